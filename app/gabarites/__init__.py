@@ -1,0 +1,52 @@
+"""Fit capsules to car models, collide them exactly, and see why they touch.
+
+The names in `__all__` are the public API. Every submodule is private and may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gabarites.errors import GabaritesError
+    from gabarites.geometry.gabarites import Gabarites
+    from gabarites.geometry.queries import circle_hits_rectangle, segment_distance
+    from gabarites.loading.model import Model
+    from gabarites.loading.model_loader import ModelLoader
+    from gabarites.scene.scene import Scene
+    from gabarites.scene.subject import SceneSubj
+    from gabarites.the_app import TheApp
+
+__all__ = [
+    "Gabarites",
+    "GabaritesError",
+    "Model",
+    "ModelLoader",
+    "Scene",
+    "SceneSubj",
+    "TheApp",
+    "circle_hits_rectangle",
+    "segment_distance",
+]
+
+# Imported on first use, so that `gabarites --help` does not wait for numba.
+_HOMES = {
+    "Gabarites": "geometry.gabarites",
+    "GabaritesError": "errors",
+    "Model": "loading.model",
+    "ModelLoader": "loading.model_loader",
+    "Scene": "scene.scene",
+    "SceneSubj": "scene.subject",
+    "TheApp": "the_app",
+    "circle_hits_rectangle": "geometry.queries",
+    "segment_distance": "geometry.queries",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gabarites' has no attribute {name!r}")
+    return getattr(import_module(f"gabarites.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,83 @@
+"""Compiles numba kernels, with a disk cache that notices changes to their callees."""
+
+import contextlib
+import hashlib
+import inspect
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.core.dispatcher import Dispatcher
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_announce: Callable[[], None] | None = None
+
+
+def announce_compiles(callback: Callable[[], None] | None) -> None:
+    """Has `callback` called whenever a kernel is not in the cache, so that the wait can be explained."""
+    global _announce
+    _announce = callback
+
+
+@cache
+def _source_digest(module: str) -> str:
+    """Of a module and of every module whose kernels or array layouts it can reach."""
+    reached, waiting = set(), [module]
+    while waiting:
+        name = waiting.pop()
+        if name not in reached and name.startswith("gabarites."):
+            reached.add(name)
+            values = list(vars(sys.modules[name]).values())
+            waiting += [value.__module__ for value in values if isinstance(value, Dispatcher | type)]
+    sources = (Path(inspect.getfile(sys.modules[name])).read_bytes() for name in sorted(reached))
+    return hashlib.sha256(b"".join(sources)).hexdigest()
+
+
+class _SourceKeyedCache(FunctionCache):
+    """numba's own key covers only the file of the kernel itself."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        return (*super()._index_key(signature, codegen), _source_digest(self._py_func.__module__))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        found = None
+        with contextlib.suppress(Exception):  # a damaged cache is only a miss
+            found = super().load_overload(signature, context)
+        if found is None and _announce:
+            _announce()
+        return found
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except Exception:
+            with contextlib.suppress(OSError):
+                self.flush()
+
+
+def _compiler(**options: Any) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+        with contextlib.suppress(RuntimeError):  # no writable cache folder: compile on every run
+            compiled._cache = _SourceKeyedCache(function)
+        return cast(Function, compiled)
+
+    return decorate
+
+
+def kernel(function: Function) -> Function:
+    """A compiled function that Python may call. It releases the GIL, so the window keeps drawing."""
+    return _compiler()(function)
+
+
+def inlined(function: Function) -> Function:
+    """A small compiled function for kernels alone. It may not allocate: it counts no references."""
+    compiled = numba.njit(
+        error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, _nrt=False
+    )(function)
+    return cast(Function, compiled)

@@ -1,0 +1,1 @@
+"""Small games, each written against the public API alone."""

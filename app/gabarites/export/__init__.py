@@ -1,0 +1,1 @@
+"""Capsules in the formats of other engines."""

@@ -1,0 +1,1 @@
+"""A mesh in, gabarites out; and how true they are."""

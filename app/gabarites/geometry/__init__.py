@@ -1,0 +1,1 @@
+"""Shapes, transforms and distances."""

@@ -1,0 +1,105 @@
+"""Vectors and quaternions as tuples, which compiled code keeps in registers."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gabarites.compiling import inlined
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Vector = tuple[float, float, float]
+Quaternion = tuple[float, float, float, float]
+
+
+@inlined
+def vector_at(rows: Floats, row: int, column: int) -> Vector:
+    return rows[row, column], rows[row, column + 1], rows[row, column + 2]
+
+
+@inlined
+def quaternion_at(rows: Floats, row: int) -> Quaternion:
+    return rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3]
+
+
+@inlined
+def put_vector(rows: Floats, row: int, column: int, v: Vector) -> None:
+    rows[row, column], rows[row, column + 1], rows[row, column + 2] = v
+
+
+@inlined
+def put_quaternion(rows: Floats, row: int, q: Quaternion) -> None:
+    rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3] = q
+
+
+@inlined
+def add(a: Vector, b: Vector) -> Vector:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
+
+
+@inlined
+def subtract(a: Vector, b: Vector) -> Vector:
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+@inlined
+def scaled(a: Vector, factor: float) -> Vector:
+    return a[0] * factor, a[1] * factor, a[2] * factor
+
+
+@inlined
+def along(start: Vector, direction: Vector, amount: float) -> Vector:
+    return (
+        start[0] + direction[0] * amount,
+        start[1] + direction[1] * amount,
+        start[2] + direction[2] * amount,
+    )
+
+
+@inlined
+def dot(a: Vector, b: Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inlined
+def cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@inlined
+def length(a: Vector) -> float:
+    return math.sqrt(a[0] * a[0] + a[1] * a[1] + a[2] * a[2])
+
+
+@inlined
+def clamp(value: float, low: float, high: float) -> float:
+    """Written as two selects, which compile to min and max instructions. NaN gives `low`."""
+    value = value if value > low else low
+    return value if value < high else high
+
+
+@inlined
+def rotate(q: Quaternion, v: Vector) -> Vector:
+    axis = q[0], q[1], q[2]
+    twice = scaled(cross(axis, v), 2.0)
+    return add(along(v, twice, q[3]), cross(axis, twice))
+
+
+@inlined
+def unrotate(q: Quaternion, v: Vector) -> Vector:
+    return rotate((-q[0], -q[1], -q[2], q[3]), v)
+
+
+@inlined
+def turned(q: Quaternion, turn: Vector) -> Quaternion:
+    """`q` followed by a turn about the world axis `turn`, through its length in radians."""
+    angle = length(turn)
+    if angle == 0.0:
+        return q
+    axis, w = scaled(turn, math.sin(angle / 2) / angle), math.cos(angle / 2)
+    own = q[0], q[1], q[2]
+    v = add(along(scaled(own, w), axis, q[3]), cross(axis, own))
+    w = w * q[3] - dot(axis, own)
+    unit = 1.0 / math.sqrt(dot(v, v) + w * w)
+    return v[0] * unit, v[1] * unit, v[2] * unit, w * unit

@@ -1,0 +1,1 @@
+"""From a model file to a model that stands upright, in metres."""

@@ -1,0 +1,1 @@
+"""Debug drawings, as plain arrays."""

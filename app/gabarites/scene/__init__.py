@@ -1,0 +1,1 @@
+"""The subjects of a simulation, and what can be asked of them."""
