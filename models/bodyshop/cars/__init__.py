@@ -1,0 +1,1 @@
+"""The cars, one design a file."""

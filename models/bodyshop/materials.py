@@ -1,0 +1,31 @@
+"""The finishes that the models share. Colours are sRGB."""
+
+from dataclasses import dataclass
+
+Colour = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Material:
+    name: str
+    colour: Colour
+    specular: float = 0.05
+    shininess: float = 10
+    glow: Colour = (0, 0, 0)
+    opacity: float = 1
+
+
+GLASS = Material("glass", (0.09, 0.14, 0.18), specular=0.9, shininess=200, opacity=0.65)
+BLACK = Material("black", (0.11, 0.11, 0.12), specular=0.12, shininess=20)
+GREY = Material("grey", (0.27, 0.27, 0.29))
+METAL = Material("metal", (0.76, 0.78, 0.81), specular=0.7, shininess=60)
+WHITE = Material("white", (0.93, 0.93, 0.9), specular=0.3, shininess=60)
+HEAD_LAMP = Material("head_lamp", (0.9, 0.94, 1), specular=0.9, shininess=150, glow=(0.6, 0.62, 0.62))
+TAIL_LAMP = Material("tail_lamp", (0.62, 0.03, 0.04), specular=0.8, shininess=150, glow=(0.45, 0.02, 0.02))
+AMBER_LAMP = Material("amber_lamp", (0.95, 0.6, 0.1), specular=0.8, shininess=150, glow=(0.6, 0.35, 0.03))
+BRASS = Material("brass", (0.85, 0.66, 0.27), specular=0.8, shininess=60)
+RED = Material("red", (0.72, 0.13, 0.1), specular=0.3, shininess=60)
+WOOD = Material("wood", (0.4, 0.29, 0.2))
+
+# Stands for the body colour, which each model chooses for itself when it is written.
+PAINT = Material("paint", (1, 1, 1), specular=0.6, shininess=90)
