@@ -69,8 +69,8 @@ class Car:
         hollows = [self._cockpit(), *self.hollows]
         lips = [self._arch(z, self.arch.gap + self.arch.lip) for z in self.axles]
         wells = [self._arch(z, self.arch.gap) for z in self.axles]
-        regions = [*(each.region for each in (*self.body_inlays, *hollows)), *lips, *wells]
-        rest, pieces = cut(self.body.skin(), regions)
+        regions = [inlay.region for inlay in self.body_inlays] + [hollow.region for hollow in hollows]
+        rest, pieces = cut(self.body.skin(), regions + lips + wells)
         *pieces, front_lip, rear_lip, front_opening, rear_opening = pieces
 
         body = rest + filled(pieces, self.body_inlays)

@@ -26,15 +26,14 @@ def cut(skin: Mesh, regions: Sequence[Region]) -> tuple[Mesh, list[Mesh]]:
         across = unit(face.points[1] - face.points[0])
         to_plane = np.column_stack([across, np.cross(normal, across)])
         corners = np.hstack([face.points, face.normals, face.points @ to_plane])
-        # The plane's coordinates go last for clipping, and first for triangulating.
-        clipped = [np.roll(region.clip(corners), 2, axis=1) for region in regions]
+        clipped = [region.clip(corners) for region in regions]
         hits = [(piece, outline) for piece, outline in zip(pieces, clipped) if len(outline)]
         if not hits:
             rest.append(face)
             continue
-        for triangle in triangulate([np.roll(corners, 2, axis=1), *(outline for _, outline in hits)]):
+        for triangle in triangulate([corners, *(outline for _, outline in hits)]):
             owners = [rest, *(piece for piece, outline in hits if encloses(outline, triangle.mean(0)))]
-            owners[-1].append(Face(triangle[:, 2:5], unit(triangle[:, 5:]), face.material))
+            owners[-1].append(Face(triangle[:, :3], unit(triangle[:, 3:6]), face.material))
     return rest, pieces
 
 

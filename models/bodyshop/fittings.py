@@ -29,6 +29,11 @@ def seat(x: Pair, z: float, y: Pair) -> Mesh:
     return prism(back, x, GREY) + headrest
 
 
+def framed(material: Material, region: Region, frame: Material = BLACK) -> tuple[Inlay, Inlay]:
+    """A lamp or a grille in a thin frame, so that it stands out from paint of any colour."""
+    return Inlay(frame, region.grown(0.018)), Inlay(material, region)
+
+
 def shut_line(start: Pair, end: Pair) -> Inlay:
     """The gap round a door, between two (z, y) points."""
     return Inlay(BLACK, side(stroke(start, end, 0.012)))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -37,9 +38,14 @@ def unit(vectors: Array) -> Array:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
+def following(points: Array) -> Array:
+    """Each corner's successor. Several times as fast as np.roll on arrays this small."""
+    return np.concatenate([points[1:], points[:1]])
+
+
 def area_vector(points: Array) -> Array:
     """The polygon's normal, as long as its area."""
-    x, y, z = points.T @ np.roll(points, -1, axis=0)
+    x, y, z = points.T @ following(points)
     return np.array([y[2] - z[1], z[0] - x[2], x[1] - y[0]]) / 2
 
 
@@ -49,7 +55,7 @@ def spot(point: Array) -> tuple[float, ...]:
 
 
 def edges(points: Array) -> Iterator[tuple[Array, Array]]:
-    return zip(points, np.roll(points, -1, axis=0))
+    return zip(points, following(points))
 
 
 def polygon(corners: ArrayLike, material: Material) -> Mesh:
@@ -65,7 +71,7 @@ def sheet(grid: ArrayLike, material: Material) -> Mesh:
     rows = np.asarray(grid, float)
     return [
         face
-        for low, high in zip(rows, rows[1:])
+        for low, high in pairwise(rows)
         for i in range(len(low) - 1)
         for face in polygon([low[i], low[i + 1], high[i + 1], high[i]], material)
     ]

@@ -18,6 +18,9 @@ class Region:
     def __and__(self, other: "Region") -> "Region":
         return Region(np.vstack([self.planes, other.planes]))
 
+    def grown(self, margin: float) -> "Region":
+        return Region(self.planes - (0, 0, 0, margin))
+
     def distances(self, points: Array) -> Array:
         """How far each point (a row) lies outside each plane (a column)."""
         return points[:, :3] @ self.planes[:, :3].T + self.planes[:, 3]
@@ -28,6 +31,8 @@ class Region:
             return corners[:0]
         for plane in self.planes:
             outside = corners[:, :3] @ plane[:3] + plane[3]
+            if outside.max() < NOISE:
+                continue
             kept = []
             for (a, b), (out_a, out_b) in zip(edges(corners), edges(outside)):
                 if out_a < NOISE:

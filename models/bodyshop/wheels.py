@@ -8,7 +8,7 @@ from bodyshop.materials import BLACK, METAL, Material
 from bodyshop.mesh import Mesh, Pair, polygon, smoothed
 from bodyshop.solids import X, band, circle
 
-_SIDES = 20
+_SIDES = 18
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def bus() -> Model:
         taper=curve((4, 0.97), (3, 1), (-4, 1)),
         front=End(0.28, 0.16),
         rear=End(0.2, 0.05),
-        side_panels=7,
+        side_panels=4,
     )
     cabin = Shell(
         levels=[
@@ -39,7 +39,7 @@ def bus() -> Model:
         taper=body.taper,
         front=End(0.28, 0.16),
         rear=End(0.2, 0.05),
-        side_panels=7,
+        side_panels=4,
     )
     windows = side([(3.5, 1.42), (3.34, 2.32), (-3.55, 2.32), (-3.55, 1.42)], 0.8)
     doorway = Inlay(BLACK, side(rectangle((0.75, 1.85), (0.38, 1.4))))
@@ -65,8 +65,8 @@ def bus() -> Model:
         body_inlays=[
             doorway,
             *door_leaves,
-            Inlay(BLACK, front([(0, 0.72), (0.5, 0.72), (0.64, 0.92), (0, 0.92)], 3.5)),
-            Inlay(HEAD_LAMP, front([(0.62, 0.7), (1, 0.7), (1.08, 0.92), (0.73, 0.87)], 3.5)),
+            Inlay(BLACK, front([(0, 0.68), (1.02, 0.68), (1.1, 0.96), (0, 0.9)], 3.5)),
+            Inlay(HEAD_LAMP, front([(0.62, 0.72), (0.99, 0.72), (1.05, 0.91), (0.7, 0.88)], 3.5)),
             Inlay(WHITE, front(rectangle((0, 0.26), (0.48, 0.6)), 3.5)),
             Inlay(TAIL_LAMP, rear(rectangle((0.88, 1.08), (0.72, 1.08)), -3.7)),
             Inlay(AMBER_LAMP, rear(rectangle((0.88, 1.08), (1.1, 1.24)), -3.7)),

@@ -2,8 +2,8 @@
 
 from bodyshop.car import Arch, Car
 from bodyshop.cutting import Inlay
-from bodyshop.fittings import door_mirror, handle, pillar, seat, shut_line
-from bodyshop.materials import BLACK, GLASS, HEAD_LAMP, METAL, TAIL_LAMP, WHITE
+from bodyshop.fittings import door_mirror, framed, handle, pillar, seat, shut_line
+from bodyshop.materials import BLACK, GLASS, HEAD_LAMP, METAL, PAINT, TAIL_LAMP, WHITE
 from bodyshop.mesh import Model
 from bodyshop.regions import chamfered, front, oval, rear, rectangle, side
 from bodyshop.shell import End, Level, Shell, crowned, curve, flat
@@ -48,7 +48,7 @@ def hatchback() -> Model:
         rear=End(0.22, 0.08),
         side_panels=3,
     )
-    windows = side([(0.62, 0.97), (0.22, 1.33), (-1.27, 1.33), (-1.45, 1.02)])
+    windows = side([(0.62, 0.97), (0.22, 1.33), (-0.98, 1.33), (-1.1, 1.03)])
     return Car(
         paint=(0.8, 0.16, 0.12),
         body=body,
@@ -56,25 +56,25 @@ def hatchback() -> Model:
             shut_line((0.72, 0.25), (0.68, 0.93)),
             shut_line((-0.45, 0.25), (-0.56, 0.96)),
             handle(-0.38, 0.83),
-            Inlay(METAL, front(chamfered([(0, 0.44), (0.47, 0.44), (0.38, 0.7), (0, 0.71)], 0.06), 1.6)),
-            Inlay(BLACK, front(chamfered([(0, 0.46), (0.44, 0.46), (0.365, 0.68), (0, 0.69)], 0.05), 1.6)),
-            Inlay(BLACK, front(oval((0.6, 0.71), (0.135, 0.125), 12), 1.4)),
-            Inlay(HEAD_LAMP, front(oval((0.6, 0.71), (0.11, 0.102), 12), 1.4)),
-            Inlay(HEAD_LAMP, front(oval((0.62, 0.38), (0.045, 0.045), 6), 1.4)),
-            Inlay(WHITE, front(rectangle((0, 0.24), (0.31, 0.415)), 1.6)),
-            Inlay(TAIL_LAMP, rear(chamfered(rectangle((0.54, 0.77), (0.64, 0.91)), 0.05), -1.5)),
-            Inlay(WHITE, rear(rectangle((0, 0.24), (0.69, 0.8)), -1.6)),
-            Inlay(BLACK, rear(rectangle((0, 0.7), (0.45, 0.51)), -1.6)),
+            Inlay(BLACK, front([(0, 0.64), (0.56, 0.65), (0.56, 0.74), (0, 0.73)], 1.6)),
+            Inlay(METAL, front(rectangle((0, 0.46), (0.68, 0.7)), 1.6)),
+            *framed(HEAD_LAMP, front(oval((0.58, 0.69), (0.115, 0.095), 12), 1.4)),
+            Inlay(BLACK, front([(0, 0.31), (0.44, 0.32), (0.6, 0.47), (0, 0.45)], 1.6)),
+            Inlay(WHITE, front(rectangle((0, 0.24), (0.39, 0.5)), 1.6)),
+            *framed(TAIL_LAMP, rear(chamfered(rectangle((0.46, 0.76), (0.73, 0.88)), 0.04), -1.5)),
+            Inlay(BLACK, rear([(0, 0.2), (0.66, 0.2), (0.52, 0.56), (0, 0.56)], -1.6)),
+            Inlay(WHITE, rear(rectangle((0, 0.24), (0.4, 0.51)), -1.6)),
         ],
         cabin=cabin,
         cabin_inlays=[
             Inlay(GLASS, front([(0, 0.9), (0.7, 0.9), (0.57, 1.34), (0, 1.35)], 0.2)),
             Inlay(GLASS, rear([(0, 1.06), (0.58, 1.06), (0.5, 1.33), (0, 1.34)], -1.4)),
+            Inlay(PAINT, side([(-1.2, 0.9), (-1.03, 1.35), (-1.36, 1.35), (-1.62, 0.9)])),
             Inlay(GLASS, windows),
             pillar(windows, -0.5, -0.7),
         ],
         cabin_floor=0.7,
-        wheel=Wheel(0.305, 0.21, rim=0.215, spokes=4, spoke_fill=(1, 0.45), hub=0.4),
+        wheel=Wheel(0.305, 0.21, rim=0.215, spokes=5, spoke_fill=(1, 0.5), hub=0.4),
         axles=(1.23, -1.27),
         wheel_face=0.865,
         arch=Arch(gap=0.035, flare=0.022, material=BLACK),

@@ -2,7 +2,7 @@
 
 from bodyshop.car import Arch, Car, Hollow
 from bodyshop.cutting import Inlay
-from bodyshop.fittings import door_mirror, handle, pillar, seat, shut_line
+from bodyshop.fittings import door_mirror, framed, handle, pillar, seat, shut_line
 from bodyshop.materials import BLACK, GLASS, GREY, HEAD_LAMP, METAL, TAIL_LAMP, WHITE
 from bodyshop.mesh import Model
 from bodyshop.regions import front, rear, rectangle, side, top
@@ -15,8 +15,8 @@ def pickup() -> Model:
     body = Shell(
         levels=[
             Level(0, 2.6, 0.9, -2.66, material=GREY),
-            Level(0.12, 2.7, 0.94, -2.7),
-            Level(0.3, 2.7, 0.95, -2.7, crease=True),
+            Level(0.12, 2.7, 0.94, -2.7, material=GREY),
+            Level(0.3, 2.7, 0.95, -2.7, crease=True, material=GREY),
             Level(0.34, 2.65, 0.95, -2.63, crease=True),
             Level(0.84, 2.65, 0.955, -2.63, crease=True),
             Level(0.96, 2.61, 0.925, -2.62),
@@ -31,7 +31,7 @@ def pickup() -> Model:
         taper=curve((2.7, 0.96), (1.7, 1), (-1.7, 1), (-2.7, 0.98)),
         front=End(0.22, 0.12),
         rear=End(0.1, 0.02),
-        side_panels=6,
+        side_panels=5,
         ridge=curve((2.35, 0), (1.6, 0.035), (1, 0.03), (0, 0)),
     )
     cabin = Shell(
@@ -59,12 +59,10 @@ def pickup() -> Model:
             shut_line((-0.97, 0.46), (-0.97, 1.27)),
             handle(0.2, 1.04),
             handle(-0.7, 1.06),
-            Inlay(METAL, front([(0, 0.68), (0.46, 0.68), (0.56, 0.86), (0.56, 1.09), (0, 1.1)], 2.3)),
-            Inlay(BLACK, front([(0, 0.72), (0.44, 0.72), (0.515, 0.87), (0, 0.87)], 2.3)),
-            Inlay(BLACK, front(rectangle((0, 0.515), (0.92, 1.06)), 2.3)),
-            Inlay(
-                HEAD_LAMP, front([(0.59, 0.88), (0.84, 0.88), (0.95, 0.98), (0.95, 1.06), (0.59, 1.07)], 2.3)
-            ),
+            Inlay(METAL, front([(0, 0.68), (0.46, 0.68), (0.56, 0.85), (0.56, 1.04), (0, 1.04)], 2.3)),
+            Inlay(BLACK, front([(0, 0.72), (0.44, 0.72), (0.515, 0.86), (0, 0.86)], 2.3)),
+            Inlay(BLACK, front(rectangle((0, 0.515), (0.9, 1)), 2.3)),
+            *framed(HEAD_LAMP, front([(0.6, 0.87), (0.84, 0.87), (0.9, 1), (0.6, 1.01)], 2.3)),
             Inlay(WHITE, front(rectangle((0, 0.24), (0.49, 0.6)), 2.3)),
             Inlay(TAIL_LAMP, rear(rectangle((0.76, 1), (0.82, 1.19)), -2.48)),
             Inlay(BLACK, rear(rectangle((0, 0.16), (1.05, 1.12)), -2.5)),

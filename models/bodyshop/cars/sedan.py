@@ -2,10 +2,10 @@
 
 from bodyshop.car import Car
 from bodyshop.cutting import Inlay
-from bodyshop.fittings import door_mirror, handle, pillar, seat, shut_line
+from bodyshop.fittings import door_mirror, framed, handle, pillar, seat, shut_line
 from bodyshop.materials import BLACK, GLASS, HEAD_LAMP, METAL, TAIL_LAMP, WHITE
 from bodyshop.mesh import Model
-from bodyshop.regions import front, rear, rectangle, side
+from bodyshop.regions import front, rear, rectangle, side, top
 from bodyshop.shell import End, Level, Shell, crowned, curve, flat
 from bodyshop.wheels import Wheel
 
@@ -29,7 +29,7 @@ def sedan() -> Model:
         taper=curve((2.35, 0.93), (1.3, 1), (-1.1, 1), (-2.35, 0.92)),
         front=End(0.3, 0.2),
         rear=End(0.25, 0.12),
-        side_panels=7,
+        side_panels=6,
         ridge=curve((1.95, 0), (1.5, 0.025), (0.9, 0.025), (0, 0)),
     )
     cabin = Shell(
@@ -48,7 +48,7 @@ def sedan() -> Model:
         taper=body.taper,
         front=End(0.14, 0.22),
         rear=End(0.2, 0.16),
-        side_panels=4,
+        side_panels=3,
     )
     windows = side([(0.8, 0.965), (0.1, 1.315), (-0.3, 1.352), (-0.82, 1.325), (-1.3, 1.12), (-1.22, 1.025)])
     return Car(
@@ -63,19 +63,18 @@ def sedan() -> Model:
             Inlay(BLACK, front([(0, 0.5), (0.33, 0.5), (0.42, 0.62), (0.39, 0.7), (0, 0.71)], 2)),
             Inlay(METAL, front(rectangle((0, 0.37), (0.64, 0.657)), 2)),
             Inlay(METAL, front(rectangle((0, 0.34), (0.565, 0.582)), 2)),
-            Inlay(
-                HEAD_LAMP, front([(0.47, 0.615), (0.74, 0.61), (0.9, 0.72), (0.9, 0.75), (0.44, 0.7)], 1.8)
-            ),
+            *framed(HEAD_LAMP, front([(0.49, 0.625), (0.76, 0.62), (0.84, 0.725), (0.46, 0.69)], 1.8)),
             Inlay(BLACK, front([(0, 0.28), (0.72, 0.28), (0.74, 0.42), (0, 0.38)], 2)),
             Inlay(WHITE, front(rectangle((0, 0.24), (0.35, 0.455)), 2)),
-            Inlay(TAIL_LAMP, rear([(0.33, 0.83), (0.6, 0.78), (0.9, 0.8), (0.9, 0.9), (0.33, 0.91)], -1.9)),
-            Inlay(WHITE, rear(rectangle((0, 0.24), (0.7, 0.81)), -2)),
+            *framed(TAIL_LAMP, rear([(0.42, 0.79), (0.9, 0.8), (0.9, 0.85), (0.34, 0.87)], -1.95)),
+            Inlay(WHITE, rear(rectangle((0, 0.24), (0.64, 0.75)), -2)),
             Inlay(BLACK, rear([(0, 0.3), (0.7, 0.3), (0.6, 0.44), (0, 0.44)], -2)),
         ],
         cabin=cabin,
         cabin_inlays=[
             Inlay(GLASS, front([(0, 0.9), (0.73, 0.9), (0.52, 1.335), (0, 1.36)], 0.1)),
             Inlay(GLASS, rear([(0, 1.09), (0.6, 1.07), (0.47, 1.345), (0, 1.365)], -0.9)),
+            Inlay(GLASS, top(rectangle((0, 0.38), (-0.42, 0.02)), 1.3)),
             Inlay(GLASS, windows),
             pillar(windows, -0.1, -0.55),
         ],

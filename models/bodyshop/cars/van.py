@@ -2,7 +2,7 @@
 
 from bodyshop.car import Arch, Car
 from bodyshop.cutting import Inlay
-from bodyshop.fittings import door_mirror, handle, pillar, seat, shut_line
+from bodyshop.fittings import door_mirror, framed, handle, pillar, seat, shut_line
 from bodyshop.materials import BLACK, GLASS, GREY, HEAD_LAMP, METAL, TAIL_LAMP, WHITE
 from bodyshop.mesh import Model
 from bodyshop.regions import chamfered, front, rear, rectangle, side
@@ -30,7 +30,7 @@ def van() -> Model:
         taper=curve((2.6, 0.93), (1.4, 1), (-2.6, 1)),
         front=End(0.3, 0.2),
         rear=End(0.13, 0.02),
-        side_panels=7,
+        side_panels=5,
     )
     cabin = Shell(
         levels=[
@@ -44,15 +44,20 @@ def van() -> Model:
         taper=body.taper,
         front=End(0.16, 0.22),
         rear=End(0.13, 0.02),
-        side_panels=4,
-        ridge=curve((0.1, 0), (-0.4, 0.015), (-1.8, 0.015), (-2.2, 0)),
+        side_panels=3,
     )
     windows = side([(1.5, 1.21), (0.8, 1.81), (0.28, 1.83), (0.24, 1.35)], 0.7)
     door_lines = [shut_line((0.14, 0.5), (0.14, 1.96)), shut_line((-1.05, 0.5), (-1.05, 1.96))]
     rear_door_line = Inlay(BLACK, rear(rectangle((0, 0.007), (0.62, 2.05)), -2.3))
     bulkhead = box((0, 0.83), (0.85, 1.88), (0.1, 0.14), BLACK)
+    roof_bars = [
+        face
+        for z in (-0.3, -1.15, -2)
+        for face in box((0, 0.74), (2.27, 2.3), (z - 0.03, z + 0.03), METAL)
+        + box((0.66, 0.71), (2.16, 2.27), (z - 0.05, z + 0.05), BLACK)
+    ]
     return Car(
-        paint=(0.88, 0.89, 0.9),
+        paint=(0.85, 0.42, 0.12),
         body=body,
         body_inlays=[
             *door_lines,
@@ -64,7 +69,7 @@ def van() -> Model:
             Inlay(BLACK, front([(0, 0.56), (0.4, 0.56), (0.53, 0.78), (0.46, 0.91), (0, 0.92)], 2.2)),
             Inlay(METAL, front(rectangle((0, 0.46), (0.79, 0.815)), 2.2)),
             Inlay(METAL, front(rectangle((0, 0.42), (0.68, 0.705)), 2.2)),
-            Inlay(HEAD_LAMP, front([(0.58, 0.8), (0.84, 0.82), (0.96, 1.02), (0.8, 1), (0.52, 0.92)], 2)),
+            *framed(HEAD_LAMP, front([(0.6, 0.8), (0.83, 0.82), (0.9, 0.99), (0.54, 0.91)], 2)),
             Inlay(WHITE, front(rectangle((0, 0.24), (0.32, 0.43)), 2.2)),
             Inlay(TAIL_LAMP, rear(rectangle((0.83, 1.1), (0.72, 1.22)), -2.42)),
             Inlay(WHITE, rear(rectangle((0, 0.24), (0.41, 0.52)), -2.42)),
@@ -85,4 +90,5 @@ def van() -> Model:
         arch=Arch(lip=0.06, material=GREY),
         mirror=door_mirror((0.89, 1.29, 1.27), (0.15, 0.25), BLACK),
         interior=seat((0.14, 0.72), 0.3, (0.85, 1.68)) + bulkhead,
+        extras=roof_bars,
     ).model()

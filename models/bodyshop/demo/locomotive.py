@@ -29,8 +29,8 @@ def _boiler() -> Mesh:
     chimney = [(2.6, 0.3), (2.78, 0.2), (3.3, 0.21)]
     dome = [(2.55, 0.38), (2.75, 0.3), (3, 0.29), (3.13, 0.2), (3.18, 0.06)]
     mesh = [
-        *lathe(Z, _BOILER, [(-1.1, 0.66), (1.85, 0.66)], PAINT, 20),
-        *lathe(Z, _BOILER, smokebox, BLACK, 20),
+        *lathe(Z, _BOILER, [(-1.1, 0.66), (1.85, 0.66)], PAINT, 16),
+        *lathe(Z, _BOILER, smokebox, BLACK, 16),
         *lathe(Z, _BOILER, [(2.78, 0.07), (2.86, 0.05)], BRASS, 6),
         *box((-0.45, 0.45), (FOOTPLATE, 1.55), (1.9, 2.6), BLACK),
         *lathe(Y, (0, 0, 2.25), chimney, BLACK),
@@ -40,7 +40,7 @@ def _boiler() -> Mesh:
         *lathe(Y, (0, 0, -0.55), [(2.6, 0.17), (2.85, 0.08), (3.05, 0.12)], BRASS, 8),
     ]
     for z in (-0.1, 1.25, 1.78):
-        mesh += lathe(Z, _BOILER, [(z, 0.675), (z + 0.07, 0.675)], BRASS, 20)
+        mesh += lathe(Z, _BOILER, [(z, 0.675), (z + 0.07, 0.675)], BRASS, 16)
     lamp = (0.75, FOOTPLATE + 0.12, 0)
     housing = lathe(Z, lamp, [(2.75, 0.12), (2.98, 0.13)], BRASS, 8)
     return mesh + paired(housing + lathe(Z, lamp, [(2.98, 0.1), (3.01, 0.07)], HEAD_LAMP, 8))
@@ -79,8 +79,8 @@ def _tanks() -> Mesh:
     bunker = prism([(-2.4, FOOTPLATE), (-2.4, 2.25), (-3.05, 2.25), (-2.95, FOOTPLATE)], (0, 1.1), PAINT)
     coal = loft(
         [
-            [(x, 2.25, -2.42), (x, y, -2.42), (x, y - 0.04, -2.75), (x, 2.25, -2.98)]
-            for x, y in ((0, 2.5), (0.5, 2.46), (1.02, 2.3))
+            [(x, 2.25, -2.42), (x, y, -2.42), (x, y, -2.75), (x, 2.25, -2.98)]
+            for x, y in ((0, 2.52), (0.5, 2.47), (1.02, 2.3))
         ],
         BLACK,
         0.1,

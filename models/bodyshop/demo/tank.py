@@ -10,6 +10,7 @@ from bodyshop.solids import X, Y, Z, band, box, lathe, loft, prism
 _GUN = (0, 1.7, 0)
 _TRACK = (0.92, 1.4)  # x
 _TRACK_THICKNESS = 0.08
+_LINKS = 28
 # (z, y, radius) of the sprocket, the road wheels and the idler.
 _WHEELS = [(1.45, 0.66, 0.24), *((0.82 - 0.74 * i, 0.42, 0.34) for i in range(5)), (-2.8, 0.66, 0.24)]
 
@@ -75,7 +76,7 @@ def _gun() -> Mesh:
 
 
 def _road_wheel(radius: float) -> Mesh:
-    tyre = band([(-0.4, radius), (-0.04, radius), (-0.04, radius - 0.05)], BLACK, 12)
+    tyre = band([(-0.5, radius), (-0.04, radius), (-0.04, radius - 0.05)], BLACK, 12)
     dish = band([(-0.04, radius - 0.05), (-0.11, radius * 0.4), (-0.02, 0)], PAINT, 12)
     return smoothed(tyre + dish, 35)
 
@@ -85,9 +86,9 @@ def _track() -> Mesh:
     path = hull(np.vstack([oval((z, y), (radius, radius), 24) for z, y, radius in _WHEELS]))
     path = np.vstack([path, path[:1]]) @ np.array([1, 1j])
     run = np.r_[0, np.cumsum(abs(np.diff(path)))]
-    inner = np.interp(np.linspace(0, run[-1], 64, endpoint=False), run, path)
+    inner = np.interp(np.linspace(0, run[-1], 2 * _LINKS, endpoint=False), run, path)
     outwards = -1j * (np.roll(inner, -1) - np.roll(inner, 1))
-    outer = inner + outwards / abs(outwards) * np.resize([_TRACK_THICKNESS, _TRACK_THICKNESS / 2], 64)
+    outer = inner + outwards / abs(outwards) * np.resize([_TRACK_THICKNESS, _TRACK_THICKNESS / 2], 2 * _LINKS)
     corners = [(_TRACK[0], outer), (_TRACK[1], outer), (_TRACK[1], inner), (_TRACK[0], inner)]
     rows = [[(x, point.imag, point.real) for point in (*loop, loop[0])] for x, loop in corners]
-    return sheet(rows[::-1], GREY)
+    return sheet([rows[0], *rows[::-1]], GREY)
