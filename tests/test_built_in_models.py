@@ -106,10 +106,13 @@ def test_no_part_is_inside_out(name):
 
 
 @pytest.mark.parametrize("name", CARS)
-def test_the_body_is_closed(name):
-    """The area vectors of a closed surface cancel."""
-    a, b, c = parts(name)["body"][..., :3].transpose(1, 0, 2)
-    assert np.cross(b - a, c - a).sum(0) == pytest.approx(0, abs=0.05)
+def test_the_body_has_no_cracks_to_be_seen_from_above(name):
+    """Only flat floors, such as the cockpit's, may meet their neighbours part way along an edge."""
+    body = parts(name)["body"]
+    edges = [[(*corners[i - 1, :3], *corners[i, :3]) for i in range(3)] for corners in body]
+    reversed_edges = {edge[3:] + edge[:3] for triangle in edges for edge in triangle}
+    sloping = (body[..., 4].min(1) > 0.3) & (np.ptp(body[..., 1], axis=1) > 0)
+    assert [edge for i in np.flatnonzero(sloping) for edge in edges[i] if edge not in reversed_edges] == []
 
 
 @pytest.mark.parametrize("name", CARS)

@@ -61,7 +61,7 @@ class Shell:
     front: End
     rear: End
     side_panels: int
-    ridge: Curve = np.zeros_like  # how far the middle of the deck is raised, between two creases
+    ridge: Curve = np.zeros_like  # lifts the middle of the deck between two creases; 0 at both its ends
 
     def outline(self, level: Level) -> Array:
         """(x, z) points from the middle of the front, along the left side, to the middle of the rear."""

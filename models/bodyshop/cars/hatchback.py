@@ -28,7 +28,7 @@ def hatchback() -> Model:
         front=End(0.3, 0.15),
         rear=End(0.24, 0.08),
         side_panels=5,
-        ridge=curve((1.5, 0), (1.1, 0.02), (0.6, 0.02), (0, 0)),
+        ridge=curve((1.4, 0), (1.1, 0.02), (0.6, 0.02), (0, 0)),
     )
     cabin = Shell(
         levels=[

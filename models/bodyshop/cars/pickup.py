@@ -32,7 +32,7 @@ def pickup() -> Model:
         front=End(0.22, 0.12),
         rear=End(0.1, 0.02),
         side_panels=5,
-        ridge=curve((2.45, 0), (1.9, 0.05), (1, 0.04), (0, 0)),
+        ridge=curve((2.3, 0), (1.9, 0.05), (1, 0.04), (0, 0)),
     )
     cabin = Shell(
         levels=[

@@ -30,7 +30,7 @@ def sedan() -> Model:
         front=End(0.3, 0.2),
         rear=End(0.25, 0.12),
         side_panels=6,
-        ridge=curve((2.15, 0), (1.6, 0.035), (1, 0.035), (0, 0)),
+        ridge=curve((1.9, 0), (1.6, 0.035), (1, 0.035), (0, 0)),
     )
     cabin = Shell(
         levels=[

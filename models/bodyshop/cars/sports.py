@@ -31,7 +31,7 @@ def sports() -> Model:
         front=End(0.3, 0.28),
         rear=End(0.22, 0.12),
         side_panels=8,
-        ridge=curve((1.9, 0), (1.5, -0.015), (1.1, 0)),
+        ridge=curve((1.7, 0), (1.5, -0.015), (1.1, 0)),
     )
     cabin = Shell(
         levels=[
