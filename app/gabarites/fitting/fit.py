@@ -1,7 +1,11 @@
 """Fits gabarites to a mesh that stands in its own frame: metres, Y up, facing +Z."""
 
+import numpy as np
+
 from gabarites.errors import GabaritesError
-from gabarites.fitting.single import classic_capsule, enclosing_capsule
+from gabarites.fitting.cache import FitCache
+from gabarites.fitting.search import ladder
+from gabarites.fitting.single import classic_capsule
 from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.vectors import Floats, Ints
@@ -11,11 +15,32 @@ MOST_CAPSULES = 16
 
 
 def fit_gabarites(vertices: Floats, faces: Ints, fit: str, capsules: int) -> Gabarites:
-    """At most `capsules` capsules: fewer where more would not help."""
-    if fit not in FITS:
-        raise GabaritesError(f"fit must be one of {', '.join(FITS)}, not {fit!r}")
-    if capsules not in range(1, MOST_CAPSULES + 1):
-        raise GabaritesError(f"capsules must be a whole number from 1 to {MOST_CAPSULES}, not {capsules!r}")
-    mesh = unit_mesh(vertices, faces)
-    capsule = classic_capsule(mesh.size) if fit == "classic" else enclosing_capsule(mesh.vertices)
-    return mesh.to_metres(capsule[None])
+    """At most `capsules` capsules: fewer where more would not help, and always one for `classic`."""
+    return Fitter(vertices, faces, fit).gabarites(capsules)
+
+
+class Fitter:
+    """One mesh and fit at any count. Each count builds on the smaller ones, which then cost nothing."""
+
+    def __init__(self, vertices: Floats, faces: Ints, fit: str) -> None:
+        if fit not in FITS:
+            raise GabaritesError(f"fit must be one of {', '.join(FITS)}, not {fit!r}")
+        self._fit, self._mesh = fit, unit_mesh(vertices, faces)
+        self._cache = FitCache(self._mesh, fit)
+        self._ladder = ladder(self._mesh, enclose=fit == "enclose")
+        self._rungs: list[Floats] = []
+
+    def gabarites(self, capsules: int) -> Gabarites:
+        if not isinstance(capsules, int | np.integer) or not 1 <= capsules <= MOST_CAPSULES:
+            raise GabaritesError(
+                f"capsules must be a whole number from 1 to {MOST_CAPSULES}, not {capsules!r}"
+            )
+        count = int(capsules)
+        if self._fit == "classic":
+            return self._mesh.to_metres(classic_capsule(self._mesh.size)[None])
+        if (cached := self._cache.load(count)) is not None:
+            return self._mesh.to_metres(cached)
+        while len(self._rungs) < count:
+            self._rungs.append(next(self._ladder))
+            self._cache.save(len(self._rungs), self._rungs[-1])
+        return self._mesh.to_metres(self._rungs[count - 1])

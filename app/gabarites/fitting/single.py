@@ -9,7 +9,8 @@ import numpy as np
 
 from gabarites.geometry.vectors import Floats
 
-_CUTS = 600
+_CUTS = 480  # each shrinks the region that holds the answer; this many leave about a millionth
+_FIRST_POINTS = 4000
 # The axis stays on the middle plane unless leaving it saves this much of the volume.
 _WORTH_LEAVING_THE_MIDDLE = 0.05
 
@@ -32,11 +33,11 @@ def enclosing_capsule(points: Floats) -> Floats:
     axis = longest_axis(np.ptp(points, axis=0))
     order = [other for other in range(3) if other != axis] + [axis]
     columns = np.ascontiguousarray(points.T[order])
-    place, radius = _least_capsule(columns, centred=False)
-    if axis != 0:
-        middle, middle_radius = _least_capsule(columns, centred=True)
-        if _volume(middle, middle_radius) * (1 - _WORTH_LEAVING_THE_MIDDLE) <= _volume(place, radius):
-            place, radius = middle, middle_radius
+    place, radius = _least_capsule(columns, centred=axis != 0)
+    if axis != 0 and not _balanced(columns, place, radius):
+        free = _least_capsule(columns, centred=False)
+        if _volume(*free) < _volume(place, radius) * (1 - _WORTH_LEAVING_THE_MIDDLE):
+            place, radius = free
     ends = np.empty((2, 3))
     ends[:, order] = place[[0, 1, 2]], place[[0, 1, 3]]
     return np.array([*ends.flat, radius + 1e-9])
@@ -52,10 +53,17 @@ def _squared_distances(columns: Floats, place: Floats) -> Floats:
     return (columns[0] - place[0]) ** 2 + (columns[1] - place[1]) ** 2 + beyond**2
 
 
+def _balanced(columns: Floats, place: Floats, radius: float) -> bool:
+    """Whether the points that touch the capsule are mirror images, so that moving aside gains nothing."""
+    touching = columns[:, np.sqrt(_squared_distances(columns, place)) > radius - 1e-4].T[:500]
+    return bool((np.abs(touching[:, None] - touching * (-1, 1, 1)).max(axis=2).min(axis=1) < 1e-4).all())
+
+
 def _least_capsule(columns: Floats, centred: bool) -> tuple[Floats, float]:
-    """Solves for a few outer points, and adds those left outside until there are none."""
+    """Solves for a sample of the points, and adds those left outside until there are none."""
     directions = np.array(list(np.ndindex(3, 3, 3))) - 1.0
-    held = np.unique([(direction @ columns).argmax() for direction in directions])
+    furthest = [(direction @ columns).argmax() for direction in directions]
+    held = np.union1d(furthest, np.arange(0, columns.shape[1], 1 + columns.shape[1] // _FIRST_POINTS))
     while True:
         place = _least_place(columns[:, held], centred)
         squares = _squared_distances(columns, place)
@@ -90,4 +98,4 @@ def _least_place(columns: Floats, centred: bool) -> Floats:
         step = spread @ cut / size
         place = place - step / 5
         spread = math.sqrt(16 / 15) * (spread - (1 - math.sqrt(3 / 5)) / size * step[:, None] * cut)
-    return best
+    return np.clip(best, -0.5, 0.5)  # around a line, any length has no volume
