@@ -10,7 +10,7 @@ from gabarites.fitting.approaches import Approaches, plan_approaches
 from gabarites.fitting.depth_maps import DepthMaps
 from gabarites.fitting.fit import MOST_CAPSULES, Fitter
 from gabarites.fitting.queries import first_touches, signed_distances
-from gabarites.fitting.surface import surface_points
+from gabarites.fitting.surface import outermost, surface_points
 from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.geometry.checks import not_negative
 from gabarites.geometry.gabarites import Gabarites
@@ -19,6 +19,7 @@ from gabarites.geometry.vectors import Floats, Ints
 _HEADINGS, _TUMBLES, _APPROACHES, _PIXELS = 40, 56, 2000, 385
 _SEED = 1000  # not the fit's: these approaches are new to it
 _POINT_SPACING = 1 / 160
+_MOST_HULL_POINTS = 100_000  # a denser mesh is thinned: a round one would keep qhull busy for long
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,10 @@ class ErrorGauge:
     @cached_property
     def hull(self) -> ContactError:
         """Of the mesh's convex hull."""
-        return self._of_hull(self._mesh.vertices)
+        vertices = self._mesh.vertices
+        return self._of_hull(
+            outermost(vertices, _POINT_SPACING) if len(vertices) > _MOST_HULL_POINTS else vertices
+        )
 
     def _of_hull(self, points: Floats) -> ContactError:
         from scipy.spatial import ConvexHull
@@ -76,8 +80,10 @@ class ErrorGauge:
     def _error(self, touches: Floats, stick_out: float) -> ContactError:
         early = (touches - self.approaches.touches) * self._mesh.length
         kinds = np.abs(early), np.maximum(early, 0), np.maximum(-early, 0)
-        figures = [float(figure) for errors in kinds for figure in (errors.mean(), np.percentile(errors, 95))]
-        return ContactError(*[*figures, stick_out * self._mesh.length])
+        both, gap, penetration = (
+            (float(errors.mean()), float(np.percentile(errors, 95))) for errors in kinds
+        )
+        return ContactError(*both, *gap, *penetration, stick_out * self._mesh.length)
 
 
 def _mesh_touches(vertices: Floats, faces: Ints, turns: Floats, attitudes: Ints) -> Floats:

@@ -71,6 +71,8 @@ def _ties(kinds: tuple[Kind, ...], axis: int | None) -> tuple[Ints, Floats]:
         elif kind is Kind.ACROSS:
             twins.append(start + _OTHER_END)
         else:
-            twins.append(start + (own if axis is None else np.where(own % 3 == axis, own, _OTHER_END)))
+            # Ends that lie along an axis agree in the other two; in the mirror plane, X is 0 already.
+            agree = [axis not in (None, other) and (other > 0 or kind is Kind.FREE) for other in range(3)]
+            twins.append(start + np.where([*agree, *agree, False], _OTHER_END, own))
         signs += [np.ones(7) if kind is Kind.FREE else _MIRROR] * capsules_in(kind)
     return np.array(twins, np.int64), np.array(signs)

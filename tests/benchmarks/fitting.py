@@ -1,0 +1,85 @@
+"""How long fits take once compiled and with no cache, beside trimesh's convex hull and oriented box."""
+
+import time
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import trimesh
+
+from gabarites.assets import MODELS
+from gabarites.fitting.error import ErrorGauge
+from gabarites.fitting.search import ladder
+from gabarites.fitting.unit_mesh import unit_mesh
+from gabarites.geometry.vectors import Floats, Ints
+from gabarites.loading.model import triangles_of
+from gabarites.loading.model_loader import ModelLoader
+
+SHARED_CARS = Path(__file__).resolve().parents[3] / "shared" / "cars"
+MILLION = 1_000_000
+
+Mesh = tuple[Floats, Ints]
+
+
+def _fit(enclose: bool, count: int) -> Callable[[Mesh], object]:
+    return lambda mesh: list(islice(ladder(unit_mesh(*mesh), enclose), count))
+
+
+JOBS: dict[str, Callable[[Mesh], object]] = {
+    "snug 8": _fit(False, 8),
+    "enclose 1": _fit(True, 1),
+    "enclose 8": _fit(True, 8),
+    "gauge": lambda mesh: ErrorGauge(*mesh),
+    "trimesh": lambda mesh: trimesh.bounds.oriented_bounds(trimesh.Trimesh(*mesh, process=False).convex_hull),
+}
+
+
+def _load(files: list[Path]) -> list[Mesh]:
+    loader = ModelLoader(fit="classic")
+    meshes = (triangles_of(loader.load_model_standard(file), fitted_only=True) for file in files)
+    return [(vertices, faces.astype(np.int64)) for vertices, faces in meshes]
+
+
+def _subdivided(mesh: Mesh) -> Mesh:
+    """Into a million triangles."""
+    vertices, faces = mesh
+    while len(faces) < MILLION:
+        cut = np.arange(min(len(faces), (MILLION - len(faces) + 2) // 3))
+        vertices, faces = trimesh.remesh.subdivide(vertices, faces, cut)
+    return vertices, faces
+
+
+def _groups() -> Iterator[tuple[str, list[Mesh]]]:
+    meshes = _load(sorted(MODELS.glob("*.obj")))
+    yield "built-in cars", meshes
+    if SHARED_CARS.is_dir():
+        meshes = _load(
+            sorted(file for kind in ("obj", "glb", "stl") for file in SHARED_CARS.rglob(f"*.{kind}"))
+        )
+        yield "shared vehicles", meshes
+    yield "the largest, subdivided", [_subdivided(max(meshes, key=lambda mesh: len(mesh[1])))]
+
+
+def _seconds(job: Callable[[Mesh], object], mesh: Mesh) -> float:
+    start = time.perf_counter()
+    job(mesh)
+    return time.perf_counter() - start
+
+
+def run() -> None:
+    box = trimesh.creation.box((2, 1, 4))
+    for job in JOBS.values():
+        job((box.vertices, box.faces))  # compiles
+    print("Fitting: seconds, median / slowest. Target for snug 8: 2 a car, 10 times that for 1M triangles.")
+    print(f"{'meshes':28}{'most triangles':>15}" + "".join(f"{name:>15}" for name in JOBS))
+    for name, meshes in _groups():
+        times = [[_seconds(job, mesh) for mesh in meshes] for job in JOBS.values()]
+        cells = "".join(f"{f'{np.median(column):.2f} / {max(column):.2f}':>15}" for column in times)
+        print(
+            f"{f'{name} ({len(meshes)})':28}{max(len(faces) for _, faces in meshes):15,}{cells}", flush=True
+        )
+
+
+if __name__ == "__main__":
+    run()
