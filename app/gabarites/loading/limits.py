@@ -1,0 +1,37 @@
+"""How much a file may hold, and the checks made before it is read."""
+
+import stat
+from pathlib import Path
+
+from gabarites.errors import GabaritesError
+
+MODEL_BYTES = 2_000_000_000
+LIBRARY_BYTES = 50_000_000
+LINE_BYTES = 16_000_000
+TRIANGLES = 20_000_000
+VERTICES = 60_000_000
+CORNERS_IN_A_FACE = 20_000
+TEXTURE_PIXELS = 170_000_000
+MISSING_FILES = 200
+
+
+def check_readable(path: Path, most_bytes: int) -> None:
+    """Refuses what is not a plain file, is too large, or only stands for a file kept in Git LFS."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise GabaritesError(f"{path}: not a plain file")
+        with path.open("rb") as stream:
+            start = stream.read(64)
+    except GabaritesError:
+        raise
+    except (OSError, ValueError) as error:
+        raise GabaritesError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
+    check_count(path, status.st_size, most_bytes, "bytes")
+    if b"version https://git-lfs" in start:
+        raise GabaritesError(f"{path}: a Git LFS pointer, not the file itself; run `git lfs pull`")
+
+
+def check_count(where: object, count: int, most: int, things: str) -> None:
+    if count > most:
+        raise GabaritesError(f"{where}: {count:,} {things} is over the limit of {most:,}")

@@ -1,0 +1,56 @@
+"""Reads a model file of any format that is known."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from gabarites.errors import GabaritesError, plain
+from gabarites.loading import limits
+from gabarites.loading.folders import MODEL_SUFFIXES
+from gabarites.loading.mesh import Findings, Mesh
+from gabarites.loading.obj_reader import read_obj
+
+_FORMATS = "OBJ, GLB, glTF, STL or PLY"
+_ADVICE = {
+    ".mtl": "this is a material library; open the OBJ beside it",
+    ".blend": "in Blender, use File > Export > glTF 2.0 or Wavefront OBJ",
+    **dict.fromkeys((".zip", ".rar", ".7z", ".gz", ".tar"), f"unpack it and open the {_FORMATS} inside"),
+}
+
+
+class Source(NamedTuple):
+    """A model as its files give it. `path` is as the caller spelled it; `files` are absolute."""
+
+    path: Path
+    mesh: Mesh
+    warnings: tuple[str, ...]
+    files: tuple[Path, ...]
+
+
+def read_model(path: Path) -> Source:
+    try:
+        if path.is_dir():
+            raise GabaritesError(f"{path}: a folder where a model was expected, or with no {_FORMATS} in it")
+    except OSError as error:
+        raise GabaritesError(f"cannot read {path}: {error.strerror}") from error
+    limits.check_readable(path, limits.MODEL_BYTES)
+    suffix = path.suffix.lower()
+    if suffix not in MODEL_SUFFIXES:
+        advice = _ADVICE.get(suffix, f"export it as {_FORMATS}")
+        raise GabaritesError(f"{path}: cannot read {suffix or 'suffix-less'} files: {advice}")
+    findings = Findings(files=[absolute(path)])
+    if suffix == ".obj":
+        mesh = read_obj(path, findings)
+    elif suffix in (".glb", ".gltf"):
+        from gabarites.loading.gltf_reader import read_gltf  # these two import trimesh, which is slow
+
+        mesh = read_gltf(path, findings)
+    else:
+        from gabarites.loading.trimesh_reader import read_stl_or_ply
+
+        mesh = read_stl_or_ply(path, findings)
+    return Source(path, mesh, tuple(map(plain, findings.warnings)), tuple(dict.fromkeys(findings.files)))
+
+
+def absolute(path: Path) -> Path:
+    """With links among its folders followed, but its own name kept."""
+    return path.parent.resolve() / path.name

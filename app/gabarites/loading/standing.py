@@ -1,0 +1,157 @@
+"""Stands a mesh up: which parts count, which way is up and forward, and how long a unit is."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gabarites.errors import GabaritesError, plain
+from gabarites.fitting.principal_axes import principal_axes
+from gabarites.geometry.gabarites import Box, Gabarites
+from gabarites.geometry.vectors import Floats
+from gabarites.loading.mesh import Mesh, keep_used
+from gabarites.loading.options import LoadOptions
+from gabarites.loading.reading import Source
+from gabarites.loading.strays import find_body
+from gabarites.loading.topology import connected_pieces
+from gabarites.loading.units import choose_scale
+from gabarites.loading.upright import Frames, choose_frame, score_frames
+
+Mask = NDArray[np.bool_]
+
+
+class Part(NamedTuple):
+    name: str
+    triangles: int
+    excluded: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Stance:
+    """How the standing frame lies in the file: the rows of `axes` are its X, Y and Z there."""
+
+    axes: Floats
+    origin: Floats
+    metres_per_unit: float
+    assumed: str
+
+    @property
+    def up(self) -> Floats:
+        return self.axes[1]
+
+    @property
+    def forward(self) -> Floats:
+        return self.axes[2]
+
+    def to_standing(self, points: ArrayLike) -> Floats:
+        return (np.asarray(points, np.float64) - self.origin) @ self.axes.T * self.metres_per_unit
+
+    def to_file(self, points: ArrayLike) -> Floats:
+        return np.asarray(points, np.float64) / self.metres_per_unit @ self.axes + self.origin
+
+    def capsules_to_standing(self, rows: Floats) -> Floats:
+        ends = self.to_standing(rows[:, :3]), self.to_standing(rows[:, 3:6])
+        return np.column_stack([*ends, rows[:, 6] * self.metres_per_unit])
+
+    def capsules_to_file(self, rows: Floats) -> Floats:
+        ends = self.to_file(rows[:, :3]), self.to_file(rows[:, 3:6])
+        return np.column_stack([*ends, rows[:, 6] / self.metres_per_unit])
+
+
+class _Survey(NamedTuple):
+    """The slow findings, which only a change of parts can alter. `body` is the fitted faces less strays."""
+
+    body: Mask
+    frames: Frames
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """`size` is that of the fitted parts' box, in metres. `fitted` and `drawn` mark triangles."""
+
+    stance: Stance
+    size: Floats
+    parts: tuple[Part, ...]
+    fitted: Mask
+    drawn: Mask
+    warnings: tuple[str, ...]
+    survey: _Survey
+
+    def gabarites_of(self, rows: Floats) -> Gabarites:
+        """Capsules in the standing frame, with the box of the fitted parts."""
+        box = Box(self.size * (0, 0.5, 0), np.eye(3), self.size.copy())
+        return Gabarites.from_capsules(((row[:3], row[3:6], row[6]) for row in rows), box=box)
+
+
+def stand_up(source: Source, options: LoadOptions, before: Standing | None = None) -> Standing:
+    """`before`, an earlier standing of the same mesh, saves time."""
+    mesh = source.mesh
+    excluded, warnings = _excluded_parts(source, options.exclude or ())
+    counts = np.bincount(mesh.face_parts, minlength=len(excluded)).tolist()
+    parts = tuple(map(Part, mesh.part_names, counts, excluded.tolist()))
+    fitted = ~excluded[mesh.face_parts]
+    survey = before.survey if before and before.parts == parts else _survey(source, fitted)
+
+    axes, axes_guess = choose_frame(survey.frames, options.up, options.forward)
+    anchor = mesh.vertices[mesh.faces[survey.body.argmax(), 0]]  # keeps the digits of a far-off model
+    anchor = anchor * (np.count_nonzero(axes) > 3)
+    points = (mesh.vertices - anchor) @ axes.T
+    body_low, body_high = _bounds(points, mesh, survey.body)
+    scale, scale_guess = choose_scale(source.path, body_high - body_low, options)
+    low, high = _bounds(points, mesh, fitted)
+    origin = np.array([(low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2]) @ axes + anchor
+    guesses = "; ".join(guess for guess in (axes_guess, scale_guess) if guess)
+    stance = Stance(axes, origin, scale, f"Assumed {guesses}." if guesses else "Nothing was assumed.")
+
+    margin = (body_high - body_low).max() / 4
+    outside = ((points < body_low - margin) | (points > body_high + margin)).any(axis=1)
+    dropped = np.zeros(len(parts), bool)
+    dropped[mesh.face_parts[~fitted][outside[mesh.faces[~fitted]].any(axis=1)]] = True
+    all_warnings = tuple(plain(f"{source.path.name}: {text}") for text in (*warnings, *survey.warnings))
+    return Standing(
+        stance, (high - low) * scale, parts, fitted, ~dropped[mesh.face_parts], all_warnings, survey
+    )
+
+
+def _excluded_parts(source: Source, patterns: tuple[str, ...]) -> tuple[Mask, list[str]]:
+    names = source.mesh.part_names
+    excluded, warnings = np.zeros(len(names), bool), []
+    for pattern in patterns:
+        # A part's very name picks that part alone, even if it holds [ or *.
+        matches = [name == pattern if pattern in names else _matches(name, pattern) for name in names]
+        excluded |= matches
+        if not any(matches):
+            warnings.append(f"--exclude {pattern!r} matches no part; `gabarites inspect` lists them")
+    if excluded.all():
+        raise GabaritesError(f"{source.path}: --exclude {' '.join(patterns)} leaves no part to fit")
+    return excluded, warnings
+
+
+def _matches(name: str, pattern: str) -> bool:
+    return any(fnmatchcase(text.casefold(), pattern.casefold()) for text in (name, *name.split("/")))
+
+
+def _survey(source: Source, fitted: Mask) -> _Survey:
+    mesh = source.mesh
+    faces, parts = mesh.welded_faces[fitted], mesh.face_parts[fitted]
+    pieces = connected_pieces(faces)
+    in_body, warnings = find_body(mesh.vertices, faces, pieces, parts, mesh.part_names)
+    body = fitted.copy()
+    body[fitted] = in_body
+    used, faces = keep_used(faces[in_body], len(mesh.vertices))
+    vertices = mesh.vertices[used] - mesh.vertices[used.argmax()]
+    extent = np.abs(vertices).max()
+    if extent < 1e-12:
+        raise GabaritesError(f"{source.path}: the model has no size: its faces all lie at one point")
+    vertices /= extent
+    frames = score_frames(vertices, faces, pieces[in_body], principal_axes(vertices, faces))
+    return _Survey(body, frames, tuple(warnings))
+
+
+def _bounds(points: Floats, mesh: Mesh, faces: Mask) -> tuple[Floats, Floats]:
+    if not faces.all():
+        points = points[keep_used(mesh.faces[faces], len(points))[0]]
+    return points.min(axis=0), points.max(axis=0)

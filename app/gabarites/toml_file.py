@@ -1,0 +1,150 @@
+"""Reads and writes our TOML files, with errors that name the file and the key."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from gabarites.errors import GabaritesError
+from gabarites.files import write_atomically
+
+VERSION = 1
+_MOST_BYTES = 100_000_000
+_LARGEST = 1e15
+_PATH_STRING = re.compile(r'(?m)((?:^|[{,])[ \t]*"?model"?[ \t]*=[ \t]*")((?:[^"\\\n]|\\.)*)')
+
+
+@dataclass(frozen=True)
+class Table:
+    """Each getter gives None for a key that is absent, and refuses a value of the wrong type."""
+
+    values: Mapping[str, Any]
+    where: str
+
+    def error(self, problem: str) -> GabaritesError:
+        return GabaritesError(f"{self.where}: {problem}")
+
+    def _get(self, key: str, wanted: str, suits: bool) -> Any:
+        if key in self.values and not suits:
+            raise self.error(f"{key} must be {wanted}, not {self.values[key]!r:.80}")
+        return self.values.get(key)
+
+    def text(self, key: str) -> str | None:
+        return self._get(key, "text in quotes", isinstance(self.values.get(key), str))
+
+    def path_text(self, key: str) -> str | None:
+        """With forward slashes."""
+        text = self.text(key)
+        if text is not None and (not text.strip() or "\0" in text):
+            raise self.error(f"{key} must name a file, not {text!r}")
+        return text and text.replace("\\", "/")
+
+    def flag(self, key: str) -> bool | None:
+        return self._get(key, "true or false", isinstance(self.values.get(key), bool))
+
+    def number(self, key: str) -> float | None:
+        value = self._get(key, "a finite number", _is_number(self.values.get(key)))
+        return None if value is None else float(value)
+
+    def numbers(self, key: str, count: int) -> tuple[Any, ...] | None:
+        value = self.values.get(key)
+        suits = isinstance(value, list) and len(value) == count and all(map(_is_number, value))
+        value = self._get(key, f"a list of {count} finite numbers", suits)
+        return None if value is None else tuple(map(float, value))
+
+    def table(self, key: str, known: Sequence[str]) -> Table | None:
+        value = self._get(key, f"a [{key}] table", isinstance(self.values.get(key), dict))
+        return None if value is None else Table(value, f"{self.where}, [{key}]")._holding_only(known)
+
+    def tables(self, key: str, known: Sequence[str]) -> list[Table]:
+        value = self.values.get(key)
+        suits = isinstance(value, list) and all(isinstance(entry, dict) for entry in value)
+        entries = enumerate(self._get(key, f"[[{key}]] tables", suits) or [], 1)
+        return [Table(entry, f"{self.where}, {key} {place}")._holding_only(known) for place, entry in entries]
+
+    def _holding_only(self, known: Sequence[str]) -> Table:
+        for key in self.values:
+            if key not in known:
+                close = difflib.get_close_matches(key.lower(), known, 1)
+                hint = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(known)}"
+                raise self.error(f"unknown key {key!r}; {hint}")
+        return self
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= _LARGEST
+
+
+def wide_encoding(start: bytes) -> str | None:
+    """UTF-16 or UTF-32, told by the byte-order mark or else by where the zero bytes fall."""
+    for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
+        first = start[:256].decode(encoding, "replace")
+        if first[:1] == "\ufeff" or sum("\0" < char < "\x7f" for char in first) > len(first) / 2:
+            return encoding
+    return None
+
+
+def read_toml(path: Path, known: Sequence[str]) -> Table:
+    """The top table, which may hold `version` and the `known` keys."""
+    text = _PATH_STRING.sub(_with_backslashes_kept, _read_text(path))
+    try:
+        table = Table(tomllib.loads(text), str(path))
+    except (ValueError, RecursionError) as error:
+        raise GabaritesError(f"{path}: not valid TOML: {error}") from error
+    version = table.values.get("version", VERSION)
+    if type(version) is not int or version < 1:
+        raise table.error(f"version must be a whole number from 1, not {version!r:.80}")
+    if version > VERSION:
+        raise table.error(f"version {version} is newer than this Gabarites reads ({VERSION}); upgrade it")
+    return table._holding_only(("version", *known))
+
+
+def _read_text(path: Path) -> str:
+    try:
+        if path.exists() and not path.is_file():
+            raise GabaritesError(f"{path}: not a plain file")
+        if path.stat().st_size > _MOST_BYTES:
+            raise GabaritesError(f"{path}: over the limit of {_MOST_BYTES:,} bytes")
+        content = path.read_bytes()
+    except OSError as error:
+        raise GabaritesError(f"cannot read {path}: {error.strerror or error}") from error
+    try:
+        text = content.decode(wide_encoding(content) or "utf-8")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise GabaritesError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from error
+    return re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
+
+
+def _with_backslashes_kept(match: re.Match[str]) -> str:
+    r"""In "cars\truck.obj" nobody means a tab. Only \\, \" and \uXXXX stay escapes in a path."""
+    return match[1] + re.sub(r'(\\[\\"]|\\u[0-9a-fA-F]{4})|\\', lambda found: found[1] or "\\\\", match[2])
+
+
+def write_toml(path: Path, top: Mapping[str, Any], tables: Iterable[tuple[str, Mapping[str, Any]]]) -> None:
+    """Writes the version, the top table and each (heading, table), leaving out values that are None."""
+    lines = _lines({"version": VERSION, **top})
+    for heading, table in tables:
+        lines += ["", heading, *_lines(table)]
+    try:
+        content = "\n".join([*lines, ""]).encode()
+    except UnicodeEncodeError as error:
+        raise GabaritesError(f"cannot write {path}: a file name in it is not valid Unicode") from error
+    write_atomically(path, content)
+
+
+def _lines(table: Mapping[str, Any]) -> list[str]:
+    return [f"{key} = {_spelled(value)}" for key, value in table.items() if value is not None]
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, list | tuple):  # tomli-w would give each number of a position a line
+        return f"[{', '.join(map(_spelled, value))}]"
+    return tomli_w.dumps({"v": value}).removeprefix("v = ").removesuffix("\n")
