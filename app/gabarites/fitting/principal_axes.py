@@ -16,6 +16,7 @@ from gabarites.geometry.vectors import Floats
 
 _SAMPLES = 12_000
 _SYMMETRY_WORTH = 4.0
+_PERFECT = 0.95
 _SQUARE = np.radians(0.4)  # how nearly a face or an edge must follow an axis to count
 _FILE_AXES_WORTH = 0.02  # enough to settle a tie
 _LEVEL_ENOUGH = np.radians(4)
@@ -34,6 +35,11 @@ def principal_axes(vertices: Floats, faces: Faces) -> PrincipalAxes:
     """A mesh that lies square in its file gets exactly the file's axes."""
     samples = sample_surface(vertices, faces, _SAMPLES)
     mirrors = Mirrors(vertices, samples)
+    in_file = np.array([mirrors.symmetry(axis) for axis in np.eye(3)])
+    if np.count_nonzero(in_file > _PERFECT) > 1 and all(
+        _is_exact(mirrors, axis) for axis in np.eye(3)[in_file > _PERFECT]
+    ):
+        return PrincipalAxes(np.eye(3), in_file, samples)  # two mirror planes leave nothing to choose
     normals = thinned(samples.normals, 3000)
     proposals = _distinct([*np.eye(3), *_commonest(normals), *spread_axes(samples.points)], 0.2)
     ranked = sorted(proposals, key=mirrors.symmetry, reverse=True)
@@ -62,6 +68,10 @@ def _distinct(directions: list[Floats], degrees: float, most: int = 99) -> list[
 def _snapped(direction: Floats, doubt: float) -> Floats:
     nearest = np.eye(3)[np.abs(direction).argmax()]
     return nearest if np.linalg.norm(np.cross(direction, nearest)) < min(doubt + 1e-4, 0.035) else direction
+
+
+def _is_exact(mirrors: Mirrors, axis: Floats) -> bool:
+    return bool((_snapped(*mirrors.refined(axis)) == axis).all())
 
 
 def _best_turn(pivot: Floats, vertices: Floats, normals: Floats) -> tuple[Floats, float]:

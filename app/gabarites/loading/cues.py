@@ -1,5 +1,7 @@
 """Signs that a vehicle is the right way up, and that it faces forward. Each is about 1 when it is plain."""
 
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +10,8 @@ from gabarites.geometry.vectors import Floats
 from gabarites.loading.topology import Indices
 
 _SLICES = 32
+_FRONT = re.compile(r"(?<![a-z])(front|head.?l|bonnet|hood|grill|windscreen|windshield|f[lr](?![a-z]))")
+_BACK = re.compile(r"(?<![a-z])(rear(?!.?view)|back|tail|trunk|exhaust|spoiler|[rb][lr](?![a-z]))")
 
 
 class Pose(NamedTuple):
@@ -60,7 +64,7 @@ def up_cues(pose: Pose) -> list[float]:
     wheels = _grounded(pose)
     wheelbase = np.ptp(wheels[:, 2]) / pose.size[2] if len(wheels) else 0.0
     return [
-        3 * min(wheelbase / 0.3, 1),
+        5 * min(wheelbase / 0.3, 1),
         2 * (_feet(bottom) - _feet(top)),
         5 * float(np.clip(bottom.mean() - top.mean(), -0.2, 0.2)),  # the roof is shorter than the floor
         5 * float(np.clip(widths[:3].mean() - widths[-3:].mean(), -0.15, 0.15)),  # and narrower
@@ -82,21 +86,37 @@ def forward_cues(pose: Pose) -> list[float]:
     x, y, z = (pose.points / pose.size).T
     slices = _slice_of(z)
     middle = np.abs(x) < 0.3
-    top = _highest(slices[middle], y[middle])
-    normals = pose.normals * np.sign(pose.normals[:, 1:2])
-    outermost = middle & (y > top[slices] - 0.12) & (y > 0)
-    raked = outermost & (np.abs(normals[:, 2]) > 0.3) & (normals[:, 1] > 0.15) & (np.abs(normals[:, 0]) < 0.5)
+    top, bottom = _highest(slices[middle], y[middle]), _highest(slices, -y)
     widths = _highest(slices, np.abs(x)).clip(0)
+    normals = pose.normals * np.sign(pose.normals[:, 1:2])
+    skyline = middle & (y > top[slices] - 0.12) & (y > 0)
+    raked = normals[skyline & (np.abs(normals[:, 2]) > 0.3) & (normals[:, 1] > 0.15), 2]
     wheels = _grounded(pose)
-    ends = wheels[np.argsort(wheels[:, 2])[[0, -1]]] if len(wheels) else np.ones((2, 4))
-    upper = y > -0.05
-    mirrors = upper & (np.abs(x) > np.quantile(np.abs(x[upper]), 0.985)) if upper.any() else upper
-    stick_out = np.abs(x[mirrors]).max() - np.abs(x[mirrors]).min() if mirrors.any() else 0.0
+    rear, front = wheels[np.argsort(wheels[:, 2])[[0, -1]]] if len(wheels) else np.array([[0, 0, 0, 1]] * 2)
+    gun = (widths < 0.12) & (bottom < 0) & (bottom > -0.5)
     return [
-        float(normals[raked, 2].sum() / (np.abs(normals[raked, 2]).sum() + 0.01 * outermost.sum() + 1)),
-        float(np.tanh(6 * (top[1:5].mean() - top[-5:-1].mean()))),
-        float(np.tanh(10 * (widths[:3].mean() - widths[-3:].mean()))),
-        float(np.tanh(8 * np.log(ends[0, 3] / ends[1, 3]))),
-        float(np.tanh(10 * z[mirrors].mean()) * min(stick_out / 0.03, 1)) if mirrors.any() else 0.0,
-        float(np.tanh(15 * ends[:, 2].mean() / pose.size[2])) if len(wheels) else 0.0,
+        raked.sum() / (np.abs(raked).sum() + 0.01 * skyline.sum() + 1),  # a windscreen is the larger slope
+        np.tanh(6 * (top[1:5].mean() - top[-5:-1].mean())),  # a bonnet is lower than a boot
+        0.5 * np.tanh(10 * (widths[:3].mean() - widths[-3:].mean())),  # the nose is narrower
+        np.tanh(8 * np.log(rear[3] / front[3])),  # larger wheels go at the back
+        0.5 * np.tanh(15 * (rear[2] + front[2]) / pose.size[2]),  # the front overhang is the shorter
+        1.5 * _wing_mirrors(_highest(slices[y > -0.05], np.abs(x[y > -0.05]))),
+        2.5 * (float(gun[-3:].all()) - float(gun[:3].all())),  # a thin tube, high up and far out
     ]
+
+
+def _wing_mirrors(widths: Floats) -> float:
+    """Where the upper body is wider for a short stretch only: 1 in the front half, -1 in the back half."""
+    padded = np.pad(widths, 2, "edge")
+    proud = np.where(widths > widths.max() - 0.01, widths - np.maximum(padded[:-4], padded[4:]), 0)
+    place = (proud.argmax() + 0.5) / _SLICES - 0.5
+    return float(np.clip(proud.max() / 0.03, 0, 1) * np.tanh(15 * place))
+
+
+def named_front(names: Sequence[str], centres: Floats) -> Floats:
+    """From the parts named as at the back to those named as at the front, given each part's centre; or zero."""
+    words = [re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower() for name in names]
+    signs = np.array([bool(_FRONT.search(word)) - bool(_BACK.search(word)) for word in words])
+    if signs.max() < 1 or signs.min() > -1:
+        return np.zeros(3)
+    return centres[signs > 0].mean(axis=0) - centres[signs < 0].mean(axis=0)

@@ -6,8 +6,12 @@ from typing import NamedTuple
 from gabarites.errors import GabaritesError, plain
 from gabarites.loading import limits
 from gabarites.loading.folders import MODEL_SUFFIXES
+from gabarites.loading.gltf_reader import read_gltf
 from gabarites.loading.mesh import Findings, Mesh
 from gabarites.loading.obj_reader import read_obj
+from gabarites.loading.pieces import assembled, refusing_damage
+from gabarites.loading.ply_reader import read_ply
+from gabarites.loading.stl_reader import read_stl
 
 _FORMATS = "OBJ, GLB, glTF, STL or PLY"
 _ADVICE = {
@@ -40,14 +44,10 @@ def read_model(path: Path) -> Source:
     findings = Findings(files=[absolute(path)])
     if suffix == ".obj":
         mesh = read_obj(path, findings)
-    elif suffix in (".glb", ".gltf"):
-        from gabarites.loading.gltf_reader import read_gltf  # these two import trimesh, which is slow
-
-        mesh = read_gltf(path, findings)
     else:
-        from gabarites.loading.trimesh_reader import read_stl_or_ply
-
-        mesh = read_stl_or_ply(path, findings)
+        with refusing_damage(path):
+            reader = read_ply if suffix == ".ply" else read_gltf
+            mesh = assembled(path, read_stl(path) if suffix == ".stl" else reader(path, findings))
     return Source(path, mesh, tuple(map(plain, findings.warnings)), tuple(dict.fromkeys(findings.files)))
 
 

@@ -11,11 +11,12 @@ from gabarites.errors import GabaritesError, plain
 from gabarites.fitting.principal_axes import principal_axes
 from gabarites.geometry.gabarites import Box, Gabarites
 from gabarites.geometry.vectors import Floats
+from gabarites.loading.cues import named_front
 from gabarites.loading.mesh import Mesh, keep_used
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.reading import Source
 from gabarites.loading.strays import find_body
-from gabarites.loading.topology import connected_pieces
+from gabarites.loading.topology import connected_pieces, distinct_rows, piece_bounds
 from gabarites.loading.units import choose_scale
 from gabarites.loading.upright import Frames, choose_frame, score_frames
 
@@ -147,7 +148,13 @@ def _survey(source: Source, fitted: Mask) -> _Survey:
     if extent < 1e-12:
         raise GabaritesError(f"{source.path}: the model has no size: its faces all lie at one point")
     vertices /= extent
-    frames = score_frames(vertices, faces, pieces[in_body], principal_axes(vertices, faces))
+    parts = parts[in_body]
+    lows, highs = piece_bounds(vertices, faces, parts)
+    present = np.unique(parts)
+    front = named_front([mesh.part_names[part] for part in present], (lows[present] + highs[present]) / 2)
+    # A wheel that touches the body is still a piece of its own if it is a part of its own.
+    pieces = distinct_rows(np.column_stack([pieces[in_body], parts]))[0]
+    frames = score_frames(vertices, faces, pieces, principal_axes(vertices, faces), front)
     return _Survey(body, frames, tuple(warnings))
 
 

@@ -16,7 +16,7 @@ from gabarites.loading.topology import Indices, piece_bounds
 
 # Files are mostly Y up or Z up, and those that are Y up mostly face +Z. This only settles near ties.
 _USUAL_UP = np.array([0.0, 0.5, 0.4])
-_USUAL_FORWARD = np.array([0.01, 0.0, 0.05])
+_USUAL_FORWARD = np.array([0.01, 0.0, 0.1])
 
 
 class Frames(NamedTuple):
@@ -26,13 +26,17 @@ class Frames(NamedTuple):
     scores: Floats
 
 
-def score_frames(vertices: Floats, faces: Indices, pieces: Indices, principal: PrincipalAxes) -> Frames:
+def score_frames(
+    vertices: Floats, faces: Indices, pieces: Indices, principal: PrincipalAxes, named_front: Floats
+) -> Frames:
+    """`named_front` points from the back to the front as the names of parts have them, or is zero."""
     corners = vertices @ principal.axes.T
     low, high = corners.min(axis=0), corners.max(axis=0)
     middle, size = (low + high) / 2, np.maximum(high - low, 1e-3 * (high - low).max())
     points = principal.samples.points @ principal.axes.T - middle
     normals = principal.samples.normals @ principal.axes.T
     bounds = piece_bounds(corners - middle, faces, pieces)
+    leaning = _USUAL_FORWARD + 8 * named_front / size.max()
     frames, scores = [], []
     for order in map(list, itertools.permutations(range(3))):
         width, height, length = size[order]
@@ -54,7 +58,7 @@ def score_frames(vertices: Floats, faces: Indices, pieces: Indices, principal: P
                 forward = principal.axes[order[2]] * sign
                 frames.append([np.cross(up, forward), up, forward])
                 # The heading is a weak cue: it chooses between the two ends, and nothing else.
-                scores.append(upright + 1e-3 * np.tanh(sign * heading + forward @ _USUAL_FORWARD))
+                scores.append(upright + 1e-4 * (sign * heading + forward @ leaning))
     return Frames(np.array(frames) + 0.0, np.array(scores))
 
 
