@@ -21,7 +21,7 @@ class Mirrors:
         self._size = 2 * np.linalg.norm(vertices - self._centre, axis=1).max()
 
     def symmetry(self, normal: Floats) -> float:
-        """The share of the surface, 0 to 1, that has a mirror image across the best plane with this normal."""
+        """The share of the surface, 0 to 1, that has a mirror image across a plane with this normal."""
         heights = self._vertices @ normal
         offsets = self._centre @ normal, (heights.min() + heights.max()) / 2, self._refit(normal)[1]
         distinct = {round(offset / self._size, 3): offset for offset in offsets}
@@ -31,15 +31,14 @@ class Mirrors:
         images = _mirrored(thinned(self._samples.points, _PROBES), normal, offset)
         apart, nearest = self._sample_tree.query(images, 3, distance_upper_bound=2.5 * _MISS * self._size)
         nearest = np.where(np.isfinite(apart), nearest, 0)
+        found, facing = self._samples.points[nearest], self._samples.normals[nearest]
         # The distance to a sample's plane leaves out the gaps between samples.
-        heights = ((images[:, None] - self._samples.points[nearest]) * self._samples.normals[nearest]).sum(
-            axis=2
-        )
+        heights = ((images[:, None] - found) * facing).sum(axis=2)
         misses = np.where(np.isfinite(apart), np.abs(heights), np.inf).min(axis=1)
         return float(np.maximum(1 - misses / (_MISS * self._size), 0).mean())
 
     def refined(self, normal: Floats) -> tuple[Floats, float]:
-        """The nearby mirror normal, and how far off it may be in radians: next to nothing if vertices pair up."""
+        """The nearby mirror normal, and its doubt in radians: next to nothing if vertices pair up."""
         offset = None
         for _ in range(15):
             before = normal

@@ -15,7 +15,7 @@ _BACK = re.compile(r"(?<![a-z])(rear(?!.?view)|back|tail|trunk|exhaust|spoiler|[
 
 
 class Pose(NamedTuple):
-    """A vehicle stood one way, centred on its box: X across, Y up, Z along. `wheels` has x, y, z and radius."""
+    """A vehicle stood one way, centred on its box, Y up and Z along. `wheels` has x, y, z and radius."""
 
     points: Floats
     normals: Floats
@@ -62,14 +62,24 @@ def up_cues(pose: Pose) -> list[float]:
     top, bottom = _highest(slices, y), _highest(slices, -y)
     widths = _highest(_slice_of(y, 8), np.abs(x), 8).clip(0)
     wheels = _grounded(pose)
+    flank = np.abs(x) > 0.8 * np.quantile(np.abs(x), 0.97)
+    arches = _hollows(_highest(slices[flank], -y[flank])) - _hollows(_highest(slices[flank], y[flank]))
     wheelbase = np.ptp(wheels[:, 2]) / pose.size[2] if len(wheels) else 0.0
     return [
         5 * min(wheelbase / 0.3, 1),
+        20 * float(np.clip(arches, -0.05, 0.05)),
         2 * (_feet(bottom) - _feet(top)),
         5 * float(np.clip(bottom.mean() - top.mean(), -0.2, 0.2)),  # the roof is shorter than the floor
         5 * float(np.clip(widths[:3].mean() - widths[-3:].mean(), -0.15, 0.15)),  # and narrower
         -8 * float(np.clip(y.mean(), -0.12, 0.12)),  # most of the works are low down
     ]
+
+
+def _hollows(profile: Floats) -> float:
+    """The mean depth of the dips in a profile, such as wheel arches. Empty slices are passed over."""
+    profile = profile[profile > -0.5]
+    rim = np.minimum(np.maximum.accumulate(profile), np.maximum.accumulate(profile[::-1])[::-1])
+    return float((rim - profile).sum()) / _SLICES
 
 
 def _feet(profile: Floats) -> float:
@@ -114,7 +124,7 @@ def _wing_mirrors(widths: Floats) -> float:
 
 
 def named_front(names: Sequence[str], centres: Floats) -> Floats:
-    """From the parts named as at the back to those named as at the front, given each part's centre; or zero."""
+    """From the centres of the parts named as at the back to those named as at the front; or zero."""
     words = [re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower() for name in names]
     signs = np.array([bool(_FRONT.search(word)) - bool(_BACK.search(word)) for word in words])
     if signs.max() < 1 or signs.min() > -1:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gabarites.geometry.vectors import Floats
+from gabarites.geometry.vectors import Floats, Ints
 from gabarites.loading.material import WHITE, Material
 from gabarites.loading.mesh import Mesh, Singles
 from gabarites.loading.normals import corner_normals
@@ -14,7 +14,7 @@ from gabarites.loading.topology import Indices, distinct_rows
 
 @dataclass(frozen=True, eq=False)
 class DrawJob:
-    """In the standing frame. `uvs` have v up, `colours` are sRGB, and `fitted` is false for excluded parts."""
+    """In the standing frame. `uvs` have v up, `colours` are sRGB, and excluded parts are not `fitted`."""
 
     material: Material
     vertices: Floats
@@ -36,7 +36,7 @@ def build_draw_jobs(mesh: Mesh, standing: Standing) -> tuple[DrawJob, ...]:
     )
 
 
-def _job(mesh: Mesh, chosen: Indices, normals: Singles, stance: Stance, fitted: bool) -> DrawJob:
+def _job(mesh: Mesh, chosen: Ints, normals: Singles, stance: Stance, fitted: bool) -> DrawJob:
     material = mesh.materials[mesh.face_materials[chosen[0]]]
     corners, corner_uvs = mesh.faces[chosen].ravel(), mesh.face_uvs[chosen].ravel()
     numbers, firsts = distinct_rows(np.column_stack([corners, corner_uvs, normals.view(np.int32)]))

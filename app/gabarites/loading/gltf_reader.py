@@ -154,8 +154,8 @@ def _name(tree: Json, frame: str, inherited: str) -> str:
     if not frame.isdigit():  # one of a node's several primitives
         return inherited
     node = tree["nodes"][int(frame)]
-    names = [node.get("name"), tree["meshes"][node["mesh"]].get("name") if "mesh" in node else None]
-    names = [str(name) for name in names if name]
+    given = [node.get("name"), tree["meshes"][node["mesh"]].get("name") if "mesh" in node else None]
+    names = [str(name) for name in given if name]
     return next(
         (name for name in names if not re.fullmatch(r"Object_\d+", name)), inherited or "".join(names[:1])
     )

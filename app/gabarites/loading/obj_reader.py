@@ -90,8 +90,8 @@ class _Reader:
         self._sizes, self._face_lines = self._sizes[proper], self._face_lines[proper]
 
         vertices, corners = self._whole("vertices"), self._whole("corner_vertices")[counted]
-        if line := self._first_line((corners < 0) | (corners >= len(vertices))):
-            self._refuse(line, f"a face uses a vertex that is not among the file's {len(vertices)}")
+        if bad_line := self._first_line((corners < 0) | (corners >= len(vertices))):
+            self._refuse(bad_line, f"a face uses a vertex that is not among the file's {len(vertices)}")
         used, corners = keep_used(corners, len(vertices))
         vertices = vertices[used]
         usable = (np.abs(vertices) <= LARGEST).all(axis=1)
@@ -156,7 +156,7 @@ def _colours(extras: Singles) -> Singles | None:
     """From the numbers after x y z, which are `w`, `r g b`, `r g b a` or `w r g b`."""
     after_w = (extras[:, 0] == 1).all() and np.isfinite(extras[:, 3]).all() and (extras[:, 3] != 1).any()
     colours = extras[:, 1:] if after_w else extras[:, :3]
-    given = np.isfinite(colours).all(axis=1)
+    given = np.asarray(np.isfinite(colours).all(axis=1))
     if not given.any():
         return None
     full = 255 if colours[given].max() > 2 else 1

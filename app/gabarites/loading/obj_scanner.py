@@ -47,7 +47,7 @@ class Scanner:
         room = self._room
         statements, rows, faces, corners, others = _scan(np.frombuffer(block, np.uint8), self._totals, *room)
         counts = statements, statements, rows, faces, corners, others
-        return Scan._make(array[:count] for array, count in zip(room, counts))
+        return Scan._make(np.asarray(array)[:count] for array, count in zip(room, counts))
 
     @staticmethod
     def _allocate(most: int) -> Scan:

@@ -59,7 +59,7 @@ class LoadOptions:
         return replace(self, fit=self.fit or "enclose", capsules=self.capsules or 1)
 
     def fits_like(self, other: LoadOptions) -> bool:
-        """Whether both ask for the same fit to the same parts, so that capsules edited for one suit the other."""
+        """Whether both ask for the same fit to the same parts, so that edited capsules suit both."""
         first, second = ((each.fit, each.capsules, set(each.exclude or ())) for each in (self, other))
         return first == second
 

@@ -1,4 +1,4 @@
-"""Tells a vehicle's body from what was exported with it: a ground plane, a backdrop, things left lying about."""
+"""Tells a vehicle's body from what was exported with it: a ground plane, a backdrop, stray parts."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -39,7 +39,7 @@ def _warnings(problem: str, found: Indices, in_body: Indices, names: Sequence[st
     for part in found[:_MOST_NAMED]:
         name = names[part]
         if part in in_body:
-            yield f"some of the part {name!r} {problem}; make it a part of its own for --exclude to leave it out"
+            yield f"some of the part {name!r} {problem}; --exclude needs it as a part of its own"
         else:
             yield f"the part {name!r} {problem}; leave it out with --exclude {shlex.quote(name)}"
     if len(found) > _MOST_NAMED:

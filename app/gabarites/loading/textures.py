@@ -77,7 +77,9 @@ def _resized(pixels: Pixels, width: int, height: int) -> Pixels:
         return pixels
     # A channel at a time: resizing them together would blacken the colour under clear pixels.
     channels = Image.fromarray(pixels).split()
-    return np.dstack([channel.resize((width, height), Image.Resampling.HAMMING) for channel in channels])
+    return np.dstack(
+        [np.asarray(each.resize((width, height), Image.Resampling.HAMMING)) for each in channels]
+    )
 
 
 def with_mask(image: Pixels | None, mask: Pixels) -> Pixels:

@@ -1,0 +1,93 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from gabarites import GabaritesError, ModelLoader
+from gabarites.cli.main import main
+from gabarites.loading.options import LoadOptions
+from gabarites.loading.revising import revised, with_capsules
+from gabarites.loading.sidecar import save_sidecar, sidecar_path
+from loading.vehicles import CAR, write_obj
+
+EDIT = np.array([[0.1, 0.7, -1.3, 0.2, 0.6, 1.4, 0.81]])
+
+
+@pytest.fixture
+def car(tmp_path):
+    turn = Rotation.from_euler("y", 20, degrees=True).as_matrix()
+    return write_obj(tmp_path / "car.obj", CAR, lambda vertices: vertices @ turn.T * 100 + 700)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"fit": "tight"}, "enclose, snug, classic"),
+        ({"fit": "classic", "capsules": 2}, "one capsule"),
+        ({"capsules": 1.5}, "whole number"),
+        ({"up": "z", "forward": "-z"}, "different axes"),
+        ({"length": float("nan")}, "metres"),
+        ({"exclude": [1]}, "part names"),
+    ],
+)
+def test_bad_options(options, cause):
+    with pytest.raises(GabaritesError, match=cause):
+        ModelLoader(**options)
+
+
+def test_explicit_options_win_even_over_those_that_contradict_them():
+    saved = LoadOptions("snug", 8, "y", "z", None, 4.0, ("a",))
+    assert LoadOptions("classic", up="z", units="cm").over(saved) == LoadOptions(
+        "classic", up="z", units="cm", exclude=("a",)
+    )
+
+
+def test_an_edit_is_saved_and_comes_back(car):
+    save_sidecar(with_capsules(ModelLoader(fit="classic", length=5).load_model_standard(car), EDIT))
+    model = ModelLoader().load_model_standard(car)
+    np.testing.assert_allclose(model.gabarites.array, EDIT, rtol=0, atol=1e-12)
+    assert (model._edited, model._options.length, model.warnings) == (True, 5, ())
+    other = ModelLoader(fit="enclose").load_model_standard(car)
+    assert not other._edited and "set aside" in other.warnings[0]
+    write_obj(car, CAR)
+    assert "has changed" in ModelLoader().load_model_standard(car).warnings[0]
+
+
+def test_the_version_1_sample(tmp_path):
+    shutil.copy(Path(__file__).parents[1] / "fixtures/car.gabarites.toml", tmp_path)
+    model = ModelLoader().load_model_standard(write_obj(tmp_path / "car.obj", CAR))
+    np.testing.assert_allclose(model.gabarites.array[1], [0.3, 0.5, -1.6, 0.3, 0.5, 1.6, 0.55])
+
+
+def test_models_of_one_name_keep_their_own_settings(car):
+    assert save_sidecar(ModelLoader(fit="classic").load_model_standard(car)).name == "car.gabarites.toml"
+    assert sidecar_path(car.with_suffix(".glb")).name == "car.glb.gabarites.toml"
+
+
+def test_revising(car):
+    model = with_capsules(ModelLoader(fit="classic").load_model_standard(car), EDIT)
+    car.unlink()
+    flipped = revised(model, LoadOptions("classic", forward="-z"))
+    np.testing.assert_allclose(flipped.gabarites.array, EDIT * [-1, 1, -1, -1, 1, -1, 1], atol=1e-12)
+    refitted = revised(model, LoadOptions("enclose"))
+    assert refitted.draw_jobs is model.draw_jobs
+    assert (flipped._edited, refitted._edited) == (True, False)
+
+
+def test_inspect_goes_on_past_bad_files(car, tmp_path, capsys):
+    (tmp_path / "empty").mkdir()
+    assert (
+        main(["inspect", "--json", str(tmp_path / "empty"), str(tmp_path / "gone.obj"), str(tmp_path)]) == 2
+    )
+    empty, gone, found = map(json.loads, capsys.readouterr().out.splitlines())
+    assert "folder" in empty["error"] and "gone.obj" in gone["error"]
+    assert (found["file"], found["triangles"], found["metres_per_unit"]) == (str(car), 268, 0.01)
+
+
+def test_inspect_prints_names_as_plain_text(tmp_path, capsys):
+    assert main(["inspect", str(write_obj(tmp_path / "car.obj", {"\x1b[31m[red]": CAR["body"]}))]) == 0
+    printed = capsys.readouterr().out
+    assert "\\x1b[31m[red]" in printed and "4.40 m long" in printed
