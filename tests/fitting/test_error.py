@@ -82,9 +82,10 @@ def test_a_ball_of_the_wrong_size_is_off_by_twice_the_difference(extra):
     ball = Gabarites.from_capsules([((0, 2, 0), (0, 2, 0), 2 + extra)])
     error = ErrorGauge(*standing(trimesh.creation.icosphere(4, 2))).measure(ball)
     gap, penetration = 2 * max(extra, 0), 2 * max(-extra, 0)
-    assert (error.mean, error.p95) == pytest.approx((0.2, 0.2), abs=0.005)
-    assert (error.gap_mean, error.gap_p95) == pytest.approx((gap, gap), abs=0.005)
-    assert (error.penetration_mean, error.penetration_p95) == pytest.approx((penetration,) * 2, abs=0.005)
+    pixel = 0.01  # of the depth maps, in metres
+    assert (error.mean, error.p95) == pytest.approx((0.2, 0.2), abs=pixel)
+    assert (error.gap_mean, error.gap_p95) == pytest.approx((gap, gap), abs=pixel)
+    assert (error.penetration_mean, error.penetration_p95) == pytest.approx((penetration,) * 2, abs=pixel)
     assert error.stick_out == pytest.approx(penetration / 2, abs=1e-9)
 
 

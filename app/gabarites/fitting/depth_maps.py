@@ -22,6 +22,8 @@ from gabarites.geometry.vectors import (
 # Depths are 16-bit, so that the sums vectorise widely. Two depths fit, and a depth plus _EMPTY is negative.
 _MIDDLE, _EMPTY = 8100, -16384
 _STEPS_IN_REACH = 8000
+# A pixel keeps the furthest of all that falls in it, so on average maps touch this many pixels early.
+_EARLY = 0.15
 
 Depths = NDArray[np.int16]
 
@@ -52,7 +54,7 @@ class DepthMaps:
         rows = np.column_stack([filled.argmax(axis=1), filled.shape[1] - filled[:, ::-1].argmax(axis=1)])
         sums = np.empty(len(attitudes))
         _greatest_sums(self.depths, rows.astype(np.int64), attitudes, shifts, sums)
-        return np.maximum(sums - 2 * _MIDDLE, 0) * self.step
+        return np.maximum((sums - 2 * _MIDDLE) * self.step - _EARLY * self.pixel, 0)
 
     def midpoints(self, attitude: int) -> Floats:
         """The X halfway between the two sides, for each pixel that shows the mesh."""

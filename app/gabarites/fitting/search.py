@@ -26,9 +26,9 @@ class _Round(NamedTuple):
 
 
 _ROUNDS = (
-    _Round(32, Schedule(80, 8, 0.014, 0.003), 400, 1.0),
-    _Round(6, Schedule(180, 16, 0.004, 0.001), 1200, 5.0),
-    _Round(2, Schedule(250, 32, 0.002, 0.0003), 4000, 25.0),
+    _Round(36, Schedule(80, 8, 0.014, 0.002), 400, 1.0),
+    _Round(8, Schedule(180, 16, 0.003, 0.0008), 1200, 5.0),
+    _Round(2, Schedule(400, 32, 0.0015, 0.0001), 4000, 25.0),
 )
 _TIGHTENING = (Schedule(100, 32, 0.001, 0.0003), 25.0), (Schedule(100, 32, 0.0004, 0.0001), 100.0)
 _TIGHTENING_POINTS = 600
