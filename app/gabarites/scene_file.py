@@ -53,6 +53,8 @@ def read_scene_file(path: str | os.PathLike[str]) -> SceneFile:
     if path.name.lower().endswith(".gabarites.toml"):
         raise GabaritesError(f"{path}: this holds a model's settings, not a scene; open the model beside it")
     top = read_toml(path, ("table", "subject"))
+    if not top.values:
+        raise top.error("the file is empty; a scene starts with `version = 1`")
     size = None
     if table := top.table("table", ("size",)):
         size = table.numbers("size", 2)

@@ -18,6 +18,7 @@ from gabarites.files import write_atomically
 VERSION = 1
 _MOST_BYTES = 100_000_000
 _LARGEST = 1e15
+_QUOTED_OR_NO_BREAK_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'[^'\n]*')|\u00a0""")
 _PATH_STRING = re.compile(r'(?m)((?:^|[{,])[ \t]*"?model"?[ \t]*=[ \t]*")((?:[^"\\\n]|\\.)*)')
 
 
@@ -120,7 +121,10 @@ def _read_text(path: Path) -> str:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise GabaritesError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from error
-    return re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
+    text = re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
+    if "\u00a0" in text:  # pasted from a web page; those in quotes are meant
+        text = _QUOTED_OR_NO_BREAK_SPACE.sub(lambda match: match[1] or " ", text)
+    return text
 
 
 def _with_backslashes_kept(match: re.Match[str]) -> str:

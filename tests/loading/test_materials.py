@@ -55,6 +55,12 @@ def test_a_broken_or_huge_texture_is_a_warning(load, monkeypatch):
     assert "8 pixels is over the limit" in load("map_Kd a.png", "a.png").warnings[0]
 
 
+def test_alpha_counts_only_where_map_d_asks_for_it(load):
+    Image.new("RGBA", (2, 2), (9, 9, 9, 50)).save(load("").path.with_name("a.png"))
+    assert load("map_Kd a.png").draw_jobs[0].material.image[0, 0].tolist() == [9, 9, 9, 255]
+    assert load("map_Kd a.png\nmap_d a.png").draw_jobs[0].material.image[0, 0].tolist() == [9, 9, 9, 50]
+
+
 def test_map_options_and_masks(load):
     job = load("Kd 0 0 0\nmap_Kd -s 2 3 1 -o 0.5 0 0 a.png\nmap_d mask.png", "a.png", "mask.png").draw_jobs[0]
     assert np.unique(job.uvs, axis=0).tolist() == [[0.5, 0], [2.5, 3]]

@@ -61,6 +61,10 @@ def test_a_file_typed_on_windows(read, tmp_path, encoding):
     assert {entry.model.parent for entry in subjects} == {tmp_path.resolve() / "cars"}
 
 
+def test_no_break_spaces_are_spaces_outside_quotes(read):
+    assert read(SUBJECT + 'name\u00a0=\u00a0"a\u00a0b"').subjects[0].name == "a\u00a0b"
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -74,6 +78,7 @@ def test_a_file_typed_on_windows(read, tmp_path, encoding):
         ((SUBJECT + 'name = "a"\n') * 2, "2 subjects have the name 'a'"),
         ("[[subject]]", "either model or box"),
         ("[table]\nsize = [0, 3]", "above 0"),
+        ("", "empty"),
         ("version = = 1", "line 1"),
     ],
 )

@@ -48,7 +48,7 @@ class Mirrors:
         return normal, 10 * residual / self._size
 
     def _refit(self, normal: Floats, offset: float | None = None) -> tuple[Floats, float, float]:
-        """One step of ICP: pairs each vertex with that nearest its image, and fits a plane to the best half."""
+        """One step of ICP: pairs each vertex with that nearest its image, and fits the closer pairs."""
         points = thinned(self._vertices, _PROBES)
         images = _mirrored(points, normal, self._centre @ normal if offset is None else offset)
         apart, nearest = self._vertex_tree.query(images)

@@ -31,9 +31,8 @@ def wheels_of(
     plane = [axis for axis in range(3) if axis != axle]
     centres, diameters = (lows + highs) / 2, (highs - lows)[:, plane]
     radii = diameters.max(axis=1) / 2
-    even = (diameters.min(axis=1) > 1.7 * radii) & (
-        radii > 0.02 * (highs.max(axis=0) - lows.min(axis=0)).max()
-    )
+    longest = (highs.max(axis=0) - lows.min(axis=0)).max()
+    even = (diameters.min(axis=1) > 1.7 * radii) & (radii > 0.02 * longest) & (radii < 0.4 * longest)
     chosen = even[pieces]
     owners, corners = pieces[chosen].repeat(3), faces[chosen].ravel()
     reach = np.zeros(len(radii))

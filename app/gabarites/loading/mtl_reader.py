@@ -145,8 +145,8 @@ def _material(definition: _Definition, textures: Textures, findings: Findings) -
 
     colour_map, mask = _map(definition, "map_kd", textures), _map(definition, "map_d", textures)
     image = colour_map.image if mask.image is None else with_mask(colour_map.image, mask.image)
-    if image is not None and not image[..., 3].any():
-        image = solid(image)  # an unused channel, as in many BMP and TGA files
+    if image is not None and (mask.image is None or not image[..., 3].any()):
+        image = solid(image)  # with no map_d, alpha is often a gloss mask, and would hide half the body
     diffuse = colour("kd")
     base_colour = linear(diffuse) if diffuse else Material.base_colour
     if colour_map.image is not None and (diffuse is None or _is_default_grey(diffuse)):

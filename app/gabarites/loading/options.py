@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError
+from gabarites.fitting.fit import FITS, MOST_CAPSULES
 from gabarites.geometry.vectors import Floats
 
-FITS = ("enclose", "snug", "classic")
 AXES = ("x", "y", "z", "+x", "+y", "+z", "-x", "-y", "-z")
 METRES_IN = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
-MOST_CAPSULES = 16
 _SHORTEST, _LONGEST = 0.001, 10_000
 
 

@@ -11,12 +11,12 @@ from gabarites.errors import GabaritesError
 from gabarites.geometry.vectors import Floats
 from gabarites.loading import limits
 from gabarites.loading.finder import Finder
-from gabarites.loading.material import WHITE, Material, needs_blending
+from gabarites.loading.material import WHITE, Material
 from gabarites.loading.mesh import Findings
 from gabarites.loading.pieces import Piece, check_indices
 from gabarites.loading.polygons import triangulate
 from gabarites.loading.text import readings
-from gabarites.loading.textures import Textures
+from gabarites.loading.textures import Textures, solid
 from gabarites.loading.topology import Indices
 
 _CODES = dict(zip(("char", "uchar", "short", "ushort", "int", "uint", "float", "double"), "bBhHiIfd"))
@@ -72,8 +72,7 @@ def _material(path: Path, header: bytes, findings: Findings) -> Material:
     if named := re.search(rb"(?i)comment\s+TextureFile\s+([^\r\n]+)", header):
         texture, image = Textures(Finder(path), findings).named(readings(named[1].strip()), path)
         if image is not None:
-            blend = needs_blending(1, image)
-            return Material("default", texture=texture, base_colour=WHITE, image=image, transparent=blend)
+            return Material("default", texture=texture, base_colour=WHITE, image=solid(image))
     return Material("default")
 
 

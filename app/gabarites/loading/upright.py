@@ -36,13 +36,14 @@ def score_frames(
     points = principal.samples.points @ principal.axes.T - middle
     normals = principal.samples.normals @ principal.axes.T
     bounds = piece_bounds(corners - middle, faces, pieces)
+    wheels_by_axle = [wheels_of(corners - middle, faces, pieces, bounds, axle) for axle in range(3)]
     leaning = _USUAL_FORWARD + 8 * named_front / size.max()
     frames, scores = [], []
     for order in map(list, itertools.permutations(range(3))):
         width, height, length = size[order]
         proportions = 1.5 * np.clip(np.log(length / [width, height]), -2, 0.5).sum()
         plausible = proportions + 10 * principal.symmetry[order[0]]
-        wheels = wheels_of(corners - middle, faces, pieces, bounds, order[0])
+        wheels = wheels_by_axle[order[0]]
         for up_sign in (1, -1):
             signs = np.array([1, up_sign, 1])
             pose = Pose(
