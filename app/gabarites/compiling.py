@@ -15,6 +15,7 @@ from numba.core.dispatcher import Dispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _announce: Callable[[], None] | None = None
 
 
@@ -60,24 +61,20 @@ class _SourceKeyedCache(FunctionCache):
                 self.flush()
 
 
-def _compiler(**options: Any) -> Callable[[Function], Function]:
-    def decorate(function: Function) -> Function:
-        compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
-        with contextlib.suppress(RuntimeError):  # no writable cache folder: compile on every run
-            compiled._cache = _SourceKeyedCache(function)
-        return cast(Function, compiled)
-
-    return decorate
-
-
 def kernel(function: Function) -> Function:
     """A compiled function that Python may call. It releases the GIL, so the window keeps drawing."""
-    return _compiler()(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # no writable cache folder: compile on every run
+        compiled._cache = _SourceKeyedCache(function)
+    return cast(Function, compiled)
+
+
+def subroutine(function: Function) -> Function:
+    """A compiled function for kernels alone. It may not allocate: it counts no references."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:
-    """A small compiled function for kernels alone. It may not allocate: it counts no references."""
-    compiled = numba.njit(
-        error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, _nrt=False
-    )(function)
+    """A subroutine that is small enough to be copied into each caller."""
+    compiled = numba.njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)(function)
     return cast(Function, compiled)

@@ -87,8 +87,15 @@ def rotate(q: Quaternion, v: Vector) -> Vector:
 
 
 @inlined
-def unrotate(q: Quaternion, v: Vector) -> Vector:
-    return rotate((-q[0], -q[1], -q[2], q[3]), v)
+def inverse(q: Quaternion) -> Quaternion:
+    return -q[0], -q[1], -q[2], q[3]
+
+
+@inlined
+def compose(first: Quaternion, then: Quaternion) -> Quaternion:
+    a, b = (then[0], then[1], then[2]), (first[0], first[1], first[2])
+    v = add(along(scaled(b, then[3]), a, first[3]), cross(a, b))
+    return v[0], v[1], v[2], then[3] * first[3] - dot(a, b)
 
 
 @inlined
@@ -97,9 +104,11 @@ def turned(q: Quaternion, turn: Vector) -> Quaternion:
     angle = length(turn)
     if angle == 0.0:
         return q
-    axis, w = scaled(turn, math.sin(angle / 2) / angle), math.cos(angle / 2)
-    own = q[0], q[1], q[2]
-    v = add(along(scaled(own, w), axis, q[3]), cross(axis, own))
-    w = w * q[3] - dot(axis, own)
-    unit = 1.0 / math.sqrt(dot(v, v) + w * w)
-    return v[0] * unit, v[1] * unit, v[2] * unit, w * unit
+    axis = scaled(turn, math.sin(angle / 2) / angle)
+    return normalised(compose(q, (axis[0], axis[1], axis[2], math.cos(angle / 2))))
+
+
+@inlined
+def normalised(q: Quaternion) -> Quaternion:
+    unit = 1.0 / math.sqrt(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3])
+    return q[0] * unit, q[1] * unit, q[2] * unit, q[3] * unit

@@ -1,0 +1,126 @@
+"""The built-in reactions: what a touch does to velocities."""
+
+import math
+from typing import NamedTuple
+
+from gabarites.collision.impacts import path_of
+from gabarites.collision.layout import (
+    BOUNCE,
+    REACH,
+    REACTION,
+    STATIC,
+    Bodies,
+    Shapes,
+    are_solid,
+    inverse_mass,
+    pose_of,
+)
+from gabarites.collision.narrow_phase import furthest_point
+from gabarites.compiling import inlined, kernel, subroutine
+from gabarites.geometry.vectors import Floats, Vector, add, along, cross, dot, put_vector, subtract, vector_at
+
+# A subject whose path has changed this often in one step is wedged: it waits for the next.
+_MOST_TURNS = 12
+
+
+class Drive(NamedTuple):
+    """How the subjects mean to move. Only a bounce changes it."""
+
+    velocities: Floats
+    spins: Floats
+    restitutions: Floats
+    planar: bool
+
+
+@subroutine
+def closing_speed(
+    bodies: Bodies, motion: Floats, i: int, j: int, time: float, point: Vector, normal: Vector
+) -> float:
+    speed = 0.0
+    for subject, sign in ((i, 1.0), (j, -1.0)):
+        path = path_of(bodies, motion, subject)
+        arm = subtract(point, along(path.pose[0], path.velocity, time - path.since))
+        speed += sign * dot(add(path.velocity, cross(path.spin, arm)), normal)
+    return speed
+
+
+@subroutine
+def _exchange(
+    velocities: Floats,
+    i: int,
+    j: int,
+    gives: tuple[float, float],
+    normal: Vector,
+    restitution: float,
+    planar: bool,
+) -> None:
+    """An impulse through both centres, which keeps momentum and can only lose energy."""
+    if planar:
+        normal = normal[0], 0.0, normal[2]
+    first, second = vector_at(velocities, i, 0), vector_at(velocities, j, 0)
+    closing = dot(first, normal) * (gives[0] > 0.0) - dot(second, normal) * (gives[1] > 0.0)
+    if closing > 0.0 and dot(normal, normal) > 1e-12:
+        impulse = (1.0 + restitution) * closing / (dot(normal, normal) * (gives[0] + gives[1]))
+        put_vector(velocities, i, 0, along(first, normal, -impulse * gives[0]))
+        put_vector(velocities, j, 0, along(second, normal, impulse * gives[1]))
+
+
+@subroutine
+def bounce(bodies: Bodies, drive: Drive, i: int, j: int, normal: Vector) -> float:
+    """Bounces a solid pair if either one bounces. Gives the restitution: the livelier one's, else 0."""
+    restitution = -1.0
+    for subject in (i, j):
+        if bodies.traits[subject, REACTION] == BOUNCE:
+            restitution = max(restitution, drive.restitutions[subject])
+    if restitution < 0.0 or not are_solid(bodies, i, j):
+        return 0.0
+    gives = inverse_mass(bodies, i), inverse_mass(bodies, j)
+    _exchange(drive.velocities, i, j, gives, normal, restitution, drive.planar)
+    return restitution
+
+
+@inlined
+def _give(bodies: Bodies, motion: Floats, i: int) -> float:
+    return inverse_mass(bodies, i) if motion[i, 7] < _MOST_TURNS else 0.0
+
+
+@subroutine
+def block(
+    bodies: Bodies,
+    motion: Floats,
+    i: int,
+    j: int,
+    point: Vector,
+    normal: Vector,
+    restitution: float,
+    planar: bool,
+) -> None:
+    """Changes the paths of a pair, for the rest of this step, so that they close no further."""
+    _exchange(motion, i, j, (_give(bodies, motion, i), _give(bodies, motion, j)), normal, restitution, planar)
+    # What still closes the gap is a spin, or a fall onto the other, which no push on the table can stop.
+    still_closing = closing_speed(bodies, motion, i, j, motion[i, 6], point, normal) > 1e-9
+    for subject in (i, j):
+        if not bodies.traits[subject, STATIC]:
+            motion[subject, 7] += 1
+            if still_closing or motion[subject, 7] >= _MOST_TURNS:
+                put_vector(motion, subject, 3, (0.0, 0.0, 0.0))
+                motion[subject, 1] *= not planar
+            if motion[subject, 7] >= _MOST_TURNS:
+                put_vector(motion, subject, 0, (0.0, 0.0, 0.0))
+
+
+@kernel
+def bounce_off_edges(shapes: Shapes, bodies: Bodies, drive: Drive, edges: tuple[float, float]) -> None:
+    for i in range(len(bodies.shape)):
+        if bodies.traits[i, REACTION] != BOUNCE or bodies.traits[i, STATIC]:
+            continue
+        reach = shapes.rows[bodies.shape[i], REACH] + shapes.rows[bodies.shape[i], 6]
+        for axis in (0, 2):
+            sign = math.copysign(1.0, drive.velocities[i, axis])
+            if sign * bodies.positions[i, axis] + reach >= edges[axis // 2]:
+                ahead = sign * (axis == 0), 0.0, sign * (axis == 2)
+                if (
+                    dot(furthest_point(shapes, bodies.shape[i], pose_of(bodies, i), ahead), ahead)
+                    >= edges[axis // 2]
+                ):
+                    drive.velocities[i, axis] *= -drive.restitutions[i]

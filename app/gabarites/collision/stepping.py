@@ -1,0 +1,224 @@
+"""Moves all subjects through one time step, taking their touches in order of time.
+
+A slow pair is only noted, and pushed apart afterwards. A fast pair could pass right through in that time,
+so its paths are changed at the moment of impact, and what lies ahead of them is looked at anew.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gabarites.collision.contacts import axes_within
+from gabarites.collision.impacts import Path, first_impact, path_of, pose_at, swing
+from gabarites.collision.layout import (
+    REACH,
+    STATIC,
+    THICKNESS,
+    Bodies,
+    Pairs,
+    Shapes,
+    are_solid,
+    may_collide,
+)
+from gabarites.collision.narrow_phase import Touch, clearance, contact_point, shapes_touch
+from gabarites.collision.responses import Drive, block, bounce, closing_speed
+from gabarites.compiling import inlined, kernel, subroutine
+from gabarites.geometry.vectors import Floats, Ints, length, put_quaternion, put_vector, subtract, vector_at
+
+# Columns of an event.
+TIME, FIRST, SECOND, SPEED, NORMAL, POINT, _TURNS, _BLOCKS = 0, 1, 2, 3, 4, 7, 10, 11
+_COLUMNS = 12
+# A pair that moves this share of its thickness in a step is fast.
+_FAST = 0.4
+# Pairs this near are handed on to be pushed apart, since a push can close such a gap.
+NEIGHBOURS = 0.1
+
+
+class _Step(NamedTuple):
+    shapes: Shapes
+    bodies: Bodies
+    motion: Floats  # velocity, spin, the time of the subject's pose, and how often its path has changed
+    boxes: Floats  # round each subject's path
+    queue: Floats  # a binary heap of events, by time
+    end: float
+
+
+@inlined
+def _turns(step: _Step, i: int, j: int) -> float:
+    """Grows when either path changes, which shows an event to be out of date."""
+    return step.motion[i, 7] + step.motion[j, 7]
+
+
+@inlined
+def _swap(rows: Floats, a: int, b: int) -> None:
+    for column in range(_COLUMNS):
+        rows[a, column], rows[b, column] = rows[b, column], rows[a, column]
+
+
+@subroutine
+def _enqueue(step: _Step, size: int, time: float, i: int, j: int, touch: Touch, blocks: bool) -> int:
+    """The last row of a full queue is written over; the caller sees that, and starts again with more room."""
+    queue, row = step.queue, min(size, len(step.queue) - 1)
+    queue[row, TIME], queue[row, FIRST], queue[row, SECOND] = time, i, j
+    queue[row, _TURNS], queue[row, _BLOCKS] = _turns(step, i, j), blocks
+    put_vector(queue, row, NORMAL, touch.normal)
+    put_vector(queue, row, POINT, contact_point(touch))
+    size = row + 1
+    while row > 0 and queue[row, TIME] < queue[(row - 1) // 2, TIME]:
+        _swap(queue, row, (row - 1) // 2)
+        row = (row - 1) // 2
+    return size
+
+
+@subroutine
+def _dequeue(queue: Floats, size: int) -> None:
+    """Moves the earliest event to row `size`, the first beyond the heap."""
+    _swap(queue, size, 0)
+    row, child = 0, 1
+    while child < size:
+        child += child + 1 < size and queue[child + 1, TIME] < queue[child, TIME]
+        if queue[row, TIME] <= queue[child, TIME]:
+            break
+        _swap(queue, row, child)
+        row, child = child, 2 * child + 1
+
+
+@inlined
+def _travel(shapes: Shapes, first: Path, second: Path, duration: float) -> float:
+    """The most that the clearance of a pair can change."""
+    speed = length(subtract(second.velocity, first.velocity))
+    return (speed + swing(shapes, first) + swing(shapes, second)) * duration
+
+
+@subroutine
+def _foresee(step: _Step, size: int, i: int, j: int, now: float) -> int:
+    """Queues the next touch of a pair, if it has one in this step."""
+    shapes = step.shapes
+    first, second = path_of(step.bodies, step.motion, i), path_of(step.bodies, step.motion, j)
+    travel = _travel(shapes, first, second, step.end - now)
+    touch = shapes_touch(shapes, first.shape, pose_at(first, now), second.shape, pose_at(second, now))
+    if clearance(touch) > travel:
+        return size
+    thickness = shapes.rows[first.shape, THICKNESS] + shapes.rows[second.shape, THICKNESS]
+    is_fast = are_solid(step.bodies, i, j) and travel > _FAST * thickness
+    if clearance(touch) <= 0.0:
+        size = _enqueue(step, size, now, i, j, touch, False)
+        if not is_fast:
+            return size
+    sink = max(min(0.02 * thickness, 5e-3), 1e-6) if is_fast else 0.0
+    time, touch = first_impact(shapes, first, second, now, step.end, sink)
+    return _enqueue(step, size, time, i, j, touch, is_fast) if time < math.inf else size
+
+
+@subroutine
+def _move_to(bodies: Bodies, motion: Floats, i: int, time: float) -> None:
+    position, rotation = pose_at(path_of(bodies, motion, i), time)
+    put_vector(bodies.positions, i, 0, position)
+    put_quaternion(bodies.rotations, i, rotation)
+    motion[i, 6] = time
+
+
+@subroutine
+def _look_ahead(step: _Step, size: int, i: int, now: float, ignored: Ints) -> int:
+    """For a subject on a new path, which may leave the neighbours that the broad phase gave it."""
+    shapes, bodies, boxes = step.shapes, step.bodies, step.boxes
+    reach = shapes.rows[bodies.shape[i], REACH] + shapes.rows[bodies.shape[i], 6]
+    for k in range(3):
+        run = step.motion[i, k] * (step.end - now)
+        boxes[i, k] = bodies.positions[i, k] + min(run, 0.0) - reach
+        boxes[i, k + 3] = bodies.positions[i, k] + max(run, 0.0) + reach
+    low, high = vector_at(boxes, i, 0), vector_at(boxes, i, 3)
+    for j in range(len(boxes)):
+        apart = (
+            (boxes[j, 0] > high[0])
+            | (boxes[j, 3] < low[0])
+            | (boxes[j, 2] > high[2])
+            | (boxes[j, 5] < low[2])
+        )
+        if not apart and j != i and may_collide(shapes, bodies, i, j):
+            first, second = min(i, j), max(i, j)
+            if not _is_listed(ignored, first, second):
+                size = _foresee(step, size, first, second, now)
+    return size
+
+
+@inlined
+def _is_listed(pairs: Ints, i: int, j: int) -> bool:
+    for row in range(len(pairs)):  # noqa: SIM110 (numba compiles no generators)
+        if pairs[row, 0] == i and pairs[row, 1] == j:
+            return True
+    return False
+
+
+@kernel
+def plan_paths(shapes: Shapes, bodies: Bodies, drive: Drive, boxes: Floats, duration: float) -> Floats:
+    """Gives the subjects' motion, and stretches their boxes over it."""
+    motion = np.zeros((len(boxes), 8))
+    for i in range(len(boxes)):
+        if not bodies.traits[i, STATIC]:
+            put_vector(motion, i, 0, vector_at(drive.velocities, i, 0))
+            put_vector(motion, i, 3, vector_at(drive.spins, i, 0))
+            pad = min(length(vector_at(motion, i, 3)) * duration, 2.0) * shapes.rows[bodies.shape[i], REACH]
+            for k in range(3):
+                boxes[i, k] += min(motion[i, k] * duration, 0.0) - pad
+                boxes[i, k + 3] += max(motion[i, k] * duration, 0.0) + pad
+    return motion
+
+
+@kernel
+def keep_reachable(
+    shapes: Shapes, bodies: Bodies, motion: Floats, axes: Floats, pairs: Pairs, duration: float
+) -> int:
+    """Moves the pairs that could become neighbours in this step to the front, and counts them."""
+    kept = 0
+    for row in range(len(pairs)):
+        i, j = np.int64(pairs[row, 0]), np.int64(pairs[row, 1])
+        travel = _travel(shapes, path_of(bodies, motion, i), path_of(bodies, motion, j), duration)
+        pairs[kept, 0], pairs[kept, 1] = i, j
+        kept += axes_within(axes, i, j, travel + NEIGHBOURS) & may_collide(shapes, bodies, i, j)
+    return kept
+
+
+@kernel
+def advance(
+    shapes: Shapes,
+    bodies: Bodies,
+    drive: Drive,
+    motion: Floats,
+    boxes: Floats,
+    pairs: Ints,
+    ignored: Ints,
+    duration: float,
+    room: int,
+) -> tuple[Floats, bool]:
+    """Gives the events in order of time, and whether `room` was enough for them."""
+    step = _Step(shapes, bodies, motion, boxes, np.empty((room, _COLUMNS)), duration)
+    queue, events = step.queue, np.empty((room, _COLUMNS))
+    size = count = len(pairs[:0])  # a literal 0 would compile each callee twice
+    for row in range(len(pairs)):
+        size = _foresee(step, size, pairs[row, 0], pairs[row, 1], 0.0)
+    while size > 0:
+        if size == room or count == room:
+            return events, False
+        size -= 1
+        _dequeue(queue, size)
+        time, i, j = queue[size, TIME], int(queue[size, FIRST]), int(queue[size, SECOND])
+        if queue[size, _TURNS] != _turns(step, i, j):
+            continue
+        normal, point = vector_at(queue, size, NORMAL), vector_at(queue, size, POINT)
+        for column in range(_COLUMNS):
+            events[count, column] = queue[size, column]
+        events[count, SPEED] = max(closing_speed(bodies, motion, i, j, time, point, normal), 0.0)
+        count += 1
+        restitution = bounce(bodies, drive, i, j, normal)
+        if queue[size, _BLOCKS]:
+            _move_to(bodies, motion, i, time)
+            _move_to(bodies, motion, j, time)
+            block(bodies, motion, i, j, point, normal, restitution, drive.planar)
+            for moved in (i, j):
+                if not bodies.traits[moved, STATIC]:
+                    size = _look_ahead(step, size, moved, time, ignored)
+    for i in range(len(boxes)):
+        _move_to(bodies, motion, i, duration)
+    return events[:count], True

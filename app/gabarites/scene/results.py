@@ -1,0 +1,64 @@
+"""What a scene answers. Rows of pairs count subjects in the order of `scene.subjects`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from gabarites.geometry.vectors import Floats, Ints
+
+if TYPE_CHECKING:
+    from gabarites.scene.subject import SceneSubj
+
+
+@dataclass(frozen=True, eq=False)
+class Contacts:
+    """One row for each colliding pair: its deepest contact."""
+
+    pairs: Ints  # (K, 2), i < j, sorted
+    depth: Floats  # (K,) metres; negative for a near miss
+    normal: Floats  # (K, 3) unit, from i to j
+    point: Floats  # (K, 3) halfway between the two surfaces
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+
+@dataclass(frozen=True, eq=False)
+class Closest:
+    """The closest approach of two subjects, or their deepest contact."""
+
+    clearance: float  # metres; negative in a collision
+    axis_distance: float
+    radii: tuple[float, float]  # of the two closest capsules; 0 for a solid box
+    axis_points: Floats  # (2, 3)
+    points: Floats  # (2, 3) on the surfaces
+    normal: Floats  # unit, from the first to the second
+
+
+@dataclass(frozen=True, eq=False)
+class RayHit:
+    subject: SceneSubj
+    distance: float  # metres; 0 if the ray starts inside
+    point: Floats
+    normal: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Resolution:
+    converged: bool  # nothing collides, and everyone is on the table
+    iterations: int
+    max_depth: float  # metres of overlap left
+
+
+@dataclass(frozen=True, eq=False)
+class StepEvents:
+    """The contacts that began in a step, earliest first, and those that ended."""
+
+    began: Ints  # (K, 2), i < j
+    time: Floats  # (K,) seconds into the step
+    point: Floats  # (K, 3)
+    normal: Floats  # (K, 3) unit, from i to j
+    hit_speed: Floats  # (K,) m/s along the normal
+    ended: Ints  # (M, 2)
+    subjects: tuple[SceneSubj, ...]  # what the rows count: the subjects before any reaction ran

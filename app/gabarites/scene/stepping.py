@@ -1,0 +1,107 @@
+"""The order of a step: sweep, note what began and ended, push apart, and only then call the reactions."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gabarites.collision.broad_phase import overlapping_pairs, sort_pairs
+from gabarites.collision.contacts import boxes_around, world_axes
+from gabarites.collision.responses import Drive, bounce_off_edges
+from gabarites.collision.separation import sweep
+from gabarites.collision.stepping import (
+    FIRST,
+    NEIGHBOURS,
+    NORMAL,
+    POINT,
+    SPEED,
+    TIME,
+    advance,
+    keep_reachable,
+    plan_paths,
+)
+from gabarites.collision.tracking import track_contacts
+from gabarites.geometry.vectors import Floats, Ints
+from gabarites.scene.filtering import PairFilter, running_hook
+from gabarites.scene.results import StepEvents
+
+if TYPE_CHECKING:
+    from gabarites.scene.scene import Scene
+
+# What these leave of a deep overlap, the next step takes up.
+_SWEEPS_A_STEP = 8
+
+
+def step_scene(scene: Scene, duration: float) -> StepEvents:
+    store, pair_filter = scene._store, PairFilter(scene)
+    shapes, bodies = store.shapes, store.bodies
+    drive = Drive(store["velocities"], store["spins"], store["restitutions"], scene.table is not None)
+    held = pair_filter.wanted(scene._in_contact)
+    neighbours, events, touched = _move(scene, drive, pair_filter, duration)
+
+    order = (touched[:, 0] * len(scene) + touched[:, 1]).argsort(kind="stable")
+    lasting, ended, news, depths = track_contacts(shapes, bodies, held, touched, order)
+    if len(held) < len(scene._in_contact):
+        ended = np.concatenate([ended, scene._in_contact[pair_filter.ignored_rows(scene._in_contact)]])
+    scene._in_contact = lasting
+    if drive.planar:
+        bounce_off_edges(shapes, bodies, drive, scene._edges)
+    sweep(shapes, bodies, neighbours, scene._edges, 0, _SWEEPS_A_STEP)
+
+    is_new = news == 1
+    new = events[is_new]
+    point, normal = new[:, POINT : POINT + 3], new[:, NORMAL : NORMAL + 3]
+    result = StepEvents(touched[is_new], new[:, TIME], point, normal, new[:, SPEED], ended, scene.subjects)
+    if np.count_nonzero(store["reacts"]):
+        rows = (news >= 0) & store["reacts"][touched].any(axis=1)
+        _react(scene, touched[rows], depths[rows], events[rows])
+    return result
+
+
+def _move(scene: Scene, drive: Drive, pair_filter: PairFilter, duration: float) -> tuple[Ints, Floats, Ints]:
+    """Gives the pairs that end up near each other, and the events with their pairs."""
+    shapes, bodies = scene._store.shapes, scene._store.bodies
+    axes = world_axes(shapes, bodies)
+    boxes = boxes_around(shapes, bodies, axes, NEIGHBOURS)
+    motion = plan_paths(shapes, bodies, drive, boxes, duration)
+    found = overlapping_pairs(boxes)
+    pairs = sort_pairs(found[: keep_reachable(shapes, bodies, motion, axes, found, duration)], len(scene))
+    pairs, room = pair_filter.wanted(pairs), 2 * len(pairs) + 64
+    # Work on copies: the run is repeated if it lacks room or meets a pair to ignore, and a filter may raise.
+    while True:
+        moved = bodies._replace(positions=bodies.positions.copy(), rotations=bodies.rotations.copy())
+        driven = drive._replace(velocities=drive.velocities.copy())
+        ignored = pair_filter.ignored_so_far()
+        events, had_room = advance(
+            shapes, moved, driven, motion.copy(), boxes.copy(), pairs, ignored, duration, room
+        )
+        if not had_room:
+            room *= 4
+            continue
+        touched = events[:, FIRST : FIRST + 2].astype(np.int64)
+        if not pair_filter.ignored_rows(touched):
+            break
+    bodies.positions[:], bodies.rotations[:] = moved.positions, moved.rotations
+    drive.velocities[:] = driven.velocities
+    return pairs, events, touched
+
+
+def _react(scene: Scene, pairs: Ints, depths: Floats, events: Floats) -> None:
+    """A reaction that raises does not rob the others of theirs: the first error is raised at the end."""
+    subjects, errors = scene.subjects, []
+    with running_hook(scene, "process_collision"):
+        for (i, j), depth, event in zip(pairs.tolist(), depths.tolist(), events):
+            if not (subjects[i].alive and subjects[j].alive):
+                continue
+            point, normal = event[POINT : POINT + 3], event[NORMAL : NORMAL + 3]
+            for subject, other, sign in ((subjects[i], subjects[j], 1), (subjects[j], subjects[i], -1)):
+                try:
+                    if subject.alive:
+                        subject.process_collision(
+                            depth, other, point.copy(), sign * normal, float(event[SPEED])
+                        )
+                except Exception as error:
+                    errors.append(error)
+    if errors:
+        raise errors[0]

@@ -1,0 +1,190 @@
+"""SceneSubj: a handle on one row of a scene's arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gabarites.collision.layout import LAYER, MASK, REACTION, STATIC
+from gabarites.errors import GabaritesError
+from gabarites.geometry.checks import finite, unit_quaternions
+from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.transforms import yaw_of, yaw_rotations
+from gabarites.geometry.vectors import Floats
+from gabarites.loading.model import Model
+from gabarites.scene.store import gabarites_of
+
+if TYPE_CHECKING:
+    from gabarites.scene.scene import Scene
+
+Value = TypeVar("Value")
+
+_REACTIONS = ("push", "bounce", "sensor")  # in the order of their codes in collision.layout
+HOOK_COLUMNS = {"process_collision": "reacts", "ignore_collision": "filters"}
+
+
+class _Cell(Generic[Value]):
+    """An attribute that lives in a column of the scene. Reading it gives a copy."""
+
+    def __init__(
+        self,
+        column: str,
+        check: Callable[[str, Any], Any],
+        read: Callable[[Any], Value],
+        part: int | None = None,
+    ) -> None:
+        self._column, self._check, self._read = column, check, read
+        self._part = () if part is None else (part,)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, subject: SceneSubj | None, owner: type | None = None) -> Value:
+        if subject is None:
+            return self  # type: ignore[return-value]
+        return self._read(subject.scene._store[self._column][(subject.index, *self._part)])
+
+    def __set__(self, subject: SceneSubj, value: Value | ArrayLike) -> None:
+        subject.scene._store[self._column][(subject.index, *self._part)] = self._check(self._name, value)
+
+
+def _vector(name: str, value: ArrayLike) -> Floats:
+    return finite(name, value, 3)
+
+
+def _mass(name: str, value: float) -> float:
+    if finite(name, value) < 1e-12:
+        raise GabaritesError(f"{name} must be above 0, not {value}")
+    return value
+
+
+def _shares(name: str, value: ArrayLike, *shape: int) -> Floats:
+    shares = finite(name, value, *shape)
+    if not ((shares >= 0) & (shares <= 1)).all():
+        raise GabaritesError(f"{name} must be from 0 to 1, not {value}")
+    return shares
+
+
+def checked_paint(name: str, value: ArrayLike | None) -> Floats:
+    return np.full(3, -1.0) if value is None else _shares(name, value, 3)
+
+
+def _bits(name: str, value: int) -> int:
+    if not isinstance(value, Integral) or not -(2**63) <= value < 2**63:
+        raise GabaritesError(f"{name} must be an integer of at most 63 bits, not {value!r}")
+    return value
+
+
+def _reaction_code(name: str, value: str) -> int:
+    if value not in _REACTIONS:
+        raise GabaritesError(f"{name} must be one of {', '.join(_REACTIONS)}, not {value!r}")
+    return _REACTIONS.index(value)
+
+
+class SceneSubj:
+    """A subject of a scene, as `Scene.add` gives it. Once it is removed, using it is an error.
+
+    To give it rules, assign functions to `process_collision` and `ignore_collision`,
+    or override them in a subclass and pass that to `Scene.add` as `kind`.
+    """
+
+    position = _Cell[Floats]("positions", _vector, np.array)
+    """Metres. A model's origin is on the ground under the middle of its box."""
+    rotation = _Cell[Floats]("rotations", lambda name, value: unit_quaternions(name, value, 4), np.array)
+    """(x, y, z, w)."""
+    velocity = _Cell[Floats]("velocities", _vector, np.array)
+    """Metres a second."""
+    angular_velocity = _Cell[Floats]("spins", _vector, np.array)
+    """Radians a second, about world axes through the subject's origin."""
+    mass = _Cell[float]("masses", _mass, float)
+    """Only ratios matter: the lighter of two gives way more. 1 at first."""
+    restitution = _Cell[float]("restitutions", _shares, float)
+    """The share of the hit speed that a bounce gives back. 0.5 at first."""
+    reaction = _Cell[str]("traits", _reaction_code, lambda code: _REACTIONS[code], REACTION)
+    """The built-in reaction: "push" (at first), "bounce" or "sensor"."""
+    static = _Cell[bool]("traits", lambda _, value: bool(value), bool, STATIC)
+    """Nothing but its owner moves a static subject."""
+    layer = _Cell[int]("traits", _bits, int, LAYER)
+    """The bits of the layers that it is on. 1 at first."""
+    mask = _Cell[int]("traits", _bits, int, MASK)
+    """The bits of the layers that it collides with. All at first."""
+    paint = _Cell[Floats | None]("paints", checked_paint, lambda rgb: None if rgb[0] < 0 else np.array(rgb))
+    """An sRGB colour, each part from 0 to 1, for the model's material named paint; None for its own."""
+
+    _scene: Scene | None = None
+    _id = -1
+    _row = 0  # where it was last seen
+    _name: str | None = None
+
+    def process_collision(
+        self, depth: float, other: SceneSubj, point: Floats, normal: Floats, hit_speed: float
+    ) -> None:
+        """Called after each step in which this subject touched `other`. The normal points at `other`."""
+
+    def ignore_collision(self, other: SceneSubj) -> bool:
+        """Whether the two pass through each other unreported. It is enough that one of them says so."""
+        return False
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in HOOK_COLUMNS:
+            if not callable(value):
+                raise GabaritesError(f"{name} must be a function, not {value!r}")
+            self.scene._store[HOOK_COLUMNS[name]][self.index] = True
+        super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r}{'' if self.alive else ', removed'}>"
+
+    @property
+    def alive(self) -> bool:
+        return self._scene is not None
+
+    @property
+    def scene(self) -> Scene:
+        if self._scene is None:
+            raise GabaritesError(f"subject {self.name!r} is in no scene: it was removed, or never added")
+        return self._scene
+
+    @property
+    def index(self) -> int:
+        """Its row in the scene's arrays, which falls by one when an earlier subject is removed."""
+        subjects = self.scene._subjects
+        if self._row >= len(subjects) or subjects[self._row] is not self:
+            self._row = self.scene._store.row_of(self._id)
+        return self._row
+
+    @property
+    def name(self) -> str:
+        return f"subject {self._id}" if self._name is None else self._name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._name = str(name)
+
+    @property
+    def yaw(self) -> float:
+        """Degrees about +Y. Setting it also sets the subject level."""
+        return yaw_of(self.rotation)
+
+    @yaw.setter
+    def yaw(self, degrees: float) -> None:
+        self.rotation = yaw_rotations(finite("yaw", degrees))
+
+    @property
+    def model(self) -> Model | None:
+        """None for bare gabarites."""
+        source = self.scene._store.source_of(self.index)
+        return source if isinstance(source, Model) else None
+
+    @property
+    def gabarites_on_load(self) -> Gabarites:
+        """In the subject's own frame."""
+        return gabarites_of(self.scene._store.source_of(self.index))
+
+    @property
+    def gabarites_world(self) -> Gabarites:
+        return self.gabarites_on_load._placed(self.position, self.rotation)

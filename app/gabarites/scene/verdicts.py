@@ -1,0 +1,63 @@
+"""Why two subjects collide or do not, and whether their meshes agree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gabarites.collision.pushes import separating_move
+from gabarites.geometry.vectors import Floats
+from gabarites.scene.mesh_distance import MeshGap, mesh_gap
+from gabarites.scene.results import Closest
+from gabarites.scene.subject import SceneSubj
+
+
+def distance_text(metres: float) -> str:
+    if abs(metres) >= 1:
+        return f"{metres:.2f} m"
+    return f"{100 * metres:.0f} cm" if abs(metres) >= 0.1 else f"{100 * metres:.1f} cm"
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    first: SceneSubj
+    second: SceneSubj
+    closest: Closest
+    push: Floats  # the move of the second that would clear the first
+    meshes: MeshGap
+
+    @property
+    def collides(self) -> bool:
+        return self.closest.clearance <= 0
+
+    @property
+    def verdict(self) -> str:
+        if self.collides:
+            return "phantom hit" if self.meshes.distance else "true hit"
+        return "clear" if self.meshes.distance else "missed hit"
+
+    @property
+    def sentence(self) -> str:
+        gap, clearance = distance_text(self.meshes.distance), distance_text(abs(self.closest.clearance))
+        return {
+            "true hit": f"The gabarites overlap by {clearance}, and the meshes touch too.",
+            "phantom hit": f"The gabarites overlap by {clearance}, yet the meshes are {gap} apart.",
+            "missed hit": f"The meshes touch, yet the gabarites are {clearance} apart.",
+            "clear": f"The gabarites are {clearance} apart, and the meshes {gap}.",
+        }[self.verdict]
+
+    @property
+    def figures(self) -> list[tuple[str, str]]:
+        return [
+            ("Axis distance", f"{self.closest.axis_distance:.3f} m"),
+            ("Radii", "{:.3f} + {:.3f} m".format(*self.closest.radii)),
+            ("Clearance", f"{self.closest.clearance:.3f} m"),
+            ("Mesh distance", f"{self.meshes.distance:.3f} m"),
+            ("Push to clear", f"{np.linalg.norm(self.push):.3f} m"),
+        ]
+
+
+def explain(first: SceneSubj, second: SceneSubj) -> Explanation:
+    scene = first.scene
+    closest, store = scene.closest(first, second), scene._store
+    push = separating_move(store.shapes, store.bodies, first.index, second.index, scene.table is not None)
+    return Explanation(first, second, closest, np.array(push), mesh_gap(first, second))
