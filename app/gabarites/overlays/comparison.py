@@ -1,0 +1,39 @@
+"""Draws one of the three tests, and the pairs that it gets wrong."""
+
+import numpy as np
+
+from gabarites.overlays.sketch import COLLIDING, ORANGE, PINK, SKY, Label, Sketch
+from gabarites.overlays.subjects import aligned_corners, can_collide, world_capsules
+from gabarites.scene.bounds import balls_around, box_corners
+from gabarites.scene.comparison import BOXES, CENTRES, Score
+from gabarites.scene.scene import Scene
+
+_MOST_LABELS = 6
+
+
+def sketch_test(sketch: Sketch, scene: Scene, test: str, score: Score) -> None:
+    corners, colours = box_corners(scene), np.tile(SKY, (len(scene), 1))
+    centres, radii = balls_around(corners)
+    kinds = (
+        (score.true_hits, COLLIDING, "true hit"),
+        (score.false_alarms, ORANGE, "false alarm"),
+        (score.misses, PINK, "miss"),
+    )
+    links = []
+    for found, colour, name in kinds:
+        pairs = np.array(sorted(found), np.int64).reshape(-1, 2)
+        colours[pairs] = colour
+        links.append((centres[pairs], colour))
+        if len(pairs) <= _MOST_LABELS:
+            sketch.labels += [Label(centres[pair].mean(axis=0), name, colour, 1.2) for pair in pairs]
+    shown = can_collide(scene)
+    if test == CENTRES:
+        sketch.add_capsules(np.column_stack([centres, centres, radii])[shown], colours[shown], 0.1, 2)
+    elif test == BOXES:
+        sketch.add_boxes(aligned_corners(corners[shown]), colours[shown], 2)
+    else:
+        capsules, owners, counts = world_capsules(scene)
+        sketch.add_capsules(capsules, colours[owners], 0.12 / counts, 2)
+    for ends, colour in links:
+        sketch.add_strokes(ends[:, 0], ends[:, 1], colour, 4)
+        sketch.add_dots(ends, colour, 9)

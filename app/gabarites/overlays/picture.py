@@ -1,0 +1,43 @@
+"""Everything that one view shows, as plain arrays."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from gabarites.geometry.vectors import Floats
+from gabarites.loading.material import to_linear
+from gabarites.overlays.sketch import Sketch
+from gabarites.scene.scene import Scene
+from gabarites.scene.store import Source
+
+
+class Batch(NamedTuple):
+    """All the subjects of one shape: rows of position, rotation and linear paint (negative for none)."""
+
+    source: Source
+    instances: Floats
+
+
+@dataclass
+class Picture:
+    batches: list[Batch]
+    table: tuple[float, float] | None = None
+    sketch: Sketch = field(default_factory=Sketch)
+    captions: list[str] = field(default_factory=list)
+    error_range: float | None = None  # paints meshes by their distance to the capsules, up to these metres
+    has_legend: bool = True
+    x_ray: bool = False
+    wireframe: bool = False
+
+
+def batches_of(scene: Scene) -> list[Batch]:
+    store = scene._store
+    paints = np.where(store["paints"] < 0, -1, to_linear(store["paints"]))
+    rows = np.hstack([store["positions"], store["rotations"], paints])[store["shape"].argsort(kind="stable")]
+    ends = np.bincount(store["shape"]).cumsum()
+    return [Batch(*batch) for batch in zip(store.sources, np.split(rows, ends[:-1]))]
+
+
+def lone_batch(source: Source) -> Batch:
+    return Batch(source, np.array([[0, 0, 0, 0, 0, 0, 1, -1, -1, -1.0]]))

@@ -1,0 +1,88 @@
+"""Lays out a picture's labels, captions and legend, for any pen that can write and fill."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from gabarites.errors import plain
+from gabarites.overlays.picture import Picture
+from gabarites.overlays.sketch import ERROR_COLOURS, INK, WHITE
+from gabarites.render.camera import Camera, Rect
+
+_LEGEND_STEPS = 48
+
+
+class Pen(NamedTuple):
+    line_height: float
+    width_of: Callable[[str], float]
+    write: Callable[[float, float, str, tuple[float, ...]], None]
+    fill: Callable[[Rect, tuple[float, ...]], None]
+
+
+def draw_captions(pen: Pen, picture: Picture, camera: Camera) -> None:
+    line, view, placed = pen.line_height * 1.3, camera.rect, list[Rect]()
+    for label in picture.sketch.labels:
+        x, y = camera.to_screen(label.point)[0]
+        if view.holds(x, y):
+            width = pen.width_of(plain(label.text)) + line / 2
+            left = min(max(x - width / 2, view.x), view.x + view.width - width)
+            plate = Rect(left, y - line * (label.lift + 0.5), width, line)
+            while any(_overlap(plate, other) for other in placed):
+                plate = plate._replace(y=plate.y + (-1 if label.lift > 0 else 1) * line / 3)
+            placed.append(plate)
+            _plate(pen, plate.x, plate.y, label.text, label.colour)
+    for row, caption in enumerate(picture.captions):
+        _plate(pen, view.x + line / 2, view.y + line * (0.5 + 1.05 * row), caption, WHITE)
+    if picture.error_range is not None and picture.has_legend:
+        _legend(pen, view, picture.error_range)
+
+
+def _overlap(a: Rect, b: Rect) -> bool:
+    return a.x < b.x + b.width and b.x < a.x + a.width and abs(a.y - b.y) < a.height
+
+
+def _plate(pen: Pen, x: float, y: float, text: str, colour: tuple[float, ...]) -> None:
+    line = pen.line_height * 1.3
+    pen.fill(Rect(x, y, pen.width_of(plain(text)) + line / 2, line), (*INK, 0.82))
+    pen.write(x + line / 4, y + pen.line_height * 0.15, plain(text), (*colour, 1))
+
+
+def _legend(pen: Pen, view: Rect, metres: float) -> None:
+    unit = pen.line_height
+    bar = Rect(view.x + 1.2 * unit, view.y + view.height - 3.2 * unit, 16 * unit, 0.7 * unit)
+    pen.fill(Rect(bar.x - unit / 2, bar.y - 1.6 * unit, bar.width + unit, 4 * unit), (*INK, 0.82))
+    for step in range(_LEGEND_STEPS):
+        share = step / (_LEGEND_STEPS - 1)
+        colour = [float(np.interp(share, (0, 0.5, 1), channel)) for channel in zip(*ERROR_COLOURS)]
+        pen.fill(
+            bar._replace(x=bar.x + bar.width * step / _LEGEND_STEPS, width=bar.width / _LEGEND_STEPS + 1),
+            (*colour, 1),
+        )
+    above, below, reach = bar.y - 1.3 * unit, bar.y + unit, f"{100 * metres:.0f} cm"
+    texts = (
+        (0, above, "inside the capsules"),
+        (1, above, "sticks out"),
+        (0, below, f"-{reach}"),
+        (0.5, below, "0"),
+        (1, below, f"+{reach}"),
+    )
+    for across, y, text in texts:
+        pen.write(bar.x + across * (bar.width - pen.width_of(text)), y, text, (*WHITE, 1))
+
+
+def write_captions(image: Image.Image, picture: Picture, camera: Camera) -> None:
+    height = max(13, image.height // 48)
+    canvas, font = ImageDraw.Draw(image, "RGBA"), ImageFont.load_default(height * 0.92)
+
+    def levels(colour: tuple[float, ...]) -> tuple[int, ...]:
+        return tuple(round(255 * part) for part in colour)
+
+    pen = Pen(
+        height,
+        font.getlength,
+        lambda x, y, text, colour: canvas.text((x, y - 1), text, levels(colour), font),
+        lambda r, colour: canvas.rectangle((r.x, r.y, r.x + r.width, r.y + r.height), levels(colour)),
+    )
+    draw_captions(pen, picture, camera)

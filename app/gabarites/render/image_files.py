@@ -1,0 +1,39 @@
+"""Saves stills and recordings."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+from PIL import Image
+
+from gabarites.errors import GabaritesError
+from gabarites.files import write_atomically
+
+_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".gif": "GIF", ".webp": "WEBP"}
+RECORDINGS = ("GIF", "WEBP")
+
+
+def image_format(path: Path) -> str:
+    if path.suffix.lower() not in _FORMATS:
+        raise GabaritesError(f"cannot write {path}: its name must end in one of {', '.join(_FORMATS)}")
+    return _FORMATS[path.suffix.lower()]
+
+
+def save_images(path: Path, frames: Sequence[Image.Image], seconds_a_frame: float = 0) -> None:
+    stream, kind = io.BytesIO(), image_format(path)
+    if len(frames) == 1:
+        frames[0].save(stream, kind, quality=92)
+    else:
+        if kind == "GIF":
+            # One palette for all frames, or the table would flicker.
+            samples = frames[:: max(1, len(frames) // 4)]
+            strip = Image.new("RGB", (frames[0].width, frames[0].height * len(samples)))
+            for row, frame in enumerate(samples):
+                strip.paste(frame, (0, row * frame.height))
+            palette = strip.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
+            frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
+        timing = round(1000 * seconds_a_frame)
+        frames[0].save(
+            stream, kind, save_all=True, append_images=frames[1:], duration=timing, loop=0, quality=85
+        )
+    write_atomically(path, stream.getvalue())
