@@ -1,0 +1,95 @@
+"""`gabarites fit`: the gabarites, their measured error, and their export."""
+
+import argparse
+import contextlib
+from functools import partial
+from pathlib import Path
+
+from gabarites.cli.arguments import load_flags
+from gabarites.cli.fit_batch import on_all_cores
+from gabarites.cli.fit_measure import Measured, measure
+from gabarites.cli.fit_report import Row, answer_of, describe, row_of, tabulate
+from gabarites.cli.main import BAD_INPUT
+from gabarites.cli.output import note, report_failure, say_json, warn, with_progress
+from gabarites.errors import GabaritesError
+from gabarites.export.destinations import destinations, distinct_names, is_export
+from gabarites.export.formats import FORMATS, export_model
+from gabarites.loading.folders import models_in
+from gabarites.loading.model_loader import ModelLoader
+
+
+def run(arguments: argparse.Namespace) -> int:
+    loader, paths = _loader(arguments), _models(arguments.files)
+    format_name, exports = arguments.format or "json", _exports(arguments, paths)
+    rows: list[Row] = []
+    failed: list[Path] = []
+    with contextlib.ExitStack() as stack:
+        sheet = None
+        if arguments.sheet:
+            from gabarites.cli.fit_sheet import Sheet  # nothing else here needs OpenGL
+
+            sheet = stack.enter_context(contextlib.closing(Sheet(arguments.sheet, paths)))
+        work = partial(measure, loader=loader, tolerance_cm=arguments.tolerance)
+        fits = stack.enter_context(contextlib.closing(on_all_cores(work, paths)))
+        jobs = zip(paths, distinct_names(paths), exports, fits)
+        for path, name, export, fit in with_progress(jobs, len(paths), "Fitting"):
+            try:
+                measured = fit.result()
+                if sheet:
+                    sheet.add(name, measured)
+                if export:
+                    export_model(measured.model, format_name, export)
+            except GabaritesError as error:
+                report_failure(path, error, arguments.json)
+                failed.append(path)
+                continue
+            _report(measured, export, arguments.json)
+            rows.append(row_of(path, measured))
+        if len(paths) > 1 and not arguments.json:
+            tabulate(rows, failed)
+        if sheet and rows:
+            sheet.save()
+            note(f"wrote {arguments.sheet}")
+    return BAD_INPUT if failed else 0
+
+
+def _loader(arguments: argparse.Namespace) -> ModelLoader:
+    flags = load_flags(arguments)
+    if arguments.tolerance is not None:
+        if arguments.capsules is not None:
+            raise GabaritesError("--tolerance picks the number of capsules, so leave out --capsules")
+        if arguments.fit == "classic":
+            raise GabaritesError("--tolerance picks the number of capsules, and the classic fit has only one")
+        flags["capsules"] = 1  # where the search starts, whatever is saved beside the model
+    return ModelLoader(**flags)
+
+
+def _models(files: list[Path]) -> list[Path]:
+    """Exports that an earlier run left in a folder are not models, unless they are asked for by name."""
+    return [
+        path
+        for file in files
+        for path in [model for model in models_in([file]) if not is_export(model)] or [file]
+    ]
+
+
+def _exports(arguments: argparse.Namespace, paths: list[Path]) -> list[Path | None]:
+    """--format alone writes to the current folder, and -o alone writes JSON."""
+    if arguments.format is None and arguments.output is None:
+        return [None] * len(paths)
+    folder: Path = arguments.output or Path()
+    suffixes = [each.suffix for each in FORMATS.values()]
+    try:
+        if not folder.is_dir() and (folder.exists() or folder.suffix.lower() in suffixes):
+            raise GabaritesError(f"-o takes the folder to export to, and {folder} names a file")
+    except OSError as error:
+        raise GabaritesError(f"cannot write to {folder}: {error.strerror}") from error
+    return list(destinations(paths, folder, FORMATS[arguments.format or "json"].suffix))
+
+
+def _report(measured: Measured, export: Path | None, as_json: bool) -> None:
+    if as_json:
+        say_json(answer_of(measured, export))
+    else:
+        describe(measured, export)
+    warn(measured.model.warnings)

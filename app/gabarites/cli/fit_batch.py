@@ -1,0 +1,44 @@
+"""Works on many files at once, and hands the results back in order."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+# A model takes many times its file's size in memory, so large ones wait for each other.
+_MOST_BYTES_IN_HAND = 200_000_000
+
+
+def on_all_cores(
+    work: Callable[[Path], Result], paths: Sequence[Path]
+) -> Generator[Future[Result], None, None]:
+    """Runs only a little ahead of the caller, so memory does not grow with the number of files.
+
+    Threads will do, since the kernels release the GIL, and they share one compiled copy of them.
+    """
+    threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    in_hand: deque[tuple[Future[Result], int]] = deque()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for path in paths:
+            size = _size(path)
+            while in_hand and (
+                len(in_hand) >= 2 * threads or size + sum(held for _, held in in_hand) > _MOST_BYTES_IN_HAND
+            ):
+                yield in_hand.popleft()[0]
+            in_hand.append((pool.submit(work, path), size))
+        while in_hand:
+            yield in_hand.popleft()[0]
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0  # the work will say what is wrong

@@ -1,0 +1,79 @@
+"""`gabarites fit --sheet`: every model in its capsules, labelled with its error, worst first."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from gabarites.cli.fit_measure import Measured
+from gabarites.cli.fit_report import fit_in_words
+from gabarites.export.destinations import refuse_to_replace
+from gabarites.loading.model import Model
+from gabarites.overlays.model import sketch_capsules
+from gabarites.overlays.picture import Picture, lone_batch
+from gabarites.render.camera import Camera, Rect
+from gabarites.render.image_files import image_format, save_images
+from gabarites.render.offscreen import Offscreen
+
+_TILE = 480, 360
+_CAPTION_BAND = 56  # pixels at the top of a tile
+_WIDEST = 8192  # tiles shrink to keep a sheet of very many models within this
+_LONGEST_NAME = 64
+_GUTTER_COLOUR = 18, 20, 26
+
+
+class Sheet:
+    """Keeps a picture of each model, not the model. A wrong suffix or no OpenGL fails before any fit."""
+
+    def __init__(self, path: Path, models: Sequence[Path]) -> None:
+        image_format(path)
+        self._path, self._inputs = path, set(models)
+        shrink = min(1, _WIDEST / (_TILE[0] * _columns(len(models))))
+        self._tile_size = int(_TILE[0] * shrink), int(_TILE[1] * shrink)
+        self._tiles: list[tuple[float, Image.Image]] = []
+        self._offscreen = Offscreen(_TILE)
+
+    def add(self, name: str, measured: Measured) -> None:
+        model = measured.model
+        self._inputs.update(model._files)
+        own, box, hull = (100 * error.mean for error in (measured.capsules, measured.box, measured.hull))
+        captions = [
+            name if len(name) <= _LONGEST_NAME else "..." + name[-_LONGEST_NAME:],
+            f"{fit_in_words(model)}: mean error {own:.1f} cm (box {box:.1f}, hull {hull:.1f})",
+        ]
+        picture = Picture([lone_batch(model)], captions=captions)
+        sketch_capsules(picture.sketch, model.gabarites.array)
+        tile = self._offscreen.draw(picture, _camera_on(model))
+        self._tiles.append((own, tile.resize(self._tile_size, Image.Resampling.LANCZOS)))
+
+    def save(self) -> None:
+        refuse_to_replace(self._path, self._inputs)
+        (width, height), columns = np.add(self._tile_size, 2).tolist(), _columns(len(self._tiles))
+        size = columns * width - 2, math.ceil(len(self._tiles) / columns) * height - 2
+        sheet = Image.new("RGB", size, _GUTTER_COLOUR)
+        for place, (_, tile) in enumerate(sorted(self._tiles, key=lambda each: -each[0])):
+            sheet.paste(tile, (place % columns * width, place // columns * height))
+        save_images(self._path, [sheet])
+
+    def close(self) -> None:
+        self._offscreen.close()
+
+
+def _columns(tiles: int) -> int:
+    return math.ceil(math.sqrt(tiles))
+
+
+def _camera_on(model: Model) -> Camera:
+    """From the front quarter, with the mesh and its capsules in view below the captions."""
+    camera = Camera(yaw=235, pitch=20, rect=Rect(0, _CAPTION_BAND, _TILE[0], _TILE[1] - _CAPTION_BAND))
+    centres, radii = model.gabarites._balls()
+    rims = centres[:, None] + radii[:, None, None] * np.vstack([camera.axes, -camera.axes])
+    camera.frame(np.vstack([rims.reshape(-1, 3), *(job.vertices for job in model.draw_jobs)]), margin=1.1)
+    # The same view in the whole tile, which leaves the band free above the model.
+    pixel = camera.distance * camera.pixel_slope
+    camera.rect = Rect(0, 0, *_TILE)
+    camera.distance = pixel / camera.pixel_slope
+    camera.target = camera.target + camera.axes[1] * pixel * _CAPTION_BAND / 2
+    return camera
