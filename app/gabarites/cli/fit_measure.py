@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import scipy.spatial  # noqa: F401 (for the gauge; worker threads must not race to import it)
 
 from gabarites.errors import GabaritesError, plain
 from gabarites.fitting.error import ContactError, ErrorGauge, fewest_capsules

@@ -76,9 +76,9 @@ def describe(measured: Measured, export: Path | None) -> None:
 
 def tabulate(rows: Sequence[Row], failed: Sequence[Path]) -> None:
     if rows:
-        say("Contact error in cm, worst first. For the box and the hull it is the mean.")
-        headings = "mean", "95%", "sticks", "box", "hull"
-        say("".join(f"{heading:>8}" for heading in headings) + "  of length  capsules  model")
+        say("Contact error in cm, worst first")
+        say("    mean     95%  sticks     box    hull    mean of")
+        say("                     out    mean    mean     length  capsules  model")
     for row in sorted(rows, key=lambda row: -row.capsules.mean):
         error = row.capsules
         figures = _centimetres([error.mean, error.p95, error.stick_out, row.box, row.hull])
