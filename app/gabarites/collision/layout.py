@@ -24,6 +24,8 @@ PUSH, BOUNCE, SENSOR = range(3)
 
 Pairs = NDArray[np.int32]
 Pose = tuple[Vector, Quaternion]
+# Half the width and depth of the table. With none they are infinite, and subjects part in 3D.
+Edges = tuple[float, float]
 
 
 class Shapes(NamedTuple):
@@ -57,6 +59,11 @@ def pack_shapes(rows: Sequence[Floats], capsule_sets: Sequence[Floats]) -> Shape
     capsules = np.concatenate([np.empty((0, 7)), *capsule_sets])
     capsules[:, 3:6] -= capsules[:, :3]
     return Shapes(table, capsules)
+
+
+def with_own_poses(bodies: Bodies) -> Bodies:
+    """The same subjects, which can be moved without moving these."""
+    return bodies._replace(positions=bodies.positions.copy(), rotations=bodies.rotations.copy())
 
 
 @inlined

@@ -10,6 +10,8 @@ from gabarites.collision.layout import (
     REACTION,
     STATIC,
     Bodies,
+    Edges,
+    Pose,
     Shapes,
     are_solid,
     inverse_mass,
@@ -29,7 +31,7 @@ class Drive(NamedTuple):
     velocities: Floats
     spins: Floats
     restitutions: Floats
-    planar: bool
+    edges: Edges
 
 
 @subroutine
@@ -75,7 +77,7 @@ def bounce(bodies: Bodies, drive: Drive, i: int, j: int, normal: Vector) -> floa
     if restitution < 0.0 or not are_solid(bodies, i, j):
         return 0.0
     gives = inverse_mass(bodies, i), inverse_mass(bodies, j)
-    _exchange(drive.velocities, i, j, gives, normal, restitution, drive.planar)
+    _exchange(drive.velocities, i, j, gives, normal, restitution, drive.edges[0] < math.inf)
     return restitution
 
 
@@ -109,18 +111,33 @@ def block(
                 put_vector(motion, subject, 0, (0.0, 0.0, 0.0))
 
 
+@subroutine
+def room_ahead(shapes: Shapes, shape: int, pose: Pose, axis: int, speed: float, edges: Edges) -> float:
+    """To the edge of the table that a subject is heading for along X (0) or Z (2)."""
+    sign = math.copysign(1.0, speed)
+    ahead = sign * (axis == 0), 0.0, sign * (axis == 2)
+    return edges[axis // 2] - dot(furthest_point(shapes, shape, pose, ahead), ahead)
+
+
+@subroutine
+def block_at_edge(bodies: Bodies, drive: Drive, motion: Floats, i: int, axis: int) -> None:
+    """Changes a subject's path, for the rest of this step, so that it stays on the table."""
+    bounces = bodies.traits[i, REACTION] == BOUNCE
+    if bounces and drive.velocities[i, axis] * motion[i, axis] > 0.0:
+        drive.velocities[i, axis] *= -drive.restitutions[i]
+    motion[i, axis] *= -drive.restitutions[i] if bounces and motion[i, 7] < _MOST_TURNS else 0.0
+    motion[i, 7] += 1
+
+
 @kernel
-def bounce_off_edges(shapes: Shapes, bodies: Bodies, drive: Drive, edges: tuple[float, float]) -> None:
+def bounce_off_edges(shapes: Shapes, bodies: Bodies, drive: Drive) -> None:
     for i in range(len(bodies.shape)):
         if bodies.traits[i, REACTION] != BOUNCE or bodies.traits[i, STATIC]:
             continue
-        reach = shapes.rows[bodies.shape[i], REACH] + shapes.rows[bodies.shape[i], 6]
+        shape = bodies.shape[i]
+        reach = shapes.rows[shape, REACH] + shapes.rows[shape, 6]
         for axis in (0, 2):
-            sign = math.copysign(1.0, drive.velocities[i, axis])
-            if sign * bodies.positions[i, axis] + reach >= edges[axis // 2]:
-                ahead = sign * (axis == 0), 0.0, sign * (axis == 2)
-                if (
-                    dot(furthest_point(shapes, bodies.shape[i], pose_of(bodies, i), ahead), ahead)
-                    >= edges[axis // 2]
-                ):
-                    drive.velocities[i, axis] *= -drive.restitutions[i]
+            speed = drive.velocities[i, axis]
+            is_near = abs(bodies.positions[i, axis]) + reach >= drive.edges[axis // 2]
+            if is_near and room_ahead(shapes, shape, pose_of(bodies, i), axis, speed, drive.edges) <= 0.0:
+                drive.velocities[i, axis] *= -drive.restitutions[i]

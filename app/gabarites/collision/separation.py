@@ -1,11 +1,9 @@
 """Pulls subjects apart by Gauss-Seidel sweeps: each overlap is undone in turn, shared by mass and leverage."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
-from gabarites.collision.contacts import find_contacts, near_pairs, world_axes
 from gabarites.collision.layout import (
     BOX_HALF,
     REACH,
@@ -13,6 +11,7 @@ from gabarites.collision.layout import (
     SENSOR,
     STATIC,
     Bodies,
+    Edges,
     Shapes,
     are_solid,
     inverse_mass,
@@ -38,15 +37,10 @@ from gabarites.geometry.vectors import (
     vector_at,
 )
 
-# Half the width and depth of the table. With none they are infinite, and subjects part in 3D.
-Edges = tuple[float, float]
-
 # Pushes overshoot more with each sweep, up to this factor: a lone pair ends a hair apart, a jam clears fast.
 _OVERSHOOT, _OVERSHOOT_A_SWEEP = 1.85, 0.06
 _MOST_TURN = 0.25  # radians a push: the leverage holds only for small turns
 _CLEAR = 1e-7  # metres: a clearance that no rounding will take for a touch
-_SWEEPS_A_LIST = 16
-_MOST_SWEEPS, _PATIENCE = 10_000, 400
 
 
 @inlined
@@ -159,34 +153,3 @@ def sweep(
         if total == 0.0:
             return index, total, deepest
     return most, total, deepest
-
-
-def separate(
-    shapes: Shapes, bodies: Bodies, edges: Edges, wanted: Callable[[Ints], Ints]
-) -> tuple[bool, int, float]:
-    """Sweeps until fresh neighbour lists show no overlap, or the overlap has long stopped shrinking.
-
-    Gives whether it succeeded, the number of sweeps, and the deepest overlap left.
-    """
-    margin = 0.4 * float(np.median(shapes.rows[bodies.shape, 6])) if len(bodies.shape) else 0.0
-    done, least, least_at = 0, math.inf, 0
-    while True:
-        pairs = wanted(near_pairs(shapes, bodies, world_axes(shapes, bodies), margin))
-        # Early on, subjects outrun their lists within a sweep or two.
-        sweeps, total, deepest = sweep(shapes, bodies, pairs, edges, done, min(1 + done // 2, _SWEEPS_A_LIST))
-        if sweeps == 0:
-            return True, done, 0.0
-        done += sweeps
-        if 0 < total < 0.95 * least:
-            least, least_at = total, done
-        if done >= min(least_at + max(_PATIENCE, least_at), _MOST_SWEEPS):
-            return False, done, deepest
-
-
-def deepest_between_statics(shapes: Shapes, bodies: Bodies, wanted: Callable[[Ints], Ints]) -> float:
-    """The overlap that no push can undo; negative if there is none."""
-    rows = np.flatnonzero(bodies.traits[:, STATIC] & (bodies.traits[:, REACTION] != SENSOR))
-    pairs, depth, _, _ = find_contacts(shapes, Bodies(*(column[rows] for column in bodies)), 0.0)
-    count = len(bodies.shape)
-    counted = np.isin(rows[pairs] @ (count, 1), wanted(rows[pairs]) @ (count, 1))
-    return float(depth[counted].max(initial=-1.0))

@@ -16,13 +16,14 @@ from gabarites.collision.layout import (
     STATIC,
     THICKNESS,
     Bodies,
+    Edges,
     Pairs,
     Shapes,
     are_solid,
     may_collide,
 )
 from gabarites.collision.narrow_phase import Touch, clearance, contact_point, shapes_touch
-from gabarites.collision.responses import Drive, block, bounce, closing_speed
+from gabarites.collision.responses import Drive, block, block_at_edge, bounce, closing_speed, room_ahead
 from gabarites.compiling import inlined, kernel, subroutine
 from gabarites.geometry.vectors import Floats, Ints, length, put_quaternion, put_vector, subtract, vector_at
 
@@ -31,6 +32,8 @@ TIME, FIRST, SECOND, SPEED, NORMAL, POINT, _TURNS, _BLOCKS = 0, 1, 2, 3, 4, 7, 1
 _COLUMNS = 12
 # A pair that moves this share of its thickness in a step is fast.
 _FAST = 0.4
+# A pair that pushes have left overlapping by this share of its thickness is jammed, and may close no further.
+_JAMMED = 0.05
 # Pairs this near are handed on to be pushed apart, since a push can close such a gap.
 NEIGHBOURS = 0.1
 
@@ -42,6 +45,7 @@ class _Step(NamedTuple):
     boxes: Floats  # round each subject's path
     queue: Floats  # a binary heap of events, by time
     end: float
+    edges: Edges
 
 
 @inlined
@@ -101,14 +105,30 @@ def _foresee(step: _Step, size: int, i: int, j: int, now: float) -> int:
     if clearance(touch) > travel:
         return size
     thickness = shapes.rows[first.shape, THICKNESS] + shapes.rows[second.shape, THICKNESS]
-    is_fast = are_solid(step.bodies, i, j) and travel > _FAST * thickness
+    is_jammed = clearance(touch) < -_JAMMED * thickness and travel > 0.0
+    is_fast = are_solid(step.bodies, i, j) and (travel > _FAST * thickness or is_jammed)
     if clearance(touch) <= 0.0:
         size = _enqueue(step, size, now, i, j, touch, False)
         if not is_fast:
             return size
-    sink = max(min(0.02 * thickness, 5e-3), 1e-6) if is_fast else 0.0
+    sink = max(0.0 if is_jammed else min(0.02 * thickness, 5e-3), 1e-6) if is_fast else 0.0
     time, touch = first_impact(shapes, first, second, now, step.end, sink)
     return _enqueue(step, size, time, i, j, touch, is_fast) if time < math.inf else size
+
+
+@subroutine
+def _foresee_edge(step: _Step, size: int, i: int) -> int:
+    """A fast subject that left the table could go round a wall. Its event pairs it with itself."""
+    path = path_of(step.bodies, step.motion, i)
+    for axis in (0, 2):
+        speed = path.velocity[axis]
+        if abs(speed) * step.end > _FAST * step.shapes.rows[path.shape, THICKNESS]:
+            room = room_ahead(step.shapes, path.shape, path.pose, axis, speed, step.edges)
+            time = path.since + max(room, 0.0) / abs(speed)
+            if time < step.end and are_solid(step.bodies, i, i):
+                touch = Touch(0.0, (1.0 * (axis == 0), 0.0, 1.0 * (axis == 2)), path.pose[0], 0.0, 0.0)
+                size = _enqueue(step, size, time, i, i, touch, True)
+    return size
 
 
 @subroutine
@@ -140,7 +160,7 @@ def _look_ahead(step: _Step, size: int, i: int, now: float, ignored: Ints) -> in
             first, second = min(i, j), max(i, j)
             if not _is_listed(ignored, first, second):
                 size = _foresee(step, size, first, second, now)
-    return size
+    return _foresee_edge(step, size, i)
 
 
 @inlined
@@ -193,11 +213,13 @@ def advance(
     room: int,
 ) -> tuple[Floats, bool]:
     """Gives the events in order of time, and whether `room` was enough for them."""
-    step = _Step(shapes, bodies, motion, boxes, np.empty((room, _COLUMNS)), duration)
+    step = _Step(shapes, bodies, motion, boxes, np.empty((room, _COLUMNS)), duration, drive.edges)
     queue, events = step.queue, np.empty((room, _COLUMNS))
     size = count = len(pairs[:0])  # a literal 0 would compile each callee twice
     for row in range(len(pairs)):
         size = _foresee(step, size, pairs[row, 0], pairs[row, 1], 0.0)
+    for i in range(len(boxes) if drive.edges[0] < math.inf else 0):
+        size = _foresee_edge(step, size, i)
     while size > 0:
         if size == room or count == room:
             return events, False
@@ -207,6 +229,11 @@ def advance(
         if queue[size, _TURNS] != _turns(step, i, j):
             continue
         normal, point = vector_at(queue, size, NORMAL), vector_at(queue, size, POINT)
+        if i == j:
+            _move_to(bodies, motion, i, time)
+            block_at_edge(bodies, drive, motion, i, 0 if normal[0] else 2)
+            size = _look_ahead(step, size, i, time, ignored)
+            continue
         for column in range(_COLUMNS):
             events[count, column] = queue[size, column]
         events[count, SPEED] = max(closing_speed(bodies, motion, i, j, time, point, normal), 0.0)
@@ -215,7 +242,7 @@ def advance(
         if queue[size, _BLOCKS]:
             _move_to(bodies, motion, i, time)
             _move_to(bodies, motion, j, time)
-            block(bodies, motion, i, j, point, normal, restitution, drive.planar)
+            block(bodies, motion, i, j, point, normal, restitution, drive.edges[0] < math.inf)
             for moved in (i, j):
                 if not bodies.traits[moved, STATIC]:
                     size = _look_ahead(step, size, moved, time, ignored)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gabarites.collision.contacts import closest_approach
-from gabarites.collision.layout import Bodies, Shapes, are_solid
+from gabarites.collision.layout import Bodies, Shapes, are_solid, may_collide
 from gabarites.collision.narrow_phase import clearance
 from gabarites.compiling import kernel
 from gabarites.geometry.vectors import Floats, Ints
@@ -37,7 +37,7 @@ def track_contacts(
         while new < len(order) and touched[order[new], 0] == i and touched[order[new], 1] == j:
             news[order[new]], depths[order[new]] = state, max(-gap, 0.0)
             new, state = new + 1, -1
-        if gap <= (_RESTING if are_solid(bodies, i, j) else 0.0):
+        if gap <= (_RESTING if are_solid(bodies, i, j) else 0.0) and may_collide(shapes, bodies, i, j):
             lasting[kept, 0], lasting[kept, 1] = i, j
             kept += 1
         else:

@@ -14,7 +14,7 @@ def shaped(name: str, value: ArrayLike, *shape: int | None) -> Floats:
     """`value` as contiguous float64 of this shape; None stands for any length."""
     try:
         array = np.asarray(value, np.float64, order="C")
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise GabaritesError(f"{name} must be numbers: {error}") from error
     if array.shape == shape:
         return array
@@ -39,6 +39,11 @@ def not_negative(name: str, value: ArrayLike, *shape: int | None) -> Floats:
     if (array < 0).any():
         raise GabaritesError(f"{name} must not be negative, but is {array.tolist()}")
     return array
+
+
+def amount(name: str, value: float) -> float:
+    """One number that is not negative. A good float passes without the cost of an array."""
+    return value if type(value) is float and 0 <= value <= LARGEST else float(not_negative(name, value))
 
 
 def unit_quaternions(name: str, value: ArrayLike, *shape: int | None) -> Floats:

@@ -63,12 +63,14 @@ class Gabarites:
         cls, capsules: Iterable[tuple[ArrayLike, ArrayLike, float]], *, box: Box | None = None
     ) -> Gabarites:
         """From (a, b, radius) triples. `box` is that of the object they stand for; by default, their own."""
+        if not isinstance(capsules, Iterable):
+            raise GabaritesError(f"capsules must be a list of (a, b, radius), not {type(capsules).__name__}")
         rows = []
         for index, capsule in enumerate(capsules):
             try:
                 a, b, radius = capsule
             except (TypeError, ValueError) as error:
-                raise GabaritesError(f"capsule {index} must be (a, b, radius), not {capsule!r}") from error
+                raise GabaritesError(f"capsule {index} must be (a, b, radius): {error}") from error
             ends = finite(f"capsule {index}: a", a, 3), finite(f"capsule {index}: b", b, 3)
             rows.append([*ends[0], *ends[1], not_negative(f"capsule {index}: radius", radius)])
         if not rows:

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gabarites.compiling import kernel
-from gabarites.geometry.boxes import clamp_to_box
-from gabarites.geometry.checks import finite, not_negative
+from gabarites.geometry.checks import amount, finite
 from gabarites.geometry.segments import closest_points
 from gabarites.geometry.vectors import Floats, Vector, add, length, subtract, vector_at
 
@@ -36,15 +35,9 @@ def segment_distance(a0: ArrayLike, a1: ArrayLike, b0: ArrayLike, b1: ArrayLike)
     return SegmentDistance(distance, np.array(first), np.array(second))
 
 
-@kernel
-def _clamped(point: Vector, half: Vector) -> Vector:
-    return clamp_to_box(point, half)
-
-
 def circle_hits_rectangle(center: ArrayLike, radius: float, low: ArrayLike, high: ArrayLike) -> bool:
     """The sphere and box test in 2D. `low` and `high` are opposite corners; touching is a hit."""
-    low, high = finite("low", low, 2), finite("high", high, 2)
-    (x, y), (width, height) = finite("center", center, 2) - (low + high) / 2, np.abs(high - low) / 2
-    point = x, y, np.float64(0)
-    nearest = _clamped(point, (width, height, np.float64(0)))
-    return math.dist(point, nearest) <= float(not_negative("radius", radius))
+    # Clamped where it lies: moving the rectangle to the origin would round a touch into a miss.
+    low, high = np.sort([finite("low", low, 2), finite("high", high, 2)], axis=0)
+    point = finite("center", center, 2)
+    return math.dist(point, np.clip(point, low, high)) <= amount("radius", radius)

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gabarites.collision.contacts import closest_approach, find_contacts, world_axes
-from gabarites.collision.layout import STATIC
+from gabarites.collision.layout import STATIC, Edges, with_own_poses
 from gabarites.collision.rays import cast_ray
-from gabarites.collision.separation import Edges, deepest_between_statics, separate
+from gabarites.collision.resolving import separate
 from gabarites.errors import GabaritesError
-from gabarites.geometry.checks import finite, not_negative, shaped, unit_quaternions
+from gabarites.geometry.checks import amount, finite, shaped, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import yaw_rotations
 from gabarites.geometry.vectors import Floats, Ints
@@ -34,6 +34,7 @@ class Scene:
         self._listed: tuple[SceneSubj, ...] | None = None
         self._in_contact: Ints = np.empty((0, 2), np.int64)
         self._running_hook: str | None = None
+        self._leaving: list[SceneSubj] | None = None  # while a pair's reactions run
 
     def __len__(self) -> int:
         return self._store.count
@@ -136,9 +137,16 @@ class Scene:
         return added
 
     def remove(self, subject: SceneSubj | int) -> None:
-        """Later subjects move up a row. The subject's contacts are forgotten, with no `ended` event."""
+        """Later subjects move up a row. The subject's contacts are forgotten, with no `ended` event.
+
+        Inside a reaction the subject stops being `alive` at once, but keeps its row, and may be removed
+        again, until both subjects of the pair have reacted.
+        """
         self._refuse_inside("ignore_collision", "remove a subject")
         row = self._row_of(subject)
+        if self._leaving is not None:
+            self._leaving.append(self._subjects[row])
+            return
         self._store.delete(row)
         self._subjects.pop(row)._scene = None
         self._listed = None
@@ -166,7 +174,7 @@ class Scene:
 
     def check_collisions(self, margin: float = 0.0) -> Contacts:
         """The colliding pairs; with a margin in metres, the near misses too. Touching counts."""
-        margin = float(not_negative("margin", margin)) if margin else 0.0
+        margin = amount("margin", margin)
         found = find_contacts(self._store.shapes, self._store.bodies, margin)
         ignored = PairFilter(self).ignored_rows(found[0])
         if ignored:
@@ -176,20 +184,17 @@ class Scene:
     def resolve(self) -> Resolution:
         """Pulls overlapping subjects a hair apart with little movement, and keeps them on the table."""
         self._refuse_inside("ignore_collision", "resolve")
-        shapes, bodies, wanted = self._store.shapes, self._store.bodies, PairFilter(self).wanted
-        cleared, sweeps, depth = separate(shapes, bodies, self._edges, wanted)
-        if bodies.traits[:, STATIC].sum() > 1:
-            stuck = deepest_between_statics(shapes, bodies, wanted)
-            cleared, depth = cleared and stuck < 0, max(depth, stuck)
-        return Resolution(cleared, sweeps, depth)
+        bodies = self._store.bodies
+        moved = with_own_poses(bodies)  # a filter may raise halfway
+        result = separate(self._store.shapes, moved, self._edges, PairFilter(self).ignored_rows)
+        bodies.positions[:], bodies.rotations[:] = moved.positions, moved.rotations
+        return Resolution(*result)
 
     def step(self, dt: float) -> StepEvents:
         """Moves subjects by their velocities for `dt` seconds, collides them on the way, and reacts."""
         for hook in HOOK_COLUMNS:
             self._refuse_inside(hook, "step")
-        return step_scene(
-            self, dt if isinstance(dt, float) and 0 < dt < 1e6 else float(not_negative("dt", dt))
-        )
+        return step_scene(self, amount("dt", dt))
 
     def closest(self, first: SceneSubj | int, second: SceneSubj | int) -> Closest:
         """The clearance and closest points of any two subjects, whatever the filters say."""
@@ -210,8 +215,8 @@ class Scene:
     ) -> RayHit | None:
         """The first gabarites on a ray, leaving out those of `skip`."""
         origin, direction = finite("origin", origin, 3), finite("direction", direction, 3)
-        if max_distance != math.inf:
-            not_negative("max_distance", max_distance)
+        if shaped("max_distance", max_distance) != math.inf:
+            max_distance = amount("max_distance", max_distance)
         if not np.linalg.norm(direction):
             raise GabaritesError("direction must not be zero")
         direction = direction / np.linalg.norm(direction)

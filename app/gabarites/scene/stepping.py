@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gabarites.collision.broad_phase import overlapping_pairs, sort_pairs
 from gabarites.collision.contacts import boxes_around, world_axes
+from gabarites.collision.layout import with_own_poses
 from gabarites.collision.responses import Drive, bounce_off_edges
 from gabarites.collision.separation import sweep
 from gabarites.collision.stepping import (
@@ -36,7 +39,7 @@ _SWEEPS_A_STEP = 8
 def step_scene(scene: Scene, duration: float) -> StepEvents:
     store, pair_filter = scene._store, PairFilter(scene)
     shapes, bodies = store.shapes, store.bodies
-    drive = Drive(store["velocities"], store["spins"], store["restitutions"], scene.table is not None)
+    drive = Drive(store["velocities"], store["spins"], store["restitutions"], scene._edges)
     held = pair_filter.wanted(scene._in_contact)
     neighbours, events, touched = _move(scene, drive, pair_filter, duration)
 
@@ -45,8 +48,8 @@ def step_scene(scene: Scene, duration: float) -> StepEvents:
     if len(held) < len(scene._in_contact):
         ended = np.concatenate([ended, scene._in_contact[pair_filter.ignored_rows(scene._in_contact)]])
     scene._in_contact = lasting
-    if drive.planar:
-        bounce_off_edges(shapes, bodies, drive, scene._edges)
+    if scene.table:
+        bounce_off_edges(shapes, bodies, drive)
     sweep(shapes, bodies, neighbours, scene._edges, 0, _SWEEPS_A_STEP)
 
     is_new = news == 1
@@ -70,7 +73,7 @@ def _move(scene: Scene, drive: Drive, pair_filter: PairFilter, duration: float) 
     pairs, room = pair_filter.wanted(pairs), 2 * len(pairs) + 64
     # Work on copies: the run is repeated if it lacks room or meets a pair to ignore, and a filter may raise.
     while True:
-        moved = bodies._replace(positions=bodies.positions.copy(), rotations=bodies.rotations.copy())
+        moved = with_own_poses(bodies)
         driven = drive._replace(velocities=drive.velocities.copy())
         ignored = pair_filter.ignored_so_far()
         events, had_room = advance(
@@ -87,6 +90,19 @@ def _move(scene: Scene, drive: Drive, pair_filter: PairFilter, duration: float) 
     return pairs, events, touched
 
 
+@contextmanager
+def _removals_put_off(scene: Scene) -> Iterator[None]:
+    """So that both subjects of a pair hear of a hit and can look at each other, whichever is told first."""
+    scene._leaving = []
+    try:
+        yield
+    finally:
+        leaving, scene._leaving = scene._leaving, None
+        for subject in leaving:
+            if subject.alive:
+                scene.remove(subject)
+
+
 def _react(scene: Scene, pairs: Ints, depths: Floats, events: Floats) -> None:
     """A reaction that raises does not rob the others of theirs: the first error is raised at the end."""
     subjects, errors = scene.subjects, []
@@ -95,13 +111,13 @@ def _react(scene: Scene, pairs: Ints, depths: Floats, events: Floats) -> None:
             if not (subjects[i].alive and subjects[j].alive):
                 continue
             point, normal = event[POINT : POINT + 3], event[NORMAL : NORMAL + 3]
-            for subject, other, sign in ((subjects[i], subjects[j], 1), (subjects[j], subjects[i], -1)):
-                try:
-                    if subject.alive:
+            with _removals_put_off(scene):
+                for subject, other, sign in ((subjects[i], subjects[j], 1), (subjects[j], subjects[i], -1)):
+                    try:
                         subject.process_collision(
                             depth, other, point.copy(), sign * normal, float(event[SPEED])
                         )
-                except Exception as error:
-                    errors.append(error)
+                    except Exception as error:
+                        errors.append(error)
     if errors:
         raise errors[0]

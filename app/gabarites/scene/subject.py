@@ -141,7 +141,7 @@ class SceneSubj:
 
     @property
     def alive(self) -> bool:
-        return self._scene is not None
+        return self._scene is not None and self not in (self._scene._leaving or ())
 
     @property
     def scene(self) -> Scene:
