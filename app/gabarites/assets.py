@@ -7,3 +7,9 @@ _ROOT = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 
 SHADERS = _ROOT / "shaders"
 MODELS = _ROOT / "models"
+BUILT_IN = "builtin:"
+
+
+def built_in_or(name: str, folder: Path) -> Path:
+    """`builtin:sedan.obj` is one of our models, wherever we are installed; other names start from `folder`."""
+    return MODELS / name.removeprefix(BUILT_IN) if name.startswith(BUILT_IN) else folder / name

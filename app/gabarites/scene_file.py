@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from gabarites.assets import MODELS
+from gabarites.assets import BUILT_IN, MODELS, built_in_or
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import unit_quaternions
 from gabarites.geometry.transforms import yaw_of, yaw_rotations
@@ -18,7 +18,6 @@ from gabarites.loading.reading import absolute
 from gabarites.loading.sidecar import options_in
 from gabarites.toml_file import Table, read_toml, write_toml
 
-_BUILT_IN = "builtin:"
 _SUBJECT_KEYS = ("name", "model", "box", "position", "yaw", "rotation", "static", "paint", *OPTION_NAMES)
 
 
@@ -63,7 +62,7 @@ def read_scene_file(path: str | os.PathLike[str]) -> SceneFile:
     folder = path.resolve().parent
     subjects = [_subject(entry, folder) for entry in top.tables("subject", _SUBJECT_KEYS)]
     _check_names(path, subjects)
-    return SceneFile(size, _named(subjects))
+    return SceneFile(size, with_names(subjects))
 
 
 def write_scene_file(path: str | os.PathLike[str], scene_file: SceneFile) -> None:
@@ -90,7 +89,7 @@ def _subject(table: Table, folder: Path) -> SubjectEntry:
     turn = unit_quaternions(f"{table.where}: rotation", rotation, 4) if rotation else yaw_rotations(yaw or 0)
     return SubjectEntry(
         name=table.text("name") or "",
-        model=_model_path(model, folder) if model else None,
+        model=absolute(built_in_or(model, folder)) if model else None,
         box=box,
         position=table.numbers("position", 3) or (0.0, 0.0, 0.0),
         rotation=tuple(turn.tolist()),
@@ -101,17 +100,13 @@ def _subject(table: Table, folder: Path) -> SubjectEntry:
     )
 
 
-def _model_path(text: str, folder: Path) -> Path:
-    return absolute(MODELS / text.removeprefix(_BUILT_IN) if text.startswith(_BUILT_IN) else folder / text)
-
-
 def _check_names(path: Path, subjects: Sequence[SubjectEntry]) -> None:
     for name, count in Counter(entry.name for entry in subjects).items():
         if name and count > 1:
             raise GabaritesError(f"{path}: {count} subjects have the name {name!r}; each needs its own")
 
 
-def _named(subjects: list[SubjectEntry]) -> tuple[SubjectEntry, ...]:
+def with_names(subjects: list[SubjectEntry]) -> tuple[SubjectEntry, ...]:
     """Those with no name take their model's: sedan, sedan-2, sedan-3."""
     taken = {entry.name for entry in subjects}
     tried: Counter[str] = Counter()
@@ -155,7 +150,7 @@ def _floats(values: Sequence[float] | None) -> list[float] | None:
 def _model_text(model: Path, folder: Path) -> str:
     model = absolute(model)
     if model.is_relative_to(MODELS):
-        return _BUILT_IN + model.relative_to(MODELS).as_posix()
+        return BUILT_IN + model.relative_to(MODELS).as_posix()
     try:
         return Path(os.path.relpath(model, folder)).as_posix()
     except ValueError:  # on another Windows drive

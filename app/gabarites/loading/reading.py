@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from gabarites.assets import built_in_or
 from gabarites.errors import GabaritesError, plain
 from gabarites.loading import limits
 from gabarites.loading.folders import MODEL_SUFFIXES
@@ -31,6 +32,7 @@ class Source(NamedTuple):
 
 
 def read_model(path: Path) -> Source:
+    path = built_in_or(str(path), Path())
     try:
         if path.is_dir():
             raise GabaritesError(f"{path}: a folder where a model was expected, or with no {_FORMATS} in it")

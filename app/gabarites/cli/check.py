@@ -1,0 +1,93 @@
+"""`gabarites check`: the collisions of a scene file, or one pair explained."""
+
+import argparse
+from pathlib import Path
+
+from gabarites.cli.arguments import load_flags
+from gabarites.cli.main import BAD_INPUT
+from gabarites.cli.output import report_failure, say, say_json, warn
+from gabarites.errors import GabaritesError
+from gabarites.loading.options import LoadOptions
+from gabarites.scene.scene import Scene
+from gabarites.scene.subject import SceneSubj
+from gabarites.scene.verdicts import explain
+from gabarites.workbench.documents import open_scene, warnings_of
+from gabarites.workbench.library import Library
+
+_MOST_NAMES = 20
+
+
+def run(arguments: argparse.Namespace) -> int:
+    flags, status = LoadOptions(**load_flags(arguments)), 0
+    for path in arguments.files:
+        try:
+            scene, _ = open_scene(path, flags, Library())
+            warn(warnings_of(scene))
+            if arguments.pair:
+                collides = _explain(
+                    path, *(_named(path, scene, name) for name in arguments.pair), as_json=arguments.json
+                )
+            else:
+                collides = _list(path, scene, arguments.json)
+            status = max(status, int(collides))
+        except GabaritesError as error:
+            report_failure(path, error, arguments.json)
+            status = BAD_INPUT
+    return status
+
+
+def _named(path: Path, scene: Scene, name: str) -> SceneSubj:
+    names = [subject.name for subject in scene.subjects]
+    if name not in names:
+        listed = ", ".join(names[:_MOST_NAMES]) + ", ..." * (len(names) > _MOST_NAMES)
+        raise GabaritesError(f"{path} has no subject named {name!r}; it has {listed or 'none'}")
+    return scene.subjects[names.index(name)]
+
+
+def _list(path: Path, scene: Scene, as_json: bool) -> bool:
+    found, subjects = scene.check_collisions(), scene.subjects
+    columns = (column.tolist() for column in (found.pairs, found.depth, found.normal, found.point))
+    contacts = [
+        {"a": subjects[i].name, "b": subjects[j].name, "depth": depth, "normal": normal, "point": point}
+        for (i, j), depth, normal, point in zip(*columns)
+    ]
+    if as_json:
+        say_json({"file": str(path), "contacts": contacts})
+    else:
+        say(
+            f"{path}: {len(contacts) or 'no'} collision{'s' * (len(contacts) != 1)} among {len(scene)} subjects"
+        )
+        for contact in contacts:
+            say(
+                "  {a} and {b}: {depth:.3f} m deep at ({:.2f}, {:.2f}, {:.2f})".format(
+                    *contact["point"], **contact
+                )
+            )
+    return bool(contacts)
+
+
+def _explain(path: Path, *subjects: SceneSubj, as_json: bool) -> bool:
+    pair = explain(*subjects)
+    closest = pair.closest
+    if as_json:
+        say_json(
+            {
+                "file": str(path),
+                "axis_distance": closest.axis_distance,
+                "radii": closest.radii,
+                "clearance": closest.clearance,
+                "mesh_distance": pair.meshes.distance,
+                "verdict": pair.verdict,
+                "axis_points": closest.axis_points.tolist(),
+                "push": pair.push.tolist(),
+            }
+        )
+    else:
+        say(f"{pair.first.name} and {pair.second.name}: {pair.verdict}")
+        say(pair.sentence)
+        points = " and ".join(
+            "({:.3f}, {:.3f}, {:.3f})".format(*point) for point in closest.axis_points.round(3) + 0.0
+        )
+        for title, figure in (*pair.figures, ("Closest points", points)):
+            say(f"  {title:15} {figure}")
+    return pair.collides

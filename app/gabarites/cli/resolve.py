@@ -1,0 +1,36 @@
+"""`gabarites resolve`: pulls the subjects of a scene file apart."""
+
+import argparse
+
+import numpy as np
+
+from gabarites.cli.arguments import load_flags
+from gabarites.cli.main import BAD_INPUT
+from gabarites.cli.output import report_failure, say, say_json, warn
+from gabarites.errors import GabaritesError
+from gabarites.loading.options import LoadOptions
+from gabarites.workbench.documents import open_scene, save_scene, warnings_of
+from gabarites.workbench.library import Library
+
+
+def run(arguments: argparse.Namespace) -> int:
+    library = Library()
+    try:
+        scene, entries = open_scene(arguments.file, LoadOptions(**load_flags(arguments)), library)
+        warn(warnings_of(scene))
+        before = scene.positions
+        outcome = scene.resolve()
+        save_scene(arguments.output, scene, entries, library)
+    except GabaritesError as error:
+        report_failure(arguments.file, error, arguments.json)
+        return BAD_INPUT
+    moves = np.linalg.norm(scene.positions - before, axis=1)
+    if arguments.json:
+        say_json({"file": str(arguments.file), "output": str(arguments.output), **vars(outcome)})
+    else:
+        state = "Clear" if outcome.converged else f"Not clear: {outcome.max_depth:.3f} m of overlap is left"
+        moved = (
+            f"{np.count_nonzero(moves)} of {len(scene)} subjects moved, by up to {moves.max(initial=0):.3f} m"
+        )
+        say(f"{state}. {moved}. Wrote {arguments.output}")
+    return int(not outcome.converged)

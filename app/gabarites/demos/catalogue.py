@@ -1,0 +1,21 @@
+"""The demos by name."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from gabarites import Model
+from gabarites.demos.demo import Demo
+from gabarites.demos.lessons import Clamp, Compare
+from gabarites.demos.railway import Railway
+from gabarites.demos.tank import Tank
+from gabarites.demos.traffic import Traffic
+
+# Each is given the models to use, a paint for each car that is wanted, and its source of chance.
+DEMOS: dict[str, Callable[[Sequence[Model], np.ndarray, np.random.Generator], Demo]] = {
+    "traffic": Traffic,
+    "tank": Tank,
+    "railway": Railway,
+    "compare": Compare,
+    "clamp": Clamp,
+}

@@ -1,0 +1,54 @@
+"""What the viewer asks of a demo."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gabarites import Model, ModelLoader, Scene, SceneSubj
+
+
+@dataclass
+class Controls:
+    """What the player is doing. `throttle` and `steer` (to the left) run from -1 to 1."""
+
+    selected: SceneSubj | None = None
+    dragging: bool = False
+    throttle: float = 0.0
+    steer: float = 0.0
+    fire: bool = False
+
+
+class Demo:
+    """Whatever changes outside the scene belongs in `state`, as plain data, so that time can be wound back."""
+
+    hint = ""
+    drives = False  # whether it reads the arrow keys
+    fires = False
+    state: Any = None
+    focus: SceneSubj | None = None  # selected at the start
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+
+    def step(self, dt: float, controls: Controls) -> None:
+        self.scene.step(dt)
+
+    def sparks(self) -> np.ndarray:
+        """Glowing balls to draw, as rows of centre, radius and RGBA."""
+        return np.empty((0, 8))
+
+
+def prop(name: str, fit: str = "enclose", capsules: int = 1) -> Model:
+    """A shell or a length of track is no vehicle, so nothing is left to be guessed."""
+    loader = ModelLoader(fit=fit, capsules=capsules, up="y", forward="z", units="m")
+    return loader.load_model_standard(f"builtin:demo/{name}.obj")
+
+
+def heading(degrees: float) -> np.ndarray:
+    return np.array([np.sin(np.radians(degrees)), 0, np.cos(np.radians(degrees))])
+
+
+def turn_toward(direction: np.ndarray, forward: np.ndarray) -> np.ndarray:
+    """Radians about +Y, the short way round."""
+    return np.arctan2(np.cross(forward, direction)[..., 1], (forward * direction).sum(axis=-1))

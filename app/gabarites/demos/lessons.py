@@ -1,0 +1,47 @@
+"""Two staged scenes that show how the tests work."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gabarites import Gabarites, Model, Scene
+from gabarites.demos.demo import Controls, Demo, heading
+
+
+class Compare(Demo):
+    hint = "Parked at an angle, these two are apart; yet their world-aligned boxes overlap"
+
+    def __init__(self, cars: Sequence[Model], paints: np.ndarray, random: np.random.Generator) -> None:
+        model = next((car for car in cars if car.name == "sedan"), cars[0])
+        length, aside = model.gabarites.box.size[2], heading(135) * model.gabarites.axis.radius * 1.08
+        super().__init__(Scene(table=(3 * length, 2.6 * length)))
+        for side, paint in zip((-1, 1), np.resize(paints, (2, 3))):
+            self.scene.add(model, side * aside, 45, paint=paint, name=model.name)
+
+    def step(self, dt: float, controls: Controls) -> None:
+        """They stay wherever they are put."""
+
+
+@dataclass
+class _Orbit:
+    angle: float = 20.0
+    taken_over: bool = False
+
+
+class Clamp(Demo):
+    hint = "Drag the ball round the box: its centre, clamped to the box, is the nearest point"
+
+    def __init__(self, cars: Sequence[Model], paints: np.ndarray, random: np.random.Generator) -> None:
+        super().__init__(Scene(table=(9, 8)))
+        self.state = _Orbit()
+        self.scene.add(Gabarites.from_box((3.2, 1, 2.2)), (0, 0.5, 0), static=True, name="box")
+        ball = Gabarites.from_capsules([((0, 0.7, 0), (0, 0.7, 0), 0.7)])
+        self.ball = self.focus = self.scene.add(ball, paint=(0.92, 0.92, 0.9), name="ball")
+        self.step(0, Controls())
+
+    def step(self, dt: float, controls: Controls) -> None:
+        self.state.taken_over |= controls.dragging
+        if self.ball.alive and not self.state.taken_over:
+            self.state.angle += 45 * dt
+            self.ball.position = heading(self.state.angle) * 2.4

@@ -1,0 +1,153 @@
+"""A toy railway: subjects with rules of their own, by subclassing SceneSubj.
+
+Vehicles are dropped on an oval. Those that overlap slide apart along the rail, those whose couplers meet
+join, and the locomotive backs round to collect them all before it draws them away.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise, permutations
+from typing import cast
+
+import numpy as np
+
+from gabarites import Model, Scene, SceneSubj
+from gabarites.demos import oval
+from gabarites.demos.demo import Controls, Demo, prop
+
+_WAGONS, _LOCOMOTIVE = 6, 0
+_SLIDE, _SPEED, _ACCELERATION = 3.0, 8.0, 5.0  # m/s, m/s, m/s²
+_COUPLER_REACH, _COUPLED_GAP = 0.35, 0.04  # metres
+_RAIL_TOP, _PAUSE = 0.2, 0.7
+
+
+@dataclass
+class _State:
+    places: np.ndarray
+    trains: list[list[int]]  # the numbers of the vehicles of each, from the front
+    time: float = 0.0
+    speed: float = 0.0
+    slides: dict[int, float] = field(default_factory=dict)  # by the number of a train's front vehicle
+
+
+class Vehicle(SceneSubj):
+    railway: Railway
+    number: int
+
+    def ignore_collision(self, other: SceneSubj) -> bool:
+        if not isinstance(other, Vehicle):
+            return False
+        train = self.railway.train_of(self.number)
+        return other.number in train and abs(train.index(other.number) - train.index(self.number)) == 1
+
+    def process_collision(
+        self, depth: float, other: SceneSubj, point: np.ndarray, normal: np.ndarray, hit_speed: float
+    ) -> None:
+        if isinstance(other, Vehicle):
+            self.railway.slide_away(self.number, other.number)
+
+
+class Railway(Demo):
+    hint = "Wagons slide apart, couple, and leave as one train. Drag one along the rail to uncouple it"
+
+    def __init__(self, cars: Sequence[Model], paints: np.ndarray, random: np.random.Generator) -> None:
+        longest = max(car.gabarites.box.size[2] for car in cars)
+        super().__init__(
+            Scene(table=(oval.STRAIGHT + 2 * oval.RADIUS + 10, 2 * oval.RADIUS + 10 + 2 * longest))
+        )
+        self._lay_track()
+        self._park(cars, paints, longest)
+        models = [prop("locomotive", "classic")] + [prop("tank_wagon", "classic")] * _WAGONS
+        self.lengths = np.array([model.gabarites.box.size[2] for model in models])
+        self.vehicles = []
+        for number, model in enumerate(models):
+            paint = paints[number % len(paints)] if number else None
+            vehicle = cast(Vehicle, self.scene.add(model, kind=Vehicle, paint=paint, name=model.name))
+            vehicle.railway, vehicle.number, vehicle.reaction = self, number, "sensor"
+            self.vehicles.append(vehicle)
+        places = random.uniform(0, oval.LAP) + random.uniform(0, 0.55 * oval.LAP, len(models))
+        self.state = _State(places, [[number] for number in range(len(models))])
+        self._put_on_rails()
+
+    def _lay_track(self) -> None:
+        piece = prop("track")
+        for place in np.linspace(0, oval.LAP, int(oval.LAP * 1.07), endpoint=False):
+            self.scene.add(piece, *oval.pose_at(place, 1), static=True, name="track").mask = 0
+
+    def _park(self, cars: Sequence[Model], paints: np.ndarray, longest: float) -> None:
+        spacing = 2.2 * max(car.gabarites.axis.radius for car in cars)
+        spaces = np.arange(-oval.STRAIGHT / 2 - 4, oval.STRAIGHT / 2 + 4, spacing)
+        places = [(x, 0, side * (oval.RADIUS + 3.5 + longest / 2)) for side in (-1, 1) for x in spaces]
+        for number, (place, paint) in enumerate(zip(places, paints)):
+            model = cars[number % len(cars)]
+            self.scene.add(model, place, 180 * (place[2] > 0), static=True, paint=paint, name=model.name)
+
+    def train_of(self, number: int) -> list[int]:
+        return next((train for train in self.state.trains if number in train), [number])
+
+    def slide_away(self, number: int, other: int) -> None:
+        """Whole trains slide, each away from the middle of the other."""
+        ours, theirs = self.train_of(number), self.train_of(other)
+        if ours != theirs:
+            ahead = oval.lead(self._middle(ours), self._middle(theirs)) or ours[0] - theirs[0]
+            self.state.slides[ours[0]] = self.state.slides.get(ours[0], 0) + np.sign(ahead)
+
+    def _middle(self, train: list[int]) -> float:
+        return self.state.places[train[0]] + (self.lengths[train[0]] - self.lengths[train].sum()) / 2
+
+    def step(self, dt: float, controls: Controls) -> None:
+        state = self.state
+        state.time += dt
+        self._uncouple_disturbed(controls)
+        if state.time > _PAUSE:
+            self._drive(dt)
+            self._couple()
+        self._put_on_rails()
+        state.slides = {}
+        self.scene.step(dt)
+
+    def _uncouple_disturbed(self, controls: Controls) -> None:
+        for vehicle in self.vehicles:
+            is_dragged = controls.dragging and controls.selected is vehicle
+            train = self.train_of(vehicle.number)
+            if (is_dragged or not vehicle.alive) and train in self.state.trains:
+                at = train.index(vehicle.number)
+                self.state.trains.remove(train)
+                self.state.trains += filter(
+                    None, [train[:at], [vehicle.number] * vehicle.alive, train[at + 1 :]]
+                )
+            if is_dragged:
+                self.state.places[vehicle.number] = oval.nearest_place(vehicle.position)
+
+    def _drive(self, dt: float) -> None:
+        state = self.state
+        wanted = 0 if state.slides else _SPEED if len(state.trains) == 1 else -_SPEED
+        state.speed += np.clip(wanted - state.speed, -_ACCELERATION * dt, _ACCELERATION * dt)
+        for train in state.trains:
+            speed = np.sign(state.slides.get(train[0], 0)) * _SLIDE + state.speed * (train[0] == _LOCOMOTIVE)
+            state.places[train] += speed * dt
+            for front, back in pairwise(train):
+                state.places[back] += np.clip(
+                    self._gap(front, back) - _COUPLED_GAP, -_SLIDE * dt, _SLIDE * dt
+                )
+
+    def _gap(self, front: int, back: int) -> float:
+        return (
+            oval.lead(self.state.places[front], self.state.places[back]) - self.lengths[[front, back]].mean()
+        )
+
+    def _couple(self) -> None:
+        for ahead, behind in permutations(self.state.trains, 2):
+            # Nothing joins the locomotive's front: it is to pull.
+            if behind[0] != _LOCOMOTIVE and abs(self._gap(ahead[-1], behind[0])) < _COUPLER_REACH:
+                self.state.trains.remove(behind)
+                ahead += behind
+                return
+
+    def _put_on_rails(self) -> None:
+        for vehicle, place, length in zip(self.vehicles, self.state.places, self.lengths):
+            if vehicle.alive:
+                position, vehicle.yaw = oval.pose_at(place, 0.55 * length)
+                vehicle.position = position + (0, _RAIL_TOP, 0)

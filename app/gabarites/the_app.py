@@ -1,0 +1,159 @@
+"""TheApp: the frame."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gabarites.demos.demo import Controls, Demo
+from gabarites.errors import GabaritesError
+from gabarites.overlays.subjects import checked_overlays
+from gabarites.render.camera import Camera, Rect
+from gabarites.render.image_files import RECORDINGS, image_format, save_images
+from gabarites.scene.scene import Scene
+from gabarites.workbench.bench import MODEL, Workbench
+from gabarites.workbench.jobs import Notice, Notices
+from gabarites.workbench.pictures import outline_of, scene_picture
+from gabarites.workbench.playback import STEP
+from gabarites.workbench.stage import Request, Stage
+
+# OpenGL is imported only when something is drawn.
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from gabarites.render.offscreen import Offscreen
+    from gabarites.ui.interface import Interface
+
+_STEPS_A_RECORDED_FRAME, _RECORDED_STEPS, _RECORDING_BYTES = 3, 240, 2 << 30
+
+
+class _OwnSimulation(Demo):
+    def __init__(self, scene: Scene, on_step: Callable[[float], object] | None) -> None:
+        super().__init__(scene)
+        self._on_step = on_step or scene.step
+
+    def step(self, dt: float, controls: Controls) -> None:
+        self._on_step(dt)
+
+
+class TheApp:
+    """Shows a scene, or with none the built-in cars.
+
+    Sixty times a second it calls `on_step(dt)`, which by default is `scene.step`.
+    `overlays` are of capsules, axes, boxes, aabbs, contacts and error.
+    """
+
+    def __init__(
+        self,
+        scene: Scene | None = None,
+        *,
+        on_step: Callable[[float], object] | None = None,
+        overlays: Collection[str] = ("capsules",),
+        size: tuple[int, int] = (1280, 720),
+    ) -> None:
+        if len(size) != 2 or not all(isinstance(side, int) and side > 0 for side in size):
+            raise GabaritesError(f"size must be a width and a height in whole pixels, not {size!r}")
+        self._overlays, self._size = checked_overlays(overlays), size
+        self._stage = None if scene is None else Stage(scene, demo=_OwnSimulation(scene, on_step))
+        self._request = Request()
+        self._echo: Callable[[Notice], None] | None = None
+        self._camera = Camera(rect=Rect(0, 0, *size))
+        self._bench: Workbench | None = None
+        self._interface: Interface | None = None
+        self._offscreen: Offscreen | None = None
+        self._framed: object = None
+        self._frame_seconds = 0.0
+
+    def run(self) -> None:
+        """Opens the window, and returns when it is closed."""
+        from gabarites.ui.interface import Interface
+
+        self.close()
+        bench = self._open_bench(in_background=True)
+        self._interface = interface = Interface(bench, self._camera, self._size)
+        try:
+            last = time.monotonic()
+            while interface.is_open:
+                elapsed, last = time.monotonic() - last, time.monotonic()
+                self.draw_frame(elapsed)
+                self._frame_seconds += (time.monotonic() - last - self._frame_seconds) / 8
+                interface.window.present()
+                if bench.failure:
+                    raise bench.failure
+                # A still picture need not burn a processor that a fit or a compile could use.
+                is_still = bench.playback.paused or bench.playback.at_rest or not bench.is_ready
+                if is_still and time.monotonic() - interface.window.last_event > 0.5:
+                    interface.window.rest(0.1)
+        finally:
+            self.close()
+
+    def draw_frame(self, dt: float = STEP) -> Image | None:
+        """Lets `dt` seconds pass and draws. Outside `run` it needs no display, and gives the picture."""
+        interface = self._interface
+        bench = self._bench or self._open_bench(in_background=False)
+        bench.poll()
+        if interface:
+            interface.read_input(dt)
+        if bench.is_ready:
+            bench.playback.advance(dt)
+        if self._framed != (framing := (bench.scene.table or bench.scene, bench.stage.request.demo)):
+            self._framed = framing
+            self._camera.frame(outline_of(bench))
+        contacts = bench.scene.check_collisions() if bench.is_ready else None
+
+        if interface is None:
+            return self._still_renderer().draw(scene_picture(bench, contacts), self._camera)
+        if bench.mode == MODEL and bench.model:
+            interface.draw_views(interface.model_view.pictures(bench.model))
+        else:
+            interface.draw_views([(scene_picture(bench, contacts), self._camera)])
+        interface.draw_panels(len(contacts or ()), self._frame_seconds)
+        return None
+
+    def render(self, path: str | os.PathLike[str], frames: int | None = None) -> None:
+        """Saves the picture after this many steps. A .gif or .webp records them: 240 unless told."""
+        records = image_format(Path(path)) in RECORDINGS
+        steps = _RECORDED_STEPS * records if frames is None else frames
+        shots = steps // _STEPS_A_RECORDED_FRAME * records
+        if shots * self._size[0] * self._size[1] * 4 > _RECORDING_BYTES:
+            raise GabaritesError(
+                f"a recording of {steps} steps at this size needs over 2 GB: use fewer or a smaller size"
+            )
+        self._still_renderer()
+        images = [self.draw_frame(0)] if records else []
+        bench = self._bench or self._open_bench(in_background=False)
+        for _ in range(steps - shots * _STEPS_A_RECORDED_FRAME):
+            bench.playback.step()
+        images += (
+            [self.draw_frame(_STEPS_A_RECORDED_FRAME * STEP) for _ in range(shots)]
+            if records
+            else [self.draw_frame(0)]
+        )
+        save_images(Path(path), [image for image in images if image], _STEPS_A_RECORDED_FRAME * STEP)
+
+    def close(self) -> None:
+        """Frees the window or the offscreen context."""
+        for surface in (self._interface, self._offscreen):
+            if surface:
+                surface.close()
+        self._interface = self._offscreen = self._bench = self._framed = None
+
+    def _open_bench(self, in_background: bool) -> Workbench:
+        bench, stage = Workbench(Notices(self._echo), in_background, self._overlays), self._stage
+        if stage:
+            bench.load("Preparing the scene", lambda: stage)
+        else:
+            bench.open(self._request)
+        # With nobody there to switch it on, the steps of a saved scene pull it apart.
+        bench.playback.resolving |= not in_background
+        self._bench = bench
+        return bench
+
+    def _still_renderer(self) -> Offscreen:
+        from gabarites.render.offscreen import Offscreen
+
+        self._offscreen = self._offscreen or Offscreen(self._size)
+        return self._offscreen

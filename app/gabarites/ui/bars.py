@@ -1,0 +1,126 @@
+"""The menu bar above the view, the time bar below it, and the notices over it."""
+
+from __future__ import annotations
+
+import time
+from functools import partial
+from typing import TYPE_CHECKING
+
+from imgui_bundle import imgui
+
+from gabarites.demos.catalogue import DEMOS
+from gabarites.errors import plain
+from gabarites.export.formats import FORMATS
+from gabarites.overlays.sketch import ORANGE
+from gabarites.render.camera import Rect
+from gabarites.ui.widgets import DIM, fixed_panel, paragraph
+from gabarites.workbench.playback import STEP
+
+if TYPE_CHECKING:
+    from gabarites.ui.interface import Interface
+
+_NOTICES = {"info": (4, None), "warning": (12, ORANGE), "error": (20, (1.0, 0.5, 0.4))}  # seconds, colour
+
+
+def export_items(ui: Interface) -> None:
+    for name, kind in FORMATS.items():
+        if imgui.menu_item(name, kind.suffix, False)[0]:
+            ui.board.due.append(partial(ui.filing.ask_to_export, name))
+
+
+def draw_menu_bar(ui: Interface, contacts: int, frame_seconds: float) -> None:
+    bench, board = ui.bench, ui.board
+    imgui.push_style_var(imgui.StyleVar_.item_spacing, imgui.ImVec2(14, 7))
+    if imgui.begin_main_menu_bar():
+        if imgui.begin_menu("File"):
+            board.menu_items("open", "add file", "save", "save as")
+            if imgui.begin_menu("Export capsules", bench.model is not None):
+                export_items(ui)
+                imgui.end_menu()
+            board.menu_items("screenshot", "quit")
+            imgui.end_menu()
+        for title, names in (
+            (
+                "Edit",
+                (
+                    "undo",
+                    "redo",
+                    "add",
+                    "add box",
+                    "duplicate",
+                    "delete",
+                    "pin",
+                    "deselect",
+                    "next fit",
+                    "fewer",
+                    "more",
+                ),
+            ),
+            ("View", ("frame", "frame pair", "x-ray", "wireframe")),
+        ):
+            if imgui.begin_menu(title):
+                board.menu_items(*names)
+                imgui.end_menu()
+        if imgui.begin_menu("Demos"):
+            for demo in (None, *DEMOS):
+                if imgui.menu_item(
+                    (demo or "dropped cars").capitalize(), "", demo == bench.stage.request.demo
+                )[0]:
+                    board.due.append(partial(ui.filing.restart, demo, bench.stage.request.seed))
+            imgui.end_menu()
+        counts = f"{len(bench.scene):,} subjects     {contacts:,} collisions     {1000 * frame_seconds:.0f} ms a frame"
+        imgui.set_cursor_pos_x(imgui.get_window_width() - imgui.calc_text_size(counts).x - 18)
+        imgui.text_disabled(counts)
+        imgui.end_main_menu_bar()
+    imgui.pop_style_var()
+
+
+def draw_time_bar(ui: Interface, rect: Rect) -> None:
+    playback = ui.bench.playback
+    with fixed_panel("time", rect, imgui.WindowFlags_.no_scrollbar):
+        for name in ("drop", "resolve", "pause", "step", "slow"):
+            ui.board.button(name)
+            imgui.same_line()
+        moments, shown = playback.timeline.moments, playback.timeline.shown
+        last = max(len(moments) - 1, 0)
+        at = last if shown is None else shown
+        text = "drag to wind back" if at == last else f"{(moments[at][0] - moments[last][0]) * STEP:.2f} s"
+        imgui.set_next_item_width(-1)
+        imgui.begin_disabled(not last)
+        changed, at = imgui.slider_int("##time", at, 0, last, text, imgui.SliderFlags_.no_input)
+        imgui.end_disabled()
+        if changed:
+            ui.board.due.append(partial(playback.wind_to, at))
+
+
+def draw_notices(ui: Interface, view: Rect) -> None:
+    now, bench = time.monotonic(), ui.bench
+    lines = [
+        (n.text, _NOTICES[n.level][1])
+        for n in list(bench.notices.recent)
+        if now - n.time < _NOTICES[n.level][0]
+    ]
+    if bench.jobs.label or (ui.is_compiling and bench.selected):
+        lines.append(((bench.jobs.label or "Preparing") + "." * (1 + int(3 * now) % 3), None))
+        if ui.is_compiling:
+            lines.append(("Compiling kernels for this processor. This happens only once.", DIM))
+    if not lines:
+        return
+    width = min(
+        max(imgui.calc_text_size(plain(text).rstrip(".") + "...").x for text, _ in lines) + 30,
+        view.width - 24,
+        620,
+    )
+    corner, pivot = imgui.ImVec2(view.x + view.width - 12, view.y + view.height - 12), imgui.ImVec2(1, 1)
+    if not bench.is_ready:
+        corner, pivot = (
+            imgui.ImVec2(view.x + view.width / 2, view.y + view.height / 2),
+            imgui.ImVec2(0.5, 0.5),
+        )
+    imgui.set_next_window_pos(corner, pivot=pivot)
+    imgui.set_next_window_size(imgui.ImVec2(width, 0))
+    flags = imgui.WindowFlags_
+    imgui.begin("notices", flags=flags.no_decoration | flags.no_inputs | flags.no_focus_on_appearing)
+    for text, colour in lines[-5:]:
+        paragraph(text, colour)
+    imgui.end()

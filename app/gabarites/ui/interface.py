@@ -1,0 +1,137 @@
+"""The layout of the window, and the two ends of its frame: reading input, and drawing the panels."""
+
+from collections.abc import Callable
+from functools import partial
+
+from imgui_bundle import imgui
+
+from gabarites.compiling import announce_compiles
+from gabarites.errors import GabaritesError, plain
+from gabarites.overlays.picture import Picture
+from gabarites.render.camera import Camera, Rect
+from gabarites.render.captions import draw_captions
+from gabarites.render.image_files import save_images
+from gabarites.render.imgui_pass import ImguiPass
+from gabarites.render.offscreen import read_image
+from gabarites.render.renderer import Renderer
+from gabarites.ui.bars import draw_menu_bar, draw_notices, draw_time_bar
+from gabarites.ui.commands import CommandBoard, build_commands
+from gabarites.ui.filing import Filing, free_screenshot_name
+from gabarites.ui.model_panel import draw_model_panel
+from gabarites.ui.model_view import ModelView
+from gabarites.ui.scene_panel import draw_compare_panel, draw_scene_panel
+from gabarites.ui.scene_view import SceneView
+from gabarites.ui.widgets import apply_theme, fixed_panel, scene_pen
+from gabarites.ui.window import Window
+from gabarites.workbench import editing
+from gabarites.workbench.bench import COMPARE, MODEL, MODES, SCENE, Workbench
+
+_PANEL_WIDTH, _MENU_HEIGHT, _TIME_HEIGHT = 304, 23, 39
+_PANELS = {SCENE: draw_scene_panel, COMPARE: draw_compare_panel, MODEL: draw_model_panel}
+
+
+class Interface:
+    def __init__(self, bench: Workbench, camera: Camera, size: tuple[int, int]) -> None:
+        self.bench, self.window = bench, Window(size)
+        self._renderer = Renderer(self.window.context, for_stills=False)
+        self._panels = ImguiPass(self._renderer.programs)
+        apply_theme()
+        self.scene_view, self.model_view = SceneView(bench, camera), ModelView(bench)
+        self.filing = Filing(bench)
+        self.board = CommandBoard(build_commands(self))
+        self.is_open = True
+        self.wants_screenshot = self.is_compiling = False
+        self.count_in_hand: int | None = None
+        self._field_in_hand = 0
+        announce_compiles(partial(setattr, self, "is_compiling", True))
+
+    @property
+    def hears_keys(self) -> bool:
+        return self.filing.dialog is None and not imgui.get_io().want_text_input
+
+    def ask_to_quit(self) -> None:
+        self.filing.unless_unsaved(partial(setattr, self, "is_open", False))
+
+    def frame_all(self) -> None:
+        if self.bench.mode == MODEL and self.bench.model:
+            self.model_view.frame(self.bench.model)
+        else:
+            self.scene_view.frame_all()
+
+    def edits(self, changed: bool, changes_layout: bool = True) -> bool:
+        """Call after a field. Its first change begins an edit, so one undo takes back the whole drag."""
+        field = imgui.get_active_id()
+        if changed and (field != self._field_in_hand or not field):
+            self._field_in_hand = field
+            self.board.due.append(partial(editing.begin, self.bench, changes_layout))
+        return changed
+
+    def read_input(self, seconds: float) -> None:
+        bench, window = self.bench, self.window
+        window.begin_frame(seconds)
+        width, height = imgui.get_io().display_size
+        area = Rect(
+            0, _MENU_HEIGHT, max(width - _PANEL_WIDTH, 8), max(height - _MENU_HEIGHT - _TIME_HEIGHT, 8)
+        )
+        self.scene_view.camera.rect = area
+        self.is_compiling &= not bench.jobs.idle
+        self._field_in_hand *= imgui.is_any_item_active()
+        if window.take_close_request() and self.filing.dialog is None:
+            self.board.due.append(self.ask_to_quit)
+        if window.dropped and self.filing.dialog is None:
+            self.board.due.append(
+                partial(self.filing.take_drop, window.dropped, self.scene_view.spot_for_new())
+            )
+            window.dropped = []
+        if self.hears_keys and not imgui.is_any_mouse_down():
+            self.board.read_keys()
+        due, self.board.due = self.board.due, []
+        for action in due:
+            self._attempt(action)
+        if bench.mode == MODEL and bench.model:
+            self.model_view.lay_out(area, bench.model)
+            self._attempt(partial(self.model_view.read_mouse, bench.model))
+        else:
+            self._attempt(self.scene_view.read_mouse)
+
+    def draw_views(self, views: list[tuple[Picture, Camera]]) -> None:
+        screen, (width, height) = self.window.context.screen, self.window.pixels
+        screen.scissor = screen.viewport = 0, 0, width, height
+        if len(views) > 1:
+            screen.clear(0.105, 0.115, 0.14, 1)
+        for picture, camera in views:
+            self._renderer.draw(screen, picture, camera, height, self.window.scale)
+            draw_captions(scene_pen(), picture, camera)
+
+    def draw_panels(self, contacts: int, frame_seconds: float) -> None:
+        bench, window, area = self.bench, self.window, self.scene_view.camera.rect
+        draw_menu_bar(self, contacts, frame_seconds)
+        draw_time_bar(self, Rect(0, area.y + area.height, area.width, _TIME_HEIGHT))
+        with fixed_panel("side", Rect(area.width, area.y, _PANEL_WIDTH, area.height + _TIME_HEIGHT)):
+            self.board.grid(3, *MODES)
+            if bench.is_ready:
+                _PANELS[bench.mode](self)
+        draw_notices(self, area)
+        self._attempt(self.filing.draw)
+        imgui.render()
+        self._panels.draw(window.context.screen, window.pixels)
+        if self.wants_screenshot:
+            self.wants_screenshot = False
+            self._attempt(self._save_screenshot)
+        name = f"{plain(bench.stage.path.name)} - " if bench.stage.path else ""
+        window.set_title(f"{'*' * bench.is_unsaved}{name}Gabarites")
+
+    def close(self) -> None:
+        announce_compiles(None)
+        self.window.close()
+
+    def _save_screenshot(self) -> None:
+        path = free_screenshot_name()
+        save_images(path, [read_image(self.window.context.screen, self.window.pixels)])
+        self.bench.notices.add(f"Saved {path}")
+
+    def _attempt(self, action: Callable[[], object]) -> None:
+        try:
+            action()
+        except GabaritesError as error:
+            self.bench.notices.add(error, "error")

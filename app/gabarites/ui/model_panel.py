@@ -1,0 +1,162 @@
+"""The side panel for one model: its fit and error, its capsules, how it stands, and its parts."""
+
+from __future__ import annotations
+
+import glob
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from imgui_bundle import imgui
+
+from gabarites.loading.model import Model
+from gabarites.loading.options import METRES_IN, LoadOptions, axis_name
+from gabarites.overlays.sketch import ORANGE
+from gabarites.ui.bars import export_items
+from gabarites.ui.commands import refit
+from gabarites.ui.model_view import ALL
+from gabarites.ui.scene_panel import fit_controls
+from gabarites.ui.widgets import DIM, as_label, button, caption, choice, figures, paragraph, share_of_width
+from gabarites.workbench import editing
+from gabarites.workbench.capsule_edits import with_new, with_row, without
+
+if TYPE_CHECKING:
+    from gabarites.ui.interface import Interface
+
+_AXES = ("+x", "-x", "+y", "-y", "+z", "-z")
+_ERRORS = {
+    "Mean": "mean",
+    "95th percentile": "p95",
+    "Phantom gap": "gap_mean",
+    "Penetration": "penetration_mean",
+    "Sticks out": "stick_out",
+}
+
+
+def draw_model_panel(ui: Interface) -> None:
+    model = ui.bench.model
+    if model is None:
+        paragraph("This scene has no model to inspect.", DIM)
+        return
+    _header(ui, model)
+    is_open = imgui.TreeNodeFlags_.default_open
+    imgui.push_style_color(imgui.Col_.header, imgui.get_style().color_(imgui.Col_.popup_bg))
+    if model.warnings and imgui.collapsing_header(f"Warnings ({len(model.warnings)})###warnings", is_open):
+        for warning in model.warnings:
+            paragraph(warning, ORANGE)
+    for title, draw, flags in (
+        ("Fit", _fit_section, is_open),
+        ("Edit capsules", _capsule_section, is_open),
+        ("Up, forward and scale", _stance_section, 0),
+        (f"Parts ({len(model._parts)})###parts", _parts_section, 0),
+    ):
+        if imgui.collapsing_header(title, flags):
+            draw(ui, model)
+    imgui.pop_style_color()
+
+
+def _header(ui: Interface, model: Model) -> None:
+    bench, view = ui.bench, ui.model_view
+    imgui.set_next_item_width(-78)
+    if imgui.begin_combo("##model", as_label(model.path.name)):
+        for row, other in enumerate(bench.models):
+            if imgui.selectable(f"{as_label(other.path.name)} ##{row}", other is model)[0]:
+                ui.board.due.append(partial(bench.inspect, other))
+        imgui.end_combo()
+    imgui.same_line()
+    if button("Export...", -1):
+        imgui.open_popup("export")
+    if imgui.begin_popup("export"):
+        export_items(ui)
+        imgui.end_popup()
+    view.shown = choice("view", (ALL, *view.cameras), view.shown) or view.shown
+    ui.board.grid(2, "capsules", "error", "x-ray", "wireframe")
+
+
+def _fit_section(ui: Interface, model: Model) -> None:
+    fit_controls(ui)
+    errors = ui.bench.findings.errors(model)
+    rows = [("Error in cm", "Capsules", "Box", "Hull")]
+    for title, field in _ERRORS.items():
+        cells = [f"{100 * getattr(error, field):.1f}" for error in errors.values()] if errors else ["..."] * 3
+        rows.append((title, cells[0], cells[1], cells[2]))
+    imgui.push_style_var(imgui.StyleVar_.cell_padding, imgui.ImVec2(2, 1))
+    figures("errors", rows, 1.6)
+    imgui.pop_style_var()
+
+
+def _capsule_section(ui: Interface, model: Model) -> None:
+    bench, view, due = ui.bench, ui.model_view, ui.board.due
+    rows, index, width = model.gabarites.array, view.chosen(model), share_of_width(3)
+    if button("Add", width):
+        due.append(
+            partial(
+                editing.change_capsules, bench, model, with_new(rows, model.gabarites.box.size, view.mirrored)
+            )
+        )
+        view.capsule = len(rows) + view.mirrored
+    imgui.same_line()
+    if button("Remove", width):
+        due.append(partial(editing.change_capsules, bench, model, without(rows, index, view.mirrored)))
+    imgui.same_line()
+    _, view.mirrored = imgui.checkbox("Mirrored", view.mirrored)
+    caption("Capsule")
+    view.capsule = (
+        imgui.slider_int(
+            "##capsule", index + 1, 1, len(rows), f"%d of {len(rows)}", imgui.SliderFlags_.always_clamp
+        )[1]
+        - 1
+    )
+    for title, part in (("End a", slice(0, 3)), ("End b", slice(3, 6)), ("Radius", slice(6, 7))):
+        caption(title)
+        shown, row = rows[index, part].astype(np.float32), rows[index].copy()
+        field: Any = imgui.drag_float3 if len(shown) == 3 else imgui.drag_float
+        changed, typed = field(f"##{title}", shown.squeeze().tolist(), 0.005, format="%.3f")
+        if ui.edits(changed, changes_layout=False):
+            row[part] = np.where(shown == typed, row[part], np.round(typed, 3))
+            due.append(partial(editing.set_capsules, bench, model, with_row(rows, index, row, view.mirrored)))
+
+
+def _stance_section(ui: Interface, model: Model) -> None:
+    def correct(**values: Any) -> None:
+        ui.board.due.append(partial(refit, ui.bench, LoadOptions(**values).over))
+
+    stance, options = model._stance, model._options
+    for name, direction in (("up", stance.up), ("forward", stance.forward)):
+        caption(name.capitalize())
+        if axis := choice(
+            name, _AXES, axis_name(np.sign(direction) * (np.abs(direction) == np.abs(direction).max()))
+        ):
+            correct(**{name: axis})
+    caption("Units")
+    in_use = next((name for name, metres in METRES_IN.items() if metres == stance.metres_per_unit), None)
+    if units := choice("units", tuple(METRES_IN), in_use):
+        correct(units=units)
+    caption("Length")
+    length = imgui.input_double("##length", model.gabarites.box.size[2], format="%.3f m")[1]
+    if imgui.is_item_deactivated_after_edit():
+        ui.board.due.append(lambda: refit(ui.bench, LoadOptions(length=length).over))
+    if stance.assumed:
+        paragraph(stance.assumed, DIM)
+    if any((options.up, options.forward, options.units, options.length)) and button(
+        "Work them out from the shape", -1
+    ):
+        guessed = partial(replace, up=None, forward=None, units=None, length=None)
+        ui.board.due.append(partial(refit, ui.bench, guessed))
+
+
+def _parts_section(ui: Interface, model: Model) -> None:
+    paragraph("Untick a part to leave it out of the fit.", DIM)
+    clipper = imgui.ListClipper()
+    clipper.begin(len(model._parts))
+    while clipper.step():
+        for row in range(clipper.display_start, clipper.display_end):
+            part = model._parts[row]
+            if imgui.checkbox(f"{as_label(part.name)} ##{row}", not part.excluded)[0]:
+                left_out = tuple(
+                    glob.escape(each.name) for each in model._parts if each.excluded != (each is part)
+                )
+                ui.board.due.append(partial(refit, ui.bench, partial(replace, exclude=left_out or None)))
+            imgui.same_line()
+            imgui.text_disabled(f"{part.triangles:,}")

@@ -1,0 +1,143 @@
+"""One model alone, from four sides, with handles on its capsules."""
+
+import numpy as np
+from imgui_bundle import imgui
+
+from gabarites.geometry.vectors import Floats
+from gabarites.loading.model import Model
+from gabarites.overlays.model import sketch_capsules, sketch_dimensions, sketch_handles
+from gabarites.overlays.picture import Picture, lone_batch
+from gabarites.render.camera import Camera, Rect
+from gabarites.scene.bounds import CORNERS
+from gabarites.ui.pointer import LEFT, drag_camera, pointer, was_pressed_over, zoom_camera
+from gabarites.workbench import editing
+from gabarites.workbench.bench import Workbench
+from gabarites.workbench.capsule_edits import with_row
+from gabarites.workbench.pictures import error_range
+
+ALL = "All"
+_RADIUS = 2  # the handles of a capsule are its two ends and this
+_GRAB_PIXELS = 10
+
+
+class ModelView:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self.cameras = {
+            "Side": Camera(90, 0, is_orthographic=True),
+            "Front": Camera(180, 0, is_orthographic=True),
+            "Top": Camera(90, 90, is_orthographic=True),
+            "3D": Camera(140, 20),
+        }
+        self.shown, self.mirrored, self.capsule = ALL, True, 0
+        self._framed: object = None
+        self._camera_in_hand: Camera | None = None
+        self._handle: int | None = None
+        self._rows_at_press, self._press_point = np.empty((0, 7)), np.zeros(3)
+        self._has_moved = False
+
+    def visible(self) -> dict[str, Camera]:
+        return self.cameras if self.shown == ALL else {self.shown: self.cameras[self.shown]}
+
+    def chosen(self, model: Model) -> int:
+        return min(self.capsule, len(model.gabarites.array) - 1)
+
+    def lay_out(self, area: Rect, model: Model) -> None:
+        wide, high = round(0.58 * area.width), round(area.height / 2)
+        for place, camera in enumerate(self.visible().values()):
+            column, row = place % 2, place // 2
+            size = (area.width - wide if column else wide - 2), (area.height - high if row else high - 2)
+            camera.rect = (
+                Rect(area.x + column * wide, area.y + row * high, *size) if self.shown == ALL else area
+            )
+        framing = area, self.shown, model.draw_jobs[0]
+        if framing != self._framed:
+            self._framed = framing
+            self.frame(model)
+
+    def frame(self, model: Model) -> None:
+        """The flat views share one scale, as on a drawing."""
+        box, (ends, radii) = model.gabarites.box, model.gabarites._balls()
+        reach = [ends + sign * np.outer(radii, axis) for axis in np.eye(3) for sign in (-1, 1)]
+        points = np.vstack([box.center + CORNERS * (box.size + 0.22 * box.size.max()), *reach])
+        for camera in self.visible().values():
+            camera.frame(points, 1.12 if camera.is_orthographic else 0.95)
+        flat = [camera for camera in self.visible().values() if camera.is_orthographic]
+        metres_a_pixel = max((camera.distance * camera.pixel_slope for camera in flat), default=0)
+        for camera in flat:
+            camera.distance = metres_a_pixel / camera.pixel_slope
+
+    def pictures(self, model: Model) -> list[tuple[Picture, Camera]]:
+        bench, rows, chosen, views = self._bench, model.gabarites.array, self.chosen(model), []
+        for name, camera in self.visible().items():
+            picture = Picture(
+                [lone_batch(model)], captions=[name], x_ray=bench.x_ray, wireframe=bench.wireframe
+            )
+            if "error" in bench.overlays:
+                picture.error_range, picture.has_legend = (
+                    error_range([model]),
+                    self.shown != ALL or name == "3D",
+                )
+            if camera.is_orthographic:
+                sketch_dimensions(picture.sketch, model.gabarites.box, *camera.axes[:2])
+            if "capsules" in bench.overlays:
+                sketch_capsules(picture.sketch, rows, chosen, filled=picture.error_range is None)
+                sketch_handles(picture.sketch, rows, chosen, radius_handle(rows[chosen], camera))
+            views.append((picture, camera))
+        return views
+
+    def read_mouse(self, model: Model) -> None:
+        for camera in self.visible().values():
+            zoom_camera(camera)
+            if self._camera_in_hand is None and was_pressed_over(camera):
+                self._press(model, camera)
+                return
+        if not imgui.is_any_mouse_down():
+            self._camera_in_hand = None
+        elif self._camera_in_hand and self._handle is None:
+            drag_camera(self._camera_in_hand)
+        elif self._camera_in_hand and (self._has_moved or imgui.is_mouse_dragging(LEFT, 2)):
+            self._drag(model, self._camera_in_hand)
+
+    def _press(self, model: Model, camera: Camera) -> None:
+        self._camera_in_hand, self._handle, self._has_moved = camera, None, False
+        if not imgui.is_mouse_clicked(LEFT) or "capsules" not in self._bench.overlays:
+            return
+        rows, chosen = model.gabarites.array, self.chosen(model)
+        handles = [(index, end) for index in range(len(rows)) for end in (0, 1)] + [(chosen, _RADIUS)]
+        points = np.vstack([rows[:, :6].reshape(-1, 3), radius_handle(rows[chosen], camera)])
+        misses = np.nan_to_num(np.linalg.norm(camera.to_screen(points) - pointer(), axis=1), nan=np.inf)
+        # Where handles coincide, as twins do from the side, the chosen capsule's wins.
+        nearest = int((misses - [2 * (index == chosen) for index, _ in handles]).argmin())
+        grabbed = camera.on_plane(*pointer(), points[nearest], camera.axes[2])
+        if misses[nearest] <= _GRAB_PIXELS and grabbed is not None:
+            self.capsule, self._handle = handles[nearest]
+            self._rows_at_press, self._press_point = rows, grabbed
+
+    def _drag(self, model: Model, camera: Camera) -> None:
+        spot = camera.on_plane(*pointer(), self._press_point, camera.axes[2])
+        if spot is None or self._handle is None:
+            return
+        row, shift = self._rows_at_press[self.capsule].copy(), (spot - self._press_point).round(3)
+        if self._handle == _RADIUS:
+            row[6] += shift @ _outward(row, camera)
+        else:
+            row[3 * self._handle : 3 * self._handle + 3] += shift
+        rows = with_row(self._rows_at_press, self.capsule, row, self.mirrored)
+        if not np.array_equal(rows, model.gabarites.array):
+            if not self._has_moved:
+                editing.begin(self._bench, changes_layout=False)
+            self._has_moved = True
+            editing.set_capsules(self._bench, model, rows)
+
+
+def _outward(row: Floats, camera: Camera) -> Floats:
+    """At right angles to the axis as seen, and upward if it can be."""
+    _, up, back = camera.axes
+    across = np.cross(row[3:6] - row[:3], back)
+    size = np.linalg.norm(across)
+    return up if size < 1e-3 else across / size * (1 if across @ up >= 0 else -1)
+
+
+def radius_handle(row: Floats, camera: Camera) -> Floats:
+    return (row[:3] + row[3:6]) / 2 + _outward(row, camera) * row[6]

@@ -1,0 +1,168 @@
+"""The side panel for a scene, and for comparing the three tests on it."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from imgui_bundle import imgui
+
+from gabarites.geometry.checks import finite
+from gabarites.geometry.transforms import yaw_rotations
+from gabarites.geometry.vectors import Floats
+from gabarites.loading.options import FITS, MOST_CAPSULES
+from gabarites.overlays.pair import VERDICT_COLOURS
+from gabarites.overlays.sketch import ORANGE, PINK
+from gabarites.overlays.subjects import OVERLAYS
+from gabarites.scene.comparison import AXES, BOXES, CENTRES, TESTS
+from gabarites.scene.subject import SceneSubj
+from gabarites.ui.commands import refit, with_count, with_fit
+from gabarites.ui.widgets import (
+    DIM,
+    FONT_SIZE,
+    as_label,
+    button,
+    caption,
+    choice,
+    figures,
+    paragraph,
+    share_of_width,
+)
+from gabarites.workbench import editing
+
+if TYPE_CHECKING:
+    from gabarites.ui.interface import Interface
+
+_ABOUT = {
+    CENTRES: "A ball round each box. Right for balls only.",
+    BOXES: "A box along the world's axes. It swells when a car turns.",
+    AXES: "The gabarites: the distance between axes, against the sum of the radii.",
+}
+_ARROWS = {
+    "Left": imgui.Key.left_arrow,
+    "Ahead": imgui.Key.up_arrow,
+    "Back": imgui.Key.down_arrow,
+    "Right": imgui.Key.right_arrow,
+}
+
+
+def draw_scene_panel(ui: Interface) -> None:
+    bench = ui.bench
+    _demo_section(ui)
+    if bench.selected:
+        _pair_section(ui)
+        _subject_section(ui, bench.selected)
+    else:
+        imgui.separator_text("Cars")
+        paragraph("Click a car to see why it collides, and drag to move it.", DIM)
+        ui.board.grid(2, "add", "add box")
+    imgui.separator_text("Show")
+    ui.board.grid(2, *OVERLAYS, "x-ray", "frame")
+    if bench.model:
+        imgui.separator_text("Fit")
+        fit_controls(ui)
+    if not bench.selected:
+        imgui.separator_text("Camera")
+        figures("mouse", [("Orbit", "drag"), ("Pan", "right-drag"), ("Zoom", "wheel")])
+
+
+def fit_controls(ui: Interface) -> None:
+    bench, due = ui.bench, ui.board.due
+    assert bench.model
+    options = bench.model._options
+    if fit := choice("fit", FITS, options.fit):
+        due.append(partial(refit, bench, partial(with_fit, fit)))
+    for name in ("fewer", "more"):
+        ui.board.button(name)
+        imgui.same_line()
+    imgui.set_next_item_width(-1)
+    # The count is fitted when the slider is let go, not at each notch.
+    count = ui.count_in_hand or options.capsules or 1
+    _, count = imgui.slider_int("##count", count, 1, MOST_CAPSULES, "%d capsule" + "s" * (count > 1))
+    ui.count_in_hand = count if imgui.is_item_active() else None
+    if imgui.is_item_deactivated_after_edit():
+        due.append(partial(refit, bench, partial(with_count, count)))
+
+
+def _demo_section(ui: Interface) -> None:
+    demo, controls = ui.bench.stage.demo, ui.bench.playback.controls
+    if demo is None or not demo.hint:
+        return
+    imgui.separator_text("Demo")
+    paragraph(demo.hint)
+    if demo.drives:
+        held, width = {}, share_of_width(4 + demo.fires)
+        for name, key in (_ARROWS | ({"Fire": imgui.Key.enter} if demo.fires else {})).items():
+            is_down = imgui.is_key_down(key) and ui.hears_keys
+            button(name, width, is_down)
+            held[name] = is_down or imgui.is_item_active()
+            imgui.same_line()
+        imgui.new_line()
+        controls.throttle, controls.steer = held["Ahead"] - held["Back"], held["Left"] - held["Right"]
+        controls.fire |= held.get("Fire", False)
+
+
+def _pair_section(ui: Interface) -> None:
+    pair = ui.bench.pair
+    if pair is None:
+        return
+    imgui.separator_text(f"{as_label(pair.second.name)} and {as_label(pair.first.name)}")
+    imgui.push_font(None, 1.4 * FONT_SIZE)
+    paragraph(pair.verdict.capitalize(), VERDICT_COLOURS[pair.verdict])
+    imgui.pop_font()
+    # Always two lines, so that the controls below hold still during a drag.
+    top = imgui.get_cursor_pos_y()
+    paragraph(pair.sentence)
+    imgui.set_cursor_pos_y(max(imgui.get_cursor_pos_y(), top + 2 * FONT_SIZE + 5))
+    figures("pair", pair.figures, 1)
+    paragraph("Shift+click a car to compare with it.", DIM)
+
+
+def _subject_section(ui: Interface, subject: SceneSubj) -> None:
+    def place(position: Floats, rotation: Floats) -> None:
+        editing.place(ui.bench, subject, finite("position", position, 3), rotation)
+
+    imgui.separator_text(as_label(subject.name))
+    ui.board.grid(3, "lift", "turn", "pin")
+    ui.board.grid(2, "duplicate", "delete")
+    caption("Position")
+    shown = subject.position.astype(np.float32)
+    changed, typed = imgui.drag_float3("##position", shown.tolist(), 0.02, format="%.2f")
+    if ui.edits(changed):
+        ui.board.due.append(
+            partial(place, np.where(shown == typed, subject.position, np.round(typed, 3)), subject.rotation)
+        )
+    caption("Yaw")
+    changed, yaw = imgui.drag_float(
+        "##yaw", subject.yaw, 0.5, -1e4, 1e4, "%.1f°", imgui.SliderFlags_.always_clamp
+    )
+    if ui.edits(changed):
+        ui.board.due.append(partial(place, subject.position, yaw_rotations(round(yaw, 1))))
+
+
+def draw_compare_panel(ui: Interface) -> None:
+    bench = ui.bench
+    _demo_section(ui)
+    imgui.separator_text("Three tests, against the meshes")
+    scores = bench.findings.scores(bench.scene)
+    for test in TESTS:
+        if button(test, share_of_width(1), test == bench.test):
+            bench.test = test
+        paragraph(_ABOUT[test], DIM)
+        if scores:
+            score = scores[test]
+            for place, (name, pairs, colour) in enumerate(
+                (
+                    ("True hits", score.true_hits, None),
+                    ("False alarms", score.false_alarms, ORANGE),
+                    ("Misses", score.misses, PINK),
+                )
+            ):
+                if place:
+                    imgui.same_line(0, 14)
+                paragraph(f"{name} {len(pairs)}", colour if pairs else DIM)
+        else:
+            paragraph("Counting...", DIM)
+        imgui.dummy(imgui.ImVec2(0, 8))
+    paragraph("Drag a car, and the counts follow. With Resolve off, cars may overlap.", DIM)

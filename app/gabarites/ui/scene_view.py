@@ -1,0 +1,120 @@
+"""The mouse in the scene: select, drag, the gizmo, and the camera."""
+
+import numpy as np
+from imgui_bundle import imgui
+from imgui_bundle.imguizmo import im_guizmo
+
+from gabarites.geometry.transforms import pose_matrix, rotated, rotation_of
+from gabarites.geometry.vectors import Floats
+from gabarites.render.camera import Camera
+from gabarites.scene.bounds import box_corners
+from gabarites.ui.pointer import LEFT, drag_camera, is_over, pointer, was_pressed_over, zoom_camera
+from gabarites.workbench import editing
+from gabarites.workbench.bench import Workbench
+from gabarites.workbench.picking import pick
+from gabarites.workbench.pictures import outline_of
+
+LIFT, TURN = (
+    im_guizmo.OPERATION.translate,
+    im_guizmo.OPERATION.rotate_x | im_guizmo.OPERATION.rotate_y | im_guizmo.OPERATION.rotate_z,
+)
+_UP = (0, 1, 0)
+
+
+class SceneView:
+    def __init__(self, bench: Workbench, camera: Camera) -> None:
+        self._bench, self.camera = bench, camera
+        self.gizmo: int | None = None
+        self._gesture: str | None = None  # camera, car or gizmo
+        self._has_moved = False
+        self._grip, self._offset = np.zeros(3), np.zeros(3)
+        self._rotation = np.zeros(4)
+
+    def frame_all(self) -> None:
+        self.camera.frame(outline_of(self._bench))
+
+    def frame_selected(self) -> None:
+        if pair := self._bench.pair:
+            corners = box_corners(self._bench.scene)[[pair.first.index, pair.second.index]]
+            self.camera.frame(corners.reshape(-1, 3), 1.5)
+
+    def toggle_gizmo(self, gizmo: int) -> None:
+        self.gizmo = None if self.gizmo == gizmo else gizmo
+
+    def spot_for_new(self) -> Floats:
+        """Under the pointer, or else in the middle of the view."""
+        rect, table = self.camera.rect, self._bench.scene.table
+        x, y = pointer() if is_over(self.camera) else (rect.x + rect.width / 2, rect.y + rect.height / 2)
+        spot = self.camera.on_plane(x, y, np.zeros(3), _UP)
+        spot = (self.camera.target if spot is None else spot) * (1, 0, 1) + 0.0
+        return np.clip(spot, *np.outer((-0.45, 0.45), (table[0], 1, table[1]))) if table else spot
+
+    def read_mouse(self) -> None:
+        zoom_camera(self.camera)
+        if self._use_gizmo():
+            return
+        if self._gesture is None and was_pressed_over(self.camera):
+            self._press()
+        elif not imgui.is_any_mouse_down():
+            if self._gesture == "camera" and not self._has_moved and imgui.is_mouse_released(LEFT):
+                self._bench.select(None)
+            self._gesture, self._bench.playback.controls.dragging = None, False
+        elif self._gesture == "camera":
+            self._has_moved |= imgui.is_mouse_dragging(LEFT, 3)
+            drag_camera(self.camera)
+        elif self._gesture == "car" and (self._has_moved or imgui.is_mouse_dragging(LEFT, 4)):
+            spot, subject = self.camera.on_plane(*pointer(), self._grip, _UP), self._bench.selected
+            if spot is not None and subject:
+                x, _, z = spot + self._offset
+                self._move(np.array([x, subject.position[1], z]), self._rotation)
+
+    def _press(self) -> None:
+        bench = self._bench
+        hit = pick(bench.scene, *self.camera.ray(*pointer())) if imgui.is_mouse_clicked(LEFT) else None
+        self._gesture, self._has_moved = "camera", False
+        if hit is None:
+            return
+        subject, self._grip = hit
+        self._gesture, self._offset, self._rotation = "car", subject.position - self._grip, subject.rotation
+        if imgui.get_io().key_shift and bench.selected:
+            bench.select(bench.selected, subject)
+            self._gesture = None
+        elif subject is not bench.selected:
+            bench.select(subject, bench.selected if subject is bench.partner else None)
+
+    def _move(self, position: Floats, rotation: Floats) -> None:
+        bench = self._bench
+        if not self._has_moved:
+            editing.begin(bench)
+        self._has_moved = bench.playback.controls.dragging = True
+        if bench.selected:
+            editing.place(bench, bench.selected, position, rotation)
+
+    def _use_gizmo(self) -> bool:
+        """It sits at the middle of the subject's box, and turns the subject about that."""
+        subject = self._bench.selected
+        if self.gizmo is None or subject is None or self._gesture in ("camera", "car"):
+            return False
+        centre = subject.gabarites_on_load.box.center
+        before = pose_matrix(subject.position + rotated(subject.rotation, centre), subject.rotation)
+        im_guizmo.begin_frame()
+        im_guizmo.set_rect(*self.camera.rect)
+        im_guizmo.set_gizmo_size_clip_space(0.2)
+        view, projection, pose = (
+            im_guizmo.Matrix16(matrix.T.ravel().tolist())
+            for matrix in (self.camera.view, self.camera.projection, before)
+        )
+        is_lift = self.gizmo == LIFT
+        mode = im_guizmo.MODE.world if is_lift else im_guizmo.MODE.local
+        changed = im_guizmo.manipulate(view, projection, im_guizmo.OPERATION(self.gizmo), mode, pose)
+        if not im_guizmo.is_using():
+            return False
+        if self._gesture is None:
+            self._gesture, self._has_moved = "gizmo", False
+        if changed:
+            after = np.array(pose.values, np.float64).reshape(4, 4).T
+            rotation = subject.rotation if is_lift else rotation_of(after)
+            # The gizmo works in single precision, so what it did not move is kept as it was.
+            shift = (after - before)[:3, 3] + rotated(subject.rotation, centre) - rotated(rotation, centre)
+            self._move(subject.position + np.where(np.abs(shift) < 1e-4, 0, shift), rotation)
+        return True

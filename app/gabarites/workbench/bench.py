@@ -1,0 +1,172 @@
+"""The workbench: the stage in view, what is selected and shown, and opening and saving."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from gabarites.errors import GabaritesError
+from gabarites.geometry.gabarites import Gabarites
+from gabarites.loading.model import Model
+from gabarites.scene.comparison import BOXES
+from gabarites.scene.scene import Scene
+from gabarites.scene.subject import SceneSubj
+from gabarites.scene.verdicts import Explanation, explain
+from gabarites.workbench.documents import save_scene
+from gabarites.workbench.findings import Findings
+from gabarites.workbench.history import Undo
+from gabarites.workbench.jobs import Jobs, Notices
+from gabarites.workbench.library import Library
+from gabarites.workbench.playback import STEP, Playback
+from gabarites.workbench.stage import Request, Stage, load_cars, models_of, open_stage, set_stage
+from gabarites.workbench.watching import Watcher
+
+# What the side panel is about, which decides what is drawn.
+SCENE, COMPARE, MODEL = MODES = ("Scene", "Compare", "Model")
+
+
+class Workbench:
+    def __init__(
+        self, notices: Notices, in_background: bool, overlays: Collection[str] | None = None
+    ) -> None:
+        self.notices, self.jobs = notices, Jobs(notices, in_background)
+        self.library, self.findings, self._watcher = Library(), Findings(self.jobs), Watcher()
+        self.overlays = {"capsules"} if overlays is None else set(overlays)
+        self.mode, self.test = SCENE, BOXES
+        self.x_ray = self.wireframe = False
+        # Until their kernels are ready, the frame must not call them: it would freeze.
+        self.is_ready = False
+        self.failure: GabaritesError | None = None  # of the first load, which leaves nothing to show
+        self.can_explain = not in_background
+        self._show(Stage(Scene()))
+
+    @property
+    def scene(self) -> Scene:
+        return self.stage.scene
+
+    @property
+    def selected(self) -> SceneSubj | None:
+        return self._selected if self._selected and self._selected.alive else None
+
+    @property
+    def partner(self) -> SceneSubj | None:
+        return self._partner if self._partner and self._partner.alive else None
+
+    def select(self, subject: SceneSubj | None, partner: SceneSubj | None = None) -> None:
+        self._selected, self._partner = subject, None if partner is subject else partner
+        self.playback.controls.selected = subject
+
+    @property
+    def pair(self) -> Explanation | None:
+        return self.findings.pair(self.selected, self.partner) if self.selected and self.can_explain else None
+
+    @property
+    def models(self) -> list[Model]:
+        return list(dict.fromkeys(self.stage.cars + models_of(self.scene)))
+
+    @property
+    def model(self) -> Model | None:
+        """The one to inspect."""
+        models = self.models
+        return (self.selected and self.selected.model) or (
+            models[self._inspected % len(models)] if models else None
+        )
+
+    def inspect(self, model: Model) -> None:
+        self._inspected = self.models.index(model)
+        self.select(None)
+
+    @property
+    def layout_is_unsaved(self) -> bool:
+        """A demo is a game, and playing with it loses nothing."""
+        return self.undo.layout is not self._saved_layout and self.stage.demo is None
+
+    @property
+    def is_unsaved(self) -> bool:
+        return self.layout_is_unsaved or any(map(self.library.is_unsaved, self.models))
+
+    def open(self, request: Request) -> None:
+        names = ", ".join(path.name for path in request.files[:3]) or "the cars"
+        self.load(f"Loading {names}", partial(open_stage, request, self.library, self.notices))
+
+    def restart(self, demo: str | None, seed: int) -> None:
+        """With the models as they are now, edits and all."""
+        request, cars = replace(self.stage.request, files=(), demo=demo, seed=seed), self.stage.cars
+        loaded = partial(load_cars, request, self.library, self.notices)
+        self.load("Setting up", lambda: set_stage(request, cars or loaded()))
+
+    def load(self, label: str, make: Callable[[], Stage]) -> None:
+        def prepare() -> Stage | None:
+            try:
+                return _rehearsed(make()) if self.jobs.in_background else make()
+            except GabaritesError as error:
+                if self.is_ready or not self.jobs.in_background:
+                    raise
+                self.failure = error
+                return None
+
+        def show(stage: Stage | None) -> None:
+            if stage is None:
+                return
+            self._show(stage)
+            self.is_ready = True
+            if not self.can_explain:
+                self.jobs.submit("", _rehearse_explaining, lambda _: setattr(self, "can_explain", True))
+
+        self.jobs.submit(label, prepare, show)
+
+    def _show(self, stage: Stage) -> None:
+        self.stage, self.undo, self._inspected = stage, Undo(stage), 0
+        self.playback, self._saved_layout = Playback(stage, self.jobs, self.notices), self.undo.layout
+        self.mode = COMPARE if stage.request.demo == "compare" else SCENE
+        self.select(stage.demo.focus if stage.demo else None)
+
+    def save_models(self) -> None:
+        for path in self.library.save(self.models):
+            self.notices.add(f"Saved {path}")
+
+    def save(self, path: Path) -> None:
+        self.save_models()
+        save_scene(path, self.scene, self.stage.entries, self.library)
+        self.stage.path, self._saved_layout = path, self.undo.layout
+        self.notices.add(f"Saved {path}")
+
+    def swap_model(self, old: Model, new: Model) -> None:
+        self.scene._store.swap_source(old, new)
+        self.stage.cars = [new if car is old else car for car in self.stage.cars]
+        self.playback.disturb()
+
+    def poll(self) -> None:
+        self.jobs.poll()
+        if self.jobs.in_background:
+            for model in self._watcher.changed(self.models):
+                work = partial(self.library.reload, model)
+                self.jobs.submit(f"Reloading {model.path.name}", work, partial(self._reloaded, model))
+
+    def _reloaded(self, old: Model, new: Model) -> None:
+        self.swap_model(old, new)
+        self.notices.add(f"Reloaded {new.path.name}")
+        for warning in new.warnings:
+            self.notices.add(warning, "warning")
+
+
+def _two_balls() -> Scene:
+    scene = Scene()
+    scene.add_many(Gabarites.from_capsules([((0, 0, 0), (0, 0, 0), 1)]), [(0, 0, 0), (1, 0, 0)])
+    return scene
+
+
+def _rehearsed(stage: Stage) -> Stage:
+    """Calls each kernel that a frame will, so that it is compiled here and not in the window's thread."""
+    scene = _two_balls()
+    scene.set_poses(scene.positions, scene.rotations)
+    scene.check_collisions()
+    scene.resolve()
+    if stage.demo:
+        scene.table = 9, 9
+        scene.step(STEP)
+    return stage
+
+
+def _rehearse_explaining() -> None:
+    explain(*_two_balls().subjects)

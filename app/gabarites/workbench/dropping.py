@@ -1,0 +1,56 @@
+"""Drops cars at random on a table that has room for them all."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from gabarites.geometry.transforms import yaw_rotations
+from gabarites.geometry.vectors import Floats
+from gabarites.loading.model import Model
+from gabarites.scene.scene import Scene
+from gabarites.scene.subject import SceneSubj
+from gabarites.workbench.library import is_built_in
+
+_PAINTS = "c8232c 1f5fbf f2b705 f4f4f0 e8701a 2c3540 6fb7e0 6b3fa0 1d7a55 b9bec6 8c1c3c a9c93a"
+_COVER, _TABLE_SHAPE = 0.36, 1.45
+
+
+def paints_for(count: int, random: np.random.Generator) -> Floats:
+    palette = np.array([list(bytes.fromhex(paint)) for paint in _PAINTS.split()]) / 255
+    return np.resize(random.permutation(palette.round(3)), (count, 3))
+
+
+def drop(models: Sequence[Model], count: int, random: np.random.Generator) -> Scene:
+    which = np.arange(count) % len(models)
+    capsules = [model.gabarites.axis for model in models]
+    widths = np.array([2 * capsule.radius for capsule in capsules])[which]
+    lengths = np.array([np.linalg.norm(capsule.b - capsule.a) for capsule in capsules])[which] + widths
+    depth = np.ceil(max(np.sqrt(widths @ lengths / _COVER / _TABLE_SHAPE), 1.3 * lengths.max(), 0.5))
+    scene = Scene(table=(np.ceil(depth * _TABLE_SHAPE), depth))
+    # Kept back from the edges, so that a few cars land on each other and none hangs over.
+    room = np.maximum(np.array([depth * _TABLE_SHAPE, 0, depth]) - 1.05 * lengths[:, None], 0)
+    positions = random.uniform(-0.5, 0.5, (count, 3)) * room + 0.0
+    rotations, paints = yaw_rotations(random.uniform(0, 360, count)), paints_for(count, random)
+    for index, model in enumerate(models):
+        rows, first = which == index, len(scene)
+        for subject in scene.add_many(model, positions[rows], rotations[rows]):
+            subject.name = model.name
+        # The first of someone's own cars keeps its own paint.
+        own = not is_built_in(model)
+        scene._store["paints"][first + own :] = paints[rows][own:]
+    number_namesakes(scene.subjects)
+    return scene
+
+
+def number_namesakes(subjects: Sequence[SceneSubj]) -> None:
+    """sedan, sedan-2, sedan-3. The first to have a name keeps it."""
+    taken, seen = {subject.name for subject in subjects}, Counter[str]()
+    for subject in subjects:
+        stem = subject.name
+        seen[stem] += 1
+        if seen[stem] > 1:
+            while f"{stem}-{seen[stem]}" in taken:
+                seen[stem] += 1
+            subject.name = f"{stem}-{seen[stem]}"
+            taken.add(subject.name)

@@ -1,0 +1,131 @@
+"""The edits that a person can make. Each can be undone."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from gabarites.errors import GabaritesError
+from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.transforms import rotated
+from gabarites.geometry.vectors import Floats
+from gabarites.loading.model import Model
+from gabarites.loading.options import MOST_CAPSULES, LoadOptions
+from gabarites.loading.revising import revised, with_capsules
+from gabarites.scene.store import Source
+from gabarites.scene.subject import SceneSubj
+from gabarites.workbench.bench import Workbench
+from gabarites.workbench.dropping import number_namesakes, paints_for
+from gabarites.workbench.library import is_built_in
+from gabarites.workbench.stage import Request, load_cars
+
+OBSTACLE = Gabarites.from_box((4, 1.5, 1.5))
+
+
+def begin(bench: Workbench, changes_layout: bool = True) -> None:
+    """Once for each gesture, however many frames it lasts."""
+    bench.undo.before_edit(changes_layout)
+    bench.playback.disturb()
+
+
+def travel(bench: Workbench, back: bool) -> None:
+    bench.undo.travel(back)
+    bench.playback.disturb()
+
+
+def place(bench: Workbench, subject: SceneSubj, position: Floats, rotation: Floats) -> None:
+    """The others give way at once, unless resolving is off."""
+    scene = bench.scene
+    if scene.table:
+        position = np.clip(position, *np.outer((-0.5, 0.5), (scene.table[0], np.inf, scene.table[1])))
+    subject.position, subject.rotation = position, rotation
+    if bench.playback.resolving and not bench.playback.paused:
+        # Heavy, not pinned: it still has to stop at obstacles and at the table's edge.
+        mass, subject.mass = subject.mass, 1e9
+        scene.resolve()
+        subject.mass = mass
+    bench.playback.disturb()
+
+
+def add(bench: Workbench, sources: Sequence[Source], position: Floats) -> None:
+    begin(bench)
+    for source in sources:
+        if isinstance(source, Gabarites):
+            added = bench.scene.add(
+                source, position + (0, source.box.size[1] / 2, 0), static=True, name="box"
+            )
+        else:
+            paint = paints_for(1, np.random.default_rng(len(bench.scene)))[0] if is_built_in(source) else None
+            added = bench.scene.add(source, position, name=source.name, paint=paint)
+        bench.select(added)
+    number_namesakes(bench.scene.subjects)
+
+
+def add_files(bench: Workbench, request: Request, position: Floats) -> None:
+    def add_cars(cars: list[Model]) -> None:
+        add(bench, cars, position)
+        bench.stage.cars += cars
+
+    names = ", ".join(path.name for path in request.files[:3])
+    bench.jobs.submit(f"Loading {names}", lambda: load_cars(request, bench.library, bench.notices), add_cars)
+
+
+def duplicate(bench: Workbench, subject: SceneSubj) -> None:
+    begin(bench)
+    gabarites = subject.gabarites_on_load
+    beside = subject.position + rotated(subject.rotation, (2.1 * gabarites.axis.radius, 0, 0)) * (1, 0, 1)
+    twin = bench.scene.add(
+        subject.model or gabarites, beside, rotation=subject.rotation, static=subject.static
+    )
+    twin.paint, twin.name = subject.paint, subject.model.name if subject.model else subject.name
+    number_namesakes(bench.scene.subjects)
+    bench.select(twin)
+
+
+def delete(bench: Workbench, subject: SceneSubj) -> None:
+    begin(bench)
+    bench.scene.remove(subject)
+
+
+def toggle_pin(bench: Workbench, subject: SceneSubj) -> None:
+    begin(bench)
+    subject.static = not subject.static
+
+
+def revise(bench: Workbench, models: Sequence[Model], change: Callable[[LoadOptions], LoadOptions]) -> None:
+    """Fits again in the background. A change made meanwhile waits, and then starts from the new models."""
+    stage, places = bench.stage, [bench.models.index(model) for model in models]
+
+    def start(_: None) -> None:
+        present = bench.models
+        olds = [present[place] for place in places if place < len(present) and bench.stage is stage]
+        if not bench.jobs.label:
+            label = f"Fitting {olds[0].name if len(olds) == 1 else f'{len(olds)} models'}"
+            bench.jobs.submit(
+                label, lambda: {old: revised(old, change(old._options)) for old in olds}, finish
+            )
+        else:
+            bench.jobs.submit("", lambda: None, start)
+
+    def finish(news: dict[Model, Model]) -> None:
+        news = {old: new for old, new in news.items() if new is not old and old in bench.models}
+        if news:
+            begin(bench, changes_layout=bench.stage.path is not None)
+        for old, new in news.items():
+            bench.library.succeed(old, new)
+            bench.swap_model(old, new)
+
+    start(None)
+
+
+def set_capsules(bench: Workbench, model: Model, rows: Floats) -> None:
+    """Call `begin` first."""
+    edited = with_capsules(model, rows)
+    bench.library.succeed(model, edited)
+    bench.swap_model(model, edited)
+
+
+def change_capsules(bench: Workbench, model: Model, rows: Floats) -> None:
+    if not 1 <= len(rows) <= MOST_CAPSULES:
+        raise GabaritesError(f"a model has from 1 to {MOST_CAPSULES} capsules")
+    begin(bench, changes_layout=False)
+    set_capsules(bench, model, rows)

@@ -1,0 +1,73 @@
+"""The models in use: how each was asked for, and whether it still is as saved."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from weakref import WeakKeyDictionary, WeakSet
+
+from gabarites.assets import MODELS
+from gabarites.loading.model import Model
+from gabarites.loading.model_loader import ModelLoader
+from gabarites.loading.options import LoadOptions
+from gabarites.loading.revising import revised, with_capsules
+from gabarites.loading.sidecar import save_sidecar
+
+
+def is_built_in(model: Model) -> bool:
+    return model.path.is_relative_to(MODELS)
+
+
+class Library:
+    def __init__(self) -> None:
+        self._asked: WeakKeyDictionary[Model, frozenset[str]] = WeakKeyDictionary()
+        self._as_saved: WeakSet[Model] = WeakSet()
+
+    def load(self, path: Path, options: LoadOptions) -> Model:
+        model = ModelLoader(**options.given()).load_model_standard(path)
+        self._asked[model] = frozenset(options.given())
+        self._as_saved.add(model)
+        return model
+
+    def succeed(self, old: Model, new: Model) -> None:
+        """Notes that `new` is an edit of `old`."""
+        self._asked[new] = self._asked.get(old, frozenset())
+        if is_built_in(new) and not new._edited and not old._edited:
+            # Our own folder may be read-only, and the scene file can hold everything but edited capsules.
+            changed = {
+                name for name, value in new._options.given().items() if getattr(old._options, name) != value
+            }
+            self._asked[new] |= changed
+            self._as_saved.add(new)
+
+    def is_unsaved(self, model: Model) -> bool:
+        return model in self._asked and model not in self._as_saved
+
+    def options_for_scene(self, model: Model) -> LoadOptions:
+        """Only those that were asked for, so that the rest keep following the model's own settings file."""
+        given = model._options.given()
+        return LoadOptions(**{name: given[name] for name in self._asked.get(model, given) if name in given})
+
+    def save(self, models: Iterable[Model]) -> list[Path]:
+        written = []
+        for model in filter(self.is_unsaved, models):
+            written.append(save_sidecar(model))
+            for other in [other for other in self._asked if other.path == model.path and other is not model]:
+                # The file now says something else, so a scene has to spell this one out.
+                self._asked[other] = frozenset(other._options.given())
+                if other._edited or model._edited:
+                    self._as_saved.discard(other)
+            self._as_saved.add(model)
+        return written
+
+    def reload(self, model: Model) -> Model:
+        """Reads the files again, and keeps any edits that have not been saved."""
+        fresh = self.load(model.path, self.options_for_scene(model))
+        if not self.is_unsaved(model):
+            return fresh
+        edited = revised(fresh, model._options)
+        if model._edited:
+            in_file = model._stance.capsules_to_file(model.gabarites.array)
+            edited = with_capsules(edited, edited._stance.capsules_to_standing(in_file))
+        edited = replace(edited)
+        self._asked[edited] = self._asked[fresh]
+        return edited

@@ -1,0 +1,42 @@
+"""Finds the subject under the pointer, by its mesh: gabarites are fatter, and overlap."""
+
+import numpy as np
+
+from gabarites.geometry.transforms import rotation_matrix
+from gabarites.geometry.vectors import Floats
+from gabarites.loading.model import joined
+from gabarites.overlays.subjects import can_collide
+from gabarites.scene.bounds import balls_around, box_corners
+from gabarites.scene.meshes import draw_jobs_of
+from gabarites.scene.scene import Scene
+from gabarites.scene.subject import SceneSubj
+
+
+def pick(scene: Scene, origin: Floats, direction: Floats) -> tuple[SceneSubj, Floats] | None:
+    """The nearest subject along a unit direction, and the point where the ray meets it."""
+    centres, radii = balls_around(box_corners(scene))
+    along = (centres - origin) @ direction
+    is_near = np.linalg.norm(origin + np.outer(along, direction) - centres, axis=1) <= radii
+    rows = np.flatnonzero(is_near & can_collide(scene))
+    nearest, picked = np.inf, None
+    for row in rows[np.argsort((along - radii)[rows])]:
+        if along[row] - radii[row] > nearest:
+            break
+        subject = scene.subjects[row]
+        turn, (vertices, faces) = (
+            rotation_matrix(subject.rotation),
+            joined(draw_jobs_of(scene._store.source_of(row))),
+        )
+        distance = _first_hit(vertices[faces] - (origin - subject.position) @ turn, direction @ turn)
+        if distance < nearest:
+            nearest, picked = distance, subject
+    return None if picked is None else (picked, origin + nearest * direction)
+
+
+def _first_hit(triangles: Floats, direction: Floats) -> float:
+    """A ray from the origin passes through a triangle if it lies on the same side of all three edges."""
+    sides = np.cross(triangles, triangles[:, [1, 2, 0]]) @ direction
+    hit = ((sides >= 0).all(axis=1) | (sides <= 0).all(axis=1)) & (sides.sum(axis=1) != 0)
+    weights = sides[hit][:, [1, 2, 0]]
+    distances = (weights * (triangles[hit] @ direction)).sum(axis=1) / weights.sum(axis=1)
+    return float(distances[distances > 0].min(initial=np.inf))

@@ -1,0 +1,76 @@
+"""What the workbench looks like."""
+
+import numpy as np
+
+from gabarites.geometry.vectors import Floats
+from gabarites.loading.model import Model
+from gabarites.overlays.comparison import sketch_test
+from gabarites.overlays.pair import sketch_pair
+from gabarites.overlays.picture import Picture, batches_of
+from gabarites.overlays.sketch import SKY, WHITE, YELLOW
+from gabarites.overlays.subjects import sketch_subjects
+from gabarites.scene.bounds import CORNERS, box_corners
+from gabarites.scene.results import Contacts
+from gabarites.workbench.bench import COMPARE, Workbench
+
+
+def error_range(models: list[Model]) -> float:
+    """A round number of metres that suits these fits: snug capsules stray far less than enclosing ones."""
+    reach = max(
+        (
+            model.gabarites.box.size.max() * (0.03 if model._options.fit == "snug" else 0.1)
+            for model in models
+        ),
+        default=0.5,
+    )
+    return next(
+        (metres for metres in (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2) if metres >= reach), round(reach)
+    )
+
+
+def outline_of(bench: Workbench) -> Floats:
+    """The points that must be in view for everything to be."""
+    corners = box_corners(bench.scene).reshape(-1, 3)
+    if bench.scene.table is None:
+        return (corners - corners.mean(axis=0)) * 1.3 + corners.mean(axis=0) if len(corners) else corners
+    return np.vstack([corners, CORNERS * (bench.scene.table[0], 0, bench.scene.table[1]) * 0.92])
+
+
+def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
+    if contacts is None:
+        return Picture([])
+    scene = bench.scene
+    picture = Picture(batches_of(scene), scene.table, x_ray=bench.x_ray, wireframe=bench.wireframe)
+    sketch = picture.sketch
+    if "error" in bench.overlays:
+        picture.error_range = error_range(bench.models)
+    if bench.stage.demo:
+        sparks = bench.stage.demo.sparks()
+        sketch.add_capsules(sparks[:, [0, 1, 2, 0, 1, 2, 3]], sparks[:, 4:7], 1.6 * sparks[:, 7], 0)
+    if bench.mode == COMPARE:
+        if scores := bench.findings.scores(scene):
+            sketch_test(sketch, scene, bench.test, scores[bench.test])
+            picture.captions += [
+                f"{test}: {len(score.false_alarms)} false, {len(score.misses)} missed"
+                for test, score in scores.items()
+            ] * (not bench.jobs.in_background)
+    else:
+        sketch_subjects(sketch, scene, contacts, bench.overlays)
+    for subject, colour in ((bench.selected, YELLOW), (bench.partner, SKY)):
+        if subject and bench.jobs.in_background:
+            box = subject.gabarites_world.box
+            sketch.add_brackets(box.center + (CORNERS * box.size) @ box.axes, colour)
+    if bench.mode != COMPARE and (pair := bench.pair):
+        sketch_pair(sketch, pair)
+    if scene.table is None and len(scene):
+        _sketch_floor(picture, scene.positions)
+    return picture
+
+
+def _sketch_floor(picture: Picture, positions: Floats) -> None:
+    """With no table, a faint grid at y = 0 gives the eye something to go by."""
+    spacing = 2.0 * 2 ** np.ceil(np.log2(max(np.ptp(positions, axis=0).max() / 16, 1)))
+    middle = np.round(positions.mean(axis=0) / spacing) * spacing * (1, 0, 1)
+    for across, along in (((1, 0, 0), (0, 0, 1)), ((0, 0, 1), (1, 0, 0))):
+        middles, half = middle + np.outer(np.arange(-6, 7) * spacing, across), np.multiply(along, 6 * spacing)
+        picture.sketch.add_lines(middles - half, middles + half, WHITE, 1, 0.08)
