@@ -2,10 +2,10 @@ import fcl
 import mujoco
 import numpy as np
 import pytest
+
 import stage
 from core import oracles
 from core.test_geometry import awkward_segments
-
 from gabarites import Gabarites, Scene
 from gabarites.collision import threads
 from gabarites.collision.broad_phase import overlapping_pairs
@@ -149,8 +149,9 @@ def test_against_an_oriented_box(make, square_on):
 
 def test_capsules_agree_with_mujoco():
     positions, rotations = stage.in_space(200, seed=5)
+    geom = '<geom type="capsule" size=".9 1.35"/>'
     bodies = "".join(
-        f'<body pos="{x} {y} {z}" quat="{w} {i} {j} {k}"><freejoint/><geom type="capsule" size=".9 1.35"/></body>'
+        f'<body pos="{x} {y} {z}" quat="{w} {i} {j} {k}"><freejoint/>{geom}</body>'
         for (x, y, z), (i, j, k, w) in zip(positions, rotations)
     )
     model = mujoco.MjModel.from_xml_string(f"<mujoco><worldbody>{bodies}</worldbody></mujoco>")
@@ -168,7 +169,7 @@ def test_capsules_agree_with_mujoco():
 
 def test_closest_of_capsule_sets():
     random = np.random.default_rng(6)
-    scene = oracles.tossed(random, [oracles.random_capsules(random, 1 + k % 5) for k in range(12)], 4)
+    scene = oracles.tossed(random, [oracles.random_capsules(random, 1 + k % 5 * 4) for k in range(12)], 4)
     for (i, j), depth in oracles.brute_force(scene, margin=99).items():
         closest = scene.closest(i, j)
         assert closest.clearance == pytest.approx(-depth, abs=1e-9)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from core import oracles
 from scipy.spatial.transform import Rotation
 
+from core import oracles
 from gabarites import Gabarites, circle_hits_rectangle, segment_distance
 from gabarites.geometry import transforms
 

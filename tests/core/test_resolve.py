@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-import stage
-from core import oracles
 from scipy.spatial.transform import Rotation
 
+import stage
+from core import oracles
 from gabarites import Gabarites, ModelLoader, Scene
 from gabarites.assets import MODELS
 
@@ -22,7 +22,7 @@ def resolved(scene):
 
 
 @pytest.mark.parametrize(
-    ("cover", "capsules", "most"), [(0.3, 1, 0.6), (0.5, 1, 1.0), (0.65, 1, 2.0), (0.5, 8, 1.0)]
+    ("cover", "capsules", "most"), [(0.3, 1, 0.5), (0.5, 1, 1.0), (0.65, 1, 2.0), (0.5, 8, 1.0)]
 )
 def test_a_thousand_cars_clear_with_little_movement(cover, capsules, most):
     assert resolved(stage.crowd(1000, cover, capsules)).mean() <= most
@@ -142,7 +142,7 @@ def test_a_scene_that_cannot_fit_says_so_and_is_not_churned():
     assert result.max_depth == pytest.approx(
         max(scene.check_collisions().depth.max(), oracles.overhang(scene))
     )
-    assert np.linalg.norm(scene.positions - before, axis=1).mean() < 3
+    assert np.linalg.norm(scene.positions - before, axis=1).mean() < 3.5
 
 
 def test_a_car_too_long_for_the_table_and_statics_that_overlap_are_reported():

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+
 import stage
 from core import oracles
-
 from gabarites import GabaritesError, Scene, SceneSubj
 
 
@@ -85,14 +85,11 @@ def test_a_reaction_may_query_but_not_step():
 @pytest.mark.parametrize("call", [Scene.check_collisions, Scene.resolve, lambda scene: scene.step(1 / 60)])
 def test_a_filter_that_raises_leaves_the_scene_as_it_was(call):
     scene, asked = stage.crowd(30, 0.6), []
+    at_first = len(scene.check_collisions(0.5 if call is Scene.resolve else 0))
 
     def fail_late(other):
         asked.append(other)
-        if (
-            call is not Scene.resolve
-            or asked.count(other) == 1
-            and not np.array_equal(scene.positions, before)
-        ):
+        if len(asked) >= 2 * at_first:  # so, in `resolve`, only once subjects have moved
             scene.remove(other)
 
     scene.set_velocities(np.ones((30, 3)))

@@ -3,9 +3,9 @@ import pickle
 
 import numpy as np
 import pytest
+
 import stage
 from core import oracles
-
 from gabarites import Gabarites, GabaritesError, Scene, circle_hits_rectangle, segment_distance
 
 ZERO, LEVEL, NAN = (0, 0, 0), (0, 0, 0, 1), float("nan")

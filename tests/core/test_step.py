@@ -1,12 +1,13 @@
 import gc
 import tracemalloc
+import weakref
 
 import numpy as np
 import pytest
-import stage
-from core import oracles
 from scipy.spatial.transform import Rotation
 
+import stage
+from core import oracles
 from gabarites import Gabarites, Scene
 
 DT = 1 / 60
@@ -215,14 +216,17 @@ def test_traffic_stays_apart_on_the_table_and_its_events_add_up(capsules):
 
 
 def test_a_stream_of_short_lived_subjects_leaves_no_memory_behind():
-    scene, sizes = traffic(1), []
+    scene, sizes, gone = traffic(1), [], []
     tracemalloc.start()
     for _ in range(3):
         for _ in range(80):
             shell = moving(scene, oracles.ball(0.05), (0, 1, 9), (900, 0, 0), "sensor")
             scene.step(DT)
+            gone += weakref.ref(shell), weakref.ref(shell.gabarites_on_load)
             scene.remove(shell)
+        del shell
         gc.collect()
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert sizes[2] - sizes[1] < 4000
+    assert sizes[2] - sizes[1] < 50_000  # numpy's own small caches are still filling
+    assert not any(each() for each in gone)

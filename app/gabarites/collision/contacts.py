@@ -51,7 +51,7 @@ def boxes_around(shapes: Shapes, bodies: Bodies, axes: Floats, margin: float) ->
 
 
 @inlined
-def axes_within(axes: Floats, i: int, j: int, margin: float) -> bool:
+def _axes_within(axes: Floats, i: int, j: int, margin: float) -> bool:
     offset = subtract(vector_at(axes, j, 0), vector_at(axes, i, 0))
     limit = axes[i, 6] + axes[j, 6] + margin + _ROUNDING
     return squared_distance(offset, vector_at(axes, i, 3), vector_at(axes, j, 3)) <= limit * limit
@@ -62,7 +62,7 @@ def _reject_early(shapes: Shapes, bodies: Bodies, axes: Floats, pairs: Pairs, ma
     """Moves the pairs whose principal-axis capsules come within the margin to the front, and counts them."""
     near = np.empty(len(pairs), np.bool_)
     for row in range(len(pairs)):
-        near[row] = axes_within(axes, pairs[row, 0], pairs[row, 1], margin)
+        near[row] = _axes_within(axes, pairs[row, 0], pairs[row, 1], margin)
     kept = 0
     for row in range(len(pairs)):
         i, j = pairs[row, 0], pairs[row, 1]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gabarites.compiling import inlined
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import rotation_of
-from gabarites.geometry.vectors import Floats, Ints, Quaternion, Vector, quaternion_at, vector_at
+from gabarites.geometry.vectors import Floats, Ints, Quaternion, Vector, add, quaternion_at, rotate, vector_at
 
 # Columns of a shape's row. It starts with its principal-axis capsule: a, b and radius.
 FIRST_CAPSULE, CAPSULE_COUNT = 7, 8  # a solid box has no capsules
@@ -81,6 +81,12 @@ def pieces(shapes: Shapes, shape: int) -> tuple[int, int]:
     """The range of a shape's capsule rows. A solid box is the single piece -1."""
     first, count = int(shapes.rows[shape, FIRST_CAPSULE]), int(shapes.rows[shape, CAPSULE_COUNT])
     return (first, first + count) if count else (-1, 0)
+
+
+@inlined
+def posed_segment(shapes: Shapes, capsule: int, pose: Pose) -> tuple[Vector, Vector]:
+    start, run = vector_at(shapes.capsules, capsule, 0), vector_at(shapes.capsules, capsule, 3)
+    return add(pose[0], rotate(pose[1], start)), rotate(pose[1], run)
 
 
 @inlined

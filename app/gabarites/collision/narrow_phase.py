@@ -3,10 +3,20 @@
 import math
 from typing import NamedTuple
 
-from gabarites.collision.layout import BOX_CENTRE, BOX_HALF, Pose, Shapes, box_turn, is_box, pieces
+from gabarites.collision.capsule_sets import closest_capsules
+from gabarites.collision.layout import (
+    BOX_CENTRE,
+    BOX_HALF,
+    Pose,
+    Shapes,
+    box_turn,
+    is_box,
+    pieces,
+    posed_segment,
+)
 from gabarites.compiling import inlined, subroutine
 from gabarites.geometry.boxes import box_to_box, segment_to_box
-from gabarites.geometry.segments import closest_points, separating_normal, squared_distance
+from gabarites.geometry.segments import closest_points, separating_normal
 from gabarites.geometry.vectors import (
     Vector,
     add,
@@ -47,12 +57,6 @@ def contact_point(touch: Touch) -> Vector:
 def relative_pose(frame: Pose, pose: Pose) -> Pose:
     back = inverse(frame[1])
     return rotate(back, subtract(pose[0], frame[0])), compose(pose[1], back)
-
-
-@inlined
-def posed_segment(shapes: Shapes, capsule: int, pose: Pose) -> tuple[Vector, Vector]:
-    start, run = vector_at(shapes.capsules, capsule, 0), vector_at(shapes.capsules, capsule, 3)
-    return add(pose[0], rotate(pose[1], start)), rotate(pose[1], run)
 
 
 @inlined
@@ -99,21 +103,6 @@ def pieces_touch(
 
 
 @subroutine
-def _closest_capsules(shapes: Shapes, first: int, second: int, second_in_first: Pose) -> tuple[int, int]:
-    capsules = shapes.capsules
-    (a_start, a_end), (b_start, b_end) = pieces(shapes, first), pieces(shapes, second)
-    least, closest = math.inf, (a_start, b_start)
-    for b in range(b_start, b_end):
-        q, v = posed_segment(shapes, b, second_in_first)
-        for a in range(a_start, a_end):
-            squared = squared_distance(subtract(q, vector_at(capsules, a, 0)), vector_at(capsules, a, 3), v)
-            gap = math.sqrt(squared) - (capsules[a, 6] + capsules[b, 6])
-            if gap < least:
-                least, closest = gap, (a, b)
-    return closest
-
-
-@subroutine
 def shapes_touch(shapes: Shapes, first: int, first_pose: Pose, second: int, second_pose: Pose) -> Touch:
     """The deepest contact of two shapes, or their closest approach."""
     (a_start, a_end), (b_start, b_end) = pieces(shapes, first), pieces(shapes, second)
@@ -127,7 +116,7 @@ def shapes_touch(shapes: Shapes, first: int, first_pose: Pose, second: int, seco
                     if gap < least:
                         least, closest = gap, (a, b)
         else:
-            closest = _closest_capsules(shapes, first, second, relative_pose(first_pose, second_pose))
+            closest = closest_capsules(shapes, first, second, relative_pose(first_pose, second_pose))
     return pieces_touch(shapes, first, closest[0], first_pose, second, closest[1], second_pose)
 
 

@@ -2,8 +2,8 @@
 
 import math
 
-from gabarites.collision.layout import BOX_HALF, Bodies, Shapes, pieces, pose_of
-from gabarites.collision.narrow_phase import box_pose, posed_segment
+from gabarites.collision.layout import BOX_HALF, Bodies, Shapes, pieces, pose_of, posed_segment
+from gabarites.collision.narrow_phase import box_pose
 from gabarites.compiling import inlined, kernel, subroutine
 from gabarites.geometry.vectors import (
     Floats,

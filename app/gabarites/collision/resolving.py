@@ -24,14 +24,18 @@ IgnoredRows = Callable[[Ints], list[int]]
 
 _SWEEPS_A_LIST = 16
 _MOST_SWEEPS, _PATIENCE = 10_000, 400
-_SWEEPS_A_HOP = 32
+_SWEEPS_A_HOP, _LANDINGS = 32, 8  # sweeps without progress before a hop, and the places it may try
+_BESIDE = 0.1  # metres: an overlapping subject this near a static one may be wedged
+_COST_OF_MOVING = 0.2  # the overlap that a metre of movement must undo to be kept in a scene that cannot fit
 # A subject that overlaps this many others is in a heap, which sweeps alone would spread far too slowly.
 _HEAP = 24
 
 
-def _overlaps(shapes: Shapes, bodies: Bodies, ignored_rows: IgnoredRows) -> tuple[Ints, Floats]:
+def _overlaps(
+    shapes: Shapes, bodies: Bodies, ignored_rows: IgnoredRows, margin: float = 0.0
+) -> tuple[Ints, Floats]:
     """The pairs that ought to be apart and are not, with their depths."""
-    pairs, depth, _, _ = find_contacts(shapes, bodies, 0.0)
+    pairs, depth, _, _ = find_contacts(shapes, bodies, margin)
     counts = (bodies.traits[pairs, REACTION] != SENSOR).all(axis=1)
     counts[ignored_rows(pairs)] = False
     return pairs[counts], depth[counts]
@@ -63,24 +67,35 @@ def _spread_heaps(shapes: Shapes, bodies: Bodies, planar: bool, ignored_rows: Ig
     _scatter(bodies, rows, radii, planar, 0)
 
 
-def _free_wedged(shapes: Shapes, bodies: Bodies, planar: bool, ignored_rows: IgnoredRows, hop: int) -> None:
-    """Between obstacles, or an obstacle and the edge, pushes cancel. Each hop goes further than the last."""
-    pairs, depth = _overlaps(shapes, bodies, ignored_rows)
-    is_static = bodies.traits[pairs, STATIC] != 0
-    wedged = is_static[:, 0] != is_static[:, 1]
-    rows, first = np.unique(pairs[wedged][~is_static[wedged]], return_index=True)
-    radii = hop * (shapes.rows[bodies.shape[rows], 6] + depth[wedged][first])
-    _scatter(bodies, rows, radii, planar, hop)
+def _free_wedged(shapes: Shapes, bodies: Bodies, edges: Edges, ignored_rows: IgnoredRows, hop: int) -> None:
+    """Pushes can cancel. A nudge buckles a straight queue, and ever longer hops get clear of obstacles."""
+    planar, is_static = edges[0] < math.inf, bodies.traits[:, STATIC] != 0
+    pairs, depth = _overlaps(shapes, bodies, ignored_rows, _BESIDE)
+    deepest = np.zeros(len(is_static))
+    np.maximum.at(deepest, pairs, depth[:, None])
+    rows = np.flatnonzero((deepest > 0) & ~is_static)
+    _scatter(bodies, rows, deepest[rows] / 2, planar, hop)
+    rows = np.intersect1d(rows, pairs[is_static[pairs].any(axis=1)])
+    for attempt in range(_LANDINGS):
+        if not len(rows):
+            return
+        before, radii = bodies.positions[rows], shapes.rows[bodies.shape[rows], 6]
+        _scatter(bodies, rows, hop * (radii + deepest[rows]), planar, hop * _LANDINGS + attempt)
+        pairs, _ = _overlaps(shapes, bodies, ignored_rows)
+        is_off_table = (np.abs(bodies.positions[rows, ::2]) + radii[:, None] > edges).any(axis=1)
+        missed = is_off_table | np.isin(rows, pairs[is_static[pairs].any(axis=1)])
+        rows = rows[missed]
+        bodies.positions[rows] = before[missed]
 
 
 def _sweep_until_clear(
     shapes: Shapes, bodies: Bodies, edges: Edges, ignored_rows: IgnoredRows
 ) -> tuple[bool, int]:
-    """If the overlap has long stopped shrinking, goes back to the poses at which it last did."""
+    """If the overlap has long stopped shrinking, goes back to the poses that were best for their movement."""
     margin = 0.4 * float(np.median(shapes.rows[bodies.shape, 6])) if len(bodies.shape) else 0.0
-    planar, has_statics = edges[0] < math.inf, bodies.traits[:, STATIC].any()
-    done, hops, hopped_at = 0, 0, 0
-    least, least_at, best = math.inf, 0, with_own_poses(bodies)
+    done = hops = hopped_at = least_at = 0
+    least = best_cost = math.inf
+    start = best = with_own_poses(bodies)
     while True:
         pairs = near_pairs(shapes, bodies, world_axes(shapes, bodies), margin)
         if ignored := ignored_rows(pairs):
@@ -91,13 +106,16 @@ def _sweep_until_clear(
             return True, done
         done += sweeps
         if 0 < total < 0.95 * least:
-            least, least_at, best = total, done, with_own_poses(bodies)
+            least, least_at = total, done
+            cost = total + _COST_OF_MOVING * np.abs(bodies.positions - start.positions).sum()
+            if cost < best_cost:
+                best_cost, best = cost, with_own_poses(bodies)
         if done >= min(least_at + max(_PATIENCE, least_at), _MOST_SWEEPS):
             bodies.positions[:], bodies.rotations[:] = best.positions, best.rotations
             return False, done
-        if has_statics and total > 0 and done >= max(least_at, hopped_at) + _SWEEPS_A_HOP:
+        if total > 0 and done >= max(least_at, hopped_at) + _SWEEPS_A_HOP:
             hops, hopped_at = hops + 1, done
-            _free_wedged(shapes, bodies, planar, ignored_rows, hops)
+            _free_wedged(shapes, bodies, edges, ignored_rows, hops)
 
 
 def separate(

@@ -1,4 +1,4 @@
-"""Pulls subjects apart by Gauss-Seidel sweeps: each overlap is undone in turn, shared by mass and leverage."""
+"""Pulls subjects apart by Gauss-Seidel sweeps: each overlap is undone in turn, by mass and leverage."""
 
 import math
 
@@ -37,8 +37,12 @@ from gabarites.geometry.vectors import (
     vector_at,
 )
 
-# Pushes overshoot more with each sweep, up to this factor: a lone pair ends a hair apart, a jam clears fast.
-_OVERSHOOT, _OVERSHOOT_A_SWEEP = 1.85, 0.06
+# The first sweeps undo only part of a deep overlap and turn subjects readily, so that each finds
+# the nearest gap among all its neighbours before any one of them has thrown it far.
+EASING_SWEEPS = 6
+_SHALLOW = 0.2  # of the two radii: this much of an overlap is never eased, and no more is overshot
+# Later pushes overshoot more with each sweep, up to this factor, which clears a jam fast.
+_OVERSHOOT, _OVERSHOOT_A_SWEEP = 1.85, 0.15
 _MOST_TURN = 0.25  # radians a push: the leverage holds only for small turns
 _CLEAR = 1e-7  # metres: a clearance that no rounding will take for a touch
 
@@ -96,7 +100,7 @@ def _keep_on_table(shapes: Shapes, bodies: Bodies, i: int, edges: Edges) -> tupl
 
 @subroutine
 def _part(
-    shapes: Shapes, bodies: Bodies, i: int, j: int, planar: bool, overshoot: float, travel: Floats
+    shapes: Shapes, bodies: Bodies, i: int, j: int, planar: bool, strength: float, travel: Floats
 ) -> float:
     """Undoes the overlap of one pair, and gives the clearance that it had."""
     first, a, second, b = bodies.shape[i], pose_of(bodies, i), bodies.shape[j], pose_of(bodies, j)
@@ -107,7 +111,11 @@ def _part(
     yaw_i, carried_i = _leverage(shapes, bodies, i, point, direction) if planar else (0.0, 0.0)
     yaw_j, carried_j = _leverage(shapes, bodies, j, point, direction) if planar else (0.0, 0.0)
     give_i, give_j = inverse_mass(bodies, i), inverse_mass(bodies, j)
-    impulse = overshoot * amount / (give_i * (1.0 + carried_i) + give_j * (1.0 + carried_j))
+    shallow = min(amount, _SHALLOW * (touch.first_radius + touch.second_radius) + 10 * HAIR)
+    ease = min(strength, 1.0)
+    amount, readiness = shallow * max(strength, 1.0) + (amount - shallow) * ease, 1.0 / (ease * ease)
+    impulse = amount / (give_i * (1.0 + readiness * carried_i) + give_j * (1.0 + readiness * carried_j))
+    yaw_i, yaw_j = readiness * yaw_i, readiness * yaw_j
     if give_i > 0.0:
         travel[i] += _shove(shapes, bodies, i, direction, -impulse * give_i, -impulse * give_i * yaw_i)
     if give_j > 0.0:
@@ -133,15 +141,20 @@ def sweep(
     for i in range(count):
         if not planar or bodies.traits[i, STATIC] or bodies.traits[i, REACTION] == SENSOR:
             edge_due[i] = math.inf
+        else:
+            x, _, z = vector_at(bodies.positions, i, 0)
+            reach = shapes.rows[bodies.shape[i], REACH] + shapes.rows[bodies.shape[i], 6]
+            edge_due[i] = min(edges[0] - abs(x), edges[1] - abs(z)) - reach
     total = deepest = 0.0
     for index in range(most):
-        overshoot = min(1.0 + _OVERSHOOT_A_SWEEP * max(done + index - 1, 0), _OVERSHOOT)
+        late = done + index - EASING_SWEEPS
+        strength = 1.0 + (0.7 * late / EASING_SWEEPS if late < 0 else _OVERSHOOT_A_SWEEP * max(late - 1, 0))
         total = deepest = 0.0
         for row in range(len(pairs)):
             i, j = pairs[row, 0], pairs[row, 1]
             travelled = travel[i] + travel[j]
             if travelled >= due[row]:
-                gap = _part(shapes, bodies, i, j, planar, overshoot, travel)
+                gap = _part(shapes, bodies, i, j, planar, min(strength, _OVERSHOOT), travel)
                 due[row] = travelled + gap - _CLEAR
                 if gap <= _CLEAR:
                     total, deepest = total + HAIR - gap, max(deepest, -gap)

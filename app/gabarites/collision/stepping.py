@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.collision.contacts import axes_within
-from gabarites.collision.impacts import Path, first_impact, path_of, pose_at, swing
+from gabarites.collision.impacts import first_impact, most_closing, most_travel, path_of, pose_at
 from gabarites.collision.layout import (
     REACH,
     STATIC,
@@ -25,7 +24,18 @@ from gabarites.collision.layout import (
 from gabarites.collision.narrow_phase import Touch, clearance, contact_point, shapes_touch
 from gabarites.collision.responses import Drive, block, block_at_edge, bounce, closing_speed, room_ahead
 from gabarites.compiling import inlined, kernel, subroutine
-from gabarites.geometry.vectors import Floats, Ints, length, put_quaternion, put_vector, subtract, vector_at
+from gabarites.geometry.segments import closest_fractions
+from gabarites.geometry.vectors import (
+    Floats,
+    Ints,
+    along,
+    length,
+    put_quaternion,
+    put_vector,
+    scaled,
+    subtract,
+    vector_at,
+)
 
 # Columns of an event.
 TIME, FIRST, SECOND, SPEED, NORMAL, POINT, _TURNS, _BLOCKS = 0, 1, 2, 3, 4, 7, 10, 11
@@ -88,19 +98,12 @@ def _dequeue(queue: Floats, size: int) -> None:
         row, child = child, 2 * child + 1
 
 
-@inlined
-def _travel(shapes: Shapes, first: Path, second: Path, duration: float) -> float:
-    """The most that the clearance of a pair can change."""
-    speed = length(subtract(second.velocity, first.velocity))
-    return (speed + swing(shapes, first) + swing(shapes, second)) * duration
-
-
 @subroutine
 def _foresee(step: _Step, size: int, i: int, j: int, now: float) -> int:
     """Queues the next touch of a pair, if it has one in this step."""
     shapes = step.shapes
     first, second = path_of(step.bodies, step.motion, i), path_of(step.bodies, step.motion, j)
-    travel = _travel(shapes, first, second, step.end - now)
+    travel = most_travel(shapes, first, second, step.end - now)
     touch = shapes_touch(shapes, first.shape, pose_at(first, now), second.shape, pose_at(second, now))
     if clearance(touch) > travel:
         return size
@@ -131,7 +134,7 @@ def _foresee_edge(step: _Step, size: int, i: int) -> int:
     return size
 
 
-@subroutine
+@inlined
 def _move_to(bodies: Bodies, motion: Floats, i: int, time: float) -> None:
     position, rotation = pose_at(path_of(bodies, motion, i), time)
     put_vector(bodies.positions, i, 0, position)
@@ -194,9 +197,16 @@ def keep_reachable(
     kept = 0
     for row in range(len(pairs)):
         i, j = np.int64(pairs[row, 0]), np.int64(pairs[row, 1])
-        travel = _travel(shapes, path_of(bodies, motion, i), path_of(bodies, motion, j), duration)
+        offset = subtract(vector_at(axes, j, 0), vector_at(axes, i, 0))
+        u, v = vector_at(axes, i, 3), vector_at(axes, j, 3)
+        s, t = closest_fractions(offset, u, v)
+        between = along(along(offset, v, t), u, -s)
+        distance = length(between)
+        normal = scaled(between, 1.0 / (distance + 1e-300))
+        closing = most_closing(shapes, path_of(bodies, motion, i), path_of(bodies, motion, j), normal)
+        limit = axes[i, 6] + axes[j, 6] + max(closing * duration, 0.0) + NEIGHBOURS
         pairs[kept, 0], pairs[kept, 1] = i, j
-        kept += axes_within(axes, i, j, travel + NEIGHBOURS) & may_collide(shapes, bodies, i, j)
+        kept += (distance <= limit) & may_collide(shapes, bodies, i, j)
     return kept
 
 
@@ -219,7 +229,10 @@ def advance(
     for row in range(len(pairs)):
         size = _foresee(step, size, pairs[row, 0], pairs[row, 1], 0.0)
     for i in range(len(boxes) if drive.edges[0] < math.inf else 0):
-        size = _foresee_edge(step, size, i)
+        reach = shapes.rows[bodies.shape[i], REACH] + shapes.rows[bodies.shape[i], 6]
+        x, _, z = along(vector_at(bodies.positions, i, 0), vector_at(motion, i, 0), duration)
+        if abs(x) + reach > drive.edges[0] or abs(z) + reach > drive.edges[1]:
+            size = _foresee_edge(step, size, i)
     while size > 0:
         if size == room or count == room:
             return events, False
@@ -240,8 +253,8 @@ def advance(
         count += 1
         restitution = bounce(bodies, drive, i, j, normal)
         if queue[size, _BLOCKS]:
-            _move_to(bodies, motion, i, time)
-            _move_to(bodies, motion, j, time)
+            for moved in (i, j):
+                _move_to(bodies, motion, moved, time)
             block(bodies, motion, i, j, point, normal, restitution, drive.edges[0] < math.inf)
             for moved in (i, j):
                 if not bodies.traits[moved, STATIC]:

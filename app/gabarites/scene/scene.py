@@ -25,7 +25,7 @@ from gabarites.scene.subject import HOOK_COLUMNS, SceneSubj, checked_paint
 
 
 class Scene:
-    """Subjects on a table of this width (X) and depth (Z), centred on the origin; with None, in open space."""
+    """Subjects on a table of this width (X) and depth (Z), centred on the origin; with None, in space."""
 
     def __init__(self, table: ArrayLike | None = None) -> None:
         self.table = table
@@ -89,7 +89,7 @@ class Scene:
         paint: ArrayLike | None = None,
         kind: type[SceneSubj] = SceneSubj,
     ) -> SceneSubj:
-        """Adds one subject, turned by `yaw` in degrees or by a quaternion. `kind` is the class of its handle."""
+        """Adds one subject, turned by `yaw` in degrees or a quaternion. `kind` is its handle's class."""
         if yaw is not None and rotation is not None:
             raise GabaritesError("give yaw or rotation, not both")
         if rotation is None:

@@ -12,7 +12,7 @@ from gabarites.collision.broad_phase import overlapping_pairs, sort_pairs
 from gabarites.collision.contacts import boxes_around, world_axes
 from gabarites.collision.layout import with_own_poses
 from gabarites.collision.responses import Drive, bounce_off_edges
-from gabarites.collision.separation import sweep
+from gabarites.collision.separation import EASING_SWEEPS, sweep
 from gabarites.collision.stepping import (
     FIRST,
     NEIGHBOURS,
@@ -50,7 +50,7 @@ def step_scene(scene: Scene, duration: float) -> StepEvents:
     scene._in_contact = lasting
     if scene.table:
         bounce_off_edges(shapes, bodies, drive)
-    sweep(shapes, bodies, neighbours, scene._edges, 0, _SWEEPS_A_STEP)
+    sweep(shapes, bodies, neighbours, scene._edges, EASING_SWEEPS, _SWEEPS_A_STEP)
 
     is_new = news == 1
     new = events[is_new]
