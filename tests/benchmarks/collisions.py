@@ -14,6 +14,8 @@ from benchmarks.timing import interleaved, milliseconds, on_threads, print_table
 from gabarites import Gabarites, Scene
 from gabarites.geometry.vectors import Floats, Ints
 
+CORES = os.cpu_count() or 1
+
 Poses = tuple[Floats, Floats]
 # Gives the two cars and the depth of each contact. A peer reports one for each pair of capsules.
 Frame = Callable[[], tuple[Ints, Floats]]
@@ -40,6 +42,7 @@ def mujoco_frame(shape: Gabarites, poses: Poses) -> Frame:
         for a, b, radius in shape.capsules:
             body.add_geom(type=mujoco.mjtGeom.mjGEOM_CAPSULE, fromto=[*a, *b], size=[radius, 0, 0])
     model = spec.compile()
+    model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_MIDPHASE)  # faster for so few capsules a body
     data, wanted = mujoco.MjData(model), np.hstack([poses[0], np.roll(poses[1], 1, axis=1)]).ravel()
 
     def frame() -> tuple[Ints, Floats]:
@@ -115,7 +118,7 @@ def _check_equal(frames: dict[str, Frame]) -> int:
 
 def _threaded(frame: Frame) -> Frame:
     def on_all_cores() -> tuple[Ints, Floats]:
-        with on_threads(os.cpu_count() or 1):
+        with on_threads(CORES):
             return frame()
 
     return on_all_cores
@@ -129,7 +132,7 @@ def against_peers(counts: Sequence[int]) -> None:
                 shape, poses = stage.car(capsules), layout(count)
                 frames = {"ours": our_frame(stage.scene_of(shape, poses))}
                 frames["threads"] = _threaded(frames["ours"])
-                if count * capsules <= 10_000:  # beyond this, building its model takes too long
+                if count <= 1_000:  # beyond this, building its model takes too long
                     frames["MuJoCo"] = mujoco_frame(shape, poses)
                 if capsules == 1 and count <= 10_000:
                     frames["FCL"] = fcl_frame(shape, poses)
@@ -141,7 +144,7 @@ def against_peers(counts: Sequence[int]) -> None:
                 rows.append(
                     [name, capsules, count, contacts, *map(milliseconds, (ours, times["threads"])), *peers]
                 )
-    heads = "scene", "capsules", "cars", "contacts", "ours", f"{os.cpu_count()} threads", "MuJoCo", "FCL"
+    heads = "scene", "capsules", "cars", "contacts", "ours", f"{CORES} threads", "MuJoCo", "FCL"
     print_table("A frame of collisions, in ms; one thread unless said", heads, rows)
 
 

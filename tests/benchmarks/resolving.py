@@ -12,7 +12,7 @@ from gabarites import Scene
 
 # Rapier stalls near 1 mm of overlap, so it is timed to this; ours must leave none.
 GOOD_ENOUGH = 2e-3
-MOST_SECONDS = 4.0
+MOST_SECONDS = 2.0
 
 
 def rapier_world(scene: Scene) -> tuple[rapier.PhysicsWorld, list[rapier.RigidBodyHandle]]:
@@ -73,7 +73,9 @@ def run(count: int = 1_000) -> None:
                     (spent, _mean_move(ours, start), *resolve_in_rapier(theirs), _mean_move(theirs, start))
                 )
             spent, move, peer_spent, peer_depth, peer_move = map(median, zip(*trials))
-            peer = milliseconds(peer_spent, spent) + ("" if peer_depth <= GOOD_ENOUGH else ", unfinished")
+            peer = (
+                milliseconds(peer_spent, spent) if peer_depth <= GOOD_ENOUGH else f"not in {MOST_SECONDS:g} s"
+            )
             rows.append(
                 [f"{cover:.0%}", capsules, milliseconds(spent), f"{move:.2f}", peer, f"{peer_move:.2f}"]
             )

@@ -39,7 +39,7 @@ from gabarites.geometry.vectors import (
 
 # The first sweeps undo only part of a deep overlap and turn subjects readily, so that each finds
 # the nearest gap among all its neighbours before any one of them has thrown it far.
-EASING_SWEEPS = 6
+EASING_SWEEPS = 8
 _SHALLOW = 0.2  # of the two radii: this much of an overlap is never eased, and no more is overshot
 # Later pushes overshoot more with each sweep, up to this factor, which clears a jam fast.
 _OVERSHOOT, _OVERSHOOT_A_SWEEP = 1.85, 0.15

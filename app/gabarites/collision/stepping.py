@@ -196,7 +196,7 @@ def keep_reachable(
     """Moves the pairs that could become neighbours in this step to the front, and counts them."""
     kept = 0
     for row in range(len(pairs)):
-        i, j = np.int64(pairs[row, 0]), np.int64(pairs[row, 1])
+        i, j = pairs[row, 0], pairs[row, 1]
         offset = subtract(vector_at(axes, j, 0), vector_at(axes, i, 0))
         u, v = vector_at(axes, i, 3), vector_at(axes, j, 3)
         s, t = closest_fractions(offset, u, v)

@@ -175,11 +175,12 @@ class Scene:
     def check_collisions(self, margin: float = 0.0) -> Contacts:
         """The colliding pairs; with a margin in metres, the near misses too. Touching counts."""
         margin = amount("margin", margin)
-        found = find_contacts(self._store.shapes, self._store.bodies, margin)
-        ignored = PairFilter(self).ignored_rows(found[0])
+        pairs, depth, normal, point = find_contacts(self._store.shapes, self._store.bodies, margin)
+        ignored = PairFilter(self).ignored_rows(pairs)
         if ignored:
-            return Contacts(*(np.delete(column, ignored, axis=0) for column in found))
-        return Contacts(*found)
+            kept = np.delete(np.arange(len(pairs)), ignored)
+            return Contacts(pairs[kept], depth[kept], normal[kept], point[kept])
+        return Contacts(pairs, depth, normal, point)
 
     def resolve(self) -> Resolution:
         """Pulls overlapping subjects a hair apart with little movement, and keeps them on the table."""

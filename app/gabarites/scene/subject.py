@@ -65,7 +65,7 @@ def _mass(name: str, value: float) -> float:
 def _shares(name: str, value: ArrayLike, *shape: int) -> Floats:
     shares = finite(name, value, *shape)
     if not ((shares >= 0) & (shares <= 1)).all():
-        raise GabaritesError(f"{name} must be from 0 to 1, not {value}")
+        raise GabaritesError(f"{name} must be from 0 to 1, not {shares.tolist()}")
     return shares
 
 
