@@ -28,7 +28,7 @@ out vec4 fragment;
 
 void main() {
 #ifdef RIM
-    fragment = vec4(0.30, 0.32, 0.36, 1.0);
+    fragment = vec4(0.42, 0.43, 0.46, 1.0);
 #else
     // A triangle wave, clipped to a pixel's width, is a square wave without jagged edges.
     vec2 wave = clamp((abs(fract(squares - 0.25) - 0.5) - 0.25) * 2.0 / (fwidth(squares) + 1e-6), -1.0, 1.0);

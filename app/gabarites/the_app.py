@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from gabarites.demos.demo import Controls, Demo
 from gabarites.errors import GabaritesError
 from gabarites.overlays.subjects import checked_overlays
-from gabarites.render.camera import Camera, Rect
+from gabarites.render.camera import PITCH, Camera, Rect
 from gabarites.render.image_files import RECORDINGS, image_format, save_images
 from gabarites.scene.scene import Scene
 from gabarites.workbench.bench import MODEL, Workbench
@@ -101,6 +101,7 @@ class TheApp:
             bench.playback.advance(dt)
         if self._framed != (framing := (bench.scene.table or bench.scene, bench.stage.request.demo)):
             self._framed = framing
+            self._camera.pitch = (bench.stage.demo and bench.stage.demo.pitch) or PITCH
             self._camera.frame(outline_of(bench))
         contacts = bench.scene.check_collisions() if bench.is_ready else None
 

@@ -25,6 +25,7 @@ class Demo:
     hint = ""
     drives = False  # whether it reads the arrow keys
     fires = False
+    pitch: float | None = None  # how steeply to look down on it, in degrees
     state: Any = None
     focus: SceneSubj | None = None  # selected at the start
 

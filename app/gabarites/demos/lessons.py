@@ -11,11 +11,12 @@ from gabarites.demos.demo import Controls, Demo, heading
 
 class Compare(Demo):
     hint = "Parked at an angle, these two are apart; yet their world-aligned boxes overlap"
+    pitch = 62
 
     def __init__(self, cars: Sequence[Model], paints: np.ndarray, random: np.random.Generator) -> None:
         model = next((car for car in cars if car.name == "sedan"), cars[0])
         length, aside = model.gabarites.box.size[2], heading(135) * model.gabarites.axis.radius * 1.08
-        super().__init__(Scene(table=(3 * length, 2.6 * length)))
+        super().__init__(Scene(table=(2.6 * length, 1.8 * length)))
         for side, paint in zip((-1, 1), np.resize(paints, (2, 3))):
             self.scene.add(model, side * aside, 45, paint=paint, name=model.name)
 
@@ -25,18 +26,19 @@ class Compare(Demo):
 
 @dataclass
 class _Orbit:
-    angle: float = 20.0
+    angle: float = 100.0
     taken_over: bool = False
 
 
 class Clamp(Demo):
     hint = "Drag the ball round the box: its centre, clamped to the box, is the nearest point"
+    pitch = 62
 
     def __init__(self, cars: Sequence[Model], paints: np.ndarray, random: np.random.Generator) -> None:
-        super().__init__(Scene(table=(9, 8)))
+        super().__init__(Scene(table=(10, 7)))
         self.state = _Orbit()
         self.scene.add(Gabarites.from_box((3.2, 1, 2.2)), (0, 0.5, 0), static=True, name="box")
-        ball = Gabarites.from_capsules([((0, 0.7, 0), (0, 0.7, 0), 0.7)])
+        ball = Gabarites.from_capsules([((0, 0.5, 0), (0, 0.5, 0), 0.5)])
         self.ball = self.focus = self.scene.add(ball, paint=(0.92, 0.92, 0.9), name="ball")
         self.step(0, Controls())
 
@@ -44,4 +46,4 @@ class Clamp(Demo):
         self.state.taken_over |= controls.dragging
         if self.ball.alive and not self.state.taken_over:
             self.state.angle += 45 * dt
-            self.ball.position = heading(self.state.angle) * 2.4
+            self.ball.position = heading(self.state.angle) * 2.25

@@ -7,17 +7,19 @@ _HALF_LAP = STRAIGHT + np.pi * RADIUS
 LAP = 2 * _HALF_LAP
 
 
-def point_at(place: float | np.ndarray) -> np.ndarray:
+def point_at(place: np.ndarray) -> np.ndarray:
     laps, along = np.divmod(place, _HALF_LAP)
     angle = np.maximum(along - STRAIGHT, 0) / RADIUS
     x, z = np.minimum(along, STRAIGHT) - STRAIGHT / 2 + RADIUS * np.sin(angle), RADIUS * np.cos(angle)
-    return np.stack([x, 0 * x, z], axis=-1) * (-1.0) ** np.asarray(laps)[..., None]
+    return np.stack([x, 0 * x, z], axis=-1) * (-1.0) ** laps[..., None]
 
 
-def pose_at(place: float, wheelbase: float) -> tuple[np.ndarray, float]:
-    """The position and yaw of something whose two axles are both on the rail."""
-    back, front = point_at(np.array([place - wheelbase / 2, place + wheelbase / 2]))
-    return (back + front) / 2, float(np.degrees(np.arctan2(front[0] - back[0], front[2] - back[2])))
+def poses_at(places: np.ndarray, wheelbases: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    """The positions and rotations of things whose two axles are both on the rail."""
+    back, front = point_at(places + np.outer((-0.5, 0.5), wheelbases))
+    half_yaws, rotations = np.arctan2(*(front - back).T[::2]) / 2, np.zeros((len(places), 4))
+    rotations[:, 1], rotations[:, 3] = np.sin(half_yaws), np.cos(half_yaws)
+    return (back + front) / 2, rotations
 
 
 def nearest_place(point: np.ndarray) -> float:

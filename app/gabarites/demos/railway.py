@@ -32,6 +32,10 @@ class _State:
     slides: dict[int, float] = field(default_factory=dict)  # by the number of a train's front vehicle
 
 
+def _at_most(limit: float, change: float) -> float:
+    return min(max(change, -limit), limit)
+
+
 class Vehicle(SceneSubj):
     railway: Railway
     number: int
@@ -72,9 +76,9 @@ class Railway(Demo):
         self._put_on_rails()
 
     def _lay_track(self) -> None:
-        piece = prop("track")
-        for place in np.linspace(0, oval.LAP, int(oval.LAP * 1.07), endpoint=False):
-            self.scene.add(piece, *oval.pose_at(place, 1), static=True, name="track").mask = 0
+        places = np.linspace(0, oval.LAP, int(oval.LAP * 1.07), endpoint=False)
+        for piece in self.scene.add_many(prop("track"), *oval.poses_at(places, 1), static=True):
+            piece.name, piece.mask = "track", 0
 
     def _park(self, cars: Sequence[Model], paints: np.ndarray, longest: float) -> None:
         spacing = 2.2 * max(car.gabarites.axis.radius for car in cars)
@@ -124,18 +128,17 @@ class Railway(Demo):
     def _drive(self, dt: float) -> None:
         state = self.state
         wanted = 0 if state.slides else _SPEED if len(state.trains) == 1 else -_SPEED
-        state.speed += np.clip(wanted - state.speed, -_ACCELERATION * dt, _ACCELERATION * dt)
+        state.speed += _at_most(_ACCELERATION * dt, wanted - state.speed)
         for train in state.trains:
             speed = np.sign(state.slides.get(train[0], 0)) * _SLIDE + state.speed * (train[0] == _LOCOMOTIVE)
             state.places[train] += speed * dt
             for front, back in pairwise(train):
-                state.places[back] += np.clip(
-                    self._gap(front, back) - _COUPLED_GAP, -_SLIDE * dt, _SLIDE * dt
-                )
+                state.places[back] += _at_most(_SLIDE * dt, self._gap(front, back) - _COUPLED_GAP)
 
     def _gap(self, front: int, back: int) -> float:
         return (
-            oval.lead(self.state.places[front], self.state.places[back]) - self.lengths[[front, back]].mean()
+            oval.lead(self.state.places[front], self.state.places[back])
+            - (self.lengths[front] + self.lengths[back]) / 2
         )
 
     def _couple(self) -> None:
@@ -147,7 +150,9 @@ class Railway(Demo):
                 return
 
     def _put_on_rails(self) -> None:
-        for vehicle, place, length in zip(self.vehicles, self.state.places, self.lengths):
-            if vehicle.alive:
-                position, vehicle.yaw = oval.pose_at(place, 0.55 * length)
-                vehicle.position = position + (0, _RAIL_TOP, 0)
+        alive = [vehicle.number for vehicle in self.vehicles if vehicle.alive]
+        rows = [self.vehicles[number].index for number in alive]
+        positions, rotations = self.scene.positions, self.scene.rotations
+        positions[rows], rotations[rows] = oval.poses_at(self.state.places[alive], 0.55 * self.lengths[alive])
+        positions[rows, 1] = _RAIL_TOP
+        self.scene.set_poses(positions, rotations)

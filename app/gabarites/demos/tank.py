@@ -110,7 +110,7 @@ class Tank(Demo):
             age = (self.state.time - start) / _BURST
             for number, direction in enumerate(_SPARKS):
                 place = centre + direction * np.sqrt(2.5 * age)
-                heat = (1 - age) ** 2
+                heat = (1 - age) ** 2 * (number % 5) / 3.2
                 rows.append(
                     [
                         *place,

@@ -23,7 +23,7 @@ class Traffic(Demo):
     drives = True
 
     def __init__(self, cars: Sequence[Model], paints: np.ndarray, random: np.random.Generator) -> None:
-        width = max(car.gabarites.box.size[2] for car in cars) * np.sqrt(len(paints)) * 1.9 + 6
+        width = max(car.gabarites.box.size[2] for car in cars) * np.sqrt(len(paints)) * 1.55 + 6
         super().__init__(Scene(table=(width, 0.7 * width)))
         self.state = _State()
         for x, z, yaw in ((-0.24, 0.12, 20), (0.0, -0.14, 90), (0.25, 0.12, -30)):

@@ -14,7 +14,7 @@ def sketch_dimensions(sketch: Sketch, box: Box, right: Floats, up: Floats) -> No
         edge = box.center + outward * (np.abs(outward) @ box.size) / 2
         ends = edge + np.outer([-0.5, 0.5], across) * span
         sketch.add_lines(ends + outward * gap * 0.2, ends + outward * gap * 1.2, WHITE, 1, 0.6)
-        sketch.add_lines(*(ends + outward * gap), WHITE, 1.2, 0.9)
+        sketch.add_span(ends + outward * gap, WHITE, 1.2)
         sketch.labels.append(Label(edge + outward * gap, f"{span:.2f} m"))
 
 
@@ -31,6 +31,6 @@ def sketch_handles(sketch: Sketch, capsules: Floats, chosen: int, radius_handle:
     sketch.add_dots(capsules[:, :6], WHITE, 6)
     ends = capsules[chosen, :6].reshape(2, 3)
     sketch.add_lines(ends.mean(axis=0), radius_handle, ORANGE, 1.5)
-    sketch.add_strokes(*ends, YELLOW, 2)
+    sketch.add_span(ends, YELLOW, 2)
     sketch.add_dots(ends, YELLOW, 11)
     sketch.add_dots(radius_handle, ORANGE, 11)

@@ -10,7 +10,7 @@ from gabarites.geometry.vectors import Floats
 
 Colour = tuple[float, float, float]
 
-# After Okabe and Ito's palette, which colour-blind people can tell apart. A collision's outline is thicker too.
+# After Okabe and Ito's palette for colour-blind readers. A collision's outline is also thicker.
 COLLIDING: Colour = (0.90, 0.22, 0.05)
 CLEAR: Colour = (0.0, 0.72, 0.55)
 YELLOW: Colour = (0.98, 0.89, 0.22)
@@ -31,6 +31,7 @@ class Label(NamedTuple):
     text: str
     colour: Colour = WHITE
     lift: float = 0.0  # lines of text above the point
+    clear_of: Floats | None = None  # points that it goes above or below as well
 
 
 @dataclass
@@ -60,6 +61,9 @@ class Sketch:
         self.add_lines(a, b, INK, width + 2, 0.7)
         self.add_lines(a, b, colour, width)
 
+    def add_span(self, ends: Floats, colour: Colour, width: float) -> None:
+        self.add_strokes(ends[0], ends[1], colour, width)
+
     def add_dots(self, points: ArrayLike, colour: ArrayLike, width: float) -> None:
         self.add_strokes(points, points, colour, width)
 
@@ -81,4 +85,4 @@ class Sketch:
     def add_brackets(self, corners: Floats, colour: Colour) -> None:
         """Only the corners of one box."""
         ends = corners[np.vstack([_BOX_EDGES, _BOX_EDGES[:, ::-1]])]
-        self.add_strokes(ends[:, 0], 0.84 * ends[:, 0] + 0.16 * ends[:, 1], colour, 2)
+        self.add_strokes(ends[:, 0], 0.88 * ends[:, 0] + 0.12 * ends[:, 1], colour, 1.4)

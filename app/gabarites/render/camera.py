@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from gabarites.geometry.transforms import look_at, orthographic, perspective
 from gabarites.geometry.vectors import Floats
 
+UP = np.array([0, 1.0, 0])
+PITCH = 33
 _FIELD_OF_VIEW = 30
 _SLOPE = math.tan(math.radians(_FIELD_OF_VIEW / 2))
 
@@ -31,7 +33,7 @@ class Camera:
     """Angles are in degrees. `yaw` is the heading that it looks along, and `pitch` how far it looks down."""
 
     yaw: float = 165
-    pitch: float = 30
+    pitch: float = PITCH
     is_orthographic: bool = False
     distance: float = 50
     target: Floats = field(default_factory=lambda: np.zeros(3))
@@ -42,9 +44,8 @@ class Camera:
         """Rows of right, up, and toward the viewer."""
         yaw, pitch = math.radians(self.yaw), math.radians(self.pitch)
         ahead, right = np.array([math.sin(yaw), 0, math.cos(yaw)]), [-math.cos(yaw), 0, math.sin(yaw)]
-        sky = np.array([0, 1.0, 0])
         cos, sin = math.cos(pitch), math.sin(pitch)
-        return np.array([right, sky * cos + ahead * sin, sky * sin - ahead * cos])
+        return np.array([right, UP * cos + ahead * sin, UP * sin - ahead * cos])
 
     @property
     def eye(self) -> Floats:
@@ -100,7 +101,7 @@ class Camera:
             return self.eye + across * self.distance, -back
         return self.eye, (across - back) / np.linalg.norm(across - back)
 
-    def on_plane(self, x: float, y: float, point: Floats, normal: ArrayLike) -> Floats | None:
+    def on_plane(self, x: float, y: float, point: Floats, normal: Floats) -> Floats | None:
         """Where a point of the screen meets a plane; None at and beyond its horizon."""
         origin, direction = self.ray(x, y)
         slant = float(direction @ normal)
@@ -119,7 +120,7 @@ class Camera:
     def zoom(self, clicks: float, x: float, y: float) -> None:
         """Toward a point of the screen, which stays where it is."""
         distance = min(max(self.distance * 0.88**clicks, 0.05), 1e8)
-        anchor = None if self.is_orthographic else self.on_plane(x, y, self.target, (0, 1, 0))
+        anchor = None if self.is_orthographic else self.on_plane(x, y, self.target, UP)
         anchor = self.on_plane(x, y, self.target, self.axes[2]) if anchor is None else anchor
         if anchor is not None:
             self.target = anchor + (self.target - anchor) * distance / self.distance
@@ -136,3 +137,9 @@ class Camera:
         high, low = (local[:, :2] + nearness).max(axis=0), (local[:, :2] - nearness).min(axis=0)
         self.distance = max(float(((high - low) / (2 * slopes)).max()), 0.05)
         self.target = middle + (high + low) / 2 @ self.axes[:2]
+        # Perspective leaves the picture off centre along the side that has room to spare.
+        for _ in range(2):
+            seen, (x, y, width, height) = self.to_screen(points), self.rect
+            self.pan(
+                *np.nan_to_num((x + width / 2, y + height / 2) - (seen.min(axis=0) + seen.max(axis=0)) / 2)
+            )

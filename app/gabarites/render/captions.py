@@ -26,6 +26,10 @@ def draw_captions(pen: Pen, picture: Picture, camera: Camera) -> None:
     for label in picture.sketch.labels:
         x, y = camera.to_screen(label.point)[0]
         if view.holds(x, y):
+            if label.clear_of is not None:
+                heights = np.nan_to_num(camera.to_screen(label.clear_of)[:, 1], nan=y)
+                y = heights.min() if label.lift > 0 else heights.max()
+                y = min(max(y, view.y + 3.2 * line), view.y + view.height - 3 * line)
             width = pen.width_of(plain(label.text)) + line / 2
             left = min(max(x - width / 2, view.x), view.x + view.width - width)
             plate = Rect(left, y - line * (label.lift + 0.5), width, line)

@@ -20,7 +20,7 @@ def no_opengl(cause: object) -> GabaritesError:
     return GabaritesError(f"OpenGL 3.3 is not available ({' '.join(str(cause).split())}): {advice}")
 
 
-def _create_context() -> moderngl.Context:
+def create_context() -> moderngl.Context:
     settings: list[dict[str, Any]] = [{"backend": "egl"}, {}] if sys.platform == "linux" else [{}]
     causes = []
     for setting in settings:
@@ -38,7 +38,7 @@ def read_image(framebuffer: moderngl.Framebuffer, size: tuple[int, int]) -> Imag
 
 class Offscreen:
     def __init__(self, size: tuple[int, int]) -> None:
-        self.size, context = size, _create_context()
+        self.size, context = size, create_context()
         largest = context.info["GL_MAX_RENDERBUFFER_SIZE"]
         if max(size) > largest:
             raise GabaritesError(

@@ -14,7 +14,7 @@ from gabarites.render.programs import Programs, set_uniforms
 from gabarites.render.sketch_pass import BOX_TRIANGLES, SketchPass
 from gabarites.scene.bounds import CORNERS
 
-BACKGROUND = (0.16, 0.18, 0.215)
+BACKGROUND = (0.235, 0.26, 0.305)
 _SUN = np.array([0.3, 0.7, 0.8]) / math.hypot(0.3, 0.7, 0.8)
 _CLIP_TO_TEXTURE = np.array([[0.5, 0, 0, 0.5], [0, 0.5, 0, 0.5], [0, 0, 0.5, 0.5], [0, 0, 0, 1]])
 _WIRE = (0.85, 0.9, 1.0, 0.45)
@@ -51,11 +51,13 @@ class Renderer:
         self._meshes.prepare(picture, camera, scale)
         uniforms = self._draw_shadows(picture, camera)
         eye = (*camera.axes[2], 0) if camera.is_orthographic else (*camera.eye, 1)
-        uniforms.update(view_projection=view_projection, eye=eye, sun=_SUN)
+        # A flat view is lit from over the viewer's shoulder, or one side would always be in shade.
+        sun = (-0.36, 0.48, 0.8) @ camera.axes if camera.is_orthographic else _SUN
+        uniforms.update(view_projection=view_projection, eye=eye, sun=sun)
 
         x, y, width, tall = (round(side * scale) for side in camera.rect)
         target.viewport = viewport = x, height - y - tall, width, tall
-        target.scissor = viewport
+        target.scissor = viewport  # type: ignore[assignment]
         _write_depth(target, True)
         target.clear(*BACKGROUND, 1.0, viewport=viewport)
         self._meshes.draw_shaded(picture, uniforms, blended=False)

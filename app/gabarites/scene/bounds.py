@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gabarites.geometry.gabarites import Box
 from gabarites.geometry.transforms import rotated
 from gabarites.geometry.vectors import Floats
 from gabarites.scene.scene import Scene
@@ -11,11 +12,15 @@ from gabarites.scene.store import gabarites_of
 CORNERS = np.array(list(np.ndindex(2, 2, 2)))[:, ::-1] - 0.5
 
 
+def corners_of(box: Box) -> Floats:
+    return box.center + (CORNERS * box.size) @ box.axes
+
+
 def box_corners(scene: Scene) -> Floats:
     """Of each subject's oriented box, (N, 8, 3)."""
     store = scene._store
     boxes = [gabarites_of(source).box for source in store.sources]
-    local = np.array([box.center + (CORNERS * box.size) @ box.axes for box in boxes]).reshape(-1, 8, 3)
+    local = np.array([corners_of(box) for box in boxes]).reshape(-1, 8, 3)
     return store["positions"][:, None] + rotated(store["rotations"][:, None], local[store["shape"]])
 
 

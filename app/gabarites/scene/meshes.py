@@ -8,12 +8,12 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.model import DrawJob, Material
 from gabarites.scene.store import Source
 
-_PLAIN = Material("paint", base_colour=(0.33, 0.36, 0.42), specular=0.2)
+_PLAIN = Material("paint", base_colour=(0.13, 0.2, 0.33), specular=0.2)
 _surfaces: WeakKeyDictionary[Gabarites, tuple[DrawJob, ...]] = WeakKeyDictionary()
 
 
 def draw_jobs_of(source: Source) -> tuple[DrawJob, ...]:
-    """The same jobs each time. A refitted model keeps its jobs, so the first one serves as a key to caches."""
+    """The same jobs each time, even after a refit, so the first one serves as a key to caches."""
     if not isinstance(source, Gabarites):
         return source.draw_jobs
     if source not in _surfaces:

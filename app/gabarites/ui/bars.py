@@ -68,7 +68,7 @@ def draw_menu_bar(ui: Interface, contacts: int, frame_seconds: float) -> None:
                 )[0]:
                     board.due.append(partial(ui.filing.restart, demo, bench.stage.request.seed))
             imgui.end_menu()
-        counts = f"{len(bench.scene):,} subjects     {contacts:,} collisions     {1000 * frame_seconds:.0f} ms a frame"
+        counts = f"Subjects {len(bench.scene):,}     Collisions {contacts:,}     Frame {1000 * frame_seconds:.0f} ms"
         imgui.set_cursor_pos_x(imgui.get_window_width() - imgui.calc_text_size(counts).x - 18)
         imgui.text_disabled(counts)
         imgui.end_main_menu_bar()
@@ -87,10 +87,11 @@ def draw_time_bar(ui: Interface, rect: Rect) -> None:
         text = "drag to wind back" if at == last else f"{(moments[at][0] - moments[last][0]) * STEP:.2f} s"
         imgui.set_next_item_width(-1)
         imgui.begin_disabled(not last)
-        changed, at = imgui.slider_int("##time", at, 0, last, text, imgui.SliderFlags_.no_input)
+        flags = imgui.SliderFlags_.no_input | imgui.SliderFlags_.no_round_to_format
+        changed, share = imgui.slider_float("##time", at / last if last else 1, 0, 1, text, flags)
         imgui.end_disabled()
         if changed:
-            ui.board.due.append(partial(playback.wind_to, at))
+            ui.board.due.append(partial(playback.wind_to, round(share * last)))
 
 
 def draw_notices(ui: Interface, view: Rect) -> None:

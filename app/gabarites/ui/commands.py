@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
+from imgui_bundle.imguizmo import im_guizmo
 
 from gabarites.loading.options import FITS, MOST_CAPSULES, LoadOptions
 from gabarites.overlays.subjects import OVERLAYS
@@ -45,12 +46,12 @@ class CommandBoard:
     def __init__(self, commands: dict[str, Command]) -> None:
         self.commands = commands
         self.due: list[Callable[[], object]] = []
-        self._chords = [(command.chord, command) for command in commands.values()]
+        self._by_chord = {command.chord: command for command in commands.values()}
 
-    def read_keys(self) -> None:
-        self.due += [
-            c.run for chord, c in self._chords if imgui.is_key_chord_pressed(chord) and c.is_enabled()
-        ]
+    def press(self, chord: int) -> None:
+        command = self._by_chord.get(chord)
+        if command:
+            self.due.append(lambda: command.is_enabled() and command.run())
 
     def button(self, name: str, width: float = 0) -> None:
         command, key_width = self.commands[name], imgui.calc_text_size(self.commands[name].key).x
@@ -130,7 +131,7 @@ def build_commands(ui: Interface) -> dict[str, Command]:
             lambda: bench.selected and bench.mode != MODEL,
         )
 
-    def gizmo(label: str, key: str, kind: int) -> Command:
+    def gizmo(label: str, key: str, kind: im_guizmo.OPERATION) -> Command:
         return on_selected(label, key, lambda *_: view.toggle_gizmo(kind), lambda: view.gizmo == kind)
 
     def recount(label: str, key: str, by: int) -> Command:

@@ -42,7 +42,7 @@ class Interface:
         self.is_open = True
         self.wants_screenshot = self.is_compiling = False
         self.count_in_hand: int | None = None
-        self._field_in_hand = 0
+        self._field_in_hand: int | None = None
         announce_compiles(partial(setattr, self, "is_compiling", True))
 
     @property
@@ -60,8 +60,8 @@ class Interface:
 
     def edits(self, changed: bool, changes_layout: bool = True) -> bool:
         """Call after a field. Its first change begins an edit, so one undo takes back the whole drag."""
-        field = imgui.get_active_id()
-        if changed and (field != self._field_in_hand or not field):
+        field = round(imgui.get_item_rect_min().y)
+        if changed and field != self._field_in_hand:
             self._field_in_hand = field
             self.board.due.append(partial(editing.begin, self.bench, changes_layout))
         return changed
@@ -75,7 +75,8 @@ class Interface:
         )
         self.scene_view.camera.rect = area
         self.is_compiling &= not bench.jobs.idle
-        self._field_in_hand *= imgui.is_any_item_active()
+        if not imgui.is_any_item_active():
+            self._field_in_hand = None
         if window.take_close_request() and self.filing.dialog is None:
             self.board.due.append(self.ask_to_quit)
         if window.dropped and self.filing.dialog is None:
@@ -83,8 +84,10 @@ class Interface:
                 partial(self.filing.take_drop, window.dropped, self.scene_view.spot_for_new())
             )
             window.dropped = []
+        chords, window.chords = window.chords, []
         if self.hears_keys and not imgui.is_any_mouse_down():
-            self.board.read_keys()
+            for chord in chords:
+                self.board.press(chord)
         due, self.board.due = self.board.due, []
         for action in due:
             self._attempt(action)

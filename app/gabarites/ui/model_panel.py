@@ -76,6 +76,11 @@ def _header(ui: Interface, model: Model) -> None:
 
 def _fit_section(ui: Interface, model: Model) -> None:
     fit_controls(ui)
+    used = len(model.gabarites.array)
+    if model._edited:
+        paragraph("Edited. A new fit replaces the edits.", DIM)
+    elif used < (model._options.capsules or 1):
+        paragraph(f"It uses {used}: more would not help.", DIM)
     errors = ui.bench.findings.errors(model)
     rows = [("Error in cm", "Capsules", "Box", "Hull")]
     for title, field in _ERRORS.items():

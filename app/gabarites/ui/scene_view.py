@@ -6,7 +6,7 @@ from imgui_bundle.imguizmo import im_guizmo
 
 from gabarites.geometry.transforms import pose_matrix, rotated, rotation_of
 from gabarites.geometry.vectors import Floats
-from gabarites.render.camera import Camera
+from gabarites.render.camera import UP, Camera
 from gabarites.scene.bounds import box_corners
 from gabarites.ui.pointer import LEFT, drag_camera, is_over, pointer, was_pressed_over, zoom_camera
 from gabarites.workbench import editing
@@ -14,17 +14,13 @@ from gabarites.workbench.bench import Workbench
 from gabarites.workbench.picking import pick
 from gabarites.workbench.pictures import outline_of
 
-LIFT, TURN = (
-    im_guizmo.OPERATION.translate,
-    im_guizmo.OPERATION.rotate_x | im_guizmo.OPERATION.rotate_y | im_guizmo.OPERATION.rotate_z,
-)
-_UP = (0, 1, 0)
+LIFT, TURN = im_guizmo.OPERATION.translate, im_guizmo.OPERATION.rotate
 
 
 class SceneView:
     def __init__(self, bench: Workbench, camera: Camera) -> None:
         self._bench, self.camera = bench, camera
-        self.gizmo: int | None = None
+        self.gizmo: im_guizmo.OPERATION | None = None
         self._gesture: str | None = None  # camera, car or gizmo
         self._has_moved = False
         self._grip, self._offset = np.zeros(3), np.zeros(3)
@@ -38,14 +34,14 @@ class SceneView:
             corners = box_corners(self._bench.scene)[[pair.first.index, pair.second.index]]
             self.camera.frame(corners.reshape(-1, 3), 1.5)
 
-    def toggle_gizmo(self, gizmo: int) -> None:
+    def toggle_gizmo(self, gizmo: im_guizmo.OPERATION) -> None:
         self.gizmo = None if self.gizmo == gizmo else gizmo
 
     def spot_for_new(self) -> Floats:
         """Under the pointer, or else in the middle of the view."""
         rect, table = self.camera.rect, self._bench.scene.table
         x, y = pointer() if is_over(self.camera) else (rect.x + rect.width / 2, rect.y + rect.height / 2)
-        spot = self.camera.on_plane(x, y, np.zeros(3), _UP)
+        spot = self.camera.on_plane(x, y, np.zeros(3), UP)
         spot = (self.camera.target if spot is None else spot) * (1, 0, 1) + 0.0
         return np.clip(spot, *np.outer((-0.45, 0.45), (table[0], 1, table[1]))) if table else spot
 
@@ -63,7 +59,7 @@ class SceneView:
             self._has_moved |= imgui.is_mouse_dragging(LEFT, 3)
             drag_camera(self.camera)
         elif self._gesture == "car" and (self._has_moved or imgui.is_mouse_dragging(LEFT, 4)):
-            spot, subject = self.camera.on_plane(*pointer(), self._grip, _UP), self._bench.selected
+            spot, subject = self.camera.on_plane(*pointer(), self._grip, UP), self._bench.selected
             if spot is not None and subject:
                 x, _, z = spot + self._offset
                 self._move(np.array([x, subject.position[1], z]), self._rotation)
@@ -106,7 +102,7 @@ class SceneView:
         )
         is_lift = self.gizmo == LIFT
         mode = im_guizmo.MODE.world if is_lift else im_guizmo.MODE.local
-        changed = im_guizmo.manipulate(view, projection, im_guizmo.OPERATION(self.gizmo), mode, pose)
+        changed = im_guizmo.manipulate(view, projection, self.gizmo, mode, pose)
         if not im_guizmo.is_using():
             return False
         if self._gesture is None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import imgui_bundle
 from imgui_bundle import imgui
+from imgui_bundle.imguizmo import im_guizmo
 
 from gabarites.errors import plain
 from gabarites.render.camera import Rect
@@ -21,7 +22,8 @@ _SHADES = {
     (0.19, 0.21, 0.255): "frame_bg button separator border table_border_light",
     (0.26, 0.29, 0.35): "frame_bg_hovered frame_bg_active button_hovered header_hovered tab_hovered",
     (0.13, 0.36, 0.56): "button_active header header_active tab_selected",
-    (0.34, 0.71, 0.95): "check_mark slider_grab slider_grab_active",
+    (0.34, 0.71, 0.95): "check_mark",
+    (0.18, 0.47, 0.72): "slider_grab slider_grab_active",
     (0.90, 0.92, 0.94): "text",
     DIM: "text_disabled",
 }
@@ -49,6 +51,8 @@ def apply_theme() -> None:
     for colour, names in _SHADES.items():
         for name in names.split():
             style.set_color_(getattr(imgui.Col_, name), imgui.ImVec4(*colour, 1))
+    gizmo = im_guizmo.get_style()
+    gizmo.translation_line_thickness = gizmo.rotation_line_thickness = 4
     style.set_color_(imgui.Col_.modal_window_dim_bg, imgui.ImVec4(0, 0, 0, 0.5))
 
 
@@ -69,7 +73,7 @@ def as_label(name: object) -> str:
     return re.sub("#(?=#)", "# ", plain(name))
 
 
-def paragraph(text: object, colour: Sequence[float] | None = None) -> None:
+def paragraph(text: object, colour: tuple[float, float, float] | None = None) -> None:
     imgui.push_style_color(
         imgui.Col_.text, imgui.ImVec4(*colour, 1) if colour else imgui.get_style().color_(imgui.Col_.text)
     )

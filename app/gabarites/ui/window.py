@@ -36,6 +36,7 @@ _MODIFIERS = {
     imgui.Key.mod_alt: (glfw.MOD_ALT, glfw.KEY_LEFT_ALT, glfw.KEY_RIGHT_ALT),
     imgui.Key.mod_super: (glfw.MOD_SUPER, glfw.KEY_LEFT_SUPER, glfw.KEY_RIGHT_SUPER),
 }
+_CHORD_MODIFIERS = imgui.Key.mod_ctrl, imgui.Key.mod_shift, imgui.Key.mod_alt
 _SMALLEST = 640, 400
 
 
@@ -65,6 +66,8 @@ class Window:
     def __init__(self, size: tuple[int, int]) -> None:
         self._window = _open(size)
         self.context: moderngl.Context = self._window.ctx
+        # Kept as they were pressed: in a slow frame, ImGui can see Ctrl go up before it sees the key.
+        self.chords: list[int] = []
         self.dropped: list[Path] = []
         self.last_event = time.monotonic()
         self._handle = handle = self._window._window
@@ -73,10 +76,10 @@ class Window:
         self._io = io = imgui.get_io()
         io.set_ini_filename(None)
         platform = imgui.get_platform_io()
-        platform.platform_get_clipboard_text_fn = lambda _: (glfw.get_clipboard_string(None) or b"").decode(
-            errors="replace"
+        platform.platform_get_clipboard_text_fn = lambda _: os.fsdecode(
+            glfw.get_clipboard_string(handle) or ""
         )
-        platform.platform_set_clipboard_text_fn = lambda _, text: glfw.set_clipboard_string(None, text)
+        platform.platform_set_clipboard_text_fn = lambda _, text: glfw.set_clipboard_string(handle, text)
         glfw.set_window_size_limits(handle, *_SMALLEST, glfw.DONT_CARE, glfw.DONT_CARE)
         for listen, react in (
             (glfw.set_key_callback, self._on_key),
@@ -145,6 +148,13 @@ class Window:
             key = ord(letter.upper())
         if key in _KEYS:
             self._io.add_key_event(_KEYS[key], action == glfw.PRESS)
+            if action == glfw.PRESS:
+                # On a Mac, Command does what Ctrl does elsewhere.
+                modifiers |= glfw.MOD_CONTROL * bool(modifiers & glfw.MOD_SUPER and sys.platform == "darwin")
+                held = [
+                    modifier.value for modifier in _CHORD_MODIFIERS if modifiers & _MODIFIERS[modifier][0]
+                ]
+                self.chords.append(_KEYS[key].value + sum(held))
 
     def _send_modifiers(self, modifiers: int, key: int = 0, is_down: bool = False) -> None:
         # On X11 a modifier's own event still carries its old state.

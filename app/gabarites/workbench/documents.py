@@ -50,7 +50,7 @@ def save_scene(path: Path, scene: Scene, entries: Entries, library: Library) -> 
             replace(
                 entries.get(subject, SubjectEntry("")),
                 name=subject.name if seen[subject.name] == 1 else "",
-                model=model and model.path,
+                model=model.path if model else None,
                 box=None if model else tuple(box.size.tolist()),
                 position=tuple((subject.position if model else box.center).tolist()),
                 rotation=tuple(subject.rotation.tolist()),

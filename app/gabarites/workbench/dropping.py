@@ -13,12 +13,13 @@ from gabarites.scene.subject import SceneSubj
 from gabarites.workbench.library import is_built_in
 
 _PAINTS = "c8232c 1f5fbf f2b705 f4f4f0 e8701a 2c3540 6fb7e0 6b3fa0 1d7a55 b9bec6 8c1c3c a9c93a"
-_COVER, _TABLE_SHAPE = 0.36, 1.45
+_COVER, _TABLE_SHAPE = 0.36, 1.1
 
 
 def paints_for(count: int, random: np.random.Generator) -> Floats:
     palette = np.array([list(bytes.fromhex(paint)) for paint in _PAINTS.split()]) / 255
-    return np.resize(random.permutation(palette.round(3)), (count, 3))
+    rounds = np.tile(np.arange(len(palette)), (count // len(palette) + 1, 1))
+    return palette.round(3)[random.permuted(rounds, axis=1).ravel()[:count]]
 
 
 def drop(models: Sequence[Model], count: int, random: np.random.Generator) -> Scene:
@@ -29,7 +30,9 @@ def drop(models: Sequence[Model], count: int, random: np.random.Generator) -> Sc
     depth = np.ceil(max(np.sqrt(widths @ lengths / _COVER / _TABLE_SHAPE), 1.3 * lengths.max(), 0.5))
     scene = Scene(table=(np.ceil(depth * _TABLE_SHAPE), depth))
     # Kept back from the edges, so that a few cars land on each other and none hangs over.
-    room = np.maximum(np.array([depth * _TABLE_SHAPE, 0, depth]) - 1.05 * lengths[:, None], 0)
+    room = np.maximum(
+        np.array([depth * _TABLE_SHAPE, 0, depth]) - lengths[:, None] - 0.25 * lengths.mean(), 0
+    )
     positions = random.uniform(-0.5, 0.5, (count, 3)) * room + 0.0
     rotations, paints = yaw_rotations(random.uniform(0, 360, count)), paints_for(count, random)
     for index, model in enumerate(models):

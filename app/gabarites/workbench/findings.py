@@ -65,6 +65,7 @@ class Findings:
 
     def _measure(self, model: Model) -> dict[str, ContactError]:
         if model.draw_jobs[0] not in self._gauges:
-            self._gauges[model.draw_jobs[0]] = ErrorGauge(*triangles_of(model, fitted_only=True))
+            vertices, faces = triangles_of(model, fitted_only=True)
+            self._gauges[model.draw_jobs[0]] = ErrorGauge(vertices, faces.astype(np.int64))
         gauge = self._gauges[model.draw_jobs[0]]
         return {"Capsules": gauge.measure(model.gabarites), "Box": gauge.box, "Hull": gauge.hull}

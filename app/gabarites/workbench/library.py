@@ -1,6 +1,6 @@
 """The models in use: how each was asked for, and whether it still is as saved."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from weakref import WeakKeyDictionary, WeakSet
@@ -47,15 +47,16 @@ class Library:
         given = model._options.given()
         return LoadOptions(**{name: given[name] for name in self._asked.get(model, given) if name in given})
 
-    def save(self, models: Iterable[Model]) -> list[Path]:
+    def save(self, in_use: Collection[Model]) -> list[Path]:
         written = []
-        for model in filter(self.is_unsaved, models):
+        for model in list(filter(self.is_unsaved, in_use)):
             written.append(save_sidecar(model))
             for other in [other for other in self._asked if other.path == model.path and other is not model]:
-                # The file now says something else, so a scene has to spell this one out.
-                self._asked[other] = frozenset(other._options.given())
-                if other._edited or model._edited:
-                    self._as_saved.discard(other)
+                if other in in_use:
+                    # The file now says something else, so a scene has to spell this one out.
+                    self._asked[other] = frozenset(other._options.given())
+                else:
+                    self._as_saved.discard(other)  # an undo may bring it back
             self._as_saved.add(model)
         return written
 

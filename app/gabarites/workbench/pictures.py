@@ -7,9 +7,9 @@ from gabarites.loading.model import Model
 from gabarites.overlays.comparison import sketch_test
 from gabarites.overlays.pair import sketch_pair
 from gabarites.overlays.picture import Picture, batches_of
-from gabarites.overlays.sketch import SKY, WHITE, YELLOW
+from gabarites.overlays.sketch import SKY, WHITE
 from gabarites.overlays.subjects import sketch_subjects
-from gabarites.scene.bounds import CORNERS, box_corners
+from gabarites.scene.bounds import CORNERS, box_corners, corners_of
 from gabarites.scene.results import Contacts
 from gabarites.workbench.bench import COMPARE, Workbench
 
@@ -33,7 +33,7 @@ def outline_of(bench: Workbench) -> Floats:
     corners = box_corners(bench.scene).reshape(-1, 3)
     if bench.scene.table is None:
         return (corners - corners.mean(axis=0)) * 1.3 + corners.mean(axis=0) if len(corners) else corners
-    return np.vstack([corners, CORNERS * (bench.scene.table[0], 0, bench.scene.table[1]) * 0.92])
+    return np.vstack([corners, CORNERS * (bench.scene.table[0], 0, bench.scene.table[1])])
 
 
 def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
@@ -56,10 +56,9 @@ def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
             ] * (not bench.jobs.in_background)
     else:
         sketch_subjects(sketch, scene, contacts, bench.overlays)
-    for subject, colour in ((bench.selected, YELLOW), (bench.partner, SKY)):
+    for subject, colour in ((bench.selected, WHITE), (bench.partner, SKY)):
         if subject and bench.jobs.in_background:
-            box = subject.gabarites_world.box
-            sketch.add_brackets(box.center + (CORNERS * box.size) @ box.axes, colour)
+            sketch.add_brackets(corners_of(subject.gabarites_world.box), colour)
     if bench.mode != COMPARE and (pair := bench.pair):
         sketch_pair(sketch, pair)
     if scene.table is None and len(scene):

@@ -1,0 +1,127 @@
+"""A real window on a virtual screen, driven by xdotool."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from PIL import ImageGrab
+
+PATIENCE = 40  # seconds: enough for a cold compile on a busy machine
+
+
+@pytest.fixture(scope="session")
+def display():
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        yield f":{server.stdout.readline().strip()}"
+        server.terminate()
+
+
+class Viewer:
+    def __init__(self, display, folder, arguments):
+        self.display, self.folder, self._probe = display, folder, folder / ".probe"
+        shutil.rmtree(self._probe, ignore_errors=True)
+        self._probe.mkdir()
+        self._environment = {**os.environ, "DISPLAY": display}
+        self._environment.pop("WAYLAND_DISPLAY", None)
+        command = [
+            sys.executable,
+            Path(__file__).with_name("probe.py"),
+            self._probe,
+            *arguments,
+            "--size",
+            "1024x640",
+        ]
+        with (self._probe / "errors").open("w") as errors:
+            self.process = subprocess.Popen(command, cwd=folder, env=self._environment, stderr=errors)
+
+    @property
+    def errors(self):
+        return (self._probe / "errors").read_text()
+
+    def focus(self):
+        self.until(lambda state: state["frame"] > 2)
+        self.window = self.xdotool("search", "--onlyvisible", "--name", "Gabarites").split()[0]
+        self.xdotool("windowmove", self.window, 0, 0, "windowfocus", "--sync", self.window)
+
+    def xdotool(self, *words):
+        command = ["xdotool", *map(str, words)]
+        return subprocess.run(
+            command, env=self._environment, capture_output=True, text=True, check=True
+        ).stdout
+
+    def until(self, holds):
+        deadline, state = time.monotonic() + PATIENCE, None
+        while time.monotonic() < deadline:
+            assert self.process.poll() is None, self.errors
+            if (self._probe / "state").exists():
+                state = json.loads((self._probe / "state").read_text())
+                if holds(state):
+                    return state
+            time.sleep(0.01)
+        pytest.fail(f"the window never got there: {state}\n{self.errors}")
+
+    def settle(self):
+        """The state once the window has taken in all that was sent."""
+        start = self.until(bool)["frame"]
+        return self.until(lambda state: state["frame"] >= start + 5)
+
+    def send(self, *words):
+        self.xdotool(*words)
+        return self.settle()
+
+    def press(self, *keys):
+        return [self.send("key", key) for key in keys][-1]
+
+    def type(self, text):
+        self.xdotool("type", "--delay", 2, text)
+        self.settle()
+        return self.press("Return")
+
+    def click(self, x, y):
+        self.send("mousemove", round(x), round(y))
+        return self.send("click", 1)
+
+    def drag(self, start, end, button=1):
+        self.send("mousemove", *map(round, start))
+        self.send("mousedown", button)
+        self.send("mousemove", *(round((a + b) / 2) for a, b in zip(start, end)))
+        self.send("mousemove", *map(round, end))
+        return self.send("mouseup", button)
+
+    def drop(self, *paths):
+        (self._probe / "dropping").write_text("\n".join(map(str, paths)))
+        (self._probe / "dropping").replace(self._probe / "drop")
+        return self.settle()
+
+    def screen(self):
+        return ImageGrab.grab((0, 0, 1024, 640), xdisplay=self.display)
+
+    def quit(self, key="ctrl+q"):
+        self.xdotool("key", key)
+        assert self.process.wait(PATIENCE) == 0
+        assert "Traceback" not in self.errors
+
+
+@pytest.fixture
+def open_viewer(display, tmp_path):
+    viewers = []
+
+    def start(*arguments, wait=True):
+        viewers.append(viewer := Viewer(display, tmp_path, arguments))
+        if wait:
+            viewer.focus()
+            viewer.until(lambda state: state["ready"])
+        return viewer
+
+    yield start
+    for viewer in viewers:
+        viewer.process.kill()
+        viewer.process.wait()
