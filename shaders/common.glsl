@@ -21,11 +21,15 @@ vec3 toward(vec4 eye, vec3 point) {
     return normalize(eye.xyz - point * eye.w);
 }
 
-// Four filtered taps give a soft edge. Outside the map, everything is lit.
+// Four filtered taps give a soft edge; QUICK makes do with one. Outside the map, everything is lit.
 float sunlit(sampler2DShadow map, vec3 place, float texel) {
+#ifdef QUICK
+    float lit = 4.0 * texture(map, place);
+#else
     vec2 near = vec2(0.4, 1.0) * texel;
     float lit = texture(map, place + vec3(near, 0.0)) + texture(map, place - vec3(near, 0.0))
               + texture(map, place + vec3(-near.y, near.x, 0.0)) + texture(map, place + vec3(near.y, -near.x, 0.0));
+#endif
     vec3 out_by = abs(place - 0.5);
     return max(max(out_by.x, out_by.y), out_by.z) > 0.5 ? 1.0 : lit / 4.0;
 }

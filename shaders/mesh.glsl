@@ -91,7 +91,9 @@ void main() {
     float light = max(dot(n, sun), 0.0) * sunlit(shadow_map, place, shadow_texel.x);
     float head_on = max(dot(n, view), 0.0), grazing = (1.0 - head_on) * (1.0 - head_on);
     vec3 diffuse = base.rgb * (mix(GROUND, SKY, n.y * 0.5 + 0.5) + 0.16 * head_on + SUN * light);
-    float highlight = pow(max(dot(n, normalize(sun + view)), 0.0), finish.y) * light * min(0.3 + finish.y / 64.0, 2.0);
+    // Schlick's fraction, squared, stands in for the power of Blinn and Phong at a fraction of its cost.
+    float halfway = max(dot(n, normalize(sun + view)), 0.0), lobe = halfway / (halfway + finish.y * 0.7 * (1.0 - halfway));
+    float highlight = lobe * lobe * light * min(0.3 + finish.y / 64.0, 2.0);
     vec3 mirrored = mix(GROUND * 0.4, SKY * 2.0, smoothstep(-0.1, 0.5, reflect(-view, n).y));
     vec3 gloss = finish.x * (SUN * highlight + mirrored * (0.04 + 0.4 * grazing * grazing));
     fragment = vec4(to_srgb(diffuse + gloss + emissive), min(base.a + gloss.g * 0.5, 1.0));

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.dispatcher import Dispatcher
+from numba.core.extending import _Intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,7 +35,9 @@ def _source_digest(module: str) -> str:
         if name not in reached and name.startswith("gabarites."):
             reached.add(name)
             values = list(vars(sys.modules[name]).values())
-            waiting += [value.__module__ for value in values if isinstance(value, Dispatcher | type)]
+            waiting += [
+                value.__module__ for value in values if isinstance(value, Dispatcher | _Intrinsic | type)
+            ]
     sources = (Path(inspect.getfile(sys.modules[name])).read_bytes() for name in sorted(reached))
     return hashlib.sha256(b"".join(sources)).hexdigest()
 
@@ -59,6 +62,11 @@ class _SourceKeyedCache(FunctionCache):
         except Exception:
             with contextlib.suppress(OSError):
                 self.flush()
+
+
+# An index of this type is not tested for counting from the end, which saves a third of a tight loop.
+unsigned = cast(Callable[[Any], int], numba.uint64)
+signed = cast(Callable[[Any], int], numba.int64)
 
 
 def kernel(function: Function) -> Function:

@@ -3,16 +3,20 @@
 Boxes are grouped by size, and each group is counting-sorted into a grid of cells as large as its largest.
 A cell's key is linear in its coordinates, modulo a table that grows with the group and not with space.
 So three cells along X are one run of memory, and neighbouring rows lie at fixed offsets.
+
+The grid holds single precision. Rounding keeps order, so it can add a pair but never lose one.
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from gabarites.collision.lanes import LANES, lowest_bit, overlap_bits
 from gabarites.collision.layout import Pairs
-from gabarites.compiling import inlined, kernel, subroutine
-from gabarites.geometry.vectors import Floats, Ints, Vector, clamp, vector_at
+from gabarites.compiling import inlined, kernel, signed, subroutine, unsigned
+from gabarites.geometry.vectors import Floats, Ints, clamp, greater, lesser, subtract, vector_at
 
 # A group holds the boxes down to this share of its largest.
 _GROUP_SPREAD = 0.4
@@ -21,12 +25,12 @@ _STRIDE_Y, _STRIDE_Z = 0.7548776662, 0.5698402910
 # In a table this large, the nine rows round a cell never run into each other.
 _SMALLEST_TABLE = 128
 
+Rows = NDArray[np.uint32]
+Singles = NDArray[np.float32]
 
-class _Grid(NamedTuple):
-    boxes: Floats  # in key order
-    members: Pairs  # the caller's row of each
-    starts: Pairs  # of each key's run; goes on for three keys, into a second lap of `boxes`
-    cells_per_metre: float
+
+class _Cells(NamedTuple):
+    per_metre: float
     stride_y: int
     stride_z: int
     mask: int
@@ -34,176 +38,190 @@ class _Grid(NamedTuple):
     highest_layer: int
 
 
+class _Grid(NamedTuple):
+    """In key order. The first three keys come again after the last, so that no run wraps round."""
+
+    columns: Singles
+    members: Rows  # the caller's row of each column
+    starts: Rows  # of each key's run
+
+
 @inlined
-def _cell(coordinate: float, cells_per_metre: float) -> int:
+def _cell(coordinate: float, per_metre: float) -> int:
     # The offset keeps things that rest on y = 0 from straddling two layers.
-    return math.floor(clamp(coordinate * cells_per_metre + 0.37, -1e18, 1e18))
+    return math.floor(clamp(coordinate * per_metre + 0.37, -1e18, 1e18))
 
 
 @inlined
-def _cell_of(grid: _Grid, point: Vector) -> tuple[int, int, int]:
-    scale = grid.cells_per_metre
-    return _cell(point[0], scale), _cell(point[1], scale), _cell(point[2], scale)
+def _cell_of(cells: _Cells, boxes: Floats, i: int) -> tuple[int, int, int]:
+    x, y, z = vector_at(boxes, i, 0)
+    return _cell(x, cells.per_metre), _cell(y, cells.per_metre), _cell(z, cells.per_metre)
 
 
 @inlined
-def _key(grid: _Grid, x: int, y: int, z: int) -> int:
-    return (x + (y & grid.mask) * grid.stride_y + (z & grid.mask) * grid.stride_z) & grid.mask
+def _key(cells: _Cells, x: int, y: int, z: int) -> int:
+    return (x + (y & cells.mask) * cells.stride_y + (z & cells.mask) * cells.stride_z) & cells.mask
 
 
 @inlined
 def _size(boxes: Floats, i: int) -> float:
-    return max(boxes[i, 3] - boxes[i, 0], boxes[i, 4] - boxes[i, 1], boxes[i, 5] - boxes[i, 2], 1e-3)
+    x, y, z = subtract(vector_at(boxes, i, 3), vector_at(boxes, i, 0))
+    return greater(greater(x, y), greater(z, 1e-3))
+
+
+@inlined
+def _rounded(boxes: Floats, i: int) -> tuple[np.float32, ...]:
+    x, y, z = np.float32(boxes[i, 0]), np.float32(boxes[i, 1]), np.float32(boxes[i, 2])
+    return x, y, z, np.float32(boxes[i, 3]), np.float32(boxes[i, 4]), np.float32(boxes[i, 5])
 
 
 @inlined
 def _test_run(
-    grid: _Grid, start: int, end: int, i: int, low: Vector, high: Vector, pairs: Pairs, found: int
+    grid: _Grid, start: int, end: int, i: int, box: tuple[np.float32, ...], pairs: Pairs, found: int
 ) -> int:
-    """Writes every pair and counts only the overlaps, because a branch here is unpredictable."""
-    boxes, count, last = grid.boxes, len(grid.members), len(pairs) - 1
-    for lapped in range(start, end):
-        k = np.uint64(lapped - count if lapped >= count else lapped)
-        row = np.uint64(min(found, last))
-        pairs[row, 0], pairs[row, 1] = i, grid.members[k]
-        found += (
-            (boxes[k, 0] <= high[0])
-            & (boxes[k, 1] <= high[1])
-            & (boxes[k, 2] <= high[2])
-            & (boxes[k, 3] >= low[0])
-            & (boxes[k, 4] >= low[1])
-            & (boxes[k, 5] >= low[2])
-        )
-    return found
+    while True:
+        bits = overlap_bits(grid.columns, start, box) & ((1 << min(end - start, LANES)) - 1)
+        # The first is written even if there is none, since whether there is cannot be predicted.
+        while True:
+            row, lane = unsigned(min(found, len(pairs) - 1)), lowest_bit(bits | 1 << LANES - 1)
+            pairs[row, 0], pairs[row, 1] = i, grid.members[unsigned(start + lane)]
+            bits, found = bits & (bits - 1), found + (bits != 0)
+            if not bits:
+                break
+        start += LANES
+        if start >= end:
+            return found
+
+
+@inlined
+def _start_of(grid: _Grid, key: int) -> int:
+    return signed(grid.starts[unsigned(key)])
+
+
+@inlined
+def _test_row(grid: _Grid, key: int, i: int, box: tuple[np.float32, ...], pairs: Pairs, found: int) -> int:
+    """Three cells, from this key on."""
+    return _test_run(grid, _start_of(grid, key), _start_of(grid, key + 3), i, box, pairs, found)
 
 
 @subroutine
-def _sort_into(grid: _Grid, boxes: Floats, group: Pairs, keys: Pairs) -> None:
-    starts, table = grid.starts, grid.mask + 1
-    for index, i in enumerate(group):
-        x, y, z = _cell_of(grid, vector_at(boxes, i, 0))
-        keys[index] = _key(grid, x, y, z)
-        starts[keys[index]] += 1
-    for key in range(1, table):
-        starts[key] += starts[key - 1]
-    for index, i in enumerate(group):
-        starts[keys[index]] -= 1
-        grid.members[starts[keys[index]]] = i
-    for key in range(3):
-        starts[table + key] = starts[key] + len(group)
-    for slot, i in enumerate(grid.members):
-        for column in range(6):
-            grid.boxes[slot, column] = boxes[i, column]
+def _sort_into(grid: _Grid, cells: _Cells, boxes: Floats, group: Rows, keys: Rows) -> None:
+    """Leaves each member's key in `keys`, by its row."""
+    (columns, members, starts), table, size = grid, cells.mask + 1, len(group)
+    for index in range(size):
+        x, y, z = _cell_of(cells, boxes, group[index])
+        keys[group[index]] = key = unsigned(_key(cells, x, y, z))
+        starts[key] += 1
+    total = 0
+    for cell in range(table):
+        total += starts[cell]
+        starts[cell] = total
+    for index in range(size):
+        key = keys[group[index]]
+        starts[key] -= 1
+        members[starts[key]] = group[index]
+    for cell in range(3):
+        starts[table + cell] = starts[cell] + size
+    for slot in range(starts[2]):
+        members[size + slot] = members[slot]
+    for slot in range(starts[table + 2]):
+        box = _rounded(boxes, members[slot])
+        columns[0, slot], columns[1, slot], columns[2, slot] = box[0], box[1], box[2]
+        columns[3, slot], columns[4, slot], columns[5, slot] = box[3], box[4], box[5]
 
 
 @subroutine
-def _pairs_within(grid: _Grid, pairs: Pairs, found: int) -> int:
+def _pairs_within(grid: _Grid, cells: _Cells, size: int, keys: Rows, pairs: Pairs, found: int) -> int:
     """Each box looks at half of its neighbours; the other half look at it."""
-    starts = grid.starts
-    rows = grid.stride_z, grid.stride_y - grid.stride_z, grid.stride_y, grid.stride_y + grid.stride_z
-    for slot, i in enumerate(grid.members):
-        low, high = vector_at(grid.boxes, slot, 0), vector_at(grid.boxes, slot, 3)
-        x, y, z = _cell_of(grid, low)
-        key = _key(grid, x, y, z)
-        found = _test_run(grid, slot + 1, starts[key + 2], i, low, high, pairs, found)
-        for row in range(1 if grid.lowest_layer == grid.highest_layer else 4):
-            first = (key + rows[row] - 1) & grid.mask
-            found = _test_run(grid, starts[first], starts[first + 3], i, low, high, pairs, found)
+    c, y, z = grid.columns, cells.stride_y, cells.stride_z
+    for slot in range(size):
+        i, box = grid.members[slot], (c[0, slot], c[1, slot], c[2, slot], c[3, slot], c[4, slot], c[5, slot])
+        key = keys[i]
+        found = _test_run(grid, slot + 1, _start_of(grid, key + 2), i, box, pairs, found)
+        found = _test_row(grid, (key + z - 1) & cells.mask, i, box, pairs, found)
+        if cells.lowest_layer < cells.highest_layer:
+            for row in range(-1, 2):
+                found = _test_row(grid, (key + y + row * z - 1) & cells.mask, i, box, pairs, found)
     return found
 
 
 @subroutine
-def _pairs_with_smaller(grid: _Grid, boxes: Floats, smaller: Pairs, pairs: Pairs, found: int) -> int:
-    starts = grid.starts
-    for i in smaller:
-        low, high = vector_at(boxes, i, 0), vector_at(boxes, i, 3)
-        x, y, z = _cell_of(grid, low)
-        for row_y in range(max(y - 1, grid.lowest_layer), min(y + 1, grid.highest_layer) + 1):
+def _pairs_with_smaller(
+    grid: _Grid, cells: _Cells, boxes: Floats, smaller: Rows, pairs: Pairs, found: int
+) -> int:
+    for index in range(len(smaller)):
+        i = smaller[index]
+        box, (x, y, z) = _rounded(boxes, i), _cell_of(cells, boxes, i)
+        for row_y in range(max(y - 1, cells.lowest_layer), min(y + 1, cells.highest_layer) + 1):
             for row_z in range(z - 1, z + 2):
-                first = _key(grid, x - 1, row_y, row_z)
-                found = _test_run(grid, starts[first], starts[first + 3], i, low, high, pairs, found)
+                found = _test_row(grid, _key(cells, x - 1, row_y, row_z), i, box, pairs, found)
     return found
 
 
 @subroutine
-def _take_largest(boxes: Floats, waiting: Pairs) -> tuple[int, float, int, int]:
-    """Moves the group of largest boxes to the end.
-
-    Gives how many are left before it, and its grid's cells per metre and lowest and highest layer.
-    """
-    largest, left, bottom, top = 0.0, 0, math.inf, -math.inf
-    for i in waiting:
-        largest = max(largest, _size(boxes, i))
+def _take_largest(boxes: Floats, waiting: Rows) -> tuple[int, _Cells]:
+    """Moves the group of largest boxes to the end. Gives how many are left before it, and its cells."""
+    smallest, largest, bottom, top, left = math.inf, 0.0, math.inf, -math.inf, 0
     for index in range(len(waiting)):
+        size, y = _size(boxes, waiting[index]), boxes[waiting[index], 1]
+        smallest, largest = lesser(size, smallest), greater(size, largest)
+        bottom, top = lesser(y, bottom), greater(y, top)
+    for index in range(len(waiting) if smallest < _GROUP_SPREAD * largest else 0):
         i = waiting[index]
         if _size(boxes, i) < _GROUP_SPREAD * largest:
             waiting[index], waiting[left] = waiting[left], i
             left += 1
-        else:
-            bottom, top = min(bottom, boxes[i, 1]), max(top, boxes[i, 1])
-    scale = (1 - 1e-6) / largest
-    return left, scale, _cell(bottom, scale), _cell(top, scale)
+    scale, table = (1 - 1e-6) / largest, _SMALLEST_TABLE
+    while table < 2 * (len(waiting) - left):
+        table *= 2
+    strides = int(table * _STRIDE_Y) | 1, int(table * _STRIDE_Z) | 1
+    return left, _Cells(scale, strides[0], strides[1], table - 1, _cell(bottom, scale), _cell(top, scale))
 
 
 @kernel
-def _find_overlaps(boxes: Floats, pairs: Pairs) -> int:
-    """Counts all the overlaps, and writes those that there is room for."""
-    waiting, keys = np.empty(len(boxes), np.int32), np.empty(len(boxes), np.int32)
-    for i in range(len(boxes)):
-        waiting[i] = i
-    found, count = len(boxes[:0]), len(boxes)  # a literal 0 would compile each callee twice
-    while count > 1:
-        left, scale, lowest, highest = _take_largest(boxes, waiting[:count])
-        size, table = count - left, _SMALLEST_TABLE
-        while table < 2 * size:
-            table *= 2
-        grid = _Grid(
-            np.empty((size, 6)),
-            np.empty(size, np.int32),
-            np.zeros(table + 3, np.int32),
-            scale,
-            int(table * _STRIDE_Y) | 1,
-            int(table * _STRIDE_Z) | 1,
-            table - 1,
-            lowest,
-            highest,
-        )
-        _sort_into(grid, boxes, waiting[left:count], keys)
-        found = _pairs_within(grid, pairs, found)
-        found = _pairs_with_smaller(grid, boxes, waiting[:left], pairs, found)
-        count = left
-    return found
-
-
 def overlapping_pairs(boxes: Floats) -> Pairs:
     """Each pair of (N, 6) low and high corners that overlap or touch, once, in no useful order."""
-    room = 6 * len(boxes) + 64
+    waiting, keys = np.empty(len(boxes), np.uint32), np.empty(len(boxes), np.uint32)
+    room = 4 * len(boxes) + 64
     while True:
-        pairs = np.empty((room, 2), np.int32)
-        found = _find_overlaps(boxes, pairs)
+        pairs = np.empty((room, 2), np.uint32)
+        for i in range(len(boxes)):
+            waiting[i] = i
+        found, count = len(boxes[:0]), len(boxes)  # a literal 0 would compile each callee twice
+        while count > 1:
+            left, cells = _take_largest(boxes, waiting[:count])
+            slots = 2 * (count - left) + LANES
+            columns, members = np.empty((6, slots), np.float32), np.empty(slots, np.uint32)
+            grid = _Grid(columns, members, np.zeros(cells.mask + 4, np.uint32))
+            _sort_into(grid, cells, boxes, waiting[left:count], keys)
+            found = _pairs_within(grid, cells, count - left, keys, pairs, found)
+            found = _pairs_with_smaller(grid, cells, boxes, waiting[:left], pairs, found)
+            count = left
         if found < room:
             return pairs[:found]
-        room = found + 1
+        room = found + 1  # all were counted, though not all were written
 
 
 @kernel
 def sort_pairs(pairs: Pairs, subjects: int) -> Ints:
     """As rows i < j in rising order: a counting sort on each column."""
-    ordered = np.empty((len(pairs), 2), np.int64)
-    by_second = np.empty((len(pairs), 2), np.int32)
-    starts = np.zeros((subjects + 1, 2), np.int32)
+    ordered, by_second = np.empty((len(pairs), 2), np.int64), np.empty((len(pairs), 2), np.uint32)
+    ends = np.zeros((subjects, 2), np.uint32)
     for row in range(len(pairs)):
-        starts[min(pairs[row, 0], pairs[row, 1]) + 1, 0] += 1
-        starts[max(pairs[row, 0], pairs[row, 1]) + 1, 1] += 1
+        ends[min(pairs[row, 0], pairs[row, 1]), 0] += 1
+        ends[max(pairs[row, 0], pairs[row, 1]), 1] += 1
+    firsts = seconds = 0
     for i in range(subjects):
-        starts[i + 1, 0] += starts[i, 0]
-        starts[i + 1, 1] += starts[i, 1]
+        firsts, seconds = firsts + ends[i, 0], seconds + ends[i, 1]
+        ends[i, 0], ends[i, 1] = firsts, seconds
+    # Each run fills from its end: the first pass leaves j falling, and the second turns that round.
     for row in range(len(pairs)):
         i, j = min(pairs[row, 0], pairs[row, 1]), max(pairs[row, 0], pairs[row, 1])
-        by_second[starts[j, 1], 0], by_second[starts[j, 1], 1] = i, j
-        starts[j, 1] += 1
+        slot = unsigned(len(pairs) - ends[j, 1])
+        by_second[slot, 0], by_second[slot, 1] = i, j
+        ends[j, 1] -= 1
     for row in range(len(pairs)):
         i, j = by_second[row, 0], by_second[row, 1]
-        ordered[starts[i, 0], 0], ordered[starts[i, 0], 1] = i, j
-        starts[i, 0] += 1
+        slot = unsigned(ends[i, 0] - 1)
+        ordered[slot, 0], ordered[slot, 1], ends[i, 0] = i, j, slot
     return ordered

@@ -33,7 +33,7 @@ def path_of(bodies: Bodies, motion: Floats, i: int) -> Path:
     )
 
 
-@subroutine
+@inlined
 def pose_at(path: Path, time: float) -> Pose:
     elapsed = time - path.since
     return along(path.pose[0], path.velocity, elapsed), turned(path.pose[1], scaled(path.spin, elapsed))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gabarites.compiling import inlined
+from gabarites.compiling import inlined, unsigned
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import rotation_of
 from gabarites.geometry.vectors import Floats, Ints, Quaternion, Vector, add, quaternion_at, rotate, vector_at
@@ -22,7 +22,7 @@ SHAPE_COLUMNS = 21
 LAYER, MASK, STATIC, REACTION = range(4)
 PUSH, BOUNCE, SENSOR = range(3)
 
-Pairs = NDArray[np.int32]
+Pairs = NDArray[np.uint32]
 Pose = tuple[Vector, Quaternion]
 # Half the width and depth of the table. With none they are infinite, and subjects part in 3D.
 Edges = tuple[float, float]
@@ -73,7 +73,7 @@ def pose_of(bodies: Bodies, i: int) -> Pose:
 
 @inlined
 def is_box(shapes: Shapes, shape: int) -> bool:
-    return shapes.rows[shape, CAPSULE_COUNT] == 0
+    return shapes.rows[unsigned(shape), CAPSULE_COUNT] == 0
 
 
 @inlined
@@ -97,13 +97,13 @@ def box_turn(shapes: Shapes, shape: int) -> Quaternion:
 
 @inlined
 def inverse_mass(bodies: Bodies, i: int) -> float:
-    return 0.0 if bodies.traits[i, STATIC] else 1.0 / bodies.masses[i]
+    return 0.0 if bodies.traits[unsigned(i), STATIC] else 1.0 / bodies.masses[unsigned(i)]
 
 
 @inlined
 def may_collide(shapes: Shapes, bodies: Bodies, i: int, j: int) -> bool:
     """Each must be on a layer of the other's mask. Static boxes are scenery, and may overlap each other."""
-    traits = bodies.traits
+    traits, i, j = bodies.traits, unsigned(i), unsigned(j)
     both_static = traits[i, STATIC] & traits[j, STATIC]
     if both_static and is_box(shapes, bodies.shape[i]) and is_box(shapes, bodies.shape[j]):
         return False

@@ -7,14 +7,17 @@ from gabarites.collision.capsule_sets import closest_capsules
 from gabarites.collision.layout import (
     BOX_CENTRE,
     BOX_HALF,
+    CAPSULE_COUNT,
+    Bodies,
     Pose,
     Shapes,
     box_turn,
     is_box,
     pieces,
+    pose_of,
     posed_segment,
 )
-from gabarites.compiling import inlined, subroutine
+from gabarites.compiling import inlined, subroutine, unsigned
 from gabarites.geometry.boxes import box_to_box, segment_to_box
 from gabarites.geometry.segments import closest_points, separating_normal
 from gabarites.geometry.vectors import (
@@ -118,6 +121,28 @@ def shapes_touch(shapes: Shapes, first: int, first_pose: Pose, second: int, seco
         else:
             closest = closest_capsules(shapes, first, second, relative_pose(first_pose, second_pose))
     return pieces_touch(shapes, first, closest[0], first_pose, second, closest[1], second_pose)
+
+
+@inlined
+def bodies_touch(shapes: Shapes, bodies: Bodies, i: int, j: int) -> Touch:
+    """`shapes_touch` for hot loops: two single capsules are spared the cost of its calls."""
+    first, a, second, b = (
+        bodies.shape[unsigned(i)],
+        pose_of(bodies, i),
+        bodies.shape[unsigned(j)],
+        pose_of(bodies, j),
+    )
+    rows, one, other = shapes.rows, unsigned(first), unsigned(second)
+    if rows[one, CAPSULE_COUNT] * rows[other, CAPSULE_COUNT] != 1:
+        return shapes_touch(shapes, first, a, second, b)
+    p, q = vector_at(rows, one, 0), vector_at(rows, other, 0)
+    u, v = (
+        rotate(a[1], subtract(vector_at(rows, one, 3), p)),
+        rotate(b[1], subtract(vector_at(rows, other, 3), q)),
+    )
+    return segments_touch(
+        add(a[0], rotate(a[1], p)), u, rows[one, 6], add(b[0], rotate(b[1], q)), v, rows[other, 6]
+    )
 
 
 @subroutine

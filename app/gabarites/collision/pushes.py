@@ -13,7 +13,7 @@ from gabarites.collision.narrow_phase import (
     pieces_touch,
     shapes_touch,
 )
-from gabarites.compiling import inlined, kernel, subroutine
+from gabarites.compiling import inlined, kernel, subroutine, unsigned
 from gabarites.geometry.vectors import Vector, add, cross, dot, length, rotate, scaled, subtract, vector_at
 
 # Subjects are pushed to this clearance, in metres, so that rounding leaves no touch.
@@ -74,16 +74,16 @@ def _is_tangled(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, direc
     return False
 
 
-@subroutine
+@inlined
 def push_for(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, touch: Touch, planar: bool) -> Push:
     amount, direction = HAIR - clearance(touch), touch.normal
-    count = shapes.rows[first, CAPSULE_COUNT], shapes.rows[second, CAPSULE_COUNT]
+    count = shapes.rows[unsigned(first), CAPSULE_COUNT], shapes.rows[unsigned(second), CAPSULE_COUNT]
     if planar:
         # At their difference in height, the cores need less room than the sum of the radii.
         needed, rise = touch.first_radius + touch.second_radius + HAIR, touch.distance * direction[1]
         room, level = (
             math.sqrt(max(needed * needed - rise * rise, 0.0)),
-            math.hypot(direction[0], direction[2]),
+            math.sqrt(direction[0] ** 2 + direction[2] ** 2),
         )
         if touch.distance * level < 1e-6:
             # Seen from above the cores cross, so the 3D normal says nothing about the plane.

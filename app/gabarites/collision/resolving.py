@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gabarites.collision.contacts import find_contacts, near_pairs, world_axes
+from gabarites.collision.contacts import find_contacts
 from gabarites.collision.layout import (
     BOX_HALF,
     REACTION,
@@ -51,11 +51,11 @@ def _scatter(bodies: Bodies, rows: Ints, radii: Floats, planar: bool, seed: int)
 
 def _spread_heaps(shapes: Shapes, bodies: Bodies, planar: bool, ignored_rows: IgnoredRows) -> None:
     """Gives each member of a heap the room that it and those it overlaps would fill with their boxes."""
+    if np.bincount(find_contacts(shapes, bodies, 0.0)[0].ravel()).max(initial=0) < _HEAP:
+        return
     pairs, _ = _overlaps(shapes, bodies, ignored_rows)
     pairs = pairs[~bodies.traits[pairs, STATIC].any(axis=1)]
     in_heap = np.bincount(pairs.ravel()) >= _HEAP
-    if not in_heap.any():
-        return
     # Both must be crowded: a bus on top of many bicycles is no heap.
     counts = np.bincount(pairs[in_heap[pairs].all(axis=1)].ravel())
     rows = np.flatnonzero(counts >= _HEAP // 2)
@@ -97,11 +97,13 @@ def _sweep_until_clear(
     least = best_cost = math.inf
     start = best = with_own_poses(bodies)
     while True:
-        pairs = near_pairs(shapes, bodies, world_axes(shapes, bodies), margin)
+        pairs, depth, _, _ = find_contacts(shapes, bodies, margin)
         if ignored := ignored_rows(pairs):
-            pairs = np.delete(pairs, ignored, axis=0)
+            depth[ignored] = -math.inf
         # Early on, subjects outrun their lists within a sweep or two.
-        sweeps, total, _ = sweep(shapes, bodies, pairs, edges, done, min(1 + done // 2, _SWEEPS_A_LIST))
+        sweeps, total, _ = sweep(
+            shapes, bodies, pairs, -depth, edges, done, min(2 + done // 2, _SWEEPS_A_LIST)
+        )
         if sweeps == 0:
             return True, done
         done += sweeps
@@ -127,5 +129,5 @@ def separate(
     if cleared and bodies.traits[:, STATIC].sum() < 2:
         return True, sweeps, 0.0
     pairs, depth = _overlaps(shapes, bodies, ignored_rows)
-    overhang = sweep(shapes, with_own_poses(bodies), pairs[:0], edges, 0, 1)[2]
+    overhang = sweep(shapes, with_own_poses(bodies), pairs[:0], depth[:0], edges, 0, 1)[2]
     return not len(pairs) and not overhang, sweeps, float(depth.max(initial=overhang))

@@ -18,7 +18,7 @@ from gabarites.collision.layout import (
     pose_of,
 )
 from gabarites.collision.narrow_phase import furthest_point
-from gabarites.compiling import inlined, kernel, subroutine
+from gabarites.compiling import inlined, subroutine, unsigned
 from gabarites.geometry.vectors import Floats, Vector, add, along, cross, dot, put_vector, subtract, vector_at
 
 # A subject whose path has changed this often in one step is wedged: it waits for the next.
@@ -129,15 +129,18 @@ def block_at_edge(bodies: Bodies, drive: Drive, motion: Floats, i: int, axis: in
     motion[i, 7] += 1
 
 
-@kernel
+@subroutine
 def bounce_off_edges(shapes: Shapes, bodies: Bodies, drive: Drive) -> None:
     for i in range(len(bodies.shape)):
         if bodies.traits[i, REACTION] != BOUNCE or bodies.traits[i, STATIC]:
             continue
-        shape = bodies.shape[i]
+        shape = unsigned(bodies.shape[i])
         reach = shapes.rows[shape, REACH] + shapes.rows[shape, 6]
         for axis in (0, 2):
             speed = drive.velocities[i, axis]
             is_near = abs(bodies.positions[i, axis]) + reach >= drive.edges[axis // 2]
-            if is_near and room_ahead(shapes, shape, pose_of(bodies, i), axis, speed, drive.edges) <= 0.0:
+            if (
+                is_near
+                and room_ahead(shapes, bodies.shape[i], pose_of(bodies, i), axis, speed, drive.edges) <= 0.0
+            ):
                 drive.velocities[i, axis] *= -drive.restitutions[i]

@@ -17,9 +17,9 @@ from gabarites.collision.layout import (
     inverse_mass,
     pose_of,
 )
-from gabarites.collision.narrow_phase import clearance, furthest_point, shapes_touch
+from gabarites.collision.narrow_phase import bodies_touch, clearance, furthest_point
 from gabarites.collision.pushes import HAIR, centre_of, push_for
-from gabarites.compiling import inlined, kernel, subroutine
+from gabarites.compiling import inlined, kernel, subroutine, unsigned
 from gabarites.geometry.vectors import (
     Floats,
     Ints,
@@ -27,52 +27,50 @@ from gabarites.geometry.vectors import (
     add,
     along,
     clamp,
-    compose,
     dot,
-    normalised,
+    greater,
+    lesser,
     put_quaternion,
     put_vector,
-    rotate,
     subtract,
     vector_at,
 )
 
 # The first sweeps undo only part of a deep overlap and turn subjects readily, so that each finds
 # the nearest gap among all its neighbours before any one of them has thrown it far.
-EASING_SWEEPS = 8
+EASING_SWEEPS = 5
 _SHALLOW = 0.2  # of the two radii: this much of an overlap is never eased, and no more is overshot
 # Later pushes overshoot more with each sweep, up to this factor, which clears a jam fast.
-_OVERSHOOT, _OVERSHOOT_A_SWEEP = 1.85, 0.15
+_OVERSHOOT, _OVERSHOOT_A_SWEEP = 1.85, 0.25
 _MOST_TURN = 0.25  # radians a push: the leverage holds only for small turns
 _CLEAR = 1e-7  # metres: a clearance that no rounding will take for a touch
 
 
 @inlined
-def _leverage(
-    shapes: Shapes, bodies: Bodies, i: int, point: Vector, direction: Vector
-) -> tuple[float, float]:
-    """For a unit push: the yaw that it gives, and how far that yaw carries the point along."""
-    arm = subtract(point, centre_of(shapes, bodies.shape[i], pose_of(bodies, i)))
-    torque, half = (
-        arm[2] * direction[0] - arm[0] * direction[2],
-        vector_at(shapes.rows, bodies.shape[i], BOX_HALF),
-    )
-    yaw = torque / (dot(half, half) / 3 + 1e-12)
+def _leverage(shapes: Shapes, shape: int, arm: Vector, direction: Vector) -> tuple[float, float]:
+    """For a unit push this far from the centre: the yaw that it gives, and how far that carries the point."""
+    torque, half = arm[2] * direction[0] - arm[0] * direction[2], vector_at(shapes.rows, shape, BOX_HALF)
+    yaw = torque * (3.0 / (dot(half, half) + 1e-12))
     return yaw, yaw * torque
 
 
-@subroutine
-def _shove(shapes: Shapes, bodies: Bodies, i: int, direction: Vector, amount: float, yaw: float) -> float:
+@inlined
+def _shove(
+    shapes: Shapes, bodies: Bodies, i: int, centre: Vector, direction: Vector, amount: float, yaw: float
+) -> float:
     """Moves a subject and turns it about its centre. Gives the most that any point of it travelled."""
-    position, rotation = pose_of(bodies, i)
+    position, (x, y, z, w) = pose_of(bodies, i)
     yaw = clamp(yaw, -_MOST_TURN, _MOST_TURN)
     if yaw != 0.0:
-        centre, turn = centre_of(shapes, bodies.shape[i], (position, rotation)), (0.0, yaw / 2, 0.0, 1.0)
-        x, _, z = add(centre, rotate(normalised(turn), subtract(position, centre)))
-        position = x, position[1], z
-        put_quaternion(bodies.rotations, i, normalised(compose(rotation, turn)))
+        # A point of the unit circle from one division: the sine and cosine of about half the yaw.
+        over = 1.0 / (1.0 + yaw * yaw / 16)
+        s, c = yaw / 2 * over, 2 * over - 1.0
+        put_quaternion(bodies.rotations, i, (c * x + s * z, c * y + s * w, c * z - s * x, c * w - s * y))
+        across, _, ahead = subtract(position, centre)
+        sine, versine = 2 * s * c, 2 * s * s
+        position = add(position, (sine * ahead - versine * across, 0.0, -sine * across - versine * ahead))
     put_vector(bodies.positions, i, 0, along(position, direction, amount))
-    return abs(amount) + abs(yaw) * shapes.rows[bodies.shape[i], REACH]
+    return abs(amount) + abs(yaw) * shapes.rows[unsigned(bodies.shape[unsigned(i)]), REACH]
 
 
 @subroutine
@@ -89,53 +87,54 @@ def _keep_on_table(shapes: Shapes, bodies: Bodies, i: int, edges: Edges) -> tupl
         over = dot(point, outward) - edges[axis // 2]
         if over > 0.0:
             # From far outside, leverage would only spin the subject.
-            yaw, carried = _leverage(shapes, bodies, i, point, outward) if over < 0.25 * reach else (0.0, 0.0)
-            amount = -(over + HAIR) / (1.0 + carried)
-            overhang, travel = (
-                max(overhang, over),
-                travel + _shove(shapes, bodies, i, outward, amount, amount * yaw),
-            )
+            centre = centre_of(shapes, shape, pose_of(bodies, i))
+            arm = subtract(point, centre) if over < 0.25 * reach else (0.0, 0.0, 0.0)
+            yaw, carried = _leverage(shapes, shape, arm, outward)
+            amount, overhang = -(over + HAIR) / (1.0 + carried), max(overhang, over)
+            travel += _shove(shapes, bodies, i, centre, outward, amount, amount * yaw)
     return overhang, travel
 
 
-@subroutine
+@inlined
 def _part(
     shapes: Shapes, bodies: Bodies, i: int, j: int, planar: bool, strength: float, travel: Floats
 ) -> float:
     """Undoes the overlap of one pair, and gives the clearance that it had."""
-    first, a, second, b = bodies.shape[i], pose_of(bodies, i), bodies.shape[j], pose_of(bodies, j)
-    touch = shapes_touch(shapes, first, a, second, b)
+    touch = bodies_touch(shapes, bodies, i, j)
     if clearance(touch) > _CLEAR:
         return clearance(touch)
+    first, a, second, b = bodies.shape[i], pose_of(bodies, i), bodies.shape[j], pose_of(bodies, j)
     amount, direction, point = push_for(shapes, first, a, second, b, touch, planar)
-    yaw_i, carried_i = _leverage(shapes, bodies, i, point, direction) if planar else (0.0, 0.0)
-    yaw_j, carried_j = _leverage(shapes, bodies, j, point, direction) if planar else (0.0, 0.0)
+    centre_i, centre_j = centre_of(shapes, first, a), centre_of(shapes, second, b)
+    yaw_i, carried_i = _leverage(shapes, first, subtract(point, centre_i), direction)
+    yaw_j, carried_j = _leverage(shapes, second, subtract(point, centre_j), direction)
     give_i, give_j = inverse_mass(bodies, i), inverse_mass(bodies, j)
-    shallow = min(amount, _SHALLOW * (touch.first_radius + touch.second_radius) + 10 * HAIR)
-    ease = min(strength, 1.0)
-    amount, readiness = shallow * max(strength, 1.0) + (amount - shallow) * ease, 1.0 / (ease * ease)
+    shallow = lesser(amount, _SHALLOW * (touch.first_radius + touch.second_radius) + 10 * HAIR)
+    ease = lesser(strength, 1.0)
+    amount, readiness = shallow * greater(strength, 1.0) + (amount - shallow) * ease, planar / (ease * ease)
     impulse = amount / (give_i * (1.0 + readiness * carried_i) + give_j * (1.0 + readiness * carried_j))
-    yaw_i, yaw_j = readiness * yaw_i, readiness * yaw_j
+    move_i, move_j = -impulse * give_i, impulse * give_j
     if give_i > 0.0:
-        travel[i] += _shove(shapes, bodies, i, direction, -impulse * give_i, -impulse * give_i * yaw_i)
+        travel[i] += _shove(shapes, bodies, i, centre_i, direction, move_i, move_i * readiness * yaw_i)
     if give_j > 0.0:
-        travel[j] += _shove(shapes, bodies, j, direction, impulse * give_j, impulse * give_j * yaw_j)
+        travel[j] += _shove(shapes, bodies, j, centre_j, direction, move_j, move_j * readiness * yaw_j)
     return clearance(touch)
 
 
 @kernel
 def sweep(
-    shapes: Shapes, bodies: Bodies, pairs: Ints, edges: Edges, done: int, most: int
+    shapes: Shapes, bodies: Bodies, pairs: Ints, gaps: Floats, edges: Edges, done: int, most: int
 ) -> tuple[int, float, float]:
     """Sweeps until one finds nothing to do, `most` times at most, after `done` earlier ones.
 
+    No pair's clearance is less than its entry in `gaps`.
     Gives the number of sweeps that moved something, and the summed and the deepest overlap of the last.
     """
     planar, count = edges[0] < math.inf, len(bodies.shape)
     # A pair need not be looked at until its subjects have travelled as far as their clearance.
-    travel, due, edge_due = np.zeros(count), np.zeros(len(pairs)), np.zeros(count)
+    travel, due, edge_due = np.zeros(count), np.empty(len(pairs)), np.zeros(count)
     for row in range(len(pairs)):
-        i, j = pairs[row, 0], pairs[row, 1]
+        i, j, due[row] = pairs[row, 0], pairs[row, 1], gaps[row] - _CLEAR
         if not are_solid(bodies, i, j) or bodies.traits[i, STATIC] & bodies.traits[j, STATIC]:
             due[row] = math.inf
     for i in range(count):
@@ -151,13 +150,13 @@ def sweep(
         strength = 1.0 + (0.7 * late / EASING_SWEEPS if late < 0 else _OVERSHOOT_A_SWEEP * max(late - 1, 0))
         total = deepest = 0.0
         for row in range(len(pairs)):
-            i, j = pairs[row, 0], pairs[row, 1]
+            i, j = unsigned(pairs[row, 0]), unsigned(pairs[row, 1])
             travelled = travel[i] + travel[j]
             if travelled >= due[row]:
                 gap = _part(shapes, bodies, i, j, planar, min(strength, _OVERSHOOT), travel)
                 due[row] = travelled + gap - _CLEAR
                 if gap <= _CLEAR:
-                    total, deepest = total + HAIR - gap, max(deepest, -gap)
+                    total, deepest = total + HAIR - gap, greater(deepest, -gap)
         for i in range(count):
             if travel[i] >= edge_due[i]:
                 edge_due[i] = travel[i] + _CLEAR

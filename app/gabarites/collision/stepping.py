@@ -9,31 +9,34 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.collision.impacts import first_impact, most_closing, most_travel, path_of, pose_at
+from gabarites.collision.impacts import first_impact, most_travel, path_of, pose_at
 from gabarites.collision.layout import (
     REACH,
     STATIC,
     THICKNESS,
     Bodies,
     Edges,
-    Pairs,
     Shapes,
     are_solid,
     may_collide,
 )
 from gabarites.collision.narrow_phase import Touch, clearance, contact_point, shapes_touch
-from gabarites.collision.responses import Drive, block, block_at_edge, bounce, closing_speed, room_ahead
+from gabarites.collision.responses import (
+    Drive,
+    block,
+    block_at_edge,
+    bounce,
+    bounce_off_edges,
+    closing_speed,
+    room_ahead,
+)
 from gabarites.compiling import inlined, kernel, subroutine
-from gabarites.geometry.segments import closest_fractions
 from gabarites.geometry.vectors import (
     Floats,
     Ints,
     along,
-    length,
     put_quaternion,
     put_vector,
-    scaled,
-    subtract,
     vector_at,
 )
 
@@ -44,8 +47,6 @@ _COLUMNS = 12
 _FAST = 0.4
 # A pair that pushes have left overlapping by this share of its thickness is jammed, and may close no further.
 _JAMMED = 0.05
-# Pairs this near are handed on to be pushed apart, since a push can close such a gap.
-NEIGHBOURS = 0.1
 
 
 class _Step(NamedTuple):
@@ -175,42 +176,6 @@ def _is_listed(pairs: Ints, i: int, j: int) -> bool:
 
 
 @kernel
-def plan_paths(shapes: Shapes, bodies: Bodies, drive: Drive, boxes: Floats, duration: float) -> Floats:
-    """Gives the subjects' motion, and stretches their boxes over it."""
-    motion = np.zeros((len(boxes), 8))
-    for i in range(len(boxes)):
-        if not bodies.traits[i, STATIC]:
-            put_vector(motion, i, 0, vector_at(drive.velocities, i, 0))
-            put_vector(motion, i, 3, vector_at(drive.spins, i, 0))
-            pad = min(length(vector_at(motion, i, 3)) * duration, 2.0) * shapes.rows[bodies.shape[i], REACH]
-            for k in range(3):
-                boxes[i, k] += min(motion[i, k] * duration, 0.0) - pad
-                boxes[i, k + 3] += max(motion[i, k] * duration, 0.0) + pad
-    return motion
-
-
-@kernel
-def keep_reachable(
-    shapes: Shapes, bodies: Bodies, motion: Floats, axes: Floats, pairs: Pairs, duration: float
-) -> int:
-    """Moves the pairs that could become neighbours in this step to the front, and counts them."""
-    kept = 0
-    for row in range(len(pairs)):
-        i, j = pairs[row, 0], pairs[row, 1]
-        offset = subtract(vector_at(axes, j, 0), vector_at(axes, i, 0))
-        u, v = vector_at(axes, i, 3), vector_at(axes, j, 3)
-        s, t = closest_fractions(offset, u, v)
-        between = along(along(offset, v, t), u, -s)
-        distance = length(between)
-        normal = scaled(between, 1.0 / (distance + 1e-300))
-        closing = most_closing(shapes, path_of(bodies, motion, i), path_of(bodies, motion, j), normal)
-        limit = axes[i, 6] + axes[j, 6] + max(closing * duration, 0.0) + NEIGHBOURS
-        pairs[kept, 0], pairs[kept, 1] = i, j
-        kept += (distance <= limit) & may_collide(shapes, bodies, i, j)
-    return kept
-
-
-@kernel
 def advance(
     shapes: Shapes,
     bodies: Bodies,
@@ -218,6 +183,7 @@ def advance(
     motion: Floats,
     boxes: Floats,
     pairs: Ints,
+    gaps: Floats,
     ignored: Ints,
     duration: float,
     room: int,
@@ -227,7 +193,8 @@ def advance(
     queue, events = step.queue, np.empty((room, _COLUMNS))
     size = count = len(pairs[:0])  # a literal 0 would compile each callee twice
     for row in range(len(pairs)):
-        size = _foresee(step, size, pairs[row, 0], pairs[row, 1], 0.0)
+        if gaps[row] <= 0.0:
+            size = _foresee(step, size, pairs[row, 0], pairs[row, 1], 0.0)
     for i in range(len(boxes) if drive.edges[0] < math.inf else 0):
         reach = shapes.rows[bodies.shape[i], REACH] + shapes.rows[bodies.shape[i], 6]
         x, _, z = along(vector_at(bodies.positions, i, 0), vector_at(motion, i, 0), duration)
@@ -261,4 +228,9 @@ def advance(
                     size = _look_ahead(step, size, moved, time, ignored)
     for i in range(len(boxes)):
         _move_to(bodies, motion, i, duration)
+    for row in range(len(pairs)):
+        if _turns(step, pairs[row, 0], pairs[row, 1]):
+            gaps[row] = 0.0  # it held for paths that have changed
+    if drive.edges[0] < math.inf:
+        bounce_off_edges(shapes, bodies, drive)
     return events[:count], True

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from gabarites.collision.contacts import closest_approach
 from gabarites.collision.layout import Bodies, Shapes, are_solid, may_collide
-from gabarites.collision.narrow_phase import clearance
+from gabarites.collision.narrow_phase import bodies_touch, clearance
 from gabarites.compiling import kernel
 from gabarites.geometry.vectors import Floats, Ints
 
@@ -33,7 +32,7 @@ def track_contacts(
             if a < i or (a == i and b < j):
                 i, j, was_held = a, b, False
         old += was_held
-        gap, state = clearance(closest_approach(shapes, bodies, i, j)), 0 if was_held else 1
+        gap, state = clearance(bodies_touch(shapes, bodies, i, j)), 0 if was_held else 1
         while new < len(order) and touched[order[new], 0] == i and touched[order[new], 1] == j:
             news[order[new]], depths[order[new]] = state, max(-gap, 0.0)
             new, state = new + 1, -1

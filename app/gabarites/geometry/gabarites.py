@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gabarites.compiling import kernel
+from gabarites.compiling import kernel, unsigned
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import finite, not_negative
 from gabarites.geometry.transforms import rotation_matrix
@@ -122,10 +122,11 @@ class Gabarites:
 @kernel
 def _fill_axes(axes: Floats, shapes: Ints, positions: Floats, rotations: Floats, world: Floats) -> None:
     for i in range(len(shapes)):
-        rotation, a = quaternion_at(rotations, i), vector_at(axes, shapes[i], 0)
+        shape, rotation = unsigned(shapes[i]), quaternion_at(rotations, i)
+        a, b, radius = vector_at(axes, shape, 0), vector_at(axes, shape, 3), axes[shape, 6]
         put_vector(world, i, 0, add(vector_at(positions, i, 0), rotate(rotation, a)))
-        put_vector(world, i, 3, rotate(rotation, subtract(vector_at(axes, shapes[i], 3), a)))
-        world[i, 6] = axes[shapes[i], 6]
+        put_vector(world, i, 3, rotate(rotation, subtract(b, a)))
+        world[i, 6] = radius
 
 
 def _box_around(capsules: Floats) -> Box:

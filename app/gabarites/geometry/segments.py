@@ -6,7 +6,7 @@ from gabarites.geometry.vectors import Vector, along, clamp, cross, dot, length,
 # Keeps a zero-length segment from dividing by zero, and is lost in the rounding of any other.
 _TINY = 1e-300
 # Below this distance in metres, the direction between the closest points is rounding noise.
-_AXES_MEET = 1e-9
+AXES_MEET = 1e-9
 
 
 @inlined
@@ -33,11 +33,17 @@ def squared_distance(offset: Vector, u: Vector, v: Vector) -> float:
 
 
 @inlined
+def are_parallel(u: Vector, v: Vector) -> bool:
+    normal = cross(u, v)
+    return dot(normal, normal) < 1e-26 * dot(u, u) * dot(v, v)
+
+
+@inlined
 def closest_points(offset: Vector, u: Vector, v: Vector) -> tuple[Vector, Vector]:
     """Of 0..u and offset..offset+v. Parallel segments meet in the middle of the stretch they share."""
     s, t = closest_fractions(offset, u, v)
-    normal, uu, vv = cross(u, v), dot(u, u), dot(v, v)
-    if dot(normal, normal) < 1e-26 * uu * vv:
+    if are_parallel(u, v):
+        uu, vv = dot(u, u), dot(v, v)
         start = dot(offset, u) / uu
         s = (clamp(start, 0.0, 1.0) + clamp(start + dot(u, v) / uu, 0.0, 1.0)) / 2
         t = clamp(dot(subtract(scaled(u, s), offset), v) / vv, 0.0, 1.0)
@@ -47,7 +53,7 @@ def closest_points(offset: Vector, u: Vector, v: Vector) -> tuple[Vector, Vector
 @inlined
 def separating_normal(between: Vector, distance: float, u: Vector, v: Vector) -> Vector:
     """The unit direction in which the second segment leaves the first fastest."""
-    if distance > _AXES_MEET:
+    if distance > AXES_MEET:
         return scaled(between, 1.0 / distance)
     # The axes meet: leave at right angles to both, and level if there is a choice.
     normal = cross(u, v)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from gabarites.compiling import inlined
+from gabarites.compiling import inlined, unsigned
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -15,22 +15,26 @@ Quaternion = tuple[float, float, float, float]
 
 @inlined
 def vector_at(rows: Floats, row: int, column: int) -> Vector:
-    return rows[row, column], rows[row, column + 1], rows[row, column + 2]
+    at = unsigned(row)
+    return rows[at, column], rows[at, column + 1], rows[at, column + 2]
 
 
 @inlined
 def quaternion_at(rows: Floats, row: int) -> Quaternion:
-    return rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3]
+    at = unsigned(row)
+    return rows[at, 0], rows[at, 1], rows[at, 2], rows[at, 3]
 
 
 @inlined
 def put_vector(rows: Floats, row: int, column: int, v: Vector) -> None:
-    rows[row, column], rows[row, column + 1], rows[row, column + 2] = v
+    at = unsigned(row)
+    rows[at, column], rows[at, column + 1], rows[at, column + 2] = v
 
 
 @inlined
 def put_quaternion(rows: Floats, row: int, q: Quaternion) -> None:
-    rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3] = q
+    at = unsigned(row)
+    rows[at, 0], rows[at, 1], rows[at, 2], rows[at, 3] = q
 
 
 @inlined
@@ -58,6 +62,11 @@ def along(start: Vector, direction: Vector, amount: float) -> Vector:
 
 
 @inlined
+def absolute(a: Vector) -> Vector:
+    return abs(a[0]), abs(a[1]), abs(a[2])
+
+
+@inlined
 def dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
@@ -73,10 +82,20 @@ def length(a: Vector) -> float:
 
 
 @inlined
+def lesser(a: float, b: float) -> float:
+    """One instruction, where `min` spends several on NaN. Here a NaN in `a` gives `b`."""
+    return a if a < b else b
+
+
+@inlined
+def greater(a: float, b: float) -> float:
+    return a if a > b else b
+
+
+@inlined
 def clamp(value: float, low: float, high: float) -> float:
-    """Written as two selects, which compile to min and max instructions. NaN gives `low`."""
-    value = value if value > low else low
-    return value if value < high else high
+    """NaN gives `low`."""
+    return lesser(greater(value, low), high)
 
 
 @inlined
@@ -101,11 +120,19 @@ def compose(first: Quaternion, then: Quaternion) -> Quaternion:
 @inlined
 def turned(q: Quaternion, turn: Vector) -> Quaternion:
     """`q` followed by a turn about the world axis `turn`, through its length in radians."""
-    angle = length(turn)
-    if angle == 0.0:
+    square = dot(turn, turn) / 4  # of half the angle
+    if square == 0.0:
         return q
-    axis = scaled(turn, math.sin(angle / 2) / angle)
-    return normalised(compose(q, (axis[0], axis[1], axis[2], math.cos(angle / 2))))
+    if square < 1e-3:
+        # The series, which here is exact to the last bit and several times as quick.
+        sine = 0.5 + square * (-1 / 12 + square * (1 / 240 - square * (1 / 10080)))
+        cosine = 1.0 + square * (-1 / 2 + square * (1 / 24 - square * (1 / 720)))
+    else:
+        half = math.sqrt(square)
+        sine, cosine = math.sin(half) / (2 * half), math.cos(half)
+    x, y, z, w = compose(q, (turn[0] * sine, turn[1] * sine, turn[2] * sine, cosine))
+    unit = 1.5 - 0.5 * (x * x + y * y + z * z + w * w)  # one Newton step keeps rounding from building up
+    return x * unit, y * unit, z * unit, w * unit
 
 
 @inlined

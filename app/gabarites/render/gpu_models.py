@@ -13,7 +13,7 @@ from gabarites.render.programs import Layout, binding, refill
 from gabarites.render.simplifying import VERTEX, Rows, simplified, vertex_rows
 
 # The cells along a model's length at each simpler level.
-DETAILS = (36, 14, 7, 4)
+DETAILS = (28, 12, 7, 4)
 
 _INSTANCE: Layout = (("origin", 3), ("rotation", 4), ("paint", 3))
 _SRGB8_ALPHA8 = 0x8C43

@@ -16,7 +16,7 @@ from gabarites.scene.meshes import draw_jobs_of
 from gabarites.scene.store import gabarites_of
 
 # A simpler level is used once its cells are smaller than this many pixels.
-_CELL_PIXELS = 2.6
+_CELL_PIXELS = 3.0
 _SOLID_ALPHA, _X_RAY_OPACITY = 0.94, 0.22
 _SHADER_CAPSULES = 16
 _FRAMES_KEPT_UNUSED = 600
@@ -24,14 +24,16 @@ _FRAMES_KEPT_UNUSED = 600
 
 class _Group(NamedTuple):
     level: Level
+    caster: Level  # of its shadow
     instances: np.ndarray
     depth: float
     capsules: np.ndarray
 
 
 class MeshPasses:
-    def __init__(self, programs: Programs, wait_for_detail: bool) -> None:
+    def __init__(self, programs: Programs, wait_for_detail: bool, quick: bool) -> None:
         self._programs, self._wait = programs, wait_for_detail
+        self._quality = ("QUICK",) * quick
         self._models: dict[DrawJob, tuple[GpuModel, int]] = {}
         self._worker = ThreadPoolExecutor(1)
         self._groups: list[_Group] = []
@@ -58,20 +60,26 @@ class MeshPasses:
             wanted = which[np.minimum(wanted, len(which) - 1)]
             for index in np.flatnonzero(np.bincount(wanted)):
                 chosen, level = rows[wanted == index], model.levels[index]
+                # Nobody can tell a far car's shadow from that of a simpler one.
+                caster = model.levels[min(index + (index > 0), len(which) - 1)]
                 self._groups.append(
-                    _Group(level, instances[chosen], depths[chosen].mean(), gabarites_of(source).array)
+                    _Group(
+                        level, caster, instances[chosen], depths[chosen].mean(), gabarites_of(source).array
+                    )
                 )
         self._groups.sort(key=lambda group: -group.depth)
         self._models = {
             key: kept for key, kept in self._models.items() if self._frame - kept[1] < _FRAMES_KEPT_UNUSED
         }
 
-    def draw_flat(self, view_projection: np.ndarray, ink: tuple[float, ...] = (0, 0, 0, 1)) -> None:
+    def draw_flat(self, view_projection: np.ndarray, ink: tuple[float, ...] | None = None) -> None:
+        """With no ink, as shadows."""
         program = self._programs.get("flat")
-        set_uniforms(program, view_projection=view_projection, ink=ink)
+        set_uniforms(program, view_projection=view_projection, ink=ink or (0, 0, 0, 1))
         for group in self._groups:
-            group.level.load(group.instances)
-            for mesh in group.level.meshes:
+            level = group.level if ink else group.caster
+            level.load(group.instances)
+            for mesh in level.meshes:
                 mesh.draw(program, len(group.instances))
 
     def draw_shaded(self, picture: Picture, uniforms: dict[str, Any], blended: bool) -> None:
@@ -88,7 +96,7 @@ class MeshPasses:
                 is_split = "CUT" in switches and opacity > _SOLID_ALPHA
                 if not is_split and blended != (opacity <= _SOLID_ALPHA):
                     continue
-                program = self._programs.get("mesh", *switches)
+                program = self._programs.get("mesh", *switches, *self._quality)
                 if program.glo not in ready:
                     ready.add(program.glo)
                     set_uniforms(program, **uniforms, image=1, error_range=picture.error_range)

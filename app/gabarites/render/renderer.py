@@ -26,16 +26,17 @@ def is_software(context: moderngl.Context) -> bool:
 
 
 class Renderer:
-    """For stills it takes its time: a finer shadow map on software GL, and no stand-in arrives late."""
+    """For stills it takes its time: finer shadows on software GL, and no stand-in arrives late."""
 
     def __init__(self, context: moderngl.Context, for_stills: bool) -> None:
         self.context, self.programs = context, Programs(context)
         context.gc_mode = "context_gc"
-        side = 1024 if is_software(context) and not for_stills else 2048
+        quick = is_software(context) and not for_stills
+        side = 1024 if quick else 2048
         self._shadow_map = context.depth_texture((side, side))
         self._shadow_map.repeat_x = self._shadow_map.repeat_y = False
         self._shadow_target = context.framebuffer(depth_attachment=self._shadow_map)
-        self._meshes, self._sketch = MeshPasses(self.programs, for_stills), SketchPass(self.programs)
+        self._meshes, self._sketch = MeshPasses(self.programs, for_stills, quick), SketchPass(self.programs)
         slab = context.buffer((CORNERS - (0, 0.5, 0))[BOX_TRIANGLES].astype(np.float32).tobytes())
         self._top, self._rim = (
             context.vertex_array(self.programs.get("table", *switches), [(slab, "3f", "corner")])

@@ -8,21 +8,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gabarites.collision.broad_phase import overlapping_pairs, sort_pairs
-from gabarites.collision.contacts import boxes_around, world_axes
-from gabarites.collision.layout import with_own_poses
-from gabarites.collision.responses import Drive, bounce_off_edges
+from gabarites.collision.contacts import world_axes
+from gabarites.collision.planning import plan_step
+from gabarites.collision.responses import Drive
 from gabarites.collision.separation import EASING_SWEEPS, sweep
 from gabarites.collision.stepping import (
     FIRST,
-    NEIGHBOURS,
     NORMAL,
     POINT,
     SPEED,
     TIME,
     advance,
-    keep_reachable,
-    plan_paths,
 )
 from gabarites.collision.tracking import track_contacts
 from gabarites.geometry.vectors import Floats, Ints
@@ -41,53 +37,62 @@ def step_scene(scene: Scene, duration: float) -> StepEvents:
     shapes, bodies = store.shapes, store.bodies
     drive = Drive(store["velocities"], store["spins"], store["restitutions"], scene._edges)
     held = pair_filter.wanted(scene._in_contact)
-    neighbours, events, touched = _move(scene, drive, pair_filter, duration)
+    neighbours, gaps, events, touched = _move(scene, drive, pair_filter, duration)
 
     order = (touched[:, 0] * len(scene) + touched[:, 1]).argsort(kind="stable")
     lasting, ended, news, depths = track_contacts(shapes, bodies, held, touched, order)
     if len(held) < len(scene._in_contact):
         ended = np.concatenate([ended, scene._in_contact[pair_filter.ignored_rows(scene._in_contact)]])
     scene._in_contact = lasting
-    if scene.table:
-        bounce_off_edges(shapes, bodies, drive)
-    sweep(shapes, bodies, neighbours, scene._edges, EASING_SWEEPS, _SWEEPS_A_STEP)
+    sweep(shapes, bodies, neighbours, gaps, scene._edges, EASING_SWEEPS, _SWEEPS_A_STEP)
 
-    is_new = news == 1
-    new = events[is_new]
+    new_rows = (news == 1).nonzero()[0]
+    new = events.take(new_rows, axis=0)
     point, normal = new[:, POINT : POINT + 3], new[:, NORMAL : NORMAL + 3]
-    result = StepEvents(touched[is_new], new[:, TIME], point, normal, new[:, SPEED], ended, scene.subjects)
+    result = StepEvents(
+        touched.take(new_rows, axis=0), new[:, TIME], point, normal, new[:, SPEED], ended, scene.subjects
+    )
     if np.count_nonzero(store["reacts"]):
         rows = (news >= 0) & store["reacts"][touched].any(axis=1)
         _react(scene, touched[rows], depths[rows], events[rows])
     return result
 
 
-def _move(scene: Scene, drive: Drive, pair_filter: PairFilter, duration: float) -> tuple[Ints, Floats, Ints]:
-    """Gives the pairs that end up near each other, and the events with their pairs."""
-    shapes, bodies = scene._store.shapes, scene._store.bodies
-    axes = world_axes(shapes, bodies)
-    boxes = boxes_around(shapes, bodies, axes, NEIGHBOURS)
-    motion = plan_paths(shapes, bodies, drive, boxes, duration)
-    found = overlapping_pairs(boxes)
-    pairs = sort_pairs(found[: keep_reachable(shapes, bodies, motion, axes, found, duration)], len(scene))
-    pairs, room = pair_filter.wanted(pairs), 2 * len(pairs) + 64
-    # Work on copies: the run is repeated if it lacks room or meets a pair to ignore, and a filter may raise.
+def _move(
+    scene: Scene, drive: Drive, pair_filter: PairFilter, duration: float
+) -> tuple[Ints, Floats, Floats, Ints]:
+    """Gives the pairs that end up near each other with their least gaps, and the events with their pairs."""
+    shapes, bodies, room = scene._store.shapes, scene._store.bodies, 0
+    changing = bodies.positions, bodies.rotations, drive.velocities
+    before = [column.copy() for column in changing]
+    # The run is taken back and repeated if it lacks room or meets a pair to ignore. A filter may raise, too.
     while True:
-        moved = with_own_poses(bodies)
-        driven = drive._replace(velocities=drive.velocities.copy())
-        ignored = pair_filter.ignored_so_far()
-        events, had_room = advance(
-            shapes, moved, driven, motion.copy(), boxes.copy(), pairs, ignored, duration, room
-        )
-        if not had_room:
-            room *= 4
-            continue
-        touched = events[:, FIRST : FIRST + 2].astype(np.int64)
-        if not pair_filter.ignored_rows(touched):
-            break
-    bodies.positions[:], bodies.rotations[:] = moved.positions, moved.rotations
-    drive.velocities[:] = driven.velocities
-    return pairs, events, touched
+        motion, boxes, pairs, gaps = plan_step(shapes, bodies, drive, world_axes(shapes, bodies), duration)
+        if ignored := pair_filter.ignored_rows(pairs):
+            pairs, gaps = np.delete(pairs, ignored, axis=0), np.delete(gaps, ignored)
+        room, stands = max(4 * room, 2 * len(pairs) + 64), False
+        try:
+            events, had_room = advance(
+                shapes,
+                bodies,
+                drive,
+                motion,
+                boxes,
+                pairs,
+                gaps,
+                pair_filter.ignored_so_far(),
+                duration,
+                room,
+            )
+            if had_room:
+                touched = events[:, FIRST : FIRST + 2].astype(np.int64)
+                stands = not pair_filter.ignored_rows(touched)
+        finally:
+            if not stands:
+                for column, values in zip(changing, before):
+                    column[:] = values
+        if stands:
+            return pairs, gaps, events, touched
 
 
 @contextmanager

@@ -9,16 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.collision.layout import Bodies, Shapes, pack_shapes, shape_row
-from gabarites.compiling import kernel
+from gabarites.compiling import inlined, kernel
 from gabarites.geometry.checks import LARGEST
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.vectors import (
     Floats,
+    greater,
     normalised,
     put_quaternion,
-    put_vector,
     quaternion_at,
-    vector_at,
 )
 from gabarites.loading.model import Model
 
@@ -39,6 +38,7 @@ _DEFAULTS: dict[str, NDArray[Any]] = {
     "reacts": np.array(False),  # has a process_collision of its own
     "filters": np.array(False),  # has an ignore_collision of its own
 }
+_VIEWS = "_views", "bodies"
 
 
 def gabarites_of(source: Source) -> Gabarites:
@@ -63,11 +63,11 @@ class Store:
         self._shape_of: dict[Source, int] = {}
 
     def __getitem__(self, column: str) -> NDArray[Any]:
-        return self._columns[column][: self.count]
+        return self._views[column]
 
     def __getstate__(self) -> dict[str, Any]:
-        # A copy of `bodies` would no longer be a view of the columns.
-        return {name: value for name, value in vars(self).items() if name != "bodies"}
+        # Copies of these would no longer be views of the columns.
+        return {name: value for name, value in vars(self).items() if name not in _VIEWS}
 
     def copy(self) -> "Store":
         twin = copy.copy(self)
@@ -78,6 +78,15 @@ class Store:
     @property
     def nbytes(self) -> int:
         return sum(self[name].nbytes for name in self._columns)
+
+    @cached_property
+    def _views(self) -> dict[str, NDArray[Any]]:
+        return {name: column[: self.count] for name, column in self._columns.items()}
+
+    def _resize(self, count: int) -> None:
+        self.count = count
+        for name in _VIEWS:
+            vars(self).pop(name, None)
 
     @cached_property
     def bodies(self) -> Bodies:
@@ -108,19 +117,17 @@ class Store:
                 grown[: self.count] = self[name]
                 self._columns[name] = grown
             self._columns[name][rows] = default
-        self.count += count
+        self._resize(rows.stop)
         self["shape"][rows] = shape
         self["ids"][rows] = np.arange(self._next_id, self._next_id + count)
         self._next_id += count
-        vars(self).pop("bodies", None)
         return rows
 
     def delete(self, row: int) -> None:
         shape = self["shape"][row]
         for column in self._columns.values():
             column[row : self.count - 1] = column[row + 1 : self.count]
-        self.count -= 1
-        vars(self).pop("bodies", None)
+        self._resize(self.count - 1)
         self._release(shape, 1)
 
     def swap_source(self, old: Source, new: Source) -> None:
@@ -151,19 +158,32 @@ class Store:
             vars(self).pop("shapes", None)
 
 
+@inlined
+def _copy(source: Floats, target: Floats) -> None:
+    for k in range(len(source)):
+        target[k] = source[k]
+
+
 @kernel
 def store_poses(positions: Floats, rotations: Floats, to_positions: Floats, to_rotations: Floats) -> bool:
     """The rules of geometry.checks in one pass. Writes nothing, and gives False, if any pose is bad."""
-    usable = True
+    # Flat loops vectorise, and unit quaternions need no more.
+    places, turns, faults, to_mend = positions.reshape(-1), rotations.reshape(-1), 0, 0
+    for k in range(len(places)):
+        faults += not abs(places[k]) <= LARGEST
     for i in range(len(positions)):
-        x, y, z, w = quaternion_at(rotations, i)
-        usable &= x * x + y * y + z * z + w * w >= 1e-24
-        for value in (x, y, z, w, positions[i, 0], positions[i, 1], positions[i, 2]):
-            usable &= abs(value) <= LARGEST
-    if usable:
-        for i in range(len(positions)):
-            put_vector(to_positions, i, 0, vector_at(positions, i, 0))
-            x, y, z, w = rotation = quaternion_at(rotations, i)
-            is_unit = abs(x * x + y * y + z * z + w * w - 1) < 1e-14
-            put_quaternion(to_rotations, i, rotation if is_unit else normalised(rotation))
-    return usable
+        x, y, z, w = turns[4 * i], turns[4 * i + 1], turns[4 * i + 2], turns[4 * i + 3]
+        square = x * x + y * y + z * z + w * w
+        faults += not (square >= 1e-24) & (
+            greater(greater(abs(x), abs(y)), greater(abs(z), abs(w))) <= LARGEST
+        )
+        to_mend += not abs(square - 1) < 1e-14
+    if faults:
+        return False
+    _copy(places, to_positions.reshape(-1))
+    _copy(turns, to_rotations.reshape(-1))
+    for i in range(len(positions) if to_mend else 0):
+        x, y, z, w = rotation = quaternion_at(rotations, i)
+        if not abs(x * x + y * y + z * z + w * w - 1) < 1e-14:
+            put_quaternion(to_rotations, i, normalised(rotation))
+    return True
