@@ -1,6 +1,7 @@
 """Pictures against stored ones. GABARITES_NEW_PICTURES=1 stores them anew; a failure leaves a diff in failures/."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import moderngl
@@ -10,7 +11,12 @@ from PIL import Image, ImageChops
 
 from gabarites import Gabarites, GabaritesError, ModelLoader, Scene, TheApp
 from gabarites.cli.main import main
+from gabarites.render.back_faces import hides_its_back_faces
 from gabarites.render.camera import Camera, Rect
+from gabarites.render.gpu_models import GpuModel
+from gabarites.render.offscreen import create_context
+from gabarites.render.programs import Programs
+from gabarites.scene.meshes import draw_jobs_of
 
 STORED, FAILURES = Path(__file__).with_name("pictures"), Path(__file__).parents[1] / "failures"
 SIZE = 480, 300
@@ -130,6 +136,17 @@ def test_draw_calls_do_not_grow_with_the_cars(monkeypatch):
         picture_of(scene)
         counts.append(len(calls))
     assert 0 < counts[1] <= counts[0]
+
+
+@pytest.mark.parametrize(("flipped", "hides"), [(0, True), (2, False), (12, False)])
+def test_back_faces_are_culled_only_where_nobody_could_tell(flipped, hides):
+    (job,) = draw_jobs_of(Gabarites.from_box((1, 1, 2)))
+    faces = job.faces.copy()
+    wrong = np.argsort(-job.normals[::3, 1])[:flipped]
+    faces[wrong] = faces[wrong, ::-1]
+    context = create_context()
+    assert hides_its_back_faces(Programs(context), GpuModel(context, [replace(job, faces=faces)])) == hides
+    context.release()
 
 
 def test_an_own_simulation_is_stepped_and_bare_gabarites_are_drawn(tmp_path):

@@ -31,10 +31,10 @@ def share_out(
     Each row is computed alone, so the result does not depend on the thread count.
     """
     rows = len(columns[0])
-    threads = min(most_threads, int(rows * work_a_row / _WORTH_A_THREAD))
 
-    if threads < 2:
+    if most_threads < 2 or rows * work_a_row < 2 * _WORTH_A_THREAD:
         return _run(kernel, common, columns)
+    threads = min(most_threads, int(rows * work_a_row / _WORTH_A_THREAD))
     cuts = [rows * share // threads for share in range(threads + 1)]
     shares = [[column[start:end] for column in columns] for start, end in pairwise(cuts)]
     # A pool for each call, because one that is kept would hang in a forked process.

@@ -61,6 +61,8 @@ class GpuModel:
         self._simpler: Future[Any] | None = None
         low = np.min([job.vertices.min(axis=0) for job in jobs], axis=0)
         high = np.max([job.vertices.max(axis=0) for job in jobs], axis=0)
+        self.triangles = sum(len(job.faces) for job in jobs)
+        self.is_one_sided: bool | None = None  # not yet known
         self.length = float((high - low).max())
         self.reach = float(np.linalg.norm(np.maximum(-low, high)))
         self.levels = [full := Level(context)]
@@ -77,10 +79,9 @@ class GpuModel:
         if self._simpler is None:
             self._simpler = worker.submit(simplified, self._jobs, DETAILS)
         if len(self.levels) == 1 and (wait or self._simpler.done()):
-            full_size = sum(len(job.faces) for job in self._jobs)
             for rows, faces in self._simpler.result():
                 # A stand-in shares no vertices, so it pays only with far fewer triangles.
-                level = Level(self._context) if len(faces) < 0.4 * full_size else self.levels[0]
+                level = Level(self._context) if len(faces) < 0.4 * self.triangles else self.levels[0]
                 if not level.meshes:
                     level.meshes.append(GpuMesh(level.instances, rows, faces, _FAR_MATERIAL))
                 self.levels.append(level)

@@ -9,6 +9,7 @@ import numpy as np
 from gabarites.loading.model import DrawJob
 from gabarites.overlays.picture import Picture
 from gabarites.overlays.sketch import ERROR_COLOURS
+from gabarites.render.back_faces import hides_its_back_faces
 from gabarites.render.camera import Camera
 from gabarites.render.gpu_models import DETAILS, GpuMesh, GpuModel, Level
 from gabarites.render.programs import Programs, set_uniforms
@@ -17,6 +18,7 @@ from gabarites.scene.store import gabarites_of
 
 # A simpler level is used once its cells are smaller than this many pixels.
 _CELL_PIXELS = 3.0
+_CLOSE_UP = 380  # pixels along a model
 _SOLID_ALPHA, _X_RAY_OPACITY = 0.94, 0.22
 _SHADER_CAPSULES = 16
 _FRAMES_KEPT_UNUSED = 600
@@ -25,6 +27,7 @@ _FRAMES_KEPT_UNUSED = 600
 class _Group(NamedTuple):
     level: Level
     caster: Level  # of its shadow
+    culling: int
     instances: np.ndarray
     depth: float
     capsules: np.ndarray
@@ -62,15 +65,31 @@ class MeshPasses:
                 chosen, level = rows[wanted == index], model.levels[index]
                 # Nobody can tell a far car's shadow from that of a simpler one.
                 caster = model.levels[min(index + (index > 0), len(which) - 1)]
+                culling = moderngl.CULL_FACE * (
+                    index == 0 and not picture.x_ray and self._may_cull(model, pixels)
+                )
                 self._groups.append(
                     _Group(
-                        level, caster, instances[chosen], depths[chosen].mean(), gabarites_of(source).array
+                        level,
+                        caster,
+                        culling,
+                        instances[chosen],
+                        depths[chosen].mean(),
+                        gabarites_of(source).array,
                     )
                 )
         self._groups.sort(key=lambda group: -group.depth)
         self._models = {
             key: kept for key, kept in self._models.items() if self._frame - kept[1] < _FRAMES_KEPT_UNUSED
         }
+
+    def _may_cull(self, model: GpuModel, pixels: np.ndarray) -> bool:
+        """Not close up, where the inside of a cabin shows through its glass."""
+        if not self._quality or pixels.max() > _CLOSE_UP:
+            return False
+        if model.is_one_sided is None:
+            model.is_one_sided = hides_its_back_faces(self._programs, model)
+        return model.is_one_sided
 
     def draw_flat(self, view_projection: np.ndarray, ink: tuple[float, ...] | None = None) -> None:
         """With no ink, as shadows."""
@@ -79,6 +98,9 @@ class MeshPasses:
         for group in self._groups:
             level = group.level if ink else group.caster
             level.load(group.instances)
+            self._programs.context.enable_only(
+                moderngl.DEPTH_TEST | (moderngl.BLEND if ink else group.culling)
+            )
             for mesh in level.meshes:
                 mesh.draw(program, len(group.instances))
 
@@ -86,6 +108,9 @@ class MeshPasses:
         """Opaque surfaces near to far, or blended ones far to near."""
         ready: set[int] = set()
         for group in self._groups if blended else reversed(self._groups):
+            self._programs.context.enable_only(
+                moderngl.DEPTH_TEST | (moderngl.BLEND if blended else group.culling)
+            )
             shows_error = picture.error_range is not None and len(group.capsules) > 0
             for mesh in group.level.meshes:
                 switches = ("ERROR",) if shows_error else _switches(mesh)

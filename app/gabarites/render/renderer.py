@@ -66,7 +66,6 @@ class Renderer:
             self._draw_table(picture.table, uniforms)
 
         _write_depth(target, False)
-        context.enable_only(moderngl.BLEND | moderngl.DEPTH_TEST)
         context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ONE, moderngl.ONE
         self._meshes.draw_shaded(picture, uniforms, blended=True)
         if picture.wireframe:
@@ -88,7 +87,6 @@ class Renderer:
         )
         self._shadow_target.use()
         self._shadow_target.clear()
-        self.context.enable_only(moderngl.DEPTH_TEST)
         if not (picture.x_ray or camera.is_orthographic):
             self._meshes.draw_flat(light)
         self._shadow_map.use(0)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from gabarites.scene.subject import SceneSubj
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Contacts:
     """One row for each colliding pair: its deepest contact."""
 
@@ -51,7 +51,7 @@ class Resolution:
     max_depth: float  # metres of overlap left
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class StepEvents:
     """The contacts that began in a step, earliest first, and those that ended."""
 
