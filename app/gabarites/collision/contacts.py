@@ -160,7 +160,15 @@ def _candidates(
 ) -> tuple[Ints, Floats, Floats, Floats]:
     """The sorted pairs whose boxes overlap, and room for their contacts."""
     pairs = sort_pairs(overlapping_pairs(boxes_around(shapes, bodies, axes, margin)), len(axes))
-    return pairs, np.empty(len(pairs)), np.empty((len(pairs), 3)), np.empty((len(pairs), 3))
+    # One block, as large as the frame's other arrays together; the spare part is never touched. glibc
+    # keeps twice its largest freed block, so a big frame is spared thousands of page faults.
+    count, room = len(pairs), np.empty(7 * len(pairs) + 12 * len(axes))
+    return (
+        pairs,
+        room[:count],
+        room[count : 4 * count].reshape(count, 3),
+        room[4 * count : 7 * count].reshape(count, 3),
+    )
 
 
 def find_contacts(shapes: Shapes, bodies: Bodies, margin: float) -> list[NDArray[Any]]:
