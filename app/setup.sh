@@ -61,7 +61,7 @@ make_environment() {
         "$python" -m venv "$VENV" >&2 || { say "Python cannot make environments. Run: sudo apt-get install python3-venv"; exit 2; }
         PATH=$VENV/bin:$VENV/Scripts:$PATH python -m pip install --quiet --disable-pip-version-check --editable "$ROOT$1" >&2 ||
             { say "pip could not install the dependencies; its reason is above"; exit 2; }
-        echo "$wanted" >"$stamp"
+        echo "$wanted" | tee "$stamp" >"$VENV/installed"
     fi
     export PATH=$VENV/bin:$VENV/Scripts:$PATH
 }

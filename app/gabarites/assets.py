@@ -11,5 +11,5 @@ BUILT_IN = "builtin:"
 
 
 def built_in_or(name: str, folder: Path) -> Path:
-    """`builtin:sedan.obj` is one of our models, wherever we are installed; other names start from `folder`."""
+    """`builtin:sedan.obj` is a model of ours, wherever it is installed; other names start from `folder`."""
     return MODELS / name.removeprefix(BUILT_IN) if name.startswith(BUILT_IN) else folder / name

@@ -79,8 +79,8 @@ class TheApp:
             while interface.is_open:
                 elapsed, last = time.monotonic() - last, time.monotonic()
                 self.draw_frame(elapsed)
-                self._frame_seconds += (time.monotonic() - last - self._frame_seconds) / 8
                 interface.window.present()
+                self._frame_seconds += (time.monotonic() - last - self._frame_seconds) / 8
                 if bench.failure:
                     raise bench.failure
                 # A still picture need not burn a processor that a fit or a compile could use.

@@ -26,7 +26,9 @@ void main() {
 }"""
 LIT = """#version 330
 uniform sampler2DShadow map; in vec3 n, place; out vec4 colour;
-void main() { colour = vec4(vec3(0.3 + 0.6 * max(dot(normalize(n), vec3(.27, .63, .72)), 0) * texture(map, place)), 1); }"""
+void main() {
+    colour = vec4(vec3(0.3 + 0.6 * max(dot(normalize(n), vec3(.27, .63, .72)), 0) * texture(map, place)), 1);
+}"""
 
 
 class BareDraw:

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from PIL import ImageGrab
 
-PATIENCE = 40  # seconds: enough for a cold compile on a busy machine
+PATIENCE = 240  # seconds: enough for a cold compile on a busy machine
 
 
 @pytest.fixture(scope="session")

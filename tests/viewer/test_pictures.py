@@ -1,4 +1,4 @@
-"""Pictures against stored ones. GABARITES_NEW_PICTURES=1 stores them anew; a failure leaves a diff in failures/."""
+"""Pictures against stored ones. GABARITES_NEW_PICTURES=1 stores them anew."""
 
 import os
 from dataclasses import replace

@@ -54,9 +54,8 @@ def _list(path: Path, scene: Scene, as_json: bool) -> bool:
     if as_json:
         say_json({"file": str(path), "contacts": contacts})
     else:
-        say(
-            f"{path}: {len(contacts) or 'no'} collision{'s' * (len(contacts) != 1)} among {len(scene)} subjects"
-        )
+        count = f"{len(contacts) or 'no'} collision{'s' * (len(contacts) != 1)}"
+        say(f"{path}: {count} among {len(scene)} subjects")
         for contact in contacts:
             say(
                 "  {a} and {b}: {depth:.3f} m deep at ({:.2f}, {:.2f}, {:.2f})".format(

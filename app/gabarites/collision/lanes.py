@@ -14,7 +14,7 @@ _LANE_ZERO = ir.Constant(ir.VectorType(ir.IntType(32), LANES), [0] * LANES)
 
 @intrinsic
 def overlap_bits(_: Any, columns: Any, first: Any, box: Any) -> Any:
-    """Bit k says whether `box` overlaps column `first + k` of a (6, N) float32 array of low and high corners."""
+    """Bit k says whether `box` overlaps column `first + k` of (6, N) float32 low and high corners."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(signature.args[0])(context, builder, arguments[0])

@@ -20,7 +20,7 @@ class Controls:
 
 
 class Demo:
-    """Whatever changes outside the scene belongs in `state`, as plain data, so that time can be wound back."""
+    """Whatever changes outside the scene belongs in `state`, as plain data, so time can be wound back."""
 
     hint = ""
     drives = False  # whether it reads the arrow keys

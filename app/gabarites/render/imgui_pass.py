@@ -5,7 +5,7 @@ import ctypes
 import moderngl
 from imgui_bundle import imgui
 
-from gabarites.render.programs import Programs, set_uniforms
+from gabarites.render.programs import Programs, confine, set_uniforms
 
 
 class ImguiPass:
@@ -22,10 +22,9 @@ class ImguiPass:
         for texture in imgui.get_platform_io().textures:
             self._update(texture)
         scale = size[0] / data.display_size.x
-        target.viewport = 0, 0, *size
+        confine(target, (0, 0, *size))
         target.use()
         context.enable_only(moderngl.BLEND)
-        context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ONE, moderngl.ONE
         set_uniforms(self._array.program, display=tuple(data.display_size), image=1)
         for commands in data.cmd_lists:
             _copy(

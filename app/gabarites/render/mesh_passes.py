@@ -20,6 +20,7 @@ from gabarites.scene.store import gabarites_of
 _CELL_PIXELS = 3.0
 _CLOSE_UP = 380  # pixels along a model
 _SOLID_ALPHA, _X_RAY_OPACITY = 0.94, 0.22
+_LEAST_GLOSS = 0.15  # without any, a black car is a silhouette
 _SHADER_CAPSULES = 16
 _FRAMES_KEPT_UNUSED = 600
 
@@ -61,7 +62,7 @@ class MeshPasses:
                 model.want_simpler(self._worker, self._wait)
             which = np.array([model.levels.index(level) for level in model.levels])
             wanted = which[np.minimum(wanted, len(which) - 1)]
-            for index in np.flatnonzero(np.bincount(wanted)):
+            for index in np.flatnonzero(np.bincount(wanted)).tolist():
                 chosen, level = rows[wanted == index], model.levels[index]
                 # Nobody can tell a far car's shadow from that of a simpler one.
                 caster = model.levels[min(index + (index > 0), len(which) - 1)]
@@ -143,7 +144,7 @@ def _set_material(
     program: moderngl.Program, mesh: GpuMesh, opacity: float, alphas: tuple[float, float]
 ) -> None:
     material = mesh.material
-    finish = material.specular, min(max(material.shininess, 4), 400), opacity
+    finish = max(material.specular, _LEAST_GLOSS), min(max(material.shininess, 4), 400), opacity
     set_uniforms(program, finish=finish, emissive=tuple(material.emissive), alpha_range=alphas)
     if mesh.texture:
         mesh.texture.use(1)

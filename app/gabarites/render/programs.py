@@ -45,6 +45,10 @@ def binding(
     return buffer, f"{formats}/{per}", *used
 
 
+def confine(target: moderngl.Framebuffer, viewport: tuple[int, int, int, int]) -> None:
+    target.viewport = target.scissor = viewport
+
+
 def refill(buffer: moderngl.Buffer, rows: np.ndarray) -> None:
     data = np.ascontiguousarray(rows, np.float32)
     buffer.orphan(max(data.nbytes, 4))

@@ -10,7 +10,7 @@ from gabarites.geometry.transforms import look_at, orthographic
 from gabarites.overlays.picture import Picture
 from gabarites.render.camera import Camera
 from gabarites.render.mesh_passes import MeshPasses
-from gabarites.render.programs import Programs, set_uniforms
+from gabarites.render.programs import Programs, confine, set_uniforms
 from gabarites.render.sketch_pass import BOX_TRIANGLES, SketchPass
 from gabarites.scene.bounds import CORNERS
 
@@ -31,6 +31,8 @@ class Renderer:
     def __init__(self, context: moderngl.Context, for_stills: bool) -> None:
         self.context, self.programs = context, Programs(context)
         context.gc_mode = "context_gc"
+        # Alpha only adds up, so that a compositor never sees through the window.
+        context.blend_func = *moderngl.DEFAULT_BLENDING, moderngl.ONE, moderngl.ONE  # type: ignore[assignment]
         quick = is_software(context) and not for_stills
         side = 1024 if quick else 2048
         self._shadow_map = context.depth_texture((side, side))
@@ -57,8 +59,8 @@ class Renderer:
         uniforms.update(view_projection=view_projection, eye=eye, sun=sun)
 
         x, y, width, tall = (round(side * scale) for side in camera.rect)
-        target.viewport = viewport = x, height - y - tall, width, tall
-        target.scissor = viewport  # type: ignore[assignment]
+        viewport = x, height - y - tall, width, tall
+        confine(target, viewport)
         _write_depth(target, True)
         target.clear(*BACKGROUND, 1.0, viewport=viewport)
         self._meshes.draw_shaded(picture, uniforms, blended=False)
@@ -66,7 +68,6 @@ class Renderer:
             self._draw_table(picture.table, uniforms)
 
         _write_depth(target, False)
-        context.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ONE, moderngl.ONE
         self._meshes.draw_shaded(picture, uniforms, blended=True)
         if picture.wireframe:
             # Drawn a little nearer, or the faces would hide their own edges.

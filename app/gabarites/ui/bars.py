@@ -68,7 +68,8 @@ def draw_menu_bar(ui: Interface, contacts: int, frame_seconds: float) -> None:
                 )[0]:
                     board.due.append(partial(ui.filing.restart, demo, bench.stage.request.seed))
             imgui.end_menu()
-        counts = f"Subjects {len(bench.scene):,}     Collisions {contacts:,}     Frame {1000 * frame_seconds:.0f} ms"
+        counts = f"Subjects {len(bench.scene):,}     Collisions {contacts:,}"
+        counts += f"     Frame {1000 * frame_seconds:.0f} ms"
         imgui.set_cursor_pos_x(imgui.get_window_width() - imgui.calc_text_size(counts).x - 18)
         imgui.text_disabled(counts)
         imgui.end_main_menu_bar()

@@ -13,6 +13,7 @@ from gabarites.render.captions import draw_captions
 from gabarites.render.image_files import save_images
 from gabarites.render.imgui_pass import ImguiPass
 from gabarites.render.offscreen import read_image
+from gabarites.render.programs import confine
 from gabarites.render.renderer import Renderer
 from gabarites.ui.bars import draw_menu_bar, draw_notices, draw_time_bar
 from gabarites.ui.commands import CommandBoard, build_commands
@@ -99,7 +100,7 @@ class Interface:
 
     def draw_views(self, views: list[tuple[Picture, Camera]]) -> None:
         screen, (width, height) = self.window.context.screen, self.window.pixels
-        screen.scissor = screen.viewport = 0, 0, width, height
+        confine(screen, (0, 0, width, height))
         if len(views) > 1:
             screen.clear(0.105, 0.115, 0.14, 1)
         for picture, camera in views:

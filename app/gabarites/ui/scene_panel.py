@@ -107,7 +107,7 @@ def _pair_section(ui: Interface) -> None:
     pair = ui.bench.pair
     if pair is None:
         return
-    imgui.separator_text(f"{as_label(pair.second.name)} and {as_label(pair.first.name)}")
+    imgui.separator_text(f"{as_label(pair.first.name)} and {as_label(pair.second.name)}")
     imgui.push_font(None, 1.4 * FONT_SIZE)
     paragraph(pair.verdict.capitalize(), VERDICT_COLOURS[pair.verdict])
     imgui.pop_font()

@@ -52,7 +52,7 @@ def _open(size: tuple[int, int]) -> Any:
         try:
             window = GlfwWindow(title="Gabarites", size=size, samples=0, visible=False)
             if not is_software(window.ctx):
-                # Only a context can say whether multisampling is affordable, and only a new window can have it.
+                # Only a context can say if multisampling is affordable, and only a new window can have it.
                 glfw.destroy_window(window._window)
                 window = GlfwWindow(title="Gabarites", size=size, samples=4, visible=False)
         except Exception as error:  # glcontext raises nothing narrower

@@ -37,7 +37,7 @@ def _room_for(stage: Stage) -> int:
 
 
 class Undo:
-    """`layout` names the present arrangement of subjects, so that undoing back to a saved one is no change."""
+    """`layout` names the arrangement of subjects, so that undoing back to a saved one is no change."""
 
     def __init__(self, stage: Stage) -> None:
         self._stage = stage

@@ -42,7 +42,7 @@ class _Job(NamedTuple):
 
 
 class Jobs:
-    """With no window to keep alive, `in_background` is false: work is done at once, and its errors are raised."""
+    """With no window, `in_background` is false: work is done at once, and its errors are raised."""
 
     def __init__(self, notices: Notices, in_background: bool) -> None:
         self._notices, self.in_background = notices, in_background

@@ -15,14 +15,11 @@ from gabarites.workbench.bench import COMPARE, Workbench
 
 
 def error_range(models: list[Model]) -> float:
-    """A round number of metres that suits these fits: snug capsules stray far less than enclosing ones."""
-    reach = max(
-        (
-            model.gabarites.box.size.max() * (0.03 if model._options.fit == "snug" else 0.1)
-            for model in models
-        ),
-        default=0.5,
-    )
+    """A round number of metres that suits these fits: one enclosing capsule strays far more than the rest."""
+    reach = 0.0
+    for model in models:
+        is_loose = model._options.fit != "snug" and len(model.gabarites.array) == 1
+        reach = max(reach, model.gabarites.box.size.max() * (0.09 if is_loose else 0.03))
     return next(
         (metres for metres in (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2) if metres >= reach), round(reach)
     )
