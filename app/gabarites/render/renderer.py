@@ -32,7 +32,8 @@ class Renderer:
         self.context, self.programs = context, Programs(context)
         context.gc_mode = "context_gc"
         # Alpha only adds up, so that a compositor never sees through the window.
-        context.blend_func = *moderngl.DEFAULT_BLENDING, moderngl.ONE, moderngl.ONE  # type: ignore[assignment]
+        over = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
+        context.blend_func = *over, moderngl.ONE, moderngl.ONE  # type: ignore[assignment]
         quick = is_software(context) and not for_stills
         side = 1024 if quick else 2048
         self._shadow_map = context.depth_texture((side, side))
