@@ -56,6 +56,11 @@ def test_two_kenney_sedans_are_a_phantom_hit(shared, tmp_path, capsys):
     assert (pair["verdict"], pair["mesh_distance"]) == ("phantom hit", pytest.approx(0.1, abs=1e-6))
 
 
+def test_a_built_in_model_is_exported_under_its_own_name(tmp_path):
+    assert main(["fit", "builtin:sedan.obj", "-o", str(tmp_path)]) == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["sedan.json"]
+
+
 def test_a_bad_scene_does_not_stop_the_next(tmp_path, capsys):
     assert main(["check", "none.toml", scene_file(tmp_path, 9), "--json"]) == 2
     first, second = map(json.loads, capsys.readouterr().out.splitlines())

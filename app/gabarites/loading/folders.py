@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from gabarites.assets import built_in_or
+
 MODEL_SUFFIXES = (".obj", ".glb", ".gltf", ".stl", ".ply")
 
 
@@ -12,7 +14,8 @@ def models_in(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
 
     Files pass through, and so does a folder with no models, so that loading it can say what is wrong.
     """
-    return [model for path in map(Path, paths) for model in _models_under(path) or [path]]
+    named = [built_in_or(os.fspath(path), Path()) for path in paths]
+    return [model for path in named for model in _models_under(path) or [path]]
 
 
 def _models_under(folder: Path) -> list[Path]:
