@@ -1,3 +1,5 @@
+from dataclasses import asdict
+
 import fcl
 import mujoco
 import numpy as np
@@ -59,7 +61,7 @@ def test_a_thousand_on_one_spot_lose_no_contact_on_any_number_of_threads(monkeyp
         results.append(scene.check_collisions())
     assert np.array_equal(results[0].pairs, np.transpose(np.triu_indices(1000, 1)))
     np.testing.assert_allclose(results[0].depth, 2 * stage.RADIUS)
-    for name, column in vars(results[0]).items():
+    for name, column in asdict(results[0]).items():
         assert np.array_equal(column, getattr(results[1], name))
 
 
