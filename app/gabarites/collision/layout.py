@@ -77,6 +77,12 @@ def is_box(shapes: Shapes, shape: int) -> bool:
 
 
 @inlined
+def are_single(shapes: Shapes, first: int, second: int) -> bool:
+    """Whether each is one capsule, and so the same as its principal-axis capsule."""
+    return shapes.rows[unsigned(first), CAPSULE_COUNT] * shapes.rows[unsigned(second), CAPSULE_COUNT] == 1
+
+
+@inlined
 def pieces(shapes: Shapes, shape: int) -> tuple[int, int]:
     """The range of a shape's capsule rows. A solid box is the single piece -1."""
     first, count = int(shapes.rows[shape, FIRST_CAPSULE]), int(shapes.rows[shape, CAPSULE_COUNT])

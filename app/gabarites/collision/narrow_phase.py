@@ -7,10 +7,10 @@ from gabarites.collision.capsule_sets import closest_capsules
 from gabarites.collision.layout import (
     BOX_CENTRE,
     BOX_HALF,
-    CAPSULE_COUNT,
     Bodies,
     Pose,
     Shapes,
+    are_single,
     box_turn,
     is_box,
     pieces,
@@ -124,25 +124,23 @@ def shapes_touch(shapes: Shapes, first: int, first_pose: Pose, second: int, seco
 
 
 @inlined
+def axes_touch(shapes: Shapes, first: int, a: Pose, second: int, b: Pose) -> Touch:
+    """Of the principal-axis capsules, which are never further apart than the shapes."""
+    rows, one, other = shapes.rows, unsigned(first), unsigned(second)
+    p, q = vector_at(rows, one, 0), vector_at(rows, other, 0)
+    u = rotate(a[1], subtract(vector_at(rows, one, 3), p))
+    v = rotate(b[1], subtract(vector_at(rows, other, 3), q))
+    p, q = add(a[0], rotate(a[1], p)), add(b[0], rotate(b[1], q))
+    return segments_touch(p, u, rows[one, 6], q, v, rows[other, 6])
+
+
+@inlined
 def bodies_touch(shapes: Shapes, bodies: Bodies, i: int, j: int) -> Touch:
     """`shapes_touch` for hot loops: two single capsules are spared the cost of its calls."""
-    first, a, second, b = (
-        bodies.shape[unsigned(i)],
-        pose_of(bodies, i),
-        bodies.shape[unsigned(j)],
-        pose_of(bodies, j),
-    )
-    rows, one, other = shapes.rows, unsigned(first), unsigned(second)
-    if rows[one, CAPSULE_COUNT] * rows[other, CAPSULE_COUNT] != 1:
-        return shapes_touch(shapes, first, a, second, b)
-    p, q = vector_at(rows, one, 0), vector_at(rows, other, 0)
-    u, v = (
-        rotate(a[1], subtract(vector_at(rows, one, 3), p)),
-        rotate(b[1], subtract(vector_at(rows, other, 3), q)),
-    )
-    return segments_touch(
-        add(a[0], rotate(a[1], p)), u, rows[one, 6], add(b[0], rotate(b[1], q)), v, rows[other, 6]
-    )
+    first, second = bodies.shape[unsigned(i)], bodies.shape[unsigned(j)]
+    if are_single(shapes, first, second):
+        return axes_touch(shapes, first, pose_of(bodies, i), second, pose_of(bodies, j))
+    return shapes_touch(shapes, first, pose_of(bodies, i), second, pose_of(bodies, j))
 
 
 @subroutine

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.collision.impacts import first_impact, most_travel, path_of, pose_at
+from gabarites.collision.impacts import Path, first_impact, most_closing, most_travel, path_of, pose_at
 from gabarites.collision.layout import (
     REACH,
     STATIC,
@@ -17,10 +17,18 @@ from gabarites.collision.layout import (
     Bodies,
     Edges,
     Shapes,
+    are_single,
     are_solid,
     may_collide,
 )
-from gabarites.collision.narrow_phase import Touch, clearance, contact_point, shapes_touch
+from gabarites.collision.narrow_phase import (
+    Touch,
+    axes_touch,
+    clearance,
+    contact_point,
+    furthest_point,
+    shapes_touch,
+)
 from gabarites.collision.responses import (
     Drive,
     block,
@@ -34,9 +42,13 @@ from gabarites.compiling import inlined, kernel, subroutine
 from gabarites.geometry.vectors import (
     Floats,
     Ints,
+    Vector,
     along,
+    dot,
     put_quaternion,
     put_vector,
+    scaled,
+    subtract,
     vector_at,
 )
 
@@ -99,15 +111,28 @@ def _dequeue(queue: Floats, size: int) -> None:
         row, child = child, 2 * child + 1
 
 
+@inlined
+def _stay_apart(step: _Step, first: Path, second: Path, room: float, normal: Vector, now: float) -> bool:
+    """Whether a slab this thick between the two is still there at the end of the step."""
+    return room > 1e-6 + max(most_closing(step.shapes, first, second, normal), 0.0) * (step.end - now)
+
+
 @subroutine
 def _foresee(step: _Step, size: int, i: int, j: int, now: float) -> int:
     """Queues the next touch of a pair, if it has one in this step."""
     shapes = step.shapes
     first, second = path_of(step.bodies, step.motion, i), path_of(step.bodies, step.motion, j)
     travel = most_travel(shapes, first, second, step.end - now)
-    touch = shapes_touch(shapes, first.shape, pose_at(first, now), second.shape, pose_at(second, now))
-    if clearance(touch) > travel:
+    a, b = pose_at(first, now), pose_at(second, now)
+    touch = axes_touch(shapes, first.shape, a, second.shape, b)
+    if _stay_apart(step, first, second, clearance(touch), touch.normal, now):
         return size
+    if not are_single(shapes, first.shape, second.shape):
+        touch = shapes_touch(shapes, first.shape, a, second.shape, b)
+        behind = furthest_point(shapes, second.shape, b, scaled(touch.normal, -1.0))
+        room = dot(subtract(behind, furthest_point(shapes, first.shape, a, touch.normal)), touch.normal)
+        if clearance(touch) > travel or _stay_apart(step, first, second, room, touch.normal, now):
+            return size
     thickness = shapes.rows[first.shape, THICKNESS] + shapes.rows[second.shape, THICKNESS]
     is_jammed = clearance(touch) < -_JAMMED * thickness and travel > 0.0
     is_fast = are_solid(step.bodies, i, j) and (travel > _FAST * thickness or is_jammed)
