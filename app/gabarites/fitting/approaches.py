@@ -50,10 +50,10 @@ def training_approaches(vertices: Floats, faces: Ints) -> tuple[Approaches, Appr
     turns, attitudes = plan_approaches(random, _HEADINGS, _TUMBLES, _OFF_CENTRE + _CENTRED)
     maps = DepthMaps.draw(vertices, faces, turns, _PIXELS)
     girth = np.sort(np.ptp(vertices, axis=0))[:2].mean()
-    offsets = random.normal(size=(len(attitudes) // 2, 2, 2)) * _SPREAD * girth
-    shifts = np.rint(offsets.reshape(-1, 2) / maps.pixel).astype(np.int64)
+    aims = random.normal(size=(len(attitudes) // 2, 2, 2)) * _SPREAD * girth
+    shifts = np.rint(aims.reshape(-1, 2) / maps.pixel).astype(np.int64)
     shifts[_OFF_CENTRE:] = 0
-    offsets, touches = shifts * maps.pixel, maps.first_touches(attitudes, shifts)
+    offsets, touches = shifts.astype(np.float64) * maps.pixel, maps.first_touches(attitudes, shifts)
     off_centre, centred = (
         Approaches(turns, attitudes[rows], offsets[rows], touches[rows])
         for rows in (slice(_OFF_CENTRE), slice(_OFF_CENTRE, None))

@@ -23,7 +23,7 @@ class Mirrors:
     def symmetry(self, normal: Floats) -> float:
         """The share of the surface, 0 to 1, that has a mirror image across a plane with this normal."""
         heights = self._vertices @ normal
-        offsets = self._centre @ normal, (heights.min() + heights.max()) / 2, self._refit(normal)[1]
+        offsets = float(self._centre @ normal), (heights.min() + heights.max()) / 2, self._refit(normal)[1]
         distinct = {round(offset / self._size, 3): offset for offset in offsets}
         return max(self._share_mirrored(normal, offset) for offset in distinct.values())
 
@@ -50,7 +50,7 @@ class Mirrors:
     def _refit(self, normal: Floats, offset: float | None = None) -> tuple[Floats, float, float]:
         """One step of ICP: pairs each vertex with that nearest its image, and fits the closer pairs."""
         points = thinned(self._vertices, _PROBES)
-        images = _mirrored(points, normal, self._centre @ normal if offset is None else offset)
+        images = _mirrored(points, normal, float(self._centre @ normal) if offset is None else offset)
         apart, nearest = self._vertex_tree.query(images)
         residual = float(np.median(apart))
         close = apart <= 1.5 * residual + 1e-9 * self._size

@@ -67,7 +67,7 @@ class _Reader:
             self._refuse(lines[sizes.argmin()], "a face's corners must be whole numbers, such as 7 or 7/2/5")
         if len(sizes):
             where = f"{self._path}, line {lines[sizes.argmax()]}"
-            limits.check_count(where, sizes.max(), limits.CORNERS_IN_A_FACE, "corners in one face")
+            limits.check_count(where, int(sizes.max()), limits.CORNERS_IN_A_FACE, "corners in one face")
         self._faces += len(sizes)
         self._triangles += int(np.maximum(sizes - 2, 0).sum())
         limits.check_count(self._path, self._triangles, limits.TRIANGLES, "triangles")

@@ -50,7 +50,7 @@ def read_ply(path: Path, findings: Findings) -> list[Piece]:
         raise GabaritesError(f"{path}: no faces" + ("; a point cloud must be meshed first" if vertex else ""))
     corners, sizes = polygons.values.astype(np.int32), polygons.sizes
     check_indices(path, corners, len(vertices))
-    limits.check_count(path, sizes.max(), limits.CORNERS_IN_A_FACE, "corners in one face")
+    limits.check_count(path, int(sizes.max()), limits.CORNERS_IN_A_FACE, "corners in one face")
     proper = np.flatnonzero(np.repeat(sizes >= 3, sizes))
     triangles = proper[triangulate(vertices, corners[proper], sizes[sizes >= 3])]
 
