@@ -84,7 +84,8 @@ class TheApp:
                 if bench.failure:
                     raise bench.failure
                 # A still picture need not burn a processor that a fit or a compile could use.
-                is_still = bench.playback.paused or bench.playback.at_rest or not bench.is_ready
+                is_still = bench.playback.paused or bench.playback.at_rest or bench.mode == MODEL
+                is_still |= not bench.is_ready
                 if is_still and time.monotonic() - interface.window.last_event > 0.5:
                     interface.window.rest(0.1)
         finally:
@@ -97,7 +98,8 @@ class TheApp:
         bench.poll()
         if interface:
             interface.read_input(dt)
-        if bench.is_ready:
+        # Time stands still for the inspector, or a demo could destroy the car in it.
+        if bench.is_ready and bench.mode != MODEL:
             bench.playback.advance(dt)
         if self._framed != (framing := (bench.scene.table or bench.scene, bench.stage.request.demo)):
             self._framed = framing
@@ -107,10 +109,11 @@ class TheApp:
 
         if interface is None:
             return self._still_renderer().draw(scene_picture(bench, contacts), self._camera)
-        if bench.mode == MODEL and bench.model:
-            interface.draw_views(interface.model_view.pictures(bench.model))
-        else:
-            interface.draw_views([(scene_picture(bench, contacts), self._camera)])
+        with bench.notices.reporting("Drawing"):
+            if bench.mode == MODEL and bench.model:
+                interface.draw_views(interface.model_view.pictures(bench.model))
+            else:
+                interface.draw_views([(scene_picture(bench, contacts), self._camera)])
         interface.draw_panels(len(contacts or ()), self._frame_seconds)
         return None
 

@@ -7,6 +7,7 @@ from PIL import Image
 from gabarites.assets import MODELS
 
 EMPTY_SPOT = 40, 60
+FILE_MENU, POSITION_X, ADD_CAPSULE = (30, 11), (832, 152), (774, 420)
 
 
 def tinted(image, red_over_green):
@@ -127,6 +128,28 @@ def test_add_duplicate_pin_lift_and_delete(open_viewer, tmp_path):
     assert list(viewer.press("w", "ctrl+d", "k", "b", "n")["poses"]) == ["van", "van-2", "box", "van-3"]
     assert list(viewer.press("Delete", "ctrl+s")["poses"]) == ["van", "van-2", "box"]
     assert (tmp_path / "empty.toml").read_text().count("static = true") == 2
+    viewer.quit()
+
+
+def test_typed_numbers_escape_and_a_new_capsule(open_viewer, tmp_path):
+    (tmp_path / "one.toml").write_text('version = 1\n[[subject]]\nmodel = "builtin:van.obj"\n')
+    viewer = open_viewer("one.toml")
+    viewer.click(*viewer.settle()["on_screen"]["van"])
+    for key, x in (("Escape", 0), ("Return", 12.5)):
+        viewer.send("keydown", "ctrl")
+        viewer.click(*POSITION_X)
+        viewer.send("keyup", "ctrl")
+        viewer.send("type", "12.5")
+        assert viewer.settle()["poses"]["van"][0] == 0
+        assert viewer.press(key)["poses"]["van"][0] == x
+
+    # Escape closes the menu, and nothing else; so the next key is heard.
+    viewer.click(*FILE_MENU)
+    assert viewer.press("Escape")["selected"] == "van"
+    before = viewer.press("m")
+    added = viewer.click(*ADD_CAPSULE)
+    assert len(added["capsules"]) == 3 and added["handles"] != before["handles"]
+    assert not viewer.press("ctrl+z", "ctrl+z")["unsaved"]
     viewer.quit()
 
 

@@ -1,5 +1,6 @@
 """What the viewer asks of a demo."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +28,7 @@ class Demo:
     fires = False
     pitch: float | None = None  # how steeply to look down on it, in degrees
     state: Any = None
+    cars: Sequence[Model] = ()  # the models it was given, which the viewer keeps up with refits
     focus: SceneSubj | None = None  # selected at the start
 
     def __init__(self, scene: Scene) -> None:

@@ -22,6 +22,10 @@ class _State:
     bursts: list[tuple[float, np.ndarray]] = field(default_factory=list)
 
 
+class _Shell(SceneSubj):
+    """Known by its class, since a refit gives it another model."""
+
+
 class Tank(Demo):
     hint = "Arrow keys drive the tank, and Enter fires"
     drives = fires = True
@@ -29,18 +33,19 @@ class Tank(Demo):
     def __init__(self, cars: Sequence[Model], paints: np.ndarray, random: np.random.Generator) -> None:
         self._range = max(15, len(paints) * max(car.gabarites.box.size[2] for car in cars) / 6)
         super().__init__(Scene(table=(2.9 * self._range, 2.5 * self._range)))
-        self.state = _State()
+        self.state, self.cars = _State(), cars
         self._shell = prop("shell")
         self.tank = self.scene.add(prop("tank", "classic"), yaw=random.uniform(0, 360), name="tank")
         self.tank.mass = 30
         self._targets = []
         for number, paint in enumerate(paints):
             place = heading(360 * number / len(paints)) * (1.15, 0, 1) * self._range * random.uniform(0.8, 1)
-            self._targets.append((cars[number % len(cars)], place, random.uniform(0, 360), paint))
+            self._targets.append((number % len(cars), place, random.uniform(0, 360), paint))
         self._set_up_targets()
 
     def _set_up_targets(self) -> None:
-        for model, place, yaw, paint in self._targets:
+        for number, place, yaw, paint in self._targets:
+            model = self.cars[number]
             self.scene.add(model, place, yaw, paint=paint, name=model.name)
         self.scene.resolve()
 
@@ -53,14 +58,14 @@ class Tank(Demo):
             self._command(controls if state.taken_over else self._autopilot())
         self.scene.step(dt)
         for subject in self.scene.subjects:
-            if subject.model is self._shell and np.abs(subject.position).max() > 2 * self._range:
+            if isinstance(subject, _Shell) and np.abs(subject.position).max() > 2 * self._range:
                 self.scene.remove(subject)
         if len(self.scene) == self.tank.alive and not state.bursts:
             self._set_up_targets()
 
     def _autopilot(self) -> Controls:
         targets = [
-            s.position for s in self.scene.subjects if s is not self.tank and s.model is not self._shell
+            s.position for s in self.scene.subjects if s is not self.tank and not isinstance(s, _Shell)
         ]
         if not targets:
             return Controls()
@@ -77,7 +82,7 @@ class Tank(Demo):
         if controls.fire and self.state.time >= self.state.loaded_at:
             self.state.loaded_at = self.state.time + _RELOAD
             muzzle = self.tank.position + forward * _MUZZLE_AHEAD + (0, _MUZZLE_HEIGHT, 0)
-            shell = self.scene.add(self._shell, muzzle, self.tank.yaw, name="shell")
+            shell = self.scene.add(self._shell, muzzle, self.tank.yaw, name="shell", kind=_Shell)
             # Aimed a little down, or it would fly over a low car.
             shell.velocity = (forward + (0, (_AIM_HEIGHT - _MUZZLE_HEIGHT) / self._range, 0)) * _MUZZLE_SPEED
             shell.reaction = "sensor"
@@ -101,7 +106,7 @@ class Tank(Demo):
     def sparks(self) -> np.ndarray:
         rows = []
         for subject in self.scene.subjects:
-            if subject.model is self._shell:
+            if isinstance(subject, _Shell):
                 rows += [
                     [*subject.position - subject.velocity * k / 350, 0.2 - k / 70, 1, 0.8, 0.3, 1]
                     for k in range(10)

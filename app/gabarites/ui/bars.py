@@ -61,7 +61,7 @@ def draw_menu_bar(ui: Interface, contacts: int, frame_seconds: float) -> None:
             if imgui.begin_menu(title):
                 board.menu_items(*names)
                 imgui.end_menu()
-        if imgui.begin_menu("Demos"):
+        if imgui.begin_menu("Demos", bench.is_ready):
             for demo in (None, *DEMOS):
                 if imgui.menu_item(
                     (demo or "dropped cars").capitalize(), "", demo == bench.stage.request.demo
@@ -97,11 +97,8 @@ def draw_time_bar(ui: Interface, rect: Rect) -> None:
 
 def draw_notices(ui: Interface, view: Rect) -> None:
     now, bench = time.monotonic(), ui.bench
-    lines = [
-        (n.text, _NOTICES[n.level][1])
-        for n in list(bench.notices.recent)
-        if now - n.time < _NOTICES[n.level][0]
-    ]
+    fresh = [n for n in list(bench.notices.recent) if now - n.time < _NOTICES[n.level][0]]
+    lines = list(dict.fromkeys((n.text, _NOTICES[n.level][1]) for n in fresh))
     if bench.jobs.label or (ui.is_compiling and bench.selected):
         lines.append(((bench.jobs.label or "Preparing") + "." * (1 + int(3 * now) % 3), None))
         if ui.is_compiling:

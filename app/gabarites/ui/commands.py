@@ -85,10 +85,10 @@ class CommandBoard:
                 self.due.append(command.run)
 
 
-def refit(bench: Workbench, change: Callable[[LoadOptions], LoadOptions]) -> None:
+def refit(bench: Workbench, change: Callable[[LoadOptions], LoadOptions], keep_edits: bool = True) -> None:
     """The inspected model, or in a scene all of them."""
     models = [bench.model] if bench.mode == MODEL and bench.model else bench.stage.cars or bench.models
-    editing.revise(bench, models, change)
+    editing.revise(bench, models, change, keep_edits)
 
 
 def with_fit(fit: str, options: LoadOptions) -> LoadOptions:
@@ -128,7 +128,7 @@ def build_commands(ui: Interface) -> dict[str, Command]:
             key,
             lambda: bench.selected and run(bench, bench.selected),
             is_on,
-            lambda: bench.selected and bench.mode != MODEL,
+            lambda: in_scene() and bench.selected,
         )
 
     def gizmo(label: str, key: str, kind: im_guizmo.OPERATION) -> Command:
@@ -143,6 +143,9 @@ def build_commands(ui: Interface) -> dict[str, Command]:
 
     def next_fit(options: LoadOptions) -> LoadOptions:
         return with_fit(FITS[(FITS.index(options.fit or FITS[0]) + 1) % len(FITS)], options)
+
+    def in_scene() -> bool:
+        return bench.is_ready and bench.mode != MODEL
 
     def step() -> None:
         bench.playback.paused = True
@@ -167,13 +170,13 @@ def build_commands(ui: Interface) -> dict[str, Command]:
             "Add car",
             "N",
             lambda: editing.add(bench, [bench.model], view.spot_for_new()) if bench.model else None,
-            is_enabled=lambda: bench.model,
+            is_enabled=lambda: in_scene() and bench.model,
         ),
         "add box": Command(
             "Add box",
             "B",
             lambda: editing.add(bench, [editing.OBSTACLE], view.spot_for_new()),
-            is_enabled=lambda: bench.is_ready,
+            is_enabled=in_scene,
         ),
         "duplicate": on_selected("Duplicate", "Ctrl+D", editing.duplicate),
         "delete": on_selected("Delete", "Del", editing.delete),
@@ -193,7 +196,10 @@ def build_commands(ui: Interface) -> dict[str, Command]:
         "fewer": recount("Fewer", "[", -1),
         "more": recount("More", "]", 1),
         "drop": Command(
-            "Drop", "Space", lambda: filing.restart(bench.stage.request.demo, bench.stage.request.seed + 1)
+            "Drop",
+            "Space",
+            lambda: filing.restart(bench.stage.request.demo, bench.stage.request.seed + 1),
+            is_enabled=in_scene,
         ),
         "resolve": Command(
             "Resolve",
@@ -203,6 +209,6 @@ def build_commands(ui: Interface) -> dict[str, Command]:
             lambda: not bench.stage.demo,
         ),
         "pause": toggle("Pause", "P", lambda: bench.playback, "paused"),
-        "step": Command("Step", ".", step),
+        "step": Command("Step", ".", step, is_enabled=in_scene),
         "slow": toggle("Slow", "T", lambda: bench.playback, "slow"),
     }

@@ -68,13 +68,14 @@ class FileDialog:
     _typed: str = field(init=False)
 
     def __post_init__(self) -> None:
+        self._suggested = self.start.name if self.saves else ""
         self._go_to(self.start)
         self._list = lru_cache(1)(self._entries)
 
     def _go_to(self, path: Path) -> None:
         is_folder = os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises on overlong names)
         self._folder, self._wants_focus = path if is_folder else path.parent, True
-        self._typed = "" if is_folder else path.name
+        self._typed = self._suggested if is_folder else path.name
 
     def _entries(self, folder: Path) -> list[tuple[bool, str]]:
         try:

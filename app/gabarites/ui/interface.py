@@ -6,7 +6,7 @@ from functools import partial
 from imgui_bundle import imgui
 
 from gabarites.compiling import announce_compiles
-from gabarites.errors import GabaritesError, plain
+from gabarites.errors import plain
 from gabarites.overlays.picture import Picture
 from gabarites.render.camera import Camera, Rect
 from gabarites.render.captions import draw_captions
@@ -17,6 +17,7 @@ from gabarites.render.programs import confine
 from gabarites.render.renderer import Renderer
 from gabarites.ui.bars import draw_menu_bar, draw_notices, draw_time_bar
 from gabarites.ui.commands import CommandBoard, build_commands
+from gabarites.ui.fields import Fields
 from gabarites.ui.filing import Filing, free_screenshot_name
 from gabarites.ui.model_panel import draw_model_panel
 from gabarites.ui.model_view import ModelView
@@ -24,10 +25,9 @@ from gabarites.ui.scene_panel import draw_compare_panel, draw_scene_panel
 from gabarites.ui.scene_view import SceneView
 from gabarites.ui.widgets import apply_theme, fixed_panel, scene_pen
 from gabarites.ui.window import Window
-from gabarites.workbench import editing
 from gabarites.workbench.bench import COMPARE, MODEL, MODES, SCENE, Workbench
 
-_PANEL_WIDTH, _MENU_HEIGHT, _TIME_HEIGHT = 304, 23, 39
+_PANEL_WIDTH, _MENU_HEIGHT, _TIME_HEIGHT, _TIME_WIDTH = 304, 23, 39, 540
 _PANELS = {SCENE: draw_scene_panel, COMPARE: draw_compare_panel, MODEL: draw_model_panel}
 
 
@@ -40,15 +40,16 @@ class Interface:
         self.scene_view, self.model_view = SceneView(bench, camera), ModelView(bench)
         self.filing = Filing(bench)
         self.board = CommandBoard(build_commands(self))
+        self.fields = Fields(bench, self.board)
         self.is_open = True
         self.wants_screenshot = self.is_compiling = False
         self.count_in_hand: int | None = None
-        self._field_in_hand: int | None = None
         announce_compiles(partial(setattr, self, "is_compiling", True))
 
     @property
     def hears_keys(self) -> bool:
-        return self.filing.dialog is None and not imgui.get_io().want_text_input
+        in_menu = imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
+        return self.filing.dialog is None and not (in_menu or imgui.get_io().want_text_input)
 
     def ask_to_quit(self) -> None:
         self.filing.unless_unsaved(partial(setattr, self, "is_open", False))
@@ -59,14 +60,6 @@ class Interface:
         else:
             self.scene_view.frame_all()
 
-    def edits(self, changed: bool, changes_layout: bool = True) -> bool:
-        """Call after a field. Its first change begins an edit, so one undo takes back the whole drag."""
-        field = round(imgui.get_item_rect_min().y)
-        if changed and field != self._field_in_hand:
-            self._field_in_hand = field
-            self.board.due.append(partial(editing.begin, self.bench, changes_layout))
-        return changed
-
     def read_input(self, seconds: float) -> None:
         bench, window = self.bench, self.window
         window.begin_frame(seconds)
@@ -76,8 +69,7 @@ class Interface:
         )
         self.scene_view.camera.rect = area
         self.is_compiling &= not bench.jobs.idle
-        if not imgui.is_any_item_active():
-            self._field_in_hand = None
+        self.fields.begin_frame()
         if window.take_close_request() and self.filing.dialog is None:
             self.board.due.append(self.ask_to_quit)
         if window.dropped and self.filing.dialog is None:
@@ -89,6 +81,8 @@ class Interface:
         if self.hears_keys and not imgui.is_any_mouse_down():
             for chord in chords:
                 self.board.press(chord)
+        elif self.filing.dialog is None and imgui.Key.escape.value in chords:
+            imgui.internal.close_popups_except_modals()
         due, self.board.due = self.board.due, []
         for action in due:
             self._attempt(action)
@@ -110,11 +104,16 @@ class Interface:
     def draw_panels(self, contacts: int, frame_seconds: float) -> None:
         bench, window, area = self.bench, self.window, self.scene_view.camera.rect
         draw_menu_bar(self, contacts, frame_seconds)
-        draw_time_bar(self, Rect(0, area.y + area.height, area.width, _TIME_HEIGHT))
-        with fixed_panel("side", Rect(area.width, area.y, _PANEL_WIDTH, area.height + _TIME_HEIGHT)):
+        # In a narrow window the time bar runs under the side panel too, or its slider would have no room.
+        is_narrow = area.width < _TIME_WIDTH
+        draw_time_bar(
+            self, Rect(0, area.y + area.height, area.width + _PANEL_WIDTH * is_narrow, _TIME_HEIGHT)
+        )
+        side = Rect(area.width, area.y, _PANEL_WIDTH, area.height + _TIME_HEIGHT * (not is_narrow))
+        with fixed_panel("side", side):
             self.board.grid(3, *MODES)
             if bench.is_ready:
-                _PANELS[bench.mode](self)
+                self._attempt(partial(_PANELS[bench.mode], self))
         draw_notices(self, area)
         self._attempt(self.filing.draw)
         imgui.render()
@@ -135,7 +134,5 @@ class Interface:
         self.bench.notices.add(f"Saved {path}")
 
     def _attempt(self, action: Callable[[], object]) -> None:
-        try:
+        with self.bench.notices.reporting("The window"):
             action()
-        except GabaritesError as error:
-            self.bench.notices.add(error, "error")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from imgui_bundle import imgui
 
+from gabarites.geometry.vectors import Floats
 from gabarites.loading.model import Model
 from gabarites.loading.options import METRES_IN, LoadOptions, axis_name
 from gabarites.overlays.sketch import ORANGE
@@ -76,11 +76,6 @@ def _header(ui: Interface, model: Model) -> None:
 
 def _fit_section(ui: Interface, model: Model) -> None:
     fit_controls(ui)
-    used = len(model.gabarites.array)
-    if model._edited:
-        paragraph("Edited. A new fit replaces the edits.", DIM)
-    elif used < (model._options.capsules or 1):
-        paragraph(f"It uses {used}: more would not help.", DIM)
     errors = ui.bench.findings.errors(model)
     rows = [("Error in cm", "Capsules", "Box", "Hull")]
     for title, field in _ERRORS.items():
@@ -89,18 +84,32 @@ def _fit_section(ui: Interface, model: Model) -> None:
     imgui.push_style_var(imgui.StyleVar_.cell_padding, imgui.ImVec2(2, 1))
     figures("errors", rows, 1.6)
     imgui.pop_style_var()
+    used = len(model.gabarites.array)
+    # Always one line, so that the fields below hold still at the first edit.
+    if model._edited:
+        paragraph("Edited. A new fit replaces the edits.", DIM)
+    elif used < (model._options.capsules or 1):
+        paragraph(f"It uses {used}: more would not help.", DIM)
+    else:
+        paragraph("Drag a dot on the model to edit it.", DIM)
 
 
 def _capsule_section(ui: Interface, model: Model) -> None:
     bench, view, due = ui.bench, ui.model_view, ui.board.due
     rows, index, width = model.gabarites.array, view.chosen(model), share_of_width(3)
+
+    def add() -> None:
+        grown = with_new(rows, model.gabarites.box.size, view.mirrored)
+        editing.change_capsules(bench, model, grown)
+        view.capsule = len(grown) - 1
+
+    def set_part(part: slice, numbers: Floats) -> None:
+        row = rows[index].copy()
+        row[part] = numbers
+        editing.set_capsules(bench, model, with_row(rows, index, row, view.mirrored))
+
     if button("Add", width):
-        due.append(
-            partial(
-                editing.change_capsules, bench, model, with_new(rows, model.gabarites.box.size, view.mirrored)
-            )
-        )
-        view.capsule = len(rows) + view.mirrored
+        due.append(add)
     imgui.same_line()
     if button("Remove", width):
         due.append(partial(editing.change_capsules, bench, model, without(rows, index, view.mirrored)))
@@ -114,13 +123,7 @@ def _capsule_section(ui: Interface, model: Model) -> None:
         - 1
     )
     for title, part in (("End a", slice(0, 3)), ("End b", slice(3, 6)), ("Radius", slice(6, 7))):
-        caption(title)
-        shown, row = rows[index, part].astype(np.float32), rows[index].copy()
-        field: Any = imgui.drag_float3 if len(shown) == 3 else imgui.drag_float
-        changed, typed = field(f"##{title}", shown.squeeze().tolist(), 0.005, format="%.3f")
-        if ui.edits(changed, changes_layout=False):
-            row[part] = np.where(shown == typed, row[part], np.round(typed, 3))
-            due.append(partial(editing.set_capsules, bench, model, with_row(rows, index, row, view.mirrored)))
+        ui.fields.draw(title, rows[index, part], 0.005, "%.3f", partial(set_part, part), changes_layout=False)
 
 
 def _stance_section(ui: Interface, model: Model) -> None:
@@ -159,9 +162,6 @@ def _parts_section(ui: Interface, model: Model) -> None:
         for row in range(clipper.display_start, clipper.display_end):
             part = model._parts[row]
             if imgui.checkbox(f"{as_label(part.name)} ##{row}", not part.excluded)[0]:
-                left_out = tuple(
-                    glob.escape(each.name) for each in model._parts if each.excluded != (each is part)
-                )
-                ui.board.due.append(partial(refit, ui.bench, partial(replace, exclude=left_out or None)))
+                ui.board.due.append(partial(editing.toggle_part, ui.bench, model, part.name))
             imgui.same_line()
             imgui.text_disabled(f"{part.triangles:,}")

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from imgui_bundle import imgui
 
-from gabarites.geometry.checks import finite
 from gabarites.geometry.transforms import yaw_rotations
 from gabarites.geometry.vectors import Floats
 from gabarites.loading.options import FITS, MOST_CAPSULES
@@ -23,7 +22,6 @@ from gabarites.ui.widgets import (
     FONT_SIZE,
     as_label,
     button,
-    caption,
     choice,
     figures,
     paragraph,
@@ -72,7 +70,7 @@ def fit_controls(ui: Interface) -> None:
     assert bench.model
     options = bench.model._options
     if fit := choice("fit", FITS, options.fit):
-        due.append(partial(refit, bench, partial(with_fit, fit)))
+        due.append(partial(refit, bench, partial(with_fit, fit), keep_edits=False))
     for name in ("fewer", "more"):
         ui.board.button(name)
         imgui.same_line()
@@ -120,25 +118,17 @@ def _pair_section(ui: Interface) -> None:
 
 
 def _subject_section(ui: Interface, subject: SceneSubj) -> None:
-    def place(position: Floats, rotation: Floats) -> None:
-        editing.place(ui.bench, subject, finite("position", position, 3), rotation)
+    def move(position: Floats) -> None:
+        editing.place(ui.bench, subject, position, subject.rotation)
+
+    def turn(yaw: Floats) -> None:
+        editing.place(ui.bench, subject, subject.position, yaw_rotations(yaw[0]))
 
     imgui.separator_text(as_label(subject.name))
     ui.board.grid(3, "lift", "turn", "pin")
     ui.board.grid(2, "duplicate", "delete")
-    caption("Position")
-    shown = subject.position.astype(np.float32)
-    changed, typed = imgui.drag_float3("##position", shown.tolist(), 0.02, format="%.2f")
-    if ui.edits(changed):
-        ui.board.due.append(
-            partial(place, np.where(shown == typed, subject.position, np.round(typed, 3)), subject.rotation)
-        )
-    caption("Yaw")
-    changed, yaw = imgui.drag_float(
-        "##yaw", subject.yaw, 0.5, -1e4, 1e4, "%.1f°", imgui.SliderFlags_.always_clamp
-    )
-    if ui.edits(changed):
-        ui.board.due.append(partial(place, subject.position, yaw_rotations(round(yaw, 1))))
+    ui.fields.draw("Position", subject.position, 0.02, "%.2f", move)
+    ui.fields.draw("Yaw", np.array([subject.yaw]), 0.5, "%.1f°", turn)
 
 
 def draw_compare_panel(ui: Interface) -> None:

@@ -75,6 +75,7 @@ class Window:
         imgui.create_context()
         self._io = io = imgui.get_io()
         io.set_ini_filename(None)
+        io.config_error_recovery_enable_assert = False  # a panel that raises leaves its pushes unpopped
         platform = imgui.get_platform_io()
         platform.platform_get_clipboard_text_fn = lambda _: os.fsdecode(
             glfw.get_clipboard_string(handle) or ""

@@ -90,10 +90,16 @@ class Workbench:
         self.load(f"Loading {names}", partial(open_stage, request, self.library, self.notices))
 
     def restart(self, demo: str | None, seed: int) -> None:
-        """With the models as they are now, edits and all."""
-        request, cars = replace(self.stage.request, files=(), demo=demo, seed=seed), self.stage.cars
-        loaded = partial(load_cars, request, self.library, self.notices)
-        self.load("Setting up", lambda: set_stage(request, cars or loaded()))
+        """With the models as they will be once any fit is in, edits and all."""
+        stage = self.stage
+
+        def start() -> None:
+            if self.stage is stage:  # else a file was opened meanwhile, and must not be dropped unseen
+                request, cars = replace(stage.request, files=(), demo=demo, seed=seed), stage.cars
+                loaded = partial(load_cars, request, self.library, self.notices)
+                self.load("Setting up", lambda: set_stage(request, cars or loaded()))
+
+        self.jobs.afterwards(start)
 
     def load(self, label: str, make: Callable[[], Stage]) -> None:
         def prepare() -> Stage | None:
@@ -122,14 +128,17 @@ class Workbench:
         self.select(stage.demo.focus if stage.demo else None)
 
     def save_models(self) -> None:
-        for path in self.library.save(self.models):
-            self.notices.add(f"Saved {path}")
+        for model in filter(self.library.is_unsaved, self.models):
+            self.notices.add(f"Saved {self.library.save(model, self.models)}")
 
     def save(self, path: Path) -> None:
-        self.save_models()
-        save_scene(path, self.scene, self.stage.entries, self.library)
-        self.stage.path, self._saved_layout = path, self.undo.layout
-        self.notices.add(f"Saved {path}")
+        """The scene is written even if a model's folder is read-only; that error is raised afterwards."""
+        try:
+            self.save_models()
+        finally:
+            save_scene(path, self.scene, self.stage.entries, self.library)
+            self.stage.path, self._saved_layout = path, self.undo.layout
+            self.notices.add(f"Saved {path}")
 
     def swap_model(self, old: Model, new: Model) -> None:
         self.scene._store.swap_source(old, new)

@@ -1,6 +1,8 @@
 """The edits that a person can make. Each can be undone."""
 
+import glob
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import rotated
 from gabarites.geometry.vectors import Floats
 from gabarites.loading.model import Model
+from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import MOST_CAPSULES, LoadOptions
 from gabarites.loading.revising import revised, with_capsules
 from gabarites.scene.store import Source
@@ -91,20 +94,28 @@ def toggle_pin(bench: Workbench, subject: SceneSubj) -> None:
     subject.static = not subject.static
 
 
-def revise(bench: Workbench, models: Sequence[Model], change: Callable[[LoadOptions], LoadOptions]) -> None:
+def revise(
+    bench: Workbench,
+    models: Sequence[Model],
+    change: Callable[[LoadOptions], LoadOptions],
+    keep_edits: bool = True,
+) -> None:
     """Fits again in the background. A change made meanwhile waits, and then starts from the new models."""
-    stage, places = bench.stage, [bench.models.index(model) for model in models]
+    stage, places = bench.stage, [bench.models.index(model) for model in models if model in bench.models]
 
-    def start(_: None) -> None:
+    def fitted(old: Model) -> Model:
+        new = revised(old, change(old._options))
+        if keep_edits or not new._edited:
+            return new
+        loader = ModelLoader(fit=new._options.fit, capsules=new._options.capsules)
+        return replace(new, gabarites=loader.build_gabarites_from_draw_jobs(new.draw_jobs), _edited=False)
+
+    def start() -> None:
         present = bench.models
         olds = [present[place] for place in places if place < len(present) and bench.stage is stage]
-        if not bench.jobs.label:
+        if olds:
             label = f"Fitting {olds[0].name if len(olds) == 1 else f'{len(olds)} models'}"
-            bench.jobs.submit(
-                label, lambda: {old: revised(old, change(old._options)) for old in olds}, finish
-            )
-        else:
-            bench.jobs.submit("", lambda: None, start)
+            bench.jobs.submit(label, lambda: {old: fitted(old) for old in olds}, finish)
 
     def finish(news: dict[Model, Model]) -> None:
         news = {old: new for old, new in news.items() if new is not old and old in bench.models}
@@ -114,7 +125,20 @@ def revise(bench: Workbench, models: Sequence[Model], change: Callable[[LoadOpti
             bench.library.succeed(old, new)
             bench.swap_model(old, new)
 
-    start(None)
+    bench.jobs.afterwards(start)
+
+
+def toggle_part(bench: Workbench, model: Model, name: str) -> None:
+    """Leaves a part out of the fit, or takes it back."""
+
+    def toggled(options: LoadOptions) -> LoadOptions:
+        # Patterns become plain names. If the options have moved on, an earlier tick has seen to that.
+        names = set(options.exclude or ())
+        if options.exclude == model._options.exclude:
+            names = {glob.escape(part.name) for part in model._parts if part.excluded}
+        return replace(options, exclude=tuple(sorted(names ^ {glob.escape(name)})) or None)
+
+    revise(bench, [model], toggled)
 
 
 def set_capsules(bench: Workbench, model: Model, rows: Floats) -> None:

@@ -5,13 +5,16 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 from gabarites.errors import GabaritesError
 
 Result = TypeVar("Result")
+
+_REPEAT = 10  # seconds before an error is told again: one in drawing comes back at every frame
 
 
 class Notice(NamedTuple):
@@ -32,6 +35,19 @@ class Notices:
         self.recent.append(notice)
         if self._echo:
             self._echo(notice)
+
+    @contextmanager
+    def reporting(self, what: str) -> Iterator[None]:
+        """An exception inside becomes a notice."""
+        try:
+            yield
+        except Exception as error:  # even our own fault is no reason to lose the user's scene
+            is_ours = not isinstance(error, GabaritesError)
+            text, since = f"{what} failed: {error!r}" if is_ours else str(error), time.monotonic() - _REPEAT
+            if not any(notice.text == text and notice.time > since for notice in list(self.recent)):
+                if is_ours:
+                    traceback.print_exc()
+                self.add(text, "error")
 
 
 class _Job(NamedTuple):
@@ -69,16 +85,18 @@ class Jobs:
         self._pending.append(_Job(label, work, then, Future()))
         self._waiting.put(self._pending[-1])
 
+    def afterwards(self, action: Callable[[], None]) -> None:
+        """Runs once the announced work is in, so that it starts from that work's results."""
+        if self.label:
+            self.submit("", lambda: None, lambda _: self.afterwards(action))
+        else:
+            action()
+
     def poll(self) -> None:
         while self._pending and self._pending[0].outcome.done():
             job = self._pending.popleft()
-            try:
+            with self._notices.reporting(job.label or "A job"):
                 job.then(job.outcome.result())
-            except GabaritesError as error:
-                self._notices.add(error, "error")
-            except Exception as error:  # our own fault, but no reason to lose the user's scene
-                traceback.print_exc()
-                self._notices.add(f"{job.label or 'A job'} failed: {error!r}", "error")
 
     def _serve(self) -> None:
         while True:

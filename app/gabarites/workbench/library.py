@@ -6,6 +6,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary, WeakSet
 
 from gabarites.assets import MODELS
+from gabarites.errors import GabaritesError
 from gabarites.loading.model import Model
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import LoadOptions
@@ -47,18 +48,21 @@ class Library:
         given = model._options.given()
         return LoadOptions(**{name: given[name] for name in self._asked.get(model, given) if name in given})
 
-    def save(self, in_use: Collection[Model]) -> list[Path]:
-        written = []
-        for model in list(filter(self.is_unsaved, in_use)):
-            written.append(save_sidecar(model))
-            for other in [other for other in self._asked if other.path == model.path and other is not model]:
-                if other in in_use:
-                    # The file now says something else, so a scene has to spell this one out.
-                    self._asked[other] = frozenset(other._options.given())
-                else:
-                    self._as_saved.discard(other)  # an undo may bring it back
-            self._as_saved.add(model)
-        return written
+    def save(self, model: Model, in_use: Collection[Model]) -> Path:
+        try:
+            path = save_sidecar(model)
+        except GabaritesError:
+            # A scene can still hold everything but edited capsules.
+            self._asked[model] = frozenset(model._options.given())
+            raise
+        for other in [other for other in self._asked if other.path == model.path and other is not model]:
+            if other in in_use:
+                # The file now says something else, so a scene has to spell this one out.
+                self._asked[other] = frozenset(other._options.given())
+            else:
+                self._as_saved.discard(other)  # an undo may bring it back
+        self._as_saved.add(model)
+        return path
 
     def reload(self, model: Model) -> Model:
         """Reads the files again, and keeps any edits that have not been saved."""

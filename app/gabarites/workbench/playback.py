@@ -41,8 +41,9 @@ class Playback:
         self._glide = self._planning = None
 
     def wind_to(self, index: int) -> None:
-        self.paused, self._glide, self._planning = True, None, None
-        self.timeline.show(index)
+        if self.timeline.moments:  # a fit may have come in, and cleared them, since the slider was drawn
+            self.paused, self._glide, self._planning = True, None, None
+            self.timeline.show(index)
 
     def advance(self, seconds: float) -> None:
         if not self.paused:
@@ -68,6 +69,7 @@ class Playback:
 
     def _step_demo(self) -> None:
         assert self._stage.demo
+        self._stage.demo.cars = self._stage.cars
         selected = self.controls.selected if self.controls.selected and self.controls.selected.alive else None
         held = selected if self.controls.dragging and selected and not selected.static else None
         if held:

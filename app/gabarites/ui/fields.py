@@ -1,0 +1,72 @@
+"""Number fields that edit the scene. A drag is one undo, and a typed number waits until it is finished."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from imgui_bundle import imgui
+
+from gabarites.geometry.vectors import Floats
+from gabarites.ui.commands import CommandBoard
+from gabarites.ui.widgets import caption
+from gabarites.workbench import editing
+from gabarites.workbench.bench import Workbench
+
+_FARTHEST = 1e5  # metres or degrees; the fields work in single precision
+
+
+class _Draft(NamedTuple):
+    title: str
+    numbers: Floats
+    apply: Callable[[Floats], object]
+    changes_layout: bool
+
+
+class Fields:
+    def __init__(self, bench: Workbench, board: CommandBoard) -> None:
+        self._bench, self._board = bench, board
+        self._typed: _Draft | None = None
+        self._in_hand: str | None = None
+
+    def draw(
+        self,
+        title: str,
+        numbers: Floats,
+        speed: float,
+        style: str,
+        apply: Callable[[Floats], object],
+        changes_layout: bool = True,
+    ) -> None:
+        """One number or three. Those that were not touched reach `apply` with all their digits."""
+        caption(title)
+        if self._typed and self._typed.title == title:
+            numbers = self._typed.numbers
+        shown = numbers.astype(np.float32)
+        field: Any = imgui.drag_float3 if len(shown) == 3 else imgui.drag_float
+        changed, entered = field(f"##{title}", shown.squeeze().tolist(), speed, format=style)
+        if changed:
+            rounded = np.round(np.clip(entered, -_FARTHEST, _FARTHEST), 3)
+            draft = _Draft(title, np.where(shown == entered, numbers, rounded), apply, changes_layout)
+            if imgui.get_io().want_text_input:
+                self._typed = draft
+            else:
+                self._commit(draft)
+        if self._typed and self._typed.title == title and not imgui.is_item_active():
+            self._finish_typing()
+
+    def begin_frame(self) -> None:
+        if not imgui.is_any_item_active():
+            self._finish_typing()  # its field may no longer be drawn
+            self._in_hand = None
+
+    def _finish_typing(self) -> None:
+        if self._typed and not imgui.is_key_pressed(imgui.Key.escape):
+            self._commit(self._typed)
+        self._typed = self._in_hand = None
+
+    def _commit(self, draft: _Draft) -> None:
+        if draft.title != self._in_hand:
+            self._in_hand = draft.title
+            self._board.due.append(partial(editing.begin, self._bench, draft.changes_layout))
+        self._board.due.append(partial(draft.apply, draft.numbers))
