@@ -135,13 +135,13 @@ def test_typed_numbers_escape_and_a_new_capsule(open_viewer, tmp_path):
     (tmp_path / "one.toml").write_text('version = 1\n[[subject]]\nmodel = "builtin:van.obj"\n')
     viewer = open_viewer("one.toml")
     viewer.click(*viewer.settle()["on_screen"]["van"])
-    for key, x in (("Escape", 0), ("Return", 12.5)):
+    for key, position in (("Escape", [0, 0, 0]), ("Return", [12.5, 2, 0])):
         viewer.send("keydown", "ctrl")
         viewer.click(*POSITION_X)
         viewer.send("keyup", "ctrl")
         viewer.send("type", "12.5")
-        assert viewer.settle()["poses"]["van"][0] == 0
-        assert viewer.press(key)["poses"]["van"][0] == x
+        assert viewer.press("Tab", "2")["poses"]["van"][0] == 0
+        assert viewer.press(key)["poses"]["van"][:3] == position
 
     # Escape closes the menu, and nothing else; so the next key is heard.
     viewer.click(*FILE_MENU)

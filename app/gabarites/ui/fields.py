@@ -42,7 +42,7 @@ class Fields:
         caption(title)
         if self._typed and self._typed.title == title:
             numbers = self._typed.numbers
-        shown = numbers.astype(np.float32)
+        shown = numbers.round(3).astype(np.float32) + 0  # never -0.000
         field: Any = imgui.drag_float3 if len(shown) == 3 else imgui.drag_float
         changed, entered = field(f"##{title}", shown.squeeze().tolist(), speed, format=style)
         if changed:

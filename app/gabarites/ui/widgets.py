@@ -61,7 +61,7 @@ def fixed_panel(name: str, rect: Rect, flags: int = 0) -> Iterator[None]:
     imgui.set_next_window_pos(imgui.ImVec2(*rect[:2]))
     imgui.set_next_window_size(imgui.ImVec2(*rect[2:]))
     kinds = imgui.WindowFlags_
-    imgui.begin(name, flags=kinds.no_title_bar | kinds.no_resize | kinds.no_move | kinds.no_nav | flags)
+    imgui.begin(name, flags=kinds.no_title_bar | kinds.no_resize | kinds.no_move | kinds.no_nav_focus | flags)
     try:
         yield
     finally:

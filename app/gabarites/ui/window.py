@@ -75,7 +75,8 @@ class Window:
         imgui.create_context()
         self._io = io = imgui.get_io()
         io.set_ini_filename(None)
-        io.config_error_recovery_enable_assert = False  # a panel that raises leaves its pushes unpopped
+        # A panel that raises leaves its pushes unpopped, which ImGui is to mend quietly.
+        io.config_error_recovery_enable_assert = io.config_error_recovery_enable_debug_log = False
         platform = imgui.get_platform_io()
         platform.platform_get_clipboard_text_fn = lambda _: os.fsdecode(
             glfw.get_clipboard_string(handle) or ""
@@ -148,7 +149,11 @@ class Window:
         if letter and letter in string.ascii_lowercase:
             key = ord(letter.upper())
         if key in _KEYS:
-            self._io.add_key_event(_KEYS[key], action == glfw.PRESS)
+            # Typing arrives as characters. With its keys as well, ImGui would take in one letter a frame.
+            is_typing = self._io.want_text_input and key <= glfw.KEY_GRAVE_ACCENT
+            is_chord = modifiers & (glfw.MOD_CONTROL | glfw.MOD_SUPER)
+            if action == glfw.RELEASE or is_chord or not is_typing:
+                self._io.add_key_event(_KEYS[key], action == glfw.PRESS)
             if action == glfw.PRESS:
                 # On a Mac, Command does what Ctrl does elsewhere.
                 modifiers |= glfw.MOD_CONTROL * bool(modifiers & glfw.MOD_SUPER and sys.platform == "darwin")
