@@ -24,6 +24,8 @@ def write_atomically(path: Path, content: bytes) -> None:
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
+    except FileExistsError as error:
+        raise GabaritesError(f"cannot write {path}: {error.filename} is not a folder") from error
     except OSError as error:
         raise GabaritesError(f"cannot write {path}: {error.strerror or error}") from error
     finally:

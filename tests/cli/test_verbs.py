@@ -61,6 +61,13 @@ def test_a_built_in_model_is_exported_under_its_own_name(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["sedan.json"]
 
 
+def test_a_part_with_brackets_is_excluded_by_its_name(tmp_path, capsys):
+    corners = "v 0 0 0\nv 4 0 0\nv 0 1 0\nv 0 0 2\n"
+    (tmp_path / "car.obj").write_text(f"{corners}o body\nf 1 2 3\nf 1 2 4\no floor[1]\nf 1 3 4\n")
+    assert main(["inspect", str(tmp_path / "car.obj"), "--exclude", "floor[1]", "--json"]) == 0
+    assert [part["excluded"] for part in answer(capsys)["parts"]] == [False, True]
+
+
 def test_a_bad_scene_does_not_stop_the_next(tmp_path, capsys):
     assert main(["check", "none.toml", scene_file(tmp_path, 9), "--json"]) == 2
     first, second = map(json.loads, capsys.readouterr().out.splitlines())
@@ -79,7 +86,7 @@ def test_a_bad_scene_does_not_stop_the_next(tmp_path, capsys):
         ("render -o out.png --fit classic --capsules 2", "classic"),
         ("render -o out.gif --frames 100000", "2 GB"),
         ("render scene.toml --demo tank -o out.png", "opens alone"),
-        ("render -o scene.toml/out.png --count 1 --size 32x32", "cannot write"),
+        ("render -o scene.toml/out.png --count 1 --size 32x32", "scene.toml is not a folder"),
         ("check scene.toml --pair red green", "red, blue"),
         ("check scene.toml --pair red red", "two different"),
         ("resolve scene.toml -o car.obj", ".toml"),

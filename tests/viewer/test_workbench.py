@@ -112,6 +112,11 @@ def test_a_refit_of_a_built_in_car_is_saved_in_the_scene(tmp_path):
     assert (tmp_path / "again.toml").read_text() == (tmp_path / "scene.toml").read_text()
 
 
+def test_a_saved_railway_leaves_its_track_behind(tmp_path):
+    bench_with(demo="railway", count=2).save(tmp_path / "scene.toml")
+    assert len(bench_with(tmp_path / "scene.toml").scene) == 7 + 2
+
+
 def test_a_reload_keeps_unsaved_capsules(my_car):
     bench = bench_with(my_car, count=1)
     editing.change_capsules(bench, bench.model, rows := bench.model.gabarites.array * 0.5)

@@ -132,7 +132,9 @@ def _excluded_parts(source: Source, patterns: tuple[str, ...]) -> tuple[Mask, li
 
 
 def _matches(name: str, pattern: str) -> bool:
-    return any(fnmatchcase(text.casefold(), pattern.casefold()) for text in (name, *name.split("/")))
+    """A name matches itself, even one with brackets in it."""
+    name, pattern = name.casefold(), pattern.casefold()
+    return any(text == pattern or fnmatchcase(text, pattern) for text in (name, *name.split("/")))
 
 
 def _survey(source: Source, fitted: Mask) -> _Survey:

@@ -63,9 +63,9 @@ class GpuModel:
         high = np.max([job.vertices.max(axis=0) for job in jobs], axis=0)
         self.triangles = sum(len(job.faces) for job in jobs)
         self.is_one_sided: bool | None = None  # not yet known
-        self.length = float((high - low).max())
-        self.reach = float(np.linalg.norm(np.maximum(-low, high)))
-        self.levels = [full := Level(context)]
+        self.length: float = float((high - low).max())
+        self.reach: float = float(np.linalg.norm(np.maximum(-low, high)))
+        self.levels: list[Level] = [full := Level(context)]
         textures: dict[int, moderngl.Texture] = {}
         for job in jobs:
             full.meshes.append(GpuMesh(full.instances, vertex_rows(job, jobs), job.faces, job.material))

@@ -1,6 +1,7 @@
 """The window, and the events that it feeds to ImGui."""
 
 import os
+import re
 import string
 import sys
 import time
@@ -40,15 +41,18 @@ _CHORD_MODIFIERS = imgui.Key.mod_ctrl, imgui.Key.mod_shift, imgui.Key.mod_alt
 _SMALLEST = 640, 400
 
 
+def _reason(complaints: list[warnings.WarningMessage], otherwise: object) -> str:
+    """glfw words its errors as (code) b'text'."""
+    return re.sub(r"^\(\d+\) b.(.*).$", r"\1", str(complaints[-1].message if complaints else otherwise))
+
+
 def _open(size: tuple[int, int]) -> Any:
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise GabaritesError("there is no display; `gabarites render -o out.png` draws without one")
     with warnings.catch_warnings(record=True) as complaints:
         warnings.simplefilter("always")
         if not glfw.init():
-            raise GabaritesError(
-                f"cannot open the display: {complaints[-1].message if complaints else 'glfw failed'}"
-            )
+            raise GabaritesError(f"cannot open the display: {_reason(complaints, 'glfw failed')}")
         try:
             window = GlfwWindow(title="Gabarites", size=size, samples=0, visible=False)
             if not is_software(window.ctx):
@@ -56,7 +60,7 @@ def _open(size: tuple[int, int]) -> Any:
                 glfw.destroy_window(window._window)
                 window = GlfwWindow(title="Gabarites", size=size, samples=4, visible=False)
         except Exception as error:  # glcontext raises nothing narrower
-            raise no_opengl(complaints[-1].message if complaints else error) from error
+            raise no_opengl(_reason(complaints, error)) from error
     return window
 
 

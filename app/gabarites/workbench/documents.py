@@ -38,7 +38,8 @@ def save_scene(path: Path, scene: Scene, entries: Entries, library: Library) -> 
         raise GabaritesError(f"cannot write {path}: a scene's name ends in .toml, but not in .gabarites.toml")
     seen: Counter[str] = Counter()
     written = []
-    for subject in scene.subjects:
+    # Decoration, such as the railway's track, would come back solid: a scene file has no masks.
+    for subject in (subject for subject in scene.subjects if subject.mask):
         model, paint = subject.model, subject.paint
         if model is None and len(subject.gabarites_on_load.array):
             raise GabaritesError(
