@@ -3,6 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from gabarites import compiling
+
+compiling.check_steady_types = True
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 

@@ -5,7 +5,7 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -18,6 +18,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _announce: Callable[[], None] | None = None
+# The tests set this, so that a steady kernel given other types raises TypeError instead of misreading them.
+check_steady_types = False
 
 
 def announce_compiles(callback: Callable[[], None] | None) -> None:
@@ -75,6 +77,29 @@ def kernel(function: Function) -> Function:
     with contextlib.suppress(RuntimeError):  # no writable cache folder: compile on every run
         compiled._cache = _SourceKeyedCache(function)
     return cast(Function, compiled)
+
+
+def steady_kernel(function: Function) -> Function:
+    """A kernel for Python alone, whose arguments must have the same types in every call.
+
+    Later calls skip numba's look at the types, which takes a microsecond for each named tuple.
+    """
+    compiled: Any = kernel(function)
+    entry_point = None
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal entry_point
+        if entry_point is None:
+            entry_point = compiled.compile(tuple(map(numba.typeof, arguments)))
+        if not check_steady_types:
+            return entry_point(*arguments)
+        result = compiled(*arguments)
+        if len(compiled.signatures) > 1:
+            raise TypeError(f"{function.__name__} was given other types: {compiled.signatures}")
+        return result
+
+    return cast(Function, call)
 
 
 def subroutine(function: Function) -> Function:

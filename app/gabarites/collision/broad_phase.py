@@ -3,8 +3,6 @@
 Boxes are grouped by size, and each group is counting-sorted into a grid of cells as large as its largest.
 A cell's key is linear in its coordinates, modulo a table that grows with the group and not with space.
 So three cells along X are one run of memory, and neighbouring rows lie at fixed offsets.
-
-The grid holds single precision. Rounding keeps order, so it can add a pair but never lose one.
 """
 
 import math
@@ -13,7 +11,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gabarites.collision.lanes import LANES, lowest_bit, overlap_bits
+from gabarites.collision.box_lanes import (
+    BOX_LANES,
+    Box,
+    Singles,
+    column_at,
+    list_hits,
+    overlap_bits,
+    put_column,
+    rounded,
+)
 from gabarites.collision.layout import Pairs
 from gabarites.compiling import inlined, kernel, signed, subroutine, unsigned
 from gabarites.geometry.vectors import Floats, Ints, clamp, greater, lesser, subtract, vector_at
@@ -26,7 +33,6 @@ _STRIDE_Y, _STRIDE_Z = 0.7548776662, 0.5698402910
 _SMALLEST_TABLE = 128
 
 Rows = NDArray[np.uint32]
-Singles = NDArray[np.float32]
 
 
 class _Cells(NamedTuple):
@@ -70,27 +76,20 @@ def _size(boxes: Floats, i: int) -> float:
 
 
 @inlined
-def _rounded(boxes: Floats, i: int) -> tuple[np.float32, ...]:
-    x, y, z = np.float32(boxes[i, 0]), np.float32(boxes[i, 1]), np.float32(boxes[i, 2])
-    return x, y, z, np.float32(boxes[i, 3]), np.float32(boxes[i, 4]), np.float32(boxes[i, 5])
-
-
-@inlined
-def _test_run(
-    grid: _Grid, start: int, end: int, i: int, box: tuple[np.float32, ...], pairs: Pairs, found: int
-) -> int:
+def _test_run(grid: _Grid, start: int, end: int, i: int, box: Box, pairs: Pairs, found: int) -> int:
+    """Pairs `i` with the slots that it overlaps, which `_name_members` then turns into rows."""
     while True:
-        bits = overlap_bits(grid.columns, start, box) & ((1 << min(end - start, LANES)) - 1)
-        # The first is written even if there is none, since whether there is cannot be predicted.
-        while True:
-            row, lane = unsigned(min(found, len(pairs) - 1)), lowest_bit(bits | 1 << LANES - 1)
-            pairs[row, 0], pairs[row, 1] = i, grid.members[unsigned(start + lane)]
-            bits, found = bits & (bits - 1), found + (bits != 0)
-            if not bits:
-                break
-        start += LANES
+        bits = overlap_bits(grid.columns, start, box) & ((1 << min(end - start, BOX_LANES)) - 1)
+        found += list_hits(pairs, min(found, pairs.shape[1] - BOX_LANES), i, start, bits)
+        start += BOX_LANES
         if start >= end:
             return found
+
+
+@subroutine
+def _name_members(grid: _Grid, slots: Rows) -> None:
+    for index in range(len(slots)):
+        slots[index] = grid.members[slots[index]]
 
 
 @inlined
@@ -99,7 +98,7 @@ def _start_of(grid: _Grid, key: int) -> int:
 
 
 @inlined
-def _test_row(grid: _Grid, key: int, i: int, box: tuple[np.float32, ...], pairs: Pairs, found: int) -> int:
+def _test_row(grid: _Grid, key: int, i: int, box: Box, pairs: Pairs, found: int) -> int:
     """Three cells, from this key on."""
     return _test_run(grid, _start_of(grid, key), _start_of(grid, key + 3), i, box, pairs, found)
 
@@ -110,32 +109,32 @@ def _sort_into(grid: _Grid, cells: _Cells, boxes: Floats, group: Rows, keys: Row
     (columns, members, starts), table, size = grid, cells.mask + 1, len(group)
     for index in range(size):
         x, y, z = _cell_of(cells, boxes, group[index])
-        keys[group[index]] = key = unsigned(_key(cells, x, y, z))
-        starts[key] += 1
+        keys[group[index]] = _key(cells, x, y, z)
+    for index in range(size):  # a loop of its own: it would stall behind the long sum for a key
+        starts[keys[group[index]]] += 1
     total = 0
     for cell in range(table):
         total += starts[cell]
         starts[cell] = total
     for index in range(size):
-        key = keys[group[index]]
-        starts[key] -= 1
-        members[starts[key]] = group[index]
+        i = group[index]
+        key = keys[i]
+        starts[key] = slot = starts[key] - np.uint32(1)
+        members[slot] = i
     for cell in range(3):
         starts[table + cell] = starts[cell] + size
     for slot in range(starts[2]):
         members[size + slot] = members[slot]
     for slot in range(starts[table + 2]):
-        box = _rounded(boxes, members[slot])
-        columns[0, slot], columns[1, slot], columns[2, slot] = box[0], box[1], box[2]
-        columns[3, slot], columns[4, slot], columns[5, slot] = box[3], box[4], box[5]
+        put_column(columns, slot, rounded(boxes, members[slot]))
 
 
 @subroutine
 def _pairs_within(grid: _Grid, cells: _Cells, size: int, keys: Rows, pairs: Pairs, found: int) -> int:
     """Each box looks at half of its neighbours; the other half look at it."""
-    c, y, z = grid.columns, cells.stride_y, cells.stride_z
+    y, z = cells.stride_y, cells.stride_z
     for slot in range(size):
-        i, box = grid.members[slot], (c[0, slot], c[1, slot], c[2, slot], c[3, slot], c[4, slot], c[5, slot])
+        i, box = grid.members[slot], column_at(grid.columns, slot)
         key = keys[i]
         found = _test_run(grid, slot + 1, _start_of(grid, key + 2), i, box, pairs, found)
         found = _test_row(grid, (key + z - 1) & cells.mask, i, box, pairs, found)
@@ -151,7 +150,7 @@ def _pairs_with_smaller(
 ) -> int:
     for index in range(len(smaller)):
         i = smaller[index]
-        box, (x, y, z) = _rounded(boxes, i), _cell_of(cells, boxes, i)
+        box, (x, y, z) = rounded(boxes, i), _cell_of(cells, boxes, i)
         for row_y in range(max(y - 1, cells.lowest_layer), min(y + 1, cells.highest_layer) + 1):
             for row_z in range(z - 1, z + 2):
                 found = _test_row(grid, _key(cells, x - 1, row_y, row_z), i, box, pairs, found)
@@ -180,47 +179,49 @@ def _take_largest(boxes: Floats, waiting: Rows) -> tuple[int, _Cells]:
 
 @kernel
 def overlapping_pairs(boxes: Floats) -> Pairs:
-    """Each pair of (N, 6) low and high corners that overlap or touch, once, in no useful order."""
+    """Each pair of (N, 6) low and high corners that overlap or touch, as a column, in no useful order."""
     waiting, keys = np.empty(len(boxes), np.uint32), np.empty(len(boxes), np.uint32)
     room = 4 * len(boxes) + 64
     while True:
-        pairs = np.empty((room, 2), np.uint32)
+        pairs = np.empty((2, room + BOX_LANES), np.uint32)
         for i in range(len(boxes)):
             waiting[i] = i
         found, count = len(boxes[:0]), len(boxes)  # a literal 0 would compile each callee twice
         while count > 1:
             left, cells = _take_largest(boxes, waiting[:count])
-            slots = 2 * (count - left) + LANES
+            slots = 2 * (count - left) + BOX_LANES
             columns, members = np.empty((6, slots), np.float32), np.empty(slots, np.uint32)
             grid = _Grid(columns, members, np.zeros(cells.mask + 4, np.uint32))
             _sort_into(grid, cells, boxes, waiting[left:count], keys)
-            found = _pairs_within(grid, cells, count - left, keys, pairs, found)
+            before, found = found, _pairs_within(grid, cells, count - left, keys, pairs, found)
             found = _pairs_with_smaller(grid, cells, boxes, waiting[:left], pairs, found)
+            _name_members(grid, pairs[1][before : min(found, room)])
             count = left
         if found < room:
-            return pairs[:found]
+            return pairs[:, :found]
         room = found + 1  # all were counted, though not all were written
 
 
 @kernel
 def sort_pairs(pairs: Pairs, subjects: int) -> Ints:
     """As rows i < j in rising order: a counting sort on each column."""
-    ordered, by_second = np.empty((len(pairs), 2), np.int64), np.empty((len(pairs), 2), np.uint32)
+    count = pairs.shape[1]
+    ordered, by_second = np.empty((count, 2), np.int64), np.empty((count, 2), np.uint32)
     ends = np.zeros((subjects, 2), np.uint32)
-    for row in range(len(pairs)):
-        ends[min(pairs[row, 0], pairs[row, 1]), 0] += 1
-        ends[max(pairs[row, 0], pairs[row, 1]), 1] += 1
+    for k in range(count):
+        ends[min(pairs[0, k], pairs[1, k]), 0] += 1
+        ends[max(pairs[0, k], pairs[1, k]), 1] += 1
     firsts = seconds = 0
     for i in range(subjects):
         firsts, seconds = firsts + ends[i, 0], seconds + ends[i, 1]
         ends[i, 0], ends[i, 1] = firsts, seconds
     # Each run fills from its end: the first pass leaves j falling, and the second turns that round.
-    for row in range(len(pairs)):
-        i, j = min(pairs[row, 0], pairs[row, 1]), max(pairs[row, 0], pairs[row, 1])
-        slot = unsigned(len(pairs) - ends[j, 1])
+    for k in range(count):
+        i, j = min(pairs[0, k], pairs[1, k]), max(pairs[0, k], pairs[1, k])
+        slot = unsigned(count - ends[j, 1])
         by_second[slot, 0], by_second[slot, 1] = i, j
         ends[j, 1] -= 1
-    for row in range(len(pairs)):
+    for row in range(count):
         i, j = by_second[row, 0], by_second[row, 1]
         slot = unsigned(ends[i, 0] - 1)
         ordered[slot, 0], ordered[slot, 1], ends[i, 0] = i, j, slot

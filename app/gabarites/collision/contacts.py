@@ -1,5 +1,7 @@
 """From the axes of all subjects to their contacts: boxes, broad phase, early reject, narrow phase."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,8 @@ from gabarites.collision.layout import (
     MASK,
     Bodies,
     Shapes,
+    are_single,
+    has_boxes,
     is_box,
     may_collide,
     pose_of,
@@ -24,14 +28,23 @@ from gabarites.collision.narrow_phase import (
     contact_point,
     shapes_touch,
 )
-from gabarites.collision.threads import share_out
-from gabarites.compiling import inlined, kernel, subroutine, unsigned
-from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.segments import AXES_MEET, are_parallel, closest_fractions
+from gabarites.collision.threads import most_rows_alone, share_out
+from gabarites.compiling import inlined, kernel, steady_kernel, subroutine, unsigned
+from gabarites.geometry.gabarites import fill_gabarites
+from gabarites.geometry.lanes import LANES, Rows, bits_of, choose
+from gabarites.geometry.row_lanes import (
+    capsules_at,
+    column_of,
+    packed_rows,
+    put_pairs,
+    put_two_vectors,
+    put_vectors,
+    rows_from,
+)
+from gabarites.geometry.segments import are_parallel, closest_fractions, plain_normal
 from gabarites.geometry.vectors import (
     Floats,
     Ints,
-    Vector,
     absolute,
     add,
     along,
@@ -45,73 +58,78 @@ from gabarites.geometry.vectors import (
 
 # Rejects are this much more generous than the exact test, so that rounding never loses a touch.
 _ROUNDING = 1e-6
-# The pairs in a block, and where each of its vectors starts.
-_BLOCK = 120
-_START, _U, _OFFSET, _V, _RADII, _NORMAL, _POINT, _FOUND, _FIELDS = range(0, 25, 3)
+# In place of a depth: the contact of the axes will not do.
+_NEEDS_CARE = math.inf
 
 
 @kernel
 def boxes_around(shapes: Shapes, bodies: Bodies, axes: Floats, margin: float) -> Floats:
     """World-aligned boxes, as low and high corners, that overlap if the subjects come within the margin."""
     boxes, pad = np.empty((len(axes), 6)), margin / 2 + _ROUNDING
-    for i in range(len(axes)):
+    for first in range(0, len(axes), LANES):
+        rows = rows_from(first, len(axes))
+        start, run, radius = capsules_at(axes, rows)
+        middle, reach = along(start, run, 0.5), radius + pad
+        half = along((reach, reach, reach), absolute(run), 0.5)
+        put_two_vectors(boxes, rows, subtract(middle, half), add(middle, half))
+    for i in range(len(axes) if has_boxes(shapes) else 0):
         if is_box(shapes, bodies.shape[i]):
-            middle, turn = box_pose(shapes, bodies.shape[i], pose_of(bodies, i))
+            centre, turn = box_pose(shapes, bodies.shape[i], pose_of(bodies, i))
             x, y, z = vector_at(shapes.rows, bodies.shape[i], BOX_HALF)
             a, b, c = rotate(turn, (x, 0.0, 0.0)), rotate(turn, (0.0, y, 0.0)), rotate(turn, (0.0, 0.0, z))
-            half = add(add(absolute(a), absolute(b)), add(absolute(c), (pad, pad, pad)))
-        else:
-            start, run, reach = vector_at(axes, i, 0), vector_at(axes, i, 3), axes[i, 6] + pad
-            middle = along(start, run, 0.5)
-            half = along((reach, reach, reach), absolute(run), 0.5)
-        put_vector(boxes, i, 0, subtract(middle, half))
-        put_vector(boxes, i, 3, add(middle, half))
+            extent = add(add(absolute(a), absolute(b)), add(absolute(c), (pad, pad, pad)))
+            put_vector(boxes, i, 0, subtract(centre, extent))
+            put_vector(boxes, i, 3, add(centre, extent))
     return boxes
 
 
+@kernel
 def world_axes(shapes: Shapes, bodies: Bodies) -> Floats:
-    return Gabarites.fill_gabarites(shapes.rows, bodies.shape, bodies.positions, bodies.rotations)
+    return fill_gabarites(shapes.rows, bodies.shape, bodies.positions, bodies.rotations)
 
 
 @inlined
-def _from_block(block: Floats, field: int, k: int) -> Vector:
-    return block[field * _BLOCK + k], block[(field + 1) * _BLOCK + k], block[(field + 2) * _BLOCK + k]
-
-
-@inlined
-def _to_block(block: Floats, field: int, k: int, v: Vector) -> None:
-    block[field * _BLOCK + k], block[(field + 1) * _BLOCK + k], block[(field + 2) * _BLOCK + k] = v
+def axes_touches(axes: Floats, firsts: Rows, seconds: Rows) -> tuple[Touch, bool]:
+    """Of four pairs, in lanes; and whether the axes are parallel, which takes more care than this."""
+    (p, u, first_radius), (q, v, second_radius) = capsules_at(axes, firsts), capsules_at(axes, seconds)
+    offset = subtract(q, p)
+    s, t = closest_fractions(offset, u, v)
+    between = subtract(along(offset, v, t), scaled(u, s))
+    normal, fails = plain_normal(between, u, v)
+    return Touch(length(between), normal, along(p, u, s), first_radius, second_radius), fails | are_parallel(
+        u, v
+    )
 
 
 @subroutine
-def _touch_axes(axes: Floats, pairs: Ints, block: Floats) -> None:
-    """The contacts of the principal-axis capsules. They are gathered field by field, so that it vectorises.
+def _measure_axes(
+    axes: Floats, margin: float, pairs: Ints, depths: Floats, normals: Floats, points: Floats
+) -> tuple[int, bool]:
+    """The early reject: the principal-axis capsules hold their shapes. Also says if any pair needs care."""
+    kept = doubts = 0
+    for first in range(0, len(pairs), LANES):
+        rows = rows_from(first, len(pairs))
+        firsts, seconds = column_of(pairs, rows, 0), column_of(pairs, rows, 1)
+        touch, is_awkward = axes_touches(axes, firsts, seconds)
+        depth = 0.0 - clearance(touch)
+        near, needs_care = bits_of(depth >= -margin - _ROUNDING), is_awkward | (depth < -margin)
+        targets, kept = packed_rows(rows, near, kept)
+        depth, doubts = choose(needs_care, _NEEDS_CARE, depth), doubts | near & bits_of(needs_care)
+        put_vectors(normals, targets, touch.normal)
+        put_vectors(points, targets, contact_point(touch))
+        put_pairs(pairs, depths, targets, firsts, seconds, depth)
+    return kept, doubts != 0
 
-    _FOUND holds the depth, and whether the axes are parallel or meet, which takes more care than this.
-    """
-    for k in range(len(pairs)):
-        i, j = unsigned(pairs[k, 0]), unsigned(pairs[k, 1])
-        p, u, q, v = (
-            vector_at(axes, i, 0),
-            vector_at(axes, i, 3),
-            vector_at(axes, j, 0),
-            vector_at(axes, j, 3),
-        )
-        block[_RADII * _BLOCK + k], block[(_RADII + 1) * _BLOCK + k] = axes[i, 6], axes[j, 6]
-        _to_block(block, _START, k, p)
-        _to_block(block, _U, k, u)
-        _to_block(block, _OFFSET, k, subtract(q, p))
-        _to_block(block, _V, k, v)
-    for k in range(min(len(pairs), _BLOCK)):
-        offset, u, v = _from_block(block, _OFFSET, k), _from_block(block, _U, k), _from_block(block, _V, k)
-        (s, t), radii = closest_fractions(offset, u, v), _from_block(block, _RADII, k)
-        between = subtract(along(offset, v, t), scaled(u, s))
-        distance, on_first = length(between), along(_from_block(block, _START, k), u, s)
-        touch = Touch(distance, scaled(between, 1.0 / distance), on_first, radii[0], radii[1])
-        _to_block(block, _NORMAL, k, touch.normal)
-        _to_block(block, _POINT, k, contact_point(touch))
-        block[_FOUND * _BLOCK + k] = 0.0 - clearance(touch)
-        block[(_FOUND + 1) * _BLOCK + k] = 1.0 if are_parallel(u, v) | (distance <= AXES_MEET) else 0.0
+
+@subroutine
+def _all_plain(shapes: Shapes, bodies: Bodies) -> bool:
+    """Whether all are single capsules, and share a layer."""
+    shared = -1
+    for shape in range(len(shapes.rows)):
+        shared *= shapes.rows[shape, CAPSULE_COUNT] == 1
+    for i in range(len(bodies.shape)):
+        shared &= bodies.traits[i, LAYER] & bodies.traits[i, MASK]
+    return shared != 0
 
 
 @kernel
@@ -126,56 +144,50 @@ def _measure(
     points: Floats,
 ) -> int:
     """Moves the pairs that come within the margin to the front, with their contacts, and counts them."""
-    block, kept = np.empty(_FIELDS * _BLOCK), 0
-    # Between two single capsules on the first layer, the contact of the axes is the whole answer.
-    is_plain = np.empty(len(axes), np.bool_)
-    for i in range(len(axes)):
-        is_single = shapes.rows[unsigned(bodies.shape[i]), CAPSULE_COUNT] == 1
-        is_plain[i] = is_single & bodies.traits[i, LAYER] & bodies.traits[i, MASK]
-    for start in range(0, len(pairs), _BLOCK):
-        some = pairs[start : start + _BLOCK]
-        _touch_axes(axes, some, block)
-        for k in range(len(some)):
-            i, j, (depth, needs_care, _) = some[k, 0], some[k, 1], _from_block(block, _FOUND, k)
-            normal, point = _from_block(block, _NORMAL, k), _from_block(block, _POINT, k)
-            if not (is_plain[unsigned(i)] & is_plain[unsigned(j)] & (needs_care == 0.0)):
-                # The early reject: the principal-axis capsules hold their shapes.
-                if depth < -margin - _ROUNDING or not may_collide(shapes, bodies, i, j):
-                    continue
-                touch = shapes_touch(
-                    shapes, bodies.shape[i], pose_of(bodies, i), bodies.shape[j], pose_of(bodies, j)
-                )
-                depth, normal, point = 0.0 - clearance(touch), touch.normal, contact_point(touch)
-            row = unsigned(kept)
-            pairs[row, 0], pairs[row, 1], depths[row] = i, j, depth
-            put_vector(normals, row, 0, normal)
-            put_vector(points, row, 0, point)
-            kept += depth >= -margin
+    near, any_needs_care = _measure_axes(axes, margin, pairs, depths, normals, points)
+    if not any_needs_care and _all_plain(shapes, bodies):
+        return near
+    kept = 0
+    for k in range(near):
+        i, j = unsigned(pairs[k, 0]), unsigned(pairs[k, 1])
+        if not may_collide(shapes, bodies, i, j):
+            continue
+        first, second = bodies.shape[i], bodies.shape[j]
+        depth, normal, point = depths[k], vector_at(normals, k, 0), vector_at(points, k, 0)
+        if depth == _NEEDS_CARE or not are_single(shapes, first, second):
+            touch = shapes_touch(shapes, first, pose_of(bodies, i), second, pose_of(bodies, j))
+            depth, normal, point = 0.0 - clearance(touch), touch.normal, contact_point(touch)
+        row = unsigned(kept)
+        pairs[row, 0], pairs[row, 1], depths[row] = i, j, depth
+        put_vector(normals, row, 0, normal)
+        put_vector(points, row, 0, point)
+        kept += depth >= -margin
     return kept
 
 
-@kernel
-def _candidates(
-    shapes: Shapes, bodies: Bodies, axes: Floats, margin: float
-) -> tuple[Ints, Floats, Floats, Floats]:
-    """The sorted pairs whose boxes overlap, and room for their contacts."""
+@steady_kernel
+def _contacts_if_few(
+    shapes: Shapes, bodies: Bodies, margin: float, most: float
+) -> tuple[bool, tuple[Ints, Floats, Floats, Floats]]:
+    """If more than `most` boxes overlap: False, with their sorted pairs and room for the contacts."""
+    axes = world_axes(shapes, bodies)
     pairs = sort_pairs(overlapping_pairs(boxes_around(shapes, bodies, axes, margin)), len(axes))
     # One block, as large as the frame's other arrays together; the spare part is never touched. glibc
     # keeps twice its largest freed block, so a big frame is spared thousands of page faults.
     count, room = len(pairs), np.empty(7 * len(pairs) + 12 * len(axes))
-    return (
-        pairs,
-        room[:count],
-        room[count : 4 * count].reshape(count, 3),
-        room[4 * count : 7 * count].reshape(count, 3),
-    )
+    depths, normals = room[:count], room[count : 4 * count].reshape(count, 3)
+    points = room[4 * count : 7 * count].reshape(count, 3)
+    kept = _measure(shapes, bodies, axes, margin, pairs, depths, normals, points) if count <= most else count
+    return count <= most, (pairs[:kept], depths[:kept], normals[:kept], points[:kept])
 
 
-def find_contacts(shapes: Shapes, bodies: Bodies, margin: float) -> list[NDArray[Any]]:
+def find_contacts(shapes: Shapes, bodies: Bodies, margin: float) -> Sequence[NDArray[Any]]:
     """The sorted pairs, depths, normals and points of all subjects that come within the margin."""
-    common = shapes, bodies, world_axes(shapes, bodies), margin
-    capsules_a_shape = len(shapes.capsules) / (len(shapes.rows) or 1)
-    return share_out(_measure, common, _candidates(*common), capsules_a_shape * capsules_a_shape)
+    work_a_pair = (len(shapes.capsules) / (len(shapes.rows) or 1)) ** 2
+    are_measured, columns = _contacts_if_few(shapes, bodies, margin, most_rows_alone(work_a_pair))
+    if are_measured:
+        return columns
+    return share_out(_measure, (shapes, bodies, world_axes(shapes, bodies), margin), columns, work_a_pair)
 
 
 @kernel

@@ -1,42 +1,19 @@
 """When two moving subjects first touch, by conservative advancement of each pair of convex pieces."""
 
 import math
-from typing import NamedTuple
 
-from gabarites.collision.layout import REACH, Bodies, Pose, Shapes, pieces, pose_of, posed_segment
+from gabarites.collision.capsule_sets import gaps_to, posed_four
+from gabarites.collision.layout import REACH, Pose, Shapes, pieces
 from gabarites.collision.narrow_phase import Touch, clearance, pieces_touch, relative_pose
+from gabarites.collision.paths import Path, pose_at
 from gabarites.compiling import inlined, subroutine
-from gabarites.geometry.segments import squared_distance
-from gabarites.geometry.vectors import Floats, Vector, along, dot, length, scaled, subtract, turned, vector_at
+from gabarites.geometry.lanes import LANES, bits_of
+from gabarites.geometry.vectors import Vector, dot, length, subtract
 
 _ARRIVED = 1e-9  # metres
 # The bound on a turn is loose, so a turning pair may step this far past it and then come back.
 _TURN_SLACK = 5e-4
 _MOST_ADVANCES = 2000
-
-
-class Path(NamedTuple):
-    """A subject's motion from the time `since`, when it had `pose`."""
-
-    shape: int
-    pose: Pose
-    since: float
-    velocity: Vector
-    spin: Vector
-
-
-@inlined
-def path_of(bodies: Bodies, motion: Floats, i: int) -> Path:
-    """`motion` holds each subject's velocity, spin, and the time at which it had its pose."""
-    return Path(
-        bodies.shape[i], pose_of(bodies, i), motion[i, 6], vector_at(motion, i, 0), vector_at(motion, i, 3)
-    )
-
-
-@inlined
-def pose_at(path: Path, time: float) -> Pose:
-    elapsed = time - path.since
-    return along(path.pose[0], path.velocity, elapsed), turned(path.pose[1], scaled(path.spin, elapsed))
 
 
 @inlined
@@ -60,11 +37,12 @@ def most_closing(shapes: Shapes, first: Path, second: Path, normal: Vector) -> f
     )
 
 
-@inlined
-def _capsule_gap(shapes: Shapes, a: int, b: int, b_in_a: Pose) -> float:
-    capsules, (q, v) = shapes.capsules, posed_segment(shapes, b, b_in_a)
-    squared = squared_distance(subtract(q, vector_at(capsules, a, 0)), vector_at(capsules, a, 3), v)
-    return math.sqrt(squared) - (capsules[a, 6] + capsules[b, 6])
+@subroutine
+def _within(shapes: Shapes, a: int, first_b: int, end_b: int, b_in_a: Pose, travel: float) -> int:
+    """A bit for each of four pieces that may be this near to piece `a`."""
+    if min(a, first_b) < 0:
+        return -1
+    return bits_of(gaps_to(shapes, a, posed_four(shapes, first_b, end_b, b_in_a)) <= travel)
 
 
 @subroutine
@@ -74,13 +52,20 @@ def _touch_at(shapes: Shapes, first: Path, a: int, second: Path, b: int, time: f
 
 @subroutine
 def _pieces_meet(
-    shapes: Shapes, first: Path, a: int, second: Path, b: int, start: float, end: float, sink: float
+    shapes: Shapes,
+    first: Path,
+    a: int,
+    second: Path,
+    b: int,
+    touch: Touch,
+    start: float,
+    end: float,
+    sink: float,
 ) -> tuple[float, Touch]:
     swings = swing(shapes, first) + swing(shapes, second)
     slack = max(_TURN_SLACK, 2 * swings * (end - start) / _MOST_ADVANCES) if swings > 0.0 else 0.0
-    time, touch = start, _touch_at(shapes, first, a, second, b, start)
     goal = min(clearance(touch), 0.0) - sink if sink > 0.0 and clearance(touch) <= _ARRIVED else 0.0
-    before, gap_before = start, 0.0
+    time, before, gap_before = start, start, 0.0
     for _ in range(_MOST_ADVANCES):
         gap = clearance(touch) - goal
         if gap <= _ARRIVED:
@@ -96,23 +81,30 @@ def _pieces_meet(
     return time, touch
 
 
-@subroutine
+@inlined
 def first_impact(
-    shapes: Shapes, first: Path, second: Path, start: float, end: float, sink: float
+    shapes: Shapes, first: Path, second: Path, at_start: Touch, start: float, end: float, sink: float
 ) -> tuple[float, Touch]:
     """The time and the touch; an infinite time if there is none by `end`.
 
     With a `sink`, pieces that touch at the start count only once they are that much deeper.
     """
     (a_start, a_end), (b_start, b_end) = pieces(shapes, first.shape), pieces(shapes, second.shape)
+    if (a_end - a_start) * (b_end - b_start) == 1:
+        return _pieces_meet(shapes, first, a_start, second, b_start, at_start, start, end, sink)
     earliest, found = math.inf, Touch(math.inf, (1.0, 0.0, 0.0), (0.0, 0.0, 0.0), 0.0, 0.0)
     pose = relative_pose(pose_at(first, start), pose_at(second, start))
     travel = most_travel(shapes, first, second, end - start) + _ARRIVED
     for a in range(a_start, a_end):
+        near = 0
         for b in range(b_start, b_end):
-            if min(a, b) >= 0 and _capsule_gap(shapes, a, b, pose) > travel:
-                continue
-            time, touch = _pieces_meet(shapes, first, a, second, b, start, min(end, earliest), sink)
-            if time < earliest or (time == earliest and clearance(touch) < clearance(found)):
-                earliest, found = time, touch
+            bit = (b - b_start) % LANES
+            near = near if bit else _within(shapes, a, b, b_end, pose, travel)
+            if near >> bit & 1:
+                touch = _touch_at(shapes, first, a, second, b, start)
+                time, touch = _pieces_meet(
+                    shapes, first, a, second, b, touch, start, min(end, earliest), sink
+                )
+                if time < earliest or (time == earliest and clearance(touch) < clearance(found)):
+                    earliest, found = time, touch
     return earliest, found

@@ -77,6 +77,14 @@ def is_box(shapes: Shapes, shape: int) -> bool:
 
 
 @inlined
+def has_boxes(shapes: Shapes) -> bool:
+    found = False
+    for shape in range(len(shapes.rows)):
+        found |= is_box(shapes, shape)
+    return found
+
+
+@inlined
 def are_single(shapes: Shapes, first: int, second: int) -> bool:
     """Whether each is one capsule, and so the same as its principal-axis capsule."""
     return shapes.rows[unsigned(first), CAPSULE_COUNT] * shapes.rows[unsigned(second), CAPSULE_COUNT] == 1

@@ -3,25 +3,33 @@
 import numpy as np
 
 from gabarites.collision.broad_phase import overlapping_pairs, sort_pairs
-from gabarites.collision.contacts import boxes_around
-from gabarites.collision.impacts import most_closing, path_of
+from gabarites.collision.contacts import axes_touches, boxes_around, world_axes
 from gabarites.collision.layout import REACH, STATIC, Bodies, Shapes, may_collide
+from gabarites.collision.narrow_phase import clearance
 from gabarites.collision.responses import Drive
-from gabarites.compiling import inlined, kernel, unsigned
-from gabarites.geometry.segments import closest_fractions
+from gabarites.compiling import inlined, steady_kernel, subroutine
+from gabarites.geometry.lanes import LANES, Rows, as_lanes, bits_of, put_two_columns, two_columns
+from gabarites.geometry.row_lanes import (
+    column_of,
+    looked_up,
+    packed_rows,
+    put_pairs,
+    put_two_vectors,
+    rows_from,
+    two_vectors_at,
+    vectors_at,
+)
 from gabarites.geometry.vectors import (
     Floats,
     Ints,
     absolute,
     add,
-    along,
+    dot,
     greater,
     length,
     lesser,
-    put_vector,
     scaled,
     subtract,
-    vector_at,
 )
 
 # Pairs this near are handed on to be pushed apart, since a push can close such a gap.
@@ -30,42 +38,61 @@ _ROUNDING = 1e-6
 
 
 @inlined
-def _least_gap(
-    shapes: Shapes, bodies: Bodies, motion: Floats, axes: Floats, i: int, j: int, duration: float
-) -> float:
-    """At any time in the step, going by the plane between the principal-axis capsules."""
-    offset = subtract(vector_at(axes, j, 0), vector_at(axes, i, 0))
-    u, v = vector_at(axes, i, 3), vector_at(axes, j, 3)
-    s, t = closest_fractions(offset, u, v)
-    between = along(along(offset, v, t), u, -s)
-    distance = length(between)
-    normal = scaled(between, 1.0 / (distance + 1e-300))
-    closing = most_closing(shapes, path_of(bodies, motion, i), path_of(bodies, motion, j), normal)
-    return distance - axes[i, 6] - axes[j, 6] - greater(closing * duration, 0.0) - _ROUNDING
+def _reaches(shapes: Shapes, bodies: Bodies, rows: Rows) -> float:
+    return two_columns(shapes.rows, looked_up(bodies.shape, rows), REACH)[0]
 
 
-@kernel
+@subroutine
+def _set_off(
+    shapes: Shapes, bodies: Bodies, drive: Drive, motion: Floats, boxes: Floats, duration: float
+) -> None:
+    """Fills in the motion, and stretches each box along it."""
+    for first in range(0, len(boxes), LANES):
+        rows = rows_from(first, len(boxes))
+        moves = 1.0 - as_lanes(column_of(bodies.traits, rows, STATIC))
+        velocity = scaled(vectors_at(drive.velocities, rows, 0), moves)
+        spin = scaled(vectors_at(drive.spins, rows, 0), moves)
+        put_two_vectors(motion, rows, velocity, spin)
+        put_two_columns(motion, rows, 6, as_lanes(0.0), as_lanes(0.0))
+        pad = lesser(length(spin) * duration, 2.0) * _reaches(shapes, bodies, rows)
+        halfway, (low, high) = scaled(velocity, duration / 2), two_vectors_at(boxes, rows)
+        growth = add(absolute(halfway), (pad, pad, pad))
+        put_two_vectors(boxes, rows, subtract(add(low, halfway), growth), add(add(high, halfway), growth))
+
+
+@subroutine
+def _keep_near(
+    shapes: Shapes, bodies: Bodies, motion: Floats, axes: Floats, pairs: Ints, gaps: Floats, duration: float
+) -> int:
+    """A gap is the least at any time in the step, going by the plane between the principal-axis capsules."""
+    kept = 0
+    for first in range(0, len(pairs), LANES):
+        rows = rows_from(first, len(pairs))
+        firsts, seconds = column_of(pairs, rows, 0), column_of(pairs, rows, 1)
+        touch = axes_touches(axes, firsts, seconds)[0]
+        a, b = two_vectors_at(motion, firsts), two_vectors_at(motion, seconds)
+        swings = length(a[1]) * _reaches(shapes, bodies, firsts) + length(b[1]) * _reaches(
+            shapes, bodies, seconds
+        )
+        closing = swings + dot(subtract(a[0], b[0]), touch.normal)
+        gap = clearance(touch) - greater(closing * duration, 0.0) - _ROUNDING
+        targets, kept = packed_rows(rows, bits_of(gap <= _NEIGHBOURS), kept)
+        put_pairs(pairs, gaps, targets, firsts, seconds, gap)
+    return kept
+
+
+@steady_kernel
 def plan_step(
-    shapes: Shapes, bodies: Bodies, drive: Drive, axes: Floats, duration: float
+    shapes: Shapes, bodies: Bodies, drive: Drive, duration: float
 ) -> tuple[Floats, Floats, Ints, Floats]:
     """Gives the subjects' motion, the boxes round their paths, the near pairs, and the least gap of each."""
-    motion, boxes = np.zeros((len(axes), 8)), boxes_around(shapes, bodies, axes, _NEIGHBOURS)
-    for i in range(len(axes)):
-        if not bodies.traits[i, STATIC]:
-            velocity, spin = vector_at(drive.velocities, i, 0), vector_at(drive.spins, i, 0)
-            pad = lesser(length(spin) * duration, 2.0) * shapes.rows[unsigned(bodies.shape[i]), REACH]
-            halfway = scaled(velocity, duration / 2)
-            growth = add(absolute(halfway), (pad, pad, pad))
-            low, high = add(vector_at(boxes, i, 0), halfway), add(vector_at(boxes, i, 3), halfway)
-            put_vector(boxes, i, 0, subtract(low, growth))
-            put_vector(boxes, i, 3, add(high, growth))
-            put_vector(motion, i, 0, velocity)
-            put_vector(motion, i, 3, spin)
+    axes = world_axes(shapes, bodies)
+    motion, boxes = np.empty((len(axes), 8)), boxes_around(shapes, bodies, axes, _NEIGHBOURS)
+    _set_off(shapes, bodies, drive, motion, boxes, duration)
     pairs = sort_pairs(overlapping_pairs(boxes), len(axes))
     gaps, kept = np.empty(len(pairs)), 0
-    for row in range(len(pairs)):
-        i, j = unsigned(pairs[row, 0]), unsigned(pairs[row, 1])
-        gap = _least_gap(shapes, bodies, motion, axes, i, j, duration)
-        pairs[kept, 0], pairs[kept, 1], gaps[kept] = i, j, gap
-        kept += (gap <= _NEIGHBOURS) & may_collide(shapes, bodies, i, j)
+    for row in range(_keep_near(shapes, bodies, motion, axes, pairs, gaps, duration)):
+        i, j = pairs[row, 0], pairs[row, 1]
+        pairs[kept, 0], pairs[kept, 1], gaps[kept] = i, j, gaps[row]
+        kept += may_collide(shapes, bodies, i, j)
     return motion, boxes, pairs[:kept], gaps[:kept]

@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-from gabarites.collision.impacts import path_of
 from gabarites.collision.layout import (
     BOUNCE,
     REACH,
@@ -18,6 +17,7 @@ from gabarites.collision.layout import (
     pose_of,
 )
 from gabarites.collision.narrow_phase import furthest_point
+from gabarites.collision.paths import path_of
 from gabarites.compiling import inlined, subroutine, unsigned
 from gabarites.geometry.vectors import Floats, Vector, add, along, cross, dot, put_vector, subtract, vector_at
 

@@ -19,7 +19,7 @@ from gabarites.collision.layout import (
 )
 from gabarites.collision.narrow_phase import bodies_touch, clearance, furthest_point
 from gabarites.collision.pushes import HAIR, centre_of, push_for
-from gabarites.compiling import inlined, kernel, subroutine, unsigned
+from gabarites.compiling import inlined, steady_kernel, subroutine, unsigned
 from gabarites.geometry.vectors import (
     Floats,
     Ints,
@@ -121,7 +121,7 @@ def _part(
     return clearance(touch)
 
 
-@kernel
+@steady_kernel
 def sweep(
     shapes: Shapes, bodies: Bodies, pairs: Ints, gaps: Floats, edges: Edges, done: int, most: int
 ) -> tuple[int, float, float]:

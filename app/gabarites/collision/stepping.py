@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.collision.impacts import Path, first_impact, most_closing, most_travel, path_of, pose_at
+from gabarites.collision.box_lanes import BOX_LANES, Singles, column_at, fill_columns, overlap_bits
+from gabarites.collision.impacts import first_impact, most_closing, most_travel
 from gabarites.collision.layout import (
     REACH,
     STATIC,
@@ -29,6 +30,7 @@ from gabarites.collision.narrow_phase import (
     furthest_point,
     shapes_touch,
 )
+from gabarites.collision.paths import Path, move_all_to, move_to, path_of, pose_at
 from gabarites.collision.responses import (
     Drive,
     block,
@@ -38,14 +40,13 @@ from gabarites.collision.responses import (
     closing_speed,
     room_ahead,
 )
-from gabarites.compiling import inlined, kernel, subroutine
+from gabarites.compiling import inlined, steady_kernel, subroutine
 from gabarites.geometry.vectors import (
     Floats,
     Ints,
     Vector,
     along,
     dot,
-    put_quaternion,
     put_vector,
     scaled,
     subtract,
@@ -65,7 +66,7 @@ class _Step(NamedTuple):
     shapes: Shapes
     bodies: Bodies
     motion: Floats  # velocity, spin, the time of the subject's pose, and how often its path has changed
-    boxes: Floats  # round each subject's path
+    boxes: Singles  # round each subject's path
     queue: Floats  # a binary heap of events, by time
     end: float
     edges: Edges
@@ -141,7 +142,7 @@ def _foresee(step: _Step, size: int, i: int, j: int, now: float) -> int:
         if not is_fast:
             return size
     sink = max(0.0 if is_jammed else min(0.02 * thickness, 5e-3), 1e-6) if is_fast else 0.0
-    time, touch = first_impact(shapes, first, second, now, step.end, sink)
+    time, touch = first_impact(shapes, first, second, touch, now, step.end, sink)
     return _enqueue(step, size, time, i, j, touch, is_fast) if time < math.inf else size
 
 
@@ -160,14 +161,6 @@ def _foresee_edge(step: _Step, size: int, i: int) -> int:
     return size
 
 
-@inlined
-def _move_to(bodies: Bodies, motion: Floats, i: int, time: float) -> None:
-    position, rotation = pose_at(path_of(bodies, motion, i), time)
-    put_vector(bodies.positions, i, 0, position)
-    put_quaternion(bodies.rotations, i, rotation)
-    motion[i, 6] = time
-
-
 @subroutine
 def _look_ahead(step: _Step, size: int, i: int, now: float, ignored: Ints) -> int:
     """For a subject on a new path, which may leave the neighbours that the broad phase gave it."""
@@ -175,20 +168,16 @@ def _look_ahead(step: _Step, size: int, i: int, now: float, ignored: Ints) -> in
     reach = shapes.rows[bodies.shape[i], REACH] + shapes.rows[bodies.shape[i], 6]
     for k in range(3):
         run = step.motion[i, k] * (step.end - now)
-        boxes[i, k] = bodies.positions[i, k] + min(run, 0.0) - reach
-        boxes[i, k + 3] = bodies.positions[i, k] + max(run, 0.0) + reach
-    low, high = vector_at(boxes, i, 0), vector_at(boxes, i, 3)
-    for j in range(len(boxes)):
-        apart = (
-            (boxes[j, 0] > high[0])
-            | (boxes[j, 3] < low[0])
-            | (boxes[j, 2] > high[2])
-            | (boxes[j, 5] < low[2])
-        )
-        if not apart and j != i and may_collide(shapes, bodies, i, j):
-            first, second = min(i, j), max(i, j)
-            if not _is_listed(ignored, first, second):
-                size = _foresee(step, size, first, second, now)
+        boxes[k, i] = bodies.positions[i, k] + min(run, 0.0) - reach
+        boxes[k + 3, i] = bodies.positions[i, k] + max(run, 0.0) + reach
+    box = column_at(boxes, i)
+    for start in range(0, len(bodies.shape), BOX_LANES):
+        bits = overlap_bits(boxes, start, box)
+        for j in range(start, start + BOX_LANES if bits else start):
+            if bits >> (j - start) & 1 and j != i and may_collide(shapes, bodies, i, j):
+                first, second = min(i, j), max(i, j)
+                if not _is_listed(ignored, first, second):
+                    size = _foresee(step, size, first, second, now)
     return _foresee_edge(step, size, i)
 
 
@@ -200,7 +189,7 @@ def _is_listed(pairs: Ints, i: int, j: int) -> bool:
     return False
 
 
-@kernel
+@steady_kernel
 def advance(
     shapes: Shapes,
     bodies: Bodies,
@@ -214,7 +203,8 @@ def advance(
     room: int,
 ) -> tuple[Floats, bool]:
     """Gives the events in order of time, and whether `room` was enough for them."""
-    step = _Step(shapes, bodies, motion, boxes, np.empty((room, _COLUMNS)), duration, drive.edges)
+    columns, has_columns = np.empty((6, len(boxes) + BOX_LANES), np.float32), False
+    step = _Step(shapes, bodies, motion, columns, np.empty((room, _COLUMNS)), duration, drive.edges)
     queue, events = step.queue, np.empty((room, _COLUMNS))
     size = count = len(pairs[:0])  # a literal 0 would compile each callee twice
     for row in range(len(pairs)):
@@ -233,9 +223,12 @@ def advance(
         time, i, j = queue[size, TIME], int(queue[size, FIRST]), int(queue[size, SECOND])
         if queue[size, _TURNS] != _turns(step, i, j):
             continue
+        if queue[size, _BLOCKS] and not has_columns:  # most steps have no fast pair
+            fill_columns(columns, boxes)
+            has_columns = True
         normal, point = vector_at(queue, size, NORMAL), vector_at(queue, size, POINT)
         if i == j:
-            _move_to(bodies, motion, i, time)
+            move_to(bodies, motion, i, time)
             block_at_edge(bodies, drive, motion, i, 0 if normal[0] else 2)
             size = _look_ahead(step, size, i, time, ignored)
             continue
@@ -246,13 +239,12 @@ def advance(
         restitution = bounce(bodies, drive, i, j, normal)
         if queue[size, _BLOCKS]:
             for moved in (i, j):
-                _move_to(bodies, motion, moved, time)
+                move_to(bodies, motion, moved, time)
             block(bodies, motion, i, j, point, normal, restitution, drive.edges[0] < math.inf)
             for moved in (i, j):
                 if not bodies.traits[moved, STATIC]:
                     size = _look_ahead(step, size, moved, time, ignored)
-    for i in range(len(boxes)):
-        _move_to(bodies, motion, i, duration)
+    move_all_to(bodies, motion, duration)
     for row in range(len(pairs)):
         if _turns(step, pairs[row, 0], pairs[row, 1]):
             gaps[row] = 0.0  # it held for paths that have changed

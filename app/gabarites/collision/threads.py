@@ -1,9 +1,8 @@
 """Shares a row-by-row kernel among threads, where the work is large enough to pay for starting them."""
 
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import numba
@@ -16,11 +15,9 @@ _WORTH_A_THREAD = 100_000
 most_threads: int = numba.config.NUMBA_NUM_THREADS
 
 
-def _run(
-    kernel: Callable[..., int], common: Sequence[Any], share: Sequence[NDArray[Any]]
-) -> list[NDArray[Any]]:
-    kept = kernel(*common, *share)
-    return [column[:kept] for column in share]
+def most_rows_alone(work_a_row: float) -> float:
+    """More rows than this are worth sharing out."""
+    return 2 * _WORTH_A_THREAD / work_a_row if most_threads > 1 and work_a_row else math.inf
 
 
 def share_out(
@@ -31,12 +28,13 @@ def share_out(
     Each row is computed alone, so the result does not depend on the thread count.
     """
     rows = len(columns[0])
+    threads = min(most_threads, round(rows * work_a_row / _WORTH_A_THREAD))
 
-    if most_threads < 2 or rows * work_a_row < 2 * _WORTH_A_THREAD:
-        return _run(kernel, common, columns)
-    threads = min(most_threads, int(rows * work_a_row / _WORTH_A_THREAD))
+    def run(start: int, end: int) -> list[NDArray[Any]]:
+        kept = kernel(*common, *(column[start:end] for column in columns))
+        return [column[start : start + kept] for column in columns]
+
     cuts = [rows * share // threads for share in range(threads + 1)]
-    shares = [[column[start:end] for column in columns] for start, end in pairwise(cuts)]
     # A pool for each call, because one that is kept would hang in a forked process.
     with ThreadPoolExecutor(threads) as pool:
-        return [np.concatenate(parts) for parts in zip(*pool.map(partial(_run, kernel, common), shares))]
+        return [np.concatenate(parts) for parts in zip(*pool.map(run, cuts, cuts[1:]))]

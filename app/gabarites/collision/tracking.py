@@ -4,14 +4,14 @@ import numpy as np
 
 from gabarites.collision.layout import Bodies, Shapes, are_solid, may_collide
 from gabarites.collision.narrow_phase import bodies_touch, clearance
-from gabarites.compiling import kernel
+from gabarites.compiling import steady_kernel
 from gabarites.geometry.vectors import Floats, Ints
 
 # Solid subjects stay in contact up to this clearance in metres, or each push apart would end it.
 _RESTING = 5e-3
 
 
-@kernel
+@steady_kernel
 def track_contacts(
     shapes: Shapes, bodies: Bodies, held: Ints, touched: Ints, order: Ints
 ) -> tuple[Ints, Ints, Ints, Floats]:

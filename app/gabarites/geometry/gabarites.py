@@ -10,19 +10,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gabarites.compiling import kernel, unsigned
+from gabarites.compiling import kernel
 from gabarites.errors import GabaritesError
-from gabarites.geometry.checks import finite, not_negative
+from gabarites.geometry.checks import finite, not_negative, shaped
+from gabarites.geometry.lanes import LANES, put_two_columns
+from gabarites.geometry.row_lanes import (
+    capsules_at,
+    looked_up,
+    put_two_vectors,
+    quaternions_at,
+    rows_from,
+    vectors_at,
+)
 from gabarites.geometry.transforms import rotation_matrix
 from gabarites.geometry.vectors import (
     Floats,
     Ints,
     add,
-    put_vector,
-    quaternion_at,
     rotate,
     subtract,
-    vector_at,
 )
 
 
@@ -114,19 +120,24 @@ class Gabarites:
 
         `axes` holds one capsule row for each distinct shape, and `shapes` names each subject's row.
         """
-        world = np.empty((len(shapes), 7))
-        _fill_axes(axes, shapes, positions, rotations, world)
-        return world
+        axes, rows = shaped("axes", axes, None, None), shaped("shapes", shapes, None).astype(np.int64)
+        if axes.shape[1] < 7 or ((rows < 0) | (rows >= len(axes))).any():
+            raise GabaritesError("axes must be rows of a, b and radius, and each of shapes must name one")
+        poses = shaped("positions", positions, len(rows), 3), shaped("rotations", rotations, len(rows), 4)
+        return fill_gabarites(axes, rows, *poses)
 
 
 @kernel
-def _fill_axes(axes: Floats, shapes: Ints, positions: Floats, rotations: Floats, world: Floats) -> None:
-    for i in range(len(shapes)):
-        shape, rotation = unsigned(shapes[i]), quaternion_at(rotations, i)
-        a, b, radius = vector_at(axes, shape, 0), vector_at(axes, shape, 3), axes[shape, 6]
-        put_vector(world, i, 0, add(vector_at(positions, i, 0), rotate(rotation, a)))
-        put_vector(world, i, 3, rotate(rotation, subtract(b, a)))
-        world[i, 6] = radius
+def fill_gabarites(axes: Floats, shapes: Ints, positions: Floats, rotations: Floats) -> Floats:
+    """`Gabarites.fill_gabarites` with no checks, for the kernels of a frame."""
+    world = np.empty((len(shapes), 7))
+    for first in range(0, len(shapes), LANES):
+        rows = rows_from(first, len(shapes))
+        (a, b, radius), rotation = capsules_at(axes, looked_up(shapes, rows)), quaternions_at(rotations, rows)
+        run = rotate(rotation, subtract(b, a))
+        put_two_vectors(world, rows, add(vectors_at(positions, rows, 0), rotate(rotation, a)), run)
+        put_two_columns(world, rows, 5, run[2], radius)
+    return world
 
 
 def _box_around(capsules: Floats) -> Box:

@@ -6,11 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.compiling import inlined, unsigned
+from gabarites.geometry.lanes import choose
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
+
+SLIGHT_TURN = 0.06  # radians
 
 
 @inlined
@@ -84,12 +87,12 @@ def length(a: Vector) -> float:
 @inlined
 def lesser(a: float, b: float) -> float:
     """One instruction, where `min` spends several on NaN. Here a NaN in `a` gives `b`."""
-    return a if a < b else b
+    return choose(a < b, a, b)
 
 
 @inlined
 def greater(a: float, b: float) -> float:
-    return a if a > b else b
+    return choose(a > b, a, b)
 
 
 @inlined
@@ -118,21 +121,30 @@ def compose(first: Quaternion, then: Quaternion) -> Quaternion:
 
 
 @inlined
+def _turned_by(q: Quaternion, part: Vector, cosine: float) -> Quaternion:
+    x, y, z, w = compose(q, (part[0], part[1], part[2], cosine))
+    unit = 1.5 - 0.5 * (x * x + y * y + z * z + w * w)  # one Newton step keeps rounding from building up
+    unit = choose(dot(part, part) > 0.0, unit, 1.0)
+    return x * unit, y * unit, z * unit, w * unit
+
+
+@inlined
+def slightly_turned(q: Quaternion, turn: Vector) -> Quaternion:
+    """`turned` by the series, which up to SLIGHT_TURN is exact to the last bit. It takes lanes too."""
+    square = dot(turn, turn) / 4  # of half the angle
+    sine = 0.5 + square * (-1 / 12 + square * (1 / 240 - square * (1 / 10080)))
+    return _turned_by(q, scaled(turn, sine), 1.0 + square * (-1 / 2 + square * (1 / 24 - square * (1 / 720))))
+
+
+@inlined
 def turned(q: Quaternion, turn: Vector) -> Quaternion:
     """`q` followed by a turn about the world axis `turn`, through its length in radians."""
-    square = dot(turn, turn) / 4  # of half the angle
-    if square == 0.0:
+    if dot(turn, turn) == 0.0:
         return q
-    if square < 1e-3:
-        # The series, which here is exact to the last bit and several times as quick.
-        sine = 0.5 + square * (-1 / 12 + square * (1 / 240 - square * (1 / 10080)))
-        cosine = 1.0 + square * (-1 / 2 + square * (1 / 24 - square * (1 / 720)))
-    else:
-        half = math.sqrt(square)
-        sine, cosine = math.sin(half) / (2 * half), math.cos(half)
-    x, y, z, w = compose(q, (turn[0] * sine, turn[1] * sine, turn[2] * sine, cosine))
-    unit = 1.5 - 0.5 * (x * x + y * y + z * z + w * w)  # one Newton step keeps rounding from building up
-    return x * unit, y * unit, z * unit, w * unit
+    if dot(turn, turn) < SLIGHT_TURN**2:
+        return slightly_turned(q, turn)
+    angle = length(turn)
+    return _turned_by(q, scaled(turn, math.sin(angle / 2) / angle), math.cos(angle / 2))
 
 
 @inlined

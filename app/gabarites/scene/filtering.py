@@ -28,12 +28,13 @@ class PairFilter:
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
+        self._any_filter = np.count_nonzero(scene._store["filters"]) > 0
         self._answers: dict[tuple[int, int], bool] = {}
 
     def ignored_rows(self, pairs: Ints) -> list[int]:
-        scene, filters = self._scene, self._scene._store["filters"]
-        if not np.count_nonzero(filters):
+        if not self._any_filter:
             return []
+        scene, filters = self._scene, self._scene._store["filters"]
         scene._refuse_inside("ignore_collision", "look for collisions")
         rows = np.flatnonzero(filters[pairs].any(axis=1))
         with running_hook(scene, "ignore_collision"):
@@ -44,7 +45,8 @@ class PairFilter:
         return np.delete(pairs, ignored, axis=0) if ignored else pairs
 
     def ignored_so_far(self) -> Ints:
-        return np.array([pair for pair, ignored in self._answers.items() if ignored], np.int64).reshape(-1, 2)
+        pairs = [pair for pair, ignored in self._answers.items() if ignored]
+        return np.array(pairs, np.int64) if pairs else np.empty((0, 2), np.int64)
 
     def _ignores(self, i: int, j: int) -> bool:
         if (i, j) not in self._answers:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gabarites.collision.contacts import world_axes
 from gabarites.collision.planning import plan_step
 from gabarites.collision.responses import Drive
 from gabarites.collision.separation import EASING_SWEEPS, sweep
@@ -39,7 +38,7 @@ def step_scene(scene: Scene, duration: float) -> StepEvents:
     held = pair_filter.wanted(scene._in_contact)
     neighbours, gaps, events, touched = _move(scene, drive, pair_filter, duration)
 
-    order = (touched[:, 0] * len(scene) + touched[:, 1]).argsort(kind="stable")
+    order = touched.dot((len(scene), 1)).argsort(kind="stable")
     lasting, ended, news, depths = track_contacts(shapes, bodies, held, touched, order)
     if len(held) < len(scene._in_contact):
         ended = np.concatenate([ended, scene._in_contact[pair_filter.ignored_rows(scene._in_contact)]])
@@ -67,7 +66,7 @@ def _move(
     before = [column.copy() for column in changing]
     # The run is taken back and repeated if it lacks room or meets a pair to ignore. A filter may raise, too.
     while True:
-        motion, boxes, pairs, gaps = plan_step(shapes, bodies, drive, world_axes(shapes, bodies), duration)
+        motion, boxes, pairs, gaps = plan_step(shapes, bodies, drive, duration)
         if ignored := pair_filter.ignored_rows(pairs):
             pairs, gaps = np.delete(pairs, ignored, axis=0), np.delete(gaps, ignored)
         room, stands = max(4 * room, 2 * len(pairs) + 64), False
