@@ -77,6 +77,45 @@ def test_normals_separate_awkward_axes(kind, away):
     assert_exact(scene)
 
 
+@pytest.mark.parametrize("capsules", [1, 8])
+def test_a_crowd_is_the_same_on_any_number_of_threads(monkeypatch, capsules):
+    scene, results = stage.scene_of(stage.car(capsules), stage.in_space(301)), []
+    monkeypatch.setattr(threads, "_WORTH_A_THREAD", 10)
+    for count in (1, 2, 7):
+        monkeypatch.setattr(threads, "most_threads", count)
+        results.append(asdict(scene.check_collisions()))
+    assert_exact(scene)
+    for result in results[1:]:
+        np.testing.assert_equal(result, results[0])
+
+
+@pytest.mark.parametrize("pairs", range(1, 8))
+def test_every_pattern_of_hits_in_a_partly_filled_lane(pairs):
+    """The boxes of each pair of balls overlap; the bits of the pattern say which balls do."""
+    scene = stage.scene_of(oracles.ball(0.5), (np.zeros((2 * pairs, 3)), None))
+    for pattern in range(2**pairs):
+        hits, positions = pattern >> np.arange(pairs) & 1, np.zeros((pairs, 2, 3))
+        offsets = np.where(hits, 0.1 + 0.05 * np.arange(pairs), 0.9)
+        positions[:, :, 0] = 10 * np.arange(pairs)[:, None]
+        positions[:, 1] += offsets[:, None]
+        scene.set_poses(positions.reshape(-1, 3), scene.rotations)
+        contacts = scene.check_collisions()
+        assert contacts.pairs.tolist() == [[2 * k, 2 * k + 1] for k in np.flatnonzero(hits)]
+        np.testing.assert_allclose(contacts.depth, 1 - np.sqrt(3) * offsets[hits == 1])
+        np.testing.assert_allclose(contacts.point, positions.mean(axis=1)[hits == 1])
+
+
+def test_sets_of_any_size_equal_brute_force():
+    random = np.random.default_rng(5)
+    shapes = [
+        Gabarites.from_capsules(
+            [(*random.uniform(-1, 1, (2, 3)), random.uniform(0.05, 0.3)) for _ in range(n)]
+        )
+        for n in range(1, 17)
+    ]
+    assert_exact(oracles.tossed(random, shapes, 2), 1.0)
+
+
 def test_touching_counts():
     scene = stage.scene_of(oracles.ball(0.5), ([(0, 0, 0), (1, 0, 0), (2 + 1e-12, 0, 0)], None))
     contacts = scene.check_collisions()

@@ -96,9 +96,8 @@ def axes_touches(axes: Floats, firsts: Rows, seconds: Rows) -> tuple[Touch, bool
     s, t = closest_fractions(offset, u, v)
     between = subtract(along(offset, v, t), scaled(u, s))
     normal, fails = plain_normal(between, u, v)
-    return Touch(length(between), normal, along(p, u, s), first_radius, second_radius), fails | are_parallel(
-        u, v
-    )
+    touch = Touch(length(between), normal, along(p, u, s), first_radius, second_radius)
+    return touch, fails | are_parallel(u, v)
 
 
 @subroutine

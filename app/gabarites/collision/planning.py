@@ -70,11 +70,10 @@ def _keep_near(
         rows = rows_from(first, len(pairs))
         firsts, seconds = column_of(pairs, rows, 0), column_of(pairs, rows, 1)
         touch = axes_touches(axes, firsts, seconds)[0]
-        a, b = two_vectors_at(motion, firsts), two_vectors_at(motion, seconds)
-        swings = length(a[1]) * _reaches(shapes, bodies, firsts) + length(b[1]) * _reaches(
-            shapes, bodies, seconds
-        )
-        closing = swings + dot(subtract(a[0], b[0]), touch.normal)
+        (a, a_spin), (b, b_spin) = two_vectors_at(motion, firsts), two_vectors_at(motion, seconds)
+        a_swing = length(a_spin) * _reaches(shapes, bodies, firsts)
+        b_swing = length(b_spin) * _reaches(shapes, bodies, seconds)
+        closing = a_swing + b_swing + dot(subtract(a, b), touch.normal)
         gap = clearance(touch) - greater(closing * duration, 0.0) - _ROUNDING
         targets, kept = packed_rows(rows, bits_of(gap <= _NEIGHBOURS), kept)
         put_pairs(pairs, gaps, targets, firsts, seconds, gap)

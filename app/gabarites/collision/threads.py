@@ -16,8 +16,8 @@ most_threads: int = numba.config.NUMBA_NUM_THREADS
 
 
 def most_rows_alone(work_a_row: float) -> float:
-    """More rows than this are worth sharing out."""
-    return 2 * _WORTH_A_THREAD / work_a_row if most_threads > 1 and work_a_row else math.inf
+    """More rows than this go to `share_out`, even on one thread, so that the same code always runs."""
+    return 2 * _WORTH_A_THREAD / work_a_row if work_a_row else math.inf
 
 
 def share_out(
@@ -34,6 +34,8 @@ def share_out(
         kept = kernel(*common, *(column[start:end] for column in columns))
         return [column[start : start + kept] for column in columns]
 
+    if threads < 2:
+        return run(0, rows)
     cuts = [rows * share // threads for share in range(threads + 1)]
     # A pool for each call, because one that is kept would hang in a forked process.
     with ThreadPoolExecutor(threads) as pool:

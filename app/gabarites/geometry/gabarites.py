@@ -129,7 +129,7 @@ class Gabarites:
 
 @kernel
 def fill_gabarites(axes: Floats, shapes: Ints, positions: Floats, rotations: Floats) -> Floats:
-    """`Gabarites.fill_gabarites` with no checks, for the kernels of a frame."""
+    """The work of the method of this name, with no checks, for the kernels of a frame."""
     world = np.empty((len(shapes), 7))
     for first in range(0, len(shapes), LANES):
         rows = rows_from(first, len(shapes))
