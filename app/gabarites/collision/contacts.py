@@ -31,7 +31,7 @@ from gabarites.collision.narrow_phase import (
 from gabarites.collision.threads import most_rows_alone, share_out
 from gabarites.compiling import inlined, kernel, steady_kernel, subroutine, unsigned
 from gabarites.geometry.gabarites import fill_gabarites
-from gabarites.geometry.lanes import LANES, Rows, bits_of, choose
+from gabarites.geometry.lanes import LANES, Rows, bits_of, choose, prefetch
 from gabarites.geometry.row_lanes import (
     capsules_at,
     column_of,
@@ -60,6 +60,8 @@ from gabarites.geometry.vectors import (
 _ROUNDING = 1e-6
 # In place of a depth: the contact of the axes will not do.
 _NEEDS_CARE = math.inf
+# With more subjects than the first, their axes are fetched this many pairs before they are needed.
+_FIT_THE_CACHE, _AHEAD = 4096, 32
 
 
 @kernel
@@ -107,6 +109,11 @@ def _measure_axes(
     """The early reject: the principal-axis capsules hold their shapes. Also says if any pair needs care."""
     kept = doubts = 0
     for first in range(0, len(pairs), LANES):
+        if len(axes) > _FIT_THE_CACHE and first + _AHEAD < len(pairs):
+            for side in range(2):
+                coming = column_of(pairs, rows_from(first + _AHEAD, len(pairs)), side)
+                prefetch(axes, coming, 0)
+                prefetch(axes, coming, 6)
         rows = rows_from(first, len(pairs))
         firsts, seconds = column_of(pairs, rows, 0), column_of(pairs, rows, 1)
         touch, is_awkward = axes_touches(axes, firsts, seconds)

@@ -165,6 +165,19 @@ def put_two_columns(_: Any, table: Any, rows: Any, column: Any, first: Any, seco
 
 
 @intrinsic
+def prefetch(_: Any, table: Any, rows: Any, column: Any) -> Any:
+    """Starts bringing a column of each row into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for at in _pointers(context, builder, signature, values):
+            builder.call(function, [builder.bitcast(at, cgutils.voidptr_t), _INDEX(0), _INDEX(3), _INDEX(1)])
+
+    return types.none(table, rows, types.int64), generate
+
+
+@intrinsic
 def lane(_: Any, lanes: Any, index: Any) -> Any:
     def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
         return builder.extract_element(*values)
