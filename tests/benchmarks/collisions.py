@@ -15,6 +15,7 @@ from gabarites import Gabarites, Scene
 from gabarites.geometry.vectors import Floats, Ints
 
 CORES = os.cpu_count() or 1
+LAYOUTS = ("plane", stage.on_plane), ("space", stage.in_space)
 
 Poses = tuple[Floats, Floats]
 # Gives the two cars and the depth of each contact. A peer reports one for each pair of capsules.
@@ -126,7 +127,7 @@ def _threaded(frame: Frame) -> Frame:
 
 def against_peers(counts: Sequence[int]) -> None:
     rows = []
-    for name, layout in (("plane", stage.on_plane), ("space", stage.in_space)):
+    for name, layout in LAYOUTS:
         for capsules in (1, 8):
             for count in counts:
                 shape, poses = stage.car(capsules), layout(count)
@@ -146,6 +147,22 @@ def against_peers(counts: Sequence[int]) -> None:
                 )
     heads = "scene", "capsules", "cars", "contacts", "ours", f"{CORES} threads", "MuJoCo", "FCL"
     print_table("A frame of collisions, in ms; one thread unless said", heads, rows)
+
+
+def growth(fewer: int, more: int) -> None:
+    """The two sizes take turns, since the machine's speed drifts between the rows of the table above."""
+    rows = []
+    for name, layout in LAYOUTS:
+        for capsules in (1, 8):
+            scenes = {"fewer": layout(fewer), "more": layout(more)}
+            frames = {
+                size: our_frame(stage.scene_of(stage.car(capsules), poses)) for size, poses in scenes.items()
+            }
+            times = interleaved(frames, budget=1.0)
+            rows.append(
+                [name, capsules, milliseconds(times["fewer"]), milliseconds(times["more"], times["fewer"])]
+            )
+    print_table("Growth, in ms", ("scene", "capsules", f"{fewer:,} cars", f"{more:,} cars"), rows)
 
 
 def hard_scenes(count: int) -> None:
@@ -175,5 +192,6 @@ def memory(count: int) -> None:
 def run(counts: Sequence[int] = (100, 1_000, 10_000, 100_000)) -> None:
     with on_threads(1):
         against_peers(counts)
+        growth(counts[-1] // 10, counts[-1])
         hard_scenes(min(counts[-1], 1_000))
         memory(counts[-1])
