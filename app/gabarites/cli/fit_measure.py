@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import scipy.spatial  # noqa: F401 (for the gauge; worker threads must not race to import it)
 
 from gabarites.errors import GabaritesError, plain
@@ -40,8 +39,7 @@ def measure(path: Path, loader: ModelLoader, tolerance_cm: float | None) -> Meas
 
 
 def _measure(model: Model, tolerance_cm: float | None) -> Measured:
-    vertices, corners = triangles_of(model, fitted_only=True)
-    faces = corners.astype(np.int64)
+    vertices, faces = triangles_of(model, fitted_only=True)
     gauge, tolerance = ErrorGauge(vertices, faces), None
     if tolerance_cm is not None:
         fit = str(model._options.fit)

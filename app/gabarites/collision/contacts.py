@@ -13,6 +13,7 @@ from gabarites.collision.layout import (
     CAPSULE_COUNT,
     LAYER,
     MASK,
+    ROUNDING,
     Bodies,
     Shapes,
     are_single,
@@ -56,8 +57,6 @@ from gabarites.geometry.vectors import (
     vector_at,
 )
 
-# Rejects are this much more generous than the exact test, so that rounding never loses a touch.
-_ROUNDING = 1e-6
 # In place of a depth: the contact of the axes will not do.
 _NEEDS_CARE = math.inf
 # With more subjects than the first, their axes are fetched this many pairs before they are needed.
@@ -67,7 +66,7 @@ _FIT_THE_CACHE, _AHEAD = 4096, 32
 @kernel
 def boxes_around(shapes: Shapes, bodies: Bodies, axes: Floats, margin: float) -> Floats:
     """World-aligned boxes, as low and high corners, that overlap if the subjects come within the margin."""
-    boxes, pad = np.empty((len(axes), 6)), margin / 2 + _ROUNDING
+    boxes, pad = np.empty((len(axes), 6)), margin / 2 + ROUNDING
     for first in range(0, len(axes), LANES):
         rows = rows_from(first, len(axes))
         start, run, radius = capsules_at(axes, rows)
@@ -118,7 +117,7 @@ def _measure_axes(
         firsts, seconds = column_of(pairs, rows, 0), column_of(pairs, rows, 1)
         touch, is_awkward = axes_touches(axes, firsts, seconds)
         depth = 0.0 - clearance(touch)
-        near, needs_care = bits_of(depth >= -margin - _ROUNDING), is_awkward | (depth < -margin)
+        near, needs_care = bits_of(depth >= -margin - ROUNDING), is_awkward | (depth < -margin)
         targets, kept = packed_rows(rows, near, kept)
         depth, doubts = choose(needs_care, _NEEDS_CARE, depth), doubts | near & bits_of(needs_care)
         put_vectors(normals, targets, touch.normal)

@@ -22,6 +22,9 @@ SHAPE_COLUMNS = 21
 LAYER, MASK, STATIC, REACTION = range(4)
 PUSH, BOUNCE, SENSOR = range(3)
 
+# Rejects are this much more generous than the exact test, so that rounding never loses a touch.
+ROUNDING = 1e-6
+
 Pairs = NDArray[np.uint32]
 Pose = tuple[Vector, Quaternion]
 # Half the width and depth of the table. With none they are infinite, and subjects part in 3D.
@@ -107,6 +110,12 @@ def posed_segment(shapes: Shapes, capsule: int, pose: Pose) -> tuple[Vector, Vec
 def box_turn(shapes: Shapes, shape: int) -> Quaternion:
     x, y, z = vector_at(shapes.rows, shape, BOX_TURN)
     return x, y, z, shapes.rows[shape, BOX_TURN + 3]
+
+
+@inlined
+def outer_reach(shapes: Shapes, shape: int) -> float:
+    """No point of a shape's surface is further than this from the subject's origin."""
+    return shapes.rows[unsigned(shape), REACH] + shapes.rows[unsigned(shape), 6]
 
 
 @inlined

@@ -63,9 +63,13 @@ def relative_pose(frame: Pose, pose: Pose) -> Pose:
 
 
 @inlined
+def centre_of(shapes: Shapes, shape: int, pose: Pose) -> Vector:
+    return add(pose[0], rotate(pose[1], vector_at(shapes.rows, shape, BOX_CENTRE)))
+
+
+@inlined
 def box_pose(shapes: Shapes, shape: int, pose: Pose) -> Pose:
-    centre = add(pose[0], rotate(pose[1], vector_at(shapes.rows, shape, BOX_CENTRE)))
-    return centre, compose(box_turn(shapes, shape), pose[1])
+    return centre_of(shapes, shape, pose), compose(box_turn(shapes, shape), pose[1])
 
 
 @inlined
@@ -160,3 +164,10 @@ def furthest_point(shapes: Shapes, shape: int, pose: Pose, direction: Vector) ->
         if dot(tip, local) > furthest:
             furthest, point = dot(tip, local), tip
     return add(pose[0], rotate(pose[1], point))
+
+
+@inlined
+def room_between(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, direction: Vector) -> float:
+    """The thickest slab across a unit direction that fits from the first to the second; negative if none."""
+    behind = furthest_point(shapes, second, b, scaled(direction, -1.0))
+    return dot(subtract(behind, furthest_point(shapes, first, a, direction)), direction)

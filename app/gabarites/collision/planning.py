@@ -4,7 +4,7 @@ import numpy as np
 
 from gabarites.collision.broad_phase import overlapping_pairs, sort_pairs
 from gabarites.collision.contacts import axes_touches, boxes_around, world_axes
-from gabarites.collision.layout import REACH, STATIC, Bodies, Shapes, may_collide
+from gabarites.collision.layout import REACH, ROUNDING, STATIC, Bodies, Shapes, may_collide
 from gabarites.collision.narrow_phase import clearance
 from gabarites.collision.responses import Drive
 from gabarites.compiling import inlined, steady_kernel, subroutine
@@ -34,7 +34,6 @@ from gabarites.geometry.vectors import (
 
 # Pairs this near are handed on to be pushed apart, since a push can close such a gap.
 _NEIGHBOURS = 0.1
-_ROUNDING = 1e-6
 
 
 @inlined
@@ -74,7 +73,7 @@ def _keep_near(
         a_swing = length(a_spin) * _reaches(shapes, bodies, firsts)
         b_swing = length(b_spin) * _reaches(shapes, bodies, seconds)
         closing = a_swing + b_swing + dot(subtract(a, b), touch.normal)
-        gap = clearance(touch) - greater(closing * duration, 0.0) - _ROUNDING
+        gap = clearance(touch) - greater(closing * duration, 0.0) - ROUNDING
         targets, kept = packed_rows(rows, bits_of(gap <= _NEIGHBOURS), kept)
         put_pairs(pairs, gaps, targets, firsts, seconds, gap)
     return kept

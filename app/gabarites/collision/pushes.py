@@ -3,14 +3,15 @@
 import math
 from typing import NamedTuple
 
-from gabarites.collision.layout import BOX_CENTRE, CAPSULE_COUNT, Bodies, Pose, Shapes, pieces, pose_of
+from gabarites.collision.layout import CAPSULE_COUNT, Bodies, Pose, Shapes, pieces, pose_of
 from gabarites.collision.narrow_phase import (
     Touch,
     box_pose,
+    centre_of,
     clearance,
     contact_point,
-    furthest_point,
     pieces_touch,
+    room_between,
     shapes_touch,
 )
 from gabarites.compiling import inlined, kernel, subroutine, unsigned
@@ -26,11 +27,6 @@ class Push(NamedTuple):
     amount: float
     direction: Vector
     point: Vector
-
-
-@inlined
-def centre_of(shapes: Shapes, shape: int, pose: Pose) -> Vector:
-    return add(pose[0], rotate(pose[1], vector_at(shapes.rows, shape, BOX_CENTRE)))
 
 
 @inlined
@@ -55,8 +51,7 @@ def _part_hulls(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, plana
         size = length(direction)
         if size > 1e-9:
             direction = scaled(direction, (-1.0 if dot(direction, between) < 0.0 else 1.0) / size)
-            behind = furthest_point(shapes, second, b, scaled(direction, -1.0))
-            overlap = dot(subtract(furthest_point(shapes, first, a, direction), behind), direction)
+            overlap = -room_between(shapes, first, a, second, b, direction)
             if overlap < least:
                 least, best = overlap, direction
     return Push(least + HAIR, best, scaled(add(centres[0], centres[1]), 0.5))

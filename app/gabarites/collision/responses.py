@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from gabarites.collision.layout import (
     BOUNCE,
-    REACH,
     REACTION,
     STATIC,
     Bodies,
@@ -14,11 +13,12 @@ from gabarites.collision.layout import (
     Shapes,
     are_solid,
     inverse_mass,
+    outer_reach,
     pose_of,
 )
 from gabarites.collision.narrow_phase import furthest_point
 from gabarites.collision.paths import path_of
-from gabarites.compiling import inlined, subroutine, unsigned
+from gabarites.compiling import inlined, subroutine
 from gabarites.geometry.vectors import Floats, Vector, add, along, cross, dot, put_vector, subtract, vector_at
 
 # A subject whose path has changed this often in one step is wedged: it waits for the next.
@@ -134,8 +134,7 @@ def bounce_off_edges(shapes: Shapes, bodies: Bodies, drive: Drive) -> None:
     for i in range(len(bodies.shape)):
         if bodies.traits[i, REACTION] != BOUNCE or bodies.traits[i, STATIC]:
             continue
-        shape = unsigned(bodies.shape[i])
-        reach = shapes.rows[shape, REACH] + shapes.rows[shape, 6]
+        reach = outer_reach(shapes, bodies.shape[i])
         for axis in (0, 2):
             speed = drive.velocities[i, axis]
             is_near = abs(bodies.positions[i, axis]) + reach >= drive.edges[axis // 2]

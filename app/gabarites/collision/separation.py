@@ -15,10 +15,11 @@ from gabarites.collision.layout import (
     Shapes,
     are_solid,
     inverse_mass,
+    outer_reach,
     pose_of,
 )
-from gabarites.collision.narrow_phase import bodies_touch, clearance, furthest_point
-from gabarites.collision.pushes import HAIR, centre_of, push_for
+from gabarites.collision.narrow_phase import bodies_touch, centre_of, clearance, furthest_point
+from gabarites.collision.pushes import HAIR, push_for
 from gabarites.compiling import inlined, steady_kernel, subroutine, unsigned
 from gabarites.geometry.vectors import (
     Floats,
@@ -77,9 +78,9 @@ def _shove(
 def _keep_on_table(shapes: Shapes, bodies: Bodies, i: int, edges: Edges) -> tuple[float, float]:
     """Gives how far the subject hung over, and how far it travelled."""
     shape, overhang, travel = bodies.shape[i], 0.0, 0.0
+    reach = outer_reach(shapes, shape)
     for side in range(4):
         axis, sign = 2 * (side // 2), 1.0 if side % 2 else -1.0
-        reach = shapes.rows[shape, REACH] + shapes.rows[shape, 6]
         if sign * bodies.positions[i, axis] + reach < edges[axis // 2]:
             continue
         outward = sign * (axis == 0), 0.0, sign * (axis == 2)
@@ -142,7 +143,7 @@ def sweep(
             edge_due[i] = math.inf
         else:
             x, _, z = vector_at(bodies.positions, i, 0)
-            reach = shapes.rows[bodies.shape[i], REACH] + shapes.rows[bodies.shape[i], 6]
+            reach = outer_reach(shapes, bodies.shape[i])
             edge_due[i] = min(edges[0] - abs(x), edges[1] - abs(z)) - reach
     total = deepest = 0.0
     for index in range(most):

@@ -12,7 +12,7 @@ import numpy as np
 from gabarites.collision.box_lanes import BOX_LANES, Singles, column_at, fill_columns, overlap_bits
 from gabarites.collision.impacts import first_impact, most_closing, most_travel
 from gabarites.collision.layout import (
-    REACH,
+    ROUNDING,
     STATIC,
     THICKNESS,
     Bodies,
@@ -21,13 +21,14 @@ from gabarites.collision.layout import (
     are_single,
     are_solid,
     may_collide,
+    outer_reach,
 )
 from gabarites.collision.narrow_phase import (
     Touch,
     axes_touch,
     clearance,
     contact_point,
-    furthest_point,
+    room_between,
     shapes_touch,
 )
 from gabarites.collision.paths import Path, move_all_to, move_to, path_of, pose_at
@@ -46,10 +47,7 @@ from gabarites.geometry.vectors import (
     Ints,
     Vector,
     along,
-    dot,
     put_vector,
-    scaled,
-    subtract,
     vector_at,
 )
 
@@ -115,7 +113,7 @@ def _dequeue(queue: Floats, size: int) -> None:
 @inlined
 def _stay_apart(step: _Step, first: Path, second: Path, room: float, normal: Vector, now: float) -> bool:
     """Whether a slab this thick between the two is still there at the end of the step."""
-    return room > 1e-6 + max(most_closing(step.shapes, first, second, normal), 0.0) * (step.end - now)
+    return room > ROUNDING + max(most_closing(step.shapes, first, second, normal), 0.0) * (step.end - now)
 
 
 @subroutine
@@ -130,8 +128,7 @@ def _foresee(step: _Step, size: int, i: int, j: int, now: float) -> int:
         return size
     if not are_single(shapes, first.shape, second.shape):
         touch = shapes_touch(shapes, first.shape, a, second.shape, b)
-        behind = furthest_point(shapes, second.shape, b, scaled(touch.normal, -1.0))
-        room = dot(subtract(behind, furthest_point(shapes, first.shape, a, touch.normal)), touch.normal)
+        room = room_between(shapes, first.shape, a, second.shape, b, touch.normal)
         if clearance(touch) > travel or _stay_apart(step, first, second, room, touch.normal, now):
             return size
     thickness = shapes.rows[first.shape, THICKNESS] + shapes.rows[second.shape, THICKNESS]
@@ -165,7 +162,7 @@ def _foresee_edge(step: _Step, size: int, i: int) -> int:
 def _look_ahead(step: _Step, size: int, i: int, now: float, ignored: Ints) -> int:
     """For a subject on a new path, which may leave the neighbours that the broad phase gave it."""
     shapes, bodies, boxes = step.shapes, step.bodies, step.boxes
-    reach = shapes.rows[bodies.shape[i], REACH] + shapes.rows[bodies.shape[i], 6]
+    reach = outer_reach(shapes, bodies.shape[i])
     for k in range(3):
         run = step.motion[i, k] * (step.end - now)
         boxes[k, i] = bodies.positions[i, k] + min(run, 0.0) - reach
@@ -211,7 +208,7 @@ def advance(
         if gaps[row] <= 0.0:
             size = _foresee(step, size, pairs[row, 0], pairs[row, 1], 0.0)
     for i in range(len(boxes) if drive.edges[0] < math.inf else 0):
-        reach = shapes.rows[bodies.shape[i], REACH] + shapes.rows[bodies.shape[i], 6]
+        reach = outer_reach(shapes, bodies.shape[i])
         x, _, z = along(vector_at(bodies.positions, i, 0), vector_at(motion, i, 0), duration)
         if abs(x) + reach > drive.edges[0] or abs(z) + reach > drive.edges[1]:
             size = _foresee_edge(step, size, i)

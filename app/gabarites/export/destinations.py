@@ -1,7 +1,6 @@
 """Where exports go, so that they replace neither one another nor a file of the user's."""
 
 import os
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain, count
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from gabarites.errors import GabaritesError
 from gabarites.export.collider import SIGNATURE
+from gabarites.loading.text import folded
 
 _SIGNED_WITHIN = 16_384  # bytes from the start, in every format
 
@@ -35,10 +35,10 @@ def distinct_names(models: Sequence[Path]) -> list[str]:
     """Each model's stem; for namesakes, with the folders or else the suffix that tell them apart."""
     namesakes = defaultdict(list)
     for model in models:
-        namesakes[_folded(model.stem)].append(_folders(model))
+        namesakes[folded(model.stem)].append(_folders(model))
     names = []
     for model in models:
-        folders, others = _folders(model), namesakes[_folded(model.stem)]
+        folders, others = _folders(model), namesakes[folded(model.stem)]
         shared = next((at for at, level in enumerate(zip(*others)) if len(set(level)) > 1), None)
         own = folders[min(map(len, others)) if shared is None else shared :]
         names.append("-".join([*own, model.name if others.count(folders) > 1 else model.stem]))
@@ -75,9 +75,5 @@ def _folders(model: Path) -> tuple[str, ...]:
 
 
 def _key(path: Path) -> str:
-    return _folded(os.path.realpath(path))
-
-
-def _folded(name: str) -> str:
     """Windows and macOS take Car and car for one file."""
-    return unicodedata.normalize("NFC", name).casefold()
+    return folded(os.path.realpath(path))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError
 from gabarites.fitting.approaches import Approaches, plan_approaches
@@ -38,7 +39,7 @@ class ContactError:
 class ErrorGauge:
     """Finds once where a mesh touches its copy, on the ground and turned freely. Measuring is then quick."""
 
-    def __init__(self, vertices: Floats, faces: Ints) -> None:
+    def __init__(self, vertices: Floats, faces: ArrayLike) -> None:
         self._mesh = mesh = unit_mesh(vertices, faces)
         turns, attitudes = plan_approaches(np.random.default_rng(_SEED), _HEADINGS, _TUMBLES, _APPROACHES)
         touches = _mesh_touches(mesh.vertices, mesh.faces, turns, attitudes)
@@ -91,7 +92,7 @@ def _mesh_touches(vertices: Floats, faces: Ints, turns: Floats, attitudes: Ints)
 
 
 def fewest_capsules(
-    vertices: Floats, faces: Ints, fit: str, tolerance_metres: float, gauge: ErrorGauge
+    vertices: Floats, faces: ArrayLike, fit: str, tolerance_metres: float, gauge: ErrorGauge
 ) -> tuple[Gabarites, int, bool]:
     """The fit with the fewest capsules whose mean error is within the tolerance, or else the truest.
 

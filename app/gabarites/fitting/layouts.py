@@ -9,8 +9,8 @@ import numpy as np
 
 from gabarites.geometry.vectors import Floats, Ints
 
-_MIRROR = np.array([-1.0, 1, 1, -1, 1, 1, 1])
-_OTHER_END = np.array([3, 4, 5, 0, 1, 2, 6])
+MIRROR = np.array([-1.0, 1, 1, -1, 1, 1, 1])
+OTHER_END = np.array([3, 4, 5, 0, 1, 2, 6])
 
 
 class Kind(Enum):
@@ -37,7 +37,7 @@ class Layout(NamedTuple):
         rows: list[Floats] = []
         for kind, capsule in parts:
             kinds.append(kind)
-            rows += [capsule, capsule * _MIRROR] if kind is Kind.PAIR else [capsule]
+            rows += [capsule, capsule * MIRROR] if kind is Kind.PAIR else [capsule]
         capsules, (twins, signs) = np.array(rows), _ties(tuple(kinds), None)
         return cls(tuple(kinds), (capsules + signs * capsules.flat[twins]) / 2)
 
@@ -69,10 +69,10 @@ def _ties(kinds: tuple[Kind, ...], axis: int | None) -> tuple[Ints, Floats]:
         if kind is Kind.PAIR:
             twins += [start + 7 + own, start + own]
         elif kind is Kind.ACROSS:
-            twins.append(start + _OTHER_END)
+            twins.append(start + OTHER_END)
         else:
             # Ends that lie along an axis agree in the other two; in the mirror plane, X is 0 already.
             agree = [axis not in (None, other) and (other > 0 or kind is Kind.FREE) for other in range(3)]
-            twins.append(start + np.where([*agree, *agree, False], _OTHER_END, own))
-        signs += [np.ones(7) if kind is Kind.FREE else _MIRROR] * capsules_in(kind)
+            twins.append(start + np.where([*agree, *agree, False], OTHER_END, own))
+        signs += [np.ones(7) if kind is Kind.FREE else MIRROR] * capsules_in(kind)
     return np.array(twins, np.int64), np.array(signs)

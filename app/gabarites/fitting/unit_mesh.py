@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import finite
@@ -36,6 +36,13 @@ class UnitMesh:
         return (gabarites.array - [*self.box.center, *self.box.center, 0]) / self.length
 
 
+def keep_used(faces: NDArray[np.int32], count: int) -> tuple[NDArray[np.bool_], NDArray[np.int32]]:
+    """Which of `count` vertices the faces use, and the faces renumbered for those alone."""
+    used = np.zeros(count, bool)
+    used[faces] = True
+    return used, faces if used.all() else (np.cumsum(used, dtype=np.int32) - 1)[faces]
+
+
 def unit_mesh(vertices: ArrayLike, faces: ArrayLike) -> UnitMesh:
     points, corners = finite("vertices", vertices, None, 3), np.asarray(faces)
     if corners.size == 0:
@@ -46,9 +53,8 @@ def unit_mesh(vertices: ArrayLike, faces: ArrayLike) -> UnitMesh:
         )
     if corners.min() < 0 or corners.max() >= len(points):
         raise GabaritesError(f"faces must name vertices 0 to {len(points) - 1}")
-    used = np.zeros(len(points), bool)
-    used[corners] = True
-    points, corners = points[used], np.ascontiguousarray((np.cumsum(used, dtype=np.int64) - 1)[corners])
+    used, corners = keep_used(corners, len(points))
+    points, corners = points[used], np.array(corners, np.int64, order="C")
     low, high = points.min(axis=0), points.max(axis=0)
     box = Box((low + high) / 2, np.eye(3), high - low)
     if box.size.max() < 1e-100:

@@ -35,13 +35,13 @@ register_model(_Lanes)(
 )
 
 
-def shuffled(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
+def _shuffled(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(order))(order))
 
 
 def repeated(builder: Any, value: Any, count: int) -> Any:
     alone = builder.insert_element(ir.VectorType(value.type, count)(None), value, _INDEX(0))
-    return shuffled(builder, alone, alone, [0] * count)
+    return _shuffled(builder, alone, alone, [0] * count)
 
 
 def _as(context: Any, builder: Any, value: Any, given: Any, wanted: Any) -> Any:
@@ -141,8 +141,8 @@ def two_columns(_: Any, table: Any, rows: Any, column: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pointers = _pointers(context, builder, signature, values)
         twos = [builder.load(builder.bitcast(at, _TWO_DOUBLES.as_pointer()), align=8) for at in pointers]
-        even, odd = (shuffled(builder, twos[k], twos[k + 2], [0, 1, 2, 3]) for k in (0, 1))
-        columns = [shuffled(builder, even, odd, order) for order in ([0, 4, 2, 6], [1, 5, 3, 7])]
+        even, odd = (_shuffled(builder, twos[k], twos[k + 2], [0, 1, 2, 3]) for k in (0, 1))
+        columns = [_shuffled(builder, even, odd, order) for order in ([0, 4, 2, 6], [1, 5, 3, 7])]
         return context.make_tuple(builder, signature.return_type, columns)
 
     if table.dtype != types.float64 or table.layout != "C":
@@ -156,7 +156,7 @@ def put_two_columns(_: Any, table: Any, rows: Any, column: Any, first: Any, seco
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         for lane, at in enumerate(_pointers(context, builder, signature, values)):
-            two = shuffled(builder, values[3], values[4], [lane, LANES + lane])
+            two = _shuffled(builder, values[3], values[4], [lane, LANES + lane])
             builder.store(two, builder.bitcast(at, _TWO_DOUBLES.as_pointer()), align=8)
 
     if table.dtype != types.float64 or table.layout != "C":

@@ -62,10 +62,3 @@ class Findings:
     def warn(self, message: str) -> None:
         if message not in self.warnings:
             self.warnings.append(message)
-
-
-def keep_used(faces: Indices, count: int) -> tuple[NDArray[np.bool_], Indices]:
-    """Which of `count` vertices the faces use, and the faces renumbered for those alone."""
-    used = np.zeros(count, bool)
-    used[faces] = True
-    return used, faces if used.all() else (np.cumsum(used, dtype=np.int32) - 1)[faces]

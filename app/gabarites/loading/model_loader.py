@@ -4,8 +4,6 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from gabarites.fitting.fit import fit_gabarites
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.draw_jobs import DrawJob, build_draw_jobs
@@ -69,4 +67,4 @@ class ModelLoader:
         options = LoadOptions(fit, capsules).over(self._options).filled()
         assert options.fit and options.capsules
         vertices, faces = joined(job for job in draw_jobs if job.fitted)
-        return fit_gabarites(vertices, faces.astype(np.int64), options.fit, options.capsules)
+        return fit_gabarites(vertices, faces, options.fit, options.capsules)

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.errors import GabaritesError
+from gabarites.fitting.unit_mesh import keep_used
 from gabarites.geometry.checks import LARGEST
 from gabarites.loading import limits
-from gabarites.loading.mesh import Findings, Mesh, Singles, keep_used
+from gabarites.loading.mesh import Findings, Mesh, Singles
 from gabarites.loading.mtl_reader import read_materials
 from gabarites.loading.obj_scanner import ABSENT, BAD_INDEX, FACE, NORMAL, OTHER, POSITION, UV, Scan, Scanner
 from gabarites.loading.obj_statements import Statements

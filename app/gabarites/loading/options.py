@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields, replace
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError
-from gabarites.fitting.fit import FITS, MOST_CAPSULES
+from gabarites.fitting.fit import FITS, checked_count
 from gabarites.geometry.vectors import Floats
 
 AXES = ("x", "y", "z", "+x", "+y", "+z", "-x", "-y", "-z")
@@ -84,9 +84,7 @@ def _same_line(first: str | None, second: str | None) -> bool:
 
 def _checked(name: str, value: Any) -> Any:
     if name == "capsules":
-        if isinstance(value, bool) or not isinstance(value, Integral) or not 1 <= int(value) <= MOST_CAPSULES:
-            raise GabaritesError(f"capsules must be a whole number from 1 to {MOST_CAPSULES}, not {value!r}")
-        return int(value)
+        return checked_count(value)
     if name == "length":
         if (
             isinstance(value, bool)

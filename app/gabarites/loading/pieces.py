@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gabarites.errors import GabaritesError
+from gabarites.fitting.unit_mesh import keep_used
 from gabarites.geometry.checks import LARGEST
 from gabarites.geometry.vectors import Floats
 from gabarites.loading import limits
 from gabarites.loading.material import Material
-from gabarites.loading.mesh import NO_SMOOTHING_GROUP, Mesh, keep_used
+from gabarites.loading.mesh import NO_SMOOTHING_GROUP, Mesh
 from gabarites.loading.topology import Indices
 
 

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from gabarites.errors import GabaritesError, plain
 from gabarites.fitting.principal_axes import principal_axes
+from gabarites.fitting.unit_mesh import keep_used
 from gabarites.geometry.gabarites import Box, Gabarites
 from gabarites.geometry.vectors import Floats
 from gabarites.loading.cues import named_front
-from gabarites.loading.mesh import Mesh, keep_used
+from gabarites.loading.mesh import Mesh
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.reading import Source
 from gabarites.loading.strays import find_body

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from imgui_bundle import imgui
 from imgui_bundle.imguizmo import im_guizmo
 
-from gabarites.loading.options import FITS, MOST_CAPSULES, LoadOptions
+from gabarites.fitting.fit import FITS, MOST_CAPSULES
+from gabarites.loading.options import LoadOptions
 from gabarites.overlays.subjects import OVERLAYS
 from gabarites.ui import widgets
 from gabarites.ui.scene_view import LIFT, TURN

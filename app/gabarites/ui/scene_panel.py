@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from imgui_bundle import imgui
 
+from gabarites.fitting.fit import FITS, MOST_CAPSULES
 from gabarites.geometry.transforms import yaw_rotations
 from gabarites.geometry.vectors import Floats
-from gabarites.loading.options import FITS, MOST_CAPSULES
 from gabarites.overlays.pair import VERDICT_COLOURS
 from gabarites.overlays.sketch import ORANGE, PINK
 from gabarites.overlays.subjects import OVERLAYS

@@ -2,18 +2,17 @@
 
 import numpy as np
 
+from gabarites.fitting.layouts import MIRROR, OTHER_END
 from gabarites.geometry.vectors import Floats
 
-_MIRROR = np.array([-1, 1, 1, -1, 1, 1, 1.0])
-_ENDS_SWAPPED = [3, 4, 5, 0, 1, 2, 6]
 _SAME = 5e-3  # metres
 _THINNEST = 0.01
 
 
 def _twin_of(rows: Floats, index: int) -> tuple[int, bool] | None:
     """The capsule that is this one's mirror image, perhaps itself, and whether its ends are swapped."""
-    image = rows[index] * _MIRROR
-    misses = np.abs(np.stack([rows, rows[:, _ENDS_SWAPPED]], axis=1) - image).max(axis=2)
+    image = rows[index] * MIRROR
+    misses = np.abs(np.stack([rows, rows[:, OTHER_END]], axis=1) - image).max(axis=2)
     if misses[index].min() < _SAME:
         return index, bool(misses[index, 0] >= _SAME)
     twin, swapped = divmod(int(misses.argmin()), 2)
@@ -26,7 +25,7 @@ def with_row(rows: Floats, index: int, row: Floats, mirrored: bool) -> Floats:
     if twin is None:
         return edited
     other, swapped = twin
-    image = (edited[index] * _MIRROR)[_ENDS_SWAPPED if swapped else slice(None)]
+    image = (edited[index] * MIRROR)[OTHER_END if swapped else slice(None)]
     if other != index:
         edited[other] = image
     elif not swapped:
@@ -43,7 +42,7 @@ def with_new(rows: Floats, size: Floats, mirrored: bool) -> Floats:
     radius = max(size[:2].min() / 5, _THINNEST)
     x, y, z = size[0] / 2 - radius, size[1] / 2, size[2] / 4
     row = np.array([x, y, -z, x, y, z, radius])
-    return np.vstack([rows, row * _MIRROR, row] if mirrored else [rows, row])
+    return np.vstack([rows, row * MIRROR, row] if mirrored else [rows, row])
 
 
 def without(rows: Floats, index: int, mirrored: bool) -> Floats:

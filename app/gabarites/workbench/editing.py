@@ -7,12 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from gabarites.errors import GabaritesError
+from gabarites.fitting.fit import MOST_CAPSULES
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import rotated
 from gabarites.geometry.vectors import Floats
 from gabarites.loading.model import Model
 from gabarites.loading.model_loader import ModelLoader
-from gabarites.loading.options import MOST_CAPSULES, LoadOptions
+from gabarites.loading.options import LoadOptions
 from gabarites.loading.revising import revised, with_capsules
 from gabarites.scene.store import Source
 from gabarites.scene.subject import SceneSubj

@@ -65,7 +65,6 @@ class Findings:
 
     def _measure(self, model: Model) -> dict[str, ContactError]:
         if model.draw_jobs[0] not in self._gauges:
-            vertices, faces = triangles_of(model, fitted_only=True)
-            self._gauges[model.draw_jobs[0]] = ErrorGauge(vertices, faces.astype(np.int64))
+            self._gauges[model.draw_jobs[0]] = ErrorGauge(*triangles_of(model, fitted_only=True))
         gauge = self._gauges[model.draw_jobs[0]]
         return {"Capsules": gauge.measure(model.gabarites), "Box": gauge.box, "Hull": gauge.hull}

@@ -73,6 +73,6 @@ class Library:
         if model._edited:
             in_file = model._stance.capsules_to_file(model.gabarites.array)
             edited = with_capsules(edited, edited._stance.capsules_to_standing(in_file))
-        edited = replace(edited)
+        edited = replace(edited)  # a copy, since `fresh` itself counts as saved
         self._asked[edited] = self._asked[fresh]
         return edited
