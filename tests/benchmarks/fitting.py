@@ -1,25 +1,26 @@
 """How long fits take once compiled and with no cache, beside trimesh's convex hull and oriented box."""
 
-import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import trimesh
 
+from benchmarks.timing import seconds
 from gabarites.assets import MODELS
 from gabarites.fitting.error import ErrorGauge
 from gabarites.fitting.search import ladder
 from gabarites.fitting.unit_mesh import unit_mesh
-from gabarites.geometry.vectors import Floats, Ints
+from gabarites.geometry.vectors import Floats
 from gabarites.loading.model import triangles_of
 from gabarites.loading.model_loader import ModelLoader
 
 SHARED_CARS = Path(__file__).resolve().parents[3] / "shared" / "cars"
 MILLION = 1_000_000
 
-Mesh = tuple[Floats, Ints]
+Mesh = tuple[Floats, np.ndarray]
 
 
 def _fit(enclose: bool, count: int) -> Callable[[Mesh], object]:
@@ -37,8 +38,7 @@ JOBS: dict[str, Callable[[Mesh], object]] = {
 
 def _load(files: list[Path]) -> list[Mesh]:
     loader = ModelLoader(fit="classic")
-    meshes = (triangles_of(loader.load_model_standard(file), fitted_only=True) for file in files)
-    return [(vertices, faces.astype(np.int64)) for vertices, faces in meshes]
+    return [triangles_of(loader.load_model_standard(file), fitted_only=True) for file in files]
 
 
 def _subdivided(mesh: Mesh) -> Mesh:
@@ -61,12 +61,6 @@ def _groups() -> Iterator[tuple[str, list[Mesh]]]:
     yield "the largest, subdivided", [_subdivided(max(meshes, key=lambda mesh: len(mesh[1])))]
 
 
-def _seconds(job: Callable[[Mesh], object], mesh: Mesh) -> float:
-    start = time.perf_counter()
-    job(mesh)
-    return time.perf_counter() - start
-
-
 def run() -> None:
     box = trimesh.creation.box((2, 1, 4))
     for job in JOBS.values():
@@ -74,12 +68,8 @@ def run() -> None:
     print("Fitting: seconds, median / slowest. Target for snug 8: 2 a car, 10 times that for 1M triangles.")
     print(f"{'meshes':28}{'most triangles':>15}" + "".join(f"{name:>15}" for name in JOBS))
     for name, meshes in _groups():
-        times = [[_seconds(job, mesh) for mesh in meshes] for job in JOBS.values()]
+        times = [[seconds(partial(job, mesh)) for mesh in meshes] for job in JOBS.values()]
         cells = "".join(f"{f'{np.median(column):.2f} / {max(column):.2f}':>15}" for column in times)
         print(
             f"{f'{name} ({len(meshes)})':28}{max(len(faces) for _, faces in meshes):15,}{cells}", flush=True
         )
-
-
-if __name__ == "__main__":
-    run()

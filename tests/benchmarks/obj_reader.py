@@ -71,7 +71,3 @@ def run(sizes=(100_000, 1_000_000)) -> None:
                 f"| {count:,} | {path.stat().st_size / 1e6:.0f} | {ours:.2f} | {theirs:.2f} "
                 f"| {theirs / ours:.1f} | {our_peak / 1e6:.0f} | {their_peak / 1e6:.0f} |"
             )
-
-
-if __name__ == "__main__":
-    run()
