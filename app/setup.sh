@@ -51,17 +51,34 @@ find_python() {
     return 1
 }
 
+# uv installs several times as fast as pip. It reads none of pip's settings, so it is told pip's index.
+install_with_uv() {
+    local pip=("$1" -m pip --disable-pip-version-check) index
+    if ! "$1" -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("pip"))'; then
+        python -m ensurepip >/dev/null || return 1
+        pip[0]=python
+    fi
+    [ -d "$VENV/uv" ] || "${pip[@]}" install --quiet --no-compile --target "$VENV/uv" uv 2>/dev/null || return 1
+    index=$("${pip[@]}" config list | sed -n "s/^[^=]*\.index-url='\(.*\)'$/\1/p" | sed -n 1p)
+    "$VENV/uv/bin/uv" pip install --quiet --python "$VENV" ${index:+--default-index "$index"} --editable "$ROOT$2"
+}
+
 # Takes the extras to install, such as "[test]". Quick when nothing has changed.
 make_environment() {
-    local python stamp=$VENV/installed${1//[^a-z]/-} wanted
+    local python="" stamp=$VENV/installed${1//[^a-z]/-} wanted
     wanted="$ROOT $(cksum <"$ROOT/pyproject.toml")"
     if [ ! -f "$stamp" ] || [ "$(cat "$stamp")" != "$wanted" ]; then
-        say "setting up $VENV; this takes a minute, once"
+        say "setting up $VENV; this happens once"
         python=$(find_python) || exit 2
-        "$python" -m venv "$VENV" >&2 || { say "Python cannot make environments. Run: sudo apt-get install python3-venv"; exit 2; }
-        PATH=$VENV/bin:$VENV/Scripts:$PATH python -m pip install --quiet --disable-pip-version-check --editable "$ROOT$1" >&2 ||
-            { say "pip could not install the dependencies; its reason is above"; exit 2; }
-        echo "$wanted" | tee "$stamp" >"$VENV/installed"
+        python=$("$python" -c 'import sys; print(sys.executable)')
+        "$python" -m venv --without-pip "$VENV" >&2 || exit 2
     fi
     export PATH=$VENV/bin:$VENV/Scripts:$PATH
+    [ -n "$python" ] || return 0
+    if ! install_with_uv "$python" "$1" >&2; then
+        python -m ensurepip >/dev/null || { say "Python has no pip. Run: sudo apt-get install python3-venv"; exit 2; }
+        python -m pip install --quiet --disable-pip-version-check --editable "$ROOT$1" >&2 ||
+            { say "pip could not install the dependencies; its reason is above"; exit 2; }
+    fi
+    echo "$wanted" | tee "$stamp" >"$VENV/installed"
 }

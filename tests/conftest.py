@@ -3,9 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from gabarites import compiling
-
-compiling.check_steady_types = True
+pytest_plugins = ["ui.driver"]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gabarites.errors import GabaritesError
+    from gabarites.geometry.distances import circle_hits_rectangle, segment_distance
     from gabarites.geometry.gabarites import Gabarites
-    from gabarites.geometry.queries import circle_hits_rectangle, segment_distance
+    from gabarites.geometry.pieces import Box, Capsule, Hull
     from gabarites.loading.model import Model
     from gabarites.loading.model_loader import ModelLoader
     from gabarites.scene.scene import Scene
@@ -17,8 +18,11 @@ if TYPE_CHECKING:
     from gabarites.the_app import TheApp
 
 __all__ = [
+    "Box",
+    "Capsule",
     "Gabarites",
     "GabaritesError",
+    "Hull",
     "Model",
     "ModelLoader",
     "Scene",
@@ -30,6 +34,9 @@ __all__ = [
 
 # Imported on first use, so that `gabarites --help` does not wait for numba.
 _HOMES = {
+    "Box": "geometry.pieces",
+    "Capsule": "geometry.pieces",
+    "Hull": "geometry.pieces",
     "Gabarites": "geometry.gabarites",
     "GabaritesError": "errors",
     "Model": "loading.model",
@@ -37,8 +44,8 @@ _HOMES = {
     "Scene": "scene.scene",
     "SceneSubj": "scene.subject",
     "TheApp": "the_app",
-    "circle_hits_rectangle": "geometry.queries",
-    "segment_distance": "geometry.queries",
+    "circle_hits_rectangle": "geometry.distances",
+    "segment_distance": "geometry.distances",
 }
 
 

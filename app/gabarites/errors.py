@@ -2,6 +2,8 @@
 
 import unicodedata
 
+BAD_INPUT = 2  # the exit status
+
 
 class GabaritesError(ValueError):
     """Bad input. The message is one line that names the cause."""

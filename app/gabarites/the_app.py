@@ -69,12 +69,12 @@ class TheApp:
 
     def run(self) -> None:
         """Opens the window, and returns when it is closed."""
-        from gabarites.ui.interface import Interface
-
         self.close()
-        bench = self._open_bench(in_background=True)
-        self._interface = interface = Interface(bench, self._camera, self._size)
         try:
+            from gabarites.ui.interface import Interface
+
+            bench = self._open_bench(in_background=True)
+            self._interface = interface = Interface(bench, self._camera, self._size)
             last = time.monotonic()
             while interface.is_open:
                 elapsed, last = time.monotonic() - last, time.monotonic()
@@ -140,7 +140,7 @@ class TheApp:
 
     def close(self) -> None:
         """Frees the window or the offscreen context."""
-        for surface in (self._interface, self._offscreen):
+        for surface in (self._bench, self._interface, self._offscreen):
             if surface:
                 surface.close()
         self._interface = self._offscreen = self._bench = self._framed = None

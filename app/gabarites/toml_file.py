@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import tomli_w
+from charset_normalizer import CharsetMatch, from_bytes
 
 from gabarites.errors import GabaritesError
 from gabarites.files import write_atomically
 
 VERSION = 1
+_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
 _MOST_BYTES = 100_000_000
 _LARGEST = 1e15
 _QUOTED_OR_NO_BREAK_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'[^'\n]*')|\u00a0""")
@@ -62,15 +64,15 @@ class Table:
 
     def table(self, key: str, known: Sequence[str]) -> Table | None:
         value = self._get(key, f"a [{key}] table", isinstance(self.values.get(key), dict))
-        return None if value is None else Table(value, f"{self.where}, [{key}]")._holding_only(known)
+        return None if value is None else Table(value, f"{self.where}, [{key}]").holding_only(known)
 
     def tables(self, key: str, known: Sequence[str]) -> list[Table]:
         value = self.values.get(key)
         suits = isinstance(value, list) and all(isinstance(entry, dict) for entry in value)
         entries = enumerate(self._get(key, f"[[{key}]] tables", suits) or [], 1)
-        return [Table(entry, f"{self.where}, {key} {place}")._holding_only(known) for place, entry in entries]
+        return [Table(entry, f"{self.where}, {key} {place}").holding_only(known) for place, entry in entries]
 
-    def _holding_only(self, known: Sequence[str]) -> Table:
+    def holding_only(self, known: Sequence[str]) -> Table:
         for key in self.values:
             if key not in known:
                 close = difflib.get_close_matches(key.lower(), known, 1)
@@ -83,13 +85,12 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= _LARGEST
 
 
-def wide_encoding(start: bytes) -> str | None:
-    """UTF-16 or UTF-32, told by the byte-order mark or else by where the zero bytes fall."""
-    for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
-        first = start[:256].decode(encoding, "replace")
-        if first[:1] == "\ufeff" or sum("\0" < char < "\x7f" for char in first) > len(first) / 2:
-            return encoding
-    return None
+def unicode_reading(content: bytes) -> CharsetMatch | None:
+    """As UTF-8, UTF-16 or UTF-32. Almost any bytes spell ideographs in UTF-16, but our formats are ASCII."""
+    matches = from_bytes(content, cp_isolation=_UNICODE, threshold=1)
+    return next(
+        (each for each in matches if each.encoding == "utf_8" or re.search("[\t\n\r =]", str(each))), None
+    )
 
 
 def read_toml(path: Path, known: Sequence[str]) -> Table:
@@ -104,7 +105,7 @@ def read_toml(path: Path, known: Sequence[str]) -> Table:
         raise table.error(f"version must be a whole number from 1, not {version!r:.80}")
     if version > VERSION:
         raise table.error(f"version {version} is newer than this Gabarites reads ({VERSION}); upgrade it")
-    return table._holding_only(("version", *known))
+    return table.holding_only(("version", *known))
 
 
 def _read_text(path: Path) -> str:
@@ -116,12 +117,10 @@ def _read_text(path: Path) -> str:
         content = path.read_bytes()
     except OSError as error:
         raise GabaritesError(f"cannot read {path}: {error.strerror or error}") from error
-    try:
-        text = content.decode(wide_encoding(content) or "utf-8")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise GabaritesError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from error
-    text = re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
+    decoded = unicode_reading(content)
+    if decoded is None:
+        raise GabaritesError(f"{path}: not Unicode text; save the file as UTF-8")
+    text = re.sub(r"\r+\n?", "\n", str(decoded).lstrip("\ufeff").rstrip("\x1a"))
     if "\u00a0" in text:  # pasted from a web page; those in quotes are meant
         text = _QUOTED_OR_NO_BREAK_SPACE.sub(lambda match: match[1] or " ", text)
     return text

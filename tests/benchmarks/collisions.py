@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 import stage
 from benchmarks.timing import interleaved, milliseconds, on_threads, print_table
 from gabarites import Gabarites, Scene
-from gabarites.geometry.vectors import Floats, Ints
+from gabarites.kernels.types import Floats, Ints
 
 CORES = os.cpu_count() or 1
 LAYOUTS = ("plane", stage.on_plane), ("space", stage.in_space)

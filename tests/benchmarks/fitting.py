@@ -13,7 +13,7 @@ from gabarites.assets import MODELS
 from gabarites.fitting.error import ErrorGauge
 from gabarites.fitting.search import ladder
 from gabarites.fitting.unit_mesh import unit_mesh
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats
 from gabarites.loading.model import triangles_of
 from gabarites.loading.model_loader import ModelLoader
 

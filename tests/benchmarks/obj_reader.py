@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 _READERS = {
-    "ours": ("from gabarites.loading.reading import read_model", "read_model(path).mesh.faces"),
+    "ours": ("from gabarites.formats.reading import read_model", "read_model(path).mesh.faces"),
     "trimesh": ("import trimesh", "trimesh.load(path).faces"),
 }
 # A small file goes first, so that imports and kernels are not timed. Linux's ru_maxrss would include

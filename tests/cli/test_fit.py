@@ -13,7 +13,7 @@ from gabarites import ModelLoader, segment_distance
 from gabarites.cli import fit_batch
 from gabarites.cli.main import main
 from gabarites.export.formats import FORMATS
-from gabarites.loading.revising import with_capsules
+from gabarites.loading.refitting import with_capsules
 from gabarites.loading.sidecar import save_sidecar
 from loading.vehicles import CAR, VEHICLES, write_obj
 

@@ -15,7 +15,7 @@ from export.readers import READERS, godot_sections
 from gabarites import GabaritesError, ModelLoader, Scene
 from gabarites.export.destinations import is_export
 from gabarites.export.formats import FORMATS, export_model
-from gabarites.loading.revising import with_capsules
+from gabarites.loading.refitting import with_capsules
 from loading.vehicles import CAR, write_obj
 
 # In the standing frame: along and against each axis, slanted, and a sphere.

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -79,15 +78,13 @@ def test_the_default_folder_is_the_users_cache(monkeypatch, tmp_path):
     assert len(list(tmp_path.glob("gabarites/fits/*"))) == 1
 
 
-def test_the_default_fit_needs_no_compiler_and_no_heavy_import(tmp_path):
+def test_the_default_load_brings_in_no_kernel_but_those_that_read():
     script = """
-import sys, numpy
-from gabarites.compiling import announce_compiles
-from gabarites.fitting.fit import fit_gabarites
-announce_compiles(lambda: sys.exit("compiled"))
-fit_gabarites(numpy.eye(3), [[0, 1, 2]], "enclose", 1)
-assert not {"trimesh", "scipy.spatial"} & set(sys.modules)
+import sys
+from gabarites import ModelLoader
+from gabarites.kernels.registry import Job, imported_kernels
+ModelLoader().load_model_standard("builtin:sedan.obj")
+assert {each.job for each in imported_kernels(list(Job)) if each.is_ready} == {Job.LOAD}
+assert "trimesh" not in sys.modules
 """
-    subprocess.run(
-        [sys.executable, "-c", script], check=True, env={**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
-    )
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -8,9 +8,9 @@ import trimesh
 from fitting.meshes import block, car, outside, points_on, standing, triangle
 from gabarites.errors import GabaritesError
 from gabarites.fitting.approaches import training_approaches
+from gabarites.fitting.capsule_touches import first_touches
 from gabarites.fitting.error import ErrorGauge, fewest_capsules
 from gabarites.fitting.fit import Fitter, fit_gabarites
-from gabarites.fitting.queries import first_touches
 from gabarites.geometry.gabarites import Gabarites
 
 CAR, LENGTH = car(), 4.4

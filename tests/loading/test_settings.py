@@ -8,8 +8,9 @@ from scipy.spatial.transform import Rotation
 
 from gabarites import GabaritesError, ModelLoader
 from gabarites.cli.main import main
+from gabarites.loading.model import making_of
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.revising import revised, with_capsules
+from gabarites.loading.refitting import revised, with_capsules
 from gabarites.loading.sidecar import save_sidecar, sidecar_path
 from loading.vehicles import CAR, write_obj
 
@@ -49,9 +50,9 @@ def test_an_edit_is_saved_and_comes_back(car):
     save_sidecar(with_capsules(ModelLoader(fit="classic", length=5).load_model_standard(car), EDIT))
     model = ModelLoader().load_model_standard(car)
     np.testing.assert_allclose(model.gabarites.array, EDIT, rtol=0, atol=1e-12)
-    assert (model._edited, model._options.length, model.warnings) == (True, 5, ())
+    assert (making_of(model).is_edited, making_of(model).options.length, model.warnings) == (True, 5, ())
     other = ModelLoader(fit="enclose").load_model_standard(car)
-    assert not other._edited and "set aside" in other.warnings[0]
+    assert not making_of(other).is_edited and "set aside" in other.warnings[0]
     write_obj(car, CAR)
     assert "has changed" in ModelLoader().load_model_standard(car).warnings[0]
 
@@ -74,7 +75,7 @@ def test_revising(car):
     np.testing.assert_allclose(flipped.gabarites.array, EDIT * [-1, 1, -1, -1, 1, -1, 1], atol=1e-12)
     refitted = revised(model, LoadOptions("enclose"))
     assert refitted.draw_jobs is model.draw_jobs
-    assert (flipped._edited, refitted._edited) == (True, False)
+    assert (making_of(flipped).is_edited, making_of(refitted).is_edited) == (True, False)
 
 
 def test_inspect_goes_on_past_bad_files(car, tmp_path, capsys):

@@ -80,6 +80,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog="`gabarites my_car.obj` opens your own car. `gabarites VERB --help` lists a verb's flags.",
     )
     parser.add_argument("--version", action="store_true", help="print the version")
+    parser.add_argument("--compile", action="store_true", help="compile every kernel now, not on first use")
     subparsers = parser.add_subparsers(dest="verb", metavar="VERB")
     verbs = {
         name: subparsers.add_parser(name, help=text, description=text, allow_abbrev=False)
@@ -122,7 +123,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             words[-1] += f"={word}"
         else:
             words.append(word)
-    if not words or words[0] not in (*_VERBS, "-h", "--help", "--version"):
+    if not words or words[0] not in (*_VERBS, "-h", "--help", "--version", "--compile"):
         words.insert(0, "view")
     parser = _parser()
     arguments, rest = parser.parse_known_args(words)

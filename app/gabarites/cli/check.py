@@ -4,9 +4,8 @@ import argparse
 from pathlib import Path
 
 from gabarites.cli.arguments import load_flags
-from gabarites.cli.main import BAD_INPUT
 from gabarites.cli.output import report_failure, say, say_json, warn
-from gabarites.errors import GabaritesError
+from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.loading.options import LoadOptions
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj

@@ -9,12 +9,11 @@ from gabarites.cli.arguments import load_flags
 from gabarites.cli.fit_batch import on_all_cores
 from gabarites.cli.fit_measure import Measured, measure
 from gabarites.cli.fit_report import Row, answer_of, describe, row_of, tabulate
-from gabarites.cli.main import BAD_INPUT
 from gabarites.cli.output import note, report_failure, say_json, warn, with_progress
-from gabarites.errors import GabaritesError
+from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.export.destinations import destinations, distinct_names, is_export
 from gabarites.export.formats import FORMATS, export_model
-from gabarites.loading.folders import models_in
+from gabarites.formats.folders import models_in
 from gabarites.loading.model_loader import ModelLoader
 
 

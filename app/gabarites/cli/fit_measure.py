@@ -9,7 +9,7 @@ import scipy.spatial  # noqa: F401 (for the gauge; worker threads must not race 
 from gabarites.errors import GabaritesError, plain
 from gabarites.fitting.error import ContactError, ErrorGauge, fewest_capsules
 from gabarites.fitting.fit import MOST_CAPSULES
-from gabarites.loading.model import Model, triangles_of
+from gabarites.loading.model import Model, making_of, triangles_of
 from gabarites.loading.model_loader import ModelLoader
 
 
@@ -42,10 +42,10 @@ def _measure(model: Model, tolerance_cm: float | None) -> Measured:
     vertices, faces = triangles_of(model, fitted_only=True)
     gauge, tolerance = ErrorGauge(vertices, faces), None
     if tolerance_cm is not None:
-        fit = str(model._options.fit)
+        fit = str(making_of(model).options.fit)
         gabarites, count, met = fewest_capsules(vertices, faces, fit, tolerance_cm / 100, gauge)
         tolerance, warnings = Tolerance(tolerance_cm, met), []
-        if model._edited:
+        if making_of(model).is_edited:
             warnings.append("its edited capsules are set aside, as --tolerance fits anew")
         if not met:
             warnings.append(
@@ -56,7 +56,8 @@ def _measure(model: Model, tolerance_cm: float | None) -> Measured:
             model,
             gabarites=gabarites,
             warnings=model.warnings + tuple(plain(f"{model.path.name}: {text}") for text in warnings),
-            _options=replace(model._options, capsules=count),
-            _edited=False,
+            _making=replace(
+                making_of(model), options=replace(making_of(model).options, capsules=count), is_edited=False
+            ),
         )
     return Measured(model, gauge.measure(model.gabarites), gauge.box, gauge.hull, tolerance)

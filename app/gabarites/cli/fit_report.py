@@ -9,7 +9,7 @@ from gabarites.cli.fit_measure import Measured
 from gabarites.cli.output import say
 from gabarites.export.json_file import fit_as_json
 from gabarites.fitting.error import ContactError
-from gabarites.loading.model import Model
+from gabarites.loading.model import Model, making_of
 from gabarites.loading.options import axis_name
 
 
@@ -31,8 +31,8 @@ def row_of(path: Path, measured: Measured) -> Row:
 
 
 def fit_in_words(model: Model) -> str:
-    count = len(model.gabarites.array)
-    return f"{count} capsule{'s' * (count > 1)}, {'edited' if model._edited else model._options.fit}"
+    count, making = len(model.gabarites.array), making_of(model)
+    return f"{count} capsule{'s' * (count > 1)}, {'edited' if making.is_edited else making.options.fit}"
 
 
 def answer_of(measured: Measured, export: Path | None) -> dict[str, Any]:
@@ -50,10 +50,10 @@ def answer_of(measured: Measured, export: Path | None) -> dict[str, Any]:
 
 
 def describe(measured: Measured, export: Path | None) -> None:
-    model, stance = measured.model, measured.model._stance
-    say(str(model._source.path))
+    model, stance = measured.model, making_of(measured.model).stance
+    say(str(making_of(model).source.path))
     say(
-        f"  model      {model._standing.size[2]:.2f} m long; up {axis_name(stance.up)}, "
+        f"  model      {making_of(model).standing.size[2]:.2f} m long; up {axis_name(stance.up)}, "
         f"forward {axis_name(stance.forward)}, {stance.metres_per_unit:.6g} m a unit"
     )
     verdict = ""

@@ -10,7 +10,8 @@ from PIL import Image
 from gabarites.cli.fit_measure import Measured
 from gabarites.cli.fit_report import fit_in_words
 from gabarites.export.destinations import refuse_to_replace
-from gabarites.loading.model import Model
+from gabarites.geometry.gabarites import balls_of
+from gabarites.loading.model import Model, making_of
 from gabarites.overlays.model import sketch_capsules
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.render.camera import Camera, Rect
@@ -37,7 +38,7 @@ class Sheet:
 
     def add(self, name: str, measured: Measured) -> None:
         model = measured.model
-        self._inputs.update(model._files)
+        self._inputs.update(making_of(model).source.files)
         own, box, hull = (100 * error.mean for error in (measured.capsules, measured.box, measured.hull))
         captions = [
             name if len(name) <= _LONGEST_NAME else "..." + name[-_LONGEST_NAME:],
@@ -68,7 +69,7 @@ def _columns(tiles: int) -> int:
 def _camera_on(model: Model) -> Camera:
     """From the front quarter, with the mesh and its capsules in view below the captions."""
     camera = Camera(yaw=235, pitch=20, rect=Rect(0, _CAPTION_BAND, _TILE[0], _TILE[1] - _CAPTION_BAND))
-    centres, radii = model.gabarites._balls()
+    centres, radii = balls_of(model.gabarites.pieces)
     rims = centres[:, None] + radii[:, None, None] * np.vstack([camera.axes, -camera.axes])
     camera.frame(np.vstack([rims.reshape(-1, 3), *(job.vertices for job in model.draw_jobs)]), margin=1.1)
     # The same view in the whole tile, which leaves the band free above the model.

@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from gabarites.cli.arguments import load_flags
-from gabarites.cli.main import BAD_INPUT
 from gabarites.cli.output import report_failure, say, say_json, warn, with_progress
-from gabarites.errors import GabaritesError
+from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.fitting.surface_samples import face_normals_and_areas
-from gabarites.loading.folders import models_in
+from gabarites.formats.folders import models_in
+from gabarites.formats.reading import read_model
 from gabarites.loading.options import LoadOptions, axis_name
-from gabarites.loading.reading import read_model
 from gabarites.loading.sidecar import apply_sidecar
 from gabarites.loading.standing import stand_up
 

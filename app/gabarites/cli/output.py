@@ -3,14 +3,12 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from gabarites.compiling import announce_compiles
 from gabarites.errors import plain
 
 Item = TypeVar("Item")
@@ -51,8 +49,3 @@ def with_progress(items: Iterable[Item], total: int, doing: str) -> Iterator[Ite
         disable=total < 2 or not sys.stderr.isatty(),
     ) as progress:
         yield from progress.track(items, total=total, description=doing)
-
-
-def explain_compiles() -> None:
-    if sys.stderr.isatty():
-        announce_compiles(cache(lambda: note("compiling kernels; this happens once")))

@@ -2,9 +2,9 @@
 
 import argparse
 
-from gabarites.cli.main import BAD_INPUT
 from gabarites.cli.output import say
 from gabarites.cli.view import CommandLineApp
+from gabarites.errors import BAD_INPUT
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -5,9 +5,8 @@ import argparse
 import numpy as np
 
 from gabarites.cli.arguments import load_flags
-from gabarites.cli.main import BAD_INPUT
 from gabarites.cli.output import report_failure, say, say_json, warn
-from gabarites.errors import GabaritesError
+from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.loading.options import LoadOptions
 from gabarites.workbench.documents import open_scene, save_scene, warnings_of
 from gabarites.workbench.library import Library

@@ -1,1 +1,1 @@
-"""Compiled kernels over the arrays of a scene."""
+"""Finds what touches what, over the tables of a scene. Moves nothing."""

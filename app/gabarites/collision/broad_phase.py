@@ -6,24 +6,25 @@ So three cells along X are one run of memory, and neighbouring rows lie at fixed
 """
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gabarites.collision.box_lanes import (
+from gabarites.geometry.vectors import clamp, greater, lesser, subtract, vector_at
+from gabarites.kernels.compiling import inlined, signed, subroutine, unsigned
+from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.simd_boxes import (
     BOX_LANES,
-    Box,
-    Singles,
+    AlignedBox,
+    BoxColumns,
     column_at,
     list_hits,
     overlap_bits,
     put_column,
     rounded,
 )
-from gabarites.collision.layout import Pairs
-from gabarites.compiling import inlined, kernel, signed, subroutine, unsigned
-from gabarites.geometry.vectors import Floats, Ints, clamp, greater, lesser, subtract, vector_at
+from gabarites.kernels.types import Floats, Floats2, Ints2
 
 # A group holds the boxes down to this share of its largest.
 _GROUP_SPREAD = 0.4
@@ -32,7 +33,8 @@ _STRIDE_Y, _STRIDE_Z = 0.7548776662, 0.5698402910
 # In a table this large, the nine rows round a cell never run into each other.
 _SMALLEST_TABLE = 128
 
-Rows = NDArray[np.uint32]
+Members = NDArray[np.uint32]
+Pairs = Annotated[NDArray[np.uint32], 2]  # a column each
 
 
 class _Cells(NamedTuple):
@@ -47,9 +49,9 @@ class _Cells(NamedTuple):
 class _Grid(NamedTuple):
     """In key order. The first three keys come again after the last, so that no run wraps round."""
 
-    columns: Singles
-    members: Rows  # the caller's row of each column
-    starts: Rows  # of each key's run
+    columns: BoxColumns
+    members: Members  # the caller's row of each column
+    starts: Members  # of each key's run
 
 
 @inlined
@@ -76,7 +78,7 @@ def _size(boxes: Floats, i: int) -> float:
 
 
 @inlined
-def _test_run(grid: _Grid, start: int, end: int, i: int, box: Box, pairs: Pairs, found: int) -> int:
+def _test_run(grid: _Grid, start: int, end: int, i: int, box: AlignedBox, pairs: Pairs, found: int) -> int:
     """Pairs `i` with the slots that it overlaps, which `_name_members` then turns into rows."""
     while True:
         bits = overlap_bits(grid.columns, start, box) & ((1 << min(end - start, BOX_LANES)) - 1)
@@ -87,9 +89,9 @@ def _test_run(grid: _Grid, start: int, end: int, i: int, box: Box, pairs: Pairs,
 
 
 @subroutine
-def _name_members(grid: _Grid, slots: Rows) -> None:
-    for index in range(len(slots)):
-        slots[index] = grid.members[slots[index]]
+def _name_members(grid: _Grid, pairs: Pairs, start: int, end: int) -> None:
+    for index in range(start, end):
+        pairs[1, unsigned(index)] = grid.members[pairs[1, unsigned(index)]]
 
 
 @inlined
@@ -98,13 +100,13 @@ def _start_of(grid: _Grid, key: int) -> int:
 
 
 @inlined
-def _test_row(grid: _Grid, key: int, i: int, box: Box, pairs: Pairs, found: int) -> int:
+def _test_row(grid: _Grid, key: int, i: int, box: AlignedBox, pairs: Pairs, found: int) -> int:
     """Three cells, from this key on."""
     return _test_run(grid, _start_of(grid, key), _start_of(grid, key + 3), i, box, pairs, found)
 
 
 @subroutine
-def _sort_into(grid: _Grid, cells: _Cells, boxes: Floats, group: Rows, keys: Rows) -> None:
+def _sort_into(grid: _Grid, cells: _Cells, boxes: Floats, group: Members, keys: Members) -> None:
     """Leaves each member's key in `keys`, by its row."""
     (columns, members, starts), table, size = grid, cells.mask + 1, len(group)
     for index in range(size):
@@ -130,7 +132,7 @@ def _sort_into(grid: _Grid, cells: _Cells, boxes: Floats, group: Rows, keys: Row
 
 
 @subroutine
-def _pairs_within(grid: _Grid, cells: _Cells, size: int, keys: Rows, pairs: Pairs, found: int) -> int:
+def _pairs_within(grid: _Grid, cells: _Cells, size: int, keys: Members, pairs: Pairs, found: int) -> int:
     """Each box looks at half of its neighbours; the other half look at it."""
     y, z = cells.stride_y, cells.stride_z
     for slot in range(size):
@@ -146,7 +148,7 @@ def _pairs_within(grid: _Grid, cells: _Cells, size: int, keys: Rows, pairs: Pair
 
 @subroutine
 def _pairs_with_smaller(
-    grid: _Grid, cells: _Cells, boxes: Floats, smaller: Rows, pairs: Pairs, found: int
+    grid: _Grid, cells: _Cells, boxes: Floats, smaller: Members, pairs: Pairs, found: int
 ) -> int:
     for index in range(len(smaller)):
         i = smaller[index]
@@ -158,7 +160,7 @@ def _pairs_with_smaller(
 
 
 @subroutine
-def _take_largest(boxes: Floats, waiting: Rows) -> tuple[int, _Cells]:
+def _take_largest(boxes: Floats, waiting: Members) -> tuple[int, _Cells]:
     """Moves the group of largest boxes to the end. Gives how many are left before it, and its cells."""
     smallest, largest, bottom, top, left = math.inf, 0.0, math.inf, -math.inf, 0
     for index in range(len(waiting)):
@@ -177,16 +179,16 @@ def _take_largest(boxes: Floats, waiting: Rows) -> tuple[int, _Cells]:
     return left, _Cells(scale, strides[0], strides[1], table - 1, _cell(bottom, scale), _cell(top, scale))
 
 
-@kernel
-def overlapping_pairs(boxes: Floats) -> Pairs:
-    """Each pair of (N, 6) low and high corners that overlap or touch, as a column, in no useful order."""
+@kernel(Job.COLLIDE, allocates=True)
+def overlapping_pairs(boxes: Floats2) -> Ints2:
+    """Each pair of (N, 6) low and high corners that overlap or touch, as rows i < j in rising order."""
     waiting, keys = np.empty(len(boxes), np.uint32), np.empty(len(boxes), np.uint32)
     room = 4 * len(boxes) + 64
     while True:
         pairs = np.empty((2, room + BOX_LANES), np.uint32)
         for i in range(len(boxes)):
             waiting[i] = i
-        found, count = len(boxes[:0]), len(boxes)  # a literal 0 would compile each callee twice
+        found, count = 0, len(boxes)
         while count > 1:
             left, cells = _take_largest(boxes, waiting[:count])
             slots = 2 * (count - left) + BOX_LANES
@@ -195,17 +197,16 @@ def overlapping_pairs(boxes: Floats) -> Pairs:
             _sort_into(grid, cells, boxes, waiting[left:count], keys)
             before, found = found, _pairs_within(grid, cells, count - left, keys, pairs, found)
             found = _pairs_with_smaller(grid, cells, boxes, waiting[:left], pairs, found)
-            _name_members(grid, pairs[1][before : min(found, room)])
+            _name_members(grid, pairs, before, min(found, room))
             count = left
         if found < room:
-            return pairs[:, :found]
+            return _sorted(pairs, found, len(boxes))
         room = found + 1  # all were counted, though not all were written
 
 
-@kernel
-def sort_pairs(pairs: Pairs, subjects: int) -> Ints:
-    """As rows i < j in rising order: a counting sort on each column."""
-    count = pairs.shape[1]
+@kernel(Job.COLLIDE, allocates=True)
+def _sorted(pairs: Pairs, count: int, subjects: int) -> Ints2:
+    """A counting sort on each subject of a pair."""
     ordered, by_second = np.empty((count, 2), np.int64), np.empty((count, 2), np.uint32)
     ends = np.zeros((subjects, 2), np.uint32)
     for k in range(count):

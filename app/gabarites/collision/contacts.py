@@ -7,45 +7,33 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gabarites.collision.broad_phase import overlapping_pairs, sort_pairs
-from gabarites.collision.layout import (
-    BOX_HALF,
-    CAPSULE_COUNT,
+from gabarites.collision.broad_phase import overlapping_pairs
+from gabarites.collision.narrow_phase import shapes_touch
+from gabarites.collision.tables import (
+    BOUND_CENTRE,
+    BOUND_HALF,
+    BOUND_RADIUS,
+    FIRST_PIECE,
     LAYER,
     MASK,
     ROUNDING,
+    START,
     Bodies,
     Shapes,
     are_single,
-    has_boxes,
-    is_box,
+    box_turn,
+    has_solids,
+    is_single,
     may_collide,
+    piece_rows,
     pose_of,
 )
-from gabarites.collision.narrow_phase import (
-    Touch,
-    box_pose,
-    clearance,
-    contact_point,
-    shapes_touch,
-)
-from gabarites.collision.threads import most_rows_alone, share_out
-from gabarites.compiling import inlined, kernel, steady_kernel, subroutine, unsigned
-from gabarites.geometry.gabarites import fill_gabarites
-from gabarites.geometry.lanes import LANES, Rows, bits_of, choose, prefetch
-from gabarites.geometry.row_lanes import (
-    capsules_at,
-    column_of,
-    packed_rows,
-    put_pairs,
-    put_two_vectors,
-    put_vectors,
-    rows_from,
-)
+from gabarites.collision.threads import MOST_WORK_ALONE, share_out
+from gabarites.collision.touches import Touch, clearance, contact_point
+from gabarites.geometry.boxes import axes_of
+from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.segments import are_parallel, closest_fractions, plain_normal
 from gabarites.geometry.vectors import (
-    Floats,
-    Ints,
     absolute,
     add,
     along,
@@ -56,6 +44,19 @@ from gabarites.geometry.vectors import (
     subtract,
     vector_at,
 )
+from gabarites.kernels.compiling import inlined, subroutine, unsigned
+from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.simd import LANES, FourRows, bits_of, choose, lane, prefetch
+from gabarites.kernels.simd_rows import (
+    capsules_at,
+    column_of,
+    packed_rows,
+    put_pairs,
+    put_two_vectors,
+    put_vectors,
+    rows_from,
+)
+from gabarites.kernels.types import Floats, Floats1, Floats2, Ints, Ints1, Ints2
 
 # In place of a depth: the contact of the axes will not do.
 _NEEDS_CARE = math.inf
@@ -63,41 +64,41 @@ _NEEDS_CARE = math.inf
 _FIT_THE_CACHE, _AHEAD = 4096, 32
 
 
-@kernel
-def boxes_around(shapes: Shapes, bodies: Bodies, axes: Floats, margin: float) -> Floats:
+@kernel(Job.COLLIDE, allocates=True)
+def boxes_around(shapes: Shapes, bodies: Bodies, axes: Floats2, margin: float) -> Floats2:
     """World-aligned boxes, as low and high corners, that overlap if the subjects come within the margin."""
-    boxes, pad = np.empty((len(axes), 6)), margin / 2 + ROUNDING
+    boxes, pad, any_solids = np.empty((len(axes), 6)), margin / 2 + ROUNDING, False
     for first in range(0, len(axes), LANES):
         rows = rows_from(first, len(axes))
         start, run, radius = capsules_at(axes, rows)
         middle, reach = along(start, run, 0.5), radius + pad
         half = along((reach, reach, reach), absolute(run), 0.5)
         put_two_vectors(boxes, rows, subtract(middle, half), add(middle, half))
-    for i in range(len(axes) if has_boxes(shapes) else 0):
-        if is_box(shapes, bodies.shape[i]):
-            centre, turn = box_pose(shapes, bodies.shape[i], pose_of(bodies, i))
-            x, y, z = vector_at(shapes.rows, bodies.shape[i], BOX_HALF)
-            a, b, c = rotate(turn, (x, 0.0, 0.0)), rotate(turn, (0.0, y, 0.0)), rotate(turn, (0.0, 0.0, z))
-            extent = add(add(absolute(a), absolute(b)), add(absolute(c), (pad, pad, pad)))
+    for shape in range(len(shapes.rows)):
+        any_solids |= has_solids(shapes, shape)
+    for i in range(len(axes) if any_solids else 0):
+        shape, pose = bodies.shape[unsigned(i)], pose_of(bodies, i)
+        if has_solids(shapes, shape):  # a capsule round a wall would be as wide as the wall is high
+            centre = add(pose[0], rotate(pose[1], vector_at(shapes.rows, shape, BOUND_CENTRE)))
+            (a, b, c), (x, y, z) = (
+                axes_of(box_turn(shapes, shape, pose)),
+                vector_at(shapes.rows, shape, BOUND_HALF),
+            )
+            extent = along(along(along((pad, pad, pad), absolute(a), x), absolute(b), y), absolute(c), z)
             put_vector(boxes, i, 0, subtract(centre, extent))
             put_vector(boxes, i, 3, add(centre, extent))
     return boxes
 
 
-@kernel
-def world_axes(shapes: Shapes, bodies: Bodies) -> Floats:
-    return fill_gabarites(shapes.rows, bodies.shape, bodies.positions, bodies.rotations)
-
-
 @inlined
-def axes_touches(axes: Floats, firsts: Rows, seconds: Rows) -> tuple[Touch, bool]:
+def axes_touches(axes: Floats, firsts: FourRows, seconds: FourRows) -> tuple[Touch, bool]:
     """Of four pairs, in lanes; and whether the axes are parallel, which takes more care than this."""
     (p, u, first_radius), (q, v, second_radius) = capsules_at(axes, firsts), capsules_at(axes, seconds)
     offset = subtract(q, p)
     s, t = closest_fractions(offset, u, v)
     between = subtract(along(offset, v, t), scaled(u, s))
     normal, fails = plain_normal(between, u, v)
-    touch = Touch(length(between), normal, along(p, u, s), first_radius, second_radius)
+    touch = Touch(length(between), normal, along(p, u, s), first_radius, second_radius, (0, 0))
     return touch, fails | are_parallel(u, v)
 
 
@@ -111,8 +112,8 @@ def _measure_axes(
         if len(axes) > _FIT_THE_CACHE and first + _AHEAD < len(pairs):
             for side in range(2):
                 coming = column_of(pairs, rows_from(first + _AHEAD, len(pairs)), side)
-                prefetch(axes, coming, 0)
-                prefetch(axes, coming, 6)
+                prefetch(axes, coming, START)
+                prefetch(axes, coming, BOUND_RADIUS)
         rows = rows_from(first, len(pairs))
         firsts, seconds = column_of(pairs, rows, 0), column_of(pairs, rows, 1)
         touch, is_awkward = axes_touches(axes, firsts, seconds)
@@ -131,70 +132,106 @@ def _all_plain(shapes: Shapes, bodies: Bodies) -> bool:
     """Whether all are single capsules, and share a layer."""
     shared = -1
     for shape in range(len(shapes.rows)):
-        shared *= shapes.rows[shape, CAPSULE_COUNT] == 1
+        shared *= is_single(shapes, shape)
     for i in range(len(bodies.shape)):
         shared &= bodies.traits[i, LAYER] & bodies.traits[i, MASK]
     return shared != 0
 
 
-@kernel
+@kernel(Job.COLLIDE)
 def _measure(
     shapes: Shapes,
     bodies: Bodies,
-    axes: Floats,
+    axes: Floats2,
     margin: float,
-    pairs: Ints,
-    depths: Floats,
-    normals: Floats,
-    points: Floats,
+    pairs: Ints2,
+    pieces: Ints2,
+    depths: Floats1,
+    normals: Floats2,
+    points: Floats2,
 ) -> int:
     """Moves the pairs that come within the margin to the front, with their contacts, and counts them."""
     near, any_needs_care = _measure_axes(axes, margin, pairs, depths, normals, points)
+    for k in range(near):
+        pieces[unsigned(k), 0] = pieces[unsigned(k), 1] = 0
     if not any_needs_care and _all_plain(shapes, bodies):
         return near
     kept = 0
     for k in range(near):
-        i, j = unsigned(pairs[k, 0]), unsigned(pairs[k, 1])
+        i, j, row = unsigned(pairs[k, 0]), unsigned(pairs[k, 1]), unsigned(kept)
         if not may_collide(shapes, bodies, i, j):
             continue
-        first, second = bodies.shape[i], bodies.shape[j]
+        first, second, a, b = bodies.shape[i], bodies.shape[j], 0, 0
         depth, normal, point = depths[k], vector_at(normals, k, 0), vector_at(points, k, 0)
         if depth == _NEEDS_CARE or not are_single(shapes, first, second):
             touch = shapes_touch(shapes, first, pose_of(bodies, i), second, pose_of(bodies, j))
             depth, normal, point = 0.0 - clearance(touch), touch.normal, contact_point(touch)
-        row = unsigned(kept)
-        pairs[row, 0], pairs[row, 1], depths[row] = i, j, depth
+            a, b = (
+                touch.pieces[0] - piece_rows(shapes, first)[0],
+                touch.pieces[1] - piece_rows(shapes, second)[0],
+            )
+        pairs[row, 0], pairs[row, 1], pieces[row, 0], pieces[row, 1], depths[row] = i, j, a, b, depth
         put_vector(normals, row, 0, normal)
         put_vector(points, row, 0, point)
         kept += depth >= -margin
     return kept
 
 
-@steady_kernel
+@kernel(Job.COLLIDE, allocates=True)
 def _contacts_if_few(
-    shapes: Shapes, bodies: Bodies, margin: float, most: float
-) -> tuple[bool, tuple[Ints, Floats, Floats, Floats]]:
-    """If more than `most` boxes overlap: False, with their sorted pairs and room for the contacts."""
-    axes = world_axes(shapes, bodies)
-    pairs = sort_pairs(overlapping_pairs(boxes_around(shapes, bodies, axes, margin)), len(axes))
-    # One block, as large as the frame's other arrays together; the spare part is never touched. glibc
-    # keeps twice its largest freed block, so a big frame is spared thousands of page faults.
-    count, room = len(pairs), np.empty(7 * len(pairs) + 12 * len(axes))
-    depths, normals = room[:count], room[count : 4 * count].reshape(count, 3)
-    points = room[4 * count : 7 * count].reshape(count, 3)
-    kept = _measure(shapes, bodies, axes, margin, pairs, depths, normals, points) if count <= most else count
-    return count <= most, (pairs[:kept], depths[:kept], normals[:kept], points[:kept])
+    shapes: Shapes, bodies: Bodies, axes: Floats2, margin: float, most_work: float
+) -> tuple[float, Ints2, Ints2, Floats1, Floats2, Floats2]:
+    """0 and the contacts; or, if there is more work, how much, the near pairs, and room for their contacts.
+    """
+    pairs = overlapping_pairs(boxes_around(shapes, bodies, axes, margin))
+    count, work = len(pairs), len(pairs) * ((len(shapes.pieces) - 1) / max(len(shapes.rows), 1)) ** 2
+    # The spare part of `normals` is never touched. It makes this block as large as the frame's other arrays
+    # together: glibc keeps twice its largest freed block, so a big frame is spared thousands of page faults.
+    normals, points = np.empty((3 * count + 5 * len(axes), 3)), np.empty((count, 3))
+    pieces, depths = np.empty((count, 2), np.int64), np.empty(count)
+    if work <= most_work:
+        count, work = _measure(shapes, bodies, axes, margin, pairs, pieces, depths, normals, points), 0.0
+    return work, pairs[:count], pieces[:count], depths[:count], normals[:count], points[:count]
+
+
+def world_axes(shapes: Shapes, bodies: Bodies) -> Floats:
+    return Gabarites.fill_gabarites(shapes.rows, bodies.shape, bodies.positions, bodies.rotations)
 
 
 def find_contacts(shapes: Shapes, bodies: Bodies, margin: float) -> Sequence[NDArray[Any]]:
-    """The sorted pairs, depths, normals and points of all subjects that come within the margin."""
-    work_a_pair = (len(shapes.capsules) / (len(shapes.rows) or 1)) ** 2
-    are_measured, columns = _contacts_if_few(shapes, bodies, margin, most_rows_alone(work_a_pair))
-    if are_measured:
-        return columns
-    return share_out(_measure, (shapes, bodies, world_axes(shapes, bodies), margin), columns, work_a_pair)
+    """The sorted pairs of all subjects that come within the margin; their pieces, depths, normals and points.
+    """
+    axes = world_axes(shapes, bodies)
+    work, *columns = _contacts_if_few(shapes, bodies, axes, margin, MOST_WORK_ALONE)
+    return share_out(_measure, (shapes, bodies, axes, margin), columns, work) if work else columns
 
 
-@kernel
+@kernel(Job.QUERY)
+def _subjects_near(shapes: Shapes, bodies: Bodies, axes: Floats2, i: int, margin: float, rows: Ints1) -> int:
+    """Lists those that may collide with subject i, and whose axes come within the margin of its own."""
+    count = 0
+    for first in range(0, len(axes), LANES):
+        gaps = clearance(axes_touches(axes, (i, i, i, i), rows_from(first, len(axes)))[0])
+        for j in range(first, min(first + LANES, len(axes))):
+            if lane(gaps, j - first) <= margin + ROUNDING and j != i and may_collide(shapes, bodies, i, j):
+                rows[count] = j
+                count += 1
+    return count
+
+
+def contacts_of(shapes: Shapes, bodies: Bodies, i: int, margin: float) -> Sequence[NDArray[Any]]:
+    """The rows of `find_contacts` that have subject i."""
+    axes, rows = world_axes(shapes, bodies), np.empty(len(bodies.shape), np.int64)
+    count = _subjects_near(shapes, bodies, axes, i, margin, rows)
+    pairs = np.column_stack([np.minimum(rows[:count], i), np.maximum(rows[:count], i)])
+    columns = pairs, np.empty_like(pairs), np.empty(count), np.empty((count, 3)), np.empty((count, 3))
+    return share_out(_measure, (shapes, bodies, axes, margin), columns, 0)
+
+
 def closest_approach(shapes: Shapes, bodies: Bodies, i: int, j: int) -> Touch:
-    return shapes_touch(shapes, bodies.shape[i], pose_of(bodies, i), bodies.shape[j], pose_of(bodies, j))
+    """With its pieces counted from each shape's first."""
+    first, second = bodies.shape[[i, j]].tolist()
+    a, b = ((tuple(bodies.positions[k].tolist()), tuple(bodies.rotations[k].tolist())) for k in (i, j))
+    touch = shapes_touch(shapes, first, a, second, b)
+    starts = shapes.rows[first, FIRST_PIECE], shapes.rows[second, FIRST_PIECE]
+    return touch._replace(pieces=(touch.pieces[0] - int(starts[0]), touch.pieces[1] - int(starts[1])))

@@ -2,22 +2,27 @@
 
 import math
 
-from gabarites.collision.layout import BOX_HALF, Bodies, Shapes, pieces, pose_of, posed_segment
-from gabarites.collision.narrow_phase import box_pose
-from gabarites.compiling import inlined, kernel, subroutine
-from gabarites.geometry.vectors import (
-    Floats,
-    Vector,
-    along,
-    clamp,
-    dot,
-    inverse,
-    length,
-    rotate,
-    scaled,
-    subtract,
-    vector_at,
+from gabarites.collision.solids import cores_gap
+from gabarites.collision.tables import (
+    BOUND_RADIUS,
+    CORE,
+    POINT_PIECE,
+    RADIUS,
+    RUN,
+    SEGMENT,
+    START,
+    Bodies,
+    Shapes,
+    piece_rows,
+    pose_of,
 )
+from gabarites.geometry.convex import TOUCHING
+from gabarites.geometry.vectors import along, clamp, dot, inverse, length, rotate, scaled, subtract, vector_at
+from gabarites.kernels.compiling import inlined, subroutine
+from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.types import Floats, Floats2, Vector
+
+_MOST_STEPS = 64
 
 
 @inlined
@@ -52,45 +57,48 @@ def _to_capsule(origin: Vector, direction: Vector, run: Vector, radius: float) -
 
 
 @subroutine
-def _to_box(origin: Vector, direction: Vector, half: Vector) -> tuple[float, Vector]:
-    enter, leave, normal = 0.0, math.inf, scaled(direction, -1.0)
-    for k in range(3):
-        if direction[k] == 0.0:
-            leave = leave if abs(origin[k]) <= half[k] else -1.0
-            continue
-        side = -math.copysign(1.0, direction[k])
-        near = (side * half[k] - origin[k]) / direction[k]
-        leave = min(leave, (-side * half[k] - origin[k]) / direction[k])
-        if near > enter:
-            enter, normal = near, (side * (k == 0), side * (k == 1), side * (k == 2))
-    return (enter if enter <= leave else math.inf), normal
+def _to_solid(
+    shapes: Shapes, piece: int, origin: Vector, direction: Vector, reach: float
+) -> tuple[float, Vector]:
+    """In the piece's own frame. The distance to a convex core is convex along the ray, so Newton's steps
+    never pass the hit; and they end on it once they follow the face that is hit."""
+    distance, normal, radius = 0.0, scaled(direction, -1.0), shapes.pieces[piece, RADIUS]
+    for _ in range(_MOST_STEPS):
+        tip = along(origin, direction, distance), (0.0, 0.0, 0.0, 1.0)
+        gap, outward = cores_gap(shapes, piece, POINT_PIECE, tip, math.inf)
+        if gap - radius <= TOUCHING + 1e-15 * distance:
+            break
+        closing = -dot(outward, direction)
+        if closing <= 0.0 or distance > reach:
+            return math.inf, normal
+        distance, normal = distance + (gap - radius) / closing, outward
+    return distance, normal
 
 
-@kernel
+@subroutine
+def _to_bound(table: Floats, row: int, origin: Vector, direction: Vector) -> tuple[float, Vector]:
+    start, run = vector_at(table, row, START), vector_at(table, row, RUN)
+    return _to_capsule(subtract(origin, start), direction, run, table[row, BOUND_RADIUS])
+
+
+@kernel(Job.QUERY)
 def cast_ray(
-    shapes: Shapes, bodies: Bodies, axes: Floats, start_point: Floats, heading: Floats, skipped: int
+    shapes: Shapes, bodies: Bodies, axes: Floats2, origin: Vector, direction: Vector, skipped: int
 ) -> tuple[int, float, Vector]:
     """The first subject along a unit direction, the distance and the normal; infinitely far if none."""
-    origin, direction = (start_point[0], start_point[1], start_point[2]), (heading[0], heading[1], heading[2])
     hit, nearest, normal = -1, math.inf, direction
     for i in range(len(axes)):
-        from_axis = subtract(origin, vector_at(axes, i, 0))
-        if i == skipped or _to_capsule(from_axis, direction, vector_at(axes, i, 3), axes[i, 6])[0] >= nearest:
+        if i == skipped or _to_bound(axes, i, origin, direction)[0] >= nearest:
             continue
-        first, end = pieces(shapes, bodies.shape[i])
+        (position, rotation), (first, end) = pose_of(bodies, i), piece_rows(shapes, bodies.shape[i])
+        start, heading = (
+            rotate(inverse(rotation), subtract(origin, position)),
+            rotate(inverse(rotation), direction),
+        )
         for piece in range(first, end):
-            if piece < 0:
-                centre, turn = box_pose(shapes, bodies.shape[i], pose_of(bodies, i))
-                back, half = inverse(turn), vector_at(shapes.rows, bodies.shape[i], BOX_HALF)
-                distance, outward = _to_box(
-                    rotate(back, subtract(origin, centre)), rotate(back, direction), half
-                )
-                outward = rotate(turn, outward)
-            else:
-                start, run = posed_segment(shapes, piece, pose_of(bodies, i))
-                distance, outward = _to_capsule(
-                    subtract(origin, start), direction, run, shapes.capsules[piece, 6]
-                )
+            distance, outward = _to_bound(shapes.pieces, piece, start, heading)
+            if distance < nearest and shapes.pieces[piece, CORE] != SEGMENT:
+                distance, outward = _to_solid(shapes, piece, start, heading, nearest)
             if distance < nearest:
-                hit, nearest, normal = i, distance, outward
+                hit, nearest, normal = i, distance, rotate(rotation, outward)
     return hit, nearest, normal

@@ -1,6 +1,5 @@
 """Shares a row-by-row kernel among threads, where the work is large enough to pay for starting them."""
 
-import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -11,24 +10,21 @@ from numpy.typing import NDArray
 
 # Segment distances that a thread must have to do: about a millisecond's worth.
 _WORTH_A_THREAD = 100_000
+# More than this goes to `share_out`, even on one thread, so that the same code always runs.
+MOST_WORK_ALONE = 2.0 * _WORTH_A_THREAD
 
 most_threads: int = numba.config.NUMBA_NUM_THREADS
 
 
-def most_rows_alone(work_a_row: float) -> float:
-    """More rows than this go to `share_out`, even on one thread, so that the same code always runs."""
-    return 2 * _WORTH_A_THREAD / work_a_row if work_a_row else math.inf
-
-
 def share_out(
-    kernel: Callable[..., int], common: Sequence[Any], columns: Sequence[NDArray[Any]], work_a_row: float
+    kernel: Callable[..., int], common: Sequence[Any], columns: Sequence[NDArray[Any]], work: float
 ) -> list[NDArray[Any]]:
     """The kernel moves the rows that it keeps to the front, and counts them. Gives those rows.
 
     Each row is computed alone, so the result does not depend on the thread count.
     """
     rows = len(columns[0])
-    threads = min(most_threads, round(rows * work_a_row / _WORTH_A_THREAD))
+    threads = min(most_threads, round(work / _WORTH_A_THREAD))
 
     def run(start: int, end: int) -> list[NDArray[Any]]:
         kept = kernel(*common, *(column[start:end] for column in columns))

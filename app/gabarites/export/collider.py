@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.errors import plain
-from gabarites.geometry.vectors import Floats
-from gabarites.loading.model import Model
+from gabarites.kernels.types import Floats
+from gabarites.loading.model import Model, making_of
 from gabarites.loading.options import axis_name
 
 SIGNATURE = "Capsules fitted by Gabarites"  # every export says so, and is known again by it
@@ -63,7 +63,7 @@ class Collider:
 
     @classmethod
     def of(cls, model: Model) -> "Collider":
-        stance = model._stance
+        stance = making_of(model).stance
         rows = stance.capsules_to_file(model.gabarites.array) * stance.metres_per_unit
         shapes = tuple(
             Shape(f"capsule_{index}", row[:3], row[3:6], max(float(row[6]), _THINNEST))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gabarites.errors import GabaritesError
 from gabarites.export.collider import SIGNATURE
-from gabarites.loading.text import folded
+from gabarites.formats.text import folded
 
 _SIGNED_WITHIN = 16_384  # bytes from the start, in every format
 

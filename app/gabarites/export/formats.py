@@ -12,7 +12,7 @@ from gabarites.export.json_file import json_file
 from gabarites.export.usd_file import usd_file
 from gabarites.export.xml_files import mjcf_file, urdf_file
 from gabarites.files import write_atomically
-from gabarites.loading.model import Model
+from gabarites.loading.model import Model, making_of
 from gabarites.loading.sidecar import sidecar_path
 
 
@@ -35,5 +35,5 @@ def export_model(model: Model, format_name: str, path: Path) -> None:
     """Writes the model's capsules to `path`, atomically. Refuses a path that the model was read from."""
     if format_name not in FORMATS:
         raise GabaritesError(f"format must be one of {', '.join(FORMATS)}, not {format_name!r}")
-    refuse_to_replace(path, [*model._files, sidecar_path(model.path)])
+    refuse_to_replace(path, [*making_of(model).source.files, sidecar_path(model.path)])
     write_atomically(path, FORMATS[format_name].content_of(model))

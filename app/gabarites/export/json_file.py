@@ -4,17 +4,17 @@ import json
 from typing import Any
 
 from gabarites.export.collider import SIGNATURE
-from gabarites.geometry.vectors import Floats
-from gabarites.loading.model import Model
+from gabarites.kernels.types import Floats
+from gabarites.loading.model import Model, making_of
 
 VERSION = 1
 
 
 def fit_as_json(model: Model) -> dict[str, Any]:
-    stance = model._stance
+    stance = making_of(model).stance
     rows = stance.capsules_to_file(model.gabarites.array)
     return {
-        "file": str(model._source.path),
+        "file": str(making_of(model).source.path),
         "capsules": _capsules(rows),
         "capsules_in_metres": _capsules(rows * stance.metres_per_unit),
         "metres_per_unit": float(stance.metres_per_unit),

@@ -6,7 +6,7 @@ import numpy as np
 
 from gabarites.fitting.depth_maps import DepthMaps
 from gabarites.geometry.transforms import rotated, yaw_rotations
-from gabarites.geometry.vectors import Floats, Ints
+from gabarites.kernels.types import Floats, Floats1, Floats2, Floats3, Ints, Ints2
 
 _HEADINGS, _TUMBLES, _PIXELS = 48, 160, 145
 _OFF_CENTRE, _CENTRED = 12_000, 6000
@@ -15,10 +15,10 @@ _SPREAD = (0.05, 0.08), (0.1, 0.1)
 
 
 class Approaches(NamedTuple):
-    turns: Floats  # (K, 3, 3): the attitudes in use
-    attitudes: Ints  # (N, 2): which of them the mesh and its copy take
-    offsets: Floats  # (N, 2): the Y and Z at which the copy comes in
-    touches: Floats  # (N,): its X when the meshes touch; 0 if they do not
+    turns: Floats3  # (K, 3, 3): the attitudes in use
+    attitudes: Ints2  # (N, 2): which of them the mesh and its copy take
+    offsets: Floats2  # (N, 2): the Y and Z at which the copy comes in
+    touches: Floats1  # (N,): its X when the meshes touch; 0 if they do not
 
 
 def plan_approaches(

@@ -12,7 +12,7 @@ import platformdirs
 from gabarites.errors import GabaritesError
 from gabarites.files import write_atomically
 from gabarites.fitting.unit_mesh import UnitMesh
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats
 
 _CHECKSUM_BYTES = 32
 

@@ -4,19 +4,11 @@ import math
 
 import numpy as np
 
-from gabarites.compiling import inlined, kernel
-from gabarites.fitting.queries import outside_by
-from gabarites.geometry.vectors import (
-    Floats,
-    Ints,
-    Vector,
-    add,
-    length,
-    put_vector,
-    scaled,
-    subtract,
-    vector_at,
-)
+from gabarites.fitting.capsule_touches import outside_by
+from gabarites.geometry.vectors import add, length, put_vector, scaled, subtract, vector_at
+from gabarites.kernels.compiling import inlined
+from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.types import Floats, Floats2, Ints, Ints2, Vector
 
 # A piece this small is not cut again, and a radius grows by at most this much more than it must.
 _SMALLEST = 1e-3
@@ -44,8 +36,8 @@ def _put_piece(pieces: Floats, row: int, a: Vector, b: Vector, c: Vector) -> Non
     put_vector(pieces, row, 6, c)
 
 
-@kernel
-def _cover(capsules: Floats, vertices: Floats, faces: Ints, pieces: Floats) -> None:
+@kernel(Job.FIT)
+def _cover(capsules: Floats2, vertices: Floats2, faces: Ints2, pieces: Floats2) -> None:
     holder = 0
     for face in range(len(faces)):
         for corner in range(3):

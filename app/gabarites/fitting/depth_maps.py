@@ -2,22 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gabarites.compiling import inlined, kernel
-from gabarites.geometry.vectors import (
-    Floats,
-    Ints,
-    Vector,
-    along,
-    cross,
-    dot,
-    put_vector,
-    subtract,
-    vector_at,
-)
+from gabarites.geometry.vectors import along, cross, dot, put_vector, subtract, vector_at
+from gabarites.kernels.compiling import inlined
+from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.types import Floats, Floats1, Floats2, Floats3, Ints, Ints2, Vector
 
 # Depths are 16-bit, so that the sums vectorise widely. Two depths fit, and a depth plus _EMPTY is negative.
 _MIDDLE, _EMPTY = 8100, -16384
@@ -25,7 +18,7 @@ _STEPS_IN_REACH = 8000
 # A pixel keeps the furthest of all that falls in it, so on average maps touch this many pixels early.
 _EARLY = 0.15
 
-Depths = NDArray[np.int16]
+Depths = Annotated[NDArray[np.int16], 4]
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,8 +89,8 @@ def _fill(depths: Depths, view: int, a: Vector, b: Vector, c: Vector) -> None:
             _plot(depths, view, depth + per_z * z, y, z)
 
 
-@kernel
-def _draw(vertices: Floats, faces: Ints, views: Floats, seen: Floats, depths: Depths) -> None:
+@kernel(Job.FIT)
+def _draw(vertices: Floats2, faces: Ints2, views: Floats3, seen: Floats2, depths: Depths) -> None:
     middle = (depths.shape[2] - 1) / 2
     for view in range(len(views)):
         rows = views[view]
@@ -120,8 +113,8 @@ def _draw(vertices: Floats, faces: Ints, views: Floats, seen: Floats, depths: De
             _fill(depths, view, a, b, c)
 
 
-@kernel
-def _greatest_sums(depths: Depths, rows: Ints, attitudes: Ints, shifts: Ints, sums: Floats) -> None:
+@kernel(Job.FIT)
+def _greatest_sums(depths: Depths, rows: Ints2, attitudes: Ints2, shifts: Ints2, sums: Floats1) -> None:
     for index in range(len(sums)):
         first, second, up, aside = (
             attitudes[index, 0],

@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.compiling import inlined, kernel
 from gabarites.fitting.approaches import Approaches
-from gabarites.fitting.layouts import Layout
-from gabarites.fitting.queries import (
+from gabarites.fitting.capsule_touches import (
     PLACED_COLUMNS,
     TOUCH_CAPSULES,
     TOUCH_COLUMNS,
@@ -22,7 +20,11 @@ from gabarites.fitting.queries import (
     outside_by,
     signed_distances,
 )
-from gabarites.geometry.vectors import Floats, Ints, Vector, along, clamp, length, scaled, vector_at
+from gabarites.fitting.mirrored_sets import Layout
+from gabarites.geometry.vectors import along, clamp, length, scaled, vector_at
+from gabarites.kernels.compiling import inlined
+from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.types import Floats, Floats2, Floats3, Ints, Ints1, Ints2, Vector
 
 # Below this error the pull fades, so that the descent can settle.
 _CLOSE = 0.002
@@ -34,7 +36,7 @@ class Goal(NamedTuple):
     """The loss: the mean contact error, plus the squares of what sticks out and of what sinks."""
 
     approaches: Approaches
-    points: Floats  # on the surface, shuffled
+    points: Floats2  # on the surface, shuffled
     points_a_step: int
     slack: float  # how far a point may stick out for free
     stiffness: float  # the weight of each point beyond that
@@ -125,18 +127,18 @@ def _add_sinking(goal: Goal, capsules: Floats, slope: Floats) -> None:
             _add_slope(slope, index, float(end), (0.0, -1.0, 0.0), 2 * sunk)
 
 
-@kernel
+@kernel(Job.FIT)
 def _descend(
     goal: Goal,
     schedule: Schedule,
     first: int,
-    capsules: Floats,
-    twins: Ints,
-    signs: Floats,
-    moments: Floats,
-    holders: Ints,
-    placed: Floats,
-    touches: Floats,
+    capsules: Floats2,
+    twins: Ints2,
+    signs: Floats2,
+    moments: Floats3,
+    holders: Ints1,
+    placed: Floats2,
+    touches: Floats2,
 ) -> None:
     """Adam (Kingma and Ba, 2015), on a slope that is made symmetric first."""
     slope, mean, square = moments[0], moments[1], moments[2]

@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError
 from gabarites.fitting.approaches import Approaches, plan_approaches
+from gabarites.fitting.capsule_touches import first_touches, signed_distances
 from gabarites.fitting.depth_maps import DepthMaps
 from gabarites.fitting.fit import MOST_CAPSULES, Fitter
-from gabarites.fitting.queries import first_touches, signed_distances
 from gabarites.fitting.surface import outermost, surface_points
 from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.geometry.checks import not_negative
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.vectors import Floats, Ints
+from gabarites.kernels.types import Floats, Ints
 
 _HEADINGS, _TUMBLES, _APPROACHES, _PIXELS = 40, 56, 2000, 385
 _SEED = 1000  # not the fit's: these approaches are new to it

@@ -10,7 +10,7 @@ from gabarites.fitting.search import ladder
 from gabarites.fitting.single import classic_capsule
 from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats
 
 FITS = ("enclose", "snug", "classic")
 MOST_CAPSULES = 16

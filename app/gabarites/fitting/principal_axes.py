@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from gabarites.fitting.surface_samples import Faces, Samples, sample_surface, spread_axes, thinned
+from gabarites.fitting.surface_samples import Samples, sample_surface, spread_axes, thinned
 from gabarites.fitting.symmetry import Mirrors
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats, Indices
 
 _SAMPLES = 12_000
 _SYMMETRY_WORTH = 4.0
@@ -31,7 +31,7 @@ class PrincipalAxes(NamedTuple):
     samples: Samples
 
 
-def principal_axes(vertices: Floats, faces: Faces) -> PrincipalAxes:
+def principal_axes(vertices: Floats, faces: Indices) -> PrincipalAxes:
     """A mesh that lies square in its file gets exactly the file's axes."""
     samples = sample_surface(vertices, faces, _SAMPLES)
     mirrors = Mirrors(vertices, samples)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gabarites.fitting.layouts import Kind, Layout, Part, capsules_in
-from gabarites.geometry.vectors import Floats
+from gabarites.fitting.mirrored_sets import Kind, Layout, Part, capsules_in
+from gabarites.kernels.types import Floats
 
 # The chances of starting from nothing, of dropping a part, and of splitting a part rather than adding one.
 _AFRESH, _DROP, _SPLIT = 0.15, 0.3, 0.65

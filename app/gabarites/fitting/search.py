@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.fitting.approaches import training_approaches
+from gabarites.fitting.capsule_touches import signed_distances
 from gabarites.fitting.cover import covering_radii
 from gabarites.fitting.descent import Goal, Schedule, contact_loss, descend, loss
-from gabarites.fitting.layouts import Kind, Layout
+from gabarites.fitting.mirrored_sets import Kind, Layout
 from gabarites.fitting.proposals import propose
-from gabarites.fitting.queries import signed_distances
 from gabarites.fitting.single import classic_capsule, enclosing_capsule, longest_axis
 from gabarites.fitting.surface import coarsened, mirror_plane, outermost, surface_points
 from gabarites.fitting.unit_mesh import UnitMesh
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats
 
 
 class _Round(NamedTuple):

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats
 
 _CUTS = 480  # each shrinks the region that holds the answer; this many leave about a millionth
 _FIRST_POINTS = 4000

@@ -1,11 +1,13 @@
 """What the search sees of a mesh: a coarse copy, points on its surface, and its mirror plane."""
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import Annotated
 
-from gabarites.compiling import kernel
+import numpy as np
+
 from gabarites.fitting.depth_maps import DepthMaps
-from gabarites.geometry.vectors import Floats, Ints, along, dot, length, put_vector, subtract, vector_at
+from gabarites.geometry.vectors import along, dot, length, put_vector, subtract, vector_at
+from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.types import Floats, Floats2, Indices, Ints, Ints2
 
 _GRID = 320
 # Not a half: modellers' round numbers would land on the very boundaries.
@@ -50,8 +52,8 @@ def outermost(points: Floats, spacing: float) -> Floats:
     return surface_points(points, np.empty((0, 3), np.int64), spacing)
 
 
-@kernel
-def _scatter(vertices: Floats, faces: Ints, slots: NDArray[np.int32], points: Floats) -> int:
+@kernel(Job.FIT)
+def _scatter(vertices: Floats2, faces: Ints2, slots: Annotated[Indices, 3], points: Floats2) -> int:
     count = 0
     middle = slots.shape[0] / 2, slots.shape[1] / 2, slots.shape[2] / 2
     for face in range(len(faces)):

@@ -3,12 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gabarites.compiling import kernel
-from gabarites.geometry.vectors import Floats, cross, length, put_vector, scaled, subtract, vector_at
-
-Faces = NDArray[np.int32]
+from gabarites.geometry.vectors import cross, length, put_vector, scaled, subtract, vector_at
+from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.types import Floats, Floats1, Floats2, Indices, Indices2
 
 # The R2 sequence (Roberts), which fills a square evenly however early it is stopped.
 _STEPS = np.array([0.7548776662466927, 0.5698402909980532])
@@ -19,15 +17,15 @@ class Samples(NamedTuple):
     normals: Floats
 
 
-def face_normals_and_areas(vertices: Floats, faces: Faces) -> tuple[Floats, Floats]:
+def face_normals_and_areas(vertices: Floats, faces: Indices) -> tuple[Floats, Floats]:
     """Unit normals; zero for a triangle with no area."""
     normals, areas = np.empty((len(faces), 3)), np.empty(len(faces))
     _measure(vertices, faces, normals, areas)
     return normals, areas
 
 
-@kernel
-def _measure(vertices: Floats, faces: Faces, normals: Floats, areas: Floats) -> None:
+@kernel(Job.LOAD)
+def _measure(vertices: Floats2, faces: Indices2, normals: Floats2, areas: Floats1) -> None:
     for face in range(len(faces)):
         a = vector_at(vertices, faces[face, 0], 0)
         b, c = vector_at(vertices, faces[face, 1], 0), vector_at(vertices, faces[face, 2], 0)
@@ -37,7 +35,7 @@ def _measure(vertices: Floats, faces: Faces, normals: Floats, areas: Floats) -> 
         areas[face] = size / 2
 
 
-def sample_surface(vertices: Floats, faces: Faces, count: int) -> Samples:
+def sample_surface(vertices: Floats, faces: Indices, count: int) -> Samples:
     """The same points of the mesh, however it is turned, moved or scaled."""
     normals, areas = face_normals_and_areas(vertices, faces)
     ends = np.cumsum(areas if areas.any() else areas + 1)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from gabarites.fitting.surface_samples import Samples, thinned
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats
 
 _PROBES = 500
 _MISS = 0.012  # of the mesh's size: a point this far from the surface has no mirror image

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import finite
-from gabarites.geometry.gabarites import Box, Gabarites
-from gabarites.geometry.vectors import Floats, Ints
+from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.pieces import Box
+from gabarites.kernels.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

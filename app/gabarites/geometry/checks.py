@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats
 
 # Squared twice, this is still a float64.
 LARGEST = 1e15

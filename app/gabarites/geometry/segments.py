@@ -1,8 +1,9 @@
 """Closest points of segments, each given as a start and the vector to its end."""
 
-from gabarites.compiling import inlined
-from gabarites.geometry.lanes import choose
-from gabarites.geometry.vectors import Vector, along, clamp, cross, dot, length, scaled, subtract
+from gabarites.geometry.vectors import along, clamp, cross, dot, length, scaled, subtract
+from gabarites.kernels.compiling import inlined
+from gabarites.kernels.simd import choose
+from gabarites.kernels.types import Vector
 
 # Keeps a zero-length segment from dividing by zero, and is lost in the rounding of any other.
 _TINY = 1e-300

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pyrr import matrix33, matrix44, quaternion
 
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats
 
 
 def _floats(value: ArrayLike) -> Floats:

@@ -2,16 +2,9 @@
 
 import math
 
-import numpy as np
-from numpy.typing import NDArray
-
-from gabarites.compiling import inlined, unsigned
-from gabarites.geometry.lanes import choose
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Vector = tuple[float, float, float]
-Quaternion = tuple[float, float, float, float]
+from gabarites.kernels.compiling import inlined, unsigned
+from gabarites.kernels.simd import choose
+from gabarites.kernels.types import Floats, Quaternion, Vector
 
 SLIGHT_TURN = 0.06  # radians
 
@@ -23,9 +16,9 @@ def vector_at(rows: Floats, row: int, column: int) -> Vector:
 
 
 @inlined
-def quaternion_at(rows: Floats, row: int) -> Quaternion:
+def quaternion_at(rows: Floats, row: int, column: int) -> Quaternion:
     at = unsigned(row)
-    return rows[at, 0], rows[at, 1], rows[at, 2], rows[at, 3]
+    return rows[at, column], rows[at, column + 1], rows[at, column + 2], rows[at, column + 3]
 
 
 @inlined

@@ -1,1 +1,1 @@
-"""From a model file to a model that stands upright, in metres."""
+"""Makes a model of a mesh: stands it up, scales it, and applies its settings."""

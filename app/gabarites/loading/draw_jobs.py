@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gabarites.geometry.vectors import Floats, Ints
-from gabarites.loading.material import WHITE, Material
-from gabarites.loading.mesh import Mesh, Singles
+from gabarites.formats.material import WHITE, Material
+from gabarites.formats.mesh import Mesh
+from gabarites.formats.topology import distinct_rows
+from gabarites.kernels.types import Floats, Indices, Ints, Singles
 from gabarites.loading.normals import corner_normals
 from gabarites.loading.standing import Stance, Standing
-from gabarites.loading.topology import Indices, distinct_rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,16 +7,32 @@ from pathlib import Path
 import numpy as np
 
 from gabarites.errors import GabaritesError
+from gabarites.formats.reading import Source
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.draw_jobs import DrawJob
-from gabarites.loading.material import Material
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.reading import Source
 from gabarites.loading.standing import Part, Stance, Standing
-from gabarites.loading.topology import Indices
 
-__all__ = ["DrawJob", "Material", "Model", "Part", "Stance", "joined", "triangles_of"]
+
+@dataclass(frozen=True, eq=False)
+class Making:
+    """How a model came about: its file, the options in effect, how it was stood up, and whether it was
+    edited.
+    """
+
+    source: Source
+    options: LoadOptions
+    standing: Standing
+    is_edited: bool
+
+    @property
+    def stance(self) -> Stance:
+        return self.standing.stance
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return self.standing.parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,26 +47,11 @@ class Model:
     draw_jobs: tuple[DrawJob, ...] = field(repr=False)
     gabarites: Gabarites = field(repr=False)
     warnings: tuple[str, ...]
-    _options: LoadOptions = field(repr=False)
-    _edited: bool = field(repr=False)
-    _source: Source = field(repr=False)
-    _standing: Standing = field(repr=False)
+    _making: Making = field(repr=False)
 
-    @property
-    def _stance(self) -> Stance:
-        return self._standing.stance
 
-    @property
-    def _parts(self) -> tuple[Part, ...]:
-        return self._standing.parts
-
-    @property
-    def _files(self) -> tuple[Path, ...]:
-        return self._source.files
-
-    @property
-    def _digest(self) -> str:
-        return self._source.mesh.digest
+def making_of(model: Model) -> Making:
+    return model._making  # noqa: SLF001 (an attribute for this would be public)
 
 
 def triangles_of(model: Model, fitted_only: bool) -> tuple[Floats, Indices]:

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from gabarites.fitting.fit import fit_gabarites
+from gabarites.formats.reading import absolute, read_model
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.draw_jobs import DrawJob, build_draw_jobs
-from gabarites.loading.model import Model, joined
+from gabarites.loading.model import Making, Model, joined
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.reading import absolute, read_model
 from gabarites.loading.sidecar import apply_sidecar
 from gabarites.loading.standing import stand_up
 
@@ -49,10 +49,7 @@ class ModelLoader:
             name=source.path.stem,
             draw_jobs=draw_jobs,
             warnings=source.warnings + standing.warnings + sidecar_warnings,
-            _options=options,
-            _edited=edited_capsules is not None,
-            _source=source,
-            _standing=standing,
+            _making=Making(source, options, standing, edited_capsules is not None),
             gabarites=(
                 self.build_gabarites_from_draw_jobs(draw_jobs, fit=options.fit, capsules=options.capsules)
                 if edited_capsules is None

@@ -1,15 +1,23 @@
 """A normal for every corner: the file's where it is sound, else rebuilt from the shape."""
 
 import math
+from typing import Annotated
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gabarites.compiling import kernel
 from gabarites.fitting.surface_samples import face_normals_and_areas
-from gabarites.geometry.vectors import Floats, along, dot, length, vector_at
-from gabarites.loading.mesh import FLAT, NO_SMOOTHING_GROUP, Mesh, Singles
-from gabarites.loading.topology import Indices
+from gabarites.formats.mesh import FLAT, NO_SMOOTHING_GROUP, Mesh
+from gabarites.geometry.vectors import along, dot, length, vector_at
+from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.types import (
+    Floats1,
+    Floats2,
+    Indices1,
+    Indices2,
+    Ints1,
+    Mask,
+    Singles,
+)
 
 _CREASE = math.cos(math.radians(35))
 _CREASE_WITHIN_A_GROUP = math.cos(math.radians(65))
@@ -36,16 +44,16 @@ def corner_normals(mesh: Mesh) -> Singles:
     return normals
 
 
-@kernel
+@kernel(Job.LOAD)
 def _rebuild(
-    faces: Indices,
-    starts: NDArray[np.int64],
-    around: NDArray[np.int64],
-    facing: Floats,
-    weights: Floats,
-    groups: Indices,
-    broken: NDArray[np.bool_],
-    normals: Singles,
+    faces: Indices2,
+    starts: Ints1,
+    around: Ints1,
+    facing: Floats2,
+    weights: Floats1,
+    groups: Indices1,
+    broken: Annotated[Mask, 2],
+    normals: Annotated[Singles, 3],
 ) -> None:
     """Averages the faces round a vertex that share the corner's group and lie on its side of any crease."""
     for face in range(len(faces)):

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError
 from gabarites.fitting.fit import FITS, checked_count
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats
 
 AXES = ("x", "y", "z", "+x", "+y", "+z", "-x", "-y", "-z")
 METRES_IN = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}

@@ -2,18 +2,16 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gabarites.errors import GabaritesError, plain
-from gabarites.geometry.vectors import Floats
+from gabarites.formats.reading import Source
+from gabarites.kernels.types import Floats
+from gabarites.loading.model import Model, making_of
 from gabarites.loading.options import OPTION_NAMES, LoadOptions
-from gabarites.loading.reading import Source
 from gabarites.toml_file import Table, read_toml, write_toml
-
-if TYPE_CHECKING:
-    from gabarites.loading.model import Model
 
 _SUFFIX = ".gabarites.toml"
 
@@ -37,12 +35,20 @@ def sidecar_path(model_path: str | os.PathLike[str]) -> Path:
     return full if suffix.lower() != model.suffix.lower() and _exists(model.with_suffix(suffix)) else short
 
 
-def save_sidecar(model: "Model") -> Path:
-    rows = model._stance.capsules_to_file(model.gabarites.array).tolist() if model._edited else []
+def save_sidecar(model: Model) -> Path:
+    rows = (
+        making_of(model).stance.capsules_to_file(model.gabarites.array).tolist()
+        if making_of(model).is_edited
+        else []
+    )
     path = sidecar_path(model.path)
     write_toml(
         path,
-        {"model": model.path.name, "mesh": model._digest, **model._options.given()},
+        {
+            "model": model.path.name,
+            "mesh": making_of(model).source.mesh.digest,
+            **making_of(model).options.given(),
+        },
         [("[[capsule]]", {"a": row[:3], "b": row[3:6], "radius": row[6]}) for row in rows],
     )
     return path

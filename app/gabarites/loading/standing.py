@@ -5,23 +5,22 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError, plain
 from gabarites.fitting.principal_axes import principal_axes
 from gabarites.fitting.unit_mesh import keep_used
-from gabarites.geometry.gabarites import Box, Gabarites
-from gabarites.geometry.vectors import Floats
-from gabarites.loading.cues import named_front
-from gabarites.loading.mesh import Mesh
+from gabarites.formats.mesh import Mesh
+from gabarites.formats.reading import Source
+from gabarites.formats.topology import connected_pieces, distinct_rows, piece_bounds
+from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.pieces import Box
+from gabarites.kernels.types import Floats, Mask
+from gabarites.loading.body_finder import find_body
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.reading import Source
-from gabarites.loading.strays import find_body
-from gabarites.loading.topology import connected_pieces, distinct_rows, piece_bounds
 from gabarites.loading.units import choose_scale
 from gabarites.loading.upright import Frames, choose_frame, score_frames
-
-Mask = NDArray[np.bool_]
+from gabarites.loading.vehicle_signs import named_front
 
 
 class Part(NamedTuple):
@@ -119,11 +118,16 @@ def stand_up(source: Source, options: LoadOptions, before: Standing | None = Non
 
 
 def _excluded_parts(source: Source, patterns: tuple[str, ...]) -> tuple[Mask, list[str]]:
-    names = source.mesh.part_names
+    names, others = source.mesh.part_names, source.mesh.part_readings
     excluded, warnings = np.zeros(len(names), bool), []
     for pattern in patterns:
         # A part's very name picks that part alone, even if it holds [ or *.
-        matches = [name == pattern if pattern in names else _matches(name, pattern) for name in names]
+        matches = [
+            name == pattern
+            if pattern in names
+            else any(_matches(text, pattern) for text in (name, *others.get(name, ())))
+            for name in names
+        ]
         excluded |= matches
         if not any(matches):
             warnings.append(f"--exclude {pattern!r} matches no part; `gabarites inspect` lists them")

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from gabarites.errors import GabaritesError
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats
 from gabarites.loading.options import METRES_IN, LoadOptions
 
 _UNIT_NAMES = {"cm": "centimetres", "mm": "millimetres", "in": "inches", "ft": "feet"}

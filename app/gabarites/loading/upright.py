@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.fitting.principal_axes import PrincipalAxes
-from gabarites.geometry.vectors import Floats
-from gabarites.loading.cues import Pose, forward_cues, up_cues, wheels_of
+from gabarites.formats.topology import piece_bounds
+from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.options import axis_name, axis_vector
-from gabarites.loading.topology import Indices, piece_bounds
+from gabarites.loading.vehicle_signs import Pose, forward_cues, up_cues, wheels_of
 
 # Files are mostly Y up or Z up, and those that are Y up mostly face +Z. This only settles near ties.
 _USUAL_UP = np.array([0.0, 0.5, 0.4])

@@ -3,10 +3,10 @@
 import numpy as np
 
 from gabarites.overlays.sketch import COLLIDING, ORANGE, PINK, SKY, Label, Sketch
-from gabarites.overlays.subjects import aligned_corners, can_collide, world_capsules
-from gabarites.scene.bounds import balls_around, box_corners
+from gabarites.overlays.subjects import aligned_corners
 from gabarites.scene.comparison import BOXES, CENTRES, Score
 from gabarites.scene.scene import Scene
+from gabarites.scene.view import balls_around, box_corners, can_collide, world_capsules
 
 _MOST_LABELS = 6
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gabarites.geometry.gabarites import Box
-from gabarites.geometry.vectors import Floats
+from gabarites.geometry.pieces import Box
+from gabarites.kernels.types import Floats
 from gabarites.overlays.sketch import CLEAR, ORANGE, WHITE, YELLOW, Label, Sketch
 
 

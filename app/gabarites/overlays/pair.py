@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from gabarites.geometry.pieces import corners_of
 from gabarites.overlays.sketch import CLEAR, COLLIDING, ORANGE, PINK, SKY, WHITE, YELLOW, Label, Sketch
-from gabarites.scene.bounds import corners_of
 from gabarites.scene.verdicts import Explanation, distance_text
 
 VERDICT_COLOURS = {"true hit": (1.0, 0.45, 0.3), "phantom hit": ORANGE, "missed hit": PINK, "clear": CLEAR}
@@ -14,9 +14,9 @@ def sketch_pair(sketch: Sketch, pair: Explanation) -> None:
     shapes = pair.first.gabarites_world, pair.second.gabarites_world
     for shape, on_axis, radius in zip(shapes, closest.axis_points, closest.radii):
         sketch.add_strokes(
-            shape.array[:, :3], shape.array[:, 3:6], WHITE, 2.5 if len(shape.array) == 1 else 1
+            shape.array[:, :3], shape.array[:, 3:6], WHITE, 2.5 if len(shape.pieces) == 1 else 1
         )
-        if len(shape.array):
+        if radius:
             radii.append(f"{radius:.2f}")
         else:
             sketch.labels.append(Label(on_axis, "clamped point", YELLOW, 1.1))

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.geometry.vectors import Floats
-from gabarites.loading.material import to_linear
+from gabarites.formats.material import to_linear
+from gabarites.kernels.types import Floats
 from gabarites.overlays.sketch import Sketch
 from gabarites.scene.scene import Scene
 from gabarites.scene.store import Source
+from gabarites.scene.view import groups_of
 
 
 class Batch(NamedTuple):
@@ -32,11 +33,10 @@ class Picture:
 
 
 def batches_of(scene: Scene) -> list[Batch]:
-    store = scene._store
-    paints = np.where(store["paints"] < 0, -1, to_linear(store["paints"]))
-    rows = np.hstack([store["positions"], store["rotations"], paints])[store["shape"].argsort(kind="stable")]
-    ends = np.bincount(store["shape"]).cumsum()
-    return [Batch(*batch) for batch in zip(store.sources, np.split(rows, ends[:-1]))]
+    return [
+        Batch(source, np.hstack([positions, rotations, np.where(paints < 0, -1, to_linear(paints))]))
+        for source, _, positions, rotations, paints in groups_of(scene)
+    ]
 
 
 def lone_batch(source: Source) -> Batch:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats
 
 Colour = tuple[float, float, float]
 

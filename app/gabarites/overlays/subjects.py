@@ -1,18 +1,27 @@
 """The overlays that cover every subject of a scene."""
 
 from collections.abc import Collection
+from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gabarites.collision.layout import CAPSULE_COUNT, FIRST_CAPSULE, MASK
 from gabarites.errors import GabaritesError
-from gabarites.geometry.transforms import rotated
-from gabarites.geometry.vectors import Floats, Ints
+from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.pieces import CORNERS
+from gabarites.geometry.surfaces import edges_of
+from gabarites.kernels.types import Floats, Mask
 from gabarites.overlays.sketch import BLUE, CLEAR, COLLIDING, PINK, WHITE, YELLOW, Sketch
-from gabarites.scene.bounds import CORNERS, aligned_boxes, box_corners
-from gabarites.scene.results import Contacts
+from gabarites.scene.contacts import Contacts
 from gabarites.scene.scene import Scene
+from gabarites.scene.store import gabarites_of
+from gabarites.scene.view import (
+    aligned_boxes,
+    any_solids,
+    box_corners,
+    can_collide,
+    groups_of,
+    world_capsules,
+)
 
 OVERLAYS = {
     "capsules": "Capsules",
@@ -31,43 +40,43 @@ def checked_overlays(names: Collection[str]) -> set[str]:
     return set(names)
 
 
-def can_collide(scene: Scene) -> NDArray[np.bool_]:
-    """A subject with an empty mask is decoration, and gets no overlay."""
-    return scene._store["traits"][:, MASK] != 0
-
-
-def world_capsules(scene: Scene) -> tuple[Floats, Ints, Ints]:
-    """Rows of a, b and radius; the subject of each; and how many capsules that subject has."""
-    store = scene._store
-    first, counts = store.shapes.rows[:, [FIRST_CAPSULE, CAPSULE_COUNT]].astype(np.int64)[store["shape"]].T
-    counts = counts * can_collide(scene)
-    owners = np.arange(len(scene)).repeat(counts)
-    local = store.shapes.capsules[(first - counts.cumsum() + counts)[owners] + np.arange(len(owners))]
-    start, run = rotated(store["rotations"][owners], [local[:, :3], local[:, 3:6]])
-    start += store["positions"][owners]
-    return np.column_stack([start, start + run, local[:, 6]]), owners, counts[owners]
-
-
 def aligned_corners(corners: Floats) -> Floats:
     boxes = aligned_boxes(corners)[:, None]
     return np.where(CORNERS < 0, boxes[..., :3], boxes[..., 3:])
 
 
-def sketch_subjects(sketch: Sketch, scene: Scene, contacts: Contacts, shown: Collection[str]) -> None:
+@lru_cache(maxsize=1024)
+def solid_edges(gabarites: Gabarites) -> Floats:
+    """Of its boxes and hulls, (N, 2, 3)."""
+    return np.concatenate([np.empty((0, 2, 3)), *map(edges_of, gabarites.boxes + gabarites.hulls)])
+
+
+def sketch_solids(sketch: Sketch, scene: Scene, colours: Floats, colliding: Mask) -> None:
+    """Bare solids are drawn as they are, so they are outlined only in a collision."""
+    if not any_solids(scene):
+        return
+    for group in groups_of(scene):
+        edges = solid_edges(gabarites_of(group.source))
+        shown = (colliding if isinstance(group.source, Gabarites) else can_collide(scene))[group.rows]
+        if len(edges) and shown.any():
+            ends = group.in_world(edges.reshape(-1, 3))[shown].reshape(-1, 2, 3)
+            sketch.add_lines(ends[:, 0], ends[:, 1], colours[group.rows[shown]].repeat(len(edges), axis=0), 2)
+
+
+def sketch_subjects(sketch: Sketch, scene: Scene, contacts: Contacts | None, shown: Collection[str]) -> None:
     colliding = np.zeros(len(scene), bool)
-    colliding[contacts.pairs] = True
-    colours = np.where(colliding[:, None], COLLIDING, CLEAR)
-    is_box = scene._store.shapes.rows[scene._store["shape"], CAPSULE_COUNT] == 0
+    if contacts:
+        colliding[contacts.pairs] = True
+    colours = np.where(colliding[:, None], COLLIDING, WHITE if contacts is None else CLEAR)
     if "capsules" in shown or "axes" in shown:
         capsules, owners, counts = world_capsules(scene)
-    if "boxes" in shown or "aabbs" in shown or is_box.any():
+    if "boxes" in shown or "aabbs" in shown:
         corners = box_corners(scene)
     if "capsules" in shown:
         outlines = np.where(colliding[owners], 3.0, 1.8) * np.where(counts > 1, 0.6, 1)
         fills = np.where(colliding[owners], 0.2, 0.14) / counts**0.7 * ("error" not in shown)
         sketch.add_capsules(capsules, colours[owners], fills, outlines)
-        if (is_box & colliding).any():
-            sketch.add_boxes(corners[is_box & colliding], COLLIDING, 2)
+        sketch_solids(sketch, scene, colours, colliding)
     if "boxes" in shown:
         sketch.add_boxes(corners[can_collide(scene)], BLUE, 1.6)
     if "aabbs" in shown:
@@ -75,6 +84,6 @@ def sketch_subjects(sketch: Sketch, scene: Scene, contacts: Contacts, shown: Col
     if "axes" in shown:
         sketch.add_strokes(capsules[:, :3], capsules[:, 3:6], WHITE, 2)
         sketch.add_dots(capsules[:, :6], WHITE, 5)
-    if "contacts" in shown:
+    if "contacts" in shown and contacts:
         sketch.add_arrows(contacts.point, contacts.normal * 1.2, YELLOW, 2)
         sketch.add_dots(contacts.point, YELLOW, 8)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gabarites.geometry.transforms import look_at, orthographic, perspective
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats
 
 UP = np.array([0, 1.0, 0])
 PITCH = 33

@@ -7,10 +7,10 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from gabarites.loading.material import Material
-from gabarites.loading.model import DrawJob
+from gabarites.formats.material import Material
+from gabarites.loading.draw_jobs import DrawJob
 from gabarites.render.programs import Layout, binding, refill
-from gabarites.render.simplifying import VERTEX, Rows, simplified, vertex_rows
+from gabarites.render.simplifying import VERTEX, VertexRows, simplified, vertex_rows
 
 # The cells along a model's length at each simpler level.
 DETAILS = (28, 12, 7, 4)
@@ -21,7 +21,9 @@ _FAR_MATERIAL = Material("far", specular=0.2)
 
 
 class GpuMesh:
-    def __init__(self, instances: moderngl.Buffer, rows: Rows, faces: np.ndarray, material: Material) -> None:
+    def __init__(
+        self, instances: moderngl.Buffer, rows: VertexRows, faces: np.ndarray, material: Material
+    ) -> None:
         self.material, self._instances = material, instances
         self._vertices = instances.ctx.buffer(rows)
         self._indices = instances.ctx.buffer(np.ascontiguousarray(faces, np.int32))

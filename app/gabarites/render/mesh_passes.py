@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import moderngl
 import numpy as np
 
-from gabarites.loading.model import DrawJob
+from gabarites.loading.draw_jobs import DrawJob
 from gabarites.overlays.picture import Picture
 from gabarites.overlays.sketch import ERROR_COLOURS
 from gabarites.render.back_faces import hides_its_back_faces

@@ -6,13 +6,13 @@ from typing import Any
 import moderngl
 import numpy as np
 
+from gabarites.geometry.pieces import CORNERS
 from gabarites.geometry.transforms import look_at, orthographic
 from gabarites.overlays.picture import Picture
 from gabarites.render.camera import Camera
 from gabarites.render.mesh_passes import MeshPasses
 from gabarites.render.programs import Programs, confine, set_uniforms
 from gabarites.render.sketch_pass import BOX_TRIANGLES, SketchPass
-from gabarites.scene.bounds import CORNERS
 
 BACKGROUND = (0.235, 0.26, 0.305)
 _SUN = np.array([0.3, 0.7, 0.8]) / math.hypot(0.3, 0.7, 0.8)

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from gabarites.loading.material import to_linear
-from gabarites.loading.model import DrawJob, joined
+from gabarites.formats.material import to_linear
+from gabarites.loading.draw_jobs import DrawJob
+from gabarites.loading.model import joined
 from gabarites.render.programs import Layout
 
 VERTEX: Layout = (("position", 3), ("normal", 3), ("uv", 2), ("colour", 4))
-Rows = NDArray[np.float32]
+VertexRows = NDArray[np.float32]
 
 
 def _takes_paint(job: DrawJob, jobs: Sequence[DrawJob]) -> bool:
@@ -20,7 +21,7 @@ def _takes_paint(job: DrawJob, jobs: Sequence[DrawJob]) -> bool:
     return is_plain and (is_only or bool(re.search(r"paint|^body$", job.material.name, re.IGNORECASE)))
 
 
-def vertex_rows(job: DrawJob, jobs: Sequence[DrawJob]) -> Rows:
+def vertex_rows(job: DrawJob, jobs: Sequence[DrawJob]) -> VertexRows:
     rows = np.zeros((len(job.vertices), 12), np.float32)
     rows[:, :3], rows[:, 3:6], rows[:, 8:11] = job.vertices, job.normals, job.material.base_colour
     rows[:, 11] = _takes_paint(job, jobs)
@@ -31,7 +32,7 @@ def vertex_rows(job: DrawJob, jobs: Sequence[DrawJob]) -> Rows:
     return rows
 
 
-def _face_colours(job: DrawJob, jobs: Sequence[DrawJob]) -> Rows:
+def _face_colours(job: DrawJob, jobs: Sequence[DrawJob]) -> VertexRows:
     middles = vertex_rows(job, jobs)[:, 6:][job.faces].mean(axis=1)
     image = job.material.image
     if image is not None:
@@ -46,7 +47,7 @@ def _face_colours(job: DrawJob, jobs: Sequence[DrawJob]) -> Rows:
 
 def simplified(
     jobs: Sequence[DrawJob], cells_a_length: Sequence[int]
-) -> list[tuple[Rows, NDArray[np.int32]]]:
+) -> list[tuple[VertexRows, NDArray[np.int32]]]:
     """Untextured, flat-coloured meshes, each made by merging the vertices in the cells of a grid."""
     vertices, faces = joined(jobs)
     colours = np.concatenate([_face_colours(job, jobs) for job in jobs])

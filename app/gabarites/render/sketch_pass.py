@@ -5,10 +5,10 @@ from typing import Any
 import moderngl
 import numpy as np
 
+from gabarites.geometry.pieces import CORNERS
 from gabarites.overlays.sketch import Sketch
 from gabarites.render.camera import Camera
 from gabarites.render.programs import Layout, Programs, binding, refill, set_uniforms
-from gabarites.scene.bounds import CORNERS
 
 _CAPSULE: Layout = (("a", 3), ("b", 3), ("sizes", 2), ("colour", 4))
 _LINE: Layout = (("a", 3), ("b", 3), ("width", 1), ("colour", 4))

@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from gabarites.scene.bounds import aligned_boxes, balls_around, box_corners
 from gabarites.scene.mesh_distance import meshes_touch, placed_mesh
 from gabarites.scene.scene import Scene
+from gabarites.scene.view import aligned_boxes, balls_around, box_corners
 
 CENTRES, BOXES, AXES = TESTS = ("Centre distance", "World-aligned boxes", "Axis distance")
 
@@ -33,7 +33,7 @@ def compare_tests(scene: Scene) -> dict[str, Score]:
         BOXES: ((boxes[i, :3] <= boxes[j, 3:]) & (boxes[j, :3] <= boxes[i, 3:])).all(axis=1),
         AXES: near.depth >= 0,
     }
-    mesh = cache(lambda row: placed_mesh(scene._store, row))
+    mesh = cache(lambda row: placed_mesh(scene, row))
     truth = frozenset((i, j) for i, j in near.pairs.tolist() if meshes_touch(mesh(i), mesh(j)))
     hits = {test: frozenset((i, j) for i, j in near.pairs[rows].tolist()) for test, rows in claims.items()}
     return {test: Score(found & truth, found - truth, truth - found) for test, found in hits.items()}

@@ -2,42 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from gabarites.geometry.vectors import Ints
-
-if TYPE_CHECKING:
-    from gabarites.scene.scene import Scene
-
-
-@contextmanager
-def running_hook(scene: Scene, hook: str) -> Iterator[None]:
-    outer, scene._running_hook = scene._running_hook, hook
-    try:
-        yield
-    finally:
-        scene._running_hook = outer
+from gabarites.kernels.types import Ints
+from gabarites.scene.state import SceneState
 
 
 class PairFilter:
     """Lives for one call on a scene, and asks about each pair once."""
 
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
-        self._any_filter = np.count_nonzero(scene._store["filters"]) > 0
+    def __init__(self, state: SceneState) -> None:
+        self._state = state
         self._answers: dict[tuple[int, int], bool] = {}
 
     def ignored_rows(self, pairs: Ints) -> list[int]:
-        if not self._any_filter:
+        if not self._state.may_filter:
             return []
-        scene, filters = self._scene, self._scene._store["filters"]
-        scene._refuse_inside("ignore_collision", "look for collisions")
-        rows = np.flatnonzero(filters[pairs].any(axis=1))
-        with running_hook(scene, "ignore_collision"):
+        self._state.refuse_inside("ignore_collision", "look for collisions")
+        rows = np.flatnonzero(self._state.store["filters"][pairs].any(axis=1))
+        with self._state.running("ignore_collision"):
             return [row for row, (i, j) in zip(rows.tolist(), pairs[rows].tolist()) if self._ignores(i, j)]
 
     def wanted(self, pairs: Ints) -> Ints:
@@ -50,6 +33,6 @@ class PairFilter:
 
     def _ignores(self, i: int, j: int) -> bool:
         if (i, j) not in self._answers:
-            first, second = self._scene._subjects[i], self._scene._subjects[j]
+            first, second = self._state.handles[i], self._state.handles[j]
             self._answers[i, j] = bool(first.ignore_collision(second) or second.ignore_collision(first))
         return self._answers[i, j]

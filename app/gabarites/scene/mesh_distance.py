@@ -6,12 +6,14 @@ from weakref import WeakKeyDictionary
 import fcl
 import numpy as np
 
-from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.gabarites import Gabarites, placed
 from gabarites.geometry.transforms import rotation_matrix
-from gabarites.geometry.vectors import Floats
-from gabarites.loading.model import DrawJob, joined
+from gabarites.kernels.types import Floats
+from gabarites.loading.draw_jobs import DrawJob
+from gabarites.loading.model import joined
 from gabarites.scene.meshes import draw_jobs_of
-from gabarites.scene.store import Store
+from gabarites.scene.scene import Scene, state_of
+from gabarites.scene.store import Source, gabarites_of
 from gabarites.scene.subject import SceneSubj
 
 _trees: WeakKeyDictionary[DrawJob, Any] = WeakKeyDictionary()
@@ -22,11 +24,16 @@ class MeshGap(NamedTuple):
     points: Floats | None  # (2, 3), where they do not
 
 
-def placed_mesh(store: Store, row: int) -> Any:
+def _is_lone_box(source: Source) -> bool:
+    return isinstance(source, Gabarites) and len(source.boxes) == len(source.pieces) == 1
+
+
+def placed_mesh(scene: Scene, row: int) -> Any:
+    store = state_of(scene).store
     source, position, rotation = store.source_of(row), store["positions"][row], store["rotations"][row]
-    if isinstance(source, Gabarites) and not len(source.array):
+    if _is_lone_box(source):
         # A solid, so that a car wholly inside it counts as touching.
-        box = source._placed(position, rotation).box
+        box = placed(gabarites_of(source), position, rotation).boxes[0]
         return fcl.CollisionObject(fcl.Box(*box.size), fcl.Transform(box.axes.T.copy(), box.center.copy()))
     jobs = draw_jobs_of(source)
     if jobs[0] not in _trees:
@@ -44,12 +51,12 @@ def meshes_touch(first: Any, second: Any) -> bool:
 
 
 def mesh_gap(first: SceneSubj, second: SceneSubj) -> MeshGap:
-    meshes = [placed_mesh(subject.scene._store, subject.index) for subject in (first, second)]
+    meshes = [placed_mesh(subject.scene, subject.index) for subject in (first, second)]
     result = fcl.DistanceResult()
     if meshes_touch(*meshes):
         return MeshGap(0.0, None)
     distance = fcl.distance(*meshes, fcl.DistanceRequest(enable_nearest_points=True), result)
     points = np.array(result.nearest_points)
     # With a box, FCL gives each point in its own object's frame, or not at all.
-    has_box = not (len(first.gabarites_on_load.array) and len(second.gabarites_on_load.array))
+    has_box = any(_is_lone_box(subject.model or subject.gabarites_on_load) for subject in (first, second))
     return MeshGap(max(float(distance), 0.0), None if has_box or distance <= 0 else points)

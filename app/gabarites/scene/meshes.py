@@ -4,8 +4,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from gabarites.formats.material import Material
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.loading.model import DrawJob, Material
+from gabarites.geometry.surfaces import surface_of
+from gabarites.loading.draw_jobs import DrawJob
 from gabarites.scene.store import Source
 
 _PLAIN = Material("paint", base_colour=(0.13, 0.2, 0.33), specular=0.2)
@@ -17,27 +19,8 @@ def draw_jobs_of(source: Source) -> tuple[DrawJob, ...]:
     if not isinstance(source, Gabarites):
         return source.draw_jobs
     if source not in _surfaces:
-        _surfaces[source] = _surface_of(source)
+        _surfaces[source] = tuple(_job(*surface_of(piece)) for piece in source.pieces)
     return _surfaces[source]
-
-
-def _surface_of(gabarites: Gabarites) -> tuple[DrawJob, ...]:
-    import trimesh
-
-    if not len(gabarites.array):
-        cube, box = trimesh.creation.box(), gabarites.box
-        corners = box.center + (cube.triangles.reshape(-1, 3) * box.size) @ box.axes
-        return (_job(corners, cube.face_normals.repeat(3, axis=0) @ box.axes, np.arange(36).reshape(-1, 3)),)
-    # A unit capsule, whose two halves are moved to the ends of each real one.
-    unit = trimesh.creation.capsule(height=2.0, radius=1.0, count=(16, 16))
-    is_top = unit.vertices[:, 2:] > 0
-    outward = unit.vertices - np.where(is_top, 1, -1) * [0, 0, 1]
-    jobs = []
-    for a, b, radius in gabarites.capsules:
-        turn = trimesh.geometry.align_vectors([0, 0, 1], b - a)[:3, :3] if (a != b).any() else np.eye(3)
-        normals = outward @ turn.T
-        jobs.append(_job(np.where(is_top, b, a) + radius * normals, normals, unit.faces))
-    return tuple(jobs)
 
 
 def _job(vertices: np.ndarray, normals: np.ndarray, faces: np.ndarray) -> DrawJob:

@@ -1,27 +1,14 @@
-"""What a scene answers. Rows of pairs count subjects in the order of `scene.subjects`."""
+"""What a scene answers, apart from its contacts.
+
+Rows of pairs count subjects in the order of `scene.subjects`.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from gabarites.geometry.vectors import Floats, Ints
-
-if TYPE_CHECKING:
-    from gabarites.scene.subject import SceneSubj
-
-
-@dataclass(eq=False, slots=True)
-class Contacts:
-    """One row for each colliding pair: its deepest contact."""
-
-    pairs: Ints  # (K, 2), i < j, sorted
-    depth: Floats  # (K,) metres; negative for a near miss
-    normal: Floats  # (K, 3) unit, from i to j
-    point: Floats  # (K, 3) halfway between the two surfaces
-
-    def __len__(self) -> int:
-        return len(self.pairs)
+from gabarites.kernels.types import Floats, Ints
+from gabarites.scene.subject import SceneSubj
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +17,11 @@ class Closest:
 
     clearance: float  # metres; negative in a collision
     axis_distance: float
-    radii: tuple[float, float]  # of the two closest capsules; 0 for a solid box
+    radii: tuple[float, float]  # of the two closest pieces; 0 for a box or a hull
     axis_points: Floats  # (2, 3)
     points: Floats  # (2, 3) on the surfaces
     normal: Floats  # unit, from the first to the second
+    pieces: Ints  # (2,) which of each subject's `pieces`
 
 
 @dataclass(frozen=True, eq=False)

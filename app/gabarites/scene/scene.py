@@ -8,74 +8,72 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gabarites.collision.contacts import closest_approach, find_contacts, world_axes
-from gabarites.collision.layout import STATIC, Edges, with_own_poses
 from gabarites.collision.rays import cast_ray
-from gabarites.collision.resolving import separate
+from gabarites.collision.tables import STATIC, with_own_poses
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import amount, finite, shaped, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import yaw_rotations
-from gabarites.geometry.vectors import Floats, Ints
+from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
+from gabarites.motion.resolving import separate
+from gabarites.scene.contacts import Contacts, wanted_contacts
 from gabarites.scene.filtering import PairFilter
-from gabarites.scene.results import Closest, Contacts, RayHit, Resolution, StepEvents
+from gabarites.scene.poses import store_poses
+from gabarites.scene.results import Closest, RayHit, Resolution, StepEvents
+from gabarites.scene.state import HOOK_COLUMNS, SceneState
 from gabarites.scene.stepping import step_scene
-from gabarites.scene.store import Store, store_poses
-from gabarites.scene.subject import HOOK_COLUMNS, SceneSubj, checked_paint
+from gabarites.scene.subject import SceneSubj, checked_paint, seat
 
 
 class Scene:
     """Subjects on a table of this width (X) and depth (Z), centred on the origin; with None, in space."""
 
     def __init__(self, table: ArrayLike | None = None) -> None:
+        self._state = SceneState(self)
         self.table = table
-        self._store = Store()
-        self._subjects: list[SceneSubj] = []
-        self._listed: tuple[SceneSubj, ...] | None = None
-        self._in_contact: Ints = np.empty((0, 2), np.int64)
-        self._running_hook: str | None = None
-        self._leaving: list[SceneSubj] | None = None  # while a pair's reactions run
 
     def __len__(self) -> int:
-        return self._store.count
+        return self._state.store.count
 
     @property
     def table(self) -> tuple[float, float] | None:
-        return self._table
+        x, z = self._state.edges
+        return None if x == math.inf else (2 * x, 2 * z)
 
     @table.setter
     def table(self, size: ArrayLike | None) -> None:
         sides = None if size is None else finite("table", size, 2)
         if sides is not None and sides.min() <= 0:
             raise GabaritesError(f"table must have a width and a depth above 0, not {sides.tolist()}")
-        self._table = None if sides is None else (float(sides[0]), float(sides[1]))
+        self._state.edges = (
+            (math.inf, math.inf) if sides is None else (float(sides[0]) / 2, float(sides[1]) / 2)
+        )
 
     @property
     def subjects(self) -> tuple[SceneSubj, ...]:
         """In the order added, which is the order of every array."""
-        if self._listed is None:
-            self._listed = tuple(self._subjects)
-        return self._listed
+        return self._state.subjects
 
     @property
     def positions(self) -> Floats:
         """A copy, (N, 3)."""
-        return self._store["positions"].copy()
+        return self._state.store["positions"].copy()
 
     @property
     def rotations(self) -> Floats:
         """A copy, (N, 4)."""
-        return self._store["rotations"].copy()
+        return self._state.store["rotations"].copy()
 
     @property
     def velocities(self) -> Floats:
         """A copy, (N, 3)."""
-        return self._store["velocities"].copy()
+        return self._state.store["velocities"].copy()
 
     @property
     def angular_velocities(self) -> Floats:
         """A copy, (N, 3)."""
-        return self._store["spins"].copy()
+        return self._state.store["spins"].copy()
 
     def add(
         self,
@@ -97,7 +95,7 @@ class Scene:
         pose = finite("position", position, 3)[None], unit_quaternions("rotation", rotation, 4)[None]
         colour = checked_paint("paint", paint)
         (subject,) = self.add_many(shape, *pose, static=static, kind=kind)
-        self._store["paints"][-1] = colour
+        self._state.store["paints"][-1] = colour
         if name is not None:
             subject.name = name
         return subject
@@ -112,7 +110,7 @@ class Scene:
         kind: type[SceneSubj] = SceneSubj,
     ) -> list[SceneSubj]:
         """Adds subjects of one shape at (N, 3) positions, with (N, 4) rotations."""
-        self._refuse_inside("ignore_collision", "add a subject")
+        self._state.refuse_inside("ignore_collision", "add a subject")
         if not isinstance(shape, Model | Gabarites):
             raise GabaritesError(f"a subject needs a Model or Gabarites, not {type(shape).__name__}")
         if not (isinstance(kind, type) and issubclass(kind, SceneSubj)):
@@ -124,16 +122,16 @@ class Scene:
         added = [kind() for _ in positions]
         if not added:
             return added
-        store = self._store
+        store = self._state.store
         rows = store.append(shape, len(added))
         store["positions"][rows], store["rotations"][rows] = positions, turns
         store["traits"][rows, STATIC] = bool(static)
-        for hook, column in HOOK_COLUMNS.items():
-            store[column][rows] = getattr(kind, hook) is not getattr(SceneSubj, hook)
+        for hook in HOOK_COLUMNS:
+            if getattr(kind, hook) is not getattr(SceneSubj, hook):
+                self._state.mark_hook(hook, rows)
         for subject, identity in zip(added, store["ids"][rows].tolist()):
-            subject._scene, subject._id = self, identity
-        self._subjects += added
-        self._listed = None
+            seat(subject, self._state, identity)
+        self._state.add(added)
         return added
 
     def remove(self, subject: SceneSubj | int) -> None:
@@ -142,20 +140,12 @@ class Scene:
         Inside a reaction the subject stops being `alive` at once, but keeps its row, and may be removed
         again, until both subjects of the pair have reacted.
         """
-        self._refuse_inside("ignore_collision", "remove a subject")
-        row = self._row_of(subject)
-        if self._leaving is not None:
-            self._leaving.append(self._subjects[row])
-            return
-        self._store.delete(row)
-        self._subjects.pop(row)._scene = None
-        self._listed = None
-        others = self._in_contact[(self._in_contact != row).all(axis=1)]
-        self._in_contact = others - (others > row)
+        self._state.refuse_inside("ignore_collision", "remove a subject")
+        self._state.remove(self._row_of(subject))
 
     def set_poses(self, positions: ArrayLike, rotations: ArrayLike) -> None:
         """Of every subject: (N, 3) and (N, 4). Quaternions are normalised."""
-        bodies, count = self._store.bodies, self._store.count
+        bodies, count = self._state.store.bodies, self._state.store.count
         positions, rotations = (
             shaped("positions", positions, count, 3),
             shaped("rotations", rotations, count, 4),
@@ -169,42 +159,47 @@ class Scene:
         """Of every subject: (N, 3) in metres a second, and (N, 3) in radians a second."""
         linear = finite("velocities", velocities, len(self), 3)
         if angular_velocities is not None:
-            self._store["spins"][:] = finite("angular_velocities", angular_velocities, len(self), 3)
-        self._store["velocities"][:] = linear
+            self._state.store["spins"][:] = finite("angular_velocities", angular_velocities, len(self), 3)
+        self._state.store["velocities"][:] = linear
 
     def check_collisions(self, margin: float = 0.0) -> Contacts:
         """The colliding pairs; with a margin in metres, the near misses too. Touching counts."""
-        margin = amount("margin", margin)
-        pairs, depth, normal, point = find_contacts(self._store.shapes, self._store.bodies, margin)
-        ignored = PairFilter(self).ignored_rows(pairs)
-        if ignored:
-            kept = np.delete(np.arange(len(pairs)), ignored)
-            return Contacts(pairs[kept], depth[kept], normal[kept], point[kept])
-        return Contacts(pairs, depth, normal, point)
+        store = self._state.store
+        return wanted_contacts(
+            self._state, find_contacts(store.shapes, store.bodies, amount("margin", margin))
+        )
 
     def resolve(self) -> Resolution:
         """Pulls overlapping subjects a hair apart with little movement, and keeps them on the table."""
-        self._refuse_inside("ignore_collision", "resolve")
-        bodies = self._store.bodies
+        self._state.refuse_inside("ignore_collision", "resolve")
+        bodies = self._state.store.bodies
         moved = with_own_poses(bodies)  # a filter may raise halfway
-        result = separate(self._store.shapes, moved, self._edges, PairFilter(self).ignored_rows)
+        result = separate(
+            self._state.store.shapes, moved, self._state.edges, PairFilter(self._state).ignored_rows
+        )
         bodies.positions[:], bodies.rotations[:] = moved.positions, moved.rotations
         return Resolution(*result)
 
     def step(self, dt: float) -> StepEvents:
         """Moves subjects by their velocities for `dt` seconds, collides them on the way, and reacts."""
         for hook in HOOK_COLUMNS:
-            self._refuse_inside(hook, "step")
-        return step_scene(self, amount("dt", dt))
+            self._state.refuse_inside(hook, "step")
+        return step_scene(self._state, amount("dt", dt))
 
     def closest(self, first: SceneSubj | int, second: SceneSubj | int) -> Closest:
         """The clearance and closest points of any two subjects, whatever the filters say."""
         i, j = self._row_of(first), self._row_of(second)
         if i == j:
-            raise GabaritesError(f"a pair needs two different subjects, not {self._subjects[i].name!r} twice")
-        distance, normal, on_first, a, b = closest_approach(self._store.shapes, self._store.bodies, i, j)
+            raise GabaritesError(
+                f"a pair needs two different subjects, not {self._state.handles[i].name!r} twice"
+            )
+        distance, normal, on_first, a, b, pieces = closest_approach(
+            self._state.store.shapes, self._state.store.bodies, i, j
+        )
         points = on_first + np.outer([0, distance, a, distance - b], normal)
-        return Closest(distance - (a + b), distance, (a, b), points[:2], points[2:], np.array(normal))
+        return Closest(
+            distance - (a + b), distance, (a, b), points[:2], points[2:], np.array(normal), np.array(pieces)
+        )
 
     def cast_ray(
         self,
@@ -222,20 +217,16 @@ class Scene:
             raise GabaritesError("direction must not be zero")
         direction = direction / np.linalg.norm(direction)
         shapes, bodies, skipped = (
-            self._store.shapes,
-            self._store.bodies,
+            self._state.store.shapes,
+            self._state.store.bodies,
             -1 if skip is None else self._row_of(skip),
         )
         row, distance, normal = cast_ray(
-            shapes, bodies, world_axes(shapes, bodies), origin, direction, skipped
+            shapes, bodies, world_axes(shapes, bodies), tuple(origin), tuple(direction), skipped
         )
         if row < 0 or distance > max_distance:
             return None
-        return RayHit(self._subjects[row], distance, origin + distance * direction, np.array(normal))
-
-    @property
-    def _edges(self) -> Edges:
-        return (self._table[0] / 2, self._table[1] / 2) if self._table else (math.inf, math.inf)
+        return RayHit(self._state.handles[row], distance, origin + distance * direction, np.array(normal))
 
     def _row_of(self, subject: SceneSubj | int) -> int:
         if isinstance(subject, SceneSubj):
@@ -246,6 +237,7 @@ class Scene:
             raise GabaritesError(f"{subject!r} is not a subject, nor a row of this scene's {len(self)}")
         return int(subject)
 
-    def _refuse_inside(self, hook: str, doing: str) -> None:
-        if self._running_hook == hook:
-            raise GabaritesError(f"cannot {doing} from inside {hook}")
+
+def state_of(scene: Scene) -> SceneState:
+    """For the other modules of this package, which give the rest of the product what it needs."""
+    return scene._state  # noqa: SLF001 (an attribute for this would be public)

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gabarites.collision.planning import plan_step
-from gabarites.collision.responses import Drive
-from gabarites.collision.separation import EASING_SWEEPS, sweep
-from gabarites.collision.stepping import (
+from gabarites.kernels.types import Floats, Ints
+from gabarites.motion.advancing import (
     FIRST,
     NORMAL,
     POINT,
@@ -19,49 +16,49 @@ from gabarites.collision.stepping import (
     TIME,
     advance,
 )
-from gabarites.collision.tracking import track_contacts
-from gabarites.geometry.vectors import Floats, Ints
-from gabarites.scene.filtering import PairFilter, running_hook
+from gabarites.motion.planning import plan_step
+from gabarites.motion.responses import Drive
+from gabarites.motion.separation import EASING_SWEEPS, sweep
+from gabarites.motion.tracking import track_contacts
+from gabarites.scene.filtering import PairFilter
 from gabarites.scene.results import StepEvents
-
-if TYPE_CHECKING:
-    from gabarites.scene.scene import Scene
+from gabarites.scene.state import SceneState
 
 # What these leave of a deep overlap, the next step takes up.
 _SWEEPS_A_STEP = 8
 
 
-def step_scene(scene: Scene, duration: float) -> StepEvents:
-    store, pair_filter = scene._store, PairFilter(scene)
+def step_scene(state: SceneState, duration: float) -> StepEvents:
+    store, pair_filter = state.store, PairFilter(state)
     shapes, bodies = store.shapes, store.bodies
-    drive = Drive(store["velocities"], store["spins"], store["restitutions"], scene._edges)
-    held = pair_filter.wanted(scene._in_contact)
-    neighbours, gaps, events, touched = _move(scene, drive, pair_filter, duration)
+    drive = Drive(store["velocities"], store["spins"], store["restitutions"], state.edges)
+    held = pair_filter.wanted(state.in_contact)
+    neighbours, gaps, events, touched = _move(state, drive, pair_filter, duration)
 
-    order = touched.dot((len(scene), 1)).argsort(kind="stable")
+    order = touched.dot((store.count, 1)).argsort(kind="stable")
     lasting, ended, news, depths = track_contacts(shapes, bodies, held, touched, order)
-    if len(held) < len(scene._in_contact):
-        ended = np.concatenate([ended, scene._in_contact[pair_filter.ignored_rows(scene._in_contact)]])
-    scene._in_contact = lasting
-    sweep(shapes, bodies, neighbours, gaps, scene._edges, EASING_SWEEPS, _SWEEPS_A_STEP)
+    if len(held) < len(state.in_contact):
+        ended = np.concatenate([ended, state.in_contact[pair_filter.ignored_rows(state.in_contact)]])
+    state.in_contact = lasting
+    sweep(shapes, bodies, neighbours, gaps, state.edges, EASING_SWEEPS, _SWEEPS_A_STEP)
 
     new_rows = (news == 1).nonzero()[0]
     new = events.take(new_rows, axis=0)
     point, normal = new[:, POINT : POINT + 3], new[:, NORMAL : NORMAL + 3]
     result = StepEvents(
-        touched.take(new_rows, axis=0), new[:, TIME], point, normal, new[:, SPEED], ended, scene.subjects
+        touched.take(new_rows, axis=0), new[:, TIME], point, normal, new[:, SPEED], ended, state.subjects
     )
     if np.count_nonzero(store["reacts"]):
         rows = (news >= 0) & store["reacts"][touched].any(axis=1)
-        _react(scene, touched[rows], depths[rows], events[rows])
+        _react(state, touched[rows], depths[rows], events[rows])
     return result
 
 
 def _move(
-    scene: Scene, drive: Drive, pair_filter: PairFilter, duration: float
+    state: SceneState, drive: Drive, pair_filter: PairFilter, duration: float
 ) -> tuple[Ints, Floats, Floats, Ints]:
     """Gives the pairs that end up near each other with their least gaps, and the events with their pairs."""
-    shapes, bodies, room = scene._store.shapes, scene._store.bodies, 0
+    shapes, bodies, room = state.store.shapes, state.store.bodies, 0
     changing = bodies.positions, bodies.rotations, drive.velocities
     before = [column.copy() for column in changing]
     # The run is taken back and repeated if it lacks room or meets a pair to ignore. A filter may raise, too.
@@ -95,27 +92,27 @@ def _move(
 
 
 @contextmanager
-def _removals_put_off(scene: Scene) -> Iterator[None]:
+def _removals_put_off(state: SceneState) -> Iterator[None]:
     """So that both subjects of a pair hear of a hit and can look at each other, whichever is told first."""
-    scene._leaving = []
+    state.leaving = []
     try:
         yield
     finally:
-        leaving, scene._leaving = scene._leaving, None
+        leaving, state.leaving = state.leaving, None
         for subject in leaving:
             if subject.alive:
-                scene.remove(subject)
+                state.remove(subject.index)
 
 
-def _react(scene: Scene, pairs: Ints, depths: Floats, events: Floats) -> None:
+def _react(state: SceneState, pairs: Ints, depths: Floats, events: Floats) -> None:
     """A reaction that raises does not rob the others of theirs: the first error is raised at the end."""
-    subjects, errors = scene.subjects, []
-    with running_hook(scene, "process_collision"):
+    subjects, errors = state.subjects, []
+    with state.running("process_collision"):
         for (i, j), depth, event in zip(pairs.tolist(), depths.tolist(), events):
             if not (subjects[i].alive and subjects[j].alive):
                 continue
             point, normal = event[POINT : POINT + 3], event[NORMAL : NORMAL + 3]
-            with _removals_put_off(scene):
+            with _removals_put_off(state):
                 for subject, other, sign in ((subjects[i], subjects[j], 1), (subjects[j], subjects[i], -1)):
                     try:
                         subject.process_collision(

@@ -8,17 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gabarites.collision.layout import Bodies, Shapes, pack_shapes, shape_row
-from gabarites.compiling import inlined, kernel
-from gabarites.geometry.checks import LARGEST
+from gabarites.collision.tables import SOLID_COUNT, Bodies, Shapes, joined_tables, tables_of
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.vectors import (
-    Floats,
-    greater,
-    normalised,
-    put_quaternion,
-    quaternion_at,
-)
+from gabarites.kernels.registry import Job, prepare
 from gabarites.loading.model import Model
 
 Source = Model | Gabarites
@@ -48,7 +40,7 @@ def gabarites_of(source: Source) -> Gabarites:
 @dataclass
 class _Shape:
     source: Source
-    row: Floats
+    tables: Shapes
     users: int = 0
 
 
@@ -66,13 +58,18 @@ class Store:
         return self._views[column]
 
     def __getstate__(self) -> dict[str, Any]:
-        # Copies of these would no longer be views of the columns.
-        return {name: value for name, value in vars(self).items() if name not in _VIEWS}
+        # Copies of views would not follow the columns, and another process has yet to bring kernels in.
+        return {name: value for name, value in vars(self).items() if name not in (*_VIEWS, "shapes")}
 
-    def copy(self) -> "Store":
-        twin = copy.copy(self)
-        twin._columns = {name: self[name].copy() for name in self._columns}
-        twin._shapes, twin._shape_of = [copy.copy(shape) for shape in self._shapes], dict(self._shape_of)
+    def __copy__(self) -> "Store":
+        """With its own columns. The shapes' tables are shared, since they never change."""
+        twin = Store.__new__(Store)
+        vars(twin).update(
+            self.__getstate__(),
+            _columns={name: self[name].copy() for name in self._columns},
+            _shapes=[copy.copy(shape) for shape in self._shapes],
+            _shape_of=dict(self._shape_of),
+        )
         return twin
 
     @property
@@ -85,17 +82,26 @@ class Store:
 
     def _resize(self, count: int) -> None:
         self.count = count
-        for name in _VIEWS:
-            vars(self).pop(name, None)
+        self._forget(*_VIEWS)
 
     @cached_property
     def bodies(self) -> Bodies:
         return Bodies(*(self[column] for column in Bodies._fields))
 
     @cached_property
+    def tables(self) -> Shapes:
+        return joined_tables([shape.tables for shape in self._shapes])
+
+    @cached_property
     def shapes(self) -> Shapes:
-        capsule_sets = [gabarites_of(shape.source).array for shape in self._shapes]
-        return pack_shapes([shape.row for shape in self._shapes], capsule_sets)
+        """The tables, once the kernels that their kinds of piece need have been brought in."""
+        if self.tables.rows[:, SOLID_COUNT].any():
+            prepare(Job.SOLIDS)
+        return self.tables
+
+    def _forget(self, *names: str) -> None:
+        for name in names:
+            vars(self).pop(name, None)
 
     @property
     def sources(self) -> list[Source]:
@@ -140,9 +146,11 @@ class Store:
 
     def _acquire(self, source: Source, users: int) -> int:
         if source not in self._shape_of:
-            self._shapes.append(_Shape(source, shape_row(gabarites_of(source))))
+            self._shapes.append(
+                _Shape(source, tables_of(gabarites_of(source), isinstance(source, Gabarites)))
+            )
             self._shape_of[source] = len(self._shapes) - 1
-            vars(self).pop("shapes", None)
+            self._forget("tables", "shapes")
         self._shapes[self._shape_of[source]].users += users
         return self._shape_of[source]
 
@@ -155,35 +163,4 @@ class Store:
             if shape < len(self._shapes):
                 self._shapes[shape], self._shape_of[last.source] = last, shape
                 self["shape"][self["shape"] == len(self._shapes)] = shape
-            vars(self).pop("shapes", None)
-
-
-@inlined
-def _copy(source: Floats, target: Floats) -> None:
-    for k in range(len(source)):
-        target[k] = source[k]
-
-
-@kernel
-def store_poses(positions: Floats, rotations: Floats, to_positions: Floats, to_rotations: Floats) -> bool:
-    """The rules of geometry.checks in one pass. Writes nothing, and gives False, if any pose is bad."""
-    # Flat loops vectorise, and unit quaternions need no more.
-    places, turns, faults, to_mend = positions.reshape(-1), rotations.reshape(-1), 0, 0
-    for k in range(len(places)):
-        faults += not abs(places[k]) <= LARGEST
-    for i in range(len(positions)):
-        x, y, z, w = turns[4 * i], turns[4 * i + 1], turns[4 * i + 2], turns[4 * i + 3]
-        square = x * x + y * y + z * z + w * w
-        faults += not (square >= 1e-24) & (
-            greater(greater(abs(x), abs(y)), greater(abs(z), abs(w))) <= LARGEST
-        )
-        to_mend += not abs(square - 1) < 1e-14
-    if faults:
-        return False
-    _copy(places, to_positions.reshape(-1))
-    _copy(turns, to_rotations.reshape(-1))
-    for i in range(len(positions) if to_mend else 0):
-        x, y, z, w = rotation = quaternion_at(rotations, i)
-        if not abs(x * x + y * y + z * z + w * w - 1) < 1e-14:
-            put_quaternion(to_rotations, i, normalised(rotation))
-    return True
+            self._forget("tables", "shapes")

@@ -4,27 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gabarites.collision.layout import LAYER, MASK, REACTION, STATIC
+from gabarites.collision.contacts import contacts_of
+from gabarites.collision.tables import LAYER, MASK, REACTION, STATIC
 from gabarites.errors import GabaritesError
-from gabarites.geometry.checks import finite, unit_quaternions
-from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.checks import amount, finite, unit_quaternions
+from gabarites.geometry.gabarites import Gabarites, placed
 from gabarites.geometry.transforms import yaw_of, yaw_rotations
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
+from gabarites.scene.contacts import Contacts, wanted_contacts
+from gabarites.scene.state import HOOK_COLUMNS, SceneState
 from gabarites.scene.store import gabarites_of
-
-if TYPE_CHECKING:
-    from gabarites.scene.scene import Scene
 
 Value = TypeVar("Value")
 
-_REACTIONS = ("push", "bounce", "sensor")  # in the order of their codes in collision.layout
-HOOK_COLUMNS = {"process_collision": "reacts", "ignore_collision": "filters"}
+_REACTIONS = ("push", "bounce", "sensor")  # in the order of their codes in collision.tables
 
 
 class _Cell(Generic[Value]):
@@ -46,10 +45,10 @@ class _Cell(Generic[Value]):
     def __get__(self, subject: SceneSubj | None, owner: type | None = None) -> Value:
         if subject is None:
             return self  # type: ignore[return-value]
-        return self._read(subject.scene._store[self._column][(subject.index, *self._part)])
+        return self._read(_state_of(subject).store[self._column][(subject.index, *self._part)])
 
     def __set__(self, subject: SceneSubj, value: Value | ArrayLike) -> None:
-        subject.scene._store[self._column][(subject.index, *self._part)] = self._check(self._name, value)
+        _state_of(subject).store[self._column][(subject.index, *self._part)] = self._check(self._name, value)
 
 
 def _vector(name: str, value: ArrayLike) -> Floats:
@@ -85,6 +84,35 @@ def _reaction_code(name: str, value: str) -> int:
     return _REACTIONS.index(value)
 
 
+class _Seat:
+    """Where a handle's subject is. A handle is stale while another, or none, has its row."""
+
+    __slots__ = ("identity", "row", "state")
+
+    def __init__(self, state: SceneState | None, identity: int) -> None:
+        self.state, self.identity, self.row = state, identity, 0
+
+    def holds(self, subject: SceneSubj) -> bool:
+        """Brings `row` up to date."""
+        if self.state is None:
+            return False
+        handles = self.state.handles
+        if self.row >= len(handles) or handles[self.row] is not subject:
+            self.row = self.state.store.row_of(self.identity)
+        return self.row < len(handles) and handles[self.row] is subject
+
+
+def seat(subject: SceneSubj, state: SceneState, identity: int) -> None:
+    subject._seat = _Seat(state, identity)  # noqa: SLF001 (a method for this would be public)
+
+
+def _state_of(subject: SceneSubj) -> SceneState:
+    own = subject._seat  # noqa: SLF001 (for the descriptors, which are outside the class)
+    if own.state is None or not own.holds(subject):
+        raise GabaritesError(f"subject {subject.name!r} is in no scene: it was removed, or never added")
+    return own.state
+
+
 class SceneSubj:
     """A subject of a scene, as `Scene.add` gives it. Once it is removed, using it is an error.
 
@@ -115,9 +143,7 @@ class SceneSubj:
     paint = _Cell[Floats | None]("paints", checked_paint, lambda rgb: None if rgb[0] < 0 else np.array(rgb))
     """An sRGB colour, each part from 0 to 1, for the model's material named paint; None for its own."""
 
-    _scene: Scene | None = None
-    _id = -1
-    _row = 0  # where it was last seen
+    _seat = _Seat(None, -1)
     _name: str | None = None
 
     def process_collision(
@@ -129,11 +155,16 @@ class SceneSubj:
         """Whether the two pass through each other unreported. It is enough that one of them says so."""
         return False
 
+    def check_collisions(self, margin: float = 0.0) -> Contacts:
+        """The rows of the scene's `check_collisions` that have this subject, found without the rest."""
+        state, margin = _state_of(self), amount("margin", margin)
+        return wanted_contacts(state, contacts_of(state.store.shapes, state.store.bodies, self.index, margin))
+
     def __setattr__(self, name: str, value: Any) -> None:
         if name in HOOK_COLUMNS:
             if not callable(value):
                 raise GabaritesError(f"{name} must be a function, not {value!r}")
-            self.scene._store[HOOK_COLUMNS[name]][self.index] = True
+            _state_of(self).mark_hook(name, self.index)
         super().__setattr__(name, value)
 
     def __repr__(self) -> str:
@@ -141,25 +172,22 @@ class SceneSubj:
 
     @property
     def alive(self) -> bool:
-        return self._scene is not None and self not in (self._scene._leaving or ())
+        return self._seat.holds(self) and self not in (_state_of(self).leaving or ())
 
     @property
-    def scene(self) -> Scene:
-        if self._scene is None:
-            raise GabaritesError(f"subject {self.name!r} is in no scene: it was removed, or never added")
-        return self._scene
+    def scene(self) -> Any:
+        """The `Scene` that it is in."""
+        return _state_of(self).owner
 
     @property
     def index(self) -> int:
         """Its row in the scene's arrays, which falls by one when an earlier subject is removed."""
-        subjects = self.scene._subjects
-        if self._row >= len(subjects) or subjects[self._row] is not self:
-            self._row = self.scene._store.row_of(self._id)
-        return self._row
+        _state_of(self)
+        return self._seat.row
 
     @property
     def name(self) -> str:
-        return f"subject {self._id}" if self._name is None else self._name
+        return f"subject {self._seat.identity}" if self._name is None else self._name
 
     @name.setter
     def name(self, name: str) -> None:
@@ -177,14 +205,14 @@ class SceneSubj:
     @property
     def model(self) -> Model | None:
         """None for bare gabarites."""
-        source = self.scene._store.source_of(self.index)
+        source = _state_of(self).store.source_of(self.index)
         return source if isinstance(source, Model) else None
 
     @property
     def gabarites_on_load(self) -> Gabarites:
         """In the subject's own frame."""
-        return gabarites_of(self.scene._store.source_of(self.index))
+        return gabarites_of(_state_of(self).store.source_of(self.index))
 
     @property
     def gabarites_world(self) -> Gabarites:
-        return self.gabarites_on_load._placed(self.position, self.rotation)
+        return placed(self.gabarites_on_load, self.position, self.rotation)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gabarites.collision.pushes import separating_move
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats
+from gabarites.motion.pushes import separating_move
 from gabarites.scene.mesh_distance import MeshGap, mesh_gap
 from gabarites.scene.results import Closest
+from gabarites.scene.scene import state_of
 from gabarites.scene.subject import SceneSubj
 
 
@@ -58,6 +59,6 @@ class Explanation:
 
 def explain(first: SceneSubj, second: SceneSubj) -> Explanation:
     scene = first.scene
-    closest, store = scene.closest(first, second), scene._store
+    closest, store = scene.closest(first, second), state_of(scene).store
     push = separating_move(store.shapes, store.bodies, first.index, second.index, scene.table is not None)
     return Explanation(first, second, closest, np.array(push), mesh_gap(first, second))

@@ -1,10 +1,7 @@
 """The menu bar above the view, the time bar below it, and the notices over it."""
 
-from __future__ import annotations
-
 import time
 from functools import partial
-from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
@@ -13,22 +10,20 @@ from gabarites.errors import plain
 from gabarites.export.formats import FORMATS
 from gabarites.overlays.sketch import ORANGE
 from gabarites.render.camera import Rect
+from gabarites.ui.state import UiState
 from gabarites.ui.widgets import DIM, fixed_panel, paragraph
 from gabarites.workbench.playback import STEP
-
-if TYPE_CHECKING:
-    from gabarites.ui.interface import Interface
 
 _NOTICES = {"info": (4, None), "warning": (12, ORANGE), "error": (20, (1.0, 0.5, 0.4))}  # seconds, colour
 
 
-def export_items(ui: Interface) -> None:
+def export_items(ui: UiState) -> None:
     for name, kind in FORMATS.items():
         if imgui.menu_item(name, kind.suffix, False)[0]:
-            ui.board.due.append(partial(ui.filing.ask_to_export, name))
+            ui.board.due.append(partial(ui.files.ask_to_export, name))
 
 
-def draw_menu_bar(ui: Interface, contacts: int, frame_seconds: float) -> None:
+def draw_menu_bar(ui: UiState, contacts: int, frame_seconds: float) -> None:
     bench, board = ui.bench, ui.board
     imgui.push_style_var(imgui.StyleVar_.item_spacing, imgui.ImVec2(14, 7))
     if imgui.begin_main_menu_bar():
@@ -61,12 +56,12 @@ def draw_menu_bar(ui: Interface, contacts: int, frame_seconds: float) -> None:
             if imgui.begin_menu(title):
                 board.menu_items(*names)
                 imgui.end_menu()
-        if imgui.begin_menu("Demos", bench.is_ready):
+        if imgui.begin_menu("Demos", bench.is_loaded):
             for demo in (None, *DEMOS):
                 if imgui.menu_item(
                     (demo or "dropped cars").capitalize(), "", demo == bench.stage.request.demo
                 )[0]:
-                    board.due.append(partial(ui.filing.restart, demo, bench.stage.request.seed))
+                    board.due.append(partial(ui.files.restart, demo, bench.stage.request.seed))
             imgui.end_menu()
         counts = f"Subjects {len(bench.scene):,}     Collisions {contacts:,}"
         counts += f"     Frame {1000 * frame_seconds:.0f} ms"
@@ -76,7 +71,7 @@ def draw_menu_bar(ui: Interface, contacts: int, frame_seconds: float) -> None:
     imgui.pop_style_var()
 
 
-def draw_time_bar(ui: Interface, rect: Rect) -> None:
+def draw_time_bar(ui: UiState, rect: Rect) -> None:
     playback = ui.bench.playback
     with fixed_panel("time", rect, imgui.WindowFlags_.no_scrollbar):
         for name in ("drop", "resolve", "pause", "step", "slow"):
@@ -95,14 +90,17 @@ def draw_time_bar(ui: Interface, rect: Rect) -> None:
             ui.board.due.append(partial(playback.wind_to, round(share * last)))
 
 
-def draw_notices(ui: Interface, view: Rect) -> None:
+def draw_notices(ui: UiState, view: Rect) -> None:
     now, bench = time.monotonic(), ui.bench
     fresh = [n for n in list(bench.notices.recent) if now - n.time < _NOTICES[n.level][0]]
     lines = list(dict.fromkeys((n.text, _NOTICES[n.level][1]) for n in fresh))
-    if bench.jobs.label or (ui.is_compiling and bench.selected):
-        lines.append(((bench.jobs.label or "Preparing") + "." * (1 + int(3 * now) % 3), None))
-        if ui.is_compiling:
-            lines.append(("Compiling kernels for this processor. This happens only once.", DIM))
+    progress = bench.workers.progress if bench.workers else None
+    if bench.jobs.label:
+        lines.append((bench.jobs.label + "." * (1 + int(3 * now) % 3), None))
+    if progress is not None:
+        lines.append(
+            (f"Compiling {'the rest' if bench.is_ready else 'collisions'} for this processor, once.", DIM)
+        )
     if not lines:
         return
     width = min(
@@ -111,7 +109,7 @@ def draw_notices(ui: Interface, view: Rect) -> None:
         620,
     )
     corner, pivot = imgui.ImVec2(view.x + view.width - 12, view.y + view.height - 12), imgui.ImVec2(1, 1)
-    if not bench.is_ready:
+    if not bench.is_loaded:
         corner, pivot = (
             imgui.ImVec2(view.x + view.width / 2, view.y + view.height / 2),
             imgui.ImVec2(0.5, 0.5),
@@ -122,4 +120,6 @@ def draw_notices(ui: Interface, view: Rect) -> None:
     imgui.begin("notices", flags=flags.no_decoration | flags.no_inputs | flags.no_focus_on_appearing)
     for text, colour in lines[-5:]:
         paragraph(text, colour)
+    if progress is not None:
+        imgui.progress_bar(progress, imgui.ImVec2(-1, 5), "")
     imgui.end()

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from imgui_bundle import imgui
 
-from gabarites.geometry.vectors import Floats
-from gabarites.ui.commands import CommandBoard
+from gabarites.kernels.types import Floats
+from gabarites.ui.board import CommandBoard
 from gabarites.ui.widgets import caption
 from gabarites.workbench import editing
 from gabarites.workbench.bench import Workbench

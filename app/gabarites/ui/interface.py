@@ -5,7 +5,6 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from gabarites.compiling import announce_compiles
 from gabarites.errors import plain
 from gabarites.overlays.picture import Picture
 from gabarites.render.camera import Camera, Rect
@@ -16,13 +15,11 @@ from gabarites.render.offscreen import read_image
 from gabarites.render.programs import confine
 from gabarites.render.renderer import Renderer
 from gabarites.ui.bars import draw_menu_bar, draw_notices, draw_time_bar
-from gabarites.ui.commands import CommandBoard, build_commands
-from gabarites.ui.fields import Fields
-from gabarites.ui.filing import Filing, free_screenshot_name
+from gabarites.ui.commands import build_commands
+from gabarites.ui.file_actions import free_screenshot_name
 from gabarites.ui.model_panel import draw_model_panel
-from gabarites.ui.model_view import ModelView
 from gabarites.ui.scene_panel import draw_compare_panel, draw_scene_panel
-from gabarites.ui.scene_view import SceneView
+from gabarites.ui.state import UiState
 from gabarites.ui.widgets import apply_theme, fixed_panel, scene_pen
 from gabarites.ui.window import Window
 from gabarites.workbench.bench import COMPARE, MODEL, MODES, SCENE, Workbench
@@ -31,34 +28,14 @@ _PANEL_WIDTH, _MENU_HEIGHT, _TIME_HEIGHT, _TIME_WIDTH = 304, 23, 39, 540
 _PANELS = {SCENE: draw_scene_panel, COMPARE: draw_compare_panel, MODEL: draw_model_panel}
 
 
-class Interface:
+class Interface(UiState):
     def __init__(self, bench: Workbench, camera: Camera, size: tuple[int, int]) -> None:
-        self.bench, self.window = bench, Window(size)
+        super().__init__(bench, camera)
+        self.window = Window(size)
         self._renderer = Renderer(self.window.context, for_stills=False)
         self._panels = ImguiPass(self._renderer.programs)
         apply_theme()
-        self.scene_view, self.model_view = SceneView(bench, camera), ModelView(bench)
-        self.filing = Filing(bench)
-        self.board = CommandBoard(build_commands(self))
-        self.fields = Fields(bench, self.board)
-        self.is_open = True
-        self.wants_screenshot = self.is_compiling = False
-        self.count_in_hand: int | None = None
-        announce_compiles(partial(setattr, self, "is_compiling", True))
-
-    @property
-    def hears_keys(self) -> bool:
-        in_menu = imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
-        return self.filing.dialog is None and not (in_menu or imgui.get_io().want_text_input)
-
-    def ask_to_quit(self) -> None:
-        self.filing.unless_unsaved(partial(setattr, self, "is_open", False))
-
-    def frame_all(self) -> None:
-        if self.bench.mode == MODEL and self.bench.model:
-            self.model_view.frame(self.bench.model)
-        else:
-            self.scene_view.frame_all()
+        self.board.commands = build_commands(self)
 
     def read_input(self, seconds: float) -> None:
         bench, window = self.bench, self.window
@@ -68,20 +45,19 @@ class Interface:
             0, _MENU_HEIGHT, max(width - _PANEL_WIDTH, 8), max(height - _MENU_HEIGHT - _TIME_HEIGHT, 8)
         )
         self.scene_view.camera.rect = area
-        self.is_compiling &= not bench.jobs.idle
         self.fields.begin_frame()
-        if window.take_close_request() and self.filing.dialog is None:
+        if window.take_close_request() and self.files.dialog is None:
             self.board.due.append(self.ask_to_quit)
-        if window.dropped and self.filing.dialog is None:
+        if window.dropped and self.files.dialog is None:
             self.board.due.append(
-                partial(self.filing.take_drop, window.dropped, self.scene_view.spot_for_new())
+                partial(self.files.take_drop, window.dropped, self.scene_view.spot_for_new())
             )
             window.dropped = []
         chords, window.chords = window.chords, []
         if self.hears_keys and not imgui.is_any_mouse_down():
             for chord in chords:
                 self.board.press(chord)
-        elif self.filing.dialog is None and imgui.Key.escape.value in chords:
+        elif self.files.dialog is None and imgui.Key.escape.value in chords:
             imgui.internal.close_popups_except_modals()
         due, self.board.due = self.board.due, []
         for action in due:
@@ -112,10 +88,10 @@ class Interface:
         side = Rect(area.width, area.y, _PANEL_WIDTH, area.height + _TIME_HEIGHT * (not is_narrow))
         with fixed_panel("side", side):
             self.board.grid(3, *MODES)
-            if bench.is_ready:
+            if bench.is_loaded:
                 self._attempt(partial(_PANELS[bench.mode], self))
         draw_notices(self, area)
-        self._attempt(self.filing.draw)
+        self._attempt(self.files.draw)
         imgui.render()
         self._panels.draw(window.context.screen, window.pixels)
         if self.wants_screenshot:
@@ -125,7 +101,6 @@ class Interface:
         window.set_title(f"{'*' * bench.is_unsaved}{name}Gabarites")
 
     def close(self) -> None:
-        announce_compiles(None)
         self.window.close()
 
     def _save_screenshot(self) -> None:

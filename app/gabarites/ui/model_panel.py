@@ -1,28 +1,24 @@
 """The side panel for one model: its fit and error, its capsules, how it stands, and its parts."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from imgui_bundle import imgui
 
-from gabarites.geometry.vectors import Floats
-from gabarites.loading.model import Model
+from gabarites.kernels.types import Floats
+from gabarites.loading.model import Model, making_of
 from gabarites.loading.options import METRES_IN, LoadOptions, axis_name
 from gabarites.overlays.sketch import ORANGE
 from gabarites.ui.bars import export_items
 from gabarites.ui.commands import refit
 from gabarites.ui.model_view import ALL
 from gabarites.ui.scene_panel import fit_controls
+from gabarites.ui.state import UiState
 from gabarites.ui.widgets import DIM, as_label, button, caption, choice, figures, paragraph, share_of_width
 from gabarites.workbench import editing
 from gabarites.workbench.capsule_edits import with_new, with_row, without
-
-if TYPE_CHECKING:
-    from gabarites.ui.interface import Interface
 
 _AXES = ("+x", "-x", "+y", "-y", "+z", "-z")
 _ERRORS = {
@@ -34,7 +30,7 @@ _ERRORS = {
 }
 
 
-def draw_model_panel(ui: Interface) -> None:
+def draw_model_panel(ui: UiState) -> None:
     model = ui.bench.model
     if model is None:
         paragraph("This scene has no model to inspect.", DIM)
@@ -49,14 +45,14 @@ def draw_model_panel(ui: Interface) -> None:
         ("Fit", _fit_section, is_open),
         ("Edit capsules", _capsule_section, is_open),
         ("Up, forward and scale", _stance_section, 0),
-        (f"Parts ({len(model._parts)})###parts", _parts_section, 0),
+        (f"Parts ({len(making_of(model).parts)})###parts", _parts_section, 0),
     ):
         if imgui.collapsing_header(title, flags):
             draw(ui, model)
     imgui.pop_style_color()
 
 
-def _header(ui: Interface, model: Model) -> None:
+def _header(ui: UiState, model: Model) -> None:
     bench, view = ui.bench, ui.model_view
     imgui.set_next_item_width(-78)
     if imgui.begin_combo("##model", as_label(model.path.name)):
@@ -74,9 +70,9 @@ def _header(ui: Interface, model: Model) -> None:
     ui.board.grid(2, "capsules", "error", "x-ray", "wireframe")
 
 
-def _fit_section(ui: Interface, model: Model) -> None:
+def _fit_section(ui: UiState, model: Model) -> None:
     fit_controls(ui)
-    errors = ui.bench.findings.errors(model)
+    errors = ui.bench.measurements.errors(model)
     rows = [("Error in cm", "Capsules", "Box", "Hull")]
     for title, field in _ERRORS.items():
         cells = [f"{100 * getattr(error, field):.1f}" for error in errors.values()] if errors else ["..."] * 3
@@ -86,15 +82,15 @@ def _fit_section(ui: Interface, model: Model) -> None:
     imgui.pop_style_var()
     used = len(model.gabarites.array)
     # Always one line, so that the fields below hold still at the first edit.
-    if model._edited:
+    if making_of(model).is_edited:
         paragraph("Edited. A new fit replaces the edits.", DIM)
-    elif used < (model._options.capsules or 1):
+    elif used < (making_of(model).options.capsules or 1):
         paragraph(f"It uses {used}: more would not help.", DIM)
     else:
         paragraph("Drag a dot on the model to edit it.", DIM)
 
 
-def _capsule_section(ui: Interface, model: Model) -> None:
+def _capsule_section(ui: UiState, model: Model) -> None:
     bench, view, due = ui.bench, ui.model_view, ui.board.due
     rows, index, width = model.gabarites.array, view.chosen(model), share_of_width(3)
 
@@ -126,11 +122,11 @@ def _capsule_section(ui: Interface, model: Model) -> None:
         ui.fields.draw(title, rows[index, part], 0.005, "%.3f", partial(set_part, part), changes_layout=False)
 
 
-def _stance_section(ui: Interface, model: Model) -> None:
+def _stance_section(ui: UiState, model: Model) -> None:
     def correct(**values: Any) -> None:
         ui.board.due.append(partial(refit, ui.bench, LoadOptions(**values).over))
 
-    stance, options = model._stance, model._options
+    stance, options = making_of(model).stance, making_of(model).options
     for name, direction in (("up", stance.up), ("forward", stance.forward)):
         caption(name.capitalize())
         if axis := choice(
@@ -154,13 +150,13 @@ def _stance_section(ui: Interface, model: Model) -> None:
         ui.board.due.append(partial(refit, ui.bench, guessed))
 
 
-def _parts_section(ui: Interface, model: Model) -> None:
+def _parts_section(ui: UiState, model: Model) -> None:
     paragraph("Untick a part to leave it out of the fit.", DIM)
     clipper = imgui.ListClipper()
-    clipper.begin(len(model._parts))
+    clipper.begin(len(making_of(model).parts))
     while clipper.step():
         for row in range(clipper.display_start, clipper.display_end):
-            part = model._parts[row]
+            part = making_of(model).parts[row]
             if imgui.checkbox(f"{as_label(part.name)} ##{row}", not part.excluded)[0]:
                 ui.board.due.append(partial(editing.toggle_part, ui.bench, model, part.name))
             imgui.same_line()

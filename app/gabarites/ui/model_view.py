@@ -3,12 +3,13 @@
 import numpy as np
 from imgui_bundle import imgui
 
-from gabarites.geometry.vectors import Floats
+from gabarites.geometry.gabarites import balls_of
+from gabarites.geometry.pieces import CORNERS
+from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
 from gabarites.overlays.model import sketch_capsules, sketch_dimensions, sketch_handles
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.render.camera import Camera, Rect
-from gabarites.scene.bounds import CORNERS
 from gabarites.ui.pointer import LEFT, drag_camera, pointer, was_pressed_over, zoom_camera
 from gabarites.workbench import editing
 from gabarites.workbench.bench import Workbench
@@ -57,7 +58,7 @@ class ModelView:
 
     def frame(self, model: Model) -> None:
         """The flat views share one scale, as on a drawing."""
-        box, (ends, radii) = model.gabarites.box, model.gabarites._balls()
+        box, (ends, radii) = model.gabarites.box, balls_of(model.gabarites.pieces)
         reach = [ends + sign * np.outer(radii, axis) for axis in np.eye(3) for sign in (-1, 1)]
         points = np.vstack([box.center + CORNERS * (box.size + 0.22 * box.size.max()), *reach])
         for camera in self.visible().values():

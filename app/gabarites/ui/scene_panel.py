@@ -1,22 +1,21 @@
 """The side panel for a scene, and for comparing the three tests on it."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from imgui_bundle import imgui
 
 from gabarites.fitting.fit import FITS, MOST_CAPSULES
 from gabarites.geometry.transforms import yaw_rotations
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats
+from gabarites.loading.model import making_of
 from gabarites.overlays.pair import VERDICT_COLOURS
 from gabarites.overlays.sketch import ORANGE, PINK
 from gabarites.overlays.subjects import OVERLAYS
 from gabarites.scene.comparison import AXES, BOXES, CENTRES, TESTS
 from gabarites.scene.subject import SceneSubj
 from gabarites.ui.commands import refit, with_count, with_fit
+from gabarites.ui.state import UiState
 from gabarites.ui.widgets import (
     DIM,
     FONT_SIZE,
@@ -28,9 +27,6 @@ from gabarites.ui.widgets import (
     share_of_width,
 )
 from gabarites.workbench import editing
-
-if TYPE_CHECKING:
-    from gabarites.ui.interface import Interface
 
 _ABOUT = {
     CENTRES: "A ball round each box. Right for balls only.",
@@ -45,7 +41,7 @@ _ARROWS = {
 }
 
 
-def draw_scene_panel(ui: Interface) -> None:
+def draw_scene_panel(ui: UiState) -> None:
     bench = ui.bench
     _demo_section(ui)
     if bench.selected:
@@ -65,10 +61,10 @@ def draw_scene_panel(ui: Interface) -> None:
         figures("mouse", [("Orbit", "drag"), ("Pan", "right-drag"), ("Zoom", "wheel")])
 
 
-def fit_controls(ui: Interface) -> None:
+def fit_controls(ui: UiState) -> None:
     bench, due = ui.bench, ui.board.due
     assert bench.model
-    options = bench.model._options
+    options = making_of(bench.model).options
     if fit := choice("fit", FITS, options.fit):
         due.append(partial(refit, bench, partial(with_fit, fit), keep_edits=False))
     for name in ("fewer", "more"):
@@ -83,7 +79,7 @@ def fit_controls(ui: Interface) -> None:
         due.append(partial(refit, bench, partial(with_count, count)))
 
 
-def _demo_section(ui: Interface) -> None:
+def _demo_section(ui: UiState) -> None:
     demo, controls = ui.bench.stage.demo, ui.bench.playback.controls
     if demo is None or not demo.hint:
         return
@@ -101,7 +97,7 @@ def _demo_section(ui: Interface) -> None:
         controls.fire |= held.get("Fire", False)
 
 
-def _pair_section(ui: Interface) -> None:
+def _pair_section(ui: UiState) -> None:
     pair = ui.bench.pair
     if pair is None:
         return
@@ -117,7 +113,7 @@ def _pair_section(ui: Interface) -> None:
     paragraph("Shift+click a car to compare with it.", DIM)
 
 
-def _subject_section(ui: Interface, subject: SceneSubj) -> None:
+def _subject_section(ui: UiState, subject: SceneSubj) -> None:
     def move(position: Floats) -> None:
         editing.place(ui.bench, subject, position, subject.rotation)
 
@@ -131,11 +127,11 @@ def _subject_section(ui: Interface, subject: SceneSubj) -> None:
     ui.fields.draw("Yaw", np.array([subject.yaw]), 0.5, "%.1f°", turn)
 
 
-def draw_compare_panel(ui: Interface) -> None:
+def draw_compare_panel(ui: UiState) -> None:
     bench = ui.bench
     _demo_section(ui)
     imgui.separator_text("Three tests, against the meshes")
-    scores = bench.findings.scores(bench.scene)
+    scores = bench.measurements.scores(bench.scene) if bench.is_ready else None
     for test in TESTS:
         if button(test, share_of_width(1), test == bench.test):
             bench.test = test

@@ -5,9 +5,9 @@ from imgui_bundle import imgui
 from imgui_bundle.imguizmo import im_guizmo
 
 from gabarites.geometry.transforms import pose_matrix, rotated, rotation_of
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats
 from gabarites.render.camera import UP, Camera
-from gabarites.scene.bounds import box_corners
+from gabarites.scene.view import box_corners
 from gabarites.ui.pointer import LEFT, drag_camera, is_over, pointer, was_pressed_over, zoom_camera
 from gabarites.workbench import editing
 from gabarites.workbench.bench import Workbench

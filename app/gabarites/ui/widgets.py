@@ -23,7 +23,7 @@ _SHADES = {
     (0.26, 0.29, 0.35): "frame_bg_hovered frame_bg_active button_hovered header_hovered tab_hovered",
     (0.13, 0.36, 0.56): "button_active header header_active tab_selected",
     (0.34, 0.71, 0.95): "check_mark",
-    (0.18, 0.47, 0.72): "slider_grab slider_grab_active",
+    (0.18, 0.47, 0.72): "slider_grab slider_grab_active plot_histogram",
     (0.90, 0.92, 0.94): "text",
     DIM: "text_disabled",
 }

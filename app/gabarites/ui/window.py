@@ -1,4 +1,9 @@
-"""The window, and the events that it feeds to ImGui."""
+"""The window, and the events that it feeds to ImGui.
+
+moderngl-window gives the keys, characters, mouse and wheel. glfw is asked only for what that lacks: dropped
+files, the clipboard, focus, the Command key, the letter on a key, the screen's scale, and waiting for an
+event.
+"""
 
 import os
 import re
@@ -6,6 +11,7 @@ import string
 import sys
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +20,7 @@ from imgui_bundle import imgui  # isort: skip
 
 import glfw
 import moderngl
+from moderngl_window.context.glfw import Keys
 from moderngl_window.context.glfw import Window as GlfwWindow
 
 from gabarites.errors import GabaritesError
@@ -23,22 +30,34 @@ from gabarites.render.renderer import is_software
 _NAMES = (
     "space tab enter escape backspace delete home end page_up page_down period left_bracket right_bracket f12"
 )
-_KEYS = {getattr(glfw, f"KEY_{name.upper()}"): getattr(imgui.Key, name) for name in _NAMES.split()}
-_KEYS |= {getattr(glfw, f"KEY_{name.upper()}"): getattr(imgui.Key, name) for name in string.ascii_lowercase}
-_KEYS |= {getattr(glfw, f"KEY_{digit}"): getattr(imgui.Key, f"_{digit}") for digit in string.digits}
+_KEYS = {
+    getattr(Keys, name.upper()): getattr(imgui.Key, name)
+    for name in (*_NAMES.split(), *string.ascii_lowercase)
+}
+_KEYS |= {getattr(Keys, f"NUMBER_{digit}"): getattr(imgui.Key, f"_{digit}") for digit in string.digits}
 _KEYS |= {
-    getattr(glfw, f"KEY_{way.upper()}"): getattr(imgui.Key, f"{way}_arrow")
-    for way in ("left", "right", "up", "down")
+    getattr(Keys, way.upper()): getattr(imgui.Key, f"{way}_arrow") for way in ("left", "right", "up", "down")
 }
 _KEYS[glfw.KEY_KP_ENTER] = imgui.Key.enter
 _MODIFIERS = {
-    imgui.Key.mod_ctrl: (glfw.MOD_CONTROL, glfw.KEY_LEFT_CONTROL, glfw.KEY_RIGHT_CONTROL),
-    imgui.Key.mod_shift: (glfw.MOD_SHIFT, glfw.KEY_LEFT_SHIFT, glfw.KEY_RIGHT_SHIFT),
-    imgui.Key.mod_alt: (glfw.MOD_ALT, glfw.KEY_LEFT_ALT, glfw.KEY_RIGHT_ALT),
-    imgui.Key.mod_super: (glfw.MOD_SUPER, glfw.KEY_LEFT_SUPER, glfw.KEY_RIGHT_SUPER),
+    imgui.Key.mod_ctrl: (glfw.KEY_LEFT_CONTROL, glfw.KEY_RIGHT_CONTROL),
+    imgui.Key.mod_shift: (glfw.KEY_LEFT_SHIFT, glfw.KEY_RIGHT_SHIFT),
+    imgui.Key.mod_alt: (glfw.KEY_LEFT_ALT, glfw.KEY_RIGHT_ALT),
+    imgui.Key.mod_super: (glfw.KEY_LEFT_SUPER, glfw.KEY_RIGHT_SUPER),
 }
-_CHORD_MODIFIERS = imgui.Key.mod_ctrl, imgui.Key.mod_shift, imgui.Key.mod_alt
 _SMALLEST = 640, 400
+
+
+class _Backend(GlfwWindow):
+    has_command_key = False
+
+    @property
+    def handle(self) -> Any:
+        return self._window
+
+    def _handle_modifiers(self, bits: int) -> None:
+        super()._handle_modifiers(bits)
+        self.has_command_key = bool(bits & glfw.MOD_SUPER)
 
 
 def _reason(complaints: list[warnings.WarningMessage], otherwise: object) -> str:
@@ -54,11 +73,11 @@ def _open(size: tuple[int, int]) -> Any:
         if not glfw.init():
             raise GabaritesError(f"cannot open the display: {_reason(complaints, 'glfw failed')}")
         try:
-            window = GlfwWindow(title="Gabarites", size=size, samples=0, visible=False)
+            window = _Backend(title="Gabarites", size=size, samples=0, visible=False)
             if not is_software(window.ctx):
                 # Only a context can say if multisampling is affordable, and only a new window can have it.
-                glfw.destroy_window(window._window)
-                window = GlfwWindow(title="Gabarites", size=size, samples=4, visible=False)
+                glfw.destroy_window(window.handle)
+                window = _Backend(title="Gabarites", size=size, samples=4, visible=False)
         except Exception as error:  # glcontext raises nothing narrower
             raise no_opengl(_reason(complaints, error)) from error
     return window
@@ -74,7 +93,7 @@ class Window:
         self.chords: list[int] = []
         self.dropped: list[Path] = []
         self.last_event = time.monotonic()
-        self._handle = handle = self._window._window
+        self._handle = handle = self._window.handle
         self._shown = False
         imgui.create_context()
         self._io = io = imgui.get_io()
@@ -87,21 +106,27 @@ class Window:
         )
         platform.platform_set_clipboard_text_fn = lambda _, text: glfw.set_clipboard_string(handle, text)
         glfw.set_window_size_limits(handle, *_SMALLEST, glfw.DONT_CARE, glfw.DONT_CARE)
+        self._window.exit_key = self._window.fullscreen_key = None
+        for event, respond in {
+            "key": self._on_key,
+            "mouse_position": self._on_move,
+            "mouse_drag": self._on_move,
+            "mouse_press": partial(self._on_button, True),
+            "mouse_release": partial(self._on_button, False),
+            "mouse_scroll": io.add_mouse_wheel_event,
+        }.items():
+            setattr(self._window, f"{event}_event_func", partial(self._on_event, respond))
+        self._window.unicode_char_entered_func = partial(self._on_event, io.add_input_characters_utf8)
         for listen, react in (
-            (glfw.set_key_callback, self._on_key),
-            (glfw.set_char_callback, io.add_input_character),
-            (glfw.set_cursor_pos_callback, self._on_move),
-            (glfw.set_mouse_button_callback, self._on_button),
-            (glfw.set_scroll_callback, io.add_mouse_wheel_event),
             (glfw.set_window_focus_callback, lambda focused: io.add_focus_event(bool(focused))),
             (glfw.set_window_refresh_callback, lambda: None),
             (glfw.set_drop_callback, lambda paths: self.dropped.extend(map(Path, paths))),
         ):
-            listen(handle, lambda _, *event, react=react: self._on_event(react, event))
+            listen(handle, lambda _, *event, react=react: self._on_event(react, *event))
 
     @property
     def pixels(self) -> tuple[int, int]:
-        width, height = glfw.get_framebuffer_size(self._handle)
+        width, height = self._window.buffer_size
         return max(width, 1), max(height, 1)
 
     @property
@@ -113,8 +138,7 @@ class Window:
             self._window.title = title
 
     def take_close_request(self) -> bool:
-        asked = glfw.window_should_close(self._handle)
-        glfw.set_window_should_close(self._handle, False)
+        asked, self._window.is_closing = self._window.is_closing, False
         return bool(asked)
 
     def begin_frame(self, seconds: float) -> None:
@@ -127,7 +151,7 @@ class Window:
     def present(self) -> None:
         # Shown only once there is something in it.
         if not self._shown:
-            glfw.show_window(self._handle)
+            self._window.visible = True
             self._shown = True
         self._window.swap_buffers()
 
@@ -138,44 +162,45 @@ class Window:
         imgui.destroy_context()
         self._window.destroy()
 
-    def _on_event(self, react: Any, event: tuple[Any, ...]) -> None:
+    def _on_event(self, react: Any, *event: Any) -> None:
         self.last_event = time.monotonic()
         react(*event)
 
-    def _on_key(self, key: int, scancode: int, action: int, modifiers: int) -> None:
-        if action == glfw.REPEAT:
+    def _on_key(self, key: int, action: int, _: object) -> None:
+        is_down = action == Keys.ACTION_PRESS
+        if not is_down and action != Keys.ACTION_RELEASE:
             return
-        self._send_modifiers(modifiers, key, action == glfw.PRESS)
-        # glfw names keys by their place on a US keyboard; people go by the letter on the key.
-        letter = (
-            glfw.get_key_name(key, scancode) if glfw.KEY_APOSTROPHE <= key <= glfw.KEY_GRAVE_ACCENT else None
-        )
+        held = self._send_modifiers(key, is_down)
+        # Keys are named by their place on a US keyboard; people go by the letter on the key.
+        letter = glfw.get_key_name(key, 0) if glfw.KEY_APOSTROPHE <= key <= glfw.KEY_GRAVE_ACCENT else None
         if letter and letter in string.ascii_lowercase:
             key = ord(letter.upper())
-        if key in _KEYS:
-            # Typing arrives as characters. With its keys as well, ImGui would take in one letter a frame.
-            is_typing = self._io.want_text_input and key <= glfw.KEY_GRAVE_ACCENT
-            is_chord = modifiers & (glfw.MOD_CONTROL | glfw.MOD_SUPER)
-            if action == glfw.RELEASE or is_chord or not is_typing:
-                self._io.add_key_event(_KEYS[key], action == glfw.PRESS)
-            if action == glfw.PRESS:
-                # On a Mac, Command does what Ctrl does elsewhere.
-                modifiers |= glfw.MOD_CONTROL * bool(modifiers & glfw.MOD_SUPER and sys.platform == "darwin")
-                held = [
-                    modifier.value for modifier in _CHORD_MODIFIERS if modifiers & _MODIFIERS[modifier][0]
-                ]
-                self.chords.append(_KEYS[key].value + sum(held))
+        if key not in _KEYS:
+            return
+        # Typing arrives as characters. With its keys as well, ImGui would take in one letter a frame.
+        is_typing = self._io.want_text_input and key <= glfw.KEY_GRAVE_ACCENT
+        if not (is_down and is_typing) or held & {imgui.Key.mod_ctrl, imgui.Key.mod_super}:
+            self._io.add_key_event(_KEYS[key], is_down)
+        if is_down:
+            if imgui.Key.mod_super in held and sys.platform == "darwin":
+                held.add(imgui.Key.mod_ctrl)
+            self.chords.append(_KEYS[key].value + sum(each.value for each in held - {imgui.Key.mod_super}))
 
-    def _send_modifiers(self, modifiers: int, key: int = 0, is_down: bool = False) -> None:
-        # On X11 a modifier's own event still carries its old state.
-        for modifier, (bit, *keys) in _MODIFIERS.items():
-            self._io.add_key_event(modifier, is_down if key in keys else bool(modifiers & bit))
+    def _send_modifiers(self, key: int = 0, is_down: bool = False) -> set[imgui.Key]:
+        """Gives those that are held. On X11 a modifier's own event still carries its old state."""
+        now = self._window.modifiers
+        states = now.ctrl, now.shift, now.alt, self._window.has_command_key
+        held = {
+            each for (each, keys), was in zip(_MODIFIERS.items(), states) if (is_down if key in keys else was)
+        }
+        for modifier in _MODIFIERS:
+            self._io.add_key_event(modifier, modifier in held)
+        return held
 
-    def _on_move(self, x: float, y: float) -> None:
-        to_points = self.pixels[0] / max(glfw.get_window_size(self._handle)[0], 1) / self.scale
+    def _on_move(self, x: float, y: float, *_: float) -> None:
+        to_points = self.pixels[0] / max(self._window.width, 1) / self.scale
         self._io.add_mouse_pos_event(x * to_points, y * to_points)
 
-    def _on_button(self, button: int, action: int, modifiers: int) -> None:
-        self._send_modifiers(modifiers)
-        if button < 3:
-            self._io.add_mouse_button_event(button, action == glfw.PRESS)
+    def _on_button(self, is_down: bool, x: float, y: float, button: int) -> None:
+        self._send_modifiers()
+        self._io.add_mouse_button_event(button - self._window.mouse.left, is_down)

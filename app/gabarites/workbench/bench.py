@@ -6,18 +6,21 @@ from functools import partial
 from pathlib import Path
 
 from gabarites.errors import GabaritesError
-from gabarites.geometry.gabarites import Gabarites
+from gabarites.kernels.registry import Job, all_kernels, is_ready
+from gabarites.kernels.workers import Workers
 from gabarites.loading.model import Model
+from gabarites.scene.bulk_edits import swap_source
 from gabarites.scene.comparison import BOXES
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
-from gabarites.scene.verdicts import Explanation, explain
+from gabarites.scene.verdicts import Explanation
+from gabarites.scene.view import any_solids
 from gabarites.workbench.documents import save_scene
-from gabarites.workbench.findings import Findings
 from gabarites.workbench.history import Undo
 from gabarites.workbench.jobs import Jobs, Notices
 from gabarites.workbench.library import Library
-from gabarites.workbench.playback import STEP, Playback
+from gabarites.workbench.measurements import Measurements
+from gabarites.workbench.playback import Playback
 from gabarites.workbench.stage import Request, Stage, load_cars, models_of, open_stage, set_stage
 from gabarites.workbench.watching import Watcher
 
@@ -30,19 +33,36 @@ class Workbench:
         self, notices: Notices, in_background: bool, overlays: Collection[str] | None = None
     ) -> None:
         self.notices, self.jobs = notices, Jobs(notices, in_background)
-        self.library, self.findings, self._watcher = Library(), Findings(self.jobs), Watcher()
+        self.library, self.measurements, self._watcher = Library(), Measurements(self.jobs), Watcher()
         self.overlays = {"capsules"} if overlays is None else set(overlays)
         self.mode, self.test = SCENE, BOXES
         self.x_ray = self.wireframe = False
-        # Until their kernels are ready, the frame must not call them: it would freeze.
-        self.is_ready = False
+        self.is_loaded = False
         self.failure: GabaritesError | None = None  # of the first load, which leaves nothing to show
-        self.can_explain = not in_background
+        self.workers = Workers(all_kernels(), takes_part=False) if in_background else None
+        if self.workers:
+            self.workers.load_behind()
         self._show(Stage(Scene()))
 
     @property
     def scene(self) -> Scene:
         return self.stage.scene
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether time can run. A frame that called a kernel before it was compiled would freeze."""
+        if self.workers is None or is_ready(*Job):
+            return self.is_loaded
+        jobs = [Job.COLLIDE, Job.RESOLVE] + [Job.SOLIDS] * any_solids(self.scene)
+        return self.is_loaded and is_ready(*jobs, *[Job.SOLIDS, Job.STEP] * bool(self.stage.demo))
+
+    @property
+    def can_explain(self) -> bool:
+        return self.is_ready and (self.workers is None or is_ready(Job.QUERY))
+
+    def close(self) -> None:
+        if self.workers:
+            self.workers.close()
 
     @property
     def selected(self) -> SceneSubj | None:
@@ -58,7 +78,11 @@ class Workbench:
 
     @property
     def pair(self) -> Explanation | None:
-        return self.findings.pair(self.selected, self.partner) if self.selected and self.can_explain else None
+        return (
+            self.measurements.pair(self.selected, self.partner)
+            if self.selected and self.can_explain
+            else None
+        )
 
     @property
     def models(self) -> list[Model]:
@@ -104,9 +128,9 @@ class Workbench:
     def load(self, label: str, make: Callable[[], Stage]) -> None:
         def prepare() -> Stage | None:
             try:
-                return _rehearsed(make()) if self.jobs.in_background else make()
+                return make()
             except GabaritesError as error:
-                if self.is_ready or not self.jobs.in_background:
+                if self.is_loaded or not self.jobs.in_background:
                     raise
                 self.failure = error
                 return None
@@ -115,9 +139,7 @@ class Workbench:
             if stage is None:
                 return
             self._show(stage)
-            self.is_ready = True
-            if not self.can_explain:
-                self.jobs.submit("", _rehearse_explaining, lambda _: setattr(self, "can_explain", True))
+            self.is_loaded = True
 
         self.jobs.submit(label, prepare, show)
 
@@ -141,7 +163,7 @@ class Workbench:
             self.notices.add(f"Saved {path}")
 
     def swap_model(self, old: Model, new: Model) -> None:
-        self.scene._store.swap_source(old, new)
+        swap_source(self.scene, old, new)
         self.stage.cars = [new if car is old else car for car in self.stage.cars]
         self.playback.disturb()
 
@@ -157,25 +179,3 @@ class Workbench:
         self.notices.add(f"Reloaded {new.path.name}")
         for warning in new.warnings:
             self.notices.add(warning, "warning")
-
-
-def _two_balls() -> Scene:
-    scene = Scene()
-    scene.add_many(Gabarites.from_capsules([((0, 0, 0), (0, 0, 0), 1)]), [(0, 0, 0), (1, 0, 0)])
-    return scene
-
-
-def _rehearsed(stage: Stage) -> Stage:
-    """Calls each kernel that a frame will, so that it is compiled here and not in the window's thread."""
-    scene = _two_balls()
-    scene.set_poses(scene.positions, scene.rotations)
-    scene.check_collisions()
-    scene.resolve()
-    if stage.demo:
-        scene.table = 9, 9
-        scene.step(STEP)
-    return stage
-
-
-def _rehearse_explaining() -> None:
-    explain(*_two_balls().subjects)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gabarites.fitting.layouts import MIRROR, OTHER_END
-from gabarites.geometry.vectors import Floats
+from gabarites.fitting.mirrored_sets import MIRROR, OTHER_END
+from gabarites.kernels.types import Floats
 
 _SAME = 5e-3  # metres
 _THINNEST = 0.01

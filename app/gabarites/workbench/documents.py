@@ -6,12 +6,15 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 from gabarites.errors import GabaritesError
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.options import LoadOptions
 from gabarites.scene.scene import Scene
+from gabarites.scene.scene_file import SceneFile, SubjectEntry, read_scene_file, with_names, write_scene_file
 from gabarites.scene.subject import SceneSubj
-from gabarites.scene_file import SceneFile, SubjectEntry, read_scene_file, with_names, write_scene_file
+from gabarites.scene.view import sources_of
 from gabarites.workbench.library import Library
 
 Entries = Mapping[SceneSubj, SubjectEntry]
@@ -41,9 +44,9 @@ def save_scene(path: Path, scene: Scene, entries: Entries, library: Library) -> 
     # Decoration, such as the railway's track, would come back solid: a scene file has no masks.
     for subject in (subject for subject in scene.subjects if subject.mask):
         model, paint = subject.model, subject.paint
-        if model is None and len(subject.gabarites_on_load.array):
+        if model is None and not _is_plain_box(subject.gabarites_on_load):
             raise GabaritesError(
-                f"a scene file holds models and boxes, but {subject.name!r} is bare capsules"
+                f"a scene file holds models and boxes, but {subject.name!r} is bare capsules or pieces"
             )
         box = subject.gabarites_world.box
         seen[subject.name] += 1
@@ -63,6 +66,12 @@ def save_scene(path: Path, scene: Scene, entries: Entries, library: Library) -> 
     write_scene_file(path, SceneFile(scene.table, with_names(written)))
 
 
+def _is_plain_box(gabarites: Gabarites) -> bool:
+    return len(gabarites.pieces) == len(gabarites.boxes) == 1 and np.array_equal(
+        gabarites.box.axes, np.eye(3)
+    )
+
+
 def warnings_of(scene: Scene) -> list[str]:
-    sources = scene._store.sources
+    sources = sources_of(scene)
     return list(dict.fromkeys(text for source in sources for text in getattr(source, "warnings", ())))

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from gabarites.geometry.transforms import yaw_rotations
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
+from gabarites.scene.bulk_edits import paint_from
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
 from gabarites.workbench.library import is_built_in
@@ -41,7 +42,7 @@ def drop(models: Sequence[Model], count: int, random: np.random.Generator) -> Sc
             subject.name = model.name
         # The first of someone's own cars keeps its own paint.
         own = not is_built_in(model)
-        scene._store["paints"][first + own :] = paints[rows][own:]
+        paint_from(scene, first + own, paints[rows][own:])
     number_namesakes(scene.subjects)
     return scene
 

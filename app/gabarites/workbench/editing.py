@@ -10,11 +10,10 @@ from gabarites.errors import GabaritesError
 from gabarites.fitting.fit import MOST_CAPSULES
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import rotated
-from gabarites.geometry.vectors import Floats
-from gabarites.loading.model import Model
-from gabarites.loading.model_loader import ModelLoader
+from gabarites.kernels.types import Floats
+from gabarites.loading.model import Model, making_of
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.revising import revised, with_capsules
+from gabarites.loading.refitting import revised, with_capsules
 from gabarites.scene.store import Source
 from gabarites.scene.subject import SceneSubj
 from gabarites.workbench.bench import Workbench
@@ -42,7 +41,7 @@ def place(bench: Workbench, subject: SceneSubj, position: Floats, rotation: Floa
     if scene.table:
         position = np.clip(position, *np.outer((-0.5, 0.5), (scene.table[0], np.inf, scene.table[1])))
     subject.position, subject.rotation = position, rotation
-    if bench.playback.resolving and not bench.playback.paused:
+    if bench.is_ready and bench.playback.resolving and not bench.playback.paused:
         # Heavy, not pinned: it still has to stop at obstacles and at the table's edge.
         mass, subject.mass = subject.mass, 1e9
         scene.resolve()
@@ -105,11 +104,7 @@ def revise(
     stage, places = bench.stage, [bench.models.index(model) for model in models if model in bench.models]
 
     def fitted(old: Model) -> Model:
-        new = revised(old, change(old._options))
-        if keep_edits or not new._edited:
-            return new
-        loader = ModelLoader(fit=new._options.fit, capsules=new._options.capsules)
-        return replace(new, gabarites=loader.build_gabarites_from_draw_jobs(new.draw_jobs), _edited=False)
+        return revised(old, change(making_of(old).options), keep_edits)
 
     def start() -> None:
         present = bench.models
@@ -135,8 +130,8 @@ def toggle_part(bench: Workbench, model: Model, name: str) -> None:
     def toggled(options: LoadOptions) -> LoadOptions:
         # Patterns become plain names. If the options have moved on, an earlier tick has seen to that.
         names = set(options.exclude or ())
-        if options.exclude == model._options.exclude:
-            names = {glob.escape(part.name) for part in model._parts if part.excluded}
+        if options.exclude == making_of(model).options.exclude:
+            names = {glob.escape(part.name) for part in making_of(model).parts if part.excluded}
         return replace(options, exclude=tuple(sorted(names ^ {glob.escape(name)})) or None)
 
     revise(bench, [model], toggled)

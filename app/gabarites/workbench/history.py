@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gabarites.loading.model import Model
-from gabarites.scene.snapshots import Snapshot
+from gabarites.scene.snapshots import Snapshot, snapshot_bytes
 from gabarites.workbench.stage import Stage
 
 _BYTES = 64 << 20  # for each of the two
@@ -33,7 +33,7 @@ class Moment:
 
 
 def _room_for(stage: Stage) -> int:
-    return max(_BYTES // (stage.scene._store.nbytes + 1), 2)
+    return max(_BYTES // (snapshot_bytes(stage.scene) + 1), 2)
 
 
 class Undo:

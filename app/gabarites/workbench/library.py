@@ -7,10 +7,10 @@ from weakref import WeakKeyDictionary, WeakSet
 
 from gabarites.assets import MODELS
 from gabarites.errors import GabaritesError
-from gabarites.loading.model import Model
+from gabarites.loading.model import Model, making_of
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.revising import revised, with_capsules
+from gabarites.loading.refitting import revised, with_capsules
 from gabarites.loading.sidecar import save_sidecar
 
 
@@ -32,10 +32,12 @@ class Library:
     def succeed(self, old: Model, new: Model) -> None:
         """Notes that `new` is an edit of `old`."""
         self._asked[new] = self._asked.get(old, frozenset())
-        if is_built_in(new) and not new._edited and not old._edited:
+        if is_built_in(new) and not making_of(new).is_edited and not making_of(old).is_edited:
             # Our own folder may be read-only, and the scene file can hold everything but edited capsules.
             changed = {
-                name for name, value in new._options.given().items() if getattr(old._options, name) != value
+                name
+                for name, value in making_of(new).options.given().items()
+                if getattr(making_of(old).options, name) != value
             }
             self._asked[new] |= changed
             self._as_saved.add(new)
@@ -45,7 +47,7 @@ class Library:
 
     def options_for_scene(self, model: Model) -> LoadOptions:
         """Only those that were asked for, so that the rest keep following the model's own settings file."""
-        given = model._options.given()
+        given = making_of(model).options.given()
         return LoadOptions(**{name: given[name] for name in self._asked.get(model, given) if name in given})
 
     def save(self, model: Model, in_use: Collection[Model]) -> Path:
@@ -53,12 +55,12 @@ class Library:
             path = save_sidecar(model)
         except GabaritesError:
             # A scene can still hold everything but edited capsules.
-            self._asked[model] = frozenset(model._options.given())
+            self._asked[model] = frozenset(making_of(model).options.given())
             raise
         for other in [other for other in self._asked if other.path == model.path and other is not model]:
             if other in in_use:
                 # The file now says something else, so a scene has to spell this one out.
-                self._asked[other] = frozenset(other._options.given())
+                self._asked[other] = frozenset(making_of(other).options.given())
             else:
                 self._as_saved.discard(other)  # an undo may bring it back
         self._as_saved.add(model)
@@ -69,10 +71,10 @@ class Library:
         fresh = self.load(model.path, self.options_for_scene(model))
         if not self.is_unsaved(model):
             return fresh
-        edited = revised(fresh, model._options)
-        if model._edited:
-            in_file = model._stance.capsules_to_file(model.gabarites.array)
-            edited = with_capsules(edited, edited._stance.capsules_to_standing(in_file))
+        edited = revised(fresh, making_of(model).options)
+        if making_of(model).is_edited:
+            in_file = making_of(model).stance.capsules_to_file(model.gabarites.array)
+            edited = with_capsules(edited, making_of(edited).stance.capsules_to_standing(in_file))
         edited = replace(edited)  # a copy, since `fresh` itself counts as saved
         self._asked[edited] = self._asked[fresh]
         return edited

@@ -3,13 +3,12 @@
 import numpy as np
 
 from gabarites.geometry.transforms import rotation_matrix
-from gabarites.geometry.vectors import Floats
+from gabarites.kernels.types import Floats
 from gabarites.loading.model import joined
-from gabarites.overlays.subjects import can_collide
-from gabarites.scene.bounds import balls_around, box_corners
 from gabarites.scene.meshes import draw_jobs_of
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
+from gabarites.scene.view import balls_around, box_corners, can_collide, source_at
 
 
 def pick(scene: Scene, origin: Floats, direction: Floats) -> tuple[SceneSubj, Floats] | None:
@@ -25,7 +24,7 @@ def pick(scene: Scene, origin: Floats, direction: Floats) -> tuple[SceneSubj, Fl
         subject = scene.subjects[row]
         turn, (vertices, faces) = (
             rotation_matrix(subject.rotation),
-            joined(draw_jobs_of(scene._store.source_of(row))),
+            joined(draw_jobs_of(source_at(scene, row))),
         )
         distance = _first_hit(vertices[faces] - (origin - subject.position) @ turn, direction @ turn)
         if distance < nearest:

@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from gabarites.geometry.vectors import Floats
-from gabarites.loading.model import Model
+from gabarites.geometry.pieces import CORNERS, corners_of
+from gabarites.kernels.types import Floats
+from gabarites.loading.model import Model, making_of
 from gabarites.overlays.comparison import sketch_test
 from gabarites.overlays.pair import sketch_pair
 from gabarites.overlays.picture import Picture, batches_of
 from gabarites.overlays.sketch import SKY, WHITE
 from gabarites.overlays.subjects import sketch_subjects
-from gabarites.scene.bounds import CORNERS, box_corners, corners_of
-from gabarites.scene.results import Contacts
+from gabarites.scene.contacts import Contacts
+from gabarites.scene.view import box_corners
 from gabarites.workbench.bench import COMPARE, Workbench
 
 
@@ -18,7 +19,7 @@ def error_range(models: list[Model]) -> float:
     """A round number of metres that suits these fits: one enclosing capsule strays far more than the rest."""
     reach = 0.0
     for model in models:
-        is_loose = model._options.fit != "snug" and len(model.gabarites.array) == 1
+        is_loose = making_of(model).options.fit != "snug" and len(model.gabarites.array) == 1
         reach = max(reach, model.gabarites.box.size.max() * (0.09 if is_loose else 0.03))
     return next(
         (metres for metres in (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2) if metres >= reach), round(reach)
@@ -34,7 +35,7 @@ def outline_of(bench: Workbench) -> Floats:
 
 
 def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
-    if contacts is None:
+    if not bench.is_loaded:
         return Picture([])
     scene = bench.scene
     picture = Picture(batches_of(scene), scene.table, x_ray=bench.x_ray, wireframe=bench.wireframe)
@@ -45,7 +46,7 @@ def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
         sparks = bench.stage.demo.sparks()
         sketch.add_capsules(sparks[:, [0, 1, 2, 0, 1, 2, 3]], sparks[:, 4:7], 1.6 * sparks[:, 7], 0)
     if bench.mode == COMPARE:
-        if scores := bench.findings.scores(scene):
+        if bench.is_ready and (scores := bench.measurements.scores(scene)):
             sketch_test(sketch, scene, bench.test, scores[bench.test])
             picture.captions += [
                 f"{test}: {len(score.false_alarms)} false, {len(score.misses)} missed"

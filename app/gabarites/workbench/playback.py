@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from gabarites.demos.demo import Controls
 from gabarites.scene.snapshots import twin_of
-from gabarites.workbench.gliding import Glide
 from gabarites.workbench.history import Timeline
 from gabarites.workbench.jobs import Jobs, Notices
+from gabarites.workbench.resolve_animation import ResolveAnimation
 from gabarites.workbench.stage import Stage
 
 STEP = 1 / 60
@@ -22,7 +22,7 @@ class Playback:
         self.paused = self.slow = False
         # A saved scene opens as it was saved.
         self.resolving = stage.demo is None and stage.path is None
-        self._glide: Glide | None = None
+        self._glide: ResolveAnimation | None = None
         self._planning: object | None = None
         self._waiting, self._owed = _PAUSE_STEPS, 0.0
 
@@ -94,13 +94,13 @@ class Playback:
     def _plan(self) -> None:
         twin = self._planning = twin_of(self._stage.scene)
 
-        def follow(glide: Glide) -> None:
+        def follow(glide: ResolveAnimation) -> None:
             if self._planning is twin:
                 self._glide, self._planning = glide, None
                 if not glide.resolution.converged:
                     self._notices.add("There is no room to pull every car clear", "warning")
 
         if len(twin) <= _RESOLVED_IN_A_FRAME:
-            follow(Glide(twin))
+            follow(ResolveAnimation(twin))
         else:
-            self._jobs.submit("Pulling apart", lambda: Glide(twin), follow)
+            self._jobs.submit("Pulling apart", lambda: ResolveAnimation(twin), follow)

@@ -10,10 +10,11 @@ from gabarites.assets import MODELS
 from gabarites.demos.catalogue import DEMOS
 from gabarites.demos.demo import Demo
 from gabarites.errors import GabaritesError
-from gabarites.loading.folders import models_in
+from gabarites.formats.folders import models_in
 from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
 from gabarites.scene.scene import Scene
+from gabarites.scene.view import sources_of
 from gabarites.workbench.documents import Entries, open_scene, warnings_of
 from gabarites.workbench.dropping import drop, number_namesakes, paints_for
 from gabarites.workbench.jobs import Notices
@@ -52,7 +53,7 @@ class Stage:
 
 
 def models_of(scene: Scene) -> list[Model]:
-    return [source for source in scene._store.sources if isinstance(source, Model)]
+    return [source for source in sources_of(scene) if isinstance(source, Model)]
 
 
 def open_stage(request: Request, library: Library, notices: Notices) -> Stage:

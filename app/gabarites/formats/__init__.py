@@ -1,0 +1,1 @@
+"""A file in, a mesh with materials out. Knows no vehicles."""

@@ -1,0 +1,99 @@
+"""Finds the files that a model names, wherever its exporter thought they were."""
+
+import contextlib
+import os
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+from gabarites.formats import limits
+from gabarites.formats.folders import MODEL_SUFFIXES
+from gabarites.formats.text import folded
+
+_LEVELS_UP = 3
+_LEVELS_DOWN = 3
+_MOST_FOLDERS = 200
+_MOST_ENTRIES = 20_000
+_ASSET_FOLDER = re.compile(r"tex|map|im(a?)g|mat|mtl|pic|skin|asset|resource|source")
+
+
+class Finder:
+    """A bounded search of the local disk around one model."""
+
+    def __init__(self, model: Path) -> None:
+        self.folder = model.parent.resolve()
+        self._listings: dict[Path, dict[str, Path]] = {}
+        self._nearby: list[Path] | None = None
+        self._misses = 0
+
+    def find(self, spellings: Sequence[str], beside: Path, stand_ins: Sequence[str] = ()) -> Path | None:
+        """The file meant by any of `spellings`, as named in a file in the folder `beside`.
+
+        Failing that, one with the same stem and one of the suffixes `stand_ins`.
+        """
+        for path in self._candidates(spellings, beside, stand_ins):
+            if path and os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on overlong names)
+                return Path(os.path.realpath(path))
+        self._misses += 1
+        return None
+
+    def _candidates(
+        self, spellings: Sequence[str], beside: Path, stand_ins: Sequence[str]
+    ) -> Iterator[Path | None]:
+        texts = dict.fromkeys(form.replace("\\", "/") for text in spellings for form in (text, unquote(text)))
+        # On Windows, merely looking at //host/share opens a connection.
+        yield from (beside / text for text in texts if not re.match(r"/[/?]|\w\w+:", text))
+        if self._misses > limits.MISSING_FILES:
+            return
+        routes = [[step for step in re.split("[/:]", folded(text)) if step][-8:] for text in texts]
+        routes = [route for route in routes if route]
+        starts = dict.fromkeys([beside, self.folder, *self.folder.parents[:_LEVELS_UP]])
+        for length in range(8, 0, -1):
+            for start in starts if length > 1 else [beside]:
+                yield from (self._follow(start, route[-length:]) for route in routes if len(route) >= length)
+        names = [route[-1] for route in routes]
+        for name in names + [name.rpartition(".")[0] + suffix for name in names for suffix in stand_ins]:
+            yield from (self._listing(folder).get(name) for folder in [beside, *self._nearby_folders()])
+
+    def _follow(self, start: Path, route: list[str]) -> Path | None:
+        path = start
+        for step in route:
+            found = {".": path, "..": path.parent}.get(step) or self._listing(path).get(step)
+            if found is None:
+                return None
+            path = found
+        return path
+
+    def _listing(self, folder: Path) -> dict[str, Path]:
+        if folder not in self._listings:
+            names = []
+            with contextlib.suppress(OSError), os.scandir(folder) as entries:
+                names = [entry.name for entry, _ in zip(entries, range(_MOST_ENTRIES))]
+            self._listings[folder] = {folded(name): folder / name for name in sorted(names)}
+        return self._listings[folder]
+
+    def _nearby_folders(self) -> list[Path]:
+        """Nearest first. A folder with a model of its own is passed over: its car.png is another car's."""
+        if self._nearby is None:
+            self._nearby = [self.folder]
+            waiting = deque((folder, 1) for folder in self._subfolders(self.folder))
+            for parent in self.folder.parents[:2]:
+                waiting += (
+                    (sub, 1) for sub in self._subfolders(parent) if _ASSET_FOLDER.match(folded(sub.name))
+                )
+            for _ in range(_MOST_FOLDERS):
+                if not waiting:
+                    break
+                folder, depth = waiting.popleft()
+                if not any(name.endswith(MODEL_SUFFIXES) for name in self._listing(folder)):
+                    self._nearby.append(folder)
+                    if depth < _LEVELS_DOWN:
+                        waiting += ((sub, depth + 1) for sub in self._subfolders(folder))
+            self._nearby += self.folder.parents[:1]
+        return self._nearby
+
+    def _subfolders(self, folder: Path) -> list[Path]:
+        paths = self._listing(folder).values()
+        return [path for path in paths if path.name[0] != "." and os.path.isdir(path)]  # noqa: PTH112

@@ -1,0 +1,100 @@
+"""Turns glTF's physically based materials into ours."""
+
+import base64
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gabarites.formats.material import WHITE, Material, Pixels, colour_of, needs_blending
+from gabarites.formats.textures import Textures, solid
+
+Json = dict[str, Any]
+
+
+class Materials:
+    def __init__(self, path: Path, tree: Json, buffers: list[bytes], textures: Textures) -> None:
+        self._path, self._tree, self._buffers, self._textures = path, tree, buffers, textures
+        self._made: dict[int | None, Material] = {None: Material("default")}
+
+    def of(self, primitive: Json) -> Material:
+        index = primitive.get("material")
+        if index not in self._made:
+            self._made[index] = self._material(self._tree["materials"][index], f"material {index}")
+        return self._made[index]
+
+    def uv_set(self, primitive: Json) -> str:
+        """The attribute that the primitive's colour image is mapped by."""
+        entry = self._tree["materials"][primitive["material"]] if "material" in primitive else {}
+        return f"TEXCOORD_{_base(entry)[1].get('texCoord', 0)}"
+
+    def _material(self, entry: Json, default_name: str) -> Material:
+        factor, mapping = _base(entry)
+        texture, image = self._image(mapping["index"]) if mapping else (None, None)
+        mode, extensions = entry.get("alphaMode", "OPAQUE"), entry.get("extensions", {})
+        if image is not None and mode == "OPAQUE":
+            image = solid(image)
+        # Transmissive glass is drawn as see-through, with enough left to show that it is there.
+        clear = 0.7 * _fraction(extensions.get("KHR_materials_transmission", {}).get("transmissionFactor", 0))
+        opacity = (_fraction(factor[3]) if mode == "BLEND" else 1.0) * (1 - clear)
+        roughness = _fraction(entry.get("pbrMetallicRoughness", {}).get("roughnessFactor", 1))
+        colour = colour_of([_fraction(channel) for channel in factor[:3]])
+        glow = (
+            Material.emissive
+            if "emissiveTexture" in entry
+            else entry.get("emissiveFactor", Material.emissive)
+        )
+        return Material(
+            name=str(entry.get("name") or default_name),
+            diffuse=colour,
+            opacity=opacity,
+            texture=texture,
+            base_colour=Material.base_colour if mapping and image is None and colour == WHITE else colour,
+            specular=0.1 + 0.6 * (1 - roughness),
+            shininess=min(max(2 / max(roughness, 0.01) ** 4 - 2, 8.0), 400.0),  # Walter et al. 2007
+            emissive=colour_of([_fraction(channel) for channel in glow]),
+            image=image,
+            transparent=needs_blending(opacity, image),
+            uv_transform=_uv_transform(mapping.get("extensions", {}).get("KHR_texture_transform", {})),
+        )
+
+    def _image(self, index: int) -> tuple[Path | None, Pixels | None]:
+        texture = self._tree["textures"][index]
+        sources = [
+            each["source"] for each in (texture, *texture.get("extensions", {}).values()) if "source" in each
+        ]
+        if not sources:
+            return None, None
+        image = self._tree["images"][sources[0]]
+        if "bufferView" in image:
+            view = self._tree["bufferViews"][image["bufferView"]]
+            start = view.get("byteOffset", 0)
+            content = self._buffers[view["buffer"]][start : start + view["byteLength"]]
+        elif image["uri"].startswith("data:"):
+            content = base64.b64decode(image["uri"].partition(",")[2])
+        else:
+            return self._textures.named([image["uri"]], self._path.parent.resolve() / self._path.name)
+        return None, self._textures.decoded(
+            content, f"image {image.get('name', sources[0])} in {self._path.name}"
+        )
+
+
+def _base(entry: Json) -> tuple[list[float], Json]:
+    """The colour factor and the colour texture, in the current workflow or the older one."""
+    old = entry.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness")
+    block, name = (old, "diffuse") if old else (entry.get("pbrMetallicRoughness", {}), "baseColor")
+    return [*block.get(f"{name}Factor", WHITE), 1.0], block.get(f"{name}Texture", {})
+
+
+def _fraction(value: float) -> float:
+    return float(min(value, 1)) if value > 0 else 0.0
+
+
+def _uv_transform(entry: Json) -> tuple[float, ...]:
+    """glTF's v runs down, and ours up."""
+    (across, down), (left, top) = entry.get("scale", (1, 1)), entry.get("offset", (0, 0))
+    cos, sin = math.cos(entry.get("rotation", 0)), math.sin(entry.get("rotation", 0))
+    theirs = np.array([[cos * across, sin * down, left], [-sin * across, cos * down, top], [0, 0, 1]], float)
+    flip = np.array([[1, 0, 0], [0, -1, 1], [0, 0, 1]])
+    return tuple(np.nan_to_num(flip @ theirs @ flip).clip(-1e6, 1e6)[:2].ravel().tolist())

@@ -1,0 +1,56 @@
+"""A material: what the file said, and what to draw."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gabarites.kernels.types import Floats
+
+Colour = tuple[float, float, float]
+Pixels = NDArray[np.uint8]
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """`diffuse` is as the file gives it. `base_colour` and `emissive` are linear RGB.
+
+    `base_colour` multiplies the image and the vertex colours. `image` is sRGB with alpha, top row first.
+    `texture` is the image's file: None where there is no image, or it is packed inside the model.
+    """
+
+    name: str
+    diffuse: Colour = (0.8, 0.8, 0.8)
+    opacity: float = 1.0
+    texture: Path | None = None
+    base_colour: Colour = (0.6, 0.6, 0.6)
+    specular: float = 0.25
+    shininess: float = 32.0
+    emissive: Colour = (0.0, 0.0, 0.0)
+    image: Pixels | None = None
+    transparent: bool = False
+    uv_transform: tuple[float, ...] = (1, 0, 0, 0, 1, 0)  # 2x3; draw jobs have it applied already
+
+
+WHITE: Colour = (1.0, 1.0, 1.0)
+
+
+def colour_of(values: ArrayLike) -> Colour:
+    red, green, blue = np.asarray(values, np.float64).tolist()
+    return red, green, blue
+
+
+def to_linear(srgb: ArrayLike) -> Floats:
+    value = np.clip(np.asarray(srgb, np.float64), 0, 1)
+    return np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
+
+
+def to_srgb(linear: ArrayLike) -> Floats:
+    value = np.clip(np.asarray(linear, np.float64), 0, 1)
+    return np.where(value <= 0.0031308, value * 12.92, 1.055 * value ** (1 / 2.4) - 0.055)
+
+
+def needs_blending(opacity: float, image: Pixels | None) -> bool:
+    # Lossy masks are a few levels short of white where they mean solid.
+    return opacity < 0.995 or (image is not None and int(image[..., 3].min()) < 240)

@@ -1,0 +1,62 @@
+"""What every reader gives: triangles in the file's own coordinates."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from gabarites.formats.material import Material
+from gabarites.formats.topology import distinct_rows
+from gabarites.kernels.types import Floats, Indices, Singles
+
+FLAT = 0
+NO_SMOOTHING_GROUP = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Every vertex is finite and used. Arrays named `face_...` have a row for each triangle.
+
+    `face_uvs` and `face_normals` index `uvs` and `normals` for each corner, with -1 where it has none.
+    """
+
+    vertices: Floats
+    faces: Indices
+    part_names: tuple[str, ...]
+    face_parts: Indices
+    materials: tuple[Material, ...]
+    face_materials: Indices
+    face_smoothing: Indices
+    uvs: Singles
+    face_uvs: Indices
+    normals: Singles
+    face_normals: Indices
+    colours: Singles | None  # sRGB for each vertex; NaN where it has none
+    part_readings: dict[str, list[str]] = field(default_factory=dict)  # of names whose code page is a guess
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the shape alone: a repaint leaves it as it is."""
+        digest = hashlib.sha256(np.ascontiguousarray(self.vertices + 0.0, "<f8").data)
+        digest.update(np.ascontiguousarray(self.faces, "<i4").data)
+        return digest.hexdigest()[:32]
+
+    @cached_property
+    def welded_faces(self) -> Indices:
+        """`faces`, with one vertex standing for all those at the same place."""
+        numbers, firsts = distinct_rows(self.vertices + 0.0)
+        return firsts[numbers][self.faces]
+
+
+@dataclass
+class ReadingLog:
+    """What a reader gathers beside the mesh: its warnings, and the files that it used."""
+
+    warnings: list[str] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)

@@ -1,0 +1,195 @@
+"""Reads the material libraries of an OBJ."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from gabarites.errors import GabaritesError
+from gabarites.formats import limits
+from gabarites.formats.finder import Finder
+from gabarites.formats.material import WHITE, Colour, Material, Pixels, colour_of, needs_blending, to_linear
+from gabarites.formats.mesh import ReadingLog
+from gabarites.formats.text import blocks_of, folded, readings, shown, statements_of, uncommented
+from gabarites.formats.textures import Textures, solid, with_mask
+
+_NUMBER = rb"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
+_MAP_OPTION = re.compile(
+    rb"(?:^|\s)-(?:(?P<name>[sot]|mm|bm|boost|texres)(?P<numbers>(?:\s+%s(?=\s|$)){1,3})"
+    rb"|(?:blend[uv]|cc|clamp|imfchan|type|colorspace)\s+\S+)" % _NUMBER
+)
+# What 3ds Max, Blender, Maya and others leave in Kd when a texture gives the colour.
+_DEFAULT_GREYS = (0.0, 0.4, 0.5, 0.588, 0.6, 0.64, 0.7, 0.753, 0.8)
+_NO_MATERIAL = (b"", b"(null)", b"none", b"default")
+
+
+@dataclass
+class _Definition:
+    """One `newmtl`: the line number and text of each of its statements."""
+
+    name: bytes
+    library: Path
+    linear: bool
+    statements: dict[str, tuple[int, bytes]] = field(default_factory=dict)
+
+
+class _Map(NamedTuple):
+    path: Path | None = None
+    image: Pixels | None = None
+    uv_transform: tuple[float, ...] = Material.uv_transform
+
+
+def read_materials(
+    model: Path, libraries: Sequence[bytes], names: Sequence[bytes], log: ReadingLog
+) -> tuple[Material, ...]:
+    """A material for each of `names`: a plain grey one where no library defines it."""
+    finder = Finder(model)
+    wanted = any(name.lower() not in _NO_MATERIAL for name in names)
+    warned = len(log.warnings)
+    paths = [path for text in dict.fromkeys(libraries) for path in _find_libraries(text, model, finder, log)]
+    if wanted and not paths and (own := finder.find([f"{model.stem}.mtl"], finder.folder)):
+        paths = [own]  # the pair was renamed, or `mtllib` was left out
+        log.warn(f"{model.name}: took its materials from {own.name}")
+    definitions = [found for path in dict.fromkeys(paths) for found in _read_library(path, log)]
+    explained = len(log.warnings) > warned and not definitions
+    by_key = {key: definition for definition in reversed(definitions) for key in _keys(definition.name)}
+
+    textures = Textures(finder, log)
+    materials, undefined = [], []
+    for name in names:
+        definition = next((by_key[key] for key in _keys(name) if key in by_key), None)
+        if definition is None and not name and len(names) == len(definitions) == 1:
+            definition = definitions[0]  # scanners write one material and no `usemtl`
+        if definition:
+            materials.append(_material(definition, textures, log))
+        else:
+            materials.append(Material(shown(uncommented(name)) or "default"))
+            undefined += [materials[-1].name] * (name.lower() not in _NO_MATERIAL)
+    if undefined and not explained:
+        listed = ", ".join(undefined[:5]) + (", ..." if len(undefined) > 5 else "")
+        log.warn(f"{model.name}: no material library defines {listed}")
+    if all(material.opacity == 0 for material in materials):
+        log.warn(f"{model.name}: every material is fully clear, so `d` or `Tr` was read the other way round")
+        return tuple(
+            replace(each, opacity=1.0, transparent=needs_blending(1, each.image)) for each in materials
+        )
+    return tuple(materials)
+
+
+def _keys(name: bytes) -> list[bytes | str]:
+    """The ways to match a name, strictest first."""
+    bare = uncommented(name)
+    return [name, bare + b"\n", *(re.sub(r"[\s_]+", " ", folded(text)) for text in readings(bare))]
+
+
+def _find_libraries(text: bytes, model: Path, finder: Finder, log: ReadingLog) -> list[Path]:
+    """`mtllib` may list several files, and their names may hold spaces, bare, quoted or escaped."""
+    if whole := finder.find(readings(text), finder.folder):
+        return [whole]
+    found = []
+    for name in re.split(rb"(?i)(?<=\.mtl)[\"']?[\s,]+", text.replace(b"\\ ", b" ")):
+        name = name.strip(b"\"'")
+        if path := finder.find(readings(name), finder.folder):
+            found.append(path)
+        elif name:
+            log.warn(f"{model.name}: cannot find the material library {shown(name)}")
+    return found
+
+
+def _read_library(path: Path, log: ReadingLog) -> list[_Definition]:
+    log.files.append(path)
+    try:
+        limits.check_readable(path, limits.LIBRARY_BYTES)
+        text = b"".join(blocks_of(path))
+    except GabaritesError as error:
+        log.warn(f"materials left out: {error}")
+        return []
+    linear = re.search(rb"(?im)^\s*#\s*blender", text[:500]) is not None
+    definitions: list[_Definition] = []
+    for line, keyword, rest in statements_of(text):
+        if keyword == "newmtl":
+            definitions.append(_Definition(rest, path, linear))
+        elif definitions:
+            definitions[-1].statements[keyword] = line, rest
+    return definitions
+
+
+def _material(definition: _Definition, textures: Textures, log: ReadingLog) -> Material:
+    def numbers(keyword: str) -> list[float]:
+        if keyword not in definition.statements:
+            return []
+        line, text = definition.statements[keyword]
+        words = [word.rstrip(b",") for word in text.partition(b"#")[0].split()]
+        words = [word for word in words if word.lower() not in (b"xyz", b"-halo")]
+        values = [_float(word) if re.fullmatch(_NUMBER, word) else math.nan for word in words[:3]]
+        if values and all(map(math.isfinite, values)):
+            return values
+        log.warn(f"{definition.library.name}, line {line}: ignored {shown(text)[:60]!r}: not numbers")
+        return []
+
+    def colour(keyword: str) -> Colour | None:
+        values = numbers(keyword)
+        return colour_of((values + values[:1] * 2)[:3]) if values else None
+
+    def linear(given: Colour) -> Colour:
+        values = np.clip(given, 0, 255) / (255 if max(given) > 20 else 1)
+        return colour_of(values.clip(0, 1) if definition.linear else to_linear(values))
+
+    colour_map, mask = _map(definition, "map_kd", textures), _map(definition, "map_d", textures)
+    image = colour_map.image if mask.image is None else with_mask(colour_map.image, mask.image)
+    if image is not None and (mask.image is None or not image[..., 3].any()):
+        image = solid(image)  # with no map_d, alpha is often a gloss mask, and would hide half the body
+    diffuse = colour("kd")
+    base_colour = linear(diffuse) if diffuse else Material.base_colour
+    if colour_map.image is not None and (diffuse is None or _is_default_grey(diffuse)):
+        base_colour = WHITE
+    elif "map_kd" in definition.statements and max(base_colour) == 0:
+        base_colour = Material.base_colour  # its texture is lost, and black would hide the shape
+
+    opacities = numbers("d") or [1 - clear for clear in numbers("tr")]
+    if not opacities and numbers("illum") == [4]:  # Maya has only Tf, where 1 is solid
+        opacities = [float(np.mean(colour("tf") or WHITE)) or 1.0]
+    opacity = min(max([*opacities, 1.0][0], 0.0), 1.0)
+    specular = colour("ks")
+    return Material(
+        name=shown(uncommented(definition.name)) or "default",
+        diffuse=diffuse or Material.diffuse,
+        opacity=opacity,
+        texture=colour_map.path,
+        base_colour=base_colour,
+        specular=float(np.clip(specular, 0, 1).mean()) if specular else Material.specular,
+        shininess=min(max([*numbers("ns"), Material.shininess][0], 1.0), 1000.0),
+        # With map_Ke, Ke only scales an image that is not read.
+        emissive=linear(("map_ke" not in definition.statements and colour("ke")) or Material.emissive),
+        image=image,
+        transparent=needs_blending(opacity, image),
+        uv_transform=(mask if colour_map.image is None else colour_map).uv_transform,
+    )
+
+
+def _float(word: bytes) -> float:
+    return float(word.replace(b",", b"."))
+
+
+def _is_default_grey(colour: Colour) -> bool:
+    return max(colour) - min(colour) < 0.002 and any(abs(colour[0] - grey) < 0.005 for grey in _DEFAULT_GREYS)
+
+
+def _map(definition: _Definition, keyword: str, textures: Textures) -> _Map:
+    text = uncommented(definition.statements.get(keyword, (0, b""))[1])
+    name = _MAP_OPTION.sub(b"", text).strip().strip(b"\"'")
+    if name in (b"", b"."):  # Blender writes a dot for an image that was never saved
+        return _Map()
+    options = {
+        match["name"]: [min(max(_float(word), -1e6), 1e6) for word in match["numbers"].split()]
+        for match in _MAP_OPTION.finditer(text)
+        if match["name"]
+    }
+    scale, offset = [*options.get(b"s", []), 1.0, 1.0], [*options.get(b"o", []), 0.0, 0.0]
+    spellings = [shown(name), *readings(name), *readings(name.replace(b"\\ ", b" "))]
+    path, image = textures.named(spellings, definition.library)
+    return _Map(path, image, (scale[0], 0.0, offset[0], 0.0, scale[1], offset[1]))

@@ -1,0 +1,110 @@
+"""The lines of an OBJ that name things: objects, groups, materials and smoothing groups."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from gabarites.formats.mesh import FLAT, NO_SMOOTHING_GROUP
+from gabarites.formats.text import readings, split_statement, uncommented
+from gabarites.kernels.types import Indices
+
+Value = TypeVar("Value", bound=Hashable)
+
+_NO_NAME = (b"", b"default", b"(null)", b"off")
+_NOT_SURFACE = {
+    *("l", "p", "vp", "vw", "vc", "t", "mg", "lod", "bevel", "c_interp", "d_interp", "maplib", "usemap"),
+    *("shadow_obj", "trace_obj", "cstype", "deg", "bmat", "step", "curv", "curv2", "parm", "trim", "hole"),
+    *("scrv", "sp", "end", "con", "ctech", "stech"),
+}
+
+
+class _Setting(Generic[Value]):
+    """A value that holds for the faces that follow it."""
+
+    def __init__(self, value: Value) -> None:
+        self._from_face = {0: value}
+        self.current = value
+
+    def set(self, face: int, value: Value) -> None:
+        self._from_face[face] = self.current = value
+
+    def spread(self, each_face: Indices) -> tuple[list[Value], Indices]:
+        """The values in use, and each triangle's place among them. `each_face` counts a face's triangles."""
+        before = np.concatenate([[0], np.cumsum(each_face)])
+        counts = np.diff(before[[*self._from_face, len(each_face)]])
+        numbers: dict[Value, int] = {}
+        runs = [
+            numbers.setdefault(value, len(numbers)) if count else 0
+            for value, count in zip(self._from_face.values(), counts.tolist())
+        ]
+        return list(numbers), np.repeat(np.array(runs, np.int32), counts)
+
+
+class Statements:
+    def __init__(self) -> None:
+        self.libraries: list[bytes] = []
+        self.part_readings: dict[str, list[str]] = {}
+        self._part = _Setting((b"", b""))  # the object and the group
+        self._material = _Setting(b"")
+        self._smoothing = _Setting(NO_SMOOTHING_GROUP)
+        self._smoothing_groups = {b"": FLAT, b"0": FLAT, b"off": FLAT}
+        self._first_surface: int | None = None
+        self._first_unknown: tuple[int, str] | None = None
+        self._unknown = 0
+
+    def take(self, text: bytes, line: int, face: int) -> None:
+        keyword, rest = split_statement(text)
+        if keyword == "s":
+            name = rest.partition(b"#")[0].strip().lower()
+            self._smoothing.set(face, self._smoothing_groups.setdefault(name, len(self._smoothing_groups)))
+        elif keyword == "usemtl":
+            self._material.set(face, rest)
+        elif keyword == "o":
+            self._part.set(face, (uncommented(rest), b""))
+        elif keyword == "g":
+            name = b" ".join(uncommented(rest).split())
+            self._part.set(face, (self._part.current[0], b"" if name in _NO_NAME else name))
+        elif keyword == "mtllib":
+            self.libraries.append(uncommented(rest))
+        elif keyword == "surf":
+            self._first_surface = self._first_surface or line
+        elif keyword not in _NOT_SURFACE:
+            self._first_unknown = self._first_unknown or (line, keyword[:20])
+            self._unknown += 1
+
+    def problems(self) -> Iterator[tuple[int, str]]:
+        if self._first_surface:
+            yield self._first_surface, "skipped free-form surfaces; export them as a polygon mesh"
+        if self._first_unknown:
+            line, keyword = self._first_unknown
+            yield line, f"skipped {self._unknown} lines that are not OBJ, the first starting {keyword!r}"
+
+    def why_no_faces(self) -> str:
+        if self._first_surface:
+            return ", only free-form surfaces; export them as a polygon mesh"
+        return "; it does not look like a Wavefront OBJ" if self._unknown else ""
+
+    def parts(self, each_face: Indices) -> tuple[tuple[str, ...], Indices]:
+        """A part is named for its object, or for its group where that tells more."""
+        pairs, face_pairs = self._part.spread(each_face)
+        groups_in = Counter(owner for owner, _ in pairs)
+        numbers: dict[str, int] = {}
+        parts = []
+        for owner, group in pairs:
+            if not group or (owner and groups_in[owner] == 1):
+                name = owner
+            else:
+                name = owner + b"/" + group if owner and len(groups_in) > 1 else group
+            spellings = readings(name or b"default")
+            self.part_readings[spellings[0]] = spellings[1:]
+            parts.append(numbers.setdefault(spellings[0], len(numbers)))
+        return tuple(numbers), np.array(parts, np.int32)[face_pairs]
+
+    def materials(self, each_face: Indices) -> tuple[list[bytes], Indices]:
+        return self._material.spread(each_face)
+
+    def smoothing(self, each_face: Indices) -> Indices:
+        groups, face_groups = self._smoothing.spread(each_face)
+        return np.array(groups, np.int32)[face_groups]

@@ -1,0 +1,95 @@
+"""Joins what the glTF, STL and PLY readers find into one checked mesh."""
+
+import contextlib
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gabarites.errors import GabaritesError
+from gabarites.fitting.unit_mesh import keep_used
+from gabarites.formats import limits
+from gabarites.formats.material import Material
+from gabarites.formats.mesh import NO_SMOOTHING_GROUP, Mesh
+from gabarites.geometry.checks import LARGEST
+from gabarites.kernels.types import Floats, Indices
+
+
+class Surface(NamedTuple):
+    """Triangles of one part and one material. The optional arrays have a row for each vertex."""
+
+    part: str
+    material: Material
+    vertices: Floats
+    faces: Indices
+    normals: Floats | None = None
+    uvs: Floats | None = None
+    colours: Floats | None = None
+
+
+@contextlib.contextmanager
+def refusing_damage(path: Path) -> Iterator[None]:
+    """These formats are tables that point into each other, so a damaged file may raise anything."""
+    try:
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            yield
+    except GabaritesError:
+        raise
+    except Exception as error:
+        cause = " ".join(f"{type(error).__name__}: {error}".split())[:120]
+        raise GabaritesError(f"{path}: damaged, or not a {path.suffix[1:].upper()} file ({cause})") from error
+
+
+def check_indices(path: Path, faces: Indices, count: int) -> None:
+    wrong = faces[(faces < 0) | (faces >= count)]
+    if len(wrong):
+        raise GabaritesError(f"{path}: a face uses vertex {wrong[0]}, which is not among the {count} given")
+
+
+def assembled(path: Path, surfaces: Sequence[Surface]) -> Mesh:
+    surfaces = [surface for surface in surfaces if len(surface.faces)]
+    if not surfaces:
+        raise GabaritesError(f"{path}: no faces")
+    counts = [len(surface.faces) for surface in surfaces]
+    limits.check_count(path, sum(counts), limits.TRIANGLES, "triangles")
+    for surface in surfaces:
+        check_indices(path, surface.faces, len(surface.vertices))
+    starts = np.cumsum([0] + [len(surface.vertices) for surface in surfaces])
+    faces = np.concatenate([surface.faces + start for surface, start in zip(surfaces, starts)]).astype(
+        np.int32
+    )
+    used, faces = keep_used(faces, starts[-1])
+
+    def gathered(name: str, width: int) -> Floats:
+        given = ((getattr(surface, name), len(surface.vertices)) for surface in surfaces)
+        blocks = [
+            np.full((n, width), np.nan) if rows is None else rows.reshape(n, width) for rows, n in given
+        ]
+        return np.concatenate(blocks, dtype=np.float64)[used]
+
+    def numbered(values: list[Any]) -> tuple[tuple[Any, ...], Indices]:
+        numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
+        return tuple(numbers), np.array([numbers[value] for value in values], np.int32).repeat(counts)
+
+    vertices, colours = gathered("vertices", 3), gathered("colours", 3).clip(0, 1)
+    if not (usable := (np.abs(vertices) <= LARGEST).all(axis=1)).all():
+        raise GabaritesError(f"{path}: a vertex in use is not finite: {vertices[usable.argmin()].tolist()}")
+    part_names, face_parts = numbered([surface.part for surface in surfaces])
+    materials, face_materials = numbered([surface.material for surface in surfaces])
+    has_uvs = np.repeat([surface.uvs is not None for surface in surfaces], counts)
+    return Mesh(
+        vertices=vertices,
+        faces=faces,
+        part_names=part_names,
+        face_parts=face_parts,
+        materials=materials,
+        face_materials=face_materials,
+        face_smoothing=np.full(len(faces), NO_SMOOTHING_GROUP, np.int32),
+        uvs=np.nan_to_num(gathered("uvs", 2).astype(np.float32), posinf=0, neginf=0),
+        face_uvs=np.where(has_uvs[:, None], faces, np.int32(-1)),
+        normals=gathered("normals", 3).astype(np.float32),
+        face_normals=faces,
+        colours=None if np.isnan(colours).all() else colours.astype(np.float32),
+    )

@@ -1,0 +1,69 @@
+"""The surface of any piece as triangles, and the edges of its core."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gabarites.geometry.pieces import Piece, core_box, core_of
+from gabarites.kernels.types import Floats, Indices, Ints
+
+_RINGS = 12
+_CREASE = 1 - 1e-6  # the cosine above which two triangles are one face
+
+
+class PieceMesh(NamedTuple):
+    """Wound anticlockwise from outside."""
+
+    vertices: Floats
+    normals: Floats
+    faces: Indices
+
+
+def surface_of(piece: Piece) -> PieceMesh:
+    corners, radius = core_of(piece)
+    if not radius:
+        faces, normals, _ = _hull_of(corners)
+        order = np.arange(faces.size, dtype=np.int32).reshape(-1, 3)
+        return PieceMesh(corners[faces].reshape(-1, 3), normals.repeat(3, axis=0), order)
+    # A ball, each of whose points goes to the corner that is foremost in its direction.
+    rings = np.concatenate(
+        [np.linspace(0, 0.5 - 1e-6, _RINGS // 2 + 1), np.linspace(0.5 + 1e-6, 1, _RINGS // 2 + 1)]
+    )
+    polar, around = np.meshgrid(np.pi * rings, np.pi * np.arange(2 * _RINGS) / _RINGS, indexing="ij")
+    ball = np.stack([np.sin(polar) * np.cos(around), np.sin(polar) * np.sin(around), np.cos(polar)], axis=-1)
+    normals = ball.reshape(-1, 3) @ core_box(piece)[0].axes
+    here = np.arange(len(normals), dtype=np.int32).reshape(polar.shape)
+    beside = np.roll(here, -1, axis=1)
+    upper, lower = (here[:-1], here[1:], beside[:-1]), (beside[:-1], here[1:], beside[1:])
+    quads = np.concatenate([np.stack(upper, axis=-1)[1:], np.stack(lower, axis=-1)[:-1]]).reshape(-1, 3)
+    return PieceMesh(corners[(normals @ corners.T).argmax(axis=1)] + radius * normals, normals, quads)
+
+
+def edges_of(piece: Piece) -> Floats:
+    """(N, 2, 3): where the faces of its core meet."""
+    corners = core_of(piece)[0]
+    if len(corners) < 3:
+        return corners[None, [0, -1]]
+    faces, normals, neighbours = _hull_of(corners)
+    is_crease = (normals[:, None] * normals[neighbours]).sum(axis=2) < _CREASE
+    face, opposite = np.nonzero(is_crease & (neighbours > np.arange(len(faces))[:, None]))
+    return corners[np.column_stack([faces[face, (opposite + 1) % 3], faces[face, (opposite + 2) % 3]])]
+
+
+def _hull_of(corners: Floats) -> tuple[Ints, Floats, Ints]:
+    """Triangles, their outward normals, and the neighbour across from each corner.
+
+    A flat hull has two sides.
+    """
+    from scipy.spatial import ConvexHull  # slow to import
+
+    # Each corner becomes a speck of four, which gives any core a volume.
+    speck = 1e-9 * (np.ptp(corners, axis=0).max() or 1.0) * np.vstack([np.eye(3), np.zeros(3)])
+    is_flat = np.linalg.matrix_rank(corners - corners[0], 1e3 * speck.max()) < 3
+    points = corners - corners[0]
+    hull = ConvexHull((points[:, None] + speck).reshape(-1, 3) if is_flat else points, qhull_options="Qt Q12")
+    faces, normals, neighbours = hull.simplices, hull.equations[:, :3], hull.neighbors
+    a, b, c = hull.points[faces.T]
+    backwards = (np.cross(b - a, c - a) * normals).sum(axis=1) < 0
+    faces[backwards], neighbours[backwards] = faces[backwards, ::-1], neighbours[backwards, ::-1]
+    return faces // (4 if is_flat else 1), normals, neighbours

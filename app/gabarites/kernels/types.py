@@ -1,0 +1,47 @@
+"""The types of compiled code.
+
+A kernel's annotations are its signature, so its arrays name their dimensions.
+"""
+
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
+
+import numpy as np
+from numba import from_dtype, types
+from numpy.typing import NDArray
+
+Vector = tuple[float, float, float]
+Quaternion = tuple[float, float, float, float]
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Indices = NDArray[np.int32]
+Singles = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+
+Floats1 = Annotated[Floats, 1]
+Floats2 = Annotated[Floats, 2]
+Floats3 = Annotated[Floats, 3]
+Ints1 = Annotated[Ints, 1]
+Ints2 = Annotated[Ints, 2]
+Indices1 = Annotated[Indices, 1]
+Indices2 = Annotated[Indices, 2]
+
+_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, type(None): types.none}
+
+
+def numba_type(annotation: Any) -> Any:
+    """Of a scalar, a C-ordered array, or a tuple or named tuple of those."""
+    if get_origin(annotation) is Annotated:
+        array, dimensions = get_args(annotation)
+        return types.Array(from_dtype(np.dtype(get_args(get_args(array)[1])[0])), dimensions, "C")
+    if get_origin(annotation) is tuple:
+        return types.BaseTuple.from_types([numba_type(part) for part in get_args(annotation)])
+    if isinstance(annotation, type) and issubclass(annotation, tuple):
+        return types.BaseTuple.from_types(list(declared_types(annotation).values()), annotation)
+    if annotation not in _SCALARS:
+        raise TypeError(f"a kernel cannot take {annotation}; an array needs its dimensions, as in Floats2")
+    return _SCALARS[annotation]
+
+
+def declared_types(owner: Any) -> dict[str, Any]:
+    return {name: numba_type(hint) for name, hint in get_type_hints(owner, include_extras=True).items()}

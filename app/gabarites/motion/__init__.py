@@ -1,0 +1,1 @@
+"""Moves subjects: stepping, impacts, reactions and pulling apart."""

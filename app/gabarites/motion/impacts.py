@@ -1,0 +1,119 @@
+"""When two moving subjects first touch, by conservative advancement of each pair of convex pieces."""
+
+import math
+
+from gabarites.collision.narrow_phase import pieces_touch
+from gabarites.collision.piece_sets import gaps_to, posed_four
+from gabarites.collision.tables import REACH, Pose, Shapes, piece_rows
+from gabarites.collision.touches import Touch, clearance, relative_pose
+from gabarites.geometry.vectors import dot, length, subtract
+from gabarites.kernels.compiling import inlined, subroutine
+from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.simd import LANES, bits_of
+from gabarites.kernels.types import Vector
+from gabarites.motion.paths import Path, pose_at
+
+_ARRIVED = 1e-9  # metres
+# The bound on a turn is loose, so a turning pair may step this far past it and then come back.
+_TURN_SLACK = 5e-4
+_MOST_ADVANCES = 2000
+
+
+@inlined
+def swing(shapes: Shapes, path: Path) -> float:
+    """The most speed that its spin gives any point of a subject's core."""
+    return length(path.spin) * shapes.rows[path.shape, REACH]
+
+
+@inlined
+def most_travel(shapes: Shapes, first: Path, second: Path, duration: float) -> float:
+    """The most that the clearance of a pair can change."""
+    speed = length(subtract(second.velocity, first.velocity))
+    return (speed + swing(shapes, first) + swing(shapes, second)) * duration
+
+
+@inlined
+def most_closing(shapes: Shapes, first: Path, second: Path, normal: Vector) -> float:
+    """The plane between two convex pieces cannot be crossed faster than this."""
+    return (
+        swing(shapes, first) + swing(shapes, second) + dot(subtract(first.velocity, second.velocity), normal)
+    )
+
+
+@subroutine
+def _within(shapes: Shapes, a: int, first_b: int, end_b: int, b_in_a: Pose, travel: float) -> int:
+    """A bit for each of four pieces that may be this near to piece `a`."""
+    return bits_of(gaps_to(shapes, a, posed_four(shapes, first_b, end_b, b_in_a)) <= travel)
+
+
+@subroutine
+def _touch_at(shapes: Shapes, first: Path, a: int, second: Path, b: int, time: float) -> Touch:
+    return pieces_touch(shapes, a, pose_at(first, time), b, pose_at(second, time))
+
+
+@subroutine
+def _pieces_meet(
+    shapes: Shapes,
+    first: Path,
+    a: int,
+    second: Path,
+    b: int,
+    touch: Touch,
+    start: float,
+    end: float,
+    sink: float,
+) -> tuple[float, Touch]:
+    """By Mirtich's conservative advancement ("Impulse-based Dynamic Simulation of Rigid Body Systems", 1996).
+
+    Two convex pieces a gap g apart along the normal n have a slab between them, which thins no faster than
+    c = (v1 - v2).n + |w1| R1 + |w2| R2, where R is the reach from a subject's origin. So nothing touches
+    before g / c, and time can leap that far and look again. With no spin this is Newton's method on a convex
+    function. With spin, c stays above 0 while pieces slide past, so each leap is let overshoot by a slack,
+    and a leap that ends inside is taken back along the secant.
+    """
+    swings = swing(shapes, first) + swing(shapes, second)
+    slack = max(_TURN_SLACK, 2 * swings * (end - start) / _MOST_ADVANCES) if swings > 0.0 else 0.0
+    goal = min(clearance(touch), 0.0) - sink if sink > 0.0 and clearance(touch) <= _ARRIVED else 0.0
+    time, before, gap_before = start, start, 0.0
+    for _ in range(_MOST_ADVANCES):
+        gap = clearance(touch) - goal
+        if gap <= _ARRIVED:
+            break
+        closing = most_closing(shapes, first, second, touch.normal)
+        if closing <= 0.0 or time + (gap - _ARRIVED) / closing > end or time == end:
+            return math.inf, touch
+        before, gap_before, time = time, gap, min(time + (gap + slack) / closing, end)
+        touch = _touch_at(shapes, first, a, second, b, time)
+    if clearance(touch) - goal < -_ARRIVED and time > start:
+        time = before + (time - before) * gap_before / (gap_before - (clearance(touch) - goal))
+        touch = _touch_at(shapes, first, a, second, b, time)
+    return time, touch
+
+
+@kernel(Job.STEP)
+def first_impact(
+    shapes: Shapes, first: Path, second: Path, at_start: Touch, start: float, end: float, sink: float
+) -> tuple[float, Touch]:
+    """The time and the touch; an infinite time if there is none by `end`.
+
+    With a `sink`, pieces that touch at the start count only once they are that much deeper.
+    """
+    (a_start, a_end), (b_start, b_end) = piece_rows(shapes, first.shape), piece_rows(shapes, second.shape)
+    if (a_end - a_start) * (b_end - b_start) == 1:
+        return _pieces_meet(shapes, first, a_start, second, b_start, at_start, start, end, sink)
+    earliest, found = math.inf, at_start
+    pose = relative_pose(pose_at(first, start), pose_at(second, start))
+    travel = most_travel(shapes, first, second, end - start) + _ARRIVED
+    for a in range(a_start, a_end):
+        near = 0
+        for b in range(b_start, b_end):
+            bit = (b - b_start) % LANES
+            near = near if bit else _within(shapes, a, b, b_end, pose, travel)
+            if near >> bit & 1:
+                touch = _touch_at(shapes, first, a, second, b, start)
+                time, touch = _pieces_meet(
+                    shapes, first, a, second, b, touch, start, min(end, earliest), sink
+                )
+                if time < earliest or (time == earliest < math.inf and clearance(touch) < clearance(found)):
+                    earliest, found = time, touch
+    return earliest, found

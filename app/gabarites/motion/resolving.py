@@ -1,0 +1,134 @@
+"""Clears a whole scene: runs the sweeps, frees what they cannot, and knows when to give up."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from gabarites.collision.contacts import find_contacts
+from gabarites.collision.tables import (
+    AXIS_RADIUS,
+    BOX_HALF,
+    REACTION,
+    SENSOR,
+    STATIC,
+    Bodies,
+    Edges,
+    Shapes,
+    with_own_poses,
+)
+from gabarites.kernels.types import Floats, Ints
+from gabarites.motion.separation import sweep
+
+# Gives the rows of a list of pairs that are to be left out.
+IgnoredRows = Callable[[Ints], list[int]]
+
+_SWEEPS_A_LIST = 16
+_MOST_SWEEPS, _PATIENCE = 10_000, 400
+_SWEEPS_A_HOP, _LANDINGS = 32, 8  # sweeps without progress before a hop, and the places it may try
+_BESIDE = 0.1  # metres: an overlapping subject this near a static one may be wedged
+_COST_OF_MOVING = 0.2  # the overlap that a metre of movement must undo to be kept in a scene that cannot fit
+# A subject that overlaps this many others is in a heap, which sweeps alone would spread far too slowly.
+_HEAP = 24
+
+
+def _overlaps(
+    shapes: Shapes, bodies: Bodies, ignored_rows: IgnoredRows, margin: float = 0.0
+) -> tuple[Ints, Floats]:
+    """The pairs that ought to be apart and are not, with their depths."""
+    pairs, _, depth, _, _ = find_contacts(shapes, bodies, margin)
+    counts = (bodies.traits[pairs, REACTION] != SENSOR).all(axis=1)
+    counts[ignored_rows(pairs)] = False
+    return pairs[counts], depth[counts]
+
+
+def _scatter(bodies: Bodies, rows: Ints, radii: Floats, planar: bool, seed: int) -> None:
+    """Moves each subject to a random point of a disc or ball around it."""
+    random = np.random.default_rng(seed)
+    directions = random.normal(size=(len(rows), 3)) * (1, not planar, 1)
+    distances = radii * random.random(len(rows)) ** (1 / 2 if planar else 1 / 3)
+    bodies.positions[rows] += directions * (distances / np.linalg.norm(directions, axis=1))[:, None]
+
+
+def _spread_heaps(shapes: Shapes, bodies: Bodies, planar: bool, ignored_rows: IgnoredRows) -> None:
+    """Gives each member of a heap the room that it and those it overlaps would fill with their boxes."""
+    if np.bincount(find_contacts(shapes, bodies, 0.0)[0].ravel()).max(initial=0) < _HEAP:
+        return
+    pairs, _ = _overlaps(shapes, bodies, ignored_rows)
+    pairs = pairs[~bodies.traits[pairs, STATIC].any(axis=1)]
+    in_heap = np.bincount(pairs.ravel()) >= _HEAP
+    # Both must be crowded: a bus on top of many bicycles is no heap.
+    counts = np.bincount(pairs[in_heap[pairs].all(axis=1)].ravel())
+    rows = np.flatnonzero(counts >= _HEAP // 2)
+    sides = np.sort(2 * shapes.rows[bodies.shape[rows], BOX_HALF : BOX_HALF + 3], axis=1)
+    if planar:
+        radii = np.sqrt(counts[rows] * sides[:, 1] * sides[:, 2] / math.pi)
+    else:
+        radii = np.cbrt(counts[rows] * sides.prod(axis=1) * 3 / (4 * math.pi))
+    _scatter(bodies, rows, radii, planar, 0)
+
+
+def _free_wedged(shapes: Shapes, bodies: Bodies, edges: Edges, ignored_rows: IgnoredRows, hop: int) -> None:
+    """Pushes can cancel. A nudge buckles a straight queue, and ever longer hops get clear of obstacles."""
+    planar, is_static = edges[0] < math.inf, bodies.traits[:, STATIC] != 0
+    pairs, depth = _overlaps(shapes, bodies, ignored_rows, _BESIDE)
+    deepest = np.zeros(len(is_static))
+    np.maximum.at(deepest, pairs, depth[:, None])
+    rows = np.flatnonzero((deepest > 0) & ~is_static)
+    _scatter(bodies, rows, deepest[rows] / 2, planar, hop)
+    rows = np.intersect1d(rows, pairs[is_static[pairs].any(axis=1)])
+    for attempt in range(_LANDINGS):
+        if not len(rows):
+            return
+        before, radii = bodies.positions[rows], shapes.rows[bodies.shape[rows], AXIS_RADIUS]
+        _scatter(bodies, rows, hop * (radii + deepest[rows]), planar, hop * _LANDINGS + attempt)
+        pairs, _ = _overlaps(shapes, bodies, ignored_rows)
+        is_off_table = (np.abs(bodies.positions[rows, ::2]) + radii[:, None] > edges).any(axis=1)
+        missed = is_off_table | np.isin(rows, pairs[is_static[pairs].any(axis=1)])
+        rows = rows[missed]
+        bodies.positions[rows] = before[missed]
+
+
+def _sweep_until_clear(
+    shapes: Shapes, bodies: Bodies, edges: Edges, ignored_rows: IgnoredRows
+) -> tuple[bool, int]:
+    """If the overlap has long stopped shrinking, goes back to the poses that were best for their movement."""
+    margin = 0.4 * float(np.median(shapes.rows[bodies.shape, AXIS_RADIUS])) if len(bodies.shape) else 0.0
+    done = hops = hopped_at = least_at = 0
+    least = best_cost = math.inf
+    start = best = with_own_poses(bodies)
+    while True:
+        pairs, _, depth, _, _ = find_contacts(shapes, bodies, margin)
+        if ignored := ignored_rows(pairs):
+            depth[ignored] = -math.inf
+        # Early on, subjects outrun their lists within a sweep or two.
+        sweeps, total, _ = sweep(
+            shapes, bodies, pairs, -depth, edges, done, min(2 + done // 2, _SWEEPS_A_LIST)
+        )
+        if sweeps == 0:
+            return True, done
+        done += sweeps
+        if 0 < total < 0.95 * least:
+            least, least_at = total, done
+            cost = total + _COST_OF_MOVING * np.abs(bodies.positions - start.positions).sum()
+            if cost < best_cost:
+                best_cost, best = cost, with_own_poses(bodies)
+        if done >= min(least_at + max(_PATIENCE, least_at), _MOST_SWEEPS):
+            bodies.positions[:], bodies.rotations[:] = best.positions, best.rotations
+            return False, done
+        if total > 0 and done >= max(least_at, hopped_at) + _SWEEPS_A_HOP:
+            hops, hopped_at = hops + 1, done
+            _free_wedged(shapes, bodies, edges, ignored_rows, hops)
+
+
+def separate(
+    shapes: Shapes, bodies: Bodies, edges: Edges, ignored_rows: IgnoredRows
+) -> tuple[bool, int, float]:
+    """Gives whether the scene is clear, the number of sweeps, and the deepest overlap or overhang left."""
+    _spread_heaps(shapes, bodies, edges[0] < math.inf, ignored_rows)
+    cleared, sweeps = _sweep_until_clear(shapes, bodies, edges, ignored_rows)
+    if cleared and bodies.traits[:, STATIC].sum() < 2:
+        return True, sweeps, 0.0
+    pairs, depth = _overlaps(shapes, bodies, ignored_rows)
+    overhang = sweep(shapes, with_own_poses(bodies), pairs[:0], depth[:0], edges, 0, 1)[2]
+    return not len(pairs) and not overhang, sweeps, float(depth.max(initial=overhang))

@@ -1,0 +1,135 @@
+"""Opening, saving and exporting, with the questions that keep work from being lost."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from imgui_bundle import imgui
+
+from gabarites.export.formats import FORMATS, export_model
+from gabarites.formats.folders import MODEL_SUFFIXES
+from gabarites.kernels.types import Floats
+from gabarites.ui.dialogs import FileDialog, Question
+from gabarites.workbench import editing
+from gabarites.workbench.bench import Workbench
+from gabarites.workbench.library import is_built_in
+from gabarites.workbench.stage import Request
+
+Action = Callable[[], None]
+
+
+def _nothing() -> None:
+    pass
+
+
+class FileActions:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self.dialog: Question | FileDialog | None = None
+
+    def draw(self) -> None:
+        if self.dialog and (answer := self.dialog.draw()):
+            self.dialog = None
+            answer()
+
+    def unless_unsaved(self, action: Action) -> None:
+        if not self._bench.is_unsaved:
+            action()
+            return
+        answers = ("Save", imgui.Key.enter, partial(self.save, action)), ("Discard", imgui.Key.d, action)
+        self.dialog = Question("Unsaved edits", "Save your edits first?", answers)
+
+    def restart(self, demo: str | None, seed: int) -> None:
+        """Edited models come along, so only an arrangement can be lost."""
+        action = partial(self._bench.restart, demo, seed)
+        if self._bench.layout_is_unsaved and self._bench.stage.path:
+            self.unless_unsaved(action)
+        else:
+            action()
+
+    def ask_to_open(self) -> None:
+        hint = "A model or a scene. With no name, every model in this folder."
+        self.dialog = FileDialog(
+            "Open", self._folder(), (*MODEL_SUFFIXES, ".toml"), lambda path: self.open([path]), hint=hint
+        )
+
+    def open(self, paths: Sequence[Path]) -> None:
+        asked = self._bench.stage.request
+        self.unless_unsaved(
+            partial(self._bench.open, Request(tuple(paths), seed=asked.seed, options=asked.options))
+        )
+
+    def ask_to_add(self, spot: Floats) -> None:
+        self.dialog = FileDialog(
+            "Add a model", self._folder(), MODEL_SUFFIXES, lambda path: self._add([path], spot)
+        )
+
+    def take_drop(self, paths: Sequence[Path], spot: Floats) -> None:
+        """Models join a scene that someone has arranged, and otherwise replace the cars on the table."""
+        is_arranged = self._bench.stage.path or self._bench.layout_is_unsaved
+        if is_arranged and not any(path.suffix.lower() == ".toml" for path in paths):
+            self._add(paths, spot)
+        else:
+            self.open(paths)
+
+    def _add(self, paths: Sequence[Path], spot: Floats) -> None:
+        editing.add_files(self._bench, replace(self._bench.stage.request, files=tuple(paths)), spot)
+
+    def save(self, then: Action = _nothing) -> None:
+        bench = self._bench
+        if bench.stage.path:
+            bench.save(bench.stage.path)
+        elif bench.is_unsaved and not bench.layout_is_unsaved:
+            bench.save_models()
+        else:
+            self.save_as(then)
+            return
+        then()
+
+    def save_as(self, then: Action = _nothing) -> None:
+        def save(path: Path) -> None:
+            self._bench.save(path)
+            then()
+
+        start = (self._bench.stage.path or self._folder() / "scene.toml").absolute()
+        self._ask_where("Save the scene", start, save)
+
+    def ask_to_export(self, name: str) -> None:
+        model = self._bench.model
+        if model is None:
+            return
+
+        def export(path: Path) -> None:
+            work, done = partial(export_model, model, name, path), f"Exported {path}"
+            self._bench.jobs.submit("Exporting", work, lambda _: self._bench.notices.add(done))
+
+        self._ask_where(
+            f"Export as {name}", self._folder() / f"{model.name}-capsules{FORMATS[name].suffix}", export
+        )
+
+    def _ask_where(self, title: str, start: Path, write: Callable[[Path], None]) -> None:
+        def accept(path: Path) -> None:
+            if os.path.lexists(path) and path != self._bench.stage.path:
+                answers = [("Replace", imgui.Key.enter, partial(write, path))]
+                self.dialog = Question("Replace it?", f"{path} already exists.", answers)
+            else:
+                write(path)
+
+        self.dialog = FileDialog(title, start, (start.suffix,), accept, saves=True)
+
+    def _folder(self) -> Path:
+        path, model = self._bench.stage.path, self._bench.model
+        return (
+            path.absolute().parent
+            if path
+            else model.path.parent
+            if model and not is_built_in(model)
+            else Path.cwd()
+        )
+
+
+def free_screenshot_name() -> Path:
+    return next(path for number in count(1) if not (path := Path.cwd() / f"gabarites-{number}.png").exists())

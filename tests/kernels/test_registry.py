@@ -1,0 +1,91 @@
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gabarites
+from gabarites.kernels.registry import all_kernels
+from gabarites.kernels.workers import cores
+from gabarites.scene.poses import store_poses
+
+DISTANCE = (
+    "import gabarites; print(gabarites.segment_distance((0, 0, 0), (2, 0, 0), (1, 3, -1), (1, 3, 1))[0])"
+)
+
+
+def run(script, cache=None):
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(cache)} if cache else None
+    return subprocess.run(
+        [sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=True
+    ).stdout
+
+
+def test_every_kernel_is_registered_with_a_signature():
+    sources = (Path(gabarites.__file__).parent).rglob("*.py")
+    declared = sum(len(re.findall(r"(?m)^@kernel\(", path.read_text("utf-8"))) for path in sources)
+    assert len([each.declared for each in all_kernels()]) == declared
+
+
+@pytest.mark.parametrize("wrong", [np.zeros((1, 3), np.int64), np.zeros(3), np.zeros((2, 6))[:, ::2]])
+def test_other_types_are_refused_and_never_misread(wrong):
+    turns = np.array([[0, 0, 0, 1.0]])
+    assert store_poses(np.zeros((1, 3)), turns, np.empty((1, 3)), np.empty((1, 4)))
+    with pytest.raises(TypeError, match="argument 0 must be"):
+        store_poses(wrong, turns, np.empty((1, 3)), np.empty((1, 4)))
+
+
+def test_capsules_bring_in_nothing_for_other_kinds():
+    script = """
+from gabarites import Gabarites, Scene
+from gabarites.kernels.registry import Job, imported_kernels
+scene = Scene()
+scene.add_many(Gabarites.from_capsules([((0, 0, 0), (0, 0, 1), 1)] * 2), [(0, 0, 0), (1, 0, 0)])
+scene.step(0.1), scene.resolve(), scene.cast_ray((0, 0, 0), (1, 0, 0))
+print({each.is_ready for each in imported_kernels([Job.SOLIDS])})
+scene.add(Gabarites.from_box((9, 9, 9)))
+print(len(scene.check_collisions()))
+"""
+    assert run(script).split() == ["{False}", "2"]
+
+
+def test_a_damaged_cache_is_a_miss(tmp_path):
+    assert run(DISTANCE, tmp_path) == "3.0\n"
+    (file,) = tmp_path.rglob("*.nbc")
+    good = file.read_bytes()
+    file.write_bytes(damaged := good[:1024] + bytes(4096) + good[5120:])
+    assert run(DISTANCE, tmp_path) == "3.0\n"
+    assert file.read_bytes() != damaged
+    written = file.stat().st_mtime_ns
+    assert run(DISTANCE, tmp_path) == "3.0\n" and file.stat().st_mtime_ns == written
+
+
+@pytest.mark.skipif(sys.platform != "linux" or cores() < 2, reason="looks for a worker in /proc")
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"])
+def test_no_worker_outlives_its_command(tmp_path, ending):
+    def is_running(pid):
+        with contextlib.suppress(OSError):
+            return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
+        return False
+
+    command, environment = (
+        [sys.executable, "-m", "gabarites", "--compile"],
+        {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)},
+    )
+    with subprocess.Popen(command, env=environment) as parent:
+        while not (
+            workers := Path(f"/proc/{parent.pid}/task/{parent.pid}/children").read_text().split()
+        ) or not any(tmp_path.rglob("*.nbc")):
+            assert parent.poll() is None
+            time.sleep(0.05)
+        parent.send_signal(getattr(signal, ending))
+    deadline = time.monotonic() + 60
+    while any(map(is_running, workers)):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

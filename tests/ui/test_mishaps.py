@@ -1,0 +1,100 @@
+"""Edits that cross each other, and faults that must not cost the user any work."""
+
+import shutil
+import time
+
+import numpy as np
+import pytest
+
+from gabarites import GabaritesError
+from gabarites.assets import MODELS
+from gabarites.loading.model import making_of
+from gabarites.loading.options import LoadOptions
+from gabarites.workbench import editing, library
+from gabarites.workbench.bench import Workbench
+from gabarites.workbench.jobs import Notices
+from gabarites.workbench.stage import Request
+
+
+def finish(bench):
+    while not bench.jobs.idle:
+        bench.jobs.poll()
+        time.sleep(0.001)
+
+
+@pytest.fixture
+def bench(tmp_path):
+    """Its jobs come in only at `finish`, so whatever is done before that is done while they run."""
+    for name in ("sedan.obj", "sedan.mtl"):
+        shutil.copyfile(MODELS / name, tmp_path / name)
+    bench = Workbench(Notices(), in_background=True)
+    bench.open(Request((tmp_path / "sedan.obj",), count=2))
+    finish(bench)
+    return bench
+
+
+def test_dropping_again_during_a_fit_keeps_the_fit(bench):
+    editing.revise(bench, bench.models, LoadOptions(fit="classic").over)
+    bench.restart(None, 1)
+    finish(bench)
+    assert (bench.stage.request.seed, making_of(bench.model).options.fit) == (1, "classic")
+
+
+def test_dropping_again_during_a_load_keeps_what_was_opened(bench):
+    bench.open(Request((MODELS / "van.obj",)))
+    bench.restart(None, 1)
+    finish(bench)
+    assert [model.name for model in bench.models] == ["van"]
+
+
+def test_parts_ticked_in_quick_succession_all_count(bench):
+    names = [part.name for part in making_of(bench.model).parts[1:4]]
+    for name in (*names, names[1]):
+        editing.toggle_part(bench, bench.model, name)
+    finish(bench)
+    assert [part.name for part in making_of(bench.model).parts if part.excluded] == names[::2]
+
+
+def test_choosing_the_same_fit_again_replaces_edited_capsules(bench):
+    fitted = bench.model.gabarites.array
+    editing.change_capsules(bench, bench.model, fitted / 2)
+    editing.revise(bench, bench.models, LoadOptions(fit="enclose").over, keep_edits=False)
+    finish(bench)
+    np.testing.assert_allclose(bench.model.gabarites.array, fitted)
+
+
+def test_winding_back_just_after_an_edit_does_nothing(bench):
+    bench.playback.step(skip_pause=True)
+    editing.toggle_pin(bench, bench.scene.subjects[0])
+    bench.playback.wind_to(0)
+    assert bench.scene.subjects[0].static and not bench.playback.paused
+
+
+def test_a_read_only_model_folder_does_not_stop_the_scene_being_saved(bench, tmp_path, monkeypatch):
+    def refuse(model):
+        raise GabaritesError("cannot write")
+
+    monkeypatch.setattr(library, "save_sidecar", refuse)
+    editing.revise(bench, bench.models, LoadOptions(length=9).over)
+    finish(bench)
+    with pytest.raises(GabaritesError, match="cannot write"):
+        bench.save(tmp_path / "scene.toml")
+    assert bench.is_unsaved and "length = 9" in (tmp_path / "scene.toml").read_text()
+
+
+def test_the_tanks_next_targets_have_the_new_fit():
+    bench = Workbench(Notices(), in_background=False)
+    bench.open(Request((MODELS / "van.obj",), count=1, demo="tank"))
+    editing.revise(bench, bench.stage.cars, LoadOptions(fit="classic").over)
+    editing.delete(bench, bench.scene.subjects[1])
+    bench.playback.step()
+    assert making_of(bench.scene.subjects[1].model).options.fit == "classic"
+
+
+def test_a_fault_at_every_frame_is_told_once(capsys):
+    notices = Notices()
+    for _ in range(3):
+        with notices.reporting("Drawing"):
+            raise KeyError("x")
+    assert [notice.text for notice in notices.recent] == ["Drawing failed: KeyError('x')"]
+    assert capsys.readouterr().err.count("Traceback") == 1

@@ -1,0 +1,156 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from gabarites import Gabarites, GabaritesError, ModelLoader, Scene
+from gabarites.assets import MODELS
+from gabarites.loading.model import making_of
+from gabarites.loading.options import LoadOptions
+from gabarites.scene.snapshots import snapshot_bytes
+from gabarites.workbench import editing, history
+from gabarites.workbench.bench import Workbench
+from gabarites.workbench.capsule_edits import with_new, with_row, without
+from gabarites.workbench.jobs import Notices
+from gabarites.workbench.picking import pick
+from gabarites.workbench.stage import Request
+
+
+def bench_with(*files, **request):
+    bench = Workbench(Notices(), in_background=False)
+    bench.open(Request(files, **request))
+    return bench
+
+
+@pytest.fixture
+def my_car(tmp_path):
+    for name in ("sedan.obj", "sedan.mtl"):
+        shutil.copyfile(MODELS / name, tmp_path / name)
+    return tmp_path / "sedan.obj"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_drop_overlaps_and_then_clears_within_three_seconds(seed):
+    bench = bench_with(seed=seed)
+    dropped = bench.scene.positions
+    assert len(bench.scene.check_collisions()) >= 4
+    for frame in range(180):
+        bench.playback.advance(1 / 60)
+        assert frame > 30 or (bench.scene.positions == dropped).all()
+    assert len(bench.scene.check_collisions()) == 0 and not bench.scene.positions[:, 1].any()
+
+
+@pytest.mark.parametrize("demo", [None, "traffic"])
+def test_the_frame_rate_changes_nothing(demo):
+    ends = []
+    for rate in (10, 60, 144):
+        bench = bench_with(demo=demo, seed=4)
+        for _ in range(rate * 3 // 2):
+            bench.playback.advance(1 / rate)
+        ends.append(bench.scene.positions.tobytes())
+    assert ends[0] == ends[1] == ends[2] != bench_with(demo=demo, seed=4).scene.positions.tobytes()
+
+
+def test_undo_brings_a_deleted_subject_back_and_redo_takes_it_away():
+    bench = bench_with(count=4)
+    subject, before = bench.scene.subjects[1], bench.scene.positions
+    editing.delete(bench, subject)
+    assert bench.is_unsaved and not subject.alive
+    editing.travel(bench, back=True)
+    assert not bench.is_unsaved and subject.index == 1 and (bench.scene.positions == before).all()
+    editing.travel(bench, back=False)
+    assert not subject.alive and len(bench.scene) == 3
+
+
+def test_the_timeline_is_bounded_and_replays_a_demo_exactly(monkeypatch):
+    bench = bench_with(demo="tank", count=5)
+    timeline, states = bench.playback.timeline, []
+    for _ in range(700):
+        bench.playback.step()
+        timeline.record()
+        states.append(bench.scene.positions.tobytes())
+    assert len(timeline.moments) == 601
+    timeline.show(0)
+    assert bench.scene.positions.tobytes() == states[99]
+    for _ in range(600):
+        bench.playback.step()
+    assert bench.scene.positions.tobytes() == states[-1]
+    monkeypatch.setattr(history, "_BYTES", 20 * snapshot_bytes(bench.scene))
+    for _ in range(700):
+        timeline.record()
+    assert len(timeline.moments) <= 20 and timeline.moments[-1][0] - timeline.moments[0][0] > 500
+
+
+def test_corrections_are_saved_beside_the_model_and_used_by_every_load(my_car):
+    bench = bench_with(my_car, count=2)
+    editing.revise(bench, bench.models, LoadOptions(length=9, exclude=("mirror*",)).over)
+    assert bench.is_unsaved and not bench.layout_is_unsaved
+    bench.save_models()
+    assert not bench.is_unsaved
+    loaded = ModelLoader().load_model_standard(my_car).gabarites
+    assert loaded.box.size[2] == pytest.approx(9)
+    np.testing.assert_allclose(loaded.array, bench.model.gabarites.array, atol=1e-9)
+
+
+def test_an_undone_correction_that_was_saved_counts_as_unsaved(my_car, tmp_path):
+    bench = bench_with(my_car, count=1)
+    editing.revise(bench, bench.models, LoadOptions(length=9).over)
+    bench.save(tmp_path / "scene.toml")
+    editing.travel(bench, back=True)
+    assert bench.is_unsaved
+    bench.save(tmp_path / "scene.toml")
+    assert bench_with(tmp_path / "scene.toml").model.gabarites.box.size[2] == pytest.approx(4.7, abs=0.01)
+
+
+def test_a_refit_of_a_built_in_car_is_saved_in_the_scene(tmp_path):
+    bench = bench_with(count=2)
+    editing.revise(bench, bench.models, LoadOptions(fit="classic").over)
+    bench.save(tmp_path / "scene.toml")
+    assert not list(MODELS.glob("*.toml"))
+    reopened = bench_with(tmp_path / "scene.toml")
+    assert [making_of(model).options.fit for model in reopened.models] == ["classic", "classic"]
+    assert (reopened.scene.rotations == bench.scene.rotations).all()
+    reopened.save(tmp_path / "again.toml")
+    assert (tmp_path / "again.toml").read_text() == (tmp_path / "scene.toml").read_text()
+
+
+def test_a_saved_railway_leaves_its_track_behind(tmp_path):
+    bench_with(demo="railway", count=2).save(tmp_path / "scene.toml")
+    assert len(bench_with(tmp_path / "scene.toml").scene) == 7 + 2
+
+
+def test_a_reload_keeps_unsaved_capsules(my_car):
+    bench = bench_with(my_car, count=1)
+    editing.change_capsules(bench, bench.model, rows := bench.model.gabarites.array * 0.5)
+    reloaded = bench.library.reload(bench.model)
+    np.testing.assert_allclose(reloaded.gabarites.array, rows, atol=1e-12)
+    assert bench.library.is_unsaved(reloaded)
+    with pytest.raises(GabaritesError, match="from 1 to 16"):
+        editing.change_capsules(bench, bench.model, rows[:0])
+
+
+def test_mirrored_edits_stay_mirrored():
+    spine, bumper = [0, 1, -1, 0, 1, 1, 0.5], [-0.5, 0.4, 2, 0.5, 0.4, 2, 0.3]
+    rows = with_new(np.array([spine, bumper], float), np.array([2, 1.5, 4]), mirrored=True)
+    moved = [0.2, 0.1, 0.3, 0, 0, 0, 0.05]
+    assert with_row(rows, 0, rows[0] + moved, True)[0] == pytest.approx([0, 1.1, -0.7, 0, 1, 1, 0.55])
+    assert with_row(rows, 1, rows[1] + moved, True)[1] == pytest.approx([-0.3, 0.5, 2.3, 0.3, 0.5, 2.3, 0.35])
+    twins = with_row(rows, 3, rows[3] + moved, True)
+    assert twins[2] == pytest.approx((rows[3] + moved) * [-1, 1, 1, -1, 1, 1, 1])
+    assert (with_row(rows, 3, rows[3] + moved, False)[2] == rows[2]).all()
+    assert (len(without(rows, 2, True)), len(without(rows, 2, False)), len(without(rows, 0, True))) == (
+        2,
+        3,
+        3,
+    )
+
+
+def test_picking_goes_by_the_mesh_and_not_the_capsule():
+    scene, down = Scene(), np.array([0, -1.0, 0])
+    car = scene.add(ModelLoader().load_model_standard("builtin:sedan.obj"), (5, 0, 0), yaw=90)
+    floor = scene.add(Gabarites.from_box((30, 1, 30)), (0, -0.5, 0))
+    subject, point = pick(scene, np.array([4.8, 9, 0]), down)
+    assert subject is car and point[1] == pytest.approx(car.gabarites_on_load.box.size[1], abs=0.05)
+    beside = np.array([4.0, 9, car.gabarites_on_load.axis.radius - 0.02])
+    assert scene.cast_ray(beside, down).subject is car and pick(scene, beside, down)[0] is floor
+    assert pick(scene, beside, -down) is None
