@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from gabarites.geometry.vectors import clamp, greater, lesser, subtract, vector_at
 from gabarites.kernels.compiling import inlined, signed, subroutine, unsigned
 from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.simd import LANES, as_lanes, lane
 from gabarites.kernels.simd_boxes import (
     BOX_LANES,
     AlignedBox,
@@ -24,7 +25,8 @@ from gabarites.kernels.simd_boxes import (
     put_column,
     rounded,
 )
-from gabarites.kernels.types import Floats, Floats2, Ints2
+from gabarites.kernels.simd_rows import looked_up, rows_from, two_vectors_at, vectors_at
+from gabarites.kernels.types import Floats, Floats2, Ints2, Vector
 
 # A group holds the boxes down to this share of its largest.
 _GROUP_SPREAD = 0.4
@@ -55,9 +57,14 @@ class _Grid(NamedTuple):
 
 
 @inlined
-def _cell(coordinate: float, per_metre: float) -> int:
+def _floored(coordinate: float, per_metre: float) -> float:
     # The offset keeps things that rest on y = 0 from straddling two layers.
     return math.floor(clamp(coordinate * per_metre + 0.37, -1e18, 1e18))
+
+
+@inlined
+def _cell(coordinate: float, per_metre: float) -> int:
+    return int(lane(_floored(as_lanes(coordinate), per_metre), 0))
 
 
 @inlined
@@ -72,9 +79,8 @@ def _key(cells: _Cells, x: int, y: int, z: int) -> int:
 
 
 @inlined
-def _size(boxes: Floats, i: int) -> float:
-    x, y, z = subtract(vector_at(boxes, i, 3), vector_at(boxes, i, 0))
-    return greater(greater(x, y), greater(z, 1e-3))
+def _longest(sides: Vector) -> float:
+    return greater(greater(sides[0], sides[1]), greater(sides[2], 1e-3))
 
 
 @inlined
@@ -109,11 +115,14 @@ def _test_row(grid: _Grid, key: int, i: int, box: AlignedBox, pairs: Pairs, foun
 def _sort_into(grid: _Grid, cells: _Cells, boxes: Floats, group: Members, keys: Members) -> None:
     """Leaves each member's key in `keys`, by its row."""
     (columns, members, starts), table, size = grid, cells.mask + 1, len(group)
-    for index in range(size):
-        x, y, z = _cell_of(cells, boxes, group[index])
-        keys[group[index]] = _key(cells, x, y, z)
+    for first in range(0, size, LANES):
+        rows = looked_up(group, rows_from(first, size))
+        x, y, z = vectors_at(boxes, rows, 0)
+        x, y, z = _floored(x, cells.per_metre), _floored(y, cells.per_metre), _floored(z, cells.per_metre)
+        for k in range(LANES):
+            keys[unsigned(rows[k])] = _key(cells, int(lane(x, k)), int(lane(y, k)), int(lane(z, k)))
     for index in range(size):  # a loop of its own: it would stall behind the long sum for a key
-        starts[keys[group[index]]] += 1
+        starts[keys[group[unsigned(index)]]] += 1
     total = 0
     for cell in range(table):
         total += starts[cell]
@@ -163,13 +172,18 @@ def _pairs_with_smaller(
 def _take_largest(boxes: Floats, waiting: Members) -> tuple[int, _Cells]:
     """Moves the group of largest boxes to the end. Gives how many are left before it, and its cells."""
     smallest, largest, bottom, top, left = math.inf, 0.0, math.inf, -math.inf, 0
-    for index in range(len(waiting)):
-        size, y = _size(boxes, waiting[index]), boxes[waiting[index], 1]
-        smallest, largest = lesser(size, smallest), greater(size, largest)
-        bottom, top = lesser(y, bottom), greater(y, top)
+    least, most = (as_lanes(math.inf), as_lanes(math.inf)), (as_lanes(0.0), as_lanes(-math.inf))
+    for first in range(0, len(waiting), LANES):
+        low, high = two_vectors_at(boxes, looked_up(waiting, rows_from(first, len(waiting))))
+        size = _longest(subtract(high, low))
+        least = lesser(size, least[0]), lesser(low[1], least[1])
+        most = greater(size, most[0]), greater(low[1], most[1])
+    for k in range(LANES):
+        smallest, bottom = lesser(lane(least[0], k), smallest), lesser(lane(least[1], k), bottom)
+        largest, top = greater(lane(most[0], k), largest), greater(lane(most[1], k), top)
     for index in range(len(waiting) if smallest < _GROUP_SPREAD * largest else 0):
         i = waiting[index]
-        if _size(boxes, i) < _GROUP_SPREAD * largest:
+        if _longest(subtract(vector_at(boxes, i, 3), vector_at(boxes, i, 0))) < _GROUP_SPREAD * largest:
             waiting[index], waiting[left] = waiting[left], i
             left += 1
     scale, table = (1 - 1e-6) / largest, _SMALLEST_TABLE
@@ -210,15 +224,15 @@ def _sorted(pairs: Pairs, count: int, subjects: int) -> Ints2:
     ordered, by_second = np.empty((count, 2), np.int64), np.empty((count, 2), np.uint32)
     ends = np.zeros((subjects, 2), np.uint32)
     for k in range(count):
-        ends[min(pairs[0, k], pairs[1, k]), 0] += 1
-        ends[max(pairs[0, k], pairs[1, k]), 1] += 1
+        ends[lesser(pairs[0, k], pairs[1, k]), 0] += 1
+        ends[greater(pairs[0, k], pairs[1, k]), 1] += 1
     firsts = seconds = 0
     for i in range(subjects):
         firsts, seconds = firsts + ends[i, 0], seconds + ends[i, 1]
         ends[i, 0], ends[i, 1] = firsts, seconds
     # Each run fills from its end: the first pass leaves j falling, and the second turns that round.
     for k in range(count):
-        i, j = min(pairs[0, k], pairs[1, k]), max(pairs[0, k], pairs[1, k])
+        i, j = lesser(pairs[0, k], pairs[1, k]), greater(pairs[0, k], pairs[1, k])
         slot = unsigned(count - ends[j, 1])
         by_second[slot, 0], by_second[slot, 1] = i, j
         ends[j, 1] -= 1

@@ -45,7 +45,7 @@ from gabarites.geometry.vectors import (
     vector_at,
 )
 from gabarites.kernels.compiling import inlined, subroutine, unsigned
-from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.registry import Job, kernel, unnamed
 from gabarites.kernels.simd import LANES, FourRows, bits_of, choose, lane, prefetch
 from gabarites.kernels.simd_rows import (
     capsules_at,
@@ -56,12 +56,13 @@ from gabarites.kernels.simd_rows import (
     put_vectors,
     rows_from,
 )
-from gabarites.kernels.types import Floats, Floats1, Floats2, Ints, Ints1, Ints2
+from gabarites.kernels.types import Floats, Floats1, Floats2, Indices2, Ints, Ints1, Ints2
 
 # In place of a depth: the contact of the axes will not do.
 _NEEDS_CARE = math.inf
 # With more subjects than the first, their axes are fetched this many pairs before they are needed.
 _FIT_THE_CACHE, _AHEAD = 4096, 32
+_MOST_KEPT = 1_390_000  # vectors in 32 MB: glibc hands any larger block straight back
 
 
 @kernel(Job.COLLIDE, allocates=True)
@@ -145,7 +146,7 @@ def _measure(
     axes: Floats2,
     margin: float,
     pairs: Ints2,
-    pieces: Ints2,
+    pieces: Indices2,
     depths: Floats1,
     normals: Floats2,
     points: Floats2,
@@ -180,15 +181,18 @@ def _measure(
 @kernel(Job.COLLIDE, allocates=True)
 def _contacts_if_few(
     shapes: Shapes, bodies: Bodies, axes: Floats2, margin: float, most_work: float
-) -> tuple[float, Ints2, Ints2, Floats1, Floats2, Floats2]:
+) -> tuple[float, Ints2, Indices2, Floats1, Floats2, Floats2]:
     """0 and the contacts; or, if there is more work, how much, the near pairs, and room for their contacts.
     """
     pairs = overlapping_pairs(boxes_around(shapes, bodies, axes, margin))
     count, work = len(pairs), len(pairs) * ((len(shapes.pieces) - 1) / max(len(shapes.rows), 1)) ** 2
     # The spare part of `normals` is never touched. It makes this block as large as the frame's other arrays
     # together: glibc keeps twice its largest freed block, so a big frame is spared thousands of page faults.
-    normals, points = np.empty((3 * count + 5 * len(axes), 3)), np.empty((count, 3))
-    pieces, depths = np.empty((count, 2), np.int64), np.empty(count)
+    normals, points = (
+        np.empty((max(count, min(3 * count + 5 * len(axes), _MOST_KEPT)), 3)),
+        np.empty((count, 3)),
+    )
+    pieces, depths = np.empty((count, 2), np.int32), np.empty(count)
     if work <= most_work:
         count, work = _measure(shapes, bodies, axes, margin, pairs, pieces, depths, normals, points), 0.0
     return work, pairs[:count], pieces[:count], depths[:count], normals[:count], points[:count]
@@ -201,9 +205,9 @@ def world_axes(shapes: Shapes, bodies: Bodies) -> Floats:
 def find_contacts(shapes: Shapes, bodies: Bodies, margin: float) -> Sequence[NDArray[Any]]:
     """The sorted pairs of all subjects that come within the margin; their pieces, depths, normals and points.
     """
-    axes = world_axes(shapes, bodies)
-    work, *columns = _contacts_if_few(shapes, bodies, axes, margin, MOST_WORK_ALONE)
-    return share_out(_measure, (shapes, bodies, axes, margin), columns, work) if work else columns
+    axes = Gabarites.fill_gabarites(shapes.rows, bodies.shape, bodies.positions, bodies.rotations)
+    found = _contacts_if_few(unnamed(shapes), unnamed(bodies), axes, margin, MOST_WORK_ALONE)
+    return share_out(_measure, (shapes, bodies, axes, margin), found[1:], found[0]) if found[0] else found[1:]
 
 
 @kernel(Job.QUERY)
@@ -224,7 +228,13 @@ def contacts_of(shapes: Shapes, bodies: Bodies, i: int, margin: float) -> Sequen
     axes, rows = world_axes(shapes, bodies), np.empty(len(bodies.shape), np.int64)
     count = _subjects_near(shapes, bodies, axes, i, margin, rows)
     pairs = np.column_stack([np.minimum(rows[:count], i), np.maximum(rows[:count], i)])
-    columns = pairs, np.empty_like(pairs), np.empty(count), np.empty((count, 3)), np.empty((count, 3))
+    columns = (
+        pairs,
+        np.empty_like(pairs, np.int32),
+        np.empty(count),
+        np.empty((count, 3)),
+        np.empty((count, 3)),
+    )
     return share_out(_measure, (shapes, bodies, axes, margin), columns, 0)
 
 

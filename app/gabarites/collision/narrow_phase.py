@@ -45,7 +45,7 @@ def _segments_touch(
     return Touch(distance, normal, add(p, on_first), radii[0], radii[1], pieces)
 
 
-@kernel(Job.COLLIDE)
+@subroutine
 def pieces_touch(shapes: Shapes, a: int, first_pose: Pose, b: int, second_pose: Pose) -> Touch:
     pieces = shapes.pieces
     if (pieces[unsigned(a), CORE] != SEGMENT) | (pieces[unsigned(b), CORE] != SEGMENT):

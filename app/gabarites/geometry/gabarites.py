@@ -120,7 +120,7 @@ class Gabarites:
         """
         try:
             world = fill_gabarites(axes, shapes, positions, rotations)
-            if len(world) == len(shapes) == len(positions):
+            if len(world):
                 return world
         except (TypeError, ValueError):
             pass

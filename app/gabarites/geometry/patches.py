@@ -1,5 +1,7 @@
 """Where two convex cores face each other along a normal: a point, a stretch of an edge, or a polygon."""
 
+import math
+
 from gabarites.geometry.boxes import in_frame
 from gabarites.geometry.convex import Cores, furthest_corner, into_first
 from gabarites.geometry.segments import closest_points
@@ -10,12 +12,14 @@ from gabarites.geometry.vectors import (
     cross,
     dot,
     length,
+    lesser,
     put_vector,
     scaled,
     subtract,
     vector_at,
 )
-from gabarites.kernels.compiling import subroutine
+from gabarites.kernels.compiling import inlined, subroutine
+from gabarites.kernels.simd import choose
 from gabarites.kernels.stack import stack_floats
 from gabarites.kernels.types import Floats, Vector
 
@@ -23,6 +27,11 @@ from gabarites.kernels.types import Floats, Vector
 _FLUSH = 1e-6
 _MOST_CORNERS = 64
 _MOST_CLIPPED = 2 * _MOST_CORNERS + 4
+
+
+@inlined
+def _after(row: int, count: int) -> int:
+    return choose(row + 1 < count, row + 1, 0)
 
 
 @subroutine
@@ -41,14 +50,21 @@ def _wrap(face: Floats, count: int, normal: Vector) -> int:
     """Orders the corners anticlockwise about the normal, by Jarvis's march, and drops those inside."""
     if count < 3:
         return count
-    last = vector_at(face, 0, 0)
+    last, b, c = vector_at(face, 0, 0), vector_at(face, 1, 0), vector_at(face, 2, 0)
+    if count == 4 and length(subtract(add(last, vector_at(face, 3, 0)), add(b, c))) < _FLUSH:
+        area = dot(cross(subtract(b, last), subtract(c, last)), normal)
+        if abs(area) > _FLUSH:  # the face of a box, whose corners come in a Z
+            put_vector(face, 2, 0, vector_at(face, 3, 0))
+            put_vector(face, 1, 0, b if area > 0.0 else c)
+            put_vector(face, 3, 0, c if area > 0.0 else b)
+            return count
     for done in range(count + 1):
         best, best_run = -1, (0.0, 0.0, 0.0)
         for row in range(count):
             run = subtract(vector_at(face, row, 0), last)
             # The first is the furthest from any corner, and so is on the outline.
             turn = dot(cross(best_run, run), normal) if done else 0.0
-            is_in_line = abs(turn) <= 0.01 * _FLUSH * length(run)
+            is_in_line = turn * turn <= (0.01 * _FLUSH) ** 2 * dot(run, run)
             if dot(run, run) > dot(best_run, best_run) if is_in_line else turn < 0.0:
                 best, best_run = row, run
         if best < done:
@@ -64,7 +80,7 @@ def _clip(face: Floats, count: int, start: Vector, inward: Vector, clipped: Floa
     """Keeps what is on the inner side of a line (Sutherland and Hodgman, 1974)."""
     kept, slack = 0, _FLUSH * length(inward)
     for row in range(count):
-        p, q = vector_at(face, row, 0), vector_at(face, (row + 1) % count, 0)
+        p, q = vector_at(face, row, 0), vector_at(face, _after(row, count), 0)
         p_in, q_in = dot(subtract(p, start), inward), dot(subtract(q, start), inward)
         if p_in >= -slack and kept < _MOST_CLIPPED:
             put_vector(clipped, kept, 0, p)
@@ -80,7 +96,12 @@ def _clip_to(outline: Floats, sides: int, normal: Vector, face: Floats, count: i
     clipped = stack_floats(_MOST_CLIPPED, 3)
     for side in range(sides):
         start = vector_at(outline, side, 0)
-        inward = cross(normal, subtract(vector_at(outline, (side + 1) % sides, 0), start))
+        inward = cross(normal, subtract(vector_at(outline, _after(side, sides), 0), start))
+        least = math.inf
+        for row in range(count):
+            least = lesser(dot(subtract(vector_at(face, row, 0), start), inward), least)
+        if least >= 0.0:
+            continue
         kept = _clip(face, count, start, inward, clipped)
         for row in range(kept):
             put_vector(face, row, 0, vector_at(clipped, row, 0))
@@ -93,7 +114,7 @@ def _middle(face: Floats, count: int) -> Vector:
     """The centroid of the outline, which repeated corners do not shift."""
     total, around = scaled(vector_at(face, 0, 0), 1e-30), 1e-30
     for row in range(count):
-        p, q = vector_at(face, row, 0), vector_at(face, (row + 1) % count, 0)
+        p, q = vector_at(face, row, 0), vector_at(face, _after(row, count), 0)
         side = length(subtract(q, p))
         total, around = along(total, add(p, q), side / 2), around + side
     return scaled(total, 1.0 / around)

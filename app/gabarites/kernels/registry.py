@@ -10,9 +10,11 @@ from collections.abc import Callable, Collection, Iterator
 from enum import Enum, auto
 from functools import cached_property
 from importlib import import_module
+from numbers import Number
 from typing import Any, cast
 
 import numba
+import numpy as np
 from llvmlite import binding as llvm
 from llvmlite import ir
 from numba.core import cgutils
@@ -45,6 +47,10 @@ _registered: list["Kernel"] = []
 on_miss: list[Callable[["Kernel"], None]] = []
 
 
+# A kernel also takes plain tuples for all its named ones, and checks their types a microsecond sooner.
+unnamed: Callable[[Any], Any] = tuple
+
+
 class Kernel(CPUDispatcher):
     """It releases the GIL, so the window keeps drawing. Arguments of other types are a TypeError."""
 
@@ -53,6 +59,7 @@ class Kernel(CPUDispatcher):
         self.job, self.name = job, f"{function.__module__}:{function.__name__}"
         self.file, self.is_ready = CodeFile(function), False
         self._allocates, self._address, self._lock = allocates, ctypes.c_void_p(), threading.RLock()
+        self._built: Any = None
         llvm.add_symbol(self.name, ctypes.addressof(self._address))
         _registered.append(self)
 
@@ -75,24 +82,32 @@ class Kernel(CPUDispatcher):
                 for listener in list(on_miss):
                     listener(self)
             with global_compiler_lock:
-                compiled = self.file.load() or self.build()
+                compiled = self._built or self.file.load() or self.build()
                 self._address.value = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
                 self.add_overload(compiled)
+                bare = tuple(map(_less_names, self.declared.args))
+                if bare != self.declared.args:
+                    self._insert([each._code for each in bare], compiled.entry_point, False)  # noqa: SLF001 (as numba does)
             self.is_ready = True
 
     def build(self) -> Any:
         arguments, result = self.declared.args, self.declared.return_type
-        compiled = translate(self.py_func, arguments, result, nrt=self._allocates, release_gil=True)
-        self.file.save(compiled)
-        return compiled
+        self._built = translate(self.py_func, arguments, result, nrt=self._allocates, release_gil=True)
+        self.file.save(self._built)
+        return self._built
 
     def _compile_for_args(self, *arguments: Any) -> Any:
         """numba comes here for the first call, and for any whose types are not exactly those declared."""
         self.prepare()
         for place, (value, wanted) in enumerate(zip(arguments, self.declared.args)):
-            given = numba.typeof(value)
+            given = (
+                numba.typeof(value)
+                if isinstance(value, np.ndarray | tuple | Number)
+                else numba.types.pyobject
+            )
             if isinstance(given, numba.types.Array):
                 given = given.copy(readonly=False)
+            wanted = _less_names(wanted) if type(value) is tuple else wanted
             conversion = self.typingctx.can_convert(given, wanted)
             if conversion is None or conversion.name == "unsafe":
                 raise TypeError(f"{self.name}: argument {place} must be {wanted}, not {given}")
@@ -111,6 +126,12 @@ class Kernel(CPUDispatcher):
             with cgutils.if_unlikely(builder, status.is_error):
                 context.call_conv.return_status_propagate(builder, status)
         return result
+
+
+def _less_names(kind: Any) -> Any:
+    return (
+        numba.types.BaseTuple.from_types(kind.types) if isinstance(kind, numba.types.BaseNamedTuple) else kind
+    )
 
 
 def _named_in(function: Any, seen: set[Any]) -> Iterator[Kernel]:

@@ -93,6 +93,7 @@ _define_binary(operator.or_, _TRUTHS, _TRUTHS, ir.IRBuilder.or_)
 _define_binary(operator.and_, _TRUTHS, _TRUTHS, ir.IRBuilder.and_)
 _define_unary(math.sqrt, "sqrt")
 _define_unary(abs, "fabs")
+_define_unary(math.floor, "floor")
 
 
 @intrinsic

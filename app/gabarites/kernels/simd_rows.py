@@ -1,6 +1,10 @@
 """Reads and writes four rows of a table at once, as vectors whose parts are lanes."""
 
-from gabarites.kernels.compiling import inlined, unsigned
+from typing import Any
+
+from numpy.typing import NDArray
+
+from gabarites.kernels.compiling import inlined, signed, unsigned
 from gabarites.kernels.simd import LANES, FourRows, lane, put_two_columns, two_columns
 from gabarites.kernels.types import Floats, Ints, Quaternion, Vector
 
@@ -21,9 +25,9 @@ def packed_rows(rows: FourRows, keep: int, kept: int) -> tuple[FourRows, int]:
 
 
 @inlined
-def looked_up(values: Ints, rows: FourRows) -> FourRows:
+def looked_up(values: NDArray[Any], rows: FourRows) -> FourRows:
     a, b, c, d = unsigned(rows[0]), unsigned(rows[1]), unsigned(rows[2]), unsigned(rows[3])
-    return values[a], values[b], values[c], values[d]
+    return signed(values[a]), signed(values[b]), signed(values[c]), signed(values[d])
 
 
 @inlined

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gabarites.kernels.types import Floats, Ints
+from gabarites.kernels.types import Floats, Indices, Ints
 from gabarites.scene.filtering import PairFilter
 from gabarites.scene.state import SceneState
 
@@ -20,7 +20,7 @@ class Contacts:
     depth: Floats  # (K,) metres; negative for a near miss
     normal: Floats  # (K, 3) unit, from i to j
     point: Floats  # (K, 3) halfway between the two surfaces
-    pieces: Ints  # (K, 2) which of each subject's `pieces`
+    pieces: Indices  # (K, 2) which of each subject's `pieces`
 
     def __len__(self) -> int:
         return len(self.pairs)

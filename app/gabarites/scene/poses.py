@@ -10,6 +10,8 @@ from gabarites.kernels.types import Floats2
 @kernel(Job.COLLIDE)
 def store_poses(positions: Floats2, rotations: Floats2, to_positions: Floats2, to_rotations: Floats2) -> bool:
     """Writes nothing, and gives False, if any pose is bad."""
+    if positions.shape != to_positions.shape or rotations.shape != to_rotations.shape:
+        return False
     # Each table is read as one long row, since such loops vectorise.
     faults = to_mend = 0
     for k in range(3 * len(positions)):

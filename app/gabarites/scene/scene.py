@@ -145,15 +145,17 @@ class Scene:
 
     def set_poses(self, positions: ArrayLike, rotations: ArrayLike) -> None:
         """Of every subject: (N, 3) and (N, 4). Quaternions are normalised."""
-        bodies, count = self._state.store.bodies, self._state.store.count
-        positions, rotations = (
-            shaped("positions", positions, count, 3),
-            shaped("rotations", rotations, count, 4),
+        _, to_positions, to_rotations, _, _ = self._state.store.bodies
+        try:
+            if store_poses(positions, rotations, to_positions, to_rotations):  # type: ignore[arg-type]
+                return
+        except (TypeError, ValueError):
+            pass
+        # Anything but good float64 arrays is converted, or its fault is named.
+        to_positions[:], to_rotations[:] = (
+            finite("positions", positions, len(self), 3),
+            unit_quaternions("rotations", rotations, len(self), 4),
         )
-        if not store_poses(positions, rotations, bodies.positions, bodies.rotations):
-            # The slower checks name the fault.
-            finite("positions", positions, count, 3)
-            unit_quaternions("rotations", rotations, count, 4)
 
     def set_velocities(self, velocities: ArrayLike, angular_velocities: ArrayLike | None = None) -> None:
         """Of every subject: (N, 3) in metres a second, and (N, 3) in radians a second."""

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from gabarites.kernels.registry import unnamed
 from gabarites.kernels.types import Floats, Ints
 from gabarites.motion.advancing import (
     FIRST,
@@ -30,7 +31,7 @@ _SWEEPS_A_STEP = 8
 
 def step_scene(state: SceneState, duration: float) -> StepEvents:
     store, pair_filter = state.store, PairFilter(state)
-    shapes, bodies = store.shapes, store.bodies
+    shapes, bodies = unnamed(store.shapes), unnamed(store.bodies)
     drive = Drive(store["velocities"], store["spins"], store["restitutions"], state.edges)
     held = pair_filter.wanted(state.in_contact)
     neighbours, gaps, events, touched = _move(state, drive, pair_filter, duration)
@@ -58,27 +59,19 @@ def _move(
     state: SceneState, drive: Drive, pair_filter: PairFilter, duration: float
 ) -> tuple[Ints, Floats, Floats, Ints]:
     """Gives the pairs that end up near each other with their least gaps, and the events with their pairs."""
-    shapes, bodies, room = state.store.shapes, state.store.bodies, 0
-    changing = bodies.positions, bodies.rotations, drive.velocities
+    store, room = state.store, 0
+    tables = unnamed(store.shapes), unnamed(store.bodies), unnamed(drive)
+    changing = store.bodies.positions, store.bodies.rotations, drive.velocities
     before = [column.copy() for column in changing]
     # The run is taken back and repeated if it lacks room or meets a pair to ignore. A filter may raise, too.
     while True:
-        motion, boxes, pairs, gaps = plan_step(shapes, bodies, drive, duration)
+        motion, boxes, pairs, gaps = plan_step(*tables, duration)
         if ignored := pair_filter.ignored_rows(pairs):
             pairs, gaps = np.delete(pairs, ignored, axis=0), np.delete(gaps, ignored)
         room, stands = max(4 * room, 2 * len(pairs) + 64), False
         try:
             events, had_room = advance(
-                shapes,
-                bodies,
-                drive,
-                motion,
-                boxes,
-                pairs,
-                gaps,
-                pair_filter.ignored_so_far(),
-                duration,
-                room,
+                *tables, motion, boxes, pairs, gaps, pair_filter.ignored_so_far(), duration, room
             )
             if had_room:
                 touched = events[:, FIRST : FIRST + 2].astype(np.int64)
