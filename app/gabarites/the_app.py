@@ -71,9 +71,9 @@ class TheApp:
         """Opens the window, and returns when it is closed."""
         self.close()
         try:
-            from gabarites.ui.interface import Interface
-
             bench = self._open_bench(in_background=True)
+            from gabarites.ui.interface import Interface  # only now, while the cars are being read
+
             self._interface = interface = Interface(bench, self._camera, self._size)
             last = time.monotonic()
             while interface.is_open:

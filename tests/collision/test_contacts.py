@@ -131,7 +131,7 @@ def test_the_broad_phase_finds_each_overlap_once(seed):
     high = low + random.uniform(0, 2, (count, 3)) * 10 ** random.uniform(-(seed % 4), seed % 3, (count, 1))
     low, high = (low, high) if seed % 5 else (low.round(), high.round())
     meets = ((low[:, None] <= high) & (high[:, None] >= low)).all(axis=2)
-    found = overlapping_pairs(np.hstack([low, high]))
+    found = overlapping_pairs(np.hstack([low, high]), np.ones((len(low), 4), np.int64))
     rounded = (
         (np.float32(low)[:, None] <= np.float32(high)) & (np.float32(high)[:, None] >= np.float32(low))
     ).all(axis=2)

@@ -30,7 +30,7 @@ def compiling_ahead(arguments: argparse.Namespace) -> Iterator[None]:
     if arguments.fit == "snug" or (arguments.capsules or 1) > 1:
         jobs.append(Job.FIT)
     if getattr(arguments, "demo", None):
-        jobs += [Job.SOLIDS, Job.STEP]
+        jobs += [Job.SOLIDS, Job.WALLS, Job.STEP]
     with _explained(), contextlib.closing(Workers(imported_kernels(jobs), takes_part=True)):
         yield
 

@@ -11,6 +11,8 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gabarites.collision.tables import LAYER, MASK
+from gabarites.errors import GabaritesError
 from gabarites.geometry.vectors import clamp, greater, lesser, subtract, vector_at
 from gabarites.kernels.compiling import inlined, signed, subroutine, unsigned
 from gabarites.kernels.registry import Job, kernel
@@ -20,14 +22,19 @@ from gabarites.kernels.simd_boxes import (
     AlignedBox,
     BoxColumns,
     column_at,
+    layer_bits,
     list_hits,
     overlap_bits,
     put_column,
     rounded,
 )
 from gabarites.kernels.simd_rows import looked_up, rows_from, two_vectors_at, vectors_at
-from gabarites.kernels.types import Floats, Floats2, Ints2, Vector
+from gabarites.kernels.types import Floats, Floats2, Ints, Ints2, Vector
 
+MOST_PAIRS = 20_000_000
+_TOO_MANY = (
+    f"over {MOST_PAIRS:,} pairs of subjects are near each other; spread them out, or part them by layers"
+)
 # A group holds the boxes down to this share of its largest.
 _GROUP_SPREAD = 0.4
 # Shares of the table between rows: powers of the plastic number, whose multiples spread most evenly in 2D.
@@ -54,6 +61,8 @@ class _Grid(NamedTuple):
     columns: BoxColumns
     members: Members  # the caller's row of each column
     starts: Members  # of each key's run
+    layers: Ints  # each column's layer over its mask; empty if no layers keep any pair apart
+    traits: Ints
 
 
 @inlined
@@ -88,6 +97,8 @@ def _test_run(grid: _Grid, start: int, end: int, i: int, box: AlignedBox, pairs:
     """Pairs `i` with the slots that it overlaps, which `_name_members` then turns into rows."""
     while True:
         bits = overlap_bits(grid.columns, start, box) & ((1 << min(end - start, BOX_LANES)) - 1)
+        if len(grid.layers):
+            bits &= layer_bits(grid.layers, start, grid.traits[i, LAYER], grid.traits[i, MASK])
         found += list_hits(pairs, min(found, pairs.shape[1] - BOX_LANES), i, start, bits)
         start += BOX_LANES
         if start >= end:
@@ -114,7 +125,7 @@ def _test_row(grid: _Grid, key: int, i: int, box: AlignedBox, pairs: Pairs, foun
 @subroutine
 def _sort_into(grid: _Grid, cells: _Cells, boxes: Floats, group: Members, keys: Members) -> None:
     """Leaves each member's key in `keys`, by its row."""
-    (columns, members, starts), table, size = grid, cells.mask + 1, len(group)
+    (columns, members, starts, layers, traits), table, size = grid, cells.mask + 1, len(group)
     for first in range(0, size, LANES):
         rows = looked_up(group, rows_from(first, size))
         x, y, z = vectors_at(boxes, rows, 0)
@@ -138,6 +149,8 @@ def _sort_into(grid: _Grid, cells: _Cells, boxes: Floats, group: Members, keys: 
         members[size + slot] = members[slot]
     for slot in range(starts[table + 2]):
         put_column(columns, slot, rounded(boxes, members[slot]))
+    for slot in range(starts[table + 2] if len(layers) else 0):
+        layers[0, slot], layers[1, slot] = traits[members[slot], LAYER], traits[members[slot], MASK]
 
 
 @subroutine
@@ -147,6 +160,8 @@ def _pairs_within(grid: _Grid, cells: _Cells, size: int, keys: Members, pairs: P
     for slot in range(size):
         i, box = grid.members[slot], column_at(grid.columns, slot)
         key = keys[i]
+        if found > MOST_PAIRS:
+            break
         found = _test_run(grid, slot + 1, _start_of(grid, key + 2), i, box, pairs, found)
         found = _test_row(grid, (key + z - 1) & cells.mask, i, box, pairs, found)
         if cells.lowest_layer < cells.highest_layer:
@@ -194,10 +209,15 @@ def _take_largest(boxes: Floats, waiting: Members) -> tuple[int, _Cells]:
 
 
 @kernel(Job.COLLIDE, allocates=True)
-def overlapping_pairs(boxes: Floats2) -> Ints2:
-    """Each pair of (N, 6) low and high corners that overlap or touch, as rows i < j in rising order."""
+def overlapping_pairs(boxes: Floats2, traits: Ints2) -> Ints2:
+    """Each pair of (N, 6) low and high corners that overlap or touch, as rows i < j in rising order.
+
+    Those that their layers keep apart are left out before they take any room.
+    """
     waiting, keys = np.empty(len(boxes), np.uint32), np.empty(len(boxes), np.uint32)
-    room = 4 * len(boxes) + 64
+    room, shared = 4 * len(boxes) + 64, -1
+    for i in range(len(boxes)):
+        shared &= traits[i, LAYER] & traits[i, MASK]
     while True:
         pairs = np.empty((2, room + BOX_LANES), np.uint32)
         for i in range(len(boxes)):
@@ -207,12 +227,15 @@ def overlapping_pairs(boxes: Floats2) -> Ints2:
             left, cells = _take_largest(boxes, waiting[:count])
             slots = 2 * (count - left) + BOX_LANES
             columns, members = np.empty((6, slots), np.float32), np.empty(slots, np.uint32)
-            grid = _Grid(columns, members, np.zeros(cells.mask + 4, np.uint32))
+            layers = np.empty((0 if shared else 2, slots), np.int64)
+            grid = _Grid(columns, members, np.zeros(cells.mask + 4, np.uint32), layers, traits)
             _sort_into(grid, cells, boxes, waiting[left:count], keys)
             before, found = found, _pairs_within(grid, cells, count - left, keys, pairs, found)
             found = _pairs_with_smaller(grid, cells, boxes, waiting[:left], pairs, found)
             _name_members(grid, pairs, before, min(found, room))
             count = left
+        if found > MOST_PAIRS:
+            raise GabaritesError(_TOO_MANY)
         if found < room:
             return _sorted(pairs, found, len(boxes))
         room = found + 1  # all were counted, though not all were written

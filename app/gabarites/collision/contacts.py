@@ -184,7 +184,7 @@ def _contacts_if_few(
 ) -> tuple[float, Ints2, Indices2, Floats1, Floats2, Floats2]:
     """0 and the contacts; or, if there is more work, how much, the near pairs, and room for their contacts.
     """
-    pairs = overlapping_pairs(boxes_around(shapes, bodies, axes, margin))
+    pairs = overlapping_pairs(boxes_around(shapes, bodies, axes, margin), bodies.traits)
     count, work = len(pairs), len(pairs) * ((len(shapes.pieces) - 1) / max(len(shapes.rows), 1)) ** 2
     # The spare part of `normals` is never touched. It makes this block as large as the frame's other arrays
     # together: glibc keeps twice its largest freed block, so a big frame is spared thousands of page faults.

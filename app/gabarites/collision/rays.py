@@ -12,6 +12,7 @@ from gabarites.collision.tables import (
     SEGMENT,
     START,
     Bodies,
+    Pose,
     Shapes,
     piece_rows,
     pose_of,
@@ -81,6 +82,24 @@ def _to_bound(table: Floats, row: int, origin: Vector, direction: Vector) -> tup
     return _to_capsule(subtract(origin, start), direction, run, table[row, BOUND_RADIUS])
 
 
+@subroutine
+def ray_to_shape(
+    shapes: Shapes, shape: int, pose: Pose, origin: Vector, direction: Vector
+) -> tuple[float, Vector]:
+    """Along a unit direction: the distance, which is 0 from inside and infinite for a miss, and the normal.
+    """
+    (first, end), back = piece_rows(shapes, shape), inverse(pose[1])
+    start, heading = rotate(back, subtract(origin, pose[0])), rotate(back, direction)
+    nearest, normal = math.inf, heading
+    for piece in range(first, end):
+        distance, outward = _to_bound(shapes.pieces, piece, start, heading)
+        if distance < nearest and shapes.pieces[piece, CORE] != SEGMENT:
+            distance, outward = _to_solid(shapes, piece, start, heading, nearest)
+        if distance < nearest:
+            nearest, normal = distance, outward
+    return nearest, rotate(pose[1], normal)
+
+
 @kernel(Job.QUERY)
 def cast_ray(
     shapes: Shapes, bodies: Bodies, axes: Floats2, origin: Vector, direction: Vector, skipped: int
@@ -88,17 +107,8 @@ def cast_ray(
     """The first subject along a unit direction, the distance and the normal; infinitely far if none."""
     hit, nearest, normal = -1, math.inf, direction
     for i in range(len(axes)):
-        if i == skipped or _to_bound(axes, i, origin, direction)[0] >= nearest:
-            continue
-        (position, rotation), (first, end) = pose_of(bodies, i), piece_rows(shapes, bodies.shape[i])
-        start, heading = (
-            rotate(inverse(rotation), subtract(origin, position)),
-            rotate(inverse(rotation), direction),
-        )
-        for piece in range(first, end):
-            distance, outward = _to_bound(shapes.pieces, piece, start, heading)
-            if distance < nearest and shapes.pieces[piece, CORE] != SEGMENT:
-                distance, outward = _to_solid(shapes, piece, start, heading, nearest)
+        if i != skipped and _to_bound(axes, i, origin, direction)[0] < nearest:
+            distance, outward = ray_to_shape(shapes, bodies.shape[i], pose_of(bodies, i), origin, direction)
             if distance < nearest:
-                hit, nearest, normal = i, distance, rotate(rotation, outward)
+                hit, nearest, normal = i, distance, outward
     return hit, nearest, normal

@@ -120,6 +120,10 @@ def joined_tables(each_shape: Sequence[Shapes]) -> Shapes:
     return Shapes(rows, pieces, corners)
 
 
+def has_walls(bodies: Bodies) -> bool:
+    return bool(np.count_nonzero(bodies.traits[:, STATIC]))
+
+
 def with_own_poses(bodies: Bodies) -> Bodies:
     """The same subjects, which can be moved without moving these."""
     return bodies._replace(positions=bodies.positions.copy(), rotations=bodies.rotations.copy())
@@ -197,3 +201,8 @@ def may_collide(shapes: Shapes, bodies: Bodies, i: int, j: int) -> bool:
 @inlined
 def are_solid(bodies: Bodies, i: int, j: int) -> bool:
     return (bodies.traits[i, REACTION] != SENSOR) & (bodies.traits[j, REACTION] != SENSOR)
+
+
+@inlined
+def one_is_static(bodies: Bodies, i: int, j: int) -> bool:
+    return bodies.traits[i, STATIC] != bodies.traits[j, STATIC]

@@ -58,6 +58,11 @@ def along(start: Vector, direction: Vector, amount: float) -> Vector:
 
 
 @inlined
+def flattened(a: Vector, planar: bool) -> Vector:
+    return a[0], choose(planar, 0.0, a[1]), a[2]
+
+
+@inlined
 def absolute(a: Vector) -> Vector:
     return abs(a[0]), abs(a[1]), abs(a[2])
 

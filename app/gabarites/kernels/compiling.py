@@ -23,7 +23,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 unsigned = cast(Callable[[Any], int], numba.uint64)
 signed = cast(Callable[[Any], int], numba.int64)
 
-# Our code has no closures, `with`, `raise` or array expressions, so it needs under half of numba's passes.
+# Our code has no closures, `with` or array expressions, so it needs under half of numba's passes.
 _PASSES = (
     untyped_passes.TranslateByteCode,
     untyped_passes.FixupArgs,

@@ -36,6 +36,7 @@ class Job(Enum):
     RESOLVE = auto()
     QUERY = auto()
     SOLIDS = auto()  # boxes and hulls
+    WALLS = auto()  # static subjects
     STEP = auto()
     FIT = auto()
 

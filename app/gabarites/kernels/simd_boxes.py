@@ -17,6 +17,7 @@ BoxColumns = Annotated[Singles, 2]  # (6, N) low and high corners, with BOX_LANE
 AlignedBox = tuple[np.float32, ...]
 
 _FLOATS, _ROWS = ir.VectorType(ir.FloatType(), BOX_LANES), ir.VectorType(ir.IntType(32), BOX_LANES)
+_WORDS = ir.VectorType(ir.IntType(64), BOX_LANES)
 # For each pattern of bits, the lanes that are set come first.
 _SET_LANES = np.argsort(~np.arange(2**BOX_LANES)[:, None] >> np.arange(BOX_LANES) & 1, kind="stable")
 
@@ -84,3 +85,19 @@ def list_hits(_: Any, hits: Any, at: Any, owner: Any, first: Any, bits: Any) -> 
         return builder.ctpop(values[4])
 
     return types.int64(hits, types.int64, types.uint32, types.uint32, types.int64), generate
+
+
+@intrinsic
+def layer_bits(_: Any, layers: Any, first: Any, layer: Any, mask: Any) -> Any:
+    """Bit k says whether column `first + k`, a layer over a mask, may meet one with this layer and mask."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        table = context.make_array(signature.args[0])(context, builder, values[0])
+        theirs = (builder.load(_lanes_at(builder, table, row, values[1], _WORDS), align=8) for row in (1, 0))
+        shared = (
+            builder.and_(each, repeated(builder, own, BOX_LANES)) for each, own in zip(theirs, values[2:])
+        )
+        meets = builder.and_(*(builder.icmp_unsigned("!=", each, _WORDS(None)) for each in shared))
+        return builder.zext(builder.bitcast(meets, ir.IntType(BOX_LANES)), ir.IntType(64))
+
+    return types.int64(layers, types.int64, types.int64, types.int64), generate

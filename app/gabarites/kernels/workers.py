@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from importlib import import_module
 from queue import SimpleQueue
 
-from gabarites.kernels.registry import Kernel, on_miss
+from gabarites.kernels.registry import Job, Kernel, on_miss
 
 _MOST_WORKERS = 4  # each holds its own numba, and translates the common helpers again
 
@@ -31,6 +31,8 @@ class Workers:
         self._change, self._processes = threading.Condition(), list[subprocess.Popen[bytes]]()
         self._missing = self._serving = 0
         self._has_begun = self._is_closed = False
+        # Until the cars are read, their reading should have the cores to itself.
+        self._holds_back = not takes_part
         on_miss.append(self._await)
 
     @property
@@ -56,6 +58,7 @@ class Workers:
         with self._change:
             self._has_begun = self._is_closed = True
             self._waiting.clear()
+            self._change.notify_all()
         for process in self._processes:
             process.kill()
             process.wait()
@@ -78,6 +81,9 @@ class Workers:
             with self._change:
                 if not self._has_begun:
                     self._begin()
+                if kernel.job is not Job.LOAD:
+                    self._holds_back = False
+                    self._change.notify_all()
                 if kernel in self._waiting:
                     self._waiting.remove(kernel)
                     if self._takes_part or not self._serving:
@@ -101,6 +107,9 @@ class Workers:
 
     def _take(self) -> Kernel | None:
         with self._change:
+            self._change.wait_for(
+                lambda: not (self._holds_back and self._waiting) or self._waiting[0].job is Job.LOAD
+            )
             if not self._waiting:
                 return None
             # A process that takes part starts on the first kernels by itself, so workers start on the last.

@@ -20,6 +20,7 @@ from gabarites.collision.tables import (
     are_single,
     are_solid,
     may_collide,
+    one_is_static,
     outer_reach,
 )
 from gabarites.collision.touches import Touch, clearance, contact_point, no_touch
@@ -28,7 +29,7 @@ from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.registry import Job, kernel
 from gabarites.kernels.simd_boxes import BOX_LANES, BoxColumns, column_at, fill_columns, overlap_bits
 from gabarites.kernels.types import Floats, Floats1, Floats2, Ints, Ints2, Vector
-from gabarites.motion.impacts import first_impact, most_closing, most_travel
+from gabarites.motion.impacts import LEAST_SINK, first_impact, most_closing, most_travel
 from gabarites.motion.paths import TURNS, VELOCITY, Path, move_all_to, move_to, path_of, pose_at
 from gabarites.motion.responses import (
     Drive,
@@ -46,6 +47,7 @@ _COLUMNS = 12
 # A pair that moves this share of its thickness in a step is fast.
 _FAST = 0.4
 # A pair that pushes have left overlapping by this share of its thickness is jammed, and may close no further.
+# So is any pair with a static subject: nothing sinks into a wall, and so nothing catches on its seams.
 _JAMMED = 0.05
 
 
@@ -121,14 +123,14 @@ def _foresee(step: _Step, size: int, i: int, j: int, now: float) -> int:
         if clearance(touch) > travel or _stay_apart(step, first, second, room, touch.normal, now):
             return size
     thickness = shapes.rows[first.shape, THICKNESS] + shapes.rows[second.shape, THICKNESS]
-    is_jammed = clearance(touch) < -_JAMMED * thickness and travel > 0.0
+    is_jammed = (clearance(touch) < -_JAMMED * thickness or one_is_static(step.bodies, i, j)) and travel > 0.0
     is_fast = are_solid(step.bodies, i, j) and (travel > _FAST * thickness or is_jammed)
     if clearance(touch) <= 0.0:
         size = _enqueue(step, size, now, i, j, touch, False)
         if not is_fast:
             return size
-    sink = max(0.0 if is_jammed else min(0.02 * thickness, 5e-3), 1e-6) if is_fast else 0.0
-    time, touch = first_impact(shapes, first, second, touch, now, step.end, sink)
+    sink = max(0.0 if is_jammed else min(0.02 * thickness, 5e-3), LEAST_SINK) if is_fast else 0.0
+    time, touch = first_impact(shapes, first, second, touch, now, step.end, (sink, 0.0))
     return _enqueue(step, size, time, i, j, touch, is_fast) if time < math.inf else size
 
 
@@ -226,7 +228,7 @@ def advance(
         if queue[size, _BLOCKS]:
             for moved in (i, j):
                 move_to(bodies, motion, moved, time)
-            block(bodies, motion, i, j, point, normal, restitution, drive.edges[0] < math.inf)
+            block(bodies, motion, i, j, point, normal, restitution, drive.edges[0] < math.inf, duration)
             for moved in (i, j):
                 if not bodies.traits[moved, STATIC]:
                     size = _look_ahead(step, size, moved, time, ignored)

@@ -17,6 +17,7 @@ _ARRIVED = 1e-9  # metres
 # The bound on a turn is loose, so a turning pair may step this far past it and then come back.
 _TURN_SLACK = 5e-4
 _MOST_ADVANCES = 2000
+LEAST_SINK = 1e-6
 
 
 @inlined
@@ -61,7 +62,7 @@ def _pieces_meet(
     touch: Touch,
     start: float,
     end: float,
-    sink: float,
+    sinks: tuple[float, float],
 ) -> tuple[float, Touch]:
     """By Mirtich's conservative advancement ("Impulse-based Dynamic Simulation of Rigid Body Systems", 1996).
 
@@ -73,7 +74,11 @@ def _pieces_meet(
     """
     swings = swing(shapes, first) + swing(shapes, second)
     slack = max(_TURN_SLACK, 2 * swings * (end - start) / _MOST_ADVANCES) if swings > 0.0 else 0.0
-    goal = min(clearance(touch), 0.0) - sink if sink > 0.0 and clearance(touch) <= _ARRIVED else 0.0
+    goal = (
+        min(clearance(touch), 0.0) - sinks[0]
+        if sinks[0] > 0.0 and clearance(touch) <= _ARRIVED
+        else -sinks[1]
+    )
     time, before, gap_before = start, start, 0.0
     for _ in range(_MOST_ADVANCES):
         gap = clearance(touch) - goal
@@ -90,17 +95,24 @@ def _pieces_meet(
     return time, touch
 
 
-@kernel(Job.STEP)
+@kernel(Job.WALLS)
 def first_impact(
-    shapes: Shapes, first: Path, second: Path, at_start: Touch, start: float, end: float, sink: float
+    shapes: Shapes,
+    first: Path,
+    second: Path,
+    at_start: Touch,
+    start: float,
+    end: float,
+    sinks: tuple[float, float],
 ) -> tuple[float, Touch]:
     """The time and the touch; an infinite time if there is none by `end`.
 
-    With a `sink`, pieces that touch at the start count only once they are that much deeper.
+    Pieces that touch at the start count only once they are deeper by the first of the `sinks`, if it is
+    above 0. The others count once they are as deep as the second.
     """
     (a_start, a_end), (b_start, b_end) = piece_rows(shapes, first.shape), piece_rows(shapes, second.shape)
     if (a_end - a_start) * (b_end - b_start) == 1:
-        return _pieces_meet(shapes, first, a_start, second, b_start, at_start, start, end, sink)
+        return _pieces_meet(shapes, first, a_start, second, b_start, at_start, start, end, sinks)
     earliest, found = math.inf, at_start
     pose = relative_pose(pose_at(first, start), pose_at(second, start))
     travel = most_travel(shapes, first, second, end - start) + _ARRIVED
@@ -112,7 +124,7 @@ def first_impact(
             if near >> bit & 1:
                 touch = _touch_at(shapes, first, a, second, b, start)
                 time, touch = _pieces_meet(
-                    shapes, first, a, second, b, touch, start, min(end, earliest), sink
+                    shapes, first, a, second, b, touch, start, min(end, earliest), sinks
                 )
                 if time < earliest or (time == earliest < math.inf and clearance(touch) < clearance(found)):
                     earliest, found = time, touch

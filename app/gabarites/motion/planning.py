@@ -80,7 +80,7 @@ def plan_step(
     axes = fill_gabarites(shapes.rows, bodies.shape, bodies.positions, bodies.rotations)
     motion, boxes = np.empty((len(axes), MOTION_COLUMNS)), boxes_around(shapes, bodies, axes, _NEIGHBOURS)
     _set_off(shapes, bodies, drive, motion, boxes, duration)
-    pairs = overlapping_pairs(boxes)
+    pairs = overlapping_pairs(boxes, bodies.traits)
     gaps, kept = np.empty(len(pairs)), 0
     for row in range(_keep_near(shapes, bodies, motion, axes, pairs, gaps, duration)):
         i, j = pairs[row, 0], pairs[row, 1]

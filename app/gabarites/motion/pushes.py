@@ -14,17 +14,31 @@ from gabarites.collision.tables import (
     are_single,
     box_turn,
     centre_of,
+    has_solids,
+    outer_reach,
     piece_rows,
     pose_of,
 )
 from gabarites.collision.touches import Touch, clearance, contact_point
-from gabarites.geometry.vectors import add, cross, dot, length, rotate, scaled, subtract, vector_at
+from gabarites.geometry.vectors import (
+    add,
+    along,
+    cross,
+    dot,
+    flattened,
+    length,
+    rotate,
+    scaled,
+    subtract,
+    vector_at,
+)
 from gabarites.kernels.compiling import inlined, subroutine, unsigned
 from gabarites.kernels.registry import Job, kernel
 from gabarites.kernels.types import Vector
 
 # Subjects are pushed to this clearance, in metres, so that rounding leaves no touch.
 HAIR = 1.5e-3
+_UPRIGHT = 0.9  # the level part of the normal of a face that is a side, not a top
 
 
 class Push(NamedTuple):
@@ -55,14 +69,16 @@ def _part_hulls(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, plana
         k = index % 3
         face = rotate(turns[index % 2], (1.0 * (k == 0), 1.0 * (k == 1), 1.0 * (k == 2)))
         direction = specials[index] if index < 4 else face
-        direction = (direction[0], 0.0, direction[2]) if planar else direction
+        direction = flattened(direction, planar)
         size = length(direction)
         if size > 1e-9:
             direction = scaled(direction, (-1.0 if dot(direction, between) < 0.0 else 1.0) / size)
             overlap = -room_between(shapes, first, a, second, b, direction)
             if overlap < least:
                 least, best = overlap, direction
-    return Push(least + HAIR, best, scaled(add(centres[0], centres[1]), 0.5))
+    # Between the centres, but nearer that of the smaller: the middle of a long wall is far from any contact.
+    sizes = outer_reach(shapes, first) ** 4, outer_reach(shapes, second) ** 4
+    return Push(least + HAIR, best, along(centres[0], between, sizes[0] / (sizes[0] + sizes[1] + 1e-300)))
 
 
 @subroutine
@@ -88,7 +104,10 @@ def push_for(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, touch: T
             math.sqrt(max(needed * needed - rise * rise, 0.0)),
             math.sqrt(direction[0] ** 2 + direction[2] ** 2),
         )
-        if touch.distance * level < 1e-6:
+        any_solids = has_solids(shapes, first) | has_solids(shapes, second)
+        if any_solids and touch.distance < 1e-6 and level > _UPRIGHT:
+            room = touch.distance * level + amount / level  # a core inside a solid leaves by the nearest side
+        elif touch.distance * level < 1e-6:
             # Seen from above the cores cross, so the 3D normal says nothing about the plane.
             push = _part_hulls(shapes, first, a, second, b, planar)
             spare = needed - room if are_single(shapes, first, second) else 0.0

@@ -1,7 +1,6 @@
 """Clears a whole scene: runs the sweeps, frees what they cannot, and knows when to give up."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -19,13 +18,12 @@ from gabarites.collision.tables import (
 )
 from gabarites.kernels.types import Floats, Ints
 from gabarites.motion.separation import sweep
-
-# Gives the rows of a list of pairs that are to be left out.
-IgnoredRows = Callable[[Ints], list[int]]
+from gabarites.motion.walls import IgnoredRows, held_by_walls
 
 _SWEEPS_A_LIST = 16
 _MOST_SWEEPS, _PATIENCE = 10_000, 400
 _SWEEPS_A_HOP, _LANDINGS = 32, 8  # sweeps without progress before a hop, and the places it may try
+_LEGS = 3  # of a hop, so that it can go round a corner
 _BESIDE = 0.1  # metres: an overlapping subject this near a static one may be wedged
 _COST_OF_MOVING = 0.2  # the overlap that a metre of movement must undo to be kept in a scene that cannot fit
 # A subject that overlaps this many others is in a heap, which sweeps alone would spread far too slowly.
@@ -50,6 +48,10 @@ def _scatter(bodies: Bodies, rows: Ints, radii: Floats, planar: bool, seed: int)
     bodies.positions[rows] += directions * (distances / np.linalg.norm(directions, axis=1))[:, None]
 
 
+def _put_back(bodies: Bodies, earlier: Bodies, rows: Ints | slice) -> None:
+    bodies.positions[rows], bodies.rotations[rows] = earlier.positions[rows], earlier.rotations[rows]
+
+
 def _spread_heaps(shapes: Shapes, bodies: Bodies, planar: bool, ignored_rows: IgnoredRows) -> None:
     """Gives each member of a heap the room that it and those it overlaps would fill with their boxes."""
     if np.bincount(find_contacts(shapes, bodies, 0.0)[0].ravel()).max(initial=0) < _HEAP:
@@ -65,28 +67,56 @@ def _spread_heaps(shapes: Shapes, bodies: Bodies, planar: bool, ignored_rows: Ig
         radii = np.sqrt(counts[rows] * sides[:, 1] * sides[:, 2] / math.pi)
     else:
         radii = np.cbrt(counts[rows] * sides.prod(axis=1) * 3 / (4 * math.pi))
-    _scatter(bodies, rows, radii, planar, 0)
+    with held_by_walls(shapes, bodies, planar, ignored_rows):
+        _scatter(bodies, rows, radii, planar, 0)
 
 
-def _free_wedged(shapes: Shapes, bodies: Bodies, edges: Edges, ignored_rows: IgnoredRows, hop: int) -> None:
-    """Pushes can cancel. A nudge buckles a straight queue, and ever longer hops get clear of obstacles."""
+def _overhangs(shapes: Shapes, bodies: Bodies, edges: Edges) -> Floats:
+    """How far each subject must move to be on the table."""
+    moved = with_own_poses(bodies)
+    sweep(shapes, moved, np.empty((0, 2), np.int64), np.empty(0), edges, 0, 1)
+    return np.linalg.norm(moved.positions - bodies.positions, axis=1)
+
+
+def _free_wedged(
+    shapes: Shapes, bodies: Bodies, start: Bodies, edges: Edges, ignored_rows: IgnoredRows, hop: int
+) -> None:
+    """Pushes can cancel.
+
+    A nudge buckles a straight queue, and ever longer hops wander out from between walls.
+
+    Every other hop sets off from the subject's first pose: one that was put inside an obstacle may have left
+    it by the wrong side.
+    """
     planar, is_static = edges[0] < math.inf, bodies.traits[:, STATIC] != 0
     pairs, depth = _overlaps(shapes, bodies, ignored_rows, _BESIDE)
-    deepest = np.zeros(len(is_static))
+    deepest = _overhangs(shapes, bodies, edges)
     np.maximum.at(deepest, pairs, depth[:, None])
     rows = np.flatnonzero((deepest > 0) & ~is_static)
-    _scatter(bodies, rows, deepest[rows] / 2, planar, hop)
-    rows = np.intersect1d(rows, pairs[is_static[pairs].any(axis=1)])
+    with held_by_walls(shapes, bodies, planar, ignored_rows):
+        _scatter(bodies, rows, deepest[rows] / 2, planar, hop)
+    rows, limits = np.intersect1d(rows, pairs[is_static[pairs].any(axis=1)]), (edges[0], math.inf, edges[1])
     for attempt in range(_LANDINGS):
         if not len(rows):
             return
-        before, radii = bodies.positions[rows], shapes.rows[bodies.shape[rows], AXIS_RADIUS]
-        _scatter(bodies, rows, hop * (radii + deepest[rows]), planar, hop * _LANDINGS + attempt)
+        before, radii = with_own_poses(bodies), shapes.rows[bodies.shape[rows], AXIS_RADIUS]
+        if attempt % 2 != hop % 2:
+            _put_back(bodies, start, rows)
+        for leg in range(_LEGS):
+            with held_by_walls(shapes, bodies, planar, ignored_rows):
+                _scatter(
+                    bodies,
+                    rows,
+                    hop * (radii + deepest[rows]),
+                    planar,
+                    (hop * _LANDINGS + attempt) * _LEGS + leg,
+                )
+                bodies.positions[rows] = np.clip(bodies.positions[rows], np.negative(limits), limits)
         pairs, _ = _overlaps(shapes, bodies, ignored_rows)
-        is_off_table = (np.abs(bodies.positions[rows, ::2]) + radii[:, None] > edges).any(axis=1)
-        missed = is_off_table | np.isin(rows, pairs[is_static[pairs].any(axis=1)])
-        rows = rows[missed]
-        bodies.positions[rows] = before[missed]
+        rows = rows[
+            (_overhangs(shapes, bodies, edges)[rows] > 0) | np.isin(rows, pairs[is_static[pairs].any(axis=1)])
+        ]
+        _put_back(bodies, before, rows)
 
 
 def _sweep_until_clear(
@@ -102,9 +132,10 @@ def _sweep_until_clear(
         if ignored := ignored_rows(pairs):
             depth[ignored] = -math.inf
         # Early on, subjects outrun their lists within a sweep or two.
-        sweeps, total, _ = sweep(
-            shapes, bodies, pairs, -depth, edges, done, min(2 + done // 2, _SWEEPS_A_LIST)
-        )
+        with held_by_walls(shapes, bodies, edges[0] < math.inf, ignored_rows):
+            sweeps, total, _ = sweep(
+                shapes, bodies, pairs, -depth, edges, done, min(2 + done // 2, _SWEEPS_A_LIST)
+            )
         if sweeps == 0:
             return True, done
         done += sweeps
@@ -114,11 +145,11 @@ def _sweep_until_clear(
             if cost < best_cost:
                 best_cost, best = cost, with_own_poses(bodies)
         if done >= min(least_at + max(_PATIENCE, least_at), _MOST_SWEEPS):
-            bodies.positions[:], bodies.rotations[:] = best.positions, best.rotations
+            _put_back(bodies, best, slice(None))
             return False, done
         if total > 0 and done >= max(least_at, hopped_at) + _SWEEPS_A_HOP:
             hops, hopped_at = hops + 1, done
-            _free_wedged(shapes, bodies, edges, ignored_rows, hops)
+            _free_wedged(shapes, bodies, start, edges, ignored_rows, hops)
 
 
 def separate(

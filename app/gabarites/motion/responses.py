@@ -14,16 +14,19 @@ from gabarites.collision.tables import (
     Shapes,
     are_solid,
     inverse_mass,
+    one_is_static,
     outer_reach,
     pose_of,
 )
-from gabarites.geometry.vectors import add, along, cross, dot, put_vector, subtract, vector_at
+from gabarites.geometry.vectors import add, along, cross, dot, flattened, put_vector, subtract, vector_at
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.types import Floats, Floats1, Floats2, Vector
 from gabarites.motion.paths import SINCE, SPIN, TURNS, VELOCITY, path_of
+from gabarites.motion.pushes import HAIR
 
 # A subject whose path has changed this often in one step is wedged: it waits for the next.
 _MOST_TURNS = 12
+_STEEP = 0.1  # the squared sine of the least slope that counts as a wall on a table
 
 
 class Drive(NamedTuple):
@@ -58,8 +61,7 @@ def _exchange(
     planar: bool,
 ) -> None:
     """An impulse through both centres, which keeps momentum and can only lose energy."""
-    if planar:
-        normal = normal[0], 0.0, normal[2]
+    normal = flattened(normal, planar)
     first, second = vector_at(velocities, i, 0), vector_at(velocities, j, 0)
     closing = dot(first, normal) * (gives[0] > 0.0) - dot(second, normal) * (gives[1] > 0.0)
     if closing > 0.0 and dot(normal, normal) > 1e-12:
@@ -97,15 +99,32 @@ def block(
     normal: Vector,
     restitution: float,
     planar: bool,
+    duration: float,
 ) -> None:
     """Changes the paths of a pair, for the rest of this step, so that they close no further."""
     _exchange(motion, i, j, (_give(bodies, motion, i), _give(bodies, motion, j)), normal, restitution, planar)
+    closing, way = (
+        closing_speed(bodies, motion, i, j, motion[i, SINCE], point, normal),
+        flattened(normal, planar),
+    )
+    mover, sign = (j, 1.0) if bodies.traits[i, STATIC] else (i, -1.0)
+    if one_is_static(bodies, i, j) and dot(way, way) > _STEEP and motion[mover, TURNS] < _MOST_TURNS // 2:
+        # It eases a hair off the wall, and by as much more as lets it keep turning.
+        velocity = vector_at(motion, mover, VELOCITY)
+        if planar and velocity[1] * normal[1] * sign < 0.0:
+            velocity, closing = flattened(velocity, True), closing + velocity[1] * normal[1] * sign
+        put_vector(
+            motion,
+            mover,
+            VELOCITY,
+            along(velocity, way, sign * max(closing + HAIR / duration, 0.0) / dot(way, way)),
+        )
+        closing = 0.0
     # What still closes the gap is a spin, or a fall onto the other, which no push on the table can stop.
-    still_closing = closing_speed(bodies, motion, i, j, motion[i, SINCE], point, normal) > 1e-9
     for subject in (i, j):
         if not bodies.traits[subject, STATIC]:
             motion[subject, TURNS] += 1
-            if still_closing or motion[subject, TURNS] >= _MOST_TURNS:
+            if closing > 1e-9 or motion[subject, TURNS] >= _MOST_TURNS:
                 put_vector(motion, subject, SPIN, (0.0, 0.0, 0.0))
                 motion[subject, VELOCITY + 1] *= not planar
             if motion[subject, TURNS] >= _MOST_TURNS:

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from gabarites.collision.narrow_phase import bodies_touch, furthest_point
+from gabarites.collision.narrow_phase import bodies_touch, furthest_point, shapes_touch
 from gabarites.collision.tables import (
     BOX_HALF,
     REACH,
@@ -24,6 +24,7 @@ from gabarites.collision.tables import (
     are_solid,
     centre_of,
     inverse_mass,
+    one_is_static,
     outer_reach,
     pose_of,
 )
@@ -33,16 +34,20 @@ from gabarites.geometry.vectors import (
     along,
     clamp,
     dot,
+    flattened,
     greater,
+    length,
     lesser,
     put_quaternion,
     put_vector,
+    scaled,
     subtract,
     vector_at,
 )
 from gabarites.kernels.compiling import inlined, subroutine, unsigned
 from gabarites.kernels.registry import Job, kernel
 from gabarites.kernels.types import Floats, Floats1, Ints2, Vector
+from gabarites.motion.bracing import BRACE_COLUMNS, brace, way_open
 from gabarites.motion.pushes import HAIR, push_for
 
 # The first sweeps undo only part of a deep overlap and turn subjects readily, so that each finds
@@ -52,6 +57,8 @@ _SHALLOW = 0.2  # of the two radii: this much of an overlap is never eased, and 
 # Later pushes overshoot more with each sweep, up to this factor, which clears a jam fast.
 _OVERSHOOT, _OVERSHOOT_A_SWEEP = 1.85, 0.25
 _MOST_TURN = 0.25  # radians a push: the leverage holds only for small turns
+_BESIDE = 4 * HAIR  # a subject this near a wall has its back to it
+_STUCK = 0.25  # with less freedom than this, sliding along a wall would carry a subject too far
 _CLEAR = 1e-7  # metres: a clearance that no rounding will take for a touch
 
 
@@ -104,9 +111,39 @@ def _keep_on_table(shapes: Shapes, bodies: Bodies, i: int, edges: Edges) -> tupl
     return overhang, travel
 
 
+@subroutine
+def _braced(bodies: Bodies, braces: Floats, i: int, pusher: int, direction: Vector) -> tuple[Vector, float]:
+    """How subject i moves for each metre that it yields along a direction, and how freely, from 0 to 1.
+
+    If it cannot yield, it is as a wall to the pusher.
+    """
+    way = direction if bodies.traits[pusher, STATIC] else way_open(braces, i, direction)
+    freedom = 0.0 if bodies.traits[i, STATIC] else dot(way, direction)
+    if freedom >= _STUCK:
+        return scaled(way, 1.0 / freedom), freedom
+    brace(braces, pusher, scaled(direction, -1.0))
+    return direction, 1e-30
+
+
+@subroutine
+def _brace_if_beside(shapes: Shapes, bodies: Bodies, braces: Floats, i: int, j: int, planar: bool) -> None:
+    touch = shapes_touch(shapes, bodies.shape[i], pose_of(bodies, i), bodies.shape[j], pose_of(bodies, j))
+    way = flattened(touch.normal, planar)
+    if clearance(touch) < _BESIDE and length(way) > 0.5:
+        mover, sign = (j, 1.0) if bodies.traits[i, STATIC] else (i, -1.0)
+        brace(braces, mover, scaled(way, sign / length(way)))
+
+
 @inlined
 def _part(
-    shapes: Shapes, bodies: Bodies, i: int, j: int, planar: bool, strength: float, travel: Floats
+    shapes: Shapes,
+    bodies: Bodies,
+    i: int,
+    j: int,
+    planar: bool,
+    strength: float,
+    travel: Floats,
+    braces: Floats,
 ) -> float:
     """Undoes the overlap of one pair, and gives the clearance that it had."""
     touch = bodies_touch(shapes, bodies, i, j)
@@ -117,16 +154,20 @@ def _part(
     centre_i, centre_j = centre_of(shapes, first, a), centre_of(shapes, second, b)
     yaw_i, carried_i = _leverage(shapes, first, subtract(point, centre_i), direction)
     yaw_j, carried_j = _leverage(shapes, second, subtract(point, centre_j), direction)
-    give_i, give_j = inverse_mass(bodies, i), inverse_mass(bodies, j)
+    give_i, give_j, way_i, way_j = inverse_mass(bodies, i), inverse_mass(bodies, j), direction, direction
+    if len(braces):
+        way_i, free_i = _braced(bodies, braces, i, j, scaled(direction, -1.0))
+        way_j, free_j = _braced(bodies, braces, j, i, direction)
+        give_i, give_j, way_i = give_i * free_i, give_j * free_j, scaled(way_i, -1.0)
     shallow = lesser(amount, _SHALLOW * (touch.first_radius + touch.second_radius) + 10 * HAIR)
     ease = lesser(strength, 1.0)
     amount, readiness = shallow * greater(strength, 1.0) + (amount - shallow) * ease, planar / (ease * ease)
     impulse = amount / (give_i * (1.0 + readiness * carried_i) + give_j * (1.0 + readiness * carried_j))
     move_i, move_j = -impulse * give_i, impulse * give_j
     if give_i > 0.0:
-        travel[i] += _shove(shapes, bodies, i, centre_i, direction, move_i, move_i * readiness * yaw_i)
+        travel[i] += _shove(shapes, bodies, i, centre_i, way_i, move_i, move_i * readiness * yaw_i)
     if give_j > 0.0:
-        travel[j] += _shove(shapes, bodies, j, centre_j, direction, move_j, move_j * readiness * yaw_j)
+        travel[j] += _shove(shapes, bodies, j, centre_j, way_j, move_j, move_j * readiness * yaw_j)
     return clearance(touch)
 
 
@@ -142,10 +183,16 @@ def sweep(
     planar, count = edges[0] < math.inf, len(bodies.shape)
     # A pair need not be looked at until its subjects have travelled as far as their clearance.
     travel, due, edge_due = np.zeros(count), np.empty(len(pairs)), np.zeros(count)
+    walls = 0
+    for i in range(count):
+        walls |= bodies.traits[i, STATIC]
+    braces = np.zeros((count * walls, BRACE_COLUMNS))
     for row in range(len(pairs)):
         i, j, due[row] = pairs[row, 0], pairs[row, 1], gaps[row] - _CLEAR
         if not are_solid(bodies, i, j) or bodies.traits[i, STATIC] & bodies.traits[j, STATIC]:
             due[row] = math.inf
+        elif one_is_static(bodies, i, j) and gaps[row] < _BESIDE:
+            _brace_if_beside(shapes, bodies, braces, i, j, planar)
     for i in range(count):
         if not planar or bodies.traits[i, STATIC] or bodies.traits[i, REACTION] == SENSOR:
             edge_due[i] = math.inf
@@ -162,7 +209,7 @@ def sweep(
             i, j = unsigned(pairs[row, 0]), unsigned(pairs[row, 1])
             travelled = travel[i] + travel[j]
             if travelled >= due[row]:
-                gap = _part(shapes, bodies, i, j, planar, min(strength, _OVERSHOOT), travel)
+                gap = _part(shapes, bodies, i, j, planar, min(strength, _OVERSHOOT), travel, braces)
                 due[row] = travelled + gap - _CLEAR
                 if gap <= _CLEAR:
                     total, deepest = total + HAIR - gap, greater(deepest, -gap)

@@ -146,11 +146,12 @@ class Scene:
     def set_poses(self, positions: ArrayLike, rotations: ArrayLike) -> None:
         """Of every subject: (N, 3) and (N, 4). Quaternions are normalised."""
         _, to_positions, to_rotations, _, _ = self._state.store.bodies
-        try:
-            if store_poses(positions, rotations, to_positions, to_rotations):  # type: ignore[arg-type]
-                return
-        except (TypeError, ValueError):
-            pass
+        if isinstance(positions, np.ndarray) and isinstance(rotations, np.ndarray):
+            try:
+                if store_poses(positions, rotations, to_positions, to_rotations):
+                    return
+            except (TypeError, ValueError):
+                pass
         # Anything but good float64 arrays is converted, or its fault is named.
         to_positions[:], to_rotations[:] = (
             finite("positions", positions, len(self), 3),

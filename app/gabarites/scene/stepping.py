@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -21,6 +22,7 @@ from gabarites.motion.planning import plan_step
 from gabarites.motion.responses import Drive
 from gabarites.motion.separation import EASING_SWEEPS, sweep
 from gabarites.motion.tracking import track_contacts
+from gabarites.motion.walls import held_by_walls
 from gabarites.scene.filtering import PairFilter
 from gabarites.scene.results import StepEvents
 from gabarites.scene.state import SceneState
@@ -41,7 +43,8 @@ def step_scene(state: SceneState, duration: float) -> StepEvents:
     if len(held) < len(state.in_contact):
         ended = np.concatenate([ended, state.in_contact[pair_filter.ignored_rows(state.in_contact)]])
     state.in_contact = lasting
-    sweep(shapes, bodies, neighbours, gaps, state.edges, EASING_SWEEPS, _SWEEPS_A_STEP)
+    with held_by_walls(store.shapes, store.bodies, state.edges[0] < math.inf, pair_filter.ignored_rows):
+        sweep(shapes, bodies, neighbours, gaps, state.edges, EASING_SWEEPS, _SWEEPS_A_STEP)
 
     new_rows = (news == 1).nonzero()[0]
     new = events.take(new_rows, axis=0)

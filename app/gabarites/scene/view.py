@@ -4,7 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.collision.tables import CORE, FIRST_PIECE, MASK, PIECE_COUNT, RADIUS, RUN, SEGMENT, START
+from gabarites.collision.tables import (
+    CORE,
+    FIRST_PIECE,
+    MASK,
+    PIECE_COUNT,
+    RADIUS,
+    RUN,
+    SEGMENT,
+    START,
+    has_walls,
+)
 from gabarites.geometry.pieces import corners_of
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Ints, Mask
@@ -80,3 +90,7 @@ def balls_around(corners: Floats) -> tuple[Floats, Floats]:
 
 def any_solids(scene: Scene) -> bool:
     return any(len(shape.array) < len(shape.pieces) for shape in map(gabarites_of, sources_of(scene)))
+
+
+def any_static(scene: Scene) -> bool:
+    return has_walls(state_of(scene).store.bodies)

@@ -63,7 +63,8 @@ def draw_menu_bar(ui: UiState, contacts: int, frame_seconds: float) -> None:
                 )[0]:
                     board.due.append(partial(ui.files.restart, demo, bench.stage.request.seed))
             imgui.end_menu()
-        counts = f"Subjects {len(bench.scene):,}     Collisions {contacts:,}"
+        found = f"{contacts:,}" if bench.is_ready else "-"
+        counts = f"Subjects {len(bench.scene):,}     Collisions {found}"
         counts += f"     Frame {1000 * frame_seconds:.0f} ms"
         imgui.set_cursor_pos_x(imgui.get_window_width() - imgui.calc_text_size(counts).x - 18)
         imgui.text_disabled(counts)

@@ -14,7 +14,7 @@ from gabarites.scene.comparison import BOXES
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import Explanation
-from gabarites.scene.view import any_solids
+from gabarites.scene.view import any_solids, any_static
 from gabarites.workbench.documents import save_scene
 from gabarites.workbench.history import Undo
 from gabarites.workbench.jobs import Jobs, Notices
@@ -40,8 +40,6 @@ class Workbench:
         self.is_loaded = False
         self.failure: GabaritesError | None = None  # of the first load, which leaves nothing to show
         self.workers = Workers(all_kernels(), takes_part=False) if in_background else None
-        if self.workers:
-            self.workers.load_behind()
         self._show(Stage(Scene()))
 
     @property
@@ -53,8 +51,12 @@ class Workbench:
         """Whether time can run. A frame that called a kernel before it was compiled would freeze."""
         if self.workers is None or is_ready(*Job):
             return self.is_loaded
-        jobs = [Job.COLLIDE, Job.RESOLVE] + [Job.SOLIDS] * any_solids(self.scene)
-        return self.is_loaded and is_ready(*jobs, *[Job.SOLIDS, Job.STEP] * bool(self.stage.demo))
+        jobs = (
+            [Job.COLLIDE, Job.RESOLVE]
+            + [Job.SOLIDS] * any_solids(self.scene)
+            + [Job.WALLS] * any_static(self.scene)
+        )
+        return self.is_loaded and is_ready(*jobs, *[Job.SOLIDS, Job.WALLS, Job.STEP] * bool(self.stage.demo))
 
     @property
     def can_explain(self) -> bool:
@@ -139,6 +141,8 @@ class Workbench:
             if stage is None:
                 return
             self._show(stage)
+            if self.workers and not self.is_loaded:
+                self.workers.load_behind()
             self.is_loaded = True
 
         self.jobs.submit(label, prepare, show)
