@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import time
 from collections.abc import Callable, Collection
@@ -10,9 +11,11 @@ from typing import TYPE_CHECKING
 
 from gabarites.demos.demo import Controls, Demo
 from gabarites.errors import GabaritesError
+from gabarites.files import Permit, check_writable
+from gabarites.loading.sidecar import inputs_of
 from gabarites.overlays.subjects import checked_overlays
 from gabarites.render.camera import PITCH, Camera, Rect
-from gabarites.render.image_files import RECORDINGS, image_format, save_images
+from gabarites.render.image_files import RECORDINGS, image_format, save_images, unless_a_picture
 from gabarites.scene.scene import Scene
 from gabarites.workbench.bench import MODEL, Workbench
 from gabarites.workbench.jobs import Notice, Notices
@@ -58,7 +61,7 @@ class TheApp:
             raise GabaritesError(f"size must be a width and a height in whole pixels, not {size!r}")
         self._overlays, self._size = checked_overlays(overlays), size
         self._stage = None if scene is None else Stage(scene, demo=_OwnSimulation(scene, on_step))
-        self._request = Request()
+        self._request, self._permit = Request(), Permit()
         self._echo: Callable[[Notice], None] | None = None
         self._camera = Camera(rect=Rect(0, 0, *size))
         self._bench: Workbench | None = None
@@ -93,23 +96,25 @@ class TheApp:
 
     def draw_frame(self, dt: float = STEP) -> Image | None:
         """Lets `dt` seconds pass and draws. Outside `run` it needs no display, and gives the picture."""
-        interface = self._interface
+        interface, contacts = self._interface, None
         bench = self._bench or self._open_bench(in_background=False)
-        bench.poll()
+        # In the window a fault is told, and the frame goes on: it may hold edits that are not saved.
+        surviving = bench.notices.reporting if interface else contextlib.nullcontext
+        with surviving("Reloading"):
+            bench.poll()
         if interface:
             interface.read_input(dt)
-        # Time stands still for the inspector, or a demo could destroy the car in it.
-        if bench.is_ready and bench.mode != MODEL:
-            bench.playback.advance(dt)
-        if self._framed != (framing := (bench.scene.table or bench.scene, bench.stage.request.demo)):
-            self._framed = framing
-            self._camera.pitch = (bench.stage.demo and bench.stage.demo.pitch) or PITCH
-            self._camera.frame(outline_of(bench))
-        contacts = bench.scene.check_collisions() if bench.is_ready else None
+        with surviving("The step"):
+            # Time stands still for the inspector, or a demo could destroy the car in it.
+            if bench.is_ready and bench.mode != MODEL:
+                bench.playback.advance(dt)
+        with surviving("Colliding"):
+            self._frame_if_new(bench)
+            contacts = bench.scene.check_collisions() if bench.is_ready else None
 
         if interface is None:
             return self._still_renderer().draw(scene_picture(bench, contacts), self._camera)
-        with bench.notices.reporting("Drawing"):
+        with surviving("Drawing"):
             if bench.mode == MODEL and bench.model:
                 interface.draw_views(interface.model_view.pictures(bench.model))
             else:
@@ -127,8 +132,10 @@ class TheApp:
                 f"a recording of {steps} steps at this size needs over 2 GB: use fewer or a smaller size"
             )
         self._still_renderer()
-        images = [self.draw_frame(0)] if records else []
         bench = self._bench or self._open_bench(in_background=False)
+        permit = self._permit.sparing(inputs_of(bench.models))
+        check_writable(Path(path), permit, unless_a_picture)
+        images = [self.draw_frame(0)] if records else []
         for _ in range(steps - shots * _STEPS_A_RECORDED_FRAME):
             bench.playback.step()
         images += (
@@ -136,7 +143,7 @@ class TheApp:
             if records
             else [self.draw_frame(0)]
         )
-        save_images(Path(path), [image for image in images if image], _STEPS_A_RECORDED_FRAME * STEP)
+        save_images(Path(path), [image for image in images if image], permit, _STEPS_A_RECORDED_FRAME * STEP)
 
     def close(self) -> None:
         """Frees the window or the offscreen context."""
@@ -144,6 +151,12 @@ class TheApp:
             if surface:
                 surface.close()
         self._interface = self._offscreen = self._bench = self._framed = None
+
+    def _frame_if_new(self, bench: Workbench) -> None:
+        if self._framed != (framing := (bench.scene.table or bench.scene, bench.stage.request.demo)):
+            self._framed = framing
+            self._camera.pitch = (bench.stage.demo and bench.stage.demo.pitch) or PITCH
+            self._camera.frame(outline_of(bench))
 
     def _open_bench(self, in_background: bool) -> Workbench:
         bench, stage = Workbench(Notices(self._echo), in_background, self._overlays), self._stage

@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 import difflib
+import os
 import re
+import reprlib
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import tomli_w
 from charset_normalizer import CharsetMatch, from_bytes
 
 from gabarites.errors import GabaritesError
-from gabarites.files import write_atomically
+from gabarites.toml_comments import Anchor, Comments, comments_of, with_comments, without_text
 
-VERSION = 1
+NEWEST_VERSION = 2
+_LONGEST_WORD = 400
 _UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
 _MOST_BYTES = 100_000_000
 _LARGEST = 1e15
 _QUOTED_OR_NO_BREAK_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'[^'\n]*')|\u00a0""")
+_WORD = re.compile(r"[\w+-]+(?:[ \t]*+\.[ \t]*+[\w+-]+)*")
 _PATH_STRING = re.compile(r'(?m)((?:^|[{,])[ \t]*"?model"?[ \t]*=[ \t]*")((?:[^"\\\n]|\\.)*)')
 
 
@@ -36,7 +40,7 @@ class Table:
 
     def _get(self, key: str, wanted: str, suits: bool) -> Any:
         if key in self.values and not suits:
-            raise self.error(f"{key} must be {wanted}, not {self.values[key]!r:.80}")
+            raise self.error(f"{key} must be {wanted}, not {reprlib.repr(self.values[key]):.80}")
         return self.values.get(key)
 
     def text(self, key: str) -> str | None:
@@ -61,6 +65,14 @@ class Table:
         suits = isinstance(value, list) and len(value) == count and all(map(_is_number, value))
         value = self._get(key, f"a list of {count} finite numbers", suits)
         return None if value is None else tuple(map(float, value))
+
+    def rows(self, key: str) -> list[list[float]] | None:
+        """Of three numbers each."""
+        value = self.values.get(key)
+        suits = isinstance(value, list) and all(
+            isinstance(row, list) and len(row) == 3 and all(map(_is_number, row)) for row in value
+        )
+        return self._get(key, "a list of [x, y, z]", suits)
 
     def table(self, key: str, known: Sequence[str]) -> Table | None:
         value = self._get(key, f"a [{key}] table", isinstance(self.values.get(key), dict))
@@ -93,30 +105,57 @@ def unicode_reading(content: bytes) -> CharsetMatch | None:
     )
 
 
-def read_toml(path: Path, known: Sequence[str]) -> Table:
-    """The top table, which may hold `version` and the `known` keys."""
-    text = _PATH_STRING.sub(_with_backslashes_kept, _read_text(path))
+class Document(NamedTuple):
+    top: Table
+    content: bytes
+    comments: Comments
+
+
+class Section(NamedTuple):
+    """A table to write. `place` counts the tables of its heading that came before it when it was read."""
+
+    heading: str
+    values: Mapping[str, Any]
+    place: int | None = 0
+
+
+def read_toml(path: Path, known: Sequence[str]) -> Document:
+    """Its top table may hold `version` and the `known` keys."""
+    content = _content_of(path)
+    text = _PATH_STRING.sub(_with_backslashes_kept, _text_of(path, content))
+    # The parser takes time by the square of a dotted key's length, and Python cannot print a huge number.
+    for word in _WORD.finditer(bare := without_text(text)):
+        if len(word[0]) > _LONGEST_WORD:
+            line = bare.count("\n", 0, word.start()) + 1
+            raise GabaritesError(
+                f"{path}, line {line}: a key or number is over the limit of {_LONGEST_WORD} characters"
+            )
     try:
         table = Table(tomllib.loads(text), str(path))
     except (ValueError, RecursionError) as error:
         raise GabaritesError(f"{path}: not valid TOML: {error}") from error
-    version = table.values.get("version", VERSION)
+    version = table.values.get("version", 1)
     if type(version) is not int or version < 1:
         raise table.error(f"version must be a whole number from 1, not {version!r:.80}")
-    if version > VERSION:
-        raise table.error(f"version {version} is newer than this Gabarites reads ({VERSION}); upgrade it")
-    return table.holding_only(("version", *known))
+    if version > NEWEST_VERSION:
+        raise table.error(
+            f"version {version} is newer than this Gabarites reads ({NEWEST_VERSION}); upgrade it"
+        )
+    return Document(table.holding_only(("version", *known)), content, comments_of(text))
 
 
-def _read_text(path: Path) -> str:
+def _content_of(path: Path) -> bytes:
     try:
         if path.exists() and not path.is_file():
             raise GabaritesError(f"{path}: not a plain file")
         if path.stat().st_size > _MOST_BYTES:
             raise GabaritesError(f"{path}: over the limit of {_MOST_BYTES:,} bytes")
-        content = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise GabaritesError(f"cannot read {path}: {error.strerror or error}") from error
+
+
+def _text_of(path: Path, content: bytes) -> str:
     decoded = unicode_reading(content)
     if decoded is None:
         raise GabaritesError(f"{path}: not Unicode text; save the file as UTF-8")
@@ -131,20 +170,21 @@ def _with_backslashes_kept(match: re.Match[str]) -> str:
     return match[1] + re.sub(r'(\\[\\"]|\\u[0-9a-fA-F]{4})|\\', lambda found: found[1] or "\\\\", match[2])
 
 
-def write_toml(path: Path, top: Mapping[str, Any], tables: Iterable[tuple[str, Mapping[str, Any]]]) -> None:
-    """Writes the version, the top table and each (heading, table), leaving out values that are None."""
-    lines = _lines({"version": VERSION, **top})
-    for heading, table in tables:
-        lines += ["", heading, *_lines(table)]
-    try:
-        content = "\n".join([*lines, ""]).encode()
-    except UnicodeEncodeError as error:
-        raise GabaritesError(f"cannot write {path}: a file name in it is not valid Unicode") from error
-    write_atomically(path, content)
-
-
-def _lines(table: Mapping[str, Any]) -> list[str]:
-    return [f"{key} = {_spelled(value)}" for key, value in table.items() if value is not None]
+def toml_content(
+    path: Path, version: int, top: Mapping[str, Any], sections: Iterable[Section], comments: Comments
+) -> bytes:
+    """Values that are None are left out."""
+    lines: list[tuple[Anchor | None, str]] = []
+    for heading, values, place in (Section("", {"version": version, **top}), *sections):
+        anchor = heading, -1 if place is None else place
+        lines += [(None, ""), ((*anchor, ""), heading)] if heading else []
+        for key, value in values.items():
+            if isinstance(value, str) and re.search("[\ud800-\udfff]", value):
+                raise GabaritesError(
+                    f"cannot write {path}: the name {os.fsencode(value)!r} is not UTF-8; rename that file"
+                )
+            lines += [] if value is None else [((*anchor, key), f"{key} = {_spelled(value)}")]
+    return "\n".join([*with_comments(lines, comments), ""]).encode()
 
 
 def _spelled(value: Any) -> str:

@@ -13,6 +13,7 @@ from gabarites import ModelLoader, segment_distance
 from gabarites.cli import fit_batch
 from gabarites.cli.main import main
 from gabarites.export.formats import FORMATS
+from gabarites.files import Permit
 from gabarites.loading.refitting import with_capsules
 from gabarites.loading.sidecar import save_sidecar
 from loading.vehicles import CAR, VEHICLES, write_obj
@@ -95,7 +96,11 @@ def test_a_tolerance_that_nothing_meets_is_said(fit, monkeypatch):
 
 
 def test_edited_capsules_are_measured_unless_a_tolerance_is_given(fit):
-    save_sidecar(with_capsules(ModelLoader().load_model_standard("car.obj"), [[0, 1, -1, 0, 1, 1, 0.5]]))
+    save_sidecar(
+        with_capsules(ModelLoader().load_model_standard("car.obj"), [[0, 1, -1, 0, 1, 1, 0.5]]),
+        Permit(),
+        None,
+    )
     out, _ = fit("car.obj")
     assert "1 capsule, edited" in out and "radius 0.500 m" in out
     out, err = fit("car.obj --tolerance 500")

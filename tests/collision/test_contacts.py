@@ -262,3 +262,10 @@ def test_rays_along_an_axis_from_afar_and_past_a_skipped_subject():
     assert scene.cast_ray((0, 0.9, -1e6), (0, 0, 1)).distance == pytest.approx(1e6 - 2.25, abs=1e-8)
     assert scene.cast_ray((0, 0.9, 0), (0, 0, 1), skip=0).distance == pytest.approx(7.75)
     assert scene.cast_ray((0, 0.9, 13), (0, 0, 1)) is None
+
+
+def test_pairs_that_layers_keep_apart_take_no_room():
+    scene = stage.scene_of(stage.car(), (np.zeros((7000, 3)),))
+    for subject in scene.subjects[1:]:
+        subject.layer, subject.mask = 2, 1
+    assert scene.check_collisions().pairs.tolist() == [[0, j] for j in range(1, 7000)]  # of 24 million

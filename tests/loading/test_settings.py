@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from gabarites import GabaritesError, ModelLoader
 from gabarites.cli.main import main
+from gabarites.files import Permit
 from gabarites.loading.model import making_of
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.refitting import revised, with_capsules
@@ -47,7 +48,9 @@ def test_explicit_options_win_even_over_those_that_contradict_them():
 
 
 def test_an_edit_is_saved_and_comes_back(car):
-    save_sidecar(with_capsules(ModelLoader(fit="classic", length=5).load_model_standard(car), EDIT))
+    save_sidecar(
+        with_capsules(ModelLoader(fit="classic", length=5).load_model_standard(car), EDIT), Permit(), None
+    )
     model = ModelLoader().load_model_standard(car)
     np.testing.assert_allclose(model.gabarites.array, EDIT, rtol=0, atol=1e-12)
     assert (making_of(model).is_edited, making_of(model).options.length, model.warnings) == (True, 5, ())
@@ -64,7 +67,10 @@ def test_the_version_1_sample(tmp_path):
 
 
 def test_models_of_one_name_keep_their_own_settings(car):
-    assert save_sidecar(ModelLoader(fit="classic").load_model_standard(car)).name == "car.gabarites.toml"
+    assert (
+        save_sidecar(ModelLoader(fit="classic").load_model_standard(car), Permit(), None).name
+        == "car.gabarites.toml"
+    )
     assert sidecar_path(car.with_suffix(".glb")).name == "car.glb.gabarites.toml"
 
 

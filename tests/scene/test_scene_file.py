@@ -5,8 +5,15 @@ import pytest
 
 from gabarites import GabaritesError
 from gabarites.assets import MODELS
+from gabarites.files import Permit
 from gabarites.loading.options import LoadOptions
-from gabarites.scene.scene_file import SceneFile, SubjectEntry, read_scene_file, write_scene_file
+from gabarites.scene.scene_file import (
+    SceneFile,
+    SubjectEntry,
+    read_scene_file,
+    unless_a_scene,
+    write_scene_file,
+)
 
 SAMPLE = Path(__file__).parents[1] / "fixtures/scene.toml"
 SUBJECT = '[[subject]]\nmodel = "car.obj"\n'
@@ -25,7 +32,7 @@ def test_the_version_1_sample_is_written_back_as_it_is(tmp_path):
     scene = read_scene_file(SAMPLE)
     assert scene.subjects[0].model == MODELS / "sedan.obj"
     assert scene.subjects[1].options == LoadOptions("snug", 4, exclude=("mirror*",))
-    write_scene_file(tmp_path / "copy.toml", scene)
+    write_scene_file(tmp_path / "copy.toml", scene, Permit(), unless_a_scene)
     assert (tmp_path / "copy.toml").read_text() == SAMPLE.read_text()
 
 
@@ -42,7 +49,7 @@ def test_any_pose_and_name_round_trips_exactly(tmp_path):
             for i, turn in enumerate(turns)
         ),
     )
-    write_scene_file(tmp_path / "scenes/a.toml", scene)
+    write_scene_file(tmp_path / "scenes/a.toml", scene, Permit(), unless_a_scene)
     assert read_scene_file(tmp_path / "scenes/a.toml") == scene
     assert '"../cars/täxi.obj"' in (tmp_path / "scenes/a.toml").read_text("utf-8")
 
@@ -68,7 +75,7 @@ def test_no_break_spaces_are_spaces_outside_quotes(read):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("version = 2\nnovelty = 1", "version 2 is newer"),
+        ("version = 3\nnovelty = 1", "version 3 is newer"),
         (SUBJECT + "postion = [0, 0, 0]", "'postion'; did you mean position"),
         (SUBJECT + "position = [0, nan, 0]", "subject 1: position must be a list of 3"),
         (SUBJECT + 'static = "yes"', "static must be true or false"),

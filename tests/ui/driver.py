@@ -101,6 +101,11 @@ class Viewer:
         (self._probe / "dropping").replace(self._probe / "drop")
         return self.settle()
 
+    def break_down(self, function):
+        (self._probe / "breaking").write_text(function)
+        (self._probe / "breaking").replace(self._probe / "fault")
+        return self.settle()
+
     def screen(self):
         return ImageGrab.grab((0, 0, 1024, 640), xdisplay=self.display)
 
@@ -118,7 +123,7 @@ def open_viewer(display, tmp_path):
         viewers.append(viewer := Viewer(display, tmp_path, arguments))
         if wait:
             viewer.focus()
-            viewer.until(lambda state: state["ready"])
+            viewer.until(lambda state: state["ready"] and state["explains"])
         return viewer
 
     yield start

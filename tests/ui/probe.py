@@ -1,11 +1,13 @@
 """Runs the real command line, and after each frame writes what the window holds to a JSON file.
 
-It adds one input: paths in a file named `drop` arrive as if dropped, which xdotool cannot do.
+It adds two inputs that xdotool cannot give. Paths in a file named `drop` arrive as if dropped, and a file
+named `fault` names a function that is to fail.
 """
 
 import json
 import sys
 from pathlib import Path
+from unittest import mock
 
 from gabarites.cli.main import main
 from gabarites.the_app import TheApp
@@ -20,8 +22,10 @@ def state_of(app):
     state = {
         "frame": frames,
         "ready": bench.is_ready,
+        "explains": bench.can_explain,
         "busy": bench.jobs.label,
         "pixels": ui.window.pixels,
+        "question": getattr(ui.files.dialog, "text", None),
         "dialog": ui.files.dialog and ui.files.dialog.title,
         "notices": [notice.text for notice in bench.notices.recent],
     }
@@ -39,6 +43,7 @@ def state_of(app):
         "collisions": len(bench.scene.check_collisions()),
         "poses": {s.name: [*s.position.tolist(), *s.rotation.tolist()] for s in subjects},
         "on_screen": {s.name: camera.to_screen(s.gabarites_world.box.center)[0].tolist() for s in subjects},
+        "shapes": {s.name: s.gabarites_on_load.array.round(9).tolist() for s in subjects},
         "selected": bench.selected and bench.selected.name,
         "verdict": pair and pair.verdict,
     }
@@ -59,6 +64,9 @@ def probed(app, dt):
     if (FOLDER / "drop").exists():
         app._interface.window.dropped += map(Path, (FOLDER / "drop").read_text().splitlines())
         (FOLDER / "drop").unlink()
+    if (FOLDER / "fault").exists():
+        mock.patch((FOLDER / "fault").read_text(), side_effect=RuntimeError("a fault")).start()
+        (FOLDER / "fault").unlink()
     draw_frame(app, dt)
     frames += 1
     (FOLDER / "draft").write_text(json.dumps(state_of(app)))

@@ -5,6 +5,7 @@ import pytest
 
 from gabarites import Gabarites, GabaritesError, ModelLoader, Scene
 from gabarites.assets import MODELS
+from gabarites.files import Permit
 from gabarites.loading.model import making_of
 from gabarites.loading.options import LoadOptions
 from gabarites.scene.snapshots import snapshot_bytes
@@ -85,7 +86,7 @@ def test_corrections_are_saved_beside_the_model_and_used_by_every_load(my_car):
     bench = bench_with(my_car, count=2)
     editing.revise(bench, bench.models, LoadOptions(length=9, exclude=("mirror*",)).over)
     assert bench.is_unsaved and not bench.layout_is_unsaved
-    bench.save_models()
+    bench.save_models(Permit())
     assert not bench.is_unsaved
     loaded = ModelLoader().load_model_standard(my_car).gabarites
     assert loaded.box.size[2] == pytest.approx(9)
@@ -95,27 +96,27 @@ def test_corrections_are_saved_beside_the_model_and_used_by_every_load(my_car):
 def test_an_undone_correction_that_was_saved_counts_as_unsaved(my_car, tmp_path):
     bench = bench_with(my_car, count=1)
     editing.revise(bench, bench.models, LoadOptions(length=9).over)
-    bench.save(tmp_path / "scene.toml")
+    bench.save(tmp_path / "scene.toml", Permit())
     editing.travel(bench, back=True)
     assert bench.is_unsaved
-    bench.save(tmp_path / "scene.toml")
+    bench.save(tmp_path / "scene.toml", Permit())
     assert bench_with(tmp_path / "scene.toml").model.gabarites.box.size[2] == pytest.approx(4.7, abs=0.01)
 
 
 def test_a_refit_of_a_built_in_car_is_saved_in_the_scene(tmp_path):
     bench = bench_with(count=2)
     editing.revise(bench, bench.models, LoadOptions(fit="classic").over)
-    bench.save(tmp_path / "scene.toml")
+    bench.save(tmp_path / "scene.toml", Permit())
     assert not list(MODELS.glob("*.toml"))
     reopened = bench_with(tmp_path / "scene.toml")
     assert [making_of(model).options.fit for model in reopened.models] == ["classic", "classic"]
     assert (reopened.scene.rotations == bench.scene.rotations).all()
-    reopened.save(tmp_path / "again.toml")
+    reopened.save(tmp_path / "again.toml", Permit())
     assert (tmp_path / "again.toml").read_text() == (tmp_path / "scene.toml").read_text()
 
 
 def test_a_saved_railway_leaves_its_track_behind(tmp_path):
-    bench_with(demo="railway", count=2).save(tmp_path / "scene.toml")
+    bench_with(demo="railway", count=2).save(tmp_path / "scene.toml", Permit())
     assert len(bench_with(tmp_path / "scene.toml").scene) == 7 + 2
 
 

@@ -1,7 +1,9 @@
 """The verbs and flags of the command line. Imports nothing heavy."""
 
 import argparse
+import glob
 import math
+import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -108,11 +110,21 @@ def _parser() -> argparse.ArgumentParser:
     verbs["resolve"].add_argument("file", type=Path, metavar="SCENE", help="a scene file")
     verbs["resolve"].add_argument("-o", "--output", type=Path, required=True, help="the scene file to write")
 
+    for name in ("render", "fit", "resolve"):
+        verbs[name].add_argument(
+            "--force", action="store_true", help="replace a file that is not our own output"
+        )
     for name in ("inspect", "fit", "check", "resolve"):
         verbs[name].add_argument("--json", action="store_true", help="print one JSON object a file")
     for verb in verbs.values():
         _add_load_flags(verb)
     return parser
+
+
+def _expanded(path: Path) -> list[Path]:
+    """Windows leaves wildcards to the program. A file whose own name looks like a pattern is that file."""
+    matches = [] if os.path.lexists(path) else glob.glob(str(path))  # noqa: PTH207 (Path.glob takes no absolute pattern)
+    return sorted(map(Path, matches)) or [path]
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -137,6 +149,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if rest:
         arguments.files += map(Path, rest)
+    if "files" in arguments:
+        arguments.files = [match for path in arguments.files for match in _expanded(path)]
     return arguments
 
 

@@ -11,8 +11,10 @@ from gabarites.cli.fit_measure import Measured, measure
 from gabarites.cli.fit_report import Row, answer_of, describe, row_of, tabulate
 from gabarites.cli.output import note, report_failure, say_json, warn, with_progress
 from gabarites.errors import BAD_INPUT, GabaritesError
-from gabarites.export.destinations import destinations, distinct_names, is_export
+from gabarites.export.destinations import destinations, distinct_names
 from gabarites.export.formats import FORMATS, export_model
+from gabarites.export.seals import is_export
+from gabarites.files import Permit
 from gabarites.formats.folders import models_in
 from gabarites.loading.model_loader import ModelLoader
 
@@ -20,6 +22,7 @@ from gabarites.loading.model_loader import ModelLoader
 def run(arguments: argparse.Namespace) -> int:
     loader, paths = _loader(arguments), _models(arguments.files)
     format_name, exports = arguments.format or "json", _exports(arguments, paths)
+    permit = Permit(force=arguments.force)
     rows: list[Row] = []
     failed: list[Path] = []
     with contextlib.ExitStack() as stack:
@@ -27,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.sheet:
             from gabarites.cli.fit_sheet import Sheet  # nothing else here needs OpenGL
 
-            sheet = stack.enter_context(contextlib.closing(Sheet(arguments.sheet, paths)))
+            sheet = stack.enter_context(contextlib.closing(Sheet(arguments.sheet, paths, permit)))
         work = partial(measure, loader=loader, tolerance_cm=arguments.tolerance)
         fits = stack.enter_context(contextlib.closing(on_all_cores(work, paths)))
         jobs = zip(paths, distinct_names(paths), exports, fits)
@@ -37,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
                 if sheet:
                     sheet.add(name, measured)
                 if export:
-                    export_model(measured.model, format_name, export)
+                    export_model(measured.model, format_name, export, permit)
             except GabaritesError as error:
                 report_failure(path, error, arguments.json)
                 failed.append(path)
@@ -83,7 +86,7 @@ def _exports(arguments: argparse.Namespace, paths: list[Path]) -> list[Path | No
             raise GabaritesError(f"-o takes the folder to export to, and {folder} names a file")
     except OSError as error:
         raise GabaritesError(f"cannot write to {folder}: {error.strerror}") from error
-    return list(destinations(paths, folder, FORMATS[arguments.format or "json"].suffix))
+    return list(destinations(paths, folder, FORMATS[arguments.format or "json"].suffix, arguments.force))
 
 
 def _report(measured: Measured, export: Path | None, as_json: bool) -> None:

@@ -4,8 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import scipy.spatial  # noqa: F401 (for the gauge; worker threads must not race to import it)
-
 from gabarites.errors import GabaritesError, plain
 from gabarites.fitting.error import ContactError, ErrorGauge, fewest_capsules
 from gabarites.fitting.fit import MOST_CAPSULES

@@ -5,6 +5,8 @@ from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from gabarites.cli.fit_measure import Measured
 from gabarites.cli.output import say
 from gabarites.export.json_file import fit_as_json
@@ -61,7 +63,7 @@ def describe(measured: Measured, export: Path | None) -> None:
         outcome = "the fewest within" if tolerance.met else "the truest, but not within"
         verdict = f": {outcome} {tolerance.cm:g} cm"
     say(f"  fit        {fit_in_words(model)}{verdict}")
-    for row in stance.capsules_to_file(model.gabarites.array) * stance.metres_per_unit:
+    for row in map(np.hstack, stance.pieces_to_file(model.gabarites.pieces, in_metres=True)):
         a, b = (", ".join(f"{value:.3f}" for value in end.round(3) + 0.0) for end in (row[:3], row[3:6]))
         say(f"             from ({a}) to ({b}), radius {row[6]:.3f} m")
     if export:

@@ -9,13 +9,13 @@ from PIL import Image
 
 from gabarites.cli.fit_measure import Measured
 from gabarites.cli.fit_report import fit_in_words
-from gabarites.export.destinations import refuse_to_replace
+from gabarites.files import Permit, check_writable
 from gabarites.geometry.gabarites import balls_of
 from gabarites.loading.model import Model, making_of
 from gabarites.overlays.model import sketch_capsules
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.render.camera import Camera, Rect
-from gabarites.render.image_files import image_format, save_images
+from gabarites.render.image_files import image_format, save_images, unless_a_picture
 from gabarites.render.offscreen import Offscreen
 
 _TILE = 480, 360
@@ -28,9 +28,10 @@ _GUTTER_COLOUR = 18, 20, 26
 class Sheet:
     """Keeps a picture of each model, not the model. A wrong suffix or no OpenGL fails before any fit."""
 
-    def __init__(self, path: Path, models: Sequence[Path]) -> None:
+    def __init__(self, path: Path, models: Sequence[Path], permit: Permit) -> None:
         image_format(path)
-        self._path, self._inputs = path, set(models)
+        check_writable(path, permit.sparing(models), unless_a_picture)
+        self._path, self._permit, self._inputs = path, permit, set(models)
         shrink = min(1, _WIDEST / (_TILE[0] * _columns(len(models))))
         self._tile_size = int(_TILE[0] * shrink), int(_TILE[1] * shrink)
         self._tiles: list[tuple[float, Image.Image]] = []
@@ -50,13 +51,12 @@ class Sheet:
         self._tiles.append((own, tile.resize(self._tile_size, Image.Resampling.LANCZOS)))
 
     def save(self) -> None:
-        refuse_to_replace(self._path, self._inputs)
         (width, height), columns = np.add(self._tile_size, 2).tolist(), _columns(len(self._tiles))
         size = columns * width - 2, math.ceil(len(self._tiles) / columns) * height - 2
         sheet = Image.new("RGB", size, _GUTTER_COLOUR)
         for place, (_, tile) in enumerate(sorted(self._tiles, key=lambda each: -each[0])):
             sheet.paste(tile, (place % columns * width, place // columns * height))
-        save_images(self._path, [sheet])
+        save_images(self._path, [sheet], self._permit.sparing(self._inputs))
 
     def close(self) -> None:
         self._offscreen.close()

@@ -1,30 +1,62 @@
 """The `gabarites` command: parses the arguments and runs one verb."""
 
+import contextlib
+import os
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
 from gabarites.cli.arguments import parse
 from gabarites.errors import BAD_INPUT, GabaritesError, plain
 
+_OUR_FAULT, _INTERRUPTED, _BROKEN_PIPE = 3, 130, 141
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        arguments = parse(sys.argv[1:] if argv is None else argv)
-        # Imported only now: --help and a wrong flag must not wait for numpy.
-        from gabarites.cli.compiling import compile_all, compiling_ahead
-
-        if arguments.compile:
-            compile_all()
-            return 0
-        verb = import_module(f"gabarites.cli.{arguments.verb}")
-        with compiling_ahead(arguments):
-            return verb.run(arguments)
+        try:
+            return _run(sys.argv[1:] if argv is None else argv)
+        finally:
+            sys.stdout.flush()
     except GabaritesError as error:
-        print(f"gabarites: {plain(error)}", file=sys.stderr)
-        return BAD_INPUT
+        return _refuse(error)
+    except MemoryError:
+        return _refuse("not enough memory")
     except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:
-        sys.stderr.close()  # else Python complains again while it flushes
-        return 141
+        if argv is None:
+            os._exit(_INTERRUPTED)  # Python would first wait for every fit that is under way
+        return _INTERRUPTED
+    except OSError as error:
+        if argv is None:  # else Python would fail again as it flushes, with another status
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return _BROKEN_PIPE
+        return _refuse(f"{error.filename or 'cannot write the output'}: {error.strerror or error}")
+    except Exception:
+        traceback.print_exc()
+        return _OUR_FAULT  # Python's own status of 1 would mean a collision
+
+
+def _run(words: Sequence[str]) -> int:
+    arguments = parse(words)
+    # Imported only now: --help and a wrong flag must not wait for numpy.
+    from gabarites.cli.compiling import compile_all, compiling_ahead
+    from gabarites.formats.finder import sharing_listings
+
+    if arguments.compile:
+        compile_all()
+        return 0
+    verb = import_module(f"gabarites.cli.{arguments.verb}")
+    # The window stays open while files come and go.
+    with (
+        compiling_ahead(arguments),
+        contextlib.nullcontext() if arguments.verb == "view" else sharing_listings(),
+    ):
+        return verb.run(arguments)
+
+
+def _refuse(cause: object) -> int:
+    with contextlib.suppress(OSError):
+        print(f"gabarites: {plain(cause)}", file=sys.stderr)
+    return BAD_INPUT

@@ -7,7 +7,9 @@ import numpy as np
 from gabarites.cli.arguments import load_flags
 from gabarites.cli.output import report_failure, say, say_json, warn
 from gabarites.errors import BAD_INPUT, GabaritesError
+from gabarites.files import Permit
 from gabarites.loading.options import LoadOptions
+from gabarites.scene.scene_file import unless_a_scene
 from gabarites.workbench.documents import open_scene, save_scene, warnings_of
 from gabarites.workbench.library import Library
 
@@ -15,11 +17,11 @@ from gabarites.workbench.library import Library
 def run(arguments: argparse.Namespace) -> int:
     library = Library()
     try:
-        scene, entries = open_scene(arguments.file, LoadOptions(**load_flags(arguments)), library)
+        scene, record = open_scene(arguments.file, LoadOptions(**load_flags(arguments)), library)
         warn(warnings_of(scene))
         before = scene.positions
         outcome = scene.resolve()
-        save_scene(arguments.output, scene, entries, library)
+        save_scene(arguments.output, scene, record, library, Permit(force=arguments.force), unless_a_scene)
     except GabaritesError as error:
         report_failure(arguments.file, error, arguments.json)
         return BAD_INPUT

@@ -4,6 +4,7 @@ import argparse
 
 from gabarites.cli.arguments import load_flags
 from gabarites.cli.output import note
+from gabarites.files import Permit
 from gabarites.loading.options import LoadOptions
 from gabarites.the_app import TheApp
 from gabarites.workbench.jobs import Notice
@@ -21,6 +22,7 @@ class CommandLineApp(TheApp):
             tuple(arguments.files), arguments.count, arguments.seed, arguments.demo, options
         )
         self._echo = self._repeat
+        self._permit = Permit(arguments.files, force=getattr(arguments, "force", False))
         self.had_errors = False
 
     def _repeat(self, notice: Notice) -> None:

@@ -247,15 +247,15 @@ def _sorted(pairs: Pairs, count: int, subjects: int) -> Ints2:
     ordered, by_second = np.empty((count, 2), np.int64), np.empty((count, 2), np.uint32)
     ends = np.zeros((subjects, 2), np.uint32)
     for k in range(count):
-        ends[lesser(pairs[0, k], pairs[1, k]), 0] += 1
-        ends[greater(pairs[0, k], pairs[1, k]), 1] += 1
+        ends[min(pairs[0, k], pairs[1, k]), 0] += 1
+        ends[max(pairs[0, k], pairs[1, k]), 1] += 1
     firsts = seconds = 0
     for i in range(subjects):
         firsts, seconds = firsts + ends[i, 0], seconds + ends[i, 1]
         ends[i, 0], ends[i, 1] = firsts, seconds
     # Each run fills from its end: the first pass leaves j falling, and the second turns that round.
     for k in range(count):
-        i, j = lesser(pairs[0, k], pairs[1, k]), greater(pairs[0, k], pairs[1, k])
+        i, j = min(pairs[0, k], pairs[1, k]), max(pairs[0, k], pairs[1, k])
         slot = unsigned(count - ends[j, 1])
         by_second[slot, 0], by_second[slot, 1] = i, j
         ends[j, 1] -= 1

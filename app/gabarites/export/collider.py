@@ -3,16 +3,15 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gabarites.errors import plain
+from gabarites.export.seals import BLANK_SEAL, SIGNATURE
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, making_of
 from gabarites.loading.options import axis_name
-
-SIGNATURE = "Capsules fitted by Gabarites"  # every export says so, and is known again by it
 
 _SHORTEST = 1e-9  # metres; a shorter segment has no direction to speak of
 _THINNEST = 1e-6  # metres; engines refuse a radius of 0
@@ -64,10 +63,10 @@ class Collider:
     @classmethod
     def of(cls, model: Model) -> "Collider":
         stance = making_of(model).stance
-        rows = stance.capsules_to_file(model.gabarites.array) * stance.metres_per_unit
+        capsules: Any = stance.pieces_to_file(model.gabarites.pieces, in_metres=True)
         shapes = tuple(
-            Shape(f"capsule_{index}", row[:3], row[3:6], max(float(row[6]), _THINNEST))
-            for index, row in enumerate(rows)
+            Shape(f"capsule_{index}", a, b, max(float(radius), _THINNEST))
+            for index, (a, b, radius) in enumerate(capsules)
         )
         names = _printable(model.name), _printable(model.path.name)
         return cls(*names, float(stance.metres_per_unit), stance.up, stance.forward, shapes)
@@ -78,7 +77,7 @@ class Collider:
         return (
             f"{SIGNATURE}, in metres, on the origin and axes of the mesh. "
             f"Scale the mesh by {self.mesh_scale!r} to match. "
-            f"Up is {axis_name(self.up)} and forward is {axis_name(self.forward)}."
+            f"Up is {axis_name(self.up)} and forward is {axis_name(self.forward)}. {BLANK_SEAL}"
         )
 
 

@@ -1,19 +1,20 @@
 """The export formats, and writing a model's capsules in one of them."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from gabarites.errors import GabaritesError
-from gabarites.export.destinations import refuse_to_replace
 from gabarites.export.glb_file import glb_file
 from gabarites.export.godot_file import godot_file
 from gabarites.export.json_file import json_file
+from gabarites.export.seals import objection_to, sealed
 from gabarites.export.usd_file import usd_file
 from gabarites.export.xml_files import mjcf_file, urdf_file
-from gabarites.files import write_atomically
-from gabarites.loading.model import Model, making_of
-from gabarites.loading.sidecar import sidecar_path
+from gabarites.files import Permit, save
+from gabarites.loading.model import Model
+from gabarites.loading.sidecar import inputs_of
 
 
 class Format(NamedTuple):
@@ -31,9 +32,8 @@ FORMATS = {
 }
 
 
-def export_model(model: Model, format_name: str, path: Path) -> None:
-    """Writes the model's capsules to `path`, atomically. Refuses a path that the model was read from."""
+def export_model(model: Model, format_name: str, path: Path, permit: Permit) -> None:
     if format_name not in FORMATS:
         raise GabaritesError(f"format must be one of {', '.join(FORMATS)}, not {format_name!r}")
-    refuse_to_replace(path, [*making_of(model).source.files, sidecar_path(model.path)])
-    write_atomically(path, FORMATS[format_name].content_of(model))
+    content = sealed(FORMATS[format_name].content_of(model), model.path, path)
+    save(path, content, permit.sparing(inputs_of([model])), partial(objection_to, model.path))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gabarites.export.collider import Collider
+from gabarites.late_imports import imported
 from gabarites.loading.model import Model
 
 _RINGS, _SEGMENTS = 24, 24
@@ -12,8 +13,7 @@ _COLOUR = (0, 184, 140, 128)
 
 
 def glb_file(model: Model) -> bytes:
-    import trimesh  # slow to import, and no other format needs it
-
+    trimesh = imported("trimesh")
     collider = Collider.of(model)
     material = trimesh.visual.material.PBRMaterial(
         "gabarites", baseColorFactor=_COLOUR, metallicFactor=0.0, alphaMode="BLEND"

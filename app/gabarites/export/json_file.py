@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from gabarites.export.collider import SIGNATURE
-from gabarites.kernels.types import Floats
+from gabarites.export.seals import BLANK_SEAL, SIGNATURE
+from gabarites.geometry.pieces import fields_of
 from gabarites.loading.model import Model, making_of
 
 VERSION = 1
@@ -12,11 +12,12 @@ VERSION = 1
 
 def fit_as_json(model: Model) -> dict[str, Any]:
     stance = making_of(model).stance
-    rows = stance.capsules_to_file(model.gabarites.array)
     return {
         "file": str(making_of(model).source.path),
-        "capsules": _capsules(rows),
-        "capsules_in_metres": _capsules(rows * stance.metres_per_unit),
+        "capsules": list(map(fields_of, stance.pieces_to_file(model.gabarites.pieces))),
+        "capsules_in_metres": list(
+            map(fields_of, stance.pieces_to_file(model.gabarites.pieces, in_metres=True))
+        ),
         "metres_per_unit": float(stance.metres_per_unit),
         "up": (stance.up + 0.0).tolist(),
         "forward": (stance.forward + 0.0).tolist(),
@@ -27,11 +28,7 @@ def fit_as_json(model: Model) -> dict[str, Any]:
 def json_file(model: Model) -> bytes:
     note = (
         f"{SIGNATURE}, on the origin and axes of the mesh. `capsules` are in the mesh file's own units. "
-        "`capsules_in_metres` fit the mesh once it is scaled by `metres_per_unit`."
+        f"`capsules_in_metres` fit the mesh once it is scaled by `metres_per_unit`. {BLANK_SEAL}"
     )
     document = {"version": VERSION, "note": note, **fit_as_json(model)}
     return (json.dumps(document, indent=2, allow_nan=False) + "\n").encode()
-
-
-def _capsules(rows: Floats) -> list[dict[str, Any]]:
-    return [{"a": row[:3], "b": row[3:6], "radius": row[6]} for row in (rows + 0.0).tolist()]

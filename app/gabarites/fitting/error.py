@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial import ConvexHull
 
 from gabarites.errors import GabaritesError
 from gabarites.fitting.approaches import Approaches, plan_approaches
@@ -68,8 +69,6 @@ class ErrorGauge:
         )
 
     def _of_hull(self, points: Floats) -> ContactError:
-        from scipy.spatial import ConvexHull
-
         # Jogging the points lets flat meshes through; it needs four of them to start from.
         points = np.vstack([points, points[:1].repeat(3, axis=0)])
         used, corners = np.unique(ConvexHull(points, qhull_options="QJ").simplices, return_inverse=True)

@@ -5,6 +5,8 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -19,12 +21,45 @@ _MOST_ENTRIES = 20_000
 _ASSET_FOLDER = re.compile(r"tex|map|im(a?)g|mat|mtl|pic|skin|asset|resource|source")
 
 
+class _Listing:
+    """One folder's entries by their folded names."""
+
+    def __init__(self, folder: Path) -> None:
+        entries = []
+        with contextlib.suppress(OSError), os.scandir(folder) as found:
+            entries = sorted(islice(found, _MOST_ENTRIES), key=lambda entry: entry.name)
+        self.paths = {folded(entry.name): folder / entry.name for entry in entries}
+        self.has_model = any(name.endswith(MODEL_SUFFIXES) for name in self.paths)
+        self._entries = entries
+
+    @cached_property
+    def subfolders(self) -> list[Path]:
+        return [Path(entry) for entry in self._entries if entry.name[0] != "." and os.path.isdir(entry)]  # noqa: PTH112
+
+    @cached_property
+    def asset_folders(self) -> list[Path]:
+        return [folder for folder in self.subfolders if _ASSET_FOLDER.match(folded(folder.name))]
+
+
+_shared: list[dict[Path, _Listing]] = []
+
+
+@contextlib.contextmanager
+def sharing_listings() -> Iterator[None]:
+    """While many models are read, each folder is listed once, and not once for each model in it."""
+    _shared.append({})
+    try:
+        yield
+    finally:
+        _shared.pop()
+
+
 class Finder:
     """A bounded search of the local disk around one model."""
 
     def __init__(self, model: Path) -> None:
         self.folder = model.parent.resolve()
-        self._listings: dict[Path, dict[str, Path]] = {}
+        self._listings = next(iter(_shared), {})
         self._nearby: list[Path] | None = None
         self._misses = 0
 
@@ -55,23 +90,20 @@ class Finder:
                 yield from (self._follow(start, route[-length:]) for route in routes if len(route) >= length)
         names = [route[-1] for route in routes]
         for name in names + [name.rpartition(".")[0] + suffix for name in names for suffix in stand_ins]:
-            yield from (self._listing(folder).get(name) for folder in [beside, *self._nearby_folders()])
+            yield from (self._listing(folder).paths.get(name) for folder in [beside, *self._nearby_folders()])
 
     def _follow(self, start: Path, route: list[str]) -> Path | None:
         path = start
         for step in route:
-            found = {".": path, "..": path.parent}.get(step) or self._listing(path).get(step)
+            found = {".": path, "..": path.parent}.get(step) or self._listing(path).paths.get(step)
             if found is None:
                 return None
             path = found
         return path
 
-    def _listing(self, folder: Path) -> dict[str, Path]:
+    def _listing(self, folder: Path) -> _Listing:
         if folder not in self._listings:
-            names = []
-            with contextlib.suppress(OSError), os.scandir(folder) as entries:
-                names = [entry.name for entry, _ in zip(entries, range(_MOST_ENTRIES))]
-            self._listings[folder] = {folded(name): folder / name for name in sorted(names)}
+            self._listings[folder] = _Listing(folder)
         return self._listings[folder]
 
     def _nearby_folders(self) -> list[Path]:
@@ -80,14 +112,12 @@ class Finder:
             self._nearby = [self.folder]
             waiting = deque((folder, 1) for folder in self._subfolders(self.folder))
             for parent in self.folder.parents[:2]:
-                waiting += (
-                    (sub, 1) for sub in self._subfolders(parent) if _ASSET_FOLDER.match(folded(sub.name))
-                )
+                waiting += ((sub, 1) for sub in self._listing(parent).asset_folders[:_MOST_FOLDERS])
             for _ in range(_MOST_FOLDERS):
                 if not waiting:
                     break
                 folder, depth = waiting.popleft()
-                if not any(name.endswith(MODEL_SUFFIXES) for name in self._listing(folder)):
+                if not self._listing(folder).has_model:
                     self._nearby.append(folder)
                     if depth < _LEVELS_DOWN:
                         waiting += ((sub, depth + 1) for sub in self._subfolders(folder))
@@ -95,5 +125,4 @@ class Finder:
         return self._nearby
 
     def _subfolders(self, folder: Path) -> list[Path]:
-        paths = self._listing(folder).values()
-        return [path for path in paths if path.name[0] != "." and os.path.isdir(path)]  # noqa: PTH112
+        return self._listing(folder).subfolders[:_MOST_FOLDERS]

@@ -15,7 +15,7 @@ from gabarites.formats.mesh import ReadingLog
 from gabarites.formats.polygons import triangulate
 from gabarites.formats.surfaces import Surface, check_indices
 from gabarites.formats.text import readings
-from gabarites.formats.textures import Textures, solid
+from gabarites.formats.textures import Textures
 from gabarites.kernels.types import Floats, Indices
 
 _CODES = dict(zip(("char", "uchar", "short", "ushort", "int", "uint", "float", "double"), "bBhHiIfd"))
@@ -69,9 +69,12 @@ def read_ply(path: Path, log: ReadingLog) -> list[Surface]:
 
 def _material(path: Path, header: bytes, log: ReadingLog) -> Material:
     if named := re.search(rb"(?i)comment\s+TextureFile\s+([^\r\n]+)", header):
-        texture, image = Textures(Finder(path), log).named(readings(named[1].strip()), path)
+        textures = Textures(Finder(path), log)
+        texture, image = textures.named(readings(named[1].strip()), path)
         if image is not None:
-            return Material("default", texture=texture, base_colour=WHITE, image=solid(image))
+            return Material(
+                "default", texture=texture, base_colour=WHITE, image=textures.combined(image, None)
+            )
     return Material("default")
 
 

@@ -1,5 +1,6 @@
 """Reads a model file of any format that is known."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,4 +56,4 @@ def read_model(path: Path) -> Source:
 
 def absolute(path: Path) -> Path:
     """With links among its folders followed, but its own name kept."""
-    return path.parent.resolve() / path.name
+    return Path(os.path.realpath(path.parent)) / path.name

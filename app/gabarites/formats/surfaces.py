@@ -1,7 +1,7 @@
 """Joins what the glTF, STL and PLY readers find into one checked mesh."""
 
 import contextlib
-import warnings
+import struct
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -31,13 +31,24 @@ class Surface(NamedTuple):
 
 @contextlib.contextmanager
 def refusing_damage(path: Path) -> Iterator[None]:
-    """These formats are tables that point into each other, so a damaged file may raise anything."""
+    """These formats are tables that point into each other, so damage shows as a bad look-up or value.
+
+    A lack of memory or a failed import is no fault of the file's, and is let through.
+    """
     try:
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        with np.errstate(all="ignore"):
             yield
     except GabaritesError:
         raise
-    except Exception as error:
+    except (
+        LookupError,
+        ValueError,
+        TypeError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+        struct.error,
+    ) as error:
         cause = " ".join(f"{type(error).__name__}: {error}".split())[:120]
         raise GabaritesError(f"{path}: damaged, or not a {path.suffix[1:].upper()} file ({cause})") from error
 

@@ -8,6 +8,7 @@ import codecs
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -93,6 +94,7 @@ def uncommented(name: bytes) -> bytes:
     return name[1:-1] if len(name) > 1 and name[0] == name[-1] == ord('"') else name
 
 
+@lru_cache(maxsize=4096)
 def readings(name: bytes) -> list[str]:
     """Everything that the bytes may spell, the likeliest first. A short name often leaves a tie."""
     matches = from_bytes(name, cp_isolation=_CODE_PAGES, threshold=10)

@@ -19,6 +19,8 @@ LARGEST_SIDE = 2048
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF", "DDS", "PSD", "PPM", "SGI", "PCX", "TGA")
 _STAND_INS = (".png", ".jpg", ".jpeg", ".tga", ".bmp", ".tif", ".tiff", ".webp", ".dds")
 
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # our own limit stands in for it
+
 
 class Textures:
     """Decodes each image once. One that is missing or broken is a warning."""
@@ -26,6 +28,25 @@ class Textures:
     def __init__(self, finder: Finder, log: ReadingLog) -> None:
         self._finder, self._log = finder, log
         self._decoded: dict[Path | bytes, Pixels | None] = {}
+        self._combined: dict[tuple[int, int], Pixels] = {}
+
+    def combined(self, image: Pixels | None, mask: Pixels | None) -> Pixels | None:
+        """Of two decoded images: the first, with the alpha that the mask gives, or solid if there is none.
+
+        Materials that share their files share the result.
+        """
+        if (image is not None or mask is not None) and (id(image), id(mask)) not in self._combined:
+            both = image if mask is None else _with_mask(image, mask)
+            assert both is not None
+            self._combined[id(image), id(mask)] = (
+                _solid(both) if mask is None or not both[..., 3].any() else both
+            )
+        return self._combined.get((id(image), id(mask)))
+
+    def note(self, spellings: Sequence[str], named_in: Path) -> None:
+        """An image that is not drawn is still one of the model's files."""
+        if path := self._finder.find(spellings, named_in.parent, _STAND_INS):
+            self._log.files.append(path)
 
     def named(self, spellings: Sequence[str], named_in: Path) -> tuple[Path | None, Pixels | None]:
         path = self._finder.find(spellings, named_in.parent, _STAND_INS)
@@ -50,17 +71,14 @@ def _decode(source: Path | bytes, name: str) -> Pixels:
     if isinstance(source, Path):
         limits.check_readable(source, limits.MODEL_BYTES)
     try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            Image.open(source if isinstance(source, Path) else io.BytesIO(source), formats=_FORMATS) as file,
-        ):
+        with Image.open(source if isinstance(source, Path) else io.BytesIO(source), formats=_FORMATS) as file:
             limits.check_count(name, file.width * file.height, limits.TEXTURE_PIXELS, "pixels")
             file.draft(None, (LARGEST_SIDE, LARGEST_SIDE))
             deep = file.mode.startswith("I")  # Pillow would clip 16-bit greys, not scale them
             image = (Image.fromarray((np.asarray(file) >> 8).astype(np.uint8)) if deep else file).convert(
                 "RGBA"
             )
-    except GabaritesError:
+    except (GabaritesError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
         raise GabaritesError(f"{name}: over the limit of {limits.TEXTURE_PIXELS:,} pixels") from error
@@ -82,7 +100,7 @@ def _resized(pixels: Pixels, width: int, height: int) -> Pixels:
     )
 
 
-def with_mask(image: Pixels | None, mask: Pixels) -> Pixels:
+def _with_mask(image: Pixels | None, mask: Pixels) -> Pixels:
     """`image`, or white, with the alpha that `mask` gives: its own if it has any, else its brightness."""
     has_alpha = mask[..., 3].min() < 255
     if mask is image:
@@ -95,5 +113,5 @@ def with_mask(image: Pixels | None, mask: Pixels) -> Pixels:
     return np.dstack([_resized(image, *size)[..., :3], alpha])
 
 
-def solid(image: Pixels) -> Pixels:
+def _solid(image: Pixels) -> Pixels:
     return image if image[..., 3].min() == 255 else np.dstack([image[..., :3], image[..., 3] | 255])

@@ -152,3 +152,8 @@ def _squared_up(name: str, rows: Any) -> Floats:
         left, _, right = np.linalg.svd(axes)
         axes = left @ right
     return axes * [[np.sign(np.linalg.det(axes))], [1], [1]] + 0.0
+
+
+def fields_of(piece: Piece) -> dict[str, Any]:
+    """As plain numbers and lists, by name."""
+    return {name: (np.asarray(value) + 0.0).tolist() for name, value in piece._asdict().items()}

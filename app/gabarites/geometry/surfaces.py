@@ -6,6 +6,7 @@ import numpy as np
 
 from gabarites.geometry.pieces import Piece, core_box, core_of
 from gabarites.kernels.types import Floats, Indices, Ints
+from gabarites.late_imports import imported
 
 _RINGS = 12
 _CREASE = 1 - 1e-6  # the cosine above which two triangles are one face
@@ -55,13 +56,13 @@ def _hull_of(corners: Floats) -> tuple[Ints, Floats, Ints]:
 
     A flat hull has two sides.
     """
-    from scipy.spatial import ConvexHull  # slow to import
-
     # Each corner becomes a speck of four, which gives any core a volume.
     speck = 1e-9 * (np.ptp(corners, axis=0).max() or 1.0) * np.vstack([np.eye(3), np.zeros(3)])
     is_flat = np.linalg.matrix_rank(corners - corners[0], 1e3 * speck.max()) < 3
     points = corners - corners[0]
-    hull = ConvexHull((points[:, None] + speck).reshape(-1, 3) if is_flat else points, qhull_options="Qt Q12")
+    hull = imported("scipy.spatial").ConvexHull(
+        (points[:, None] + speck).reshape(-1, 3) if is_flat else points, qhull_options="Qt Q12"
+    )
     faces, normals, neighbours = hull.simplices, hull.equations[:, :3], hull.neighbors
     a, b, c = hull.points[faces.T]
     backwards = (np.cross(b - a, c - a) * normals).sum(axis=1) < 0

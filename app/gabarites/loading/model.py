@@ -12,6 +12,7 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.draw_jobs import DrawJob
 from gabarites.loading.options import LoadOptions
+from gabarites.loading.settings import Settings
 from gabarites.loading.standing import Part, Stance, Standing
 
 
@@ -66,3 +67,11 @@ def joined(draw_jobs: Iterable[DrawJob]) -> tuple[Floats, Indices]:
     starts = np.cumsum([0] + [len(job.vertices) for job in jobs], dtype=np.int32)
     faces = np.concatenate([job.faces + start for job, start in zip(jobs, starts)])
     return np.concatenate([job.vertices for job in jobs]), faces
+
+
+def settings_of(model: Model) -> Settings:
+    """Those that give this model again."""
+    making = making_of(model)
+    return Settings(
+        making.options, making.stance.pieces_to_file(model.gabarites.pieces) if making.is_edited else ()
+    )

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from gabarites.fitting.fit import fit_gabarites
-from gabarites.formats.reading import absolute, read_model
+from gabarites.formats.reading import Source, absolute, read_model
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.draw_jobs import DrawJob, build_draw_jobs
-from gabarites.loading.model import Making, Model, joined
+from gabarites.loading.model import Making, Model, joined, making_of
 from gabarites.loading.options import LoadOptions
+from gabarites.loading.settings import Settings
 from gabarites.loading.sidecar import apply_sidecar
 from gabarites.loading.standing import stand_up
 
@@ -41,21 +42,7 @@ class ModelLoader:
     def load_model_standard(self, path: str | os.PathLike[str]) -> Model:
         """Reads the model, stands it up, splits it into draw jobs and measures them."""
         source = read_model(Path(path))
-        options, edited_capsules, sidecar_warnings = apply_sidecar(source, self._options)
-        standing = stand_up(source, options)
-        draw_jobs = build_draw_jobs(source.mesh, standing)
-        return Model(
-            path=absolute(source.path),
-            name=source.path.stem,
-            draw_jobs=draw_jobs,
-            warnings=source.warnings + standing.warnings + sidecar_warnings,
-            _making=Making(source, options, standing, edited_capsules is not None),
-            gabarites=(
-                self.build_gabarites_from_draw_jobs(draw_jobs, fit=options.fit, capsules=options.capsules)
-                if edited_capsules is None
-                else standing.gabarites_of(standing.stance.capsules_to_standing(edited_capsules))
-            ),
-        )
+        return model_from(source, apply_sidecar(source, self._options))
 
     def build_gabarites_from_draw_jobs(
         self, draw_jobs: Iterable[DrawJob], *, fit: str | None = None, capsules: int | None = None
@@ -65,3 +52,22 @@ class ModelLoader:
         assert options.fit and options.capsules
         vertices, faces = joined(job for job in draw_jobs if job.fitted)
         return fit_gabarites(vertices, faces, options.fit, options.capsules)
+
+
+def model_from(source: Source, settings: Settings, like: Model | None = None) -> Model:
+    """`like`, an earlier model of the same source, saves time."""
+    options, before = settings.options, like and making_of(like)
+    if like and before and options.stands_like(before.options):
+        standing, draw_jobs = before.standing, like.draw_jobs
+    else:
+        standing = stand_up(source, options, before.standing if before else None)
+        draw_jobs = build_draw_jobs(source.mesh, standing)
+    if settings.pieces:
+        gabarites = standing.gabarites_of(standing.stance.pieces_to_standing(settings.pieces))
+    else:
+        gabarites = ModelLoader(**options.given()).build_gabarites_from_draw_jobs(draw_jobs)
+    warnings, making = (
+        source.warnings + standing.warnings + settings.warnings,
+        Making(source, options, standing, bool(settings.pieces)),
+    )
+    return Model(absolute(source.path), source.path.stem, draw_jobs, gabarites, warnings, making)

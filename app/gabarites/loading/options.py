@@ -57,6 +57,10 @@ class LoadOptions:
         """With the default fit and number of capsules where none is given."""
         return replace(self, fit=self.fit or "enclose", capsules=self.capsules or 1)
 
+    def stands_like(self, other: LoadOptions) -> bool:
+        """Whether they differ only in the fit."""
+        return replace(self, fit=other.fit, capsules=other.capsules) == other
+
     def fits_like(self, other: LoadOptions) -> bool:
         """Whether both ask for the same fit to the same parts, so that edited capsules suit both."""
         first, second = ((each.fit, each.capsules, set(each.exclude or ())) for each in (self, other))

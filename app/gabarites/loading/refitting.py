@@ -1,43 +1,40 @@
-"""A model with other options or other capsules, made without reading its file again."""
+"""A model with other options or other pieces, made without reading its file again."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
 from gabarites.geometry.checks import finite
-from gabarites.loading.draw_jobs import build_draw_jobs
-from gabarites.loading.model import Making, Model, making_of
-from gabarites.loading.model_loader import ModelLoader
+from gabarites.geometry.pieces import Capsule, Piece
+from gabarites.loading.model import Model, making_of, settings_of
+from gabarites.loading.model_loader import model_from
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.standing import stand_up
+from gabarites.loading.settings import Settings
+
+
+def keeps_edits(model: Model, options: LoadOptions) -> bool:
+    """Edited pieces follow a change of stance; any other change drops them."""
+    return options.filled().fits_like(making_of(model).options)
 
 
 def revised(model: Model, options: LoadOptions, keep_edits: bool = True) -> Model:
-    """With exactly these options. Edited capsules follow a change of stance; any other change drops them."""
-    options, before = options.filled(), making_of(model).options
-    if options == before and (keep_edits or not making_of(model).is_edited):
+    """With exactly these options."""
+    making, options = making_of(model), options.filled()
+    if options == making.options and (keep_edits or not making.is_edited):
         return model
-    standing, draw_jobs = making_of(model).standing, model.draw_jobs
-    if replace(options, fit=before.fit, capsules=before.capsules) != before:
-        standing = stand_up(making_of(model).source, options, standing)
-        draw_jobs = build_draw_jobs(making_of(model).source.mesh, standing)
-    edited = keep_edits and making_of(model).is_edited and options.fits_like(before)
-    if edited:
-        in_file = making_of(model).stance.capsules_to_file(model.gabarites.array)
-        gabarites = standing.gabarites_of(standing.stance.capsules_to_standing(in_file))
-    else:
-        loader = ModelLoader(fit=options.fit, capsules=options.capsules)
-        gabarites = loader.build_gabarites_from_draw_jobs(draw_jobs)
-    return replace(
-        model,
-        draw_jobs=draw_jobs,
-        gabarites=gabarites,
-        warnings=making_of(model).source.warnings + standing.warnings,
-        _making=Making(making_of(model).source, options, standing, edited),
-    )
+    pieces = settings_of(model).pieces if keep_edits and keeps_edits(model, options) else ()
+    return model_from(making.source, Settings(options, pieces), model)
+
+
+def with_pieces(model: Model, pieces: Iterable[Piece]) -> Model:
+    """With these, in the standing frame, as its edited pieces."""
+    making = replace(making_of(model), is_edited=True)
+    return replace(model, gabarites=making.standing.gabarites_of(pieces), _making=making)
 
 
 def with_capsules(model: Model, capsules: ArrayLike) -> Model:
-    """With these rows (ax, ay, az, bx, by, bz, radius), in the standing frame, as its edited capsules."""
-    gabarites = making_of(model).standing.gabarites_of(finite("capsules", capsules, None, 7))
-    return replace(model, gabarites=gabarites, _making=replace(making_of(model), is_edited=True))
+    """The same for rows of (ax, ay, az, bx, by, bz, radius)."""
+    return with_pieces(
+        model, [Capsule(row[:3], row[3:6], row[6]) for row in finite("capsules", capsules, None, 7)]
+    )

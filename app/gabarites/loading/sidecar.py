@@ -1,27 +1,19 @@
-"""NAME.gabarites.toml: the corrections and edited capsules kept beside a model."""
+"""NAME.gabarites.toml: the corrections and edited pieces kept beside a model."""
 
+import contextlib
 import os
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
-
-import numpy as np
 
 from gabarites.errors import GabaritesError, plain
+from gabarites.files import Permit, save, unless_as_seen
 from gabarites.formats.reading import Source
-from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model, making_of
-from gabarites.loading.options import OPTION_NAMES, LoadOptions
-from gabarites.toml_file import Table, read_toml, write_toml
+from gabarites.loading.model import Model, making_of, settings_of
+from gabarites.loading.options import LoadOptions
+from gabarites.loading.settings import SETTINGS_KEYS, Settings, settings_in
+from gabarites.toml_file import Document, read_toml, toml_content
 
 _SUFFIX = ".gabarites.toml"
-
-
-class Settings(NamedTuple):
-    """`capsules` are edited ones, in the model file's coordinates; None where the model is to be fitted."""
-
-    options: LoadOptions
-    capsules: Floats | None
-    warnings: tuple[str, ...]
 
 
 def sidecar_path(model_path: str | os.PathLike[str]) -> Path:
@@ -30,27 +22,24 @@ def sidecar_path(model_path: str | os.PathLike[str]) -> Path:
     short, full = model.with_name(model.stem + _SUFFIX), model.with_name(model.name + _SUFFIX)
     if _exists(full):
         return full
-    owner = _read(short).path_text("model") if _exists(short) else None
+    owner = _read(short).top.path_text("model") if _exists(short) else None
     suffix = Path(owner).suffix if owner else model.suffix
     return full if suffix.lower() != model.suffix.lower() and _exists(model.with_suffix(suffix)) else short
 
 
-def save_sidecar(model: Model) -> Path:
-    rows = (
-        making_of(model).stance.capsules_to_file(model.gabarites.array).tolist()
-        if making_of(model).is_edited
-        else []
+def save_sidecar(model: Model, permit: Permit, seen: bytes | None) -> Path:
+    """`seen` is what the file held when the model was read. Its comments are kept."""
+    path, settings, source, comments = (
+        sidecar_path(model.path),
+        settings_of(model),
+        making_of(model).source,
+        {},
     )
-    path = sidecar_path(model.path)
-    write_toml(
-        path,
-        {
-            "model": model.path.name,
-            "mesh": making_of(model).source.mesh.digest,
-            **making_of(model).options.given(),
-        },
-        [("[[capsule]]", {"a": row[:3], "b": row[3:6], "radius": row[6]}) for row in rows],
-    )
+    with contextlib.suppress(GabaritesError):
+        comments = _read(path).comments
+    top = {"model": model.path.name, "mesh": source.mesh.digest, **settings.options.given()}
+    content = toml_content(path, settings.version, top, settings.sections(), comments)
+    save(path, content, permit.sparing(source.files), unless_as_seen(seen))
     return path
 
 
@@ -58,41 +47,23 @@ def apply_sidecar(source: Source, explicit: LoadOptions) -> Settings:
     """The options in effect: `explicit`, over those saved beside the model, over the defaults."""
     path = sidecar_path(source.path)
     if not _exists(path):
-        return Settings(explicit.filled(), None, ())
-    table = _read(path)
-    saved = options_in(table)
-    options = explicit.over(saved).filled()
-    rows = [_capsule(entry) for entry in table.tables("capsule", ("a", "b", "radius"))]
-    warnings = []
+        return Settings(explicit.filled())
+    table = _read(path).top
+    saved = settings_in(table)
     if table.text("mesh") not in (None, source.mesh.digest):
-        warnings.append(
-            f"{source.path.name} has changed since {path.name} was saved; check it and save again"
-        )
-    if rows and not options.fits_like(saved.filled()):
-        rows = []
-        warnings.append(f"{path.name}: its edited capsules are set aside, as another fit was asked for")
-    return Settings(options, np.array(rows) if rows else None, tuple(map(plain, warnings)))
-
-
-def options_in(table: Table) -> LoadOptions:
-    try:
-        return LoadOptions(**{name: table.values.get(name) for name in OPTION_NAMES})
-    except GabaritesError as error:
-        raise table.error(str(error)) from error
+        warning = f"{source.path.name} has changed since {path.name} was saved; check it and save again"
+        saved = saved._replace(warnings=(plain(warning),))
+    return saved.under(explicit, path.name)
 
 
 def _exists(path: Path) -> bool:
     return os.path.exists(path)  # noqa: PTH110 (Path.exists raises on overlong names)
 
 
-def _read(path: Path) -> Table:
-    return read_toml(path, ("model", "mesh", *OPTION_NAMES, "capsule"))
+def _read(path: Path) -> Document:
+    return read_toml(path, ("model", "mesh", *SETTINGS_KEYS))
 
 
-def _capsule(table: Table) -> list[float]:
-    a, b, radius = table.numbers("a", 3), table.numbers("b", 3), table.number("radius")
-    if a is None or b is None or radius is None:
-        raise table.error("a capsule needs a, b and radius")
-    if radius < 0:
-        raise table.error(f"radius must not be negative, but is {radius}")
-    return [*a, *b, radius]
+def inputs_of(models: Iterable[Model]) -> list[Path]:
+    """Every file that went into these models."""
+    return [path for model in models for path in (*making_of(model).source.files, sidecar_path(model.path))]

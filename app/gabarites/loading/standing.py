@@ -1,5 +1,6 @@
 """Stands a mesh up: which parts count, which way is up and forward, and how long a unit is."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from gabarites.formats.mesh import Mesh
 from gabarites.formats.reading import Source
 from gabarites.formats.topology import connected_pieces, distinct_rows, piece_bounds
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.pieces import Box
+from gabarites.geometry.pieces import Box, Piece, moved
 from gabarites.kernels.types import Floats, Mask
 from gabarites.loading.body_finder import find_body
 from gabarites.loading.options import LoadOptions
@@ -52,13 +53,16 @@ class Stance:
     def to_file(self, points: ArrayLike) -> Floats:
         return np.asarray(points, np.float64) / self.metres_per_unit @ self.axes + self.origin
 
-    def capsules_to_standing(self, rows: Floats) -> Floats:
-        ends = self.to_standing(rows[:, :3]), self.to_standing(rows[:, 3:6])
-        return np.column_stack([*ends, rows[:, 6] * self.metres_per_unit])
+    def pieces_to_standing(self, pieces: Iterable[Piece]) -> tuple[Piece, ...]:
+        centred = (moved(piece, np.eye(3), -self.origin) for piece in pieces)
+        return tuple(moved(piece, self.axes.T, np.zeros(3), self.metres_per_unit) for piece in centred)
 
-    def capsules_to_file(self, rows: Floats) -> Floats:
-        ends = self.to_file(rows[:, :3]), self.to_file(rows[:, 3:6])
-        return np.column_stack([*ends, rows[:, 6] / self.metres_per_unit])
+    def pieces_to_file(self, pieces: Iterable[Piece], in_metres: bool = False) -> tuple[Piece, ...]:
+        """On the file's origin and axes, and in its units unless `in_metres`."""
+        unit = self.metres_per_unit if in_metres else 1.0
+        return tuple(
+            moved(piece, self.axes, self.origin * unit, unit / self.metres_per_unit) for piece in pieces
+        )
 
 
 class _Survey(NamedTuple):
@@ -81,10 +85,9 @@ class Standing:
     warnings: tuple[str, ...]
     survey: _Survey
 
-    def gabarites_of(self, rows: Floats) -> Gabarites:
-        """Capsules in the standing frame, with the box of the fitted parts."""
-        box = Box(self.size * (0, 0.5, 0), np.eye(3), self.size.copy())
-        return Gabarites.from_capsules(((row[:3], row[3:6], row[6]) for row in rows), box=box)
+    def gabarites_of(self, pieces: Iterable[Piece]) -> Gabarites:
+        """Pieces in the standing frame, with the box of the fitted parts."""
+        return Gabarites.from_pieces(pieces, box=Box(self.size * (0, 0.5, 0), np.eye(3), self.size.copy()))
 
 
 def stand_up(source: Source, options: LoadOptions, before: Standing | None = None) -> Standing:

@@ -1,5 +1,6 @@
 """Saves stills and recordings."""
 
+import contextlib
 import io
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from PIL import Image
 
 from gabarites.errors import GabaritesError
-from gabarites.files import write_atomically
+from gabarites.files import Permit, save
 
 _FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".gif": "GIF", ".webp": "WEBP"}
 RECORDINGS = ("GIF", "WEBP")
@@ -19,7 +20,18 @@ def image_format(path: Path) -> str:
     return _FORMATS[path.suffix.lower()]
 
 
-def save_images(path: Path, frames: Sequence[Image.Image], seconds_a_frame: float = 0) -> None:
+def unless_a_picture(path: Path) -> str | None:
+    with (
+        contextlib.suppress(OSError, Image.DecompressionBombError),
+        Image.open(path, formats=list(_FORMATS.values())),
+    ):
+        return None
+    return "it is not a picture"
+
+
+def save_images(
+    path: Path, frames: Sequence[Image.Image], permit: Permit, seconds_a_frame: float = 0
+) -> None:
     stream, kind = io.BytesIO(), image_format(path)
     if len(frames) == 1:
         frames[0].save(stream, kind, quality=92)
@@ -36,4 +48,4 @@ def save_images(path: Path, frames: Sequence[Image.Image], seconds_a_frame: floa
         frames[0].save(
             stream, kind, save_all=True, append_images=frames[1:], duration=timing, loop=0, quality=85
         )
-    write_atomically(path, stream.getvalue())
+    save(path, stream.getvalue(), permit, unless_a_picture)

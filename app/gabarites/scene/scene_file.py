@@ -3,22 +3,35 @@
 import math
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from gabarites.assets import BUILT_IN, MODELS, built_in_or
 from gabarites.errors import GabaritesError
+from gabarites.files import Objection, Permit, save
 from gabarites.formats.reading import absolute
 from gabarites.geometry.checks import unit_quaternions
 from gabarites.geometry.transforms import yaw_of, yaw_rotations
 from gabarites.kernels.types import Quaternion, Vector
 from gabarites.loading.options import OPTION_NAMES, LoadOptions
-from gabarites.loading.sidecar import options_in
-from gabarites.toml_file import Table, read_toml, write_toml
+from gabarites.loading.settings import SETTINGS_KEYS, Settings, options_in, settings_in
+from gabarites.toml_comments import Comments
+from gabarites.toml_file import Section, Table, read_toml, toml_content
 
-_SUBJECT_KEYS = ("name", "model", "box", "position", "yaw", "rotation", "static", "paint", *OPTION_NAMES)
+_SUBJECT_KEYS = (
+    "name",
+    "model",
+    "box",
+    "position",
+    "yaw",
+    "rotation",
+    "static",
+    "paint",
+    "settings",
+    *OPTION_NAMES,
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +50,8 @@ class SubjectEntry:
     options: LoadOptions = field(default_factory=LoadOptions)
     paint: Vector | None = None
     yaw: float | None = None
+    settings: Settings | None = field(default=None, compare=False)  # in place of those beside the model
+    place: int | None = field(default=None, compare=False)  # in the file that it was read from
 
 
 @dataclass(frozen=True)
@@ -45,13 +60,15 @@ class SceneFile:
 
     table: tuple[float, float] | None
     subjects: tuple[SubjectEntry, ...]
+    comments: Comments = field(default_factory=dict, compare=False)
+    content: bytes | None = field(default=None, compare=False)  # as it was read
 
 
 def read_scene_file(path: str | os.PathLike[str]) -> SceneFile:
     path = Path(path)
     if path.name.lower().endswith(".gabarites.toml"):
         raise GabaritesError(f"{path}: this holds a model's settings, not a scene; open the model beside it")
-    top = read_toml(path, ("table", "subject"))
+    top, content, comments = read_toml(path, ("table", "subject", "settings"))
     if not top.values:
         raise top.error("the file is empty; a scene starts with `version = 1`")
     size = None
@@ -59,25 +76,60 @@ def read_scene_file(path: str | os.PathLike[str]) -> SceneFile:
         size = table.numbers("size", 2)
         if size is None or min(size) <= 0:
             raise table.error("size must be a width and a depth above 0, such as [40, 30]")
-    folder = path.resolve().parent
-    subjects = [_subject(entry, folder) for entry in top.tables("subject", _SUBJECT_KEYS)]
+    folder, named = (
+        _folder_of(path),
+        {each.text("name"): settings_in(each) for each in top.tables("settings", ("name", *SETTINGS_KEYS))},
+    )
+    subjects = [
+        _subject(entry, place, folder, named)
+        for place, entry in enumerate(top.tables("subject", _SUBJECT_KEYS))
+    ]
     _check_names(path, subjects)
-    return SceneFile(size, with_names(subjects))
+    return SceneFile(size, with_names(subjects), comments, content)
 
 
-def write_scene_file(path: str | os.PathLike[str], scene_file: SceneFile) -> None:
-    path = Path(path)
+def write_scene_file(path: Path, scene_file: SceneFile, permit: Permit, objection: Objection) -> bytes:
+    """Gives what it wrote."""
     _check_names(path, scene_file.subjects)
-    folder = path.resolve().parent
-    tables = [("[table]", {"size": _floats(scene_file.table)})] if scene_file.table else []
-    write_toml(path, {}, tables + [("[[subject]]", _values(entry, folder)) for entry in scene_file.subjects])
+    folder, names = _folder_of(path), dict[int, str]()
+    sections = [Section("[table]", {"size": _floats(scene_file.table)})] if scene_file.table else []
+    shared: list[Section] = []
+    for entry in scene_file.subjects:
+        if entry.settings and id(entry.settings) not in names:  # they take the name of their first subject
+            shared.append(
+                Section("[[settings]]", {"name": entry.name, **entry.settings.options.given()}, len(names))
+            )
+            shared += entry.settings.sections("settings.")
+            names[id(entry.settings)] = entry.name
+        sections.append(
+            Section("[[subject]]", _values(entry, folder, names.get(id(entry.settings))), entry.place)
+        )
+    content = toml_content(path, 2 if shared else 1, {}, sections + shared, scene_file.comments)
+    save(path, content, permit, objection)
+    return content
 
 
-def _subject(table: Table, folder: Path) -> SubjectEntry:
+def unless_a_scene(path: Path) -> str | None:
+    try:
+        read_scene_file(path)
+    except GabaritesError:
+        return "it is not a scene file"
+    return None
+
+
+def _folder_of(path: Path) -> Path:
+    return Path(os.path.realpath(path)).parent
+
+
+def _subject(table: Table, place: int, folder: Path, named: Mapping[str | None, Settings]) -> SubjectEntry:
     model, box, paint = table.path_text("model"), table.numbers("box", 3), table.numbers("paint", 3)
     yaw, rotation, options = table.number("yaw"), table.numbers("rotation", 4), options_in(table)
     if (model is None) == (box is None):
         raise table.error("give either model or box")
+    if (settings := table.text("settings")) is not None and (box or settings not in named):
+        raise table.error(
+            "settings is for a model, not a box" if box else f"no [[settings]] has the name {settings!r}"
+        )
     if box and min(box) < 0:
         raise table.error(f"box must not have a negative size, but is {list(box)}")
     if box and options.given():
@@ -97,6 +149,8 @@ def _subject(table: Table, folder: Path) -> SubjectEntry:
         options=options,
         paint=paint,
         yaw=yaw,
+        settings=None if settings is None else named[settings],
+        place=place,
     )
 
 
@@ -122,7 +176,7 @@ def with_names(subjects: list[SubjectEntry]) -> tuple[SubjectEntry, ...]:
     return tuple(named)
 
 
-def _values(entry: SubjectEntry, folder: Path) -> dict[str, Any]:
+def _values(entry: SubjectEntry, folder: Path, settings: str | None) -> dict[str, Any]:
     rotation = _floats(entry.rotation)
     yaws = (entry.yaw, round(yaw_of(entry.rotation), 6))
     yaw = next(
@@ -137,6 +191,7 @@ def _values(entry: SubjectEntry, folder: Path) -> dict[str, Any]:
         "rotation": rotation if yaw is None else None,
         "static": True if entry.static else None,
         "paint": _floats(entry.paint),
+        "settings": settings,
         **entry.options.given(),
     }
 

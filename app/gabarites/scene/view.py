@@ -18,6 +18,7 @@ from gabarites.collision.tables import (
 from gabarites.geometry.pieces import corners_of
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Ints, Mask
+from gabarites.loading.model import Model
 from gabarites.scene.scene import Scene, state_of
 from gabarites.scene.store import Source, gabarites_of
 
@@ -94,3 +95,7 @@ def any_solids(scene: Scene) -> bool:
 
 def any_static(scene: Scene) -> bool:
     return has_walls(state_of(scene).store.bodies)
+
+
+def models_of(scene: Scene) -> list[Model]:
+    return [source for source in sources_of(scene) if isinstance(source, Model)]

@@ -41,7 +41,7 @@ class Question:
 
     def draw(self) -> Callable[[], None] | None:
         """Gives what to do, once it is answered."""
-        if not _begin_modal(self.title, 430):
+        if not _begin_modal(self.title, 470):
             return None
         paragraph(self.text)
         imgui.spacing()

@@ -1,6 +1,5 @@
 """Opening, saving and exporting, with the questions that keep work from being lost."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,8 +9,10 @@ from pathlib import Path
 from imgui_bundle import imgui
 
 from gabarites.export.formats import FORMATS, export_model
+from gabarites.files import Permit, WouldReplace
 from gabarites.formats.folders import MODEL_SUFFIXES
 from gabarites.kernels.types import Floats
+from gabarites.loading.sidecar import inputs_of
 from gabarites.ui.dialogs import FileDialog, Question
 from gabarites.workbench import editing
 from gabarites.workbench.bench import Workbench
@@ -31,6 +32,9 @@ class FileActions:
         self.dialog: Question | FileDialog | None = None
 
     def draw(self) -> None:
+        if self.dialog is None and (asked := self._bench.confirmation):
+            self._bench.confirmation = None
+            self.dialog = Question(asked.title, asked.text, [(asked.verb, imgui.Key.enter, asked.action)])
         if self.dialog and (answer := self.dialog.draw()):
             self.dialog = None
             answer()
@@ -81,44 +85,55 @@ class FileActions:
     def save(self, then: Action = _nothing) -> None:
         bench = self._bench
         if bench.stage.path:
-            bench.save(bench.stage.path)
-        elif bench.is_unsaved and not bench.layout_is_unsaved:
-            bench.save_models()
+            self._write(partial(bench.save, bench.stage.path), then)
+        elif bench.is_unsaved and not bench.needs_scene_file:
+            self._write(bench.save_models, then)
         else:
             self.save_as(then)
-            return
-        then()
 
     def save_as(self, then: Action = _nothing) -> None:
-        def save(path: Path) -> None:
-            self._bench.save(path)
-            then()
-
         start = (self._bench.stage.path or self._folder() / "scene.toml").absolute()
-        self._ask_where("Save the scene", start, save)
+        self._ask_where("Save the scene", start, self._bench.save, then)
 
     def ask_to_export(self, name: str) -> None:
         model = self._bench.model
         if model is None:
             return
 
-        def export(path: Path) -> None:
-            work, done = partial(export_model, model, name, path), f"Exported {path}"
-            self._bench.jobs.submit("Exporting", work, lambda _: self._bench.notices.add(done))
+        def export(path: Path, permit: Permit) -> None:
+            export_model(model, name, path, permit.sparing(inputs_of(self._bench.models)))
+            self._bench.notices.add(f"Exported {path}")
 
         self._ask_where(
             f"Export as {name}", self._folder() / f"{model.name}-capsules{FORMATS[name].suffix}", export
         )
 
-    def _ask_where(self, title: str, start: Path, write: Callable[[Path], None]) -> None:
-        def accept(path: Path) -> None:
-            if os.path.lexists(path) and path != self._bench.stage.path:
-                answers = [("Replace", imgui.Key.enter, partial(write, path))]
-                self.dialog = Question("Replace it?", f"{path} already exists.", answers)
-            else:
-                write(path)
+    def _ask_where(
+        self, title: str, start: Path, write: Callable[[Path, Permit], None], then: Action = _nothing
+    ) -> None:
+        self.dialog = FileDialog(
+            title, start, (start.suffix,), lambda path: self._write(partial(write, path), then), saves=True
+        )
 
-        self.dialog = FileDialog(title, start, (start.suffix,), accept, saves=True)
+    def _write(self, write: Callable[[Permit], None], then: Action, agreed: Sequence[Path] = ()) -> None:
+        """Asks about each file that is not ours to replace, and tries again with the answer."""
+        try:
+            write(Permit(agreed=agreed))
+        except WouldReplace as refusal:
+            answers = [("Replace", imgui.Key.r, partial(self._write, write, then, [*agreed, refusal.path]))]
+            if refusal.path == self._bench.stage.path:
+                reload = partial(
+                    self._bench.open,
+                    replace(self._bench.stage.request, files=(refusal.path,), count=None, demo=None),
+                )
+                answers = [
+                    ("Save as", imgui.Key.enter, partial(self.save_as, then)),
+                    ("Load it", imgui.Key.l, reload),
+                    *answers,
+                ]
+            self.dialog = Question("Replace it?", f"{refusal.path}: {refusal.reason}.", answers)
+        else:
+            then()
 
     def _folder(self) -> Path:
         path, model = self._bench.stage.path, self._bench.model

@@ -6,6 +6,7 @@ from functools import partial
 from imgui_bundle import imgui
 
 from gabarites.errors import plain
+from gabarites.files import Permit
 from gabarites.overlays.picture import Picture
 from gabarites.render.camera import Camera, Rect
 from gabarites.render.captions import draw_captions
@@ -63,7 +64,7 @@ class Interface(UiState):
         for action in due:
             self._attempt(action)
         if bench.mode == MODEL and bench.model:
-            self.model_view.lay_out(area, bench.model)
+            self._attempt(partial(self.model_view.lay_out, area, bench.model))
             self._attempt(partial(self.model_view.read_mouse, bench.model))
         else:
             self._attempt(self.scene_view.read_mouse)
@@ -79,24 +80,24 @@ class Interface(UiState):
 
     def draw_panels(self, contacts: int, frame_seconds: float) -> None:
         bench, window, area = self.bench, self.window, self.scene_view.camera.rect
-        draw_menu_bar(self, contacts, frame_seconds)
+        self._attempt(partial(draw_menu_bar, self, contacts, frame_seconds))
         # In a narrow window the time bar runs under the side panel too, or its slider would have no room.
         is_narrow = area.width < _TIME_WIDTH
-        draw_time_bar(
-            self, Rect(0, area.y + area.height, area.width + _PANEL_WIDTH * is_narrow, _TIME_HEIGHT)
-        )
+        time_bar = Rect(0, area.y + area.height, area.width + _PANEL_WIDTH * is_narrow, _TIME_HEIGHT)
+        self._attempt(partial(draw_time_bar, self, time_bar))
         side = Rect(area.width, area.y, _PANEL_WIDTH, area.height + _TIME_HEIGHT * (not is_narrow))
         with fixed_panel("side", side):
-            self.board.grid(3, *MODES)
+            self._attempt(partial(self.board.grid, 3, *MODES))
             if bench.is_loaded:
                 self._attempt(partial(_PANELS[bench.mode], self))
-        draw_notices(self, area)
+        self._attempt(partial(draw_notices, self, area))
         self._attempt(self.files.draw)
         imgui.render()
         self._panels.draw(window.context.screen, window.pixels)
         if self.wants_screenshot:
             self.wants_screenshot = False
-            self._attempt(self._save_screenshot)
+            with bench.notices.reporting("The screenshot"):
+                self._save_screenshot()
         name = f"{plain(bench.stage.path.name)} - " if bench.stage.path else ""
         window.set_title(f"{'*' * bench.is_unsaved}{name}Gabarites")
 
@@ -105,9 +106,17 @@ class Interface(UiState):
 
     def _save_screenshot(self) -> None:
         path = free_screenshot_name()
-        save_images(path, [read_image(self.window.context.screen, self.window.pixels)])
+        save_images(path, [read_image(self.window.context.screen, self.window.pixels)], Permit())
         self.bench.notices.add(f"Saved {path}")
 
     def _attempt(self, action: Callable[[], object]) -> None:
+        """A panel that fails leaves ImGui's windows and styles open, and the next would be drawn inside them.
+        """
+        before = imgui.internal.ErrorRecoveryState()
+        imgui.internal.error_recovery_store_state(before)
         with self.bench.notices.reporting("The window"):
-            action()
+            try:
+                action()
+            except Exception:
+                imgui.internal.error_recovery_try_to_recover_state(before)
+                raise

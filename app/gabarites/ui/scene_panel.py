@@ -56,6 +56,8 @@ def draw_scene_panel(ui: UiState) -> None:
     if bench.model:
         imgui.separator_text("Fit")
         fit_controls(ui)
+        if edited := [model.name for model in bench.models if making_of(model).is_edited]:
+            paragraph(f"Edited: {', '.join(edited)}", ORANGE)
     if not bench.selected:
         imgui.separator_text("Camera")
         figures("mouse", [("Orbit", "drag"), ("Pan", "right-drag"), ("Zoom", "wheel")])
@@ -120,7 +122,9 @@ def _subject_section(ui: UiState, subject: SceneSubj) -> None:
     def turn(yaw: Floats) -> None:
         editing.place(ui.bench, subject, subject.position, yaw_rotations(yaw[0]))
 
-    imgui.separator_text(as_label(subject.name))
+    imgui.separator_text(
+        as_label(subject.name) + " (edited)" * bool(subject.model and making_of(subject.model).is_edited)
+    )
     ui.board.grid(3, "lift", "turn", "pin")
     ui.board.grid(2, "duplicate", "delete")
     ui.fields.draw("Position", subject.position, 0.02, "%.2f", move)

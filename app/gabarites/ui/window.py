@@ -6,11 +6,9 @@ event.
 """
 
 import os
-import re
 import string
 import sys
 import time
-import warnings
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -60,26 +58,21 @@ class _Backend(GlfwWindow):
         self.has_command_key = bool(bits & glfw.MOD_SUPER)
 
 
-def _reason(complaints: list[warnings.WarningMessage], otherwise: object) -> str:
-    """glfw words its errors as (code) b'text'."""
-    return re.sub(r"^\(\d+\) b.(.*).$", r"\1", str(complaints[-1].message if complaints else otherwise))
-
-
 def _open(size: tuple[int, int]) -> Any:
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise GabaritesError("there is no display; `gabarites render -o out.png` draws without one")
-    with warnings.catch_warnings(record=True) as complaints:
-        warnings.simplefilter("always")
-        if not glfw.init():
-            raise GabaritesError(f"cannot open the display: {_reason(complaints, 'glfw failed')}")
-        try:
-            window = _Backend(title="Gabarites", size=size, samples=0, visible=False)
-            if not is_software(window.ctx):
-                # Only a context can say if multisampling is affordable, and only a new window can have it.
-                glfw.destroy_window(window.handle)
-                window = _Backend(title="Gabarites", size=size, samples=4, visible=False)
-        except Exception as error:  # glcontext raises nothing narrower
-            raise no_opengl(_reason(complaints, error)) from error
+    complaints: list[str] = []
+    glfw.set_error_callback(lambda _, text: complaints.append(os.fsdecode(text)))
+    if not glfw.init():
+        raise GabaritesError(f"cannot open the display: {complaints[-1] if complaints else 'glfw failed'}")
+    try:
+        window = _Backend(title="Gabarites", size=size, samples=0, visible=False)
+        if not is_software(window.ctx):
+            # Only a context can say if multisampling is affordable, and only a new window can have it.
+            glfw.destroy_window(window.handle)
+            window = _Backend(title="Gabarites", size=size, samples=4, visible=False)
+    except Exception as error:  # glcontext raises nothing narrower
+        raise no_opengl(complaints[-1] if complaints else error) from error
     return window
 
 

@@ -4,8 +4,10 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from gabarites.errors import GabaritesError
+from gabarites.files import Permit, WouldReplace, check_writable, identity, unless_as_seen
 from gabarites.kernels.registry import Job, all_kernels, is_ready
 from gabarites.kernels.workers import Workers
 from gabarites.loading.model import Model
@@ -14,18 +16,27 @@ from gabarites.scene.comparison import BOXES
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import Explanation
-from gabarites.scene.view import any_solids, any_static
+from gabarites.scene.view import any_solids, any_static, models_of
 from gabarites.workbench.documents import save_scene
 from gabarites.workbench.history import Undo
 from gabarites.workbench.jobs import Jobs, Notices
 from gabarites.workbench.library import Library
 from gabarites.workbench.measurements import Measurements
 from gabarites.workbench.playback import Playback
-from gabarites.workbench.stage import Request, Stage, load_cars, models_of, open_stage, set_stage
+from gabarites.workbench.stage import Request, Stage, load_cars, open_stage, set_stage
 from gabarites.workbench.watching import Watcher
 
 # What the side panel is about, which decides what is drawn.
 SCENE, COMPARE, MODEL = MODES = ("Scene", "Compare", "Model")
+
+
+class Confirmation(NamedTuple):
+    """Something that would lose work, waiting for the user to say so."""
+
+    title: str
+    text: str
+    verb: str
+    action: Callable[[], None]
 
 
 class Workbench:
@@ -38,6 +49,7 @@ class Workbench:
         self.mode, self.test = SCENE, BOXES
         self.x_ray = self.wireframe = False
         self.is_loaded = False
+        self.confirmation: Confirmation | None = None
         self.failure: GabaritesError | None = None  # of the first load, which leaves nothing to show
         self.workers = Workers(all_kernels(), takes_part=False) if in_background else None
         self._show(Stage(Scene()))
@@ -153,18 +165,36 @@ class Workbench:
         self.mode = COMPARE if stage.request.demo == "compare" else SCENE
         self.select(stage.demo.focus if stage.demo else None)
 
-    def save_models(self) -> None:
-        for model in filter(self.library.is_unsaved, self.models):
-            self.notices.add(f"Saved {self.library.save(model, self.models)}")
+    @property
+    def needs_scene_file(self) -> bool:
+        """Whether there are edits that no model's own settings file can hold."""
+        models = self.models
+        return self.layout_is_unsaved or not all(
+            self.library.has_own_file(model, models) for model in filter(self.library.is_unsaved, models)
+        )
 
-    def save(self, path: Path) -> None:
-        """The scene is written even if a model's folder is read-only; that error is raised afterwards."""
+    def save_models(self, permit: Permit) -> None:
+        models = self.models
+        for model in filter(self.library.is_unsaved, models):
+            if self.library.has_own_file(model, models):
+                self.notices.add(f"Saved {self.library.save(model, permit)}")
+
+    def save(self, path: Path, permit: Permit) -> None:
+        """Where a model's folder is read-only, the scene file holds its edits."""
+        stage = self.stage
+        is_open_file = stage.path is not None and identity(stage.path) == identity(path)
+        objection = unless_as_seen(stage.record.content if is_open_file else None)
+        check_writable(path, permit, objection)
         try:
-            self.save_models()
-        finally:
-            save_scene(path, self.scene, self.stage.entries, self.library)
-            self.stage.path, self._saved_layout = path, self.undo.layout
-            self.notices.add(f"Saved {path}")
+            self.save_models(permit)
+        except WouldReplace:
+            raise
+        except GabaritesError as error:
+            self.notices.add(f"{error}; the scene file holds its settings", "warning")
+        stage.record = save_scene(path, self.scene, stage.record, self.library, permit, objection)
+        stage.path, self._saved_layout = path, self.undo.layout
+        self.library.note_saved(self.models)
+        self.notices.add(f"Saved {path}")
 
     def swap_model(self, old: Model, new: Model) -> None:
         swap_source(self.scene, old, new)

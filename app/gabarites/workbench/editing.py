@@ -3,6 +3,7 @@
 import glob
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,10 +14,10 @@ from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, making_of
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.refitting import revised, with_capsules
+from gabarites.loading.refitting import keeps_edits, revised, with_capsules
 from gabarites.scene.store import Source
 from gabarites.scene.subject import SceneSubj
-from gabarites.workbench.bench import Workbench
+from gabarites.workbench.bench import Confirmation, Workbench
 from gabarites.workbench.dropping import number_namesakes, paints_for
 from gabarites.workbench.library import is_built_in
 from gabarites.workbench.stage import Request, load_cars
@@ -106,12 +107,27 @@ def revise(
     def fitted(old: Model) -> Model:
         return revised(old, change(making_of(old).options), keep_edits)
 
+    def loses_edits(old: Model) -> bool:
+        return making_of(old).is_edited and not (
+            keep_edits and keeps_edits(old, change(making_of(old).options))
+        )
+
     def start() -> None:
         present = bench.models
         olds = [present[place] for place in places if place < len(present) and bench.stage is stage]
-        if olds:
-            label = f"Fitting {olds[0].name if len(olds) == 1 else f'{len(olds)} models'}"
-            bench.jobs.submit(label, lambda: {old: fitted(old) for old in olds}, finish)
+        if not olds:
+            return
+        label = f"Fitting {olds[0].name if len(olds) == 1 else f'{len(olds)} models'}"
+        fit = partial(bench.jobs.submit, label, lambda: {old: fitted(old) for old in olds}, finish)
+        if names := ", ".join(old.path.name for old in olds if loses_edits(old)):
+            bench.confirmation = Confirmation(
+                "Replace your edits?",
+                f"A new fit replaces the pieces that you edited on {names}.",
+                "Refit",
+                fit,
+            )
+        else:
+            fit()
 
     def finish(news: dict[Model, Model]) -> None:
         news = {old: new for old, new in news.items() if new is not old and old in bench.models}

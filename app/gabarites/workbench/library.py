@@ -1,80 +1,111 @@
-"""The models in use: how each was asked for, and whether it still is as saved."""
+"""The models in use: how each was asked for, where its settings belong, and whether it still is as saved."""
 
+import contextlib
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 from weakref import WeakKeyDictionary, WeakSet
 
 from gabarites.assets import MODELS
 from gabarites.errors import GabaritesError
-from gabarites.loading.model import Model, making_of
-from gabarites.loading.model_loader import ModelLoader
+from gabarites.files import Permit, content_of
+from gabarites.formats.reading import read_model
+from gabarites.loading.model import Model, making_of, settings_of
+from gabarites.loading.model_loader import ModelLoader, model_from
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.refitting import revised, with_capsules
-from gabarites.loading.sidecar import save_sidecar
+from gabarites.loading.settings import Settings
+from gabarites.loading.sidecar import apply_sidecar, save_sidecar, sidecar_path
 
 
 def is_built_in(model: Model) -> bool:
     return model.path.is_relative_to(MODELS)
 
 
+class _Origin(NamedTuple):
+    asked: frozenset[str]  # the options that were given, and so do not follow the model's own settings
+    is_variant: bool  # a scene file gave it options or settings, so its edits stay in that scene
+
+
 class Library:
     def __init__(self) -> None:
-        self._asked: WeakKeyDictionary[Model, frozenset[str]] = WeakKeyDictionary()
+        self._origins: WeakKeyDictionary[Model, _Origin] = WeakKeyDictionary()
         self._as_saved: WeakSet[Model] = WeakSet()
+        self._sidecars: dict[Path, bytes | None] = {}  # by model, as they were last read or written
 
-    def load(self, path: Path, options: LoadOptions) -> Model:
-        model = ModelLoader(**options.given()).load_model_standard(path)
-        self._asked[model] = frozenset(options.given())
+    def load(
+        self, path: Path, options: LoadOptions, settings: Settings | None = None, is_variant: bool = False
+    ) -> Model:
+        """`settings` stand in for those beside the model."""
+        if settings:
+            model = model_from(read_model(path), settings.under(options, path.name))
+        else:
+            model = ModelLoader(**options.given()).load_model_standard(path)
+            self._sidecars[model.path] = content_of(sidecar_path(model.path))
+        self._origins[model] = _Origin(frozenset(options.given()), is_variant or settings is not None)
         self._as_saved.add(model)
         return model
 
     def succeed(self, old: Model, new: Model) -> None:
         """Notes that `new` is an edit of `old`."""
-        self._asked[new] = self._asked.get(old, frozenset())
-        if is_built_in(new) and not making_of(new).is_edited and not making_of(old).is_edited:
-            # Our own folder may be read-only, and the scene file can hold everything but edited capsules.
+        before, after = making_of(old), making_of(new)
+        origin = self._origins.get(old, _Origin(frozenset(), False))
+        if origin.is_variant or is_built_in(new):
             changed = {
                 name
-                for name, value in making_of(new).options.given().items()
-                if getattr(making_of(old).options, name) != value
+                for name, value in after.options.given().items()
+                if getattr(before.options, name) != value
             }
-            self._asked[new] |= changed
-            self._as_saved.add(new)
+            origin = origin._replace(asked=origin.asked | changed)
+        self._origins[new] = origin
+        if is_built_in(new) and not (before.is_edited or after.is_edited):
+            self._as_saved.add(new)  # trying fits on our own cars is no work to be lost
 
     def is_unsaved(self, model: Model) -> bool:
-        return model in self._asked and model not in self._as_saved
+        return model in self._origins and model not in self._as_saved
 
-    def options_for_scene(self, model: Model) -> LoadOptions:
-        """Only those that were asked for, so that the rest keep following the model's own settings file."""
-        given = making_of(model).options.given()
-        return LoadOptions(**{name: given[name] for name in self._asked.get(model, given) if name in given})
+    def has_own_file(self, model: Model, in_use: Collection[Model]) -> bool:
+        """Whether its edits go beside it. If not, only a scene file can hold them."""
+        plain = [
+            each
+            for each in in_use
+            if each.path == model.path and each in self._origins and not self._origins[each].is_variant
+        ]
+        return plain == [model] and not is_built_in(model)
 
-    def save(self, model: Model, in_use: Collection[Model]) -> Path:
-        try:
-            path = save_sidecar(model)
-        except GabaritesError:
-            # A scene can still hold everything but edited capsules.
-            self._asked[model] = frozenset(making_of(model).options.given())
-            raise
-        for other in [other for other in self._asked if other.path == model.path and other is not model]:
-            if other in in_use:
-                # The file now says something else, so a scene has to spell this one out.
-                self._asked[other] = frozenset(making_of(other).options.given())
-            else:
-                self._as_saved.discard(other)  # an undo may bring it back
+    def for_scene(self, model: Model) -> tuple[LoadOptions, Settings | None]:
+        """The least that a scene file must say to give this model again, with its settings file as it is now.
+        """
+        wanted, given = settings_of(model), making_of(model).options.given()
+        asked = self._origins[model].asked if model in self._origins else given
+        for options in (
+            LoadOptions(**{name: given[name] for name in asked if name in given}),
+            wanted.options,
+        ):
+            with contextlib.suppress(GabaritesError):
+                if apply_sidecar(making_of(model).source, options).gives_same(wanted):
+                    return options, None
+        return LoadOptions(), wanted
+
+    def save(self, model: Model, permit: Permit) -> Path:
+        path = save_sidecar(model, permit, self._sidecars.get(model.path))
+        self._sidecars[model.path] = content_of(path)
+        self._as_saved -= [
+            other
+            for other in self._as_saved
+            if other.path == model.path and not self._origins[other].is_variant
+        ]
         self._as_saved.add(model)
         return path
 
+    def note_saved(self, in_use: Collection[Model]) -> None:
+        """In a scene file. Any other is then unsaved, should an undo bring it back."""
+        self._as_saved = WeakSet(model for model in in_use if model in self._origins)
+
     def reload(self, model: Model) -> Model:
-        """Reads the files again, and keeps any edits that have not been saved."""
-        fresh = self.load(model.path, self.options_for_scene(model))
-        if not self.is_unsaved(model):
-            return fresh
-        edited = revised(fresh, making_of(model).options)
-        if making_of(model).is_edited:
-            in_file = making_of(model).stance.capsules_to_file(model.gabarites.array)
-            edited = with_capsules(edited, making_of(edited).stance.capsules_to_standing(in_file))
-        edited = replace(edited)  # a copy, since `fresh` itself counts as saved
-        self._asked[edited] = self._asked[fresh]
-        return edited
+        """Reads the model's files again, and keeps its options and edits."""
+        fresh = model_from(read_model(model.path), settings_of(model))
+        if model in self._origins:
+            self._origins[fresh] = self._origins[model]
+        if model in self._as_saved:
+            self._as_saved.add(fresh)
+        return fresh

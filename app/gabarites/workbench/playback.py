@@ -50,7 +50,9 @@ class Playback:
             self._owed = min(self._owed + seconds * (0.2 if self.slow else 1), _MOST_STEPS_A_FRAME * STEP)
             while self._owed >= STEP * (1 - 1e-9):
                 self._owed -= STEP
+                self.paused = True  # and so it stays if the step fails, or it would fail at every frame
                 self.step()
+                self.paused = False
 
     def step(self, skip_pause: bool = False) -> None:
         if self.at_rest or self._planning:

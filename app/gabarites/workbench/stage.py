@@ -10,12 +10,13 @@ from gabarites.assets import MODELS
 from gabarites.demos.catalogue import DEMOS
 from gabarites.demos.demo import Demo
 from gabarites.errors import GabaritesError
+from gabarites.formats.finder import sharing_listings
 from gabarites.formats.folders import models_in
 from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
 from gabarites.scene.scene import Scene
-from gabarites.scene.view import sources_of
-from gabarites.workbench.documents import Entries, open_scene, warnings_of
+from gabarites.scene.view import models_of
+from gabarites.workbench.documents import Record, open_scene, warnings_of
 from gabarites.workbench.dropping import drop, number_namesakes, paints_for
 from gabarites.workbench.jobs import Notices
 from gabarites.workbench.library import Library
@@ -49,22 +50,20 @@ class Stage:
     cars: list[Model] = field(default_factory=list)
     demo: Demo | None = None
     path: Path | None = None
-    entries: Entries = field(default_factory=dict)
+    record: Record = field(default_factory=Record)
 
 
-def models_of(scene: Scene) -> list[Model]:
-    return [source for source in sources_of(scene) if isinstance(source, Model)]
-
-
+@sharing_listings()
 def open_stage(request: Request, library: Library, notices: Notices) -> Stage:
     if path := request.scene_path:
-        scene, entries = open_scene(path, request.options, library)
+        scene, record = open_scene(path, request.options, library)
         for warning in warnings_of(scene):
             notices.add(warning, "warning")
-        return Stage(scene, request, models_of(scene), None, path, entries)
+        return Stage(scene, request, models_of(scene), None, path, record)
     return set_stage(request, load_cars(request, library, notices))
 
 
+@sharing_listings()
 def load_cars(request: Request, library: Library, notices: Notices) -> list[Model]:
     """A bad file is reported and passed over, unless there is nothing else."""
     paths = models_in(request.files) or sorted(MODELS.glob("*.obj"), reverse=True)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gabarites.formats.material import WHITE, Material, Pixels, colour_of, needs_blending
-from gabarites.formats.textures import Textures, solid
+from gabarites.formats.textures import Textures
 
 Json = dict[str, Any]
 
@@ -34,7 +34,7 @@ class Materials:
         texture, image = self._image(mapping["index"]) if mapping else (None, None)
         mode, extensions = entry.get("alphaMode", "OPAQUE"), entry.get("extensions", {})
         if image is not None and mode == "OPAQUE":
-            image = solid(image)
+            image = self._textures.combined(image, None)
         # Transmissive glass is drawn as see-through, with enough left to show that it is there.
         clear = 0.7 * _fraction(extensions.get("KHR_materials_transmission", {}).get("transmissionFactor", 0))
         opacity = (_fraction(factor[3]) if mode == "BLEND" else 1.0) * (1 - clear)

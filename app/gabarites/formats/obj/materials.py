@@ -15,13 +15,14 @@ from gabarites.formats.finder import Finder
 from gabarites.formats.material import WHITE, Colour, Material, Pixels, colour_of, needs_blending, to_linear
 from gabarites.formats.mesh import ReadingLog
 from gabarites.formats.text import blocks_of, folded, readings, shown, statements_of, uncommented
-from gabarites.formats.textures import Textures, solid, with_mask
+from gabarites.formats.textures import Textures
 
 _NUMBER = rb"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
 _MAP_OPTION = re.compile(
     rb"(?:^|\s)-(?:(?P<name>[sot]|mm|bm|boost|texres)(?P<numbers>(?:\s+%s(?=\s|$)){1,3})"
     rb"|(?:blend[uv]|cc|clamp|imfchan|type|colorspace)\s+\S+)" % _NUMBER
 )
+_MAP_KEYWORD = re.compile("map_|bump|norm|disp|decal|refl")
 # What 3ds Max, Blender, Maya and others leave in Kd when a texture gives the colour.
 _DEFAULT_GREYS = (0.0, 0.4, 0.5, 0.588, 0.6, 0.64, 0.7, 0.753, 0.8)
 _NO_MATERIAL = (b"", b"(null)", b"none", b"default")
@@ -69,6 +70,9 @@ def read_materials(
         else:
             materials.append(Material(shown(uncommented(name)) or "default"))
             undefined += [materials[-1].name] * (name.lower() not in _NO_MATERIAL)
+    for definition in definitions:
+        for keyword in filter(_MAP_KEYWORD.match, definition.statements):
+            textures.note(_spellings(definition, keyword), definition.library)
     if undefined and not explained:
         listed = ", ".join(undefined[:5]) + (", ..." if len(undefined) > 5 else "")
         log.warn(f"{model.name}: no material library defines {listed}")
@@ -140,9 +144,8 @@ def _material(definition: _Definition, textures: Textures, log: ReadingLog) -> M
         return colour_of(values.clip(0, 1) if definition.linear else to_linear(values))
 
     colour_map, mask = _map(definition, "map_kd", textures), _map(definition, "map_d", textures)
-    image = colour_map.image if mask.image is None else with_mask(colour_map.image, mask.image)
-    if image is not None and (mask.image is None or not image[..., 3].any()):
-        image = solid(image)  # with no map_d, alpha is often a gloss mask, and would hide half the body
+    # With no map_d, alpha is often a gloss mask, and would hide half the body.
+    image = textures.combined(colour_map.image, mask.image)
     diffuse = colour("kd")
     base_colour = linear(diffuse) if diffuse else Material.base_colour
     if colour_map.image is not None and (diffuse is None or _is_default_grey(diffuse)):
@@ -179,10 +182,16 @@ def _is_default_grey(colour: Colour) -> bool:
     return max(colour) - min(colour) < 0.002 and any(abs(colour[0] - grey) < 0.005 for grey in _DEFAULT_GREYS)
 
 
-def _map(definition: _Definition, keyword: str, textures: Textures) -> _Map:
+def _spellings(definition: _Definition, keyword: str) -> list[str]:
     text = uncommented(definition.statements.get(keyword, (0, b""))[1])
     name = _MAP_OPTION.sub(b"", text).strip().strip(b"\"'")
-    if name in (b"", b"."):  # Blender writes a dot for an image that was never saved
+    # Blender writes a dot for an image that was never saved.
+    return [] if name in (b"", b".") else [*readings(name), *readings(name.replace(b"\\ ", b" "))]
+
+
+def _map(definition: _Definition, keyword: str, textures: Textures) -> _Map:
+    text = uncommented(definition.statements.get(keyword, (0, b""))[1])
+    if not (spellings := _spellings(definition, keyword)):
         return _Map()
     options = {
         match["name"]: [min(max(_float(word), -1e6), 1e6) for word in match["numbers"].split()]
@@ -190,6 +199,5 @@ def _map(definition: _Definition, keyword: str, textures: Textures) -> _Map:
         if match["name"]
     }
     scale, offset = [*options.get(b"s", []), 1.0, 1.0], [*options.get(b"o", []), 0.0, 0.0]
-    spellings = [shown(name), *readings(name), *readings(name.replace(b"\\ ", b" "))]
     path, image = textures.named(spellings, definition.library)
     return _Map(path, image, (scale[0], 0.0, offset[0], 0.0, scale[1], offset[1]))

@@ -8,6 +8,7 @@ import pytest
 
 from gabarites import GabaritesError
 from gabarites.assets import MODELS
+from gabarites.files import Permit
 from gabarites.loading.model import making_of
 from gabarites.loading.options import LoadOptions
 from gabarites.workbench import editing, library
@@ -30,7 +31,8 @@ def bench(tmp_path):
     bench = Workbench(Notices(), in_background=True)
     bench.open(Request((tmp_path / "sedan.obj",), count=2))
     finish(bench)
-    return bench
+    yield bench
+    bench.close()
 
 
 def test_dropping_again_during_a_fit_keeps_the_fit(bench):
@@ -59,6 +61,7 @@ def test_choosing_the_same_fit_again_replaces_edited_capsules(bench):
     fitted = bench.model.gabarites.array
     editing.change_capsules(bench, bench.model, fitted / 2)
     editing.revise(bench, bench.models, LoadOptions(fit="enclose").over, keep_edits=False)
+    bench.confirmation.action()
     finish(bench)
     np.testing.assert_allclose(bench.model.gabarites.array, fitted)
 
@@ -71,15 +74,14 @@ def test_winding_back_just_after_an_edit_does_nothing(bench):
 
 
 def test_a_read_only_model_folder_does_not_stop_the_scene_being_saved(bench, tmp_path, monkeypatch):
-    def refuse(model):
+    def refuse(*_):
         raise GabaritesError("cannot write")
 
     monkeypatch.setattr(library, "save_sidecar", refuse)
     editing.revise(bench, bench.models, LoadOptions(length=9).over)
     finish(bench)
-    with pytest.raises(GabaritesError, match="cannot write"):
-        bench.save(tmp_path / "scene.toml")
-    assert bench.is_unsaved and "length = 9" in (tmp_path / "scene.toml").read_text()
+    bench.save(tmp_path / "scene.toml", Permit())
+    assert not bench.is_unsaved and "length = 9" in (tmp_path / "scene.toml").read_text()
 
 
 def test_the_tanks_next_targets_have_the_new_fit():

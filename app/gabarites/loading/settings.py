@@ -1,0 +1,67 @@
+"""A model's options and edited pieces, as a `.gabarites.toml` or a scene file holds them."""
+
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+
+from gabarites.errors import GabaritesError, plain
+from gabarites.geometry.pieces import Capsule, Piece, checked_piece, fields_of
+from gabarites.loading.options import OPTION_NAMES, LoadOptions
+from gabarites.toml_file import Section, Table
+
+_KINDS: tuple[Any, ...] = get_args(Piece)
+SETTINGS_KEYS = (*OPTION_NAMES, "capsule", "piece")
+
+
+class Settings(NamedTuple):
+    """`pieces` are edited ones, in the model file's coordinates; with none, the model is to be fitted."""
+
+    options: LoadOptions
+    pieces: tuple[Piece, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def version(self) -> int:
+        """The oldest of our formats that can hold them."""
+        return 1 if all(isinstance(piece, Capsule) for piece in self.pieces) else 2
+
+    def under(self, explicit: LoadOptions, name: str) -> "Settings":
+        """The options in effect: `explicit`, over these, over the defaults."""
+        options = explicit.over(self.options).filled()
+        if not self.pieces or options.fits_like(self.options.filled()):
+            return self._replace(options=options)
+        warning = plain(f"{name}: its edited pieces are set aside, as another fit was asked for")
+        return Settings(options, (), (*self.warnings, warning))
+
+    def gives_same(self, other: "Settings") -> bool:
+        """But for the rounding of pieces on their way to the file's coordinates and back."""
+        if self.options != other.options or list(map(type, self.pieces)) != list(map(type, other.pieces)):
+            return False
+        pairs: list[Any] = [pair for both in zip(self.pieces, other.pieces) for pair in zip(*both)]
+        return all(np.shape(a) == np.shape(b) and np.allclose(a, b, 1e-13, 1e-12) for a, b in pairs)
+
+    def sections(self, within: str = "") -> list[Section]:
+        heading = f"[[{within}{'capsule' if self.version == 1 else 'piece'}]]"
+        return [Section(heading, fields_of(piece), place) for place, piece in enumerate(self.pieces)]
+
+
+def options_in(table: Table) -> LoadOptions:
+    try:
+        return LoadOptions(**{name: table.values.get(name) for name in OPTION_NAMES})
+    except GabaritesError as error:
+        raise table.error(str(error)) from error
+
+
+def settings_in(table: Table) -> Settings:
+    any_field = [name for kind in _KINDS for name in kind._fields]
+    entries = [*table.tables("capsule", Capsule._fields), *table.tables("piece", any_field)]
+    return Settings(options_in(table), tuple(map(_piece, entries)))
+
+
+def _piece(table: Table) -> Piece:
+    kind = next((kind for kind in _KINDS if set(kind._fields) == set(table.values)), None)
+    if kind is None:
+        raise table.error("a capsule needs a, b and radius; a box center, axes and size; and a hull vertices")
+    readers = {"radius": table.number, "axes": table.rows, "vertices": table.rows}
+    values = [readers[name](name) if name in readers else table.numbers(name, 3) for name in kind._fields]
+    return checked_piece(table.where, kind(*values))
