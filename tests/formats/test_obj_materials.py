@@ -19,7 +19,7 @@ def load(tmp_path):
             Image.new("RGB", (4, 2), (100, 100, 100) if "mask" in name else (200, 10, 10)).save(folder / name)
         (folder / "car.mtl").write_text(f"{header}\nnewmtl paint\n{statements}\n")
         (folder / "car.obj").write_text(f"{library}\n{QUAD}")
-        return ModelLoader(fit="classic").load_model_standard(folder / "car.obj")
+        return ModelLoader(fit="classic", units="m", up="+y").load_model_standard(folder / "car.obj")
 
     return load
 

@@ -10,6 +10,7 @@ from PIL import Image
 
 from gabarites import GabaritesError
 from gabarites.fitting.surface_samples import face_normals_and_areas
+from gabarites.formats.folders import passed_over
 from gabarites.formats.reading import read_model
 
 
@@ -66,7 +67,14 @@ def gltf(tmp_path, **changes):
         "bufferViews": [{"buffer": 0, "byteLength": 48}],
         "accessors": [
             {"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"},
-            {"bufferView": 0, "byteOffset": 36, "componentType": 5123, "count": 3, "type": "VEC2"},
+            {
+                "bufferView": 0,
+                "byteOffset": 36,
+                "componentType": 5123,
+                "count": 3,
+                "type": "VEC2",
+                "normalized": True,
+            },
         ],
         "meshes": [{"primitives": [{"attributes": attributes, "material": index} for index in (0, 1)]}],
         "materials": [
@@ -102,11 +110,9 @@ def test_gltf_nodes_parts_and_materials(tmp_path):
 
 
 def test_what_cannot_be_read_says_what_to_do(tmp_path):
-    draco = ["KHR_draco_mesh_compression"]
-    with pytest.raises(GabaritesError, match="no compression"):
-        read_model(gltf(tmp_path, extensionsUsed=draco, extensionsRequired=draco))
     with pytest.raises(GabaritesError, match=r"cannot find car\.bin"):
         read_model(gltf(tmp_path, buffers=[{"uri": "car.bin"}]))
-    (tmp_path / "car.fbx").write_text("Kaydara")
+    (tmp_path / "car.max").write_text("scene")
     with pytest.raises(GabaritesError, match="export it as OBJ"):
-        read_model(tmp_path / "car.fbx")
+        read_model(tmp_path / "car.max")
+    assert "car.max" in passed_over([tmp_path])[0]

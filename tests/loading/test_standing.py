@@ -66,7 +66,7 @@ def test_other_scales(load):
 @pytest.mark.parametrize("extra", [GROUND, box((40, 3, 7), (45, 8, 12)), box((3, 0, 0), (3.4, 0.6, 0.4))])
 def test_a_ground_plane_or_stray_is_named_and_can_be_excluded(load, extra):
     model = load(CAR | {"extra": extra})
-    assert "--exclude extra" in model.warnings[0]
+    assert f"--{'keep' if extra is GROUND else 'exclude'} extra" in model.warnings[0]
     assert (making_of(model).stance.axes.tolist(), making_of(model).stance.metres_per_unit) == (
         np.eye(3).tolist(),
         1,
@@ -91,3 +91,35 @@ def test_the_public_vehicles_stand_however_they_are_turned(shared):
         turned = source._replace(mesh=replace(source.mesh, vertices=source.mesh.vertices @ turn.T))
         _, up, forward = stand_up(turned, LoadOptions()).stance.axes @ turn
         assert min(up @ known["up"], abs(forward @ known["forward"])) > np.cos(np.radians(1)), known["file"]
+
+
+@pytest.mark.parametrize(
+    ("name", "shortest", "longest"), [("motorcycle", 1.7, 2.8), ("car", 3.7, 5.3), ("lorry", 6, 12)]
+)
+def test_at_any_scale_the_size_suits_the_shape_and_a_guess_is_told(load, name, shortest, longest):
+    for scale in (0.07, 7.3, 23.0, 410.0):
+        model = load(VEHICLES[name], lambda v, scale=scale: v * scale)
+        assert shortest < model.gabarites.box.size[2] < longest
+        assert any("--length" in warning for warning in model.warnings)
+
+
+@pytest.mark.parametrize(
+    ("parts", "size"),
+    [
+        ({"crate": box((0, 0, 0), (0.4, 0.4, 0.4))}, (0.4, 0.4, 0.4)),
+        ({"post": box((0, 0, 0), (0.2, 7, 0.2)), "lamp": box((0, 6.8, 0), (0.2, 7, 1.2))}, (0.2, 7, 1.2)),
+        ({"wall": box((0, 0, 0), (60, 3, 0.3))}, (60, 3, 0.3)),
+    ],
+)
+def test_what_is_no_vehicle_keeps_its_axes_and_size(load, parts, size):
+    model = load(parts)
+    np.testing.assert_allclose(model.gabarites.box.size, size)
+    assert "does not look like a vehicle" in model.warnings[0]
+
+
+def test_a_collision_helper_is_left_out_and_can_be_kept(load):
+    parts = CAR | {"UCX_body_01": box((-1, 0, -2.4), (1, 1.5, 2.4))}
+    model = load(parts)
+    assert model.gabarites.box.size[2] == pytest.approx(4.4)
+    assert "--keep UCX_body_01" in model.warnings[0]
+    assert load(parts, keep=["UCX_*"]).gabarites.box.size[2] == pytest.approx(4.8)

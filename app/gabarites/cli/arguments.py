@@ -19,7 +19,7 @@ _VERBS = {
     "check": "list the collisions in a scene file",
     "resolve": "pull the subjects of a scene file apart",
 }
-_LOAD_FLAGS = ("fit", "capsules", "up", "forward", "units", "length", "exclude")
+_LOAD_FLAGS = ("fit", "capsules", "up", "forward", "units", "length", "exclude", "keep")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -63,6 +63,7 @@ def _add_load_flags(parser: argparse.ArgumentParser) -> None:
     add(
         "--exclude", action="append", metavar="PART_GLOB", help="leave these parts out of the fit; repeatable"
     )
+    add("--keep", action="append", metavar="PART_GLOB", help="keep parts that look like ground or helpers")
 
 
 def _add_picture_flags(parser: argparse.ArgumentParser) -> None:

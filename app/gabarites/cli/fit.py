@@ -15,13 +15,14 @@ from gabarites.export.destinations import destinations, distinct_names
 from gabarites.export.formats import FORMATS, export_model
 from gabarites.export.seals import is_export
 from gabarites.files import Permit
-from gabarites.formats.folders import models_in
+from gabarites.formats.folders import models_in, passed_over
 from gabarites.loading.model_loader import ModelLoader
 
 
 def run(arguments: argparse.Namespace) -> int:
     loader, paths = _loader(arguments), _models(arguments.files)
     format_name, exports = arguments.format or "json", _exports(arguments, paths)
+    warn(passed_over(arguments.files))
     permit = Permit(force=arguments.force)
     rows: list[Row] = []
     failed: list[Path] = []

@@ -8,7 +8,7 @@ from gabarites.cli.arguments import load_flags
 from gabarites.cli.output import report_failure, say, say_json, warn, with_progress
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.fitting.surface_samples import face_normals_and_areas
-from gabarites.formats.folders import models_in
+from gabarites.formats.folders import models_in, passed_over
 from gabarites.formats.reading import read_model
 from gabarites.loading.options import LoadOptions, axis_name
 from gabarites.loading.sidecar import apply_sidecar
@@ -18,6 +18,7 @@ from gabarites.loading.standing import stand_up
 def run(arguments: argparse.Namespace) -> int:
     options = LoadOptions(**load_flags(arguments))
     paths = models_in(arguments.files)
+    warn(passed_over(arguments.files))
     status = 0
     for path in with_progress(paths, len(paths), "Reading"):
         try:

@@ -31,6 +31,8 @@ class Material:
     image: Pixels | None = None
     transparent: bool = False
     uv_transform: tuple[float, ...] = (1, 0, 0, 0, 1, 0)  # 2x3; draw jobs have it applied already
+    repeats: tuple[bool, bool] = (True, True)  # along u and v; else the edge of the image goes on
+    is_pixelated: bool = False
 
 
 WHITE: Colour = (1.0, 1.0, 1.0)

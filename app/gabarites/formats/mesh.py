@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,14 @@ from gabarites.kernels.types import Floats, Indices, Singles
 
 FLAT = 0
 NO_SMOOTHING_GROUP = -1
+
+
+class Convention(NamedTuple):
+    """What a format promises of its files, which is evidence and no more."""
+
+    is_in_metres: bool = False
+    is_y_up: bool = False
+    faces_z: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +61,14 @@ class Mesh:
 
 @dataclass
 class ReadingLog:
-    """What a reader gathers beside the mesh: its warnings, and the files that it used."""
+    """What a reader gathers beside the mesh: its warnings, the files that it used, and what they say of
+    themselves.
+    """
 
     warnings: list[str] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
+    convention: Convention = field(default_factory=Convention)
+    helpers: set[str] = field(default_factory=set)  # the parts that the file marks as not to be seen
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:

@@ -1,21 +1,33 @@
 """Reads a model file of any format that is known."""
 
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 from gabarites.assets import built_in_or
 from gabarites.errors import GabaritesError, plain
 from gabarites.formats import limits
+from gabarites.formats.assimp import read_with_assimp
 from gabarites.formats.folders import MODEL_SUFFIXES
 from gabarites.formats.gltf.reader import read_gltf
-from gabarites.formats.mesh import Mesh, ReadingLog
+from gabarites.formats.memory import is_trimesh, read_trimesh
+from gabarites.formats.mesh import Convention, Mesh, ReadingLog
 from gabarites.formats.obj.reader import read_obj
 from gabarites.formats.ply import read_ply
 from gabarites.formats.stl import read_stl
 from gabarites.formats.surfaces import assembled, refusing_damage
 
-_FORMATS = "OBJ, GLB, glTF, STL or PLY"
+_FORMATS = "OBJ, GLB, glTF, FBX, DAE, 3DS, STL or PLY"
+_READERS = {
+    ".glb": read_gltf,
+    ".gltf": read_gltf,
+    ".stl": read_stl,
+    ".ply": read_ply,
+    **dict.fromkeys((".fbx", ".dae", ".3ds"), read_with_assimp),
+}
 _ADVICE = {
     ".mtl": "this is a material library; open the OBJ beside it",
     ".blend": "in Blender, use File > Export > glTF 2.0 or Wavefront OBJ",
@@ -30,6 +42,8 @@ class Source(NamedTuple):
     mesh: Mesh
     warnings: tuple[str, ...]
     files: tuple[Path, ...]
+    convention: Convention
+    helpers: frozenset[str]  # the parts that the file marks as not to be seen
 
 
 def read_model(path: Path) -> Source:
@@ -49,9 +63,23 @@ def read_model(path: Path) -> Source:
         mesh = read_obj(path, log)
     else:
         with refusing_damage(path):
-            reader = read_ply if suffix == ".ply" else read_gltf
-            mesh = assembled(path, read_stl(path) if suffix == ".stl" else reader(path, log))
-    return Source(path, mesh, tuple(map(plain, log.warnings)), tuple(dict.fromkeys(log.files)))
+            mesh = assembled(path, _READERS[suffix](path, log))
+    return _source(path, mesh, log)
+
+
+def read_from_memory(value: object) -> Source:
+    """A trimesh mesh or scene. It has no files, and takes its name from its metadata."""
+    if not is_trimesh(value):
+        raise GabaritesError(f"a model is a path, or a trimesh mesh or scene, not {type(value).__name__}")
+    name, log = getattr(value, "metadata", {}).get("name") or "mesh", ReadingLog()
+    path = Path(re.sub(r"[/\\\0]", "_", str(name)))
+    with np.errstate(all="ignore"):
+        return _source(path, assembled(path, read_trimesh(path, value, log)), log)
+
+
+def _source(path: Path, mesh: Mesh, log: ReadingLog) -> Source:
+    warnings, files = tuple(map(plain, log.warnings)), tuple(dict.fromkeys(log.files))
+    return Source(path, mesh, warnings, files, log.convention, frozenset(log.helpers))
 
 
 def absolute(path: Path) -> Path:

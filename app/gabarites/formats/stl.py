@@ -7,6 +7,7 @@ from pathlib import Path
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
 from gabarites.formats.material import Material
+from gabarites.formats.mesh import ReadingLog
 from gabarites.formats.surfaces import Surface
 from gabarites.formats.text import blocks_of
 from gabarites.late_imports import imported
@@ -14,7 +15,7 @@ from gabarites.late_imports import imported
 _SAMPLE_BYTES = 4096
 
 
-def read_stl(path: Path) -> list[Surface]:
+def read_stl(path: Path, _: ReadingLog) -> list[Surface]:
     with path.open("rb") as stream:
         start = stream.read(_SAMPLE_BYTES)
     count = int.from_bytes(start[80:84], "little")

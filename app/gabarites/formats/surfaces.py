@@ -1,4 +1,4 @@
-"""Joins what the glTF, STL and PLY readers find into one checked mesh."""
+"""Joins what every reader but the OBJ's finds into one checked mesh."""
 
 import contextlib
 import struct
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gabarites.errors import GabaritesError
 from gabarites.fitting.unit_mesh import keep_used
@@ -53,7 +54,21 @@ def refusing_damage(path: Path) -> Iterator[None]:
         raise GabaritesError(f"{path}: damaged, or not a {path.suffix[1:].upper()} file ({cause})") from error
 
 
-def check_indices(path: Path, faces: Indices, count: int) -> None:
+def placed_surface(surface: Surface, matrices: Floats) -> Surface:
+    """A copy for each of (N, 4, 4) transforms, as one surface."""
+    turns, count = matrices[:, :3, :3], len(matrices)
+    vertices = surface.vertices @ turns.transpose(0, 2, 1) + matrices[:, None, :3, 3]
+    normals = None if surface.normals is None else (surface.normals @ np.linalg.pinv(turns)).reshape(-1, 3)
+    faces = surface.faces + np.arange(count, dtype=np.int32)[:, None, None] * len(surface.vertices)
+    uvs, colours = (
+        None if rows is None else np.tile(rows, (count, 1)) for rows in (surface.uvs, surface.colours)
+    )
+    return Surface(
+        surface.part, surface.material, vertices.reshape(-1, 3), faces.reshape(-1, 3), normals, uvs, colours
+    )
+
+
+def check_indices(path: Path, faces: NDArray[Any], count: int) -> None:
     wrong = faces[(faces < 0) | (faces >= count)]
     if len(wrong):
         raise GabaritesError(f"{path}: a face uses vertex {wrong[0]}, which is not among the {count} given")

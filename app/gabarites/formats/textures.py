@@ -2,8 +2,9 @@
 
 import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -28,20 +29,30 @@ class Textures:
     def __init__(self, finder: Finder, log: ReadingLog) -> None:
         self._finder, self._log = finder, log
         self._decoded: dict[Path | bytes, Pixels | None] = {}
-        self._combined: dict[tuple[int, int], Pixels] = {}
+        self._made: dict[object, Pixels] = {}
 
     def combined(self, image: Pixels | None, mask: Pixels | None) -> Pixels | None:
-        """Of two decoded images: the first, with the alpha that the mask gives, or solid if there is none.
+        """Of two decoded images: the first, with the alpha that the mask gives, or solid if there is none."""
+        if mask is not None:
+            image = self._once(_with_mask, image, mask)
+        return (
+            image
+            if image is None or (mask is not None and image[..., 3].any())
+            else self._once(_solid, image)
+        )
 
-        Materials that share their files share the result.
-        """
-        if (image is not None or mask is not None) and (id(image), id(mask)) not in self._combined:
-            both = image if mask is None else _with_mask(image, mask)
-            assert both is not None
-            self._combined[id(image), id(mask)] = (
-                _solid(both) if mask is None or not both[..., 3].any() else both
-            )
-        return self._combined.get((id(image), id(mask)))
+    def cut(self, image: Pixels, least_alpha: float) -> Pixels:
+        return self._once(_cut, image, least_alpha)
+
+    def mirrored(self, image: Pixels, across: bool, down: bool) -> Pixels:
+        return self._once(_mirrored, image, across, down) if across or down else image
+
+    def _once(self, make: Callable[..., Pixels], *arguments: Any) -> Pixels:
+        """So that materials that share their files share the result."""
+        key = make, *(id(each) if isinstance(each, np.ndarray) else each for each in arguments)
+        if key not in self._made:
+            self._made[key] = make(*arguments)
+        return self._made[key]
 
     def note(self, spellings: Sequence[str], named_in: Path) -> None:
         """An image that is not drawn is still one of the model's files."""
@@ -115,3 +126,11 @@ def _with_mask(image: Pixels | None, mask: Pixels) -> Pixels:
 
 def _solid(image: Pixels) -> Pixels:
     return image if image[..., 3].min() == 255 else np.dstack([image[..., :3], image[..., 3] | 255])
+
+
+def _cut(image: Pixels, least_alpha: float) -> Pixels:
+    return np.dstack([image[..., :3], (image[..., 3] >= 255 * least_alpha) * np.uint8(255)])
+
+
+def _mirrored(image: Pixels, across: bool, down: bool) -> Pixels:
+    return np.pad(image, [(0, image.shape[0] * down), (0, image.shape[1] * across), (0, 0)], "symmetric")

@@ -1,5 +1,6 @@
 """Tells a vehicle's body from what was exported with it: a ground plane, a backdrop, stray parts."""
 
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 
@@ -11,25 +12,32 @@ from gabarites.kernels.types import Floats, Indices, Mask
 
 _GAP = 0.3  # of the body's length: anything farther from it is a stray
 _MOST_NAMED = 5
+_HELPER = re.compile(r"(?i)^U(CX|BX|SP|CP)_|-(conv)?colonly|(?<![a-z])colli(sion|der)s?(?![a-z])")
+
+
+def is_helper(name: str) -> bool:
+    """Whether a part is named as engines name their collision shapes."""
+    return bool(_HELPER.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
 def find_body(
     vertices: Floats, faces: Indices, pieces: Indices, parts: Indices, names: Sequence[str]
-) -> tuple[Mask, list[str]]:
-    """Marks the body's triangles, and gives warnings that name the parts holding the others."""
+) -> tuple[Mask, Mask, list[str]]:
+    """Marks the triangles of the body and of any ground or backdrop, and warns of those far from both."""
     areas = face_normals_and_areas(vertices, faces)[1]
-    body = np.ones(len(faces), bool)
+    body, ground = np.ones(len(faces), bool), np.zeros(len(faces), bool)
     warnings: list[str] = []
     for _ in range(4):  # each find may uncover another
         if (found := _ground(vertices, faces, areas, body, (parts, pieces))) is not None:
-            problem = "looks like a ground plane or a backdrop"
+            ground |= found
         elif (found := _far_pieces(vertices, faces, areas, body, pieces)) is not None:
-            problem = "lies far from the rest"
+            warnings += _warnings(
+                "lies far from the rest", np.unique(parts[found]), parts[body & ~found], names
+            )
         else:
             break
         body &= ~found
-        warnings += _warnings(problem, np.unique(parts[found]), parts[body], names)
-    return body, list(dict.fromkeys(warnings))
+    return body, ground, list(dict.fromkeys(warnings))
 
 
 def _warnings(problem: str, found: Indices, in_body: Indices, names: Sequence[str]) -> Iterator[str]:

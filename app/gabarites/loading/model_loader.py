@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from gabarites.fitting.fit import fit_gabarites
-from gabarites.formats.reading import Source, absolute, read_model
+from gabarites.formats.reading import Source, absolute, read_from_memory, read_model
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.draw_jobs import DrawJob, build_draw_jobs
 from gabarites.loading.model import Making, Model, joined, making_of
@@ -16,11 +17,12 @@ from gabarites.loading.standing import stand_up
 
 
 class ModelLoader:
-    """Loads OBJ, GLB, glTF, STL and PLY files.
+    """Loads OBJ, GLB, glTF, FBX, DAE, 3DS, STL and PLY files, and trimesh meshes and scenes.
 
     `fit` is "enclose", "snug" or "classic", with `capsules` capsules. `up` and `forward` name the file's
     axes, such as "z" or "-y". `units` ("m", "cm", "mm", "in", "ft") or `length` in metres sets the scale.
-    `exclude` lists the names or glob patterns of parts to leave out of the fit.
+    `exclude` lists the names or glob patterns of parts to leave out of the fit. `keep` lists those to
+    keep although they look like a ground plane or a game's collision shapes.
 
     What is not given comes from the model's NAME.gabarites.toml; failing that, one enclosing capsule
     is fitted, and the axes and scale are worked out from the shape.
@@ -36,12 +38,13 @@ class ModelLoader:
         units: str | None = None,
         length: float | None = None,
         exclude: Sequence[str] | None = None,
+        keep: Sequence[str] | None = None,
     ) -> None:
-        self._options = LoadOptions(fit, capsules, up, forward, units, length, exclude)  # type: ignore[arg-type]
+        self._options = LoadOptions(fit, capsules, up, forward, units, length, exclude, keep)  # type: ignore[arg-type]
 
-    def load_model_standard(self, path: str | os.PathLike[str]) -> Model:
+    def load_model_standard(self, path: str | os.PathLike[str] | Any) -> Model:
         """Reads the model, stands it up, splits it into draw jobs and measures them."""
-        source = read_model(Path(path))
+        source = read_model(Path(path)) if isinstance(path, str | os.PathLike) else read_from_memory(path)
         return model_from(source, apply_sidecar(source, self._options))
 
     def build_gabarites_from_draw_jobs(

@@ -29,6 +29,7 @@ class LoadOptions:
     units: str | None = None
     length: float | None = None
     exclude: tuple[str, ...] | None = None
+    keep: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         for name, value in self.given().items():
@@ -40,6 +41,11 @@ class LoadOptions:
 
     def given(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in OPTION_NAMES if getattr(self, name) is not None}
+
+    @property
+    def version(self) -> int:
+        """The oldest of our formats that can hold them."""
+        return 2 if self.keep else 1
 
     def over(self, other: LoadOptions) -> LoadOptions:
         """These fields where given, else the other's, less any of the other's that contradict these."""
@@ -63,7 +69,9 @@ class LoadOptions:
 
     def fits_like(self, other: LoadOptions) -> bool:
         """Whether both ask for the same fit to the same parts, so that edited capsules suit both."""
-        first, second = ((each.fit, each.capsules, set(each.exclude or ())) for each in (self, other))
+        first, second = (
+            (each.fit, each.capsules, set(each.exclude or ()), set(each.keep or ())) for each in (self, other)
+        )
         return first == second
 
 
@@ -98,10 +106,10 @@ def _checked(name: str, value: Any) -> Any:
         ):
             raise GabaritesError(f"length must be from {_SHORTEST} to {_LONGEST} metres, not {value!r}")
         return float(value)
-    if name == "exclude":
+    if name in ("exclude", "keep"):
         globs = (value,) if isinstance(value, str) else value
         if not isinstance(globs, list | tuple) or not all(isinstance(glob, str) for glob in globs):
-            raise GabaritesError(f"exclude must be a list of part names or patterns, not {value!r}")
+            raise GabaritesError(f"{name} must be a list of part names or patterns, not {value!r}")
         return tuple(globs)
     choices = {"fit": FITS, "units": tuple(METRES_IN)}.get(name, AXES)
     if not isinstance(value, str) or value.strip().lower() not in choices:

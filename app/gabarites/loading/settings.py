@@ -23,7 +23,11 @@ class Settings(NamedTuple):
     @property
     def version(self) -> int:
         """The oldest of our formats that can hold them."""
-        return 1 if all(isinstance(piece, Capsule) for piece in self.pieces) else 2
+        return self.options.version if self._are_capsules else 2
+
+    @property
+    def _are_capsules(self) -> bool:
+        return all(isinstance(piece, Capsule) for piece in self.pieces)
 
     def under(self, explicit: LoadOptions, name: str) -> "Settings":
         """The options in effect: `explicit`, over these, over the defaults."""
@@ -41,7 +45,7 @@ class Settings(NamedTuple):
         return all(np.shape(a) == np.shape(b) and np.allclose(a, b, 1e-13, 1e-12) for a, b in pairs)
 
     def sections(self, within: str = "") -> list[Section]:
-        heading = f"[[{within}{'capsule' if self.version == 1 else 'piece'}]]"
+        heading = f"[[{within}{'capsule' if self._are_capsules else 'piece'}]]"
         return [Section(heading, fields_of(piece), place) for place, piece in enumerate(self.pieces)]
 
 

@@ -46,7 +46,7 @@ def save_sidecar(model: Model, permit: Permit, seen: bytes | None) -> Path:
 def apply_sidecar(source: Source, explicit: LoadOptions) -> Settings:
     """The options in effect: `explicit`, over those saved beside the model, over the defaults."""
     path = sidecar_path(source.path)
-    if not _exists(path):
+    if not (source.files and _exists(path)):
         return Settings(explicit.filled())
     table = _read(path).top
     saved = settings_in(table)

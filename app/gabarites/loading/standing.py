@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 import numpy as np
@@ -17,9 +16,10 @@ from gabarites.formats.topology import connected_pieces, distinct_rows, piece_bo
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Box, Piece, moved
 from gabarites.kernels.types import Floats, Mask
-from gabarites.loading.body_finder import find_body
+from gabarites.loading.body_finder import find_body, is_helper
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.units import choose_scale
+from gabarites.loading.part_names import left_out_warning, parts_matching
+from gabarites.loading.units import Guess, given_scale, guessed_scale
 from gabarites.loading.upright import Frames, choose_frame, score_frames
 from gabarites.loading.vehicle_signs import named_front
 
@@ -68,14 +68,19 @@ class Stance:
 class _Survey(NamedTuple):
     """The slow findings, which only a change of parts can alter. `body` is the fitted faces less strays."""
 
+    surveyed: Mask
     body: Mask
+    ground: Mask
     frames: Frames
     warnings: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Standing:
-    """`size` is that of the fitted parts' box, in metres. `fitted` and `drawn` mark triangles."""
+    """`size` is that of the fitted parts' box, in metres. `fitted` and `drawn` mark triangles.
+
+    `length_in_file` is its length in the file's units, if its size is in doubt.
+    """
 
     stance: Stance
     size: Floats
@@ -84,6 +89,7 @@ class Standing:
     drawn: Mask
     warnings: tuple[str, ...]
     survey: _Survey
+    length_in_file: float | None
 
     def gabarites_of(self, pieces: Iterable[Piece]) -> Gabarites:
         """Pieces in the standing frame, with the box of the fitted parts."""
@@ -93,65 +99,79 @@ class Standing:
 def stand_up(source: Source, options: LoadOptions, before: Standing | None = None) -> Standing:
     """`before`, an earlier standing of the same mesh, saves time."""
     mesh = source.mesh
-    excluded, warnings = _excluded_parts(source, options.exclude or ())
-    counts = np.bincount(mesh.face_parts, minlength=len(excluded)).tolist()
-    parts = tuple(map(Part, mesh.part_names, counts, excluded.tolist()))
-    fitted = ~excluded[mesh.face_parts]
-    survey = before.survey if before and before.parts == parts else _survey(source, fitted)
+    wanted, helpers, kept, warnings = _chosen_faces(source, options)
+    surveyed = wanted & ~helpers
+    survey = (
+        before.survey if before and (before.survey.surveyed == surveyed).all() else _survey(source, surveyed)
+    )
+    ground = survey.ground & ~kept
+    warnings += left_out_warning(mesh, helpers, "a game's own collision or hidden shapes")
+    warnings += left_out_warning(mesh, ground, "what looks like a ground plane or a backdrop")
+    fitted, is_vehicle = surveyed & ~ground, survey.frames.build is not None
+    body = survey.body if is_vehicle else fitted
 
     axes, axes_guess = choose_frame(survey.frames, options.up, options.forward)
-    anchor = mesh.vertices[mesh.faces[survey.body.argmax(), 0]]  # keeps the digits of a far-off model
+    anchor = mesh.vertices[mesh.faces[body.argmax(), 0]]  # keeps the digits of a far-off model
     anchor = anchor * (np.count_nonzero(axes) > 3)
     points = (mesh.vertices - anchor) @ axes.T
-    body_low, body_high = _bounds(points, mesh, survey.body)
-    scale, scale_guess = choose_scale(source.path, body_high - body_low, options)
+    body_low, body_high = _bounds(points, mesh, body)
+    scale, scale_guess = given_scale(source.path, body_high - body_low, options), Guess()
+    if scale is None:
+        size = np.abs(survey.frames.axes[survey.frames.scores.argmax()] @ axes.T) @ (body_high - body_low)
+        scale, scale_guess = guessed_scale(size, survey.frames.build, source.convention.is_in_metres)
+    elif not (is_vehicle or options.up or options.forward):
+        warnings.append("it does not look like a vehicle, so it keeps its file's axes; --up turns it")
     low, high = _bounds(points, mesh, fitted)
     origin = np.array([(low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2]) @ axes + anchor
-    guesses = "; ".join(guess for guess in (axes_guess, scale_guess) if guess)
+    guesses = "; ".join(guess.assumed for guess in (axes_guess, scale_guess) if guess.assumed)
     stance = Stance(axes, origin, scale, f"Assumed {guesses}." if guesses else "Nothing was assumed.")
 
     margin = (body_high - body_low).max() / 4
     outside = ((points < body_low - margin) | (points > body_high + margin)).any(axis=1)
-    dropped = np.zeros(len(parts), bool)
-    dropped[mesh.face_parts[~fitted][outside[mesh.faces[~fitted]].any(axis=1)]] = True
-    all_warnings = tuple(plain(f"{source.path.name}: {text}") for text in (*warnings, *survey.warnings))
+    dropped = np.zeros(len(mesh.part_names), bool)
+    dropped[mesh.face_parts[~wanted][outside[mesh.faces[~wanted]].any(axis=1)]] = True
+    counts, left_out = (
+        np.bincount(each, minlength=len(dropped)) for each in (mesh.face_parts, mesh.face_parts[~fitted])
+    )
+    parts = tuple(map(Part, mesh.part_names, counts.tolist(), (left_out == counts).tolist()))
+    texts = filter(None, (scale_guess.doubt, axes_guess.doubt, *warnings, *survey.warnings))
     return Standing(
-        stance, (high - low) * scale, parts, fitted, ~dropped[mesh.face_parts], all_warnings, survey
+        stance,
+        (high - low) * scale,
+        parts,
+        fitted,
+        drawn=~(dropped[mesh.face_parts] | helpers | ground),
+        warnings=tuple(plain(f"{source.path.name}: {text}") for text in texts),
+        survey=survey,
+        length_in_file=float((body_high - body_low)[2]) if scale_guess.doubt else None,
     )
 
 
-def _excluded_parts(source: Source, patterns: tuple[str, ...]) -> tuple[Mask, list[str]]:
-    names, others = source.mesh.part_names, source.mesh.part_readings
-    excluded, warnings = np.zeros(len(names), bool), []
-    for pattern in patterns:
-        # A part's very name picks that part alone, even if it holds [ or *.
-        matches = [
-            name == pattern
-            if pattern in names
-            else any(_matches(text, pattern) for text in (name, *others.get(name, ())))
-            for name in names
-        ]
-        excluded |= matches
-        if not any(matches):
-            warnings.append(f"--exclude {pattern!r} matches no part; `gabarites inspect` lists them")
+def _chosen_faces(source: Source, options: LoadOptions) -> tuple[Mask, Mask, Mask, list[str]]:
+    """Those that are not excluded; those of them that are a game's helpers; and those to keep whatever they
+    seem.
+    """
+    mesh = source.mesh
+    excluded, warnings = parts_matching(mesh, "--exclude", options.exclude or ())
+    kept, more = parts_matching(mesh, "--keep", options.keep or ())
     if excluded.all():
-        raise GabaritesError(f"{source.path}: --exclude {' '.join(patterns)} leaves no part to fit")
-    return excluded, warnings
-
-
-def _matches(name: str, pattern: str) -> bool:
-    """A name matches itself, even one with brackets in it."""
-    name, pattern = name.casefold(), pattern.casefold()
-    return any(text == pattern or fnmatchcase(text, pattern) for text in (name, *name.split("/")))
+        raise GabaritesError(
+            f"{source.path}: --exclude {' '.join(options.exclude or ())} leaves no part to fit"
+        )
+    helpers = np.array([name in source.helpers or is_helper(name) for name in mesh.part_names]) & ~(
+        kept | excluded
+    )
+    helpers &= not (helpers | excluded).all()  # then the file is the collider itself
+    return ~excluded[mesh.face_parts], helpers[mesh.face_parts], kept[mesh.face_parts], warnings + more
 
 
 def _survey(source: Source, fitted: Mask) -> _Survey:
     mesh = source.mesh
     faces, parts = mesh.welded_faces[fitted], mesh.face_parts[fitted]
     pieces = connected_pieces(faces)
-    in_body, warnings = find_body(mesh.vertices, faces, pieces, parts, mesh.part_names)
-    body = fitted.copy()
-    body[fitted] = in_body
+    in_body, on_ground, warnings = find_body(mesh.vertices, faces, pieces, parts, mesh.part_names)
+    body, ground = fitted.copy(), fitted.copy()
+    body[fitted], ground[fitted] = in_body, on_ground
     used, faces = keep_used(faces[in_body], len(mesh.vertices))
     vertices = mesh.vertices[used] - mesh.vertices[used.argmax()]
     extent = np.abs(vertices).max()
@@ -164,8 +184,8 @@ def _survey(source: Source, fitted: Mask) -> _Survey:
     front = named_front([mesh.part_names[part] for part in present], (lows[present] + highs[present]) / 2)
     # A wheel that touches the body is still a piece of its own if it is a part of its own.
     pieces = distinct_rows(np.column_stack([pieces[in_body], parts]))[0]
-    frames = score_frames(vertices, faces, pieces, principal_axes(vertices, faces), front)
-    return _Survey(body, frames, tuple(warnings))
+    frames = score_frames(vertices, faces, pieces, principal_axes(vertices, faces), front, source.convention)
+    return _Survey(fitted, body, ground & (frames.build is not None), frames, tuple(warnings))
 
 
 def _bounds(points: Floats, mesh: Mesh, faces: Mask) -> tuple[Floats, Floats]:

@@ -9,25 +9,48 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.fitting.principal_axes import PrincipalAxes
+from gabarites.formats.mesh import Convention
 from gabarites.formats.topology import piece_bounds
 from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.options import axis_name, axis_vector
-from gabarites.loading.vehicle_signs import Pose, forward_cues, up_cues, wheels_of
+from gabarites.loading.units import Guess
+from gabarites.loading.vehicle_signs import (
+    Pose,
+    forward_cues,
+    grounded_wheels,
+    is_single_track,
+    is_vehicle,
+    up_cues,
+    wheels_of,
+)
+from gabarites.loading.vehicle_sizes import Build
 
 # Files are mostly Y up or Z up, and those that are Y up mostly face +Z. This only settles near ties.
 _USUAL_UP = np.array([0.0, 0.5, 0.4])
 _USUAL_FORWARD = np.array([0.01, 0.0, 0.1])
+# A format's promise weighs more, but many files break it.
+_PROMISED_UP, _PROMISED_FORWARD = np.array([0.0, 1.0, 0.0]), np.array([0.0, 0.0, 0.7])
+_HEADING_WORTH, _NEAR_TIE = 1e-4, 0.7
 
 
 class Frames(NamedTuple):
-    """The 24 frames, each with rows across, up and forward in the file's coordinates, and their scores."""
+    """The 24 frames, each with rows across, up and forward in the file's coordinates, and their scores.
+
+    `build` is of the model as it stands in the best of them; None if it is no vehicle.
+    """
 
     axes: Floats
     scores: Floats
+    build: Build | None
 
 
 def score_frames(
-    vertices: Floats, faces: Indices, pieces: Indices, principal: PrincipalAxes, named_front: Floats
+    vertices: Floats,
+    faces: Indices,
+    pieces: Indices,
+    principal: PrincipalAxes,
+    named_front: Floats,
+    convention: Convention,
 ) -> Frames:
     """`named_front` points from the back to the front as the names of parts have them, or is zero."""
     corners = vertices @ principal.axes.T
@@ -37,8 +60,9 @@ def score_frames(
     normals = principal.samples.normals @ principal.axes.T
     bounds = piece_bounds(corners - middle, faces, pieces)
     wheels_by_axle = [wheels_of(corners - middle, faces, pieces, bounds, axle) for axle in range(3)]
-    leaning = _USUAL_FORWARD + 8 * named_front / size.max()
-    frames, scores = [], []
+    usual_up = _USUAL_UP + convention.is_y_up * _PROMISED_UP
+    leaning = _USUAL_FORWARD + convention.faces_z * _PROMISED_FORWARD + 8 * named_front / size.max()
+    frames, scores, poses = [], [], []
     for order in map(list, itertools.permutations(range(3))):
         width, height, length = size[order]
         proportions = 1.5 * np.clip(np.log(length / [width, height]), -2, 0.5).sum()
@@ -53,25 +77,37 @@ def score_frames(
                 wheels[:, [*order, 3]] * [*signs, 1],
             )
             up = principal.axes[order[1]] * up_sign
-            upright = plausible + sum(up_cues(pose)) + np.maximum(up, 0) ** 8 @ _USUAL_UP
+            upright = plausible + sum(up_cues(pose)) + np.maximum(up, 0) ** 8 @ usual_up
             heading = sum(forward_cues(pose))
             for sign in (1, -1):
                 forward = principal.axes[order[2]] * sign
+                poses.append((pose, principal.symmetry[order]))
                 frames.append([np.cross(up, forward), up, forward])
                 # The heading is a weak cue: it chooses between the two ends, and nothing else.
-                scores.append(upright + 1e-4 * (sign * heading + forward @ leaning))
-    return Frames(np.array(frames) + 0.0, np.array(scores))
+                scores.append(upright + _HEADING_WORTH * (sign * heading + forward @ leaning))
+    pose, symmetry = poses[int(np.argmax(scores))]
+    wheel = 2 * grounded_wheels(pose)[:, 3].max(initial=0)
+    build = Build(np.append(pose.size, wheel) / pose.size[2], is_single_track(pose))
+    return Frames(np.array(frames) + 0.0, np.array(scores), build if is_vehicle(pose, symmetry) else None)
 
 
-def choose_frame(frames: Frames, up: str | None, forward: str | None) -> tuple[Floats, str]:
-    """The best frame among those nearest to the axes given, and what was guessed."""
+def choose_frame(frames: Frames, up: str | None, forward: str | None) -> tuple[Floats, Guess]:
+    """The best frame among those nearest to the axes given. What is no vehicle keeps the file's own."""
+    if frames.build is None and not (up or forward):
+        return np.eye(3), Guess("the file's own axes")
     nearness = np.zeros(len(frames.scores))
-    guesses = []
     for row, given in ((1, up), (2, forward)):
         if given:
             nearness += frames.axes[:, row] @ axis_vector(given)
-    axes = frames.axes[np.where(nearness > nearness.max() - 1e-9, frames.scores, -np.inf).argmax()]
-    for name, direction, given in (("up", axes[1], up), ("forward", axes[2], forward)):
-        if not given:
-            guesses.append(f"{name} {axis_name(direction)}")
-    return axes, f"{' and '.join(guesses)}, from the shape" if guesses else ""
+    best = int(np.where(nearness > nearness.max() - 1e-9, frames.scores, -np.inf).argmax())
+    axes, lead = frames.axes[best], (frames.scores[best] - frames.scores[best ^ 1]) / (2 * _HEADING_WORTH)
+    guesses = [
+        f"{name} {axis_name(axis)}"
+        for name, axis, given in (("up", axes[1], up), ("forward", axes[2], forward))
+        if not given
+    ]
+    doubt = ""
+    if frames.build and not forward and lead < _NEAR_TIE:
+        other = axis_name(-np.sign(axes[2]) * (np.abs(axes[2]) == np.abs(axes[2]).max()))
+        doubt = f"which end is its front is a near tie; if it faces backwards, give --forward {other}"
+    return axes, Guess(f"{' and '.join(guesses)}, from the shape" if guesses else "", doubt)

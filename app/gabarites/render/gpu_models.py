@@ -68,13 +68,14 @@ class GpuModel:
         self.length: float = float((high - low).max())
         self.reach: float = float(np.linalg.norm(np.maximum(-low, high)))
         self.levels: list[Level] = [full := Level(context)]
-        textures: dict[int, moderngl.Texture] = {}
+        textures: dict[object, moderngl.Texture] = {}
         for job in jobs:
             full.meshes.append(GpuMesh(full.instances, vertex_rows(job, jobs), job.faces, job.material))
             if (image := job.material.image) is not None:
-                if id(image) not in textures:
-                    textures[id(image)] = self._upload(image)
-                full.meshes[-1].texture = textures[id(image)]
+                key = id(image), job.material.repeats, job.material.is_pixelated
+                if key not in textures:
+                    textures[key] = self._upload(image, job.material)
+                full.meshes[-1].texture = textures[key]
 
     def want_simpler(self, worker: Executor, wait: bool) -> None:
         """The simpler levels are made on another thread when first needed, and appear once they are ready."""
@@ -88,8 +89,11 @@ class GpuModel:
                     level.meshes.append(GpuMesh(level.instances, rows, faces, _FAR_MATERIAL))
                 self.levels.append(level)
 
-    def _upload(self, image: np.ndarray) -> moderngl.Texture:
+    def _upload(self, image: np.ndarray, material: Material) -> moderngl.Texture:
         size = image.shape[1], image.shape[0]
         texture = self._context.texture(size, 4, np.ascontiguousarray(image), internal_format=_SRGB8_ALPHA8)
         texture.build_mipmaps()
+        texture.repeat_x, texture.repeat_y = material.repeats
+        if material.is_pixelated:
+            texture.filter = moderngl.LINEAR_MIPMAP_LINEAR, moderngl.NEAREST
         return texture

@@ -104,7 +104,8 @@ def write_scene_file(path: Path, scene_file: SceneFile, permit: Permit, objectio
         sections.append(
             Section("[[subject]]", _values(entry, folder, names.get(id(entry.settings))), entry.place)
         )
-    content = toml_content(path, 2 if shared else 1, {}, sections + shared, scene_file.comments)
+    version = 2 if shared else max((entry.options.version for entry in scene_file.subjects), default=1)
+    content = toml_content(path, version, {}, sections + shared, scene_file.comments)
     save(path, content, permit, objection)
     return content
 

@@ -15,6 +15,7 @@ from gabarites.ui.bars import export_items
 from gabarites.ui.commands import refit
 from gabarites.ui.model_view import ALL
 from gabarites.ui.scene_panel import fit_controls
+from gabarites.ui.size_prompt import draw_size_prompt
 from gabarites.ui.state import UiState
 from gabarites.ui.widgets import DIM, as_label, button, caption, choice, figures, paragraph, share_of_width
 from gabarites.workbench import editing
@@ -41,6 +42,7 @@ def draw_model_panel(ui: UiState) -> None:
     if model.warnings and imgui.collapsing_header(f"Warnings ({len(model.warnings)})###warnings", is_open):
         for warning in model.warnings:
             paragraph(warning, ORANGE)
+        draw_size_prompt(ui, model)
     for title, draw, flags in (
         ("Fit", _fit_section, is_open),
         ("Edit capsules", _capsule_section, is_open),
@@ -151,7 +153,7 @@ def _stance_section(ui: UiState, model: Model) -> None:
 
 
 def _parts_section(ui: UiState, model: Model) -> None:
-    paragraph("Untick a part to leave it out of the fit.", DIM)
+    paragraph("Untick a part to leave it out of the fit, or tick one to bring it back.", DIM)
     clipper = imgui.ListClipper()
     clipper.begin(len(making_of(model).parts))
     while clipper.step():

@@ -15,6 +15,7 @@ from gabarites.overlays.subjects import OVERLAYS
 from gabarites.scene.comparison import AXES, BOXES, CENTRES, TESTS
 from gabarites.scene.subject import SceneSubj
 from gabarites.ui.commands import refit, with_count, with_fit
+from gabarites.ui.size_prompt import draw_size_prompt
 from gabarites.ui.state import UiState
 from gabarites.ui.widgets import (
     DIM,
@@ -44,6 +45,10 @@ _ARROWS = {
 def draw_scene_panel(ui: UiState) -> None:
     bench = ui.bench
     _demo_section(ui)
+    asked = [bench.selected.model] if bench.selected else bench.models
+    if model := next((each for each in asked if each and making_of(each).standing.length_in_file), None):
+        imgui.separator_text("Size")
+        draw_size_prompt(ui, model)
     if bench.selected:
         _pair_section(ui)
         _subject_section(ui, bench.selected)

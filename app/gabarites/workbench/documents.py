@@ -11,7 +11,7 @@ import numpy as np
 from gabarites.errors import GabaritesError
 from gabarites.files import Objection, Permit
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.loading.model import Model
+from gabarites.loading.model import Model, making_of
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.sidecar import inputs_of
 from gabarites.scene.scene import Scene
@@ -64,6 +64,10 @@ def save_scene(
         if model is None and not _is_plain_box(subject.gabarites_on_load):
             raise GabaritesError(
                 f"a scene file holds models and boxes, but {subject.name!r} is bare capsules or pieces"
+            )
+        if model and not making_of(model).source.files:
+            raise GabaritesError(
+                f"a scene file names its models' files, but {subject.name!r} came from memory"
             )
         box = subject.gabarites_world.box
         seen[subject.name] += 1

@@ -14,6 +14,7 @@ from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, making_of
 from gabarites.loading.options import LoadOptions
+from gabarites.loading.part_names import parts_matching
 from gabarites.loading.refitting import keeps_edits, revised, with_capsules
 from gabarites.scene.store import Source
 from gabarites.scene.subject import SceneSubj
@@ -142,13 +143,18 @@ def revise(
 
 def toggle_part(bench: Workbench, model: Model, name: str) -> None:
     """Leaves a part out of the fit, or takes it back."""
+    making, pattern = making_of(model), glob.escape(name)
+    by_hand = parts_matching(making.source.mesh, "", making.options.exclude or ())[0]
+    unasked = {part.name for part, asked in zip(making.parts, by_hand) if part.excluded and not asked}
 
     def toggled(options: LoadOptions) -> LoadOptions:
+        if name in unasked or pattern in (options.keep or ()):
+            return replace(options, keep=tuple(sorted(set(options.keep or ()) ^ {pattern})) or None)
         # Patterns become plain names. If the options have moved on, an earlier tick has seen to that.
         names = set(options.exclude or ())
-        if options.exclude == making_of(model).options.exclude:
-            names = {glob.escape(part.name) for part in making_of(model).parts if part.excluded}
-        return replace(options, exclude=tuple(sorted(names ^ {glob.escape(name)})) or None)
+        if options.exclude == making.options.exclude:
+            names = {glob.escape(part.name) for part, asked in zip(making.parts, by_hand) if asked}
+        return replace(options, exclude=tuple(sorted(names ^ {pattern})) or None)
 
     revise(bench, [model], toggled)
 

@@ -11,7 +11,7 @@ from gabarites.demos.catalogue import DEMOS
 from gabarites.demos.demo import Demo
 from gabarites.errors import GabaritesError
 from gabarites.formats.finder import sharing_listings
-from gabarites.formats.folders import models_in
+from gabarites.formats.folders import models_in, passed_over
 from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
 from gabarites.scene.scene import Scene
@@ -68,6 +68,8 @@ def load_cars(request: Request, library: Library, notices: Notices) -> list[Mode
     """A bad file is reported and passed over, unless there is nothing else."""
     paths = models_in(request.files) or sorted(MODELS.glob("*.obj"), reverse=True)
     cars = []
+    for warning in passed_over(request.files):
+        notices.add(warning, "warning")
     for path in paths:
         try:
             cars.append(library.load(path, request.options))

@@ -3,25 +3,25 @@
 import base64
 import math
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from gabarites.formats.gltf.data import Data, Json, at
 from gabarites.formats.material import WHITE, Material, Pixels, colour_of, needs_blending
 from gabarites.formats.textures import Textures
 
-Json = dict[str, Any]
+_REPEAT, _CLAMP, _MIRROR, _NEAREST = 10497, 33071, 33648, 9728
 
 
 class Materials:
-    def __init__(self, path: Path, tree: Json, buffers: list[bytes], textures: Textures) -> None:
-        self._path, self._tree, self._buffers, self._textures = path, tree, buffers, textures
+    def __init__(self, path: Path, tree: Json, data: Data, textures: Textures) -> None:
+        self._path, self._tree, self._data, self._textures = path, tree, data, textures
         self._made: dict[int | None, Material] = {None: Material("default")}
 
     def of(self, primitive: Json) -> Material:
         index = primitive.get("material")
         if index not in self._made:
-            self._made[index] = self._material(self._tree["materials"][index], f"material {index}")
+            self._made[index] = self._material(at(self._tree["materials"], index), f"material {index}")
         return self._made[index]
 
     def uv_set(self, primitive: Json) -> str:
@@ -29,12 +29,31 @@ class Materials:
         entry = self._tree["materials"][primitive["material"]] if "material" in primitive else {}
         return f"TEXCOORD_{_base(entry)[1].get('texCoord', 0)}"
 
+    def is_invisible(self, primitive: Json) -> bool:
+        entry = at(self._tree["materials"], primitive["material"]) if "material" in primitive else {}
+        return entry.get("alphaMode") == "MASK" and _least_alpha(entry) > 1
+
+    def note_all_images(self) -> None:
+        for uri in (image.get("uri", "data:") for image in self._tree.get("images", [])):
+            if not uri.startswith("data:"):
+                self._textures.note([uri], self._path.absolute())
+
+    def _sampler(self, index: int) -> Json:
+        texture = self._tree["textures"][index]
+        return at(self._tree["samplers"], texture["sampler"]) if "sampler" in texture else {}
+
     def _material(self, entry: Json, default_name: str) -> Material:
         factor, mapping = _base(entry)
         texture, image = self._image(mapping["index"]) if mapping else (None, None)
         mode, extensions = entry.get("alphaMode", "OPAQUE"), entry.get("extensions", {})
         if image is not None and mode == "OPAQUE":
             image = self._textures.combined(image, None)
+        elif image is not None and mode == "MASK":
+            image = self._textures.cut(image, _least_alpha(entry))
+        sampler = self._sampler(mapping["index"]) if mapping else {}
+        wraps = [sampler.get(name, _REPEAT) for name in ("wrapS", "wrapT")]
+        is_mirrored = wraps[0] == _MIRROR, wraps[1] == _MIRROR
+        image = None if image is None else self._textures.mirrored(image, *is_mirrored)
         # Transmissive glass is drawn as see-through, with enough left to show that it is there.
         clear = 0.7 * _fraction(extensions.get("KHR_materials_transmission", {}).get("transmissionFactor", 0))
         opacity = (_fraction(factor[3]) if mode == "BLEND" else 1.0) * (1 - clear)
@@ -56,7 +75,11 @@ class Materials:
             emissive=colour_of([_fraction(channel) for channel in glow]),
             image=image,
             transparent=needs_blending(opacity, image),
-            uv_transform=_uv_transform(mapping.get("extensions", {}).get("KHR_texture_transform", {})),
+            uv_transform=_uv_transform(
+                mapping.get("extensions", {}).get("KHR_texture_transform", {}), is_mirrored
+            ),
+            repeats=(wraps[0] != _CLAMP, wraps[1] != _CLAMP),
+            is_pixelated=sampler.get("magFilter") == _NEAREST,
         )
 
     def _image(self, index: int) -> tuple[Path | None, Pixels | None]:
@@ -68,9 +91,7 @@ class Materials:
             return None, None
         image = self._tree["images"][sources[0]]
         if "bufferView" in image:
-            view = self._tree["bufferViews"][image["bufferView"]]
-            start = view.get("byteOffset", 0)
-            content = self._buffers[view["buffer"]][start : start + view["byteLength"]]
+            content = bytes(self._data.view(image["bufferView"]))
         elif image["uri"].startswith("data:"):
             content = base64.b64decode(image["uri"].partition(",")[2])
         else:
@@ -87,14 +108,24 @@ def _base(entry: Json) -> tuple[list[float], Json]:
     return [*block.get(f"{name}Factor", WHITE), 1.0], block.get(f"{name}Texture", {})
 
 
+def _least_alpha(entry: Json) -> float:
+    """That a texel needs, for a mask to show it."""
+    return entry.get("alphaCutoff", 0.5) / max(_base(entry)[0][3], 1e-9)
+
+
 def _fraction(value: float) -> float:
     return float(min(value, 1)) if value > 0 else 0.0
 
 
-def _uv_transform(entry: Json) -> tuple[float, ...]:
-    """glTF's v runs down, and ours up."""
+def _uv_transform(entry: Json, is_mirrored: tuple[bool, bool]) -> tuple[float, ...]:
+    """glTF's v runs down, and ours up. A mirrored image is twice as long, with its reflection."""
     (across, down), (left, top) = entry.get("scale", (1, 1)), entry.get("offset", (0, 0))
     cos, sin = math.cos(entry.get("rotation", 0)), math.sin(entry.get("rotation", 0))
     theirs = np.array([[cos * across, sin * down, left], [-sin * across, cos * down, top], [0, 0, 1]], float)
     flip = np.array([[1, 0, 0], [0, -1, 1], [0, 0, 1]])
-    return tuple(np.nan_to_num(flip @ theirs @ flip).clip(-1e6, 1e6)[:2].ravel().tolist())
+    return tuple(
+        np.nan_to_num(flip @ np.diag([*np.where(is_mirrored, 0.5, 1), 1]) @ theirs @ flip)
+        .clip(-1e6, 1e6)[:2]
+        .ravel()
+        .tolist()
+    )

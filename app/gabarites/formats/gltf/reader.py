@@ -1,73 +1,78 @@
-"""Reads GLB and glTF. trimesh decodes the geometry and the nodes; files and materials are found here."""
+"""Reads GLB and glTF 2.0, as the file stands before any animation."""
 
-import base64
-import io
 import json
 import re
+from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
 from gabarites.formats.finder import Finder
-from gabarites.formats.gltf.materials import Json, Materials
+from gabarites.formats.gltf import nodes
+from gabarites.formats.gltf.data import DRACO, MESHOPT, Data, Json, at
+from gabarites.formats.gltf.materials import Materials
 from gabarites.formats.material import to_srgb
-from gabarites.formats.mesh import ReadingLog
-from gabarites.formats.surfaces import Surface
+from gabarites.formats.mesh import Convention, ReadingLog
+from gabarites.formats.surfaces import Surface, check_indices, placed_surface
 from gabarites.formats.textures import Textures
-from gabarites.kernels.types import Floats
+from gabarites.kernels.types import Floats, Ints
 
-_TRIANGLES, _FAN = 4, 6
-_UNREAD = re.compile("draco|meshopt|gpu_instancing")
+_TRIANGLES, _STRIP = 4, 5  # and 6 is a fan
+# Those that are read, or that can only change how a surface is lit.
+_KNOWN = re.compile(
+    "|".join(
+        [
+            DRACO,
+            *MESHOPT,
+            *nodes.EXTENSIONS,
+            "KHR_mesh_quantization",
+            r"(KHR|EXT)_(materials|texture|lights)_\w+",
+        ]
+    )
+)
 
 
 def read_gltf(path: Path, log: ReadingLog) -> list[Surface]:
-    from trimesh.exchange.gltf import load_gltf  # slow to import
-
     tree, packed = _unpacked(path)
-    _check_supported(path, tree, log)
-    finder = Finder(path)
-    buffers = [_buffer(path, entry.get("uri"), packed, finder, log) for entry in tree.get("buffers", [])]
-    materials = Materials(path, tree, buffers, Textures(finder, log))
-    meshes = [
-        [primitive for primitive in mesh["primitives"] if primitive.get("mode", _TRIANGLES) >= _TRIANGLES]
-        for mesh in tree.get("meshes", [])
+    if not str(tree.get("asset", {}).get("version", "2")).startswith("2"):
+        raise GabaritesError(f"{path}: only glTF 2.0 is read; export it again as that")
+    for extension in tree.get("extensionsRequired", []):
+        if not _KNOWN.fullmatch(extension):
+            log.warn(
+                f"{path.name}: it requires the extension {extension}, which is not read, so it may look wrong"
+            )
+    finder, placed = Finder(path), nodes.placed_nodes(tree)
+    data = Data(path, tree, packed, finder, log)
+    materials = Materials(path, tree, data, Textures(finder, log))
+    shown = [
+        (tree["nodes"][index], place)
+        for index, place in placed.items()
+        if place.is_shown and "mesh" in tree["nodes"][index]
     ]
-    loaded = load_gltf(
-        io.BytesIO(json.dumps(_geometry_only(tree, meshes, materials)).encode()),
-        resolver={str(index): content for index, content in enumerate(buffers)},
-        skip_materials=True,
-    )
-    shapes = loaded["geometry"]
-    primitives = dict(zip(shapes, (primitive for mesh in meshes for primitive in mesh)))
-    count = sum(len(shapes[edge["geometry"]]["faces"]) for edge in loaded["graph"] if "geometry" in edge)
+    primitives = cache(partial(_primitives, tree))
+    triangles = cache(lambda mesh: sum(_triangle_count(tree, each) for each in primitives(mesh)))
+    count = sum(triangles(node["mesh"]) * nodes.instance_count(tree, node) for node, _ in shown)
     limits.check_count(path, count, limits.TRIANGLES, "triangles")
 
     surfaces = []
-    placed = {loaded["base_frame"]: (np.eye(4), "")}
-    for edge in loaded["graph"]:  # parents come first
-        matrix, name = placed[edge["frame_from"]]
-        matrix, name = matrix @ edge["matrix"], _name(tree, edge["frame_to"], name)
-        placed[edge["frame_to"]] = matrix, name
-        if "geometry" in edge:
-            shape, primitive = shapes[edge["geometry"]], primitives[edge["geometry"]]
-            extras = shape.get("vertex_attributes", {})
-            normals, uvs, colours = shape.get("vertex_normals"), extras.get("_uv"), extras.get("_colour")
-            whole = not tree["accessors"][primitive["attributes"]["POSITION"]].get("normalized")
-            points = shape["vertices"] if whole else _fractions(shape["vertices"])
-            surfaces.append(
-                Surface(
-                    part=name or "default",
-                    material=materials.of(primitive),
-                    vertices=points @ matrix[:3, :3].T + matrix[:3, 3],
-                    faces=shape["faces"].astype(np.int32),
-                    normals=None if normals is None else normals @ np.linalg.pinv(matrix[:3, :3]),
-                    uvs=None if uvs is None else _fractions(uvs) * (1, -1) + (0, 1),
-                    colours=None if colours is None else to_srgb(_fractions(colours)[:, :3]),
-                )
-            )
+    for node, place in shown:
+        joints = _joint_matrices(at(tree["skins"], node["skin"]), placed, data) if "skin" in node else None
+        weights = node.get("weights", tree["meshes"][node["mesh"]].get("weights", []))
+        for primitive in primitives(node["mesh"]):
+            surface, used = _surface(path, primitive, data, materials, weights)
+            is_invisible = materials.is_invisible(primitive)
+            surface = surface._replace(part=(place.name or "default") + " (invisible)" * is_invisible)
+            if place.is_helper or is_invisible:
+                log.helpers.add(surface.part)
+            if joints is not None and "JOINTS_0" in primitive["attributes"]:
+                surfaces.append(_skinned(surface, primitive["attributes"], used, joints, data))
+            else:
+                surfaces.append(placed_surface(surface, place.matrix @ nodes.instances_of(node, data)))
+    materials.note_all_images()
+    log.convention = Convention(is_in_metres=True, is_y_up=True, faces_z=True)
     return surfaces
 
 
@@ -82,82 +87,84 @@ def _unpacked(path: Path) -> tuple[Json, bytes]:
     return json.loads(content[20:end].rstrip(b"\0")), content[end + 8 :]
 
 
-def _check_supported(path: Path, tree: Json, log: ReadingLog) -> None:
-    if not str(tree.get("asset", {}).get("version", "2")).startswith("2"):
-        raise GabaritesError(f"{path}: only glTF 2.0 is read; export it again as that")
-    for extension in filter(_UNREAD.search, tree.get("extensionsUsed", [])):
-        if extension in tree.get("extensionsRequired", []) or "instancing" in extension:
-            raise GabaritesError(
-                f"{path}: {extension} is not read; export it with no compression or instancing"
+def _primitives(tree: Json, mesh: int) -> list[Json]:
+    return [
+        each
+        for each in at(tree["meshes"], mesh)["primitives"]
+        if each.get("mode", _TRIANGLES) >= _TRIANGLES
+        and "POSITION" in each["attributes"]
+        and _triangle_count(tree, each)
+    ]
+
+
+def _triangle_count(tree: Json, primitive: Json) -> int:
+    corners = at(tree["accessors"], primitive.get("indices", primitive["attributes"]["POSITION"]))["count"]
+    return max(corners // 3 if primitive.get("mode", _TRIANGLES) == _TRIANGLES else corners - 2, 0)
+
+
+def _surface(
+    path: Path, primitive: Json, data: Data, materials: Materials, weights: Sequence[float]
+) -> tuple[Surface, Ints]:
+    """Of the vertices that its triangles use, and which those are."""
+    attributes, mode = primitive["attributes"], primitive.get("mode", _TRIANGLES)
+    count = len(data.stored(attributes["POSITION"]))
+    corners = data.stored(primitive["indices"])[:, 0] if "indices" in primitive else np.arange(count)
+    check_indices(path, corners, count)
+    used, corners = np.unique(corners, return_inverse=True)
+    if mode == _TRIANGLES:
+        faces = corners[: len(corners) // 3 * 3].reshape(-1, 3)
+    else:
+        faces = np.column_stack([corners[:-2], corners[1:-1], corners[2:]])
+        if mode == _STRIP:
+            faces[1::2] = faces[1::2, ::-1]
+        else:
+            faces[:, 0] = corners[0]
+
+    def morphed(name: str) -> Floats | None:
+        targets = [
+            (weight, each[name])
+            for weight, each in zip(weights, primitive.get("targets", []))
+            if weight and name in each
+        ]
+        return (
+            sum(
+                (weight * data.rows(index, used) for weight, index in targets),
+                data.rows(attributes[name], used),
             )
-    for accessor in tree.get("accessors", []):
-        limits.check_count(path, accessor["count"], limits.VERTICES, "values in one accessor")
-    for primitive in (primitive for mesh in tree.get("meshes", []) for primitive in mesh["primitives"]):
-        if (
-            primitive.get("mode") == _FAN
-            or "sparse" in tree["accessors"][primitive["attributes"]["POSITION"]]
-        ):
-            raise GabaritesError(
-                f"{path}: triangle fans and sparse positions are not read; export plain triangles"
-            )
-    if tree.get("skins"):
-        log.warn(f"{path.name}: its skeleton is ignored, so skinned parts are read as they were modelled")
+            if name in attributes
+            else None
+        )
 
-
-def _buffer(path: Path, uri: str | None, packed: bytes, finder: Finder, log: ReadingLog) -> bytes:
-    if uri is None:
-        return packed
-    if uri.startswith("data:"):
-        return base64.b64decode(uri.partition(",")[2])
-    file = finder.find([uri], finder.folder)
-    if file is None:
-        raise GabaritesError(f"{path}: cannot find {uri}, which holds its geometry")
-    limits.check_readable(file, limits.MODEL_BYTES)
-    log.files.append(file)
-    return file.read_bytes()
-
-
-def _geometry_only(tree: Json, meshes: list[list[Json]], materials: Materials) -> Json:
-    """What trimesh is shown. Nodes are named by number, since it renames those that share a name."""
-
-    def bare(primitive: Json) -> Json:
-        # It passes on attributes that start with an underscore untouched.
-        names = {
-            "POSITION": "POSITION",
-            "NORMAL": "NORMAL",
-            "COLOR_0": "_colour",
-            materials.uv_set(primitive): "_uv",
-        }
-        attributes = {names[name]: index for name, index in primitive["attributes"].items() if name in names}
-        return _only(primitive, "indices", "mode") | {"attributes": attributes}
-
-    nodes = tree.get("nodes", [])
-    children = {child for node in nodes for child in node.get("children", [])}
-    return _only(tree, "accessors", "bufferViews", "scene") | {
-        "buffers": [{"uri": str(index)} for index in range(len(tree.get("buffers", [])))],
-        "meshes": [{"primitives": list(map(bare, mesh))} for mesh in meshes],
-        "nodes": [
-            _only(node, "children", "mesh", "matrix", "translation", "rotation", "scale") for node in nodes
-        ],
-        "scenes": tree.get("scenes") or [{"nodes": sorted(set(range(len(nodes))) - children)}],
-    }
-
-
-def _only(entry: Json, *keys: str) -> Json:
-    return {key: entry[key] for key in keys if key in entry}
-
-
-def _name(tree: Json, frame: str, inherited: str) -> str:
-    """The node's name, else its mesh's, else its parent's. Asset sites call every leaf Object_7 or so."""
-    if not frame.isdigit():  # one of a node's several primitives
-        return inherited
-    node = tree["nodes"][int(frame)]
-    given = [node.get("name"), tree["meshes"][node["mesh"]].get("name") if "mesh" in node else None]
-    names = [str(name) for name in given if name]
-    return next(
-        (name for name in names if not re.fullmatch(r"Object_\d+", name)), inherited or "".join(names[:1])
+    vertices, normals, uvs, colours = map(
+        morphed, ("POSITION", "NORMAL", materials.uv_set(primitive), "COLOR_0")
     )
+    assert vertices is not None
+    uvs = None if uvs is None else uvs * (1, -1) + (0, 1)
+    colours = None if colours is None else to_srgb(colours[:, :3])
+    return Surface("", materials.of(primitive), vertices, faces.astype(np.int32), normals, uvs, colours), used
 
 
-def _fractions(values: Any) -> Floats:
-    return values / np.iinfo(values.dtype).max if values.dtype.kind in "iu" else values.astype(np.float64)
+def _joint_matrices(skin: Json, placed: dict[int, nodes.Placed], data: Data) -> Floats:
+    matrices = np.array([placed[joint].matrix for joint in skin["joints"]])
+    if "inverseBindMatrices" not in skin:
+        return matrices
+    return matrices @ data.rows(skin["inverseBindMatrices"], slice(len(matrices))).reshape(
+        -1, 4, 4
+    ).transpose(0, 2, 1)
+
+
+def _skinned(surface: Surface, attributes: Json, used: Ints, joints: Floats, data: Data) -> Surface:
+    """Its joints place it in the world, and its own node does not."""
+    blend, total, layer = np.zeros((len(used), 4, 4)), np.zeros(len(used)), 0
+    while f"JOINTS_{layer}" in attributes:
+        which, weights = (
+            data.stored(attributes[f"JOINTS_{layer}"])[used],
+            data.rows(attributes[f"WEIGHTS_{layer}"], used),
+        )
+        for joint, weight in zip(which.T, weights.T):
+            blend += weight[:, None, None] * joints[np.where(weight > 0, joint, 0)]
+        total, layer = total + weights.sum(axis=1), layer + 1
+    blend = np.where(total[:, None, None] > 0, blend / total[:, None, None], joints[0])
+    vertices = np.einsum("nij,nj->ni", blend[:, :3, :3], surface.vertices) + blend[:, :3, 3]
+    normals = None if surface.normals is None else np.einsum("nij,nj->ni", blend[:, :3, :3], surface.normals)
+    return surface._replace(vertices=vertices, normals=normals)

@@ -1,0 +1,90 @@
+"""Where a glTF's nodes stand, what they are called, and which of them are shown."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gabarites.formats.gltf.data import Data, Json, at
+from gabarites.geometry.transforms import rotated
+from gabarites.kernels.types import Floats
+
+_INSTANCING, _VISIBILITY = "EXT_mesh_gpu_instancing", "KHR_node_visibility"
+EXTENSIONS = (_INSTANCING, _VISIBILITY)
+_HELPER = re.compile(r"collision|collider|physics", re.IGNORECASE)
+
+
+class Placed(NamedTuple):
+    matrix: Floats
+    name: str
+    is_shown: bool
+    is_helper: bool  # a game's own collision shape, by its extras
+
+
+def placed_nodes(tree: Json) -> dict[int, Placed]:
+    """All of them, since a skin's joints need not be in the scene."""
+    nodes = tree.get("nodes", [])
+    roots = sorted(set(range(len(nodes))) - {child for node in nodes for child in node.get("children", [])})
+    scene = at(tree["scenes"], tree.get("scene", 0)).get("nodes", []) if tree.get("scenes") else roots
+    in_scene, placed = set(scene), dict[int, Placed]()
+    waiting = [(root, Placed(np.eye(4), "", root in in_scene, False)) for root in reversed(roots)]
+    while waiting:
+        index, parent = waiting.pop()
+        if index in placed:
+            raise ValueError(f"node {index} has two parents")
+        node = at(nodes, index)
+        is_shown = (parent.is_shown or index in in_scene) and node.get("extensions", {}).get(
+            _VISIBILITY, {}
+        ).get("visible", True)
+        marks = node["extras"].values() if isinstance(node.get("extras"), dict) else ()
+        is_helper = parent.is_helper or any(
+            isinstance(mark, str) and _HELPER.fullmatch(mark) for mark in marks
+        )
+        placed[index] = Placed(
+            parent.matrix @ _matrix(node), _name(tree, node, parent.name), is_shown, is_helper
+        )
+        waiting += [(child, placed[index]) for child in reversed(node.get("children", []))]
+    return placed
+
+
+def instance_count(tree: Json, node: Json) -> int:
+    return max((at(tree["accessors"], index)["count"] for index in _instancing(node).values()), default=1)
+
+
+def instances_of(node: Json, data: Data) -> Floats:
+    """(N, 4, 4), in the node's frame."""
+    given = _instancing(node)
+    return _transforms(
+        *(data.rows(given[name]) if name in given else None for name in ("TRANSLATION", "ROTATION", "SCALE"))
+    )
+
+
+def _instancing(node: Json) -> Json:
+    return node.get("extensions", {}).get(_INSTANCING, {}).get("attributes", {})
+
+
+def _matrix(node: Json) -> Floats:
+    if "matrix" in node:
+        return np.array(node["matrix"], np.float64).reshape(4, 4).T
+    return _transforms(*(node.get(name) for name in ("translation", "rotation", "scale")))[0]
+
+
+def _transforms(shifts: Any, turns: Any, scales: Any) -> Floats:
+    shifts, turns, scales = (
+        np.array(default if given is None else given, np.float64).reshape(-1, len(default))
+        for given, default in ((shifts, (0, 0, 0)), (turns, (0, 0, 0, 1)), (scales, (1, 1, 1)))
+    )
+    matrices = np.tile(np.eye(4), (max(len(shifts), len(turns), len(scales)), 1, 1))
+    turns = turns / np.maximum(np.linalg.norm(turns, axis=1, keepdims=True), 1e-300)
+    matrices[:, :3, :3] = rotated(turns[:, None], np.eye(3)).transpose(0, 2, 1) * scales[:, None]
+    matrices[:, :3, 3] = shifts
+    return matrices
+
+
+def _name(tree: Json, node: Json, inherited: str) -> str:
+    """The node's name, else its mesh's, else its parent's. Asset sites call every leaf Object_7 or so."""
+    given = [node.get("name"), at(tree["meshes"], node["mesh"]).get("name") if "mesh" in node else None]
+    names = [str(name) for name in given if name]
+    return next(
+        (name for name in names if not re.fullmatch(r"Object_\d+", name)), inherited or "".join(names[:1])
+    )

@@ -1,0 +1,69 @@
+"""How large a vehicle of a given shape is likely to be."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gabarites.kernels.types import Floats
+
+
+class Build(NamedTuple):
+    """`ratios` are its width, height, length and largest wheel's diameter (0 if unknown), over its length."""
+
+    ratios: Floats
+    is_single_track: bool
+
+
+class _Kind(NamedTuple):
+    name: str
+    metres: tuple[float, float, float, float]  # typical, as in `Build`, with mirrors
+    spread: float  # of the logarithm of its size
+    share: float  # among the models that people bring
+
+
+_KINDS = (
+    _Kind("a motorbike", (0.82, 1.25, 2.15, 0.63), 0.13, 10),
+    _Kind("a quad or a kart", (1.2, 1.05, 1.95, 0.55), 0.15, 0.5),
+    _Kind("a racing car", (1.9, 1.05, 5.0, 0.68), 0.12, 3),
+    _Kind("a sports car", (2.0, 1.22, 4.45, 0.68), 0.08, 15),
+    _Kind("a car", (2.0, 1.48, 4.55, 0.67), 0.1, 25),
+    _Kind("a small car", (1.8, 1.55, 3.5, 0.6), 0.13, 8),
+    _Kind("a toy car", (2.2, 1.85, 3.9, 0.9), 0.14, 6),
+    _Kind("a pickup or an SUV", (2.2, 1.87, 5.1, 0.8), 0.12, 12),
+    _Kind("a limousine", (2.1, 1.5, 7.5, 0.7), 0.15, 0.3),
+    _Kind("a van", (2.25, 2.3, 5.3, 0.7), 0.13, 6),
+    _Kind("a light lorry", (2.45, 2.9, 6.5, 0.82), 0.15, 4),
+    _Kind("a tractor unit", (2.85, 3.7, 6.5, 1.05), 0.12, 2),
+    _Kind("a lorry", (2.8, 3.3, 9.3, 1.03), 0.17, 5),
+    _Kind("a bus", (2.85, 3.3, 12.0, 1.0), 0.13, 4),
+    _Kind("a lorry and trailer", (2.8, 3.8, 17.5, 1.03), 0.14, 3),
+    _Kind("a forklift", (1.4, 2.3, 3.5, 0.66), 0.17, 1.5),
+    _Kind("a tractor", (2.5, 2.7, 4.1, 1.6), 0.22, 2),
+    _Kind("a tank", (3.5, 2.6, 8.0, 0.75), 0.18, 1.5),
+    _Kind("a railway vehicle", (3.0, 3.9, 15.0, 1.0), 0.35, 1),
+)
+# Within a kind, the spread of the logarithm of each measure at one size.
+_SHAPE_SPREADS = np.array([0.08, 0.09, 0.1, 0.14])
+_WRONG_TRACKS = 8.0  # the log of the odds against a car on one track, or a motorbike on two
+
+
+class SizeOdds:
+    """Each kind is a normal distribution of log measures. Its likelihood splits into shape and size."""
+
+    def __init__(self, build: Build) -> None:
+        known = build.ratios > 0
+        weights = _SHAPE_SPREADS[known] ** -2.0
+        lengths = np.log([kind.metres for kind in _KINDS])[:, known] - np.log(build.ratios[known])
+        self._log_lengths = lengths @ weights / weights.sum()
+        # A fat tail, so that one measure that is far off, such as a tall aerial, does not decide alone.
+        misfits = 3 * np.log1p((lengths - self._log_lengths[:, None]) ** 2 * weights / 5).sum(axis=1)
+        on_wrong_tracks = (np.arange(len(_KINDS)) == 0) != build.is_single_track
+        self._suits = np.log([kind.share for kind in _KINDS]) - misfits - _WRONG_TRACKS * on_wrong_tracks
+        self.kind = _KINDS[self._suits.argmax()].name
+        self.length = float(np.exp(self._log_lengths[self._suits.argmax()]))
+
+    def surprise(self, length: float) -> float:
+        """The log of how much less likely this length in metres is than the likeliest."""
+        misses = (math.log(length) - self._log_lengths) / [kind.spread for kind in _KINDS]
+        return float(self._suits.max() - (self._suits - misses**2 / 2).max())
