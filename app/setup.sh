@@ -73,6 +73,7 @@ make_environment() {
         python=$("$python" -c 'import sys; print(sys.executable)')
         "$python" -m venv --without-pip "$VENV" >&2 || exit 2
     fi
+    unset PYTHONDONTWRITEBYTECODE  # uv installs no bytecode, and every start would compile numba's anew
     export PATH=$VENV/bin:$VENV/Scripts:$PATH
     [ -n "$python" ] || return 0
     if ! install_with_uv "$python" "$1" >&2; then

@@ -62,7 +62,7 @@ def test_a_few_bytes_that_claim_to_be_gigabytes_are_refused(tmp_path):
 
 def test_a_name_that_is_not_utf_8_does_not_stop_a_file(tmp_path):
     path = write_3ds(tmp_path / "a.3ds", VERTICES, FACES, name="Tür".encode("latin-1"))
-    assert len(read_model(path).mesh.faces) == 12
+    assert list(read_model(path).mesh.part_names) == ["Tür"]
 
 
 def test_a_trimesh_scene_loads_from_memory():

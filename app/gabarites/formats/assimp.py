@@ -34,7 +34,9 @@ def read_with_assimp(path: Path, log: ReadingLog) -> list[Surface]:
         placed.append((above @ matrix, inherited if "$" in name else name))  # it marks its own names with $
         for mesh in (meshes[index] for index in indices if len(meshes[index]["faces"])):
             rows = (mesh[key] for key in ("vertices", "faces", "normals", "uvs", "colours"))
-            surface = Surface(placed[-1][1] or mesh["name"] or "default", material(mesh["material"]), *rows)
+            surface = Surface(
+                _text(placed[-1][1] or mesh["name"] or "default"), material(mesh["material"]), *rows
+            )
             surfaces.append(placed_surface(surface, placed[-1][0][None]))
     log.convention = Convention(is_in_metres=path.suffix.lower() != ".3ds", is_y_up=True)
     return surfaces
@@ -48,6 +50,10 @@ def _packed_images(path: Path) -> dict[str, bytes]:
         for match in _PACKED.finditer(content)
         if (size := int.from_bytes(match[2], "little"))
     }
+
+
+def _text(name: str) -> str:
+    return shown(name.encode(errors="surrogateescape"))
 
 
 def _file_name(text: str) -> str:
@@ -64,14 +70,14 @@ def _material(path: Path, entry: dict[str, Any], textures: Textures, packed: dic
     def share(key: str, default: float) -> Floats:
         return np.nan_to_num(np.resize(entry.get(key, default), 3)).clip(0, 1)
 
-    named = entry.get("TEXTURES", {})
+    named = {kind: list(map(_text, names)) for kind, names in entry.get("TEXTURES", {}).items()}
     (texture, colour_image), mask = image_of(_DIFFUSE), image_of(_OPACITY)[1]
     for name in (name for names in named.values() for name in names):
         textures.note([name], path.absolute())
     image, diffuse = textures.combined(colour_image, mask), share("COLOR_DIFFUSE", 0.8)
     opacity = float(share("OPACITY", 1)[0]) or 1.0  # exporters disagree on which way round it goes
     return Material(
-        name=str(entry.get("NAME") or "default"),
+        name=_text(str(entry.get("NAME") or "default")),
         diffuse=colour_of(diffuse),
         opacity=opacity,
         texture=texture,

@@ -3,6 +3,7 @@
 Each runs through `isolation`, and gives only arrays and plain values.
 """
 
+import codecs
 from collections.abc import Sequence
 from typing import Any
 
@@ -38,8 +39,11 @@ def assimp(path: str) -> tuple[list[Node], list[dict[str, Any]], list[dict[str, 
     """Its nodes, parents first; its meshes; and its materials."""
     import assimp_py
 
+    # The binding decodes names as strict UTF-8. This process is its alone, so their bytes can be kept.
+    codecs.register_error("strict", codecs.lookup_error("surrogateescape"))
     steps = ("Triangulate", "SortByPType", "JoinIdenticalVertices", "GlobalScale", "ValidateDataStructure")
     scene = assimp_py.import_file(path, sum(getattr(assimp_py, f"Process_{step}") for step in steps))
+    codecs.register_error("strict", codecs.strict_errors)
     nodes: list[Node] = []
     waiting: list[tuple[Any, int]] = [(scene.root_node, -1)]
     while waiting:
