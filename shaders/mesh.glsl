@@ -57,16 +57,21 @@ in vec2 texel;
 #endif
 
 #ifdef ERROR
-uniform vec4 capsules[32];  // start and radius, then the vector to the end
-uniform int capsule_count;
+// A row for each: a capsule's start and radius; the vector to its end, and 0. Or a count there, then planes.
+uniform sampler2D pieces;
 uniform float error_range;
 uniform vec3 error_colours[3];  // inside, on the surface, outside
 in vec3 local;
 
 vec3 error_colour() {
     float outside = 1e9;
-    for (int i = 0; i < capsule_count; i++)
-        outside = min(outside, length(from_segment(local, capsules[2 * i].xyz, capsules[2 * i + 1].xyz)) - capsules[2 * i].w);
+    for (int row = 0; row < textureSize(pieces, 0).y; row++) {
+        vec4 start = texelFetch(pieces, ivec2(0, row), 0), run = texelFetch(pieces, ivec2(1, row), 0);
+        float beyond = run.w > 0.0 ? -1e9 : length(from_segment(local, start.xyz, run.xyz)) - start.w;
+        for (int i = 0; i < int(run.w); i++)
+            beyond = max(beyond, dot(texelFetch(pieces, ivec2(2 + i, row), 0), vec4(local, -1.0)));
+        outside = min(outside, beyond);
+    }
     return mix(error_colours[1], outside < 0.0 ? error_colours[0] : error_colours[2], min(abs(outside) / error_range, 1.0));
 }
 #endif

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from gabarites import Gabarites, Scene
+from gabarites import Capsule, Gabarites, Scene
 
 AXIS, RADIUS = 2.7, 0.9
 FOOTPRINT = AXIS * 2 * RADIUS + np.pi * RADIUS**2
@@ -71,3 +71,7 @@ def hard_scenes(count):
         "a long thin queue": scene_of(car(), (queue, headings(np.full(count, np.pi / 4)))),
         "all on one spot": scene_of(car(), (positions * 0, rotations)),
     }
+
+
+def capsules_of(rows):
+    return [Capsule(row[:3], row[3:6], row[6]) for row in np.array(rows, float)]

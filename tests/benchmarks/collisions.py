@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 import stage
 from benchmarks.timing import interleaved, milliseconds, on_threads, print_table
-from gabarites import Gabarites, Scene
+from gabarites import Gabarites, ModelLoader, Scene
 from gabarites.kernels.types import Floats, Ints
 
 CORES = os.cpu_count() or 1
@@ -42,6 +42,9 @@ def mujoco_frame(shape: Gabarites, poses: Poses) -> Frame:
         body.add_freejoint()
         for a, b, radius in shape.capsules:
             body.add_geom(type=mujoco.mjtGeom.mjGEOM_CAPSULE, fromto=[*a, *b], size=[radius, 0, 0])
+        for center, axes, size in shape.boxes:
+            turn = Rotation.from_matrix(axes.T).as_quat(scalar_first=True)
+            body.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, pos=center, quat=turn, size=size / 2)
     model = spec.compile()
     model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_MIDPHASE)  # faster for so few capsules a body
     data, wanted = mujoco.MjData(model), np.hstack([poses[0], np.roll(poses[1], 1, axis=1)]).ravel()
@@ -57,7 +60,7 @@ def mujoco_frame(shape: Gabarites, poses: Poses) -> Frame:
             contact.frame[:, :3].copy(),
             contact.pos.copy(),
         )
-        return geoms // len(shape.array), -distances
+        return geoms // len(shape.pieces), -distances
 
     return frame
 
@@ -149,6 +152,33 @@ def against_peers(counts: Sequence[int]) -> None:
     print_table("A frame of collisions, in ms; one thread unless said", heads, rows)
 
 
+def mixed_pieces(count: int) -> None:
+    """MuJoCo's depths for a box are its own estimates, so only the pairs must agree."""
+    rows, loader = [], ModelLoader(fit="snug", shapes="mixed", pieces=8)
+    for car in ("sedan", "pickup"):
+        shape = loader.load_model_standard(f"builtin:{car}.obj").gabarites
+        for name, layout in LAYOUTS:
+            poses = layout(count)
+            frames = {"ours": our_frame(stage.scene_of(shape, poses)), "MuJoCo": mujoco_frame(shape, poses)}
+            ours, theirs = map(_deepest, frames.values())
+            if ours.keys() != theirs.keys():
+                raise AssertionError("MuJoCo finds other pairs")
+            times = interleaved(frames)
+            pieces = f"{len(shape.boxes)} boxes, {len(shape.capsules)} capsules"
+            rows.append(
+                [
+                    name,
+                    pieces,
+                    len(ours),
+                    milliseconds(times["ours"]),
+                    milliseconds(times["MuJoCo"], times["ours"]),
+                ]
+            )
+    print_table(
+        f"{count:,} cars of mixed pieces, in ms", ("scene", "pieces", "contacts", "ours", "MuJoCo"), rows
+    )
+
+
 def growth(fewer: int, more: int) -> None:
     """The two sizes take turns, since the machine's speed drifts between the rows of the table above."""
     rows = []
@@ -192,6 +222,7 @@ def memory(count: int) -> None:
 def run(counts: Sequence[int] = (100, 1_000, 10_000, 100_000)) -> None:
     with on_threads(1):
         against_peers(counts)
+        mixed_pieces(min(counts[-1], 1_000))
         growth(counts[-1] // 10, counts[-1])
         hard_scenes(min(counts[-1], 1_000))
         memory(counts[-1])

@@ -1,5 +1,6 @@
 """How long fits take once compiled and with no cache, beside trimesh's convex hull and oriented box."""
 
+import resource
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
@@ -23,12 +24,14 @@ MILLION = 1_000_000
 Mesh = tuple[Floats, np.ndarray]
 
 
-def _fit(enclose: bool, count: int) -> Callable[[Mesh], object]:
-    return lambda mesh: list(islice(ladder(unit_mesh(*mesh), enclose), count))
+def _fit(enclose: bool, count: int, shapes: str = "capsule") -> Callable[[Mesh], object]:
+    return lambda mesh: list(islice(ladder(unit_mesh(*mesh), enclose, shapes), count))
 
 
 JOBS: dict[str, Callable[[Mesh], object]] = {
     "snug 8": _fit(False, 8),
+    "mixed 8": _fit(False, 8, "mixed"),
+    "hull 8": _fit(False, 8, "hull"),
     "enclose 1": _fit(True, 1),
     "enclose 8": _fit(True, 8),
     "gauge": lambda mesh: ErrorGauge(*mesh),
@@ -50,7 +53,7 @@ def _subdivided(mesh: Mesh) -> Mesh:
     return vertices, faces
 
 
-def _groups() -> Iterator[tuple[str, list[Mesh]]]:
+def groups() -> Iterator[tuple[str, list[Mesh]]]:
     meshes = _load(sorted(MODELS.glob("*.obj")))
     yield "built-in cars", meshes
     if SHARED_CARS.is_dir():
@@ -65,11 +68,12 @@ def run() -> None:
     box = trimesh.creation.box((2, 1, 4))
     for job in JOBS.values():
         job((box.vertices, box.faces))  # compiles
-    print("Fitting: seconds, median / slowest. Target for snug 8: 2 a car, 10 times that for 1M triangles.")
+    print("Fitting: seconds, median / slowest. Targets a car: 4 for mixed 8, and 10 for hull 8.")
     print(f"{'meshes':28}{'most triangles':>15}" + "".join(f"{name:>15}" for name in JOBS))
-    for name, meshes in _groups():
+    for name, meshes in groups():
         times = [[seconds(partial(job, mesh)) for mesh in meshes] for job in JOBS.values()]
         cells = "".join(f"{f'{np.median(column):.2f} / {max(column):.2f}':>15}" for column in times)
         print(
             f"{f'{name} ({len(meshes)})':28}{max(len(faces) for _, faces in meshes):15,}{cells}", flush=True
         )
+    print(f"Peak memory of the whole run: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")

@@ -14,9 +14,10 @@ from gabarites.cli import fit_batch
 from gabarites.cli.main import main
 from gabarites.export.formats import FORMATS
 from gabarites.files import Permit
-from gabarites.loading.refitting import with_capsules
+from gabarites.loading.refitting import with_pieces
 from gabarites.loading.sidecar import save_sidecar
 from loading.vehicles import CAR, VEHICLES, write_obj
+from stage import capsules_of
 
 
 @pytest.fixture(autouse=True)
@@ -89,7 +90,7 @@ def test_tolerance_picks_the_fewest_capsules(fit):
 
 
 def test_a_tolerance_that_nothing_meets_is_said(fit, monkeypatch):
-    monkeypatch.setattr("gabarites.fitting.error.MOST_CAPSULES", 2)  # to be quick
+    monkeypatch.setattr("gabarites.fitting.error.MOST_PIECES", 2)  # to be quick
     out, err = fit("car.obj --fit snug --tolerance 0.001")
     assert "2 capsules, snug: the truest, but not within 0.001 cm" in out
     assert "warning: car.obj: no snug fit" in err
@@ -97,7 +98,7 @@ def test_a_tolerance_that_nothing_meets_is_said(fit, monkeypatch):
 
 def test_edited_capsules_are_measured_unless_a_tolerance_is_given(fit):
     save_sidecar(
-        with_capsules(ModelLoader().load_model_standard("car.obj"), [[0, 1, -1, 0, 1, 1, 0.5]]),
+        with_pieces(ModelLoader().load_model_standard("car.obj"), capsules_of([[0, 1, -1, 0, 1, 1, 0.5]])),
         Permit(),
         None,
     )

@@ -65,7 +65,7 @@ def godot_sections(path):
             sections.append({"tag": heading[1]} | {key: json.loads(text) for key, text in pairs})
         else:
             key, text = re.fullmatch(r"([\w/]+) = (.*)", line).groups()
-            call = re.fullmatch(r"(?:Transform3D|SubResource)\((.*)\)", text)
+            call = re.fullmatch(r"(?:Transform3D|SubResource|Vector3|PackedVector3Array)\((.*)\)", text)
             sections[-1][key] = json.loads(f"[{call[1]}]" if call else text)
     return sections
 

@@ -6,12 +6,15 @@ import pytest
 import trimesh
 
 from fitting.meshes import block, car, outside, points_on, standing, triangle
-from gabarites.errors import GabaritesError
-from gabarites.fitting.approaches import training_approaches
-from gabarites.fitting.capsule_touches import first_touches
-from gabarites.fitting.error import ErrorGauge, fewest_capsules
+from gabarites import Box, Capsule, Hull, Scene
+from gabarites.fitting.approaches import LEAST, OBSTACLES, TRUTH, Views, mixed, planned_turns
+from gabarites.fitting.error import ErrorGauge, fewest_pieces
 from gabarites.fitting.fit import Fitter, fit_gabarites
+from gabarites.fitting.piece_table import table_of
+from gabarites.fitting.touches import first_touches
+from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.pieces import moved
 
 CAR, LENGTH = car(), 4.4
 
@@ -40,7 +43,7 @@ def fcl_touches(vertices, faces, approaches, count):
 
 
 def test_meshes_touch_where_fcl_says(gauge):
-    off = np.abs(fcl_touches(*CAR, gauge.approaches, 100) - gauge.approaches.touches[:100])
+    off = np.abs(fcl_touches(*CAR, gauge.approaches, 100) - gauge.approaches.rows[:100, TRUTH])
     assert off.mean() < 0.001
     assert np.percentile(off, 95) < 0.003
 
@@ -50,31 +53,44 @@ def test_the_baselines_agree_with_fcl(gauge, baseline):
     mesh = trimesh.Trimesh(*CAR)
     form = mesh.convex_hull if baseline == "hull" else block(mesh.extents, mesh.bounds.mean(axis=0))
     touches = fcl_touches(form.vertices, form.faces, gauge.approaches, 400)
-    gaps = (touches - gauge.approaches.touches[:400]) * LENGTH
+    gaps = (touches - gauge.approaches.rows[:400, TRUTH]) * LENGTH
     error = getattr(gauge, baseline)
     assert error.mean == pytest.approx(gaps.mean(), rel=0.12)
     assert error.p95 == pytest.approx(np.percentile(gaps, 95), rel=0.15)
     assert (error.gap_mean, error.penetration_mean, error.stick_out) == (error.mean, 0, 0)
 
 
-def test_capsules_touch_where_fcl_says():
+def test_pieces_touch_their_copy_and_obstacles_where_they_are_first_no_distance_apart():
     random = np.random.default_rng(3)
-    capsules = np.column_stack([random.uniform(-0.4, 0.4, (4, 6)), random.uniform(0.02, 0.15, 4)])
-    approaches, _ = training_approaches(CAR[0] / LENGTH, CAR[1])
-
-    def placed(turn, offset):
-        for (a, b), radius in zip(capsules[:, :6].reshape(-1, 2, 3) @ turn.T + offset, capsules[:, 6]):
-            pose = fcl.Transform(trimesh.geometry.align_vectors((0, 0, 1), b - a)[:3, :3], (a + b) / 2)
-            yield fcl.CollisionObject(fcl.Capsule(radius, np.linalg.norm(b - a)), pose)
-
-    for row, found in enumerate(first_touches(capsules, approaches, 40)):
-        first, second = approaches.turns[approaches.attitudes[row]]
-        standing_still, x, gap = list(placed(first, 0)), 2.0, 1.0
-        while x > 0 and gap > 1e-5:
-            coming = placed(second, (x, *approaches.offsets[row]))
-            gap = min(fcl.distance(one, other) for other in coming for one in standing_still)
-            x -= max(gap, 0)
-        assert found == pytest.approx(max(x, 0), abs=1e-3)
+    box = Box(
+        np.array([0.1, 0, -0.2]),
+        trimesh.transformations.random_rotation_matrix(random.random(3))[:3, :3],
+        np.array([0.1, 0.2, 0.4]),
+    )
+    pieces = [Capsule(*random.uniform(-0.4, 0.4, (2, 3)), 0.1), box, Hull(random.uniform(-0.2, 0.3, (12, 3)))]
+    mesh = unit_mesh(*CAR)
+    views = Views(mesh.vertices, mesh.faces, planned_turns(random, 12, 12), 12, 65)
+    approaches = mixed(
+        random, [views.copies(random, 20, 0.1), *(views.obstacles(random, kind, 8) for kind in OBSTACLES)]
+    )
+    for (first, second), row, found in zip(
+        approaches.attitudes, approaches.rows, first_touches(table_of(pieces), approaches)
+    ):
+        face = Hull(np.array([(0, y, z) for y in row[:2] for z in row[2:4]]))
+        coming = (
+            [face]
+            if second < 0
+            else [moved(each, approaches.turns[second].T, np.array([0, row[0], row[2]])) for each in pieces]
+        )
+        scene, x, gap = Scene(), 2.0, 1.0
+        scene.add(
+            Gabarites.from_pieces(moved(each, approaches.turns[first].T, np.zeros(3)) for each in pieces)
+        )
+        other = scene.add(Gabarites.from_pieces(coming))
+        while x > row[LEAST] and gap > 1e-6:
+            other.position = x, 0, 0
+            x -= max(gap := scene.closest(0, 1).clearance, 0)
+        assert found == pytest.approx(max(x, row[LEAST]), abs=1e-3)
 
 
 @pytest.mark.parametrize("extra", [0.1, -0.1])
@@ -97,9 +113,11 @@ def test_sticking_out_is_found_between_the_vertices():
     assert gauge.hull.mean < 0.005 < gauge.box.mean
 
 
-def test_a_solid_box_is_refused(gauge):
-    with pytest.raises(GabaritesError, match="are a box"):
-        gauge.measure(Gabarites.from_box((1, 1, 1)))
+def test_a_block_is_met_exactly_by_its_own_box_and_early_by_a_longer_one():
+    gauge = ErrorGauge(*standing(block((2, 1, 4))))
+    exact, longer = (gauge.measure(Gabarites.from_box((2, 1, z), center=(0, 0.5, 0))) for z in (4, 4.4))
+    assert max(exact.mean, exact.wall, exact.kerb, exact.post, exact.rod, exact.stick_out) < 0.01
+    assert longer.wall == pytest.approx(0.2 * (5 / 6 * 2 / np.pi + 1 / 12), rel=0.1)
 
 
 def test_snug_beats_the_hull(gauge):
@@ -114,23 +132,24 @@ def test_an_enclosing_fit_never_touches_late(gauge):
 @pytest.mark.parametrize(("fit", "most"), [("snug", 16), ("enclose", 8)])
 def test_more_capsules_are_not_worse(gauge, fit, most):
     fitter = Fitter(*CAR, fit)
-    errors = np.array([gauge.measure(fitter.gabarites(count)).mean for count in range(1, most + 1)])
+    measured = (gauge.measure(fitter.gabarites(count)) for count in range(1, most + 1))
+    errors = np.array([each.mean + (each.wall + each.kerb + each.post + each.rod) / 20 for each in measured])
     assert (errors <= 1.03 * np.minimum.accumulate(errors)).all()
-    assert errors[-1] < 0.65 * errors[0]
+    assert errors[-1] < 0.7 * errors[0]
 
 
 def test_the_fewest_capsules_that_meet_a_tolerance(gauge):
-    gabarites, count, met = fewest_capsules(*CAR, "snug", 0.08, gauge)
+    gabarites, count, met = fewest_pieces(Fitter(*CAR, "snug"), 0.08, gauge)
     assert met
     assert gauge.measure(gabarites).mean <= 0.08 < gauge.measure(fit_gabarites(*CAR, "snug", count - 1)).mean
     np.testing.assert_array_equal(gabarites.array, fit_gabarites(*CAR, "snug", count).array)
 
 
 def test_a_tolerance_out_of_reach_gives_the_truest_fit(gauge):
-    gabarites, _, met = fewest_capsules(*CAR, "snug", 0.001, gauge)
+    gabarites, _, met = fewest_pieces(Fitter(*CAR, "snug"), 0.001, gauge)
     assert not met
     assert gauge.measure(gabarites).mean <= gauge.measure(fit_gabarites(*CAR, "snug", 16)).mean
-    assert fewest_capsules(*CAR, "classic", 0.001, gauge)[1:] == (1, False)
+    assert fewest_pieces(Fitter(*CAR, "classic"), 0.001, gauge)[1:] == (1, False)
 
 
 def test_real_vehicles_are_fitted_more_truly_than_by_their_hulls_and_boxes(shared):

@@ -5,8 +5,10 @@ from scipy.optimize import minimize
 
 from fitting.meshes import asymmetry, block, car, outside, points_on, standing, triangle, wheel
 from gabarites.errors import GabaritesError
-from gabarites.fitting.cover import covering_radii
+from gabarites.fitting.cover import growth_to_cover
 from gabarites.fitting.fit import FITS, fit_gabarites
+from gabarites.fitting.piece_table import table_of
+from stage import capsules_of
 
 CAR = car()
 AWKWARD = {
@@ -76,7 +78,7 @@ def test_covering_closes_the_gap_between_capsules_that_hold_the_corners():
     balls = np.column_stack([vertices, vertices, [0.55] * 3])
     points = points_on(vertices, faces, 20_000)
     assert outside(balls, points).max() > 0.02
-    balls[:, 6] = covering_radii(balls, vertices, faces)
+    balls[:, 6] = 0.55 + growth_to_cover(table_of(capsules_of(balls)), vertices, faces)
     assert -0.01 < outside(balls, points).max() <= 0
 
 

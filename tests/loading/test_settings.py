@@ -11,9 +11,10 @@ from gabarites.cli.main import main
 from gabarites.files import Permit
 from gabarites.loading.model import making_of
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.refitting import revised, with_capsules
+from gabarites.loading.refitting import revised, with_pieces
 from gabarites.loading.sidecar import save_sidecar, sidecar_path
 from loading.vehicles import CAR, write_obj
+from stage import capsules_of
 
 EDIT = np.array([[0.1, 0.7, -1.3, 0.2, 0.6, 1.4, 0.81]])
 
@@ -49,7 +50,9 @@ def test_explicit_options_win_even_over_those_that_contradict_them():
 
 def test_an_edit_is_saved_and_comes_back(car):
     save_sidecar(
-        with_capsules(ModelLoader(fit="classic", length=5).load_model_standard(car), EDIT), Permit(), None
+        with_pieces(ModelLoader(fit="classic", length=5).load_model_standard(car), capsules_of(EDIT)),
+        Permit(),
+        None,
     )
     model = ModelLoader().load_model_standard(car)
     np.testing.assert_allclose(model.gabarites.array, EDIT, rtol=0, atol=1e-12)
@@ -75,7 +78,7 @@ def test_models_of_one_name_keep_their_own_settings(car):
 
 
 def test_revising(car):
-    model = with_capsules(ModelLoader(fit="classic").load_model_standard(car), EDIT)
+    model = with_pieces(ModelLoader(fit="classic").load_model_standard(car), capsules_of(EDIT))
     car.unlink()
     flipped = revised(model, LoadOptions("classic", forward="-z"))
     np.testing.assert_allclose(flipped.gabarites.array, EDIT * [-1, 1, -1, -1, 1, -1, 1], atol=1e-12)

@@ -10,8 +10,9 @@ from pathlib import Path
 from unittest import mock
 
 from gabarites.cli.main import main
+from gabarites.geometry.pieces import kind_of
 from gabarites.the_app import TheApp
-from gabarites.ui.model_view import radius_handle
+from gabarites.ui.model_view import handles_in
 
 FOLDER = Path(sys.argv[1])
 draw_frame, frames = TheApp.draw_frame, 0
@@ -49,12 +50,13 @@ def state_of(app):
     }
     if model:
         side, errors = ui.model_view.cameras["Side"], bench.measurements._errors.get(model.draw_jobs[0])
-        row = model.gabarites.array[ui.model_view.chosen(model)]
+        piece = model.gabarites.pieces[ui.model_view.chosen(model)]
         state |= {
+            "kinds": list(map(kind_of, model.gabarites.pieces)),
             "capsules": model.gabarites.array.tolist(),
             "size": model.gabarites.box.size.tolist(),
-            "handles": side.to_screen([row[:3], row[3:6], radius_handle(row, side)]).tolist(),
-            "error": errors and errors["Capsules"].mean,
+            "handles": side.to_screen(handles_in(side, piece)[1:]).tolist(),
+            "error": errors and errors.own.mean,
         }
     return state
 

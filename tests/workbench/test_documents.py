@@ -9,6 +9,7 @@ from gabarites.workbench.bench import Workbench
 from gabarites.workbench.jobs import Notices
 from gabarites.workbench.stage import Request
 from loading.vehicles import CAR, write_obj
+from stage import capsules_of
 
 
 def bench_on(path):
@@ -48,7 +49,7 @@ def edit_at_random(bench, random):
     elif way == 6:
         editing.toggle_pin(bench, subject)
     else:
-        editing.change_capsules(bench, model, random.uniform(0.1, 2, (random.integers(1, 4), 7)))
+        editing.change_pieces(bench, model, capsules_of(random.uniform(0.1, 2, (random.integers(1, 4), 7))))
 
 
 @pytest.mark.parametrize("seed", range(8))

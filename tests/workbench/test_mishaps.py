@@ -15,6 +15,7 @@ from gabarites.workbench import editing, library
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.jobs import Notices
 from gabarites.workbench.stage import Request
+from stage import capsules_of
 
 
 def finish(bench):
@@ -59,7 +60,7 @@ def test_parts_ticked_in_quick_succession_all_count(bench):
 
 def test_choosing_the_same_fit_again_replaces_edited_capsules(bench):
     fitted = bench.model.gabarites.array
-    editing.change_capsules(bench, bench.model, fitted / 2)
+    editing.change_pieces(bench, bench.model, capsules_of(fitted / 2))
     editing.revise(bench, bench.models, LoadOptions(fit="enclose").over, keep_edits=False)
     bench.confirmation.action()
     finish(bench)

@@ -11,10 +11,10 @@ from gabarites.loading.options import LoadOptions
 from gabarites.scene.snapshots import snapshot_bytes
 from gabarites.workbench import editing, history
 from gabarites.workbench.bench import Workbench
-from gabarites.workbench.capsule_edits import with_new, with_row, without
 from gabarites.workbench.jobs import Notices
 from gabarites.workbench.picking import pick
 from gabarites.workbench.stage import Request
+from stage import capsules_of
 
 
 def bench_with(*files, **request):
@@ -122,28 +122,12 @@ def test_a_saved_railway_leaves_its_track_behind(tmp_path):
 
 def test_a_reload_keeps_unsaved_capsules(my_car):
     bench = bench_with(my_car, count=1)
-    editing.change_capsules(bench, bench.model, rows := bench.model.gabarites.array * 0.5)
+    editing.change_pieces(bench, bench.model, capsules_of(rows := bench.model.gabarites.array * 0.5))
     reloaded = bench.library.reload(bench.model)
     np.testing.assert_allclose(reloaded.gabarites.array, rows, atol=1e-12)
     assert bench.library.is_unsaved(reloaded)
     with pytest.raises(GabaritesError, match="from 1 to 16"):
-        editing.change_capsules(bench, bench.model, rows[:0])
-
-
-def test_mirrored_edits_stay_mirrored():
-    spine, bumper = [0, 1, -1, 0, 1, 1, 0.5], [-0.5, 0.4, 2, 0.5, 0.4, 2, 0.3]
-    rows = with_new(np.array([spine, bumper], float), np.array([2, 1.5, 4]), mirrored=True)
-    moved = [0.2, 0.1, 0.3, 0, 0, 0, 0.05]
-    assert with_row(rows, 0, rows[0] + moved, True)[0] == pytest.approx([0, 1.1, -0.7, 0, 1, 1, 0.55])
-    assert with_row(rows, 1, rows[1] + moved, True)[1] == pytest.approx([-0.3, 0.5, 2.3, 0.3, 0.5, 2.3, 0.35])
-    twins = with_row(rows, 3, rows[3] + moved, True)
-    assert twins[2] == pytest.approx((rows[3] + moved) * [-1, 1, 1, -1, 1, 1, 1])
-    assert (with_row(rows, 3, rows[3] + moved, False)[2] == rows[2]).all()
-    assert (len(without(rows, 2, True)), len(without(rows, 2, False)), len(without(rows, 0, True))) == (
-        2,
-        3,
-        3,
-    )
+        editing.change_pieces(bench, bench.model, capsules_of(rows[:0]))
 
 
 def test_picking_goes_by_the_mesh_and_not_the_capsule():

@@ -19,7 +19,18 @@ _VERBS = {
     "check": "list the collisions in a scene file",
     "resolve": "pull the subjects of a scene file apart",
 }
-_LOAD_FLAGS = ("fit", "capsules", "up", "forward", "units", "length", "exclude", "keep")
+_LOAD_FLAGS = (
+    "fit",
+    "shapes",
+    "capsules",
+    "up",
+    "forward",
+    "units",
+    "length",
+    "exclude",
+    "keep",
+    "ignore_thin",
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -54,8 +65,16 @@ def _size(text: str) -> tuple[int, int]:
 
 def _add_load_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("loading models").add_argument
-    add("--fit", choices=("enclose", "snug", "classic"), help="how capsules are fitted (default: enclose)")
-    add("--capsules", type=_whole(1, 16), metavar="N", help="capsules a model, 1 to 16 (default: 1)")
+    add("--fit", choices=("enclose", "snug", "classic"), help="how pieces are fitted (default: enclose)")
+    add("--shapes", choices=("capsule", "box", "mixed", "hull"), help="the kind of piece (default: capsule)")
+    add(
+        "--pieces",
+        "--capsules",
+        dest="capsules",
+        type=_whole(1, 16),
+        metavar="N",
+        help="1 to 16 (default: 1)",
+    )
     add("--up", metavar="AXIS", help="the file's up axis, such as z or -y (default: from the shape)")
     add("--forward", metavar="AXIS", help="the axis that the vehicle faces (default: from the shape)")
     add("--units", choices=("m", "cm", "mm", "in", "ft"), help="the file's unit (default: from the size)")
@@ -64,6 +83,11 @@ def _add_load_flags(parser: argparse.ArgumentParser) -> None:
         "--exclude", action="append", metavar="PART_GLOB", help="leave these parts out of the fit; repeatable"
     )
     add("--keep", action="append", metavar="PART_GLOB", help="keep parts that look like ground or helpers")
+    add(
+        "--ignore-thin",
+        action=argparse.BooleanOptionalAction,
+        help="leave mirrors and aerials out of the fit",
+    )
 
 
 def _add_picture_flags(parser: argparse.ArgumentParser) -> None:
@@ -79,7 +103,7 @@ def _add_picture_flags(parser: argparse.ArgumentParser) -> None:
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="gabarites",
-        description="Fit capsules to car models, collide them exactly, and see why they touch.",
+        description="Fit colliders to car models, collide them exactly, and see why they touch.",
         epilog="`gabarites my_car.obj` opens your own car. `gabarites VERB --help` lists a verb's flags.",
     )
     parser.add_argument("--version", action="store_true", help="print the version")
@@ -101,10 +125,10 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     add = verbs["fit"].add_argument
-    add("--tolerance", type=_positive, metavar="CM", help="use the fewest capsules with this mean error")
+    add("--tolerance", type=_positive, metavar="CM", help="use the fewest pieces with this mean error")
     add("--format", choices=("json", "mjcf", "urdf", "usd", "godot", "glb"), help="export in this format")
     add("-o", "--output", type=Path, metavar="DIR", help="the folder to export to")
-    add("--sheet", type=Path, metavar="PNG", help="draw every model in its capsules on one sheet")
+    add("--sheet", type=Path, metavar="PNG", help="draw every model in its pieces on one sheet")
 
     verbs["check"].add_argument("files", nargs="+", type=Path, metavar="SCENE", help="scene files")
     verbs["check"].add_argument("--pair", nargs=2, metavar=("A", "B"), help="explain this pair of subjects")

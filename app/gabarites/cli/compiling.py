@@ -27,7 +27,7 @@ def compiling_ahead(arguments: argparse.Namespace) -> Iterator[None]:
         yield
         return
     jobs = list(_JOBS[arguments.verb])
-    if arguments.fit == "snug" or (arguments.capsules or 1) > 1:
+    if arguments.fit == "snug" or (arguments.capsules or 1) > 1 or arguments.shapes in ("mixed", "hull"):
         jobs.append(Job.FIT)
     if getattr(arguments, "demo", None):
         jobs += [Job.SOLIDS, Job.WALLS, Job.STEP]

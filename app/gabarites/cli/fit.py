@@ -60,9 +60,11 @@ def _loader(arguments: argparse.Namespace) -> ModelLoader:
     flags = load_flags(arguments)
     if arguments.tolerance is not None:
         if arguments.capsules is not None:
-            raise GabaritesError("--tolerance picks the number of capsules, so leave out --capsules")
+            raise GabaritesError(
+                "--tolerance picks the number of pieces, so leave out --pieces and --capsules"
+            )
         if arguments.fit == "classic":
-            raise GabaritesError("--tolerance picks the number of capsules, and the classic fit has only one")
+            raise GabaritesError("--tolerance picks the number of pieces, and the classic fit has only one")
         flags["capsules"] = 1  # where the search starts, whatever is saved beside the model
     return ModelLoader(**flags)
 

@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gabarites.errors import GabaritesError, plain
-from gabarites.fitting.error import ContactError, ErrorGauge, fewest_capsules
-from gabarites.fitting.fit import MOST_CAPSULES
+from gabarites.fitting.advice import fault_of
+from gabarites.fitting.error import ContactError, ErrorGauge, fewest_pieces
+from gabarites.fitting.fit import MOST_PIECES, Fitter
 from gabarites.loading.model import Model, making_of, triangles_of
 from gabarites.loading.model_loader import ModelLoader
+from gabarites.loading.options import RECOMMENDED, recommended
 
 
 class Tolerance(NamedTuple):
@@ -18,10 +20,16 @@ class Tolerance(NamedTuple):
 
 class Measured(NamedTuple):
     model: Model
-    capsules: ContactError
+    own: ContactError
     box: ContactError
     hull: ContactError
     tolerance: Tolerance | None
+
+    @property
+    def advice(self) -> str | None:
+        options, length = making_of(self.model).options, float(self.model.gabarites.box.size.max())
+        fault = fault_of(self.own, self.box, self.hull, length)
+        return f"{fault} Try {RECOMMENDED}" if fault and options != recommended(options) else None
 
 
 def measure(path: Path, loader: ModelLoader, tolerance_cm: float | None) -> Measured:
@@ -41,13 +49,14 @@ def _measure(model: Model, tolerance_cm: float | None) -> Measured:
     gauge, tolerance = ErrorGauge(vertices, faces), None
     if tolerance_cm is not None:
         fit = str(making_of(model).options.fit)
-        gabarites, count, met = fewest_capsules(vertices, faces, fit, tolerance_cm / 100, gauge)
+        fitter = Fitter(vertices, faces, fit, making_of(model).options.shapes or "capsule")
+        gabarites, count, met = fewest_pieces(fitter, tolerance_cm / 100, gauge)
         tolerance, warnings = Tolerance(tolerance_cm, met), []
         if making_of(model).is_edited:
-            warnings.append("its edited capsules are set aside, as --tolerance fits anew")
+            warnings.append("its edited pieces are set aside, as --tolerance fits anew")
         if not met:
             warnings.append(
-                f"no {fit} fit of up to {MOST_CAPSULES} capsules has a mean error within "
+                f"no {fit} fit of up to {MOST_PIECES} pieces has a mean error within "
                 f"{tolerance_cm:g} cm; this is the truest" + "; try --fit snug" * (fit != "snug")
             )
         model = replace(

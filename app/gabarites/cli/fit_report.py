@@ -1,16 +1,18 @@
 """What `gabarites fit` prints: a report or a JSON object for each model, and a table of them all."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from gabarites.cli.fit_measure import Measured
 from gabarites.cli.output import say
 from gabarites.export.json_file import fit_as_json
+from gabarites.fitting.approaches import OBSTACLES
 from gabarites.fitting.error import ContactError
+from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, kind_of
+from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, making_of
 from gabarites.loading.options import axis_name
 
@@ -19,9 +21,9 @@ class Row(NamedTuple):
     """What the closing table keeps of a model. Lengths are in metres."""
 
     path: Path
-    capsule_count: int
+    piece_count: int
     length: float
-    capsules: ContactError
+    own: ContactError
     box: float
     hull: float
 
@@ -29,21 +31,40 @@ class Row(NamedTuple):
 def row_of(path: Path, measured: Measured) -> Row:
     gabarites = measured.model.gabarites
     length = float(gabarites.box.size.max())
-    return Row(path, len(gabarites.array), length, measured.capsules, measured.box.mean, measured.hull.mean)
+    return Row(path, len(gabarites.pieces), length, measured.own, measured.box.mean, measured.hull.mean)
 
 
 def fit_in_words(model: Model) -> str:
-    count, making = len(model.gabarites.array), making_of(model)
-    return f"{count} capsule{'s' * (count > 1)}, {'edited' if making.is_edited else making.options.fit}"
+    making, counts = making_of(model), Counter(map(kind_of, model.gabarites.pieces))
+    pieces = " and ".join(
+        f"{count} {kind}{('es' if kind == 'box' else 's') * (count > 1)}"
+        for kind, count in sorted(counts.items())
+    )
+    return f"{pieces}, {'edited' if making.is_edited else making.options.fit}"
+
+
+def _piece_in_words(piece: Piece) -> str:
+    def listed(values: Floats, between: str = ", ") -> str:
+        return between.join(f"{value:.3f}" for value in values.round(3) + 0.0)
+
+    match piece:
+        case Capsule(a, b, radius):
+            return f"from ({listed(a)}) to ({listed(b)}), radius {radius:.3f} m"
+        case Box(center, _, size):
+            return f"box at ({listed(center)}), {listed(size, ' x ')} m"
+        case Hull(vertices):
+            return f"hull of {len(vertices)} vertices around ({listed(vertices.mean(axis=0))})"
 
 
 def answer_of(measured: Measured, export: Path | None) -> dict[str, Any]:
-    errors = {"capsules": measured.capsules, "box": measured.box, "hull": measured.hull}
+    errors = {"capsules": measured.own, "box": measured.box, "hull": measured.hull}
     answer = fit_as_json(measured.model)
     answer["contact_error_cm"] = {
         collider: {figure: 100 * metres for figure, metres in asdict(error).items()}
         for collider, error in errors.items()
     }
+    if measured.advice:
+        answer["advice"] = measured.advice
     if measured.tolerance:
         answer["tolerance"] = measured.tolerance._asdict()
     if export:
@@ -63,16 +84,18 @@ def describe(measured: Measured, export: Path | None) -> None:
         outcome = "the fewest within" if tolerance.met else "the truest, but not within"
         verdict = f": {outcome} {tolerance.cm:g} cm"
     say(f"  fit        {fit_in_words(model)}{verdict}")
-    for row in map(np.hstack, stance.pieces_to_file(model.gabarites.pieces, in_metres=True)):
-        a, b = (", ".join(f"{value:.3f}" for value in end.round(3) + 0.0) for end in (row[:3], row[3:6]))
-        say(f"             from ({a}) to ({b}), radius {row[6]:.3f} m")
+    for piece in stance.pieces_to_file(model.gabarites.pieces, in_metres=True):
+        say(f"             {_piece_in_words(piece)}")
     if export:
         say(f"  exported   {export}")
     say()
-    say("  in cm         contact error     phantom gap     penetration  sticks")
-    say(" " * 13 + f"{'mean':>8}{'95%':>8}" * 3 + f"{'out':>8}")
-    for name, error in (("capsules", measured.capsules), ("box", measured.box), ("hull", measured.hull)):
+    say("  in cm         contact error     phantom gap     penetration  sticks  mean error against a")
+    say(" " * 13 + f"{'mean':>8}{'95%':>8}" * 3 + "".join(f"{title:>8}" for title in ("out", *OBSTACLES)))
+    own = "capsules" if len(model.gabarites.array) == len(model.gabarites.pieces) else "pieces"
+    for name, error in ((own, measured.own), ("box", measured.box), ("hull", measured.hull)):
         say(f"  {name:<11}{_centimetres(astuple(error))}")
+    if measured.advice:
+        say(f"  {measured.advice}")
     say()
 
 
@@ -80,11 +103,11 @@ def tabulate(rows: Sequence[Row], failed: Sequence[Path]) -> None:
     if rows:
         say("Contact error in cm, worst first")
         say("    mean     95%  sticks     box    hull    mean of")
-        say("                     out    mean    mean     length  capsules  model")
-    for row in sorted(rows, key=lambda row: -row.capsules.mean):
-        error = row.capsules
+        say("                     out    mean    mean     length    pieces  model")
+    for row in sorted(rows, key=lambda row: -row.own.mean):
+        error = row.own
         figures = _centimetres([error.mean, error.p95, error.stick_out, row.box, row.hull])
-        say(f"{figures}{error.mean / row.length:11.1%}{row.capsule_count:10}  {row.path}")
+        say(f"{figures}{error.mean / row.length:11.1%}{row.piece_count:10}  {row.path}")
     for path in failed:
         say(f"{'failed':>8}{'':55}{path}")
 

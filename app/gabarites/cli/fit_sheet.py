@@ -1,4 +1,4 @@
-"""`gabarites fit --sheet`: every model in its capsules, labelled with its error, worst first."""
+"""`gabarites fit --sheet`: every model in its pieces, labelled with its error, worst first."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from gabarites.cli.fit_report import fit_in_words
 from gabarites.files import Permit, check_writable
 from gabarites.geometry.gabarites import balls_of
 from gabarites.loading.model import Model, making_of
-from gabarites.overlays.model import sketch_capsules
+from gabarites.overlays.model import sketch_pieces
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.render.camera import Camera, Rect
 from gabarites.render.image_files import image_format, save_images, unless_a_picture
@@ -40,13 +40,13 @@ class Sheet:
     def add(self, name: str, measured: Measured) -> None:
         model = measured.model
         self._inputs.update(making_of(model).source.files)
-        own, box, hull = (100 * error.mean for error in (measured.capsules, measured.box, measured.hull))
+        own, box, hull = (100 * error.mean for error in (measured.own, measured.box, measured.hull))
         captions = [
             name if len(name) <= _LONGEST_NAME else "..." + name[-_LONGEST_NAME:],
             f"{fit_in_words(model)}: mean error {own:.1f} cm (box {box:.1f}, hull {hull:.1f})",
         ]
         picture = Picture([lone_batch(model)], captions=captions)
-        sketch_capsules(picture.sketch, model.gabarites.array)
+        sketch_pieces(picture.sketch, model.gabarites.pieces)
         tile = self._offscreen.draw(picture, _camera_on(model))
         self._tiles.append((own, tile.resize(self._tile_size, Image.Resampling.LANCZOS)))
 
@@ -67,7 +67,7 @@ def _columns(tiles: int) -> int:
 
 
 def _camera_on(model: Model) -> Camera:
-    """From the front quarter, with the mesh and its capsules in view below the captions."""
+    """From the front quarter, with the mesh and its pieces in view below the captions."""
     camera = Camera(yaw=235, pitch=20, rect=Rect(0, _CAPTION_BAND, _TILE[0], _TILE[1] - _CAPTION_BAND))
     centres, radii = balls_of(model.gabarites.pieces)
     rims = centres[:, None] + radii[:, None, None] * np.vstack([camera.axes, -camera.axes])

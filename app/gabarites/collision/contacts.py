@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.collision.broad_phase import overlapping_pairs
-from gabarites.collision.narrow_phase import shapes_touch
+from gabarites.collision.narrow_phase import touch_within
 from gabarites.collision.tables import (
     BOUND_CENTRE,
     BOUND_HALF,
@@ -165,7 +165,9 @@ def _measure(
         first, second, a, b = bodies.shape[i], bodies.shape[j], 0, 0
         depth, normal, point = depths[k], vector_at(normals, k, 0), vector_at(points, k, 0)
         if depth == _NEEDS_CARE or not are_single(shapes, first, second):
-            touch = shapes_touch(shapes, first, pose_of(bodies, i), second, pose_of(bodies, j))
+            touch = touch_within(
+                shapes, first, pose_of(bodies, i), second, pose_of(bodies, j), margin + ROUNDING
+            )
             depth, normal, point = 0.0 - clearance(touch), touch.normal, contact_point(touch)
             a, b = (
                 touch.pieces[0] - piece_rows(shapes, first)[0],
@@ -242,6 +244,6 @@ def closest_approach(shapes: Shapes, bodies: Bodies, i: int, j: int) -> Touch:
     """With its pieces counted from each shape's first."""
     first, second = bodies.shape[[i, j]].tolist()
     a, b = ((tuple(bodies.positions[k].tolist()), tuple(bodies.rotations[k].tolist())) for k in (i, j))
-    touch = shapes_touch(shapes, first, a, second, b)
+    touch = touch_within(shapes, first, a, second, b, np.inf)
     starts = shapes.rows[first, FIRST_PIECE], shapes.rows[second, FIRST_PIECE]
     return touch._replace(pieces=(touch.pieces[0] - int(starts[0]), touch.pieces[1] - int(starts[1])))

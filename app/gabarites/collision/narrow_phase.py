@@ -57,15 +57,22 @@ def pieces_touch(shapes: Shapes, a: int, first_pose: Pose, b: int, second_pose: 
 
 
 @kernel(Job.COLLIDE)
-def shapes_touch(shapes: Shapes, first: int, first_pose: Pose, second: int, second_pose: Pose) -> Touch:
-    """The deepest contact of two shapes, or their closest approach."""
+def touch_within(
+    shapes: Shapes, first: int, first_pose: Pose, second: int, second_pose: Pose, within: float
+) -> Touch:
+    """The deepest contact of two shapes, or their closest approach; or any gap that is more than `within`."""
     (a, a_end), (b, b_end) = piece_rows(shapes, first), piece_rows(shapes, second)
     if (a_end - a) * (b_end - b) > 1:
         b_in_a = relative_pose(first_pose, second_pose)
         a, b = closest_capsules(shapes, first, second, b_in_a)
         if has_solids(shapes, first) | has_solids(shapes, second):
-            return solids_touch(shapes, first, second, first_pose, b_in_a, (a, b))
+            return solids_touch(shapes, first, second, first_pose, b_in_a, (a, b), within)
     return pieces_touch(shapes, a, first_pose, b, second_pose)
+
+
+@inlined
+def shapes_touch(shapes: Shapes, first: int, first_pose: Pose, second: int, second_pose: Pose) -> Touch:
+    return touch_within(shapes, first, first_pose, second, second_pose, math.inf)
 
 
 @inlined

@@ -2,7 +2,6 @@
 
 import math
 
-from gabarites.collision.piece_sets import gaps_to, posed_four
 from gabarites.collision.tables import (
     BOX,
     CORE,
@@ -19,11 +18,25 @@ from gabarites.collision.touches import Touch, relative_pose
 from gabarites.geometry.boxes import axes_of, widest_gap
 from gabarites.geometry.convex import TOUCHING, Cores, depth_inside, distance_apart
 from gabarites.geometry.patches import patch_middle
-from gabarites.geometry.vectors import add, compose, greater, quaternion_at, rotate, vector_at
-from gabarites.kernels.compiling import inlined
+from gabarites.geometry.vectors import (
+    add,
+    compose,
+    dot,
+    greater,
+    inverse,
+    lesser,
+    quaternion_at,
+    rotate,
+    vector_at,
+)
+from gabarites.kernels.compiling import inlined, unsigned
 from gabarites.kernels.registry import Job, kernel
-from gabarites.kernels.simd import LANES, lane
-from gabarites.kernels.types import Vector
+from gabarites.kernels.simd import LANES, as_lanes, lane
+from gabarites.kernels.stack import stack_floats
+from gabarites.kernels.types import Floats, Vector
+
+_BLOCK = 16  # pieces of the first shape whose spans are kept at once
+_SPAN_COLUMNS = 2 * LANES
 
 
 @inlined
@@ -66,23 +79,57 @@ def touch_along(
     )
 
 
+@inlined
+def _spans(shapes: Shapes, piece: int, lines: Vector) -> tuple[float, float]:
+    """In lanes: how far a piece reaches back and forth along four unit directions."""
+    low, high, (first, end) = as_lanes(math.inf), as_lanes(-math.inf), corner_rows(shapes, piece)
+    for row in range(unsigned(first), unsigned(end)):
+        reach = dot(lines, vector_at(shapes.corners, row, 0))
+        low, high = lesser(reach, low), greater(reach, high)
+    return low - shapes.pieces[piece, RADIUS], high + shapes.pieces[piece, RADIUS]
+
+
+@inlined
+def _lanes_at(table: Floats, row: int, column: int) -> float:
+    return as_lanes(quaternion_at(table, row, column))
+
+
 @kernel(Job.SOLIDS)
 def solids_touch(
-    shapes: Shapes, first: int, second: int, pose: Pose, b_in_a: Pose, likely: tuple[int, int]
+    shapes: Shapes, first: int, second: int, pose: Pose, b_in_a: Pose, likely: tuple[int, int], within: float
 ) -> Touch:
-    """The deepest or closest pair of pieces. The answer for a `likely` pair rules most others out."""
+    """The deepest or closest pair of pieces; or any gap that is more than `within`.
+
+    The answer for a `likely` pair rules most others out: along its normal or an axis.
+    """
     (a_start, a_end), (b_start, b_end) = piece_rows(shapes, first), piece_rows(shapes, second)
-    radii, closest = shapes.pieces, likely
-    gap, normal = cores_gap(shapes, likely[0], likely[1], b_in_a, math.inf)
-    least = gap - radii[likely[0], RADIUS] - radii[likely[1], RADIUS]
-    for base in range(b_start, b_end if (a_end - a_start) * (b_end - b_start) > 1 else b_start, LANES):
-        four = posed_four(shapes, base, b_end, b_in_a)
-        for a in range(a_start, a_end):
-            bounds = gaps_to(shapes, a, four)
-            for b in range(base, min(base + LANES, b_end)):
-                if lane(bounds, b - base) < least and (a != likely[0] or b != likely[1]):
+    radii, closest, spans = shapes.pieces, likely, stack_floats(_BLOCK, _SPAN_COLUMNS)
+    both = radii[likely[0], RADIUS] + radii[likely[1], RADIUS]
+    gap, normal = cores_gap(shapes, likely[0], likely[1], b_in_a, within + both)
+    least = lesser(gap - both, within)
+    x, y, z = normal
+    lines = as_lanes((1.0, 0.0, 0.0, x)), as_lanes((0.0, 1.0, 0.0, y)), as_lanes((0.0, 0.0, 1.0, z))
+    lines_in_b, shifts = rotate(inverse(b_in_a[1]), lines), dot(lines, b_in_a[0])
+    for block in range(a_start, a_end if (a_end - a_start) * (b_end - b_start) > 1 else a_start, _BLOCK):
+        for a in range(block, min(block + _BLOCK, a_end)):
+            low, high = _spans(shapes, a, lines)
+            for k in range(LANES):
+                spans[a - block, k], spans[a - block, LANES + k] = (
+                    lane(low - shifts, k),
+                    lane(high - shifts, k),
+                )
+        for b in range(b_start, b_end):
+            low, high = _spans(shapes, b, lines_in_b)
+            for a in range(block, min(block + _BLOCK, a_end)):
+                gaps = greater(
+                    low - _lanes_at(spans, a - block, LANES), _lanes_at(spans, a - block, 0) - high
+                )
+                bound = greater(greater(lane(gaps, 0), lane(gaps, 1)), greater(lane(gaps, 2), lane(gaps, 3)))
+                if (bound < least) & ((a != likely[0]) | (b != likely[1])):
                     both = radii[a, RADIUS] + radii[b, RADIUS]
                     found, direction = cores_gap(shapes, a, b, b_in_a, least + both)
                     if found - both < least:
                         least, gap, normal, closest = found - both, found, direction, (a, b)
+    if least >= within:
+        return Touch(gap, normal, pose[0], radii[likely[0], RADIUS], radii[likely[1], RADIUS], likely)
     return touch_along(shapes, closest[0], closest[1], pose, b_in_a, gap, normal)

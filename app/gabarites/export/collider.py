@@ -1,58 +1,70 @@
-"""What every format writes: a model's capsules on its own mesh, in metres."""
+"""What every format writes: a model's pieces on its own mesh, in metres."""
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gabarites.errors import plain
 from gabarites.export.seals import BLANK_SEAL, SIGNATURE
-from gabarites.kernels.types import Floats
+from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, axes_along, core_box, kind_of
+from gabarites.geometry.surfaces import surface_of
+from gabarites.kernels.types import Floats, Ints
 from gabarites.loading.model import Model, making_of
 from gabarites.loading.options import axis_name
 
 _SHORTEST = 1e-9  # metres; a shorter segment has no direction to speak of
-_THINNEST = 1e-6  # metres; engines refuse a radius of 0
+_THINNEST, _FLATTEST = 1e-6, 1e-3  # metres; engines refuse a size of 0, and a hull with no volume
 
 
 class Shape(NamedTuple):
-    """One capsule. `a` and `b` are the centres of its caps."""
+    """A piece, and a frame for it: a capsule lies along its Z, and a hull keeps the mesh's own."""
 
     name: str
-    a: Floats
-    b: Floats
-    radius: float
+    piece: Piece
+    centre: Floats
+    turn: Floats  # its columns are the frame's axes
+    length: float = 0.0  # between a capsule's caps; exactly 0 for a sphere
+
+    @classmethod
+    def of(cls, index: int, piece: Piece) -> "Shape":
+        name = f"{kind_of(piece)}_{index}"
+        match piece:
+            case Capsule(a, b, radius):
+                length = math.dist(a, b) * (math.dist(a, b) > _SHORTEST)
+                solid = Capsule(a, b, max(float(radius), _THINNEST))
+                return cls(name, solid, (a + b) / 2, axes_along((b - a) * bool(length)).T, length)
+            case Box(center, axes, size):
+                return cls(name, Box(center, axes, np.maximum(size, _THINNEST)), center, axes.T)
+            case Hull(vertices):
+                box = core_box(piece)[0]
+                for axis in box.axes[box.size < _FLATTEST]:
+                    vertices = np.vstack([vertices + side * _FLATTEST * axis for side in (-0.5, 0.5)])
+                return cls(name, Hull(vertices), np.zeros(3), np.eye(3))
 
     @property
-    def centre(self) -> Floats:
-        return (self.a + self.b) / 2
+    def roll_pitch_yaw(self) -> tuple[float, float, float]:
+        """The turn as turns about X, then Y, then Z, in radians."""
+        yaw = math.atan2(self.turn[1, 0], self.turn[0, 0])
+        level = np.array([[math.cos(yaw), math.sin(yaw), 0], [-math.sin(yaw), math.cos(yaw), 0]]) @ self.turn
+        return math.atan2(-level[1, 2], level[1, 1]), math.atan2(-self.turn[2, 0], level[0, 0]), yaw
 
     @property
-    def length(self) -> float:
-        """Of the segment; exactly 0 for a sphere."""
-        length = math.dist(self.a, self.b)
-        return length if length > _SHORTEST else 0.0
-
-    @property
-    def pitch_and_yaw(self) -> tuple[float, float]:
-        """The turns about Y and then about Z, in radians, that take +Z along the segment."""
-        x, y, z = self.b - self.a if self.length else (0, 0, 1)
-        return math.atan2(math.hypot(x, y), z), math.atan2(y, x)
-
-    @property
-    def turn(self) -> Floats:
-        """The same as a matrix, whose last column lies along the segment."""
-        (cos_p, cos_y), (sin_p, sin_y) = np.cos(self.pitch_and_yaw), np.sin(self.pitch_and_yaw)
-        about_z = np.array([[cos_y, -sin_y, 0], [sin_y, cos_y, 0], [0, 0, 1]])
-        return about_z @ [[cos_p, 0, sin_p], [0, 1, 0], [-sin_p, 0, cos_p]]
+    def mesh(self) -> tuple[Floats, Ints]:
+        """A box's or a hull's vertices, each once and in its frame, and its triangles."""
+        surface = surface_of(self.piece)
+        vertices, corners = np.unique(surface.vertices, axis=0, return_inverse=True)
+        return (vertices - self.centre) @ self.turn, corners.ravel()[surface.faces]
 
 
 @dataclass(frozen=True, eq=False)
 class Collider:
     """`name` and `mesh_file` hold no control characters, but may hold anything else."""
 
+    model: Model
+    stem: str  # of the file that is written
     name: str
     mesh_file: str
     mesh_scale: float
@@ -61,15 +73,14 @@ class Collider:
     shapes: tuple[Shape, ...]
 
     @classmethod
-    def of(cls, model: Model) -> "Collider":
+    def of(cls, model: Model, stem: str) -> "Collider":
         stance = making_of(model).stance
-        capsules: Any = stance.pieces_to_file(model.gabarites.pieces, in_metres=True)
-        shapes = tuple(
-            Shape(f"capsule_{index}", a, b, max(float(radius), _THINNEST))
-            for index, (a, b, radius) in enumerate(capsules)
-        )
+        pieces = stance.pieces_to_file(model.gabarites.pieces, in_metres=True)
+        shapes = tuple(Shape.of(*each) for each in enumerate(pieces))
         names = _printable(model.name), _printable(model.path.name)
-        return cls(*names, float(stance.metres_per_unit), stance.up, stance.forward, shapes)
+        return cls(
+            model, _printable(stem), *names, float(stance.metres_per_unit), stance.up, stance.forward, shapes
+        )
 
     @property
     def note(self) -> str:

@@ -1,4 +1,4 @@
-"""The export formats, and writing a model's capsules in one of them."""
+"""The export formats, and writing a model's pieces in one of them."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,26 +6,28 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gabarites.errors import GabaritesError
+from gabarites.export.collider import Collider
 from gabarites.export.glb_file import glb_file
 from gabarites.export.godot_file import godot_file
 from gabarites.export.json_file import json_file
 from gabarites.export.seals import objection_to, sealed
 from gabarites.export.usd_file import usd_file
-from gabarites.export.xml_files import mjcf_file, urdf_file
-from gabarites.files import Permit, save
+from gabarites.export.xml_files import hull_files, mjcf_file, urdf_file
+from gabarites.files import Permit, check_writable, save
 from gabarites.loading.model import Model
 from gabarites.loading.sidecar import inputs_of
 
 
 class Format(NamedTuple):
     suffix: str
-    content_of: Callable[[Model], bytes]
+    content_of: Callable[[Collider], bytes]
+    companions_of: Callable[[Collider], dict[str, bytes]] = lambda _: {}  # the files that it names
 
 
 FORMATS = {
     "json": Format(".json", json_file),
     "mjcf": Format(".xml", mjcf_file),
-    "urdf": Format(".urdf", urdf_file),
+    "urdf": Format(".urdf", urdf_file, hull_files),
     "usd": Format(".usda", usd_file),
     "godot": Format(".tscn", godot_file),
     "glb": Format(".glb", glb_file),
@@ -35,5 +37,10 @@ FORMATS = {
 def export_model(model: Model, format_name: str, path: Path, permit: Permit) -> None:
     if format_name not in FORMATS:
         raise GabaritesError(f"format must be one of {', '.join(FORMATS)}, not {format_name!r}")
-    content = sealed(FORMATS[format_name].content_of(model), model.path, path)
-    save(path, content, permit.sparing(inputs_of([model])), partial(objection_to, model.path))
+    chosen, collider = FORMATS[format_name], Collider.of(model, path.stem)
+    files = {**chosen.companions_of(collider), path.name: chosen.content_of(collider)}
+    permit, objection = permit.sparing(inputs_of([model])), partial(objection_to, model.path)
+    for name in files:
+        check_writable(path.with_name(name), permit, objection)
+    for name, content in files.items():
+        save(path.with_name(name), sealed(content, model.path, path.with_name(name)), permit, objection)

@@ -1,13 +1,12 @@
-"""A Godot 4 scene: a body with a `CollisionShape3D` for each capsule."""
+"""A Godot 4 scene: a body with a `CollisionShape3D` for each piece."""
 
 import re
 
 from gabarites.export.collider import Collider, Shape, numbers, quoted
-from gabarites.loading.model import Model
+from gabarites.geometry.pieces import Box, Capsule, Hull
 
 
-def godot_file(model: Model) -> bytes:
-    collider = Collider.of(model)
+def godot_file(collider: Collider) -> bytes:
     node = re.sub(r'[.:@/"%]', "_", collider.name)  # Godot forbids these in a node's name
     body = f"""[node name={quoted(node)} type="StaticBody3D"]
 editor_description = {quoted(collider.note)}
@@ -19,14 +18,19 @@ metadata/mesh_scale = {collider.mesh_scale!r}
 
 
 def _resource(shape: Shape) -> str:
-    return f"""[sub_resource type="CapsuleShape3D" id="{shape.name}"]
-radius = {shape.radius!r}
-height = {shape.length + 2 * shape.radius!r}
-"""
+    match shape.piece:
+        case Capsule(radius=radius):
+            kind, lines = "Capsule", f"radius = {radius!r}\nheight = {shape.length + 2 * radius!r}"
+        case Box(size=size):
+            kind, lines = "Box", f"size = Vector3({numbers(size, ', ')})"
+        case Hull(vertices):
+            kind, lines = "ConvexPolygon", f"points = PackedVector3Array({numbers(vertices.flat, ', ')})"
+    return f'[sub_resource type="{kind}Shape3D" id="{shape.name}"]\n{lines}\n'
 
 
 def _node(shape: Shape) -> str:
-    basis = shape.turn[:, [1, 2, 0]]  # Godot's capsule lies along Y; its basis is written row by row
+    # Godot's capsule lies along Y. A basis is written row by row.
+    basis = shape.turn[:, [1, 2, 0]] if isinstance(shape.piece, Capsule) else shape.turn
     return f"""[node name="{shape.name}" type="CollisionShape3D" parent="."]
 transform = Transform3D({numbers([*basis.round(15).flat, *shape.centre], ", ")})
 shape = SubResource("{shape.name}")

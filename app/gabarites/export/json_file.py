@@ -3,21 +3,23 @@
 import json
 from typing import Any
 
+from gabarites.export.collider import Collider
 from gabarites.export.seals import BLANK_SEAL, SIGNATURE
 from gabarites.geometry.pieces import fields_of
 from gabarites.loading.model import Model, making_of
 
-VERSION = 1
-
 
 def fit_as_json(model: Model) -> dict[str, Any]:
-    stance = making_of(model).stance
+    stance, shape = making_of(model).stance, model.gabarites
     return {
         "file": str(making_of(model).source.path),
-        "capsules": list(map(fields_of, stance.pieces_to_file(model.gabarites.pieces))),
-        "capsules_in_metres": list(
-            map(fields_of, stance.pieces_to_file(model.gabarites.pieces, in_metres=True))
-        ),
+        **{
+            key + ending: [
+                fields_of(piece) for piece in stance.pieces_to_file(pieces, in_metres=bool(ending))
+            ]
+            for key, pieces in (("capsules", shape.capsules), ("boxes", shape.boxes), ("hulls", shape.hulls))
+            for ending in ("", "_in_metres")
+        },
         "metres_per_unit": float(stance.metres_per_unit),
         "up": (stance.up + 0.0).tolist(),
         "forward": (stance.forward + 0.0).tolist(),
@@ -25,10 +27,13 @@ def fit_as_json(model: Model) -> dict[str, Any]:
     }
 
 
-def json_file(model: Model) -> bytes:
+def json_file(collider: Collider) -> bytes:
+    model = collider.model
+    # A reader of version 1 knows capsules alone, and would miss the rest.
+    version = 1 if len(model.gabarites.array) == len(model.gabarites.pieces) else 2
     note = (
-        f"{SIGNATURE}, on the origin and axes of the mesh. `capsules` are in the mesh file's own units. "
-        f"`capsules_in_metres` fit the mesh once it is scaled by `metres_per_unit`. {BLANK_SEAL}"
+        f"{SIGNATURE}, on the origin and axes of the mesh. `capsules`, `boxes` and `hulls` are in the mesh "
+        f"file's own units. Those `_in_metres` fit it once it is scaled by `metres_per_unit`. {BLANK_SEAL}"
     )
-    document = {"version": VERSION, "note": note, **fit_as_json(model)}
+    document = {"version": version, "note": note, **fit_as_json(model)}
     return (json.dumps(document, indent=2, allow_nan=False) + "\n").encode()

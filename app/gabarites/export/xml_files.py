@@ -2,12 +2,11 @@
 
 from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 
-from gabarites.export.collider import Collider, numbers
-from gabarites.loading.model import Model
+from gabarites.export.collider import Collider, Shape, numbers
+from gabarites.geometry.pieces import Box, Capsule, Hull
 
 
-def mjcf_file(model: Model) -> bytes:
-    collider = Collider.of(model)
+def mjcf_file(collider: Collider) -> bytes:
     root = Element("mujoco", model=collider.name)
     root.append(Comment(f" {collider.note} "))
     # MuJoCo's names are global, and it keeps "world" for itself.
@@ -15,31 +14,62 @@ def mjcf_file(model: Model) -> bytes:
     custom = SubElement(root, "custom")
     SubElement(custom, "text", name=f"{name}_mesh_file", data=collider.mesh_file)
     SubElement(custom, "numeric", name=f"{name}_mesh_scale", data=numbers([collider.mesh_scale]))
+    assets = SubElement(root, "asset")
     body = SubElement(SubElement(root, "worldbody"), "body", name=name)
     SubElement(body, "freejoint")
     for shape in collider.shapes:
-        if shape.length:
-            place = {"type": "capsule", "fromto": numbers([*shape.a, *shape.b])}
-        else:
-            place = {"type": "sphere", "pos": numbers(shape.centre)}
-        SubElement(body, "geom", {"name": f"{name}_{shape.name}", **place, "size": numbers([shape.radius])})
+        geom = SubElement(body, "geom", name=f"{name}_{shape.name}").attrib
+        match shape.piece:
+            case Capsule(a, b, radius) if shape.length:
+                geom.update(type="capsule", fromto=numbers([*a, *b]), size=numbers([radius]))
+            case Capsule(radius=radius):
+                geom.update(type="sphere", pos=numbers(shape.centre), size=numbers([radius]))
+            case Box(center, axes, size):
+                geom.update(
+                    type="box", pos=numbers(center), xyaxes=numbers(axes[:2].flat), size=numbers(size / 2)
+                )
+            case Hull(vertices):
+                SubElement(assets, "mesh", name=geom["name"], vertex=numbers(vertices.flat))
+                geom.update(type="mesh", mesh=geom["name"])
     return _document(root)
 
 
-def urdf_file(model: Model) -> bytes:
-    collider = Collider.of(model)
+def urdf_file(collider: Collider) -> bytes:
     root = Element("robot", name=collider.name, version="1.1")  # 1.0 has no capsule
     root.append(Comment(f" {collider.note} "))
     link = SubElement(root, "link", name="base_link")
     for shape in collider.shapes:
         collision = SubElement(link, "collision", name=shape.name)
-        SubElement(collision, "origin", xyz=numbers(shape.centre), rpy=numbers([0, *shape.pitch_and_yaw]))
-        geometry, radius = SubElement(collision, "geometry"), numbers([shape.radius])
-        if shape.length:
-            SubElement(geometry, "capsule", radius=radius, length=numbers([shape.length]))
-        else:
-            SubElement(geometry, "sphere", radius=radius)
+        SubElement(collision, "origin", xyz=numbers(shape.centre), rpy=numbers(shape.roll_pitch_yaw))
+        geometry = SubElement(collision, "geometry")
+        match shape.piece:
+            case Capsule(radius=radius) if shape.length:
+                SubElement(geometry, "capsule", radius=numbers([radius]), length=numbers([shape.length]))
+            case Capsule(radius=radius):
+                SubElement(geometry, "sphere", radius=numbers([radius]))
+            case Box(size=size):
+                SubElement(geometry, "box", size=numbers(size))
+            case Hull():
+                SubElement(geometry, "mesh", filename=_hull_name(collider, shape))
     return _document(root)
+
+
+def hull_files(collider: Collider) -> dict[str, bytes]:
+    """URDF holds no mesh itself, so each hull is an OBJ beside it."""
+    files = {}
+    for shape in (shape for shape in collider.shapes if isinstance(shape.piece, Hull)):
+        vertices, faces = shape.mesh
+        lines = [
+            f"# {collider.note}",
+            *(f"v {numbers(row)}" for row in vertices),
+            *(f"f {numbers(row)}" for row in faces + 1),
+        ]
+        files[_hull_name(collider, shape)] = "".join(f"{line}\n" for line in lines).encode()
+    return files
+
+
+def _hull_name(collider: Collider, shape: Shape) -> str:
+    return f"{collider.stem}.{shape.name}.obj"
 
 
 def _document(root: Element) -> bytes:

@@ -2,9 +2,11 @@
 
 import contextlib
 import hashlib
+import json
 import os
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import platformdirs
@@ -12,9 +14,12 @@ import platformdirs
 from gabarites.errors import GabaritesError
 from gabarites.files import write_atomically
 from gabarites.fitting.unit_mesh import UnitMesh
-from gabarites.kernels.types import Floats
+from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, fields_of
 
 _CHECKSUM_BYTES = 32
+_KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Capsule, Box, Hull)}
+# A change of scale alters only digits beyond this grid, which an enclosing fit's margin exceeds.
+_GRID, _ROUNDING = 2**28, 0.4871
 
 
 @cache
@@ -26,17 +31,17 @@ def _algorithm_digest() -> bytes:
 
 
 class FitCache:
-    """The capsules of one mesh and fit: a file for each count, which starts with a checksum."""
+    """The pieces of one mesh and fit: a file for each count, which starts with a checksum."""
 
     def __init__(self, mesh: UnitMesh, fit: str) -> None:
         digest = hashlib.sha256(_algorithm_digest() + str(mesh.faces.shape).encode())
-        digest.update(mesh.vertices.tobytes())
+        digest.update(np.floor(mesh.vertices * _GRID + _ROUNDING).astype("<i8").tobytes())
         digest.update(mesh.faces.tobytes())
         self._name = f"{digest.hexdigest()[:40]}-{fit}"
         folder = os.environ.get("GABARITES_CACHE_DIR") or platformdirs.user_cache_dir("gabarites", False)
         self._folder = Path(folder) / "fits"
 
-    def load(self, count: int) -> Floats | None:
+    def load(self, count: int) -> list[Piece] | None:
         try:
             content = self._path(count).read_bytes()
         except OSError:
@@ -44,10 +49,12 @@ class FitCache:
         checksum, numbers = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
         if checksum != self._checksum(count, numbers):
             return None
-        return np.frombuffer(numbers, "<f8").reshape(-1, 7)
+        return [_KINDS[kind](*map(np.array, fields)) for kind, *fields in json.loads(numbers)]
 
-    def save(self, count: int, capsules: Floats) -> None:
-        numbers = capsules.astype("<f8").tobytes()
+    def save(self, count: int, pieces: list[Piece]) -> None:
+        numbers = json.dumps(
+            [(type(piece).__name__, *fields_of(piece).values()) for piece in pieces]
+        ).encode()
         with contextlib.suppress(GabaritesError):
             write_atomically(self._path(count), self._checksum(count, numbers) + numbers)
 

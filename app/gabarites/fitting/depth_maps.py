@@ -17,6 +17,7 @@ _MIDDLE, _EMPTY = 8100, -16384
 _STEPS_IN_REACH = 8000
 # A pixel keeps the furthest of all that falls in it, so on average maps touch this many pixels early.
 _EARLY = 0.15
+_PIXEL_REACH = 0.3  # how far from its centre a pixel sees, on average
 
 Depths = Annotated[NDArray[np.int16], 4]
 
@@ -48,6 +49,21 @@ class DepthMaps:
         sums = np.empty(len(attitudes))
         _greatest_sums(self.depths, rows.astype(np.int64), attitudes, shifts, sums)
         return np.maximum((sums - 2 * _MIDDLE) * self.step - _EARLY * self.pixel, 0)
+
+    def furthest_within(self, attitudes: Ints, ranges: Floats) -> tuple[Floats, Floats]:
+        """Ranges in Y and Z, moved to whole pixels; and the greatest X of the mesh in each, or -inf."""
+        middle = (self.depths.shape[2] - 1) / 2
+        cells = ranges / self.pixel + middle + (_PIXEL_REACH, -_PIXEL_REACH) * 2
+        cells = np.rint(cells).astype(np.int64)
+        cells[:, 1::2] = np.maximum(cells[:, 1::2], cells[:, ::2])
+        depths = np.array(
+            [
+                self.depths[attitude, 0, bottom : top + 1, left : right + 1].max(initial=0)
+                for attitude, (bottom, top, left, right) in zip(attitudes, cells.clip(0).tolist())
+            ]
+        )
+        ranges = (cells - middle + (-_PIXEL_REACH, _PIXEL_REACH) * 2) * self.pixel
+        return ranges, np.where(depths > 0, (depths - _MIDDLE) * self.step, -np.inf)
 
     def midpoints(self, attitude: int) -> Floats:
         """The X halfway between the two sides, for each pixel that shows the mesh."""

@@ -1,51 +1,74 @@
 """Fits gabarites to a mesh that stands in its own frame: metres, Y up, facing +Z."""
 
+from collections.abc import Sequence
+from itertools import islice
 from numbers import Integral
 
 from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError
 from gabarites.fitting.cache import FitCache
-from gabarites.fitting.search import ladder
+from gabarites.fitting.search import Search, ladder
 from gabarites.fitting.single import classic_capsule
 from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.pieces import Hull, Piece
 from gabarites.kernels.types import Floats
 
 FITS = ("enclose", "snug", "classic")
-MOST_CAPSULES = 16
+SHAPES = ("capsule", "box", "mixed", "hull")
+MOST_PIECES = 16
 
 
-def checked_count(capsules: object) -> int:
-    if (
-        isinstance(capsules, bool)
-        or not isinstance(capsules, Integral)
-        or not 1 <= int(capsules) <= MOST_CAPSULES
-    ):
-        raise GabaritesError(f"capsules must be a whole number from 1 to {MOST_CAPSULES}, not {capsules!r}")
-    return int(capsules)
+def checked_count(count: object, name: str = "capsules") -> int:
+    if isinstance(count, bool) or not isinstance(count, Integral) or not 1 <= int(count) <= MOST_PIECES:
+        raise GabaritesError(f"{name} must be a whole number from 1 to {MOST_PIECES}, not {count!r}")
+    return int(count)
 
 
-def fit_gabarites(vertices: Floats, faces: ArrayLike, fit: str, capsules: int) -> Gabarites:
-    """At most `capsules` capsules: fewer where more would not help, and always one for `classic`."""
-    return Fitter(vertices, faces, fit).gabarites(capsules)
+def fit_gabarites(
+    vertices: Floats, faces: ArrayLike, fit: str, count: int, shapes: str = "capsule"
+) -> Gabarites:
+    """At most `count` pieces: fewer where more would not help, and always one capsule for `classic`."""
+    return Fitter(vertices, faces, fit, shapes).gabarites(count)
+
+
+def refitted(
+    vertices: Floats, faces: ArrayLike, shapes: str, locked: Sequence[Piece], count: int
+) -> list[Piece]:
+    """At most `count` snug pieces, which make up for what the locked ones leave out."""
+    mesh = unit_mesh(vertices, faces)
+    rungs = ladder(mesh, False, shapes, mesh.to_units(locked))
+    return list(mesh.to_metres(next(islice(rungs, count - 1, None))).pieces)
+
+
+def polished(
+    vertices: Floats, faces: ArrayLike, locked: Sequence[Piece], pieces: Sequence[Piece]
+) -> list[Piece]:
+    """The same kinds of piece, moved to the nearest snug fit."""
+    mesh, shapes = (
+        unit_mesh(vertices, faces),
+        "hull" if any(isinstance(each, Hull) for each in pieces) else "mixed",
+    )
+    search = Search(mesh, False, shapes, mesh.to_units(locked))
+    return list(mesh.to_metres(search.polished(mesh.to_units(pieces))).pieces)
 
 
 class Fitter:
     """One mesh and fit at any count. Each count builds on the smaller ones, which then cost nothing."""
 
-    def __init__(self, vertices: Floats, faces: ArrayLike, fit: str) -> None:
+    def __init__(self, vertices: Floats, faces: ArrayLike, fit: str, shapes: str = "capsule") -> None:
         if fit not in FITS:
             raise GabaritesError(f"fit must be one of {', '.join(FITS)}, not {fit!r}")
         self._fit, self._mesh = fit, unit_mesh(vertices, faces)
-        self._cache = FitCache(self._mesh, fit)
-        self._ladder = ladder(self._mesh, enclose=fit == "enclose")
-        self._rungs: list[Floats] = []
+        self._cache = FitCache(self._mesh, f"{fit}-{shapes}")
+        self._ladder = ladder(self._mesh, fit == "enclose", shapes)
+        self._rungs: list[list[Piece]] = []
 
-    def gabarites(self, capsules: int) -> Gabarites:
-        count = checked_count(capsules)
+    def gabarites(self, count: int) -> Gabarites:
+        count = checked_count(count)
         if self._fit == "classic":
-            return self._mesh.to_metres(classic_capsule(self._mesh.size)[None])
+            return self._mesh.to_metres([classic_capsule(self._mesh.size)])
         if (cached := self._cache.load(count)) is not None:
             return self._mesh.to_metres(cached)
         while len(self._rungs) < count:

@@ -1,137 +1,215 @@
-"""The ladder of fits: the best found with 1, 2, 3... capsules, each grown from those below it."""
+"""The ladder of fits: the best found with 1, 2, 3... pieces, each grown from those below it."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.fitting.approaches import training_approaches
-from gabarites.fitting.capsule_touches import signed_distances
-from gabarites.fitting.cover import covering_radii
+from gabarites.fitting.approaches import Approaches, mixed
+from gabarites.fitting.cells import clipped, enclosing_hull, hull_part, tidied
+from gabarites.fitting.cover import growth_to_cover
 from gabarites.fitting.descent import Goal, Schedule, contact_loss, descend, loss
-from gabarites.fitting.mirrored_sets import Kind, Layout
-from gabarites.fitting.proposals import propose
+from gabarites.fitting.mirrored_sets import EVERYWHERE, Kind, Layout, Part, layout_of, pieces_in, pieces_of
+from gabarites.fitting.piece_table import PieceTable, distances_outside, table_of
+from gabarites.fitting.proposals import POINT_SPACING, Proposer
+from gabarites.fitting.resting import rested
 from gabarites.fitting.single import classic_capsule, enclosing_capsule, longest_axis
-from gabarites.fitting.surface import coarsened, mirror_plane, outermost, surface_points
+from gabarites.fitting.surface import outermost
+from gabarites.fitting.training import Training, plugs
 from gabarites.fitting.unit_mesh import UnitMesh
-from gabarites.kernels.types import Floats
+from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, grown, moved
 
 
 class _Round(NamedTuple):
     entrants: int
-    schedule: Schedule
+    schedule: Schedule | None
     judged_on: int  # approaches
-    stiffness: float  # of an enclosing fit's points: soft at first, so that capsules can trade places
+    stiffness: float = 0.0  # of an enclosing fit's points: soft at first, so that pieces can trade places
 
 
 _ROUNDS = (
-    _Round(36, Schedule(80, 8, 0.014, 0.002), 400, 1.0),
-    _Round(8, Schedule(180, 16, 0.003, 0.0008), 1200, 5.0),
-    _Round(2, Schedule(400, 32, 0.0015, 0.0001), 4000, 25.0),
+    _Round(36, Schedule(160, 8, 0.012, 0.0015), 600, 1.0),
+    _Round(5, Schedule(250, 16, 0.006, 0.0008), 1500, 5.0),
+    _Round(1, Schedule(350, 32, 0.003, 0.0002), 1, 25.0),
+)
+# The recommended count, and twice that, are worth more tournaments, among changes of the winner.
+_WORTH_MORE, _REMATCHES = 8, 3
+_FINAL = (
+    _Round(4, Schedule(400, 32, 0.002, 0.0002), 8000, 25.0),
+    _Round(1, Schedule(400, 64, 0.001, 0.00005), 1, 25.0),
+)
+_HULL_ROUNDS = (
+    _Round(130, None, 600),
+    _Round(12, Schedule(60, 24, 0.002, 0.0005), 2500),
+    _Round(2, Schedule(300, 48, 0.0012, 0.0001), 4000),
 )
 _TIGHTENING = (Schedule(100, 32, 0.001, 0.0003), 25.0), (Schedule(100, 32, 0.0004, 0.0001), 100.0)
 _TIGHTENING_POINTS = 600
-_COARSE_SPACING, _FINE_SPACING = 1 / 24, 1 / 128
-# A further capsule must take this share off the contact error; less may be luck.
-_LEAST_GAIN = 0.01
+_PLUGGING, _MOST_PLUGGINGS, _PLUGS = Schedule(200, 32, 0.001, 0.00005), 8, 1500
+# A further piece must take this share off the contact error; less may be luck.
+_LEAST_GAIN = 0.005
 # The depth maps cannot tell better from worse below this error, nor on a mesh thinner than this.
-_GRAIN, _NEEDLE = 0.0015, 0.015
-# A snug fit leaves this much of the mesh out for free. The weight on more than that is what closes holes.
-_SLACK, _SNUG_STIFFNESS, _SNUG_POINTS_A_STEP = 0.025, 20.0, 32
-_FREE_SINKING = 0.015
+_GRAIN, _NEEDLE = 0.0022, 0.015
 
 
-def ladder(mesh: UnitMesh, enclose: bool) -> Iterator[Floats]:
-    """The capsules for each count in turn. A count that is no truer than the last repeats it."""
-    if enclose:
-        best = enclosing_capsule(mesh.vertices)[None]
+def ladder(mesh: UnitMesh, enclose: bool, shapes: str, locked: Sequence[Piece] = ()) -> Iterator[list[Piece]]:
+    """The pieces for each count in turn, besides the locked. A count no truer than the last repeats it."""
+    best, has_holes = list[Piece](), False
+    if enclose and shapes in ("capsule", "box") and not locked:
+        best = [
+            enclosing_capsule(mesh.vertices)
+            if shapes == "capsule"
+            else Box(np.zeros(3), np.eye(3), mesh.size)
+        ]
         yield best  # before any search: the default fit stops here, and compiles nothing
-    search = _Search(mesh, enclose)
+    search = Search(mesh, enclose, shapes, locked)
     layouts = search.best_layouts()
     lone = next(layouts)
-    if not enclose:
-        best = search.finished(lone)
+    if not best:
+        best, has_holes = search.finished(lone)
         yield best
-    least = search.error(best)
+    least = search.error(best) + has_holes  # so that any fit with none is truer
     while least > _GRAIN and np.median(mesh.size) > _NEEDLE:
-        capsules = search.finished(next(layouts))
-        if (error := search.error(capsules)) < least * (1 - _LEAST_GAIN):
-            best, least = capsules, error
+        pieces, has_holes = search.finished(next(layouts))
+        if (error := search.error(pieces) + has_holes) < least * (1 - _LEAST_GAIN):
+            best, least = pieces, error
         yield best
     yield from itertools.repeat(best)
 
 
-class _Search:
-    """Works on a coarse copy of the mesh, moved so that its mirror plane is x = 0."""
+class Search:
+    """Pieces go in and come out in the mesh's frame. Layouts are about its mirror plane."""
 
-    def __init__(self, mesh: UnitMesh, enclose: bool) -> None:
-        self._mesh, self._enclose, self._random = mesh, enclose, np.random.default_rng(2)
-        vertices, faces = coarsened(mesh.vertices, mesh.faces)
-        plane = mirror_plane(vertices, faces)
-        self._symmetric = plane is not None
-        self._shift = np.array([1, 0, 0, 1, 0, 0, 0]) * (plane or 0.0)
-        vertices = vertices - self._shift[:3]
-        self._size = np.ptp(vertices, axis=0)
-        self._points = surface_points(vertices, faces, _FINE_SPACING)
-        if self._symmetric:  # what holds one side holds the other
-            self._points[:, 0] = np.abs(self._points[:, 0])
-        approaches, self._centred = training_approaches(vertices, faces)
-        points = self._random.permutation(outermost(self._points, _COARSE_SPACING))
-        self._goal = Goal(
-            approaches,
-            points,
-            points_a_step=len(points) if enclose else _SNUG_POINTS_A_STEP,
-            slack=0.0 if enclose else _SLACK,
-            stiffness=_SNUG_STIFFNESS / len(points),
-            floor=float(vertices[:, 1].min()) - _FREE_SINKING,
-            thinnest=max(0.1 * float(self._size.min()), 0.002),  # wires would pass through each other
-        )
+    def __init__(self, mesh: UnitMesh, enclose: bool, shapes: str, locked: Sequence[Piece] = ()) -> None:
+        self._mesh, self._enclose, self._shapes = mesh, enclose, shapes
+        self._random = np.random.default_rng(2)
+        has_hulls = shapes == "hull" or any(isinstance(piece, Hull) for piece in locked)
+        self._training = Training(mesh, enclose, "hull" if has_hulls else shapes)
+        self._locked = tuple(Part(Kind.LOCKED, piece) for piece in self._centred(locked))
 
     def best_layouts(self) -> Iterator[Layout]:
-        axis = longest_axis(self._size)
-        kind = Kind.FREE if not self._symmetric else Kind.ACROSS if axis == 0 else Kind.MIDDLE
-        guesses = [Layout((kind,), classic_capsule(self._size)[None], axis)]
-        finalists: list[list[Layout]] = []
+        training, random = self._training, self._random
+        points = outermost(training.points, POINT_SPACING)
+        proposer = Proposer(random, self._shapes, points, training.size, training.symmetric)
+        rounds = _HULL_ROUNDS if self._shapes == "hull" else _ROUNDS
+        guesses, finalists = self._lone_guesses(), list[list[Layout]]()
         for count in itertools.count(2):
-            finalists.append(self._tournament(guesses))
+            best = self._tournament(guesses, rounds)
+            if (count - 1) % _WORTH_MORE == 0 and self._shapes != "hull":
+                for _ in range(_REMATCHES):
+                    guesses = [proposer.propose(best[:2], count - 1) for _ in range(rounds[0].entrants)]
+                    best = self._ranked([*best[:2], *self._tournament(guesses, rounds[:2])[:2]])
+                best = self._tournament(best, _FINAL)
+            finalists.append(best)
             yield finalists[-1][0]
-            # The last two winners most often: one capsule more, or one mirrored pair more.
+            # The last two winners most often: one piece more, or one mirrored pair more.
             parents = [*itertools.chain(*finalists[-3:]), *[winner for winner, *_ in finalists[-2:]] * 2]
             guesses = [
-                propose(self._random, parents, count, self._size, self._symmetric)
-                for _ in range(_ROUNDS[0].entrants)
+                proposer.propose(parents, count) for _ in range(rounds[0].entrants * min(count, 8) // 8)
             ]
 
-    def finished(self, layout: Layout) -> Floats:
-        """The capsules in the mesh's own frame; for an enclosing fit, around every one of its triangles."""
-        if not self._enclose:
-            return layout.capsules + self._shift
-        layout = self._tightened(layout)
-        capsules = layout.capsules + self._shift
-        radii = covering_radii(capsules, self._mesh.vertices, self._mesh.faces)
-        capsules[:, 6] = np.maximum(radii, radii[layout.mirror_images()])
-        return capsules
+    def polished(self, pieces: Sequence[Piece]) -> list[Piece]:
+        layout = layout_of(self._centred(pieces))
+        return self.finished(self._tournament([layout], _ROUNDS[1:])[0])[0]
 
-    def error(self, capsules: Floats) -> float:
-        """Of finished capsules, on approaches that the descent does not see."""
-        return contact_loss(capsules - self._shift, self._centred)
+    def finished(self, layout: Layout) -> tuple[list[Piece], bool]:
+        """Around every triangle, for an enclosing fit; else plugged. And whether a hole is left even so."""
+        layout, has_holes = (self._covering(layout), False) if self._enclose else self._plugged(layout)
+        return [moved(piece, np.eye(3), self._training.shift) for piece in pieces_of(layout)], has_holes
 
-    def _tournament(self, layouts: list[Layout]) -> list[Layout]:
+    def error(self, pieces: Sequence[Piece]) -> float:
+        """On approaches that the descent does not see."""
+        table = table_of([*self._centred(pieces), *pieces_of(self._locked)])
+        return contact_loss(table, self._training.unseen)
+
+    def _centred(self, pieces: Sequence[Piece]) -> list[Piece]:
+        return [moved(piece, np.eye(3), -self._training.shift) for piece in pieces]
+
+    def _lone_guesses(self) -> list[Layout]:
+        size, symmetric = self._training.size, self._training.symmetric
+        middle, across = (Kind.MIDDLE, Kind.ACROSS) if symmetric else (Kind.FREE, Kind.FREE)
+        if self._shapes == "hull":
+            return [(hull_part(across, EVERYWHERE, self._training.points),)]
+        capsule = Part(across if longest_axis(size) == 0 else middle, classic_capsule(size))
+        box = Part(middle, Box(np.zeros(3), np.eye(3), size))
+        return [
+            (part,) for name, part in (("capsule", capsule), ("box", box)) if self._shapes in (name, "mixed")
+        ]
+
+    def _table(self, layout: Layout) -> PieceTable:
+        return table_of(pieces_of(layout + self._locked))
+
+    def _descended(self, goal: Goal, layout: Layout, schedule: Schedule, first: int = 0) -> Layout:
+        (kind, piece, _), *others = whole = layout + self._locked
+        if not others and isinstance(piece, Capsule) and kind is not Kind.ACROSS:
+            goal = goal._replace(axis=longest_axis(self._training.size))
+        return descend(goal, whole, schedule, first)[: len(layout)]
+
+    def _tournament(self, layouts: list[Layout], rounds: Sequence[_Round]) -> list[Layout]:
         """Many guesses descend a little, and the best few go on."""
-        for entrants, schedule, judged_on, stiffness in _ROUNDS:
-            goal = self._goal._replace(stiffness=stiffness) if self._enclose else self._goal
-            first = int(self._random.integers(len(goal.approaches.touches)))
-            layouts = [descend(goal, layout, schedule, first) for layout in layouts[:entrants]]
-            layouts.sort(key=lambda layout: loss(goal, layout.capsules, judged_on))
-        return layouts
+        for entrants, schedule, judged_on, stiffness in rounds:
+            goal, layouts, others = self._training.goal, layouts[:entrants], layouts[entrants:]
+            goal = goal._replace(stiffness=stiffness) if self._enclose else goal
+            first = int(self._random.integers(len(goal.approaches.rows)))
+            if schedule and not (self._enclose and self._shapes == "hull"):
+                layouts = [self._descended(goal, layout, schedule, first) for layout in layouts]
+            layouts.sort(key=lambda layout: loss(goal, self._table(layout), judged_on))
+        return layouts + others[:1]
+
+    def _ranked(self, layouts: list[Layout]) -> list[Layout]:
+        goal = self._training.goal
+        goal = goal._replace(stiffness=_ROUNDS[1].stiffness) if self._enclose else goal
+        return sorted(layouts, key=lambda layout: loss(goal, self._table(layout), _FINAL[0].judged_on // 2))
+
+    def _plugged(self, layout: Layout) -> tuple[Layout, bool]:
+        """Set down on the floor.
+
+        Needles that still pass through then join the approaches, until none does.
+        """
+        training, goal, needles = self._training, self._training.goal, list[Approaches]()
+        for attempt in range(_MOST_PLUGGINGS + 1):
+            layout = tuple(tidied(part._replace(piece=rested(part.piece, training.floor))) for part in layout)
+            needles.append(training.holes(self._table(layout), needles[0] if needles else None))
+            if not len(needles[-1].rows) or attempt == _MOST_PLUGGINGS:
+                break
+            many = [
+                each.picked(self._random.integers(len(each.rows), size=_PLUGS // len(needles)))
+                for each in needles
+            ]
+            approaches = mixed(
+                self._random, [goal.approaches, *(plugs(each, 0.3 * 1.7**attempt) for each in many)]
+            )
+            layout = self._descended(goal._replace(approaches=approaches), layout, _PLUGGING)
+        training.learn(self._random, needles[0])
+        floor = -float(self._mesh.size[1]) / 2  # the coarse copy's is a little off
+        return tuple(part._replace(piece=rested(part.piece, floor)) for part in layout), len(
+            needles[-1].rows
+        ) > 0
+
+    def _covering(self, layout: Layout) -> Layout:
+        vertices, faces = self._mesh.vertices - self._training.shift, self._mesh.faces
+        if self._shapes == "hull":
+            folded = [vertices[faces], (vertices * (-1, 1, 1))[faces]][: 1 + self._training.symmetric]
+            held = (np.concatenate([clipped(part.cell, each) for each in folded]) for part in layout)
+            return tuple(
+                enclosing_hull(part.kind, part.cell, points)
+                for part, points in zip(layout, held)
+                if len(points)
+            )
+        layout = self._tightened(layout)
+        growth = iter(growth_to_cover(self._table(layout), vertices, faces))
+        return tuple(
+            part._replace(piece=grown(part.piece, max(itertools.islice(growth, pieces_in(part.kind)))))
+            for part in layout
+        )
 
     def _tightened(self, layout: Layout) -> Layout:
         """Takes in the fine points that are nearly or wholly outside, so that covering adds little."""
-        goal = self._goal
+        goal, fine = self._training.goal, self._training.points
         for schedule, stiffness in _TIGHTENING:
-            order = np.argsort(-signed_distances(layout.capsules, self._points), kind="stable")
-            points = np.vstack([goal.points, self._points[order[:_TIGHTENING_POINTS]]])
+            order = np.argsort(-distances_outside(self._table(layout), fine), kind="stable")
+            points = np.vstack([goal.points, fine[order[:_TIGHTENING_POINTS]]])
             goal = goal._replace(points=points, points_a_step=len(points), stiffness=stiffness)
-            layout = descend(goal, layout, schedule, 0)
+            layout = self._descended(goal, layout, schedule)
         return layout

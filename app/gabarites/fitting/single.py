@@ -1,12 +1,13 @@
 """One capsule along the longest axis. Plain numpy, so that the default fit waits for no compiler.
 
-Points come with their box centred on the origin and its longest side 1. A capsule is a row of a, b, radius.
+Points come with their box centred on the origin and its longest side 1.
 """
 
 import math
 
 import numpy as np
 
+from gabarites.geometry.pieces import Capsule
 from gabarites.kernels.types import Floats
 
 _CUTS = 480  # each shrinks the region that holds the answer; this many leave about a millionth
@@ -20,15 +21,15 @@ def longest_axis(size: Floats) -> int:
     return next(axis for axis in (2, 0, 1) if size[axis] >= size.max() * (1 - 1e-5))
 
 
-def classic_capsule(size: Floats) -> Floats:
+def classic_capsule(size: Floats) -> Capsule:
     """The reference's rule: the radius is half the width, and the caps end at the bumpers."""
     axis = longest_axis(size)
     width = size[[2, 0, 0][axis]] if axis != 1 else max(size[0], size[2])
     end = np.eye(3)[axis] * max(size[axis] - width, 0) / 2
-    return np.array([*(0 - end), *end, width / 2])
+    return Capsule(0 - end, end, width / 2)
 
 
-def enclosing_capsule(points: Floats) -> Floats:
+def enclosing_capsule(points: Floats) -> Capsule:
     """The capsule of least volume that holds the points, and so every triangle between them."""
     axis = longest_axis(np.ptp(points, axis=0))
     order = [other for other in range(3) if other != axis] + [axis]
@@ -40,7 +41,7 @@ def enclosing_capsule(points: Floats) -> Floats:
             place, radius = free
     ends = np.empty((2, 3))
     ends[:, order] = place[[0, 1, 2]], place[[0, 1, 3]]
-    return np.array([*ends.flat, radius + 1e-9])
+    return Capsule(ends[0], ends[1], radius + 1e-8)
 
 
 def _volume(place: Floats, radius: float) -> float:

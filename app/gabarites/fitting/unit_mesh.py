@@ -1,5 +1,6 @@
 """A checked mesh in the frame that fitting works in."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import finite
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.pieces import Box
+from gabarites.geometry.pieces import Box, Piece, moved
 from gabarites.kernels.types import Floats, Ints
 
 
@@ -29,12 +30,12 @@ class UnitMesh:
     def size(self) -> Floats:
         return self.box.size / self.length
 
-    def to_metres(self, capsules: Floats) -> Gabarites:
-        rows, centre = capsules * self.length, self.box.center
-        return Gabarites.from_capsules([(r[:3] + centre, r[3:6] + centre, r[6]) for r in rows], box=self.box)
+    def to_metres(self, pieces: Iterable[Piece]) -> Gabarites:
+        placed = [moved(piece, np.eye(3), self.box.center, self.length) for piece in pieces]
+        return Gabarites.from_pieces(placed, box=self.box)
 
-    def to_units(self, gabarites: Gabarites) -> Floats:
-        return (gabarites.array - [*self.box.center, *self.box.center, 0]) / self.length
+    def to_units(self, pieces: Iterable[Piece]) -> list[Piece]:
+        return [moved(piece, np.eye(3), -self.box.center / self.length, 1 / self.length) for piece in pieces]
 
 
 def keep_used(faces: NDArray[np.int32], count: int) -> tuple[NDArray[np.bool_], NDArray[np.int32]]:

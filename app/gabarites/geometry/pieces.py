@@ -58,6 +58,10 @@ def checked_piece(name: str, piece: Any) -> Piece:
     raise GabaritesError(f"{name} must be a Capsule, a Box or a Hull, not {type(piece).__name__}")
 
 
+def kind_of(piece: Piece) -> str:
+    return type(piece).__name__.lower()
+
+
 def core_of(piece: Piece) -> tuple[Floats, float]:
     """The corners of the core, and the radius."""
     match piece:
@@ -80,6 +84,11 @@ def moved(piece: Piece, turn: Floats, shift: Floats, scale: float = 1.0) -> Piec
             return Hull(scale * vertices @ turn + shift)
 
 
+def mirrored(piece: Piece) -> Piece:
+    """About the plane x = 0. The corners of its core keep their order."""
+    return moved(piece, np.diag([-1.0, 1, 1]), np.zeros(3))
+
+
 def core_box(piece: Piece) -> tuple[Box, bool]:
     """A box that holds the core, and whether it is the core."""
     match piece:
@@ -89,6 +98,36 @@ def core_box(piece: Piece) -> tuple[Box, bool]:
             return piece, True
         case Hull(vertices):
             return box_around(vertices, np.zeros(len(vertices))), False
+
+
+def as_box(piece: Piece) -> Box:
+    """One of about the same bulk."""
+    (center, axes, size), radius = core_box(piece)[0], core_of(piece)[1]
+    return Box(center, axes, size + 1.75 * radius)
+
+
+def as_capsule(piece: Piece) -> Capsule:
+    """One of about the same bulk."""
+    if isinstance(piece, Capsule):
+        return piece
+    center, axes, size = as_box(piece)
+    radius = float(np.sort(size)[:2].sum()) / 3.8
+    half = axes[size.argmax()] * max(size.max() / 2 - radius, 0)
+    return Capsule(center - half, center + half, radius)
+
+
+def as_hull(piece: Piece) -> Hull:
+    return piece if isinstance(piece, Hull) else Hull(corners_of(as_box(piece)))
+
+
+def grown(piece: Piece, by: float) -> Piece:
+    """A capsule or a box that holds every point within this distance of it."""
+    assert not isinstance(piece, Hull)
+    return (
+        piece._replace(size=piece.size + 2 * by)
+        if isinstance(piece, Box)
+        else piece._replace(radius=piece.radius + by)
+    )
 
 
 def corners_of(box: Box) -> Floats:

@@ -51,6 +51,14 @@ def edges_of(piece: Piece) -> Floats:
     return corners[np.column_stack([faces[face, (opposite + 1) % 3], faces[face, (opposite + 2) % 3]])]
 
 
+def planes_of(piece: Piece) -> Floats:
+    """Of the faces of its core: each an outward normal, and its offset from the origin."""
+    corners = core_of(piece)[0]
+    faces, normals, _ = _hull_of(corners)
+    planes = np.column_stack([normals, (normals * corners[faces[:, 0]]).sum(axis=1)])
+    return planes[np.unique(planes.round(7), axis=0, return_index=True)[1]]
+
+
 def _hull_of(corners: Floats) -> tuple[Ints, Floats, Ints]:
     """Triangles, their outward normals, and the neighbour across from each corner.
 

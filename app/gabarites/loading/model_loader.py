@@ -19,13 +19,14 @@ from gabarites.loading.standing import stand_up
 class ModelLoader:
     """Loads OBJ, GLB, glTF, FBX, DAE, 3DS, STL and PLY files, and trimesh meshes and scenes.
 
-    `fit` is "enclose", "snug" or "classic", with `capsules` capsules. `up` and `forward` name the file's
-    axes, such as "z" or "-y". `units` ("m", "cm", "mm", "in", "ft") or `length` in metres sets the scale.
-    `exclude` lists the names or glob patterns of parts to leave out of the fit. `keep` lists those to
-    keep although they look like a ground plane or a game's collision shapes.
+    `fit` is "enclose", "snug" or "classic", with `pieces` pieces (or `capsules`, which is the same) of
+    `shapes`: "capsule", "box", "mixed" or "hull". `ignore_thin` leaves mirrors and aerials out. `up` and
+    `forward` name the file's axes, such as "z" or "-y". `units` ("m", "cm", "mm", "in", "ft") or `length` in
+    metres sets the scale. `exclude` lists the names or glob patterns of parts to leave out of the fit. `keep`
+    lists those to keep although they look like a ground plane or a game's collision shapes.
 
-    What is not given comes from the model's NAME.gabarites.toml; failing that, one enclosing capsule
-    is fitted, and the axes and scale are worked out from the shape.
+    What is not given comes from the model's NAME.gabarites.toml; failing that, one enclosing capsule is
+    fitted, and the axes and scale are worked out from the shape.
     """
 
     def __init__(
@@ -39,8 +40,23 @@ class ModelLoader:
         length: float | None = None,
         exclude: Sequence[str] | None = None,
         keep: Sequence[str] | None = None,
+        shapes: str | None = None,
+        pieces: int | None = None,
+        ignore_thin: bool | None = None,
     ) -> None:
-        self._options = LoadOptions(fit, capsules, up, forward, units, length, exclude, keep)  # type: ignore[arg-type]
+        self._options = LoadOptions.of(
+            fit=fit,
+            capsules=capsules,
+            up=up,
+            forward=forward,
+            units=units,
+            length=length,
+            exclude=exclude,
+            keep=keep,
+            shapes=shapes,
+            pieces=pieces,
+            ignore_thin=ignore_thin,
+        )
 
     def load_model_standard(self, path: str | os.PathLike[str] | Any) -> Model:
         """Reads the model, stands it up, splits it into draw jobs and measures them."""
@@ -50,11 +66,11 @@ class ModelLoader:
     def build_gabarites_from_draw_jobs(
         self, draw_jobs: Iterable[DrawJob], *, fit: str | None = None, capsules: int | None = None
     ) -> Gabarites:
-        """Fits capsules to the jobs that are `fitted`. `fit` and `capsules` overrule the loader's own."""
+        """Fits pieces to the jobs that are `fitted`. `fit` and `capsules` overrule the loader's own."""
         options = LoadOptions(fit, capsules).over(self._options).filled()
         assert options.fit and options.capsules
         vertices, faces = joined(job for job in draw_jobs if job.fitted)
-        return fit_gabarites(vertices, faces, options.fit, options.capsules)
+        return fit_gabarites(vertices, faces, options.fit, options.capsules, options.shapes or "capsule")
 
 
 def model_from(source: Source, settings: Settings, like: Model | None = None) -> Model:

@@ -3,10 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from numpy.typing import ArrayLike
-
-from gabarites.geometry.checks import finite
-from gabarites.geometry.pieces import Capsule, Piece
+from gabarites.geometry.pieces import Piece
 from gabarites.loading.model import Model, making_of, settings_of
 from gabarites.loading.model_loader import model_from
 from gabarites.loading.options import LoadOptions
@@ -31,10 +28,3 @@ def with_pieces(model: Model, pieces: Iterable[Piece]) -> Model:
     """With these, in the standing frame, as its edited pieces."""
     making = replace(making_of(model), is_edited=True)
     return replace(model, gabarites=making.standing.gabarites_of(pieces), _making=making)
-
-
-def with_capsules(model: Model, capsules: ArrayLike) -> Model:
-    """The same for rows of (ax, ay, az, bx, by, bz, radius)."""
-    return with_pieces(
-        model, [Capsule(row[:3], row[3:6], row[6]) for row in finite("capsules", capsules, None, 7)]
-    )

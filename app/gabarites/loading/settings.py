@@ -6,11 +6,11 @@ import numpy as np
 
 from gabarites.errors import GabaritesError, plain
 from gabarites.geometry.pieces import Capsule, Piece, checked_piece, fields_of
-from gabarites.loading.options import OPTION_NAMES, LoadOptions
+from gabarites.loading.options import OPTION_KEYS, LoadOptions
 from gabarites.toml_file import Section, Table
 
 _KINDS: tuple[Any, ...] = get_args(Piece)
-SETTINGS_KEYS = (*OPTION_NAMES, "capsule", "piece")
+SETTINGS_KEYS = (*OPTION_KEYS, "capsule", "piece")
 
 
 class Settings(NamedTuple):
@@ -51,7 +51,7 @@ class Settings(NamedTuple):
 
 def options_in(table: Table) -> LoadOptions:
     try:
-        return LoadOptions(**{name: table.values.get(name) for name in OPTION_NAMES})
+        return LoadOptions.of(**{name: table.values.get(name) for name in OPTION_KEYS})
     except GabaritesError as error:
         raise table.error(str(error)) from error
 

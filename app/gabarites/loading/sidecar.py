@@ -37,7 +37,7 @@ def save_sidecar(model: Model, permit: Permit, seen: bytes | None) -> Path:
     )
     with contextlib.suppress(GabaritesError):
         comments = _read(path).comments
-    top = {"model": model.path.name, "mesh": source.mesh.digest, **settings.options.given()}
+    top = {"model": model.path.name, "mesh": source.mesh.digest, **settings.options.stored()}
     content = toml_content(path, settings.version, top, settings.sections(), comments)
     save(path, content, permit.sparing(source.files), unless_as_seen(seen))
     return path

@@ -19,6 +19,7 @@ from gabarites.kernels.types import Floats, Mask
 from gabarites.loading.body_finder import find_body, is_helper
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.part_names import left_out_warning, parts_matching
+from gabarites.loading.thin_parts import thin_faces
 from gabarites.loading.units import Guess, given_scale, guessed_scale
 from gabarites.loading.upright import Frames, choose_frame, score_frames
 from gabarites.loading.vehicle_signs import named_front
@@ -121,6 +122,9 @@ def stand_up(source: Source, options: LoadOptions, before: Standing | None = Non
         scale, scale_guess = guessed_scale(size, survey.frames.build, source.convention.is_in_metres)
     elif not (is_vehicle or options.up or options.forward):
         warnings.append("it does not look like a vehicle, so it keeps its file's axes; --up turns it")
+    if options.ignore_thin:
+        fitted = fitted.copy()
+        fitted[fitted] = ~thin_faces(points, mesh.faces[fitted])
     low, high = _bounds(points, mesh, fitted)
     origin = np.array([(low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2]) @ axes + anchor
     guesses = "; ".join(guess.assumed for guess in (axes_guess, scale_guess) if guess.assumed)

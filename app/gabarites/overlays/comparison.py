@@ -3,7 +3,7 @@
 import numpy as np
 
 from gabarites.overlays.sketch import COLLIDING, ORANGE, PINK, SKY, Label, Sketch
-from gabarites.overlays.subjects import aligned_corners
+from gabarites.overlays.subjects import aligned_corners, sketch_solids
 from gabarites.scene.comparison import BOXES, CENTRES, Score
 from gabarites.scene.scene import Scene
 from gabarites.scene.view import balls_around, box_corners, can_collide, world_capsules
@@ -34,6 +34,7 @@ def sketch_test(sketch: Sketch, scene: Scene, test: str, score: Score) -> None:
     else:
         capsules, owners, counts = world_capsules(scene)
         sketch.add_capsules(capsules, colours[owners], 0.12 / counts, 2)
+        sketch_solids(sketch, scene, colours, shown)
     for ends, colour in links:
         sketch.add_strokes(ends[:, 0], ends[:, 1], colour, 4)
         sketch.add_dots(ends, colour, 9)

@@ -1,8 +1,11 @@
-"""The overlays of one model seen alone: its dimensions, and the handles of its capsules."""
+"""The overlays of one model seen alone: its dimensions, and the handles of its pieces."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from gabarites.geometry.pieces import Box
+from gabarites.geometry.pieces import Box, Capsule, Hull, Piece
+from gabarites.geometry.surfaces import edges_of
 from gabarites.kernels.types import Floats
 from gabarites.overlays.sketch import CLEAR, ORANGE, WHITE, YELLOW, Label, Sketch
 
@@ -18,19 +21,22 @@ def sketch_dimensions(sketch: Sketch, box: Box, right: Floats, up: Floats) -> No
         sketch.labels.append(Label(edge + outward * gap, f"{span:.2f} m"))
 
 
-def sketch_capsules(sketch: Sketch, capsules: Floats, chosen: int | None = None, filled: bool = True) -> None:
-    is_chosen = np.arange(len(capsules)) == chosen
-    colours = np.where(is_chosen[:, None], YELLOW, CLEAR)
-    sketch.add_capsules(
-        capsules, colours, filled * 0.14 / len(capsules) ** 0.7, np.where(is_chosen, 2.2, 1.4)
-    )
+def sketch_pieces(
+    sketch: Sketch, pieces: Sequence[Piece], chosen: int | None = None, filled: bool = True
+) -> None:
+    for index, piece in enumerate(pieces):
+        colour, width = (YELLOW, 2.2) if index == chosen else (CLEAR, 1.4)
+        if isinstance(piece, Capsule):
+            sketch.add_capsules(np.hstack(piece)[None], colour, filled * 0.14 / len(pieces) ** 0.7, width)
+        else:
+            starts, ends = edges_of(piece).swapaxes(0, 1)
+            sketch.add_lines(starts, ends, colour, width * (0.7 if isinstance(piece, Hull) else 1))
 
 
-def sketch_handles(sketch: Sketch, capsules: Floats, chosen: int, radius_handle: Floats) -> None:
-    sketch.add_lines(capsules[:, :3], capsules[:, 3:6], WHITE, 1, 0.5)
-    sketch.add_dots(capsules[:, :6], WHITE, 6)
-    ends = capsules[chosen, :6].reshape(2, 3)
-    sketch.add_lines(ends.mean(axis=0), radius_handle, ORANGE, 1.5)
-    sketch.add_span(ends, YELLOW, 2)
-    sketch.add_dots(ends, YELLOW, 11)
-    sketch.add_dots(radius_handle, ORANGE, 11)
+def sketch_handles(sketch: Sketch, handles: Sequence[Floats], chosen: int) -> None:
+    """Each piece's first handle moves it whole. Only the chosen piece shows the others."""
+    sketch.add_dots([points[0] for points in handles], WHITE, 6)
+    middle, others = handles[chosen][0], handles[chosen][1:]
+    sketch.add_lines(others, np.broadcast_to(middle, others.shape), ORANGE, 1.2, 0.6)
+    sketch.add_dots(others, ORANGE, 10)
+    sketch.add_dots(middle, YELLOW, 11)

@@ -48,7 +48,7 @@ class Sketch:
         self.capsules.append(block)
 
     def add_lines(
-        self, a: ArrayLike, b: ArrayLike, colour: ArrayLike, width: float, opacity: float = 1
+        self, a: ArrayLike, b: ArrayLike, colour: ArrayLike, width: ArrayLike, opacity: float = 1
     ) -> None:
         starts = np.reshape(a, (-1, 3))
         block = np.empty((len(starts), 11))

@@ -24,7 +24,7 @@ from gabarites.scene.view import (
 )
 
 OVERLAYS = {
-    "capsules": "Capsules",
+    "capsules": "Pieces",
     "axes": "Axes",
     "boxes": "Oriented boxes",
     "aabbs": "World boxes",
@@ -60,7 +60,10 @@ def sketch_solids(sketch: Sketch, scene: Scene, colours: Floats, colliding: Mask
         shown = (colliding if isinstance(group.source, Gabarites) else can_collide(scene))[group.rows]
         if len(edges) and shown.any():
             ends = group.in_world(edges.reshape(-1, 3))[shown].reshape(-1, 2, 3)
-            sketch.add_lines(ends[:, 0], ends[:, 1], colours[group.rows[shown]].repeat(len(edges), axis=0), 2)
+            owners, weight = group.rows[shown].repeat(len(edges)), 1 if len(edges) <= 12 else 0.6
+            sketch.add_lines(
+                ends[:, 0], ends[:, 1], colours[owners], np.where(colliding[owners], 2.4, 1.8) * weight
+            )
 
 
 def sketch_subjects(sketch: Sketch, scene: Scene, contacts: Contacts | None, shown: Collection[str]) -> None:

@@ -66,7 +66,7 @@ def _legend(pen: Pen, view: Rect, metres: float) -> None:
         )
     above, below, reach = bar.y - 1.3 * unit, bar.y + unit, f"{100 * metres:.0f} cm"
     texts = (
-        (0, above, "inside the capsules"),
+        (0, above, "inside the pieces"),
         (1, above, "sticks out"),
         (0, below, f"-{reach}"),
         (0.5, below, "0"),

@@ -1,11 +1,14 @@
 """Draws the subjects: culled, sorted, and as simply as their size on screen allows."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import moderngl
 import numpy as np
 
+from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.surfaces import planes_of
 from gabarites.loading.draw_jobs import DrawJob
 from gabarites.overlays.picture import Picture
 from gabarites.overlays.sketch import ERROR_COLOURS
@@ -14,14 +17,13 @@ from gabarites.render.camera import Camera
 from gabarites.render.gpu_models import DETAILS, GpuMesh, GpuModel, Level
 from gabarites.render.programs import Programs, set_uniforms
 from gabarites.scene.meshes import draw_jobs_of
-from gabarites.scene.store import gabarites_of
 
 # A simpler level is used once its cells are smaller than this many pixels.
 _CELL_PIXELS = 3.0
 _CLOSE_UP = 380  # pixels along a model
 _SOLID_ALPHA, _X_RAY_OPACITY = 0.94, 0.22
 _LEAST_GLOSS = 0.15  # without any, a black car is a silhouette
-_SHADER_CAPSULES = 16
+_MOST_PAINTED = 256  # pieces, and planes of each
 _FRAMES_KEPT_UNUSED = 600
 
 
@@ -31,7 +33,7 @@ class _Group(NamedTuple):
     culling: int
     instances: np.ndarray
     depth: float
-    capsules: np.ndarray
+    gabarites: Gabarites | None  # of a model
 
 
 class MeshPasses:
@@ -76,7 +78,7 @@ class MeshPasses:
                         culling,
                         instances[chosen],
                         depths[chosen].mean(),
-                        gabarites_of(source).array,
+                        None if isinstance(source, Gabarites) else source.gabarites,
                     )
                 )
         self._groups.sort(key=lambda group: -group.depth)
@@ -112,7 +114,11 @@ class MeshPasses:
             self._programs.context.enable_only(
                 moderngl.DEPTH_TEST | (moderngl.BLEND if blended else group.culling)
             )
-            shows_error = picture.error_range is not None and len(group.capsules) > 0
+            shows_error = picture.error_range is not None and group.gabarites is not None
+            if shows_error and group.gabarites:
+                table = _piece_texels(group.gabarites)
+                pieces = self._programs.context.texture(table.shape[1::-1], 4, table, dtype="f4")
+                pieces.use(2)
             for mesh in group.level.meshes:
                 switches = ("ERROR",) if shows_error else _switches(mesh)
                 opacity = (1.0 if shows_error else mesh.material.opacity) * (
@@ -129,7 +135,7 @@ class MeshPasses:
                 alphas = (0.02, _SOLID_ALPHA if is_split else 1) if blended else (_SOLID_ALPHA, 1)
                 _set_material(program, mesh, opacity, alphas)
                 if shows_error:
-                    _set_capsules(program, group.capsules[:_SHADER_CAPSULES])
+                    set_uniforms(program, pieces=2, error_colours=np.array(ERROR_COLOURS))
                 group.level.load(group.instances)
                 mesh.draw(program, len(group.instances))
 
@@ -150,7 +156,12 @@ def _set_material(
         mesh.texture.use(1)
 
 
-def _set_capsules(program: moderngl.Program, capsules: np.ndarray) -> None:
-    rows = np.zeros((_SHADER_CAPSULES, 8))
-    rows[: len(capsules), :7] = np.hstack([capsules[:, [0, 1, 2, 6]], capsules[:, 3:6] - capsules[:, :3]])
-    set_uniforms(program, capsules=rows, capsule_count=len(capsules), error_colours=np.array(ERROR_COLOURS))
+@lru_cache(maxsize=64)
+def _piece_texels(gabarites: Gabarites) -> np.ndarray:
+    solids = [planes_of(piece)[:_MOST_PAINTED] for piece in gabarites.boxes + gabarites.hulls]
+    table = np.zeros((len(gabarites.pieces), 2 + max(map(len, solids), default=0), 4), np.float32)
+    for row, (a, b, radius) in zip(table[::-1], gabarites.capsules):
+        row[:2] = (*a, radius), (*(b - a), 0)
+    for row, planes in zip(table, solids):
+        row[1, 3], row[2 : 2 + len(planes)] = len(planes), planes
+    return table[:_MOST_PAINTED]

@@ -15,7 +15,7 @@ from gabarites.formats.reading import absolute
 from gabarites.geometry.checks import unit_quaternions
 from gabarites.geometry.transforms import yaw_of, yaw_rotations
 from gabarites.kernels.types import Quaternion, Vector
-from gabarites.loading.options import OPTION_NAMES, LoadOptions
+from gabarites.loading.options import OPTION_KEYS, LoadOptions
 from gabarites.loading.settings import SETTINGS_KEYS, Settings, options_in, settings_in
 from gabarites.toml_comments import Comments
 from gabarites.toml_file import Section, Table, read_toml, toml_content
@@ -30,7 +30,7 @@ _SUBJECT_KEYS = (
     "static",
     "paint",
     "settings",
-    *OPTION_NAMES,
+    *OPTION_KEYS,
 )
 
 
@@ -97,7 +97,7 @@ def write_scene_file(path: Path, scene_file: SceneFile, permit: Permit, objectio
     for entry in scene_file.subjects:
         if entry.settings and id(entry.settings) not in names:  # they take the name of their first subject
             shared.append(
-                Section("[[settings]]", {"name": entry.name, **entry.settings.options.given()}, len(names))
+                Section("[[settings]]", {"name": entry.name, **entry.settings.options.stored()}, len(names))
             )
             shared += entry.settings.sections("settings.")
             names[id(entry.settings)] = entry.name
@@ -193,7 +193,7 @@ def _values(entry: SubjectEntry, folder: Path, settings: str | None) -> dict[str
         "static": True if entry.static else None,
         "paint": _floats(entry.paint),
         "settings": settings,
-        **entry.options.given(),
+        **entry.options.stored(),
     }
 
 

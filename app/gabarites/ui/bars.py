@@ -29,7 +29,7 @@ def draw_menu_bar(ui: UiState, contacts: int, frame_seconds: float) -> None:
     if imgui.begin_main_menu_bar():
         if imgui.begin_menu("File"):
             board.menu_items("open", "add file", "save", "save as")
-            if imgui.begin_menu("Export capsules", bench.model is not None):
+            if imgui.begin_menu("Export pieces", bench.model is not None):
                 export_items(ui)
                 imgui.end_menu()
             board.menu_items("screenshot", "quit")

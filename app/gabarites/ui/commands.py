@@ -6,7 +6,8 @@ from functools import partial
 
 from imgui_bundle.imguizmo import im_guizmo
 
-from gabarites.fitting.fit import FITS, MOST_CAPSULES
+from gabarites.fitting.fit import FITS, MOST_PIECES
+from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
 from gabarites.overlays.subjects import OVERLAYS
 from gabarites.ui.board import Command
@@ -23,11 +24,11 @@ def refit(bench: Workbench, change: Callable[[LoadOptions], LoadOptions], keep_e
 
 
 def with_fit(fit: str, options: LoadOptions) -> LoadOptions:
-    return replace(options, fit=fit, capsules=1 if fit == "classic" else options.capsules)
+    return LoadOptions(fit=fit).over(options)
 
 
 def with_count(count: int, options: LoadOptions) -> LoadOptions:
-    count = min(max(count, 1), MOST_CAPSULES)
+    count = min(max(count, 1), MOST_PIECES)
     return replace(
         options, capsules=count, fit="snug" if options.fit == "classic" and count > 1 else options.fit
     )
@@ -60,6 +61,23 @@ def build_commands(ui: UiState) -> dict[str, Command]:
             lambda: bench.selected and run(bench, bench.selected),
             is_on,
             lambda: in_scene() and bench.selected,
+        )
+
+    def on_piece_or_selected(
+        label: str, key: str, on_piece: Callable[[Model], object], run: Callable[..., object]
+    ) -> Command:
+        def act() -> object:
+            return (
+                bench.model and on_piece(bench.model)
+                if bench.mode == MODEL
+                else bench.selected and run(bench, bench.selected)
+            )
+
+        return Command(
+            label,
+            key,
+            act,
+            is_enabled=lambda: bench.selected if in_scene() else bench.is_loaded and bench.model,
         )
 
     def gizmo(label: str, key: str, kind: im_guizmo.OPERATION) -> Command:
@@ -109,8 +127,8 @@ def build_commands(ui: UiState) -> dict[str, Command]:
             lambda: editing.add(bench, [editing.OBSTACLE], view.spot_for_new()),
             is_enabled=in_scene,
         ),
-        "duplicate": on_selected("Duplicate", "Ctrl+D", editing.duplicate),
-        "delete": on_selected("Delete", "Del", editing.delete),
+        "duplicate": on_piece_or_selected("Duplicate", "Ctrl+D", ui.model_view.duplicate, editing.duplicate),
+        "delete": on_piece_or_selected("Delete", "Del", ui.model_view.delete, editing.delete),
         "pin": on_selected("Pin", "K", editing.toggle_pin, lambda: bench.selected and bench.selected.static),
         "deselect": on_selected("Deselect", "Esc", lambda *_: bench.select(None)),
         "lift": gizmo("Lift", "W", LIFT),

@@ -1,4 +1,4 @@
-"""The side panel for one model: its fit and error, its capsules, how it stands, and its parts."""
+"""The side panel for one model: its fit and error, its pieces, how it stands, and its parts."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from imgui_bundle import imgui
 
-from gabarites.kernels.types import Floats
+from gabarites.fitting.advice import fault_of
 from gabarites.loading.model import Model, making_of
 from gabarites.loading.options import METRES_IN, LoadOptions, axis_name
 from gabarites.overlays.sketch import ORANGE
 from gabarites.ui.bars import export_items
 from gabarites.ui.commands import refit
 from gabarites.ui.model_view import ALL
+from gabarites.ui.piece_panel import draw_pieces
 from gabarites.ui.scene_panel import fit_controls
 from gabarites.ui.size_prompt import draw_size_prompt
 from gabarites.ui.state import UiState
-from gabarites.ui.widgets import DIM, as_label, button, caption, choice, figures, paragraph, share_of_width
+from gabarites.ui.widgets import DIM, as_label, button, caption, choice, figures, paragraph
 from gabarites.workbench import editing
-from gabarites.workbench.capsule_edits import with_new, with_row, without
 
 _AXES = ("+x", "-x", "+y", "-y", "+z", "-z")
 _ERRORS = {
@@ -28,6 +28,8 @@ _ERRORS = {
     "Phantom gap": "gap_mean",
     "Penetration": "penetration_mean",
     "Sticks out": "stick_out",
+    "At a kerb": "kerb",
+    "At a post": "post",
 }
 
 
@@ -45,7 +47,7 @@ def draw_model_panel(ui: UiState) -> None:
         draw_size_prompt(ui, model)
     for title, draw, flags in (
         ("Fit", _fit_section, is_open),
-        ("Edit capsules", _capsule_section, is_open),
+        ("Edit pieces", draw_pieces, is_open),
         ("Up, forward and scale", _stance_section, 0),
         (f"Parts ({len(making_of(model).parts)})###parts", _parts_section, 0),
     ):
@@ -74,54 +76,31 @@ def _header(ui: UiState, model: Model) -> None:
 
 def _fit_section(ui: UiState, model: Model) -> None:
     fit_controls(ui)
-    errors = ui.bench.measurements.errors(model)
-    rows = [("Error in cm", "Capsules", "Box", "Hull")]
+    errors, making = ui.bench.measurements.errors(model), making_of(model)
+    rows = [("Error in cm", *(errors or ("Pieces", "Box", "Hull")))]
     for title, field in _ERRORS.items():
         cells = [f"{100 * getattr(error, field):.1f}" for error in errors.values()] if errors else ["..."] * 3
-        rows.append((title, cells[0], cells[1], cells[2]))
-    imgui.push_style_var(imgui.StyleVar_.cell_padding, imgui.ImVec2(2, 1))
-    figures("errors", rows, 1.6)
+        rows.append((title, *cells))
+    imgui.push_style_var(imgui.StyleVar_.cell_padding, imgui.ImVec2(2, 0))
+    figures(f"errors{len(rows[0])}", rows, 2.0)
     imgui.pop_style_var()
-    used = len(model.gabarites.array)
-    # Always one line, so that the fields below hold still at the first edit.
-    if making_of(model).is_edited:
+    used, asked = len(model.gabarites.pieces), making.options.capsules or 1
+    fault = errors and fault_of(
+        errors["Pieces"], errors["Box"], errors["Hull"], model.gabarites.box.size.max()
+    )
+    # Always two lines, so that the fields below hold still at the first edit.
+    below = (
+        imgui.get_cursor_pos_y() + imgui.get_text_line_height() + imgui.get_text_line_height_with_spacing()
+    )
+    if making.is_edited:
         paragraph("Edited. A new fit replaces the edits.", DIM)
-    elif used < (making_of(model).options.capsules or 1):
-        paragraph(f"It uses {used}: more would not help.", DIM)
+    elif fault:
+        paragraph(fault, ORANGE)
+    elif used < asked:
+        paragraph(f"It uses {used}: no fit of up to {asked} was truer. A larger number may be.", DIM)
     else:
         paragraph("Drag a dot on the model to edit it.", DIM)
-
-
-def _capsule_section(ui: UiState, model: Model) -> None:
-    bench, view, due = ui.bench, ui.model_view, ui.board.due
-    rows, index, width = model.gabarites.array, view.chosen(model), share_of_width(3)
-
-    def add() -> None:
-        grown = with_new(rows, model.gabarites.box.size, view.mirrored)
-        editing.change_capsules(bench, model, grown)
-        view.capsule = len(grown) - 1
-
-    def set_part(part: slice, numbers: Floats) -> None:
-        row = rows[index].copy()
-        row[part] = numbers
-        editing.set_capsules(bench, model, with_row(rows, index, row, view.mirrored))
-
-    if button("Add", width):
-        due.append(add)
-    imgui.same_line()
-    if button("Remove", width):
-        due.append(partial(editing.change_capsules, bench, model, without(rows, index, view.mirrored)))
-    imgui.same_line()
-    _, view.mirrored = imgui.checkbox("Mirrored", view.mirrored)
-    caption("Capsule")
-    view.capsule = (
-        imgui.slider_int(
-            "##capsule", index + 1, 1, len(rows), f"%d of {len(rows)}", imgui.SliderFlags_.always_clamp
-        )[1]
-        - 1
-    )
-    for title, part in (("End a", slice(0, 3)), ("End b", slice(3, 6)), ("Radius", slice(6, 7))):
-        ui.fields.draw(title, rows[index, part], 0.005, "%.3f", partial(set_part, part), changes_layout=False)
+    imgui.set_cursor_pos_y(max(below, imgui.get_cursor_pos_y()))
 
 
 def _stance_section(ui: UiState, model: Model) -> None:
@@ -153,6 +132,11 @@ def _stance_section(ui: UiState, model: Model) -> None:
 
 
 def _parts_section(ui: UiState, model: Model) -> None:
+    changed, ignores = imgui.checkbox(
+        "Leave out mirrors and aerials", bool(making_of(model).options.ignore_thin)
+    )
+    if changed:
+        ui.board.due.append(partial(refit, ui.bench, LoadOptions(ignore_thin=ignores).over))
     paragraph("Untick a part to leave it out of the fit, or tick one to bring it back.", DIM)
     clipper = imgui.ListClipper()
     clipper.begin(len(making_of(model).parts))

@@ -1,23 +1,30 @@
-"""One model alone, from four sides, with handles on its capsules."""
+"""One model alone, from four sides, with handles on its pieces."""
 
 import numpy as np
 from imgui_bundle import imgui
 
 from gabarites.geometry.gabarites import balls_of
-from gabarites.geometry.pieces import CORNERS
+from gabarites.geometry.pieces import CORNERS, Piece, as_capsule, fields_of
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
-from gabarites.overlays.model import sketch_capsules, sketch_dimensions, sketch_handles
+from gabarites.overlays.model import sketch_dimensions, sketch_handles, sketch_pieces
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.render.camera import Camera, Rect
 from gabarites.ui.pointer import LEFT, drag_camera, pointer, was_pressed_over, zoom_camera
 from gabarites.workbench import editing
 from gabarites.workbench.bench import Workbench
-from gabarites.workbench.capsule_edits import with_row
 from gabarites.workbench.pictures import error_range
+from gabarites.workbench.piece_edits import (
+    centre_of,
+    dragged,
+    handles_of,
+    with_copy,
+    with_piece,
+    with_twin,
+    without,
+)
 
 ALL = "All"
-_RADIUS = 2  # the handles of a capsule are its two ends and this
 _GRAB_PIXELS = 10
 
 
@@ -30,18 +37,40 @@ class ModelView:
             "Top": Camera(90, 90, is_orthographic=True),
             "3D": Camera(140, 20),
         }
-        self.shown, self.mirrored, self.capsule = ALL, True, 0
+        self.shown, self.mirrored, self.piece = ALL, True, 0
+        self._locked: list[Piece] = []
         self._framed: object = None
         self._camera_in_hand: Camera | None = None
         self._handle: int | None = None
-        self._rows_at_press, self._press_point = np.empty((0, 7)), np.zeros(3)
+        self._pieces_at_press: tuple[Piece, ...] = ()
+        self._press_point = np.zeros(3)
         self._has_moved = False
 
     def visible(self) -> dict[str, Camera]:
         return self.cameras if self.shown == ALL else {self.shown: self.cameras[self.shown]}
 
     def chosen(self, model: Model) -> int:
-        return min(self.capsule, len(model.gabarites.array) - 1)
+        return min(self.piece, len(model.gabarites.pieces) - 1)
+
+    def locks(self, model: Model) -> set[int]:
+        """A lock is on the piece itself, so it outlasts any change to the others."""
+        locked = list(map(fields_of, self._locked))
+        return {row for row, piece in enumerate(model.gabarites.pieces) if fields_of(piece) in locked}
+
+    def toggle_lock(self, model: Model, index: int) -> None:
+        pieces, locks = model.gabarites.pieces, self.locks(model)
+        rows = with_twin(pieces, index, self.mirrored)
+        self._locked = [pieces[row] for row in (locks - rows if index in locks else locks | rows)]
+
+    def duplicate(self, model: Model) -> None:
+        pieces = with_copy(model.gabarites.pieces, self.chosen(model), self.mirrored)
+        editing.change_pieces(self._bench, model, pieces)
+        self.piece = len(pieces) - 1
+
+    def delete(self, model: Model) -> None:
+        editing.change_pieces(
+            self._bench, model, without(model.gabarites.pieces, self.chosen(model), self.mirrored)
+        )
 
     def lay_out(self, area: Rect, model: Model) -> None:
         wide, high = round(0.58 * area.width), round(area.height / 2)
@@ -69,7 +98,7 @@ class ModelView:
             camera.distance = metres_a_pixel / camera.pixel_slope
 
     def pictures(self, model: Model) -> list[tuple[Picture, Camera]]:
-        bench, rows, chosen, views = self._bench, model.gabarites.array, self.chosen(model), []
+        bench, pieces, chosen, views = self._bench, model.gabarites.pieces, self.chosen(model), []
         for name, camera in self.visible().items():
             picture = Picture(
                 [lone_batch(model)], captions=[name], x_ray=bench.x_ray, wireframe=bench.wireframe
@@ -82,8 +111,8 @@ class ModelView:
             if camera.is_orthographic:
                 sketch_dimensions(picture.sketch, model.gabarites.box, *camera.axes[:2])
             if "capsules" in bench.overlays:
-                sketch_capsules(picture.sketch, rows, chosen, filled=picture.error_range is None)
-                sketch_handles(picture.sketch, rows, chosen, radius_handle(rows[chosen], camera))
+                sketch_pieces(picture.sketch, pieces, chosen, filled=picture.error_range is None)
+                sketch_handles(picture.sketch, [handles_in(camera, piece) for piece in pieces], chosen)
             views.append((picture, camera))
         return views
 
@@ -104,41 +133,39 @@ class ModelView:
         self._camera_in_hand, self._handle, self._has_moved = camera, None, False
         if not imgui.is_mouse_clicked(LEFT) or "capsules" not in self._bench.overlays:
             return
-        rows, chosen = model.gabarites.array, self.chosen(model)
-        handles = [(index, end) for index in range(len(rows)) for end in (0, 1)] + [(chosen, _RADIUS)]
-        points = np.vstack([rows[:, :6].reshape(-1, 3), radius_handle(rows[chosen], camera)])
+        pieces, chosen = model.gabarites.pieces, self.chosen(model)
+        # Where handles coincide, as twins do from the side, the chosen piece's wins.
+        own = handles_in(camera, pieces[chosen])
+        handles = [(chosen, handle) for handle in range(len(own))] + [(row, 0) for row in range(len(pieces))]
+        points = np.vstack([own, *map(centre_of, pieces)])
         misses = np.nan_to_num(np.linalg.norm(camera.to_screen(points) - pointer(), axis=1), nan=np.inf)
-        # Where handles coincide, as twins do from the side, the chosen capsule's wins.
-        nearest = int((misses - [2 * (index == chosen) for index, _ in handles]).argmin())
+        nearest = int((misses - [2 * (row == chosen) + (handle == 0) for row, handle in handles]).argmin())
         grabbed = camera.on_plane(*pointer(), points[nearest], camera.axes[2])
         if misses[nearest] <= _GRAB_PIXELS and grabbed is not None:
-            self.capsule, self._handle = handles[nearest]
-            self._rows_at_press, self._press_point = rows, grabbed
+            self.piece, self._handle = handles[nearest]
+            self._pieces_at_press, self._press_point = pieces, grabbed
 
     def _drag(self, model: Model, camera: Camera) -> None:
         spot = camera.on_plane(*pointer(), self._press_point, camera.axes[2])
         if spot is None or self._handle is None:
             return
-        row, shift = self._rows_at_press[self.capsule].copy(), (spot - self._press_point).round(3)
-        if self._handle == _RADIUS:
-            row[6] += shift @ _outward(row, camera)
-        else:
-            row[3 * self._handle : 3 * self._handle + 3] += shift
-        rows = with_row(self._rows_at_press, self.capsule, row, self.mirrored)
-        if not np.array_equal(rows, model.gabarites.array):
+        piece = self._pieces_at_press[self.piece]
+        piece = dragged(piece, self._handle, (spot - self._press_point).round(3), _outward(piece, camera))
+        pieces = with_piece(self._pieces_at_press, self.piece, piece, self.mirrored)
+        if list(map(fields_of, pieces)) != list(map(fields_of, model.gabarites.pieces)):
             if not self._has_moved:
                 editing.begin(self._bench, changes_layout=False)
             self._has_moved = True
-            editing.set_capsules(self._bench, model, rows)
+            editing.set_pieces(self._bench, model, pieces)
 
 
-def _outward(row: Floats, camera: Camera) -> Floats:
-    """At right angles to the axis as seen, and upward if it can be."""
-    _, up, back = camera.axes
-    across = np.cross(row[3:6] - row[:3], back)
+def _outward(piece: Piece, camera: Camera) -> Floats:
+    """At right angles to its length as seen, and upward if it can be."""
+    (a, b, _), (_, up, back) = as_capsule(piece), camera.axes
+    across = np.cross(b - a, back)
     size = np.linalg.norm(across)
     return up if size < 1e-3 else across / size * (1 if across @ up >= 0 else -1)
 
 
-def radius_handle(row: Floats, camera: Camera) -> Floats:
-    return (row[:3] + row[3:6]) / 2 + _outward(row, camera) * row[6]
+def handles_in(camera: Camera, piece: Piece) -> Floats:
+    return handles_of(piece, _outward(piece, camera))

@@ -5,10 +5,11 @@ from functools import partial
 import numpy as np
 from imgui_bundle import imgui
 
-from gabarites.fitting.fit import FITS, MOST_CAPSULES
+from gabarites.fitting.fit import FITS, MOST_PIECES, SHAPES
 from gabarites.geometry.transforms import yaw_rotations
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import making_of
+from gabarites.loading.options import LoadOptions, recommended
 from gabarites.overlays.pair import VERDICT_COLOURS
 from gabarites.overlays.sketch import ORANGE, PINK
 from gabarites.overlays.subjects import OVERLAYS
@@ -74,16 +75,20 @@ def fit_controls(ui: UiState) -> None:
     options = making_of(bench.model).options
     if fit := choice("fit", FITS, options.fit):
         due.append(partial(refit, bench, partial(with_fit, fit), keep_edits=False))
+    if shapes := choice("shapes", SHAPES, options.shapes or "capsule"):
+        due.append(partial(refit, bench, LoadOptions(shapes=shapes).over, keep_edits=False))
     for name in ("fewer", "more"):
         ui.board.button(name)
         imgui.same_line()
     imgui.set_next_item_width(-1)
     # The count is fitted when the slider is let go, not at each notch.
     count = ui.count_in_hand or options.capsules or 1
-    _, count = imgui.slider_int("##count", count, 1, MOST_CAPSULES, "%d capsule" + "s" * (count > 1))
+    _, count = imgui.slider_int("##count", count, 1, MOST_PIECES, "%d piece" + "s" * (count > 1))
     ui.count_in_hand = count if imgui.is_item_active() else None
     if imgui.is_item_deactivated_after_edit():
         due.append(partial(refit, bench, partial(with_count, count)))
+    if button("Recommended: 8 mixed, snug", -1, options == recommended(options)):
+        due.append(partial(refit, bench, recommended, keep_edits=False))
 
 
 def _demo_section(ui: UiState) -> None:

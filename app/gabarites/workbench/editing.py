@@ -1,21 +1,22 @@
 """The edits that a person can make. Each can be undone."""
 
 import glob
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from gabarites.errors import GabaritesError
-from gabarites.fitting.fit import MOST_CAPSULES
+from gabarites.fitting.fit import MOST_PIECES, polished, refitted
 from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.pieces import Piece
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model, making_of
+from gabarites.loading.model import Model, making_of, triangles_of
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.part_names import parts_matching
-from gabarites.loading.refitting import keeps_edits, revised, with_capsules
+from gabarites.loading.refitting import keeps_edits, revised, with_pieces
 from gabarites.scene.store import Source
 from gabarites.scene.subject import SceneSubj
 from gabarites.workbench.bench import Confirmation, Workbench
@@ -159,15 +160,39 @@ def toggle_part(bench: Workbench, model: Model, name: str) -> None:
     revise(bench, [model], toggled)
 
 
-def set_capsules(bench: Workbench, model: Model, rows: Floats) -> None:
+def set_pieces(bench: Workbench, model: Model, pieces: Sequence[Piece]) -> None:
     """Call `begin` first."""
-    edited = with_capsules(model, rows)
+    edited = with_pieces(model, pieces)
     bench.library.succeed(model, edited)
     bench.swap_model(model, edited)
 
 
-def change_capsules(bench: Workbench, model: Model, rows: Floats) -> None:
-    if not 1 <= len(rows) <= MOST_CAPSULES:
-        raise GabaritesError(f"a model has from 1 to {MOST_CAPSULES} capsules")
+def change_pieces(bench: Workbench, model: Model, pieces: Sequence[Piece]) -> None:
+    if not 1 <= len(pieces) <= MOST_PIECES:
+        raise GabaritesError(f"a model has from 1 to {MOST_PIECES} pieces")
     begin(bench, changes_layout=False)
-    set_capsules(bench, model, rows)
+    set_pieces(bench, model, pieces)
+
+
+def fit_unlocked(bench: Workbench, model: Model, locks: Collection[int], afresh: bool) -> None:
+    """Polishes the other pieces, or fits as many anew.
+
+    The locked keep their places in the list, if they can.
+    """
+    pieces, shapes = model.gabarites.pieces, making_of(model).options.shapes or "capsule"
+    locked = [piece for row, piece in enumerate(pieces) if row in locks]
+    free = [piece for row, piece in enumerate(pieces) if row not in locks]
+    if not free:
+        raise GabaritesError("every piece is locked, so there is nothing to fit")
+
+    def work() -> list[Piece]:
+        mesh = triangles_of(model, fitted_only=True)
+        return refitted(*mesh, shapes, locked, len(free)) if afresh else polished(*mesh, locked, free)
+
+    def finish(fitted: list[Piece]) -> None:
+        for row in sorted(row for row in locks if row < len(pieces)):
+            fitted.insert(row, pieces[row])
+        if model in bench.models:
+            change_pieces(bench, model, fitted)
+
+    bench.jobs.submit(f"Fitting {model.name}", work, finish)

@@ -1,13 +1,15 @@
 """What is worked out about the scene for the panels and overlays, kept until the scene changes."""
 
 from functools import partial
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from gabarites.fitting.error import ContactError, ErrorGauge
+from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.draw_jobs import DrawJob
-from gabarites.loading.model import Model, triangles_of
+from gabarites.loading.model import Model, making_of, triangles_of
 from gabarites.scene.comparison import Score, compare_tests
 from gabarites.scene.scene import Scene
 from gabarites.scene.snapshots import twin_of
@@ -17,6 +19,12 @@ from gabarites.scene.view import can_collide, sources_of
 from gabarites.workbench.jobs import Jobs
 
 _CANDIDATES = 12
+
+
+class _Errors(NamedTuple):
+    gabarites: Gabarites
+    own: ContactError
+    fitted: ContactError | None  # of the last fit that was measured, before any edit
 
 
 def nearest_to(subject: SceneSubj) -> SceneSubj | None:
@@ -37,7 +45,7 @@ class Measurements:
         self._pair: tuple[object, Explanation | None] = None, None
         self._scores: tuple[tuple[object, ...], dict[str, Score]] | None = None
         self._gauges: WeakKeyDictionary[DrawJob, ErrorGauge] = WeakKeyDictionary()
-        self._errors: WeakKeyDictionary[DrawJob, dict[str, ContactError]] = WeakKeyDictionary()
+        self._errors: WeakKeyDictionary[DrawJob, _Errors] = WeakKeyDictionary()
         self._measured: object = None
 
     def pair(self, selected: SceneSubj, partner: SceneSubj | None) -> Explanation | None:
@@ -57,15 +65,22 @@ class Measurements:
         return self._scores[1] if self._scores and self._scores[0][0] is scene.subjects else None
 
     def errors(self, model: Model) -> dict[str, ContactError] | None:
-        """Of its capsules, its box and its hull. While a capsule is dragged they lag; at first, None."""
-        mesh = model.draw_jobs[0]
+        """Of its pieces, its box and its hull; and once edited, of the fit before. Edits may lag a little."""
+        mesh, is_edited = model.draw_jobs[0], making_of(model).is_edited
         if self._measured is not model.gabarites and self._jobs.idle:
             self._measured, label = model.gabarites, "" if mesh in self._gauges else f"Measuring {model.name}"
             self._jobs.submit(label, partial(self._measure, model), partial(self._errors.__setitem__, mesh))
-        return self._errors.get(mesh)
+        found = self._errors.get(mesh)
+        if found is None or not (is_edited or found.gabarites is model.gabarites):
+            return None
+        before = {"Before": found.fitted} if is_edited and found.fitted else {}
+        return {"Pieces": found.own, **before, "Box": self._gauges[mesh].box, "Hull": self._gauges[mesh].hull}
 
-    def _measure(self, model: Model) -> dict[str, ContactError]:
-        if model.draw_jobs[0] not in self._gauges:
-            self._gauges[model.draw_jobs[0]] = ErrorGauge(*triangles_of(model, fitted_only=True))
-        gauge = self._gauges[model.draw_jobs[0]]
-        return {"Capsules": gauge.measure(model.gabarites), "Box": gauge.box, "Hull": gauge.hull}
+    def _measure(self, model: Model) -> _Errors:
+        mesh = model.draw_jobs[0]
+        if mesh not in self._gauges:
+            self._gauges[mesh] = ErrorGauge(*triangles_of(model, fitted_only=True))
+        gauge, earlier = self._gauges[mesh], self._errors.get(mesh)
+        own, _, _ = gauge.measure(model.gabarites), gauge.box, gauge.hull  # on this thread, not the window's
+        fitted = own if not making_of(model).is_edited else earlier.fitted if earlier else None
+        return _Errors(model.gabarites, own, fitted)

@@ -19,7 +19,7 @@ def error_range(models: list[Model]) -> float:
     """A round number of metres that suits these fits: one enclosing capsule strays far more than the rest."""
     reach = 0.0
     for model in models:
-        is_loose = making_of(model).options.fit != "snug" and len(model.gabarites.array) == 1
+        is_loose = making_of(model).options.fit != "snug" and len(model.gabarites.pieces) == 1
         reach = max(reach, model.gabarites.box.size.max() * (0.09 if is_loose else 0.03))
     return next(
         (metres for metres in (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2) if metres >= reach), round(reach)
