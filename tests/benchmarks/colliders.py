@@ -11,9 +11,13 @@ from benchmarks.timing import print_table
 from gabarites import Gabarites, Hull
 from gabarites.fitting.approaches import OBSTACLES
 from gabarites.fitting.error import ErrorGauge
-from gabarites.fitting.fit import SHAPES, fit_gabarites
+from gabarites.fitting.fit import fit_gabarites
 
-FITS = [("enclose", 1, "capsule"), *((fit, 8, shapes) for fit in ("enclose", "snug") for shapes in SHAPES)]
+FITS = [
+    ("enclose", 1, "capsule"),
+    ("enclose", 8, "mixed"),
+    *(("snug", 8, shapes) for shapes in ("capsule", "mixed", "hull")),
+]
 FIGURES = "mean", *OBSTACLES, "stick_out"
 
 

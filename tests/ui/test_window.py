@@ -7,7 +7,7 @@ from PIL import Image
 from gabarites.assets import MODELS
 
 EMPTY_SPOT = 40, 60
-FILE_MENU, POSITION_X, ADD_CAPSULE = (30, 11), (832, 152), (774, 420)
+FILE_MENU, POSITION_X, ADD_CAPSULE = (30, 11), (832, 152), (774, 594)
 
 
 def tinted(image, red_over_green):

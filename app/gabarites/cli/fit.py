@@ -61,7 +61,7 @@ def _loader(arguments: argparse.Namespace) -> ModelLoader:
     if arguments.tolerance is not None:
         if arguments.capsules is not None:
             raise GabaritesError(
-                "--tolerance picks the number of pieces, so leave out --pieces and --capsules"
+                "--tolerance picks the number of pieces, so leave out --capsules or --pieces"
             )
         if arguments.fit == "classic":
             raise GabaritesError("--tolerance picks the number of pieces, and the classic fit has only one")

@@ -80,7 +80,7 @@ class Views:
 
     def ground(self) -> Approaches:
         """It comes up under the front, the back and each side: a collider that meets them all rests level."""
-        ahead, aside, ranges = 0.12, 0.12 * (self._high - self._low)[0], np.tile([-2.0, 2.0], (4, 2))
+        ahead, aside, ranges = 0.06, 0.08 * (self._high - self._low)[0], np.tile([-2.0, 2.0], (4, 2))
         np.fill_diagonal(ranges, (aside, -aside, ahead, -ahead))
         return self._faces(np.full(4, len(self.turns) - 1), ranges)
 

@@ -13,7 +13,7 @@ from gabarites.fitting.descent import Goal, Schedule, contact_loss, descend, los
 from gabarites.fitting.mirrored_sets import EVERYWHERE, Kind, Layout, Part, layout_of, pieces_in, pieces_of
 from gabarites.fitting.piece_table import PieceTable, distances_outside, table_of
 from gabarites.fitting.proposals import POINT_SPACING, Proposer
-from gabarites.fitting.resting import rested
+from gabarites.fitting.resting import ends_on_the_floor, level
 from gabarites.fitting.single import classic_capsule, enclosing_capsule, longest_axis
 from gabarites.fitting.surface import outermost
 from gabarites.fitting.training import Training, plugs
@@ -30,17 +30,17 @@ class _Round(NamedTuple):
 
 _ROUNDS = (
     _Round(36, Schedule(160, 8, 0.012, 0.0015), 600, 1.0),
-    _Round(5, Schedule(250, 16, 0.006, 0.0008), 1500, 5.0),
-    _Round(1, Schedule(350, 32, 0.003, 0.0002), 1, 25.0),
+    _Round(4, Schedule(250, 16, 0.006, 0.0008), 1500, 5.0),
+    _Round(1, Schedule(450, 32, 0.003, 0.0002), 1, 25.0),
 )
 # The recommended count, and twice that, are worth more tournaments, among changes of the winner.
-_WORTH_MORE, _REMATCHES = 8, 3
+_WORTH_MORE, _REMATCHES = 8, 7
 _FINAL = (
-    _Round(4, Schedule(400, 32, 0.002, 0.0002), 8000, 25.0),
-    _Round(1, Schedule(400, 64, 0.001, 0.00005), 1, 25.0),
+    _Round(3, Schedule(400, 32, 0.002, 0.0002), 8000, 25.0),
+    _Round(2, Schedule(300, 64, 0.001, 0.00005), 1000, 25.0),
 )
 _HULL_ROUNDS = (
-    _Round(130, None, 600),
+    _Round(170, None, 600),
     _Round(12, Schedule(60, 24, 0.002, 0.0005), 2500),
     _Round(2, Schedule(300, 48, 0.0012, 0.0001), 4000),
 )
@@ -65,15 +65,15 @@ def ladder(mesh: UnitMesh, enclose: bool, shapes: str, locked: Sequence[Piece] =
         yield best  # before any search: the default fit stops here, and compiles nothing
     search = Search(mesh, enclose, shapes, locked)
     layouts = search.best_layouts()
-    lone = next(layouts)
+    (lone,) = next(layouts)
     if not best:
         best, has_holes = search.finished(lone)
         yield best
     least = search.error(best) + has_holes  # so that any fit with none is truer
     while least > _GRAIN and np.median(mesh.size) > _NEEDLE:
-        pieces, has_holes = search.finished(next(layouts))
-        if (error := search.error(pieces) + has_holes) < least * (1 - _LEAST_GAIN):
-            best, least = pieces, error
+        for pieces, has_holes in map(search.finished, next(layouts)):
+            if (error := search.error(pieces) + has_holes) < least * (1 - _LEAST_GAIN):
+                best, least = pieces, error
         yield best
     yield from itertools.repeat(best)
 
@@ -88,7 +88,8 @@ class Search:
         self._training = Training(mesh, enclose, "hull" if has_hulls else shapes)
         self._locked = tuple(Part(Kind.LOCKED, piece) for piece in self._centred(locked))
 
-    def best_layouts(self) -> Iterator[Layout]:
+    def best_layouts(self) -> Iterator[list[Layout]]:
+        """For each count in turn: the one or two that are worth finishing."""
         training, random = self._training, self._random
         points = outermost(training.points, POINT_SPACING)
         proposer = Proposer(random, self._shapes, points, training.size, training.symmetric)
@@ -98,15 +99,17 @@ class Search:
             best = self._tournament(guesses, rounds)
             if (count - 1) % _WORTH_MORE == 0 and self._shapes != "hull":
                 for _ in range(_REMATCHES):
-                    guesses = [proposer.propose(best[:2], count - 1) for _ in range(rounds[0].entrants)]
-                    best = self._ranked([*best[:2], *self._tournament(guesses, rounds[:2])[:2]])
+                    guesses = [proposer.propose(best[:2], count - 1) for _ in range(rounds[0].entrants // 2)]
+                    best = self._ranked([*best[:2], self._tournament(guesses, rounds)[0]])
+                # Plugging and setting down cost some layouts more than others, so these are judged after it.
+                best = best if self._enclose else [self._plugged(layout)[0] for layout in best[:3]]
                 best = self._tournament(best, _FINAL)
             finalists.append(best)
-            yield finalists[-1][0]
+            yield best[: 1 if (count - 1) % _WORTH_MORE else 2]
             # The last two winners most often: one piece more, or one mirrored pair more.
             parents = [*itertools.chain(*finalists[-3:]), *[winner for winner, *_ in finalists[-2:]] * 2]
             guesses = [
-                proposer.propose(parents, count) for _ in range(rounds[0].entrants * min(count, 8) // 8)
+                proposer.propose(parents, count) for _ in range(rounds[0].entrants * min(count, 8) // 12)
             ]
 
     def polished(self, pieces: Sequence[Piece]) -> list[Piece]:
@@ -168,8 +171,10 @@ class Search:
         Needles that still pass through then join the approaches, until none does.
         """
         training, goal, needles = self._training, self._training.goal, list[Approaches]()
+        # Locked pieces may be what it stands on.
+        ends = [] if self._locked else ends_on_the_floor(training.points, training.floor)
         for attempt in range(_MOST_PLUGGINGS + 1):
-            layout = tuple(tidied(part._replace(piece=rested(part.piece, training.floor))) for part in layout)
+            layout = tuple(map(tidied, level(layout, training.floor, ends)))
             needles.append(training.holes(self._table(layout), needles[0] if needles else None))
             if not len(needles[-1].rows) or attempt == _MOST_PLUGGINGS:
                 break
@@ -183,9 +188,7 @@ class Search:
             layout = self._descended(goal._replace(approaches=approaches), layout, _PLUGGING)
         training.learn(self._random, needles[0])
         floor = -float(self._mesh.size[1]) / 2  # the coarse copy's is a little off
-        return tuple(part._replace(piece=rested(part.piece, floor)) for part in layout), len(
-            needles[-1].rows
-        ) > 0
+        return level(layout, floor, ends), len(needles[-1].rows) > 0
 
     def _covering(self, layout: Layout) -> Layout:
         vertices, faces = self._mesh.vertices - self._training.shift, self._mesh.faces

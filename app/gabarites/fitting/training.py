@@ -13,14 +13,14 @@ _HEADINGS, _TUMBLES, _PIXELS = 52, 360, 161
 # Copies come in off centre, as a vehicle of another shape would: by these shares of the girth in Y and Z,
 # on the ground and turned freely.
 _SPREAD = (0.03, 0.02), (0.02, 0.02)
-_COPIES, _CENTRED = 12_000, 3000
+_COPIES, _CENTRED = 14_000, 3000
 # Of each obstacle: how many, and the weight of each.
-_OBSTACLES = {"wall": (500, 0.3), "kerb": (900, 0.55), "post": (800, 0.3), "rod": (1800, 0.25)}
+_OBSTACLES = {"wall": (500, 0.3), "kerb": (900, 0.7), "post": (800, 0.3), "rod": (1800, 0.2)}
 # Capsules do worst against obstacles, and boxes against cars: each is drilled in what it lacks.
-_OBSTACLE_WEIGHTS = {"capsule": 1.6, "box": 0.8, "mixed": 0.85, "hull": 1.0}
-_GROUNDS, _PIERCINGS, _MOST_LEARNED = 80, 800, 120
+_OBSTACLE_WEIGHTS = {"capsule": 1.7, "box": 0.8, "mixed": 0.45, "hull": 1.0}
+_GROUNDS, _PIERCINGS, _MOST_LEARNED = 90, 600, 120
 _BLUR, _PIERCING_BLUR, _PIERCING_WEIGHT = 0.1, 1e-3, 1.5
-_SLANT_BIAS = 0.0008  # coarse maps of a mesh that is turned freely touch this much too early
+_SLANT_BIAS = 0.001  # coarse maps of a mesh that is turned freely touch this much too early
 _PLUG_MARGIN = 0.0012
 _COARSE_SPACING, _FINE_SPACING = 1 / 24, 1 / 128
 # A snug fit leaves this much of the mesh out for free.
@@ -45,14 +45,14 @@ class Training:
         self._piercings = views.piercings()
         copies = views.copies(random, _COPIES, np.multiply(_SPREAD, np.sort(self.size)[:2].mean()))
         copies.rows[1::2, TRUTH] -= _SLANT_BIAS
-        sets = [copies.weighted(1, 1, _BLUR)]
+        sets = [copies.weighted(1, 1, 2 * _BLUR)]
         unseen = [views.copies(random, _CENTRED)]
         for kind, (count, share) in _OBSTACLES.items():
             weight = share * _OBSTACLE_WEIGHTS[shapes]
             sets.append(views.obstacles(random, kind, count).weighted(weight, weight, _BLUR))
             unseen.append(views.obstacles(random, kind, count // 4).weighted(weight, weight, 1e-6))
         if not enclose:
-            ground = views.ground().weighted(1, 1, _BLUR)
+            ground = views.ground().weighted(0.5, 2.5, _BLUR)
             sets.append(ground.picked(np.arange(len(ground.rows)).repeat(_GROUNDS)))
             sets.append(
                 plugs(self._piercings.picked(random.permutation(len(self._piercings.rows))[:_PIERCINGS]))

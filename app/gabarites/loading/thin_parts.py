@@ -10,7 +10,7 @@ from gabarites.late_imports import imported
 _VOXEL, _MARGIN = 1 / 160, 2  # of a length; and how many of them a thin thing must stand out by
 _THIN = 0.1  # of the mean of width and height
 _MOST_SURFACE = 0.012  # of the whole: anything larger, such as a fork or a wing, is part of the vehicle
-_LARGEST_FACE = 4e-4
+_LARGEST_FACE = 1.5e-3
 
 
 def thin_faces(vertices: Floats, faces: Indices) -> Mask:
