@@ -122,3 +122,9 @@ def test_mirrors_and_an_aerial_in_the_body_can_be_ignored():
         for ignores in (False, True)
     ]
     np.testing.assert_allclose(sizes, [(2.19, 2.04, 4.4), (1.84, 1.445, 4.4)], atol=1e-6)
+
+
+@pytest.mark.parametrize("fit", ["enclose", "snug"])
+def test_hulls_of_a_flat_mesh_have_a_volume(fit):
+    for (vertices,) in fit_gabarites(*AWKWARD["wall"], fit, 2, "hull").hulls:
+        assert ConvexHull(vertices).volume > 0.01

@@ -8,7 +8,7 @@ from gabarites.geometry.pieces import Hull, box_on, corners_of
 from gabarites.kernels.types import Floats
 
 MOST_VERTICES = 32
-_SLIGHT, _ROUNDING = 2e-4, 1e-8
+_SLIGHT, _SLIVER, _THICKENED, _ROUNDING = 2e-4, 1e-3, 0.012, 1e-8
 
 
 def _directions(count: int) -> Floats:
@@ -43,7 +43,10 @@ def hull_part(kind: Kind, cell: Floats, points: Floats) -> Part:
 
 
 def tidied(part: Part) -> Part:
-    """Less the vertices that add next to nothing to its hull: engines make slivers of those."""
+    """Less the vertices that add next to nothing to its hull: engines make slivers of those.
+
+    A hull that is itself a sliver becomes a thin box.
+    """
     kind, piece, _ = part
     if not isinstance(piece, Hull):
         return part
@@ -56,7 +59,13 @@ def tidied(part: Part) -> Part:
         others = [other for other in kept if other != row]
         if others and (reaches[row] - reaches[others].max(axis=0)).max() < _SLIGHT:
             kept = others
-    return part._replace(piece=Hull(np.vstack([own[kept], own[kept] * (-1, 1, 1)][: 1 + half])))
+    vertices = np.vstack([own[kept], own[kept] * (-1, 1, 1)][: 1 + half])
+    axes = np.linalg.svd(np.vstack([vertices - vertices.mean(axis=0), np.zeros((2, 3))]))[2]
+    if np.ptp(vertices @ axes[2]) < _SLIVER:  # engines refuse a hull with no volume
+        box = box_on(np.eye(3) if half else axes, vertices, np.zeros(len(vertices)))
+        vertices = corners_of(box._replace(size=np.maximum(box.size, _THICKENED)))
+        vertices = np.vstack([vertices[1::2], vertices[::2]])
+    return part._replace(piece=Hull(vertices))
 
 
 def clipped(cell: Floats, triangles: Floats) -> Floats:
@@ -87,11 +96,6 @@ def enclosing_hull(kind: Kind, cell: Floats, points: Floats) -> Part:
     assert isinstance(part.piece, Hull)
     vertices = part.piece.vertices
     middle = vertices.mean(axis=0)
-    extents, axes = np.linalg.svd(np.vstack([vertices - middle, np.zeros((2, 3))]))[1:]
-    if extents[2] < 1e-4:  # too flat to stretch, so it is a thin box
-        both = np.vstack([points, points * (-1, 1, 1)]) if kind is Kind.ACROSS else points
-        box = box_on(axes, both, np.full(len(both), _ROUNDING))
-        return Part(Kind.FREE if kind is Kind.ACROSS else kind, Hull(corners_of(box)), cell)
     planes = ConvexHull(vertices - middle, qhull_options="Qt Q12").equations
     stretch = max(((points - middle) @ plane[:3]).max() / -plane[3] for plane in planes)
     return part._replace(
