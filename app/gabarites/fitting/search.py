@@ -33,8 +33,8 @@ _ROUNDS = (
     _Round(4, Schedule(250, 16, 0.006, 0.0008), 1500, 5.0),
     _Round(1, Schedule(450, 32, 0.003, 0.0002), 1, 25.0),
 )
-# The recommended count, and twice that, are worth more tournaments, among changes of the winner.
-_WORTH_MORE, _REMATCHES = 8, 7
+# The recommended fit, and one of twice its count, are worth more tournaments, among changes of the winner.
+_WORTH_MORE, _REMATCHES = 8, 4
 _FINAL = (
     _Round(3, Schedule(400, 32, 0.002, 0.0002), 8000, 25.0),
     _Round(2, Schedule(300, 64, 0.001, 0.00005), 1000, 25.0),
@@ -97,15 +97,18 @@ class Search:
         guesses, finalists = self._lone_guesses(), list[list[Layout]]()
         for count in itertools.count(2):
             best = self._tournament(guesses, rounds)
-            if (count - 1) % _WORTH_MORE == 0 and self._shapes != "hull":
+            is_worth_more = (
+                (count - 1) % _WORTH_MORE == 0 and self._shapes in ("mixed", "hull") and not self._enclose
+            )
+            if is_worth_more and self._shapes == "mixed":
                 for _ in range(_REMATCHES):
                     guesses = [proposer.propose(best[:2], count - 1) for _ in range(rounds[0].entrants // 2)]
                     best = self._ranked([*best[:2], self._tournament(guesses, rounds)[0]])
                 # Plugging and setting down cost some layouts more than others, so these are judged after it.
-                best = best if self._enclose else [self._plugged(layout)[0] for layout in best[:3]]
+                best = [self._plugged(layout)[0] for layout in best[:3]]
                 best = self._tournament(best, _FINAL)
             finalists.append(best)
-            yield best[: 1 if (count - 1) % _WORTH_MORE else 2]
+            yield best[: 1 + is_worth_more]
             # The last two winners most often: one piece more, or one mirrored pair more.
             parents = [*itertools.chain(*finalists[-3:]), *[winner for winner, *_ in finalists[-2:]] * 2]
             guesses = [
@@ -162,7 +165,6 @@ class Search:
 
     def _ranked(self, layouts: list[Layout]) -> list[Layout]:
         goal = self._training.goal
-        goal = goal._replace(stiffness=_ROUNDS[1].stiffness) if self._enclose else goal
         return sorted(layouts, key=lambda layout: loss(goal, self._table(layout), _FINAL[0].judged_on // 2))
 
     def _plugged(self, layout: Layout) -> tuple[Layout, bool]:
