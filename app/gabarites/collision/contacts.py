@@ -184,8 +184,7 @@ def _measure(
 def _contacts_if_few(
     shapes: Shapes, bodies: Bodies, axes: Floats2, margin: float, most_work: float
 ) -> tuple[float, Ints2, Indices2, Floats1, Floats2, Floats2]:
-    """0 and the contacts; or, if there is more work, how much, the near pairs, and room for their contacts.
-    """
+    """0 and the contacts; or, for more work, how much, the near pairs, and room for their contacts."""
     pairs = overlapping_pairs(boxes_around(shapes, bodies, axes, margin), bodies.traits)
     count, work = len(pairs), len(pairs) * ((len(shapes.pieces) - 1) / max(len(shapes.rows), 1)) ** 2
     # The spare part of `normals` is never touched. It makes this block as large as the frame's other arrays
@@ -205,8 +204,7 @@ def world_axes(shapes: Shapes, bodies: Bodies) -> Floats:
 
 
 def find_contacts(shapes: Shapes, bodies: Bodies, margin: float) -> Sequence[NDArray[Any]]:
-    """The sorted pairs of all subjects that come within the margin; their pieces, depths, normals and points.
-    """
+    """The sorted pairs that come within the margin; their pieces, depths, normals and points."""
     axes = Gabarites.fill_gabarites(shapes.rows, bodies.shape, bodies.positions, bodies.rotations)
     found = _contacts_if_few(unnamed(shapes), unnamed(bodies), axes, margin, MOST_WORK_ALONE)
     return share_out(_measure, (shapes, bodies, axes, margin), found[1:], found[0]) if found[0] else found[1:]

@@ -86,8 +86,7 @@ def _to_bound(table: Floats, row: int, origin: Vector, direction: Vector) -> tup
 def ray_to_shape(
     shapes: Shapes, shape: int, pose: Pose, origin: Vector, direction: Vector
 ) -> tuple[float, Vector]:
-    """Along a unit direction: the distance, which is 0 from inside and infinite for a miss, and the normal.
-    """
+    """Along a unit direction: the distance (0 from inside, infinite for a miss) and the normal."""
     (first, end), back = piece_rows(shapes, shape), inverse(pose[1])
     start, heading = rotate(back, subtract(origin, pose[0])), rotate(back, direction)
     nearest, normal = math.inf, heading

@@ -12,8 +12,7 @@ _NEAR, _OFF_CENTRE = 0.004, 0.03  # of a length
 
 
 def level(layout: Layout, floor: float, ends: Sequence[int]) -> Layout:
-    """On the floor; and at each of these ends (+1 or -1 in Z) where nothing is, its lowest piece is put down.
-    """
+    """On the floor. At each of these ends (+1 or -1 in Z) that floats, the lowest piece is put down."""
     parts = [part._replace(piece=_rested(part.piece, floor, _NEAR)) for part in layout]
     for end in ends:
         cores = (core_of(part.piece) for part in parts)

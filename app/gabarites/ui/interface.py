@@ -110,8 +110,7 @@ class Interface(UiState):
         self.bench.notices.add(f"Saved {path}")
 
     def _attempt(self, action: Callable[[], object]) -> None:
-        """A panel that fails leaves ImGui's windows and styles open, and the next would be drawn inside them.
-        """
+        """A failed panel leaves ImGui's windows and styles open, and the next would be drawn in them."""
         before = imgui.internal.ErrorRecoveryState()
         imgui.internal.error_recovery_store_state(before)
         with self.bench.notices.reporting("The window"):

@@ -24,8 +24,7 @@ from gabarites.workbench.library import Library
 
 @dataclass(frozen=True)
 class Record:
-    """What a scene file said, beyond what its Scene holds: each subject's entry, its comments and its bytes.
-    """
+    """What a scene file said, beyond its Scene: each subject's entry, its comments and its bytes."""
 
     entries: Mapping[SceneSubj, SubjectEntry] = field(default_factory=dict)
     comments: Comments = field(default_factory=dict)

@@ -73,8 +73,7 @@ class Library:
         return plain == [model] and not is_built_in(model)
 
     def for_scene(self, model: Model) -> tuple[LoadOptions, Settings | None]:
-        """The least that a scene file must say to give this model again, with its settings file as it is now.
-        """
+        """The least that a scene file must say to give this model again, given its settings file."""
         wanted, given = settings_of(model), making_of(model).options.given()
         asked = self._origins[model].asked if model in self._origins else given
         for options in (
