@@ -3,12 +3,15 @@
 #ifdef VERTEX
 
 uniform mat4 view_projection;
+uniform float cut;
 in vec3 position;
 in vec3 origin;
 in vec4 rotation;
 
 void main() {
-    gl_Position = view_projection * vec4(origin + rotate(rotation, position), 1.0);
+    vec3 world = origin + rotate(rotation, position);
+    gl_ClipDistance[0] = cut - world.y;
+    gl_Position = view_projection * vec4(world, 1.0);
 }
 
 #else

@@ -3,6 +3,7 @@
 #ifdef VERTEX
 
 uniform mat4 view_projection;
+uniform float cut;
 
 in vec3 position;
 in vec3 normal;
@@ -32,6 +33,7 @@ void main() {
 #ifdef ERROR
     local = position;
 #endif
+    gl_ClipDistance[0] = cut - world.y;
     gl_Position = view_projection * vec4(world, 1.0);
 }
 

@@ -17,6 +17,7 @@ from gabarites.overlays.subjects import checked_overlays
 from gabarites.render.camera import PITCH, Camera, Rect
 from gabarites.render.image_files import RECORDINGS, image_format, save_images, unless_a_picture
 from gabarites.scene.scene import Scene
+from gabarites.scene.view import places_of
 from gabarites.workbench.bench import MODEL, Workbench
 from gabarites.workbench.jobs import Notice, Notices
 from gabarites.workbench.pictures import outline_of, scene_picture
@@ -110,7 +111,7 @@ class TheApp:
                 bench.playback.advance(dt)
         with surviving("Colliding"):
             self._frame_if_new(bench)
-            contacts = bench.scene.check_collisions() if bench.is_ready else None
+            contacts = bench.scene.check_collisions(exact=bench.stage.is_exact) if bench.is_ready else None
 
         if interface is None:
             return self._still_renderer().draw(scene_picture(bench, contacts), self._camera)
@@ -133,7 +134,7 @@ class TheApp:
             )
         self._still_renderer()
         bench = self._bench or self._open_bench(in_background=False)
-        permit = self._permit.sparing(inputs_of(bench.models))
+        permit = self._permit.sparing(inputs_of(bench.models + places_of(bench.scene)))
         check_writable(Path(path), permit, unless_a_picture)
         images = [self.draw_frame(0)] if records else []
         for _ in range(steps - shots * _STEPS_A_RECORDED_FRAME):

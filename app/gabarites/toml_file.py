@@ -25,7 +25,7 @@ _MOST_BYTES = 100_000_000
 _LARGEST = 1e15
 _QUOTED_OR_NO_BREAK_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'[^'\n]*')|\u00a0""")
 _WORD = re.compile(r"[\w+-]+(?:[ \t]*+\.[ \t]*+[\w+-]+)*")
-_PATH_STRING = re.compile(r'(?m)((?:^|[{,])[ \t]*"?model"?[ \t]*=[ \t]*")((?:[^"\\\n]|\\.)*)')
+_PATH_STRING = re.compile(r'(?m)((?:^|[{,])[ \t]*"?(?:model|scenery)"?[ \t]*=[ \t]*")((?:[^"\\\n]|\\.)*)')
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,8 @@ def _add_picture_flags(parser: argparse.ArgumentParser) -> None:
     add("files", nargs="*", type=Path, metavar="FILE", help="models, folders or one scene file")
     add("--count", type=_whole(1, 100_000), metavar="N", help="cars to drop (default: 12, or one a model)")
     add("--seed", type=_whole(0, 2**63 - 1), default=0, metavar="S", help="the same seed, the same drop")
-    add("--demo", choices=("traffic", "tank", "railway", "compare", "clamp"), help="run a demo")
+    add("--demo", choices=("traffic", "tank", "railway", "parking", "compare", "clamp"), help="run a demo")
+    add("--scenery", type=Path, metavar="FILE", help="a place, on whose free floor the cars are dropped")
     add("--size", type=_size, default=(1280, 720), metavar="WxH", help="in pixels (default: 1280x720)")
     add("--overlay", metavar="NAMES", help="of capsules,axes,boxes,aabbs,contacts,error; or none")
 
@@ -135,6 +136,8 @@ def _parser() -> argparse.ArgumentParser:
     verbs["resolve"].add_argument("file", type=Path, metavar="SCENE", help="a scene file")
     verbs["resolve"].add_argument("-o", "--output", type=Path, required=True, help="the scene file to write")
 
+    for name in ("view", "render", "check", "resolve"):
+        verbs[name].add_argument("--exact", action="store_true", help="go by the meshes, not the gabarites")
     for name in ("render", "fit", "resolve"):
         verbs[name].add_argument(
             "--force", action="store_true", help="replace a file that is not our own output"

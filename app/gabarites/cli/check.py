@@ -1,17 +1,18 @@
 """`gabarites check`: the collisions of a scene file, or one pair explained."""
 
 import argparse
+import math
 from pathlib import Path
 
 from gabarites.cli.arguments import load_flags
 from gabarites.cli.output import report_failure, say, say_json, warn
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.loading.options import LoadOptions
-from gabarites.scene.scene import Scene
+from gabarites.scene.library import Library
+from gabarites.scene.scene import Scene, open_scene
 from gabarites.scene.subject import SceneSubj
-from gabarites.scene.verdicts import explain
-from gabarites.workbench.documents import open_scene, warnings_of
-from gabarites.workbench.library import Library
+from gabarites.scene.verdicts import Explanation, explain
+from gabarites.scene.view import warnings_of
 
 _MOST_NAMES = 20
 
@@ -20,14 +21,14 @@ def run(arguments: argparse.Namespace) -> int:
     flags, status = LoadOptions(**load_flags(arguments)), 0
     for path in arguments.files:
         try:
-            scene, _ = open_scene(path, flags, Library())
+            scene = open_scene(path, flags, Library())
             warn(warnings_of(scene))
             if arguments.pair:
-                collides = _explain(
-                    path, *(_named(path, scene, name) for name in arguments.pair), as_json=arguments.json
-                )
+                pair = explain(*(_named(path, scene, name) for name in arguments.pair))
+                _explain(path, pair, arguments.json)
+                collides = not pair.meshes.clearance if arguments.exact else pair.collides
             else:
-                collides = _list(path, scene, arguments.json)
+                collides = _list(path, scene, arguments.exact, arguments.json)
             status = max(status, int(collides))
         except GabaritesError as error:
             report_failure(path, error, arguments.json)
@@ -43,8 +44,8 @@ def _named(path: Path, scene: Scene, name: str) -> SceneSubj:
     return scene.subjects[names.index(name)]
 
 
-def _list(path: Path, scene: Scene, as_json: bool) -> bool:
-    found, subjects = scene.check_collisions(), scene.subjects
+def _list(path: Path, scene: Scene, exact: bool, as_json: bool) -> bool:
+    found, subjects = scene.check_collisions(exact=exact), scene.subjects
     columns = (column.tolist() for column in (found.pairs, found.depth, found.normal, found.point))
     contacts = [
         {"a": subjects[i].name, "b": subjects[j].name, "depth": depth, "normal": normal, "point": point}
@@ -56,25 +57,25 @@ def _list(path: Path, scene: Scene, as_json: bool) -> bool:
         count = f"{len(contacts) or 'no'} collision{'s' * (len(contacts) != 1)}"
         say(f"{path}: {count} among {len(scene)} subjects")
         for contact in contacts:
-            say(
-                "  {a} and {b}: {depth:.3f} m deep at ({:.2f}, {:.2f}, {:.2f})".format(
-                    *contact["point"], **contact
-                )
-            )
+            how = "the meshes touch" if exact else f"{contact['depth']:.3f} m deep"
+            say("  {a} and {b}: {} at ({:.2f}, {:.2f}, {:.2f})".format(how, *contact["point"], **contact))
     return bool(contacts)
 
 
-def _explain(path: Path, *subjects: SceneSubj, as_json: bool) -> bool:
-    pair = explain(*subjects)
+def _finite(metres: float) -> float | None:
+    return metres if math.isfinite(metres) else None
+
+
+def _explain(path: Path, pair: Explanation, as_json: bool) -> None:
     closest = pair.closest
     if as_json:
         say_json(
             {
                 "file": str(path),
-                "axis_distance": closest.axis_distance,
+                "axis_distance": _finite(closest.axis_distance),
                 "radii": closest.radii,
-                "clearance": closest.clearance,
-                "mesh_distance": pair.meshes.distance,
+                "clearance": _finite(closest.clearance),
+                "mesh_distance": _finite(pair.meshes.clearance),
                 "verdict": pair.verdict,
                 "axis_points": closest.axis_points.tolist(),
                 "push": pair.push.tolist(),
@@ -88,4 +89,3 @@ def _explain(path: Path, *subjects: SceneSubj, as_json: bool) -> bool:
         )
         for title, figure in (*pair.figures, ("Closest points", points)):
             say(f"  {title:15} {figure}")
-    return pair.collides

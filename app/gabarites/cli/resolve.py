@@ -9,19 +9,21 @@ from gabarites.cli.output import report_failure, say, say_json, warn
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.files import Permit
 from gabarites.loading.options import LoadOptions
+from gabarites.scene.documents import write_scene
+from gabarites.scene.library import Library
+from gabarites.scene.scene import open_scene, state_of
 from gabarites.scene.scene_file import unless_a_scene
-from gabarites.workbench.documents import open_scene, save_scene, warnings_of
-from gabarites.workbench.library import Library
+from gabarites.scene.view import warnings_of
 
 
 def run(arguments: argparse.Namespace) -> int:
     library = Library()
     try:
-        scene, record = open_scene(arguments.file, LoadOptions(**load_flags(arguments)), library)
+        scene = open_scene(arguments.file, LoadOptions(**load_flags(arguments)), library)
         warn(warnings_of(scene))
         before = scene.positions
-        outcome = scene.resolve()
-        save_scene(arguments.output, scene, record, library, Permit(force=arguments.force), unless_a_scene)
+        outcome = scene.resolve(arguments.exact)
+        write_scene(state_of(scene), arguments.output, library, Permit(force=arguments.force), unless_a_scene)
     except GabaritesError as error:
         report_failure(arguments.file, error, arguments.json)
         return BAD_INPUT

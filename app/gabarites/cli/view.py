@@ -19,7 +19,13 @@ class CommandLineApp(TheApp):
         super().__init__(overlays=() if names == "none" else names.split(","), size=arguments.size)
         options = LoadOptions(**load_flags(arguments))
         self._request = Request(
-            tuple(arguments.files), arguments.count, arguments.seed, arguments.demo, options
+            tuple(arguments.files),
+            arguments.count,
+            arguments.seed,
+            arguments.demo,
+            options,
+            arguments.scenery,
+            arguments.exact,
         )
         self._echo = self._repeat
         self._permit = Permit(arguments.files, force=getattr(arguments, "force", False))

@@ -5,6 +5,7 @@ In compiled code, this is where capsules part ways with the rest.
 
 import math
 
+from gabarites.collision.meshes import mesh_touch
 from gabarites.collision.piece_sets import closest_capsules
 from gabarites.collision.solids import cores_gap, solids_touch, touch_along
 from gabarites.collision.tables import (
@@ -21,6 +22,7 @@ from gabarites.collision.tables import (
     are_single,
     corner_rows,
     has_solids,
+    is_mesh,
     piece_rows,
     pose_of,
     posed_segment,
@@ -50,7 +52,7 @@ def pieces_touch(shapes: Shapes, a: int, first_pose: Pose, b: int, second_pose: 
     pieces = shapes.pieces
     if (pieces[unsigned(a), CORE] != SEGMENT) | (pieces[unsigned(b), CORE] != SEGMENT):
         b_in_a = relative_pose(first_pose, second_pose)
-        gap, normal = cores_gap(shapes, a, b, b_in_a, math.inf)
+        gap, normal = cores_gap(shapes, a, b, b_in_a, math.inf, True)
         return touch_along(shapes, a, b, first_pose, b_in_a, gap, normal)
     (p, u), (q, v) = posed_segment(shapes, a, first_pose), posed_segment(shapes, b, second_pose)
     return _segments_touch(p, u, q, v, (pieces[unsigned(a), RADIUS], pieces[unsigned(b), RADIUS]), (a, b))
@@ -61,6 +63,8 @@ def touch_within(
     shapes: Shapes, first: int, first_pose: Pose, second: int, second_pose: Pose, within: float
 ) -> Touch:
     """The deepest contact of two shapes, or their closest approach; or any gap that is more than `within`."""
+    if is_mesh(shapes, first) | is_mesh(shapes, second):
+        return mesh_touch(shapes, first, first_pose, second, second_pose, within)
     (a, a_end), (b, b_end) = piece_rows(shapes, first), piece_rows(shapes, second)
     if (a_end - a) * (b_end - b) > 1:
         b_in_a = relative_pose(first_pose, second_pose)

@@ -2,6 +2,7 @@
 
 import math
 
+from gabarites.collision.meshes import ray_to_mesh
 from gabarites.collision.solids import cores_gap
 from gabarites.collision.tables import (
     BOUND_RADIUS,
@@ -14,6 +15,7 @@ from gabarites.collision.tables import (
     Bodies,
     Pose,
     Shapes,
+    is_mesh,
     piece_rows,
     pose_of,
 )
@@ -66,7 +68,7 @@ def _to_solid(
     distance, normal, radius = 0.0, scaled(direction, -1.0), shapes.pieces[piece, RADIUS]
     for _ in range(_MOST_STEPS):
         tip = along(origin, direction, distance), (0.0, 0.0, 0.0, 1.0)
-        gap, outward = cores_gap(shapes, piece, POINT_PIECE, tip, math.inf)
+        gap, outward = cores_gap(shapes, piece, POINT_PIECE, tip, math.inf, True)
         if gap - radius <= TOUCHING + 1e-15 * distance:
             break
         closing = -dot(outward, direction)
@@ -89,6 +91,9 @@ def ray_to_shape(
     """Along a unit direction: the distance (0 from inside, infinite for a miss) and the normal."""
     (first, end), back = piece_rows(shapes, shape), inverse(pose[1])
     start, heading = rotate(back, subtract(origin, pose[0])), rotate(back, direction)
+    if is_mesh(shapes, shape):
+        nearest, normal = ray_to_mesh(shapes, shape, start, heading)
+        return nearest, rotate(pose[1], normal)
     nearest, normal = math.inf, heading
     for piece in range(first, end):
         distance, outward = _to_bound(shapes.pieces, piece, start, heading)

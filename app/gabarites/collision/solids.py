@@ -41,20 +41,28 @@ _SPAN_COLUMNS = 2 * LANES
 
 @inlined
 def _cores(shapes: Shapes, a: int, b: int, b_in_a: Pose) -> Cores:
+    corners = shapes.corners
     return Cores(
-        shapes.corners, corner_rows(shapes, a), corner_rows(shapes, b), b_in_a[0], axes_of(b_in_a[1])
+        corners, corner_rows(shapes, a), corners, corner_rows(shapes, b), b_in_a[0], axes_of(b_in_a[1])
     )
 
 
 @kernel(Job.SOLIDS)
-def _polytopes_gap(shapes: Shapes, a: int, b: int, b_in_a: Pose, guess: Vector) -> tuple[float, Vector]:
-    cores = _cores(shapes, a, b, b_in_a)
+def polytopes_gap(cores: Cores, guess: Vector, wants_depth: bool) -> tuple[float, Vector]:
+    """The signed distance, and its direction. Unless the depth is wanted, it is 0 where they meet."""
     gap, normal = distance_apart(cores, guess)
-    return (gap, normal) if gap > TOUCHING else depth_inside(cores)
+    return (gap, normal) if gap > TOUCHING else depth_inside(cores) if wants_depth else (0.0, normal)
 
 
 @kernel(Job.SOLIDS)
-def cores_gap(shapes: Shapes, a: int, b: int, b_in_a: Pose, enough: float) -> tuple[float, Vector]:
+def patch_of(cores: Cores, normal: Vector) -> Vector:
+    return patch_middle(cores, normal)
+
+
+@kernel(Job.SOLIDS)
+def cores_gap(
+    shapes: Shapes, a: int, b: int, b_in_a: Pose, enough: float, wants_depth: bool
+) -> tuple[float, Vector]:
     """The signed distance and its direction, in the first's frame; or any gap that is more than `enough`."""
     pieces = shapes.pieces
     frame = vector_at(pieces, a, CORE_CENTRE), quaternion_at(pieces, a, CORE_TURN)
@@ -65,7 +73,7 @@ def cores_gap(shapes: Shapes, a: int, b: int, b_in_a: Pose, enough: float) -> tu
     normal = rotate(frame[1], normal)
     if gap > enough or (gap <= TOUCHING and greater(pieces[a, CORE], pieces[b, CORE]) <= BOX):
         return gap, normal
-    return _polytopes_gap(shapes, a, b, b_in_a, normal)
+    return polytopes_gap(_cores(shapes, a, b, b_in_a), normal, wants_depth)
 
 
 @kernel(Job.SOLIDS)
@@ -73,7 +81,7 @@ def touch_along(
     shapes: Shapes, a: int, b: int, pose: Pose, b_in_a: Pose, gap: float, normal: Vector
 ) -> Touch:
     """Completes an answer of `cores_gap` with the middle of the patch, in the world."""
-    point = add(pose[0], rotate(pose[1], patch_middle(_cores(shapes, a, b, b_in_a), normal)))
+    point = add(pose[0], rotate(pose[1], patch_of(_cores(shapes, a, b, b_in_a), normal)))
     return Touch(
         gap, rotate(pose[1], normal), point, shapes.pieces[a, RADIUS], shapes.pieces[b, RADIUS], (a, b)
     )
@@ -105,7 +113,7 @@ def solids_touch(
     (a_start, a_end), (b_start, b_end) = piece_rows(shapes, first), piece_rows(shapes, second)
     radii, closest, spans = shapes.pieces, likely, stack_floats(_BLOCK, _SPAN_COLUMNS)
     both = radii[likely[0], RADIUS] + radii[likely[1], RADIUS]
-    gap, normal = cores_gap(shapes, likely[0], likely[1], b_in_a, within + both)
+    gap, normal = cores_gap(shapes, likely[0], likely[1], b_in_a, within + both, True)
     least = lesser(gap - both, within)
     x, y, z = normal
     lines = as_lanes((1.0, 0.0, 0.0, x)), as_lanes((0.0, 1.0, 0.0, y)), as_lanes((0.0, 0.0, 1.0, z))
@@ -127,7 +135,7 @@ def solids_touch(
                 bound = greater(greater(lane(gaps, 0), lane(gaps, 1)), greater(lane(gaps, 2), lane(gaps, 3)))
                 if (bound < least) & ((a != likely[0]) | (b != likely[1])):
                     both = radii[a, RADIUS] + radii[b, RADIUS]
-                    found, direction = cores_gap(shapes, a, b, b_in_a, least + both)
+                    found, direction = cores_gap(shapes, a, b, b_in_a, least + both, True)
                     if found - both < least:
                         least, gap, normal, closest = found - both, found, direction, (a, b)
     if least >= within:

@@ -5,10 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gabarites.collision.trees import Cuboid, Tree
+from gabarites.geometry.boxes import axes_of
 from gabarites.geometry.gabarites import Gabarites, balls_of
 from gabarites.geometry.pieces import Capsule, Piece, box_on, capsule_around, core_box, core_of
 from gabarites.geometry.transforms import rotation_of
 from gabarites.geometry.vectors import add, compose, quaternion_at, rotate, vector_at
+from gabarites.kernels.addresses import address_of
 from gabarites.kernels.compiling import inlined, unsigned
 from gabarites.kernels.types import Floats, Floats1, Floats2, Ints1, Ints2, Quaternion, Vector
 
@@ -21,7 +24,9 @@ REACH = 26  # from the subject's origin to the furthest corner of a core
 OUTER_REACH = 27  # and to the furthest point of its surface
 THICKNESS = 28  # half the thickness of the thinnest piece
 IS_MASONRY = 29  # bare solids, which may overlap each other where both are static
-_SHAPE_COLUMNS = 30
+HAS_WHEELS, IS_SCENERY = 30, 31
+NODES, TRIANGLES = 32, 33  # the addresses of its tree, if it collides by its triangles; else 0
+_SHAPE_COLUMNS = 34
 
 # Columns of a piece's row. It starts with a capsule that holds it, as do the axes in the world.
 START, RUN, BOUND_RADIUS = 0, 3, 6
@@ -44,6 +49,7 @@ ROUNDING = 1e-6
 Pose = tuple[Vector, Quaternion]
 # Half the width and depth of the table. With none they are infinite, and subjects part in 3D.
 Edges = tuple[float, float]
+ENDLESS: Edges = (1e300, 1e300)  # ground, which is a table too large to fall off
 
 
 class Shapes(NamedTuple):
@@ -81,10 +87,21 @@ def tables_of(gabarites: Gabarites, is_bare: bool) -> Shapes:
             BOUND_CENTRE: (*bound.center, *bound.size / 2),
             REACH: (reaches.max(), (reaches + radii).max()),
             THICKNESS: ((pieces[:, RADIUS] + pieces[:, CORE_HALF:CORE_TURN].min(axis=1)).min(),),
-            IS_MASONRY: (is_bare and solids == len(pieces),),
+            IS_MASONRY: (is_bare and solids == len(pieces), not is_bare),
         },
     )
     return Shapes(row[None], pieces, centres)
+
+
+def mesh_tables(tree: Tree, is_scenery: bool) -> Shapes:
+    """Of one shape that collides by its triangles. They are good for as long as the tree lives."""
+    corners, no_radii = tree.corners, np.zeros(len(tree.corners))
+    box = box_on(np.eye(3), corners, no_radii)
+    tables = tables_of(Gabarites.from_pieces([box]), is_bare=is_scenery)
+    tables.rows[0, AXIS_A : AXIS_RADIUS + 1] = np.hstack(capsule_around(corners, no_radii, box))
+    tables.rows[0, [THICKNESS, IS_SCENERY]] = 0.0, is_scenery
+    tables.rows[0, [NODES, TRIANGLES]] = address_of(tree.nodes), address_of(corners)
+    return tables
 
 
 def _piece_row(piece: Piece) -> Floats:
@@ -140,6 +157,17 @@ def has_solids(shapes: Shapes, shape: int) -> bool:
 
 
 @inlined
+def is_mesh(shapes: Shapes, shape: int) -> bool:
+    """Then its one piece is only a box that holds its triangles."""
+    return shapes.rows[unsigned(shape), NODES] != 0.0
+
+
+@inlined
+def is_scenery(shapes: Shapes, shape: int) -> bool:
+    return shapes.rows[unsigned(shape), IS_SCENERY] != 0.0
+
+
+@inlined
 def is_single(shapes: Shapes, shape: int) -> bool:
     """Whether it is one capsule, and so the same as its principal-axis capsule."""
     return shapes.rows[unsigned(shape), PIECE_COUNT] + shapes.rows[unsigned(shape), SOLID_COUNT] == 1
@@ -171,6 +199,15 @@ def posed_segment(shapes: Shapes, piece: int, pose: Pose) -> tuple[Vector, Vecto
 @inlined
 def box_turn(shapes: Shapes, shape: int, pose: Pose) -> Quaternion:
     return compose(quaternion_at(shapes.rows, shape, BOX_TURN), pose[1])
+
+
+@inlined
+def posed_box(table: Floats, row: int, centre: int, turn: int, pose: Pose) -> Cuboid:
+    """Of a row that has a centre and then half extents at one column, and a turn at another."""
+    axes = axes_of(compose(quaternion_at(table, row, turn), pose[1]))
+    return Cuboid(
+        add(pose[0], rotate(pose[1], vector_at(table, row, centre))), axes, vector_at(table, row, centre + 3)
+    )
 
 
 @inlined

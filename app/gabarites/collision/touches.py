@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gabarites.collision.tables import Pose
-from gabarites.geometry.vectors import along, compose, inverse, rotate, subtract
+from gabarites.geometry.vectors import along, compose, inverse, rotate, scaled, subtract
 from gabarites.kernels.compiling import inlined
 from gabarites.kernels.types import Vector
 
@@ -39,3 +39,11 @@ def no_touch(normal: Vector, point: Vector) -> Touch:
 def relative_pose(frame: Pose, pose: Pose) -> Pose:
     back = inverse(frame[1])
     return rotate(back, subtract(pose[0], frame[0])), compose(pose[1], back)
+
+
+@inlined
+def reversed_touch(touch: Touch) -> Touch:
+    distance, normal, on_first, first_radius, second_radius, (a, b) = touch
+    return Touch(
+        distance, scaled(normal, -1.0), along(on_first, normal, distance), second_radius, first_radius, (b, a)
+    )

@@ -7,6 +7,7 @@ import numpy as np
 from gabarites import Model
 from gabarites.demos.demo import Demo
 from gabarites.demos.lessons import Clamp, Compare
+from gabarites.demos.parking import Parking
 from gabarites.demos.railway import Railway
 from gabarites.demos.tank import Tank
 from gabarites.demos.traffic import Traffic
@@ -16,6 +17,7 @@ DEMOS: dict[str, Callable[[Sequence[Model], np.ndarray, np.random.Generator], De
     "traffic": Traffic,
     "tank": Tank,
     "railway": Railway,
+    "parking": Parking,
     "compare": Compare,
     "clamp": Clamp,
 }

@@ -26,6 +26,7 @@ class Demo:
     hint = ""
     drives = False  # whether it reads the arrow keys
     fires = False
+    is_exact = False  # whether it goes by the meshes
     pitch: float | None = None  # how steeply to look down on it, in degrees
     state: Any = None
     cars: Sequence[Model] = ()  # the models it was given, which the viewer keeps up with refits

@@ -1,24 +1,15 @@
 """Hulls around the part of a mesh that lies in a cell: a box on the mesh's axes, as its two corners."""
 
 import numpy as np
-from scipy.spatial import ConvexHull
 
 from gabarites.fitting.mirrored_sets import Kind, Part
 from gabarites.geometry.pieces import Hull, box_on, corners_of
+from gabarites.geometry.surfaces import spread_directions, stretched
 from gabarites.kernels.types import Floats
 
 MOST_VERTICES = 32
-_SLIGHT, _SLIVER, _THICKENED, _ROUNDING = 2e-4, 1e-3, 0.012, 1e-8
-
-
-def _directions(count: int) -> Floats:
-    """Evenly spread, by the golden angle, after those of a cube's faces, edges and corners."""
-    x, around = 1 - (2 * np.arange(count) + 1) / count, np.arange(count) * np.pi * (3 - np.sqrt(5))
-    spread = np.column_stack([x, np.sqrt(1 - x**2) * np.cos(around), np.sqrt(1 - x**2) * np.sin(around)])
-    return np.vstack([np.delete(np.array(list(np.ndindex(3, 3, 3))) - 1.0, 13, axis=0) + 1e-3, spread])
-
-
-_DIRECTIONS, _FINE_DIRECTIONS = _directions(230), _directions(3000)
+_SLIGHT, _SLIVER, _THICKENED = 2e-4, 1e-3, 0.012
+_DIRECTIONS, _FINE_DIRECTIONS = 230, 3000
 
 
 def points_in(cell: Floats, points: Floats, reach: float) -> Floats:
@@ -29,7 +20,7 @@ def points_in(cell: Floats, points: Floats, reach: float) -> Floats:
 def hull_part(kind: Kind, cell: Floats, points: Floats) -> Part:
     """On the few points that stand best for them all: each in turn is the one that is left out by most."""
     half = kind is Kind.ACROSS
-    directions = _DIRECTIONS / np.sqrt(np.ptp(points, axis=0) * (1 + half, 1, 1) + 0.01)
+    directions = spread_directions(_DIRECTIONS) / np.sqrt(np.ptp(points, axis=0) * (1 + half, 1, 1) + 0.01)
     directions = directions[directions[:, 0] >= 0] if half else directions
     directions = directions / np.linalg.norm(directions, axis=1, keepdims=True)
     foremost = points[(directions @ points.T).argmax(axis=1)]
@@ -53,7 +44,8 @@ def tidied(part: Part) -> Part:
     half = kind is Kind.ACROSS
     own = piece.vertices[: len(piece.vertices) // (1 + half)].copy()
     own[:, 0] = np.maximum(np.abs(own[:, 0]), _SLIGHT) if half else own[:, 0]
-    directions = _FINE_DIRECTIONS[_FINE_DIRECTIONS[:, 0] >= 0] if half else _FINE_DIRECTIONS
+    directions = spread_directions(_FINE_DIRECTIONS)
+    directions = directions[directions[:, 0] >= 0] if half else directions
     reaches, kept = own @ directions.T, list(range(len(own)))
     for row in reversed(range(len(own))):
         others = [other for other in kept if other != row]
@@ -94,10 +86,4 @@ def enclosing_hull(kind: Kind, cell: Floats, points: Floats) -> Part:
     """The few best points, stretched about their middle until they hold all the others."""
     part = tidied(hull_part(kind, cell, points))
     assert isinstance(part.piece, Hull)
-    vertices = part.piece.vertices
-    middle = vertices.mean(axis=0)
-    planes = ConvexHull(vertices - middle, qhull_options="Qt Q12").equations
-    stretch = max(((points - middle) @ plane[:3]).max() / -plane[3] for plane in planes)
-    return part._replace(
-        piece=Hull(middle + (vertices - middle) * (stretch + _ROUNDING / -planes[:, 3].max()))
-    )
+    return part._replace(piece=stretched(part.piece.vertices, points))

@@ -85,7 +85,7 @@ def _furthest_outside(table: PieceTable, points: Floats2) -> float:
         least = math.inf
         for _ in range(len(radii)):  # from the last holder on: neighbours tend to share one
             rows, origin = (firsts[piece], firsts[piece + 1]), (len(corners) - 1, len(corners))
-            cores = Cores(corners, rows, origin, vector_at(points, index, 0), square)
+            cores = Cores(corners, rows, corners, origin, vector_at(points, index, 0), square)
             least = min(least, distance_apart(cores, (0.6, 0.0, 0.8))[0] - radii[piece])
             if least <= furthest:
                 break

@@ -7,7 +7,7 @@ girth.
 
 import math
 
-from gabarites.geometry.vectors import absolute, cross, dot, scaled
+from gabarites.geometry.vectors import absolute, along, cross, dot, scaled
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.simd import as_lanes, choose, lane
 from gabarites.kernels.types import Quaternion, Vector
@@ -71,3 +71,8 @@ def widest_gap(centre: Vector, axes: Axes, other_half: Vector, half: Vector) -> 
     k = choose(lane(gaps, 1) > lane(gaps, 0), 1, 0)
     k = choose(lane(gaps, 2) > lane(gaps, k), 2, k)
     return lane(gaps, k), (lane(x, k), lane(y, k), lane(z, k))
+
+
+@inlined
+def from_frame(axes: Axes, v: Vector) -> Vector:
+    return along(along(scaled(axes[0], v[0]), axes[1], v[1]), axes[2], v[2])

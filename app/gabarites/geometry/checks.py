@@ -10,12 +10,16 @@ from gabarites.kernels.types import Floats
 LARGEST = 1e15
 
 
-def shaped(name: str, value: ArrayLike, *shape: int | None) -> Floats:
-    """`value` as contiguous float64 of this shape; None stands for any length."""
+def numbers(name: str, value: ArrayLike) -> Floats:
     try:
-        array = np.asarray(value, np.float64, order="C")
+        return np.asarray(value, np.float64, order="C")
     except (TypeError, ValueError, OverflowError) as error:
         raise GabaritesError(f"{name} must be numbers: {error}") from error
+
+
+def shaped(name: str, value: ArrayLike, *shape: int | None) -> Floats:
+    """`value` as contiguous float64 of this shape; None stands for any length."""
+    array = numbers(name, value)
     if array.shape == shape:
         return array
     if array.ndim != len(shape) or any(want not in (None, got) for want, got in zip(shape, array.shape)):

@@ -23,7 +23,7 @@ from gabarites.geometry.vectors import (
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.simd import choose
 from gabarites.kernels.stack import stack_floats, stack_ints
-from gabarites.kernels.types import Floats, Ints, Vector
+from gabarites.kernels.types import Floats, Floats2, Ints, Vector
 
 # Below this distance in metres, the direction between the closest points is rounding noise.
 TOUCHING = 1e-9
@@ -34,10 +34,11 @@ _NORMAL, _OFFSET = 0, 3  # columns of a face's plane
 
 
 class Cores(NamedTuple):
-    """Two ranges of rows in a table of corners, and the pose of the second in the frame of the first."""
+    """Two ranges of rows in tables of corners, and the pose of the second in the frame of the first."""
 
-    corners: Floats
+    corners: Floats2
     first: tuple[int, int]
+    second_corners: Floats2
     second: tuple[int, int]
     shift: Vector
     turn: Axes  # its rows are the second frame's axes
@@ -60,7 +61,9 @@ def into_first(cores: Cores, point: Vector) -> Vector:
 
 @subroutine
 def _furthest(cores: Cores, direction: Vector) -> Vector:
-    second = into_first(cores, furthest_corner(cores.corners, cores.second, in_frame(cores.turn, direction)))
+    second = into_first(
+        cores, furthest_corner(cores.second_corners, cores.second, in_frame(cores.turn, direction))
+    )
     return subtract(second, furthest_corner(cores.corners, cores.first, scaled(direction, -1.0)))
 
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import finite, not_negative, shaped
+from gabarites.geometry.outlines import convex_parts
 from gabarites.geometry.pieces import (
     Box,
     Capsule,
@@ -41,7 +42,7 @@ from gabarites.kernels.types import Floats, Floats2, Ints, Ints1
 
 @dataclass(frozen=True, eq=False)
 class Gabarites:
-    """A set of convex pieces. Make one with `from_pieces`, `from_capsules` or `from_box`.
+    """A set of convex pieces. Make one with `from_pieces`, `from_capsules`, `from_box` or `from_polygon`.
 
     `array` holds a row (ax, ay, az, bx, by, bz, radius) for each of its capsules.
     `box` is the oriented box of the object, on its principal axes.
@@ -92,6 +93,15 @@ class Gabarites:
     def from_box(cls, size: ArrayLike, *, center: ArrayLike = (0, 0, 0)) -> Gabarites:
         """A solid box with these full extents along X, Y and Z."""
         return cls.from_pieces([Box(finite("center", center, 3), np.eye(3), not_negative("size", size, 3))])
+
+    @classmethod
+    def from_polygon(cls, outline: ArrayLike, height: float) -> Gabarites:
+        """A solid on an outline of (N, 2) x and z, which may be concave, from y = 0 up to this height."""
+        levels = 0.0, float(not_negative("height", height))
+        parts = convex_parts(finite("outline", outline, None, 2))
+        return cls.from_pieces(
+            Hull(np.vstack([np.insert(part, 1, y, axis=1) for y in levels])) for part in parts
+        )
 
     @property
     def capsules(self) -> tuple[Capsule, ...]:

@@ -128,7 +128,7 @@ def patch_middle(cores: Cores, normal: Vector) -> Vector:
     front = vector_at(one, 0, 0)
     if ones == 1:
         return front
-    others = _face(cores.corners, cores.second, in_frame(cores.turn, scaled(normal, -1.0)), other)
+    others = _face(cores.second_corners, cores.second, in_frame(cores.turn, scaled(normal, -1.0)), other)
     for row in range(others):
         point = into_first(cores, vector_at(other, row, 0))
         put_vector(other, row, 0, along(point, normal, dot(subtract(front, point), normal)))

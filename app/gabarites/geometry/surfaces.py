@@ -1,14 +1,15 @@
-"""The surface of any piece as triangles, and the edges of its core."""
+"""The surface of any piece as triangles, the edges of its core, and hulls round many points."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.geometry.pieces import Piece, core_box, core_of
+from gabarites.geometry.pieces import Hull, Piece, core_box, core_of
 from gabarites.kernels.types import Floats, Indices, Ints
 from gabarites.late_imports import imported
 
-_RINGS = 12
+_RINGS, _HULL_DIRECTIONS, _ROUNDING = 12, 500, 1e-8
 _CREASE = 1 - 1e-6  # the cosine above which two triangles are one face
 
 
@@ -76,3 +77,28 @@ def _hull_of(corners: Floats) -> tuple[Ints, Floats, Ints]:
     backwards = (np.cross(b - a, c - a) * normals).sum(axis=1) < 0
     faces[backwards], neighbours[backwards] = faces[backwards, ::-1], neighbours[backwards, ::-1]
     return faces // (4 if is_flat else 1), normals, neighbours
+
+
+def hull_around(points: Floats) -> Hull:
+    """Of a few hundred vertices at most, and a little larger than the convex hull if that has more."""
+    directions = spread_directions(_HULL_DIRECTIONS) / np.sqrt(np.ptp(points, axis=0) + 1e-9)
+    return stretched(points[np.unique([(points @ direction).argmax() for direction in directions])], points)
+
+
+@cache
+def spread_directions(count: int) -> Floats:
+    """Those of a cube's faces, edges and corners, and then this many, evenly spread by the golden angle."""
+    x, around = 1 - (2 * np.arange(count) + 1) / count, np.arange(count) * np.pi * (3 - np.sqrt(5))
+    spread = np.column_stack([x, np.sqrt(1 - x**2) * np.cos(around), np.sqrt(1 - x**2) * np.sin(around)])
+    return np.vstack([np.delete(np.array(list(np.ndindex(3, 3, 3))) - 1.0, 13, axis=0) + 1e-3, spread])
+
+
+def stretched(vertices: Floats, points: Floats) -> Hull:
+    """The hull of the vertices, grown about their middle until it holds the points. A flat one stays flat."""
+    middle = vertices.mean(axis=0)
+    (faces, normals, _), points = _hull_of(vertices - middle), points - middle
+    offsets = (normals * (vertices - middle)[faces[:, 0]]).sum(axis=1)
+    has_depth = offsets > 1e-6 * offsets.max()
+    reaches = np.array([(points @ normal).max() for normal in normals[has_depth]])
+    stretch = ((reaches + _ROUNDING) / offsets[has_depth]).max(initial=1.0)
+    return Hull(middle + (vertices - middle) * stretch)

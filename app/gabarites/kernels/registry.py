@@ -36,13 +36,16 @@ class Job(Enum):
     RESOLVE = auto()
     QUERY = auto()
     SOLIDS = auto()  # boxes and hulls
+    MESHES = auto()  # triangles, for exact queries and scenery
     WALLS = auto()  # static subjects
     STEP = auto()
     FIT = auto()
+    SCENERY = auto()  # moving among its triangles
+    TRIALS = auto()  # of many poses or rays
 
 
 # A kernel that calls one of these does not bring it in: the tables of a scene that needs them do.
-_OPTIONAL = (Job.SOLIDS,)
+_OPTIONAL = (Job.SOLIDS, Job.MESHES, Job.SCENERY)
 _registered: list["Kernel"] = []
 # Called with a kernel that is not in the cache, before it is compiled here. See `workers`.
 on_miss: list[Callable[["Kernel"], None]] = []

@@ -26,6 +26,7 @@ class Making:
     options: LoadOptions
     standing: Standing
     is_edited: bool
+    is_scenery: bool = False
 
     @property
     def stance(self) -> Stance:
@@ -41,6 +42,7 @@ class Model:
     """Made by `ModelLoader`. Everything is in the standing frame.
 
     That is: metres, Y up, facing +Z, with the origin on the ground under the middle of the model's box.
+    Scenery keeps its file's origin, and its `gabarites` are only the box that holds it.
     """
 
     path: Path
@@ -53,6 +55,11 @@ class Model:
 
 def making_of(model: Model) -> Making:
     return model._making  # noqa: SLF001 (an attribute for this would be public)
+
+
+def is_place(shape: object) -> bool:
+    """Whether it is a model that was loaded as scenery."""
+    return isinstance(shape, Model) and making_of(shape).is_scenery
 
 
 def triangles_of(model: Model, fitted_only: bool) -> tuple[Floats, Indices]:

@@ -11,6 +11,7 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.draw_jobs import DrawJob, build_draw_jobs
 from gabarites.loading.model import Making, Model, joined, making_of
 from gabarites.loading.options import LoadOptions
+from gabarites.loading.scenery import scenery_from, scenery_options
 from gabarites.loading.settings import Settings
 from gabarites.loading.sidecar import apply_sidecar
 from gabarites.loading.standing import stand_up
@@ -60,8 +61,16 @@ class ModelLoader:
 
     def load_model_standard(self, path: str | os.PathLike[str] | Any) -> Model:
         """Reads the model, stands it up, splits it into draw jobs and measures them."""
-        source = read_model(Path(path)) if isinstance(path, str | os.PathLike) else read_from_memory(path)
+        source = _read(path)
         return model_from(source, apply_sidecar(source, self._options))
+
+    def load_scenery(self, path: str | os.PathLike[str] | Any) -> Model:
+        """A place, which keeps its file's origin and size, is never fitted, and collides by its triangles.
+
+        Of the loader's options, it heeds `up`, `forward`, `units`, `exclude` and `keep`.
+        """
+        source = _read(path)
+        return scenery_from(source, apply_sidecar(source, scenery_options(self._options)).options)
 
     def build_gabarites_from_draw_jobs(
         self, draw_jobs: Iterable[DrawJob], *, fit: str | None = None, capsules: int | None = None
@@ -71,6 +80,10 @@ class ModelLoader:
         assert options.fit and options.capsules
         vertices, faces = joined(job for job in draw_jobs if job.fitted)
         return fit_gabarites(vertices, faces, options.fit, options.capsules, options.shapes or "capsule")
+
+
+def _read(path: str | os.PathLike[str] | Any) -> Source:
+    return read_model(Path(path)) if isinstance(path, str | os.PathLike) else read_from_memory(path)
 
 
 def model_from(source: Source, settings: Settings, like: Model | None = None) -> Model:

@@ -89,7 +89,7 @@ class Standing:
     fitted: Mask
     drawn: Mask
     warnings: tuple[str, ...]
-    survey: _Survey
+    survey: _Survey | None  # scenery has none
     length_in_file: float | None
 
     def gabarites_of(self, pieces: Iterable[Piece]) -> Gabarites:
@@ -100,10 +100,12 @@ class Standing:
 def stand_up(source: Source, options: LoadOptions, before: Standing | None = None) -> Standing:
     """`before`, an earlier standing of the same mesh, saves time."""
     mesh = source.mesh
-    wanted, helpers, kept, warnings = _chosen_faces(source, options)
+    wanted, helpers, kept, warnings = chosen_faces(source, options)
     surveyed = wanted & ~helpers
     survey = (
-        before.survey if before and (before.survey.surveyed == surveyed).all() else _survey(source, surveyed)
+        before.survey
+        if before and before.survey and (before.survey.surveyed == surveyed).all()
+        else _survey(source, surveyed)
     )
     ground = survey.ground & ~kept
     warnings += left_out_warning(mesh, helpers, "a game's own collision or hidden shapes")
@@ -151,7 +153,7 @@ def stand_up(source: Source, options: LoadOptions, before: Standing | None = Non
     )
 
 
-def _chosen_faces(source: Source, options: LoadOptions) -> tuple[Mask, Mask, Mask, list[str]]:
+def chosen_faces(source: Source, options: LoadOptions) -> tuple[Mask, Mask, Mask, list[str]]:
     """Those that are not excluded; those of them that are a game's helpers; and those to keep whatever they
     seem.
     """

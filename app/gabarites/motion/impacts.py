@@ -2,14 +2,31 @@
 
 import math
 
+from gabarites.collision.mesh_pairs import is_above, tree_of, triangle_at
+from gabarites.collision.meshes import ground_under, triangle_touch
 from gabarites.collision.narrow_phase import pieces_touch
 from gabarites.collision.piece_sets import gaps_to, posed_four
-from gabarites.collision.tables import REACH, Pose, Shapes, piece_rows
-from gabarites.collision.touches import Touch, clearance, relative_pose
-from gabarites.geometry.vectors import dot, length, subtract
+from gabarites.collision.tables import (
+    CORE_CENTRE,
+    CORE_TURN,
+    RADIUS,
+    REACH,
+    ROUNDING,
+    Pose,
+    Shapes,
+    is_scenery,
+    piece_rows,
+    posed_box,
+)
+from gabarites.collision.touches import Touch, clearance, no_touch, relative_pose, reversed_touch
+from gabarites.collision.trees import Cuboid, items_of
+from gabarites.collision.walks import WALK_COLUMNS, WALK_ROWS, cuboid_gaps, next_leaf, start_walk
+from gabarites.geometry.boxes import in_frame
+from gabarites.geometry.vectors import absolute, add, dot, inverse, length, rotate, scaled, subtract
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.registry import Job, kernel
 from gabarites.kernels.simd import LANES, bits_of
+from gabarites.kernels.stack import stack_floats
 from gabarites.kernels.types import Vector
 from gabarites.motion.paths import Path, pose_at
 
@@ -49,6 +66,9 @@ def _within(shapes: Shapes, a: int, first_b: int, end_b: int, b_in_a: Pose, trav
 
 @subroutine
 def _touch_at(shapes: Shapes, first: Path, a: int, second: Path, b: int, time: float) -> Touch:
+    """If the first is scenery, `a` is one of its triangles."""
+    if is_scenery(shapes, first.shape):
+        return triangle_touch(shapes, first.shape, a, first.pose, b, pose_at(second, time))
     return pieces_touch(shapes, a, pose_at(first, time), b, pose_at(second, time))
 
 
@@ -95,6 +115,43 @@ def _pieces_meet(
     return time, touch
 
 
+@kernel(Job.SCENERY)
+def _impact_on_scenery(
+    shapes: Shapes, scenery: Path, mover: Path, start: float, end: float, sinks: tuple[float, float]
+) -> tuple[float, Touch]:
+    """Each piece is tried against the triangles near a box round its whole path."""
+    (nodes, corners), walk = tree_of(shapes, scenery.shape), stack_floats(WALK_ROWS, WALK_COLUMNS)
+    pose = relative_pose(scenery.pose, pose_at(mover, start))
+    halfway = rotate(inverse(scenery.pose[1]), scaled(mover.velocity, (end - start) / 2))
+    ground, (first, last) = (
+        ground_under(shapes, scenery.shape, mover.shape, pose),
+        piece_rows(shapes, mover.shape),
+    )
+    earliest, found = math.inf, no_touch((0.0, 1.0, 0.0), mover.pose[0])
+    for piece in range(first, last):
+        centre, axes, half = posed_box(shapes.pieces, piece, CORE_CENTRE, CORE_TURN, pose)
+        probe = Cuboid(add(centre, halfway), axes, add(half, absolute(in_frame(axes, halfway)))), ground
+        reach = shapes.pieces[piece, RADIUS] + swing(shapes, mover) * (end - start) + ROUNDING
+        size = start_walk(walk)
+        while size:
+            leaf, size = next_leaf(nodes, walk, size, cuboid_gaps, probe, reach)
+            begin, stop = items_of(leaf)
+            for triangle in range(begin, stop if leaf else begin):
+                if is_above(ground, triangle_at(corners, triangle)):
+                    touch = _touch_at(shapes, scenery, triangle, mover, piece, start)
+                    time, touch = _pieces_meet(
+                        shapes, scenery, triangle, mover, piece, touch, start, min(end, earliest), sinks
+                    )
+                    if _comes_first(time, touch, earliest, found):
+                        earliest, found = time, touch
+    return earliest, found
+
+
+@inlined
+def _comes_first(time: float, touch: Touch, earliest: float, found: Touch) -> bool:
+    return time < earliest or (time == earliest < math.inf and clearance(touch) < clearance(found))
+
+
 @kernel(Job.WALLS)
 def first_impact(
     shapes: Shapes,
@@ -110,6 +167,11 @@ def first_impact(
     Pieces that touch at the start count only once they are deeper by the first of the `sinks`, if it is
     above 0. The others count once they are as deep as the second.
     """
+    if is_scenery(shapes, first.shape):
+        return _impact_on_scenery(shapes, first, second, start, end, sinks)
+    if is_scenery(shapes, second.shape):
+        time, touch = _impact_on_scenery(shapes, second, first, start, end, sinks)
+        return time, reversed_touch(touch)
     (a_start, a_end), (b_start, b_end) = piece_rows(shapes, first.shape), piece_rows(shapes, second.shape)
     if (a_end - a_start) * (b_end - b_start) == 1:
         return _pieces_meet(shapes, first, a_start, second, b_start, at_start, start, end, sinks)
@@ -126,6 +188,6 @@ def first_impact(
                 time, touch = _pieces_meet(
                     shapes, first, a, second, b, touch, start, min(end, earliest), sinks
                 )
-                if time < earliest or (time == earliest < math.inf and clearance(touch) < clearance(found)):
+                if _comes_first(time, touch, earliest, found):
                     earliest, found = time, touch
     return earliest, found

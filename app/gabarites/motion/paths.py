@@ -1,16 +1,21 @@
 """Subjects in steady motion."""
 
+import math
 from typing import NamedTuple
 
 from gabarites.collision.tables import Bodies, Pose, pose_of
 from gabarites.geometry.vectors import (
     SLIGHT_TURN,
     along,
+    compose,
     dot,
+    inverse,
+    length,
     put_quaternion,
     put_vector,
     scaled,
     slightly_turned,
+    subtract,
     turned,
     vector_at,
 )
@@ -84,3 +89,13 @@ def move_all_to(bodies: Bodies, motion: Floats, time: float) -> None:
             put_quaternions(
                 bodies.rotations, rows, slightly_turned(quaternions_at(bodies.rotations, rows), turn)
             )
+
+
+@subroutine
+def move_between(before: Bodies, after: Bodies, i: int) -> Path:
+    """As a path that takes a time of 1."""
+    start, end = pose_of(before, i), pose_of(after, i)
+    x, y, z, w = compose(inverse(start[1]), end[1])
+    sine = length((x, y, z))
+    turn = scaled((x, y, z), math.copysign(2 * math.atan2(sine, abs(w)), w) / sine if sine > 1e-12 else 0.0)
+    return Path(before.shape[i], start, 0.0, subtract(end[0], start[0]), turn)

@@ -15,6 +15,7 @@ from gabarites.collision.tables import (
     box_turn,
     centre_of,
     has_solids,
+    is_scenery,
     outer_reach,
     piece_rows,
     pose_of,
@@ -35,6 +36,7 @@ from gabarites.geometry.vectors import (
 from gabarites.kernels.compiling import inlined, subroutine, unsigned
 from gabarites.kernels.registry import Job, kernel
 from gabarites.kernels.types import Vector
+from gabarites.motion.way_out import way_out
 
 # Subjects are pushed to this clearance, in metres, so that rounding leaves no touch.
 HAIR = 1.5e-3
@@ -94,7 +96,22 @@ def _is_tangled(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, direc
 
 
 @inlined
+def _off_triangle(touch: Touch, planar: bool) -> Push:
+    """No plane parts a subject from scenery, so only the deepest triangle pushes.
+
+    A level one cannot, on the ground.
+    """
+    way = flattened(touch.normal, planar)
+    level = length(way)
+    if level < 1e-3:
+        return Push(0.0, (1.0, 0.0, 0.0), contact_point(touch))
+    return Push((HAIR - clearance(touch)) / max(level, 0.25), scaled(way, 1.0 / level), contact_point(touch))
+
+
+@inlined
 def push_for(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, touch: Touch, planar: bool) -> Push:
+    if is_scenery(shapes, first) | is_scenery(shapes, second):
+        return _off_triangle(touch, planar)
     amount, direction = HAIR - clearance(touch), touch.normal
     count = shapes.rows[unsigned(first), PIECE_COUNT], shapes.rows[unsigned(second), PIECE_COUNT]
     if planar:
@@ -131,7 +148,16 @@ def separating_move(shapes: Shapes, bodies: Bodies, i: int, j: int, planar: bool
         pose_of(bodies, i),
         pose_of(bodies, j),
     )
-    move = 0.0, 0.0, 0.0
+    move, b = (0.0, 0.0, 0.0), (position, rotation)
+    if is_scenery(shapes, first) | is_scenery(shapes, second):
+        sign = 1.0 if is_scenery(shapes, first) else -1.0
+        first, a, second, b = (first, a, second, b) if sign > 0.0 else (second, b, first, a)
+        touch = shapes_touch(shapes, first, a, second, b)
+        return (
+            move
+            if clearance(touch) > 0.0
+            else scaled(way_out(shapes, first, a, second, b, touch, planar, HAIR), sign)
+        )
     for _ in range(16):
         b = add(position, move), rotation
         touch = shapes_touch(shapes, first, a, second, b)

@@ -30,7 +30,7 @@ _COST_OF_MOVING = 0.2  # the overlap that a metre of movement must undo to be ke
 _HEAP = 24
 
 
-def _overlaps(
+def overlaps(
     shapes: Shapes, bodies: Bodies, ignored_rows: IgnoredRows, margin: float = 0.0
 ) -> tuple[Ints, Floats]:
     """The pairs that ought to be apart and are not, with their depths."""
@@ -56,7 +56,7 @@ def _spread_heaps(shapes: Shapes, bodies: Bodies, planar: bool, ignored_rows: Ig
     """Gives each member of a heap the room that it and those it overlaps would fill with their boxes."""
     if np.bincount(find_contacts(shapes, bodies, 0.0)[0].ravel()).max(initial=0) < _HEAP:
         return
-    pairs, _ = _overlaps(shapes, bodies, ignored_rows)
+    pairs, _ = overlaps(shapes, bodies, ignored_rows)
     pairs = pairs[~bodies.traits[pairs, STATIC].any(axis=1)]
     in_heap = np.bincount(pairs.ravel()) >= _HEAP
     # Both must be crowded: a bus on top of many bicycles is no heap.
@@ -71,7 +71,7 @@ def _spread_heaps(shapes: Shapes, bodies: Bodies, planar: bool, ignored_rows: Ig
         _scatter(bodies, rows, radii, planar, 0)
 
 
-def _overhangs(shapes: Shapes, bodies: Bodies, edges: Edges) -> Floats:
+def overhangs(shapes: Shapes, bodies: Bodies, edges: Edges) -> Floats:
     """How far each subject must move to be on the table."""
     moved = with_own_poses(bodies)
     sweep(shapes, moved, np.empty((0, 2), np.int64), np.empty(0), edges, 0, 1)
@@ -89,8 +89,8 @@ def _free_wedged(
     it by the wrong side.
     """
     planar, is_static = edges[0] < math.inf, bodies.traits[:, STATIC] != 0
-    pairs, depth = _overlaps(shapes, bodies, ignored_rows, _BESIDE)
-    deepest = _overhangs(shapes, bodies, edges)
+    pairs, depth = overlaps(shapes, bodies, ignored_rows, _BESIDE)
+    deepest = overhangs(shapes, bodies, edges)
     np.maximum.at(deepest, pairs, depth[:, None])
     rows = np.flatnonzero((deepest > 0) & ~is_static)
     with held_by_walls(shapes, bodies, planar, ignored_rows):
@@ -112,9 +112,9 @@ def _free_wedged(
                     (hop * _LANDINGS + attempt) * _LEGS + leg,
                 )
                 bodies.positions[rows] = np.clip(bodies.positions[rows], np.negative(limits), limits)
-        pairs, _ = _overlaps(shapes, bodies, ignored_rows)
+        pairs, _ = overlaps(shapes, bodies, ignored_rows)
         rows = rows[
-            (_overhangs(shapes, bodies, edges)[rows] > 0) | np.isin(rows, pairs[is_static[pairs].any(axis=1)])
+            (overhangs(shapes, bodies, edges)[rows] > 0) | np.isin(rows, pairs[is_static[pairs].any(axis=1)])
         ]
         _put_back(bodies, before, rows)
 
@@ -160,6 +160,6 @@ def separate(
     cleared, sweeps = _sweep_until_clear(shapes, bodies, edges, ignored_rows)
     if cleared and bodies.traits[:, STATIC].sum() < 2:
         return True, sweeps, 0.0
-    pairs, depth = _overlaps(shapes, bodies, ignored_rows)
+    pairs, depth = overlaps(shapes, bodies, ignored_rows)
     overhang = sweep(shapes, with_own_poses(bodies), pairs[:0], depth[:0], edges, 0, 1)[2]
     return not len(pairs) and not overhang, sweeps, float(depth.max(initial=overhang))

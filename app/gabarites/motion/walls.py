@@ -11,7 +11,7 @@ import numpy as np
 
 from gabarites.collision.broad_phase import overlapping_pairs
 from gabarites.collision.contacts import boxes_around, world_axes
-from gabarites.collision.narrow_phase import shapes_touch
+from gabarites.collision.narrow_phase import shapes_touch, touch_within
 from gabarites.collision.rays import ray_to_shape
 from gabarites.collision.tables import (
     LAYER,
@@ -23,6 +23,7 @@ from gabarites.collision.tables import (
     are_solid,
     centre_of,
     has_walls,
+    is_scenery,
     may_collide,
     pose_of,
     with_own_poses,
@@ -31,10 +32,8 @@ from gabarites.collision.touches import clearance, contact_point
 from gabarites.geometry.vectors import (
     add,
     along,
-    compose,
     dot,
     flattened,
-    inverse,
     length,
     put_quaternion,
     put_vector,
@@ -42,12 +41,13 @@ from gabarites.geometry.vectors import (
     subtract,
     vector_at,
 )
-from gabarites.kernels.compiling import subroutine
+from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.registry import Job, kernel
 from gabarites.kernels.types import Floats2, Ints, Ints2, Vector
 from gabarites.motion.impacts import LEAST_SINK, first_impact, most_travel, swing
-from gabarites.motion.paths import Path, pose_at
+from gabarites.motion.paths import Path, move_between, pose_at
 from gabarites.motion.pushes import HAIR
+from gabarites.motion.way_out import way_out
 
 # Gives the rows of a list of pairs that are to be left out.
 IgnoredRows = Callable[[Ints], list[int]]
@@ -74,16 +74,6 @@ def held_by_walls(shapes: Shapes, bodies: Bodies, planar: bool, ignored_rows: Ig
         _hold(shapes, before, bodies, pairs[pairs[:, 0].argsort(kind="stable")], planar)
 
 
-@subroutine
-def _move_of(before: Bodies, after: Bodies, i: int) -> Path:
-    """As a path that takes a time of 1."""
-    start, end = pose_of(before, i), pose_of(after, i)
-    x, y, z, w = compose(inverse(start[1]), end[1])
-    sine = length((x, y, z))
-    turn = scaled((x, y, z), math.copysign(2 * math.atan2(sine, abs(w)), w) / sine if sine > 1e-12 else 0.0)
-    return Path(before.shape[i], start, 0.0, subtract(end[0], start[0]), turn)
-
-
 @kernel(Job.WALLS)
 def _widen_by_moves(shapes: Shapes, before: Bodies, after: Bodies, boxes: Floats2, roles: Ints2) -> bool:
     """Gives the walls and those that moved layers on which they meet each other alone. Says if any moved."""
@@ -95,7 +85,7 @@ def _widen_by_moves(shapes: Shapes, before: Bodies, after: Bodies, boxes: Floats
             roles[i, LAYER], roles[i, MASK] = _WALL, _MOVER
         elif pose_of(before, i) != pose_of(after, i):
             roles[i, LAYER], roles[i, MASK], any_moved = _MOVER, _WALL, True
-            move = _move_of(before, after, i)
+            move = move_between(before, after, i)
             reach = length(move.velocity) + swing(shapes, move) + _MOST_SLIDES * HAIR
             put_vector(boxes, i, 0, subtract(vector_at(boxes, i, 0), (reach, reach, reach)))
             put_vector(boxes, i, 3, add(vector_at(boxes, i, 3), (reach, reach, reach)))
@@ -117,21 +107,46 @@ def _centre_meets(
     return (max(distance - HAIR, 0.0) / length(run) if 0.0 < distance <= length(run) else math.inf), normal
 
 
+@inlined
+def _graze(shapes: Shapes, wall: int, shape: int) -> float:
+    return _GRAZE * (shapes.rows[wall, THICKNESS] + shapes.rows[shape, THICKNESS])
+
+
+@subroutine
+def _out_of_scenery(
+    shapes: Shapes, bodies: Bodies, pairs: Ints, move: Path, planar: bool
+) -> tuple[Path, int]:
+    """For a subject that is deep in scenery, the way out and that scenery's row.
+
+    Else the move as it is, and -1.
+    """
+    for row in range(len(pairs)):
+        i, j = pairs[row, 0], pairs[row, 1]
+        scenery, frame = bodies.shape[j], pose_of(bodies, j)
+        if is_scenery(shapes, scenery) and may_collide(shapes, bodies, i, j):
+            touch = touch_within(shapes, scenery, frame, move.shape, move.pose, 0.0)
+            if clearance(touch) < -HAIR:
+                way = way_out(shapes, scenery, frame, move.shape, move.pose, touch, planar, HAIR)
+                if length(way) > 0.0:
+                    return Path(move.shape, move.pose, 0.0, way, (0.0, 0.0, 0.0)), j
+    return move, -1
+
+
 @subroutine
 def _first_wall(
-    shapes: Shapes, bodies: Bodies, pairs: Ints, move: Path, planar: bool, may_graze: bool
+    shapes: Shapes, bodies: Bodies, pairs: Ints, move: Path, planar: bool, may_graze: bool, leaving: int
 ) -> tuple[float, Vector]:
     """When the move first meets one of the walls that are paired with it, and that wall's normal."""
     earliest, normal = math.inf, (0.0, 0.0, 0.0)
     for row in range(len(pairs)):
         i, j = pairs[row, 0], pairs[row, 1]
-        if not may_collide(shapes, bodies, i, j):
+        if j == leaving or not may_collide(shapes, bodies, i, j):
             continue
         wall = Path(bodies.shape[j], pose_of(bodies, j), 0.0, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0))
         touch = shapes_touch(shapes, wall.shape, wall.pose, move.shape, move.pose)
         if clearance(touch) > most_travel(shapes, wall, move, 1.0):
             continue
-        graze = _GRAZE * (shapes.rows[wall.shape, THICKNESS] + shapes.rows[move.shape, THICKNESS])
+        graze = _graze(shapes, wall.shape, move.shape)
         if clearance(touch) < -max(graze, HAIR):
             time, outward = _centre_meets(shapes, wall, move, contact_point(touch)[1], planar)
         else:
@@ -154,15 +169,17 @@ def _hold(shapes: Shapes, before: Bodies, after: Bodies, pairs: Ints2, planar: b
         i = pairs[start, 0]
         if end < len(pairs) and pairs[end, 0] == i:
             continue
-        walls, move, start = pairs[start:end], _move_of(before, after, i), end
-        if _first_wall(shapes, before, walls, move, planar, True)[0] == math.inf:
+        walls, move, start = pairs[start:end], move_between(before, after, i), end
+        move, leaving = _out_of_scenery(shapes, before, walls, move, planar)
+        if leaving < 0 and _first_wall(shapes, before, walls, move, planar, True, leaving)[0] == math.inf:
             continue
         pose = move.pose
         for _ in range(_MOST_SLIDES):
-            time, normal = _first_wall(shapes, before, walls, move, planar, False)
+            time, normal = _first_wall(shapes, before, walls, move, planar, False, leaving)
             pose, way = pose_at(move, min(time, 1.0)), flattened(normal, planar)
             if time == math.inf or length(way) < 1e-3:
                 break
+            leaving = -1  # a slide is no part of the way out
             way, rest = scaled(way, 1.0 / length(way)), scaled(move.velocity, 1.0 - time)
             move = Path(
                 move.shape, pose, 0.0, along(rest, way, max(HAIR - dot(rest, way), 0.0)), (0.0, 0.0, 0.0)

@@ -31,10 +31,10 @@ def sketch_pair(sketch: Sketch, pair: Explanation) -> None:
         (f"distance {closest.axis_distance:.2f}{less} = clearance {closest.clearance:.2f} m", YELLOW, 1.2)
     ]
     words.append((pair.verdict, VERDICT_COLOURS[pair.verdict], 2.3))
-    if pair.meshes.points is not None:
+    if pair.meshes.clearance:
         sketch.add_span(pair.meshes.points, SKY, 2.5)
         sketch.add_dots(pair.meshes.points, SKY, 7)
-        words.append((f"meshes {distance_text(pair.meshes.distance)} apart", SKY, -0.8))
+        words.append((f"meshes {distance_text(pair.meshes.clearance)} apart", SKY, -0.8))
     if pair.collides:
         sketch.add_arrows(shapes[1].box.center, pair.push, ORANGE, 3)
         words.append((f"a push of {distance_text(float(np.linalg.norm(pair.push)))} clears it", ORANGE, -0.8))

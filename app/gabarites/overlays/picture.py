@@ -1,5 +1,6 @@
 """Everything that one view shows, as plain arrays."""
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,8 +9,8 @@ import numpy as np
 from gabarites.formats.material import to_linear
 from gabarites.kernels.types import Floats
 from gabarites.overlays.sketch import Sketch
+from gabarites.scene.forms import Source
 from gabarites.scene.scene import Scene
-from gabarites.scene.store import Source
 from gabarites.scene.view import groups_of
 
 
@@ -28,6 +29,7 @@ class Picture:
     captions: list[str] = field(default_factory=list)
     error_range: float | None = None  # paints meshes by their distance to the capsules, up to these metres
     has_legend: bool = True
+    cut: float = math.inf  # scenery above this height is not drawn
     x_ray: bool = False
     wireframe: bool = False
 

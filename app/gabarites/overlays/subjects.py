@@ -10,10 +10,11 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import CORNERS
 from gabarites.geometry.surfaces import edges_of
 from gabarites.kernels.types import Floats, Mask
+from gabarites.loading.model import is_place
 from gabarites.overlays.sketch import BLUE, CLEAR, COLLIDING, PINK, WHITE, YELLOW, Sketch
 from gabarites.scene.contacts import Contacts
+from gabarites.scene.forms import gabarites_of
 from gabarites.scene.scene import Scene
-from gabarites.scene.store import gabarites_of
 from gabarites.scene.view import (
     aligned_boxes,
     any_solids,
@@ -58,7 +59,7 @@ def sketch_solids(sketch: Sketch, scene: Scene, colours: Floats, colliding: Mask
     for group in groups_of(scene):
         edges = solid_edges(gabarites_of(group.source))
         shown = (colliding if isinstance(group.source, Gabarites) else can_collide(scene))[group.rows]
-        if len(edges) and shown.any():
+        if len(edges) and shown.any() and not is_place(group.source):
             ends = group.in_world(edges.reshape(-1, 3))[shown].reshape(-1, 2, 3)
             owners, weight = group.rows[shown].repeat(len(edges)), 1 if len(edges) <= 12 else 0.6
             sketch.add_lines(

@@ -10,6 +10,7 @@ import numpy as np
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.surfaces import planes_of
 from gabarites.loading.draw_jobs import DrawJob
+from gabarites.loading.model import is_place
 from gabarites.overlays.picture import Picture
 from gabarites.overlays.sketch import ERROR_COLOURS
 from gabarites.render.back_faces import hides_its_back_faces
@@ -34,6 +35,7 @@ class _Group(NamedTuple):
     instances: np.ndarray
     depth: float
     gabarites: Gabarites | None  # of a model
+    cut: float
 
 
 class MeshPasses:
@@ -60,6 +62,7 @@ class MeshPasses:
             rows = rows[np.argsort(-depths[rows])]
             pixels = model.length * scale / (np.maximum(depths[rows], 1e-6) * camera.pixel_slope)
             wanted = np.searchsorted(-_CELL_PIXELS * np.array(DETAILS), -pixels)
+            wanted *= not is_place(source)
             if wanted.any():
                 model.want_simpler(self._worker, self._wait)
             which = np.array([model.levels.index(level) for level in model.levels])
@@ -69,7 +72,7 @@ class MeshPasses:
                 # Nobody can tell a far car's shadow from that of a simpler one.
                 caster = model.levels[min(index + (index > 0), len(which) - 1)]
                 culling = moderngl.CULL_FACE * (
-                    index == 0 and not picture.x_ray and self._may_cull(model, pixels)
+                    index == 0 and not (picture.x_ray or is_place(source)) and self._may_cull(model, pixels)
                 )
                 self._groups.append(
                     _Group(
@@ -78,7 +81,8 @@ class MeshPasses:
                         culling,
                         instances[chosen],
                         depths[chosen].mean(),
-                        None if isinstance(source, Gabarites) else source.gabarites,
+                        None if isinstance(source, Gabarites) or is_place(source) else source.gabarites,
+                        min(picture.cut, 1e30) if is_place(source) else 1e30,
                     )
                 )
         self._groups.sort(key=lambda group: -group.depth)
@@ -94,6 +98,11 @@ class MeshPasses:
             model.is_one_sided = hides_its_back_faces(self._programs, model)
         return model.is_one_sided
 
+    def _cut(self, program: moderngl.Program, group: _Group) -> None:
+        context = self._programs.context
+        (context.enable_direct if group.cut < 1e30 else context.disable_direct)(0x3000)
+        set_uniforms(program, cut=group.cut)
+
     def draw_flat(self, view_projection: np.ndarray, ink: tuple[float, ...] | None = None) -> None:
         """With no ink, as shadows."""
         program = self._programs.get("flat")
@@ -101,6 +110,7 @@ class MeshPasses:
         for group in self._groups:
             level = group.level if ink else group.caster
             level.load(group.instances)
+            self._cut(program, group)
             self._programs.context.enable_only(
                 moderngl.DEPTH_TEST | (moderngl.BLEND if ink else group.culling)
             )
@@ -137,6 +147,7 @@ class MeshPasses:
                 if shows_error:
                     set_uniforms(program, pieces=2, error_colours=np.array(ERROR_COLOURS))
                 group.level.load(group.instances)
+                self._cut(program, group)
                 mesh.draw(program, len(group.instances))
 
 

@@ -65,6 +65,7 @@ class Renderer:
         _write_depth(target, True)
         target.clear(*BACKGROUND, 1.0, viewport=viewport)
         self._meshes.draw_shaded(picture, uniforms, blended=False)
+        context.disable_direct(0x3000)
         if picture.table and camera.eye[1] > 0:
             self._draw_table(picture.table, uniforms)
 
@@ -77,6 +78,7 @@ class Renderer:
             context.wireframe = True
             self._meshes.draw_flat(view_projection @ nearer, _WIRE)
             context.wireframe = False
+        context.disable_direct(0x3000)
         self._sketch.draw(picture.sketch, camera, uniforms, scale)
 
     def _draw_shadows(self, picture: Picture, camera: Camera) -> dict[str, Any]:

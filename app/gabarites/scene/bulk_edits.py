@@ -1,8 +1,8 @@
 """Changes to many subjects at once that the viewer needs, and the public API does not offer."""
 
 from gabarites.kernels.types import Floats
+from gabarites.scene.forms import Source
 from gabarites.scene.scene import Scene, state_of
-from gabarites.scene.store import Source
 
 
 def swap_source(scene: Scene, old: Source, new: Source) -> None:

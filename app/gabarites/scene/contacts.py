@@ -20,15 +20,15 @@ class Contacts:
     depth: Floats  # (K,) metres; negative for a near miss
     normal: Floats  # (K, 3) unit, from i to j
     point: Floats  # (K, 3) halfway between the two surfaces
-    pieces: Indices  # (K, 2) which of each subject's `pieces`
+    pieces: Indices  # (K, 2) which of each subject's `pieces`; -1 for a mesh
 
     def __len__(self) -> int:
         return len(self.pairs)
 
 
-def wanted_contacts(state: SceneState, columns: Sequence[NDArray[Any]]) -> Contacts:
+def wanted_contacts(state: SceneState, columns: Sequence[NDArray[Any]], exact: bool) -> Contacts:
     """Less the pairs that their subjects ignore."""
     if state.may_filter and (ignored := PairFilter(state).ignored_rows(columns[0])):
         columns = [np.delete(column, ignored, axis=0) for column in columns]
     pairs, pieces, depth, normal, point = columns
-    return Contacts(pairs, depth, normal, point, pieces)
+    return Contacts(pairs, np.minimum(depth, 0.0) if exact else depth, normal, point, pieces)

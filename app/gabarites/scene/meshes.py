@@ -8,7 +8,7 @@ from gabarites.formats.material import Material
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.surfaces import surface_of
 from gabarites.loading.draw_jobs import DrawJob
-from gabarites.scene.store import Source
+from gabarites.scene.forms import Source
 
 _PLAIN = Material("paint", base_colour=(0.13, 0.2, 0.33), specular=0.2)
 _surfaces: WeakKeyDictionary[Gabarites, tuple[DrawJob, ...]] = WeakKeyDictionary()

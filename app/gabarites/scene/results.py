@@ -21,7 +21,7 @@ class Closest:
     axis_points: Floats  # (2, 3)
     points: Floats  # (2, 3) on the surfaces
     normal: Floats  # unit, from the first to the second
-    pieces: Ints  # (2,) which of each subject's `pieces`
+    pieces: Ints  # (2,) which of each subject's `pieces`; -1 for a mesh
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,14 @@ class RayHit:
     distance: float  # metres; 0 if the ray starts inside
     point: Floats
     normal: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """The nearest subject to each of many poses, or along each of many rays."""
+
+    distance: Floats  # (N,) metres; 0 in a collision, and infinite with nothing in range
+    subject: Ints  # (N,) its row, or -1
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,52 +3,79 @@
 from __future__ import annotations
 
 import math
+import os
+from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gabarites.collision.contacts import closest_approach, find_contacts, world_axes
-from gabarites.collision.rays import cast_ray
+from gabarites.collision.contacts import find_contacts
 from gabarites.collision.tables import STATIC, with_own_poses
 from gabarites.errors import GabaritesError
-from gabarites.geometry.checks import amount, finite, shaped, unit_quaternions
+from gabarites.files import Permit
+from gabarites.geometry.checks import amount, finite, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import yaw_rotations
-from gabarites.kernels.types import Floats
+from gabarites.kernels.types import Floats, Ints
 from gabarites.loading.model import Model
+from gabarites.loading.options import LoadOptions
+from gabarites.motion.nestling import separate_meshes
 from gabarites.motion.resolving import separate
 from gabarites.scene.contacts import Contacts, wanted_contacts
+from gabarites.scene.documents import read_scene, write_scene
 from gabarites.scene.filtering import PairFilter
+from gabarites.scene.forms import Form
+from gabarites.scene.library import Library
 from gabarites.scene.poses import store_poses
-from gabarites.scene.results import Closest, RayHit, Resolution, StepEvents
+from gabarites.scene.queries import checked_shape, closest_of, first_hit, nearest_along_rays, nearest_to_poses
+from gabarites.scene.results import Closest, Found, RayHit, Resolution, StepEvents
+from gabarites.scene.scene_file import unless_a_scene
 from gabarites.scene.state import HOOK_COLUMNS, SceneState
 from gabarites.scene.stepping import step_scene
-from gabarites.scene.subject import SceneSubj, checked_paint, seat
+from gabarites.scene.subject import SceneSubj, check_static, checked_paint, seat
+
+Skipped = SceneSubj | int | Iterable[SceneSubj | int] | None
 
 
 class Scene:
-    """Subjects on a table of this width (X) and depth (Z), centred on the origin; with None, in space."""
+    """Subjects on a table of this width (X) and depth (Z), centred on the origin; with None, in space.
 
-    def __init__(self, table: ArrayLike | None = None) -> None:
+    With `ground` there are no edges, but subjects slide and yaw as on a table.
+    Where a query is `exact`, each model is its mesh, not its gabarites.
+    """
+
+    def __init__(self, table: ArrayLike | None = None, *, ground: bool = False) -> None:
         self._state = SceneState(self)
+        self._state.has_ground = bool(ground)
         self.table = table
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> Scene:
+        """From a scene file."""
+        return open_scene(Path(path), LoadOptions(), Library())
+
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """As a scene file: all but the subjects' own functions.
+
+        Only `force` replaces a file of another kind.
+        """
+        write_scene(self._state, Path(path), Library(), Permit(force=force), unless_a_scene)
 
     def __len__(self) -> int:
         return self._state.store.count
 
     @property
     def table(self) -> tuple[float, float] | None:
-        x, z = self._state.edges
-        return None if x == math.inf else (2 * x, 2 * z)
+        return self._state.table
 
     @table.setter
     def table(self, size: ArrayLike | None) -> None:
-        sides = None if size is None else finite("table", size, 2)
-        if sides is not None and sides.min() <= 0:
-            raise GabaritesError(f"table must have a width and a depth above 0, not {sides.tolist()}")
-        self._state.edges = (
-            (math.inf, math.inf) if sides is None else (float(sides[0]) / 2, float(sides[1]) / 2)
-        )
+        self._state.set_table(size)
+
+    @property
+    def ground(self) -> bool:
+        return self._state.has_ground
 
     @property
     def subjects(self) -> tuple[SceneSubj, ...]:
@@ -111,8 +138,8 @@ class Scene:
     ) -> list[SceneSubj]:
         """Adds subjects of one shape at (N, 3) positions, with (N, 4) rotations."""
         self._state.refuse_inside("ignore_collision", "add a subject")
-        if not isinstance(shape, Model | Gabarites):
-            raise GabaritesError(f"a subject needs a Model or Gabarites, not {type(shape).__name__}")
+        checked_shape(shape, "a subject")
+        check_static(shape, static)
         if not (isinstance(kind, type) and issubclass(kind, SceneSubj)):
             raise GabaritesError(f"kind must be a subclass of SceneSubj, not {kind!r}")
         positions = finite("positions", positions, None, 3)
@@ -165,22 +192,25 @@ class Scene:
             self._state.store["spins"][:] = finite("angular_velocities", angular_velocities, len(self), 3)
         self._state.store["velocities"][:] = linear
 
-    def check_collisions(self, margin: float = 0.0) -> Contacts:
+    def check_collisions(self, margin: float = 0.0, exact: bool = False) -> Contacts:
         """The colliding pairs; with a margin in metres, the near misses too. Touching counts."""
         store = self._state.store
+        shapes = store.shapes_in(Form.MESH) if exact else store.shapes
         return wanted_contacts(
-            self._state, find_contacts(store.shapes, store.bodies, amount("margin", margin))
+            self._state, find_contacts(shapes, store.bodies, amount("margin", margin)), exact
         )
 
-    def resolve(self) -> Resolution:
+    def resolve(self, exact: bool = False) -> Resolution:
         """Pulls overlapping subjects a hair apart with little movement, and keeps them on the table."""
-        self._state.refuse_inside("ignore_collision", "resolve")
-        bodies = self._state.store.bodies
-        moved = with_own_poses(bodies)  # a filter may raise halfway
-        result = separate(
-            self._state.store.shapes, moved, self._state.edges, PairFilter(self._state).ignored_rows
-        )
-        bodies.positions[:], bodies.rotations[:] = moved.positions, moved.rotations
+        state, store = self._state, self._state.store
+        state.refuse_inside("ignore_collision", "resolve")
+        shapes, moved = store.moving_shapes, with_own_poses(store.bodies)  # a filter may raise halfway
+        how = moved, state.edges, PairFilter(state).ignored_rows
+        if exact:
+            result = separate_meshes(store.shapes_in(Form.MESH), store.shapes_in(Form.HULL), *how)
+        else:
+            result = separate(shapes, *how)
+        store["positions"][:], store["rotations"][:] = moved.positions, moved.rotations
         return Resolution(*result)
 
     def step(self, dt: float) -> StepEvents:
@@ -189,19 +219,39 @@ class Scene:
             self._state.refuse_inside(hook, "step")
         return step_scene(self._state, amount("dt", dt))
 
-    def closest(self, first: SceneSubj | int, second: SceneSubj | int) -> Closest:
+    def closest(self, first: SceneSubj | int, second: SceneSubj | int, exact: bool = False) -> Closest:
         """The clearance and closest points of any two subjects, whatever the filters say."""
         i, j = self._row_of(first), self._row_of(second)
         if i == j:
             raise GabaritesError(
                 f"a pair needs two different subjects, not {self._state.handles[i].name!r} twice"
             )
-        distance, normal, on_first, a, b, pieces = closest_approach(
-            self._state.store.shapes, self._state.store.bodies, i, j
-        )
-        points = on_first + np.outer([0, distance, a, distance - b], normal)
-        return Closest(
-            distance - (a + b), distance, (a, b), points[:2], points[2:], np.array(normal), np.array(pieces)
+        return closest_of(self._state.store, i, j, exact)
+
+    def clearance(
+        self,
+        shape: Model | Gabarites,
+        positions: ArrayLike,
+        rotations: ArrayLike | None = None,
+        max_distance: float = math.inf,
+        exact: bool = False,
+        skip: Skipped = None,
+    ) -> Found:
+        """For (N, 3) and (N, 4) trial poses of a shape, the nearest subject but for those of `skip`."""
+        rows = self._rows_but(skip)
+        return nearest_to_poses(self._state.store, shape, positions, rotations, max_distance, rows, exact)
+
+    def cast_rays(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        max_distance: float = math.inf,
+        exact: bool = False,
+        skip: Skipped = None,
+    ) -> Found:
+        """The first subject on each of (N, 3) rays, but for those of `skip`."""
+        return nearest_along_rays(
+            self._state.store, origins, directions, max_distance, self._rows_but(skip), exact
         )
 
     def cast_ray(
@@ -211,25 +261,15 @@ class Scene:
         max_distance: float = math.inf,
         *,
         skip: SceneSubj | int | None = None,
+        exact: bool = False,
     ) -> RayHit | None:
         """The first gabarites on a ray, leaving out those of `skip`."""
-        origin, direction = finite("origin", origin, 3), finite("direction", direction, 3)
-        if shaped("max_distance", max_distance) != math.inf:
-            max_distance = amount("max_distance", max_distance)
-        if not np.linalg.norm(direction):
-            raise GabaritesError("direction must not be zero")
-        direction = direction / np.linalg.norm(direction)
-        shapes, bodies, skipped = (
-            self._state.store.shapes,
-            self._state.store.bodies,
-            -1 if skip is None else self._row_of(skip),
-        )
-        row, distance, normal = cast_ray(
-            shapes, bodies, world_axes(shapes, bodies), tuple(origin), tuple(direction), skipped
-        )
-        if row < 0 or distance > max_distance:
-            return None
-        return RayHit(self._state.handles[row], distance, origin + distance * direction, np.array(normal))
+        skipped = -1 if skip is None else self._row_of(skip)
+        return first_hit(self._state, origin, direction, max_distance, skipped, exact)
+
+    def _rows_but(self, skip: Skipped) -> Ints:
+        skipped = () if skip is None else skip if isinstance(skip, Iterable) else (skip,)
+        return np.delete(np.arange(len(self)), list(map(self._row_of, skipped)))
 
     def _row_of(self, subject: SceneSubj | int) -> int:
         if isinstance(subject, SceneSubj):
@@ -244,3 +284,9 @@ class Scene:
 def state_of(scene: Scene) -> SceneState:
     """For the other modules of this package, which give the rest of the product what it needs."""
     return scene._state  # noqa: SLF001 (an attribute for this would be public)
+
+
+def open_scene(path: Path, flags: LoadOptions, library: Library) -> Scene:
+    scene = Scene()
+    read_scene(state_of(scene), path, flags, library)
+    return scene

@@ -16,14 +16,25 @@ from gabarites.geometry.checks import unit_quaternions
 from gabarites.geometry.transforms import yaw_of, yaw_rotations
 from gabarites.kernels.types import Quaternion, Vector
 from gabarites.loading.options import OPTION_KEYS, LoadOptions
+from gabarites.loading.scenery import SCENERY_OPTIONS
 from gabarites.loading.settings import SETTINGS_KEYS, Settings, options_in, settings_in
 from gabarites.toml_comments import Comments
 from gabarites.toml_file import Section, Table, read_toml, toml_content
 
+# What else a subject may be given, with the value that it has if it is not.
+TRAITS: dict[str, Any] = {
+    "velocity": [0, 0, 0],
+    "angular_velocity": [0, 0, 0],
+    "mass": 1,
+    "restitution": 0.5,
+    "reaction": "push",
+    "layer": 1,
+    "mask": -1,
+}
+_SHAPE_KEYS = "model", "box", "scenery", "shape"
 _SUBJECT_KEYS = (
     "name",
-    "model",
-    "box",
+    *_SHAPE_KEYS,
     "position",
     "yaw",
     "rotation",
@@ -31,12 +42,13 @@ _SUBJECT_KEYS = (
     "paint",
     "settings",
     *OPTION_KEYS,
+    *TRAITS,
 )
 
 
 @dataclass(frozen=True)
 class SubjectEntry:
-    """A model (an absolute path), or a solid box of the size `box` centred on its position.
+    """A model or scenery (an absolute path), a solid box centred on its position, or only `settings.pieces`.
 
     `paint` is sRGB from 0 to 1. `yaw` is the angle as typed, written back while it still gives `rotation`.
     """
@@ -50,6 +62,8 @@ class SubjectEntry:
     options: LoadOptions = field(default_factory=LoadOptions)
     paint: Vector | None = None
     yaw: float | None = None
+    is_scenery: bool = False
+    traits: Mapping[str, Any] = field(default_factory=dict)
     settings: Settings | None = field(default=None, compare=False)  # in place of those beside the model
     place: int | None = field(default=None, compare=False)  # in the file that it was read from
 
@@ -60,6 +74,7 @@ class SceneFile:
 
     table: tuple[float, float] | None
     subjects: tuple[SubjectEntry, ...]
+    ground: bool = False
     comments: Comments = field(default_factory=dict, compare=False)
     content: bytes | None = field(default=None, compare=False)  # as it was read
 
@@ -68,7 +83,7 @@ def read_scene_file(path: str | os.PathLike[str]) -> SceneFile:
     path = Path(path)
     if path.name.lower().endswith(".gabarites.toml"):
         raise GabaritesError(f"{path}: this holds a model's settings, not a scene; open the model beside it")
-    top, content, comments = read_toml(path, ("table", "subject", "settings"))
+    top, content, comments = read_toml(path, ("table", "ground", "subject", "settings", "shape"))
     if not top.values:
         raise top.error("the file is empty; a scene starts with `version = 1`")
     size = None
@@ -78,34 +93,44 @@ def read_scene_file(path: str | os.PathLike[str]) -> SceneFile:
             raise table.error("size must be a width and a depth above 0, such as [40, 30]")
     folder, named = (
         _folder_of(path),
-        {each.text("name"): settings_in(each) for each in top.tables("settings", ("name", *SETTINGS_KEYS))},
+        {
+            (kind, each.text("name")): settings_in(each)
+            for kind, keys in (("settings", SETTINGS_KEYS), ("shape", ("capsule", "piece")))
+            for each in top.tables(kind, ("name", *keys))
+        },
     )
     subjects = [
         _subject(entry, place, folder, named)
         for place, entry in enumerate(top.tables("subject", _SUBJECT_KEYS))
     ]
     _check_names(path, subjects)
-    return SceneFile(size, with_names(subjects), comments, content)
+    return SceneFile(size, with_names(subjects), bool(top.flag("ground")), comments, content)
 
 
 def write_scene_file(path: Path, scene_file: SceneFile, permit: Permit, objection: Objection) -> bytes:
     """Gives what it wrote."""
     _check_names(path, scene_file.subjects)
-    folder, names = _folder_of(path), dict[int, str]()
+    folder, names, places = _folder_of(path), dict[int, str](), Counter[str]()
     sections = [Section("[table]", {"size": _floats(scene_file.table)})] if scene_file.table else []
     shared: list[Section] = []
     for entry in scene_file.subjects:
         if entry.settings and id(entry.settings) not in names:  # they take the name of their first subject
-            shared.append(
-                Section("[[settings]]", {"name": entry.name, **entry.settings.options.stored()}, len(names))
+            heading = "settings" if entry.model else "shape"
+            values = {"name": entry.name, **entry.settings.options.stored()}
+            shared += (
+                Section(f"[[{heading}]]", values, places[heading]),
+                *entry.settings.sections(f"{heading}."),
             )
-            shared += entry.settings.sections("settings.")
+            places[heading] += 1
             names[id(entry.settings)] = entry.name
         sections.append(
             Section("[[subject]]", _values(entry, folder, names.get(id(entry.settings))), entry.place)
         )
-    version = 2 if shared else max((entry.options.version for entry in scene_file.subjects), default=1)
-    content = toml_content(path, version, {}, sections + shared, scene_file.comments)
+    is_new = any(
+        entry.is_scenery or entry.traits or entry.options.version > 1 for entry in scene_file.subjects
+    )
+    version, top = 2 if is_new or shared or scene_file.ground else 1, {"ground": scene_file.ground or None}
+    content = toml_content(path, version, top, sections + shared, scene_file.comments)
     save(path, content, permit, objection)
     return content
 
@@ -122,19 +147,27 @@ def _folder_of(path: Path) -> Path:
     return Path(os.path.realpath(path)).parent
 
 
-def _subject(table: Table, place: int, folder: Path, named: Mapping[str | None, Settings]) -> SubjectEntry:
-    model, box, paint = table.path_text("model"), table.numbers("box", 3), table.numbers("paint", 3)
+def _subject(
+    table: Table, place: int, folder: Path, named: Mapping[tuple[str, str | None], Settings]
+) -> SubjectEntry:
+    given = [key for key in _SHAPE_KEYS if key in table.values]
+    if len(given) != 1:
+        raise table.error(f"give either {' or '.join(given or _SHAPE_KEYS)}")
+    kind, is_scenery = given[0], given == ["scenery"]
+    model, box, paint = (
+        table.path_text("scenery" if is_scenery else "model"),
+        table.numbers("box", 3),
+        table.numbers("paint", 3),
+    )
     yaw, rotation, options = table.number("yaw"), table.numbers("rotation", 4), options_in(table)
-    if (model is None) == (box is None):
-        raise table.error("give either model or box")
-    if (settings := table.text("settings")) is not None and (box or settings not in named):
-        raise table.error(
-            "settings is for a model, not a box" if box else f"no [[settings]] has the name {settings!r}"
-        )
+    for key in () if kind == "model" else ("settings", *OPTION_KEYS):
+        if key in table.values and not (is_scenery and key in SCENERY_OPTIONS):
+            raise table.error(f"{key} is for a model, not {'scenery' if is_scenery else f'a {kind}'}")
+    heading = "shape" if kind == "shape" else "settings"
+    if (name := table.text(heading)) is not None and (heading, name) not in named:
+        raise table.error(f"no [[{heading}]] has the name {name!r}")
     if box and min(box) < 0:
         raise table.error(f"box must not have a negative size, but is {list(box)}")
-    if box and options.given():
-        raise table.error(f"{next(iter(options.given()))} is for a model, not a box")
     if paint and not all(0 <= channel <= 1 for channel in paint):
         raise table.error(f"paint must be red, green and blue from 0 to 1, not {list(paint)}")
     if rotation and yaw is not None:
@@ -146,11 +179,13 @@ def _subject(table: Table, place: int, folder: Path, named: Mapping[str | None, 
         box=box,
         position=table.numbers("position", 3) or (0.0, 0.0, 0.0),
         rotation=tuple(turn.tolist()),
-        static=bool(table.flag("static")),
+        static=is_scenery if table.flag("static") is None else bool(table.flag("static")),
         options=options,
         paint=paint,
         yaw=yaw,
-        settings=None if settings is None else named[settings],
+        is_scenery=is_scenery,
+        traits={key: table.values[key] for key in TRAITS if key in table.values},
+        settings=None if name is None else named[heading, name],
         place=place,
     )
 
@@ -167,7 +202,7 @@ def with_names(subjects: list[SubjectEntry]) -> tuple[SubjectEntry, ...]:
     tried: Counter[str] = Counter()
     named = []
     for entry in subjects:
-        name, stem = entry.name, entry.model.stem if entry.model else "box"
+        name, stem = entry.name, entry.model.stem if entry.model else "box" if entry.box else "shape"
         while not name:
             tried[stem] += 1
             candidate = stem if tried[stem] == 1 else f"{stem}-{tried[stem]}"
@@ -185,14 +220,15 @@ def _values(entry: SubjectEntry, folder: Path, settings: str | None) -> dict[str
     )
     return {
         "name": entry.name,
-        "model": _model_text(entry.model, folder) if entry.model else None,
+        "scenery" if entry.is_scenery else "model": _model_text(entry.model, folder) if entry.model else None,
         "box": _floats(entry.box),
         "position": _floats(entry.position),
         "yaw": None if yaw == 0 and entry.yaw is None else yaw,
         "rotation": rotation if yaw is None else None,
         "static": True if entry.static else None,
         "paint": _floats(entry.paint),
-        "settings": settings,
+        "settings" if entry.model else "shape": settings,
+        **entry.traits,
         **entry.options.stored(),
     }
 

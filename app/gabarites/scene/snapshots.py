@@ -31,7 +31,7 @@ def snapshot_bytes(scene: Scene) -> int:
 
 def twin_of(scene: Scene) -> Scene:
     """The same shapes, poses and layers. It has no handles, and so no rules of its own."""
-    twin = Scene(scene.table)
+    twin = Scene(scene.table, ground=scene.ground)
     store = state_of(twin).store = copy.copy(state_of(scene).store)
     store["filters"][:] = store["reacts"][:] = False
     return twin

@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from gabarites.collision.tables import Edges
+from gabarites.collision.tables import ENDLESS, Edges
 from gabarites.errors import GabaritesError
+from gabarites.geometry.checks import finite
 from gabarites.kernels.types import Ints
 from gabarites.scene.store import Store
 
@@ -24,6 +26,8 @@ class SceneState:
         self.owner, self.store = owner, Store()
         self.handles: list[Any] = []
         self.edges: Edges = (math.inf, math.inf)
+        self.has_ground = False  # with no table
+        self.record: Any = None  # what its file said beyond this, if it has one
         self.in_contact: Ints = np.empty((0, 2), np.int64)
         self.leaving: list[Any] | None = None  # while a pair's reactions run
         self.may_filter = False  # whether any subject has had an `ignore_collision` of its own
@@ -36,6 +40,23 @@ class SceneState:
         if self._listed is None:
             self._listed = tuple(self.handles)
         return self._listed
+
+    @property
+    def table(self) -> tuple[float, float] | None:
+        return (2 * self.edges[0], 2 * self.edges[1]) if self.edges < ENDLESS else None
+
+    def set_table(self, size: ArrayLike | None) -> None:
+        if size is None:
+            self.edges = ENDLESS if self.has_ground else (math.inf, math.inf)
+            return
+        width, depth = finite("table", size, 2).tolist()
+        if min(width, depth) <= 0:
+            raise GabaritesError(f"table must have a width and a depth above 0, not {[width, depth]}")
+        self.edges = width / 2, depth / 2
+
+    @property
+    def is_planar(self) -> bool:
+        return self.edges[0] < math.inf
 
     def add(self, handles: Sequence[Any]) -> None:
         self.handles += handles

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -33,7 +32,7 @@ _SWEEPS_A_STEP = 8
 
 def step_scene(state: SceneState, duration: float) -> StepEvents:
     store, pair_filter = state.store, PairFilter(state)
-    shapes, bodies = unnamed(store.shapes), unnamed(store.bodies)
+    shapes, bodies = unnamed(store.moving_shapes), unnamed(store.bodies)
     drive = Drive(store["velocities"], store["spins"], store["restitutions"], state.edges)
     held = pair_filter.wanted(state.in_contact)
     neighbours, gaps, events, touched = _move(state, drive, pair_filter, duration)
@@ -43,7 +42,7 @@ def step_scene(state: SceneState, duration: float) -> StepEvents:
     if len(held) < len(state.in_contact):
         ended = np.concatenate([ended, state.in_contact[pair_filter.ignored_rows(state.in_contact)]])
     state.in_contact = lasting
-    with held_by_walls(store.shapes, store.bodies, state.edges[0] < math.inf, pair_filter.ignored_rows):
+    with held_by_walls(store.shapes, store.bodies, state.is_planar, pair_filter.ignored_rows):
         sweep(shapes, bodies, neighbours, gaps, state.edges, EASING_SWEEPS, _SWEEPS_A_STEP)
 
     new_rows = (news == 1).nonzero()[0]

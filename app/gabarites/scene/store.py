@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gabarites.collision.tables import SOLID_COUNT, Bodies, Shapes, joined_tables, tables_of
-from gabarites.geometry.gabarites import Gabarites
+from gabarites.collision.tables import Bodies, Shapes
 from gabarites.kernels.registry import Job, prepare
-from gabarites.loading.model import Model
-
-Source = Model | Gabarites
+from gabarites.loading.model import is_place
+from gabarites.scene.forms import Form, Source, shapes_of
 
 # The value of each column for a new subject.
 _DEFAULTS: dict[str, NDArray[Any]] = {
@@ -30,17 +28,12 @@ _DEFAULTS: dict[str, NDArray[Any]] = {
     "reacts": np.array(False),  # has a process_collision of its own
     "filters": np.array(False),  # has an ignore_collision of its own
 }
-_VIEWS = "_views", "bodies"
-
-
-def gabarites_of(source: Source) -> Gabarites:
-    return source if isinstance(source, Gabarites) else source.gabarites
+_VIEWS, _TABLES = ("_views", "bodies"), ("_in_forms", "shapes", "moving_shapes")
 
 
 @dataclass
 class _Shape:
     source: Source
-    tables: Shapes
     users: int = 0
 
 
@@ -58,8 +51,8 @@ class Store:
         return self._views[column]
 
     def __getstate__(self) -> dict[str, Any]:
-        # Copies of views would not follow the columns, and another process has yet to bring kernels in.
-        return {name: value for name, value in vars(self).items() if name not in (*_VIEWS, "shapes")}
+        # Copies of views would not follow the columns, and another process has its own kernels and trees.
+        return {name: value for name, value in vars(self).items() if name not in (*_VIEWS, *_TABLES)}
 
     def __copy__(self) -> "Store":
         """With its own columns. The shapes' tables are shared, since they never change."""
@@ -69,6 +62,7 @@ class Store:
             _columns={name: self[name].copy() for name in self._columns},
             _shapes=[copy.copy(shape) for shape in self._shapes],
             _shape_of=dict(self._shape_of),
+            _in_forms=self._in_forms,
         )
         return twin
 
@@ -89,15 +83,24 @@ class Store:
         return Bodies(*(self[column] for column in Bodies._fields))
 
     @cached_property
-    def tables(self) -> Shapes:
-        return joined_tables([shape.tables for shape in self._shapes])
+    def _in_forms(self) -> dict[Form, Shapes]:
+        return {}
+
+    def shapes_in(self, form: Form) -> Shapes:
+        if form not in self._in_forms:
+            self._in_forms[form] = shapes_of(self.sources, form)
+        return self._in_forms[form]
 
     @cached_property
     def shapes(self) -> Shapes:
-        """The tables, once the kernels that their kinds of piece need have been brought in."""
-        if self.tables.rows[:, SOLID_COUNT].any():
-            prepare(Job.SOLIDS)
-        return self.tables
+        return self.shapes_in(Form.PIECES)
+
+    @cached_property
+    def moving_shapes(self) -> Shapes:
+        """`shapes`, once what is needed to move among them has been brought in too."""
+        if any(map(is_place, self.sources)):
+            prepare(Job.SCENERY)
+        return self.shapes
 
     def _forget(self, *names: str) -> None:
         for name in names:
@@ -146,11 +149,9 @@ class Store:
 
     def _acquire(self, source: Source, users: int) -> int:
         if source not in self._shape_of:
-            self._shapes.append(
-                _Shape(source, tables_of(gabarites_of(source), isinstance(source, Gabarites)))
-            )
+            self._shapes.append(_Shape(source))
             self._shape_of[source] = len(self._shapes) - 1
-            self._forget("tables", "shapes")
+            self._forget(*_TABLES)
         self._shapes[self._shape_of[source]].users += users
         return self._shape_of[source]
 
@@ -163,4 +164,4 @@ class Store:
             if shape < len(self._shapes):
                 self._shapes[shape], self._shape_of[last.source] = last, shape
                 self["shape"][self["shape"] == len(self._shapes)] = shape
-            self._forget("tables", "shapes")
+            self._forget(*_TABLES)

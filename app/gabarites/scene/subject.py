@@ -16,10 +16,10 @@ from gabarites.geometry.checks import amount, finite, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites, placed
 from gabarites.geometry.transforms import yaw_of, yaw_rotations
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model
+from gabarites.loading.model import Model, is_place
 from gabarites.scene.contacts import Contacts, wanted_contacts
+from gabarites.scene.forms import form_for, gabarites_of
 from gabarites.scene.state import HOOK_COLUMNS, SceneState
-from gabarites.scene.store import gabarites_of
 
 Value = TypeVar("Value")
 
@@ -70,6 +70,11 @@ def _shares(name: str, value: ArrayLike, *shape: int) -> Floats:
 
 def checked_paint(name: str, value: ArrayLike | None) -> Floats:
     return np.full(3, -1.0) if value is None else _shares(name, value, 3)
+
+
+def check_static(shape: object, static: bool) -> None:
+    if isinstance(shape, Model) and is_place(shape) and not static:
+        raise GabaritesError(f"{shape.name} is scenery, which must be static")
 
 
 def _bits(name: str, value: int) -> int:
@@ -155,16 +160,19 @@ class SceneSubj:
         """Whether the two pass through each other unreported. It is enough that one of them says so."""
         return False
 
-    def check_collisions(self, margin: float = 0.0) -> Contacts:
+    def check_collisions(self, margin: float = 0.0, exact: bool = False) -> Contacts:
         """The rows of the scene's `check_collisions` that have this subject, found without the rest."""
         state, margin = _state_of(self), amount("margin", margin)
-        return wanted_contacts(state, contacts_of(state.store.shapes, state.store.bodies, self.index, margin))
+        shapes = state.store.shapes_in(form_for(exact))
+        return wanted_contacts(state, contacts_of(shapes, state.store.bodies, self.index, margin), exact)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in HOOK_COLUMNS:
             if not callable(value):
                 raise GabaritesError(f"{name} must be a function, not {value!r}")
             _state_of(self).mark_hook(name, self.index)
+        if name == "static":
+            check_static(self.model, value)
         super().__setattr__(name, value)
 
     def __repr__(self) -> str:

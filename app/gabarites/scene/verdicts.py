@@ -1,14 +1,14 @@
 """Why two subjects collide or do not, and whether their meshes agree."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from gabarites.kernels.types import Floats
 from gabarites.motion.pushes import separating_move
-from gabarites.scene.mesh_distance import MeshGap, mesh_gap
 from gabarites.scene.results import Closest
-from gabarites.scene.scene import state_of
+from gabarites.scene.scene import Scene, state_of
 from gabarites.scene.subject import SceneSubj
 
 
@@ -24,7 +24,7 @@ class Explanation:
     second: SceneSubj
     closest: Closest
     push: Floats  # the move of the second that would clear the first
-    meshes: MeshGap
+    meshes: Closest  # the exact answer
 
     @property
     def collides(self) -> bool:
@@ -33,12 +33,14 @@ class Explanation:
     @property
     def verdict(self) -> str:
         if self.collides:
-            return "phantom hit" if self.meshes.distance else "true hit"
-        return "clear" if self.meshes.distance else "missed hit"
+            return "phantom hit" if self.meshes.clearance else "true hit"
+        return "clear" if self.meshes.clearance else "missed hit"
 
     @property
     def sentence(self) -> str:
-        gap, clearance = distance_text(self.meshes.distance), distance_text(abs(self.closest.clearance))
+        if self.meshes.clearance == math.inf:
+            return "All of the scenery is ground, which does not count."
+        gap, clearance = distance_text(self.meshes.clearance), distance_text(abs(self.closest.clearance))
         return {
             "true hit": f"The gabarites overlap by {clearance}, and the meshes touch too.",
             "phantom hit": f"The gabarites overlap by {clearance}, yet the meshes are {gap} apart.",
@@ -52,13 +54,17 @@ class Explanation:
             ("Axis distance", f"{self.closest.axis_distance:.3f} m"),
             ("Radii", "{:.3f} + {:.3f} m".format(*self.closest.radii)),
             ("Clearance", f"{self.closest.clearance:.3f} m"),
-            ("Mesh distance", f"{self.meshes.distance:.3f} m"),
+            ("Mesh distance", f"{self.meshes.clearance:.3f} m"),
             ("Push to clear", f"{np.linalg.norm(self.push):.3f} m"),
         ]
 
 
 def explain(first: SceneSubj, second: SceneSubj) -> Explanation:
-    scene = first.scene
-    closest, store = scene.closest(first, second), state_of(scene).store
-    push = separating_move(store.shapes, store.bodies, first.index, second.index, scene.table is not None)
-    return Explanation(first, second, closest, np.array(push), mesh_gap(first, second))
+    return Explanation(first, second, *findings(first.scene, first.index, second.index))
+
+
+def findings(scene: Scene, i: int, j: int) -> tuple[Closest, Floats, Closest]:
+    """The rest of an explanation, which a twin of the scene can work out on another thread."""
+    state, closest = state_of(scene), scene.closest(i, j)
+    push = separating_move(state.store.moving_shapes, state.store.bodies, i, j, state.is_planar)
+    return closest, np.array(push), scene.closest(i, j, exact=True)

@@ -18,9 +18,9 @@ from gabarites.collision.tables import (
 from gabarites.geometry.pieces import corners_of
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Ints, Mask
-from gabarites.loading.model import Model
+from gabarites.loading.model import Model, is_place
+from gabarites.scene.forms import Form, Source, gabarites_of
 from gabarites.scene.scene import Scene, state_of
-from gabarites.scene.store import Source, gabarites_of
 
 
 class Group(NamedTuple):
@@ -55,17 +55,18 @@ def source_at(scene: Scene, row: int) -> Source:
 
 
 def can_collide(scene: Scene) -> Mask:
-    """A subject with an empty mask is decoration, and gets no overlay."""
+    """A subject with an empty mask is decoration."""
     return state_of(scene).store["traits"][:, MASK] != 0
 
 
 def world_capsules(scene: Scene) -> tuple[Floats, Ints, Ints]:
     """Rows of a, b and radius; the subject of each; and how many pieces that subject has."""
     store = state_of(scene).store
-    first, counts = store.tables.rows[:, [FIRST_PIECE, PIECE_COUNT]].astype(np.int64)[store["shape"]].T
+    tables = store.shapes_in(Form.DRAWN)
+    first, counts = tables.rows[:, [FIRST_PIECE, PIECE_COUNT]].astype(np.int64)[store["shape"]].T
     counts = counts * can_collide(scene)
     owners = np.arange(len(scene)).repeat(counts)
-    local = store.tables.pieces[(first - counts.cumsum() + counts)[owners] + np.arange(len(owners))]
+    local = tables.pieces[(first - counts.cumsum() + counts)[owners] + np.arange(len(owners))]
     owners, local = owners[local[:, CORE] == SEGMENT], local[local[:, CORE] == SEGMENT]
     start, run = rotated(store["rotations"][owners], [local[:, START : START + 3], local[:, RUN : RUN + 3]])
     start += store["positions"][owners]
@@ -98,4 +99,19 @@ def any_static(scene: Scene) -> bool:
 
 
 def models_of(scene: Scene) -> list[Model]:
-    return [source for source in sources_of(scene) if isinstance(source, Model)]
+    """Not its scenery."""
+    return [source for source in sources_of(scene) if isinstance(source, Model) and not is_place(source)]
+
+
+def places_of(scene: Scene) -> list[Model]:
+    return [source for source in sources_of(scene) if isinstance(source, Model) and is_place(source)]
+
+
+def are_places(scene: Scene) -> Mask:
+    store = state_of(scene).store
+    return np.array(list(map(is_place, store.sources)), bool)[store["shape"]]
+
+
+def warnings_of(scene: Scene) -> list[str]:
+    sources = sources_of(scene)
+    return list(dict.fromkeys(text for source in sources for text in getattr(source, "warnings", ())))

@@ -75,7 +75,7 @@ def draw_menu_bar(ui: UiState, contacts: int, frame_seconds: float) -> None:
 def draw_time_bar(ui: UiState, rect: Rect) -> None:
     playback = ui.bench.playback
     with fixed_panel("time", rect, imgui.WindowFlags_.no_scrollbar):
-        for name in ("drop", "resolve", "pause", "step", "slow"):
+        for name in ("drop", "resolve", "exact", "pause", "step", "slow"):
             ui.board.button(name)
             imgui.same_line()
         moments, shown = playback.timeline.moments, playback.timeline.shown

@@ -157,6 +157,7 @@ def build_commands(ui: UiState) -> dict[str, Command]:
             lambda: bench.playback.resolving,
             lambda: not bench.stage.demo,
         ),
+        "exact": Command("Exact", "A", bench.toggle_exact, lambda: bench.stage.is_exact, in_scene),
         "pause": toggle("Pause", "P", lambda: bench.playback, "paused"),
         "step": Command("Step", ".", step, is_enabled=lambda: in_scene() and bench.is_ready),
         "slow": toggle("Slow", "T", lambda: bench.playback, "slow"),

@@ -13,10 +13,10 @@ from gabarites.files import Permit, WouldReplace
 from gabarites.formats.folders import MODEL_SUFFIXES
 from gabarites.kernels.types import Floats
 from gabarites.loading.sidecar import inputs_of
+from gabarites.scene.library import is_built_in
 from gabarites.ui.dialogs import FileDialog, Question
 from gabarites.workbench import editing
 from gabarites.workbench.bench import Workbench
-from gabarites.workbench.library import is_built_in
 from gabarites.workbench.stage import Request
 
 Action = Callable[[], None]

@@ -25,7 +25,7 @@ from gabarites.ui.widgets import apply_theme, fixed_panel, scene_pen
 from gabarites.ui.window import Window
 from gabarites.workbench.bench import COMPARE, MODEL, MODES, SCENE, Workbench
 
-_PANEL_WIDTH, _MENU_HEIGHT, _TIME_HEIGHT, _TIME_WIDTH = 304, 23, 39, 540
+_PANEL_WIDTH, _MENU_HEIGHT, _TIME_HEIGHT, _TIME_WIDTH = 304, 23, 39, 610
 _PANELS = {SCENE: draw_scene_panel, COMPARE: draw_compare_panel, MODEL: draw_model_panel}
 
 

@@ -1,5 +1,6 @@
 """The side panel for a scene, and for comparing the three tests on it."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -23,12 +24,14 @@ from gabarites.ui.widgets import (
     FONT_SIZE,
     as_label,
     button,
+    caption,
     choice,
     figures,
     paragraph,
     share_of_width,
 )
 from gabarites.workbench import editing
+from gabarites.workbench.floors import height_range
 
 _ABOUT = {
     CENTRES: "A ball round each box. Right for balls only.",
@@ -59,6 +62,13 @@ def draw_scene_panel(ui: UiState) -> None:
         ui.board.grid(2, "add", "add box")
     imgui.separator_text("Show")
     ui.board.grid(2, *OVERLAYS, "x-ray", "frame")
+    if heights := height_range(bench.scene):
+        caption("Cut at")
+        low, high = heights
+        cut = min(bench.stage.cut, high)
+        changed, cut = imgui.slider_float("##cut", cut, low, high, "%.2f m" if cut < high else "no cut")
+        if changed:
+            bench.stage.cut = cut if cut < high - 1e-3 else math.inf
     if bench.model:
         imgui.separator_text("Fit")
         fit_controls(ui)

@@ -6,7 +6,9 @@ from imgui_bundle.imguizmo import im_guizmo
 
 from gabarites.geometry.transforms import pose_matrix, rotated, rotation_of
 from gabarites.kernels.types import Floats
+from gabarites.loading.model import is_place
 from gabarites.render.camera import UP, Camera
+from gabarites.scene.subject import SceneSubj
 from gabarites.scene.view import box_corners
 from gabarites.ui.pointer import LEFT, drag_camera, is_over, pointer, was_pressed_over, zoom_camera
 from gabarites.workbench import editing
@@ -23,6 +25,7 @@ class SceneView:
         self.gizmo: im_guizmo.OPERATION | None = None
         self._gesture: str | None = None  # camera, car or gizmo
         self._has_moved = False
+        self._clicked: SceneSubj | None = None
         self._grip, self._offset = np.zeros(3), np.zeros(3)
         self._rotation = np.zeros(4)
 
@@ -41,6 +44,8 @@ class SceneView:
         """Under the pointer, or else in the middle of the view."""
         rect, table = self.camera.rect, self._bench.scene.table
         x, y = pointer() if is_over(self.camera) else (rect.x + rect.width / 2, rect.y + rect.height / 2)
+        if (hit := self._pick(x, y)) and is_place(hit[0].model):
+            return hit[1]
         spot = self.camera.on_plane(x, y, np.zeros(3), UP)
         spot = (self.camera.target if spot is None else spot) * (1, 0, 1) + 0.0
         return np.clip(spot, *np.outer((-0.45, 0.45), (table[0], 1, table[1]))) if table else spot
@@ -53,7 +58,8 @@ class SceneView:
             self._press()
         elif not imgui.is_any_mouse_down():
             if self._gesture == "camera" and not self._has_moved and imgui.is_mouse_released(LEFT):
-                self._bench.select(None)
+                is_added = imgui.get_io().key_shift and self._bench.selected
+                self._bench.select(*(self._bench.selected, self._clicked) if is_added else (self._clicked,))
             self._gesture, self._bench.playback.controls.dragging = None, False
         elif self._gesture == "camera":
             self._has_moved |= imgui.is_mouse_dragging(LEFT, 3)
@@ -64,11 +70,14 @@ class SceneView:
                 x, _, z = spot + self._offset
                 self._move(np.array([x, subject.position[1], z]), self._rotation)
 
+    def _pick(self, x: float, y: float) -> tuple[SceneSubj, Floats] | None:
+        return pick(self._bench.scene, *self.camera.ray(x, y), self._bench.stage.cut)
+
     def _press(self) -> None:
         bench = self._bench
-        hit = pick(bench.scene, *self.camera.ray(*pointer())) if imgui.is_mouse_clicked(LEFT) else None
-        self._gesture, self._has_moved = "camera", False
-        if hit is None:
+        hit = self._pick(*pointer()) if imgui.is_mouse_clicked(LEFT) else None
+        self._gesture, self._has_moved, self._clicked = "camera", False, hit and hit[0]
+        if hit is None or is_place(hit[0].model):  # scenery fills the view, so a drag on it turns the camera
             return
         subject, self._grip = hit
         self._gesture, self._offset, self._rotation = "car", subject.position - self._grip, subject.rotation

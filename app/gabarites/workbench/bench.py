@@ -8,19 +8,22 @@ from typing import NamedTuple
 
 from gabarites.errors import GabaritesError
 from gabarites.files import Permit, WouldReplace, check_writable, identity, unless_as_seen
-from gabarites.kernels.registry import Job, all_kernels, is_ready
+from gabarites.kernels.registry import Job, all_kernels, is_ready, prepare
 from gabarites.kernels.workers import Workers
-from gabarites.loading.model import Model
+from gabarites.loading.draw_jobs import DrawJob
+from gabarites.loading.model import Model, is_place
 from gabarites.scene.bulk_edits import swap_source
 from gabarites.scene.comparison import BOXES
-from gabarites.scene.scene import Scene
+from gabarites.scene.documents import write_scene
+from gabarites.scene.forms import Form
+from gabarites.scene.library import Library
+from gabarites.scene.scene import Scene, state_of
+from gabarites.scene.snapshots import twin_of
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import Explanation
-from gabarites.scene.view import any_solids, any_static, models_of
-from gabarites.workbench.documents import save_scene
+from gabarites.scene.view import any_solids, any_static, models_of, places_of
 from gabarites.workbench.history import Undo
 from gabarites.workbench.jobs import Jobs, Notices
-from gabarites.workbench.library import Library
 from gabarites.workbench.measurements import Measurements
 from gabarites.workbench.playback import Playback
 from gabarites.workbench.stage import Request, Stage, load_cars, open_stage, set_stage
@@ -28,6 +31,7 @@ from gabarites.workbench.watching import Watcher
 
 # What the side panel is about, which decides what is drawn.
 SCENE, COMPARE, MODEL = MODES = ("Scene", "Compare", "Model")
+_ON_DEMAND = Job.SCENERY, Job.TRIALS  # the window compiles the others ahead
 
 
 class Confirmation(NamedTuple):
@@ -44,15 +48,22 @@ class Workbench:
         self, notices: Notices, in_background: bool, overlays: Collection[str] | None = None
     ) -> None:
         self.notices, self.jobs = notices, Jobs(notices, in_background)
-        self.library, self.measurements, self._watcher = Library(), Measurements(self.jobs), Watcher()
+        self.library, self.measurements, self._watcher = (
+            Library(),
+            Measurements(self.jobs, notices),
+            Watcher(),
+        )
         self.overlays = {"capsules"} if overlays is None else set(overlays)
         self.mode, self.test = SCENE, BOXES
         self.x_ray = self.wireframe = False
         self.is_loaded = False
         self.confirmation: Confirmation | None = None
         self.failure: GabaritesError | None = None  # of the first load, which leaves nothing to show
-        self.workers = Workers(all_kernels(), takes_part=False) if in_background else None
-        self._show(Stage(Scene()))
+        ahead = [each for each in all_kernels() if each.job not in _ON_DEMAND] if in_background else None
+        self.workers = Workers(ahead, takes_part=False) if ahead else None
+        self._preparing = self._prepared = set[tuple[DrawJob, bool]]()
+        self.stage = Stage(Scene())
+        self._show(self.stage)
 
     @property
     def scene(self) -> Scene:
@@ -60,19 +71,17 @@ class Workbench:
 
     @property
     def is_ready(self) -> bool:
-        """Whether time can run. A frame that called a kernel before it was compiled would freeze."""
-        if self.workers is None or is_ready(*Job):
+        """Whether time can run. A frame that compiled a kernel or built a tree would freeze."""
+        if self.workers is None or not self.is_loaded:
             return self.is_loaded
-        jobs = (
-            [Job.COLLIDE, Job.RESOLVE]
-            + [Job.SOLIDS] * any_solids(self.scene)
-            + [Job.WALLS] * any_static(self.scene)
+        if not self._meshes_in_use() <= self._prepared:
+            return False
+        if is_ready(*set(Job).difference(_ON_DEMAND)):
+            return True
+        jobs = [Job.SOLIDS] * any_solids(self.scene) + [Job.WALLS] * any_static(self.scene)
+        return is_ready(
+            Job.COLLIDE, Job.RESOLVE, *jobs, *[Job.SOLIDS, Job.WALLS, Job.STEP] * bool(self.stage.demo)
         )
-        return self.is_loaded and is_ready(*jobs, *[Job.SOLIDS, Job.WALLS, Job.STEP] * bool(self.stage.demo))
-
-    @property
-    def can_explain(self) -> bool:
-        return self.is_ready and (self.workers is None or is_ready(Job.QUERY))
 
     def close(self) -> None:
         if self.workers:
@@ -93,8 +102,8 @@ class Workbench:
     @property
     def pair(self) -> Explanation | None:
         return (
-            self.measurements.pair(self.selected, self.partner)
-            if self.selected and self.can_explain
+            self.measurements.pair(self.selected, self.partner, self.stage.is_exact)
+            if self.selected and self.is_ready
             else None
         )
 
@@ -106,9 +115,9 @@ class Workbench:
     def model(self) -> Model | None:
         """The one to inspect."""
         models = self.models
-        return (self.selected and self.selected.model) or (
-            models[self._inspected % len(models)] if models else None
-        )
+        if self.selected and self.selected.model in models:
+            return self.selected.model
+        return models[self._inspected % len(models)] if models else None
 
     def inspect(self, model: Model) -> None:
         self._inspected = self.models.index(model)
@@ -135,7 +144,7 @@ class Workbench:
             if self.stage is stage:  # else a file was opened meanwhile, and must not be dropped unseen
                 request, cars = replace(stage.request, files=(), demo=demo, seed=seed), stage.cars
                 loaded = partial(load_cars, request, self.library, self.notices)
-                self.load("Setting up", lambda: set_stage(request, cars or loaded()))
+                self.load("Setting up", lambda: set_stage(request, cars or loaded(), self.notices))
 
         self.jobs.afterwards(start)
 
@@ -160,6 +169,10 @@ class Workbench:
         self.jobs.submit(label, prepare, show)
 
     def _show(self, stage: Stage) -> None:
+        if (has_meshes := bool(stage.demo and stage.demo.is_exact)) != bool(
+            self.stage.demo and self.stage.demo.is_exact
+        ):
+            (self.overlays.discard if has_meshes else self.overlays.add)("capsules")
         self.stage, self.undo, self._inspected = stage, Undo(stage), 0
         self.playback, self._saved_layout = Playback(stage, self.jobs, self.notices), self.undo.layout
         self.mode = COMPARE if stage.request.demo == "compare" else SCENE
@@ -183,7 +196,7 @@ class Workbench:
         """Where a model's folder is read-only, the scene file holds its edits."""
         stage = self.stage
         is_open_file = stage.path is not None and identity(stage.path) == identity(path)
-        objection = unless_as_seen(stage.record.content if is_open_file else None)
+        objection = unless_as_seen(state_of(self.scene).record.content if is_open_file else None)
         check_writable(path, permit, objection)
         try:
             self.save_models(permit)
@@ -191,7 +204,7 @@ class Workbench:
             raise
         except GabaritesError as error:
             self.notices.add(f"{error}; the scene file holds its settings", "warning")
-        stage.record = save_scene(path, self.scene, stage.record, self.library, permit, objection)
+        write_scene(state_of(self.scene), path, self.library, permit, objection)
         stage.path, self._saved_layout = path, self.undo.layout
         self.library.note_saved(self.models)
         self.notices.add(f"Saved {path}")
@@ -203,10 +216,33 @@ class Workbench:
 
     def poll(self) -> None:
         self.jobs.poll()
+        self.measurements.poll()
         if self.jobs.in_background:
-            for model in self._watcher.changed(self.models):
+            self._prepare_meshes()
+            for model in self._watcher.changed(self.models + places_of(self.scene)):
                 work = partial(self.library.reload, model)
                 self.jobs.submit(f"Reloading {model.path.name}", work, partial(self._reloaded, model))
+
+    def _prepare_meshes(self) -> None:
+        """Trees are built on the other thread, and so are the kernels that were not compiled ahead."""
+        if (meshes := self._meshes_in_use()) <= self._preparing:
+            return
+        store, is_exact, self._preparing = state_of(twin_of(self.scene)).store, self.stage.is_exact, meshes
+
+        def work() -> None:
+            for form in (Form.PIECES, Form.MESH, Form.HULL)[: 3 if is_exact else 1]:
+                store.shapes_in(form)
+            prepare(*[Job.SCENERY] * any(map(is_place, store.sources)), *[Job.TRIALS] * is_exact)
+
+        self.jobs.submit("Preparing the meshes", work, lambda _: setattr(self, "_prepared", meshes))
+
+    def _meshes_in_use(self) -> set[tuple[DrawJob, bool]]:
+        models = places_of(self.scene) + (models_of(self.scene) if self.stage.is_exact else [])
+        return {(model.draw_jobs[0], self.stage.is_exact) for model in models}
+
+    def toggle_exact(self) -> None:
+        self.stage.is_exact = not self.stage.is_exact
+        self.playback.disturb()
 
     def _reloaded(self, old: Model, new: Model) -> None:
         self.swap_model(old, new)

@@ -9,9 +9,9 @@ from gabarites.geometry.transforms import yaw_rotations
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
 from gabarites.scene.bulk_edits import paint_from
+from gabarites.scene.library import is_built_in
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
-from gabarites.workbench.library import is_built_in
 
 _PAINTS = "c8232c 1f5fbf f2b705 f4f4f0 e8701a 2c3540 6fb7e0 6b3fa0 1d7a55 b9bec6 8c1c3c a9c93a"
 _COVER, _TABLE_SHAPE = 0.36, 1.1

@@ -17,11 +17,11 @@ from gabarites.loading.model import Model, making_of, triangles_of
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.part_names import parts_matching
 from gabarites.loading.refitting import keeps_edits, revised, with_pieces
-from gabarites.scene.store import Source
-from gabarites.scene.subject import SceneSubj
+from gabarites.scene.forms import Source
+from gabarites.scene.library import is_built_in
+from gabarites.scene.subject import SceneSubj, check_static
 from gabarites.workbench.bench import Confirmation, Workbench
 from gabarites.workbench.dropping import number_namesakes, paints_for
-from gabarites.workbench.library import is_built_in
 from gabarites.workbench.stage import Request, load_cars
 
 OBSTACLE = Gabarites.from_box((4, 1.5, 1.5))
@@ -47,7 +47,7 @@ def place(bench: Workbench, subject: SceneSubj, position: Floats, rotation: Floa
     if bench.is_ready and bench.playback.resolving and not bench.playback.paused:
         # Heavy, not pinned: it still has to stop at obstacles and at the table's edge.
         mass, subject.mass = subject.mass, 1e9
-        scene.resolve()
+        scene.resolve(bench.stage.is_exact)
         subject.mass = mass
     bench.playback.disturb()
 
@@ -93,6 +93,7 @@ def delete(bench: Workbench, subject: SceneSubj) -> None:
 
 
 def toggle_pin(bench: Workbench, subject: SceneSubj) -> None:
+    check_static(subject.model, not subject.static)
     begin(bench)
     subject.static = not subject.static
 

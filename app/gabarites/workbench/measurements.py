@@ -14,9 +14,9 @@ from gabarites.scene.comparison import Score, compare_tests
 from gabarites.scene.scene import Scene
 from gabarites.scene.snapshots import twin_of
 from gabarites.scene.subject import SceneSubj
-from gabarites.scene.verdicts import Explanation, explain
-from gabarites.scene.view import can_collide, sources_of
-from gabarites.workbench.jobs import Jobs
+from gabarites.scene.verdicts import Explanation, findings
+from gabarites.scene.view import are_places, can_collide, sources_of
+from gabarites.workbench.jobs import Jobs, Notices
 
 _CANDIDATES = 12
 
@@ -27,12 +27,12 @@ class _Errors(NamedTuple):
     fitted: ContactError | None  # of the last fit that was measured, before any edit
 
 
-def nearest_to(subject: SceneSubj) -> SceneSubj | None:
-    scene = subject.scene
-    rows = np.flatnonzero(can_collide(scene) & (np.arange(len(scene)) != subject.index))
-    distances = np.linalg.norm(scene.positions[rows] - subject.position, axis=1)
-    others = [scene.subjects[row] for row in rows[np.argsort(distances)[:_CANDIDATES]]]
-    return min(others, key=lambda other: scene.closest(subject, other).clearance, default=None)
+def _nearest_to(scene: Scene, row: int, exact: bool) -> int | None:
+    """Scenery is always a candidate: its origin says nothing of where its walls are."""
+    distances = np.linalg.norm(scene.positions - scene.positions[row], axis=1) * ~are_places(scene)
+    rows = np.flatnonzero(can_collide(scene) & (np.arange(len(scene)) != row))
+    others = rows[np.argsort(distances[rows])[:_CANDIDATES]].tolist()
+    return min(others, key=lambda other: scene.closest(row, other, exact).clearance, default=None)
 
 
 def _fingerprint(scene: Scene) -> tuple[object, ...]:
@@ -40,21 +40,41 @@ def _fingerprint(scene: Scene) -> tuple[object, ...]:
 
 
 class Measurements:
-    def __init__(self, jobs: Jobs) -> None:
-        self._jobs = jobs
-        self._pair: tuple[object, Explanation | None] = None, None
+    def __init__(self, jobs: Jobs, notices: Notices) -> None:
+        self._jobs, self._verdicts = jobs, Jobs(notices, jobs.in_background)  # which no fit holds up
+        self._pair: Explanation | None = None
+        self._asked: object = None
         self._scores: tuple[tuple[object, ...], dict[str, Score]] | None = None
         self._gauges: WeakKeyDictionary[DrawJob, ErrorGauge] = WeakKeyDictionary()
         self._errors: WeakKeyDictionary[DrawJob, _Errors] = WeakKeyDictionary()
         self._measured: object = None
 
-    def pair(self, selected: SceneSubj, partner: SceneSubj | None) -> Explanation | None:
-        """With the nearest other subject, if no partner was chosen. The selected one is the one to push."""
-        key = selected, partner, _fingerprint(selected.scene)
-        if key != self._pair[0]:
-            other = partner or nearest_to(selected)
-            self._pair = key, explain(other, selected) if other else None
-        return self._pair[1]
+    def poll(self) -> None:
+        self._verdicts.poll()
+
+    def pair(self, selected: SceneSubj, partner: SceneSubj | None, exact: bool) -> Explanation | None:
+        """With the nearest other subject, if no partner was chosen. The selected one is the one to push.
+
+        It is worked out on another thread, so it may be a frame or two old, but is never of another pair.
+        """
+        scene = selected.scene
+        key = selected, partner, exact, _fingerprint(scene)
+        if key != self._asked and self._verdicts.idle:
+            self._asked, twin, subjects = key, twin_of(scene), scene.subjects
+            row, partner_row = selected.index, partner and partner.index
+
+            def work() -> Explanation | None:
+                other = _nearest_to(twin, row, exact) if partner_row is None else partner_row
+                return (
+                    None
+                    if other is None
+                    else Explanation(subjects[other], selected, *findings(twin, other, row))
+                )
+
+            self._verdicts.submit("", work, lambda pair: setattr(self, "_pair", pair))
+        pair = self._pair
+        is_asked = pair and pair.second is selected and partner in (None, pair.first) and pair.first.alive
+        return pair if is_asked else None
 
     def scores(self, scene: Scene) -> dict[str, Score] | None:
         """They may be a few frames old, but are never of another set of subjects."""

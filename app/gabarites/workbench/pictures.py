@@ -11,7 +11,7 @@ from gabarites.overlays.picture import Picture, batches_of
 from gabarites.overlays.sketch import SKY, WHITE
 from gabarites.overlays.subjects import sketch_subjects
 from gabarites.scene.contacts import Contacts
-from gabarites.scene.view import box_corners
+from gabarites.scene.view import box_corners, places_of
 from gabarites.workbench.bench import COMPARE, Workbench
 
 
@@ -29,6 +29,8 @@ def error_range(models: list[Model]) -> float:
 def outline_of(bench: Workbench) -> Floats:
     """The points that must be in view for everything to be."""
     corners = box_corners(bench.scene).reshape(-1, 3)
+    if places_of(bench.scene):
+        return np.minimum(corners, (np.inf, bench.stage.cut, np.inf))
     if bench.scene.table is None:
         return (corners - corners.mean(axis=0)) * 1.3 + corners.mean(axis=0) if len(corners) else corners
     return np.vstack([corners, CORNERS * (bench.scene.table[0], 0, bench.scene.table[1])])
@@ -38,7 +40,9 @@ def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
     if not bench.is_loaded:
         return Picture([])
     scene = bench.scene
-    picture = Picture(batches_of(scene), scene.table, x_ray=bench.x_ray, wireframe=bench.wireframe)
+    picture = Picture(
+        batches_of(scene), scene.table, x_ray=bench.x_ray, wireframe=bench.wireframe, cut=bench.stage.cut
+    )
     sketch = picture.sketch
     if "error" in bench.overlays:
         picture.error_range = error_range(bench.models)
@@ -59,7 +63,7 @@ def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
             sketch.add_brackets(corners_of(subject.gabarites_world.box), colour)
     if bench.mode != COMPARE and (pair := bench.pair):
         sketch_pair(sketch, pair)
-    if scene.table is None and len(scene):
+    if scene.table is None and len(scene) and not places_of(scene):
         _sketch_floor(picture, scene.positions)
     return picture
 

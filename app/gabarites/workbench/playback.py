@@ -1,6 +1,7 @@
 """Time: a fixed step, whatever the frame rate; pause, slow motion, and winding back."""
 
 from dataclasses import replace
+from functools import partial
 
 from gabarites.demos.demo import Controls
 from gabarites.scene.snapshots import twin_of
@@ -102,7 +103,8 @@ class Playback:
                 if not glide.resolution.converged:
                     self._notices.add("There is no room to pull every car clear", "warning")
 
-        if len(twin) <= _RESOLVED_IN_A_FRAME:
-            follow(ResolveAnimation(twin))
+        plan = partial(ResolveAnimation, twin, self._stage.is_exact)
+        if len(twin) <= _RESOLVED_IN_A_FRAME / (10 if self._stage.is_exact else 1):
+            follow(plan())
         else:
-            self._jobs.submit("Pulling apart", lambda: ResolveAnimation(twin), follow)
+            self._jobs.submit("Pulling apart", plan, follow)

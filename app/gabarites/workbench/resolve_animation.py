@@ -10,9 +10,9 @@ _QUICKEST, _SLOWEST = 25, 110  # steps
 class ResolveAnimation:
     """Made from a twin of the scene, which it resolves, so that it can be made on another thread."""
 
-    def __init__(self, twin: Scene) -> None:
+    def __init__(self, twin: Scene, exact: bool) -> None:
         self._start = np.hstack([twin.positions, twin.rotations])
-        self.resolution = twin.resolve()
+        self.resolution = twin.resolve(exact)
         self._goal = np.hstack([twin.positions, twin.rotations])
         distances = np.linalg.norm(self._goal - self._start, axis=1)
         # A light touch is undone sooner than a deep one, so the cars come clear one after another.

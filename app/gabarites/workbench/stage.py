@@ -13,13 +13,14 @@ from gabarites.errors import GabaritesError
 from gabarites.formats.finder import sharing_listings
 from gabarites.formats.folders import models_in, passed_over
 from gabarites.loading.model import Model
+from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import LoadOptions
-from gabarites.scene.scene import Scene
-from gabarites.scene.view import models_of
-from gabarites.workbench.documents import Record, open_scene, warnings_of
+from gabarites.scene.library import Library
+from gabarites.scene.scene import Scene, open_scene
+from gabarites.scene.view import models_of, warnings_of
 from gabarites.workbench.dropping import drop, number_namesakes, paints_for
+from gabarites.workbench.floors import cut_over_cars, drop_in
 from gabarites.workbench.jobs import Notices
-from gabarites.workbench.library import Library
 
 _DOZEN = 12
 
@@ -31,13 +32,15 @@ class Request:
     seed: int = 0
     demo: str | None = None
     options: LoadOptions = field(default_factory=LoadOptions)
+    scenery: Path | None = None
+    exact: bool = False
 
     @property
     def scene_path(self) -> Path | None:
         if not any(path.suffix.lower() == ".toml" for path in self.files):
             return None
-        if len(self.files) > 1 or self.demo or self.count:
-            raise GabaritesError("a scene file opens alone: with no other file, --demo or --count")
+        if len(self.files) > 1 or self.demo or self.count or self.scenery:
+            raise GabaritesError("a scene file opens alone: with no other file, --demo, --count or --scenery")
         return self.files[0]
 
 
@@ -50,17 +53,22 @@ class Stage:
     cars: list[Model] = field(default_factory=list)
     demo: Demo | None = None
     path: Path | None = None
-    record: Record = field(default_factory=Record)
+
+    def __post_init__(self) -> None:
+        self.is_exact = self.request.exact or bool(self.demo and self.demo.is_exact)
+        self.cut = cut_over_cars(self.scene)  # the height above which scenery is not drawn
 
 
 @sharing_listings()
 def open_stage(request: Request, library: Library, notices: Notices) -> Stage:
     if path := request.scene_path:
-        scene, record = open_scene(path, request.options, library)
+        scene = open_scene(path, request.options, library)
         for warning in warnings_of(scene):
             notices.add(warning, "warning")
-        return Stage(scene, request, models_of(scene), None, path, record)
-    return set_stage(request, load_cars(request, library, notices))
+        return Stage(scene, request, models_of(scene), None, path)
+    if request.demo and request.scenery:
+        raise GabaritesError("a demo has its own scene: give --demo or --scenery, not both")
+    return set_stage(request, load_cars(request, library, notices), notices)
 
 
 @sharing_listings()
@@ -83,8 +91,17 @@ def load_cars(request: Request, library: Library, notices: Notices) -> list[Mode
     return cars
 
 
-def set_stage(request: Request, cars: Sequence[Model]) -> Stage:
+def set_stage(request: Request, cars: Sequence[Model], notices: Notices) -> Stage:
     random, count = np.random.default_rng(request.seed), request.count or max(_DOZEN, len(cars))
+    if request.demo is None and request.scenery:
+        place = ModelLoader().load_scenery(request.scenery)
+        scene = drop_in(place, cars, count, random)
+        short = [f"{place.path.name} has free floor for {len(scene) - 1} of the {count} cars"] * (
+            len(scene) <= count
+        )
+        for warning in (*place.warnings, *short):
+            notices.add(warning, "warning")
+        return Stage(scene, request, list(cars))
     if request.demo is None:
         return Stage(drop(cars, count, random), request, list(cars))
     demo = DEMOS[request.demo](cars, paints_for(count, random), random)

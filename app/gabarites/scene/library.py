@@ -10,9 +10,10 @@ from gabarites.assets import MODELS
 from gabarites.errors import GabaritesError
 from gabarites.files import Permit, content_of
 from gabarites.formats.reading import read_model
-from gabarites.loading.model import Model, making_of, settings_of
+from gabarites.loading.model import Model, is_place, making_of, settings_of
 from gabarites.loading.model_loader import ModelLoader, model_from
 from gabarites.loading.options import LoadOptions
+from gabarites.loading.scenery import scenery_from
 from gabarites.loading.settings import Settings
 from gabarites.loading.sidecar import apply_sidecar, save_sidecar, sidecar_path
 
@@ -102,6 +103,8 @@ class Library:
 
     def reload(self, model: Model) -> Model:
         """Reads the model's files again, and keeps its options and edits."""
+        if is_place(model):
+            return scenery_from(read_model(model.path), making_of(model).options)
         fresh = model_from(read_model(model.path), settings_of(model))
         if model in self._origins:
             self._origins[fresh] = self._origins[model]

@@ -1,0 +1,141 @@
+"""The distance between two triangles, and along a ray to one. All of it works on four at a time, in lanes.
+
+Triangles that do not cross are closest between two edges, or between a corner and a face: nine segment
+distances and six point-face tests (Ericson, "Real-Time Collision Detection", 5.1.10).
+"""
+
+import math
+from typing import NamedTuple
+
+from gabarites.geometry.segments import closest_fractions
+from gabarites.geometry.vectors import along, cross, dot, greater, lesser, scaled, subtract
+from gabarites.kernels.compiling import inlined
+from gabarites.kernels.simd import as_lanes, bits_of, choose
+from gabarites.kernels.types import Vector
+
+Triangle = tuple[Vector, Vector, Vector]
+
+# With less width than this share of its length, its normal is mostly rounding, and its edges stand for it.
+_SLIVER = 2e-8
+# A ray may pass this share of a triangle outside it, so that none slips through a seam.
+_SEAM = 1e-9
+
+
+class Nearest(NamedTuple):
+    square: float  # of the distance
+    on_first: Vector
+    between: Vector
+
+
+@inlined
+def normal_of(triangle: Triangle) -> Vector:
+    """Of unit length; or zero, for a sliver."""
+    a, b, c = triangle
+    u, v, w = subtract(b, a), subtract(c, b), subtract(a, c)
+    normal, longest = cross(u, v), _SLIVER * greater(greater(dot(u, u), dot(v, v)), dot(w, w))
+    square = dot(normal, normal)
+    return scaled(normal, choose(square > longest * longest, 1.0 / math.sqrt(square), 0.0))
+
+
+@inlined
+def _either(condition: bool, a: Vector, b: Vector) -> Vector:
+    return choose(condition, a[0], b[0]), choose(condition, a[1], b[1]), choose(condition, a[2], b[2])
+
+
+@inlined
+def _nearer(best: Nearest, square: float, on_first: Vector, between: Vector) -> Nearest:
+    wins = square < best.square
+    return Nearest(
+        lesser(square, best.square),
+        _either(wins, on_first, best.on_first),
+        _either(wins, between, best.between),
+    )
+
+
+@inlined
+def _place_over(face: Triangle, normal: Vector, point: Vector) -> tuple[float, Vector]:
+    """A point's height over a face, and three numbers that are positive if its foot is inside."""
+    a, b, c = face
+    sides = (
+        dot(cross(normal, subtract(b, a)), subtract(point, a)),
+        dot(cross(normal, subtract(c, b)), subtract(point, b)),
+        dot(cross(normal, subtract(a, c)), subtract(point, c)),
+    )
+    return dot(normal, subtract(point, a)), sides
+
+
+@inlined
+def _are_inside(sides: Vector) -> bool:
+    return lesser(lesser(sides[0], sides[1]), sides[2]) > 0.0
+
+
+@inlined
+def _corners_to_face(best: Nearest, face: Triangle, corners: Triangle, face_is_first: float) -> Nearest:
+    """Also the edges that pass through the face."""
+    normal, (p, q, r) = normal_of(face), corners
+    before, sides_before = _place_over(face, normal, r)
+    for _ in range(3):
+        height, sides = _place_over(face, normal, p)
+        best = _nearer(
+            best,
+            choose(_are_inside(sides), height * height, math.inf),
+            along(p, normal, height * -face_is_first),
+            scaled(normal, height * (2 * face_is_first - 1)),
+        )
+        at_plane = along(scaled(sides, abs(before)), sides_before, abs(height))
+        crosses = (height * before < 0.0) & _are_inside(at_plane)
+        if bits_of(crosses):
+            point = along(p, subtract(r, p), height / (height - before))
+            best = _nearer(best, choose(crosses, 0.0, math.inf), point, scaled(normal, 0.0))
+        p, q, r, before, sides_before = q, r, p, height, sides
+    return best
+
+
+@inlined
+def _slab_between(face: Triangle, corners: Triangle) -> float:
+    """How far the corners all keep to one side of a face's plane."""
+    normal = normal_of(face)
+    p, q, r = corners
+    a, b, c = (
+        dot(normal, subtract(p, face[0])),
+        dot(normal, subtract(q, face[0])),
+        dot(normal, subtract(r, face[0])),
+    )
+    return greater(lesser(lesser(a, b), c), 0.0 - greater(greater(a, b), c))
+
+
+@inlined
+def nearest_of_triangles(first: Triangle, second: Triangle, within: float) -> Nearest:
+    """A lane that is no nearer than `within`, or than another lane, may be given any greater distance."""
+    best = Nearest(as_lanes(math.inf), first[0], first[0])
+    if not bits_of(greater(_slab_between(first, second), _slab_between(second, first)) < within):
+        return best
+    for side in range(2):
+        best = _corners_to_face(best, first, second, 1.0 - side)
+        if bits_of(best.square <= 0.0):
+            return best
+        first, second = second, first
+    (a, b, c), (p, q, r) = first, second
+    for _ in range(3):
+        for _ in range(3):
+            offset, u, v = subtract(p, a), subtract(b, a), subtract(q, p)
+            s, t = closest_fractions(offset, u, v)
+            between = subtract(along(offset, v, t), scaled(u, s))
+            best = _nearer(best, dot(between, between), along(a, u, s), between)
+            p, q, r = q, r, p
+        a, b, c = b, c, a
+    return best
+
+
+@inlined
+def ray_to_triangles(origin: Vector, direction: Vector, triangle: Triangle) -> float:
+    """From either side; infinite for a miss. By Möller and Trumbore (1997)."""
+    a, b, c = triangle
+    u, v, offset = subtract(b, a), subtract(c, a), subtract(origin, a)
+    normal, moment = cross(u, v), cross(direction, offset)
+    slant = dot(normal, direction)
+    over = 1.0 / slant
+    s, t, distance = dot(moment, v) * over, 0.0 - dot(moment, u) * over, 0.0 - dot(offset, normal) * over
+    is_inside = (lesser(s, t) >= -_SEAM) & (s + t <= 1.0 + _SEAM)
+    meets = is_inside & (distance >= -1e-12) & (slant * slant > 1e-24 * dot(u, u) * dot(v, v))
+    return choose(meets, greater(distance, 0.0), math.inf)
