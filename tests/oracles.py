@@ -2,6 +2,7 @@
 
 from itertools import product
 
+import fcl
 import numpy as np
 from scipy.optimize import lsq_linear
 from scipy.spatial import ConvexHull
@@ -159,3 +160,30 @@ def random_pieces(random, count):
     return Gabarites.from_pieces(
         [random_piece(random, random.choice([Capsule, Box, Hull])) for _ in range(count)]
     )
+
+
+def fcl_mesh(triangles):
+    tree = fcl.BVHModel()
+    tree.beginModel(3 * len(triangles), len(triangles))
+    tree.addSubModel(triangles.reshape(-1, 3), np.arange(3 * len(triangles)).reshape(-1, 3))
+    tree.endModel()
+    return tree
+
+
+def fcl_placed(tree, position=(0, 0, 0), rotation=(0, 0, 0, 1)):
+    return fcl.CollisionObject(
+        tree, fcl.Transform(Rotation.from_quat(rotation).as_matrix(), np.array(position, float))
+    )
+
+
+def fcl_gap(first, second):
+    return 0.0 if fcl.collide(first, second) else fcl.distance(first, second)
+
+
+def ray_to_triangles(origin, direction, triangles):
+    """By solving for the point of each."""
+    a, b, c = triangles.swapaxes(0, 1)
+    systems = np.stack([b - a, c - a, np.broadcast_to(-direction, a.shape)], axis=2)
+    usable = np.abs(np.linalg.det(systems)) > 1e-14
+    s, t, distance = np.linalg.solve(systems[usable], (origin - a)[usable, :, None])[..., 0].T
+    return distance[(s >= 0) & (t >= 0) & (s + t <= 1) & (distance >= 0)].min(initial=np.inf)

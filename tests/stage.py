@@ -1,9 +1,10 @@
 """The scenes that tests and benchmarks share."""
 
 import numpy as np
+import trimesh
 from scipy.spatial.transform import Rotation
 
-from gabarites import Capsule, Gabarites, Scene
+from gabarites import Capsule, Gabarites, ModelLoader, Scene
 
 AXIS, RADIUS = 2.7, 0.9
 FOOTPRINT = AXIS * 2 * RADIUS + np.pi * RADIUS**2
@@ -75,3 +76,27 @@ def hard_scenes(count):
 
 def capsules_of(rows):
     return [Capsule(row[:3], row[3:6], row[6]) for row in np.array(rows, float)]
+
+
+def soup(triangles):
+    corners = np.reshape(triangles, (-1, 3))
+    return trimesh.Trimesh(corners, np.arange(len(corners)).reshape(-1, 3), process=False)
+
+
+def scenery(triangles):
+    return ModelLoader().load_scenery(soup(triangles))
+
+
+def model_of(mesh, **fit):
+    return ModelLoader(up="y", forward="z", units="m", **fit).load_model_standard(mesh)
+
+
+def triangles_of(model):
+    return np.concatenate([job.vertices[job.faces] for job in model.draw_jobs])
+
+
+def sheet(start, across, up, tiles=(1, 1)):
+    """A parallelogram of triangles."""
+    u, v = np.divide(across, tiles[0]), np.divide(up, tiles[1])
+    corners = np.add(start, np.array(list(np.ndindex(*tiles))) @ [u, v])
+    return (corners[:, None] + [0 * u, u, u + v, 0 * u, u + v, v]).reshape(-1, 3, 3)

@@ -34,7 +34,7 @@ def pair_of(shape, position, table=(50, 50), **how):
 def test_each_verdict(brick, fit, position, verdict, gap):
     first, second = pair_of(brick(fit), position)
     pair = explain(first, second)
-    assert (pair.verdict, pair.meshes.distance) == (verdict, pytest.approx(gap))
+    assert (pair.verdict, pair.meshes.clearance) == (verdict, pytest.approx(gap))
     score = compare_tests(first.scene)[AXES]
     found = {"true hit": score.true_hits, "phantom hit": score.false_alarms, "missed hit": score.misses}
     assert found == {name: {(0, 1)} if name == verdict else set() for name in found}
@@ -58,7 +58,7 @@ def test_a_car_inside_a_solid_box_touches_it(brick):
     car, box = scene.add(brick("enclose")), scene.add(Gabarites.from_box((20, 20, 20)))
     assert explain(car, box).verdict == "true hit"
     box.position = 13, 0, 0
-    assert explain(car, box).meshes.distance == pytest.approx(2, abs=1e-5)
+    assert explain(car, box).meshes.clearance == pytest.approx(2, abs=1e-5)
 
 
 def test_mesh_distances_agree_with_fcl_on_meshes_posed_apart_from_our_code():
@@ -76,10 +76,10 @@ def test_mesh_distances_agree_with_fcl_on_meshes_posed_apart_from_our_code():
             tree.endModel()
             trees.append(fcl.CollisionObject(tree))
         gap = explain(*scene.subjects).meshes
-        assert gap.distance == pytest.approx(max(fcl.distance(*trees), 0), abs=1e-9)
-        touches += gap.points is None
-        if gap.points is not None:
-            assert np.linalg.norm(np.diff(gap.points, axis=0)) == pytest.approx(gap.distance)
+        assert gap.clearance == pytest.approx(max(fcl.distance(*trees), 0), abs=1e-9)
+        touches += gap.clearance == 0
+        if gap.clearance:
+            assert np.linalg.norm(np.diff(gap.points, axis=0)) == pytest.approx(gap.clearance)
             for subject, point in zip(scene.subjects, gap.points):
                 box = subject.gabarites_world.box
                 assert (np.abs(box.axes @ (point - box.center)) <= box.size / 2 + 1e-9).all()

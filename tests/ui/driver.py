@@ -123,7 +123,7 @@ def open_viewer(display, tmp_path):
         viewers.append(viewer := Viewer(display, tmp_path, arguments))
         if wait:
             viewer.focus()
-            viewer.until(lambda state: state["ready"] and state["explains"])
+            viewer.until(lambda state: state["ready"])
         return viewer
 
     yield start

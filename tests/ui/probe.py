@@ -23,7 +23,6 @@ def state_of(app):
     state = {
         "frame": frames,
         "ready": bench.is_ready,
-        "explains": bench.can_explain,
         "busy": bench.jobs.label,
         "pixels": ui.window.pixels,
         "question": getattr(ui.files.dialog, "text", None),
@@ -47,6 +46,8 @@ def state_of(app):
         "shapes": {s.name: s.gabarites_on_load.array.round(9).tolist() for s in subjects},
         "selected": bench.selected and bench.selected.name,
         "verdict": pair and pair.verdict,
+        "exact": bench.stage.is_exact,
+        "mesh_gap": pair and pair.meshes.clearance,
     }
     if model:
         side, errors = ui.model_view.cameras["Side"], bench.measurements._errors.get(model.draw_jobs[0])

@@ -1,8 +1,8 @@
-"""Shares a row-by-row kernel among threads, where the work is large enough to pay for starting them."""
+"""Shares work among threads, where the work is large enough to pay for starting them."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 _WORTH_A_THREAD = 100_000
 # More than this goes to `share_out`, even on one thread, so that the same code always runs.
 MOST_WORK_ALONE = 2.0 * _WORTH_A_THREAD
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 most_threads: int = numba.config.NUMBA_NUM_THREADS
 
@@ -36,3 +39,11 @@ def share_out(
     # A pool for each call, because one that is kept would hang in a forked process.
     with ThreadPoolExecutor(threads) as pool:
         return [np.concatenate(parts) for parts in zip(*pool.map(run, cuts, cuts[1:]))]
+
+
+def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """For work that spends its time in kernels, and whose items share nothing that changes."""
+    if min(most_threads, len(items)) < 2:
+        return list(map(work, items))
+    with ThreadPoolExecutor(min(most_threads, len(items))) as pool:
+        return list(pool.map(work, items))

@@ -25,7 +25,7 @@ class _State:
 
 
 class Parking(Demo):
-    hint = "Drive into the bay with the arrow keys, or drag the car there. It stops a centimetre short of a scrape."
+    hint = "Drive into the bay with the arrow keys, or drag the car there"
     drives = is_exact = True
     pitch = 52
 
@@ -62,7 +62,7 @@ class Parking(Demo):
 
     def _try(self, car: SceneSubj, position: np.ndarray, yaw: float) -> None:
         """It may always move away, however near it is."""
-        poses = [car.position, position], [car.rotation, _turn(yaw)]
+        poses = np.array([car.position, position]), np.array([car.rotation, _turn(yaw)])
         now, then = self.scene.clearance(
             car.model or car.gabarites_on_load, *poses, 0.1, exact=True, skip=car
         ).distance

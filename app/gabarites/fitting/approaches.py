@@ -74,6 +74,11 @@ class Views:
             ranges[:, 1] = self._low[1] + _KERB * random.uniform(0.85, 1.15, count)
         if kind in ("post", "rod"):
             ranges[:, 2:] = z[:, None] + np.array([-0.5, 0.5]) * (_POST if kind == "post" else _ROD)
+        if kind == "nose":  # of a vehicle of another height, which a copy can never stand for
+            ranges[:, 1] = self._low[1] + random.uniform(0.08, 0.4, count)
+            ranges[:, 2:] = np.outer(random.uniform(0.02, 0.25, count), [-1, 1]) + random.normal(
+                0, 0.1, (count, 1)
+            )
         if kind == "rod":
             ranges[:, :2] = y[:, None] + np.array([-0.5, 0.5]) * _ROD
         return self._faces(views, ranges)

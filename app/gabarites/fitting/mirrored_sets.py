@@ -38,6 +38,10 @@ def pieces_in(kind: Kind) -> int:
     return 2 if kind is Kind.PAIR else 1
 
 
+def count_of(parts: Iterable[Part]) -> int:
+    return sum(pieces_in(part.kind) for part in parts)
+
+
 def twins_of(pieces: Sequence[Piece]) -> list[int | None]:
     """For each piece, the one that is its mirror image, which may be itself."""
     twins: list[int | None] = [None] * len(pieces)

@@ -3,12 +3,14 @@
 import numpy as np
 
 from gabarites.fitting.cells import hull_part, points_in
-from gabarites.fitting.mirrored_sets import Kind, Layout, Part, pieces_in
+from gabarites.fitting.mirrored_sets import Kind, Layout, Part, count_of, pieces_in, pieces_of
+from gabarites.fitting.piece_table import distances_outside, table_of
 from gabarites.geometry.pieces import Box, Capsule, Hull, as_box, as_capsule, box_on, corners_of
 from gabarites.kernels.types import Floats
 
 # The chances of starting from nothing, of dropping a part, and of splitting a part rather than adding one.
 _AFRESH, _DROP, _SPLIT = 0.1, 0.25, 0.6
+_AIMED, _SAMPLES = 0.6, 800  # of a new part, at the mesh; and the points that show where
 _TILT = 0.25  # of a box that comes of a split
 _CHANGE_KIND = 0.12  # of each part, where capsules and boxes mix
 POINT_SPACING = 1 / 80
@@ -31,9 +33,9 @@ class Proposer:
             return self._cut_up(parts, count)
         if random.random() < _AFRESH:
             parts = []
-        while parts and (random.random() < _DROP or sum(pieces_in(part.kind) for part in parts) >= count):
+        while parts and (random.random() < _DROP or count_of(parts) >= count):
             parts.pop(random.integers(len(parts)))
-        while (room := count - sum(pieces_in(part.kind) for part in parts)) > 0:
+        while (room := count - count_of(parts)) > 0:
             divisible = [index for index, part in enumerate(parts) if pieces_in(part.kind) <= room]
             if divisible and random.random() < _SPLIT:
                 parts += self._split(parts.pop(divisible[random.integers(len(divisible))]))
@@ -43,13 +45,15 @@ class Proposer:
                     if self._symmetric
                     else [Kind.FREE]
                 )
-                parts.append(self._new(kinds[random.integers(len(kinds))]))
+                kind = kinds[random.integers(len(kinds))]
+                is_aimed = parts and self._shapes != "capsule" and random.random() < _AIMED
+                parts.append(self._where_bare(kind, parts) if is_aimed else self._new(kind))
         mixes = self._shapes == "mixed"
         return tuple(other_kind(part) if mixes and random.random() < _CHANGE_KIND else part for part in parts)
 
     def _cut_up(self, parts: list[Part], count: int) -> Layout:
         """Hulls are only ever cut, so that their cells always fill the whole of space."""
-        while (room := count - sum(pieces_in(part.kind) for part in parts)) > 0:
+        while (room := count - count_of(parts)) > 0:
             divisible = [index for index, part in enumerate(parts) if pieces_in(part.kind) <= room]
             if not divisible:
                 break
@@ -120,6 +124,19 @@ class Proposer:
         aside = np.cross(b - a + 1e-9, random.normal(size=3))
         aside *= 0.3 * radius / (np.linalg.norm(aside) + 1e-30)
         return [_capsule_part(kind, a + move, b + move, 0.8 * radius) for move in (aside, -aside)]
+
+    def _where_bare(self, kind: Kind, parts: list[Part]) -> Part:
+        """Round some of the mesh that the other parts leave out."""
+        random, points = self._random, self._points[self._random.integers(len(self._points), size=_SAMPLES)]
+        outside = distances_outside(table_of(pieces_of(parts)), points).clip(1e-6)
+        seed = random.choice(_SAMPLES, p=outside**2 / (outside**2).sum())
+        reach = self._size * random.uniform(0.15, 1, 3)
+        bare = points[(outside >= outside[seed] / 3) & (np.abs(points - points[seed]) <= reach).all(axis=1)]
+        low, high = bare.min(axis=0), bare.max(axis=0)
+        low[0] = low[0] if kind in (Kind.PAIR, Kind.FREE) else -high[0]
+        box = Box((low + high) / 2, np.eye(3), np.maximum(high - low, 0.2 * self._size.min()))
+        part = Part(Kind.MIDDLE if kind is Kind.ACROSS else kind, box)
+        return other_kind(part) if self._shapes == "mixed" and random.random() < 0.5 else part
 
     def _new(self, kind: Kind) -> Part:
         """Along an edge of the box, more or less: that is where vehicles meet."""

@@ -1,11 +1,14 @@
 """The ladder of fits: the best found with 1, 2, 3... pieces, each grown from those below it."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
+from gabarites.collision.threads import side_by_side
 from gabarites.fitting.approaches import Approaches, mixed
 from gabarites.fitting.cells import clipped, enclosing_hull, hull_part, tidied
 from gabarites.fitting.cover import growth_to_cover
@@ -34,10 +37,11 @@ _ROUNDS = (
     _Round(1, Schedule(450, 32, 0.003, 0.0002), 1, 25.0),
 )
 # The recommended fit, and one of twice its count, are worth more tournaments, among changes of the winner.
-_WORTH_MORE, _REMATCHES = 8, 4
+_WORTH_MORE, _REMATCHES, _CHALLENGERS, _REMATCHES_JUDGED_ON = 8, 5, 22, 6000
+_REMATCH = (*_ROUNDS[:2], _ROUNDS[2]._replace(entrants=2))
 _FINAL = (
-    _Round(3, Schedule(400, 32, 0.002, 0.0002), 8000, 25.0),
-    _Round(2, Schedule(300, 64, 0.001, 0.00005), 1000, 25.0),
+    _Round(4, Schedule(400, 32, 0.002, 0.0002), 8000),
+    _Round(2, Schedule(300, 64, 0.001, 0.00005), 1000),
 )
 _HULL_ROUNDS = (
     _Round(170, None, 600),
@@ -90,30 +94,39 @@ class Search:
 
     def best_layouts(self) -> Iterator[list[Layout]]:
         """For each count in turn: the one or two that are worth finishing."""
-        training, random = self._training, self._random
+        training = self._training
         points = outermost(training.points, POINT_SPACING)
-        proposer = Proposer(random, self._shapes, points, training.size, training.symmetric)
+        proposer = Proposer(self._random, self._shapes, points, training.size, training.symmetric)
         rounds = _HULL_ROUNDS if self._shapes == "hull" else _ROUNDS
-        guesses, finalists = self._lone_guesses(), list[list[Layout]]()
+        finalists = [self._tournament(self._lone_guesses(), rounds)]
+        yield finalists[0][:1]
         for count in itertools.count(2):
-            best = self._tournament(guesses, rounds)
-            is_worth_more = (
-                (count - 1) % _WORTH_MORE == 0 and self._shapes in ("mixed", "hull") and not self._enclose
-            )
-            if is_worth_more and self._shapes == "mixed":
-                for _ in range(_REMATCHES):
-                    guesses = [proposer.propose(best[:2], count - 1) for _ in range(rounds[0].entrants // 2)]
-                    best = self._ranked([*best[:2], self._tournament(guesses, rounds)[0]])
-                # Plugging and setting down cost some layouts more than others, so these are judged after it.
-                best = [self._plugged(layout)[0] for layout in best[:3]]
-                best = self._tournament(best, _FINAL)
-            finalists.append(best)
-            yield best[: 1 + is_worth_more]
             # The last two winners most often: one piece more, or one mirrored pair more.
             parents = [*itertools.chain(*finalists[-3:]), *[winner for winner, *_ in finalists[-2:]] * 2]
             guesses = [
                 proposer.propose(parents, count) for _ in range(rounds[0].entrants * min(count, 8) // 12)
             ]
+            best = self._tournament(guesses, rounds)
+            is_worth_more = (
+                count % _WORTH_MORE == 0 and self._shapes in ("mixed", "hull") and not self._enclose
+            )
+            if is_worth_more and self._shapes == "mixed":
+                best = self._after_rematches(best, partial(proposer.propose, count=count))
+            finalists.append(best)
+            yield best[: 1 + is_worth_more]
+
+    def _after_rematches(self, best: list[Layout], propose: Callable[[list[Layout]], Layout]) -> list[Layout]:
+        """Changes of the best few challenge them, again and again."""
+        goal = self._training.goal
+        standings = self._judged(goal, best, _REMATCHES_JUDGED_ON)
+        for _ in range(_REMATCHES):
+            guesses = [propose([layout for _, layout in standings[:2]]) for _ in range(_CHALLENGERS)]
+            standings += self._judged(goal, self._tournament(guesses, _REMATCH)[:2], _REMATCHES_JUDGED_ON)
+            standings.sort(key=itemgetter(0))
+        # Plugging and setting down cost some layouts more than others, so these are judged after it.
+        return self._tournament(
+            [self._plugged(layout)[0] for _, layout in standings[: _FINAL[0].entrants]], _FINAL
+        )
 
     def polished(self, pieces: Sequence[Piece]) -> list[Piece]:
         layout = layout_of(self._centred(pieces))
@@ -159,13 +172,16 @@ class Search:
             goal = goal._replace(stiffness=stiffness) if self._enclose else goal
             first = int(self._random.integers(len(goal.approaches.rows)))
             if schedule and not (self._enclose and self._shapes == "hull"):
-                layouts = [self._descended(goal, layout, schedule, first) for layout in layouts]
-            layouts.sort(key=lambda layout: loss(goal, self._table(layout), judged_on))
+                layouts = side_by_side(
+                    partial(self._descended, goal, schedule=schedule, first=first), layouts
+                )
+            layouts = [layout for _, layout in self._judged(goal, layouts, judged_on)]
         return layouts + others[:1]
 
-    def _ranked(self, layouts: list[Layout]) -> list[Layout]:
-        goal = self._training.goal
-        return sorted(layouts, key=lambda layout: loss(goal, self._table(layout), _FINAL[0].judged_on // 2))
+    def _judged(self, goal: Goal, layouts: list[Layout], approaches: int) -> list[tuple[float, Layout]]:
+        """With their losses, the least first."""
+        losses = side_by_side(lambda layout: loss(goal, self._table(layout), approaches), layouts)
+        return sorted(zip(losses, layouts), key=itemgetter(0))
 
     def _plugged(self, layout: Layout) -> tuple[Layout, bool]:
         """Set down on the floor.

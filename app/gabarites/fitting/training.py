@@ -13,18 +13,18 @@ _HEADINGS, _TUMBLES, _PIXELS = 52, 360, 161
 # Copies come in off centre, as a vehicle of another shape would: by these shares of the girth in Y and Z,
 # on the ground and turned freely.
 _SPREAD = (0.03, 0.02), (0.02, 0.02)
-_COPIES, _CENTRED = 14_000, 3000
+_COPIES, _CENTRED, _NOSES = 14_000, 3000, 1500
 # Of each obstacle: how many, and the weight of each.
 _OBSTACLES = {"wall": (500, 0.3), "kerb": (900, 0.7), "post": (800, 0.3), "rod": (1800, 0.2)}
 # Capsules do worst against obstacles, and boxes against cars: each is drilled in what it lacks.
 _OBSTACLE_WEIGHTS = {"capsule": 1.7, "box": 0.8, "mixed": 0.45, "hull": 1.0}
 _GROUNDS, _PIERCINGS, _MOST_LEARNED = 90, 600, 120
-_BLUR, _PIERCING_BLUR, _PIERCING_WEIGHT = 0.1, 1e-3, 1.5
+_BLUR, _PIERCING_BLUR, _PIERCING_WEIGHT = 0.1, 1e-3, 0.6
 _SLANT_BIAS = 0.001  # coarse maps of a mesh that is turned freely touch this much too early
 _PLUG_MARGIN = 0.0012
 _COARSE_SPACING, _FINE_SPACING = 1 / 24, 1 / 128
 # A snug fit leaves this much of the mesh out for free.
-_SLACK, _SNUG_STIFFNESS, _SNUG_POINTS_A_STEP = 0.025, 1.0, 8
+_SLACK, _SNUG_STIFFNESS, _SNUG_POINTS_A_STEP = 0.025, 0.2, 8
 _CAPSULE_STIFFNESS = 8.0  # they would leave the middle of a flat panel bare
 _FREE_SINKING = 0.015
 
@@ -47,6 +47,7 @@ class Training:
         copies.rows[1::2, TRUTH] -= _SLANT_BIAS
         sets = [copies.weighted(1, 1, 2 * _BLUR)]
         unseen = [views.copies(random, _CENTRED)]
+        sets.append(views.obstacles(random, "nose", _NOSES).weighted(1, 1, _BLUR))
         for kind, (count, share) in _OBSTACLES.items():
             weight = share * _OBSTACLE_WEIGHTS[shapes]
             sets.append(views.obstacles(random, kind, count).weighted(weight, weight, _BLUR))

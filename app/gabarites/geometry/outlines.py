@@ -23,7 +23,9 @@ def convex_parts(outline: Floats) -> list[Floats]:
     _refuse_crossing(corners, places)
     triangles = mapbox_earcut.triangulate_float64(corners, np.array([len(corners)], np.uint32)).reshape(-1, 3)
     areas = _turn(*corners[triangles.T])
-    if not np.isclose(
+    runs = np.roll(corners, -1, axis=0) - corners
+    headings = np.unwrap(np.arctan2(*runs[np.r_[: len(runs), 0]].T))
+    if round(abs(headings[-1] - headings[0]) / (2 * np.pi)) != 1 or not np.isclose(
         np.abs(areas).sum(), abs(_turn(corners[0], corners, np.roll(corners, -1, axis=0)).sum()), 1e-9, 0
     ):
         raise GabaritesError("the outline crosses itself at one of its corners, or goes round twice")

@@ -9,7 +9,8 @@ from gabarites.geometry.pieces import Hull, Piece, core_box, core_of
 from gabarites.kernels.types import Floats, Indices, Ints
 from gabarites.late_imports import imported
 
-_RINGS, _HULL_DIRECTIONS, _ROUNDING = 12, 500, 1e-8
+_RINGS, _MOST_VERTICES = 12, 600
+_NEAR_ENOUGH, _ROUNDING = 1e-3, 1e-8  # metres
 _CREASE = 1 - 1e-6  # the cosine above which two triangles are one face
 
 
@@ -80,15 +81,26 @@ def _hull_of(corners: Floats) -> tuple[Ints, Floats, Ints]:
 
 
 def hull_around(points: Floats) -> Hull:
-    """Of a few hundred vertices at most, and a little larger than the convex hull if that has more."""
-    directions = spread_directions(_HULL_DIRECTIONS) / np.sqrt(np.ptp(points, axis=0) + 1e-9)
-    return stretched(points[np.unique([(points @ direction).argmax() for direction in directions])], points)
+    """Within millimetres of the convex hull, with far fewer vertices: each face in turn takes in its furthest
+    point.
+    """
+    vertices = points[np.unique([(points @ direction).argmax() for direction in spread_directions(0)])]
+    while len(vertices) < _MOST_VERTICES:
+        is_outside, furthest = np.zeros(len(points), bool), set()
+        for plane in planes_of(Hull(vertices)):
+            beyond = points @ plane[:3] - plane[3]
+            is_outside |= beyond > 0
+            furthest |= {beyond.argmax()} if beyond.max() > _NEAR_ENOUGH else set()
+        if not furthest:
+            break
+        vertices, points = np.vstack([vertices, points[sorted(furthest)]]), points[is_outside]
+    return stretched(vertices, points)
 
 
 @cache
 def spread_directions(count: int) -> Floats:
     """Those of a cube's faces, edges and corners, and then this many, evenly spread by the golden angle."""
-    x, around = 1 - (2 * np.arange(count) + 1) / count, np.arange(count) * np.pi * (3 - np.sqrt(5))
+    x, around = 1 - (2 * np.arange(count) + 1) / max(count, 1), np.arange(count) * np.pi * (3 - np.sqrt(5))
     spread = np.column_stack([x, np.sqrt(1 - x**2) * np.cos(around), np.sqrt(1 - x**2) * np.sin(around)])
     return np.vstack([np.delete(np.array(list(np.ndindex(3, 3, 3))) - 1.0, 13, axis=0) + 1e-3, spread])
 
@@ -99,6 +111,6 @@ def stretched(vertices: Floats, points: Floats) -> Hull:
     (faces, normals, _), points = _hull_of(vertices - middle), points - middle
     offsets = (normals * (vertices - middle)[faces[:, 0]]).sum(axis=1)
     has_depth = offsets > 1e-6 * offsets.max()
-    reaches = np.array([(points @ normal).max() for normal in normals[has_depth]])
+    reaches = np.array([(points @ normal).max(initial=0) for normal in normals[has_depth]])
     stretch = ((reaches + _ROUNDING) / offsets[has_depth]).max(initial=1.0)
     return Hull(middle + (vertices - middle) * stretch)

@@ -99,12 +99,12 @@ def _is_tangled(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, direc
 def _off_triangle(touch: Touch, planar: bool) -> Push:
     """No plane parts a subject from scenery, so only the deepest triangle pushes.
 
-    A level one cannot, on the ground.
+    On the ground a level push cannot undo an upright overlap. A nudge has the walls look for the way out.
     """
     way = flattened(touch.normal, planar)
     level = length(way)
     if level < 1e-3:
-        return Push(0.0, (1.0, 0.0, 0.0), contact_point(touch))
+        return Push(HAIR * (clearance(touch) < -HAIR), (1.0, 0.0, 0.0), contact_point(touch))
     return Push((HAIR - clearance(touch)) / max(level, 0.25), scaled(way, 1.0 / level), contact_point(touch))
 
 

@@ -184,10 +184,16 @@ def _subject(
         paint=paint,
         yaw=yaw,
         is_scenery=is_scenery,
-        traits={key: table.values[key] for key in TRAITS if key in table.values},
+        traits={key: _trait(table, key) for key in TRAITS if key in table.values},
         settings=None if name is None else named[heading, name],
         place=place,
     )
+
+
+def _trait(table: Table, key: str) -> Any:
+    if key in ("reaction", "layer", "mask"):  # a subject checks these itself
+        return table.values[key]
+    return table.numbers(key, 3) if isinstance(TRAITS[key], list) else table.number(key)
 
 
 def _check_names(path: Path, subjects: Sequence[SubjectEntry]) -> None:

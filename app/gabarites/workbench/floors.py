@@ -28,7 +28,7 @@ def drop_in(place: Model, models: Sequence[Model], count: int, random: np.random
     smallest = min(models, key=lambda model: model.gabarites.box.size.prod())
     positions, rotations = _floor_points(place, trials, random), yaw_rotations(random.uniform(0, 360, trials))
     is_free = _are_free(scene, smallest, positions, rotations, needs_floor=True)
-    if has_floor := is_free.any():
+    if has_floor := bool(is_free.any()):
         storeys = np.round(positions[:, 1] / _STOREY)
         names, counts = np.unique(storeys[is_free], return_counts=True)
         is_free &= storeys == names[(counts >= counts.max() / 4).argmax()]

@@ -61,7 +61,7 @@ class Measurements:
         key = selected, partner, exact, _fingerprint(scene)
         if key != self._asked and self._verdicts.idle:
             self._asked, twin, subjects = key, twin_of(scene), scene.subjects
-            row, partner_row = selected.index, partner and partner.index
+            row, partner_row = selected.index, partner.index if partner else None
 
             def work() -> Explanation | None:
                 other = _nearest_to(twin, row, exact) if partner_row is None else partner_row
