@@ -26,8 +26,7 @@ void main() {
     run = vec4(b - a, min(sizes.y, 0.5 + 0.06 * sizes.x / metres));
     tint = colour;
     // Drawn nearer than it is, so that its own car does not hide it but a car in front does.
-    float pull = eye.w > 0.0 ? min(1.0, 0.5 * distance(eye.xyz, on_box)) : 1.0;
-    gl_Position = view_projection * vec4(on_box + toward(eye, on_box) * pull, 1.0);
+    gl_Position = view_projection * vec4(pulled(eye, on_box, 1.0), 1.0);
 }
 
 #else

@@ -1,4 +1,4 @@
-// Put in front of every shader.
+// Put in front of every shader. Places are relative to the camera's target, so they keep their digits.
 
 vec3 rotate(vec4 q, vec3 v) {
     vec3 twice = 2.0 * cross(q.xyz, v);
@@ -21,19 +21,30 @@ vec3 toward(vec4 eye, vec3 point) {
     return normalize(eye.xyz - point * eye.w);
 }
 
-// Four filtered taps give a soft edge; QUICK makes do with one. Outside the map, everything is lit.
-float sunlit(sampler2DShadow map, vec3 place, float texel) {
-#ifdef QUICK
-    float lit = 4.0 * texture(map, place);
-#else
-    vec2 near = vec2(0.4, 1.0) * texel;
-    float lit = texture(map, place + vec3(near, 0.0)) + texture(map, place - vec3(near, 0.0))
-              + texture(map, place + vec3(-near.y, near.x, 0.0)) + texture(map, place + vec3(near.y, -near.x, 0.0));
-#endif
-    vec3 out_by = abs(place - 0.5);
-    return max(max(out_by.x, out_by.y), out_by.z) > 0.5 ? 1.0 : lit / 4.0;
+// Moved toward the viewer by some metres, which leaves it where it is on the screen.
+vec3 pulled(vec4 eye, vec3 point, float metres) {
+    return point + toward(eye, point) * (eye.w > 0.0 ? min(metres, 0.5 * distance(eye.xyz, point)) : metres);
 }
 
-const vec3 SUN = vec3(0.78, 0.74, 0.66);
-const vec3 SKY = vec3(0.42, 0.46, 0.54);
-const vec3 GROUND = vec3(0.24, 0.23, 0.22);
+// Outside the map, everything is lit.
+float lit(sampler2DShadow map, vec3 place) {
+    vec3 out_by = abs(place - 0.5);
+    return max(max(out_by.x, out_by.y), out_by.z) > 0.5 ? 1.0 : texture(map, place);
+}
+
+// At an edge, a pixel's middle may lie on another surface than this fragment. A neighbour then speaks for it.
+vec2 shade_at(sampler2D shade, sampler2D depths, vec3 fragment) {
+    ivec2 best = ivec2(fragment.xy), last = textureSize(depths, 0) - 1;
+    float least = abs(texelFetch(depths, best, 0).x - fragment.z);
+    for (int i = 0; i < 4; i++) {
+        ivec2 other = clamp(ivec2(fragment.xy) + ivec2(i == 0, i == 1) - ivec2(i == 2, i == 3), ivec2(0), last);
+        float miss = abs(texelFetch(depths, other, 0).x - fragment.z);
+        if (miss < least) best = other, least = miss;
+    }
+    return texelFetch(shade, best, 0).xy;
+}
+
+// Of one triangle that covers the viewport.
+vec4 cover(int vertex) {
+    return vec4(vec2(vertex & 1, vertex >> 1) * 4.0 - 1.0, 0.0, 1.0);
+}

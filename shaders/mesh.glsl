@@ -1,4 +1,6 @@
-// Instanced meshes. TEXTURED samples an image, CUT keeps a range of its alpha, and ERROR paints by distance.
+// Instanced meshes, in glTF's metallic-roughness model with a clear coat.
+// TEXTURED samples an image, CUT keeps a range of its alpha, and MAPPED adds the maps of the finish.
+// QUICK is a cheap likeness, ERROR paints by the distance to the pieces, and PLAIN is one colour.
 
 #ifdef VERTEX
 
@@ -16,54 +18,44 @@ in vec3 paint;  // linear; negative for none
 out vec3 world;
 out vec3 facing;
 out vec3 albedo;
-#ifdef TEXTURED
 out vec2 texel;
-#endif
-#ifdef ERROR
 out vec3 local;
-#endif
 
 void main() {
     world = origin + rotate(rotation, position);
     facing = rotate(rotation, normal);
     albedo = mix(colour.rgb, paint, paint.r < 0.0 ? 0.0 : colour.a);
-#ifdef TEXTURED
     texel = vec2(uv.x, 1.0 - uv.y);
-#endif
-#ifdef ERROR
     local = position;
-#endif
     gl_ClipDistance[0] = cut - world.y;
     gl_Position = view_projection * vec4(world, 1.0);
 }
 
 #else
 
-uniform vec4 eye;
-uniform vec3 sun;
-uniform mat4 to_shadow;
-uniform sampler2DShadow shadow_map;
-uniform vec2 shadow_texel;  // in the map, and in metres
-uniform vec3 finish;        // specular, shininess, opacity
-uniform vec3 emissive;
+uniform vec4 eye, ink;
+uniform vec3 sun, glow;
+uniform vec4 finish;  // roughness, metal, coat, and the coat's roughness
+uniform float opacity, relief;
+uniform vec2 alpha_range;
+uniform sampler2D image, surface_map, normal_map, glow_map;
+uniform sampler2D shade, depths;  // how much of the sky and of the sun each pixel sees
+uniform sampler2DShadow sun_map;
+uniform mat4 to_sun;
+uniform float sun_texel;  // in metres
 
 in vec3 world;
 in vec3 facing;
 in vec3 albedo;
-out vec4 fragment;
-
-#ifdef TEXTURED
-uniform sampler2D image;
-uniform vec2 alpha_range;
 in vec2 texel;
-#endif
+in vec3 local;
+out vec4 fragment;
 
 #ifdef ERROR
 // A row for each: a capsule's start and radius; the vector to its end, and 0. Or a count there, then planes.
 uniform sampler2D pieces;
 uniform float error_range;
 uniform vec3 error_colours[3];  // inside, on the surface, outside
-in vec3 local;
 
 vec3 error_colour() {
     float outside = 1e9;
@@ -78,32 +70,72 @@ vec3 error_colour() {
 }
 #endif
 
+// With tangents from the slopes of the place and of the image's coordinates, so files need bring none.
+vec3 bumped(vec3 n) {
+    vec3 across = cross(dFdy(world), n), down = cross(n, dFdx(world));
+    float side = sign(dot(dFdx(world), across));
+    vec3 u = across * dFdx(texel).x + down * dFdy(texel).x, v = across * dFdx(texel).y + down * dFdy(texel).y;
+    vec3 bump = texture(normal_map, texel).xyz * 2.0 - 1.0;
+    vec3 tilt = u / (length(u) + 1e-20) * bump.x - v / (length(v) + 1e-20) * bump.y;
+    return normalize(n * max(bump.z, 0.1) + side * relief * tilt);
+}
+
+// The share of the studio that is mirrored, by Karis's fit to the split sum (2014).
+vec3 mirroring(vec3 head_on_share, float roughness, float head_on) {
+    vec4 r = roughness * vec4(-1.0, -0.0275, -0.572, 0.022) + vec4(1.0, 0.0425, 1.04, -0.04);
+    vec2 terms = vec2(-1.04, 1.04) * (min(r.x * r.x, exp2(-9.28 * head_on)) * r.x + r.y) + r.zw;
+    return head_on_share * terms.x + terms.y;
+}
+
+// What a surface mirrors: the studio, and the sun as a GGX lobe.
+vec3 mirrored(vec3 n, vec3 view, float roughness, vec2 seen) {
+    float width = max(roughness * roughness, 0.012), halfway = max(dot(n, normalize(sun + view)), 0.0);
+    float lobe = width / (halfway * halfway * (width * width - 1.0) + 1.0);
+    return studio(reflect(-view, n), roughness) * seen.x + SUN * min(lobe * lobe / 4.0, 60.0) * max(dot(n, sun), 0.0) * seen.y;
+}
+
 void main() {
-    vec3 view = toward(eye, world);
-    // Files disagree on winding, so the side that is seen is the outside.
-    vec3 flat_normal = cross(dFdx(world), dFdy(world));
-    vec3 n = normalize(dot(facing, flat_normal) < 0.0 ? -facing : facing);
-#ifdef ERROR
-    fragment = vec4(error_colour() * (0.72 + 0.28 * max(dot(n, view), 0.0)), finish.z);
-#else
-    vec4 base = vec4(albedo, finish.z);
+    vec4 base = vec4(albedo, opacity);
 #ifdef TEXTURED
     vec4 sampled = texture(image, texel);
     base *= sampled;
-#ifdef CUT
+#endif
+    vec3 view = toward(eye, world);
+    // Files disagree on winding, so the side that is seen is the outside.
+    vec3 n = normalize(dot(facing, cross(dFdx(world), dFdy(world))) < 0.0 ? -facing : facing);
+#if defined(PLAIN)
+    fragment = ink;
+#elif defined(ERROR)
+    fragment = vec4(error_colour() * (0.72 + 0.28 * max(dot(n, view), 0.0)), opacity);
+#elif defined(QUICK)
+    float light = max(dot(n, sun), 0.0) * lit(sun_map, (to_sun * vec4(world + n * sun_texel * 2.0, 1.0)).xyz);
+    float grazing = 1.0 - max(dot(n, view), 0.0);
+    grazing *= grazing;
+    float gloss = (0.04 + 0.3 * grazing * grazing) * (1.0 - finish.x + finish.z) * (0.6 + 0.4 * n.y);
+    fragment = vec4(toned(base.rgb * (ambient(n) * 0.92 + SUN * light) + gloss + glow), min(base.a + gloss, 1.0));
+#else
+    vec2 seen = alpha_range.y < 1.0 || opacity < 0.94 ? vec2(1.0) : shade_at(shade, depths, gl_FragCoord.xyz);
+    vec3 surface = vec3(1.0, finish.xy), emitted = glow, coat_normal = n;
+#ifdef MAPPED
+    surface *= texture(surface_map, texel).rgb;
+    emitted *= texture(glow_map, texel).rgb;
+    n = bumped(n);
+#endif
+    // Where the normal turns fast from pixel to pixel, a sharp reflection would sparkle.
+    float spread = min(0.7 * length(fwidth(n)), 0.35), roughness = max(surface.y, spread);
+    seen.x *= surface.x;
+    vec3 share = mirroring(mix(vec3(0.04), base.rgb, surface.z), roughness, abs(dot(n, view)));
+    vec3 matt = base.rgb * (1.0 - surface.z) * (1.0 - share) * (ambient(n) * seen.x + SUN * max(dot(n, sun), 0.0) * seen.y);
+    vec3 shine = share * mirrored(n, view, roughness, seen);
+    float coat_roughness = max(finish.w, spread);
+    float coat = finish.z * mirroring(vec3(0.04), coat_roughness, abs(dot(coat_normal, view))).x;
+    shine = mix(shine, mirrored(coat_normal, view, coat_roughness, seen), coat);
+    // Glass keeps all of its reflection, however clear it is.
+    float alpha = mix(base.a, 1.0, min(max(share.g + coat, shine.g), 1.0) * step(0.02, base.a));
+    fragment = vec4(toned(((matt * (1.0 - coat) + emitted) * base.a + shine) / max(alpha, 0.01)), alpha);
+#endif
+#if defined(TEXTURED) && defined(CUT)
     if (sampled.a < alpha_range.x || sampled.a > alpha_range.y) discard;
-#endif
-#endif
-    vec3 place = (to_shadow * vec4(world + n * shadow_texel.y * 2.0, 1.0)).xyz;
-    float light = max(dot(n, sun), 0.0) * sunlit(shadow_map, place, shadow_texel.x);
-    float head_on = max(dot(n, view), 0.0), grazing = (1.0 - head_on) * (1.0 - head_on);
-    vec3 diffuse = base.rgb * (mix(GROUND, SKY, n.y * 0.5 + 0.5) + 0.16 * head_on + SUN * light);
-    // Schlick's fraction, squared, stands in for the power of Blinn and Phong at a fraction of its cost.
-    float halfway = max(dot(n, normalize(sun + view)), 0.0), lobe = halfway / (halfway + finish.y * 0.7 * (1.0 - halfway));
-    float highlight = lobe * lobe * light * min(0.3 + finish.y / 64.0, 2.0);
-    vec3 mirrored = mix(GROUND * 0.4, SKY * 2.0, smoothstep(-0.1, 0.5, reflect(-view, n).y));
-    vec3 gloss = finish.x * (SUN * highlight + mirrored * (0.04 + 0.4 * grazing * grazing));
-    fragment = vec4(to_srgb(diffuse + gloss + emissive), min(base.a + gloss.g * 0.5, 1.0));
 #endif
 }
 

@@ -13,6 +13,8 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+import platformdirs
+
 from gabarites.errors import GabaritesError
 
 
@@ -114,3 +116,7 @@ def write_atomically(path: Path, content: bytes) -> None:
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("GABARITES_CACHE_DIR") or platformdirs.user_cache_dir("gabarites", False))

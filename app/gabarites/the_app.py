@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextlib
 import os
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,11 +15,14 @@ from gabarites.errors import GabaritesError
 from gabarites.files import Permit, check_writable
 from gabarites.loading.sidecar import inputs_of
 from gabarites.overlays.subjects import checked_overlays
-from gabarites.render.camera import PITCH, Camera, Rect
+from gabarites.render.camera import PITCH, VIEWS, Camera, Rect
+from gabarites.render.framing import Aim, frame_gap, take_viewpoint
 from gabarites.render.image_files import RECORDINGS, image_format, save_images, unless_a_picture
 from gabarites.scene.scene import Scene
+from gabarites.scene.subject import SceneSubj
+from gabarites.scene.verdicts import explain
 from gabarites.scene.view import places_of
-from gabarites.workbench.bench import MODEL, Workbench
+from gabarites.workbench.bench import Workbench
 from gabarites.workbench.jobs import Notice, Notices
 from gabarites.workbench.pictures import outline_of, scene_picture
 from gabarites.workbench.playback import STEP
@@ -47,7 +51,7 @@ class TheApp:
     """Shows a scene, or with none the built-in cars.
 
     Sixty times a second it calls `on_step(dt)`, which by default is `scene.step`.
-    `overlays` are of capsules, axes, boxes, aabbs, contacts and error.
+    `overlays` are of capsules, axes, boxes, aabbs, contacts, error and alone.
     """
 
     def __init__(
@@ -69,7 +73,8 @@ class TheApp:
         self._interface: Interface | None = None
         self._offscreen: Offscreen | None = None
         self._framed: object = None
-        self._frame_seconds = 0.0
+        self._aim: Aim | None = None
+        self._pair: Callable[[Scene], Sequence[SceneSubj]] | None = None  # to explain, once there is a scene
 
     def run(self) -> None:
         """Opens the window, and returns when it is closed."""
@@ -83,17 +88,46 @@ class TheApp:
             while interface.is_open:
                 elapsed, last = time.monotonic() - last, time.monotonic()
                 self.draw_frame(elapsed)
-                interface.window.present()
-                self._frame_seconds += (time.monotonic() - last - self._frame_seconds) / 8
+                interface.finish_frame(last)
                 if bench.failure:
                     raise bench.failure
-                # A still picture need not burn a processor that a fit or a compile could use.
-                is_still = bench.playback.paused or bench.playback.at_rest or bench.mode == MODEL
-                is_still |= not bench.is_ready
-                if is_still and time.monotonic() - interface.window.last_event > 0.5:
-                    interface.window.rest(0.1)
         finally:
             self.close()
+
+    def look_at(
+        self,
+        subjects: SceneSubj | Iterable[SceneSubj] | None = None,
+        view: str | None = None,
+        follow: bool = False,
+    ) -> None:
+        """Frames these subjects, or everything.
+
+        `view` is 3d, top, side or front. With `follow`, at every frame.
+        """
+        if view is not None and view not in VIEWS:
+            raise GabaritesError(f"view must be one of {', '.join(VIEWS)}, not {view!r}")
+        chosen = (
+            None
+            if subjects is None
+            else self._own(subjects if isinstance(subjects, Iterable) else [subjects])
+        )
+        self._aim = Aim(chosen, view, follow)
+
+    def explain(self, first: SceneSubj, second: SceneSubj) -> None:
+        """Shows why these two collide, or do not.
+
+        Unless `look_at` says otherwise, the camera follows them.
+        """
+        pair = self._own([first, second])
+        first.scene.closest(first, second)  # which refuses a subject that is given twice
+        self._pair = lambda _: pair
+
+    def _own(self, subjects: Iterable[SceneSubj]) -> list[SceneSubj]:
+        chosen = list(subjects)
+        for each in chosen:
+            if not (isinstance(each, SceneSubj) and self._stage and each.scene is self._stage.scene):
+                raise GabaritesError(f"{each!r} is not a subject of the scene that is shown")
+        return chosen
 
     def draw_frame(self, dt: float = STEP) -> Image | None:
         """Lets `dt` seconds pass and draws. Outside `run` it needs no display, and gives the picture."""
@@ -103,24 +137,24 @@ class TheApp:
         surviving = bench.notices.reporting if interface else contextlib.nullcontext
         with surviving("Reloading"):
             bench.poll()
+        if interface and interface.is_asleep():
+            return None
         if interface:
             interface.read_input(dt)
         with surviving("The step"):
-            # Time stands still for the inspector, or a demo could destroy the car in it.
-            if bench.is_ready and bench.mode != MODEL:
+            if bench.time_runs:
                 bench.playback.advance(dt)
         with surviving("Colliding"):
-            self._frame_if_new(bench)
+            self._point_camera(bench)
             contacts = bench.scene.check_collisions(exact=bench.stage.is_exact) if bench.is_ready else None
 
         if interface is None:
-            return self._still_renderer().draw(scene_picture(bench, contacts), self._camera)
+            from gabarites.render.offscreen import still_of
+
+            return still_of(self._still_renderer(), scene_picture(bench, contacts), self._camera)
         with surviving("Drawing"):
-            if bench.mode == MODEL and bench.model:
-                interface.draw_views(interface.model_view.pictures(bench.model))
-            else:
-                interface.draw_views([(scene_picture(bench, contacts), self._camera)])
-        interface.draw_panels(len(contacts or ()), self._frame_seconds)
+            interface.draw_views(contacts)
+        interface.draw_panels(len(contacts or ()))
         return None
 
     def render(self, path: str | os.PathLike[str], frames: int | None = None) -> None:
@@ -153,11 +187,28 @@ class TheApp:
                 surface.close()
         self._interface = self._offscreen = self._bench = self._framed = None
 
-    def _frame_if_new(self, bench: Workbench) -> None:
-        if self._framed != (framing := (bench.scene.table or bench.scene, bench.stage.request.demo)):
+    def _point_camera(self, bench: Workbench) -> None:
+        camera, stage = self._camera, bench.stage
+        if self._framed != (
+            framing := (bench.scene.table or bench.scene, stage.request.demo, stage.viewpoint)
+        ):
             self._framed = framing
-            self._camera.pitch = (bench.stage.demo and bench.stage.demo.pitch) or PITCH
-            self._camera.frame(outline_of(bench))
+            camera.pitch, camera.is_orthographic = (stage.demo and stage.demo.pitch) or PITCH, False
+            camera.frame(outline_of(bench))
+            if stage.viewpoint:
+                take_viewpoint(camera, stage.viewpoint)
+        if self._pair and bench.is_ready:
+            (first, second), self._pair = self._pair(bench.scene), None
+            bench.select(second, first)
+            if self._aim is None or self._aim.subjects is None:
+                view = self._aim.view if self._aim else None
+                if not view:
+                    frame_gap(camera, explain(first, second), stage.cut)
+                self._aim = Aim(
+                    (first, second), view, follows=not bench.jobs.in_background or bool(stage.demo)
+                )
+        if self._aim and bench.is_loaded:
+            self._aim.point(camera, partial(outline_of, bench))
 
     def _open_bench(self, in_background: bool) -> Workbench:
         bench, stage = Workbench(Notices(self._echo), in_background, self._overlays), self._stage
@@ -173,5 +224,5 @@ class TheApp:
     def _still_renderer(self) -> Offscreen:
         from gabarites.render.offscreen import Offscreen
 
-        self._offscreen = self._offscreen or Offscreen(self._size)
+        self._offscreen = self._offscreen or Offscreen()
         return self._offscreen

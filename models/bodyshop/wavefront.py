@@ -59,6 +59,9 @@ def _material(material: Material) -> Iterator[str]:
     yield f"Kd {_numbers(material.colour, 3)}"
     yield f"Ks {_numbers([material.specular] * 3, 3)}"
     yield f"Ns {material.shininess:g}"
+    for keyword, share in (("Pr", material.roughness), ("Pm", material.metallic), ("Pc", material.coat)):
+        if share:
+            yield f"{keyword} {share:g}"
     if any(material.glow):
         yield f"Ke {_numbers(material.glow, 3)}"
     if material.opacity < 1:

@@ -35,9 +35,9 @@ class Viewer:
             sys.executable,
             Path(__file__).with_name("probe.py"),
             self._probe,
-            *arguments,
             "--size",
             "1024x640",
+            *arguments,
         ]
         with (self._probe / "errors").open("w") as errors:
             self.process = subprocess.Popen(command, cwd=folder, env=self._environment, stderr=errors)
@@ -63,6 +63,7 @@ class Viewer:
             assert self.process.poll() is None, self.errors
             if (self._probe / "state").exists():
                 state = json.loads((self._probe / "state").read_text())
+                assert state["gl_error"] == "GL_NO_ERROR"
                 if holds(state):
                     return state
             time.sleep(0.01)
@@ -89,6 +90,17 @@ class Viewer:
         self.send("mousemove", round(x), round(y))
         return self.send("click", 1)
 
+    def click_on(self, label, across=0.5):
+        left, top, right, bottom = self.until(lambda state: label in state["controls"])["controls"][label]
+        return self.click(left + (right - left) * across, (top + bottom) / 2)
+
+    def at_ease(self):
+        """The state once all work is in, and the picture is at its best."""
+        self.settle()
+        self.until(lambda state: not state["working"])
+        self.settle()
+        return self.until(lambda state: state["in_full"] and not state["working"])
+
     def drag(self, start, end, button=1):
         self.send("mousemove", *map(round, start))
         self.send("mousedown", button)
@@ -107,7 +119,7 @@ class Viewer:
         return self.settle()
 
     def screen(self):
-        return ImageGrab.grab((0, 0, 1024, 640), xdisplay=self.display)
+        return ImageGrab.grab((0, 0, *self.until(bool)["pixels"]), xdisplay=self.display)
 
     def quit(self, key="ctrl+q"):
         self.xdotool("key", key)

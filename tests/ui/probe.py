@@ -9,13 +9,39 @@ import sys
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
+from imgui_bundle import imgui
+
 from gabarites.cli.main import main
 from gabarites.geometry.pieces import kind_of
+from gabarites.loading.model import joined, making_of
 from gabarites.the_app import TheApp
 from gabarites.ui.model_view import handles_in
 
 FOLDER = Path(sys.argv[1])
-draw_frame, frames = TheApp.draw_frame, 0
+draw_frame, frames, drawn, controls = TheApp.draw_frame, 0, 0, {}
+
+
+def noting_place(draw):
+    """So that a test can click a control by its label."""
+
+    def noted(label, *arguments, **keywords):
+        result = draw(label, *arguments, **keywords)
+        low, high = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+        controls[label.strip("#").partition("##")[0].strip()] = low.x, low.y, high.x, high.y
+        return result
+
+    return noted
+
+
+for name in ("button", "collapsing_header", "drag_float3", "selectable", "menu_item", "input_text_with_hint"):
+    setattr(imgui, name, noting_place(getattr(imgui, name)))
+
+
+def widest(model):
+    """A little inside the two points that stand out furthest to the sides."""
+    vertices = joined(model.draw_jobs)[0]
+    return vertices[[vertices[:, 0].argmin(), vertices[:, 0].argmax()]] * (0.94, 1, 1)
 
 
 def state_of(app):
@@ -23,6 +49,11 @@ def state_of(app):
     state = {
         "frame": frames,
         "ready": bench.is_ready,
+        "working": bench.is_working,
+        "drawn": drawn,
+        "in_full": not ui.renderer.owes_detail,
+        "gl_error": ui.window.context.error,
+        "controls": controls,
         "busy": bench.jobs.label,
         "pixels": ui.window.pixels,
         "question": getattr(ui.files.dialog, "text", None),
@@ -45,6 +76,10 @@ def state_of(app):
         "on_screen": {s.name: camera.to_screen(s.gabarites_world.box.center)[0].tolist() for s in subjects},
         "shapes": {s.name: s.gabarites_on_load.array.round(9).tolist() for s in subjects},
         "selected": bench.selected and bench.selected.name,
+        "selection": [each.name for each in bench.selection],
+        "ruler": np.array(bench.ruler).tolist(),
+        "flat": camera.is_orthographic,
+        "cards": {each.name: bool(each.card and not each.card.jobs) for each in bench.entries},
         "verdict": pair and pair.verdict,
         "exact": bench.stage.is_exact,
         "mesh_gap": pair and pair.meshes.clearance,
@@ -53,6 +88,10 @@ def state_of(app):
         side, errors = ui.model_view.cameras["Side"], bench.measurements._errors.get(model.draw_jobs[0])
         piece = model.gabarites.pieces[ui.model_view.chosen(model)]
         state |= {
+            "model": model.name,
+            "exclude": making_of(model).options.exclude,
+            "pointed_at": ui.model_view.parts.target,
+            "widest": ui.model_view.cameras["Front"].to_screen(widest(model)).tolist(),
             "kinds": list(map(kind_of, model.gabarites.pieces)),
             "capsules": model.gabarites.array.tolist(),
             "size": model.gabarites.box.size.tolist(),
@@ -63,14 +102,18 @@ def state_of(app):
 
 
 def probed(app, dt):
-    global frames
+    global frames, drawn
     if (FOLDER / "drop").exists():
         app._interface.window.dropped += map(Path, (FOLDER / "drop").read_text().splitlines())
         (FOLDER / "drop").unlink()
     if (FOLDER / "fault").exists():
         mock.patch((FOLDER / "fault").read_text(), side_effect=RuntimeError("a fault")).start()
         (FOLDER / "fault").unlink()
+    earlier = dict(controls)
+    controls.clear()
     draw_frame(app, dt)
+    drawn += bool(controls)
+    controls.update({} if controls else earlier)
     frames += 1
     (FOLDER / "draft").write_text(json.dumps(state_of(app)))
     (FOLDER / "draft").replace(FOLDER / "state")

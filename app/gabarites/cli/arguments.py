@@ -98,7 +98,11 @@ def _add_picture_flags(parser: argparse.ArgumentParser) -> None:
     add("--demo", choices=("traffic", "tank", "railway", "parking", "compare", "clamp"), help="run a demo")
     add("--scenery", type=Path, metavar="FILE", help="a place, on whose free floor the cars are dropped")
     add("--size", type=_size, default=(1280, 720), metavar="WxH", help="in pixels (default: 1280x720)")
-    add("--overlay", metavar="NAMES", help="of capsules,axes,boxes,aabbs,contacts,error; or none")
+    add("--overlay", metavar="NAMES", help="of capsules,axes,boxes,aabbs,contacts,error,alone; or none")
+    add(
+        "--view", choices=("3d", "top", "side", "front"), help="where to look from (default: as saved, or 3d)"
+    )
+    add("--pair", nargs=2, metavar=("A", "B"), help="explain and frame this pair of subjects")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -133,12 +137,15 @@ def _parser() -> argparse.ArgumentParser:
 
     verbs["check"].add_argument("files", nargs="+", type=Path, metavar="SCENE", help="scene files")
     verbs["check"].add_argument("--pair", nargs=2, metavar=("A", "B"), help="explain this pair of subjects")
+    verbs["check"].add_argument(
+        "--picture", type=Path, metavar="PNG", help="save one page that explains the pair"
+    )
     verbs["resolve"].add_argument("file", type=Path, metavar="SCENE", help="a scene file")
     verbs["resolve"].add_argument("-o", "--output", type=Path, required=True, help="the scene file to write")
 
     for name in ("view", "render", "check", "resolve"):
         verbs[name].add_argument("--exact", action="store_true", help="go by the meshes, not the gabarites")
-    for name in ("render", "fit", "resolve"):
+    for name in ("render", "fit", "check", "resolve"):
         verbs[name].add_argument(
             "--force", action="store_true", help="replace a file that is not our own output"
         )

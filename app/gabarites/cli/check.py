@@ -1,30 +1,36 @@
 """`gabarites check`: the collisions of a scene file, or one pair explained."""
 
 import argparse
+import contextlib
 import math
 from pathlib import Path
 
 from gabarites.cli.arguments import load_flags
-from gabarites.cli.output import report_failure, say, say_json, warn
+from gabarites.cli.output import note, report_failure, say, say_json, warn
 from gabarites.errors import BAD_INPUT, GabaritesError
+from gabarites.files import Permit, check_writable
 from gabarites.loading.options import LoadOptions
+from gabarites.loading.sidecar import inputs_of
+from gabarites.render.image_files import image_format, save_images, unless_a_picture
 from gabarites.scene.library import Library
 from gabarites.scene.scene import Scene, open_scene
-from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import Explanation, explain
-from gabarites.scene.view import warnings_of
-
-_MOST_NAMES = 20
+from gabarites.scene.view import models_of, places_of, subject_named, warnings_of
+from gabarites.workbench.stage import Stage
 
 
 def run(arguments: argparse.Namespace) -> int:
     flags, status = LoadOptions(**load_flags(arguments)), 0
+    if arguments.picture and not (arguments.pair and len(arguments.files) == 1):
+        raise GabaritesError("--picture explains one pair of one scene: give it with --pair A B")
     for path in arguments.files:
         try:
             scene = open_scene(path, flags, Library())
             warn(warnings_of(scene))
             if arguments.pair:
-                pair = explain(*(_named(path, scene, name) for name in arguments.pair))
+                pair = explain(*(subject_named(scene, name, path) for name in arguments.pair))
+                if arguments.picture:
+                    _save_page(pair, arguments.picture, Permit([path], force=arguments.force))
                 _explain(path, pair, arguments.json)
                 collides = not pair.meshes.clearance if arguments.exact else pair.collides
             else:
@@ -36,12 +42,17 @@ def run(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _named(path: Path, scene: Scene, name: str) -> SceneSubj:
-    names = [subject.name for subject in scene.subjects]
-    if name not in names:
-        listed = ", ".join(names[:_MOST_NAMES]) + ", ..." * (len(names) > _MOST_NAMES)
-        raise GabaritesError(f"{path} has no subject named {name!r}; it has {listed or 'none'}")
-    return scene.subjects[names.index(name)]
+def _save_page(pair: Explanation, path: Path, permit: Permit) -> None:
+    from gabarites.render.offscreen import Offscreen  # nothing else here needs OpenGL
+    from gabarites.render.page import page_of
+
+    scene = pair.first.scene
+    permit = permit.sparing(inputs_of(models_of(scene) + places_of(scene)))
+    image_format(path)
+    check_writable(path, permit, unless_a_picture)
+    with contextlib.closing(Offscreen()) as renderer:
+        save_images(path, [page_of(renderer, pair, Stage(scene).cut)], permit)
+    note(f"wrote {path}")
 
 
 def _list(path: Path, scene: Scene, exact: bool, as_json: bool) -> bool:

@@ -16,7 +16,7 @@ from gabarites.overlays.model import sketch_pieces
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.render.camera import Camera, Rect
 from gabarites.render.image_files import image_format, save_images, unless_a_picture
-from gabarites.render.offscreen import Offscreen
+from gabarites.render.offscreen import Offscreen, still_of
 
 _TILE = 480, 360
 _CAPTION_BAND = 56  # pixels at the top of a tile
@@ -35,7 +35,7 @@ class Sheet:
         shrink = min(1, _WIDEST / (_TILE[0] * _columns(len(models))))
         self._tile_size = int(_TILE[0] * shrink), int(_TILE[1] * shrink)
         self._tiles: list[tuple[float, Image.Image]] = []
-        self._offscreen = Offscreen(_TILE)
+        self._offscreen = Offscreen()
 
     def add(self, name: str, measured: Measured) -> None:
         model = measured.model
@@ -46,8 +46,8 @@ class Sheet:
             f"{fit_in_words(model)}: mean error {own:.1f} cm (box {box:.1f}, hull {hull:.1f})",
         ]
         picture = Picture([lone_batch(model)], captions=captions)
-        sketch_pieces(picture.sketch, model.gabarites.pieces)
-        tile = self._offscreen.draw(picture, _camera_on(model))
+        sketch_pieces(picture.sketch, model.gabarites)
+        tile = still_of(self._offscreen, picture, _camera_on(model))
         self._tiles.append((own, tile.resize(self._tile_size, Image.Resampling.LANCZOS)))
 
     def save(self) -> None:

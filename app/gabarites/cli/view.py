@@ -6,6 +6,7 @@ from gabarites.cli.arguments import load_flags
 from gabarites.cli.output import note
 from gabarites.files import Permit
 from gabarites.loading.options import LoadOptions
+from gabarites.scene.view import subject_named
 from gabarites.the_app import TheApp
 from gabarites.workbench.jobs import Notice
 from gabarites.workbench.stage import Request
@@ -30,6 +31,10 @@ class CommandLineApp(TheApp):
         self._echo = self._repeat
         self._permit = Permit(arguments.files, force=getattr(arguments, "force", False))
         self.had_errors = False
+        if arguments.view:
+            self.look_at(view=arguments.view)
+        if arguments.pair:
+            self._pair = lambda scene: [subject_named(scene, name) for name in arguments.pair]
 
     def _repeat(self, notice: Notice) -> None:
         self.had_errors |= notice.level == "error"

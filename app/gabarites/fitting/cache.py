@@ -3,16 +3,14 @@
 import contextlib
 import hashlib
 import json
-import os
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import platformdirs
 
 from gabarites.errors import GabaritesError
-from gabarites.files import write_atomically
+from gabarites.files import cache_folder, write_atomically
 from gabarites.fitting.unit_mesh import UnitMesh
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, fields_of
 
@@ -38,8 +36,7 @@ class FitCache:
         digest.update(np.floor(mesh.vertices * _GRID + _ROUNDING).astype("<i8").tobytes())
         digest.update(mesh.faces.tobytes())
         self._name = f"{digest.hexdigest()[:40]}-{fit}"
-        folder = os.environ.get("GABARITES_CACHE_DIR") or platformdirs.user_cache_dir("gabarites", False)
-        self._folder = Path(folder) / "fits"
+        self._folder = cache_folder() / "fits"
 
     def load(self, count: int) -> list[Piece] | None:
         try:

@@ -9,10 +9,10 @@ from gabarites.geometry.pieces import Box, Capsule, Hull, as_box, as_capsule, bo
 from gabarites.kernels.types import Floats
 
 # The chances of starting from nothing, of dropping a part, and of splitting a part rather than adding one.
-_AFRESH, _DROP, _SPLIT = 0.1, 0.25, 0.6
+_AFRESH, _DROP, _SPLIT = 0.05, 0.28, 0.5
 _AIMED, _SAMPLES = 0.6, 800  # of a new part, at the mesh; and the points that show where
 _TILT = 0.25  # of a box that comes of a split
-_CHANGE_KIND = 0.12  # of each part, where capsules and boxes mix
+_CHANGE_KIND = 0.08  # of each part, where capsules and boxes mix
 POINT_SPACING = 1 / 80
 
 

@@ -1,7 +1,9 @@
 """A material: what the file said, and what to draw."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +12,30 @@ from gabarites.kernels.types import Floats
 
 Colour = tuple[float, float, float]
 Pixels = NDArray[np.uint8]
+
+
+class Map(NamedTuple):
+    """An image that only drawing needs, and so is decoded then. `channel` is that of a single number."""
+
+    source: Path | bytes
+    channel: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Finish:
+    """As in glTF's metallic-roughness model: each number multiplies its map, if it has one.
+
+    `maps` may hold roughness, metallic, occlusion, normal and glow.
+    """
+
+    roughness: float
+    metallic: float = 0.0
+    coat: float = 0.0
+    coat_roughness: float = 0.03
+    glow: Colour = (0.0, 0.0, 0.0)  # linear
+    relief: float = 1.0  # of the normal map
+    maps: Mapping[str, Map] = field(default_factory=dict)
+    is_mirrored: tuple[bool, bool] = (False, False)  # along u and v, as the colour image has been
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +59,22 @@ class Material:
     uv_transform: tuple[float, ...] = (1, 0, 0, 0, 1, 0)  # 2x3; draw jobs have it applied already
     repeats: tuple[bool, bool] = (True, True)  # along u and v; else the edge of the image goes on
     is_pixelated: bool = False
+    _finish: Finish | None = None
+
+
+def without_maps(finish: Finish) -> Finish:
+    """With middling numbers in place of those that only multiply a map."""
+    is_mapped = "roughness" in finish.maps or "metallic" in finish.maps
+    surface = (0.45, 0.0) if is_mapped else (finish.roughness, finish.metallic)
+    return Finish(
+        *surface, finish.coat, finish.coat_roughness, Finish.glow if "glow" in finish.maps else finish.glow
+    )
+
+
+def finish_of(material: Material) -> Finish:
+    """Its file's, or else the one that looks most like its highlight (Walter and others, 2007)."""
+    roughness = max((2 / (max(material.shininess, 0) + 2)) ** 0.25, 0.75 - 3 * material.specular)
+    return material._finish or Finish(roughness, glow=material.emissive)  # noqa: SLF001 (materials are public)
 
 
 WHITE: Colour = (1.0, 1.0, 1.0)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gabarites.formats import limits
-from gabarites.formats.material import WHITE, Material, colour_of
+from gabarites.formats.material import WHITE, Finish, Material, colour_of
 from gabarites.formats.mesh import Convention, ReadingLog
 from gabarites.formats.surfaces import Surface, placed_surface
 from gabarites.late_imports import imported
@@ -52,10 +52,22 @@ def _material(theirs: Any) -> Material:
         getattr(theirs, "baseColorTexture", None) or getattr(theirs, "image", None),
     )
     *colour, opacity = np.resize(theirs.main_color, 4) / 255
+    finish = None
+    if getattr(theirs, "roughnessFactor", None) is not None:
+        finish = Finish(float(theirs.roughnessFactor), float(theirs.metallicFactor or 0))
     if picture is None:
         return Material(
-            name, colour_of(colour), opacity, base_colour=colour_of(colour), transparent=opacity < 1
+            name,
+            colour_of(colour),
+            opacity,
+            base_colour=colour_of(colour),
+            transparent=opacity < 1,
+            _finish=finish,
         )
     return Material(
-        name, colour_of(colour), base_colour=WHITE, image=np.asarray(picture.convert("RGB").convert("RGBA"))
+        name,
+        colour_of(colour),
+        base_colour=WHITE,
+        image=np.asarray(picture.convert("RGB").convert("RGBA")),
+        _finish=finish,
     )

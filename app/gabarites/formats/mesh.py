@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.formats.material import Material
-from gabarites.formats.topology import distinct_rows
+from gabarites.formats.topology import connected_pieces, distinct_rows
 from gabarites.kernels.types import Floats, Indices, Singles
 
 FLAT = 0
@@ -57,6 +57,11 @@ class Mesh:
         """`faces`, with one vertex standing for all those at the same place."""
         numbers, firsts = distinct_rows(self.vertices + 0.0)
         return firsts[numbers][self.faces]
+
+    @cached_property
+    def loose_pieces(self) -> Indices:
+        """For each triangle, the number of the connected piece that it is in, in the order of the file."""
+        return connected_pieces(self.welded_faces)
 
 
 @dataclass

@@ -2,7 +2,8 @@
 
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from PIL import Image
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
 from gabarites.formats.finder import Finder
-from gabarites.formats.material import Pixels
+from gabarites.formats.material import Map, Pixels
 from gabarites.formats.mesh import ReadingLog
 
 LARGEST_SIDE = 2048
@@ -45,7 +46,7 @@ class Textures:
         return self._once(_cut, image, least_alpha)
 
     def mirrored(self, image: Pixels, across: bool, down: bool) -> Pixels:
-        return self._once(_mirrored, image, across, down) if across or down else image
+        return self._once(mirrored, image, across, down) if across or down else image
 
     def _once(self, make: Callable[..., Pixels], *arguments: Any) -> Pixels:
         """So that materials that share their files share the result."""
@@ -59,36 +60,47 @@ class Textures:
         if path := self._finder.find(spellings, named_in.parent, _STAND_INS):
             self._log.files.append(path)
 
-    def named(self, spellings: Sequence[str], named_in: Path) -> tuple[Path | None, Pixels | None]:
+    def put_off(self, source: Path | bytes | None, name: str, channel: int = 0) -> Map | None:
+        """Only its header is read now."""
+        try:
+            if source is not None:
+                with _opened(source, name):
+                    return Map(source, channel)
+        except GabaritesError as error:
+            self._log.warn(f"texture left out: {error}")
+        return None
+
+    def found(self, spellings: Sequence[str], named_in: Path) -> Path | None:
         path = self._finder.find(spellings, named_in.parent, _STAND_INS)
         if path is None:
             self._log.warn(f"{named_in.name}: cannot find the texture {spellings[0]}")
-            return None, None
-        self._log.files.append(path)
-        image = self.decoded(path, str(path))
+        else:
+            self._log.files.append(path)
+        return path
+
+    def named(self, spellings: Sequence[str], named_in: Path) -> tuple[Path | None, Pixels | None]:
+        path = self.found(spellings, named_in)
+        image = self.decoded(path, str(path)) if path else None
         return None if image is None else path, image
 
     def decoded(self, source: Path | bytes, name: str) -> Pixels | None:
         if source not in self._decoded:
             self._decoded[source] = None
             try:
-                self._decoded[source] = _decode(source, name)
+                self._decoded[source] = decode(source, name)
             except GabaritesError as error:
                 self._log.warn(f"texture left out: {error}")
         return self._decoded[source]
 
 
-def _decode(source: Path | bytes, name: str) -> Pixels:
+@contextmanager
+def _opened(source: Path | bytes, name: str) -> Iterator[Image.Image]:
     if isinstance(source, Path):
         limits.check_readable(source, limits.MODEL_BYTES)
     try:
         with Image.open(source if isinstance(source, Path) else io.BytesIO(source), formats=_FORMATS) as file:
             limits.check_count(name, file.width * file.height, limits.TEXTURE_PIXELS, "pixels")
-            file.draft(None, (LARGEST_SIDE, LARGEST_SIDE))
-            deep = file.mode.startswith("I")  # Pillow would clip 16-bit greys, not scale them
-            image = (Image.fromarray((np.asarray(file) >> 8).astype(np.uint8)) if deep else file).convert(
-                "RGBA"
-            )
+            yield file
     except (GabaritesError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
@@ -97,11 +109,18 @@ def _decode(source: Path | bytes, name: str) -> Pixels:
         raise GabaritesError(
             f"{name}: damaged, or not an image format that is read; save it as PNG"
         ) from error
+
+
+def decode(source: Path | bytes, name: str) -> Pixels:
+    with _opened(source, name) as file:
+        file.draft(None, (LARGEST_SIDE, LARGEST_SIDE))
+        deep = file.mode.startswith("I")  # Pillow would clip 16-bit greys, not scale them
+        image = (Image.fromarray((np.asarray(file) >> 8).astype(np.uint8)) if deep else file).convert("RGBA")
     shrink = min(LARGEST_SIDE / max(image.size), 1)
-    return _resized(np.asarray(image), *(max(round(side * shrink), 1) for side in image.size))
+    return resized(np.asarray(image), *(max(round(side * shrink), 1) for side in image.size))
 
 
-def _resized(pixels: Pixels, width: int, height: int) -> Pixels:
+def resized(pixels: Pixels, width: int, height: int) -> Pixels:
     if pixels.shape[:2] == (height, width):
         return pixels
     # A channel at a time: resizing them together would blacken the colour under clear pixels.
@@ -119,9 +138,9 @@ def _with_mask(image: Pixels | None, mask: Pixels) -> Pixels:
     if image is None:
         image = np.full((1, 1, 4), 255, np.uint8)
     size = max(image.shape[1], mask.shape[1]), max(image.shape[0], mask.shape[0])
-    mask = _resized(mask, *size)
+    mask = resized(mask, *size)
     alpha = mask[..., 3] if has_alpha else np.asarray(Image.fromarray(mask).convert("L"))
-    return np.dstack([_resized(image, *size)[..., :3], alpha])
+    return np.dstack([resized(image, *size)[..., :3], alpha])
 
 
 def _solid(image: Pixels) -> Pixels:
@@ -132,5 +151,5 @@ def _cut(image: Pixels, least_alpha: float) -> Pixels:
     return np.dstack([image[..., :3], (image[..., 3] >= 255 * least_alpha) * np.uint8(255)])
 
 
-def _mirrored(image: Pixels, across: bool, down: bool) -> Pixels:
+def mirrored(image: Pixels, across: bool, down: bool) -> Pixels:
     return np.pad(image, [(0, image.shape[0] * down), (0, image.shape[1] * across), (0, 0)], "symmetric")

@@ -9,7 +9,7 @@ from gabarites.geometry.pieces import Hull, Piece, core_box, core_of
 from gabarites.kernels.types import Floats, Indices, Ints
 from gabarites.late_imports import imported
 
-_RINGS, _MOST_VERTICES = 12, 600
+_MOST_VERTICES = 600
 _NEAR_ENOUGH, _ROUNDING = 1e-3, 1e-8  # metres
 _CREASE = 1 - 1e-6  # the cosine above which two triangles are one face
 
@@ -22,17 +22,15 @@ class PieceMesh(NamedTuple):
     faces: Indices
 
 
-def surface_of(piece: Piece) -> PieceMesh:
+def surface_of(piece: Piece, rings: int = 12) -> PieceMesh:
     corners, radius = core_of(piece)
     if not radius:
         faces, normals, _ = _hull_of(corners)
         order = np.arange(faces.size, dtype=np.int32).reshape(-1, 3)
         return PieceMesh(corners[faces].reshape(-1, 3), normals.repeat(3, axis=0), order)
     # A ball, each of whose points goes to the corner that is foremost in its direction.
-    rings = np.concatenate(
-        [np.linspace(0, 0.5 - 1e-6, _RINGS // 2 + 1), np.linspace(0.5 + 1e-6, 1, _RINGS // 2 + 1)]
-    )
-    polar, around = np.meshgrid(np.pi * rings, np.pi * np.arange(2 * _RINGS) / _RINGS, indexing="ij")
+    levels = np.r_[np.linspace(0, 0.5 - 1e-6, rings // 2 + 1), np.linspace(0.5 + 1e-6, 1, rings // 2 + 1)]
+    polar, around = np.meshgrid(np.pi * levels, np.pi * np.arange(2 * rings) / rings, indexing="ij")
     ball = np.stack([np.sin(polar) * np.cos(around), np.sin(polar) * np.sin(around), np.cos(polar)], axis=-1)
     normals = ball.reshape(-1, 3) @ core_box(piece)[0].axes
     here = np.arange(len(normals), dtype=np.int32).reshape(polar.shape)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from gabarites.errors import GabaritesError
 from gabarites.fitting.fit import FITS, SHAPES, checked_count
 from gabarites.kernels.types import Floats
+from gabarites.loading.part_names import loose_number
 
 AXES = ("x", "y", "z", "+x", "+y", "+z", "-x", "-y", "-z")
 METRES_IN = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
@@ -66,7 +67,8 @@ class LoadOptions:
     @property
     def version(self) -> int:
         """The oldest of our formats that can hold them."""
-        return 1 if self.keep is self.shapes is self.ignore_thin is None else 2
+        names_loose = any(loose_number(pattern) is not None for pattern in self.exclude or ())
+        return 1 if self.keep is self.shapes is self.ignore_thin is None and not names_loose else 2
 
     def over(self, other: LoadOptions) -> LoadOptions:
         """These fields where given, else the other's, less any of the other's that contradict these."""

@@ -1,5 +1,6 @@
 """Which parts a name or a pattern means."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -27,6 +28,28 @@ def parts_matching(mesh: Mesh, flag: str, patterns: Sequence[str]) -> tuple[Mask
         if not any(matches):
             warnings.append(f"{flag} {pattern!r} matches no part; `gabarites inspect` lists them")
     return chosen, warnings
+
+
+def loose_number(pattern: str) -> int | None:
+    """#12 names a loose piece of the mesh."""
+    return int(pattern[1:]) if re.fullmatch(r"#[0-9]{1,9}", pattern) else None
+
+
+def faces_matching(mesh: Mesh, flag: str, patterns: Sequence[str]) -> tuple[Mask, list[str]]:
+    """A part that is called #12 comes before the loose piece."""
+    loose = {
+        each: number
+        for each in patterns
+        if each not in mesh.part_names and (number := loose_number(each)) is not None
+    }
+    parts, warnings = parts_matching(mesh, flag, [each for each in patterns if each not in loose])
+    if not loose:
+        return parts[mesh.face_parts], warnings
+    count = int(mesh.loose_pieces.max()) + 1
+    warnings += [
+        f"{flag} {each!r}: the mesh has only {count} loose pieces" for each in loose if loose[each] >= count
+    ]
+    return parts[mesh.face_parts] | np.isin(mesh.loose_pieces, list(loose.values())), warnings
 
 
 def left_out_warning(mesh: Mesh, faces: Mask, reason: str) -> list[str]:

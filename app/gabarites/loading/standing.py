@@ -18,7 +18,7 @@ from gabarites.geometry.pieces import Box, Piece, moved
 from gabarites.kernels.types import Floats, Mask
 from gabarites.loading.body_finder import find_body, is_helper
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.part_names import left_out_warning, parts_matching
+from gabarites.loading.part_names import faces_matching, left_out_warning, parts_matching
 from gabarites.loading.thin_parts import thin_faces
 from gabarites.loading.units import Guess, given_scale, guessed_scale
 from gabarites.loading.upright import Frames, choose_frame, score_frames
@@ -146,7 +146,7 @@ def stand_up(source: Source, options: LoadOptions, before: Standing | None = Non
         (high - low) * scale,
         parts,
         fitted,
-        drawn=~(dropped[mesh.face_parts] | helpers | ground),
+        drawn=~(dropped[mesh.face_parts] & ~wanted | helpers | ground),
         warnings=tuple(plain(f"{source.path.name}: {text}") for text in texts),
         survey=survey,
         length_in_file=float((body_high - body_low)[2]) if scale_guess.doubt else None,
@@ -158,17 +158,16 @@ def chosen_faces(source: Source, options: LoadOptions) -> tuple[Mask, Mask, Mask
     seem.
     """
     mesh = source.mesh
-    excluded, warnings = parts_matching(mesh, "--exclude", options.exclude or ())
+    excluded, warnings = faces_matching(mesh, "--exclude", options.exclude or ())
     kept, more = parts_matching(mesh, "--keep", options.keep or ())
     if excluded.all():
         raise GabaritesError(
             f"{source.path}: --exclude {' '.join(options.exclude or ())} leaves no part to fit"
         )
-    helpers = np.array([name in source.helpers or is_helper(name) for name in mesh.part_names]) & ~(
-        kept | excluded
-    )
+    helpers = np.array([name in source.helpers or is_helper(name) for name in mesh.part_names]) & ~kept
+    helpers = helpers[mesh.face_parts] & ~excluded
     helpers &= not (helpers | excluded).all()  # then the file is the collider itself
-    return ~excluded[mesh.face_parts], helpers[mesh.face_parts], kept[mesh.face_parts], warnings + more
+    return ~excluded, helpers, kept[mesh.face_parts], warnings + more
 
 
 def _survey(source: Source, fitted: Mask) -> _Survey:

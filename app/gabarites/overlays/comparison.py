@@ -3,10 +3,10 @@
 import numpy as np
 
 from gabarites.overlays.sketch import COLLIDING, ORANGE, PINK, SKY, Label, Sketch
-from gabarites.overlays.subjects import aligned_corners, sketch_solids
+from gabarites.overlays.subjects import aligned_corners, sketch_colliders
 from gabarites.scene.comparison import BOXES, CENTRES, Score
 from gabarites.scene.scene import Scene
-from gabarites.scene.view import balls_around, box_corners, can_collide, world_capsules
+from gabarites.scene.view import are_places, balls_around, box_corners, can_collide
 
 _MOST_LABELS = 6
 
@@ -26,15 +26,13 @@ def sketch_test(sketch: Sketch, scene: Scene, test: str, score: Score) -> None:
         links.append((centres[pairs], colour))
         if len(pairs) <= _MOST_LABELS:
             sketch.labels += [Label(centres[pair].mean(axis=0), name, colour, 1.2) for pair in pairs]
-    shown = can_collide(scene)
+    shown = can_collide(scene) & ~are_places(scene)
     if test == CENTRES:
         sketch.add_capsules(np.column_stack([centres, centres, radii])[shown], colours[shown], 0.1, 2)
     elif test == BOXES:
         sketch.add_boxes(aligned_corners(corners[shown]), colours[shown], 2)
     else:
-        capsules, owners, counts = world_capsules(scene)
-        sketch.add_capsules(capsules, colours[owners], 0.12 / counts, 2)
-        sketch_solids(sketch, scene, colours, shown)
+        sketch_colliders(sketch, scene, colours, np.full(len(scene), 0.3), np.full(len(scene), 2.0))
     for ends, colour in links:
         sketch.add_strokes(ends[:, 0], ends[:, 1], colour, 4)
         sketch.add_dots(ends, colour, 9)

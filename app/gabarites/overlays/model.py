@@ -1,13 +1,15 @@
-"""The overlays of one model seen alone: its dimensions, and the handles of its pieces."""
+"""The overlays of one model seen alone: its dimensions, its pieces and their handles. Also the ruler."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from gabarites.geometry.pieces import Box, Capsule, Hull, Piece
-from gabarites.geometry.surfaces import edges_of
+from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.pieces import Box
 from gabarites.kernels.types import Floats
-from gabarites.overlays.sketch import CLEAR, ORANGE, WHITE, YELLOW, Label, Sketch
+from gabarites.overlays.picture import AT_ORIGIN
+from gabarites.overlays.sketch import CLEAR, ORANGE, PINK, WHITE, YELLOW, Label, Sketch
+from gabarites.overlays.volumes import volume_of
 
 
 def sketch_dimensions(sketch: Sketch, box: Box, right: Floats, up: Floats) -> None:
@@ -22,15 +24,12 @@ def sketch_dimensions(sketch: Sketch, box: Box, right: Floats, up: Floats) -> No
 
 
 def sketch_pieces(
-    sketch: Sketch, pieces: Sequence[Piece], chosen: int | None = None, filled: bool = True
+    sketch: Sketch, gabarites: Gabarites, chosen: int | None = None, filled: bool = True
 ) -> None:
-    for index, piece in enumerate(pieces):
-        colour, width = (YELLOW, 2.2) if index == chosen else (CLEAR, 1.4)
-        if isinstance(piece, Capsule):
-            sketch.add_capsules(np.hstack(piece)[None], colour, filled * 0.14 / len(pieces) ** 0.7, width)
-        else:
-            starts, ends = edges_of(piece).swapaxes(0, 1)
-            sketch.add_lines(starts, ends, colour, width * (0.7 if isinstance(piece, Hull) else 1))
+    if chosen is None or len(gabarites.pieces) > 1:
+        sketch.add_volume(volume_of(gabarites), AT_ORIGIN, CLEAR, 0.36 * filled, 2)
+    if chosen is not None:
+        sketch.add_volume(volume_of(gabarites, chosen), AT_ORIGIN, YELLOW, 0.3 * filled, 2, in_front=True)
 
 
 def sketch_handles(sketch: Sketch, handles: Sequence[Floats], chosen: int) -> None:
@@ -40,3 +39,13 @@ def sketch_handles(sketch: Sketch, handles: Sequence[Floats], chosen: int) -> No
     sketch.add_lines(others, np.broadcast_to(middle, others.shape), ORANGE, 1.2, 0.6)
     sketch.add_dots(others, ORANGE, 10)
     sketch.add_dots(middle, YELLOW, 11)
+
+
+def sketch_ruler(sketch: Sketch, points: Floats) -> None:
+    """Its first point alone, or both."""
+    sketch.add_dots(points, PINK, 8)
+    if len(points) > 1:
+        sketch.add_span(points, PINK, 2)
+        sketch.labels.append(
+            Label(points.mean(axis=0), f"{np.linalg.norm(points[1] - points[0]):.3f} m", PINK, 0.9)
+        )

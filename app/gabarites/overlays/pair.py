@@ -1,41 +1,64 @@
-"""Draws why a pair collides, or does not."""
+"""Draws why a pair collides, or does not: only the two pieces that decide it are lit."""
+
+import math
 
 import numpy as np
 
-from gabarites.geometry.pieces import corners_of
-from gabarites.overlays.sketch import CLEAR, COLLIDING, ORANGE, PINK, SKY, WHITE, YELLOW, Label, Sketch
+from gabarites.geometry.pieces import Capsule
+from gabarites.kernels.types import Floats
+from gabarites.overlays.sketch import (
+    CLEAR,
+    COLLIDING,
+    ORANGE,
+    PINK,
+    SKY,
+    WHITE,
+    YELLOW,
+    Colour,
+    Label,
+    Sketch,
+)
+from gabarites.overlays.volumes import volume_of
+from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import Explanation, distance_text
 
 VERDICT_COLOURS = {"true hit": (1.0, 0.45, 0.3), "phantom hit": ORANGE, "missed hit": PINK, "clear": CLEAR}
+PAIR_COLOURS = SKY, ORANGE
 
 
-def sketch_pair(sketch: Sketch, pair: Explanation) -> None:
-    closest, radii = pair.closest, []
-    shapes = pair.first.gabarites_world, pair.second.gabarites_world
-    for shape, on_axis, radius in zip(shapes, closest.axis_points, closest.radii):
-        sketch.add_strokes(
-            shape.array[:, :3], shape.array[:, 3:6], WHITE, 2.5 if len(shape.pieces) == 1 else 1
-        )
-        if radius:
-            radii.append(f"{radius:.2f}")
-        else:
-            sketch.labels.append(Label(on_axis, "clamped point", YELLOW, 1.1))
-    sketch.add_span(closest.axis_points, YELLOW, 2.5)
-    sketch.add_span(closest.points, COLLIDING if pair.collides else CLEAR, 5)
-    sketch.add_dots(closest.axis_points, YELLOW, 9)
+def sketch_pair(sketch: Sketch, pair: Explanation, shows_pieces: bool = True) -> None:
+    closest, meshes = pair.closest, pair.meshes
+    if closest.clearance == math.inf:
+        return
+    if shows_pieces:
+        for subject, index, colour, on_core in zip(
+            (pair.first, pair.second), closest.pieces, PAIR_COLOURS, closest.axis_points
+        ):
+            _light(sketch, subject, index, colour, on_core)
+        sketch.add_span(closest.axis_points, YELLOW, 1.2)
+        sketch.add_dots(closest.axis_points, YELLOW, 5)
+        sketch.add_span(closest.points, COLLIDING if pair.collides else CLEAR, 5)
+        amount = distance_text(abs(closest.clearance))
+        words = f"colliders overlap by {amount}" if pair.collides else f"colliders {amount} apart"
+        sketch.labels.append(Label(closest.points.mean(axis=0), words, VERDICT_COLOURS[pair.verdict], 2.2))
+    sketch.add_span(meshes.points, WHITE, 2.5)
+    sketch.add_dots(meshes.points, WHITE, 6)
+    words = f"meshes {distance_text(meshes.clearance)} apart" if meshes.clearance else "meshes touch"
+    sketch.labels.append(Label(meshes.points.mean(axis=0), words, WHITE, -2.2))
+    if shows_pieces and pair.collides and pair.push.any():
+        sketch.add_arrows(pair.second.gabarites_world.box.center, pair.push, ORANGE, 2)
 
-    # The words stand clear of both subjects, and take their colours from the lines that they name.
-    middle, corners = closest.axis_points.mean(axis=0), np.vstack([corners_of(shape.box) for shape in shapes])
-    less = f" - radi{'i' if len(radii) > 1 else 'us'} {' - '.join(radii)}" if radii else ""
-    words = [
-        (f"distance {closest.axis_distance:.2f}{less} = clearance {closest.clearance:.2f} m", YELLOW, 1.2)
-    ]
-    words.append((pair.verdict, VERDICT_COLOURS[pair.verdict], 2.3))
-    if pair.meshes.clearance:
-        sketch.add_span(pair.meshes.points, SKY, 2.5)
-        sketch.add_dots(pair.meshes.points, SKY, 7)
-        words.append((f"meshes {distance_text(pair.meshes.clearance)} apart", SKY, -0.8))
-    if pair.collides:
-        sketch.add_arrows(shapes[1].box.center, pair.push, ORANGE, 3)
-        words.append((f"a push of {distance_text(float(np.linalg.norm(pair.push)))} clears it", ORANGE, -0.8))
-    sketch.labels += [Label(middle, text, colour, lift, corners) for text, colour, lift in words]
+
+def _light(sketch: Sketch, subject: SceneSubj, index: int, colour: Colour, on_core: Floats) -> None:
+    shape = subject.gabarites_on_load
+    if not 0 <= index < len(shape.pieces):  # scenery has none, and a refit may just have come in
+        return
+    piece, pose = subject.gabarites_world.pieces[index], np.r_[subject.position, subject.rotation]
+    if isinstance(piece, Capsule):
+        sketch.add_strokes(piece.a, piece.b, WHITE, 1.2)
+    elif subject.model is None and len(shape.pieces) == 1:
+        sketch.labels.append(Label(on_core, "clamped point", YELLOW, -1.1))
+    if isinstance(piece, Capsule) and len(shape.pieces) == 1:  # two of these show through each other
+        sketch.add_capsules(np.hstack(piece)[None], colour, 0.17, 2.5)
+    else:
+        sketch.add_volume(volume_of(shape, int(index)), pose, colour, 0.5, 2, in_front=True)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gabarites.kernels.types import Floats
+from gabarites.overlays.volumes import Volume
 
 Colour = tuple[float, float, float]
 
@@ -31,7 +32,6 @@ class Label(NamedTuple):
     text: str
     colour: Colour = WHITE
     lift: float = 0.0  # lines of text above the point
-    clear_of: Floats | None = None  # points that it goes above or below as well
 
 
 @dataclass
@@ -41,6 +41,23 @@ class Sketch:
     capsules: list[Floats] = field(default_factory=list)
     lines: list[Floats] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
+    # Rows of position, rotation, RGBA and outline; and whether they show through other volumes.
+    volumes: list[tuple[Volume, Floats, bool]] = field(default_factory=list)
+
+    def add_volume(
+        self,
+        volume: Volume,
+        poses: ArrayLike,
+        colour: ArrayLike,
+        fill: ArrayLike,
+        outline: ArrayLike,
+        in_front: bool = False,
+    ) -> None:
+        """At (N, 7) poses. `outline` is 1 to 3 pixels, or 0 for a faint one."""
+        placed = np.reshape(poses, (-1, 7))
+        block = np.empty((len(placed), 12))
+        block[:, :7], block[:, 7:10], block[:, 10], block[:, 11] = placed, colour, fill, outline
+        self.volumes.append((volume, block, in_front))
 
     def add_capsules(self, rows: Floats, colour: ArrayLike, fill: ArrayLike, outline: ArrayLike) -> None:
         block = np.empty((len(rows), 12))

@@ -18,7 +18,7 @@ _VIEWS = [(x, y, z) for x in (-1, 1) for y in (0.2, 1.5) for z in (-1, 1)]
 def hides_its_back_faces(programs: Programs, model: GpuModel) -> bool:
     if model.triangles > _MOST_TRIANGLES:
         return False
-    context, program, level = programs.context, programs.get("flat"), model.levels[0]
+    context, program, level = programs.context, programs.get("mesh", "PLAIN"), model.levels[0]
     target, reach = (
         context.framebuffer(depth_attachment=context.depth_renderbuffer((_SIDE, _SIDE))),
         model.reach + 1e-9,

@@ -1,8 +1,8 @@
 """A camera that orbits a target, and the rectangle of the screen that it fills."""
 
 import math
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,8 @@ from gabarites.kernels.types import Floats
 
 UP = np.array([0, 1.0, 0])
 PITCH = 33
+# The yaw, the pitch, and whether it is flat.
+VIEWS = {"3d": (165, PITCH, False), "top": (180, 90, True), "side": (90, 0, True), "front": (180, 0, True)}
 _FIELD_OF_VIEW = 30
 _SLOPE = math.tan(math.radians(_FIELD_OF_VIEW / 2))
 
@@ -38,6 +40,17 @@ class Camera:
     distance: float = 50
     target: Floats = field(default_factory=lambda: np.zeros(3))
     rect: Rect = field(default_factory=lambda: Rect(0, 0, 1280, 720))
+
+    @property
+    def pose(self) -> tuple[Any, ...]:
+        return self.yaw, self.pitch, self.is_orthographic, self.distance, *self.target.tolist()
+
+    def centred(self) -> "Camera":
+        """The same view of a world that is moved to bring the target to the origin."""
+        return replace(self, target=np.zeros(3))
+
+    def turn_to(self, view: str) -> None:
+        self.yaw, self.pitch, self.is_orthographic = VIEWS[view]
 
     @property
     def axes(self) -> Floats:

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from gabarites.errors import plain
+from gabarites.overlays.lettering import font_of, levels
 from gabarites.overlays.picture import Picture
 from gabarites.overlays.sketch import ERROR_COLOURS, INK, WHITE
 from gabarites.render.camera import Camera, Rect
@@ -26,16 +27,16 @@ def draw_captions(pen: Pen, picture: Picture, camera: Camera) -> None:
     for label in picture.sketch.labels:
         x, y = camera.to_screen(label.point)[0]
         if view.holds(x, y):
-            if label.clear_of is not None:
-                heights = np.nan_to_num(camera.to_screen(label.clear_of)[:, 1], nan=y)
-                y = heights.min() if label.lift > 0 else heights.max()
-                y = min(max(y, view.y + 3.2 * line), view.y + view.height - 3 * line)
             width = pen.width_of(plain(label.text)) + line / 2
             left = min(max(x - width / 2, view.x), view.x + view.width - width)
-            plate = Rect(left, y - line * (label.lift + 0.5), width, line)
+            top = min(max(y - line * (label.lift + 0.5), view.y), view.y + view.height - line)
+            plate = Rect(left, top, width, line)
             while any(_overlap(plate, other) for other in placed):
                 plate = plate._replace(y=plate.y + (-1 if label.lift > 0 else 1) * line / 3)
             placed.append(plate)
+            if abs(label.lift) > 1:  # a leader ties it to its point
+                ends = sorted((y, plate.y + line / 2))
+                pen.fill(Rect(x - 0.5, ends[0], 1, ends[1] - ends[0]), (*INK, 0.9))
             _plate(pen, plate.x, plate.y, label.text, label.colour)
     for row, caption in enumerate(picture.captions):
         _plate(pen, view.x + line / 2, view.y + line * (0.5 + 1.05 * row), caption, WHITE)
@@ -77,16 +78,15 @@ def _legend(pen: Pen, view: Rect, metres: float) -> None:
 
 
 def write_captions(image: Image.Image, picture: Picture, camera: Camera) -> None:
-    height = max(13, image.height // 48)
-    canvas, font = ImageDraw.Draw(image, "RGBA"), ImageFont.load_default(height * 0.92)
-
-    def levels(colour: tuple[float, ...]) -> tuple[int, ...]:
-        return tuple(round(255 * part) for part in colour)
+    height = max(14, image.height // 44)
+    canvas, font = ImageDraw.Draw(image, "RGBA"), font_of(round(height * 0.92))
 
     pen = Pen(
         height,
         font.getlength,
         lambda x, y, text, colour: canvas.text((x, y - 1), text, levels(colour), font),
-        lambda r, colour: canvas.rectangle((r.x, r.y, r.x + r.width, r.y + r.height), levels(colour)),
+        lambda r, colour: canvas.rectangle(
+            (r.x, r.y, r.x + max(r.width - 1, 0), r.y + r.height), levels(colour)
+        ),
     )
     draw_captions(pen, picture, camera)

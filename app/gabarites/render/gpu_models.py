@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future
+from dataclasses import replace
 from typing import Any
 
 import moderngl
 import numpy as np
 
-from gabarites.formats.material import Material
+from gabarites.formats.finish_images import FinishImages, images_of
+from gabarites.formats.material import Material, Pixels, finish_of
+from gabarites.geometry.transforms import rotated
+from gabarites.kernels.types import Floats
 from gabarites.loading.draw_jobs import DrawJob
 from gabarites.render.programs import Layout, binding, refill
 from gabarites.render.simplifying import VERTEX, VertexRows, simplified, vertex_rows
@@ -17,6 +21,14 @@ DETAILS = (28, 12, 7, 4)
 
 _INSTANCE: Layout = (("origin", 3), ("rotation", 4), ("paint", 3))
 _SRGB8_ALPHA8 = 0x8C43
+_BLANK_MAPS = {
+    name: np.array([[texel]], np.uint8)
+    for name, texel in (
+        ("surface_map", [255] * 4),
+        ("normal_map", (128, 128, 255, 255)),
+        ("glow_map", [255] * 4),
+    )
+}
 _FAR_MATERIAL = Material("far", specular=0.2)
 
 
@@ -28,7 +40,10 @@ class GpuMesh:
         self._vertices = instances.ctx.buffer(rows)
         self._indices = instances.ctx.buffer(np.ascontiguousarray(faces, np.int32))
         self._arrays: dict[int, moderngl.VertexArray] = {}
+        self.finish = finish_of(material)
         self.texture: moderngl.Texture | None = None
+        self.maps: dict[str, moderngl.Texture] = {}  # by the shader's names, once they are decoded
+        self.is_fitted = True
 
     def draw(self, program: moderngl.Program, count: int) -> None:
         if program.glo not in self._arrays:
@@ -59,23 +74,30 @@ class GpuModel:
     """Its GL objects are freed when it is dropped, since the context collects garbage."""
 
     def __init__(self, context: moderngl.Context, jobs: Sequence[DrawJob]) -> None:
-        self._context, self._jobs = context, jobs
-        self._simpler: Future[Any] | None = None
         low = np.min([job.vertices.min(axis=0) for job in jobs], axis=0)
         high = np.max([job.vertices.max(axis=0) for job in jobs], axis=0)
+        self.centre = centre_if_far(low, high)
+        if self.centre.any():
+            jobs = [replace(job, vertices=job.vertices - self.centre) for job in jobs]
+        self._context, self._jobs = context, jobs
+        self._simpler: Future[Any] | None = None
+        self._decoding: Future[list[FinishImages]] | None = None
+        self._textures: dict[object, tuple[Pixels, moderngl.Texture]] = {}
         self.triangles = sum(len(job.faces) for job in jobs)
         self.is_one_sided: bool | None = None  # not yet known
         self.length: float = float((high - low).max())
-        self.reach: float = float(np.linalg.norm(np.maximum(-low, high)))
+        self.reach: float = float(np.linalg.norm(np.maximum(self.centre - low, high - self.centre)))
         self.levels: list[Level] = [full := Level(context)]
-        textures: dict[object, moderngl.Texture] = {}
         for job in jobs:
-            full.meshes.append(GpuMesh(full.instances, vertex_rows(job, jobs), job.faces, job.material))
-            if (image := job.material.image) is not None:
-                key = id(image), job.material.repeats, job.material.is_pixelated
-                if key not in textures:
-                    textures[key] = self._upload(image, job.material)
-                full.meshes[-1].texture = textures[key]
+            full.meshes.append(
+                mesh := GpuMesh(full.instances, vertex_rows(job, jobs), job.faces, job.material)
+            )
+            mesh.is_fitted = job.fitted
+            if job.material.image is not None:
+                mesh.texture = self._texture(job.material.image, job.material, is_colour=True)
+        self._unmapped = [
+            mesh for mesh, job in zip(full.meshes, jobs) if mesh.finish.maps and job.uvs is not None
+        ]
 
     def want_simpler(self, worker: Executor, wait: bool) -> None:
         """The simpler levels are made on another thread when first needed, and appear once they are ready."""
@@ -89,11 +111,45 @@ class GpuModel:
                     level.meshes.append(GpuMesh(level.instances, rows, faces, _FAR_MATERIAL))
                 self.levels.append(level)
 
-    def _upload(self, image: np.ndarray, material: Material) -> moderngl.Texture:
-        size = image.shape[1], image.shape[0]
-        texture = self._context.texture(size, 4, np.ascontiguousarray(image), internal_format=_SRGB8_ALPHA8)
-        texture.build_mipmaps()
-        texture.repeat_x, texture.repeat_y = material.repeats
-        if material.is_pixelated:
-            texture.filter = moderngl.LINEAR_MIPMAP_LINEAR, moderngl.NEAREST
-        return texture
+    def want_maps(self, worker: Executor, wait: bool) -> bool:
+        """They are decoded on another thread too. Says whether they are in."""
+        if self._unmapped:
+            self._decoding = self._decoding or worker.submit(
+                images_of, [mesh.finish for mesh in self._unmapped]
+            )
+        if self._decoding and (wait or self._decoding.done()):
+            for mesh, images in zip(self._unmapped, self._decoding.result()):
+                for (name, blank), image in zip(_BLANK_MAPS.items(), images):
+                    mesh.maps[name] = self._texture(
+                        blank if image is None else image, mesh.material, name == "glow_map"
+                    )
+            self._unmapped, self._decoding = [], None
+        return not self._unmapped
+
+    def _texture(self, image: Pixels, material: Material, is_colour: bool) -> moderngl.Texture:
+        key = id(image), material.repeats, material.is_pixelated, is_colour
+        if key not in self._textures:
+            size, pixels = (image.shape[1], image.shape[0]), np.ascontiguousarray(image)
+            texture = self._context.texture(
+                size, 4, pixels, internal_format=_SRGB8_ALPHA8 if is_colour else None
+            )
+            texture.build_mipmaps()
+            texture.repeat_x, texture.repeat_y = material.repeats
+            if material.is_pixelated:
+                texture.filter = moderngl.LINEAR_MIPMAP_LINEAR, moderngl.NEAREST
+            self._textures[key] = image, texture
+        return self._textures[key][1]
+
+
+def centre_if_far(low: Floats, high: Floats) -> Floats:
+    """The point to keep vertices relative to: single precision would shred a mesh that is far from its
+    origin.
+    """
+    return (low + high) / 2 * (np.abs(low + high).max() > 4 * (high - low).max())
+
+
+def near_rows(instances: Floats, centre: Floats, origin: Floats) -> Floats:
+    """Rows that start with a pose, for vertices relative to `centre` in a view relative to `origin`."""
+    rows = instances.copy()
+    rows[:, :3] += rotated(rows[:, 3:7], centre) - origin if centre.any() else -origin
+    return rows

@@ -32,6 +32,10 @@ def unless_a_picture(path: Path) -> str | None:
 def save_images(
     path: Path, frames: Sequence[Image.Image], permit: Permit, seconds_a_frame: float = 0
 ) -> None:
+    save(path, encoded(path, frames, seconds_a_frame), permit, unless_a_picture)
+
+
+def encoded(path: Path, frames: Sequence[Image.Image], seconds_a_frame: float = 0) -> bytes:
     stream, kind = io.BytesIO(), image_format(path)
     if len(frames) == 1:
         frames[0].save(stream, kind, quality=92)
@@ -48,4 +52,4 @@ def save_images(
         frames[0].save(
             stream, kind, save_all=True, append_images=frames[1:], duration=timing, loop=0, quality=85
         )
-    save(path, stream.getvalue(), permit, unless_a_picture)
+    return stream.getvalue()

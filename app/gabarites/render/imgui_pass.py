@@ -4,6 +4,7 @@ import ctypes
 
 import moderngl
 from imgui_bundle import imgui
+from PIL import Image
 
 from gabarites.render.programs import Programs, confine, set_uniforms
 
@@ -15,17 +16,33 @@ class ImguiPass:
         content = [(self._vertices, "2f 2f 4f1", "position", "uv", "colour")]
         self._array = context.vertex_array(programs.get("panels"), content, self._indices, imgui.INDEX_SIZE)
         self._textures: dict[int, moderngl.Texture] = {}
+        self._pictures: dict[int, tuple[Image.Image, moderngl.Texture]] = {}
+        self._shown: set[int] = set()
         imgui.get_io().backend_flags |= imgui.BackendFlags_.renderer_has_textures
+
+    def texture_of(self, picture: Image.Image) -> imgui.ImTextureRef:
+        """It is kept for as long as it is asked for at every frame."""
+        if id(picture) not in self._pictures:
+            self._pictures[id(picture)] = (
+                picture,
+                self._context.texture(picture.size, 4, picture.convert("RGBA").tobytes()),
+            )
+        self._shown.add(id(picture))
+        return imgui.ImTextureRef(self._pictures[id(picture)][1].glo)
+
+    def forget_unshown(self) -> None:
+        self._pictures, self._shown = {key: self._pictures[key] for key in self._shown}, set()
 
     def draw(self, target: moderngl.Framebuffer, size: tuple[int, int]) -> None:
         data, context = imgui.get_draw_data(), self._context
         for texture in imgui.get_platform_io().textures:
             self._update(texture)
+        textures = self._textures | {texture.glo: texture for _, texture in self._pictures.values()}
         scale = size[0] / data.display_size.x
         confine(target, (0, 0, *size))
         target.use()
         context.enable_only(moderngl.BLEND)
-        set_uniforms(self._array.program, display=tuple(data.display_size), image=1)
+        set_uniforms(self._array.program, display=tuple(data.display_size))
         for commands in data.cmd_lists:
             _copy(
                 self._vertices,
@@ -39,7 +56,7 @@ class ImguiPass:
                 left, top, right, bottom = (round(side * scale) for side in command.clip_rect)
                 if command.elem_count and right > left and bottom > top:
                     target.scissor = left, size[1] - bottom, right - left, bottom - top
-                    self._textures[command.get_tex_id()].use(1)
+                    set_uniforms(self._array.program, image=textures[command.get_tex_id()])
                     self._array.render(moderngl.TRIANGLES, command.elem_count, first=command.idx_offset)
         target.scissor = 0, 0, *size
 

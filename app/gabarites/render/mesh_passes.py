@@ -1,5 +1,7 @@
 """Draws the subjects: culled, sorted, and as simply as their size on screen allows."""
 
+import math
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -7,25 +9,24 @@ from typing import Any, NamedTuple
 import moderngl
 import numpy as np
 
+from gabarites.formats.material import without_maps
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.surfaces import planes_of
 from gabarites.loading.draw_jobs import DrawJob
-from gabarites.loading.model import is_place
-from gabarites.overlays.picture import Picture
+from gabarites.overlays.picture import Batch, Picture
 from gabarites.overlays.sketch import ERROR_COLOURS
 from gabarites.render.back_faces import hides_its_back_faces
 from gabarites.render.camera import Camera
-from gabarites.render.gpu_models import DETAILS, GpuMesh, GpuModel, Level
+from gabarites.render.gpu_models import DETAILS, GpuMesh, GpuModel, Level, near_rows
 from gabarites.render.programs import Programs, set_uniforms
-from gabarites.scene.meshes import draw_jobs_of
 
 # A simpler level is used once its cells are smaller than this many pixels.
 _CELL_PIXELS = 3.0
 _CLOSE_UP = 380  # pixels along a model
-_SOLID_ALPHA, _X_RAY_OPACITY = 0.94, 0.22
-_LEAST_GLOSS = 0.15  # without any, a black car is a silhouette
+_SOLID_ALPHA, _X_RAY_OPACITY, _LEFT_OUT_OPACITY = 0.94, 0.22, 0.3
 _MOST_PAINTED = 256  # pieces, and planes of each
-_FRAMES_KEPT_UNUSED = 600
+_VIEWS_KEPT_UNUSED = 240
+_CLIP_DISTANCE = 0x3000
 
 
 class _Group(NamedTuple):
@@ -34,137 +35,158 @@ class _Group(NamedTuple):
     culling: int
     instances: np.ndarray
     depth: float
-    gabarites: Gabarites | None  # of a model
-    cut: float
+    batch: Batch
 
 
 class MeshPasses:
-    def __init__(self, programs: Programs, wait_for_detail: bool, quick: bool) -> None:
-        self._programs, self._wait = programs, wait_for_detail
-        self._quality = ("QUICK",) * quick
+    """`prepare` chooses what to draw in one view, and the other methods draw that."""
+
+    def __init__(self, programs: Programs) -> None:
+        self._programs = programs
         self._models: dict[DrawJob, tuple[GpuModel, int]] = {}
         self._worker = ThreadPoolExecutor(1)
         self._groups: list[_Group] = []
-        self._frame = 0
+        self._views = 0
+        self._picture, self._cut, self._is_quick = Picture([]), math.inf, False
+        self.usual_length = 1.0  # of the models
+        self.is_whole = True  # whether no map is still being decoded
 
-    def prepare(self, picture: Picture, camera: Camera, scale: float) -> None:
-        """Chooses what to draw in one view. `scale` is pixels for each unit of the window."""
-        self._frame += 1
-        self._groups = []
-        for source, instances in picture.batches:
-            jobs = draw_jobs_of(source)
-            key = jobs[0]
-            model = self._models[key][0] if key in self._models else GpuModel(self._programs.context, jobs)
-            self._models[key] = model, self._frame
+    def prepare(self, picture: Picture, camera: Camera, scale: float, is_quick: bool, waits: bool) -> None:
+        """`scale` is pixels for each unit of the window. If it `waits`, no stand-in or map arrives late."""
+        self._views += 1
+        self._picture, self._cut, self._is_quick = picture, picture.cut - camera.target[1], is_quick
+        self._groups, self.is_whole, lengths = [], True, []
+        for batch in picture.batches:
+            key = batch.jobs[0]
+            model = (
+                self._models[key][0] if key in self._models else GpuModel(self._programs.context, batch.jobs)
+            )
+            self._models[key] = model, self._views
+            instances = near_rows(batch.instances, model.centre, camera.target)
             # Twice its reach keeps a subject whose shadow falls into the view.
-            seen, depths = camera.sees(instances[:, :3], 2 * model.reach)
+            seen, depths = camera.centred().sees(instances[:, :3], 2 * model.reach)
             rows = np.flatnonzero(seen)
             rows = rows[np.argsort(-depths[rows])]
             pixels = model.length * scale / (np.maximum(depths[rows], 1e-6) * camera.pixel_slope)
-            wanted = np.searchsorted(-_CELL_PIXELS * np.array(DETAILS), -pixels)
-            wanted *= not is_place(source)
+            wanted = np.searchsorted(-_CELL_PIXELS * np.array(DETAILS), -pixels * (1 if is_quick else 2))
+            wanted *= not batch.is_scenery
             if wanted.any():
-                model.want_simpler(self._worker, self._wait)
+                model.want_simpler(self._worker, waits)
+            if not (is_quick or wanted.all()):
+                self.is_whole &= model.want_maps(self._worker, waits)
+            lengths += [model.length] * (batch.gabarites is not None)
             which = np.array([model.levels.index(level) for level in model.levels])
             wanted = which[np.minimum(wanted, len(which) - 1)]
             for index in np.flatnonzero(np.bincount(wanted)).tolist():
-                chosen, level = rows[wanted == index], model.levels[index]
+                chosen = rows[wanted == index]
                 # Nobody can tell a far car's shadow from that of a simpler one.
                 caster = model.levels[min(index + (index > 0), len(which) - 1)]
                 culling = moderngl.CULL_FACE * (
-                    index == 0 and not (picture.x_ray or is_place(source)) and self._may_cull(model, pixels)
+                    index == 0 and not batch.is_scenery and self._may_cull(model, pixels)
                 )
                 self._groups.append(
                     _Group(
-                        level,
-                        caster,
-                        culling,
-                        instances[chosen],
-                        depths[chosen].mean(),
-                        None if isinstance(source, Gabarites) or is_place(source) else source.gabarites,
-                        min(picture.cut, 1e30) if is_place(source) else 1e30,
+                        model.levels[index], caster, culling, instances[chosen], depths[chosen].mean(), batch
                     )
                 )
+        self.usual_length = float(np.median(lengths)) if lengths else 4.5
         self._groups.sort(key=lambda group: -group.depth)
         self._models = {
-            key: kept for key, kept in self._models.items() if self._frame - kept[1] < _FRAMES_KEPT_UNUSED
+            key: kept for key, kept in self._models.items() if self._views - kept[1] < _VIEWS_KEPT_UNUSED
         }
 
     def _may_cull(self, model: GpuModel, pixels: np.ndarray) -> bool:
         """Not close up, where the inside of a cabin shows through its glass."""
-        if not self._quality or pixels.max() > _CLOSE_UP:
+        if not self._is_quick or self._picture.x_ray or pixels.max() > _CLOSE_UP:
             return False
         if model.is_one_sided is None:
             model.is_one_sided = hides_its_back_faces(self._programs, model)
         return model.is_one_sided
 
-    def _cut(self, program: moderngl.Program, group: _Group) -> None:
+    def _each(self, groups: Iterable[_Group], is_blended: bool) -> Iterator[_Group]:
         context = self._programs.context
-        (context.enable_direct if group.cut < 1e30 else context.disable_direct)(0x3000)
-        set_uniforms(program, cut=group.cut)
+        for group in groups:
+            context.enable_only(moderngl.DEPTH_TEST | (moderngl.BLEND if is_blended else group.culling))
+            if group.batch.is_scenery and self._cut < math.inf:
+                context.enable_direct(_CLIP_DISTANCE)
+            try:
+                yield group
+            finally:
+                context.disable_direct(_CLIP_DISTANCE)
 
     def draw_flat(self, view_projection: np.ndarray, ink: tuple[float, ...] | None = None) -> None:
         """With no ink, as shadows."""
-        program = self._programs.get("flat")
-        set_uniforms(program, view_projection=view_projection, ink=ink or (0, 0, 0, 1))
-        for group in self._groups:
+        program = self._programs.get("mesh", "PLAIN")
+        set_uniforms(
+            program, view_projection=view_projection, ink=ink or (0, 0, 0, 1), cut=min(self._cut, 1e30)
+        )
+        for group in self._each(self._groups, bool(ink)):
             level = group.level if ink else group.caster
             level.load(group.instances)
-            self._cut(program, group)
-            self._programs.context.enable_only(
-                moderngl.DEPTH_TEST | (moderngl.BLEND if ink else group.culling)
-            )
             for mesh in level.meshes:
                 mesh.draw(program, len(group.instances))
 
-    def draw_shaded(self, picture: Picture, uniforms: dict[str, Any], blended: bool) -> None:
+    def draw_shaded(self, uniforms: dict[str, Any], blended: bool, depth_only: bool = False) -> None:
         """Opaque surfaces near to far, or blended ones far to near."""
-        ready: set[int] = set()
-        for group in self._groups if blended else reversed(self._groups):
-            self._programs.context.enable_only(
-                moderngl.DEPTH_TEST | (moderngl.BLEND if blended else group.culling)
-            )
-            shows_error = picture.error_range is not None and group.gabarites is not None
-            if shows_error and group.gabarites:
-                table = _piece_texels(group.gabarites)
+        picture, ready = self._picture, set[int]()
+        for group in self._each(self._groups if blended else reversed(self._groups), blended):
+            gabarites = group.batch.gabarites if picture.error_range is not None else None
+            if gabarites:
+                table = _piece_texels(gabarites)
                 pieces = self._programs.context.texture(table.shape[1::-1], 4, table, dtype="f4")
-                pieces.use(2)
             for mesh in group.level.meshes:
-                switches = ("ERROR",) if shows_error else _switches(mesh)
-                opacity = (1.0 if shows_error else mesh.material.opacity) * (
-                    _X_RAY_OPACITY if picture.x_ray else 1
+                opacity = 1.0 if gabarites else mesh.material.opacity
+                opacity *= (
+                    _X_RAY_OPACITY
+                    if picture.x_ray
+                    else _LEFT_OUT_OPACITY
+                    if picture.fades_left_out and not mesh.is_fitted
+                    else 1
                 )
+                switches = ("ERROR",) if gabarites else self._switches(mesh, depth_only)
                 # An image with holes is drawn in both passes: its solid texels, then the rest.
                 is_split = "CUT" in switches and opacity > _SOLID_ALPHA
                 if not is_split and blended != (opacity <= _SOLID_ALPHA):
                     continue
-                program = self._programs.get("mesh", *switches, *self._quality)
+                program = self._programs.get("mesh", *switches)
                 if program.glo not in ready:
                     ready.add(program.glo)
-                    set_uniforms(program, **uniforms, image=1, error_range=picture.error_range)
+                    set_uniforms(program, **uniforms, cut=min(self._cut, 1e30))
                 alphas = (0.02, _SOLID_ALPHA if is_split else 1) if blended else (_SOLID_ALPHA, 1)
-                _set_material(program, mesh, opacity, alphas)
-                if shows_error:
-                    set_uniforms(program, pieces=2, error_colours=np.array(ERROR_COLOURS))
+                _set_material(program, mesh, opacity, alphas, "MAPPED" in switches)
+                if gabarites:
+                    set_uniforms(
+                        program,
+                        pieces=pieces,
+                        error_range=picture.error_range,
+                        error_colours=np.array(ERROR_COLOURS),
+                    )
                 group.level.load(group.instances)
-                self._cut(program, group)
                 mesh.draw(program, len(group.instances))
 
-
-def _switches(mesh: GpuMesh) -> tuple[str, ...]:
-    if mesh.texture is None:
-        return ()
-    return ("TEXTURED", "CUT") if mesh.material.transparent else ("TEXTURED",)
+    def _switches(self, mesh: GpuMesh, depth_only: bool) -> tuple[str, ...]:
+        image = (
+            ()
+            if mesh.texture is None
+            else ("TEXTURED", "CUT")
+            if mesh.material.transparent
+            else ("TEXTURED",)
+        )
+        if depth_only:
+            return (*image, "PLAIN") if "CUT" in image else ("PLAIN",)
+        return (*image, "QUICK") if self._is_quick else (*image, "MAPPED") if mesh.maps else image
 
 
 def _set_material(
-    program: moderngl.Program, mesh: GpuMesh, opacity: float, alphas: tuple[float, float]
+    program: moderngl.Program, mesh: GpuMesh, opacity: float, alphas: tuple[float, float], is_mapped: bool
 ) -> None:
-    material = mesh.material
-    finish = max(material.specular, _LEAST_GLOSS), min(max(material.shininess, 4), 400), opacity
-    set_uniforms(program, finish=finish, emissive=tuple(material.emissive), alpha_range=alphas)
+    finish = mesh.finish if is_mapped or not mesh.finish.maps else without_maps(mesh.finish)
+    surface = finish.roughness, finish.metallic, finish.coat, finish.coat_roughness
+    set_uniforms(program, finish=surface, glow=tuple(finish.glow), opacity=opacity, alpha_range=alphas)
     if mesh.texture:
-        mesh.texture.use(1)
+        set_uniforms(program, image=mesh.texture)
+    if is_mapped:
+        set_uniforms(program, relief=finish.relief, **mesh.maps)
 
 
 @lru_cache(maxsize=64)

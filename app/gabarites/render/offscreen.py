@@ -1,6 +1,7 @@
 """Pictures without a window."""
 
 import sys
+from dataclasses import replace
 from typing import Any
 
 import moderngl
@@ -8,9 +9,9 @@ from PIL import Image
 
 from gabarites.errors import GabaritesError
 from gabarites.overlays.picture import Picture
-from gabarites.render.camera import Camera
+from gabarites.render.camera import Camera, Rect
 from gabarites.render.captions import write_captions
-from gabarites.render.renderer import Renderer
+from gabarites.render.renderer import Pace, Renderer
 
 
 def no_opengl(cause: object) -> GabaritesError:
@@ -31,30 +32,36 @@ def create_context() -> moderngl.Context:
     raise no_opengl(causes[0])
 
 
-def read_image(framebuffer: moderngl.Framebuffer, size: tuple[int, int]) -> Image.Image:
-    pixels = framebuffer.read(viewport=(0, 0, *size), components=3)
-    return Image.frombytes("RGB", size, pixels).transpose(Image.Transpose.FLIP_TOP_BOTTOM)
+def read_image(framebuffer: moderngl.Framebuffer) -> Image.Image:
+    return Image.frombytes("RGB", framebuffer.size, framebuffer.read()).transpose(
+        Image.Transpose.FLIP_TOP_BOTTOM
+    )
 
 
-class Offscreen:
-    def __init__(self, size: tuple[int, int]) -> None:
-        self.size, context = size, create_context()
-        largest = context.info["GL_MAX_RENDERBUFFER_SIZE"]
-        if max(size) > largest:
-            raise GabaritesError(
-                f"this graphics driver draws at most {largest} pixels a side, not {max(size)}"
-            )
-        self._renderer = Renderer(context, for_stills=True)
-        self._target = context.simple_framebuffer(size, samples=min(4, context.max_samples))
-        # A multisampled framebuffer reads back blank.
-        self._resolved = context.simple_framebuffer(size)
+def still_of(
+    renderer: Renderer, picture: Picture, camera: Camera, scale: float = 1, pace: Pace = "still"
+) -> Image.Image:
+    """Of the camera's rectangle, with its captions."""
+    width, height = (max(round(side * scale), 1) for side in camera.rect[2:])
+    if max(width, height) > (largest := renderer.context.info["GL_MAX_RENDERBUFFER_SIZE"]):
+        raise GabaritesError(
+            f"this graphics driver draws at most {largest} pixels a side, not {max(width, height)}"
+        )
+    camera, target = (
+        replace(camera, rect=Rect(0, 0, width, height)),
+        renderer.context.simple_framebuffer((width, height)),
+    )
+    renderer.draw(target, picture, camera, height, pace=pace)
+    image = read_image(target)
+    write_captions(image, picture, camera)
+    return image
 
-    def draw(self, picture: Picture, camera: Camera) -> Image.Image:
-        self._renderer.draw(self._target, picture, camera, self.size[1])
-        self._renderer.context.copy_framebuffer(self._resolved, self._target)
-        image = read_image(self._resolved, self.size)
-        write_captions(image, picture, camera)
-        return image
+
+class Offscreen(Renderer):
+    """With a context of its own."""
+
+    def __init__(self) -> None:
+        super().__init__(create_context())
 
     def close(self) -> None:
-        self._renderer.context.release()
+        self.context.release()

@@ -54,5 +54,6 @@ def _in_view(blocks: list[np.ndarray], camera: Camera, has_radius: int) -> np.nd
     if not blocks:
         return np.empty(0)
     rows = np.concatenate(blocks)
+    rows[:, :6] -= np.tile(camera.target, 2)
     reach = np.abs(rows[:, 3:6] - rows[:, :3]).sum(axis=1) + has_radius * rows[:, 6]
-    return rows[camera.sees(rows[:, :3], reach + 0.01 * camera.distance)[0]]
+    return rows[camera.centred().sees(rows[:, :3], reach + 0.01 * camera.distance)[0]]

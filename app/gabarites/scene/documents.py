@@ -23,6 +23,7 @@ from gabarites.scene.scene_file import (
     TRAITS,
     SceneFile,
     SubjectEntry,
+    Viewpoint,
     read_scene_file,
     with_names,
     write_scene_file,
@@ -39,6 +40,7 @@ class Record:
     entries: Mapping[SceneSubj, SubjectEntry] = field(default_factory=dict)
     comments: Comments = field(default_factory=dict)
     content: bytes | None = None
+    viewpoint: Viewpoint | None = None
 
 
 def read_scene(state: SceneState, path: Path, flags: LoadOptions, library: Library) -> None:
@@ -59,7 +61,7 @@ def read_scene(state: SceneState, path: Path, flags: LoadOptions, library: Libra
         except GabaritesError as error:
             raise GabaritesError(f"{path}: subject {entry.name!r}: {error}") from error
         entries[subject] = entry
-    state.record = Record(entries, document.comments, document.content)
+    state.record = Record(entries, document.comments, document.content, document.viewpoint)
 
 
 def _shape_of(entry: SubjectEntry, flags: LoadOptions, library: Library) -> Source:
@@ -98,7 +100,9 @@ def write_scene(
                 **described[state.store.source_of(row)],
             )
         )
-    document = SceneFile(state.table, with_names(written), state.has_ground, record.comments)
+    document = SceneFile(
+        state.table, with_names(written), state.has_ground, record.viewpoint, record.comments
+    )
     inputs = inputs_of(source for source in described if isinstance(source, Model))
     state.record = replace(
         record, content=write_scene_file(path, document, permit.sparing(inputs), objection)
@@ -109,7 +113,7 @@ def _described(source: Source, library: Library) -> dict[str, Any]:
     """The fields of an entry that say what its shape is."""
     fields = {"model": None, "is_scenery": False, "box": None, "options": LoadOptions(), "settings": None}
     if isinstance(source, Gabarites):
-        if _is_plain_box(source):
+        if is_plain_box(source):
             return fields | {"box": tuple(source.boxes[0].size.tolist())}
         return fields | {"settings": Settings(LoadOptions(), source.pieces)}
     if not making_of(source).source.files:
@@ -123,7 +127,7 @@ def _described(source: Source, library: Library) -> dict[str, Any]:
     }
 
 
-def _is_plain_box(gabarites: Gabarites) -> bool:
+def is_plain_box(gabarites: Gabarites) -> bool:
     piece, *others = gabarites.pieces
     return (
         not others

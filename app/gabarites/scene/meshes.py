@@ -6,6 +6,7 @@ import numpy as np
 
 from gabarites.formats.material import Material
 from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.pieces import Piece
 from gabarites.geometry.surfaces import surface_of
 from gabarites.loading.draw_jobs import DrawJob
 from gabarites.scene.forms import Source
@@ -19,17 +20,12 @@ def draw_jobs_of(source: Source) -> tuple[DrawJob, ...]:
     if not isinstance(source, Gabarites):
         return source.draw_jobs
     if source not in _surfaces:
-        _surfaces[source] = tuple(_job(*surface_of(piece)) for piece in source.pieces)
+        _surfaces[source] = tuple(job_of(piece, _PLAIN) for piece in source.pieces)
     return _surfaces[source]
 
 
-def _job(vertices: np.ndarray, normals: np.ndarray, faces: np.ndarray) -> DrawJob:
+def job_of(piece: Piece, material: Material) -> DrawJob:
+    vertices, normals, faces = surface_of(piece, 20)
     return DrawJob(
-        material=_PLAIN,
-        vertices=vertices,
-        normals=normals.astype(np.float32),
-        uvs=None,
-        colours=None,
-        faces=faces.astype(np.int32),
-        fitted=True,
+        material, vertices, normals.astype(np.float32), None, None, faces.astype(np.int32), fitted=True
     )

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gabarites.assets import BUILT_IN, MODELS, built_in_or
 from gabarites.errors import GabaritesError
@@ -68,6 +68,17 @@ class SubjectEntry:
     place: int | None = field(default=None, compare=False)  # in the file that it was read from
 
 
+class Viewpoint(NamedTuple):
+    """The camera's pose, and the height above which scenery is cut away."""
+
+    target: Vector
+    yaw: float
+    pitch: float
+    distance: float
+    orthographic: bool | None = None
+    cut: float | None = None
+
+
 @dataclass(frozen=True)
 class SceneFile:
     """`table` is the width (X) and depth (Z), or None for no edges."""
@@ -75,6 +86,7 @@ class SceneFile:
     table: tuple[float, float] | None
     subjects: tuple[SubjectEntry, ...]
     ground: bool = False
+    viewpoint: Viewpoint | None = None
     comments: Comments = field(default_factory=dict, compare=False)
     content: bytes | None = field(default=None, compare=False)  # as it was read
 
@@ -83,7 +95,7 @@ def read_scene_file(path: str | os.PathLike[str]) -> SceneFile:
     path = Path(path)
     if path.name.lower().endswith(".gabarites.toml"):
         raise GabaritesError(f"{path}: this holds a model's settings, not a scene; open the model beside it")
-    top, content, comments = read_toml(path, ("table", "ground", "subject", "settings", "shape"))
+    top, content, comments = read_toml(path, ("table", "ground", "camera", "subject", "settings", "shape"))
     if not top.values:
         raise top.error("the file is empty; a scene starts with `version = 1`")
     size = None
@@ -104,7 +116,7 @@ def read_scene_file(path: str | os.PathLike[str]) -> SceneFile:
         for place, entry in enumerate(top.tables("subject", _SUBJECT_KEYS))
     ]
     _check_names(path, subjects)
-    return SceneFile(size, with_names(subjects), bool(top.flag("ground")), comments, content)
+    return SceneFile(size, with_names(subjects), bool(top.flag("ground")), _viewpoint(top), comments, content)
 
 
 def write_scene_file(path: Path, scene_file: SceneFile, permit: Permit, objection: Objection) -> bytes:
@@ -112,6 +124,7 @@ def write_scene_file(path: Path, scene_file: SceneFile, permit: Permit, objectio
     _check_names(path, scene_file.subjects)
     folder, names, places = _folder_of(path), dict[int, str](), Counter[str]()
     sections = [Section("[table]", {"size": _floats(scene_file.table)})] if scene_file.table else []
+    sections += [Section("[camera]", scene_file.viewpoint._asdict())] if scene_file.viewpoint else []
     shared: list[Section] = []
     for entry in scene_file.subjects:
         if entry.settings and id(entry.settings) not in names:  # they take the name of their first subject
@@ -129,7 +142,10 @@ def write_scene_file(path: Path, scene_file: SceneFile, permit: Permit, objectio
     is_new = any(
         entry.is_scenery or entry.traits or entry.options.version > 1 for entry in scene_file.subjects
     )
-    version, top = 2 if is_new or shared or scene_file.ground else 1, {"ground": scene_file.ground or None}
+    version, top = (
+        2 if is_new or shared or scene_file.ground or scene_file.viewpoint else 1,
+        {"ground": scene_file.ground or None},
+    )
     content = toml_content(path, version, top, sections + shared, scene_file.comments)
     save(path, content, permit, objection)
     return content
@@ -141,6 +157,20 @@ def unless_a_scene(path: Path) -> str | None:
     except GabaritesError:
         return "it is not a scene file"
     return None
+
+
+def _viewpoint(top: Table) -> Viewpoint | None:
+    if (table := top.table("camera", Viewpoint._fields)) is None:
+        return None
+    target, yaw, pitch, distance = (
+        table.numbers("target", 3),
+        *map(table.number, ("yaw", "pitch", "distance")),
+    )
+    if target is None or yaw is None or pitch is None or distance is None:
+        raise table.error("a camera needs its target, yaw, pitch and distance")
+    if distance <= 0 or abs(pitch) > 90:
+        raise table.error(f"distance must be above 0 and pitch from -90 to 90, not {distance} and {pitch}")
+    return Viewpoint(target, yaw, pitch, distance, table.flag("orthographic"), table.number("cut"))
 
 
 def _folder_of(path: Path) -> Path:

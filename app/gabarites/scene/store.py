@@ -139,6 +139,10 @@ class Store:
         self._resize(self.count - 1)
         self._release(shape, 1)
 
+    def set_source(self, row: int, source: Source) -> None:
+        before, self["shape"][row] = self["shape"][row], self._acquire(source, 1)
+        self._release(before, 1)
+
     def swap_source(self, old: Source, new: Source) -> None:
         """For every subject that has the old one."""
         if old in self._shape_of and new is not old:

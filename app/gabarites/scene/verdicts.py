@@ -42,11 +42,16 @@ class Explanation:
             return "All of the scenery is ground, which does not count."
         gap, clearance = distance_text(self.meshes.clearance), distance_text(abs(self.closest.clearance))
         return {
-            "true hit": f"The gabarites overlap by {clearance}, and the meshes touch too.",
-            "phantom hit": f"The gabarites overlap by {clearance}, yet the meshes are {gap} apart.",
-            "missed hit": f"The meshes touch, yet the gabarites are {clearance} apart.",
-            "clear": f"The gabarites are {clearance} apart, and the meshes {gap}.",
+            "true hit": f"The colliders overlap by {clearance}, and the meshes touch too.",
+            "phantom hit": f"The colliders overlap by {clearance}, yet the meshes are {gap} apart.",
+            "missed hit": f"The meshes touch, yet the colliders are {clearance} apart.",
+            "clear": f"The colliders are {clearance} apart, and the meshes {gap}.",
         }[self.verdict]
+
+    @property
+    def arithmetic(self) -> str:
+        less = "".join(f" - radius {radius:.2f}" for radius in self.closest.radii if radius)
+        return f"distance {self.closest.axis_distance:.2f}{less} = clearance {self.closest.clearance:.2f} m"
 
     @property
     def figures(self) -> list[tuple[str, str]]:

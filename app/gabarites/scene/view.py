@@ -15,12 +15,16 @@ from gabarites.collision.tables import (
     START,
     has_walls,
 )
+from gabarites.errors import GabaritesError
 from gabarites.geometry.pieces import corners_of
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Ints, Mask
 from gabarites.loading.model import Model, is_place
 from gabarites.scene.forms import Form, Source, gabarites_of
 from gabarites.scene.scene import Scene, state_of
+from gabarites.scene.subject import SceneSubj
+
+_MOST_NAMES = 20
 
 
 class Group(NamedTuple):
@@ -31,10 +35,6 @@ class Group(NamedTuple):
     positions: Floats
     rotations: Floats
     paints: Floats
-
-    def in_world(self, points: Floats) -> Floats:
-        """From (K, 3) in the shape's frame to (N, K, 3)."""
-        return self.positions[:, None] + rotated(self.rotations[:, None], points)
 
 
 def sources_of(scene: Scene) -> list[Source]:
@@ -115,3 +115,11 @@ def are_places(scene: Scene) -> Mask:
 def warnings_of(scene: Scene) -> list[str]:
     sources = sources_of(scene)
     return list(dict.fromkeys(text for source in sources for text in getattr(source, "warnings", ())))
+
+
+def subject_named(scene: Scene, name: str, where: object = "the scene") -> SceneSubj:
+    names = [subject.name for subject in scene.subjects]
+    if name not in names:
+        listed = ", ".join(names[:_MOST_NAMES]) + ", ..." * (len(names) > _MOST_NAMES)
+        raise GabaritesError(f"{where} has no subject named {name!r}; it has {listed or 'none'}")
+    return scene.subjects[names.index(name)]

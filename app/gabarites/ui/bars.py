@@ -1,6 +1,7 @@
 """The menu bar above the view, the time bar below it, and the notices over it."""
 
 import time
+from collections.abc import Sequence
 from functools import partial
 
 from imgui_bundle import imgui
@@ -11,10 +12,19 @@ from gabarites.export.formats import FORMATS
 from gabarites.overlays.sketch import ORANGE
 from gabarites.render.camera import Rect
 from gabarites.ui.state import UiState
-from gabarites.ui.widgets import DIM, fixed_panel, paragraph
+from gabarites.ui.widgets import DIM, as_label, fixed_panel, paragraph
+from gabarites.workbench.bench import MODEL, Workbench
+from gabarites.workbench.gallery import Entry
+from gabarites.workbench.jobs import Notice
 from gabarites.workbench.playback import STEP
+from gabarites.workbench.recent import recent_paths
 
 _NOTICES = {"info": (4, None), "warning": (12, ORANGE), "error": (20, (1.0, 0.5, 0.4))}  # seconds, colour
+_MOST_NOTICES = 3
+_MENUS = {
+    "Edit": "undo, redo, add, add box, duplicate, delete, pin, select all, deselect, next fit, fewer, more",
+    "View": "frame, frame pair, top, side, front, 3d, flat, previous, next, ruler, x-ray, wireframe",
+}
 
 
 def export_items(ui: UiState) -> None:
@@ -28,33 +38,11 @@ def draw_menu_bar(ui: UiState, contacts: int, frame_seconds: float) -> None:
     imgui.push_style_var(imgui.StyleVar_.item_spacing, imgui.ImVec2(14, 7))
     if imgui.begin_main_menu_bar():
         if imgui.begin_menu("File"):
-            board.menu_items("open", "add file", "save", "save as")
-            if imgui.begin_menu("Export pieces", bench.model is not None):
-                export_items(ui)
-                imgui.end_menu()
-            board.menu_items("screenshot", "quit")
+            _file_items(ui)
             imgui.end_menu()
-        for title, names in (
-            (
-                "Edit",
-                (
-                    "undo",
-                    "redo",
-                    "add",
-                    "add box",
-                    "duplicate",
-                    "delete",
-                    "pin",
-                    "deselect",
-                    "next fit",
-                    "fewer",
-                    "more",
-                ),
-            ),
-            ("View", ("frame", "frame pair", "x-ray", "wireframe")),
-        ):
+        for title, names in _MENUS.items():
             if imgui.begin_menu(title):
-                board.menu_items(*names)
+                board.menu_items(*names.split(", "))
                 imgui.end_menu()
         if imgui.begin_menu("Demos", bench.is_loaded):
             for demo in (None, *DEMOS):
@@ -63,6 +51,9 @@ def draw_menu_bar(ui: UiState, contacts: int, frame_seconds: float) -> None:
                 )[0]:
                     board.due.append(partial(ui.files.restart, demo, bench.stage.request.seed))
             imgui.end_menu()
+        if imgui.begin_menu("Help"):
+            board.menu_items("help")
+            imgui.end_menu()
         found = f"{contacts:,}" if bench.is_ready else "-"
         counts = f"Subjects {len(bench.scene):,}     Collisions {found}"
         counts += f"     Frame {1000 * frame_seconds:.0f} ms"
@@ -70,6 +61,37 @@ def draw_menu_bar(ui: UiState, contacts: int, frame_seconds: float) -> None:
         imgui.text_disabled(counts)
         imgui.end_main_menu_bar()
     imgui.pop_style_var()
+
+
+def _file_items(ui: UiState) -> None:
+    ui.board.menu_items("open")
+    if imgui.begin_menu("Open recent", bool(recent := recent_paths())):
+        for path in recent:
+            if imgui.menu_item(
+                f"{as_label(path.name)} ##{as_label(path)}", as_label(path.parent)[-40:], False
+            )[0]:
+                ui.board.due.append(partial(ui.files.open, [path]))
+        imgui.end_menu()
+    ui.board.menu_items("add file", "save", "save as")
+    if imgui.begin_menu("Export", ui.bench.model is not None):
+        export_items(ui)
+        imgui.end_menu()
+    ui.board.menu_items("page", "screenshot", "clean screenshot", "quit")
+
+
+def draw_context_menu(ui: UiState) -> None:
+    view = ui.scene_view
+    if view.wants_menu:
+        view.wants_menu = False
+        imgui.open_popup("context")
+    if imgui.begin_popup("context"):
+        on_selection = "frame pair", "page", MODEL, "duplicate", "pin", "delete"
+        ui.board.menu_items(
+            *on_selection if ui.bench.selected else ("add", "add box", "select all", "frame"), "ruler"
+        )
+        imgui.end_popup()
+    elif not ui.board.due:
+        view.menu_spot = None
 
 
 def draw_time_bar(ui: UiState, rect: Rect) -> None:
@@ -91,10 +113,17 @@ def draw_time_bar(ui: UiState, rect: Rect) -> None:
             ui.board.due.append(partial(playback.wind_to, round(share * last)))
 
 
+def fresh_notices(bench: Workbench) -> list[Notice]:
+    return [
+        each for each in list(bench.notices.recent) if time.monotonic() - each.time < _NOTICES[each.level][0]
+    ]
+
+
 def draw_notices(ui: UiState, view: Rect) -> None:
     now, bench = time.monotonic(), ui.bench
-    fresh = [n for n in list(bench.notices.recent) if now - n.time < _NOTICES[n.level][0]]
-    lines = list(dict.fromkeys((n.text, _NOTICES[n.level][1]) for n in fresh))
+    lines = list(dict.fromkeys((each.text, _NOTICES[each.level][1]) for each in fresh_notices(bench)))
+    if len(lines) > _MOST_NOTICES:
+        lines = [(f"and {len(lines) - _MOST_NOTICES} more", DIM), *lines[-_MOST_NOTICES:]]
     progress = bench.workers.progress if bench.workers else None
     if bench.jobs.label:
         lines.append((bench.jobs.label + "." * (1 + int(3 * now) % 3), None))
@@ -119,8 +148,12 @@ def draw_notices(ui: UiState, view: Rect) -> None:
     imgui.set_next_window_size(imgui.ImVec2(width, 0))
     flags = imgui.WindowFlags_
     imgui.begin("notices", flags=flags.no_decoration | flags.no_inputs | flags.no_focus_on_appearing)
-    for text, colour in lines[-5:]:
+    for text, colour in lines:
         paragraph(text, colour)
     if progress is not None:
         imgui.progress_bar(progress, imgui.ImVec2(-1, 5), "")
     imgui.end()
+
+
+def target_items(ui: UiState, entries: Sequence[Entry]) -> None:
+    pass

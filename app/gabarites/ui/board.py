@@ -6,8 +6,17 @@ from dataclasses import dataclass
 from imgui_bundle import imgui
 
 from gabarites.ui import widgets
+from gabarites.ui.help import TIPS
 
-_KEY_NAMES = {".": "period", "[": "left_bracket", "]": "right_bracket", "Del": "delete", "Esc": "escape"}
+_KEY_NAMES = {
+    ".": "period",
+    "[": "left_bracket",
+    "]": "right_bracket",
+    "Del": "delete",
+    "Esc": "escape",
+    "PgUp": "page_up",
+    "PgDn": "page_down",
+}
 
 
 @dataclass(frozen=True)
@@ -22,7 +31,7 @@ class Command:
     def chord(self) -> int:
         *modifiers, key = self.key.split("+")
         names = [f"mod_{name}" for name in modifiers] + [
-            f"_{key}" if key.isdigit() else _KEY_NAMES.get(key, key)
+            f"_{key}" if key.isdigit() else _KEY_NAMES.get(key, key).replace("Num ", "keypad")
         ]
         return sum(getattr(imgui.Key, name.lower()).value for name in names)
 
@@ -39,8 +48,17 @@ class CommandBoard:
         if command:
             self.due.append(lambda: command.is_enabled() and command.run())
 
-    def button(self, name: str, width: float = 0) -> None:
-        command, key_width = self.commands[name], imgui.calc_text_size(self.commands[name].key).x
+    def button(self, name: str, width: float = 0, label: str | None = None) -> None:
+        """With its key at the right; or with another label, and its key in its tooltip."""
+        command = self.commands[name]
+        if label:
+            imgui.begin_disabled(not command.is_enabled())
+            if widgets.button(label, width, bool(command.is_on())):
+                self.due.append(command.run)
+            imgui.end_disabled()
+            imgui.set_item_tooltip(f"{TIPS[name]} ({command.key})")
+            return
+        key_width = imgui.calc_text_size(command.key).x
         padding = imgui.get_style().frame_padding
         imgui.begin_disabled(not command.is_enabled())
         imgui.push_style_var(imgui.StyleVar_.button_text_align, imgui.ImVec2(0, 0.5))
@@ -55,6 +73,7 @@ class CommandBoard:
         )
         imgui.pop_style_var()
         imgui.end_disabled()
+        imgui.set_item_tooltip(TIPS[name])
 
     def grid(self, columns: int, *names: str) -> None:
         width = widgets.share_of_width(columns)

@@ -10,11 +10,13 @@ from gabarites.fitting.fit import FITS, MOST_PIECES
 from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
 from gabarites.overlays.subjects import OVERLAYS
+from gabarites.render.page import page_of
 from gabarites.ui.board import Command
+from gabarites.ui.help import HelpPage
 from gabarites.ui.scene_view import LIFT, TURN
 from gabarites.ui.state import UiState
-from gabarites.workbench import editing
-from gabarites.workbench.bench import COMPARE, MODEL, SCENE, Workbench
+from gabarites.workbench import browsing, editing
+from gabarites.workbench.bench import COMPARE, GALLERY, MODEL, SCENE, Workbench
 
 
 def refit(bench: Workbench, change: Callable[[LoadOptions], LoadOptions], keep_edits: bool = True) -> None:
@@ -58,7 +60,7 @@ def build_commands(ui: UiState) -> dict[str, Command]:
         return Command(
             label,
             key,
-            lambda: bench.selected and run(bench, bench.selected),
+            lambda: bench.selected and run(bench),
             is_on,
             lambda: in_scene() and bench.selected,
         )
@@ -70,14 +72,14 @@ def build_commands(ui: UiState) -> dict[str, Command]:
             return (
                 bench.model and on_piece(bench.model)
                 if bench.mode == MODEL
-                else bench.selected and run(bench, bench.selected)
+                else bench.selected and run(bench)
             )
 
         return Command(
             label,
             key,
             act,
-            is_enabled=lambda: bench.selected if in_scene() else bench.is_loaded and bench.model,
+            is_enabled=lambda: bench.selected if in_scene() else bench.mode == MODEL and bench.model,
         )
 
     def gizmo(label: str, key: str, kind: im_guizmo.OPERATION) -> Command:
@@ -94,7 +96,17 @@ def build_commands(ui: UiState) -> dict[str, Command]:
         return with_fit(FITS[(FITS.index(options.fit or FITS[0]) + 1) % len(FITS)], options)
 
     def in_scene() -> bool:
-        return bench.is_loaded and bench.mode != MODEL
+        return bench.is_loaded and bench.mode in (SCENE, COMPARE)
+
+    def browse(by: int) -> None:
+        browsing.step_to(bench, by)
+        bench.mode = MODEL
+
+    def select_all() -> None:
+        bench.select(bench.scene.subjects[-1], None, bench.scene.subjects)
+
+    def show_help() -> None:
+        files.dialog = HelpPage({name: command.key for name, command in ui.board.commands.items()})
 
     def step() -> None:
         bench.playback.paused = True
@@ -107,7 +119,16 @@ def build_commands(ui: UiState) -> dict[str, Command]:
         "save as": Command(
             "Save scene as...", "Ctrl+Shift+S", files.save_as, is_enabled=lambda: bench.is_loaded
         ),
-        "screenshot": Command("Screenshot", "F12", partial(setattr, ui, "wants_screenshot", True)),
+        "screenshot": Command("Screenshot", "F12", partial(setattr, ui, "screenshot", "window")),
+        "clean screenshot": Command(
+            "Screenshot with no panels", "Shift+F12", partial(setattr, ui, "screenshot", "view")
+        ),
+        "page": Command(
+            "Save page",
+            "Ctrl+P",
+            partial(files.ask_to_save_page, partial(page_of, ui.renderer)),
+            is_enabled=lambda: in_scene() and bench.pair,
+        ),
         "quit": Command("Quit", "Ctrl+Q", ui.ask_to_quit),
         "undo": Command(
             "Undo", "Ctrl+Z", partial(editing.travel, bench, True), is_enabled=lambda: bench.undo.done
@@ -130,17 +151,31 @@ def build_commands(ui: UiState) -> dict[str, Command]:
         "duplicate": on_piece_or_selected("Duplicate", "Ctrl+D", ui.model_view.duplicate, editing.duplicate),
         "delete": on_piece_or_selected("Delete", "Del", ui.model_view.delete, editing.delete),
         "pin": on_selected("Pin", "K", editing.toggle_pin, lambda: bench.selected and bench.selected.static),
-        "deselect": on_selected("Deselect", "Esc", lambda *_: bench.select(None)),
+        "deselect": Command("Deselect", "Esc", view.deselect, is_enabled=in_scene),
+        "select all": Command(
+            "Select all", "Ctrl+A", select_all, is_enabled=lambda: in_scene() and len(bench.scene)
+        ),
+        "ruler": Command("Ruler", "U", view.toggle_ruler, lambda: view.is_measuring, in_scene),
         "lift": gizmo("Lift", "W", LIFT),
         "turn": gizmo("Turn", "E", TURN),
-        "frame pair": on_selected("Frame pair", "G", lambda *_: view.frame_selected()),
+        "frame pair": on_selected("Show the gap", "G", lambda *_: view.frame_selected()),
         "frame": Command("Frame all", "F", ui.frame_all),
+        **{
+            name: Command(name.capitalize().replace("3d", "3D"), f"Num {key}", partial(ui.turn_to, name))
+            for name, key in (("top", 7), ("side", 3), ("front", 1), ("3d", 0))
+        },
+        "flat": toggle("Orthographic", "Num 5", lambda: view.camera, "is_orthographic"),
         **{name: overlay(name, key) for key, name in enumerate(OVERLAYS, 1)},
         "x-ray": toggle("X-ray", "X", lambda: bench, "x_ray"),
         "wireframe": toggle("Wireframe", "V", lambda: bench, "wireframe"),
         SCENE: mode(SCENE, "S"),
         COMPARE: mode(COMPARE, "C"),
         MODEL: mode(MODEL, "M"),
+        GALLERY: mode(GALLERY, "L"),
+        "previous": Command(
+            "Previous model", "PgUp", partial(browse, -1), is_enabled=lambda: bench.is_loaded
+        ),
+        "next": Command("Next model", "PgDn", partial(browse, 1), is_enabled=lambda: bench.is_loaded),
         "next fit": Command("Next fit", "J", partial(refit, bench, next_fit)),
         "fewer": recount("Fewer", "[", -1),
         "more": recount("More", "]", 1),
@@ -161,4 +196,5 @@ def build_commands(ui: UiState) -> dict[str, Command]:
         "pause": toggle("Pause", "P", lambda: bench.playback, "paused"),
         "step": Command("Step", ".", step, is_enabled=lambda: in_scene() and bench.is_ready),
         "slow": toggle("Slow", "T", lambda: bench.playback, "slow"),
+        "help": Command("Keys", "F1", show_help),
     }

@@ -16,7 +16,7 @@ from gabarites.ui.widgets import DIM, as_label, button, paragraph
 _MOST_LISTED = 2000
 
 
-def _begin_modal(title: str, width: float) -> bool:
+def begin_modal(title: str, width: float) -> bool:
     screen = imgui.get_io().display_size
     if not imgui.is_popup_open(title):
         imgui.open_popup(title)
@@ -25,7 +25,7 @@ def _begin_modal(title: str, width: float) -> bool:
     return imgui.begin_popup_modal(title, flags=imgui.WindowFlags_.no_resize | imgui.WindowFlags_.no_move)[0]
 
 
-def _end_modal(is_done: bool) -> None:
+def end_modal(is_done: bool) -> None:
     if is_done:
         imgui.close_current_popup()
     imgui.end_popup()
@@ -41,7 +41,7 @@ class Question:
 
     def draw(self) -> Callable[[], None] | None:
         """Gives what to do, once it is answered."""
-        if not _begin_modal(self.title, 470):
+        if not begin_modal(self.title, 470):
             return None
         paragraph(self.text)
         imgui.spacing()
@@ -51,7 +51,7 @@ class Question:
             if button(f"{label} ({imgui.get_key_name(key)})", is_on=key == imgui.Key.enter) or is_pressed:
                 chosen = action
             imgui.same_line()
-        _end_modal(chosen is not None)
+        end_modal(chosen is not None)
         return chosen
 
 
@@ -88,7 +88,7 @@ class FileDialog:
         return [(False, ".."), *sorted(wanted, key=lambda entry: (entry[0], entry[1].lower()))[:_MOST_LISTED]]
 
     def draw(self) -> Callable[[], None] | None:
-        if not _begin_modal(self.title, 600):
+        if not begin_modal(self.title, 600):
             return None
         paragraph(self._folder, DIM)
         is_entered = self._draw_list()
@@ -107,7 +107,7 @@ class FileDialog:
         imgui.same_line()
         is_cancelled = button("Cancel", 90) or imgui.is_key_pressed(imgui.Key.escape)
         path = self._chosen() if is_entered else None
-        _end_modal(is_cancelled or path is not None)
+        end_modal(is_cancelled or path is not None)
         if path:
             return lambda: self.accept(path)
         return (lambda: None) if is_cancelled else None

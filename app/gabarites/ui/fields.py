@@ -13,7 +13,7 @@ from gabarites.ui.widgets import caption
 from gabarites.workbench import editing
 from gabarites.workbench.bench import Workbench
 
-_FARTHEST = 1e5  # metres or degrees; the fields work in single precision
+_FARTHEST = 1e8  # metres or degrees
 
 
 class _Draft(NamedTuple):

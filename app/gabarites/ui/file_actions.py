@@ -1,5 +1,6 @@
 """Opening, saving and exporting, with the questions that keep work from being lost."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -7,14 +8,18 @@ from itertools import count
 from pathlib import Path
 
 from imgui_bundle import imgui
+from PIL import Image
 
 from gabarites.export.formats import FORMATS, export_model
-from gabarites.files import Permit, WouldReplace
+from gabarites.files import Permit, WouldReplace, save, unless_as_seen
 from gabarites.formats.folders import MODEL_SUFFIXES
 from gabarites.kernels.types import Floats
 from gabarites.loading.sidecar import inputs_of
+from gabarites.render.image_files import encoded
 from gabarites.scene.library import is_built_in
+from gabarites.scene.verdicts import Explanation
 from gabarites.ui.dialogs import FileDialog, Question
+from gabarites.ui.help import HelpPage
 from gabarites.workbench import editing
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.stage import Request
@@ -29,7 +34,7 @@ def _nothing() -> None:
 class FileActions:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
-        self.dialog: Question | FileDialog | None = None
+        self.dialog: Question | FileDialog | HelpPage | None = None
 
     def draw(self) -> None:
         if self.dialog is None and (asked := self._bench.confirmation):
@@ -107,6 +112,22 @@ class FileActions:
         self._ask_where(
             f"Export as {name}", self._folder() / f"{model.name}-capsules{FORMATS[name].suffix}", export
         )
+
+    def ask_to_save_page(self, draw: Callable[[Explanation, float], Image.Image]) -> None:
+        bench = self._bench
+        if pair := bench.pair:
+            page, name = (
+                draw(pair, bench.stage.cut),
+                re.sub(r"[^\w.-]", "_", f"{pair.first.name}-and-{pair.second.name}"),
+            )
+
+            def write(path: Path, permit: Permit) -> None:
+                save(
+                    path, encoded(path, [page]), permit.sparing(inputs_of(bench.models)), unless_as_seen(None)
+                )
+                bench.notices.add(f"Saved {path}")
+
+            self._ask_where("Save the page", self._folder() / f"{name}.png", write)
 
     def _ask_where(
         self, title: str, start: Path, write: Callable[[Path, Permit], None], then: Action = _nothing

@@ -1,8 +1,10 @@
 """The layout of the window, and the two ends of its frame: reading input, and drawing the panels."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 
+import moderngl
 from imgui_bundle import imgui
 
 from gabarites.errors import plain
@@ -10,42 +12,75 @@ from gabarites.files import Permit
 from gabarites.overlays.picture import Picture
 from gabarites.render.camera import Camera, Rect
 from gabarites.render.captions import draw_captions
+from gabarites.render.framing import viewpoint_of
 from gabarites.render.image_files import save_images
-from gabarites.render.imgui_pass import ImguiPass
-from gabarites.render.offscreen import read_image
+from gabarites.render.offscreen import read_image, still_of
 from gabarites.render.programs import confine
-from gabarites.render.renderer import Renderer
-from gabarites.ui.bars import draw_menu_bar, draw_notices, draw_time_bar
+from gabarites.render.renderer import Pace, Renderer
+from gabarites.scene.contacts import Contacts
+from gabarites.ui.axis_widget import draw_axis_widget
+from gabarites.ui.bars import draw_context_menu, draw_menu_bar, draw_notices, draw_time_bar, fresh_notices
 from gabarites.ui.commands import build_commands
 from gabarites.ui.file_actions import free_screenshot_name
+from gabarites.ui.gallery_panel import draw_gallery, draw_gallery_panel
 from gabarites.ui.model_panel import draw_model_panel
 from gabarites.ui.scene_panel import draw_compare_panel, draw_scene_panel
 from gabarites.ui.state import UiState
-from gabarites.ui.widgets import apply_theme, fixed_panel, scene_pen
+from gabarites.ui.widgets import apply_theme, fixed_panel, scene_pen, share_of_width
 from gabarites.ui.window import Window
-from gabarites.workbench.bench import COMPARE, MODEL, MODES, SCENE, Workbench
+from gabarites.workbench.bench import COMPARE, GALLERY, MODEL, MODES, SCENE, Workbench
+from gabarites.workbench.pictures import scene_picture
 
 _PANEL_WIDTH, _MENU_HEIGHT, _TIME_HEIGHT, _TIME_WIDTH = 304, 23, 39, 610
-_PANELS = {SCENE: draw_scene_panel, COMPARE: draw_compare_panel, MODEL: draw_model_panel}
+_PANELS = {
+    SCENE: draw_scene_panel,
+    MODEL: draw_model_panel,
+    GALLERY: draw_gallery_panel,
+    COMPARE: draw_compare_panel,
+}
+_ATTENTIVE, _DROWSY = 0.5, 1.0  # seconds after the last change: until frames slow down, and until they stop
 
 
 class Interface(UiState):
     def __init__(self, bench: Workbench, camera: Camera, size: tuple[int, int]) -> None:
-        super().__init__(bench, camera)
         self.window = Window(size)
-        self._renderer = Renderer(self.window.context, for_stills=False)
-        self._panels = ImguiPass(self._renderer.programs)
+        super().__init__(bench, camera, Renderer(self.window.context))
         apply_theme()
         self.board.commands = build_commands(self)
+        self._views: list[tuple[Picture, Camera]] = []
+        self._last_change, self._frame_seconds, self._has_drawn = time.monotonic(), 0.0, False
+        self._notices: object = None
+
+    def is_asleep(self) -> bool:
+        """Whether the last frame still shows all that there is, so that none need be drawn."""
+        bench, window, notices = self.bench, self.window, fresh_notices(self.bench)
+        is_owed = self.renderer.owes_detail or self.board.due or window.dropped or window.is_closing
+        if is_owed or bench.is_working or not bench.is_still or notices != self._notices:
+            self._last_change = time.monotonic()
+        self._notices = notices
+        return time.monotonic() - max(self._last_change, window.last_event) > _DROWSY
+
+    def finish_frame(self, began: float) -> None:
+        if self._has_drawn:
+            self.window.present()
+            self._frame_seconds += (time.monotonic() - began - self._frame_seconds) / 8
+        # A still picture need not burn a processor that a fit or a compile could use.
+        if self.bench.is_still and time.monotonic() - self.window.last_event > _ATTENTIVE:
+            self.window.rest(0.1 if self._has_drawn else 0.2)
+        self._has_drawn = False
 
     def read_input(self, seconds: float) -> None:
         bench, window = self.bench, self.window
         window.begin_frame(seconds)
-        width, height = imgui.get_io().display_size
-        area = Rect(
-            0, _MENU_HEIGHT, max(width - _PANEL_WIDTH, 8), max(height - _MENU_HEIGHT - _TIME_HEIGHT, 8)
+        (width, height), time_bar = (
+            imgui.get_io().display_size,
+            _TIME_HEIGHT * (bench.mode in (SCENE, COMPARE)),
         )
-        self.scene_view.camera.rect = area
+        self._area = Rect(
+            0, _MENU_HEIGHT, max(width - _PANEL_WIDTH, 8), max(height - _MENU_HEIGHT - time_bar, 8)
+        )
+        self.scene_view.camera.rect = self._area._replace(height=max(height - _MENU_HEIGHT - _TIME_HEIGHT, 8))
+        bench.viewpoint = viewpoint_of(self.scene_view.camera, bench.stage.cut)
         self.fields.begin_frame()
         if window.take_close_request() and self.files.dialog is None:
             self.board.due.append(self.ask_to_quit)
@@ -64,49 +99,94 @@ class Interface(UiState):
         for action in due:
             self._attempt(action)
         if bench.mode == MODEL and bench.model:
-            self._attempt(partial(self.model_view.lay_out, area, bench.model))
+            self._attempt(
+                partial(
+                    self.model_view.lay_out,
+                    self._area._replace(height=max(height - _MENU_HEIGHT, 8)),
+                    bench.model,
+                )
+            )
             self._attempt(partial(self.model_view.read_mouse, bench.model))
-        else:
+        elif bench.mode != GALLERY:
             self._attempt(self.scene_view.read_mouse)
 
-    def draw_views(self, views: list[tuple[Picture, Camera]]) -> None:
-        screen, (width, height) = self.window.context.screen, self.window.pixels
-        confine(screen, (0, 0, width, height))
-        if len(views) > 1:
-            screen.clear(0.105, 0.115, 0.14, 1)
-        for picture, camera in views:
-            self._renderer.draw(screen, picture, camera, height, self.window.scale)
+    def draw_views(self, contacts: Contacts | None) -> None:
+        bench, self.renderer.owes_detail = self.bench, False
+        if bench.mode == MODEL and bench.model:
+            self._views = self.model_view.pictures(bench.model)
+        else:
+            self._views = (
+                [] if bench.mode == GALLERY else [(scene_picture(bench, contacts), self.scene_view.camera)]
+            )
+        self._draw_views_on(self.window.context.screen, "moving" if imgui.is_any_mouse_down() else "live")
+        for picture, camera in self._views:
             draw_captions(scene_pen(), picture, camera)
 
-    def draw_panels(self, contacts: int, frame_seconds: float) -> None:
-        bench, window, area = self.bench, self.window, self.scene_view.camera.rect
-        self._attempt(partial(draw_menu_bar, self, contacts, frame_seconds))
+    def _draw_views_on(self, target: moderngl.Framebuffer, pace: Pace) -> None:
+        width, height = self.window.pixels
+        confine(target, (0, 0, width, height))
+        if len(self._views) != 1:
+            target.clear(0.105, 0.115, 0.14, 1)
+        for picture, camera in self._views:
+            self.renderer.draw(target, picture, camera, height, self.window.scale, pace)
+
+    def draw_panels(self, contacts: int) -> None:
+        bench, window, area = self.bench, self.window, self._area
+        self._attempt(partial(draw_menu_bar, self, contacts, self._frame_seconds))
+        below = imgui.get_io().display_size.y - area.y - area.height
         # In a narrow window the time bar runs under the side panel too, or its slider would have no room.
         is_narrow = area.width < _TIME_WIDTH
-        time_bar = Rect(0, area.y + area.height, area.width + _PANEL_WIDTH * is_narrow, _TIME_HEIGHT)
-        self._attempt(partial(draw_time_bar, self, time_bar))
-        side = Rect(area.width, area.y, _PANEL_WIDTH, area.height + _TIME_HEIGHT * (not is_narrow))
-        with fixed_panel("side", side):
-            self._attempt(partial(self.board.grid, 3, *MODES))
+        if below > 1:
+            self._attempt(
+                partial(
+                    draw_time_bar,
+                    self,
+                    Rect(0, area.y + area.height, area.width + _PANEL_WIDTH * is_narrow, below),
+                )
+            )
+            self._attempt(partial(draw_axis_widget, self))
+            self._attempt(partial(draw_context_menu, self))
+        if bench.mode == GALLERY:
+            self._attempt(partial(draw_gallery, self, area))
+        with fixed_panel(
+            "side", Rect(area.width, area.y, _PANEL_WIDTH, area.height + below * (not is_narrow))
+        ):
+            width = share_of_width(len(MODES))
+            for mode in MODES:
+                self.board.button(mode, width, mode)
+                imgui.same_line()
+            imgui.new_line()
             if bench.is_loaded:
+                imgui.begin_child(bench.mode)  # each keeps its own scrolling, under buttons that stay
                 self._attempt(partial(_PANELS[bench.mode], self))
+                imgui.end_child()
         self._attempt(partial(draw_notices, self, area))
         self._attempt(self.files.draw)
         imgui.render()
-        self._panels.draw(window.context.screen, window.pixels)
-        if self.wants_screenshot:
-            self.wants_screenshot = False
+        self.panels.draw(window.context.screen, window.pixels)
+        if self.screenshot:
             with bench.notices.reporting("The screenshot"):
                 self._save_screenshot()
+        self.panels.forget_unshown()
         name = f"{plain(bench.stage.path.name)} - " if bench.stage.path else ""
         window.set_title(f"{'*' * bench.is_unsaved}{name}Gabarites")
+        self._has_drawn = True
 
     def close(self) -> None:
         self.window.close()
 
     def _save_screenshot(self) -> None:
-        path = free_screenshot_name()
-        save_images(path, [read_image(self.window.context.screen, self.window.pixels)], Permit())
+        """The frame is drawn again, at its best. The window's own buffer cannot be read everywhere."""
+        kind, self.screenshot, window, path = self.screenshot, None, self.window, free_screenshot_name()
+        if kind == "view" and len(self._views) == 1:
+            image = still_of(self.renderer, *self._views[0], window.scale)
+        else:
+            target = window.context.simple_framebuffer(window.pixels)
+            self._draw_views_on(target, "still")
+            self.panels.draw(target, window.pixels)
+            x, y, width, height = (round(side * window.scale) for side in self._area)
+            image = read_image(target).crop((x, y, x + width, y + height) if kind == "view" else None)
+        save_images(path, [image], Permit())
         self.bench.notices.add(f"Saved {path}")
 
     def _attempt(self, action: Callable[[], object]) -> None:

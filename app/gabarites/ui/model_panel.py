@@ -10,6 +10,7 @@ from imgui_bundle import imgui
 from gabarites.fitting.advice import fault_of
 from gabarites.loading.model import Model, making_of
 from gabarites.loading.options import METRES_IN, LoadOptions, axis_name
+from gabarites.loading.part_names import loose_number
 from gabarites.overlays.sketch import ORANGE
 from gabarites.ui.bars import export_items
 from gabarites.ui.commands import refit
@@ -18,19 +19,32 @@ from gabarites.ui.piece_panel import draw_pieces
 from gabarites.ui.scene_panel import fit_controls
 from gabarites.ui.size_prompt import draw_size_prompt
 from gabarites.ui.state import UiState
-from gabarites.ui.widgets import DIM, as_label, button, caption, choice, figures, paragraph
+from gabarites.ui.widgets import (
+    DIM,
+    as_label,
+    button,
+    caption,
+    choice,
+    figures,
+    paragraph,
+    rows_in_view,
+    section,
+)
 from gabarites.workbench import editing
+from gabarites.workbench.bench import GALLERY
+from gabarites.workbench.pointing import Target
 
 _AXES = ("+x", "-x", "+y", "-y", "+z", "-z")
 _ERRORS = {
-    "Mean": "mean",
+    "Against cars": "mean",
+    "At a kerb": "kerb",
+    "At a post": "post",
     "95th percentile": "p95",
     "Phantom gap": "gap_mean",
     "Penetration": "penetration_mean",
     "Sticks out": "stick_out",
-    "At a kerb": "kerb",
-    "At a post": "post",
 }
+_FIRST_ERRORS = 3  # the others are in the tooltip
 
 
 def draw_model_panel(ui: UiState) -> None:
@@ -39,31 +53,32 @@ def draw_model_panel(ui: UiState) -> None:
         paragraph("This scene has no model to inspect.", DIM)
         return
     _header(ui, model)
-    is_open = imgui.TreeNodeFlags_.default_open
-    imgui.push_style_color(imgui.Col_.header, imgui.get_style().color_(imgui.Col_.popup_bg))
-    if model.warnings and imgui.collapsing_header(f"Warnings ({len(model.warnings)})###warnings", is_open):
+    if model.warnings and section(f"Warnings ({len(model.warnings)})###warnings", is_open=True):
         for warning in model.warnings:
             paragraph(warning, ORANGE)
         draw_size_prompt(ui, model)
-    for title, draw, flags in (
-        ("Fit", _fit_section, is_open),
-        ("Edit pieces", draw_pieces, is_open),
-        ("Up, forward and scale", _stance_section, 0),
-        (f"Parts ({len(making_of(model).parts)})###parts", _parts_section, 0),
-    ):
-        if imgui.collapsing_header(title, flags):
-            draw(ui, model)
-    imgui.pop_style_color()
+    # While pieces are edited, their fields need the room.
+    is_editing = ui.model_view.shows_editor
+    if not is_editing:
+        fit_controls(ui)
+    _errors_section(ui, model)
+    ui.model_view.shows_editor = section("Edit pieces")
+    if ui.model_view.shows_editor:
+        draw_pieces(ui, model)
+    if section("Up, forward and scale"):
+        _stance_section(ui, model)
+    if section(f"Parts ({len(making_of(model).parts)})###parts"):
+        _parts_section(ui, model)
 
 
 def _header(ui: UiState, model: Model) -> None:
     bench, view = ui.bench, ui.model_view
-    imgui.set_next_item_width(-78)
-    if imgui.begin_combo("##model", as_label(model.path.name)):
-        for row, other in enumerate(bench.models):
-            if imgui.selectable(f"{as_label(other.path.name)} ##{row}", other is model)[0]:
-                ui.board.due.append(partial(bench.inspect, other))
-        imgui.end_combo()
+    entry = next(each for each in bench.entries if each.model is model)
+    ui.board.button("previous", 24, "<")
+    imgui.same_line()
+    ui.board.button(GALLERY, imgui.get_content_region_avail().x - 104, f"{as_label(entry.name)} ##name")
+    imgui.same_line()
+    ui.board.button("next", 24, ">")
     imgui.same_line()
     if button("Export...", -1):
         imgui.open_popup("export")
@@ -71,18 +86,24 @@ def _header(ui: UiState, model: Model) -> None:
         export_items(ui)
         imgui.end_popup()
     view.shown = choice("view", (ALL, *view.cameras), view.shown) or view.shown
-    ui.board.grid(2, "capsules", "error", "x-ray", "wireframe")
+    ui.board.grid(2, "capsules", "alone", "error", "x-ray")
+    imgui.separator_text("Fit")
 
 
-def _fit_section(ui: UiState, model: Model) -> None:
-    fit_controls(ui)
+def _errors_section(ui: UiState, model: Model) -> None:
     errors, making = ui.bench.measurements.errors(model), making_of(model)
     rows = [("Error in cm", *(errors or ("Pieces", "Box", "Hull")))]
     for title, field in _ERRORS.items():
         cells = [f"{100 * getattr(error, field):.1f}" for error in errors.values()] if errors else ["..."] * 3
         rows.append((title, *cells))
     imgui.push_style_var(imgui.StyleVar_.cell_padding, imgui.ImVec2(2, 0))
-    figures(f"errors{len(rows[0])}", rows, 2.0)
+    imgui.begin_group()
+    figures(f"errors{len(rows[0])}", rows[: 1 + _FIRST_ERRORS], 2.0)
+    imgui.end_group()
+    if imgui.begin_item_tooltip():
+        imgui.dummy(imgui.ImVec2(320, 0))
+        figures(f"all errors{len(rows[0])}", rows, 2.0)
+        imgui.end_tooltip()
     imgui.pop_style_var()
     used, asked = len(model.gabarites.pieces), making.options.capsules or 1
     fault = errors and fault_of(
@@ -99,7 +120,8 @@ def _fit_section(ui: UiState, model: Model) -> None:
     elif used < asked:
         paragraph(f"It uses {used}: no fit of up to {asked} was truer. A larger number may be.", DIM)
     else:
-        paragraph("Drag a dot on the model to edit it.", DIM)
+        hint = "Click a part of the mesh to leave it out of the fit, or Ctrl+drag a box."
+        paragraph("Drag a dot on the model to edit it." if ui.model_view.shows_editor else hint, DIM)
     imgui.set_cursor_pos_y(max(below, imgui.get_cursor_pos_y()))
 
 
@@ -137,13 +159,16 @@ def _parts_section(ui: UiState, model: Model) -> None:
     )
     if changed:
         ui.board.due.append(partial(refit, ui.bench, LoadOptions(ignore_thin=ignores).over))
-    paragraph("Untick a part to leave it out of the fit, or tick one to bring it back.", DIM)
-    clipper = imgui.ListClipper()
-    clipper.begin(len(making_of(model).parts))
-    while clipper.step():
-        for row in range(clipper.display_start, clipper.display_end):
-            part = making_of(model).parts[row]
-            if imgui.checkbox(f"{as_label(part.name)} ##{row}", not part.excluded)[0]:
-                ui.board.due.append(partial(editing.toggle_part, ui.bench, model, part.name))
-            imgui.same_line()
-            imgui.text_disabled(f"{part.triangles:,}")
+    making = making_of(model)
+    loose = tuple(
+        number for each in making.options.exclude or () if (number := loose_number(each)) is not None
+    )
+    if loose and button(f"Bring back {Target(None, loose, True).label}", -1):
+        ui.board.due.append(partial(editing.toggle_target, ui.bench, model, Target(None, loose, True)))
+    rows = ui.filtered("parts", [part.name for part in making.parts])
+    for row in map(rows.__getitem__, rows_in_view(len(rows))):
+        part = making.parts[row]
+        if imgui.checkbox(f"{as_label(part.name)} ##{row}", not part.excluded)[0]:
+            ui.board.due.append(partial(editing.toggle_part, ui.bench, model, part.name))
+        imgui.same_line()
+        imgui.text_disabled(f"{part.triangles:,}")

@@ -1,16 +1,19 @@
 """One model alone, from four sides, with handles on its pieces."""
 
+import math
+
 import numpy as np
 from imgui_bundle import imgui
 
 from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import CORNERS, Piece, as_capsule, fields_of
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model
+from gabarites.loading.model import Model, making_of
 from gabarites.overlays.model import sketch_dimensions, sketch_handles, sketch_pieces
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.render.camera import Camera, Rect
-from gabarites.ui.pointer import LEFT, drag_camera, pointer, was_pressed_over, zoom_camera
+from gabarites.ui.part_picker import PartPicker
+from gabarites.ui.pointer import LEFT, drag_camera, is_over, pointer, was_pressed_over, zoom_camera
 from gabarites.workbench import editing
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.pictures import error_range
@@ -35,7 +38,7 @@ class ModelView:
             "Side": Camera(90, 0, is_orthographic=True),
             "Front": Camera(180, 0, is_orthographic=True),
             "Top": Camera(90, 90, is_orthographic=True),
-            "3D": Camera(140, 20),
+            "3D": Camera(215, 17),
         }
         self.shown, self.mirrored, self.piece = ALL, True, 0
         self._locked: list[Piece] = []
@@ -44,7 +47,9 @@ class ModelView:
         self._handle: int | None = None
         self._pieces_at_press: tuple[Piece, ...] = ()
         self._press_point = np.zeros(3)
-        self._has_moved = False
+        self._has_moved = self._is_boxing = False
+        self._pressed_at = 0.0, 0.0
+        self.parts, self.shows_editor = PartPicker(bench), False
 
     def visible(self) -> dict[str, Camera]:
         return self.cameras if self.shown == ALL else {self.shown: self.cameras[self.shown]}
@@ -80,7 +85,8 @@ class ModelView:
             camera.rect = (
                 Rect(area.x + column * wide, area.y + row * high, *size) if self.shown == ALL else area
             )
-        framing = area, self.shown, model.draw_jobs[0]
+        stance = making_of(model).stance
+        framing = area, self.shown, making_of(model).source.mesh, stance.axes.tolist(), stance.metres_per_unit
         if framing != self._framed:
             self._framed = framing
             self.frame(model)
@@ -101,8 +107,10 @@ class ModelView:
         bench, pieces, chosen, views = self._bench, model.gabarites.pieces, self.chosen(model), []
         for name, camera in self.visible().items():
             picture = Picture(
-                [lone_batch(model)], captions=[name], x_ray=bench.x_ray, wireframe=bench.wireframe
+                [lone_batch(model, "alone" in bench.overlays)], captions=[name], fades_left_out=True
             )
+            picture.x_ray, picture.wireframe = bench.x_ray, bench.wireframe
+            picture.floor = None if camera.is_orthographic else 0.0
             if "error" in bench.overlays:
                 picture.error_range, picture.has_legend = (
                     error_range([model]),
@@ -111,8 +119,13 @@ class ModelView:
             if camera.is_orthographic:
                 sketch_dimensions(picture.sketch, model.gabarites.box, *camera.axes[:2])
             if "capsules" in bench.overlays:
-                sketch_pieces(picture.sketch, pieces, chosen, filled=picture.error_range is None)
-                sketch_handles(picture.sketch, [handles_in(camera, piece) for piece in pieces], chosen)
+                is_filled = picture.error_range is None and "alone" not in bench.overlays
+                sketch_pieces(
+                    picture.sketch, model.gabarites, chosen if self.shows_editor else None, is_filled
+                )
+                if self.shows_editor:
+                    sketch_handles(picture.sketch, [handles_in(camera, piece) for piece in pieces], chosen)
+            self.parts.sketch(picture.sketch, model)
             views.append((picture, camera))
         return views
 
@@ -122,16 +135,35 @@ class ModelView:
             if self._camera_in_hand is None and was_pressed_over(camera):
                 self._press(model, camera)
                 return
-        if not imgui.is_any_mouse_down():
+        held = self._camera_in_hand
+        if held is None or not imgui.is_any_mouse_down():
+            is_click = held and self._handle is None and not self._has_moved and imgui.is_mouse_released(LEFT)
+            if is_click:
+                self.parts.apply(model)
+            over = next(filter(is_over, self.visible().values()), None)
             self._camera_in_hand = None
-        elif self._camera_in_hand and self._handle is None:
-            drag_camera(self._camera_in_hand)
-        elif self._camera_in_hand and (self._has_moved or imgui.is_mouse_dragging(LEFT, 2)):
-            self._drag(model, self._camera_in_hand)
+            self.parts.hover(model, None if "alone" in self._bench.overlays else over, self.mirrored)
+        elif self._is_boxing:
+            self.parts.drag_box(model, held, self._pressed_at)
+        elif self._handle is None:
+            self._has_moved |= math.dist(pointer(), self._pressed_at) > 3
+            self.parts.target = None if self._has_moved else self.parts.target
+            drag_camera(held, may_orbit=not held.is_orthographic)
+        elif self._has_moved or imgui.is_mouse_dragging(LEFT, 2):
+            self.parts.target = None
+            self._drag(model, held)
 
     def _press(self, model: Model, camera: Camera) -> None:
         self._camera_in_hand, self._handle, self._has_moved = camera, None, False
-        if not imgui.is_mouse_clicked(LEFT) or "capsules" not in self._bench.overlays:
+        self._pressed_at, self._is_boxing = (
+            pointer(),
+            imgui.get_io().key_ctrl and imgui.is_mouse_clicked(LEFT),
+        )
+        if (
+            not imgui.is_mouse_clicked(LEFT)
+            or self._is_boxing
+            or not (self.shows_editor and "capsules" in self._bench.overlays)
+        ):
             return
         pieces, chosen = model.gabarites.pieces, self.chosen(model)
         # Where handles coincide, as twins do from the side, the chosen piece's wins.

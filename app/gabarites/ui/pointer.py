@@ -20,10 +20,10 @@ def was_pressed_over(camera: Camera) -> bool:
     return is_over(camera) and any(map(imgui.is_mouse_clicked, (LEFT, RIGHT, MIDDLE)))
 
 
-def drag_camera(camera: Camera) -> None:
-    """The left button orbits. The others pan, and so does the left with Shift or in a flat view."""
+def drag_camera(camera: Camera, may_orbit: bool = True) -> None:
+    """The left button orbits. The others pan, and so does the left with Shift."""
     io = imgui.get_io()
-    if imgui.is_mouse_down(LEFT) and not (io.key_shift or camera.is_orthographic):
+    if imgui.is_mouse_down(LEFT) and may_orbit and not io.key_shift:
         camera.orbit(*io.mouse_delta)
     else:
         camera.pan(*io.mouse_delta)

@@ -6,15 +6,17 @@ from functools import partial
 import numpy as np
 from imgui_bundle import imgui
 
+from gabarites.errors import plain
 from gabarites.fitting.fit import FITS, MOST_PIECES, SHAPES
 from gabarites.geometry.transforms import yaw_rotations
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import making_of
 from gabarites.loading.options import LoadOptions, recommended
-from gabarites.overlays.pair import VERDICT_COLOURS
+from gabarites.overlays.pair import PAIR_COLOURS, VERDICT_COLOURS
 from gabarites.overlays.sketch import ORANGE, PINK
 from gabarites.overlays.subjects import OVERLAYS
 from gabarites.scene.comparison import AXES, BOXES, CENTRES, TESTS
+from gabarites.scene.documents import is_plain_box
 from gabarites.scene.subject import SceneSubj
 from gabarites.ui.commands import refit, with_count, with_fit
 from gabarites.ui.size_prompt import draw_size_prompt
@@ -28,6 +30,8 @@ from gabarites.ui.widgets import (
     choice,
     figures,
     paragraph,
+    rows_in_view,
+    section,
     share_of_width,
 )
 from gabarites.workbench import editing
@@ -49,34 +53,55 @@ _ARROWS = {
 def draw_scene_panel(ui: UiState) -> None:
     bench = ui.bench
     _demo_section(ui)
-    asked = [bench.selected.model] if bench.selected else bench.models
-    if model := next((each for each in asked if each and making_of(each).standing.length_in_file), None):
-        imgui.separator_text("Size")
-        draw_size_prompt(ui, model)
+    asked = (
+        [bench.selected.model]
+        if bench.selected
+        else bench.models
+        if len(bench.entries) == len(bench.models)
+        else []
+    )
     if bench.selected:
         _pair_section(ui)
         _subject_section(ui, bench.selected)
     else:
         imgui.separator_text("Cars")
-        paragraph("Click a car to see why it collides, and drag to move it.", DIM)
+        paragraph("Click a car to see why it collides, and drag to move it. Right-click for more.", DIM)
         ui.board.grid(2, "add", "add box")
-    imgui.separator_text("Show")
-    ui.board.grid(2, *OVERLAYS, "x-ray", "frame")
+    if ui.scene_view.is_measuring:
+        paragraph("Ruler: click two points. Esc puts it away.", PINK)
     if heights := height_range(bench.scene):
         caption("Cut at")
-        low, high = heights
-        cut = min(bench.stage.cut, high)
+        (low, high), cut = heights, min(bench.stage.cut, heights[1])
         changed, cut = imgui.slider_float("##cut", cut, low, high, "%.2f m" if cut < high else "no cut")
         if changed:
             bench.stage.cut = cut if cut < high - 1e-3 else math.inf
-    if bench.model:
-        imgui.separator_text("Fit")
+    model = next((each for each in asked if each and making_of(each).standing.length_in_file), None)
+    if model and section("Size", is_open=not bench.selected):
+        draw_size_prompt(ui, model)
+    if section("Show###show" + "n" * bool(bench.selected), is_open=not bench.selected):
+        ui.board.grid(2, *OVERLAYS, "x-ray")
+    if bench.model and section("Fit###fit" + "s" * bool(bench.selected), is_open=not bench.selected):
         fit_controls(ui)
         if edited := [model.name for model in bench.models if making_of(model).is_edited]:
             paragraph(f"Edited: {', '.join(edited)}", ORANGE)
-    if not bench.selected:
-        imgui.separator_text("Camera")
-        figures("mouse", [("Orbit", "drag"), ("Pan", "right-drag"), ("Zoom", "wheel")])
+    if section(f"Subjects ({len(bench.scene):,})###subjects"):
+        _subject_list(ui)
+
+
+def _subject_list(ui: UiState) -> None:
+    bench, subjects, io = ui.bench, ui.bench.scene.subjects, imgui.get_io()
+    rows = ui.filtered(
+        "subjects", [each.name for each in subjects] if ui.filters["subjects"] else [""] * len(subjects)
+    )
+    selection = set(bench.selection)
+    for subject in (subjects[rows[place]] for place in rows_in_view(len(rows))):
+        if imgui.selectable(
+            f"{as_label(subject.name)}{' (pinned)' * subject.static} ##{subject.index}", subject in selection
+        )[0]:
+            pair = (bench.selected, subject) if io.key_shift and bench.selected else (subject, None)
+            ui.board.due.append(
+                partial(bench.toggle_selected, subject) if io.key_ctrl else partial(bench.select, *pair)
+            )
 
 
 def fit_controls(ui: UiState) -> None:
@@ -99,6 +124,7 @@ def fit_controls(ui: UiState) -> None:
         due.append(partial(refit, bench, partial(with_count, count)))
     if button("Recommended: 8 mixed, snug", -1, options == recommended(options)):
         due.append(partial(refit, bench, recommended, keep_edits=False))
+    imgui.set_item_tooltip("Eight boxes and capsules: true to touch, and every engine has both")
 
 
 def _demo_section(ui: UiState) -> None:
@@ -120,19 +146,33 @@ def _demo_section(ui: UiState) -> None:
 
 
 def _pair_section(ui: UiState) -> None:
-    pair = ui.bench.pair
+    pair, section_image = ui.bench.pair, ui.bench.measurements.section
     if pair is None:
         return
-    imgui.separator_text(f"{as_label(pair.first.name)} and {as_label(pair.second.name)}")
     imgui.push_font(None, 1.4 * FONT_SIZE)
     paragraph(pair.verdict.capitalize(), VERDICT_COLOURS[pair.verdict])
     imgui.pop_font()
+    for place, (subject, colour) in enumerate(zip((pair.first, pair.second), PAIR_COLOURS)):
+        if place:
+            imgui.same_line()
+            imgui.text_disabled("and")
+            imgui.same_line()
+        imgui.text_colored(imgui.ImVec4(*colour, 1), plain(subject.name))
     # Always two lines, so that the controls below hold still during a drag.
     top = imgui.get_cursor_pos_y()
     paragraph(pair.sentence)
     imgui.set_cursor_pos_y(max(imgui.get_cursor_pos_y(), top + 2 * FONT_SIZE + 5))
-    figures("pair", pair.figures, 1)
-    paragraph("Shift+click a car to compare with it.", DIM)
+    if section_image:
+        width = imgui.get_content_region_avail().x
+        imgui.image(
+            ui.panels.texture_of(section_image),
+            imgui.ImVec2(width, width * section_image.height / section_image.width),
+        )
+        imgui.set_item_tooltip("A cross-section through the contact: meshes as lines, colliders filled")
+    ui.board.grid(2, "frame pair", "page")
+    if section("Figures"):
+        figures("pair", pair.figures, 1)
+        paragraph(pair.arithmetic, DIM)
 
 
 def _subject_section(ui: UiState, subject: SceneSubj) -> None:
@@ -142,13 +182,24 @@ def _subject_section(ui: UiState, subject: SceneSubj) -> None:
     def turn(yaw: Floats) -> None:
         editing.place(ui.bench, subject, subject.position, yaw_rotations(yaw[0]))
 
+    others, is_edited = (
+        len(ui.bench.selection) - 1,
+        bool(subject.model and making_of(subject.model).is_edited),
+    )
     imgui.separator_text(
-        as_label(subject.name) + " (edited)" * bool(subject.model and making_of(subject.model).is_edited)
+        as_label(subject.name) + " (edited)" * is_edited + f" and {others} more" * bool(others)
     )
     ui.board.grid(3, "lift", "turn", "pin")
-    ui.board.grid(2, "duplicate", "delete")
     ui.fields.draw("Position", subject.position, 0.02, "%.2f", move)
     ui.fields.draw("Yaw", np.array([subject.yaw]), 0.5, "%.1f°", turn)
+    if subject.model is None and is_plain_box(subject.gabarites_on_load):
+        ui.fields.draw(
+            "Size",
+            subject.gabarites_on_load.box.size,
+            0.02,
+            "%.2f",
+            partial(editing.resize_box, ui.bench, subject),
+        )
 
 
 def draw_compare_panel(ui: UiState) -> None:

@@ -8,9 +8,18 @@ from gabarites.geometry.transforms import pose_matrix, rotated, rotation_of
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import is_place
 from gabarites.render.camera import UP, Camera
+from gabarites.render.framing import corners_round, frame_gap
 from gabarites.scene.subject import SceneSubj
-from gabarites.scene.view import box_corners
-from gabarites.ui.pointer import LEFT, drag_camera, is_over, pointer, was_pressed_over, zoom_camera
+from gabarites.ui.pointer import (
+    LEFT,
+    MIDDLE,
+    RIGHT,
+    drag_camera,
+    is_over,
+    pointer,
+    was_pressed_over,
+    zoom_camera,
+)
 from gabarites.workbench import editing
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.picking import pick
@@ -24,8 +33,10 @@ class SceneView:
         self._bench, self.camera = bench, camera
         self.gizmo: im_guizmo.OPERATION | None = None
         self._gesture: str | None = None  # camera, car or gizmo
-        self._has_moved = False
+        self._has_moved = self._focuses = self.is_measuring = self.wants_menu = False
         self._clicked: SceneSubj | None = None
+        self._point: Floats | None = None  # that was pressed on
+        self.menu_spot: tuple[float, float] | None = None
         self._grip, self._offset = np.zeros(3), np.zeros(3)
         self._rotation = np.zeros(4)
 
@@ -34,16 +45,26 @@ class SceneView:
 
     def frame_selected(self) -> None:
         if pair := self._bench.pair:
-            corners = box_corners(self._bench.scene)[[pair.first.index, pair.second.index]]
-            self.camera.frame(corners.reshape(-1, 3), 1.5)
+            frame_gap(self.camera, pair, self._bench.stage.cut)
+        else:
+            self.camera.frame(corners_round(self._bench.selection), 1.5)
+
+    def toggle_ruler(self) -> None:
+        self.is_measuring, self._bench.ruler = not self.is_measuring, []
+
+    def deselect(self) -> None:
+        self._bench.select(None)
+        self.is_measuring, self._bench.ruler = False, []
 
     def toggle_gizmo(self, gizmo: im_guizmo.OPERATION) -> None:
         self.gizmo = None if self.gizmo == gizmo else gizmo
 
     def spot_for_new(self) -> Floats:
-        """Under the pointer, or else in the middle of the view."""
+        """Under the pointer, or where its menu was opened, or else in the middle of the view."""
         rect, table = self.camera.rect, self._bench.scene.table
-        x, y = pointer() if is_over(self.camera) else (rect.x + rect.width / 2, rect.y + rect.height / 2)
+        x, y = self.menu_spot or (
+            pointer() if is_over(self.camera) else (rect.x + rect.width / 2, rect.y + rect.height / 2)
+        )
         if (hit := self._pick(x, y)) and is_place(hit[0].model):
             return hit[1]
         spot = self.camera.on_plane(x, y, np.zeros(3), UP)
@@ -57,15 +78,16 @@ class SceneView:
         if self._gesture is None and was_pressed_over(self.camera):
             self._press()
         elif not imgui.is_any_mouse_down():
-            if self._gesture == "camera" and not self._has_moved and imgui.is_mouse_released(LEFT):
-                is_added = imgui.get_io().key_shift and self._bench.selected
-                self._bench.select(*(self._bench.selected, self._clicked) if is_added else (self._clicked,))
+            if self._gesture == "camera" and not self._has_moved:
+                self._click()
             self._gesture, self._bench.playback.controls.dragging = None, False
         elif self._gesture == "camera":
-            self._has_moved |= imgui.is_mouse_dragging(LEFT, 3)
+            self._has_moved |= any(imgui.is_mouse_dragging(button, 3) for button in (LEFT, RIGHT, MIDDLE))
             drag_camera(self.camera)
         elif self._gesture == "car" and (self._has_moved or imgui.is_mouse_dragging(LEFT, 4)):
-            spot, subject = self.camera.on_plane(*pointer(), self._grip, UP), self._bench.selected
+            # From the side, the floor is edge on.
+            plane = UP if abs(self.camera.pitch) > 2 else self.camera.axes[2]
+            spot, subject = self.camera.on_plane(*pointer(), self._grip, plane), self._bench.selected
             if spot is not None and subject:
                 x, _, z = spot + self._offset
                 self._move(np.array([x, subject.position[1], z]), self._rotation)
@@ -74,18 +96,42 @@ class SceneView:
         return pick(self._bench.scene, *self.camera.ray(x, y), self._bench.stage.cut)
 
     def _press(self) -> None:
-        bench = self._bench
-        hit = self._pick(*pointer()) if imgui.is_mouse_clicked(LEFT) else None
-        self._gesture, self._has_moved, self._clicked = "camera", False, hit and hit[0]
-        if hit is None or is_place(hit[0].model):  # scenery fills the view, so a drag on it turns the camera
+        bench, io, hit = self._bench, imgui.get_io(), self._pick(*pointer())
+        self._gesture, self._has_moved, self._clicked = "camera", False, hit[0] if hit else None
+        self._point = hit[1] if hit else self.camera.on_plane(*pointer(), np.zeros(3), UP)
+        self._focuses = imgui.is_mouse_double_clicked(LEFT) and not (self.is_measuring or io.key_ctrl)
+        # Scenery fills the view, so a drag on it turns the camera.
+        if hit is None or is_place(hit[0].model) or self.is_measuring or not imgui.is_mouse_clicked(LEFT):
+            return
+        if io.key_ctrl or io.key_shift or self._focuses:
             return
         subject, self._grip = hit
         self._gesture, self._offset, self._rotation = "car", subject.position - self._grip, subject.rotation
-        if imgui.get_io().key_shift and bench.selected:
-            bench.select(bench.selected, subject)
-            self._gesture = None
-        elif subject is not bench.selected:
-            bench.select(subject, bench.selected if subject is bench.partner else None)
+        if subject is not bench.selected:
+            companions = bench.selection if subject in bench.selection else ()
+            bench.select(subject, bench.selected if subject is bench.partner else None, companions)
+
+    def _click(self) -> None:
+        """A press and a release, with no drag between."""
+        bench, io, subject = self._bench, imgui.get_io(), self._clicked
+        if imgui.is_mouse_released(RIGHT):
+            if subject not in bench.selection:
+                bench.select(subject)
+            self.menu_spot, self.wants_menu = pointer(), True
+        elif not imgui.is_mouse_released(LEFT):
+            return
+        elif self._focuses and self._point is not None:
+            length = min(subject.gabarites_on_load.box.size.max(), 8) if subject else 8
+            self.camera.target, self.camera.distance = (
+                self._point,
+                min(0.6 * self.camera.distance, 2.5 * length),
+            )
+        elif self.is_measuring:
+            bench.ruler = bench.ruler[: len(bench.ruler) % 2] + ([] if self._point is None else [self._point])
+        elif io.key_ctrl and subject:
+            bench.toggle_selected(subject)
+        else:
+            bench.select(*(bench.selected, subject) if io.key_shift and bench.selected else (subject, None))
 
     def _move(self, position: Floats, rotation: Floats) -> None:
         bench = self._bench
@@ -101,13 +147,15 @@ class SceneView:
         if self.gizmo is None or subject is None or self._gesture in ("camera", "car"):
             return False
         centre = subject.gabarites_on_load.box.center
-        before = pose_matrix(subject.position + rotated(subject.rotation, centre), subject.rotation)
+        place = subject.position + rotated(subject.rotation, centre) - self.camera.target
+        before, camera = pose_matrix(place, subject.rotation), self.camera.centred()
+        im_guizmo.set_orthographic(camera.is_orthographic)
         im_guizmo.begin_frame()
         im_guizmo.set_rect(*self.camera.rect)
         im_guizmo.set_gizmo_size_clip_space(0.2)
         view, projection, pose = (
             im_guizmo.Matrix16(matrix.T.ravel().tolist())
-            for matrix in (self.camera.view, self.camera.projection, before)
+            for matrix in (camera.view, camera.projection, before)
         )
         is_lift = self.gizmo == LIFT
         mode = im_guizmo.MODE.world if is_lift else im_guizmo.MODE.local

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import imgui_bundle
 from imgui_bundle import imgui
 from imgui_bundle.imguizmo import im_guizmo
 
 from gabarites.errors import plain
+from gabarites.overlays.lettering import font_file
 from gabarites.render.camera import Rect
 from gabarites.render.captions import Pen
 
@@ -39,8 +39,7 @@ _FALLBACK_FONTS = (
 def apply_theme() -> None:
     style, fonts, merged = imgui.get_style(), imgui.get_io().fonts, imgui.ImFontConfig()
     merged.merge_mode = True
-    roboto = Path(imgui_bundle.__file__).parent / "assets/fonts/Roboto/Roboto-Regular.ttf"
-    fonts.add_font_from_file_ttf(str(roboto), FONT_SIZE)
+    fonts.add_font_from_file_ttf(str(font_file()), FONT_SIZE)
     for path in filter(Path.is_file, map(Path, _FALLBACK_FONTS)):
         fonts.add_font_from_file_ttf(str(path), FONT_SIZE, merged)
     style.frame_rounding = style.grab_rounding = style.popup_rounding = style.tab_rounding = 4
@@ -132,12 +131,29 @@ def figures(name: str, rows: Sequence[Sequence[str]], first_width: float = 1.5) 
         imgui.end_table()
 
 
+def section(title: str, is_open: bool = False) -> bool:
+    """A heading that folds away what is under it."""
+    imgui.push_style_color(imgui.Col_.header, imgui.get_style().color_(imgui.Col_.popup_bg))
+    is_unfolded = imgui.collapsing_header(title, imgui.TreeNodeFlags_.default_open if is_open else 0)
+    imgui.pop_style_color()
+    return is_unfolded
+
+
+def rows_in_view(count: int) -> Iterator[int]:
+    """Of a list of rows of one height."""
+    clipper = imgui.ListClipper()
+    clipper.begin(count)
+    while clipper.step():
+        yield from range(clipper.display_start, clipper.display_end)
+
+
+def ink(colour: tuple[float, ...]) -> int:
+    return imgui.get_color_u32(imgui.ImVec4(*colour))
+
+
 def scene_pen() -> Pen:
     """Writes over the scene and under the panels."""
     canvas, point = imgui.get_background_draw_list(), imgui.ImVec2
-
-    def ink(colour: tuple[float, ...]) -> int:
-        return imgui.get_color_u32(imgui.ImVec4(*colour))
 
     return Pen(
         FONT_SIZE,

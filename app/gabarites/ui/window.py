@@ -23,19 +23,19 @@ from moderngl_window.context.glfw import Window as GlfwWindow
 
 from gabarites.errors import GabaritesError
 from gabarites.render.offscreen import no_opengl
-from gabarites.render.renderer import is_software
 
 _NAMES = (
-    "space tab enter escape backspace delete home end page_up page_down period left_bracket right_bracket f12"
+    "space tab enter escape backspace delete home end page_up page_down period left_bracket right_bracket"
 )
 _KEYS = {
     getattr(Keys, name.upper()): getattr(imgui.Key, name)
-    for name in (*_NAMES.split(), *string.ascii_lowercase)
+    for name in (*_NAMES.split(), "f1", "f12", *string.ascii_lowercase)
 }
 _KEYS |= {getattr(Keys, f"NUMBER_{digit}"): getattr(imgui.Key, f"_{digit}") for digit in string.digits}
 _KEYS |= {
     getattr(Keys, way.upper()): getattr(imgui.Key, f"{way}_arrow") for way in ("left", "right", "up", "down")
 }
+_KEYS |= {getattr(glfw, f"KEY_KP_{digit}"): getattr(imgui.Key, f"keypad{digit}") for digit in string.digits}
 _KEYS[glfw.KEY_KP_ENTER] = imgui.Key.enter
 _MODIFIERS = {
     imgui.Key.mod_ctrl: (glfw.KEY_LEFT_CONTROL, glfw.KEY_RIGHT_CONTROL),
@@ -59,21 +59,21 @@ class _Backend(GlfwWindow):
 
 
 def _open(size: tuple[int, int]) -> Any:
-    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-        raise GabaritesError("there is no display; `gabarites render -o out.png` draws without one")
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        lack = "there is no display"
+        if os.environ.get("WAYLAND_DISPLAY"):
+            lack = (
+                "on Wayland the window needs XWayland: install it (xwayland) and enable it in the compositor"
+            )
+        raise GabaritesError(f"{lack}; `gabarites render -o out.png` draws with no window")
     complaints: list[str] = []
     glfw.set_error_callback(lambda _, text: complaints.append(os.fsdecode(text)))
     if not glfw.init():
         raise GabaritesError(f"cannot open the display: {complaints[-1] if complaints else 'glfw failed'}")
     try:
-        window = _Backend(title="Gabarites", size=size, samples=0, visible=False)
-        if not is_software(window.ctx):
-            # Only a context can say if multisampling is affordable, and only a new window can have it.
-            glfw.destroy_window(window.handle)
-            window = _Backend(title="Gabarites", size=size, samples=4, visible=False)
+        return _Backend(title="Gabarites", size=size, samples=0, visible=False)
     except Exception as error:  # glcontext raises nothing narrower
         raise no_opengl(complaints[-1] if complaints else error) from error
-    return window
 
 
 class Window:
@@ -129,6 +129,10 @@ class Window:
     def set_title(self, title: str) -> None:
         if title != self._window.title:
             self._window.title = title
+
+    @property
+    def is_closing(self) -> bool:
+        return bool(self._window.is_closing)
 
     def take_close_request(self) -> bool:
         asked, self._window.is_closing = self._window.is_closing, False

@@ -1,6 +1,6 @@
 """The workbench: the stage in view, what is selected and shown, and opening and saving."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,28 +9,32 @@ from typing import NamedTuple
 from gabarites.errors import GabaritesError
 from gabarites.files import Permit, WouldReplace, check_writable, identity, unless_as_seen
 from gabarites.kernels.registry import Job, all_kernels, is_ready, prepare
+from gabarites.kernels.types import Floats
 from gabarites.kernels.workers import Workers
 from gabarites.loading.draw_jobs import DrawJob
 from gabarites.loading.model import Model, is_place
 from gabarites.scene.bulk_edits import swap_source
 from gabarites.scene.comparison import BOXES
-from gabarites.scene.documents import write_scene
+from gabarites.scene.documents import Record, write_scene
 from gabarites.scene.forms import Form
 from gabarites.scene.library import Library
 from gabarites.scene.scene import Scene, state_of
+from gabarites.scene.scene_file import Viewpoint
 from gabarites.scene.snapshots import twin_of
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import Explanation
 from gabarites.scene.view import any_solids, any_static, models_of, places_of
+from gabarites.workbench.gallery import Entry, Gallery
 from gabarites.workbench.history import Undo
 from gabarites.workbench.jobs import Jobs, Notices
 from gabarites.workbench.measurements import Measurements
 from gabarites.workbench.playback import Playback
+from gabarites.workbench.recent import remember
 from gabarites.workbench.stage import Request, Stage, load_cars, open_stage, set_stage
 from gabarites.workbench.watching import Watcher
 
 # What the side panel is about, which decides what is drawn.
-SCENE, COMPARE, MODEL = MODES = ("Scene", "Compare", "Model")
+SCENE, MODEL, GALLERY, COMPARE = MODES = ("Scene", "Model", "Gallery", "Compare")
 _ON_DEMAND = Job.SCENERY, Job.TRIALS  # the window compiles the others ahead
 
 
@@ -53,6 +57,8 @@ class Workbench:
             Measurements(self.jobs, notices),
             Watcher(),
         )
+        self.gallery_jobs = Jobs(notices, in_background)
+        self.viewpoint: Viewpoint | None = None  # the window's, for the scene file
         self.overlays = {"capsules"} if overlays is None else set(overlays)
         self.mode, self.test = SCENE, BOXES
         self.x_ray = self.wireframe = False
@@ -95,15 +101,36 @@ class Workbench:
     def partner(self) -> SceneSubj | None:
         return self._partner if self._partner and self._partner.alive else None
 
-    def select(self, subject: SceneSubj | None, partner: SceneSubj | None = None) -> None:
+    @property
+    def selection(self) -> list[SceneSubj]:
+        """The selected one last, after any that were selected with it."""
+        return (
+            [each for each in (*self._companions, self.selected) if each and each.alive]
+            if self.selected
+            else []
+        )
+
+    def select(
+        self,
+        subject: SceneSubj | None,
+        partner: SceneSubj | None = None,
+        companions: Iterable[SceneSubj] = (),
+    ) -> None:
         self._selected, self._partner = subject, None if partner is subject else partner
+        self._companions = [each for each in companions if each is not subject]
         self.playback.controls.selected = subject
+
+    def toggle_selected(self, subject: SceneSubj) -> None:
+        chosen = [each for each in self.selection if each is not subject] + [subject] * (
+            subject not in self.selection
+        )
+        self.select(chosen[-1] if chosen else None, None, chosen)
 
     @property
     def pair(self) -> Explanation | None:
         return (
             self.measurements.pair(self.selected, self.partner, self.stage.is_exact)
-            if self.selected and self.is_ready
+            if self.selected and self.is_ready and len(self.selection) == 1
             else None
         )
 
@@ -118,6 +145,26 @@ class Workbench:
         if self.selected and self.selected.model in models:
             return self.selected.model
         return models[self._inspected % len(models)] if models else None
+
+    @property
+    def entries(self) -> list[Entry]:
+        return self.gallery.entries(self.models)
+
+    @property
+    def time_runs(self) -> bool:
+        """It stands still for the inspector, or a demo could destroy the car in it."""
+        return self.is_ready and self.mode in (SCENE, COMPARE)
+
+    @property
+    def is_still(self) -> bool:
+        return self.playback.paused or self.playback.at_rest or not self.time_runs
+
+    @property
+    def is_working(self) -> bool:
+        is_compiling = self.workers is not None and self.workers.progress is not None
+        return is_compiling or not (
+            self.is_ready and self.jobs.idle and self.gallery_jobs.idle and self.measurements.idle
+        )
 
     def inspect(self, model: Model) -> None:
         self._inspected = self.models.index(model)
@@ -134,7 +181,10 @@ class Workbench:
 
     def open(self, request: Request) -> None:
         names = ", ".join(path.name for path in request.files[:3]) or "the cars"
-        self.load(f"Loading {names}", partial(open_stage, request, self.library, self.notices))
+        self.load(
+            f"Loading {names}",
+            partial(open_stage, request, self.library, self.notices, self.jobs.in_background),
+        )
 
     def restart(self, demo: str | None, seed: int) -> None:
         """With the models as they will be once any fit is in, edits and all."""
@@ -175,7 +225,15 @@ class Workbench:
             (self.overlays.discard if has_meshes else self.overlays.add)("capsules")
         self.stage, self.undo, self._inspected = stage, Undo(stage), 0
         self.playback, self._saved_layout = Playback(stage, self.jobs, self.notices), self.undo.layout
-        self.mode = COMPARE if stage.request.demo == "compare" else SCENE
+        self.ruler: list[Floats] = []
+        self.coming: Entry | None = None  # of the gallery, while it is being read
+        if stage.request.files or stage.path or not self.is_loaded:  # else the same models are dropped again
+            self.gallery = Gallery(stage.listed, stage.request.options, self.gallery_jobs)
+        if self.jobs.in_background:
+            remember(stage.request.files)
+        self.mode = (
+            COMPARE if stage.request.demo == "compare" else GALLERY if len(stage.listed) > 1 else SCENE
+        )
         self.select(stage.demo.focus if stage.demo else None)
 
     @property
@@ -204,7 +262,9 @@ class Workbench:
             raise
         except GabaritesError as error:
             self.notices.add(f"{error}; the scene file holds its settings", "warning")
-        write_scene(state_of(self.scene), path, self.library, permit, objection)
+        state = state_of(self.scene)
+        state.record = replace(state.record or Record(), viewpoint=self.viewpoint or stage.viewpoint)
+        write_scene(state, path, self.library, permit, objection)
         stage.path, self._saved_layout = path, self.undo.layout
         self.library.note_saved(self.models)
         self.notices.add(f"Saved {path}")
@@ -217,6 +277,7 @@ class Workbench:
     def poll(self) -> None:
         self.jobs.poll()
         self.measurements.poll()
+        self.gallery_jobs.poll()
         if self.jobs.in_background:
             self._prepare_meshes()
             for model in self._watcher.changed(self.models + places_of(self.scene)):

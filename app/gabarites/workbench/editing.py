@@ -13,15 +13,17 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Piece
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model, making_of, triangles_of
+from gabarites.loading.model import Model, is_place, making_of, triangles_of
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.part_names import parts_matching
+from gabarites.loading.part_names import loose_number, parts_matching
 from gabarites.loading.refitting import keeps_edits, revised, with_pieces
 from gabarites.scene.forms import Source
 from gabarites.scene.library import is_built_in
+from gabarites.scene.scene import state_of
 from gabarites.scene.subject import SceneSubj, check_static
 from gabarites.workbench.bench import Confirmation, Workbench
 from gabarites.workbench.dropping import number_namesakes, paints_for
+from gabarites.workbench.pointing import Target
 from gabarites.workbench.stage import Request, load_cars
 
 OBSTACLE = Gabarites.from_box((4, 1.5, 1.5))
@@ -39,16 +41,31 @@ def travel(bench: Workbench, back: bool) -> None:
 
 
 def place(bench: Workbench, subject: SceneSubj, position: Floats, rotation: Floats) -> None:
-    """The others give way at once, unless resolving is off."""
+    """Any that are selected with it move along. The others give way at once, unless resolving is off."""
     scene = bench.scene
     if scene.table:
         position = np.clip(position, *np.outer((-0.5, 0.5), (scene.table[0], np.inf, scene.table[1])))
+    masses = {
+        each: each.mass for each in (subject, *bench.selection) if each is subject or not is_place(each.model)
+    }
+    for each in masses.keys() - {subject}:
+        each.position = each.position + (position - subject.position)
     subject.position, subject.rotation = position, rotation
     if bench.is_ready and bench.playback.resolving and not bench.playback.paused:
-        # Heavy, not pinned: it still has to stop at obstacles and at the table's edge.
-        mass, subject.mass = subject.mass, 1e9
+        # Heavy, not pinned: they still have to stop at obstacles and at the table's edge.
+        for each in masses:
+            each.mass = 1e9
         scene.resolve(bench.stage.is_exact)
-        subject.mass = mass
+        for each, mass in masses.items():
+            each.mass = mass
+    bench.playback.disturb()
+
+
+def resize_box(bench: Workbench, subject: SceneSubj, size: Floats) -> None:
+    """It stays on whatever it stands on. Call `begin` first."""
+    size = np.maximum(size, 0.01)
+    subject.position = subject.position + (0, (size[1] - subject.gabarites_on_load.box.size[1]) / 2, 0)
+    state_of(bench.scene).store.set_source(subject.index, Gabarites.from_box(size))
     bench.playback.disturb()
 
 
@@ -75,27 +92,34 @@ def add_files(bench: Workbench, request: Request, position: Floats) -> None:
     bench.jobs.submit(f"Loading {names}", lambda: load_cars(request, bench.library, bench.notices), add_cars)
 
 
-def duplicate(bench: Workbench, subject: SceneSubj) -> None:
+def duplicate(bench: Workbench) -> None:
     begin(bench)
-    gabarites = subject.gabarites_on_load
-    beside = subject.position + rotated(subject.rotation, (2.1 * gabarites.axis.radius, 0, 0)) * (1, 0, 1)
-    twin = bench.scene.add(
-        subject.model or gabarites, beside, rotation=subject.rotation, static=subject.static
-    )
-    twin.paint, twin.name = subject.paint, subject.model.name if subject.model else subject.name
+    twins = []
+    for subject in bench.selection:
+        gabarites = subject.gabarites_on_load
+        beside = subject.position + rotated(subject.rotation, (2.1 * gabarites.axis.radius, 0, 0)) * (1, 0, 1)
+        twin = bench.scene.add(
+            subject.model or gabarites, beside, rotation=subject.rotation, static=subject.static
+        )
+        twin.paint, twin.name = subject.paint, subject.model.name if subject.model else subject.name
+        twins.append(twin)
     number_namesakes(bench.scene.subjects)
-    bench.select(twin)
+    bench.select(twins[-1], None, twins)
 
 
-def delete(bench: Workbench, subject: SceneSubj) -> None:
+def delete(bench: Workbench) -> None:
     begin(bench)
-    bench.scene.remove(subject)
+    for subject in bench.selection:
+        bench.scene.remove(subject)
 
 
-def toggle_pin(bench: Workbench, subject: SceneSubj) -> None:
-    check_static(subject.model, not subject.static)
+def toggle_pin(bench: Workbench) -> None:
+    static = not bench.selection[-1].static
+    for subject in bench.selection:
+        check_static(subject.model, static)
     begin(bench)
-    subject.static = not subject.static
+    for subject in bench.selection:
+        subject.static = static
 
 
 def revise(
@@ -155,8 +179,23 @@ def toggle_part(bench: Workbench, model: Model, name: str) -> None:
         # Patterns become plain names. If the options have moved on, an earlier tick has seen to that.
         names = set(options.exclude or ())
         if options.exclude == making.options.exclude:
-            names = {glob.escape(part.name) for part, asked in zip(making.parts, by_hand) if asked}
+            names = {name for name in names if loose_number(name) is not None}
+            names |= {glob.escape(part.name) for part, asked in zip(making.parts, by_hand) if asked}
         return replace(options, exclude=tuple(sorted(names ^ {pattern})) or None)
+
+    revise(bench, [model], toggled)
+
+
+def toggle_target(bench: Workbench, model: Model, target: Target) -> None:
+    if target.part is not None:
+        toggle_part(bench, model, target.part)
+        return
+
+    def toggled(options: LoadOptions) -> LoadOptions:
+        present, named = set(options.exclude or ()), {f"#{number}" for number in target.loose}
+        return replace(
+            options, exclude=tuple(sorted(present - named if target.is_left_out else present | named)) or None
+        )
 
     revise(bench, [model], toggled)
 

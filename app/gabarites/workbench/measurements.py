@@ -1,15 +1,19 @@
 """What is worked out about the scene for the panels and overlays, kept until the scene changes."""
 
+import math
 from functools import partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from PIL import Image
 
 from gabarites.fitting.error import ContactError, ErrorGauge
+from gabarites.formats.mesh import Mesh
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.draw_jobs import DrawJob
 from gabarites.loading.model import Model, making_of, triangles_of
+from gabarites.overlays.section import draw_section, section_of
 from gabarites.scene.comparison import Score, compare_tests
 from gabarites.scene.scene import Scene
 from gabarites.scene.snapshots import twin_of
@@ -17,8 +21,9 @@ from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import Explanation, findings
 from gabarites.scene.view import are_places, can_collide, sources_of
 from gabarites.workbench.jobs import Jobs, Notices
+from gabarites.workbench.pointing import PartFinder
 
-_CANDIDATES = 12
+_CANDIDATES, _SECTION = 12, (280, 150)
 
 
 class _Errors(NamedTuple):
@@ -43,11 +48,27 @@ class Measurements:
     def __init__(self, jobs: Jobs, notices: Notices) -> None:
         self._jobs, self._verdicts = jobs, Jobs(notices, jobs.in_background)  # which no fit holds up
         self._pair: Explanation | None = None
+        self.section: Image.Image | None = None  # of that pair
         self._asked: object = None
+        self._finder: tuple[Mesh | None, PartFinder | None] = None, None
         self._scores: tuple[tuple[object, ...], dict[str, Score]] | None = None
         self._gauges: WeakKeyDictionary[DrawJob, ErrorGauge] = WeakKeyDictionary()
         self._errors: WeakKeyDictionary[DrawJob, _Errors] = WeakKeyDictionary()
         self._measured: object = None
+
+    @property
+    def idle(self) -> bool:
+        return self._verdicts.idle
+
+    def part_finder(self, model: Model) -> PartFinder | None:
+        """Once it has been made."""
+        mesh = making_of(model).source.mesh
+        if self._finder[0] is not mesh and self._verdicts.idle:
+            self._finder = mesh, None
+            self._verdicts.submit(
+                "", partial(PartFinder, model), lambda made: setattr(self, "_finder", (mesh, made))
+            )
+        return self._finder[1] if self._finder[0] is mesh else None
 
     def poll(self) -> None:
         self._verdicts.poll()
@@ -63,15 +84,20 @@ class Measurements:
             self._asked, twin, subjects = key, twin_of(scene), scene.subjects
             row, partner_row = selected.index, partner.index if partner else None
 
-            def work() -> Explanation | None:
+            def work() -> tuple[Explanation | None, Image.Image | None]:
                 other = _nearest_to(twin, row, exact) if partner_row is None else partner_row
-                return (
-                    None
-                    if other is None
-                    else Explanation(subjects[other], selected, *findings(twin, other, row))
-                )
+                if other is None:
+                    return None, None
+                pair = Explanation(subjects[other], selected, *findings(twin, other, row))
+                has_section = self._verdicts.in_background and pair.closest.clearance < math.inf
+                return pair, draw_section(
+                    section_of(twin, (other, row), pair.closest), _SECTION
+                ) if has_section else None
 
-            self._verdicts.submit("", work, lambda pair: setattr(self, "_pair", pair))
+            def keep(found: tuple[Explanation | None, Image.Image | None]) -> None:
+                self._pair, self.section = found
+
+            self._verdicts.submit("", work, keep)
         pair = self._pair
         is_asked = pair and pair.second is selected and partner in (None, pair.first) and pair.first.alive
         return pair if is_asked else None

@@ -1,18 +1,24 @@
 """What the workbench looks like."""
 
+import math
+
 import numpy as np
 
 from gabarites.geometry.pieces import CORNERS, corners_of
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, making_of
 from gabarites.overlays.comparison import sketch_test
+from gabarites.overlays.model import sketch_ruler
 from gabarites.overlays.pair import sketch_pair
 from gabarites.overlays.picture import Picture, batches_of
-from gabarites.overlays.sketch import SKY, WHITE
+from gabarites.overlays.sketch import WHITE
 from gabarites.overlays.subjects import sketch_subjects
 from gabarites.scene.contacts import Contacts
+from gabarites.scene.scene import Scene
 from gabarites.scene.view import box_corners, places_of
 from gabarites.workbench.bench import COMPARE, Workbench
+
+_MOST_BRACKETS = 200
 
 
 def error_range(models: list[Model]) -> float:
@@ -38,40 +44,53 @@ def outline_of(bench: Workbench) -> Floats:
 
 def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
     if not bench.is_loaded:
-        return Picture([])
-    scene = bench.scene
-    picture = Picture(
-        batches_of(scene), scene.table, x_ray=bench.x_ray, wireframe=bench.wireframe, cut=bench.stage.cut
-    )
-    sketch = picture.sketch
-    if "error" in bench.overlays:
+        return Picture([], floor=None)
+    scene, shown = bench.scene, bench.overlays
+    picture = plain_picture(scene, bench.stage.cut, "alone" in shown)
+    picture.x_ray, picture.wireframe, sketch = bench.x_ray, bench.wireframe, picture.sketch
+    if "error" in shown:
         picture.error_range = error_range(bench.models)
     if bench.stage.demo:
         sparks = bench.stage.demo.sparks()
         sketch.add_capsules(sparks[:, [0, 1, 2, 0, 1, 2, 3]], sparks[:, 4:7], 1.6 * sparks[:, 7], 0)
-    if bench.mode == COMPARE:
-        if bench.is_ready and (scores := bench.measurements.scores(scene)):
-            sketch_test(sketch, scene, bench.test, scores[bench.test])
-            picture.captions += [
-                f"{test}: {len(score.false_alarms)} false, {len(score.misses)} missed"
-                for test, score in scores.items()
-            ] * (not bench.jobs.in_background)
-    else:
-        sketch_subjects(sketch, scene, contacts, bench.overlays)
-    for subject, colour in ((bench.selected, WHITE), (bench.partner, SKY)):
-        if subject and bench.jobs.in_background:
-            sketch.add_brackets(corners_of(subject.gabarites_world.box), colour)
-    if bench.mode != COMPARE and (pair := bench.pair):
-        sketch_pair(sketch, pair)
-    if scene.table is None and len(scene) and not places_of(scene):
-        _sketch_floor(picture, scene.positions)
+    pair = bench.pair if bench.mode != COMPARE else None
+    if bench.mode != COMPARE:
+        sketch_subjects(sketch, scene, contacts, shown, is_faded=pair is not None)
+    elif bench.is_ready and (scores := bench.measurements.scores(scene)):
+        sketch_test(sketch, scene, bench.test, scores[bench.test])
+        picture.captions += [
+            f"{test}: {len(score.false_alarms)} false, {len(score.misses)} missed"
+            for test, score in scores.items()
+        ] * (not bench.jobs.in_background)
+    for subject in bench.selection[:_MOST_BRACKETS] if bench.jobs.in_background else ():
+        sketch.add_brackets(corners_of(subject.gabarites_world.box), WHITE)
+    if pair:
+        sketch_pair(sketch, pair, "capsules" in shown)
+        if not bench.jobs.in_background:  # the window has a panel for these
+            picture.captions += [f"{pair.verdict.capitalize()}. {pair.sentence}", pair.arithmetic][
+                : 1 + ("capsules" in shown)
+            ]
+    if len(bench.ruler):
+        sketch_ruler(sketch, np.array(bench.ruler))
     return picture
 
 
-def _sketch_floor(picture: Picture, positions: Floats) -> None:
-    """With no table, a faint grid at y = 0 gives the eye something to go by."""
-    spacing = 2.0 * 2 ** np.ceil(np.log2(max(np.ptp(positions, axis=0).max() / 16, 1)))
-    middle = np.round(positions.mean(axis=0) / spacing) * spacing * (1, 0, 1)
-    for across, along in (((1, 0, 0), (0, 0, 1)), ((0, 0, 1), (1, 0, 0))):
-        middles, half = middle + np.outer(np.arange(-6, 7) * spacing, across), np.multiply(along, 6 * spacing)
-        picture.sketch.add_lines(middles - half, middles + half, WHITE, 1, 0.08)
+def plain_picture(scene: Scene, cut: float, pieces_alone: bool = False) -> Picture:
+    return Picture(
+        batches_of(scene, pieces_alone), scene.table, floor=_floor_under(scene), has_grid=True, cut=cut
+    )
+
+
+def _floor_under(scene: Scene) -> float:
+    """At y = 0 unless subjects are below that or far above it; then at a whole metre, so that it holds still.
+    """
+    if scene.table or not len(scene):
+        return 0.0
+    lowest = float(box_corners(scene)[..., 1].min())
+    return (
+        lowest - 0.02
+        if places_of(scene)
+        else 0.0
+        if -0.05 < lowest < 20
+        else float(math.floor(lowest + 0.05))
+    )

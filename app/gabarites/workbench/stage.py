@@ -1,5 +1,7 @@
 """Turns a request (files, a demo, a seed) into something to look at."""
 
+import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,14 +17,17 @@ from gabarites.formats.folders import models_in, passed_over
 from gabarites.loading.model import Model
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import LoadOptions
+from gabarites.scene.documents import Record
 from gabarites.scene.library import Library
-from gabarites.scene.scene import Scene, open_scene
+from gabarites.scene.scene import Scene, open_scene, state_of
+from gabarites.scene.scene_file import Viewpoint
 from gabarites.scene.view import models_of, warnings_of
 from gabarites.workbench.dropping import drop, number_namesakes, paints_for
 from gabarites.workbench.floors import cut_over_cars, drop_in
 from gabarites.workbench.jobs import Notices
 
 _DOZEN = 12
+ON_THE_TABLE = 6  # models of a large folder; the others wait in the gallery
 
 
 @dataclass(frozen=True)
@@ -53,14 +58,18 @@ class Stage:
     cars: list[Model] = field(default_factory=list)
     demo: Demo | None = None
     path: Path | None = None
+    listed: Sequence[Path] = ()  # the models of the folder that it was opened from
 
     def __post_init__(self) -> None:
         self.is_exact = self.request.exact or bool(self.demo and self.demo.is_exact)
-        self.cut = cut_over_cars(self.scene)  # the height above which scenery is not drawn
+        self.viewpoint: Viewpoint | None = (state_of(self.scene).record or Record()).viewpoint
+        # The height above which scenery is not drawn.
+        cut = self.viewpoint.cut if self.viewpoint else cut_over_cars(self.scene)
+        self.cut = math.inf if cut is None else cut
 
 
 @sharing_listings()
-def open_stage(request: Request, library: Library, notices: Notices) -> Stage:
+def open_stage(request: Request, library: Library, notices: Notices, can_browse: bool) -> Stage:
     if path := request.scene_path:
         scene = open_scene(path, request.options, library)
         for warning in warnings_of(scene):
@@ -68,17 +77,29 @@ def open_stage(request: Request, library: Library, notices: Notices) -> Stage:
         return Stage(scene, request, models_of(scene), None, path)
     if request.demo and request.scenery:
         raise GabaritesError("a demo has its own scene: give --demo or --scenery, not both")
-    return set_stage(request, load_cars(request, library, notices), notices)
+    browses = (
+        can_browse
+        and any(map(os.path.isdir, request.files))
+        and not (request.count or request.demo or request.scenery)
+    )
+    listed = models_in(request.files) if browses else []
+    stage = set_stage(
+        request, load_cars(request, library, notices, ON_THE_TABLE if len(listed) > _DOZEN else None), notices
+    )
+    stage.listed = listed
+    return stage
 
 
 @sharing_listings()
-def load_cars(request: Request, library: Library, notices: Notices) -> list[Model]:
+def load_cars(request: Request, library: Library, notices: Notices, most: int | None = None) -> list[Model]:
     """A bad file is reported and passed over, unless there is nothing else."""
     paths = models_in(request.files) or sorted(MODELS.glob("*.obj"), reverse=True)
-    cars = []
+    cars: list[Model] = []
     for warning in passed_over(request.files):
         notices.add(warning, "warning")
     for path in paths:
+        if len(cars) == most:
+            break
         try:
             cars.append(library.load(path, request.options))
         except GabaritesError as error:

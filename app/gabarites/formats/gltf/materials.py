@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gabarites.formats.gltf.data import Data, Json, at
-from gabarites.formats.material import WHITE, Material, Pixels, colour_of, needs_blending
+from gabarites.formats.material import WHITE, Finish, Material, Pixels, colour_of, needs_blending
 from gabarites.formats.textures import Textures
 
 _REPEAT, _CLAMP, _MIRROR, _NEAREST = 10497, 33071, 33648, 9728
@@ -17,6 +17,7 @@ class Materials:
     def __init__(self, path: Path, tree: Json, data: Data, textures: Textures) -> None:
         self._path, self._tree, self._data, self._textures = path, tree, data, textures
         self._made: dict[int | None, Material] = {None: Material("default")}
+        self._sources: dict[int, tuple[Path | bytes | None, str]] = {}
 
     def of(self, primitive: Json) -> Material:
         index = primitive.get("material")
@@ -25,9 +26,9 @@ class Materials:
         return self._made[index]
 
     def uv_set(self, primitive: Json) -> str:
-        """The attribute that the primitive's colour image is mapped by."""
+        """The attribute that the primitive's images are mapped by."""
         entry = self._tree["materials"][primitive["material"]] if "material" in primitive else {}
-        return f"TEXCOORD_{_base(entry)[1].get('texCoord', 0)}"
+        return f"TEXCOORD_{_layout(entry).get('texCoord', 0)}"
 
     def is_invisible(self, primitive: Json) -> bool:
         entry = at(self._tree["materials"], primitive["material"]) if "material" in primitive else {}
@@ -50,7 +51,7 @@ class Materials:
             image = self._textures.combined(image, None)
         elif image is not None and mode == "MASK":
             image = self._textures.cut(image, _least_alpha(entry))
-        sampler = self._sampler(mapping["index"]) if mapping else {}
+        sampler = self._sampler(layout["index"]) if (layout := _layout(entry)) else {}
         wraps = [sampler.get(name, _REPEAT) for name in ("wrapS", "wrapT")]
         is_mirrored = wraps[0] == _MIRROR, wraps[1] == _MIRROR
         image = None if image is None else self._textures.mirrored(image, *is_mirrored)
@@ -76,29 +77,62 @@ class Materials:
             image=image,
             transparent=needs_blending(opacity, image),
             uv_transform=_uv_transform(
-                mapping.get("extensions", {}).get("KHR_texture_transform", {}), is_mirrored
+                layout.get("extensions", {}).get("KHR_texture_transform", {}), is_mirrored
             ),
             repeats=(wraps[0] != _CLAMP, wraps[1] != _CLAMP),
             is_pixelated=sampler.get("magFilter") == _NEAREST,
+            _finish=self._finish(entry, is_mirrored),
+        )
+
+    def _finish(self, entry: Json, is_mirrored: tuple[bool, bool]) -> Finish:
+        """Maps that are laid out by other coordinates than the colour's are left out."""
+        extensions, maps = entry.get("extensions", {}), {}
+        metal, coat = entry.get("pbrMetallicRoughness", {}), extensions.get("KHR_materials_clearcoat", {})
+        if old := extensions.get("KHR_materials_pbrSpecularGlossiness"):
+            gloss = _fraction(old.get("glossinessFactor", 1)) / (1 + ("specularGlossinessTexture" in old))
+            metal = {"metallicFactor": 0, "roughnessFactor": 1 - gloss}
+        for use, (mapping, channel) in _finish_maps(entry).items():
+            is_usable = mapping.get("texCoord", 0) == _layout(entry).get("texCoord", 0)
+            if is_usable and (found := self._textures.put_off(*self._source(mapping["index"]), channel)):
+                maps[use] = found
+        is_lost = "metallicRoughnessTexture" in metal and "metallic" not in maps
+        strength = min(extensions.get("KHR_materials_emissive_strength", {}).get("emissiveStrength", 1), 8)
+        strength *= "glow" in maps or "emissiveTexture" not in entry
+        return Finish(
+            roughness=_fraction(metal.get("roughnessFactor", 1)),
+            metallic=_fraction(metal.get("metallicFactor", 1)) * (not is_lost),
+            coat=_fraction(coat.get("clearcoatFactor", 0)),
+            coat_roughness=_fraction(coat.get("clearcoatRoughnessFactor", 0)),
+            glow=colour_of([strength * _fraction(each) for each in entry.get("emissiveFactor", Finish.glow)]),
+            relief=float(entry.get("normalTexture", {}).get("scale", 1)),
+            maps=maps,
+            is_mirrored=is_mirrored,
         )
 
     def _image(self, index: int) -> tuple[Path | None, Pixels | None]:
+        source, name = self._source(index)
+        image = None if source is None else self._textures.decoded(source, name)
+        return source if isinstance(source, Path) and image is not None else None, image
+
+    def _source(self, index: int) -> tuple[Path | bytes | None, str]:
+        """A texture's file or bytes, and what to call it."""
         texture = self._tree["textures"][index]
         sources = [
             each["source"] for each in (texture, *texture.get("extensions", {}).values()) if "source" in each
         ]
         if not sources:
-            return None, None
-        image = self._tree["images"][sources[0]]
-        if "bufferView" in image:
-            content = bytes(self._data.view(image["bufferView"]))
-        elif image["uri"].startswith("data:"):
-            content = base64.b64decode(image["uri"].partition(",")[2])
-        else:
-            return self._textures.named([image["uri"]], self._path.parent.resolve() / self._path.name)
-        return None, self._textures.decoded(
-            content, f"image {image.get('name', sources[0])} in {self._path.name}"
-        )
+            return None, ""
+        if sources[0] not in self._sources:
+            image = self._tree["images"][sources[0]]
+            name = f"image {image.get('name', sources[0])} in {self._path.name}"
+            if "bufferView" in image:
+                self._sources[sources[0]] = bytes(self._data.view(image["bufferView"])), name
+            elif image["uri"].startswith("data:"):
+                self._sources[sources[0]] = base64.b64decode(image["uri"].partition(",")[2]), name
+            else:
+                path = self._textures.found([image["uri"]], self._path.parent.resolve() / self._path.name)
+                self._sources[sources[0]] = path, str(path)
+        return self._sources[sources[0]]
 
 
 def _base(entry: Json) -> tuple[list[float], Json]:
@@ -106,6 +140,23 @@ def _base(entry: Json) -> tuple[list[float], Json]:
     old = entry.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness")
     block, name = (old, "diffuse") if old else (entry.get("pbrMetallicRoughness", {}), "baseColor")
     return [*block.get(f"{name}Factor", WHITE), 1.0], block.get(f"{name}Texture", {})
+
+
+def _finish_maps(entry: Json) -> dict[str, tuple[Json, int]]:
+    metal = entry.get("pbrMetallicRoughness", {}).get("metallicRoughnessTexture")
+    maps = {
+        "roughness": (metal, 1),
+        "metallic": (metal, 2),
+        "normal": (entry.get("normalTexture"), 0),
+        "glow": (entry.get("emissiveTexture"), 0),
+        "occlusion": (entry.get("occlusionTexture"), 0),
+    }
+    return {use: found for use, found in maps.items() if found[0]}
+
+
+def _layout(entry: Json) -> Json:
+    """The texture whose coordinates, transform and sampler all of the material's maps go by."""
+    return _base(entry)[1] or next((mapping for mapping, _ in _finish_maps(entry).values()), {})
 
 
 def _least_alpha(entry: Json) -> float:

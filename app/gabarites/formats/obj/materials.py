@@ -12,7 +12,18 @@ import numpy as np
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
 from gabarites.formats.finder import Finder
-from gabarites.formats.material import WHITE, Colour, Material, Pixels, colour_of, needs_blending, to_linear
+from gabarites.formats.material import (
+    WHITE,
+    Colour,
+    Finish,
+    Map,
+    Material,
+    Pixels,
+    colour_of,
+    finish_of,
+    needs_blending,
+    to_linear,
+)
 from gabarites.formats.mesh import ReadingLog
 from gabarites.formats.text import blocks_of, folded, readings, shown, statements_of, uncommented
 from gabarites.formats.textures import Textures
@@ -25,6 +36,13 @@ _MAP_OPTION = re.compile(
 _MAP_KEYWORD = re.compile("map_|bump|norm|disp|decal|refl")
 # What 3ds Max, Blender, Maya and others leave in Kd when a texture gives the colour.
 _DEFAULT_GREYS = (0.0, 0.4, 0.5, 0.588, 0.6, 0.64, 0.7, 0.753, 0.8)
+_FINISH_MAPS = {
+    "map_pr": "roughness",
+    "map_pm": "metallic",
+    "map_ao": "occlusion",
+    "map_ke": "glow",
+    **dict.fromkeys(("norm", "map_bump", "bump"), "normal"),
+}
 _NO_MATERIAL = (b"", b"(null)", b"none", b"default")
 
 
@@ -158,7 +176,7 @@ def _material(definition: _Definition, textures: Textures, log: ReadingLog) -> M
         opacities = [float(np.mean(colour("tf") or WHITE)) or 1.0]
     opacity = min(max([*opacities, 1.0][0], 0.0), 1.0)
     specular = colour("ks")
-    return Material(
+    material = Material(
         name=shown(uncommented(definition.name)) or "default",
         diffuse=diffuse or Material.diffuse,
         opacity=opacity,
@@ -166,12 +184,41 @@ def _material(definition: _Definition, textures: Textures, log: ReadingLog) -> M
         base_colour=base_colour,
         specular=float(np.clip(specular, 0, 1).mean()) if specular else Material.specular,
         shininess=min(max([*numbers("ns"), Material.shininess][0], 1.0), 1000.0),
-        # With map_Ke, Ke only scales an image that is not read.
+        # With map_Ke, Ke only scales that image.
         emissive=linear(("map_ke" not in definition.statements and colour("ke")) or Material.emissive),
         image=image,
         transparent=needs_blending(opacity, image),
         uv_transform=(mask if colour_map.image is None else colour_map).uv_transform,
     )
+    maps, plain_finish = _finish_maps(definition, textures), finish_of(material)
+    roughness = plain_finish.roughness
+    if definition.linear and numbers("ns"):  # Blender writes its roughness r as Ns = 1000 (1 - r)^2
+        roughness = 1 - math.sqrt(material.shininess / 1000)
+
+    def share(keyword: str, default: float) -> float:
+        return min(max([*numbers(keyword), default][0], 0.0), 1.0)
+
+    finish = Finish(
+        roughness=1.0 if "roughness" in maps else share("pr", roughness),
+        metallic=1.0 if "metallic" in maps else share("pm", 0),
+        coat=share("pc", 0),
+        coat_roughness=share("pcr", Finish.coat_roughness),
+        glow=(linear(glow) if any(glow := colour("ke") or WHITE) else WHITE)
+        if "glow" in maps
+        else material.emissive,
+        maps=maps,
+    )
+    return replace(material, _finish=finish)
+
+
+def _finish_maps(definition: _Definition, textures: Textures) -> dict[str, Map]:
+    maps = {}
+    for keyword, use in _FINISH_MAPS.items():
+        if use not in maps and (spellings := _spellings(definition, keyword)):
+            path = textures.found(spellings, definition.library)
+            if found := textures.put_off(path, str(path)):
+                maps[use] = found
+    return maps
 
 
 def _float(word: bytes) -> float:

@@ -1,0 +1,22 @@
+"""The font and the colours of pictures that Pillow draws."""
+
+from collections.abc import Iterable
+from importlib.util import find_spec
+from pathlib import Path
+
+from PIL import ImageFont
+
+
+def font_file() -> Path:
+    """The panels' own, found without importing them."""
+    spec = find_spec("imgui_bundle")
+    assert spec and spec.origin
+    return Path(spec.origin).parent / "assets/fonts/Roboto/Roboto-Regular.ttf"
+
+
+def font_of(pixels: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(font_file(), pixels)
+
+
+def levels(colour: Iterable[float]) -> tuple[int, ...]:
+    return tuple(round(255 * part) for part in colour)

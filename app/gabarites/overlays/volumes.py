@@ -1,0 +1,57 @@
+"""Pieces as solids: to lay over their model, or to draw alone, in a colour each."""
+
+import itertools
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from gabarites.formats.material import Colour, Material, colour_of, to_linear
+from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.surfaces import surface_of
+from gabarites.kernels.types import Floats, Indices
+from gabarites.loading.draw_jobs import DrawJob
+from gabarites.scene.meshes import job_of
+
+_PIECE_COLOURS = "e69f00 56b4e9 009e73 f0e442 0072b2 d55e00 cc79a7 eeeeee 8e6bbf 9ccb3b 8c5a2b 3fd0c9"
+
+
+@dataclass(frozen=True, eq=False)
+class Volume:
+    vertices: Floats
+    normals: Floats
+    faces: Indices
+
+
+@lru_cache(maxsize=256)
+def volume_of(gabarites: Gabarites, piece: int | None = None, rings: int = 16) -> Volume:
+    """Of one of its pieces, or all."""
+    pieces = gabarites.pieces if piece is None else [gabarites.pieces[piece]]
+    vertices, normals, faces = zip(*(surface_of(each, rings) for each in pieces))
+    starts = np.cumsum([0, *map(len, vertices)])
+    return Volume(
+        np.vstack(vertices),
+        np.vstack(normals),
+        np.vstack([each + start for each, start in zip(faces, starts)]),
+    )
+
+
+def volume_around(triangles: Floats) -> Volume:
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) + 1e-12
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    faces = np.arange(3 * len(triangles), dtype=np.int32).reshape(-1, 3)
+    return Volume(triangles.reshape(-1, 3), normals.repeat(3, axis=0), faces)
+
+
+def piece_colour(index: int) -> Colour:
+    colours = _PIECE_COLOURS.split()
+    return colour_of(np.array(list(bytes.fromhex(colours[index % len(colours)]))) / 255)
+
+
+@lru_cache(maxsize=256)
+def coloured_jobs(gabarites: Gabarites) -> tuple[DrawJob, ...]:
+    materials = (
+        Material(f"piece {row}", base_colour=colour_of(to_linear(piece_colour(row))))
+        for row in itertools.count()
+    )
+    return tuple(job_of(piece, material) for piece, material in zip(gabarites.pieces, materials))

@@ -1,0 +1,58 @@
+"""The pointer on a model's mesh: it lights what it is over, and a click or a box leaves that out of the fit.
+"""
+
+import numpy as np
+from imgui_bundle import imgui
+
+from gabarites.errors import plain
+from gabarites.kernels.types import Floats, Mask
+from gabarites.loading.model import Model, making_of
+from gabarites.overlays.picture import AT_ORIGIN
+from gabarites.overlays.sketch import PINK, WHITE, Sketch
+from gabarites.render.camera import Camera
+from gabarites.ui.pointer import pointer
+from gabarites.ui.widgets import ink
+from gabarites.workbench import editing
+from gabarites.workbench.bench import Workbench
+from gabarites.workbench.pointing import Target
+
+
+class PartPicker:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self.target: Target | None = None
+        self._is_boxing = False
+
+    def hover(self, model: Model, camera: Camera | None, mirrored: bool) -> None:
+        finder = self._bench.measurements.part_finder(model) if camera else None
+        self.target = finder.along(model, *camera.ray(*pointer()), mirrored) if finder and camera else None
+        if self.target:
+            action = "bring it back into" if self.target.is_left_out else "leave it out of"
+            imgui.set_tooltip(plain(f"{self.target.label}: click to {action} the fit"))
+
+    def drag_box(self, model: Model, camera: Camera, start: tuple[float, float]) -> None:
+        self._is_boxing = True
+        low, high = np.sort([start, pointer()], axis=0)
+        canvas = imgui.get_foreground_draw_list()
+        canvas.add_rect_filled(imgui.ImVec2(*low), imgui.ImVec2(*high), ink((*PINK, 0.15)))
+        canvas.add_rect(imgui.ImVec2(*low), imgui.ImVec2(*high), ink((*WHITE, 1)))
+
+        def holds(points: Floats) -> Mask:
+            seen = camera.to_screen(points)
+            return ((seen >= low) & (seen <= high)).all(axis=1)
+
+        finder = self._bench.measurements.part_finder(model)
+        self.target = finder.within(model, holds) if finder else None
+
+    def apply(self, model: Model) -> None:
+        if self.target:
+            editing.toggle_target(self._bench, model, self.target)
+        elif self._is_boxing:
+            self._bench.notices.add("No loose piece lies wholly in that box")
+        self.target, self._is_boxing = None, False
+
+    def sketch(self, sketch: Sketch, model: Model) -> None:
+        if self.target and (finder := self._bench.measurements.part_finder(model)):
+            sketch.add_volume(
+                finder.volume(making_of(model).stance, self.target), AT_ORIGIN, PINK, 0.7, 2, True
+            )
