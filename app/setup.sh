@@ -12,7 +12,8 @@ libEGL_(mesa|nvidia) libgl1-mesa-dri,libegl-mesa0,libglx-mesa0 mesa-dri-drivers 
 libX11.so.6 libx11-6 libX11 libx11
 libXext.so.6 libxext6 libXext libxext"
 TEST_NEEDS="Xvfb xvfb xorg-x11-server-Xvfb xorg-server-xvfb
-xdotool xdotool xdotool xdotool"
+xdotool xdotool xdotool xdotool
+glslangValidator glslang-tools glslang glslang"
 
 # Installs what is missing if that needs no password; else prints the line to run, and fails.
 install_system_needs() {

@@ -30,7 +30,7 @@ vec3 studio(vec3 way, float roughness) {
 // its colour; and above a knee, light rolls off to white.
 vec3 toned(vec3 light) {
     float least = min(min(min(light.r, light.g), light.b), 0.06);
-    light -= least - least * least / 0.12;
+    light -= 0.7 * (least - least * least / 0.12);
     float peak = max(max(light.r, light.g), light.b), over = max(peak - 0.6, 0.0);
     float lost = over * over / (over + 0.4);
     return to_srgb(mix(light * (1.0 - lost / max(peak, 1e-6)), vec3(peak - lost), lost / (lost + 4.0)));

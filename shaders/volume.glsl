@@ -41,7 +41,7 @@ layout(location = 1) out vec4 outline;
 void main() {
     vec3 n = normalize(facing);
     float head_on = dot(n, toward(eye, world)), light = dot(n, lamp) * sign(head_on), rim = 1.0 - abs(head_on);
-    vec3 shaded = tint.rgb * (0.62 + 0.42 * light) + 0.32 * pow(max(light, 0.0), 6.0);
+    vec3 shaded = tint.rgb * (0.5 + 0.55 * light) + 0.4 * pow(max(light, 0.0), 5.0);
     fill = vec4(shaded, tint.a * (0.85 + 0.9 * rim * rim));
     outline = vec4(tint.rgb, owner);
 }

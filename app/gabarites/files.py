@@ -9,7 +9,7 @@ import os
 import secrets
 import shutil
 import stat
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,6 +64,34 @@ def check_writable(path: Path, permit: Permit, objection: Objection) -> None:
 def save(path: Path, content: bytes, permit: Permit, objection: Objection) -> None:
     check_writable(path, permit, objection)
     write_atomically(path, content)
+
+
+def replace_in_folder(folder: Path, contents: Mapping[str, bytes], dropped: Iterable[str]) -> None:
+    """All or nothing, for files that `check_writable` has passed. They are drafted beside the folder."""
+    folder = Path(os.path.realpath(folder))
+    draft = folder.parent / f".gabarites-{secrets.token_hex(6)}.tmp"
+    try:
+        with contextlib.ExitStack() as undoing:
+            for name, content in contents.items():
+                write_atomically(draft / "new" / name, content)
+            if not os.path.lexists(folder):
+                (draft / "new").rename(folder)
+                return
+            for number, name in enumerate((*dropped, *contents)):
+                path = folder / name
+                if os.path.lexists(path):
+                    undoing.callback(path.rename(draft / str(number)).replace, path)
+                if name in contents:
+                    if not path.parent.exists():
+                        path.parent.mkdir()
+                        undoing.callback(path.parent.rmdir)
+                    undoing.callback((draft / "new" / name).rename(path).unlink)
+            undoing.pop_all()
+    except (OSError, GabaritesError) as error:
+        cause = getattr(error.__cause__ or error, "strerror", None) or error
+        raise GabaritesError(f"cannot write {folder}: {cause}") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def unless_as_seen(seen: bytes | None) -> Objection:

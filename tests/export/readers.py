@@ -58,11 +58,14 @@ def read_usd(path):
 
 def godot_sections(path):
     """Each is a dict of its tag, attributes and properties. Every line must parse."""
-    value, sections = r'"(?:[^"\\]|\\["\\])*"|[-+.e\d]+', []
+    value, sections = r'"(?:[^"\\]|\\["\\])*"|[-+.e\d]+|ExtResource\("\w+"\)', []
     for line in filter(None, path.read_text("utf-8").split("\n")):
         if heading := re.fullmatch(rf"\[(\w+)((?: \w+=(?:{value}))*)\]", line):
             pairs = re.findall(rf" (\w+)=({value})", heading[2])
-            sections.append({"tag": heading[1]} | {key: json.loads(text) for key, text in pairs})
+            sections.append(
+                {"tag": heading[1]}
+                | {key: json.loads(re.sub(r"^ExtResource\((.*)\)$", r"[\1]", text)) for key, text in pairs}
+            )
         else:
             key, text = re.fullmatch(r"([\w/]+) = (.*)", line).groups()
             call = re.fullmatch(r"(?:Transform3D|SubResource|Vector3|PackedVector3Array)\((.*)\)", text)

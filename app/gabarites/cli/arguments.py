@@ -15,7 +15,8 @@ _VERBS = {
     "view": "open the window (the default)",
     "render": "draw the same picture with no display",
     "inspect": "say what was read, and how the model stands",
-    "fit": "fit gabarites, measure their error, and export them",
+    "fit": "fit gabarites, and measure their error",
+    "export": "write a folder that is ready for an engine: mesh, collider and mass",
     "check": "list the collisions in a scene file",
     "resolve": "pull the subjects of a scene file apart",
 }
@@ -120,7 +121,7 @@ def _parser() -> argparse.ArgumentParser:
     }
     for name in ("view", "render"):
         _add_picture_flags(verbs[name])
-    for name in ("inspect", "fit"):
+    for name in ("inspect", "fit", "export"):
         verbs[name].add_argument("files", nargs="+", type=Path, metavar="MODEL", help="models or folders")
 
     add = verbs["render"].add_argument
@@ -131,9 +132,30 @@ def _parser() -> argparse.ArgumentParser:
 
     add = verbs["fit"].add_argument
     add("--tolerance", type=_positive, metavar="CM", help="use the fewest pieces with this mean error")
-    add("--format", choices=("json", "mjcf", "urdf", "usd", "godot", "glb"), help="export in this format")
+    add(
+        "--format",
+        choices=("json", "mjcf", "urdf", "usd", "godot", "glb"),
+        help="write the collider alone, on the file's axes",
+    )
     add("-o", "--output", type=Path, metavar="DIR", help="the folder to export to")
     add("--sheet", type=Path, metavar="PNG", help="draw every model in its pieces on one sheet")
+
+    add = verbs["export"].add_argument
+    add(
+        "--to",
+        required=True,
+        choices=("godot", "unity", "unreal", "blender", "mujoco", "gazebo", "ros", "usd"),
+    )
+    add(
+        "-o", "--output", type=Path, required=True, metavar="DIR", help="each model gets a folder in this one"
+    )
+    add(
+        "--body", choices=("dynamic", "static"), default="dynamic", help="whether it moves (default: dynamic)"
+    )
+    add("--mass", type=_positive, metavar="KG", help="(default: from its size)")
+    verbs[
+        "export"
+    ].epilog = "The fit is --fit snug --shapes mixed --pieces 8, unless flags or the model's settings differ."
 
     verbs["check"].add_argument("files", nargs="+", type=Path, metavar="SCENE", help="scene files")
     verbs["check"].add_argument("--pair", nargs=2, metavar=("A", "B"), help="explain this pair of subjects")
@@ -145,11 +167,11 @@ def _parser() -> argparse.ArgumentParser:
 
     for name in ("view", "render", "check", "resolve"):
         verbs[name].add_argument("--exact", action="store_true", help="go by the meshes, not the gabarites")
-    for name in ("render", "fit", "check", "resolve"):
+    for name in ("render", "fit", "export", "check", "resolve"):
         verbs[name].add_argument(
             "--force", action="store_true", help="replace a file that is not our own output"
         )
-    for name in ("inspect", "fit", "check", "resolve"):
+    for name in ("inspect", "fit", "export", "check", "resolve"):
         verbs[name].add_argument("--json", action="store_true", help="print one JSON object a file")
     for verb in verbs.values():
         _add_load_flags(verb)

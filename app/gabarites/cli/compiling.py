@@ -14,6 +14,7 @@ from gabarites.kernels.workers import Workers
 _JOBS = {
     "inspect": [Job.LOAD],
     "fit": [Job.LOAD, Job.FIT],
+    "export": [Job.LOAD, Job.FIT],
     "check": [Job.LOAD, Job.COLLIDE],
     "resolve": [Job.LOAD, Job.COLLIDE, Job.RESOLVE],
     "render": [Job.LOAD, Job.COLLIDE, Job.RESOLVE],
@@ -29,6 +30,12 @@ def compiling_ahead(arguments: argparse.Namespace) -> Iterator[None]:
     jobs = list(_JOBS[arguments.verb])
     if arguments.fit == "snug" or (arguments.capsules or 1) > 1 or arguments.shapes in ("mixed", "hull"):
         jobs.append(Job.FIT)
+    if (
+        getattr(arguments, "exact", False)
+        or getattr(arguments, "pair", None)
+        or getattr(arguments, "scenery", None)
+    ):
+        jobs += [Job.SOLIDS, Job.MESHES]
     if getattr(arguments, "demo", None):
         jobs += [Job.SOLIDS, Job.WALLS, Job.STEP]
     with _explained(), contextlib.closing(Workers(imported_kernels(jobs), takes_part=True)):

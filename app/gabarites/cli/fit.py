@@ -11,16 +11,15 @@ from gabarites.cli.fit_measure import Measured, measure
 from gabarites.cli.fit_report import Row, answer_of, describe, row_of, tabulate
 from gabarites.cli.output import note, report_failure, say_json, warn, with_progress
 from gabarites.errors import BAD_INPUT, GabaritesError
-from gabarites.export.destinations import destinations, distinct_names
+from gabarites.export.destinations import destinations, distinct_names, models_to_export
 from gabarites.export.formats import FORMATS, export_model
-from gabarites.export.seals import is_export
 from gabarites.files import Permit
-from gabarites.formats.folders import models_in, passed_over
+from gabarites.formats.folders import passed_over
 from gabarites.loading.model_loader import ModelLoader
 
 
 def run(arguments: argparse.Namespace) -> int:
-    loader, paths = _loader(arguments), _models(arguments.files)
+    loader, paths = _loader(arguments), models_to_export(arguments.files)
     format_name, exports = arguments.format or "json", _exports(arguments, paths)
     warn(passed_over(arguments.files))
     permit = Permit(force=arguments.force)
@@ -67,15 +66,6 @@ def _loader(arguments: argparse.Namespace) -> ModelLoader:
             raise GabaritesError("--tolerance picks the number of pieces, and the classic fit has only one")
         flags["capsules"] = 1  # where the search starts, whatever is saved beside the model
     return ModelLoader(**flags)
-
-
-def _models(files: list[Path]) -> list[Path]:
-    """Exports that an earlier run left in a folder are not models, unless they are asked for by name."""
-    return [
-        path
-        for file in files
-        for path in [model for model in models_in([file]) if not is_export(model)] or [file]
-    ]
 
 
 def _exports(arguments: argparse.Namespace, paths: list[Path]) -> list[Path | None]:

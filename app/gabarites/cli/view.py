@@ -38,7 +38,7 @@ class CommandLineApp(TheApp):
 
     def _repeat(self, notice: Notice) -> None:
         self.had_errors |= notice.level == "error"
-        if notice.level != "info":
+        if notice.level in ("warning", "error"):
             note(f"warning: {notice.text}" if notice.level == "warning" else notice.text)
 
 

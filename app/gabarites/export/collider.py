@@ -1,15 +1,18 @@
-"""What every format writes: a model's pieces on its own mesh, in metres."""
+"""What every format writes: a model's pieces in metres, on its own mesh or on an engine's axes."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from gabarites.errors import plain
+from gabarites.export.body import Body, Mass
+from gabarites.export.looks import identifier, looks_of
 from gabarites.export.seals import BLANK_SEAL, SIGNATURE
-from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, axes_along, core_box, kind_of
+from gabarites.geometry.gabarites import balls_of
+from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, axes_along, core_box, kind_of, moved
 from gabarites.geometry.surfaces import surface_of
 from gabarites.kernels.types import Floats, Ints
 from gabarites.loading.model import Model, making_of
@@ -52,6 +55,11 @@ class Shape(NamedTuple):
         return math.atan2(-level[1, 2], level[1, 1]), math.atan2(-self.turn[2, 0], level[0, 0]), yaw
 
     @property
+    def turn_along_y(self) -> Floats:
+        """For formats whose capsules lie along Y."""
+        return self.turn[:, [1, 2, 0]] if isinstance(self.piece, Capsule) else self.turn
+
+    @property
     def mesh(self) -> tuple[Floats, Ints]:
         """A box's or a hull's vertices, each once and in its frame, and its triangles."""
         surface = surface_of(self.piece)
@@ -64,13 +72,14 @@ class Collider:
     """`name` and `mesh_file` hold no control characters, but may hold anything else."""
 
     model: Model
-    stem: str  # of the file that is written
+    stem: str  # that the names of its other files start with
     name: str
     mesh_file: str
     mesh_scale: float
     up: Floats
     forward: Floats
     shapes: tuple[Shape, ...]
+    body: Body | None = None  # for an engine; then all is on the engine's axes
 
     @classmethod
     def of(cls, model: Model, stem: str) -> "Collider":
@@ -82,9 +91,44 @@ class Collider:
             model, _printable(stem), *names, float(stance.metres_per_unit), stance.up, stance.forward, shapes
         )
 
+    @classmethod
+    def for_engine(
+        cls, model: Model, name: str, axes: Floats, pieces: Sequence[Piece], mass: Mass | None
+    ) -> "Collider":
+        """The rows of `axes` are where the standing X, Y and Z go."""
+        shapes = tuple(Shape.of(row, moved(piece, axes, np.zeros(3))) for row, piece in enumerate(pieces))
+        body = Body(
+            *looks_of(model, axes),
+            mass and Mass(mass.kilograms, mass.centre @ axes, mass.inertia @ np.abs(axes)),
+        )
+        return cls(
+            model,
+            identifier(name),
+            _printable(name),
+            _printable(model.path.name),
+            1.0,
+            axes[1],
+            axes[2],
+            shapes,
+            body,
+        )
+
+    @property
+    def mass(self) -> Mass | None:
+        return self.body.mass if self.body else None
+
+    @property
+    def lift(self) -> float:
+        """How far to raise it, for a collider that reaches below the wheels to start on the ground."""
+        centres, radii = balls_of(shape.piece for shape in self.shapes)
+        return max(round(-float((centres @ self.up - radii).min()), 6), 0.0)
+
     @property
     def note(self) -> str:
         """Holds nothing from the user's file, so it is safe in a comment."""
+        if self.body:
+            axes = f"Up is {axis_name(self.up)} and forward is {axis_name(self.forward)}"
+            return f"{SIGNATURE}, in metres, with the origin on the ground. {axes}."
         return (
             f"{SIGNATURE}, in metres, on the origin and axes of the mesh. "
             f"Scale the mesh by {self.mesh_scale!r} to match. "

@@ -7,8 +7,9 @@ from functools import partial
 from itertools import chain, count, takewhile
 from pathlib import Path
 
-from gabarites.export.seals import objection_to
+from gabarites.export.seals import is_export, objection_to
 from gabarites.files import identity, is_read_only
+from gabarites.formats.folders import models_in
 from gabarites.formats.text import folded
 
 
@@ -58,3 +59,12 @@ def _folders(model: Path) -> tuple[str, ...]:
 def _key(path: Path) -> str:
     """Windows and macOS take Car and car for one file."""
     return folded(os.path.realpath(path))
+
+
+def models_to_export(files: list[Path]) -> list[Path]:
+    """Exports that an earlier run left in a folder are not models, unless they are asked for by name."""
+    return [
+        path
+        for file in files
+        for path in [model for model in models_in([file]) if not is_export(model)] or [file]
+    ]

@@ -8,13 +8,28 @@ from gabarites.geometry.pieces import Box, Capsule, Hull
 
 def godot_file(collider: Collider) -> bytes:
     node = re.sub(r'[.:@/"%]', "_", collider.name)  # Godot forbids these in a node's name
-    body = f"""[node name={quoted(node)} type="StaticBody3D"]
-editor_description = {quoted(collider.note)}
-metadata/mesh_file = {quoted(collider.mesh_file)}
-metadata/mesh_scale = {collider.mesh_scale!r}
-"""
-    header = f"[gd_scene load_steps={len(collider.shapes) + 1} format=3]\n"
-    return "\n".join([header, *map(_resource, collider.shapes), body, *map(_node, collider.shapes)]).encode()
+    lines = [f'[node name={quoted(node)} type="{"Rigid" if collider.mass else "Static"}Body3D"]']
+    lines.append(f"editor_description = {quoted(collider.note)}")
+    if mass := collider.mass:
+        lines += [f"mass = {float(mass.kilograms)!r}", "center_of_mass_mode = 1"]
+        lines += [
+            f"center_of_mass = Vector3({numbers(mass.centre, ', ')})",
+            f"inertia = Vector3({numbers(mass.inertia, ', ')})",
+        ]
+    # A path with no res:// is taken from the scene's own folder.
+    outside = [f'[ext_resource type="PackedScene" path="{collider.stem}.glb" id="mesh"]\n'] * bool(
+        collider.body
+    )
+    if collider.body:
+        lines.append('\n[node name="mesh" parent="." instance=ExtResource("mesh")]')
+    else:
+        lines += [
+            f"metadata/mesh_file = {quoted(collider.mesh_file)}",
+            f"metadata/mesh_scale = {collider.mesh_scale!r}",
+        ]
+    resources = [*outside, *map(_resource, collider.shapes)]
+    header = f"[gd_scene load_steps={len(resources) + 1} format=3]\n"
+    return "\n".join([header, *resources, *lines, "", *map(_node, collider.shapes)]).encode()
 
 
 def _resource(shape: Shape) -> str:
@@ -29,8 +44,7 @@ def _resource(shape: Shape) -> str:
 
 
 def _node(shape: Shape) -> str:
-    # Godot's capsule lies along Y. A basis is written row by row.
-    basis = shape.turn[:, [1, 2, 0]] if isinstance(shape.piece, Capsule) else shape.turn
+    basis = shape.turn_along_y  # which is written row by row
     return f"""[node name="{shape.name}" type="CollisionShape3D" parent="."]
 transform = Transform3D({numbers([*basis.round(15).flat, *shape.centre], ", ")})
 shape = SubResource("{shape.name}")

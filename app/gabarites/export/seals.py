@@ -18,7 +18,7 @@ _SIGNED_WITHIN = 16_384  # bytes from the start, in every format
 
 
 def sealed(content: bytes, model: Path, export: Path) -> bytes:
-    seal = f"Seal {_origin(model, export)}-{_digest(content)}."
+    seal = f"Seal {origin_of(model, export)}-{digest_of(content)}."
     return content.replace(BLANK_SEAL.encode(), seal.encode(), 1)
 
 
@@ -39,19 +39,19 @@ def objection_to(model: Path, export: Path) -> str | None:
     seal = _SEAL.search(content)
     if seal is None:
         return "it already exists"
-    if seal[1].decode() != _origin(model, export):
+    if seal[1].decode() != origin_of(model, export):
         return "it is the export of another model"
     is_whole = sealed(content.replace(seal[0], BLANK_SEAL.encode(), 1), model, export) == content
     return None if is_whole else "it has been edited since it was exported"
 
 
-def _origin(model: Path, export: Path) -> str:
+def origin_of(model: Path, export: Path) -> str:
     """By the way from one to the other, which still holds when a whole project is moved."""
     route = model = absolute(model)
     with contextlib.suppress(ValueError):  # on another Windows drive
         route = Path(os.path.relpath(model, os.path.realpath(export.parent)))
-    return _digest(os.fsencode(route.as_posix()))
+    return digest_of(os.fsencode(route.as_posix()))
 
 
-def _digest(content: bytes) -> str:
+def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]

@@ -1,10 +1,10 @@
 """USD as text: a prim with the collision API for each piece."""
 
-import re
-
 import numpy as np
 
 from gabarites.export.collider import Collider, Shape, numbers, quoted
+from gabarites.export.looks import identifier
+from gabarites.export.usd_looks import look_prims
 from gabarites.geometry.pieces import Box, Capsule, Hull
 from gabarites.geometry.transforms import rotation_of
 from gabarites.kernels.types import Floats
@@ -12,9 +12,23 @@ from gabarites.kernels.types import Floats
 
 def usd_file(collider: Collider) -> bytes:
     # A prim's name is an identifier; the model's own is kept as its display name.
-    prim = re.sub(r"^(?=\d)|\W", "_", collider.name, flags=re.ASCII)
-    up_axis = "Z" if abs(collider.up).argmax() == 2 else "Y"  # USD allows no other
-    prims = "".join(map(_prim, collider.shapes))
+    prim, up_axis = (
+        identifier(collider.name),
+        "Z" if abs(collider.up).argmax() == 2 else "Y",
+    )  # USD allows no other
+    lines, schemas = [], ""
+    if collider.body is None:
+        lines.append(f"custom string gabarites:meshFile = {quoted(collider.mesh_file)}")
+        lines.append(f"custom double gabarites:meshScale = {numbers([collider.mesh_scale])}")
+    if mass := collider.mass:
+        schemas = '\n    prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI"]'
+        lines.append(f"float physics:mass = {numbers([mass.kilograms])}")
+        lines.append(f"point3f physics:centerOfMass = ({numbers(mass.centre, ', ')})")
+        lines.append(f"float3 physics:diagonalInertia = ({numbers(mass.inertia, ', ')})")
+        lines.append("quatf physics:principalAxes = (1, 0, 0, 0)")
+    prims = [_prim(shape, is_guide=collider.body is not None) for shape in collider.shapes]
+    prims += [look_prims(look, f"/{prim}") for look in collider.body.looks] if collider.body else []
+    own = "".join(f"    {line}\n" for line in lines)
     return f"""#usda 1.0
 (
     doc = {quoted(collider.note)}
@@ -24,16 +38,14 @@ def usd_file(collider: Collider) -> bytes:
 )
 
 def Xform "{prim}" (
-    displayName = {quoted(collider.name)}
+    displayName = {quoted(collider.name)}{schemas}
 )
 {{
-    custom string gabarites:meshFile = {quoted(collider.mesh_file)}
-    custom double gabarites:meshScale = {numbers([collider.mesh_scale])}
-{prims}}}
+{own}{"".join(prims)}}}
 """.encode()
 
 
-def _prim(shape: Shape) -> str:
+def _prim(shape: Shape, is_guide: bool) -> str:
     x, y, z, w = rotation_of(shape.turn)
     schemas, steps = '"PhysicsCollisionAPI"', '"xformOp:translate", "xformOp:orient"'
     match shape.piece:
@@ -57,7 +69,7 @@ def _prim(shape: Shape) -> str:
                 f"int[] faceVertexCounts = {[3] * len(faces)}",
                 f"int[] faceVertexIndices = {faces.ravel().tolist()}",
             ]
-    own = "\n        ".join(lines)
+    own = "\n        ".join(lines + ['uniform token purpose = "guide"'] * is_guide)
     return f"""
     def {kind} "{shape.name}" (
         prepend apiSchemas = [{schemas}]

@@ -43,13 +43,20 @@ def save_sidecar(model: Model, permit: Permit, seen: bytes | None) -> Path:
     return path
 
 
-def apply_sidecar(source: Source, explicit: LoadOptions) -> Settings:
-    """The options in effect: `explicit`, over those saved beside the model, over the defaults."""
+def apply_sidecar(source: Source, explicit: LoadOptions, usual_fit: LoadOptions | None = None) -> Settings:
+    """The options in effect: `explicit`, over those saved beside the model, over the defaults.
+
+    `usual_fit` stands in for the defaults, unless what is saved speaks of the fit.
+    """
     path = sidecar_path(source.path)
     if not (source.files and _exists(path)):
-        return Settings(explicit.filled())
+        return Settings(explicit.over(usual_fit or LoadOptions()).filled())
     table = _read(path).top
     saved = settings_in(table)
+    if usual_fit and not (
+        saved.pieces or saved.options.fit or saved.options.capsules or saved.options.shapes
+    ):
+        saved = saved._replace(options=saved.options.over(usual_fit))
     if table.text("mesh") not in (None, source.mesh.digest):
         warning = f"{source.path.name} has changed since {path.name} was saved; check it and save again"
         saved = saved._replace(warnings=(plain(warning),))

@@ -27,7 +27,7 @@ def sketch_pieces(
     sketch: Sketch, gabarites: Gabarites, chosen: int | None = None, filled: bool = True
 ) -> None:
     if chosen is None or len(gabarites.pieces) > 1:
-        sketch.add_volume(volume_of(gabarites), AT_ORIGIN, CLEAR, 0.36 * filled, 2)
+        sketch.add_volume(volume_of(gabarites), AT_ORIGIN, CLEAR, 0.46 * filled, 2)
     if chosen is not None:
         sketch.add_volume(volume_of(gabarites, chosen), AT_ORIGIN, YELLOW, 0.3 * filled, 2, in_front=True)
 

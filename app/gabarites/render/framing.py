@@ -16,8 +16,8 @@ from gabarites.scene.verdicts import Explanation
 from gabarites.scene.view import box_corners
 from gabarites.workbench.picking import pick
 
-_PITCHES = 38, 55, 22, 72, 88  # in order of liking
-_ROUND_THE_GAP = 0.62  # of a car's length
+_PITCHES = 38, 55, 22, 72  # in order of liking
+_ROUND_THE_GAP = 0.8  # of a car's length
 
 
 def corners_round(subjects: Iterable[SceneSubj]) -> Floats:
@@ -56,7 +56,7 @@ def frame_gap(camera: Camera, pair: Explanation, cut: float, nearness: float = 1
 
     best = math.inf
     for angles in ((yaw, pitch) for pitch in _PITCHES for yaw in sides):
-        if (stopped := hidden_by(angles)) < 0.7 * best:
+        if (stopped := hidden_by(angles)) < 0.6 * best:
             best, (camera.yaw, camera.pitch) = stopped, angles
         if not best:
             break

@@ -9,6 +9,7 @@ from imgui_bundle import imgui
 from gabarites.demos.catalogue import DEMOS
 from gabarites.errors import plain
 from gabarites.export.formats import FORMATS
+from gabarites.export.targets import TARGETS
 from gabarites.overlays.sketch import ORANGE
 from gabarites.render.camera import Rect
 from gabarites.ui.state import UiState
@@ -19,18 +20,34 @@ from gabarites.workbench.jobs import Notice
 from gabarites.workbench.playback import STEP
 from gabarites.workbench.recent import recent_paths
 
-_NOTICES = {"info": (4, None), "warning": (12, ORANGE), "error": (20, (1.0, 0.5, 0.4))}  # seconds, colour
+_NOTICES = {
+    "info": (4, None),
+    "advice": (15, None),
+    "warning": (12, ORANGE),
+    "error": (20, (1.0, 0.5, 0.4)),
+}  # seconds, colour
 _MOST_NOTICES = 3
+_ENGINE_NAMES = {"mujoco": "MuJoCo", "ros": "ROS", "usd": "USD"}
 _MENUS = {
     "Edit": "undo, redo, add, add box, duplicate, delete, pin, select all, deselect, next fit, fewer, more",
     "View": "frame, frame pair, top, side, front, 3d, flat, previous, next, ruler, x-ray, wireframe",
 }
 
 
+def target_items(ui: UiState, entries: Sequence[Entry]) -> None:
+    for target in TARGETS:
+        if imgui.menu_item(_ENGINE_NAMES.get(target, target.capitalize()), "", False)[0]:
+            ui.board.due.append(partial(ui.files.ask_to_export_for, target, list(entries)))
+
+
 def export_items(ui: UiState) -> None:
-    for name, kind in FORMATS.items():
-        if imgui.menu_item(name, kind.suffix, False)[0]:
-            ui.board.due.append(partial(ui.files.ask_to_export, name))
+    target_items(ui, [entry for entry in ui.bench.entries if entry.model is ui.bench.model])
+    imgui.separator()
+    if imgui.begin_menu("The pieces alone"):
+        for name, kind in FORMATS.items():
+            if imgui.menu_item(name, kind.suffix, False)[0]:
+                ui.board.due.append(partial(ui.files.ask_to_export, name))
+        imgui.end_menu()
 
 
 def draw_menu_bar(ui: UiState, contacts: int, frame_seconds: float) -> None:
@@ -153,7 +170,3 @@ def draw_notices(ui: UiState, view: Rect) -> None:
     if progress is not None:
         imgui.progress_bar(progress, imgui.ImVec2(-1, 5), "")
     imgui.end()
-
-
-def target_items(ui: UiState, entries: Sequence[Entry]) -> None:
-    pass

@@ -57,7 +57,10 @@ class Question:
 
 @dataclass
 class FileDialog:
-    """`suffixes` are those listed. With `saves`, the first is added to a name that has none."""
+    """`suffixes` are those listed. With `saves`, the first is added to a name that has none.
+
+    With no suffixes it asks for a folder.
+    """
 
     title: str
     start: Path
@@ -69,7 +72,7 @@ class FileDialog:
 
     def __post_init__(self) -> None:
         self._suggested = self.start.name if self.saves else ""
-        self._go_to(self.start)
+        self._go_to(self.start.parent if self.saves else self.start)
         self._list = lru_cache(1)(self._entries)
 
     def _go_to(self, path: Path) -> None:
@@ -129,6 +132,8 @@ class FileDialog:
 
     def _chosen(self) -> Path | None:
         path = self._folder / os.path.expanduser(self._typed.strip().strip('"'))  # noqa: PTH111 (never raises)
+        if not self.suffixes:
+            return path
         if os.path.isdir(path) and (self._typed or self.saves):  # noqa: PTH112
             self._go_to(path.resolve())
             return None

@@ -22,6 +22,8 @@ from gabarites.ui.dialogs import FileDialog, Question
 from gabarites.ui.help import HelpPage
 from gabarites.workbench import editing
 from gabarites.workbench.bench import Workbench
+from gabarites.workbench.exporting import export_entries
+from gabarites.workbench.gallery import Entry
 from gabarites.workbench.stage import Request
 
 Action = Callable[[], None]
@@ -111,6 +113,13 @@ class FileActions:
 
         self._ask_where(
             f"Export as {name}", self._folder() / f"{model.name}-capsules{FORMATS[name].suffix}", export
+        )
+
+    def ask_to_export_for(self, target: str, entries: Sequence[Entry]) -> None:
+        export = partial(export_entries, self._bench, entries, target, permit=Permit())
+        hint = "Name a folder. Each model gets one of its own in it."
+        self.dialog = FileDialog(
+            "Export", self._folder() / f"for-{target}", (), export, saves=True, hint=hint
         )
 
     def ask_to_save_page(self, draw: Callable[[Explanation, float], Image.Image]) -> None:

@@ -124,7 +124,6 @@ def fit_controls(ui: UiState) -> None:
         due.append(partial(refit, bench, partial(with_count, count)))
     if button("Recommended: 8 mixed, snug", -1, options == recommended(options)):
         due.append(partial(refit, bench, recommended, keep_edits=False))
-    imgui.set_item_tooltip("Eight boxes and capsules: true to touch, and every engine has both")
 
 
 def _demo_section(ui: UiState) -> None:

@@ -19,7 +19,7 @@ _REPEAT = 10  # seconds before an error is told again: one in drawing comes back
 
 class Notice(NamedTuple):
     text: str
-    level: str  # info, warning or error
+    level: str  # info, advice, warning or error
     time: float
 
 
