@@ -1,4 +1,6 @@
-"""A frame of the viewer against a bare instanced draw of the same meshes with a shadow pass."""
+"""A frame of the viewer while things move, against a bare instanced draw of the same meshes with a shadow
+pass.
+"""
 
 import moderngl
 import numpy as np
@@ -50,8 +52,8 @@ class BareDraw:
         ):
             uniform.write(matrix.T.astype("f4").tobytes())
         meshes = [
-            (*joined(model.draw_jobs), np.vstack([job.normals for job in model.draw_jobs]), poses[:, :7])
-            for model, poses in batches_of(scene)
+            (*joined(jobs), np.vstack([job.normals for job in jobs]), poses[:, :7])
+            for jobs, poses, *_ in batches_of(scene)
         ]
         corners = np.array([(-1, 0, -1), (-1, 0, 1), (1, 0, 1), (1, 0, -1)]) * (
             scene.table[0] / 2,
@@ -90,14 +92,16 @@ def measure(context, count):
     bench.open(Request(count=count))
     camera.frame(outline_of(bench))
     renderer, targets = (
-        Renderer(context, for_stills=False),
+        Renderer(context),
         [context.simple_framebuffer(SIZE) for _ in range(2)],
     )
-    bare = BareDraw(context, bench.scene, camera, renderer._shadow_map.width)
+    bare = BareDraw(context, bench.scene, camera, 1024 if is_software(context) else 2048)
     calls, render = [], moderngl.VertexArray.render
 
     def ours():
-        renderer.draw(targets[0], scene_picture(bench, bench.scene.check_collisions()), camera, SIZE[1])
+        camera.yaw += 1e-6  # or a GPU would paste the picture that it has kept
+        picture = scene_picture(bench, bench.scene.check_collisions())
+        renderer.draw(targets[0], picture, camera, SIZE[1], pace="moving")
         context.finish()
 
     ours()

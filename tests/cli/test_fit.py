@@ -214,7 +214,7 @@ def _opengl():
     from gabarites.render.offscreen import Offscreen
 
     try:
-        Offscreen((16, 16)).close()
+        Offscreen().close()
     except GabaritesError as error:
         pytest.skip(str(error))
 

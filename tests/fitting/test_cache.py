@@ -73,7 +73,7 @@ def test_writers_at_once_leave_one_whole_file(folder, fits_made):
 
 def test_the_default_folder_is_the_users_cache(monkeypatch, tmp_path):
     monkeypatch.delenv("GABARITES_CACHE_DIR")
-    monkeypatch.setattr(cache.platformdirs, "user_cache_dir", lambda name, _: str(tmp_path / name))
+    monkeypatch.setattr("platformdirs.user_cache_dir", lambda name, _: str(tmp_path / name))
     enclosing()
     assert len(list(tmp_path.glob("gabarites/fits/*"))) == 1
 

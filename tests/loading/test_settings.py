@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import trimesh
 from scipy.spatial.transform import Rotation
 
 from gabarites import GabaritesError, ModelLoader
@@ -101,3 +102,14 @@ def test_inspect_prints_names_as_plain_text(tmp_path, capsys):
     assert main(["inspect", str(write_obj(tmp_path / "car.obj", {"\x1b[31m[red]": CAR["body"]}))]) == 0
     printed = capsys.readouterr().out
     assert "\\x1b[31m[red]" in printed and "4.40 m long" in printed
+
+
+def test_a_loose_piece_is_left_out_by_its_number():
+    bounds = [(-1, 0, -2), (1, 1, 2)], [(1.1, 0.5, 0), (1.4, 0.7, 0.2)]
+    mesh = trimesh.util.concatenate([trimesh.creation.box(bounds=each) for each in bounds])
+    model = ModelLoader(up="y", forward="z", units="m", exclude=["#1", "#7"]).load_model_standard(mesh)
+    assert model.gabarites.box.size.tolist() == [2, 1, 4] and [job.fitted for job in model.draw_jobs] == [
+        True,
+        False,
+    ]
+    assert "only 2 loose pieces" in model.warnings[0] and making_of(model).options.version == 2

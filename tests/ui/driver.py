@@ -82,8 +82,8 @@ class Viewer:
         return [self.send("key", key) for key in keys][-1]
 
     def type(self, text):
-        self.xdotool("type", "--delay", 2, text)
-        self.settle()
+        self.send("type", "--delay", 2, text)
+        self.until(lambda state: not state["has_input"])
         return self.press("Return")
 
     def click(self, x, y):
@@ -120,6 +120,12 @@ class Viewer:
 
     def screen(self):
         return ImageGrab.grab((0, 0, *self.until(bool)["pixels"]), xdisplay=self.display)
+
+    def photograph(self):
+        """With GABARITES_PHOTOS set to a folder, keeps the screen there for a person to look at."""
+        if folder := os.environ.get("GABARITES_PHOTOS"):
+            self.at_ease()
+            self.screen().save(Path(folder, f"{self.folder.name}-{self.until(bool)['frame']:05}.png"))
 
     def quit(self, key="ctrl+q"):
         self.xdotool("key", key)

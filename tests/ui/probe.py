@@ -28,7 +28,7 @@ def noting_place(draw):
     def noted(label, *arguments, **keywords):
         result = draw(label, *arguments, **keywords)
         low, high = imgui.get_item_rect_min(), imgui.get_item_rect_max()
-        controls[label.strip("#").partition("##")[0].strip()] = low.x, low.y, high.x, high.y
+        controls.setdefault(label.strip("#").partition("##")[0].strip(), (low.x, low.y, high.x, high.y))
         return result
 
     return noted
@@ -51,6 +51,7 @@ def state_of(app):
         "ready": bench.is_ready,
         "working": bench.is_working,
         "drawn": drawn,
+        "has_input": ui.window.has_input,
         "in_full": not ui.renderer.owes_detail,
         "gl_error": ui.window.context.error,
         "controls": controls,
@@ -81,6 +82,7 @@ def state_of(app):
         "flat": camera.is_orthographic,
         "cards": {each.name: bool(each.card and not each.card.jobs) for each in bench.entries},
         "verdict": pair and pair.verdict,
+        "other": pair and pair.first.name,
         "exact": bench.stage.is_exact,
         "mesh_gap": pair and pair.meshes.clearance,
     }

@@ -36,7 +36,9 @@ def edit(viewer, name):
     """Drags an end of this subject's capsule."""
     before = viewer.settle()
     viewer.click(*before["on_screen"][name])
-    x, y = viewer.press("m")["handles"][0]
+    if "Mirrored" not in viewer.press("m")["controls"]:
+        viewer.click_on("Edit pieces")
+    x, y = viewer.settle()["handles"][0]
     viewer.drag((x, y), (x + 25, y - 10))
     after = viewer.press("s")
     assert after["shapes"][name] != before["shapes"][name]

@@ -7,7 +7,7 @@ from PIL import Image
 from gabarites.assets import MODELS
 
 EMPTY_SPOT = 40, 60
-FILE_MENU, POSITION_X, ADD_CAPSULE = (30, 11), (832, 152), (774, 594)
+FILE_MENU = 30, 11
 
 
 def tinted(image, red_over_green):
@@ -24,7 +24,7 @@ def test_cars_drop_red_pull_apart_green_and_drop_again(open_viewer):
     assert tinted(viewer.screen(), False) > 1000 > 10 * tinted(viewer.screen(), True)
 
     # The time bar winds back to the drop, and a step goes on from there.
-    wound = viewer.drag((690, 620), (300, 620))
+    wound = viewer.drag((690, 620), (350, 620))
     assert wound["paused"] and wound["collisions"] > 3
     assert tinted(viewer.screen(), True) > 1000
     assert viewer.settle()["poses"] == wound["poses"] != viewer.press("period")["poses"]
@@ -74,6 +74,7 @@ def test_drag_read_the_verdict_edit_undo_save_and_reopen(origin, open_viewer, tm
     assert hit["poses"]["sedan-2"] == apart["poses"]["sedan-2"]
 
     viewer.press("m")
+    viewer.click_on("Edit pieces")
     before = viewer.until(lambda state: state["error"])
     x, y = before["handles"][2]
     edited = viewer.drag((x, y), (x, y - 20))
@@ -137,7 +138,7 @@ def test_typed_numbers_escape_and_a_new_capsule(open_viewer, tmp_path):
     viewer.click(*viewer.settle()["on_screen"]["van"])
     for key, position in (("Escape", [0, 0, 0]), ("Return", [12.5, 2, 0])):
         viewer.send("keydown", "ctrl")
-        viewer.click(*POSITION_X)
+        viewer.click_on("Position", 0.15)
         viewer.send("keyup", "ctrl")
         viewer.send("type", "12.5")
         assert viewer.press("Tab", "2")["poses"]["van"][0] == 0
@@ -146,8 +147,9 @@ def test_typed_numbers_escape_and_a_new_capsule(open_viewer, tmp_path):
     # Escape closes the menu, and nothing else; so the next key is heard.
     viewer.click(*FILE_MENU)
     assert viewer.press("Escape")["selected"] == "van"
-    before = viewer.press("m")
-    added = viewer.click(*ADD_CAPSULE)
+    viewer.press("m")
+    before = viewer.click_on("Edit pieces")
+    added = viewer.click_on("Add")
     assert len(added["capsules"]) == 3 and added["handles"] != before["handles"]
     assert not viewer.press("ctrl+z", "ctrl+z")["unsaved"]
     viewer.quit()

@@ -21,10 +21,11 @@ def bench_on(path):
 def edit_at_random(bench, random):
     subject = random.choice(bench.scene.subjects)
     model, way = subject.model or bench.models[0], random.integers(9)
+    bench.select(subject)
     if way == 0:
-        editing.duplicate(bench, subject)
+        editing.duplicate(bench)
     elif way == 1 and len(bench.scene) > 3 and subject is not bench.scene.subjects[0]:
-        editing.delete(bench, subject)
+        editing.delete(bench)
     elif way == 2:
         editing.begin(bench)
         editing.place(bench, subject, random.normal(size=3), random.normal(size=4))
@@ -47,7 +48,7 @@ def edit_at_random(bench, random):
     elif way == 5:
         editing.travel(bench, back=True)
     elif way == 6:
-        editing.toggle_pin(bench, subject)
+        editing.toggle_pin(bench)
     else:
         editing.change_pieces(bench, model, capsules_of(random.uniform(0.1, 2, (random.integers(1, 4), 7))))
 

@@ -11,7 +11,8 @@ from gabarites.assets import MODELS
 from gabarites.files import Permit
 from gabarites.loading.model import making_of
 from gabarites.loading.options import LoadOptions
-from gabarites.workbench import editing, library
+from gabarites.scene import library
+from gabarites.workbench import editing
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.jobs import Notices
 from gabarites.workbench.stage import Request

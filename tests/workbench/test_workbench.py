@@ -55,7 +55,8 @@ def test_the_frame_rate_changes_nothing(demo):
 def test_undo_brings_a_deleted_subject_back_and_redo_takes_it_away():
     bench = bench_with(count=4)
     subject, before = bench.scene.subjects[1], bench.scene.positions
-    editing.delete(bench, subject)
+    bench.select(subject)
+    editing.delete(bench)
     assert bench.is_unsaved and not subject.alive
     editing.travel(bench, back=True)
     assert not bench.is_unsaved and subject.index == 1 and (bench.scene.positions == before).all()
@@ -115,9 +116,12 @@ def test_a_refit_of_a_built_in_car_is_saved_in_the_scene(tmp_path):
     assert (tmp_path / "again.toml").read_text() == (tmp_path / "scene.toml").read_text()
 
 
-def test_a_saved_railway_leaves_its_track_behind(tmp_path):
-    bench_with(demo="railway", count=2).save(tmp_path / "scene.toml", Permit())
-    assert len(bench_with(tmp_path / "scene.toml").scene) == 7 + 2
+def test_a_saved_railway_keeps_a_track_that_nothing_hits(tmp_path):
+    bench = bench_with(demo="railway", count=2)
+    bench.save(tmp_path / "scene.toml", Permit())
+    reopened = bench_with(tmp_path / "scene.toml").scene
+    assert len(reopened) == len(bench.scene)
+    assert sum(subject.mask != 0 for subject in reopened.subjects) == 7 + 2
 
 
 def test_a_reload_keeps_unsaved_capsules(my_car):

@@ -10,7 +10,7 @@ from gabarites.geometry.pieces import Capsule, Piece
 from gabarites.kernels.types import Floats
 
 _TOUCHING = 0.002  # of the length: what is this near the ground bears on it
-_ROOM = 0.75  # the way from the centre of mass to any edge of its base, as a share of its height
+_ROOM = 0.55  # the way from the centre of mass to any edge of its base, as a share of its height
 _FOOT, _TRACK, _WHEELBASE = 0.05, 0.42, 0.3  # of the height, the width and the length
 
 

@@ -32,13 +32,15 @@ class _Round(NamedTuple):
 
 
 _ROUNDS = (
-    _Round(36, Schedule(160, 8, 0.006, 0.001), 600, 1.0),
+    _Round(36, Schedule(160, 8, 0.012, 0.0015), 600, 1.0),
     _Round(4, Schedule(250, 16, 0.006, 0.0008), 1500, 5.0),
     _Round(1, Schedule(450, 32, 0.003, 0.0002), 1, 25.0),
 )
+# Snug mixed pieces start from better guesses, which long first steps would spoil.
+_MIXED_ROUNDS = (_ROUNDS[0]._replace(schedule=Schedule(160, 8, 0.006, 0.001)), *_ROUNDS[1:])
 # The recommended fit, and one of twice its count, are worth more tournaments, among changes of the winner.
 _WORTH_MORE, _REMATCHES, _CHALLENGERS, _REMATCHES_JUDGED_ON = 8, 5, 22, 6000
-_REMATCH = (*_ROUNDS[:2], _ROUNDS[2]._replace(entrants=2))
+_REMATCH = (*_MIXED_ROUNDS[:2], _ROUNDS[2]._replace(entrants=2))
 _FINAL = (
     _Round(4, Schedule(400, 32, 0.002, 0.0002), 8000),
     _Round(2, Schedule(300, 64, 0.001, 0.00005), 1000),
@@ -97,7 +99,8 @@ class Search:
         training = self._training
         points = outermost(training.points, POINT_SPACING)
         proposer = Proposer(self._random, self._shapes, points, training.size, training.symmetric)
-        rounds = _HULL_ROUNDS if self._shapes == "hull" else _ROUNDS
+        is_snug_mixed = self._shapes == "mixed" and not self._enclose
+        rounds = _HULL_ROUNDS if self._shapes == "hull" else _MIXED_ROUNDS if is_snug_mixed else _ROUNDS
         finalists = [self._tournament(self._lone_guesses(), rounds)]
         yield finalists[0][:1]
         for count in itertools.count(2):

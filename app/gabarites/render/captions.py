@@ -13,6 +13,7 @@ from gabarites.overlays.sketch import ERROR_COLOURS, INK, WHITE
 from gabarites.render.camera import Camera, Rect
 
 _LEGEND_STEPS = 48
+_LED = 2  # lines: a label that is further from its point is tied to it by a leader
 
 
 class Pen(NamedTuple):
@@ -24,8 +25,13 @@ class Pen(NamedTuple):
 
 def draw_captions(pen: Pen, picture: Picture, camera: Camera) -> None:
     line, view, placed = pen.line_height * 1.3, camera.rect, list[Rect]()
-    for label in picture.sketch.labels:
-        x, y = camera.to_screen(label.point)[0]
+    labels = picture.sketch.labels
+    points = camera.to_screen([label.point for label in labels])
+    # Of the labels on leaders, the highest goes up and the others down, so that none covers another's point.
+    led = sorted((y, row) for row, (_, y) in enumerate(points) if abs(labels[row].lift) > _LED)
+    for row, (label, (x, y)) in enumerate(zip(labels, points)):
+        if len(led) > 1 and abs(label.lift) > _LED:
+            label = label._replace(lift=abs(label.lift) * (1 if row == led[0][1] else -1))
         if view.holds(x, y):
             width = pen.width_of(plain(label.text)) + line / 2
             left = min(max(x - width / 2, view.x), view.x + view.width - width)
@@ -34,7 +40,7 @@ def draw_captions(pen: Pen, picture: Picture, camera: Camera) -> None:
             while any(_overlap(plate, other) for other in placed):
                 plate = plate._replace(y=plate.y + (-1 if label.lift > 0 else 1) * line / 3)
             placed.append(plate)
-            if abs(label.lift) > 1:  # a leader ties it to its point
+            if abs(label.lift) > _LED:
                 ends = sorted((y, plate.y + line / 2))
                 pen.fill(Rect(x - 0.5, ends[0], 1, ends[1] - ends[0]), (*INK, 0.9))
             _plate(pen, plate.x, plate.y, label.text, label.colour)

@@ -36,7 +36,7 @@ def page_of(renderer: Renderer, pair: Explanation, cut: float) -> Image.Image:
     sketch_subjects(picture.sketch, scene, None, ["capsules"], is_faded=True)
     sketch_pair(picture.sketch, pair)
     near, top = Camera(rect=close), Camera(*VIEWS["top"], rect=above)
-    frame_gap(near, pair, cut, nearness=1.35)
+    frame_gap(near, pair, cut, nearness=1.1)
     top.frame(np.vstack([corners_round(subjects), pair.closest.points]), 1.35)
     close_up = still_of(renderer, picture, near)
     picture.sketch.labels = [

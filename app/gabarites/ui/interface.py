@@ -55,6 +55,11 @@ class Interface(UiState):
         """Whether the last frame still shows all that there is, so that none need be drawn."""
         bench, window, notices = self.bench, self.window, fresh_notices(self.bench)
         is_owed = self.renderer.owes_detail or self.board.due or window.dropped or window.is_closing
+        is_owed = (
+            is_owed
+            or window.has_input
+            or (bench.mode == GALLERY and bench.is_loaded and not bench.gallery.is_filled)
+        )
         if is_owed or bench.is_working or not bench.is_still or notices != self._notices:
             self._last_change = time.monotonic()
         self._notices = notices
@@ -65,7 +70,8 @@ class Interface(UiState):
             self.window.present()
             self._frame_seconds += (time.monotonic() - began - self._frame_seconds) / 8
         # A still picture need not burn a processor that a fit or a compile could use.
-        if self.bench.is_still and time.monotonic() - self.window.last_event > _ATTENTIVE:
+        is_attentive = self.window.has_input or time.monotonic() - self.window.last_event < _ATTENTIVE
+        if self.bench.is_still and not is_attentive:
             self.window.rest(0.1 if self._has_drawn else 0.2)
         self._has_drawn = False
 
@@ -153,7 +159,7 @@ class Interface(UiState):
         ):
             width = share_of_width(len(MODES))
             for mode in MODES:
-                self.board.button(mode, width, mode)
+                self._attempt(partial(self.board.button, mode, width, mode))
                 imgui.same_line()
             imgui.new_line()
             if bench.is_loaded:

@@ -138,6 +138,11 @@ class Window:
         asked, self._window.is_closing = self._window.is_closing, False
         return bool(asked)
 
+    @property
+    def has_input(self) -> bool:
+        """ImGui takes in about one key a frame, and queues the rest."""
+        return len(imgui.get_current_context().input_events_queue) > 0
+
     def begin_frame(self, seconds: float) -> None:
         scale, (width, height) = self.scale, self.pixels
         self._io.display_size = imgui.ImVec2(width / scale, height / scale)

@@ -71,6 +71,10 @@ class Gallery:
                 entry.model, entry.is_stale = model, True
         return self._entries
 
+    @property
+    def is_filled(self) -> bool:
+        return not any(each.is_stale or (each.card and each.card.jobs) for each in self._entries)
+
     def fill(self, in_view: Sequence[Entry]) -> None:
         """Starts on one more card, if there is none in hand: those in view first."""
         entry = (
