@@ -36,7 +36,7 @@ def edit(viewer, name):
     """Drags an end of this subject's capsule."""
     before = viewer.settle()
     viewer.click(*before["on_screen"][name])
-    if "Mirrored" not in viewer.press("m")["controls"]:
+    if "Polish" not in viewer.press("m")["controls"]:
         viewer.click_on("Edit pieces")
     x, y = viewer.settle()["handles"][0]
     viewer.drag((x, y), (x + 25, y - 10))

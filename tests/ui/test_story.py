@@ -123,7 +123,8 @@ def test_selection_menu_box_ruler_and_rest(open_viewer, tmp_path):
     while states[-1]["drawn"] != (state := viewer.settle())["drawn"]:
         states.append(state)
         assert len(states) < 60
-    assert viewer.press("a")["exact"]
+    viewer.press("a")
+    viewer.until(lambda state: state["exact"])
 
 
 def test_a_large_folder_keeps_few_models_and_exports_them_all(open_viewer, tmp_path):

@@ -9,7 +9,7 @@ from gabarites.geometry.pieces import Box, Capsule, Hull, as_box, as_capsule, bo
 from gabarites.kernels.types import Floats
 
 # The chances of starting from nothing, of dropping a part, and of splitting a part rather than adding one.
-_AFRESH, _DROP, _SPLIT = 0.05, 0.28, 0.5
+_ODDS, _MIXED_ODDS = (0.1, 0.25, 0.6), (0.05, 0.28, 0.5)
 _AIMED, _SAMPLES = 0.6, 800  # of a new part, at the mesh; and the points that show where
 _TILT = 0.25  # of a box that comes of a split
 _CHANGE_KIND = 0.08  # of each part, where capsules and boxes mix
@@ -31,13 +31,14 @@ class Proposer:
         parts = list(parents[random.integers(len(parents))])
         if self._shapes == "hull":
             return self._cut_up(parts, count)
-        if random.random() < _AFRESH:
+        afresh, drop, split = _MIXED_ODDS if self._shapes == "mixed" else _ODDS
+        if random.random() < afresh:
             parts = []
-        while parts and (random.random() < _DROP or count_of(parts) >= count):
+        while parts and (random.random() < drop or count_of(parts) >= count):
             parts.pop(random.integers(len(parts)))
         while (room := count - count_of(parts)) > 0:
             divisible = [index for index, part in enumerate(parts) if pieces_in(part.kind) <= room]
-            if divisible and random.random() < _SPLIT:
+            if divisible and random.random() < split:
                 parts += self._split(parts.pop(divisible[random.integers(len(divisible))]))
             else:
                 kinds = (

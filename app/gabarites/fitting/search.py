@@ -32,7 +32,7 @@ class _Round(NamedTuple):
 
 
 _ROUNDS = (
-    _Round(36, Schedule(160, 8, 0.012, 0.0015), 600, 1.0),
+    _Round(36, Schedule(160, 8, 0.008, 0.001), 600, 1.0),
     _Round(4, Schedule(250, 16, 0.006, 0.0008), 1500, 5.0),
     _Round(1, Schedule(450, 32, 0.003, 0.0002), 1, 25.0),
 )

@@ -1,5 +1,4 @@
-"""The way out for a subject that was put deep in scenery, whose triangles would each push it their own way.
-"""
+"""The way out for a subject deep in scenery, whose triangles would each push it their own way."""
 
 import math
 

@@ -1,5 +1,4 @@
-"""The pointer on a model's mesh: it lights what it is over, and a click or a box leaves that out of the fit.
-"""
+"""The pointer on a mesh: it lights what it is over, and a click or a box leaves that out of the fit."""
 
 import numpy as np
 from imgui_bundle import imgui
@@ -27,7 +26,7 @@ class PartPicker:
         finder = self._bench.measurements.part_finder(model) if camera else None
         self.target = finder.along(model, *camera.ray(*pointer()), mirrored) if finder and camera else None
         if self.target:
-            action = "bring it back into" if self.target.is_left_out else "leave it out of"
+            action = "bring back into" if self.target.is_left_out else "leave out of"
             imgui.set_tooltip(plain(f"{self.target.label}: click to {action} the fit"))
 
     def drag_box(self, model: Model, camera: Camera, start: tuple[float, float]) -> None:

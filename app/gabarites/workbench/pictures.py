@@ -82,8 +82,7 @@ def plain_picture(scene: Scene, cut: float, pieces_alone: bool = False) -> Pictu
 
 
 def _floor_under(scene: Scene) -> float:
-    """At y = 0 unless subjects are below that or far above it; then at a whole metre, so that it holds still.
-    """
+    """At y = 0 unless subjects are below or far above it; then at a whole metre, so that it holds still."""
     if scene.table or not len(scene):
         return 0.0
     lowest = float(box_corners(scene)[..., 1].min())
