@@ -70,7 +70,8 @@ def test_choosing_the_same_fit_again_replaces_edited_capsules(bench):
 
 def test_winding_back_just_after_an_edit_does_nothing(bench):
     bench.playback.step(skip_pause=True)
-    editing.toggle_pin(bench, bench.scene.subjects[0])
+    bench.select(bench.scene.subjects[0])
+    editing.toggle_pin(bench)
     bench.playback.wind_to(0)
     assert bench.scene.subjects[0].static and not bench.playback.paused
 
@@ -90,7 +91,8 @@ def test_the_tanks_next_targets_have_the_new_fit():
     bench = Workbench(Notices(), in_background=False)
     bench.open(Request((MODELS / "van.obj",), count=1, demo="tank"))
     editing.revise(bench, bench.stage.cars, LoadOptions(fit="classic").over)
-    editing.delete(bench, bench.scene.subjects[1])
+    bench.select(bench.scene.subjects[1])
+    editing.delete(bench)
     bench.playback.step()
     assert making_of(bench.scene.subjects[1].model).options.fit == "classic"
 
