@@ -5,7 +5,7 @@
 #ifdef VERTEX
 
 uniform mat4 view_projection;
-uniform float cut;
+uniform float cut = 1e30;
 
 in vec3 position;
 in vec3 normal;

@@ -115,6 +115,26 @@ def _pieces_meet(
     return time, touch
 
 
+@inlined
+def _earlier(
+    shapes: Shapes,
+    first: Path,
+    a: int,
+    second: Path,
+    b: int,
+    during: tuple[float, float],
+    sinks: tuple[float, float],
+    so_far: tuple[float, Touch],
+) -> tuple[float, Touch]:
+    """The impact of these two pieces, or the one so far. Of two at once, the deeper."""
+    (start, end), (earliest, found) = during, so_far
+    touch = _touch_at(shapes, first, a, second, b, start)
+    time, touch = _pieces_meet(shapes, first, a, second, b, touch, start, min(end, earliest), sinks)
+    if time < earliest or (time == earliest < math.inf and clearance(touch) < clearance(found)):
+        return time, touch
+    return earliest, found
+
+
 @kernel(Job.SCENERY)
 def _impact_on_scenery(
     shapes: Shapes, scenery: Path, mover: Path, start: float, end: float, sinks: tuple[float, float]
@@ -138,18 +158,10 @@ def _impact_on_scenery(
             begin, stop = items_of(leaf)
             for triangle in range(begin, stop if leaf else begin):
                 if is_above(ground, triangle_at(corners, triangle)):
-                    touch = _touch_at(shapes, scenery, triangle, mover, piece, start)
-                    time, touch = _pieces_meet(
-                        shapes, scenery, triangle, mover, piece, touch, start, min(end, earliest), sinks
+                    earliest, found = _earlier(
+                        shapes, scenery, triangle, mover, piece, (start, end), sinks, (earliest, found)
                     )
-                    if _comes_first(time, touch, earliest, found):
-                        earliest, found = time, touch
     return earliest, found
-
-
-@inlined
-def _comes_first(time: float, touch: Touch, earliest: float, found: Touch) -> bool:
-    return time < earliest or (time == earliest < math.inf and clearance(touch) < clearance(found))
 
 
 @kernel(Job.WALLS)
@@ -184,10 +196,7 @@ def first_impact(
             bit = (b - b_start) % LANES
             near = near if bit else _within(shapes, a, b, b_end, pose, travel)
             if near >> bit & 1:
-                touch = _touch_at(shapes, first, a, second, b, start)
-                time, touch = _pieces_meet(
-                    shapes, first, a, second, b, touch, start, min(end, earliest), sinks
+                earliest, found = _earlier(
+                    shapes, first, a, second, b, (start, end), sinks, (earliest, found)
                 )
-                if _comes_first(time, touch, earliest, found):
-                    earliest, found = time, touch
     return earliest, found

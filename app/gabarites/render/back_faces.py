@@ -31,7 +31,7 @@ def hides_its_back_faces(programs: Programs, model: GpuModel) -> bool:
         for view in _VIEWS:
             target.clear()
             turn = look_at((0, 0, 0), np.negative(view), (0, 1, 0))
-            set_uniforms(program, view_projection=orthographic(reach, reach, -reach, reach) @ turn, cut=reach)
+            set_uniforms(program, view_projection=orthographic(reach, reach, -reach, reach) @ turn)
             for mesh in level.meshes:
                 mesh.draw(program, 1)
             depths.append(np.frombuffer(target.read(components=1, attachment=-1, dtype="f4"), np.float32))
