@@ -83,7 +83,7 @@ def test_covering_closes_the_gap_between_capsules_that_hold_the_corners():
 
 
 @pytest.mark.parametrize("count", [8, 4])
-def test_snug_is_symmetric_leaves_no_hole_and_sinks_little(count):
+def test_snug_is_symmetric_leaves_little_out_and_sinks_little(count):
     capsules = fit_gabarites(*CAR, "snug", count).array
     assert count - 1 <= len(capsules) <= count
     assert asymmetry(capsules) < 1e-9

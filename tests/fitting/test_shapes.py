@@ -1,4 +1,5 @@
 from functools import cache
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -8,10 +9,12 @@ from scipy.spatial import ConvexHull
 from fitting.meshes import block, car, outside, points_on, standing, wheel
 from fitting.test_fit import AWKWARD
 from gabarites import Box, Capsule, Gabarites, Hull, ModelLoader, Scene
+from gabarites.collision import threads
 from gabarites.fitting import search
 from gabarites.fitting.error import ErrorGauge
 from gabarites.fitting.fit import SHAPES, fit_gabarites, polished, refitted
 from gabarites.fitting.mirrored_sets import twins_of
+from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import grown
 from loading.vehicles import CAR as PARTS
@@ -54,7 +57,20 @@ def test_snug_rests_level_at_the_height_of_its_wheels(shapes):
     assert (feet.min(axis=0) < -0.1).all() and (feet.max(axis=0) > 0.1).all()
 
 
-@pytest.mark.parametrize("count", [4, 8])
+def test_the_threads_do_not_change_a_fit(monkeypatch):
+    fits = []
+    for count in (1, 3):
+        monkeypatch.setattr(threads, "most_threads", count)
+        fits.append(list(islice(search.ladder(unit_mesh(*CAR), False, "mixed"), 8))[-1])
+    np.testing.assert_array_equal(*(balls_of(fit)[0] for fit in fits))
+
+
+def test_one_snug_capsule_does_not_swell_to_reach_the_corners():
+    snug, enclosing = (gauge().measure(fit_gabarites(*CAR, fit, 1)) for fit in ("snug", "enclose"))
+    assert snug.mean < 0.6 * enclosing.mean
+
+
+@pytest.mark.parametrize("count", [2, 3, 4, 8])
 def test_no_beam_passes_down_the_length_of_a_bus(count):
     scene = Scene()
     scene.add(fit_gabarites(*standing(block((2.5, 3, 8))), "snug", count))

@@ -31,8 +31,11 @@ class Approaches(NamedTuple):
     attitudes: Ints2  # (N, 2): which of them the mesh and its copy take
     rows: Floats2
 
-    def picked(self, which: Ints | slice) -> "Approaches":
-        return Approaches(self.turns, self.attitudes[which], self.rows[which])
+    def picked(self, which: Ints) -> "Approaches":
+        return Approaches(self.turns, self.attitudes.take(which, axis=0), self.rows.take(which, axis=0))
+
+    def between(self, start: int, end: int) -> "Approaches":
+        return Approaches(self.turns, self.attitudes[start:end], self.rows[start:end])
 
     def weighted(self, early: float, late: float, blur: float) -> "Approaches":
         rows = self.rows.copy()

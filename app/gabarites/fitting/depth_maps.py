@@ -7,6 +7,7 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 
+from gabarites.collision.threads import side_by_side
 from gabarites.geometry.vectors import along, cross, dot, put_vector, subtract, vector_at
 from gabarites.kernels.compiling import inlined
 from gabarites.kernels.registry import Job, kernel
@@ -18,6 +19,7 @@ _STEPS_IN_REACH = 8000
 # A pixel keeps the furthest of all that falls in it, so on average maps touch this many pixels early.
 _EARLY = 0.15
 _PIXEL_REACH = 0.3  # how far from its centre a pixel sees, on average
+_BATCH = 16  # maps that are worth a thread
 
 Depths = Annotated[NDArray[np.int16], 4]
 
@@ -34,9 +36,14 @@ class DepthMaps:
     def draw(cls, vertices: Floats, faces: Ints, turns: Floats, pixels: int) -> "DepthMaps":
         reach = math.sqrt((vertices**2).sum(axis=1).max())
         pixel, step = 2 * reach / (pixels - 3), reach / _STEPS_IN_REACH
-        depths = np.full((len(turns), 2, pixels, pixels), _EMPTY, np.int16)
+        depths = np.empty((len(turns), 2, pixels, pixels), np.int16)
         views = turns / np.array([[step], [pixel], [pixel]])
-        _draw(vertices, faces, views, np.empty_like(vertices), depths)
+
+        def draw_some(some: slice) -> None:
+            depths[some] = _EMPTY
+            _draw(vertices, faces, views[some], np.empty_like(vertices), depths[some])
+
+        side_by_side(draw_some, [slice(first, first + _BATCH) for first in range(0, len(turns), _BATCH)])
         return cls(depths, pixel, step)
 
     def first_touches(self, attitudes: Ints, shifts: Ints) -> Floats:

@@ -62,7 +62,7 @@ def loss(goal: Goal, table: PieceTable, approach_count: int) -> float:
     out = np.maximum(distances_outside(table, goal.points) - goal.slack, 0)
     sunk = np.maximum(goal.floor + table.radii.repeat(np.diff(table.firsts)) - table.corners[:, 1], 0)
     penalty = goal.stiffness * (out**2).sum() + goal.sinking * (sunk**2).sum()
-    return contact_loss(table, goal.approaches.picked(slice(approach_count))) + float(penalty)
+    return contact_loss(table, goal.approaches.between(0, approach_count)) + float(penalty)
 
 
 def descend(goal: Goal, layout: Layout, schedule: Schedule, first_approach: int) -> Layout:

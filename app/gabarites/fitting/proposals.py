@@ -11,6 +11,7 @@ from gabarites.kernels.types import Floats
 # The chances of starting from nothing, of dropping a part, and of splitting a part rather than adding one.
 _ODDS, _MIXED_ODDS = (0.1, 0.25, 0.6), (0.05, 0.28, 0.5)
 _AIMED, _SAMPLES = 0.6, 800  # of a new part, at the mesh; and the points that show where
+_FEW_POINTS = 1500  # are enough to guess a box from
 _TILT = 0.25  # of a box that comes of a split
 _CHANGE_KIND = 0.08  # of each part, where capsules and boxes mix
 POINT_SPACING = 1 / 80
@@ -24,6 +25,7 @@ class Proposer:
     ) -> None:
         self._random, self._shapes, self._points = random, shapes, points
         self._size, self._symmetric = size, symmetric
+        self._few_points = np.random.default_rng(0).permutation(points)[:_FEW_POINTS]
 
     def propose(self, parents: list[Layout], count: int) -> Layout:
         """Grown from one of the smaller `parents`, or from nothing."""
@@ -93,7 +95,7 @@ class Proposer:
         return [Part(each, self._box_in(each, cell)) for each, cell in cells]
 
     def _box_in(self, kind: Kind, cell: Floats) -> Box:
-        points = points_in(cell, self._points, 3 * POINT_SPACING)
+        points = points_in(cell, self._few_points, 3 * POINT_SPACING)
         low, high = np.quantile(points, (0.02, 0.98), axis=0) if len(points) else cell
         low[0] = -high[0] if kind is Kind.MIDDLE else low[0]
         box = Box((low + high) / 2, np.eye(3), np.abs(high - low))

@@ -9,17 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.collision.threads import side_by_side
-from gabarites.fitting.approaches import Approaches, mixed
-from gabarites.fitting.cells import clipped, enclosing_hull, hull_part, tidied
+from gabarites.fitting.cells import clipped, enclosing_hull, hull_part
 from gabarites.fitting.cover import growth_to_cover
 from gabarites.fitting.descent import Goal, Schedule, contact_loss, descend, loss
 from gabarites.fitting.mirrored_sets import EVERYWHERE, Kind, Layout, Part, layout_of, pieces_in, pieces_of
 from gabarites.fitting.piece_table import PieceTable, distances_outside, table_of
+from gabarites.fitting.plugging import Plugger
 from gabarites.fitting.proposals import POINT_SPACING, Proposer
 from gabarites.fitting.resting import ends_on_the_floor, level
 from gabarites.fitting.single import classic_capsule, enclosing_capsule, longest_axis
 from gabarites.fitting.surface import outermost
-from gabarites.fitting.training import Training, plugs
+from gabarites.fitting.training import Training
 from gabarites.fitting.unit_mesh import UnitMesh
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, grown, moved
 
@@ -38,7 +38,8 @@ _ROUNDS = (
 )
 # Snug mixed pieces start from better guesses, which long first steps would spoil.
 _MIXED_ROUNDS = (_ROUNDS[0]._replace(schedule=Schedule(160, 8, 0.006, 0.001)), *_ROUNDS[1:])
-# The recommended fit, and one of twice its count, are worth more tournaments, among changes of the winner.
+# Snug fits of the recommended count, and of twice that, are worth more tournaments, among changes of the
+# winner.
 _WORTH_MORE, _REMATCHES, _CHALLENGERS, _REMATCHES_JUDGED_ON = 8, 5, 22, 6000
 _REMATCH = (*_MIXED_ROUNDS[:2], _ROUNDS[2]._replace(entrants=2))
 _FINAL = (
@@ -52,7 +53,6 @@ _HULL_ROUNDS = (
 )
 _TIGHTENING = (Schedule(100, 32, 0.001, 0.0003), 25.0), (Schedule(100, 32, 0.0004, 0.0001), 100.0)
 _TIGHTENING_POINTS = 600
-_PLUGGING, _MOST_PLUGGINGS, _PLUGS = Schedule(200, 32, 0.001, 0.00005), 8, 1500
 # A further piece must take this share off the contact error; less may be luck.
 _LEAST_GAIN = 0.005
 # The depth maps cannot tell better from worse below this error, nor on a mesh thinner than this.
@@ -71,13 +71,13 @@ def ladder(mesh: UnitMesh, enclose: bool, shapes: str, locked: Sequence[Piece] =
         yield best  # before any search: the default fit stops here, and compiles nothing
     search = Search(mesh, enclose, shapes, locked)
     layouts = search.best_layouts()
-    (lone,) = next(layouts)
+    lone = next(layouts)
     if not best:
-        best, has_holes = search.finished(lone)
+        ((best, has_holes),) = search.finished(lone)
         yield best
     least = search.error(best) + has_holes  # so that any fit with none is truer
     while least > _GRAIN and np.median(mesh.size) > _NEEDLE:
-        for pieces, has_holes in map(search.finished, next(layouts)):
+        for pieces, has_holes in search.finished(next(layouts)):
             if (error := search.error(pieces) + has_holes) < least * (1 - _LEAST_GAIN):
                 best, least = pieces, error
         yield best
@@ -110,10 +110,8 @@ class Search:
                 proposer.propose(parents, count) for _ in range(rounds[0].entrants * min(count, 8) // 12)
             ]
             best = self._tournament(guesses, rounds)
-            is_worth_more = (
-                count % _WORTH_MORE == 0 and self._shapes in ("mixed", "hull") and not self._enclose
-            )
-            if is_worth_more and self._shapes == "mixed":
+            is_worth_more = count % _WORTH_MORE == 0 and not self._enclose
+            if is_worth_more and self._shapes != "hull":
                 best = self._after_rematches(best, partial(proposer.propose, count=count))
             finalists.append(best)
             yield best[: 1 + is_worth_more]
@@ -127,18 +125,25 @@ class Search:
             standings += self._judged(goal, self._tournament(guesses, _REMATCH)[:2], _REMATCHES_JUDGED_ON)
             standings.sort(key=itemgetter(0))
         # Plugging and setting down cost some layouts more than others, so these are judged after it.
-        return self._tournament(
-            [self._plugged(layout)[0] for _, layout in standings[: _FINAL[0].entrants]], _FINAL
-        )
+        plugged = self._all_plugged([layout for _, layout in standings[: _FINAL[0].entrants]])
+        return self._tournament([layout for layout, _ in plugged], _FINAL)
 
     def polished(self, pieces: Sequence[Piece]) -> list[Piece]:
         layout = layout_of(self._centred(pieces))
-        return self.finished(self._tournament([layout], _ROUNDS[1:])[0])[0]
+        ((finished, _),) = self.finished(self._tournament([layout], _ROUNDS[1:]))
+        return finished
 
-    def finished(self, layout: Layout) -> tuple[list[Piece], bool]:
+    def finished(self, layouts: list[Layout]) -> list[tuple[list[Piece], bool]]:
         """Around every triangle, for an enclosing fit; else plugged. And whether a hole is left even so."""
-        layout, has_holes = (self._covering(layout), False) if self._enclose else self._plugged(layout)
-        return [moved(piece, np.eye(3), self._training.shift) for piece in pieces_of(layout)], has_holes
+        done = (
+            [(self._covering(each), False) for each in layouts]
+            if self._enclose
+            else self._all_plugged(layouts)
+        )
+        return [
+            ([moved(piece, np.eye(3), self._training.shift) for piece in pieces_of(layout)], has_holes)
+            for layout, has_holes in done
+        ]
 
     def error(self, pieces: Sequence[Piece]) -> float:
         """On approaches that the descent does not see."""
@@ -186,30 +191,19 @@ class Search:
         losses = side_by_side(lambda layout: loss(goal, self._table(layout), approaches), layouts)
         return sorted(zip(losses, layouts), key=itemgetter(0))
 
-    def _plugged(self, layout: Layout) -> tuple[Layout, bool]:
-        """Set down on the floor.
-
-        Needles that still pass through then join the approaches, until none does.
-        """
-        training, goal, needles = self._training, self._training.goal, list[Approaches]()
+    def _all_plugged(self, layouts: list[Layout]) -> list[tuple[Layout, bool]]:
+        """Set down on the floor, and whether each has a hole left."""
+        training, floor = self._training, -float(self._mesh.size[1]) / 2  # the coarse copy's is a little off
         # Locked pieces may be what it stands on.
         ends = [] if self._locked else ends_on_the_floor(training.points, training.floor)
-        for attempt in range(_MOST_PLUGGINGS + 1):
-            layout = tuple(map(tidied, level(layout, training.floor, ends)))
-            needles.append(training.holes(self._table(layout), needles[0] if needles else None))
-            if not len(needles[-1].rows) or attempt == _MOST_PLUGGINGS:
-                break
-            many = [
-                each.picked(self._random.integers(len(each.rows), size=_PLUGS // len(needles)))
-                for each in needles
-            ]
-            approaches = mixed(
-                self._random, [goal.approaches, *(plugs(each, 0.3 * 1.7**attempt) for each in many)]
-            )
-            layout = self._descended(goal._replace(approaches=approaches), layout, _PLUGGING)
-        training.learn(self._random, needles[0])
-        floor = -float(self._mesh.size[1]) / 2  # the coarse copy's is a little off
-        return level(layout, floor, ends), len(needles[-1].rows) > 0
+        plugger = Plugger(training, ends, self._table, self._descended)
+        # Each has its own random numbers, so that the result does not depend on the threads.
+        results = side_by_side(
+            lambda each: plugger.plugged(*each), list(zip(layouts, self._random.spawn(len(layouts))))
+        )
+        for _, needles in results:
+            training.learn(self._random, needles[0])
+        return [(level(layout, floor, ends), len(needles[-1].rows) > 0) for layout, needles in results]
 
     def _covering(self, layout: Layout) -> Layout:
         vertices, faces = self._mesh.vertices - self._training.shift, self._mesh.faces

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gabarites.collision.threads import side_by_side
 from gabarites.fitting.approaches import (
     BEHIND,
     BLUR,
@@ -41,6 +42,9 @@ TOUCH_X, TOUCH_NORMAL, TOUCH_PIECES, TOUCH_CORNERS, TOUCH_COLUMNS = 0, 1, 4, 6, 
 # those.
 _REACH, _Y_RANGE, _Z_RANGE, _RADIUS, _IS_PLACED = 0, 1, 3, 5, 6
 _TOUCHING, _MOST_STEPS = 5e-5, 40
+_SHARE_OF_BLUR = 1e-3  # a blurred approach only steers a descent, so its touch may be this much rougher
+_SELDOM_LATER = 0.02  # than the meshes. A search for a touch no later than this rules out most pairs at once
+_BATCH = 8000  # approaches that are worth a thread
 _OFF_LINE = 1.3e-7, 0.7e-7  # keeps square, symmetric approaches off the edges of a triangle
 
 
@@ -62,9 +66,13 @@ def room_for(table: PieceTable) -> Room:
 
 def first_touches(table: PieceTable, approaches: Approaches) -> Floats:
     """The X of what comes in, in each approach."""
-    touches = np.empty((len(approaches.rows), TOUCH_COLUMNS))
-    find_touches(table, approaches, 0, room_for(table), touches)
-    return touches[:, TOUCH_X]
+
+    def of_batch(first: int) -> Floats:
+        touches = np.empty((min(len(approaches.rows) - first, _BATCH), TOUCH_COLUMNS))
+        find_touches(table, approaches, first, room_for(table), touches)
+        return touches[:, TOUCH_X].copy()
+
+    return np.concatenate(side_by_side(of_batch, range(0, max(len(approaches.rows), 1), _BATCH)))
 
 
 @subroutine
@@ -129,6 +137,14 @@ def _aside(bounds: Floats, i: int, j: int, column: int) -> float:
     return greater(bounds[i, column] + bounds[j, column], -bounds[i, column + 1] - bounds[j, column + 1])
 
 
+@inlined
+def _reach_of_pair(room: Room, i: int, j: int, normal: Vector) -> float:
+    corners, firsts, bounds = room
+    of_i, of_j = _furthest(corners, firsts, i, normal), _furthest(corners, firsts, j, normal)
+    both = add(vector_at(corners, of_i, 0), vector_at(corners, of_j, 0))
+    return dot(both, normal) + bounds[i, _RADIUS] + bounds[j, _RADIUS]
+
+
 @subroutine
 def _meet(room: Room, i: int, j: int, blur: float, best: float, touch: Floats) -> float:
     """The X at which two pieces touch, or `best` if that is more.
@@ -147,7 +163,7 @@ def _meet(room: Room, i: int, j: int, blur: float, best: float, touch: Floats) -
         reach = dot(w, normal)
         if reach <= best * normal[0]:
             return best
-        if reach - x * normal[0] < _TOUCHING * greater(normal[0], 0.1):
+        if reach - x * normal[0] < (_TOUCHING + _SHARE_OF_BLUR * blur) * greater(normal[0], 0.1):
             break
         to_a, to_b, to_c = cross(w, a)[0], cross(w, b)[0], cross(w, c)[0]
         if (to_a >= 0.0) & (to_b <= 0.0):
@@ -172,6 +188,11 @@ def _meet(room: Room, i: int, j: int, blur: float, best: float, touch: Floats) -
     return x
 
 
+@inlined
+def _in_order(rank: int, lead: int) -> int:
+    return lead if rank == 0 else rank - (rank <= lead)
+
+
 @kernel(Job.FIT)
 def find_touches(table: PieceTable, approaches: Approaches, first: int, room: Room, touches: Floats2) -> None:
     """Fills `touches` for the approaches from `first` on."""
@@ -188,14 +209,18 @@ def find_touches(table: PieceTable, approaches: Approaches, first: int, room: Ro
             others, other_count = count, count
             other_lead = _reach(table, scaled(vector_at(copy_turn, 0, 0), -1.0), bounds, count)
         shift = 0.0, rows[index, Y_RANGE] + _OFF_LINE[0], rows[index, Z_RANGE] + _OFF_LINE[1]
-        best, blur = rows[index, LEAST], rows[index, BLUR]
+        best = floor = greater(rows[index, TRUTH] - _SELDOM_LATER, rows[index, LEAST])
         # The foremost pieces go first: their touch rules out most other pairs.
-        for rank in range(count):
+        for rank in range(2 * count):
+            if rank == count:
+                if (best > floor) | (floor == rows[index, LEAST]):
+                    break
+                best = floor = rows[index, LEAST]
             if (best > rows[index, TRUTH]) & (rows[index, EARLY_WEIGHT] == 0.0):
                 break  # it only has to hit something
-            i = lead if rank == 0 else rank - (rank <= lead)
+            i = _in_order(rank - count * (rank >= count), lead)
             for other_rank in range(other_count):
-                j = others + (other_lead if other_rank == 0 else other_rank - (other_rank <= other_lead))
+                j = others + _in_order(other_rank, other_lead)
                 reach = bounds[i, _REACH] + bounds[j, _REACH]
                 if reach <= best:
                     continue
@@ -204,6 +229,10 @@ def find_touches(table: PieceTable, approaches: Approaches, first: int, room: Ro
                 if not bounds[j, _IS_PLACED]:
                     _place(table, j - count, copy_turn, -1.0, shift, room, j)
                 aside = greater(_aside(bounds, i, j, _Y_RANGE), _aside(bounds, i, j, _Z_RANGE))
-                if (reach - best) * blur > aside * (best - BEHIND):
-                    best = _meet(room, i, j, blur, best, touches[row : row + 1])
+                if (reach - best) * rows[index, BLUR] <= aside * (best - BEHIND):
+                    continue
+                # The plane of the best touch so far parts most of the others.
+                normal = vector_at(touches, row, TOUCH_NORMAL)
+                if best == floor or _reach_of_pair(room, i, j, normal) > best * normal[0]:
+                    best = _meet(room, i, j, rows[index, BLUR], best, touches[row : row + 1])
         touches[row, TOUCH_X] = best

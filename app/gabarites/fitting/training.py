@@ -25,7 +25,7 @@ _PLUG_MARGIN = 0.0012
 _COARSE_SPACING, _FINE_SPACING = 1 / 24, 1 / 128
 # A snug fit leaves this much of the mesh out for free.
 _SLACK, _SNUG_STIFFNESS, _SNUG_POINTS_A_STEP = 0.025, 0.2, 8
-_CAPSULE_STIFFNESS = 8.0  # they would leave the middle of a flat panel bare
+_CAPSULE_STIFFNESS = 12.0  # they would leave the middle of a flat panel bare
 _FREE_SINKING = 0.015
 
 
