@@ -92,6 +92,7 @@ class Viewer:
 
     def click_on(self, label, across=0.5):
         left, top, right, bottom = self.until(lambda state: label in state["controls"])["controls"][label]
+        assert bottom <= self.until(bool)["pixels"][1], f"{label} is out of reach"
         return self.click(left + (right - left) * across, (top + bottom) / 2)
 
     def at_ease(self):

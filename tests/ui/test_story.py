@@ -124,7 +124,7 @@ def test_selection_menu_box_ruler_and_rest(open_viewer, tmp_path):
         states.append(state)
         assert len(states) < 60
     viewer.press("a")
-    viewer.until(lambda state: state["exact"])
+    viewer.until(lambda state: state.get("exact"))
 
 
 def test_a_large_folder_keeps_few_models_and_exports_them_all(open_viewer, tmp_path):

@@ -55,8 +55,9 @@ def draw_model_panel(ui: UiState) -> None:
     _header(ui, model)
     if model.warnings and section(f"Warnings ({len(model.warnings)})###warnings", is_open=True):
         for warning in model.warnings:
-            paragraph(warning, ORANGE)
+            paragraph(warning.removeprefix(f"{model.path.name}: "), ORANGE)
         draw_size_prompt(ui, model)
+    imgui.separator_text("Fit")
     # While pieces are edited, their fields need the room.
     is_editing = ui.model_view.shows_editor
     if not is_editing:
@@ -87,7 +88,6 @@ def _header(ui: UiState, model: Model) -> None:
         imgui.end_popup()
     view.shown = choice("view", (ALL, *view.cameras), view.shown) or view.shown
     ui.board.grid(2, "capsules", "alone", "error", "x-ray")
-    imgui.separator_text("Fit")
 
 
 def _errors_section(ui: UiState, model: Model) -> None:

@@ -12,7 +12,7 @@ from gabarites.ui.state import UiState
 from gabarites.ui.widgets import button, paragraph, share_of_width
 from gabarites.workbench import editing
 
-_LENGTHS = {"Motorbike": 2.2, "Car": 4.5, "Van": 5.4, "Lorry": 9.0, "Bus": 12.0, "Trailer rig": 17.0}
+_LENGTHS = {"Bike": 2.2, "Car": 4.5, "Van": 5.4, "Lorry": 9.0, "Bus": 12.0, "Rig": 17.0}
 
 
 def draw_size_prompt(ui: UiState, model: Model) -> None:
@@ -24,15 +24,15 @@ def draw_size_prompt(ui: UiState, model: Model) -> None:
     if making.standing.length_in_file is None:
         return
     paragraph(f"Is {model.path.name} {length:.2f} m long?", ORANGE)
-    width, scale = share_of_width(2), making.stance.metres_per_unit
+    half, third, scale = share_of_width(2), share_of_width(3), making.stance.metres_per_unit
     # As a length of the body alone, which is what the option sets.
     answer(
-        "Yes", width, **({"units": "m"} if scale == 1 else {"length": making.standing.length_in_file * scale})
+        "Yes", half, **({"units": "m"} if scale == 1 else {"length": making.standing.length_in_file * scale})
     )
     if scale != 1:
         imgui.same_line()
-        answer(f"As in the file: {making.standing.length_in_file:.3g} m", width, units="m")
+        answer(f"As in the file: {making.standing.length_in_file:.3g} m", half, units="m")
     for place, (kind, metres) in enumerate(_LENGTHS.items()):
-        if place % 2:
+        if place % 3:
             imgui.same_line()
-        answer(f"{kind}: {metres:g} m", width, length=metres)
+        answer(f"{kind}: {metres:g} m", third, length=metres)
