@@ -10,8 +10,7 @@ from gabarites.formats.material import Pixels
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, triangles_of
 
-# Kilograms for each cubic metre of a vehicle's box. It gives a saloon 1.5 t, a motorbike 250 kg and a bus 12
-# t.
+# Kilograms a cubic metre of a vehicle's box. A saloon gets 1.5 t, a motorbike 250 kg and a bus 12 t.
 _DENSITY = 120.0
 _CENTRE_HEIGHT = 0.37  # of the whole height: engine, floor and wheels lie low
 _GYRATION = 0.8  # a car's inertia, as a share of its solid box's

@@ -14,8 +14,7 @@ from gabarites.kernels.types import Floats, Floats2, Ints2
 # A part's numbers: its radius, then its own corners. A box has these instead of corners.
 _RADIUS, _CORNERS = 0, 1
 _CENTRE, _HALVES, _TWIST, _AXES, _BOX_END = 1, 4, 7, 10, 19
-# A part's form: its first piece, its pieces, its own corners, those with their images, and whether it is a
-# box.
+# A part's form: its first piece, its pieces, its own corners, those with their images, and if it is a box.
 _PIECE, _PIECES, _OWN, _ALL, _IS_BOX = range(5)
 
 

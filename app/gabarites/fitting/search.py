@@ -38,8 +38,7 @@ _ROUNDS = (
 )
 # Snug mixed pieces start from better guesses, which long first steps would spoil.
 _MIXED_ROUNDS = (_ROUNDS[0]._replace(schedule=Schedule(160, 8, 0.006, 0.001)), *_ROUNDS[1:])
-# Snug fits of the recommended count, and of twice that, are worth more tournaments, among changes of the
-# winner.
+# The recommended count, and twice that, are worth more tournaments, among changes of the winner.
 _WORTH_MORE, _REMATCHES, _CHALLENGERS, _REMATCHES_JUDGED_ON = 8, 5, 22, 6000
 _REMATCH = (*_MIXED_ROUNDS[:2], _ROUNDS[2]._replace(entrants=2))
 _FINAL = (

@@ -38,8 +38,7 @@ from gabarites.kernels.types import Floats, Floats2, Ints, Ints1, Vector
 
 # The columns of a touch: its X; the normal; the two pieces; and three times a weight and a corner of each.
 TOUCH_X, TOUCH_NORMAL, TOUCH_PIECES, TOUCH_CORNERS, TOUCH_COLUMNS = 0, 1, 4, 6, 15
-# The columns of a placed piece: its reach along X, its ranges in Y and Z, its radius, and whether it has
-# those.
+# A placed piece's columns: its reach along X, its ranges in Y and Z, its radius, and whether they are set.
 _REACH, _Y_RANGE, _Z_RANGE, _RADIUS, _IS_PLACED = 0, 1, 3, 5, 6
 _TOUCHING, _MOST_STEPS = 5e-5, 40
 _SHARE_OF_BLUR = 1e-3  # a blurred approach only steers a descent, so its touch may be this much rougher

@@ -11,7 +11,6 @@ from gabarites.late_imports import imported
 
 _MOST_VERTICES = 600
 _NEAR_ENOUGH, _ROUNDING = 1e-3, 1e-8  # metres
-_CREASE = 1 - 1e-6  # the cosine above which two triangles are one face
 
 
 class PieceMesh(NamedTuple):
@@ -25,7 +24,7 @@ class PieceMesh(NamedTuple):
 def surface_of(piece: Piece, rings: int = 12) -> PieceMesh:
     corners, radius = core_of(piece)
     if not radius:
-        faces, normals, _ = _hull_of(corners)
+        faces, normals = _hull_of(corners)
         order = np.arange(faces.size, dtype=np.int32).reshape(-1, 3)
         return PieceMesh(corners[faces].reshape(-1, 3), normals.repeat(3, axis=0), order)
     # A ball, each of whose points goes to the corner that is foremost in its direction.
@@ -40,30 +39,16 @@ def surface_of(piece: Piece, rings: int = 12) -> PieceMesh:
     return PieceMesh(corners[(normals @ corners.T).argmax(axis=1)] + radius * normals, normals, quads)
 
 
-def edges_of(piece: Piece) -> Floats:
-    """(N, 2, 3): where the faces of its core meet."""
-    corners = core_of(piece)[0]
-    if len(corners) < 3:
-        return corners[None, [0, -1]]
-    faces, normals, neighbours = _hull_of(corners)
-    is_crease = (normals[:, None] * normals[neighbours]).sum(axis=2) < _CREASE
-    face, opposite = np.nonzero(is_crease & (neighbours > np.arange(len(faces))[:, None]))
-    return corners[np.column_stack([faces[face, (opposite + 1) % 3], faces[face, (opposite + 2) % 3]])]
-
-
 def planes_of(piece: Piece) -> Floats:
     """Of the faces of its core: each an outward normal, and its offset from the origin."""
     corners = core_of(piece)[0]
-    faces, normals, _ = _hull_of(corners)
+    faces, normals = _hull_of(corners)
     planes = np.column_stack([normals, (normals * corners[faces[:, 0]]).sum(axis=1)])
     return planes[np.unique(planes.round(7), axis=0, return_index=True)[1]]
 
 
-def _hull_of(corners: Floats) -> tuple[Ints, Floats, Ints]:
-    """Triangles, their outward normals, and the neighbour across from each corner.
-
-    A flat hull has two sides.
-    """
+def _hull_of(corners: Floats) -> tuple[Ints, Floats]:
+    """Triangles and their outward normals. A flat hull has two sides."""
     # Each corner becomes a speck of four, which gives any core a volume.
     speck = 1e-9 * (np.ptp(corners, axis=0).max() or 1.0) * np.vstack([np.eye(3), np.zeros(3)])
     is_flat = np.linalg.matrix_rank(corners - corners[0], 1e3 * speck.max()) < 3
@@ -71,11 +56,11 @@ def _hull_of(corners: Floats) -> tuple[Ints, Floats, Ints]:
     hull = imported("scipy.spatial").ConvexHull(
         (points[:, None] + speck).reshape(-1, 3) if is_flat else points, qhull_options="Qt Q12"
     )
-    faces, normals, neighbours = hull.simplices, hull.equations[:, :3], hull.neighbors
+    faces, normals = hull.simplices, hull.equations[:, :3]
     a, b, c = hull.points[faces.T]
     backwards = (np.cross(b - a, c - a) * normals).sum(axis=1) < 0
-    faces[backwards], neighbours[backwards] = faces[backwards, ::-1], neighbours[backwards, ::-1]
-    return faces // (4 if is_flat else 1), normals, neighbours
+    faces[backwards] = faces[backwards, ::-1]
+    return faces // (4 if is_flat else 1), normals
 
 
 def hull_around(points: Floats) -> Hull:
@@ -106,7 +91,7 @@ def spread_directions(count: int) -> Floats:
 def stretched(vertices: Floats, points: Floats) -> Hull:
     """The hull of the vertices, grown about their middle until it holds the points. A flat one stays flat."""
     middle = vertices.mean(axis=0)
-    (faces, normals, _), points = _hull_of(vertices - middle), points - middle
+    (faces, normals), points = _hull_of(vertices - middle), points - middle
     offsets = (normals * (vertices - middle)[faces[:, 0]]).sum(axis=1)
     has_depth = offsets > 1e-6 * offsets.max()
     reaches = np.array([(points @ normal).max(initial=0) for normal in normals[has_depth]])

@@ -3,11 +3,16 @@
 Everything here takes and gives column-vector matrices (`matrix @ point`) and (x, y, z, w) quaternions.
 """
 
+import warnings
+
 import numpy as np
 from numpy.typing import ArrayLike
-from pyrr import matrix33, matrix44, quaternion
 
 from gabarites.kernels.types import Floats
+
+# pyrr's docstrings have stray backslashes, of which Python complains whenever it compiles them.
+with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
+    from pyrr import matrix33, matrix44, quaternion
 
 
 def _floats(value: ArrayLike) -> Floats:
