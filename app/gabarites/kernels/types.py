@@ -32,8 +32,10 @@ _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, type(No
 def numba_type(annotation: Any) -> Any:
     """Of a scalar, a C-ordered array, or a tuple or named tuple of those."""
     if get_origin(annotation) is Annotated:
-        array, dimensions = get_args(annotation)
-        return types.Array(from_dtype(np.dtype(get_args(get_args(array)[1])[0])), dimensions, "C")
+        scalar, dimensions = get_args(annotation)
+        while get_args(scalar):  # numpy's versions nest it in `NDArray` to different depths
+            scalar = get_args(scalar)[-1]
+        return types.Array(from_dtype(np.dtype(scalar)), dimensions, "C")
     if get_origin(annotation) is tuple:
         return types.BaseTuple.from_types([numba_type(part) for part in get_args(annotation)])
     if isinstance(annotation, type) and issubclass(annotation, tuple):
