@@ -6,12 +6,15 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import GenericAlias
+from typing import Annotated
 
 import numpy as np
 import pytest
 
 import gabarites
 from gabarites.kernels.registry import all_kernels
+from gabarites.kernels.types import numba_type
 from gabarites.kernels.workers import cores
 from gabarites.scene.poses import store_poses
 
@@ -39,6 +42,11 @@ def test_other_types_are_refused_and_never_misread(wrong):
     assert store_poses(np.zeros((1, 3)), turns, np.empty((1, 3)), np.empty((1, 4)))
     with pytest.raises(TypeError, match="argument 0 must be"):
         store_poses(wrong, turns, np.empty((1, 3)), np.empty((1, 4)))
+
+
+def test_an_array_is_read_as_numpy_before_and_since_2_5_spells_it():
+    nested, flat = np.ndarray[tuple[int, ...], np.dtype[np.int16]], GenericAlias(np.ndarray, np.int16)
+    assert [str(numba_type(Annotated[each, 2])) for each in (nested, flat)] == ["array(int16, 2d, C)"] * 2
 
 
 def test_capsules_bring_in_nothing_for_other_kinds():

@@ -74,8 +74,8 @@ class GpuModel:
     """Its GL objects are freed when it is dropped, since the context collects garbage."""
 
     def __init__(self, context: moderngl.Context, jobs: Sequence[DrawJob]) -> None:
-        low = np.min([job.vertices.min(axis=0) for job in jobs], axis=0)
-        high = np.max([job.vertices.max(axis=0) for job in jobs], axis=0)
+        low = np.array([job.vertices.min(axis=0) for job in jobs]).min(axis=0)
+        high = np.array([job.vertices.max(axis=0) for job in jobs]).max(axis=0)
         self.centre = centre_if_far(low, high)
         if self.centre.any():
             jobs = [replace(job, vertices=job.vertices - self.centre) for job in jobs]
@@ -95,7 +95,7 @@ class GpuModel:
             mesh.is_fitted = job.fitted
             if job.material.image is not None:
                 mesh.texture = self._texture(job.material.image, job.material, is_colour=True)
-        self._unmapped = [
+        self._unmapped: list[GpuMesh] = [
             mesh for mesh, job in zip(full.meshes, jobs) if mesh.finish.maps and job.uvs is not None
         ]
 
@@ -142,9 +142,7 @@ class GpuModel:
 
 
 def centre_if_far(low: Floats, high: Floats) -> Floats:
-    """The point to keep vertices relative to: single precision would shred a mesh that is far from its
-    origin.
-    """
+    """The point to keep vertices relative to. Single precision would shred a mesh far from its origin."""
     return (low + high) / 2 * (np.abs(low + high).max() > 4 * (high - low).max())
 
 
