@@ -61,6 +61,35 @@ def test_scenery_that_is_all_ground(cars):
     assert scene.closest(0, car).clearance == np.inf and "is ground" in explain(*scene.subjects).sentence
 
 
+@pytest.mark.parametrize("ground", [False, True])
+@pytest.mark.parametrize(("height", "fall"), [(0, 0.2), (1, 1), (5, 500)])
+def test_ground_holds_a_falling_car_up_on_its_wheels(cars, ground, height, fall):
+    for model in cars:
+        scene = Scene(ground=ground)
+        scene.add(stage.scenery(FLOOR), static=True)
+        car = scene.add(model, (-3, height, -3))
+        car.velocity, car.angular_velocity = (0, -fall, 10), (0, np.pi / 8, 0)
+        for _ in range(120):
+            scene.step(DT)
+        assert [*car.position, car.yaw] == pytest.approx([-3, 0, 17, 45], abs=0.005)
+
+
+def test_a_heavy_car_pushes_no_other_down_through_the_ground(cars):
+    scene = Scene()
+    scene.add(stage.scenery(FLOOR), static=True)
+    below, above = scene.add(cars[0]), scene.add(cars[0], (0, 0.3, 0), yaw=90)
+    above.mass = 5
+    assert scene.resolve().converged and 0 <= below.position[1] < 0.01 < 1 < above.position[1]
+
+
+def test_a_car_with_no_way_out_of_a_floor_does_not_drift(cars):
+    scene = place_of()
+    car = scene.add(cars[1], (1, -0.2, 2))
+    for _ in range(60):
+        scene.step(DT)
+    assert [*car.position, car.yaw] == pytest.approx([1, -0.2, 2, 0], abs=1e-3)
+
+
 def test_scenery_must_be_static():
     place, scene = stage.scenery(FLOOR), Scene()
     with pytest.raises(GabaritesError, match="is scenery, which must be static"):

@@ -110,3 +110,34 @@ def test_a_car_against_a_wall_can_turn_away():
     for _ in range(60):
         scene.step(DT)
     assert car.yaw == pytest.approx(np.degrees(1), abs=2)
+
+
+@pytest.mark.parametrize("made_of", ["an outline", "capsules", "two boxes"])
+def test_a_car_put_deep_in_a_corner_leaves_it_inwards(made_of):
+    walls = {
+        "an outline": [
+            Gabarites.from_polygon([(6, -6), (6.1, -6), (6.1, 6.1), (-6, 6.1), (-6, 6), (6, 6)], 1)
+        ],
+        "capsules": [
+            Gabarites.from_capsules([(end, (6.1, 0.7, 6.1), 0.1) for end in [(6.1, 0.7, -6), (-6, 0.7, 6.1)]])
+        ],
+        "two boxes": [
+            Gabarites.from_box((12, 1, 0.1), center=(0, 0.5, 6.05)),
+            Gabarites.from_box((0.1, 1, 12), center=(6.05, 0.5, 0)),
+        ],
+    }[made_of]
+    random = np.random.default_rng(0)
+    for shape in SHAPES[:3] * 10:
+        scene = Scene(ground=True)
+        for wall in walls:
+            scene.add(wall, static=True)
+        car = scene.add(shape, random.uniform(4, 5.9, 3) * (1, 0, 1), random.uniform(0, 360))
+        assert scene.resolve().converged and 2 < car.position[::2].min() < car.position.max() < 5.3
+
+
+def test_the_way_out_of_one_wall_crosses_no_other():
+    scene = Scene(ground=True)
+    scene.add(Gabarites.from_polygon([(0, -9), (1, -9), (1, 10), (-9, 10), (-9, 9), (0, 9)], 2), static=True)
+    scene.add(Gabarites.from_box((0.01, 2, 30), center=(-0.5, 1, 0)), static=True)
+    ball = scene.add(Gabarites.from_capsules([((0, 1, 0), (0, 1, 0), 0.3)]), (0.2, 0, 0))
+    assert scene.resolve().converged and ball.position[0] == pytest.approx(1.3, abs=0.01)

@@ -59,9 +59,14 @@ def four_triangles(corners: Floats, triangles: FourRows) -> Triangle:
 
 
 @inlined
-def is_above(ground: Ground, triangle: Triangle) -> bool:
+def top_of(ground: Ground, triangle: Triangle) -> float:
     a, b, c = triangle
-    return greater(greater(dot(a, ground.up), dot(b, ground.up)), dot(c, ground.up)) >= ground.level
+    return greater(greater(dot(a, ground.up), dot(b, ground.up)), dot(c, ground.up))
+
+
+@inlined
+def is_above(ground: Ground, triangle: Triangle) -> bool:
+    return top_of(ground, triangle) >= ground.level
 
 
 @inlined

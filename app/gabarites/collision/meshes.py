@@ -55,11 +55,15 @@ GROUND = 0.03
 
 
 @inlined
+def has_ground(shapes: Shapes, mesh: int, other: int) -> bool:
+    return is_scenery(shapes, mesh) & (shapes.rows[other, HAS_WHEELS] != 0.0)
+
+
+@inlined
 def ground_under(shapes: Shapes, mesh: int, other: int, pose: Pose) -> Ground:
     """`pose` is the other's, in the frame of the mesh."""
     up = rotate(pose[1], (0.0, 1.0, 0.0))
-    has_ground = is_scenery(shapes, mesh) & (shapes.rows[other, HAS_WHEELS] != 0.0)
-    return Ground(up, dot(up, pose[0]) + GROUND if has_ground else -math.inf)
+    return Ground(up, dot(up, pose[0]) + GROUND if has_ground(shapes, mesh, other) else -math.inf)
 
 
 @inlined

@@ -241,5 +241,13 @@ def are_solid(bodies: Bodies, i: int, j: int) -> bool:
 
 
 @inlined
+def is_patchwork(shapes: Shapes, bodies: Bodies, i: int) -> bool:
+    """Scenery, or a static wall of several pieces, which may lie all round a subject."""
+    shape = unsigned(bodies.shape[unsigned(i)])
+    has_parts = (shapes.rows[shape, PIECE_COUNT] > 1) & (shapes.rows[shape, HAS_WHEELS] == 0.0)
+    return is_scenery(shapes, shape) | (has_parts & (bodies.traits[unsigned(i), STATIC] != 0))
+
+
+@inlined
 def one_is_static(bodies: Bodies, i: int, j: int) -> bool:
     return bodies.traits[i, STATIC] != bodies.traits[j, STATIC]

@@ -29,7 +29,7 @@ from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.registry import Job, kernel
 from gabarites.kernels.simd_boxes import BOX_LANES, BoxColumns, column_at, fill_columns, overlap_bits
 from gabarites.kernels.types import Floats, Floats1, Floats2, Ints, Ints2, Vector
-from gabarites.motion.impacts import LEAST_SINK, first_impact, most_closing, most_travel
+from gabarites.motion.impacts import LEAST_SINK, first_impact, may_land, most_closing, most_travel
 from gabarites.motion.paths import TURNS, VELOCITY, Path, move_all_to, move_to, path_of, pose_at
 from gabarites.motion.responses import (
     Drive,
@@ -120,7 +120,8 @@ def _foresee(step: _Step, size: int, i: int, j: int, now: float) -> int:
     if not are_single(shapes, first.shape, second.shape):
         touch = shapes_touch(shapes, first.shape, a, second.shape, b)
         room = room_between(shapes, first.shape, a, second.shape, b, touch.normal)
-        if clearance(touch) > travel or _stay_apart(step, first, second, room, touch.normal, now):
+        is_far = clearance(touch) > travel and not may_land(shapes, first, second)
+        if is_far or _stay_apart(step, first, second, room, touch.normal, now):
             return size
     thickness = shapes.rows[first.shape, THICKNESS] + shapes.rows[second.shape, THICKNESS]
     is_jammed = (clearance(touch) < -_JAMMED * thickness or one_is_static(step.bodies, i, j)) and travel > 0.0

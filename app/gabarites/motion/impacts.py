@@ -2,8 +2,8 @@
 
 import math
 
-from gabarites.collision.mesh_pairs import is_above, tree_of, triangle_at
-from gabarites.collision.meshes import ground_under, triangle_touch
+from gabarites.collision.mesh_pairs import top_of, tree_of, triangle_at
+from gabarites.collision.meshes import GROUND, ground_under, has_ground, triangle_touch
 from gabarites.collision.narrow_phase import pieces_touch
 from gabarites.collision.piece_sets import gaps_to, posed_four
 from gabarites.collision.tables import (
@@ -18,9 +18,16 @@ from gabarites.collision.tables import (
     piece_rows,
     posed_box,
 )
-from gabarites.collision.touches import Touch, clearance, no_touch, relative_pose, reversed_touch
+from gabarites.collision.touches import (
+    Touch,
+    clearance,
+    contact_point,
+    no_touch,
+    relative_pose,
+    reversed_touch,
+)
 from gabarites.collision.trees import Cuboid, items_of
-from gabarites.collision.walks import WALK_COLUMNS, WALK_ROWS, cuboid_gaps, next_leaf, start_walk
+from gabarites.collision.walks import WALK_COLUMNS, WALK_ROWS, Ground, cuboid_gaps, next_leaf, start_walk
 from gabarites.geometry.boxes import in_frame
 from gabarites.geometry.vectors import absolute, add, dot, inverse, length, rotate, scaled, subtract
 from gabarites.kernels.compiling import inlined, subroutine
@@ -35,6 +42,7 @@ _ARRIVED = 1e-9  # metres
 _TURN_SLACK = 5e-4
 _MOST_ADVANCES = 2000
 LEAST_SINK = 1e-6
+_UP = 0.0, 1.0, 0.0
 
 
 @inlined
@@ -56,6 +64,20 @@ def most_closing(shapes: Shapes, first: Path, second: Path, normal: Vector) -> f
     return (
         swing(shapes, first) + swing(shapes, second) + dot(subtract(first.velocity, second.velocity), normal)
     )
+
+
+@inlined
+def _sinking(shapes: Shapes, scenery: Path, mover: Path) -> float:
+    """How fast the plane of a model's wheels comes down on the ground of scenery."""
+    if not has_ground(shapes, scenery.shape, mover.shape):
+        return 0.0
+    return max(-mover.velocity[1] * rotate(mover.pose[1], (0.0, 1.0, 0.0))[1], 0.0)
+
+
+@inlined
+def may_land(shapes: Shapes, first: Path, second: Path) -> bool:
+    """Ground counts in no clearance, yet nothing may go down through it."""
+    return _sinking(shapes, first, second) + _sinking(shapes, second, first) > 0.0
 
 
 @subroutine
@@ -139,29 +161,34 @@ def _earlier(
 def _impact_on_scenery(
     shapes: Shapes, scenery: Path, mover: Path, start: float, end: float, sinks: tuple[float, float]
 ) -> tuple[float, Touch]:
-    """Each piece is tried against the triangles near a box round its whole path."""
+    """Each piece is tried against the triangles near a box round its whole path.
+
+    One that is ground counts from when the wheels have come down to its top, and then only holds them up.
+    """
     (nodes, corners), walk = tree_of(shapes, scenery.shape), stack_floats(WALK_ROWS, WALK_COLUMNS)
     pose = relative_pose(scenery.pose, pose_at(mover, start))
     halfway = rotate(inverse(scenery.pose[1]), scaled(mover.velocity, (end - start) / 2))
-    ground, (first, last) = (
-        ground_under(shapes, scenery.shape, mover.shape, pose),
-        piece_rows(shapes, mover.shape),
-    )
-    earliest, found = math.inf, no_touch((0.0, 1.0, 0.0), mover.pose[0])
+    ground, sinking = ground_under(shapes, scenery.shape, mover.shape, pose), _sinking(shapes, scenery, mover)
+    wheels = ground.level - GROUND
+    lowest = Ground(ground.up, wheels - sinking * (end - start)) if sinking > 0.0 else ground
+    found, (first, last) = (math.inf, no_touch(_UP, mover.pose[0])), piece_rows(shapes, mover.shape)
     for piece in range(first, last):
         centre, axes, half = posed_box(shapes.pieces, piece, CORE_CENTRE, CORE_TURN, pose)
-        probe = Cuboid(add(centre, halfway), axes, add(half, absolute(in_frame(axes, halfway)))), ground
+        probe = Cuboid(add(centre, halfway), axes, add(half, absolute(in_frame(axes, halfway)))), lowest
         reach = shapes.pieces[piece, RADIUS] + swing(shapes, mover) * (end - start) + ROUNDING
         size = start_walk(walk)
         while size:
             leaf, size = next_leaf(nodes, walk, size, cuboid_gaps, probe, reach)
             begin, stop = items_of(leaf)
             for triangle in range(begin, stop if leaf else begin):
-                if is_above(ground, triangle_at(corners, triangle)):
-                    earliest, found = _earlier(
-                        shapes, scenery, triangle, mover, piece, (start, end), sinks, (earliest, found)
-                    )
-    return earliest, found
+                top = top_of(ground, triangle_at(corners, triangle))
+                if top >= ground.level:
+                    found = _earlier(shapes, scenery, triangle, mover, piece, (start, end), sinks, found)
+                elif top >= lowest.level:
+                    during = start + max(wheels - top, 0.0) / sinking, end
+                    time, touch = _earlier(shapes, scenery, triangle, mover, piece, during, (0.0, 0.0), found)
+                    found = (time, no_touch(_UP, contact_point(touch))) if time < found[0] else found
+    return found
 
 
 @kernel(Job.WALLS)

@@ -3,19 +3,22 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from gabarites.collision.narrow_phase import pieces_touch, room_between, shapes_touch
 from gabarites.collision.tables import (
     AXIS_A,
     AXIS_B,
     PIECE_COUNT,
     Bodies,
+    Edges,
     Pose,
     Shapes,
     are_single,
     box_turn,
     centre_of,
     has_solids,
-    is_scenery,
+    is_patchwork,
     outer_reach,
     piece_rows,
     pose_of,
@@ -40,6 +43,7 @@ from gabarites.motion.way_out import way_out
 
 # Subjects are pushed to this clearance, in metres, so that rounding leaves no touch.
 HAIR = 1.5e-3
+_NUDGE = 1e-8  # too little to add up, where there is no way out
 _UPRIGHT = 0.9  # the level part of the normal of a face that is a side, not a top
 
 
@@ -96,22 +100,20 @@ def _is_tangled(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, direc
 
 
 @inlined
-def _off_triangle(touch: Touch, planar: bool) -> Push:
-    """No plane parts a subject from scenery, so only the deepest triangle pushes.
+def off_patchwork(touch: Touch, planar: bool) -> Push:
+    """Only its deepest triangle or piece pushes.
 
     On the ground a level push cannot undo an upright overlap. A nudge has the walls look for the way out.
     """
     way = flattened(touch.normal, planar)
     level = length(way)
     if level < 1e-3:
-        return Push(HAIR * (clearance(touch) < -HAIR), (1.0, 0.0, 0.0), contact_point(touch))
+        return Push(_NUDGE * (clearance(touch) < -HAIR), (1.0, 0.0, 0.0), contact_point(touch))
     return Push((HAIR - clearance(touch)) / max(level, 0.25), scaled(way, 1.0 / level), contact_point(touch))
 
 
 @inlined
 def push_for(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, touch: Touch, planar: bool) -> Push:
-    if is_scenery(shapes, first) | is_scenery(shapes, second):
-        return _off_triangle(touch, planar)
     amount, direction = HAIR - clearance(touch), touch.normal
     count = shapes.rows[unsigned(first), PIECE_COUNT], shapes.rows[unsigned(second), PIECE_COUNT]
     if planar:
@@ -139,8 +141,8 @@ def push_for(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, touch: T
     return Push(amount, direction, contact_point(touch))
 
 
-@kernel(Job.QUERY)
-def separating_move(shapes: Shapes, bodies: Bodies, i: int, j: int, planar: bool) -> Vector:
+@kernel(Job.QUERY, allocates=True)
+def separating_move(shapes: Shapes, bodies: Bodies, i: int, j: int, edges: Edges) -> Vector:
     """A move of subject j, with no turn, that leaves it clear of subject i."""
     first, second, a, (position, rotation) = (
         bodies.shape[i],
@@ -149,15 +151,13 @@ def separating_move(shapes: Shapes, bodies: Bodies, i: int, j: int, planar: bool
         pose_of(bodies, j),
     )
     move, b = (0.0, 0.0, 0.0), (position, rotation)
-    if is_scenery(shapes, first) | is_scenery(shapes, second):
-        sign = 1.0 if is_scenery(shapes, first) else -1.0
-        first, a, second, b = (first, a, second, b) if sign > 0.0 else (second, b, first, a)
-        touch = shapes_touch(shapes, first, a, second, b)
-        return (
-            move
-            if clearance(touch) > 0.0
-            else scaled(way_out(shapes, first, a, second, b, touch, planar, HAIR), sign)
-        )
+    planar, in_first = edges[0] < math.inf, is_patchwork(shapes, bodies, i)
+    if (in_first | is_patchwork(shapes, bodies, j)) and clearance(
+        shapes_touch(shapes, first, a, second, b)
+    ) <= 0.0:
+        pair = np.empty((1, 2), np.int64)
+        pair[0, 0], pair[0, 1] = (j, i) if in_first else (i, j)
+        return scaled(way_out(shapes, bodies, pair, edges, HAIR), 1.0 if in_first else -1.0)
     for _ in range(16):
         b = add(position, move), rotation
         touch = shapes_touch(shapes, first, a, second, b)

@@ -23,6 +23,7 @@ from gabarites.motion.walls import IgnoredRows, held_by_walls
 _SWEEPS_A_LIST = 16
 _MOST_SWEEPS, _PATIENCE = 10_000, 400
 _SWEEPS_A_HOP, _LANDINGS = 32, 8  # sweeps without progress before a hop, and the places it may try
+_LATE_HOP = 6  # from this one on, those at the far end of a queue that a wall holds up hop too
 _LEGS = 3  # of a hop, so that it can go round a corner
 _BESIDE = 0.1  # metres: an overlapping subject this near a static one may be wedged
 _COST_OF_MOVING = 0.2  # the overlap that a metre of movement must undo to be kept in a scene that cannot fit
@@ -52,7 +53,7 @@ def _put_back(bodies: Bodies, earlier: Bodies, rows: Ints | slice) -> None:
     bodies.positions[rows], bodies.rotations[rows] = earlier.positions[rows], earlier.rotations[rows]
 
 
-def _spread_heaps(shapes: Shapes, bodies: Bodies, planar: bool, ignored_rows: IgnoredRows) -> None:
+def _spread_heaps(shapes: Shapes, bodies: Bodies, edges: Edges, ignored_rows: IgnoredRows) -> None:
     """Gives each member of a heap the room that it and those it overlaps would fill with their boxes."""
     if np.bincount(find_contacts(shapes, bodies, 0.0)[0].ravel()).max(initial=0) < _HEAP:
         return
@@ -63,11 +64,11 @@ def _spread_heaps(shapes: Shapes, bodies: Bodies, planar: bool, ignored_rows: Ig
     counts = np.bincount(pairs[in_heap[pairs].all(axis=1)].ravel())
     rows = np.flatnonzero(counts >= _HEAP // 2)
     sides = np.sort(2 * shapes.rows[bodies.shape[rows], BOX_HALF : BOX_HALF + 3], axis=1)
-    if planar:
+    if planar := edges[0] < math.inf:
         radii = np.sqrt(counts[rows] * sides[:, 1] * sides[:, 2] / math.pi)
     else:
         radii = np.cbrt(counts[rows] * sides.prod(axis=1) * 3 / (4 * math.pi))
-    with held_by_walls(shapes, bodies, planar, ignored_rows):
+    with held_by_walls(shapes, bodies, edges, ignored_rows):
         _scatter(bodies, rows, radii, planar, 0)
 
 
@@ -93,9 +94,11 @@ def _free_wedged(
     deepest = overhangs(shapes, bodies, edges)
     np.maximum.at(deepest, pairs, depth[:, None])
     rows = np.flatnonzero((deepest > 0) & ~is_static)
-    with held_by_walls(shapes, bodies, planar, ignored_rows):
+    with held_by_walls(shapes, bodies, edges, ignored_rows):
         _scatter(bodies, rows, deepest[rows] / 2, planar, hop)
-    rows, limits = np.intersect1d(rows, pairs[is_static[pairs].any(axis=1)]), (edges[0], math.inf, edges[1])
+    if hop < _LATE_HOP or not is_static.any():
+        rows = np.intersect1d(rows, pairs[is_static[pairs].any(axis=1)])
+    limits = edges[0], math.inf, edges[1]
     for attempt in range(_LANDINGS):
         if not len(rows):
             return
@@ -103,7 +106,7 @@ def _free_wedged(
         if attempt % 2 != hop % 2:
             _put_back(bodies, start, rows)
         for leg in range(_LEGS):
-            with held_by_walls(shapes, bodies, planar, ignored_rows):
+            with held_by_walls(shapes, bodies, edges, ignored_rows, frees=False):
                 _scatter(
                     bodies,
                     rows,
@@ -132,7 +135,7 @@ def _sweep_until_clear(
         if ignored := ignored_rows(pairs):
             depth[ignored] = -math.inf
         # Early on, subjects outrun their lists within a sweep or two.
-        with held_by_walls(shapes, bodies, edges[0] < math.inf, ignored_rows):
+        with held_by_walls(shapes, bodies, edges, ignored_rows):
             sweeps, total, _ = sweep(
                 shapes, bodies, pairs, -depth, edges, done, min(2 + done // 2, _SWEEPS_A_LIST)
             )
@@ -156,7 +159,7 @@ def separate(
     shapes: Shapes, bodies: Bodies, edges: Edges, ignored_rows: IgnoredRows
 ) -> tuple[bool, int, float]:
     """Gives whether the scene is clear, the number of sweeps, and the deepest overlap or overhang left."""
-    _spread_heaps(shapes, bodies, edges[0] < math.inf, ignored_rows)
+    _spread_heaps(shapes, bodies, edges, ignored_rows)
     cleared, sweeps = _sweep_until_clear(shapes, bodies, edges, ignored_rows)
     if cleared and bodies.traits[:, STATIC].sum() < 2:
         return True, sweeps, 0.0

@@ -108,11 +108,12 @@ def block(
         flattened(normal, planar),
     )
     mover, sign = (j, 1.0) if bodies.traits[i, STATIC] else (i, -1.0)
+    velocity = vector_at(motion, mover, VELOCITY)
+    if one_is_static(bodies, i, j) and planar and velocity[1] * normal[1] * sign < 0.0:
+        velocity, closing = flattened(velocity, True), closing + velocity[1] * normal[1] * sign
+        put_vector(motion, mover, VELOCITY, velocity)
     if one_is_static(bodies, i, j) and dot(way, way) > _STEEP and motion[mover, TURNS] < _MOST_TURNS // 2:
         # It eases a hair off the wall, and by as much more as lets it keep turning.
-        velocity = vector_at(motion, mover, VELOCITY)
-        if planar and velocity[1] * normal[1] * sign < 0.0:
-            velocity, closing = flattened(velocity, True), closing + velocity[1] * normal[1] * sign
         put_vector(
             motion,
             mover,

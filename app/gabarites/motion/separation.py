@@ -24,6 +24,7 @@ from gabarites.collision.tables import (
     are_solid,
     centre_of,
     inverse_mass,
+    is_patchwork,
     one_is_static,
     outer_reach,
     pose_of,
@@ -48,7 +49,7 @@ from gabarites.kernels.compiling import inlined, subroutine, unsigned
 from gabarites.kernels.registry import Job, kernel
 from gabarites.kernels.types import Floats, Floats1, Ints2, Vector
 from gabarites.motion.bracing import BRACE_COLUMNS, brace, way_open
-from gabarites.motion.pushes import HAIR, push_for
+from gabarites.motion.pushes import HAIR, off_patchwork, push_for
 
 # The first sweeps undo only part of a deep overlap and turn subjects readily, so that each finds
 # the nearest gap among all its neighbours before any one of them has thrown it far.
@@ -150,7 +151,10 @@ def _part(
     if clearance(touch) > _CLEAR:
         return clearance(touch)
     first, a, second, b = bodies.shape[i], pose_of(bodies, i), bodies.shape[j], pose_of(bodies, j)
-    amount, direction, point = push_for(shapes, first, a, second, b, touch, planar)
+    if len(braces) and is_patchwork(shapes, bodies, i) | is_patchwork(shapes, bodies, j):
+        amount, direction, point = off_patchwork(touch, planar)
+    else:
+        amount, direction, point = push_for(shapes, first, a, second, b, touch, planar)
     centre_i, centre_j = centre_of(shapes, first, a), centre_of(shapes, second, b)
     yaw_i, carried_i = _leverage(shapes, first, subtract(point, centre_i), direction)
     yaw_j, carried_j = _leverage(shapes, second, subtract(point, centre_j), direction)

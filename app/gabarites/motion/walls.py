@@ -11,20 +11,24 @@ import numpy as np
 
 from gabarites.collision.broad_phase import overlapping_pairs
 from gabarites.collision.contacts import boxes_around, world_axes
-from gabarites.collision.narrow_phase import shapes_touch, touch_within
+from gabarites.collision.narrow_phase import shapes_touch
 from gabarites.collision.rays import ray_to_shape
 from gabarites.collision.tables import (
+    IS_MASONRY,
     LAYER,
     MASK,
     STATIC,
     THICKNESS,
     Bodies,
+    Edges,
+    Pose,
     Shapes,
     are_solid,
     centre_of,
     has_walls,
-    is_scenery,
+    is_patchwork,
     may_collide,
+    outer_reach,
     pose_of,
     with_own_poses,
 )
@@ -43,11 +47,11 @@ from gabarites.geometry.vectors import (
 )
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.registry import Job, kernel
-from gabarites.kernels.types import Floats2, Ints, Ints2, Vector
-from gabarites.motion.impacts import LEAST_SINK, first_impact, most_travel, swing
+from gabarites.kernels.types import Floats, Floats2, Ints, Ints2, Vector
+from gabarites.motion.impacts import LEAST_SINK, first_impact, may_land, most_travel, swing
 from gabarites.motion.paths import Path, move_between, pose_at
 from gabarites.motion.pushes import HAIR
-from gabarites.motion.way_out import way_out
+from gabarites.motion.way_out import LONGEST_WAY, wall_touch, way_out
 
 # Gives the rows of a list of pairs that are to be left out.
 IgnoredRows = Callable[[Ints], list[int]]
@@ -59,19 +63,36 @@ _MOVER, _WALL = 1, 2  # as layers
 
 
 @contextmanager
-def held_by_walls(shapes: Shapes, bodies: Bodies, planar: bool, ignored_rows: IgnoredRows) -> Iterator[None]:
-    """Whatever moves subjects inside this takes none through a static one, nor into it."""
+def held_by_walls(
+    shapes: Shapes, bodies: Bodies, edges: Edges, ignored_rows: IgnoredRows, frees: bool = True
+) -> Iterator[None]:
+    """Whatever moves subjects inside this takes none through a static one, nor into it.
+
+    If it `frees`, one that was stuck in walls takes its shortest way out instead.
+    """
     if not has_walls(bodies):
         yield
         return
-    before = with_own_poses(bodies)
-    yield
-    boxes, roles = boxes_around(shapes, before, world_axes(shapes, before), 0.0), np.zeros_like(bodies.traits)
-    if _widen_by_moves(shapes, before, bodies, boxes, roles):
+
+    def movers_and_walls() -> Ints:
         pairs = overlapping_pairs(boxes, roles)
         pairs = np.delete(pairs, ignored_rows(pairs), axis=0)
         pairs = np.where(bodies.traits[pairs[:, :1], STATIC], pairs[:, ::-1], pairs)
-        _hold(shapes, before, bodies, pairs[pairs[:, 0].argsort(kind="stable")], planar)
+        return pairs[pairs[:, 0].argsort(kind="stable")]
+
+    before = with_own_poses(bodies)
+    yield
+    boxes, roles = boxes_around(shapes, before, world_axes(shapes, before), 0.0), np.zeros_like(bodies.traits)
+    if not _widen_by_moves(shapes, before, bodies, boxes, roles):
+        return
+    if _hold(shapes, before, bodies, movers_and_walls(), edges[0] < math.inf, boxes, roles) and frees:
+        _free(shapes, before, bodies, movers_and_walls(), edges)
+
+
+@inlined
+def _widen(boxes: Floats, i: int, reach: float) -> None:
+    put_vector(boxes, i, 0, subtract(vector_at(boxes, i, 0), (reach, reach, reach)))
+    put_vector(boxes, i, 3, add(vector_at(boxes, i, 3), (reach, reach, reach)))
 
 
 @kernel(Job.WALLS)
@@ -86,9 +107,7 @@ def _widen_by_moves(shapes: Shapes, before: Bodies, after: Bodies, boxes: Floats
         elif pose_of(before, i) != pose_of(after, i):
             roles[i, LAYER], roles[i, MASK], any_moved = _MOVER, _WALL, True
             move = move_between(before, after, i)
-            reach = length(move.velocity) + swing(shapes, move) + _MOST_SLIDES * HAIR
-            put_vector(boxes, i, 0, subtract(vector_at(boxes, i, 0), (reach, reach, reach)))
-            put_vector(boxes, i, 3, add(vector_at(boxes, i, 3), (reach, reach, reach)))
+            _widen(boxes, i, length(move.velocity) + swing(shapes, move) + _MOST_SLIDES * HAIR)
     return any_moved
 
 
@@ -113,38 +132,31 @@ def _graze(shapes: Shapes, wall: int, shape: int) -> float:
 
 
 @subroutine
-def _out_of_scenery(
-    shapes: Shapes, bodies: Bodies, pairs: Ints, move: Path, planar: bool
-) -> tuple[Path, int]:
-    """For a subject that is deep in scenery, the way out and that scenery's row.
-
-    Else the move as it is, and -1.
-    """
+def _is_stuck(shapes: Shapes, bodies: Bodies, pairs: Ints) -> bool:
+    """In a patchwork, or in a wall that is near another, pushes can cancel or lead further in."""
     for row in range(len(pairs)):
         i, j = pairs[row, 0], pairs[row, 1]
-        scenery, frame = bodies.shape[j], pose_of(bodies, j)
-        if is_scenery(shapes, scenery) and may_collide(shapes, bodies, i, j):
-            touch = touch_within(shapes, scenery, frame, move.shape, move.pose, 0.0)
-            if clearance(touch) < -HAIR:
-                way = way_out(shapes, scenery, frame, move.shape, move.pose, touch, planar, HAIR)
-                if length(way) > 0.0:
-                    return Path(move.shape, move.pose, 0.0, way, (0.0, 0.0, 0.0)), j
-    return move, -1
+        may_trap = (
+            is_patchwork(shapes, bodies, j) or shapes.rows[bodies.shape[j], IS_MASONRY] * len(pairs) > 1
+        )
+        if may_trap and clearance(wall_touch(shapes, bodies, i, j)) < -HAIR:
+            return True
+    return False
 
 
 @subroutine
 def _first_wall(
-    shapes: Shapes, bodies: Bodies, pairs: Ints, move: Path, planar: bool, may_graze: bool, leaving: int
+    shapes: Shapes, bodies: Bodies, pairs: Ints, move: Path, planar: bool, may_graze: bool
 ) -> tuple[float, Vector]:
     """When the move first meets one of the walls that are paired with it, and that wall's normal."""
     earliest, normal = math.inf, (0.0, 0.0, 0.0)
     for row in range(len(pairs)):
         i, j = pairs[row, 0], pairs[row, 1]
-        if j == leaving or not may_collide(shapes, bodies, i, j):
+        if not may_collide(shapes, bodies, i, j):
             continue
         wall = Path(bodies.shape[j], pose_of(bodies, j), 0.0, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0))
         touch = shapes_touch(shapes, wall.shape, wall.pose, move.shape, move.pose)
-        if clearance(touch) > most_travel(shapes, wall, move, 1.0):
+        if clearance(touch) > most_travel(shapes, wall, move, 1.0) and not may_land(shapes, wall, move):
             continue
         graze = _graze(shapes, wall.shape, move.shape)
         if clearance(touch) < -max(graze, HAIR):
@@ -161,28 +173,55 @@ def _first_wall(
     return earliest, normal
 
 
+@subroutine
+def _slid(shapes: Shapes, bodies: Bodies, pairs: Ints, move: Path, planar: bool) -> Pose:
+    pose = move.pose
+    for _ in range(_MOST_SLIDES):
+        time, normal = _first_wall(shapes, bodies, pairs, move, planar, False)
+        pose, way = pose_at(move, min(time, 1.0)), flattened(normal, planar)
+        if time == math.inf or length(way) < 1e-3:
+            break
+        way, rest = scaled(way, 1.0 / length(way)), scaled(move.velocity, 1.0 - time)
+        move = Path(move.shape, pose, 0.0, along(rest, way, max(HAIR - dot(rest, way), 0.0)), (0.0, 0.0, 0.0))
+    return pose
+
+
 @kernel(Job.WALLS)
-def _hold(shapes: Shapes, before: Bodies, after: Bodies, pairs: Ints2, planar: bool) -> None:
-    """`pairs` are of a subject that has moved and a wall, sorted by the first."""
-    start = 0
+def _hold(
+    shapes: Shapes, before: Bodies, after: Bodies, pairs: Ints2, planar: bool, boxes: Floats2, roles: Ints2
+) -> bool:
+    """`pairs` are of a subject that has moved and a wall, sorted by the first.
+
+    Says if any was stuck. Only those keep their role, and their boxes grow to hold any way out.
+    """
+    start, any_stuck = 0, False
     for end in range(1, len(pairs) + 1):
         i = pairs[start, 0]
         if end < len(pairs) and pairs[end, 0] == i:
             continue
         walls, move, start = pairs[start:end], move_between(before, after, i), end
-        move, leaving = _out_of_scenery(shapes, before, walls, move, planar)
-        if leaving < 0 and _first_wall(shapes, before, walls, move, planar, True, leaving)[0] == math.inf:
+        if _first_wall(shapes, before, walls, move, planar, True)[0] < math.inf:
+            position, rotation = _slid(shapes, before, walls, move, planar)
+            put_vector(after.positions, i, 0, position)
+            put_quaternion(after.rotations, i, rotation)
+        if _is_stuck(shapes, before, walls):
+            _widen(boxes, i, LONGEST_WAY * outer_reach(shapes, move.shape))
+            any_stuck = True
+        else:
+            roles[i, LAYER] = 0
+    return any_stuck
+
+
+@kernel(Job.WALLS)
+def _free(shapes: Shapes, before: Bodies, after: Bodies, pairs: Ints2, edges: Edges) -> None:
+    """A subject that has a way out takes it, in place of its move."""
+    start = 0
+    for end in range(1, len(pairs) + 1):
+        i = pairs[start, 0]
+        if end < len(pairs) and pairs[end, 0] == i:
             continue
-        pose = move.pose
-        for _ in range(_MOST_SLIDES):
-            time, normal = _first_wall(shapes, before, walls, move, planar, False, leaving)
-            pose, way = pose_at(move, min(time, 1.0)), flattened(normal, planar)
-            if time == math.inf or length(way) < 1e-3:
-                break
-            leaving = -1  # a slide is no part of the way out
-            way, rest = scaled(way, 1.0 / length(way)), scaled(move.velocity, 1.0 - time)
-            move = Path(
-                move.shape, pose, 0.0, along(rest, way, max(HAIR - dot(rest, way), 0.0)), (0.0, 0.0, 0.0)
-            )
-        put_vector(after.positions, i, 0, pose[0])
-        put_quaternion(after.rotations, i, pose[1])
+        way, start = way_out(shapes, before, pairs[start:end], edges, HAIR), end
+        if length(way) > 0.0:
+            position, rotation = pose_of(before, i)
+            put_vector(after.positions, i, 0, add(position, way))
+            put_quaternion(after.rotations, i, rotation)

@@ -54,10 +54,6 @@ class SceneState:
             raise GabaritesError(f"table must have a width and a depth above 0, not {[width, depth]}")
         self.edges = width / 2, depth / 2
 
-    @property
-    def is_planar(self) -> bool:
-        return self.edges[0] < math.inf
-
     def add(self, handles: Sequence[Any]) -> None:
         self.handles += handles
         self._listed = None

@@ -42,7 +42,7 @@ def step_scene(state: SceneState, duration: float) -> StepEvents:
     if len(held) < len(state.in_contact):
         ended = np.concatenate([ended, state.in_contact[pair_filter.ignored_rows(state.in_contact)]])
     state.in_contact = lasting
-    with held_by_walls(store.shapes, store.bodies, state.is_planar, pair_filter.ignored_rows):
+    with held_by_walls(store.shapes, store.bodies, state.edges, pair_filter.ignored_rows):
         sweep(shapes, bodies, neighbours, gaps, state.edges, EASING_SWEEPS, _SWEEPS_A_STEP)
 
     new_rows = (news == 1).nonzero()[0]

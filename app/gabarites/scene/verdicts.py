@@ -71,5 +71,5 @@ def explain(first: SceneSubj, second: SceneSubj) -> Explanation:
 def findings(scene: Scene, i: int, j: int) -> tuple[Closest, Floats, Closest]:
     """The rest of an explanation, which a twin of the scene can work out on another thread."""
     state, closest = state_of(scene), scene.closest(i, j)
-    push = separating_move(state.store.moving_shapes, state.store.bodies, i, j, state.is_planar)
+    push = separating_move(state.store.moving_shapes, state.store.bodies, i, j, state.edges)
     return closest, np.array(push), scene.closest(i, j, exact=True)
