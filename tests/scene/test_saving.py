@@ -1,5 +1,6 @@
 """`Scene.save` and `Scene.load`, and scenery from files."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -115,3 +116,34 @@ def test_cars_stand_round_scenery_that_has_no_floor():
     wall = stage.scenery(stage.sheet((0, 2, 0), (9, 0, 0), (0, 1, 0)))
     scene = drop_in(wall, [stage.model_of(trimesh.creation.box((2, 1, 4)))], 5, np.random.default_rng(0))
     assert scene.positions[1:, 1].tolist() == [2] * 5 and not len(scene.check_collisions())
+
+
+def test_a_saved_capsule_stays_one_when_the_settings_come_to_name_boxes(tmp_path):
+    trimesh.creation.box((1.8, 1.4, 4.4)).export(car := tmp_path / "car.stl")
+    scene = Scene()
+    scene.add(ModelLoader().load_model_standard(car))
+    scene.save(tmp_path / "scene.toml")
+    (tmp_path / "car.gabarites.toml").write_text('shapes = "box"\n')
+    assert described(Scene.load(tmp_path / "scene.toml")) == described(scene)
+
+    (tmp_path / "scene.toml").write_text('version = 2\n[[subject]]\nmodel = "car.stl"\npieces = 1\n')
+    Scene.load(tmp_path / "scene.toml").save(tmp_path / "again.toml")
+    assert len(Scene.load(tmp_path / "again.toml").subjects[0].gabarites_on_load.boxes) == 1
+
+
+def test_namesakes_are_numbered(tmp_path):
+    scene = Scene()
+    for name in ("post", "post", "post-2", "post"):
+        scene.add(Gabarites.from_box((1, 1, 1)), name=name)
+    scene.save(tmp_path / "scene.toml")
+    names = [each.name for each in Scene.load(tmp_path / "scene.toml").subjects]
+    assert names == ["post", "post-3", "post-2", "post-4"]
+
+
+@pytest.mark.skipif(os.sep != "/", reason="Windows has no such names")
+def test_a_name_that_would_not_open_again_is_refused(tmp_path):
+    trimesh.creation.box((1.8, 1.4, 4.4)).export(car := tmp_path / "a\\b.stl")
+    scene = Scene()
+    scene.add(ModelLoader().load_model_standard(car))
+    with pytest.raises(GabaritesError, match="backslash"):
+        scene.save(tmp_path / "scene.toml")

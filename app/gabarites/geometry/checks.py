@@ -11,6 +11,8 @@ LARGEST = 1e15
 
 
 def numbers(name: str, value: ArrayLike) -> Floats:
+    if value is None:  # which numpy would read as NaN
+        raise GabaritesError(f"{name} must be numbers, not None")
     try:
         return np.asarray(value, np.float64, order="C")
     except (TypeError, ValueError, OverflowError) as error:

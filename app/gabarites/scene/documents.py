@@ -1,6 +1,5 @@
 """From a scene file to a Scene, and back."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -50,7 +49,7 @@ def read_scene(state: SceneState, path: Path, flags: LoadOptions, library: Libra
     state.set_table(document.table)
     shapes: dict[object, Source] = {}
     for entry in document.subjects:
-        key = entry.model, entry.is_scenery, entry.box, entry.options, id(entry.settings)
+        key = entry.model, entry.is_scenery, entry.box, entry.asked, id(entry.settings)
         how = {"rotation": entry.rotation, "static": entry.static, "name": entry.name, "paint": entry.paint}
         try:
             if key not in shapes:
@@ -68,9 +67,7 @@ def _shape_of(entry: SubjectEntry, flags: LoadOptions, library: Library) -> Sour
     if entry.model and entry.is_scenery:
         return ModelLoader(**entry.options.given()).load_scenery(entry.model)
     if entry.model:
-        return library.load(
-            entry.model, flags.over(entry.options), entry.settings, bool(entry.options.given())
-        )
+        return library.load(entry.model, flags.over(entry.asked), entry.settings, bool(entry.options.given()))
     return (
         Gabarites.from_pieces(entry.settings.pieces)
         if entry.settings
@@ -83,15 +80,14 @@ def write_scene(
 ) -> None:
     if path.suffix.lower() != ".toml" or path.name.lower().endswith(".gabarites.toml"):
         raise GabaritesError(f"cannot write {path}: a scene's name ends in .toml, but not in .gabarites.toml")
-    record, seen, written = state.record or Record(), Counter[str](), []
+    record, written = state.record or Record(), []
     described = {source: _described(source, library) for source in state.store.sources}
     for row, subject in enumerate(state.subjects):
-        seen[subject.name] += 1
         paint, traits = subject.paint, {name: np.asarray(getattr(subject, name)).tolist() for name in TRAITS}
         written.append(
             replace(
                 record.entries.get(subject, SubjectEntry("")),
-                name=subject.name if seen[subject.name] == 1 else "",
+                name=subject.name,
                 position=tuple(subject.position.tolist()),
                 rotation=tuple(subject.rotation.tolist()),
                 static=subject.static,

@@ -76,7 +76,8 @@ class Library:
     def for_scene(self, model: Model) -> tuple[LoadOptions, Settings | None]:
         """The least that a scene file must say to give this model again, given its settings file."""
         wanted, given = settings_of(model), making_of(model).options.given()
-        asked = self._origins[model].asked if model in self._origins else given
+        asked = set(self._origins[model].asked if model in self._origins else given)
+        asked |= {"shapes"} if "capsules" in asked else set()  # a count alone means capsules
         for options in (
             LoadOptions(**{name: given[name] for name in asked if name in given}),
             wanted.options,

@@ -6,6 +6,7 @@ import math
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -268,7 +269,12 @@ class Scene:
         return first_hit(self._state, origin, direction, max_distance, skipped, exact)
 
     def _rows_but(self, skip: Skipped) -> Ints:
-        skipped = () if skip is None else skip if isinstance(skip, Iterable) else (skip,)
+        given: Any = skip.tolist() if isinstance(skip, np.ndarray) else () if skip is None else skip
+        skipped = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        if any(isinstance(each, bool) for each in skipped):
+            raise GabaritesError(
+                "skip takes subjects or rows, not a mask; np.flatnonzero gives a mask's rows"
+            )
         return np.delete(np.arange(len(self)), list(map(self._row_of, skipped)))
 
     def _row_of(self, subject: SceneSubj | int) -> int:

@@ -66,6 +66,12 @@ class SubjectEntry:
     traits: Mapping[str, Any] = field(default_factory=dict)
     settings: Settings | None = field(default=None, compare=False)  # in place of those beside the model
     place: int | None = field(default=None, compare=False)  # in the file that it was read from
+    counts_capsules: bool = field(default=False, compare=False)
+
+    @property
+    def asked(self) -> LoadOptions:
+        """A count of `capsules` stays one, whatever kind the model's settings come to name."""
+        return self.options.over(LoadOptions(shapes="capsule")) if self.counts_capsules else self.options
 
 
 class Viewpoint(NamedTuple):
@@ -217,6 +223,7 @@ def _subject(
         traits={key: _trait(table, key) for key in TRAITS if key in table.values},
         settings=None if name is None else named[heading, name],
         place=place,
+        counts_capsules="capsules" in table.values,
     )
 
 
@@ -233,12 +240,14 @@ def _check_names(path: Path, subjects: Sequence[SubjectEntry]) -> None:
 
 
 def with_names(subjects: list[SubjectEntry]) -> tuple[SubjectEntry, ...]:
-    """Those with no name take their model's: sedan, sedan-2, sedan-3."""
-    taken = {entry.name for entry in subjects}
+    """Those with no name take their model's, and namesakes are numbered: sedan, sedan-2, sedan-3."""
+    taken, seen = {entry.name for entry in subjects}, set[str]()
     tried: Counter[str] = Counter()
     named = []
     for entry in subjects:
-        name, stem = entry.name, entry.model.stem if entry.model else "box" if entry.box else "shape"
+        stem = entry.name or (entry.model.stem if entry.model else "box" if entry.box else "shape")
+        name = "" if entry.name in seen else entry.name
+        seen.add(entry.name)
         while not name:
             tried[stem] += 1
             candidate = stem if tried[stem] == 1 else f"{stem}-{tried[stem]}"
@@ -280,6 +289,9 @@ def _model_text(model: Path, folder: Path) -> str:
     if model.is_relative_to(MODELS):
         return BUILT_IN + model.relative_to(MODELS).as_posix()
     try:
-        return Path(os.path.relpath(model, folder)).as_posix()
+        text = Path(os.path.relpath(model, folder)).as_posix()
     except ValueError:  # on another Windows drive
         return model.as_posix()
+    if "\\" in text:
+        raise GabaritesError(f"a scene file cannot name {model}: it reads a backslash as the end of a folder")
+    return text
