@@ -12,12 +12,17 @@ import pytest
 from PIL import Image
 
 from gabarites.assets import MODELS
-from gabarites.cli.arguments import parse
+from gabarites.cli.arguments import _VERBS, parse
 from gabarites.cli.main import main
 from gabarites.scene.scene_file import read_scene_file
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_app_run_passes_on_every_verb():
+    passed_on = re.search(r"^ +(.*)\) exec gabarites", (ROOT / "app/run").read_text(), re.MULTILINE)[1]
+    assert set(_VERBS) - set(passed_on.split(" | ")) == {"view"}
 
 
 def run_command(line, request):
