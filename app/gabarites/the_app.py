@@ -23,6 +23,7 @@ from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import explain
 from gabarites.scene.view import places_of
 from gabarites.workbench.bench import Workbench
+from gabarites.workbench.floors import cut_over_cars
 from gabarites.workbench.jobs import Notice, Notices
 from gabarites.workbench.pictures import outline_of, scene_picture
 from gabarites.workbench.playback import STEP
@@ -202,6 +203,7 @@ class TheApp:
             bench.select(second, first)
             if self._aim is None or self._aim.subjects is None:
                 view = self._aim.view if self._aim else None
+                stage.cut = min(stage.cut, cut_over_cars(stage.scene, (first, second)))
                 if not view:
                     frame_gap(camera, explain(first, second), stage.cut)
                 self._aim = Aim(

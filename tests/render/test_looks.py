@@ -17,7 +17,9 @@ from gabarites.assets import SHADERS
 from gabarites.cli.main import main
 from gabarites.formats.finish_images import images_of
 from gabarites.formats.material import finish_of
+from gabarites.overlays.lettering import levels
 from gabarites.overlays.section import section_of
+from gabarites.overlays.sketch import CLEAR, COLLIDING, SKY
 from gabarites.render.floor_pass import BACKGROUND
 from gabarites.render.programs import shader_sources
 from render.test_pictures import SCENE, SIZE, differing_share, picture_of, render
@@ -174,6 +176,23 @@ def test_a_section_has_the_true_gap():
         car[..., 1]
     ) == pytest.approx(1)
     assert np.ptp(section.pieces[0][0], axis=0) == pytest.approx([2 * radius] * 2, rel=0.01)
+
+
+def test_a_page_shows_a_car_under_a_roof_with_its_wall_and_a_green_gap(tmp_path):
+    trimesh.creation.box(bounds=[(-9, 0, -20), (9, 6, 20)]).export(tmp_path / "hall.stl")
+    van = 'model = "builtin:van.obj"\nposition = [7, 0, 0]\npaint = [1, 0, 1]'
+    subjects = f'scenery = "hall.stl"\n[[subject]]\n{van}'
+    camera = "[camera]\ntarget = [0, 0, 0]\nyaw = 0\npitch = 30\ndistance = 50"
+    (path := tmp_path / "scene.toml").write_text(f"version = 2\n{camera}\n[[subject]]\n{subjects}\n")
+    assert main(["check", str(path), "--pair", "hall", "van", "--picture", str(tmp_path / "page.png")]) == 0
+    page = np.asarray(Image.open(tmp_path / "page.png").convert("RGB"), int)
+    above, section = page[186:526, 32:592], page[572:912, 32:592]
+
+    def count(view, colour):
+        return (np.abs(view - levels(colour)).max(axis=2) < 12).sum()
+
+    assert (above[..., 2] > above[..., 1] + 40).sum() > 5000 and count(above, SKY) > 200
+    assert count(section, CLEAR) > 50 and not count(section, COLLIDING)
 
 
 def test_views_pairs_pages_and_saved_cameras(tmp_path, capsys):

@@ -5,6 +5,7 @@ import pytest
 
 from gabarites import Gabarites, GabaritesError, ModelLoader, Scene
 from gabarites.assets import MODELS
+from gabarites.export.targets import export_folder
 from gabarites.files import Permit
 from gabarites.loading.model import making_of
 from gabarites.loading.options import LoadOptions
@@ -143,3 +144,9 @@ def test_picking_goes_by_the_mesh_and_not_the_capsule():
     beside = np.array([4.0, 9, car.gabarites_on_load.axis.radius - 0.02])
     assert scene.cast_ray(beside, down).subject is car and pick(scene, beside, down)[0] is floor
     assert pick(scene, beside, -down) is None
+
+
+def test_a_folder_opens_without_the_exports_in_it(my_car):
+    export_folder(ModelLoader().load_model_standard(my_car), "godot", my_car.parent, "out", Permit())
+    assert [model.path for model in bench_with(my_car.parent).models] == [my_car]
+    assert [model.path.name for model in bench_with(my_car.parent / "out").models] == ["out.glb"]

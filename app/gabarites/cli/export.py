@@ -8,7 +8,6 @@ from pathlib import Path
 
 from gabarites.cli.arguments import load_flags
 from gabarites.cli.fit_batch import on_all_cores
-from gabarites.cli.fit_report import fit_in_words
 from gabarites.cli.output import report_failure, say, say_json, warn, with_progress
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.export.destinations import distinct_names, models_to_export
@@ -64,5 +63,5 @@ def _report(path: Path, model: Model, exported: Exported, arguments: argparse.Na
             if mass
             else "static"
         )
-        say(f"{exported.main}: {model.gabarites.box.size[2]:.2f} m long, {fit_in_words(model)}, {weight}")
+        say(f"{exported.main}: {model.gabarites.box.size[2]:.2f} m long, {exported.collider}, {weight}")
     warn(warnings)

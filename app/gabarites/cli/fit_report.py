@@ -1,6 +1,5 @@
 """What `gabarites fit` prints: a report or a JSON object for each model, and a table of them all."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, astuple
 from pathlib import Path
@@ -11,9 +10,9 @@ from gabarites.cli.output import say
 from gabarites.export.json_file import fit_as_json
 from gabarites.fitting.approaches import OBSTACLES
 from gabarites.fitting.error import ContactError
-from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, kind_of
+from gabarites.geometry.pieces import Box, Capsule, Hull, Piece
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model, making_of
+from gabarites.loading.model import fit_in_words, making_of
 from gabarites.loading.options import axis_name
 
 
@@ -32,15 +31,6 @@ def row_of(path: Path, measured: Measured) -> Row:
     gabarites = measured.model.gabarites
     length = float(gabarites.box.size.max())
     return Row(path, len(gabarites.pieces), length, measured.own, measured.box.mean, measured.hull.mean)
-
-
-def fit_in_words(model: Model) -> str:
-    making, counts = making_of(model), Counter(map(kind_of, model.gabarites.pieces))
-    pieces = " and ".join(
-        f"{count} {kind}{('es' if kind == 'box' else 's') * (count > 1)}"
-        for kind, count in sorted(counts.items())
-    )
-    return f"{pieces}, {'edited' if making.is_edited else making.options.fit}"
 
 
 def _piece_in_words(piece: Piece) -> str:

@@ -8,10 +8,9 @@ import numpy as np
 from PIL import Image
 
 from gabarites.cli.fit_measure import Measured
-from gabarites.cli.fit_report import fit_in_words
 from gabarites.files import Permit, check_writable
 from gabarites.geometry.gabarites import balls_of
-from gabarites.loading.model import Model, making_of
+from gabarites.loading.model import Model, fit_in_words, making_of
 from gabarites.overlays.model import sketch_pieces
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.render.camera import Camera, Rect

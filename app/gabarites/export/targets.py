@@ -23,7 +23,7 @@ from gabarites.export.usd_looks import usd_images
 from gabarites.files import Permit
 from gabarites.formats.reading import read_model
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model
+from gabarites.loading.model import Model, fit_in_words
 from gabarites.loading.model_loader import model_from
 from gabarites.loading.options import RECOMMENDED, LoadOptions, recommended
 from gabarites.loading.sidecar import apply_sidecar, inputs_of
@@ -95,6 +95,7 @@ TARGETS = {
 class Exported(NamedTuple):
     main: Path
     pieces: int
+    collider: str  # in words
     mass: Mass | None
     remarks: list[str]
 
@@ -120,8 +121,9 @@ def export_folder(
         list(model.gabarites.pieces),
         model.gabarites.box.size,
     )
+    words = fit_in_words(model)
     if mass and not stands(pieces, mass, size.max()):
-        pieces += feet_for(pieces, mass, size)
+        pieces, words = pieces + feet_for(pieces, mass, size), f"{words}, with two feet"
         remarks.append("its collider would rock or roll over, so it has two more capsules as feet")
     if mass and (sunk := -lowest_of(pieces)) > _FLOATS_AT:
         remarks.append(f"its collider holds its wheels {100 * sunk:.0f} cm off the ground; try {RECOMMENDED}")
@@ -129,5 +131,9 @@ def export_folder(
     files = engine.companions_of(collider) | {main: engine.content_of(collider)}
     write_folder(parent / name, files, model.path, target, permit.sparing(inputs_of([model])))
     return Exported(
-        parent / name / main, len(pieces), mass, [plain(f"{model.path.name}: {text}") for text in remarks]
+        parent / name / main,
+        len(pieces),
+        words,
+        mass,
+        [plain(f"{model.path.name}: {text}") for text in remarks],
     )

@@ -10,5 +10,5 @@ def fault_of(own: ContactError, box: ContactError, hull: ContactError, length: f
     if own.mean > max(1.05 * box.mean, _NEGLIGIBLE * length):
         return f"It is worse than a plain box: {100 * own.mean:.0f} cm against {100 * box.mean:.0f}."
     if own.mean > max(_POOR * length, _TIMES_THE_HULL * hull.mean):
-        return f"It misses a touch by {100 * own.mean:.0f} cm, and one convex hull by {100 * hull.mean:.0f}."
+        return f"It is far worse than one hull: {100 * own.mean:.0f} cm against {100 * hull.mean:.0f}."
     return None

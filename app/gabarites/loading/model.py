@@ -1,5 +1,6 @@
 """A loaded model: what to draw, and its gabarites."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 from gabarites.errors import GabaritesError
 from gabarites.formats.reading import Source
 from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.pieces import kind_of
 from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.draw_jobs import DrawJob
 from gabarites.loading.options import LoadOptions
@@ -82,3 +84,12 @@ def settings_of(model: Model) -> Settings:
     return Settings(
         making.options, making.stance.pieces_to_file(model.gabarites.pieces) if making.is_edited else ()
     )
+
+
+def fit_in_words(model: Model) -> str:
+    making, counts = making_of(model), Counter(map(kind_of, model.gabarites.pieces))
+    pieces = " and ".join(
+        f"{count} {kind}{('es' if kind == 'box' else 's') * (count > 1)}"
+        for kind, count in sorted(counts.items())
+    )
+    return f"{pieces}, {'edited' if making.is_edited else making.options.fit}"

@@ -11,7 +11,7 @@ from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.model import is_place
 from gabarites.overlays.lettering import font_of, levels
 from gabarites.overlays.pair import PAIR_COLOURS
-from gabarites.overlays.sketch import COLLIDING, WHITE
+from gabarites.overlays.sketch import CLEAR, COLLIDING, WHITE
 from gabarites.scene.forms import gabarites_of
 from gabarites.scene.meshes import draw_jobs_of
 from gabarites.scene.results import Closest
@@ -29,6 +29,7 @@ class Section(NamedTuple):
     pieces: tuple[list[Floats], ...]  # of each subject, convex outlines
     ends: Floats  # (2, 2): of the overlap or the gap of the colliders
     height: float  # of the smaller subject
+    collides: bool
 
 
 def section_of(scene: Scene, rows: tuple[int, int], closest: Closest) -> Section:
@@ -50,7 +51,21 @@ def section_of(scene: Scene, rows: tuple[int, int], closest: Closest) -> Section
         cuts = (_cut(surface.vertices @ turn + shift, surface.faces).reshape(-1, 2) for surface in surfaces)
         pieces.append([_in_order(points) for points in cuts if len(points) > 2])
     height = min(gabarites_of(source_at(scene, row)).box.size[1] for row in rows)
-    return Section(tuple(meshes), tuple(pieces), (closest.points - middle) @ frame[:2].T, float(height))
+    return Section(
+        tuple(meshes),
+        tuple(pieces),
+        (closest.points - middle) @ frame[:2].T,
+        float(height),
+        closest.clearance <= 0,
+    )
+
+
+def plan_of(scene: Scene, row: int, height: float) -> Floats:
+    """(N, 2, 3): where a subject's mesh passes through a level plane."""
+    turn, shift = rotation_matrix(scene.rotations[row]).T, scene.positions[row] - (0, height, 0)
+    jobs = draw_jobs_of(source_at(scene, row))
+    segments = [_cut((job.vertices @ turn + shift)[:, [0, 2, 1]], job.faces) for job in jobs]
+    return np.insert(np.concatenate(segments), 1, height, axis=2)
 
 
 def _cut(vertices: Floats, faces: Indices) -> Floats:
@@ -92,7 +107,11 @@ def draw_section(section: Section, size: tuple[int, int]) -> Image.Image:
         ends = ends[(ends.max(axis=1) > 0).all(axis=1) & (ends.min(axis=1) < (width, height)).all(axis=1)]
         for segment in np.unique(ends.reshape(-1, 4).round(), axis=0).tolist():
             canvas.line(segment, levels(np.add(colour, 1) / 2), round(2 * unit))
-    canvas.line(pixels(section.ends).ravel().tolist(), levels(COLLIDING), round(4 * unit))
+    canvas.line(
+        pixels(section.ends).ravel().tolist(),
+        levels(COLLIDING if section.collides else CLEAR),
+        round(4 * unit),
+    )
     bar = next(metres for metres in (10, 5, 2, 1, 0.5, 0.2, 0.1, 0.05) if metres < span / 3)
     x, y, font = 14 * unit, height - 12 * unit, font_of(round(max(22, 11 * unit)))
     canvas.line((x, y, x + bar * height / span, y), levels(WHITE), round(1.5 * unit))

@@ -10,7 +10,7 @@ from gabarites.formats.material import colour_of
 from gabarites.loading.model import is_place
 from gabarites.overlays.lettering import font_of, levels
 from gabarites.overlays.pair import PAIR_COLOURS, sketch_pair
-from gabarites.overlays.section import draw_section, section_of
+from gabarites.overlays.section import draw_section, plan_of, section_of
 from gabarites.overlays.sketch import INK, Colour, Label
 from gabarites.overlays.subjects import sketch_subjects
 from gabarites.render.camera import VIEWS, Camera, Rect
@@ -18,6 +18,7 @@ from gabarites.render.framing import corners_round, frame_gap
 from gabarites.render.offscreen import still_of
 from gabarites.render.renderer import Renderer
 from gabarites.scene.verdicts import Explanation
+from gabarites.workbench.floors import cut_over_cars
 from gabarites.workbench.pictures import plain_picture
 
 _SIZE, _MARGIN, _PAPER, _DIM = (1600, 1000), 32, (0.97, 0.97, 0.96), (0.38, 0.4, 0.44)
@@ -32,6 +33,7 @@ def page_of(renderer: Renderer, pair: Explanation, cut: float) -> Image.Image:
     if pair.closest.clearance == math.inf:
         raise GabaritesError(f"there is nothing to picture: {pair.sentence}")
     scene, subjects, (above, section, close) = pair.first.scene, (pair.first, pair.second), _VIEWS.values()
+    cut = min(cut, cut_over_cars(scene, subjects))
     picture = plain_picture(scene, cut)
     sketch_subjects(picture.sketch, scene, None, ["capsules"], is_faded=True)
     sketch_pair(picture.sketch, pair)
@@ -44,6 +46,10 @@ def page_of(renderer: Renderer, pair: Explanation, cut: float) -> Image.Image:
         for each, colour in zip(subjects, PAIR_COLOURS)
         if not is_place(each.model)
     ]
+    for each, colour in zip(subjects, PAIR_COLOURS):
+        if is_place(each.model):  # whose walls have no thickness from above
+            walls = plan_of(scene, each.index, pair.meshes.points[:, 1].mean())
+            picture.sketch.add_strokes(walls[:, 0], walls[:, 1], colour, 2)
     cross_section = draw_section(
         section_of(scene, (pair.first.index, pair.second.index), pair.closest),
         (int(section.width), int(section.height)),

@@ -11,6 +11,8 @@ from gabarites.scene.results import Closest
 from gabarites.scene.scene import Scene, state_of
 from gabarites.scene.subject import SceneSubj
 
+_UPRIGHT = 0.8  # the Y of a normal, as to a ceiling
+
 
 def distance_text(metres: float) -> str:
     if abs(metres) >= 1:
@@ -41,23 +43,30 @@ class Explanation:
         if self.meshes.clearance == math.inf:
             return "All of the scenery is ground, which does not count."
         gap, clearance = distance_text(self.meshes.clearance), distance_text(abs(self.closest.clearance))
+        upright = " in height" * bool(abs(self.closest.normal[1]) > _UPRIGHT)
         return {
-            "true hit": f"The colliders overlap by {clearance}, and the meshes touch too.",
-            "phantom hit": f"The colliders overlap by {clearance}, yet the meshes are {gap} apart.",
-            "missed hit": f"The meshes touch, yet the colliders are {clearance} apart.",
-            "clear": f"The colliders are {clearance} apart, and the meshes {gap}.",
+            "true hit": f"The colliders overlap by {clearance}{upright}, and the meshes touch too.",
+            "phantom hit": f"The colliders overlap by {clearance}{upright}, yet the meshes are {gap} apart.",
+            "missed hit": f"The meshes touch, yet the colliders are {clearance} apart{upright}.",
+            "clear": f"The colliders are {clearance} apart{upright}, and the meshes {gap}.",
         }[self.verdict]
 
     @property
     def arithmetic(self) -> str:
+        """Empty between boxes and hulls, which have no radius to take off."""
+        if not any(self.closest.radii):
+            return ""
         less = "".join(f" - radius {radius:.2f}" for radius in self.closest.radii if radius)
         return f"distance {self.closest.axis_distance:.2f}{less} = clearance {self.closest.clearance:.2f} m"
 
     @property
     def figures(self) -> list[tuple[str, str]]:
-        return [
+        of_capsules = [
             ("Axis distance", f"{self.closest.axis_distance:.3f} m"),
             ("Radii", "{:.3f} + {:.3f} m".format(*self.closest.radii)),
+        ]
+        return [
+            *of_capsules * any(self.closest.radii),
             ("Clearance", f"{self.closest.clearance:.3f} m"),
             ("Mesh distance", f"{self.meshes.clearance:.3f} m"),
             ("Push to clear", f"{np.linalg.norm(self.push):.3f} m"),

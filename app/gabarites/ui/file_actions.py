@@ -117,7 +117,7 @@ class FileActions:
 
     def ask_to_export_for(self, target: str, entries: Sequence[Entry]) -> None:
         export = partial(export_entries, self._bench, entries, target, permit=Permit())
-        hint = "Name a folder. Each model gets one of its own in it."
+        hint = "Each model gets a folder in this one. The default capsule gives way to the recommended fit."
         self.dialog = FileDialog(
             "Export", self._folder() / f"for-{target}", (), export, saves=True, hint=hint
         )

@@ -72,7 +72,7 @@ def draw_scene_panel(ui: UiState) -> None:
     if heights := height_range(bench.scene):
         caption("Cut at")
         (low, high), cut = heights, min(bench.stage.cut, heights[1])
-        changed, cut = imgui.slider_float("##cut", cut, low, high, "%.2f m" if cut < high else "no cut")
+        changed, cut = imgui.drag_float("##cut", cut, 0.05, low, high, "%.2f m" if cut < high else "no cut")
         if changed:
             bench.stage.cut = cut if cut < high - 1e-3 else math.inf
     model = next((each for each in asked if each and making_of(each).standing.length_in_file), None)

@@ -22,6 +22,7 @@ from gabarites.ui.pointer import (
 )
 from gabarites.workbench import editing
 from gabarites.workbench.bench import Workbench
+from gabarites.workbench.floors import cut_over_cars
 from gabarites.workbench.picking import pick
 from gabarites.workbench.pictures import outline_of
 
@@ -45,7 +46,9 @@ class SceneView:
 
     def frame_selected(self) -> None:
         if pair := self._bench.pair:
-            frame_gap(self.camera, pair, self._bench.stage.cut)
+            stage = self._bench.stage
+            stage.cut = min(stage.cut, cut_over_cars(stage.scene, (pair.first, pair.second)))
+            frame_gap(self.camera, pair, stage.cut)
         else:
             self.camera.frame(corners_round(self._bench.selection), 1.5)
 

@@ -43,17 +43,11 @@ def export_entries(
                 label, partial(work, entry, entry.model, permit), partial(finish, place, permit)
             )
         elif done:
-            what = (
-                done[0].main.parent
-                if len(entries) == 1
-                else f"{len(done)} of {len(entries)} models to {folder}"
-            )
-            weight = (
-                f", at a guessed {done[0].mass.kilograms:g} kg" if len(entries) == 1 and done[0].mass else ""
-            )
-            bench.notices.add(
-                f"Exported {what}{weight}. {TARGETS[target].how.format(done[0].main.name)}", "advice"
-            )
+            first, what = done[0], f"{len(done)} of {len(entries)} models to {folder}"
+            if len(entries) == 1:
+                weight = f", at a guessed {first.mass.kilograms:g} kg" if first.mass else ""
+                what = f"{first.main.parent}: {first.collider}{weight}"
+            bench.notices.add(f"Exported {what}. {TARGETS[target].how.format(first.main.name)}", "advice")
 
     def finish(place: int, permit: Permit, outcome: Exported | GabaritesError) -> None:
         if isinstance(outcome, WouldReplace) and len(entries) == 1:

@@ -12,6 +12,7 @@ from gabarites.loading.model import Model
 from gabarites.scene.forms import mesh_tree
 from gabarites.scene.library import is_built_in
 from gabarites.scene.scene import Scene
+from gabarites.scene.subject import SceneSubj
 from gabarites.scene.view import are_places, box_corners
 from gabarites.workbench.dropping import number_namesakes, paints_for
 
@@ -84,12 +85,15 @@ def height_range(scene: Scene) -> tuple[float, float] | None:
     return (float(heights.min()), float(heights.max())) if len(heights) else None
 
 
-def cut_over_cars(scene: Scene) -> float:
+def cut_over_cars(scene: Scene, only: Sequence[SceneSubj] = ()) -> float:
     """A height above which to cut scenery away: just over the cars, and below any roof that is over one."""
     is_place = are_places(scene)
-    if is_place.all() or not is_place.any():
+    rows = (
+        [each.index for each in only or scene.subjects if not is_place[each.index]] if is_place.any() else []
+    )
+    if not rows:
         return math.inf
-    corners = box_corners(scene)[~is_place]
+    corners = box_corners(scene)[rows]
     roofs = scene.cast_rays(corners.mean(axis=1), (0, 1, 0), skip=np.flatnonzero(~is_place)).distance
     ceiling = (roofs + corners.mean(axis=1)[:, 1]).min()
     return float(min(corners[..., 1].max() + _HEADROOM, ceiling - 0.02)) if ceiling < math.inf else math.inf

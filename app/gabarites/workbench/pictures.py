@@ -68,7 +68,7 @@ def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
         sketch_pair(sketch, pair, "capsules" in shown)
         if not bench.jobs.in_background:  # the window has a panel for these
             picture.captions += [f"{pair.verdict.capitalize()}. {pair.sentence}", pair.arithmetic][
-                : 1 + ("capsules" in shown)
+                : 1 + bool("capsules" in shown and pair.arithmetic)
             ]
     if len(bench.ruler):
         sketch_ruler(sketch, np.array(bench.ruler))

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from gabarites.assets import MODELS
 from gabarites.demos.catalogue import DEMOS
 from gabarites.demos.demo import Demo
 from gabarites.errors import GabaritesError
+from gabarites.export.seals import is_export
 from gabarites.formats.finder import sharing_listings
 from gabarites.formats.folders import models_in, passed_over
 from gabarites.loading.model import Model
@@ -68,6 +70,12 @@ class Stage:
         self.cut = math.inf if cut is None else cut
 
 
+def _models_of(request: Request) -> list[Path]:
+    """Our own exports are passed over in a folder that has other models."""
+    each_file = (models_in([file]) for file in request.files)
+    return [path for paths in each_file for path in list(filterfalse(is_export, paths)) or paths]
+
+
 @sharing_listings()
 def open_stage(request: Request, library: Library, notices: Notices, can_browse: bool) -> Stage:
     if path := request.scene_path:
@@ -82,7 +90,7 @@ def open_stage(request: Request, library: Library, notices: Notices, can_browse:
         and any(map(os.path.isdir, request.files))
         and not (request.count or request.demo or request.scenery)
     )
-    listed = models_in(request.files) if browses else []
+    listed = _models_of(request) if browses else []
     stage = set_stage(
         request, load_cars(request, library, notices, ON_THE_TABLE if len(listed) > _DOZEN else None), notices
     )
@@ -93,7 +101,7 @@ def open_stage(request: Request, library: Library, notices: Notices, can_browse:
 @sharing_listings()
 def load_cars(request: Request, library: Library, notices: Notices, most: int | None = None) -> list[Model]:
     """A bad file is reported and passed over, unless there is nothing else."""
-    paths = models_in(request.files) or sorted(MODELS.glob("*.obj"), reverse=True)
+    paths = _models_of(request) or sorted(MODELS.glob("*.obj"), reverse=True)
     cars: list[Model] = []
     for warning in passed_over(request.files):
         notices.add(warning, "warning")
