@@ -97,3 +97,12 @@ def test_no_worker_outlives_its_command(tmp_path, ending):
     while any(map(is_running, workers)):
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it looks in /proc")
+def test_a_worker_does_not_wait_on_standard_input():
+    command = [sys.executable, "-m", "gabarites.kernels.workers"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
+        worker.stdout.readline()
+        assert os.readlink(f"/proc/{worker.pid}/fd/0") == os.devnull
+    assert worker.returncode == 0

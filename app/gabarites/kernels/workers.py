@@ -149,9 +149,12 @@ def _start() -> subprocess.Popen[bytes] | None:
 def _serve() -> None:
     """Compiles each kernel that a line names, and answers with a line."""
     names: SimpleQueue[str] = SimpleQueue()
+    # On Windows, a library that looks at standard input as it loads would wait for our read to end.
+    pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def listen() -> None:
-        while name := os.read(0, 1024):
+        while name := os.read(pipe, 1024):
             names.put(name.decode().strip())
         os._exit(0)  # the pipe closes however the parent ends, even in the middle of a compile
 
