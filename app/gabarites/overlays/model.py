@@ -27,7 +27,8 @@ def sketch_pieces(
     sketch: Sketch, gabarites: Gabarites, chosen: int | None = None, filled: bool = True
 ) -> None:
     if chosen is None or len(gabarites.pieces) > 1:
-        sketch.add_volume(volume_of(gabarites), AT_ORIGIN, CLEAR, 0.46 * filled, 2)
+        fill = 0.46 if len(gabarites.pieces) > 1 else 0.24  # one piece reads by its outline
+        sketch.add_volume(volume_of(gabarites), AT_ORIGIN, CLEAR, fill * filled, 2)
     if chosen is not None:
         sketch.add_volume(volume_of(gabarites, chosen), AT_ORIGIN, YELLOW, 0.3 * filled, 2, in_front=True)
 
