@@ -104,5 +104,5 @@ def test_a_worker_does_not_wait_on_standard_input():
     command = [sys.executable, "-m", "gabarites.kernels.workers"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
         worker.stdout.readline()
-        assert os.readlink(f"/proc/{worker.pid}/fd/0") == os.devnull
+        assert Path(f"/proc/{worker.pid}/fd/0").readlink() == Path(os.devnull)
     assert worker.returncode == 0

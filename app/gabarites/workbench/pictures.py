@@ -62,7 +62,8 @@ def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
             f"{test}: {len(score.false_alarms)} false, {len(score.misses)} missed"
             for test, score in scores.items()
         ] * (not bench.jobs.in_background)
-    for subject in bench.selection[:_MOST_BRACKETS] if bench.jobs.in_background else ():
+    is_lit = pair and "capsules" in shown and len(bench.selection) == 1  # brackets would crowd its marks
+    for subject in bench.selection[:_MOST_BRACKETS] if bench.jobs.in_background and not is_lit else ():
         sketch.add_brackets(corners_of(subject.gabarites_world.box), WHITE)
     if pair:
         sketch_pair(sketch, pair, "capsules" in shown)
