@@ -128,6 +128,18 @@ def test_obstacles_stop_cars_and_never_move(seed, capsules):
     assert np.array_equal(scene.positions[40:], before[0]) and np.array_equal(scene.rotations[40:], before[1])
 
 
+def test_nine_in_ten_crowds_that_barely_fit_among_obstacles_come_clear():
+    cleared = 0
+    for seed in range(40):
+        random, scene = np.random.default_rng(seed), stage.crowd(300, 0.76, 1, seed)
+        half = scene.table[0] / 2 - 4
+        for position in random.uniform(-half, half, (5, 3)) * (1, 0, 1):
+            box = Gabarites.from_box((random.uniform(0.3, 5), 2, random.uniform(0.3, 5)), center=(0, 1, 0))
+            scene.add(box, position, random.uniform(0, 90), static=True)
+        cleared += scene.resolve().converged
+    assert cleared >= 36
+
+
 def test_a_car_far_off_the_table_comes_to_its_edge():
     scene = Scene((20, 20))
     car = scene.add(stage.car(), (1e5, 0, 3))

@@ -152,9 +152,8 @@ def separating_move(shapes: Shapes, bodies: Bodies, i: int, j: int, edges: Edges
     )
     move, b = (0.0, 0.0, 0.0), (position, rotation)
     planar, in_first = edges[0] < math.inf, is_patchwork(shapes, bodies, i)
-    if (in_first | is_patchwork(shapes, bodies, j)) and clearance(
-        shapes_touch(shapes, first, a, second, b)
-    ) <= 0.0:
+    collides = clearance(shapes_touch(shapes, first, a, second, b)) <= 0.0
+    if collides and (in_first or is_patchwork(shapes, bodies, j)):
         pair = np.empty((1, 2), np.int64)
         pair[0, 0], pair[0, 1] = (j, i) if in_first else (i, j)
         return scaled(way_out(shapes, bodies, pair, edges, HAIR), 1.0 if in_first else -1.0)

@@ -23,7 +23,8 @@ from gabarites.motion.walls import IgnoredRows, held_by_walls
 _SWEEPS_A_LIST = 16
 _MOST_SWEEPS, _PATIENCE = 10_000, 400
 _SWEEPS_A_HOP, _LANDINGS = 32, 8  # sweeps without progress before a hop, and the places it may try
-_LATE_HOP = 6  # from this one on, those at the far end of a queue that a wall holds up hop too
+# After this many such sweeps the last few hop, wherever they are: a wall may hold up a queue from afar.
+_LONG_STALL, _FEW = 160, 12
 _LEGS = 3  # of a hop, so that it can go round a corner
 _BESIDE = 0.1  # metres: an overlapping subject this near a static one may be wedged
 _COST_OF_MOVING = 0.2  # the overlap that a metre of movement must undo to be kept in a scene that cannot fit
@@ -80,7 +81,13 @@ def overhangs(shapes: Shapes, bodies: Bodies, edges: Edges) -> Floats:
 
 
 def _free_wedged(
-    shapes: Shapes, bodies: Bodies, start: Bodies, edges: Edges, ignored_rows: IgnoredRows, hop: int
+    shapes: Shapes,
+    bodies: Bodies,
+    start: Bodies,
+    edges: Edges,
+    ignored_rows: IgnoredRows,
+    hop: int,
+    stalled: int,
 ) -> None:
     """Pushes can cancel.
 
@@ -96,7 +103,7 @@ def _free_wedged(
     rows = np.flatnonzero((deepest > 0) & ~is_static)
     with held_by_walls(shapes, bodies, edges, ignored_rows):
         _scatter(bodies, rows, deepest[rows] / 2, planar, hop)
-    if hop < _LATE_HOP or not is_static.any():
+    if stalled < _LONG_STALL or len(rows) > _FEW or not is_static.any():
         rows = np.intersect1d(rows, pairs[is_static[pairs].any(axis=1)])
     limits = edges[0], math.inf, edges[1]
     for attempt in range(_LANDINGS):
@@ -152,7 +159,7 @@ def _sweep_until_clear(
             return False, done
         if total > 0 and done >= max(least_at, hopped_at) + _SWEEPS_A_HOP:
             hops, hopped_at = hops + 1, done
-            _free_wedged(shapes, bodies, start, edges, ignored_rows, hops)
+            _free_wedged(shapes, bodies, start, edges, ignored_rows, hops, done - least_at)
 
 
 def separate(
