@@ -14,7 +14,7 @@ from PIL import Image
 from gabarites.assets import MODELS
 from gabarites.cli.arguments import _VERBS, parse
 from gabarites.cli.main import main
-from gabarites.scene.scene_file import read_scene_file
+from gabarites.scene.io.scene_file import read_scene_file
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -21,7 +21,7 @@ from gabarites.render.image_files import RECORDINGS, image_format, save_images, 
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import explain
-from gabarites.scene.view import places_of
+from gabarites.scene.view import scenery_of
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.floors import cut_over_cars
 from gabarites.workbench.jobs import Notice, Notices
@@ -169,7 +169,7 @@ class TheApp:
             )
         self._still_renderer()
         bench = self._bench or self._open_bench(in_background=False)
-        permit = self._permit.sparing(inputs_of(bench.models + places_of(bench.scene)))
+        permit = self._permit.sparing(inputs_of(bench.models + scenery_of(bench.scene)))
         check_writable(Path(path), permit, unless_a_picture)
         images = [self.draw_frame(0)] if records else []
         for _ in range(steps - shots * _STEPS_A_RECORDED_FRAME):

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from gabarites.cli.main import main
-from gabarites.scene.scene_file import read_scene_file
+from gabarites.scene.io.scene_file import read_scene_file
 
 
 def scene_file(folder, gap, table=20, model="builtin:sedan.obj"):

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from fitting.meshes import car
-from gabarites.fitting import cache, search
+from gabarites.fitting import cache
 from gabarites.fitting.fit import fit_gabarites
+from gabarites.fitting.search import ladder as search
 
 CAR = car()
 

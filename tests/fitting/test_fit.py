@@ -5,9 +5,9 @@ from scipy.optimize import minimize
 
 from fitting.meshes import asymmetry, block, car, outside, points_on, standing, triangle, wheel
 from gabarites.errors import GabaritesError
-from gabarites.fitting.cover import growth_to_cover
 from gabarites.fitting.fit import FITS, fit_gabarites
 from gabarites.fitting.piece_table import table_of
+from gabarites.fitting.search.cover import growth_to_cover
 from stage import capsules_of
 
 CAR = car()

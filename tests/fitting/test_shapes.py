@@ -10,10 +10,10 @@ from fitting.meshes import block, car, outside, points_on, standing, wheel
 from fitting.test_fit import AWKWARD
 from gabarites import Box, Capsule, Gabarites, Hull, ModelLoader, Scene
 from gabarites.collision import threads
-from gabarites.fitting import search
-from gabarites.fitting.error import ErrorGauge
 from gabarites.fitting.fit import SHAPES, fit_gabarites, polished, refitted
-from gabarites.fitting.mirrored_sets import twins_of
+from gabarites.fitting.measure.error import ErrorGauge
+from gabarites.fitting.search import ladder as search
+from gabarites.fitting.search.mirrored_sets import twins_of
 from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import grown

@@ -4,7 +4,6 @@ from PIL import Image
 
 from gabarites import ModelLoader
 from gabarites.formats import limits
-from gabarites.loading.model import making_of
 
 QUAD = "v 0 0 0\nv 2 0 0\nv 2 0 4\nv 0 0 4\nvt 0 0\nvt 1 1\nusemtl paint\nf 1/1 2/1 3/2 4/2\n"
 
@@ -39,7 +38,7 @@ def test_a_texture_is_found(load, named, kept):
     model = load(f"map_Kd {named}", kept)
     material = model.draw_jobs[0].material
     assert material.texture == (model.path.parent / kept).resolve()
-    assert material.texture in making_of(model).source.files
+    assert material.texture in model._info.source.files
     assert material.image[0, 0].tolist() == [200, 10, 10, 255]
     assert model.warnings == ()
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from gabarites import GabaritesError, ModelLoader
-from gabarites.fitting.surface_samples import face_normals_and_areas
 from gabarites.formats import limits, text
 from gabarites.formats.reading import read_model
+from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.loading.normals import corner_normals
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.standing import stand_up
+from gabarites.loading.stance.standing import stand_up
 from loading.vehicles import CAR, write_obj
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"

@@ -9,9 +9,9 @@ import trimesh
 from PIL import Image
 
 from gabarites import GabaritesError
-from gabarites.fitting.surface_samples import face_normals_and_areas
 from gabarites.formats.folders import passed_over
 from gabarites.formats.reading import read_model
+from gabarites.geometry.mesh.sampling import face_normals_and_areas
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,6 @@ from scipy.spatial.transform import Rotation
 from gabarites import GabaritesError, ModelLoader
 from gabarites.cli.main import main
 from gabarites.files import Permit
-from gabarites.loading.model import making_of
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.refitting import revised, with_pieces
 from gabarites.loading.sidecar import save_sidecar, sidecar_path
@@ -57,9 +56,9 @@ def test_an_edit_is_saved_and_comes_back(car):
     )
     model = ModelLoader().load_model_standard(car)
     np.testing.assert_allclose(model.gabarites.array, EDIT, rtol=0, atol=1e-12)
-    assert (making_of(model).is_edited, making_of(model).options.length, model.warnings) == (True, 5, ())
+    assert (model._info.is_edited, model._info.options.length, model.warnings) == (True, 5, ())
     other = ModelLoader(fit="enclose").load_model_standard(car)
-    assert not making_of(other).is_edited and "set aside" in other.warnings[0]
+    assert not other._info.is_edited and "set aside" in other.warnings[0]
     write_obj(car, CAR)
     assert "has changed" in ModelLoader().load_model_standard(car).warnings[0]
 
@@ -85,7 +84,7 @@ def test_revising(car):
     np.testing.assert_allclose(flipped.gabarites.array, EDIT * [-1, 1, -1, -1, 1, -1, 1], atol=1e-12)
     refitted = revised(model, LoadOptions("enclose"))
     assert refitted.draw_jobs is model.draw_jobs
-    assert (making_of(flipped).is_edited, making_of(refitted).is_edited) == (True, False)
+    assert (flipped._info.is_edited, refitted._info.is_edited) == (True, False)
 
 
 def test_inspect_goes_on_past_bad_files(car, tmp_path, capsys):
@@ -112,4 +111,4 @@ def test_a_loose_piece_is_left_out_by_its_number():
         True,
         False,
     ]
-    assert "only 2 loose pieces" in model.warnings[0] and making_of(model).options.version == 2
+    assert "only 2 loose pieces" in model.warnings[0] and model._info.options.version == 2

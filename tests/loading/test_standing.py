@@ -7,9 +7,9 @@ from scipy.spatial.transform import Rotation
 
 from gabarites import GabaritesError, ModelLoader
 from gabarites.formats.reading import read_model
-from gabarites.loading.model import making_of, triangles_of
+from gabarites.loading.model import triangles_of
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.standing import stand_up
+from gabarites.loading.stance.standing import stand_up
 from loading.vehicles import CAR, VEHICLES, box, write_obj
 
 GROUND = np.array([[-9.0, 0, -9], [9, 0, -9], [9, 0, 9], [-9, 0, 9]]), [[0, 1, 2, 3]]
@@ -27,7 +27,7 @@ def load(tmp_path):
 @pytest.mark.parametrize("name", VEHICLES)
 def test_turned_moved_and_scaled_it_stands_the_same(load, name):
     plain = load(VEHICLES[name], length=4)
-    assert making_of(plain).stance.axes.tolist() == np.eye(3).tolist()
+    assert plain._info.stance.axes.tolist() == np.eye(3).tolist()
     assert plain.warnings == ()
     for seed in range(3):
         turn = Rotation.random(random_state=seed).as_matrix()
@@ -35,31 +35,31 @@ def test_turned_moved_and_scaled_it_stands_the_same(load, name):
         np.testing.assert_allclose(
             triangles_of(moved, True)[0].max(axis=0), plain.gabarites.box.size * (0.5, 1, 0.5), atol=1e-6
         )
-        np.testing.assert_allclose(making_of(moved).stance.axes @ turn, np.eye(3), atol=1e-6)
+        np.testing.assert_allclose(moved._info.stance.axes @ turn, np.eye(3), atol=1e-6)
 
 
 def test_square_files_stay_exactly_square_and_slight_yaws_are_seen(load):
     for turn in Rotation.create_group("O").as_matrix().round()[::3]:
-        assert (making_of(load(CAR, lambda v, turn=turn: v @ turn.T)).stance.axes @ turn == np.eye(3)).all()
+        assert (load(CAR, lambda v, turn=turn: v @ turn.T)._info.stance.axes @ turn == np.eye(3)).all()
     yaw = Rotation.from_euler("y", 0.7, degrees=True).as_matrix()
-    np.testing.assert_allclose(making_of(load(CAR, lambda v: v @ yaw.T)).stance.forward, yaw[:, 2], atol=1e-9)
+    np.testing.assert_allclose(load(CAR, lambda v: v @ yaw.T)._info.stance.forward, yaw[:, 2], atol=1e-9)
     np.testing.assert_allclose(
-        making_of(load(CAR, lambda v: v @ yaw.T, forward="-z")).stance.forward, -yaw[:, 2], atol=1e-9
+        load(CAR, lambda v: v @ yaw.T, forward="-z")._info.stance.forward, -yaw[:, 2], atol=1e-9
     )
 
 
 @pytest.mark.parametrize("name", ["car", "double_decker", "motorcycle"])
 @pytest.mark.parametrize("unit", [1, 0.01, 0.001])
 def test_metric_units_are_recognised(load, name, unit):
-    assert making_of(load(VEHICLES[name], lambda v: v / unit)).stance.metres_per_unit == unit
+    assert load(VEHICLES[name], lambda v: v / unit)._info.stance.metres_per_unit == unit
 
 
 def test_other_scales(load):
     for unit in (0.0254, 0.3048):
-        assert making_of(load(CAR, lambda v, unit=unit: v / unit)).stance.metres_per_unit == unit
+        assert load(CAR, lambda v, unit=unit: v / unit)._info.stance.metres_per_unit == unit
     toy = load(CAR, lambda v: v / 13)
     assert 4 < toy.gabarites.box.size[2] < 5
-    assert "a car's size" in making_of(toy).stance.assumed
+    assert "a car's size" in toy._info.stance.assumed
     assert load(CAR, units="ft").gabarites.box.size[2] == pytest.approx(4.4 * 0.3048)
 
 
@@ -67,7 +67,7 @@ def test_other_scales(load):
 def test_a_ground_plane_or_stray_is_named_and_can_be_excluded(load, extra):
     model = load(CAR | {"extra": extra})
     assert f"--{'keep' if extra is GROUND else 'exclude'} extra" in model.warnings[0]
-    assert (making_of(model).stance.axes.tolist(), making_of(model).stance.metres_per_unit) == (
+    assert (model._info.stance.axes.tolist(), model._info.stance.metres_per_unit) == (
         np.eye(3).tolist(),
         1,
     )

@@ -15,13 +15,13 @@ import stage
 from gabarites import Gabarites, GabaritesError, ModelLoader, Scene, TheApp
 from gabarites.assets import SHADERS
 from gabarites.cli.main import main
-from gabarites.formats.finish_images import images_of
-from gabarites.formats.material import finish_of
+from gabarites.formats.materials.material import pbr_of
+from gabarites.formats.materials.pbr_images import images_of
 from gabarites.overlays.lettering import levels
 from gabarites.overlays.section import section_of
 from gabarites.overlays.sketch import CLEAR, COLLIDING, SKY
-from gabarites.render.floor_pass import BACKGROUND
-from gabarites.render.programs import shader_sources
+from gabarites.render.gpu.programs import shader_sources
+from gabarites.render.passes.floor import BACKGROUND
 from render.test_pictures import SCENE, SIZE, differing_share, picture_of, render
 
 
@@ -78,7 +78,7 @@ def test_maps_of_an_mtl_are_drawn(tmp_path):
 def test_a_height_map_becomes_normals_and_a_broken_map_is_a_warning(tmp_path):
     (tmp_path / "bad.png").write_text("no")
     model = panel(tmp_path, "bump h.png\nmap_Pr bad.png\nmap_Pm lost.png", h=[np.arange(0, 256, 8)])
-    normals = images_of([finish_of(model.draw_jobs[0].material)])[0].normal
+    normals = images_of([pbr_of(model.draw_jobs[0].material)])[0].normal
     assert (
         normals[5, 9, 0] < 128 == normals[5, 9, 1]
         and ["bad.png" in each or "lost.png" in each for each in model.warnings].count(True) == 2
@@ -100,7 +100,7 @@ def test_a_gltf_finish_is_read_whole(tmp_path):
     (tmp_path / "box.glb").write_bytes(
         trimesh.exchange.gltf.export_glb(mesh.scene(), tree_postprocessor=coat)
     )
-    finish = finish_of(ModelLoader().load_model_standard(tmp_path / "box.glb").draw_jobs[0].material)
+    finish = pbr_of(ModelLoader().load_model_standard(tmp_path / "box.glb").draw_jobs[0].material)
     assert (finish.roughness, finish.metallic, finish.coat, finish.glow) == (0.5, 1, 0.75, (1, 0, 0))
     assert images_of([finish])[0].surface.tolist() == [[[10, 20, 30, 255]]]
 

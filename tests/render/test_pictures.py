@@ -11,12 +11,12 @@ from PIL import Image, ImageChops
 
 from gabarites import Gabarites, GabaritesError, ModelLoader, Scene, TheApp
 from gabarites.cli.main import main
-from gabarites.render.back_faces import hides_its_back_faces
 from gabarites.render.camera import Camera, Rect
-from gabarites.render.gpu_models import GpuModel
+from gabarites.render.gpu.back_faces import hides_its_back_faces
+from gabarites.render.gpu.models import GpuModel
+from gabarites.render.gpu.programs import Programs
 from gabarites.render.offscreen import create_context
-from gabarites.render.programs import Programs
-from gabarites.scene.meshes import draw_jobs_of
+from gabarites.scene.forms import mesh_of
 
 STORED, FAILURES = Path(__file__).with_name("pictures"), Path(__file__).parents[1] / "failures"
 SIZE = 480, 300
@@ -140,7 +140,7 @@ def test_draw_calls_do_not_grow_with_the_cars(monkeypatch):
 
 @pytest.mark.parametrize(("flipped", "hides"), [(0, True), (2, False), (12, False)])
 def test_back_faces_are_culled_only_where_nobody_could_tell(flipped, hides):
-    (job,) = draw_jobs_of(Gabarites.from_box((1, 1, 2)))
+    (job,) = mesh_of(Gabarites.from_box((1, 1, 2))).jobs
     faces = job.faces.copy()
     wrong = np.argsort(-job.normals[::3, 1])[:flipped]
     faces[wrong] = faces[wrong, ::-1]

@@ -12,7 +12,7 @@ import oracles
 import stage
 from gabarites import Gabarites, GabaritesError, ModelLoader, Scene
 from gabarites.geometry.pieces import fields_of
-from gabarites.scene.scene_file import TRAITS
+from gabarites.scene.io.scene_file import TRAITS
 from gabarites.workbench.floors import cut_over_cars, drop_in
 
 PARK = "builtin:demo/car_park.obj"

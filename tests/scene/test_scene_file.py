@@ -7,7 +7,7 @@ from gabarites import GabaritesError
 from gabarites.assets import MODELS
 from gabarites.files import Permit
 from gabarites.loading.options import LoadOptions
-from gabarites.scene.scene_file import (
+from gabarites.scene.io.scene_file import (
     SceneFile,
     SubjectEntry,
     read_scene_file,

@@ -14,7 +14,7 @@ from imgui_bundle import imgui
 
 from gabarites.cli.main import main
 from gabarites.geometry.pieces import kind_of
-from gabarites.loading.model import joined, making_of
+from gabarites.loading.draw_jobs import joined
 from gabarites.the_app import TheApp
 from gabarites.ui.model_view import handles_in
 
@@ -91,7 +91,7 @@ def state_of(app):
         piece = model.gabarites.pieces[ui.model_view.chosen(model)]
         state |= {
             "model": model.name,
-            "exclude": making_of(model).options.exclude,
+            "exclude": model._info.options.exclude,
             "pointed_at": ui.model_view.parts.target,
             "widest": ui.model_view.cameras["Front"].to_screen(widest(model)).tolist(),
             "kinds": list(map(kind_of, model.gabarites.pieces)),

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from gabarites.assets import MODELS
-from gabarites.scene.scene_file import read_scene_file
+from gabarites.scene.io.scene_file import read_scene_file
 
 TWO_VARIANTS = """# typed by hand
 [table]

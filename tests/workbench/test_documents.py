@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from gabarites.files import Permit, WouldReplace
-from gabarites.loading.model import making_of
 from gabarites.loading.options import LoadOptions
 from gabarites.workbench import editing
 from gabarites.workbench.bench import Workbench
@@ -73,8 +72,8 @@ def test_a_scene_edited_at_random_reopens_as_saved(seed, tmp_path):
             ):
                 np.testing.assert_allclose(got, wanted, atol=1e-9)
             if saved.model:
-                assert making_of(found.model).options == making_of(saved.model).options
-                assert making_of(found.model).is_edited == making_of(saved.model).is_edited
+                assert found.model._info.options == saved.model._info.options
+                assert found.model._info.is_edited == saved.model._info.is_edited
         bench = reopened if random.random() < 0.5 else bench
 
 

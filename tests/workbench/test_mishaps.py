@@ -9,9 +9,8 @@ import pytest
 from gabarites import GabaritesError
 from gabarites.assets import MODELS
 from gabarites.files import Permit
-from gabarites.loading.model import making_of
 from gabarites.loading.options import LoadOptions
-from gabarites.scene import library
+from gabarites.scene.io import library
 from gabarites.workbench import editing
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.jobs import Notices
@@ -41,7 +40,7 @@ def test_dropping_again_during_a_fit_keeps_the_fit(bench):
     editing.revise(bench, bench.models, LoadOptions(fit="classic").over)
     bench.restart(None, 1)
     finish(bench)
-    assert (bench.stage.request.seed, making_of(bench.model).options.fit) == (1, "classic")
+    assert (bench.stage.request.seed, bench.model._info.options.fit) == (1, "classic")
 
 
 def test_dropping_again_during_a_load_keeps_what_was_opened(bench):
@@ -52,11 +51,11 @@ def test_dropping_again_during_a_load_keeps_what_was_opened(bench):
 
 
 def test_parts_ticked_in_quick_succession_all_count(bench):
-    names = [part.name for part in making_of(bench.model).parts[1:4]]
+    names = [part.name for part in bench.model._info.parts[1:4]]
     for name in (*names, names[1]):
         editing.toggle_part(bench, bench.model, name)
     finish(bench)
-    assert [part.name for part in making_of(bench.model).parts if part.excluded] == names[::2]
+    assert [part.name for part in bench.model._info.parts if part.excluded] == names[::2]
 
 
 def test_choosing_the_same_fit_again_replaces_edited_capsules(bench):
@@ -94,7 +93,7 @@ def test_the_tanks_next_targets_have_the_new_fit():
     bench.select(bench.scene.subjects[1])
     editing.delete(bench)
     bench.playback.step()
-    assert making_of(bench.scene.subjects[1].model).options.fit == "classic"
+    assert bench.scene.subjects[1].model._info.options.fit == "classic"
 
 
 def test_a_fault_at_every_frame_is_told_once(capsys):

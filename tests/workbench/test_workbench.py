@@ -7,7 +7,6 @@ from gabarites import Gabarites, GabaritesError, ModelLoader, Scene
 from gabarites.assets import MODELS
 from gabarites.export.targets import export_folder
 from gabarites.files import Permit
-from gabarites.loading.model import making_of
 from gabarites.loading.options import LoadOptions
 from gabarites.scene.snapshots import snapshot_bytes
 from gabarites.workbench import editing, history
@@ -111,7 +110,7 @@ def test_a_refit_of_a_built_in_car_is_saved_in_the_scene(tmp_path):
     bench.save(tmp_path / "scene.toml", Permit())
     assert not list(MODELS.glob("*.toml"))
     reopened = bench_with(tmp_path / "scene.toml")
-    assert [making_of(model).options.fit for model in reopened.models] == ["classic", "classic"]
+    assert [model._info.options.fit for model in reopened.models] == ["classic", "classic"]
     assert (reopened.scene.rotations == bench.scene.rotations).all()
     reopened.save(tmp_path / "again.toml", Permit())
     assert (tmp_path / "again.toml").read_text() == (tmp_path / "scene.toml").read_text()

@@ -8,16 +8,16 @@ from contextlib import contextmanager
 from functools import cache
 
 from gabarites.cli.output import note
-from gabarites.kernels.registry import Job, all_kernels, imported_kernels, on_miss
+from gabarites.kernels.registry import KernelGroup, all_kernels, imported_kernels, on_miss
 from gabarites.kernels.workers import Workers
 
 _JOBS = {
-    "inspect": [Job.LOAD],
-    "fit": [Job.LOAD, Job.FIT],
-    "export": [Job.LOAD, Job.FIT],
-    "check": [Job.LOAD, Job.COLLIDE],
-    "resolve": [Job.LOAD, Job.COLLIDE, Job.RESOLVE],
-    "render": [Job.LOAD, Job.COLLIDE, Job.RESOLVE],
+    "inspect": [KernelGroup.LOAD],
+    "fit": [KernelGroup.LOAD, KernelGroup.FIT],
+    "export": [KernelGroup.LOAD, KernelGroup.FIT],
+    "check": [KernelGroup.LOAD, KernelGroup.COLLIDE],
+    "resolve": [KernelGroup.LOAD, KernelGroup.COLLIDE, KernelGroup.RESOLVE],
+    "render": [KernelGroup.LOAD, KernelGroup.COLLIDE, KernelGroup.RESOLVE],
 }
 
 
@@ -29,15 +29,15 @@ def compiling_ahead(arguments: argparse.Namespace) -> Iterator[None]:
         return
     jobs = list(_JOBS[arguments.verb])
     if arguments.fit == "snug" or (arguments.capsules or 1) > 1 or arguments.shapes in ("mixed", "hull"):
-        jobs.append(Job.FIT)
+        jobs.append(KernelGroup.FIT)
     if (
         getattr(arguments, "exact", False)
         or getattr(arguments, "pair", None)
         or getattr(arguments, "scenery", None)
     ):
-        jobs += [Job.SOLIDS, Job.MESHES]
+        jobs += [KernelGroup.SOLIDS, KernelGroup.MESHES]
     if getattr(arguments, "demo", None):
-        jobs += [Job.SOLIDS, Job.WALLS, Job.STEP]
+        jobs += [KernelGroup.SOLIDS, KernelGroup.WALLS, KernelGroup.STEP]
     with _explained(), contextlib.closing(Workers(imported_kernels(jobs), takes_part=True)):
         yield
 

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gabarites.errors import GabaritesError, plain
-from gabarites.fitting.advice import fault_of
-from gabarites.fitting.error import ContactError, ErrorGauge, fewest_pieces
 from gabarites.fitting.fit import MOST_PIECES, Fitter
-from gabarites.loading.model import Model, making_of, triangles_of
+from gabarites.fitting.measure.advice import fault_of
+from gabarites.fitting.measure.error import ContactError, ErrorGauge, fewest_pieces
+from gabarites.loading.model import Model, triangles_of
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import RECOMMENDED, recommended
 
@@ -27,7 +27,7 @@ class Measured(NamedTuple):
 
     @property
     def advice(self) -> str | None:
-        options, length = making_of(self.model).options, float(self.model.gabarites.box.size.max())
+        options, length = self.model._info.options, float(self.model.gabarites.box.size.max())
         fault = fault_of(self.own, self.box, self.hull, length)
         return f"{fault} Try {RECOMMENDED}" if fault and options != recommended(options) else None
 
@@ -48,11 +48,11 @@ def _measure(model: Model, tolerance_cm: float | None) -> Measured:
     vertices, faces = triangles_of(model, fitted_only=True)
     gauge, tolerance = ErrorGauge(vertices, faces), None
     if tolerance_cm is not None:
-        fit = str(making_of(model).options.fit)
-        fitter = Fitter(vertices, faces, fit, making_of(model).options.shapes or "capsule")
+        fit = str(model._info.options.fit)
+        fitter = Fitter(vertices, faces, fit, model._info.options.shapes or "capsule")
         gabarites, count, met = fewest_pieces(fitter, tolerance_cm / 100, gauge)
         tolerance, warnings = Tolerance(tolerance_cm, met), []
-        if making_of(model).is_edited:
+        if model._info.is_edited:
             warnings.append("its edited pieces are set aside, as --tolerance fits anew")
         if not met:
             warnings.append(
@@ -63,8 +63,6 @@ def _measure(model: Model, tolerance_cm: float | None) -> Measured:
             model,
             gabarites=gabarites,
             warnings=model.warnings + tuple(plain(f"{model.path.name}: {text}") for text in warnings),
-            _making=replace(
-                making_of(model), options=replace(making_of(model).options, capsules=count), is_edited=False
-            ),
+            _info=replace(model._info, options=replace(model._info.options, capsules=count), is_edited=False),
         )
     return Measured(model, gauge.measure(model.gabarites), gauge.box, gauge.hull, tolerance)

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from gabarites.cli.fit_measure import Measured
 from gabarites.cli.output import say
-from gabarites.export.json_file import fit_as_json
-from gabarites.fitting.approaches import OBSTACLES
-from gabarites.fitting.error import ContactError
+from gabarites.export.writers.json import fit_as_json
+from gabarites.fitting.measure.approaches import OBSTACLES
+from gabarites.fitting.measure.error import ContactError
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import fit_in_words, making_of
+from gabarites.loading.model import fit_in_words
 from gabarites.loading.options import axis_name
 
 
@@ -63,10 +63,10 @@ def answer_of(measured: Measured, export: Path | None) -> dict[str, Any]:
 
 
 def describe(measured: Measured, export: Path | None) -> None:
-    model, stance = measured.model, making_of(measured.model).stance
-    say(str(making_of(model).source.path))
+    model, stance = measured.model, measured.model._info.stance
+    say(str(model._info.source.path))
     say(
-        f"  model      {making_of(model).standing.size[2]:.2f} m long; up {axis_name(stance.up)}, "
+        f"  model      {model._info.standing.size[2]:.2f} m long; up {axis_name(stance.up)}, "
         f"forward {axis_name(stance.forward)}, {stance.metres_per_unit:.6g} m a unit"
     )
     verdict = ""

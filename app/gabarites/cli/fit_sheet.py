@@ -10,7 +10,7 @@ from PIL import Image
 from gabarites.cli.fit_measure import Measured
 from gabarites.files import Permit, check_writable
 from gabarites.geometry.gabarites import balls_of
-from gabarites.loading.model import Model, fit_in_words, making_of
+from gabarites.loading.model import Model, fit_in_words
 from gabarites.overlays.model import sketch_pieces
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.render.camera import Camera, Rect
@@ -38,7 +38,7 @@ class Sheet:
 
     def add(self, name: str, measured: Measured) -> None:
         model = measured.model
-        self._inputs.update(making_of(model).source.files)
+        self._inputs.update(model._info.source.files)
         own, box, hull = (100 * error.mean for error in (measured.own, measured.box, measured.hull))
         captions = [
             name if len(name) <= _LONGEST_NAME else "..." + name[-_LONGEST_NAME:],

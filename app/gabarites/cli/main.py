@@ -47,7 +47,7 @@ def _run(words: Sequence[str]) -> int:
     if arguments.compile:
         compile_all()
         return 0
-    verb = import_module(f"gabarites.cli.{arguments.verb}")
+    verb = import_module(f"gabarites.cli.verbs.{arguments.verb}")
     # The window stays open while files come and go.
     with (
         compiling_ahead(arguments),

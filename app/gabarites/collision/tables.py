@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gabarites.collision.trees import Cuboid, Tree
-from gabarites.geometry.boxes import axes_of
+from gabarites.collision.bvh.build import BVH, OBB
 from gabarites.geometry.gabarites import Gabarites, balls_of
 from gabarites.geometry.pieces import Capsule, Piece, box_on, capsule_around, core_box, core_of
 from gabarites.geometry.transforms import rotation_of
-from gabarites.geometry.vectors import add, compose, quaternion_at, rotate, vector_at
+from gabarites.geometry.vectors import add, axes_of, compose, quaternion_at, rotate, vector_at
 from gabarites.kernels.addresses import address_of
 from gabarites.kernels.compiling import inlined, unsigned
 from gabarites.kernels.types import Floats, Floats1, Floats2, Ints1, Ints2, Quaternion, Vector
@@ -40,8 +39,10 @@ SEGMENT, BOX, POLYTOPE = range(3)
 POINT_PIECE = 0
 
 # Columns of a subject's traits.
-LAYER, MASK, STATIC, REACTION = range(4)
+LAYER, MASK, STATIC, REACTION, KINEMATIC = range(5)
 PUSH, BOUNCE, SENSOR = range(3)
+# A kinematic subject outweighs all that move. Its mass is finite, so that static ones still stop it.
+_KINEMATIC_MASS = 1e9
 
 # Rejects are this much more generous than the exact test, so that rounding never loses a touch.
 ROUNDING = 1e-6
@@ -93,7 +94,7 @@ def tables_of(gabarites: Gabarites, is_bare: bool) -> Shapes:
     return Shapes(row[None], pieces, centres)
 
 
-def mesh_tables(tree: Tree, is_scenery: bool) -> Shapes:
+def mesh_tables(tree: BVH, is_scenery: bool) -> Shapes:
     """Of one shape that collides by its triangles. They are good for as long as the tree lives."""
     corners, no_radii = tree.corners, np.zeros(len(tree.corners))
     box = box_on(np.eye(3), corners, no_radii)
@@ -202,10 +203,10 @@ def box_turn(shapes: Shapes, shape: int, pose: Pose) -> Quaternion:
 
 
 @inlined
-def posed_box(table: Floats, row: int, centre: int, turn: int, pose: Pose) -> Cuboid:
+def posed_box(table: Floats, row: int, centre: int, turn: int, pose: Pose) -> OBB:
     """Of a row that has a centre and then half extents at one column, and a turn at another."""
     axes = axes_of(compose(quaternion_at(table, row, turn), pose[1]))
-    return Cuboid(
+    return OBB(
         add(pose[0], rotate(pose[1], vector_at(table, row, centre))), axes, vector_at(table, row, centre + 3)
     )
 
@@ -222,7 +223,9 @@ def outer_reach(shapes: Shapes, shape: int) -> float:
 
 @inlined
 def inverse_mass(bodies: Bodies, i: int) -> float:
-    return 0.0 if bodies.traits[unsigned(i), STATIC] else 1.0 / bodies.masses[unsigned(i)]
+    if bodies.traits[unsigned(i), STATIC]:
+        return 0.0
+    return 1.0 / (_KINEMATIC_MASS if bodies.traits[unsigned(i), KINEMATIC] else bodies.masses[unsigned(i)])
 
 
 @inlined

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.export.looks import Look
-from gabarites.fitting.surface_samples import face_normals_and_areas
-from gabarites.formats.material import Pixels
+from gabarites.export.visuals import Visual
+from gabarites.formats.materials.material import Pixels
+from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, triangles_of
 
@@ -24,7 +24,7 @@ class Mass(NamedTuple):
 
 
 class Body(NamedTuple):
-    looks: list[Look]
+    looks: list[Visual]
     images: dict[str, Pixels]
     mass: Mass | None  # None if it is static
 

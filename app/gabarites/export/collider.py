@@ -9,13 +9,13 @@ import numpy as np
 
 from gabarites.errors import plain
 from gabarites.export.body import Body, Mass
-from gabarites.export.looks import identifier, looks_of
 from gabarites.export.seals import BLANK_SEAL, SIGNATURE
+from gabarites.export.visuals import identifier, looks_of
 from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, axes_along, core_box, kind_of, moved
 from gabarites.geometry.surfaces import surface_of
 from gabarites.kernels.types import Floats, Ints
-from gabarites.loading.model import Model, making_of
+from gabarites.loading.model import Model
 from gabarites.loading.options import axis_name
 
 _SHORTEST = 1e-9  # metres; a shorter segment has no direction to speak of
@@ -83,7 +83,7 @@ class Collider:
 
     @classmethod
     def of(cls, model: Model, stem: str) -> "Collider":
-        stance = making_of(model).stance
+        stance = model._info.stance
         pieces = stance.pieces_to_file(model.gabarites.pieces, in_metres=True)
         shapes = tuple(Shape.of(*each) for each in enumerate(pieces))
         names = _printable(model.name), _printable(model.path.name)

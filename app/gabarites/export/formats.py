@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from gabarites.errors import GabaritesError
 from gabarites.export.collider import Collider
-from gabarites.export.glb_file import glb_file
-from gabarites.export.godot_file import godot_file
-from gabarites.export.json_file import json_file
-from gabarites.export.mjcf_file import mjcf_file
-from gabarites.export.obj_files import hull_files
 from gabarites.export.seals import objection_to, sealed
-from gabarites.export.urdf_file import urdf_file
-from gabarites.export.usd_file import usd_file
+from gabarites.export.writers.glb import glb_file
+from gabarites.export.writers.godot import godot_file
+from gabarites.export.writers.json import json_file
+from gabarites.export.writers.mjcf import mjcf_file
+from gabarites.export.writers.obj import hull_files
+from gabarites.export.writers.urdf import urdf_file
+from gabarites.export.writers.usd import usd_file
 from gabarites.files import Permit, check_writable, save
 from gabarites.loading.model import Model
 from gabarites.loading.sidecar import inputs_of

@@ -11,15 +11,15 @@ from gabarites.export.body import Mass, mass_of
 from gabarites.export.collider import Collider
 from gabarites.export.folders import write_folder
 from gabarites.export.footing import feet_for, lowest_of, stands
-from gabarites.export.glb_file import glb_file, mesh_glb, unreal_glb
-from gabarites.export.godot_file import godot_file
-from gabarites.export.mjcf_file import mjcf_file, mujoco_files
-from gabarites.export.obj_files import mesh_files
-from gabarites.export.sdf_file import gazebo_files, sdf_file
-from gabarites.export.unity_files import prefab_file, unity_files
-from gabarites.export.urdf_file import urdf_file
-from gabarites.export.usd_file import usd_file
-from gabarites.export.usd_looks import usd_images
+from gabarites.export.writers.glb import glb_file, mesh_glb, unreal_glb
+from gabarites.export.writers.godot import godot_file
+from gabarites.export.writers.mjcf import mjcf_file, mujoco_files
+from gabarites.export.writers.obj import mesh_files
+from gabarites.export.writers.sdf import gazebo_files, sdf_file
+from gabarites.export.writers.unity import prefab_file, unity_files
+from gabarites.export.writers.urdf import urdf_file
+from gabarites.export.writers.usd import usd_file
+from gabarites.export.writers.usd_visuals import usd_images
 from gabarites.files import Permit
 from gabarites.formats.reading import read_model
 from gabarites.kernels.types import Floats

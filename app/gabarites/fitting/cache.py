@@ -24,7 +24,7 @@ _GRID, _ROUNDING = 2**28, 0.4871
 def _algorithm_digest() -> bytes:
     """numpy's version counts, since its random streams may change."""
     package = Path(__file__).parents[1]
-    sources = sorted([*package.glob("fitting/*.py"), *package.glob("geometry/*.py")])
+    sources = sorted([*package.glob("fitting/**/*.py"), *package.glob("geometry/**/*.py")])
     return hashlib.sha256(b"".join([np.__version__.encode(), *map(Path.read_bytes, sources)])).digest()
 
 

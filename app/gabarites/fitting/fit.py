@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError
 from gabarites.fitting.cache import FitCache
-from gabarites.fitting.search import Search, ladder
+from gabarites.fitting.search.ladder import Search, ladder
 from gabarites.fitting.single import classic_capsule
 from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.geometry.gabarites import Gabarites

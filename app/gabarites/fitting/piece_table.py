@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.geometry.convex import Cores, distance_apart
+from gabarites.geometry.convex.gjk import gjk_distance
+from gabarites.geometry.convex.support import Cores
 from gabarites.geometry.pieces import Piece, core_of
 from gabarites.geometry.vectors import along, clamp, dot, length, subtract, vector_at
 from gabarites.kernels.compiling import inlined
-from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats, Floats1, Floats2, Ints1, Vector
 
 
@@ -64,7 +65,7 @@ def distances_outside(table: PieceTable, points: Floats) -> Floats:
     return distances
 
 
-@kernel(Job.FIT)
+@kernel(KernelGroup.FIT)
 def _distances_outside(table: PieceTable, points: Floats2, distances: Floats1) -> None:
     for index in range(len(points)):
         distances[index] = nearest_piece(table, vector_at(points, index, 0))[1]
@@ -75,7 +76,7 @@ def furthest_outside(table: PieceTable, points: Floats) -> float:
     return _furthest_outside(table._replace(corners=np.vstack([table.corners, np.zeros(3)])), points)
 
 
-@kernel(Job.FIT)
+@kernel(KernelGroup.FIT)
 def _furthest_outside(table: PieceTable, points: Floats2) -> float:
     """The last corner is the origin."""
     corners, firsts, radii = table
@@ -86,7 +87,7 @@ def _furthest_outside(table: PieceTable, points: Floats2) -> float:
         for _ in range(len(radii)):  # from the last holder on: neighbours tend to share one
             rows, origin = (firsts[piece], firsts[piece + 1]), (len(corners) - 1, len(corners))
             cores = Cores(corners, rows, corners, origin, vector_at(points, index, 0), square)
-            least = min(least, distance_apart(cores, (0.6, 0.0, 0.8))[0] - radii[piece])
+            least = min(least, gjk_distance(cores, (0.6, 0.0, 0.8))[0] - radii[piece])
             if least <= furthest:
                 break
             piece = (piece + 1) % len(radii)

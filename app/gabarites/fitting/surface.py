@@ -4,9 +4,9 @@ from typing import Annotated
 
 import numpy as np
 
-from gabarites.fitting.depth_maps import DepthMaps
+from gabarites.fitting.measure.depth_maps import DepthMaps
 from gabarites.geometry.vectors import along, dot, length, put_vector, subtract, vector_at
-from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats, Floats2, Indices, Ints, Ints2
 
 _GRID = 320
@@ -52,7 +52,7 @@ def outermost(points: Floats, spacing: float) -> Floats:
     return surface_points(points, np.empty((0, 3), np.int64), spacing)
 
 
-@kernel(Job.FIT)
+@kernel(KernelGroup.FIT)
 def _scatter(vertices: Floats2, faces: Ints2, slots: Annotated[Indices, 3], points: Floats2) -> int:
     count = 0
     middle = slots.shape[0] / 2, slots.shape[1] / 2, slots.shape[2] / 2

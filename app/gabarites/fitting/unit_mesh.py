@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import finite
 from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.mesh.topology import keep_used
 from gabarites.geometry.pieces import Box, Piece, moved
 from gabarites.kernels.types import Floats, Ints
 
@@ -36,13 +37,6 @@ class UnitMesh:
 
     def to_units(self, pieces: Iterable[Piece]) -> list[Piece]:
         return [moved(piece, np.eye(3), -self.box.center / self.length, 1 / self.length) for piece in pieces]
-
-
-def keep_used(faces: NDArray[np.int32], count: int) -> tuple[NDArray[np.bool_], NDArray[np.int32]]:
-    """Which of `count` vertices the faces use, and the faces renumbered for those alone."""
-    used = np.zeros(count, bool)
-    used[faces] = True
-    return used, faces if used.all() else (np.cumsum(used, dtype=np.int32) - 1)[faces]
 
 
 def unit_mesh(vertices: ArrayLike, faces: ArrayLike) -> UnitMesh:

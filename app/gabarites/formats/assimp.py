@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from gabarites.formats import limits
+from gabarites.formats.decoding.isolation import isolated
 from gabarites.formats.finder import Finder
-from gabarites.formats.isolation import isolated
-from gabarites.formats.material import WHITE, Material, Pixels, colour_of, needs_blending
+from gabarites.formats.materials.material import WHITE, Material, Pixels, colour_of, needs_blending
+from gabarites.formats.materials.textures import Textures
 from gabarites.formats.mesh import Convention, ReadingLog
 from gabarites.formats.surfaces import Surface, placed_surface
 from gabarites.formats.text import folded, shown
-from gabarites.formats.textures import Textures
 from gabarites.kernels.types import Floats
 
 _DIFFUSE, _OPACITY = 1, 8  # assimp's kinds of texture

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gabarites.formats import limits
-from gabarites.formats.material import WHITE, Finish, Material, colour_of
+from gabarites.formats.materials.material import WHITE, Material, Pbr, colour_of
 from gabarites.formats.mesh import Convention, ReadingLog
 from gabarites.formats.surfaces import Surface, placed_surface
 from gabarites.late_imports import imported
@@ -54,7 +54,7 @@ def _material(theirs: Any) -> Material:
     *colour, opacity = np.resize(theirs.main_color, 4) / 255
     finish = None
     if getattr(theirs, "roughnessFactor", None) is not None:
-        finish = Finish(float(theirs.roughnessFactor), float(theirs.metallicFactor or 0))
+        finish = Pbr(float(theirs.roughnessFactor), float(theirs.metallicFactor or 0))
     if picture is None:
         return Material(
             name,

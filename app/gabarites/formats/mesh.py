@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.formats.material import Material
-from gabarites.formats.topology import connected_pieces, distinct_rows
+from gabarites.formats.materials.material import Material
+from gabarites.geometry.mesh.topology import connected_components, distinct_rows
 from gabarites.kernels.types import Floats, Indices, Singles
 
 FLAT = 0
@@ -61,7 +61,7 @@ class Mesh:
     @cached_property
     def loose_pieces(self) -> Indices:
         """For each triangle, the number of the connected piece that it is in, in the order of the file."""
-        return connected_pieces(self.welded_faces)
+        return connected_components(self.welded_faces)
 
 
 @dataclass

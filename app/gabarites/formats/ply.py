@@ -10,12 +10,12 @@ import numpy as np
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
 from gabarites.formats.finder import Finder
-from gabarites.formats.material import WHITE, Material
+from gabarites.formats.materials.material import WHITE, Material
+from gabarites.formats.materials.textures import Textures
 from gabarites.formats.mesh import ReadingLog
 from gabarites.formats.polygons import triangulate
 from gabarites.formats.surfaces import Surface, check_indices
 from gabarites.formats.text import readings
-from gabarites.formats.textures import Textures
 from gabarites.kernels.types import Floats, Indices
 
 _CODES = dict(zip(("char", "uchar", "short", "ushort", "int", "uint", "float", "double"), "bBhHiIfd"))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.geometry.vectors import add, cross, dot, subtract, vector_at
-from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats, Floats2, Indices, Indices1, Indices2, Mask
 
 
@@ -29,7 +29,7 @@ def triangulate(vertices: Floats, corners: Indices, sizes: Indices) -> Indices:
     return triangles
 
 
-@kernel(Job.LOAD)
+@kernel(KernelGroup.LOAD)
 def _fan(
     vertices: Floats2, corners: Indices1, sizes: Indices1, triangles: Indices2, fanned: Annotated[Mask, 1]
 ) -> None:

@@ -35,7 +35,7 @@ _ADVICE = {
 }
 
 
-class Source(NamedTuple):
+class SourceFile(NamedTuple):
     """A model as its files give it. `path` is as the caller spelled it; `files` are absolute."""
 
     path: Path
@@ -46,7 +46,7 @@ class Source(NamedTuple):
     helpers: frozenset[str]  # the parts that the file marks as not to be seen
 
 
-def read_model(path: Path) -> Source:
+def read_model(path: Path) -> SourceFile:
     path = built_in_or(str(path), Path())
     try:
         if path.is_dir():
@@ -67,7 +67,7 @@ def read_model(path: Path) -> Source:
     return _source(path, mesh, log)
 
 
-def read_from_memory(value: object) -> Source:
+def read_from_memory(value: object) -> SourceFile:
     """A trimesh mesh or scene. It has no files, and takes its name from its metadata."""
     if not is_trimesh(value):
         raise GabaritesError(f"a model is a path, or a trimesh mesh or scene, not {type(value).__name__}")
@@ -77,9 +77,9 @@ def read_from_memory(value: object) -> Source:
         return _source(path, assembled(path, read_trimesh(path, value, log)), log)
 
 
-def _source(path: Path, mesh: Mesh, log: ReadingLog) -> Source:
+def _source(path: Path, mesh: Mesh, log: ReadingLog) -> SourceFile:
     warnings, files = tuple(map(plain, log.warnings)), tuple(dict.fromkeys(log.files))
-    return Source(path, mesh, warnings, files, log.convention, frozenset(log.helpers))
+    return SourceFile(path, mesh, warnings, files, log.convention, frozenset(log.helpers))
 
 
 def absolute(path: Path) -> Path:

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.errors import GabaritesError
-from gabarites.fitting.unit_mesh import keep_used
 from gabarites.formats import limits
-from gabarites.formats.material import Material
+from gabarites.formats.materials.material import Material
 from gabarites.formats.mesh import NO_SMOOTHING_GROUP, Mesh
 from gabarites.geometry.checks import LARGEST
+from gabarites.geometry.mesh.topology import keep_used
 from gabarites.kernels.types import Floats, Indices
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from gabarites.geometry.checks import amount, finite
 from gabarites.geometry.segments import closest_points
 from gabarites.geometry.vectors import add, length, subtract, vector_at
-from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats, Floats2, Vector
 
 
@@ -21,7 +21,7 @@ class SegmentDistance(NamedTuple):
     on_second: Floats
 
 
-@kernel(Job.QUERY)
+@kernel(KernelGroup.QUERY)
 def _closest(ends: Floats2) -> tuple[float, Vector, Vector]:
     p, q = vector_at(ends, 0, 0), vector_at(ends, 2, 0)
     u, v = subtract(vector_at(ends, 1, 0), p), subtract(vector_at(ends, 3, 0), q)

@@ -27,7 +27,7 @@ from gabarites.geometry.pieces import (
 from gabarites.geometry.transforms import rotation_matrix
 from gabarites.geometry.vectors import add, rotate, subtract
 from gabarites.kernels.compiling import unsigned
-from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.simd import LANES, put_two_columns
 from gabarites.kernels.simd_rows import (
     capsules_at,
@@ -142,7 +142,7 @@ class Gabarites:
         return fill_gabarites(axes, rows, *poses)
 
 
-@kernel(Job.COLLIDE, allocates=True)
+@kernel(KernelGroup.COLLIDE, allocates=True)
 def fill_gabarites(axes: Floats2, shapes: Ints1, positions: Floats2, rotations: Floats2) -> Floats2:
     """The work of the method of this name. Gives no rows if the arrays do not suit each other."""
     suits = (len(positions) == len(shapes)) & (len(rotations) == len(shapes))

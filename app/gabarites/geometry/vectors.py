@@ -149,3 +149,26 @@ def turned(q: Quaternion, turn: Vector) -> Quaternion:
 def normalised(q: Quaternion) -> Quaternion:
     unit = 1.0 / math.sqrt(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3])
     return q[0] * unit, q[1] * unit, q[2] * unit, q[3] * unit
+
+
+Axes = tuple[Vector, Vector, Vector]
+
+
+@inlined
+def axes_of(turn: Quaternion) -> Axes:
+    x, y, z, w = turn
+    return (
+        (1.0 - 2.0 * (y * y + z * z), 2.0 * (x * y + z * w), 2.0 * (x * z - y * w)),
+        (2.0 * (x * y - z * w), 1.0 - 2.0 * (x * x + z * z), 2.0 * (y * z + x * w)),
+        (2.0 * (x * z + y * w), 2.0 * (y * z - x * w), 1.0 - 2.0 * (x * x + y * y)),
+    )
+
+
+@inlined
+def in_frame(axes: Axes, v: Vector) -> Vector:
+    return dot(axes[0], v), dot(axes[1], v), dot(axes[2], v)
+
+
+@inlined
+def from_frame(axes: Axes, v: Vector) -> Vector:
+    return along(along(scaled(axes[0], v[0]), axes[1], v[1]), axes[2], v[2])

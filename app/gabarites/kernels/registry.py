@@ -28,7 +28,7 @@ from gabarites.kernels.types import declared_types
 _PACKAGES = ("geometry", "collision", "motion", "fitting", "formats", "loading", "scene")
 
 
-class Job(Enum):
+class KernelGroup(Enum):
     """In the order in which the window needs them."""
 
     LOAD = auto()
@@ -41,11 +41,11 @@ class Job(Enum):
     STEP = auto()
     FIT = auto()
     SCENERY = auto()  # moving among its triangles
-    TRIALS = auto()  # of many poses or rays
+    BATCHES = auto()  # of many poses or rays
 
 
 # A kernel that calls one of these does not bring it in: the tables of a scene that needs them do.
-_OPTIONAL = (Job.SOLIDS, Job.MESHES, Job.SCENERY)
+_OPTIONAL = (KernelGroup.SOLIDS, KernelGroup.MESHES, KernelGroup.SCENERY)
 _registered: list["Kernel"] = []
 # Called with a kernel that is not in the cache, before it is compiled here. See `workers`.
 on_miss: list[Callable[["Kernel"], None]] = []
@@ -58,7 +58,7 @@ unnamed: Callable[[Any], Any] = tuple
 class Kernel(CPUDispatcher):
     """It releases the GIL, so the window keeps drawing. Arguments of other types are a TypeError."""
 
-    def __init__(self, function: Callable[..., Any], job: Job, allocates: bool) -> None:
+    def __init__(self, function: Callable[..., Any], job: KernelGroup, allocates: bool) -> None:
         super().__init__(function)
         self.job, self.name = job, f"{function.__module__}:{function.__name__}"
         self.file, self.is_ready = CodeFile(function), False
@@ -148,12 +148,12 @@ def _named_in(function: Any, seen: set[Any]) -> Iterator[Kernel]:
             yield from _named_in(helper, seen)
 
 
-def kernel(job: Job, allocates: bool = False) -> Callable[[Function], Function]:
+def kernel(job: KernelGroup, allocates: bool = False) -> Callable[[Function], Function]:
     """For a function that Python or another kernel may call. Its annotations are its signature."""
     return lambda function: cast(Any, Kernel(function, job, allocates))
 
 
-def imported_kernels(jobs: Collection[Job]) -> list[Kernel]:
+def imported_kernels(jobs: Collection[KernelGroup]) -> list[Kernel]:
     return sorted((each for each in _registered if each.job in jobs), key=lambda each: each.job.value)
 
 
@@ -162,13 +162,13 @@ def all_kernels() -> list[Kernel]:
         package = import_module(f"gabarites.{name}")
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             import_module(module.name)
-    return imported_kernels(list(Job))
+    return imported_kernels(list(KernelGroup))
 
 
-def prepare(*jobs: Job) -> None:
+def prepare(*jobs: KernelGroup) -> None:
     for each in imported_kernels(jobs):
         each.prepare()
 
 
-def is_ready(*jobs: Job) -> bool:
+def is_ready(*jobs: KernelGroup) -> bool:
     return all(each.is_ready for each in _registered if each.job in jobs)

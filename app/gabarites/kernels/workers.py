@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from importlib import import_module
 from queue import SimpleQueue
 
-from gabarites.kernels.registry import Job, Kernel, on_miss
+from gabarites.kernels.registry import Kernel, KernelGroup, on_miss
 
 _MOST_WORKERS = 4  # each holds its own numba, and translates the common helpers again
 
@@ -81,7 +81,7 @@ class Workers:
             with self._change:
                 if not self._has_begun:
                     self._begin()
-                if kernel.job is not Job.LOAD:
+                if kernel.job is not KernelGroup.LOAD:
                     self._holds_back = False
                     self._change.notify_all()
                 if kernel in self._waiting:
@@ -108,7 +108,7 @@ class Workers:
     def _take(self) -> Kernel | None:
         with self._change:
             self._change.wait_for(
-                lambda: not (self._holds_back and self._waiting) or self._waiting[0].job is Job.LOAD
+                lambda: not (self._holds_back and self._waiting) or self._waiting[0].job is KernelGroup.LOAD
             )
             if not self._waiting:
                 return None

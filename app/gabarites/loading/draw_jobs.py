@@ -1,15 +1,17 @@
 """Splits a mesh into draw jobs: one material each, one index for each vertex."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gabarites.formats.material import WHITE, Material
+from gabarites.errors import GabaritesError
+from gabarites.formats.materials.material import WHITE, Material
 from gabarites.formats.mesh import Mesh
-from gabarites.formats.topology import distinct_rows
+from gabarites.geometry.mesh.topology import distinct_rows
 from gabarites.kernels.types import Floats, Indices, Ints, Singles
 from gabarites.loading.normals import corner_normals
-from gabarites.loading.standing import Stance, Standing
+from gabarites.loading.stance.standing import Stance, Standing
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,13 @@ class DrawJob:
     colours: Singles | None
     faces: Indices
     fitted: bool
+
+
+@dataclass(frozen=True, eq=False)
+class DrawnMesh:
+    """The draw jobs of one shape. A refit keeps this very object, so it is the key to caches about a mesh."""
+
+    jobs: tuple[DrawJob, ...]
 
 
 def build_draw_jobs(mesh: Mesh, standing: Standing) -> tuple[DrawJob, ...]:
@@ -61,3 +70,12 @@ def _job(mesh: Mesh, chosen: Ints, normals: Singles, stance: Stance, fitted: boo
         faces=numbers.reshape(-1, 3),
         fitted=fitted,
     )
+
+
+def joined(draw_jobs: Iterable[DrawJob]) -> tuple[Floats, Indices]:
+    jobs = list(draw_jobs)
+    if not jobs:
+        raise GabaritesError("there are no draw jobs to measure")
+    starts = np.cumsum([0] + [len(job.vertices) for job in jobs], dtype=np.int32)
+    faces = np.concatenate([job.faces + start for job, start in zip(jobs, starts)])
+    return np.concatenate([job.vertices for job in jobs]), faces

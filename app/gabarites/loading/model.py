@@ -1,32 +1,29 @@
 """A loaded model: what to draw, and its gabarites."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
-from gabarites.errors import GabaritesError
-from gabarites.formats.reading import Source
+from gabarites.formats.reading import SourceFile
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import kind_of
 from gabarites.kernels.types import Floats, Indices
-from gabarites.loading.draw_jobs import DrawJob
+from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, joined
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.settings import Settings
-from gabarites.loading.standing import Part, Stance, Standing
+from gabarites.loading.stance.standing import Part, Stance, Standing
 
 
 @dataclass(frozen=True, eq=False)
-class Making:
+class LoadInfo:
     """How a model came about: its file, the options in effect, how it was stood up, and whether it was
     edited.
     """
 
-    source: Source
+    source: SourceFile
     options: LoadOptions
     standing: Standing
+    mesh: DrawnMesh
     is_edited: bool
     is_scenery: bool = False
 
@@ -52,16 +49,12 @@ class Model:
     draw_jobs: tuple[DrawJob, ...] = field(repr=False)
     gabarites: Gabarites = field(repr=False)
     warnings: tuple[str, ...]
-    _making: Making = field(repr=False)
+    _info: LoadInfo = field(repr=False)
 
 
-def making_of(model: Model) -> Making:
-    return model._making  # noqa: SLF001 (an attribute for this would be public)
-
-
-def is_place(shape: object) -> bool:
+def is_scenery(shape: object) -> bool:
     """Whether it is a model that was loaded as scenery."""
-    return isinstance(shape, Model) and making_of(shape).is_scenery
+    return isinstance(shape, Model) and shape._info.is_scenery
 
 
 def triangles_of(model: Model, fitted_only: bool) -> tuple[Floats, Indices]:
@@ -69,27 +62,18 @@ def triangles_of(model: Model, fitted_only: bool) -> tuple[Floats, Indices]:
     return joined(job for job in model.draw_jobs if job.fitted or not fitted_only)
 
 
-def joined(draw_jobs: Iterable[DrawJob]) -> tuple[Floats, Indices]:
-    jobs = list(draw_jobs)
-    if not jobs:
-        raise GabaritesError("there are no draw jobs to measure")
-    starts = np.cumsum([0] + [len(job.vertices) for job in jobs], dtype=np.int32)
-    faces = np.concatenate([job.faces + start for job, start in zip(jobs, starts)])
-    return np.concatenate([job.vertices for job in jobs]), faces
-
-
 def settings_of(model: Model) -> Settings:
     """Those that give this model again."""
-    making = making_of(model)
+    info = model._info
     return Settings(
-        making.options, making.stance.pieces_to_file(model.gabarites.pieces) if making.is_edited else ()
+        info.options, info.stance.pieces_to_file(model.gabarites.pieces) if info.is_edited else ()
     )
 
 
 def fit_in_words(model: Model) -> str:
-    making, counts = making_of(model), Counter(map(kind_of, model.gabarites.pieces))
+    info, counts = model._info, Counter(map(kind_of, model.gabarites.pieces))
     pieces = " and ".join(
         f"{count} {kind}{('es' if kind == 'box' else 's') * (count > 1)}"
         for kind, count in sorted(counts.items())
     )
-    return f"{pieces}, {'edited' if making.is_edited else making.options.fit}"
+    return f"{pieces}, {'edited' if info.is_edited else info.options.fit}"

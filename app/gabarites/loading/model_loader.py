@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from gabarites.fitting.fit import fit_gabarites
-from gabarites.formats.reading import Source, absolute, read_from_memory, read_model
+from gabarites.formats.reading import SourceFile, absolute, read_from_memory, read_model
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.loading.draw_jobs import DrawJob, build_draw_jobs
-from gabarites.loading.model import Making, Model, joined, making_of
+from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, build_draw_jobs, joined
+from gabarites.loading.model import LoadInfo, Model
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.scenery import scenery_from, scenery_options
 from gabarites.loading.settings import Settings
 from gabarites.loading.sidecar import apply_sidecar
-from gabarites.loading.standing import stand_up
+from gabarites.loading.stance.standing import stand_up
 
 
 class ModelLoader:
@@ -82,24 +82,24 @@ class ModelLoader:
         return fit_gabarites(vertices, faces, options.fit, options.capsules, options.shapes or "capsule")
 
 
-def _read(path: str | os.PathLike[str] | Any) -> Source:
+def _read(path: str | os.PathLike[str] | Any) -> SourceFile:
     return read_model(Path(path)) if isinstance(path, str | os.PathLike) else read_from_memory(path)
 
 
-def model_from(source: Source, settings: Settings, like: Model | None = None) -> Model:
+def model_from(source: SourceFile, settings: Settings, like: Model | None = None) -> Model:
     """`like`, an earlier model of the same source, saves time."""
-    options, before = settings.options, like and making_of(like)
+    options, before = settings.options, like and like._info
     if like and before and options.stands_like(before.options):
-        standing, draw_jobs = before.standing, like.draw_jobs
+        standing, mesh = before.standing, before.mesh
     else:
         standing = stand_up(source, options, before.standing if before else None)
-        draw_jobs = build_draw_jobs(source.mesh, standing)
+        mesh = DrawnMesh(build_draw_jobs(source.mesh, standing))
     if settings.pieces:
         gabarites = standing.gabarites_of(standing.stance.pieces_to_standing(settings.pieces))
     else:
-        gabarites = ModelLoader(**options.given()).build_gabarites_from_draw_jobs(draw_jobs)
-    warnings, making = (
+        gabarites = ModelLoader(**options.given()).build_gabarites_from_draw_jobs(mesh.jobs)
+    warnings, info = (
         source.warnings + standing.warnings + settings.warnings,
-        Making(source, options, standing, bool(settings.pieces)),
+        LoadInfo(source, options, standing, mesh, bool(settings.pieces)),
     )
-    return Model(absolute(source.path), source.path.stem, draw_jobs, gabarites, warnings, making)
+    return Model(absolute(source.path), source.path.stem, mesh.jobs, gabarites, warnings, info)

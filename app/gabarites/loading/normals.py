@@ -5,10 +5,10 @@ from typing import Annotated
 
 import numpy as np
 
-from gabarites.fitting.surface_samples import face_normals_and_areas
 from gabarites.formats.mesh import FLAT, NO_SMOOTHING_GROUP, Mesh
+from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.geometry.vectors import along, dot, length, vector_at
-from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import (
     Floats1,
     Floats2,
@@ -44,7 +44,7 @@ def corner_normals(mesh: Mesh) -> Singles:
     return normals
 
 
-@kernel(Job.LOAD)
+@kernel(KernelGroup.LOAD)
 def _rebuild(
     faces: Indices2,
     starts: Ints1,

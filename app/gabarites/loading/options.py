@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from gabarites.errors import GabaritesError
 from gabarites.fitting.fit import FITS, SHAPES, checked_count
 from gabarites.kernels.types import Floats
-from gabarites.loading.part_names import loose_number
+from gabarites.loading.parts.names import loose_number
 
 AXES = ("x", "y", "z", "+x", "+y", "+z", "-x", "-y", "-z")
 METRES_IN = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from gabarites.geometry.pieces import Piece
-from gabarites.loading.model import Model, making_of, settings_of
+from gabarites.loading.model import Model, settings_of
 from gabarites.loading.model_loader import model_from
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.settings import Settings
@@ -12,19 +12,19 @@ from gabarites.loading.settings import Settings
 
 def keeps_edits(model: Model, options: LoadOptions) -> bool:
     """Edited pieces follow a change of stance; any other change drops them."""
-    return options.filled().fits_like(making_of(model).options)
+    return options.filled().fits_like(model._info.options)
 
 
 def revised(model: Model, options: LoadOptions, keep_edits: bool = True) -> Model:
     """With exactly these options."""
-    making, options = making_of(model), options.filled()
-    if options == making.options and (keep_edits or not making.is_edited):
+    info, options = model._info, options.filled()
+    if options == info.options and (keep_edits or not info.is_edited):
         return model
     pieces = settings_of(model).pieces if keep_edits and keeps_edits(model, options) else ()
-    return model_from(making.source, Settings(options, pieces), model)
+    return model_from(info.source, Settings(options, pieces), model)
 
 
 def with_pieces(model: Model, pieces: Iterable[Piece]) -> Model:
     """With these, in the standing frame, as its edited pieces."""
-    making = replace(making_of(model), is_edited=True)
-    return replace(model, gabarites=making.standing.gabarites_of(pieces), _making=making)
+    info = replace(model._info, is_edited=True)
+    return replace(model, gabarites=info.standing.gabarites_of(pieces), _info=info)

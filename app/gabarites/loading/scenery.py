@@ -3,14 +3,14 @@
 import numpy as np
 
 from gabarites.errors import plain
-from gabarites.formats.reading import Source, absolute
+from gabarites.formats.reading import SourceFile, absolute
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.kernels.types import Floats
-from gabarites.loading.draw_jobs import build_draw_jobs
-from gabarites.loading.model import Making, Model
+from gabarites.loading.draw_jobs import DrawnMesh, build_draw_jobs
+from gabarites.loading.model import LoadInfo, Model
 from gabarites.loading.options import METRES_IN, LoadOptions, axis_vector
-from gabarites.loading.part_names import left_out_warning
-from gabarites.loading.standing import Stance, Standing, chosen_faces
+from gabarites.loading.parts.names import left_out_warning
+from gabarites.loading.stance.standing import Stance, Standing, chosen_faces
 
 SCENERY_OPTIONS = ("up", "forward", "units", "exclude", "keep")
 _LONGEST = 3000  # metres: beyond this, a file with no unit is more likely in millimetres
@@ -21,7 +21,7 @@ def scenery_options(options: LoadOptions) -> LoadOptions:
     return LoadOptions(**{name: getattr(options, name) for name in SCENERY_OPTIONS})
 
 
-def scenery_from(source: Source, options: LoadOptions) -> Model:
+def scenery_from(source: SourceFile, options: LoadOptions) -> Model:
     """Parts that are excluded are neither drawn nor met."""
     mesh, options = source.mesh, scenery_options(options)
     wanted, helpers, _, warnings = chosen_faces(source, options)
@@ -41,13 +41,14 @@ def scenery_from(source: Source, options: LoadOptions) -> Model:
         )
     texts = source.warnings + tuple(plain(f"{source.path.name}: {text}") for text in warnings)
     standing = Standing(stance, high - low, (), drawn, drawn, texts, None, None)
+    drawn_mesh = DrawnMesh(build_draw_jobs(mesh, standing))
     return Model(
         absolute(source.path),
         source.path.stem,
-        build_draw_jobs(mesh, standing),
+        drawn_mesh.jobs,
         Gabarites.from_box(high - low, center=(low + high) / 2),
         texts,
-        Making(source, options, standing, is_edited=False, is_scenery=True),
+        LoadInfo(source, options, standing, drawn_mesh, is_edited=False, is_scenery=True),
     )
 
 

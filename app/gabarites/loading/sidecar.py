@@ -7,8 +7,8 @@ from pathlib import Path
 
 from gabarites.errors import GabaritesError, plain
 from gabarites.files import Permit, save, unless_as_seen
-from gabarites.formats.reading import Source
-from gabarites.loading.model import Model, making_of, settings_of
+from gabarites.formats.reading import SourceFile
+from gabarites.loading.model import Model, settings_of
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.settings import SETTINGS_KEYS, Settings, settings_in
 from gabarites.toml_file import Document, read_toml, toml_content
@@ -32,7 +32,7 @@ def save_sidecar(model: Model, permit: Permit, seen: bytes | None) -> Path:
     path, settings, source, comments = (
         sidecar_path(model.path),
         settings_of(model),
-        making_of(model).source,
+        model._info.source,
         {},
     )
     with contextlib.suppress(GabaritesError):
@@ -43,7 +43,9 @@ def save_sidecar(model: Model, permit: Permit, seen: bytes | None) -> Path:
     return path
 
 
-def apply_sidecar(source: Source, explicit: LoadOptions, usual_fit: LoadOptions | None = None) -> Settings:
+def apply_sidecar(
+    source: SourceFile, explicit: LoadOptions, usual_fit: LoadOptions | None = None
+) -> Settings:
     """The options in effect: `explicit`, over those saved beside the model, over the defaults.
 
     `usual_fit` stands in for the defaults, unless what is saved speaks of the fit.
@@ -73,4 +75,4 @@ def _read(path: Path) -> Document:
 
 def inputs_of(models: Iterable[Model]) -> list[Path]:
     """Every file that went into these models."""
-    return [path for model in models for path in (*making_of(model).source.files, sidecar_path(model.path))]
+    return [path for model in models for path in (*model._info.source.files, sidecar_path(model.path))]

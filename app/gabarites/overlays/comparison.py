@@ -6,7 +6,7 @@ from gabarites.overlays.sketch import COLLIDING, ORANGE, PINK, SKY, Label, Sketc
 from gabarites.overlays.subjects import aligned_corners, sketch_colliders
 from gabarites.scene.comparison import BOXES, CENTRES, Score
 from gabarites.scene.scene import Scene
-from gabarites.scene.view import are_places, balls_around, box_corners, can_collide
+from gabarites.scene.view import balls_around, box_corners, can_collide, scenery_mask
 
 _MOST_LABELS = 6
 
@@ -26,7 +26,7 @@ def sketch_test(sketch: Sketch, scene: Scene, test: str, score: Score) -> None:
         links.append((centres[pairs], colour))
         if len(pairs) <= _MOST_LABELS:
             sketch.labels += [Label(centres[pair].mean(axis=0), name, colour, 1.2) for pair in pairs]
-    shown = can_collide(scene) & ~are_places(scene)
+    shown = can_collide(scene) & ~scenery_mask(scene)
     if test == CENTRES:
         sketch.add_capsules(np.column_stack([centres, centres, radii])[shown], colours[shown], 0.1, 2)
     elif test == BOXES:

@@ -6,15 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gabarites.formats.material import to_linear
+from gabarites.formats.materials.material import to_linear
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.kernels.types import Floats
-from gabarites.loading.draw_jobs import DrawJob
-from gabarites.loading.model import is_place
+from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.loading.model import is_scenery
 from gabarites.overlays.sketch import Sketch
-from gabarites.overlays.volumes import coloured_jobs
-from gabarites.scene.forms import Source
-from gabarites.scene.meshes import draw_jobs_of
+from gabarites.overlays.volumes import coloured_mesh
+from gabarites.scene.forms import ShapeSource, mesh_of
 from gabarites.scene.scene import Scene
 from gabarites.scene.view import groups_of
 
@@ -24,7 +23,7 @@ AT_ORIGIN = (0, 0, 0, 0, 0, 0, 1.0)
 class Batch(NamedTuple):
     """All the subjects of one shape: rows of position, rotation and linear paint (negative for none)."""
 
-    jobs: tuple[DrawJob, ...]
+    mesh: DrawnMesh
     instances: Floats
     gabarites: Gabarites | None = None  # of a model that is drawn as its mesh
     is_scenery: bool = False
@@ -49,19 +48,19 @@ class Picture:
     def look(self) -> tuple[Any, ...]:
         """Equal for two pictures whose meshes and floor come out the same."""
         batches = [
-            (batch.jobs[0], batch.instances.tobytes(), self.error_range and batch.gabarites)
+            (batch.mesh, batch.instances.tobytes(), self.error_range and batch.gabarites)
             for batch in self.batches
         ]
         how = self.error_range, self.fades_left_out, self.x_ray, self.wireframe
         return batches, self.table, self.floor, self.has_grid, self.cut, how
 
 
-def batch_of(source: Source, instances: Floats, pieces_alone: bool) -> Batch:
-    if isinstance(source, Gabarites) or is_place(source):
-        return Batch(draw_jobs_of(source), instances, is_scenery=is_place(source))
+def batch_of(source: ShapeSource, instances: Floats, pieces_alone: bool) -> Batch:
+    if isinstance(source, Gabarites) or is_scenery(source):
+        return Batch(mesh_of(source), instances, is_scenery=is_scenery(source))
     if pieces_alone:
-        return Batch(coloured_jobs(source.gabarites), np.where(np.arange(10) < 7, instances, -1))
-    return Batch(source.draw_jobs, instances, source.gabarites)
+        return Batch(coloured_mesh(source.gabarites), np.where(np.arange(10) < 7, instances, -1))
+    return Batch(source._info.mesh, instances, source.gabarites)
 
 
 def batches_of(scene: Scene, pieces_alone: bool = False) -> list[Batch]:
@@ -75,5 +74,5 @@ def batches_of(scene: Scene, pieces_alone: bool = False) -> list[Batch]:
     ]
 
 
-def lone_batch(source: Source, pieces_alone: bool = False) -> Batch:
+def lone_batch(source: ShapeSource, pieces_alone: bool = False) -> Batch:
     return batch_of(source, np.array([[*AT_ORIGIN, -1, -1, -1]]), pieces_alone)

@@ -8,13 +8,12 @@ from PIL import Image, ImageDraw
 from gabarites.geometry.surfaces import surface_of
 from gabarites.geometry.transforms import rotation_matrix
 from gabarites.kernels.types import Floats, Indices
-from gabarites.loading.model import is_place
+from gabarites.loading.model import is_scenery
 from gabarites.overlays.lettering import font_of, levels
 from gabarites.overlays.pair import PAIR_COLOURS
 from gabarites.overlays.sketch import CLEAR, COLLIDING, WHITE
-from gabarites.scene.forms import gabarites_of
-from gabarites.scene.meshes import draw_jobs_of
-from gabarites.scene.results import Closest
+from gabarites.scene.forms import gabarites_of, mesh_of
+from gabarites.scene.queries.results import Closest
 from gabarites.scene.scene import Scene
 from gabarites.scene.view import source_at
 
@@ -43,10 +42,10 @@ def section_of(scene: Scene, rows: tuple[int, int], closest: Closest) -> Section
         # A hair aside, or it would lie in a face of whatever is square to it.
         shift = frame @ (positions[row] - middle) + (0, 0, 1e-7)
         meshes.append(
-            np.concatenate([_cut(job.vertices @ turn + shift, job.faces) for job in draw_jobs_of(source)])
+            np.concatenate([_cut(job.vertices @ turn + shift, job.faces) for job in mesh_of(source).jobs])
         )
         surfaces = (
-            surface_of(piece, 24) for piece in (() if is_place(source) else gabarites_of(source).pieces)
+            surface_of(piece, 24) for piece in (() if is_scenery(source) else gabarites_of(source).pieces)
         )
         cuts = (_cut(surface.vertices @ turn + shift, surface.faces).reshape(-1, 2) for surface in surfaces)
         pieces.append([_in_order(points) for points in cuts if len(points) > 2])
@@ -63,7 +62,7 @@ def section_of(scene: Scene, rows: tuple[int, int], closest: Closest) -> Section
 def plan_of(scene: Scene, row: int, height: float) -> Floats:
     """(N, 2, 3): where a subject's mesh passes through a level plane."""
     turn, shift = rotation_matrix(scene.rotations[row]).T, scene.positions[row] - (0, height, 0)
-    jobs = draw_jobs_of(source_at(scene, row))
+    jobs = mesh_of(source_at(scene, row)).jobs
     segments = [_cut((job.vertices @ turn + shift)[:, [0, 2, 1]], job.faces) for job in jobs]
     return np.insert(np.concatenate(segments), 1, height, axis=2)
 

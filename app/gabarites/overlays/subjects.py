@@ -8,11 +8,11 @@ from gabarites.errors import GabaritesError
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import CORNERS
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import is_place
+from gabarites.loading.model import is_scenery
 from gabarites.overlays.sketch import BLUE, CLEAR, COLLIDING, PINK, WHITE, YELLOW, Sketch
 from gabarites.overlays.volumes import volume_of
 from gabarites.scene.contacts import Contacts
-from gabarites.scene.forms import Source, gabarites_of
+from gabarites.scene.forms import ShapeSource, gabarites_of
 from gabarites.scene.scene import Scene
 from gabarites.scene.view import (
     aligned_boxes,
@@ -60,14 +60,14 @@ def sketch_colliders(sketch: Sketch, scene: Scene, colours: Floats, fills: Float
     for source, rows, positions, rotations, _ in groups_of(scene):
         # Bare solids are drawn as they are, so they are outlined only in a collision.
         shown = is_shown[rows] & (outlines[rows] > 2 if isinstance(source, Gabarites) else True)
-        if shown.any() and not (is_place(source) or _is_lone_capsule(source)):
+        if shown.any() and not (is_scenery(source) or _is_lone_capsule(source)):
             volume, rows = volume_of(gabarites_of(source), None, 16 if len(scene) < _MANY else 4), rows[shown]
             sketch.add_volume(
                 volume, np.hstack([positions, rotations])[shown], colours[rows], fills[rows], outlines[rows]
             )
 
 
-def _is_lone_capsule(source: Source) -> bool:
+def _is_lone_capsule(source: ShapeSource) -> bool:
     return len(gabarites_of(source).pieces) == len(gabarites_of(source).array) == 1
 
 

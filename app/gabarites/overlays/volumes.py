@@ -6,12 +6,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from gabarites.formats.material import Colour, Material, colour_of, to_linear
+from gabarites.formats.materials.material import Colour, Material, colour_of, to_linear
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.surfaces import surface_of
 from gabarites.kernels.types import Floats, Indices
-from gabarites.loading.draw_jobs import DrawJob
-from gabarites.scene.meshes import job_of
+from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.scene.forms import job_of
 
 _PIECE_COLOURS = "e69f00 56b4e9 009e73 f0e442 0072b2 d55e00 cc79a7 eeeeee 8e6bbf 9ccb3b 8c5a2b 3fd0c9"
 
@@ -49,9 +49,9 @@ def piece_colour(index: int) -> Colour:
 
 
 @lru_cache(maxsize=256)
-def coloured_jobs(gabarites: Gabarites) -> tuple[DrawJob, ...]:
+def coloured_mesh(gabarites: Gabarites) -> DrawnMesh:
     materials = (
         Material(f"piece {row}", base_colour=colour_of(to_linear(piece_colour(row))))
         for row in itertools.count()
     )
-    return tuple(job_of(piece, material) for piece, material in zip(gabarites.pieces, materials))
+    return DrawnMesh(tuple(job_of(piece, material) for piece, material in zip(gabarites.pieces, materials)))

@@ -8,9 +8,9 @@ import numpy as np
 
 from gabarites.geometry.pieces import CORNERS
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import is_place
+from gabarites.loading.model import is_scenery
 from gabarites.render.camera import Camera
-from gabarites.scene.scene_file import Viewpoint
+from gabarites.scene.io.scene_file import Viewpoint
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import Explanation
 from gabarites.scene.view import box_corners
@@ -23,7 +23,7 @@ _ROUND_THE_GAP = 0.8  # of a car's length
 def corners_round(subjects: Iterable[SceneSubj]) -> Floats:
     """Scenery counts only where there is nothing else."""
     alive = [subject for subject in subjects if subject.alive]
-    chosen = [subject for subject in alive if not is_place(subject.model)] or alive
+    chosen = [subject for subject in alive if not is_scenery(subject.model)] or alive
     return (
         box_corners(chosen[0].scene)[[each.index for each in chosen]].reshape(-1, 3)
         if chosen

@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from gabarites.errors import GabaritesError, plain
-from gabarites.formats.material import colour_of
-from gabarites.loading.model import is_place
+from gabarites.formats.materials.material import colour_of
+from gabarites.loading.model import is_scenery
 from gabarites.overlays.lettering import font_of, levels
 from gabarites.overlays.pair import PAIR_COLOURS, sketch_pair
 from gabarites.overlays.section import draw_section, plan_of, section_of
@@ -44,10 +44,10 @@ def page_of(renderer: Renderer, pair: Explanation, cut: float) -> Image.Image:
     picture.sketch.labels = [
         Label(each.gabarites_world.box.center, each.name, colour)
         for each, colour in zip(subjects, PAIR_COLOURS)
-        if not is_place(each.model)
+        if not is_scenery(each.model)
     ]
     for each, colour in zip(subjects, PAIR_COLOURS):
-        if is_place(each.model):  # whose walls have no thickness from above
+        if is_scenery(each.model):  # whose walls have no thickness from above
             walls = plan_of(scene, each.index, pair.meshes.points[:, 1].mean())
             picture.sketch.add_strokes(walls[:, 0], walls[:, 1], colour, 2)
     cross_section = draw_section(

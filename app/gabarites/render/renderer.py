@@ -14,12 +14,12 @@ import numpy as np
 from gabarites.kernels.types import Floats
 from gabarites.overlays.picture import Picture
 from gabarites.render.camera import Camera
-from gabarites.render.floor_pass import BACKGROUND, FloorPass
-from gabarites.render.mesh_passes import MeshPasses
-from gabarites.render.programs import Programs, confine, plain_depths, write_depth
-from gabarites.render.shadows import ShadowMap, shadowed_ball
-from gabarites.render.sketch_pass import SketchPass
-from gabarites.render.volume_pass import VolumePass
+from gabarites.render.gpu.programs import Programs, confine, plain_depths, write_depth
+from gabarites.render.passes.floor import BACKGROUND, FloorPass
+from gabarites.render.passes.meshes import MeshPasses
+from gabarites.render.passes.shadows import ShadowMap, shadowed_ball
+from gabarites.render.passes.sketch import SketchPass
+from gabarites.render.passes.volumes import VolumePass
 
 Pace = Literal["still", "live", "moving"]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gabarites.scene.scene import Scene
-from gabarites.scene.view import aligned_boxes, are_places, balls_around, box_corners
+from gabarites.scene.view import aligned_boxes, balls_around, box_corners, scenery_mask
 
 CENTRES, BOXES, AXES = TESTS = ("Centre distance", "World-aligned boxes", "Axis distance")
 
@@ -24,7 +24,7 @@ def compare_tests(scene: Scene) -> dict[str, Score]:
     corners = box_corners(scene)
     (centres, radii), boxes = balls_around(corners), aligned_boxes(corners)
     # No two balls can touch while their gabarites are further apart than this. Scenery's is left out.
-    near = scene.check_collisions(margin=2 * radii[~are_places(scene)].max(initial=0))
+    near = scene.check_collisions(margin=2 * radii[~scenery_mask(scene)].max(initial=0))
     i, j = near.pairs.T
     claims = {
         CENTRES: np.linalg.norm(centres[i] - centres[j], axis=1) <= radii[i] + radii[j],

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gabarites.collision.contacts import find_contacts
+from gabarites.collision.queries.contacts import find_contacts
 from gabarites.collision.tables import STATIC, with_own_poses
 from gabarites.errors import GabaritesError
 from gabarites.files import Permit
@@ -21,19 +21,25 @@ from gabarites.geometry.transforms import yaw_rotations
 from gabarites.kernels.types import Floats, Ints
 from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
-from gabarites.motion.nestling import separate_meshes
-from gabarites.motion.resolving import separate
+from gabarites.motion.solver.mesh_resolve import separate_meshes
+from gabarites.motion.solver.resolving import separate
 from gabarites.scene.contacts import Contacts, wanted_contacts
-from gabarites.scene.documents import read_scene, write_scene
 from gabarites.scene.filtering import PairFilter
 from gabarites.scene.forms import Form
-from gabarites.scene.library import Library
-from gabarites.scene.poses import store_poses
-from gabarites.scene.queries import checked_shape, closest_of, first_hit, nearest_along_rays, nearest_to_poses
-from gabarites.scene.results import Closest, Found, RayHit, Resolution, StepEvents
-from gabarites.scene.scene_file import unless_a_scene
+from gabarites.scene.io.documents import read_scene, write_scene
+from gabarites.scene.io.library import Library
+from gabarites.scene.io.scene_file import unless_a_scene
+from gabarites.scene.queries.results import Closest, Found, RayHit, Resolution, StepEvents
+from gabarites.scene.queries.spatial import (
+    checked_shape,
+    closest_of,
+    first_hit,
+    nearest_along_rays,
+    nearest_to_poses,
+)
 from gabarites.scene.state import HOOK_COLUMNS, SceneState
 from gabarites.scene.stepping import step_scene
+from gabarites.scene.store import store_poses
 from gabarites.scene.subject import SceneSubj, check_static, checked_paint, seat
 
 Skipped = SceneSubj | int | Iterable[SceneSubj | int] | None

@@ -9,7 +9,8 @@ import numpy as np
 
 from gabarites.kernels.registry import unnamed
 from gabarites.kernels.types import Floats, Ints
-from gabarites.motion.advancing import (
+from gabarites.motion.ccd.contact_events import track_contacts
+from gabarites.motion.ccd.impacts_in_order import (
     FIRST,
     NORMAL,
     POINT,
@@ -17,13 +18,12 @@ from gabarites.motion.advancing import (
     TIME,
     advance,
 )
-from gabarites.motion.planning import plan_step
-from gabarites.motion.responses import Drive
-from gabarites.motion.separation import EASING_SWEEPS, sweep
-from gabarites.motion.tracking import track_contacts
-from gabarites.motion.walls import held_by_walls
+from gabarites.motion.ccd.responses import Intent
+from gabarites.motion.ccd.swept_pairs import plan_step
+from gabarites.motion.solver.collide_and_slide import held_by_walls
+from gabarites.motion.solver.iterations import EASING_ITERATIONS, iterate
 from gabarites.scene.filtering import PairFilter
-from gabarites.scene.results import StepEvents
+from gabarites.scene.queries.results import StepEvents
 from gabarites.scene.state import SceneState
 
 # What these leave of a deep overlap, the next step takes up.
@@ -33,7 +33,7 @@ _SWEEPS_A_STEP = 8
 def step_scene(state: SceneState, duration: float) -> StepEvents:
     store, pair_filter = state.store, PairFilter(state)
     shapes, bodies = unnamed(store.moving_shapes), unnamed(store.bodies)
-    drive = Drive(store["velocities"], store["spins"], store["restitutions"], state.edges)
+    drive = Intent(store["velocities"], store["spins"], store["restitutions"], state.edges)
     held = pair_filter.wanted(state.in_contact)
     neighbours, gaps, events, touched = _move(state, drive, pair_filter, duration)
 
@@ -43,7 +43,7 @@ def step_scene(state: SceneState, duration: float) -> StepEvents:
         ended = np.concatenate([ended, state.in_contact[pair_filter.ignored_rows(state.in_contact)]])
     state.in_contact = lasting
     with held_by_walls(store.shapes, store.bodies, state.edges, pair_filter.ignored_rows):
-        sweep(shapes, bodies, neighbours, gaps, state.edges, EASING_SWEEPS, _SWEEPS_A_STEP)
+        iterate(shapes, bodies, neighbours, gaps, state.edges, EASING_ITERATIONS, _SWEEPS_A_STEP)
 
     new_rows = (news == 1).nonzero()[0]
     new = events.take(new_rows, axis=0)
@@ -58,7 +58,7 @@ def step_scene(state: SceneState, duration: float) -> StepEvents:
 
 
 def _move(
-    state: SceneState, drive: Drive, pair_filter: PairFilter, duration: float
+    state: SceneState, drive: Intent, pair_filter: PairFilter, duration: float
 ) -> tuple[Ints, Floats, Floats, Ints]:
     """Gives the pairs that end up near each other with their least gaps, and the events with their pairs."""
     store, room = state.store, 0

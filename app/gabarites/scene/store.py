@@ -9,9 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.collision.tables import Bodies, Shapes
-from gabarites.kernels.registry import Job, prepare
-from gabarites.loading.model import is_place
-from gabarites.scene.forms import Form, Source, shapes_of
+from gabarites.geometry.checks import LARGEST
+from gabarites.geometry.vectors import greater, normalised, put_quaternion, quaternion_at
+from gabarites.kernels.compiling import unsigned
+from gabarites.kernels.registry import KernelGroup, kernel, prepare
+from gabarites.kernels.types import Floats2
+from gabarites.loading.model import is_scenery
+from gabarites.scene.forms import Form, ShapeSource, shapes_of
 
 # The value of each column for a new subject.
 _DEFAULTS: dict[str, NDArray[Any]] = {
@@ -19,7 +23,7 @@ _DEFAULTS: dict[str, NDArray[Any]] = {
     "shape": np.array(0),
     "positions": np.zeros(3),
     "rotations": np.array([0.0, 0, 0, 1]),
-    "traits": np.array([1, -1, 0, 0]),
+    "traits": np.array([1, -1, 0, 0, 0]),
     "masses": np.array(1.0),
     "velocities": np.zeros(3),
     "spins": np.zeros(3),
@@ -33,7 +37,7 @@ _VIEWS, _TABLES = ("_views", "bodies"), ("_in_forms", "shapes", "moving_shapes")
 
 @dataclass
 class _Shape:
-    source: Source
+    source: ShapeSource
     users: int = 0
 
 
@@ -45,7 +49,7 @@ class Store:
         self._next_id = 0
         self._columns = {name: np.empty((0, *like.shape), like.dtype) for name, like in _DEFAULTS.items()}
         self._shapes: list[_Shape] = []
-        self._shape_of: dict[Source, int] = {}
+        self._shape_of: dict[ShapeSource, int] = {}
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._views[column]
@@ -98,8 +102,8 @@ class Store:
     @cached_property
     def moving_shapes(self) -> Shapes:
         """`shapes`, once what is needed to move among them has been brought in too."""
-        if any(map(is_place, self.sources)):
-            prepare(Job.SCENERY)
+        if any(map(is_scenery, self.sources)):
+            prepare(KernelGroup.SCENERY)
         return self.shapes
 
     def _forget(self, *names: str) -> None:
@@ -107,17 +111,17 @@ class Store:
             vars(self).pop(name, None)
 
     @property
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[ShapeSource]:
         """What the `shape` column counts."""
         return [shape.source for shape in self._shapes]
 
-    def source_of(self, row: int) -> Source:
+    def source_of(self, row: int) -> ShapeSource:
         return self._shapes[self["shape"][row]].source
 
     def row_of(self, identity: int) -> int:
         return int(self["ids"].searchsorted(identity))
 
-    def append(self, source: Source, count: int) -> slice:
+    def append(self, source: ShapeSource, count: int) -> slice:
         shape = self._acquire(source, count)
         rows = slice(self.count, self.count + count)
         for name, default in _DEFAULTS.items():
@@ -139,11 +143,11 @@ class Store:
         self._resize(self.count - 1)
         self._release(shape, 1)
 
-    def set_source(self, row: int, source: Source) -> None:
+    def set_source(self, row: int, source: ShapeSource) -> None:
         before, self["shape"][row] = self["shape"][row], self._acquire(source, 1)
         self._release(before, 1)
 
-    def swap_source(self, old: Source, new: Source) -> None:
+    def swap_source(self, old: ShapeSource, new: ShapeSource) -> None:
         """For every subject that has the old one."""
         if old in self._shape_of and new is not old:
             before = self._shape_of[old]
@@ -151,7 +155,7 @@ class Store:
             self["shape"][self["shape"] == before] = self._acquire(new, users)
             self._release(before, users)
 
-    def _acquire(self, source: Source, users: int) -> int:
+    def _acquire(self, source: ShapeSource, users: int) -> int:
         if source not in self._shape_of:
             self._shapes.append(_Shape(source))
             self._shape_of[source] = len(self._shapes) - 1
@@ -169,3 +173,33 @@ class Store:
                 self._shapes[shape], self._shape_of[last.source] = last, shape
                 self["shape"][self["shape"] == len(self._shapes)] = shape
             self._forget(*_TABLES)
+
+
+@kernel(KernelGroup.COLLIDE)
+def store_poses(positions: Floats2, rotations: Floats2, to_positions: Floats2, to_rotations: Floats2) -> bool:
+    """Writes nothing, and gives False, if any pose is bad."""
+    if positions.shape != to_positions.shape or rotations.shape != to_rotations.shape:
+        return False
+    # Each table is read as one long row, since such loops vectorise.
+    faults = to_mend = 0
+    for k in range(3 * len(positions)):
+        faults += not abs(positions[0, unsigned(k)]) <= LARGEST
+    for i in range(len(positions)):
+        x, y, z, w = quaternion_at(rotations, 0, 4 * i)
+        square, largest = (
+            x * x + y * y + z * z + w * w,
+            greater(greater(abs(x), abs(y)), greater(abs(z), abs(w))),
+        )
+        faults += not (square >= 1e-24) & (largest <= LARGEST)
+        to_mend += not abs(square - 1) < 1e-14
+    if faults:
+        return False
+    for k in range(3 * len(positions)):
+        to_positions[0, unsigned(k)] = positions[0, unsigned(k)]
+    for k in range(4 * len(positions)):
+        to_rotations[0, unsigned(k)] = rotations[0, unsigned(k)]
+    for i in range(len(positions) if to_mend else 0):
+        x, y, z, w = rotation = quaternion_at(rotations, i, 0)
+        if not abs(x * x + y * y + z * z + w * w - 1) < 1e-14:
+            put_quaternion(to_rotations, i, normalised(rotation))
+    return True

@@ -9,14 +9,14 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gabarites.collision.contacts import contacts_of
+from gabarites.collision.queries.contacts import contacts_of
 from gabarites.collision.tables import LAYER, MASK, REACTION, STATIC
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import amount, finite, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites, placed
 from gabarites.geometry.transforms import yaw_of, yaw_rotations
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model, is_place
+from gabarites.loading.model import Model, is_scenery
 from gabarites.scene.contacts import Contacts, wanted_contacts
 from gabarites.scene.forms import form_for, gabarites_of
 from gabarites.scene.state import HOOK_COLUMNS, SceneState
@@ -73,7 +73,7 @@ def checked_paint(name: str, value: ArrayLike | None) -> Floats:
 
 
 def check_static(shape: object, static: bool) -> None:
-    if isinstance(shape, Model) and is_place(shape) and not static:
+    if isinstance(shape, Model) and is_scenery(shape) and not static:
         raise GabaritesError(f"{shape.name} is scenery, which must be static")
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gabarites.kernels.types import Floats
-from gabarites.motion.pushes import separating_move
-from gabarites.scene.results import Closest
+from gabarites.motion.solver.pushes import separating_move
+from gabarites.scene.queries.results import Closest
 from gabarites.scene.scene import Scene, state_of
 from gabarites.scene.subject import SceneSubj
 

@@ -19,8 +19,8 @@ from gabarites.errors import GabaritesError
 from gabarites.geometry.pieces import corners_of
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Ints, Mask
-from gabarites.loading.model import Model, is_place
-from gabarites.scene.forms import Form, Source, gabarites_of
+from gabarites.loading.model import Model, is_scenery
+from gabarites.scene.forms import Form, ShapeSource, gabarites_of
 from gabarites.scene.scene import Scene, state_of
 from gabarites.scene.subject import SceneSubj
 
@@ -30,14 +30,14 @@ _MOST_NAMES = 20
 class Group(NamedTuple):
     """The subjects of one shape. `paints` are sRGB, and negative for none."""
 
-    source: Source
+    source: ShapeSource
     rows: Ints
     positions: Floats
     rotations: Floats
     paints: Floats
 
 
-def sources_of(scene: Scene) -> list[Source]:
+def sources_of(scene: Scene) -> list[ShapeSource]:
     return state_of(scene).store.sources
 
 
@@ -50,7 +50,7 @@ def groups_of(scene: Scene) -> list[Group]:
     ]
 
 
-def source_at(scene: Scene, row: int) -> Source:
+def source_at(scene: Scene, row: int) -> ShapeSource:
     return state_of(scene).store.source_of(row)
 
 
@@ -100,16 +100,16 @@ def any_static(scene: Scene) -> bool:
 
 def models_of(scene: Scene) -> list[Model]:
     """Not its scenery."""
-    return [source for source in sources_of(scene) if isinstance(source, Model) and not is_place(source)]
+    return [source for source in sources_of(scene) if isinstance(source, Model) and not is_scenery(source)]
 
 
-def places_of(scene: Scene) -> list[Model]:
-    return [source for source in sources_of(scene) if isinstance(source, Model) and is_place(source)]
+def scenery_of(scene: Scene) -> list[Model]:
+    return [source for source in sources_of(scene) if isinstance(source, Model) and is_scenery(source)]
 
 
-def are_places(scene: Scene) -> Mask:
+def scenery_mask(scene: Scene) -> Mask:
     store = state_of(scene).store
-    return np.array(list(map(is_place, store.sources)), bool)[store["shape"]]
+    return np.array(list(map(is_scenery, store.sources)), bool)[store["shape"]]
 
 
 def warnings_of(scene: Scene) -> list[str]:

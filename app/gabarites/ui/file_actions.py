@@ -16,7 +16,7 @@ from gabarites.formats.folders import MODEL_SUFFIXES
 from gabarites.kernels.types import Floats
 from gabarites.loading.sidecar import inputs_of
 from gabarites.render.image_files import encoded
-from gabarites.scene.library import is_built_in
+from gabarites.scene.io.library import is_built_in
 from gabarites.scene.verdicts import Explanation
 from gabarites.ui.dialogs import FileDialog, Question
 from gabarites.ui.help import HelpPage

@@ -7,6 +7,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from gabarites.errors import plain
+from gabarites.loading.draw_jobs import DrawnMesh
 from gabarites.overlays.picture import AT_ORIGIN, Batch, Picture
 from gabarites.overlays.sketch import ORANGE
 from gabarites.render.camera import Camera, Rect
@@ -46,7 +47,7 @@ def _draw_thumbnail(ui: UiState, card: Card) -> None:
     camera = Camera(215, 18, rect=Rect(0, 0, *_THUMBNAIL))
     camera.frame(np.vstack([job.vertices[:: len(job.vertices) // 5000 + 1] for job in jobs]), 1.18)
     is_light = sum(len(job.faces) for job in jobs) < _DRAWN_IN_FULL
-    picture = Picture([Batch(jobs, np.array([[*AT_ORIGIN, -1, -1, -1]]))])
+    picture = Picture([Batch(DrawnMesh(jobs), np.array([[*AT_ORIGIN, -1, -1, -1]]))])
     card.thumbnail = still_of(
         ui.renderer,
         picture,

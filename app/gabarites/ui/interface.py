@@ -13,9 +13,9 @@ from gabarites.overlays.picture import Picture
 from gabarites.render.camera import Camera, Rect
 from gabarites.render.captions import draw_captions
 from gabarites.render.framing import viewpoint_of
+from gabarites.render.gpu.programs import confine
 from gabarites.render.image_files import save_images
 from gabarites.render.offscreen import read_image, still_of
-from gabarites.render.programs import confine
 from gabarites.render.renderer import Pace, Renderer
 from gabarites.scene.contacts import Contacts
 from gabarites.ui.axis_widget import draw_axis_widget

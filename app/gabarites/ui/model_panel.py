@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from imgui_bundle import imgui
 
-from gabarites.fitting.advice import fault_of
-from gabarites.loading.model import Model, making_of
+from gabarites.fitting.measure.advice import fault_of
+from gabarites.loading.model import Model
 from gabarites.loading.options import METRES_IN, LoadOptions, axis_name
-from gabarites.loading.part_names import loose_number
+from gabarites.loading.parts.names import loose_number
 from gabarites.overlays.sketch import ORANGE
 from gabarites.ui.bars import export_items
 from gabarites.ui.commands import refit
@@ -68,7 +68,7 @@ def draw_model_panel(ui: UiState) -> None:
         draw_pieces(ui, model)
     if section("Up, forward and scale"):
         _stance_section(ui, model)
-    if section(f"Parts ({len(making_of(model).parts)})###parts"):
+    if section(f"Parts ({len(model._info.parts)})###parts"):
         _parts_section(ui, model)
 
 
@@ -91,7 +91,7 @@ def _header(ui: UiState, model: Model) -> None:
 
 
 def _errors_section(ui: UiState, model: Model) -> None:
-    errors, making = ui.bench.measurements.errors(model), making_of(model)
+    errors, info = ui.bench.measurements.errors(model), model._info
     rows = [("Error in cm", *(errors or ("Pieces", "Box", "Hull")))]
     for title, field in _ERRORS.items():
         cells = [f"{100 * getattr(error, field):.1f}" for error in errors.values()] if errors else ["..."] * 3
@@ -105,7 +105,7 @@ def _errors_section(ui: UiState, model: Model) -> None:
         figures(f"all errors{len(rows[0])}", rows, 2.0)
         imgui.end_tooltip()
     imgui.pop_style_var()
-    used, asked = len(model.gabarites.pieces), making.options.capsules or 1
+    used, asked = len(model.gabarites.pieces), info.options.capsules or 1
     fault = errors and fault_of(
         errors["Pieces"], errors["Box"], errors["Hull"], model.gabarites.box.size.max()
     )
@@ -113,7 +113,7 @@ def _errors_section(ui: UiState, model: Model) -> None:
     below = (
         imgui.get_cursor_pos_y() + imgui.get_text_line_height() + imgui.get_text_line_height_with_spacing()
     )
-    if making.is_edited:
+    if info.is_edited:
         paragraph("Edited. A new fit replaces the edits.", DIM)
     elif fault:
         paragraph(fault, ORANGE)
@@ -129,7 +129,7 @@ def _stance_section(ui: UiState, model: Model) -> None:
     def correct(**values: Any) -> None:
         ui.board.due.append(partial(refit, ui.bench, LoadOptions(**values).over))
 
-    stance, options = making_of(model).stance, making_of(model).options
+    stance, options = model._info.stance, model._info.options
     for name, direction in (("up", stance.up), ("forward", stance.forward)):
         caption(name.capitalize())
         if axis := choice(
@@ -154,20 +154,16 @@ def _stance_section(ui: UiState, model: Model) -> None:
 
 
 def _parts_section(ui: UiState, model: Model) -> None:
-    changed, ignores = imgui.checkbox(
-        "Leave out mirrors and aerials", bool(making_of(model).options.ignore_thin)
-    )
+    changed, ignores = imgui.checkbox("Leave out mirrors and aerials", bool(model._info.options.ignore_thin))
     if changed:
         ui.board.due.append(partial(refit, ui.bench, LoadOptions(ignore_thin=ignores).over))
-    making = making_of(model)
-    loose = tuple(
-        number for each in making.options.exclude or () if (number := loose_number(each)) is not None
-    )
+    info = model._info
+    loose = tuple(number for each in info.options.exclude or () if (number := loose_number(each)) is not None)
     if loose and button(f"Bring back {Target(None, loose, True).label}", -1):
         ui.board.due.append(partial(editing.toggle_target, ui.bench, model, Target(None, loose, True)))
-    rows = ui.filtered("parts", [part.name for part in making.parts])
+    rows = ui.filtered("parts", [part.name for part in info.parts])
     for row in map(rows.__getitem__, rows_in_view(len(rows))):
-        part = making.parts[row]
+        part = info.parts[row]
         if imgui.checkbox(f"{as_label(part.name)} ##{row}", not part.excluded)[0]:
             ui.board.due.append(partial(editing.toggle_part, ui.bench, model, part.name))
         imgui.same_line()

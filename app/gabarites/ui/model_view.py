@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import CORNERS, Piece, as_capsule, fields_of
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model, making_of
+from gabarites.loading.model import Model
 from gabarites.overlays.model import sketch_dimensions, sketch_handles, sketch_pieces
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.render.camera import Camera, Rect
@@ -85,8 +85,8 @@ class ModelView:
             camera.rect = (
                 Rect(area.x + column * wide, area.y + row * high, *size) if self.shown == ALL else area
             )
-        stance = making_of(model).stance
-        framing = area, self.shown, making_of(model).source.mesh, stance.axes.tolist(), stance.metres_per_unit
+        stance = model._info.stance
+        framing = area, self.shown, model._info.source.mesh, stance.axes.tolist(), stance.metres_per_unit
         if framing != self._framed:
             self._framed = framing
             self.frame(model)

@@ -5,7 +5,7 @@ from imgui_bundle import imgui
 
 from gabarites.errors import plain
 from gabarites.kernels.types import Floats, Mask
-from gabarites.loading.model import Model, making_of
+from gabarites.loading.model import Model
 from gabarites.overlays.picture import AT_ORIGIN
 from gabarites.overlays.sketch import PINK, WHITE, Sketch
 from gabarites.render.camera import Camera
@@ -52,6 +52,4 @@ class PartPicker:
 
     def sketch(self, sketch: Sketch, model: Model) -> None:
         if self.target and (finder := self._bench.measurements.part_finder(model)):
-            sketch.add_volume(
-                finder.volume(making_of(model).stance, self.target), AT_ORIGIN, PINK, 0.7, 2, True
-            )
+            sketch.add_volume(finder.volume(model._info.stance, self.target), AT_ORIGIN, PINK, 0.7, 2, True)

@@ -10,13 +10,12 @@ from gabarites.errors import plain
 from gabarites.fitting.fit import FITS, MOST_PIECES, SHAPES
 from gabarites.geometry.transforms import yaw_rotations
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import making_of
 from gabarites.loading.options import LoadOptions, recommended
 from gabarites.overlays.pair import PAIR_COLOURS, VERDICT_COLOURS
 from gabarites.overlays.sketch import ORANGE, PINK
 from gabarites.overlays.subjects import OVERLAYS
 from gabarites.scene.comparison import AXES, BOXES, CENTRES, TESTS
-from gabarites.scene.documents import is_plain_box
+from gabarites.scene.io.documents import is_plain_box
 from gabarites.scene.subject import SceneSubj
 from gabarites.ui.commands import refit, with_count, with_fit
 from gabarites.ui.size_prompt import draw_size_prompt
@@ -75,14 +74,14 @@ def draw_scene_panel(ui: UiState) -> None:
         changed, cut = imgui.drag_float("##cut", cut, 0.05, low, high, "%.2f m" if cut < high else "no cut")
         if changed:
             bench.stage.cut = cut if cut < high - 1e-3 else math.inf
-    model = next((each for each in asked if each and making_of(each).standing.length_in_file), None)
+    model = next((each for each in asked if each and each._info.standing.length_in_file), None)
     if model and section("Size", is_open=not bench.selected):
         draw_size_prompt(ui, model)
     if section("Show###show" + "n" * bool(bench.selected), is_open=not bench.selected):
         ui.board.grid(2, *OVERLAYS, "x-ray")
     if bench.model and section("Fit###fit" + "s" * bool(bench.selected), is_open=not bench.selected):
         fit_controls(ui)
-        if edited := [model.name for model in bench.models if making_of(model).is_edited]:
+        if edited := [model.name for model in bench.models if model._info.is_edited]:
             paragraph(f"Edited: {', '.join(edited)}", ORANGE)
     if section(f"Subjects ({len(bench.scene):,})###subjects"):
         _subject_list(ui)
@@ -107,7 +106,7 @@ def _subject_list(ui: UiState) -> None:
 def fit_controls(ui: UiState) -> None:
     bench, due = ui.bench, ui.board.due
     assert bench.model
-    options = making_of(bench.model).options
+    options = bench.model._info.options
     if fit := choice("fit", FITS, options.fit):
         due.append(partial(refit, bench, partial(with_fit, fit), keep_edits=False))
     if shapes := choice("shapes", SHAPES, options.shapes or "capsule"):
@@ -183,7 +182,7 @@ def _subject_section(ui: UiState, subject: SceneSubj) -> None:
 
     others, is_edited = (
         len(ui.bench.selection) - 1,
-        bool(subject.model and making_of(subject.model).is_edited),
+        bool(subject.model and subject.model._info.is_edited),
     )
     imgui.separator_text(
         as_label(subject.name) + " (edited)" * is_edited + f" and {others} more" * bool(others)

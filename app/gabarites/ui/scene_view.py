@@ -6,7 +6,7 @@ from imgui_bundle.imguizmo import im_guizmo
 
 from gabarites.geometry.transforms import pose_matrix, rotated, rotation_of
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import is_place
+from gabarites.loading.model import is_scenery
 from gabarites.render.camera import UP, Camera
 from gabarites.render.framing import corners_round, frame_gap
 from gabarites.scene.subject import SceneSubj
@@ -68,7 +68,7 @@ class SceneView:
         x, y = self.menu_spot or (
             pointer() if is_over(self.camera) else (rect.x + rect.width / 2, rect.y + rect.height / 2)
         )
-        if (hit := self._pick(x, y)) and is_place(hit[0].model):
+        if (hit := self._pick(x, y)) and is_scenery(hit[0].model):
             return hit[1]
         spot = self.camera.on_plane(x, y, np.zeros(3), UP)
         spot = (self.camera.target if spot is None else spot) * (1, 0, 1) + 0.0
@@ -104,7 +104,7 @@ class SceneView:
         self._point = hit[1] if hit else self.camera.on_plane(*pointer(), np.zeros(3), UP)
         self._focuses = imgui.is_mouse_double_clicked(LEFT) and not (self.is_measuring or io.key_ctrl)
         # Scenery fills the view, so a drag on it turns the camera.
-        if hit is None or is_place(hit[0].model) or self.is_measuring or not imgui.is_mouse_clicked(LEFT):
+        if hit is None or is_scenery(hit[0].model) or self.is_measuring or not imgui.is_mouse_clicked(LEFT):
             return
         if io.key_ctrl or io.key_shift or self._focuses:
             return

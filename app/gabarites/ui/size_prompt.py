@@ -5,7 +5,7 @@ from typing import Any
 
 from imgui_bundle import imgui
 
-from gabarites.loading.model import Model, making_of
+from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
 from gabarites.overlays.sketch import ORANGE
 from gabarites.ui.state import UiState
@@ -20,18 +20,18 @@ def draw_size_prompt(ui: UiState, model: Model) -> None:
         if button(label, width):
             ui.board.due.append(partial(editing.revise, ui.bench, [model], LoadOptions(**option).over))
 
-    making, length = making_of(model), float(model.gabarites.box.size[2])
-    if making.standing.length_in_file is None:
+    info, length = model._info, float(model.gabarites.box.size[2])
+    if info.standing.length_in_file is None:
         return
     paragraph(f"Is {model.path.name} {length:.2f} m long?", ORANGE)
-    half, third, scale = share_of_width(2), share_of_width(3), making.stance.metres_per_unit
+    half, third, scale = share_of_width(2), share_of_width(3), info.stance.metres_per_unit
     # As a length of the body alone, which is what the option sets.
     answer(
-        "Yes", half, **({"units": "m"} if scale == 1 else {"length": making.standing.length_in_file * scale})
+        "Yes", half, **({"units": "m"} if scale == 1 else {"length": info.standing.length_in_file * scale})
     )
     if scale != 1:
         imgui.same_line()
-        answer(f"As in the file: {making.standing.length_in_file:.3g} m", half, units="m")
+        answer(f"As in the file: {info.standing.length_in_file:.3g} m", half, units="m")
     for place, (kind, metres) in enumerate(_LENGTHS.items()):
         if place % 3:
             imgui.same_line()

@@ -8,7 +8,7 @@ from typing import Literal
 from imgui_bundle import imgui
 
 from gabarites.render.camera import Camera
-from gabarites.render.imgui_pass import ImguiPass
+from gabarites.render.passes.panels import ImguiPass
 from gabarites.render.renderer import Renderer
 from gabarites.ui.board import CommandBoard
 from gabarites.ui.fields import Fields

@@ -8,22 +8,22 @@ from typing import NamedTuple
 
 from gabarites.errors import GabaritesError
 from gabarites.files import Permit, WouldReplace, check_writable, identity, unless_as_seen
-from gabarites.kernels.registry import Job, all_kernels, is_ready, prepare
+from gabarites.kernels.registry import KernelGroup, all_kernels, is_ready, prepare
 from gabarites.kernels.types import Floats
 from gabarites.kernels.workers import Workers
-from gabarites.loading.draw_jobs import DrawJob
-from gabarites.loading.model import Model, is_place
-from gabarites.scene.bulk_edits import swap_source
+from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.loading.model import Model, is_scenery
 from gabarites.scene.comparison import BOXES
-from gabarites.scene.documents import Record, write_scene
+from gabarites.scene.edits import swap_source
 from gabarites.scene.forms import Form
-from gabarites.scene.library import Library
+from gabarites.scene.io.documents import Record, write_scene
+from gabarites.scene.io.library import Library
+from gabarites.scene.io.scene_file import Viewpoint
 from gabarites.scene.scene import Scene, state_of
-from gabarites.scene.scene_file import Viewpoint
 from gabarites.scene.snapshots import twin_of
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import Explanation
-from gabarites.scene.view import any_solids, any_static, models_of, places_of
+from gabarites.scene.view import any_solids, any_static, models_of, scenery_of
 from gabarites.workbench.gallery import Entry, Gallery
 from gabarites.workbench.history import Undo
 from gabarites.workbench.jobs import Jobs, Notices
@@ -35,7 +35,7 @@ from gabarites.workbench.watching import Watcher
 
 # What the side panel is about, which decides what is drawn.
 SCENE, MODEL, GALLERY, COMPARE = MODES = ("Scene", "Model", "Gallery", "Compare")
-_ON_DEMAND = Job.SCENERY, Job.TRIALS  # the window compiles the others ahead
+_ON_DEMAND = KernelGroup.SCENERY, KernelGroup.BATCHES  # the window compiles the others ahead
 
 
 class Confirmation(NamedTuple):
@@ -67,7 +67,7 @@ class Workbench:
         self.failure: GabaritesError | None = None  # of the first load, which leaves nothing to show
         ahead = [each for each in all_kernels() if each.job not in _ON_DEMAND] if in_background else None
         self.workers = Workers(ahead, takes_part=False) if ahead else None
-        self._preparing = self._prepared = set[tuple[DrawJob, bool]]()
+        self._preparing = self._prepared = set[tuple[DrawnMesh, bool]]()
         self.stage = Stage(Scene())
         self._show(self.stage)
 
@@ -82,11 +82,14 @@ class Workbench:
             return self.is_loaded
         if not self._meshes_in_use() <= self._prepared:
             return False
-        if is_ready(*set(Job).difference(_ON_DEMAND)):
+        if is_ready(*set(KernelGroup).difference(_ON_DEMAND)):
             return True
-        jobs = [Job.SOLIDS] * any_solids(self.scene) + [Job.WALLS] * any_static(self.scene)
+        jobs = [KernelGroup.SOLIDS] * any_solids(self.scene) + [KernelGroup.WALLS] * any_static(self.scene)
         return is_ready(
-            Job.COLLIDE, Job.RESOLVE, *jobs, *[Job.SOLIDS, Job.WALLS, Job.STEP] * bool(self.stage.demo)
+            KernelGroup.COLLIDE,
+            KernelGroup.RESOLVE,
+            *jobs,
+            *[KernelGroup.SOLIDS, KernelGroup.WALLS, KernelGroup.STEP] * bool(self.stage.demo),
         )
 
     def close(self) -> None:
@@ -280,7 +283,7 @@ class Workbench:
         self.gallery_jobs.poll()
         if self.jobs.in_background:
             self._prepare_meshes()
-            for model in self._watcher.changed(self.models + places_of(self.scene)):
+            for model in self._watcher.changed(self.models + scenery_of(self.scene)):
                 work = partial(self.library.reload, model)
                 self.jobs.submit(f"Reloading {model.path.name}", work, partial(self._reloaded, model))
 
@@ -293,13 +296,16 @@ class Workbench:
         def work() -> None:
             for form in (Form.PIECES, Form.MESH, Form.HULL)[: 3 if is_exact else 1]:
                 store.shapes_in(form)
-            prepare(*[Job.SCENERY] * any(map(is_place, store.sources)), *[Job.TRIALS] * is_exact)
+            prepare(
+                *[KernelGroup.SCENERY] * any(map(is_scenery, store.sources)),
+                *[KernelGroup.BATCHES] * is_exact,
+            )
 
         self.jobs.submit("Preparing the meshes", work, lambda _: setattr(self, "_prepared", meshes))
 
-    def _meshes_in_use(self) -> set[tuple[DrawJob, bool]]:
-        models = places_of(self.scene) + (models_of(self.scene) if self.stage.is_exact else [])
-        return {(model.draw_jobs[0], self.stage.is_exact) for model in models}
+    def _meshes_in_use(self) -> set[tuple[DrawnMesh, bool]]:
+        models = scenery_of(self.scene) + (models_of(self.scene) if self.stage.is_exact else [])
+        return {(model._info.mesh, self.stage.is_exact) for model in models}
 
     def toggle_exact(self) -> None:
         self.stage.is_exact = not self.stage.is_exact

@@ -8,8 +8,8 @@ import numpy as np
 from gabarites.geometry.transforms import yaw_rotations
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
-from gabarites.scene.bulk_edits import paint_from
-from gabarites.scene.library import is_built_in
+from gabarites.scene.edits import paint_from
+from gabarites.scene.io.library import is_built_in
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
 

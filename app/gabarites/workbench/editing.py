@@ -13,12 +13,12 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Piece
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model, is_place, making_of, triangles_of
+from gabarites.loading.model import Model, is_scenery, triangles_of
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.part_names import loose_number, parts_matching
+from gabarites.loading.parts.names import loose_number, parts_matching
 from gabarites.loading.refitting import keeps_edits, revised, with_pieces
-from gabarites.scene.forms import Source
-from gabarites.scene.library import is_built_in
+from gabarites.scene.forms import ShapeSource
+from gabarites.scene.io.library import is_built_in
 from gabarites.scene.scene import state_of
 from gabarites.scene.subject import SceneSubj, check_static
 from gabarites.workbench.bench import Confirmation, Workbench
@@ -46,7 +46,9 @@ def place(bench: Workbench, subject: SceneSubj, position: Floats, rotation: Floa
     if scene.table:
         position = np.clip(position, *np.outer((-0.5, 0.5), (scene.table[0], np.inf, scene.table[1])))
     masses = {
-        each: each.mass for each in (subject, *bench.selection) if each is subject or not is_place(each.model)
+        each: each.mass
+        for each in (subject, *bench.selection)
+        if each is subject or not is_scenery(each.model)
     }
     for each in masses.keys() - {subject}:
         each.position = each.position + (position - subject.position)
@@ -69,7 +71,7 @@ def resize_box(bench: Workbench, subject: SceneSubj, size: Floats) -> None:
     bench.playback.disturb()
 
 
-def add(bench: Workbench, sources: Sequence[Source], position: Floats) -> None:
+def add(bench: Workbench, sources: Sequence[ShapeSource], position: Floats) -> None:
     begin(bench)
     for source in sources:
         if isinstance(source, Gabarites):
@@ -132,12 +134,10 @@ def revise(
     stage, places = bench.stage, [bench.models.index(model) for model in models if model in bench.models]
 
     def fitted(old: Model) -> Model:
-        return revised(old, change(making_of(old).options), keep_edits)
+        return revised(old, change(old._info.options), keep_edits)
 
     def loses_edits(old: Model) -> bool:
-        return making_of(old).is_edited and not (
-            keep_edits and keeps_edits(old, change(making_of(old).options))
-        )
+        return old._info.is_edited and not (keep_edits and keeps_edits(old, change(old._info.options)))
 
     def start() -> None:
         present = bench.models
@@ -169,18 +169,18 @@ def revise(
 
 def toggle_part(bench: Workbench, model: Model, name: str) -> None:
     """Leaves a part out of the fit, or takes it back."""
-    making, pattern = making_of(model), glob.escape(name)
-    by_hand = parts_matching(making.source.mesh, "", making.options.exclude or ())[0]
-    unasked = {part.name for part, asked in zip(making.parts, by_hand) if part.excluded and not asked}
+    info, pattern = model._info, glob.escape(name)
+    by_hand = parts_matching(info.source.mesh, "", info.options.exclude or ())[0]
+    unasked = {part.name for part, asked in zip(info.parts, by_hand) if part.excluded and not asked}
 
     def toggled(options: LoadOptions) -> LoadOptions:
         if name in unasked or pattern in (options.keep or ()):
             return replace(options, keep=tuple(sorted(set(options.keep or ()) ^ {pattern})) or None)
         # Patterns become plain names. If the options have moved on, an earlier tick has seen to that.
         names = set(options.exclude or ())
-        if options.exclude == making.options.exclude:
+        if options.exclude == info.options.exclude:
             names = {name for name in names if loose_number(name) is not None}
-            names |= {glob.escape(part.name) for part, asked in zip(making.parts, by_hand) if asked}
+            names |= {glob.escape(part.name) for part, asked in zip(info.parts, by_hand) if asked}
         return replace(options, exclude=tuple(sorted(names ^ {pattern})) or None)
 
     revise(bench, [model], toggled)
@@ -219,7 +219,7 @@ def fit_unlocked(bench: Workbench, model: Model, locks: Collection[int], afresh:
 
     The locked keep their places in the list, if they can.
     """
-    pieces, shapes = model.gabarites.pieces, making_of(model).options.shapes or "capsule"
+    pieces, shapes = model.gabarites.pieces, model._info.options.shapes or "capsule"
     locked = [piece for row, piece in enumerate(pieces) if row in locks]
     free = [piece for row, piece in enumerate(pieces) if row not in locks]
     if not free:

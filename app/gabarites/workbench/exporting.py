@@ -7,7 +7,7 @@ from pathlib import Path
 from gabarites.errors import GabaritesError
 from gabarites.export.targets import TARGETS, Exported, export_folder, load_for_export
 from gabarites.files import Permit, WouldReplace
-from gabarites.loading.model import Model, making_of
+from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions, recommended
 from gabarites.loading.refitting import revised
 from gabarites.loading.sidecar import inputs_of
@@ -27,8 +27,8 @@ def export_entries(
 
     def work(entry: Entry, model: Model | None, permit: Permit) -> Exported | GabaritesError:
         try:
-            if model and not making_of(model).is_edited and _has_default_fit(making_of(model).options):
-                model = revised(model, recommended(making_of(model).options))
+            if model and not model._info.is_edited and _has_default_fit(model._info.options):
+                model = revised(model, recommended(model._info.options))
             return export_folder(
                 model or load_for_export(entry.path, flags), target, folder, entry.name, permit
             )

@@ -9,11 +9,11 @@ from gabarites.geometry.pieces import CORNERS
 from gabarites.geometry.transforms import rotated, yaw_rotations
 from gabarites.kernels.types import Floats, Mask
 from gabarites.loading.model import Model
-from gabarites.scene.forms import mesh_tree
-from gabarites.scene.library import is_built_in
+from gabarites.scene.forms import mesh_bvh
+from gabarites.scene.io.library import is_built_in
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
-from gabarites.scene.view import are_places, box_corners
+from gabarites.scene.view import box_corners, scenery_mask
 from gabarites.workbench.dropping import number_namesakes, paints_for
 
 _TRIALS, _TRIALS_A_CAR = 3000, 30
@@ -61,7 +61,7 @@ def drop_in(place: Model, models: Sequence[Model], count: int, random: np.random
 
 def _floor_points(place: Model, count: int, random: np.random.Generator) -> Floats:
     """Spread evenly over its level triangles, whichever way they face."""
-    triangles = mesh_tree(place).corners.reshape(-1, 3, 3)
+    triangles = mesh_bvh(place).corners.reshape(-1, 3, 3)
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     areas = np.linalg.norm(normals, axis=1)
     weights = areas * (np.abs(normals[:, 1]) > _LEVEL * areas) + 1e-300
@@ -81,13 +81,13 @@ def _are_free(scene: Scene, model: Model, positions: Floats, rotations: Floats, 
 
 def height_range(scene: Scene) -> tuple[float, float] | None:
     """Of its scenery, if it has any."""
-    heights = box_corners(scene)[are_places(scene), :, 1]
+    heights = box_corners(scene)[scenery_mask(scene), :, 1]
     return (float(heights.min()), float(heights.max())) if len(heights) else None
 
 
 def cut_over_cars(scene: Scene, only: Sequence[SceneSubj] = ()) -> float:
     """A height above which to cut scenery away: just over the cars, and below any roof that is over one."""
-    is_place = are_places(scene)
+    is_place = scenery_mask(scene)
     rows = (
         [each.index for each in only or scene.subjects if not is_place[each.index]] if is_place.any() else []
     )

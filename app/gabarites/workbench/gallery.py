@@ -9,10 +9,10 @@ from PIL import Image
 
 from gabarites.errors import GabaritesError
 from gabarites.export.destinations import distinct_names
-from gabarites.fitting.error import ErrorGauge
-from gabarites.formats.material import Material, finish_of, without_maps
+from gabarites.fitting.measure.error import ErrorGauge
+from gabarites.formats.materials.material import Material, pbr_of, without_maps
+from gabarites.formats.materials.textures import resized
 from gabarites.formats.reading import absolute
-from gabarites.formats.textures import resized
 from gabarites.kernels.types import Floats
 from gabarites.loading.draw_jobs import DrawJob
 from gabarites.loading.model import Model, triangles_of
@@ -101,7 +101,7 @@ class Gallery:
 
 def _lighter(material: Material) -> Material:
     """With a small image and no other map."""
-    image, finish = material.image, finish_of(material)
+    image, finish = material.image, pbr_of(material)
     if image is not None and max(image.shape) > _THUMBNAIL_TEXELS:
         image = resized(image, _THUMBNAIL_TEXELS, _THUMBNAIL_TEXELS)
     return replace(material, image=image, _finish=without_maps(finish))

@@ -8,18 +8,18 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from PIL import Image
 
-from gabarites.fitting.error import ContactError, ErrorGauge
+from gabarites.fitting.measure.error import ContactError, ErrorGauge
 from gabarites.formats.mesh import Mesh
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.loading.draw_jobs import DrawJob
-from gabarites.loading.model import Model, making_of, triangles_of
+from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.loading.model import Model, triangles_of
 from gabarites.overlays.section import draw_section, section_of
 from gabarites.scene.comparison import Score, compare_tests
 from gabarites.scene.scene import Scene
 from gabarites.scene.snapshots import twin_of
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import Explanation, findings
-from gabarites.scene.view import are_places, can_collide, sources_of
+from gabarites.scene.view import can_collide, scenery_mask, sources_of
 from gabarites.workbench.jobs import Jobs, Notices
 from gabarites.workbench.pointing import PartFinder
 
@@ -34,7 +34,7 @@ class _Errors(NamedTuple):
 
 def _nearest_to(scene: Scene, row: int, exact: bool) -> int | None:
     """Scenery is always a candidate: its origin says nothing of where its walls are."""
-    distances = np.linalg.norm(scene.positions - scene.positions[row], axis=1) * ~are_places(scene)
+    distances = np.linalg.norm(scene.positions - scene.positions[row], axis=1) * ~scenery_mask(scene)
     rows = np.flatnonzero(can_collide(scene) & (np.arange(len(scene)) != row))
     others = rows[np.argsort(distances[rows])[:_CANDIDATES]].tolist()
     return min(others, key=lambda other: scene.closest(row, other, exact).clearance, default=None)
@@ -52,8 +52,8 @@ class Measurements:
         self._asked: object = None
         self._finder: tuple[Mesh | None, PartFinder | None] = None, None
         self._scores: tuple[tuple[object, ...], dict[str, Score]] | None = None
-        self._gauges: WeakKeyDictionary[DrawJob, ErrorGauge] = WeakKeyDictionary()
-        self._errors: WeakKeyDictionary[DrawJob, _Errors] = WeakKeyDictionary()
+        self._gauges: WeakKeyDictionary[DrawnMesh, ErrorGauge] = WeakKeyDictionary()
+        self._errors: WeakKeyDictionary[DrawnMesh, _Errors] = WeakKeyDictionary()
         self._measured: object = None
 
     @property
@@ -62,7 +62,7 @@ class Measurements:
 
     def part_finder(self, model: Model) -> PartFinder | None:
         """Once it has been made."""
-        mesh = making_of(model).source.mesh
+        mesh = model._info.source.mesh
         if self._finder[0] is not mesh and self._verdicts.idle:
             self._finder = mesh, None
             self._verdicts.submit(
@@ -112,7 +112,7 @@ class Measurements:
 
     def errors(self, model: Model) -> dict[str, ContactError] | None:
         """Of its pieces, its box and its hull; and once edited, of the fit before. Edits may lag a little."""
-        mesh, is_edited = model.draw_jobs[0], making_of(model).is_edited
+        mesh, is_edited = model._info.mesh, model._info.is_edited
         if self._measured is not model.gabarites and self._jobs.idle:
             self._measured, label = model.gabarites, "" if mesh in self._gauges else f"Measuring {model.name}"
             self._jobs.submit(label, partial(self._measure, model), partial(self._errors.__setitem__, mesh))
@@ -123,10 +123,10 @@ class Measurements:
         return {"Pieces": found.own, **before, "Box": self._gauges[mesh].box, "Hull": self._gauges[mesh].hull}
 
     def _measure(self, model: Model) -> _Errors:
-        mesh = model.draw_jobs[0]
+        mesh = model._info.mesh
         if mesh not in self._gauges:
             self._gauges[mesh] = ErrorGauge(*triangles_of(model, fitted_only=True))
         gauge, earlier = self._gauges[mesh], self._errors.get(mesh)
         own, _, _ = gauge.measure(model.gabarites), gauge.box, gauge.hull  # on this thread, not the window's
-        fitted = own if not making_of(model).is_edited else earlier.fitted if earlier else None
+        fitted = own if not model._info.is_edited else earlier.fitted if earlier else None
         return _Errors(model.gabarites, own, fitted)

@@ -4,8 +4,9 @@ import numpy as np
 
 from gabarites.geometry.transforms import rotation_matrix
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import is_place, joined
-from gabarites.scene.meshes import draw_jobs_of
+from gabarites.loading.draw_jobs import joined
+from gabarites.loading.model import is_scenery
+from gabarites.scene.forms import mesh_of
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.view import balls_around, box_corners, can_collide, source_at
@@ -26,10 +27,10 @@ def pick(
         subject = scene.subjects[row]
         turn, (vertices, faces) = (
             rotation_matrix(subject.rotation),
-            joined(draw_jobs_of(source_at(scene, row))),
+            joined(mesh_of(source_at(scene, row)).jobs),
         )
         hits = _hits(vertices[faces] - (origin - subject.position) @ turn, direction @ turn)
-        is_drawn = origin[1] + hits * direction[1] <= (cut if is_place(subject.model) else np.inf)
+        is_drawn = origin[1] + hits * direction[1] <= (cut if is_scenery(subject.model) else np.inf)
         distance = hits[is_drawn].min(initial=np.inf)
         if distance < nearest:
             nearest, picked = distance, subject

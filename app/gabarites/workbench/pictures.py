@@ -6,7 +6,7 @@ import numpy as np
 
 from gabarites.geometry.pieces import CORNERS, corners_of
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model, making_of
+from gabarites.loading.model import Model
 from gabarites.overlays.comparison import sketch_test
 from gabarites.overlays.model import sketch_ruler
 from gabarites.overlays.pair import sketch_pair
@@ -15,7 +15,7 @@ from gabarites.overlays.sketch import WHITE
 from gabarites.overlays.subjects import sketch_subjects
 from gabarites.scene.contacts import Contacts
 from gabarites.scene.scene import Scene
-from gabarites.scene.view import box_corners, places_of
+from gabarites.scene.view import box_corners, scenery_of
 from gabarites.workbench.bench import COMPARE, Workbench
 
 _MOST_BRACKETS = 200
@@ -25,7 +25,7 @@ def error_range(models: list[Model]) -> float:
     """A round number of metres that suits these fits: one enclosing capsule strays far more than the rest."""
     reach = 0.0
     for model in models:
-        is_loose = making_of(model).options.fit != "snug" and len(model.gabarites.pieces) == 1
+        is_loose = model._info.options.fit != "snug" and len(model.gabarites.pieces) == 1
         reach = max(reach, model.gabarites.box.size.max() * (0.09 if is_loose else 0.03))
     return next(
         (metres for metres in (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2) if metres >= reach), round(reach)
@@ -35,7 +35,7 @@ def error_range(models: list[Model]) -> float:
 def outline_of(bench: Workbench) -> Floats:
     """The points that must be in view for everything to be."""
     corners = box_corners(bench.scene).reshape(-1, 3)
-    if places_of(bench.scene):
+    if scenery_of(bench.scene):
         return np.minimum(corners, (np.inf, bench.stage.cut, np.inf))
     if bench.scene.table is None:
         return (corners - corners.mean(axis=0)) * 1.3 + corners.mean(axis=0) if len(corners) else corners
@@ -89,7 +89,7 @@ def _floor_under(scene: Scene) -> float:
     lowest = float(box_corners(scene)[..., 1].min())
     return (
         lowest - 0.02
-        if places_of(scene)
+        if scenery_of(scene)
         else 0.0
         if -0.05 < lowest < 20
         else float(math.floor(lowest + 0.05))

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.collision.meshes import ray_to_triangle
-from gabarites.collision.trees import tree_over
-from gabarites.fitting.surface_samples import face_normals_and_areas
-from gabarites.formats.topology import piece_bounds
+from gabarites.collision.bvh.build import build_bvh
+from gabarites.collision.narrow_phase.meshes import ray_to_triangle
+from gabarites.geometry.mesh.sampling import face_normals_and_areas
+from gabarites.geometry.mesh.topology import component_bounds
 from gabarites.kernels.simd import LANES
 from gabarites.kernels.types import Floats, Mask
-from gabarites.loading.model import Model, making_of
-from gabarites.loading.standing import Stance
+from gabarites.loading.model import Model
+from gabarites.loading.stance.standing import Stance
 from gabarites.overlays.volumes import Volume, volume_around
 
 _BODY = 0.6  # what is longer than this share of the model is the vehicle itself
@@ -39,19 +39,19 @@ class PartFinder:
     """Of one mesh, however it is stood up or fitted. Making it is slow, and asking is quick."""
 
     def __init__(self, model: Model) -> None:
-        self._mesh = mesh = making_of(model).source.mesh
-        self._drawn = np.flatnonzero(making_of(model).standing.drawn)
-        self._tree = tree_over(mesh.vertices[mesh.faces[self._drawn]], LANES)
+        self._mesh = mesh = model._info.source.mesh
+        self._drawn = np.flatnonzero(model._info.standing.drawn)
+        self._tree = build_bvh(mesh.vertices[mesh.faces[self._drawn]], LANES)
         areas = np.bincount(mesh.face_parts, face_normals_and_areas(mesh.vertices, mesh.faces)[1])
         self._is_small_part = areas < _SMALL_PART * areas.sum()
-        self._is_drawn = np.bincount(mesh.loose_pieces, making_of(model).standing.drawn) > 0
+        self._is_drawn = np.bincount(mesh.loose_pieces, model._info.standing.drawn) > 0
         self._bounds = lru_cache(1)(self._bounds_in)
         self.volume = lru_cache(1)(self._volume)
         ray_to_triangle(self._tree.nodes, self._tree.corners, (0.0, 0.0, 0.0), (1.0, 0.0, 0.0))  # compiles it
 
     def along(self, model: Model, origin: Floats, direction: Floats, mirrored: bool) -> Target | None:
-        making, mesh = making_of(model), self._mesh
-        start, heading = making.stance.to_file(origin), direction @ making.stance.axes
+        info, mesh = model._info, self._mesh
+        start, heading = info.stance.to_file(origin), direction @ info.stance.axes
         row = ray_to_triangle(self._tree.nodes, self._tree.corners, tuple(start), tuple(heading))[1]
         if row < 0:
             return None
@@ -59,11 +59,11 @@ class PartFinder:
         part, piece, is_left_out = (
             mesh.face_parts[face],
             mesh.loose_pieces[face],
-            not making.standing.fitted[face],
+            not info.standing.fitted[face],
         )
-        if self._is_small_part[part] or making.parts[part].excluded:
-            return Target(mesh.part_names[part], (), making.parts[part].excluded)
-        lows, highs = self._bounds(making.stance)
+        if self._is_small_part[part] or info.parts[part].excluded:
+            return Target(mesh.part_names[part], (), info.parts[part].excluded)
+        lows, highs = self._bounds(info.stance)
         low, high = lows[self._is_drawn].min(axis=0), highs[self._is_drawn].max(axis=0)
         length = (high - low).max()
         if (highs[piece] - lows[piece]).max() > _BODY * length:
@@ -78,12 +78,12 @@ class PartFinder:
     def within(self, model: Model, holds: Callable[[Floats], Mask]) -> Target | None:
         """The loose pieces all of whose vertices it holds, however deep they lie."""
         mesh = self._mesh
-        is_outside = ~holds(making_of(model).stance.to_standing(mesh.vertices))[mesh.faces].all(axis=1)
+        is_outside = ~holds(model._info.stance.to_standing(mesh.vertices))[mesh.faces].all(axis=1)
         is_inside = (np.bincount(mesh.loose_pieces, is_outside) == 0) & self._is_drawn
         return Target(None, tuple(np.flatnonzero(is_inside).tolist()), False) if is_inside.any() else None
 
     def _bounds_in(self, stance: Stance) -> tuple[Floats, Floats]:
-        return piece_bounds(
+        return component_bounds(
             stance.to_standing(self._mesh.vertices), self._mesh.faces, self._mesh.loose_pieces
         )
 

@@ -19,10 +19,10 @@ from gabarites.formats.folders import models_in, passed_over
 from gabarites.loading.model import Model
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import LoadOptions
-from gabarites.scene.documents import Record
-from gabarites.scene.library import Library
+from gabarites.scene.io.documents import Record
+from gabarites.scene.io.library import Library
+from gabarites.scene.io.scene_file import Viewpoint
 from gabarites.scene.scene import Scene, open_scene, state_of
-from gabarites.scene.scene_file import Viewpoint
 from gabarites.scene.view import models_of, warnings_of
 from gabarites.workbench.dropping import drop, number_namesakes, paints_for
 from gabarites.workbench.floors import cut_over_cars, drop_in

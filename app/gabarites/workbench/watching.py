@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from gabarites.loading.model import Model, making_of
+from gabarites.loading.model import Model
 
 _INTERVAL = 0.4  # seconds
 
@@ -30,11 +30,11 @@ class Watcher:
         if time.monotonic() < self._due:
             return []
         self._due, models = time.monotonic() + _INTERVAL, list(models)
-        seen = {path: _stamp(path) for model in models for path in making_of(model).source.files}
+        seen = {path: _stamp(path) for model in models for path in model._info.source.files}
         self._known = {path: self._known.get(path, stamp) for path, stamp in seen.items()}
         settled = {
             path: stamp for path, stamp in seen.items() if stamp and stamp == self._last_seen.get(path)
         }
         changed = {path for path, stamp in settled.items() if stamp != self._known[path]}
         self._known, self._last_seen = self._known | settled, seen
-        return [model for model in models if changed.intersection(making_of(model).source.files)]
+        return [model for model in models if changed.intersection(model._info.source.files)]

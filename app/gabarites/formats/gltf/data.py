@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
+from gabarites.formats.decoding.isolation import isolated
 from gabarites.formats.finder import Finder
-from gabarites.formats.isolation import isolated
 from gabarites.formats.mesh import ReadingLog
 from gabarites.kernels.types import Floats
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from gabarites.formats.gltf.data import Data, Json, at
-from gabarites.formats.material import WHITE, Finish, Material, Pixels, colour_of, needs_blending
-from gabarites.formats.textures import Textures
+from gabarites.formats.materials.material import WHITE, Material, Pbr, Pixels, colour_of, needs_blending
+from gabarites.formats.materials.textures import Textures
 
 _REPEAT, _CLAMP, _MIRROR, _NEAREST = 10497, 33071, 33648, 9728
 
@@ -84,7 +84,7 @@ class Materials:
             _finish=self._finish(entry, is_mirrored),
         )
 
-    def _finish(self, entry: Json, is_mirrored: tuple[bool, bool]) -> Finish:
+    def _finish(self, entry: Json, is_mirrored: tuple[bool, bool]) -> Pbr:
         """Maps that are laid out by other coordinates than the colour's are left out."""
         extensions, maps = entry.get("extensions", {}), {}
         metal, coat = entry.get("pbrMetallicRoughness", {}), extensions.get("KHR_materials_clearcoat", {})
@@ -98,12 +98,12 @@ class Materials:
         is_lost = "metallicRoughnessTexture" in metal and "metallic" not in maps
         strength = min(extensions.get("KHR_materials_emissive_strength", {}).get("emissiveStrength", 1), 8)
         strength *= "glow" in maps or "emissiveTexture" not in entry
-        return Finish(
+        return Pbr(
             roughness=_fraction(metal.get("roughnessFactor", 1)),
             metallic=_fraction(metal.get("metallicFactor", 1)) * (not is_lost),
             coat=_fraction(coat.get("clearcoatFactor", 0)),
             coat_roughness=_fraction(coat.get("clearcoatRoughnessFactor", 0)),
-            glow=colour_of([strength * _fraction(each) for each in entry.get("emissiveFactor", Finish.glow)]),
+            glow=colour_of([strength * _fraction(each) for each in entry.get("emissiveFactor", Pbr.glow)]),
             relief=float(entry.get("normalTexture", {}).get("scale", 1)),
             maps=maps,
             is_mirrored=is_mirrored,

@@ -12,21 +12,21 @@ import numpy as np
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
 from gabarites.formats.finder import Finder
-from gabarites.formats.material import (
+from gabarites.formats.materials.material import (
     WHITE,
     Colour,
-    Finish,
     Map,
     Material,
+    Pbr,
     Pixels,
     colour_of,
-    finish_of,
     needs_blending,
+    pbr_of,
     to_linear,
 )
+from gabarites.formats.materials.textures import Textures
 from gabarites.formats.mesh import ReadingLog
 from gabarites.formats.text import blocks_of, folded, readings, shown, statements_of, uncommented
-from gabarites.formats.textures import Textures
 
 _NUMBER = rb"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
 _MAP_OPTION = re.compile(
@@ -190,7 +190,7 @@ def _material(definition: _Definition, textures: Textures, log: ReadingLog) -> M
         transparent=needs_blending(opacity, image),
         uv_transform=(mask if colour_map.image is None else colour_map).uv_transform,
     )
-    maps, plain_finish = _finish_maps(definition, textures), finish_of(material)
+    maps, plain_finish = _finish_maps(definition, textures), pbr_of(material)
     roughness = plain_finish.roughness
     if definition.linear and numbers("ns"):  # Blender writes its roughness r as Ns = 1000 (1 - r)^2
         roughness = 1 - math.sqrt(material.shininess / 1000)
@@ -198,11 +198,11 @@ def _material(definition: _Definition, textures: Textures, log: ReadingLog) -> M
     def share(keyword: str, default: float) -> float:
         return min(max([*numbers(keyword), default][0], 0.0), 1.0)
 
-    finish = Finish(
+    finish = Pbr(
         roughness=1.0 if "roughness" in maps else share("pr", roughness),
         metallic=1.0 if "metallic" in maps else share("pm", 0),
         coat=share("pc", 0),
-        coat_roughness=share("pcr", Finish.coat_roughness),
+        coat_roughness=share("pcr", Pbr.coat_roughness),
         glow=(linear(glow) if any(glow := colour("ke") or WHITE) else WHITE)
         if "glow" in maps
         else material.emissive,

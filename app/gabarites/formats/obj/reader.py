@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.errors import GabaritesError
-from gabarites.fitting.unit_mesh import keep_used
 from gabarites.formats import limits
 from gabarites.formats.mesh import Mesh, ReadingLog
 from gabarites.formats.obj.materials import read_materials
@@ -17,6 +16,7 @@ from gabarites.formats.obj.statements import Statements
 from gabarites.formats.polygons import triangulate
 from gabarites.formats.text import blocks_of, shown
 from gabarites.geometry.checks import LARGEST
+from gabarites.geometry.mesh.topology import keep_used
 from gabarites.kernels.types import Indices, Singles
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.kernels.compiling import inlined
-from gabarites.kernels.registry import Job, kernel
+from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats, Floats2, Indices, Indices1, Indices2, Ints, Ints1
 
 Bytes = Annotated[NDArray[np.uint8], 1]
@@ -184,7 +184,7 @@ def _kind_of(text: Bytes, at: int) -> tuple[int, int]:
     return OTHER, at
 
 
-@kernel(Job.LOAD)
+@kernel(KernelGroup.LOAD)
 def _scan(
     text: Bytes,
     totals: Ints1,

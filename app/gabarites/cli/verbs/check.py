@@ -1,0 +1,102 @@
+"""`gabarites check`: the collisions of a scene file, or one pair explained."""
+
+import argparse
+import contextlib
+import math
+from pathlib import Path
+
+from gabarites.cli.arguments import load_flags
+from gabarites.cli.output import note, report_failure, say, say_json, warn
+from gabarites.errors import BAD_INPUT, GabaritesError
+from gabarites.files import Permit, check_writable
+from gabarites.loading.options import LoadOptions
+from gabarites.loading.sidecar import inputs_of
+from gabarites.render.image_files import image_format, save_images, unless_a_picture
+from gabarites.scene.io.library import Library
+from gabarites.scene.scene import Scene, open_scene
+from gabarites.scene.verdicts import Explanation, explain
+from gabarites.scene.view import models_of, scenery_of, subject_named, warnings_of
+from gabarites.workbench.stage import Stage
+
+
+def run(arguments: argparse.Namespace) -> int:
+    flags, status = LoadOptions(**load_flags(arguments)), 0
+    if arguments.picture and not (arguments.pair and len(arguments.files) == 1):
+        raise GabaritesError("--picture explains one pair of one scene: give it with --pair A B")
+    for path in arguments.files:
+        try:
+            scene = open_scene(path, flags, Library())
+            warn(warnings_of(scene))
+            if arguments.pair:
+                pair = explain(*(subject_named(scene, name, path) for name in arguments.pair))
+                if arguments.picture:
+                    _save_page(pair, arguments.picture, Permit([path], force=arguments.force))
+                _explain(path, pair, arguments.json)
+                collides = not pair.meshes.clearance if arguments.exact else pair.collides
+            else:
+                collides = _list(path, scene, arguments.exact, arguments.json)
+            status = max(status, int(collides))
+        except GabaritesError as error:
+            report_failure(path, error, arguments.json)
+            status = BAD_INPUT
+    return status
+
+
+def _save_page(pair: Explanation, path: Path, permit: Permit) -> None:
+    from gabarites.render.offscreen import Offscreen  # nothing else here needs OpenGL
+    from gabarites.render.page import page_of
+
+    scene = pair.first.scene
+    permit = permit.sparing(inputs_of(models_of(scene) + scenery_of(scene)))
+    image_format(path)
+    check_writable(path, permit, unless_a_picture)
+    with contextlib.closing(Offscreen()) as renderer:
+        save_images(path, [page_of(renderer, pair, Stage(scene).cut)], permit)
+    note(f"wrote {path}")
+
+
+def _list(path: Path, scene: Scene, exact: bool, as_json: bool) -> bool:
+    found, subjects = scene.check_collisions(exact=exact), scene.subjects
+    columns = (column.tolist() for column in (found.pairs, found.depth, found.normal, found.point))
+    contacts = [
+        {"a": subjects[i].name, "b": subjects[j].name, "depth": depth, "normal": normal, "point": point}
+        for (i, j), depth, normal, point in zip(*columns)
+    ]
+    if as_json:
+        say_json({"file": str(path), "contacts": contacts})
+    else:
+        count = f"{len(contacts) or 'no'} collision{'s' * (len(contacts) != 1)}"
+        say(f"{path}: {count} among {len(scene)} subjects")
+        for contact in contacts:
+            how = "the meshes touch" if exact else f"{contact['depth']:.3f} m deep"
+            say("  {a} and {b}: {} at ({:.2f}, {:.2f}, {:.2f})".format(how, *contact["point"], **contact))
+    return bool(contacts)
+
+
+def _finite(metres: float) -> float | None:
+    return metres if math.isfinite(metres) else None
+
+
+def _explain(path: Path, pair: Explanation, as_json: bool) -> None:
+    closest = pair.closest
+    if as_json:
+        say_json(
+            {
+                "file": str(path),
+                "axis_distance": _finite(closest.axis_distance),
+                "radii": closest.radii,
+                "clearance": _finite(closest.clearance),
+                "mesh_distance": _finite(pair.meshes.clearance),
+                "verdict": pair.verdict,
+                "axis_points": closest.axis_points.tolist(),
+                "push": pair.push.tolist(),
+            }
+        )
+    else:
+        say(f"{pair.first.name} and {pair.second.name}: {pair.verdict}")
+        say(pair.sentence)
+        points = " and ".join(
+            "({:.3f}, {:.3f}, {:.3f})".format(*point) for point in closest.axis_points.round(3) + 0.0
+        )
+        for title, figure in (*pair.figures, ("Closest points", points)):
+            say(f"  {title:15} {figure}")

@@ -1,0 +1,97 @@
+"""`gabarites inspect`: what was read, and how the model stands."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from gabarites.cli.arguments import load_flags
+from gabarites.cli.output import report_failure, say, say_json, warn, with_progress
+from gabarites.errors import BAD_INPUT, GabaritesError
+from gabarites.formats.folders import models_in, passed_over
+from gabarites.formats.reading import read_model
+from gabarites.geometry.mesh.sampling import face_normals_and_areas
+from gabarites.loading.options import LoadOptions, axis_name
+from gabarites.loading.sidecar import apply_sidecar
+from gabarites.loading.stance.standing import stand_up
+
+
+def run(arguments: argparse.Namespace) -> int:
+    options = LoadOptions(**load_flags(arguments))
+    paths = models_in(arguments.files)
+    warn(passed_over(arguments.files))
+    status = 0
+    for path in with_progress(paths, len(paths), "Reading"):
+        try:
+            answer = _inspect(path, options)
+        except GabaritesError as error:
+            report_failure(path, error, arguments.json)
+            status = BAD_INPUT
+            continue
+        (say_json if arguments.json else _describe)(answer)
+        warn(answer["warnings"])
+    return status
+
+
+def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
+    source = read_model(path)
+    settings = apply_sidecar(source, explicit)
+    standing = stand_up(source, settings.options)
+    mesh, stance = source.mesh, standing.stance
+    return {
+        "file": str(path),
+        "triangles": len(mesh.faces),
+        "area": float(face_normals_and_areas(mesh.vertices, mesh.faces)[1].sum()),
+        "bounds": [mesh.vertices.min(axis=0).tolist(), mesh.vertices.max(axis=0).tolist()],
+        "parts": [part._asdict() for part in standing.parts],
+        "materials": [
+            {
+                "name": material.name,
+                "diffuse": material.diffuse,
+                "opacity": material.opacity,
+                "texture": material.texture and str(material.texture),
+                "textured": material.image is not None,
+            }
+            for material in mesh.materials
+        ],
+        "up": stance.up.tolist(),
+        "forward": stance.forward.tolist(),
+        "metres_per_unit": stance.metres_per_unit,
+        "size": dict(zip(("width", "height", "length"), standing.size.tolist())),
+        "assumed": stance.assumed,
+        "warnings": [*source.warnings, *standing.warnings, *settings.warnings],
+    }
+
+
+def _describe(answer: dict[str, Any]) -> None:
+    low, high = (", ".join(f"{value + 0.0:.6g}" for value in corner) for corner in answer["bounds"])
+    say(answer["file"])
+    say("  size       {length:.2f} m long, {width:.2f} m wide, {height:.2f} m high".format(**answer["size"]))
+    say(
+        f"  stance     up {axis_name(answer['up'])}, forward {axis_name(answer['forward'])}, "
+        f"{answer['metres_per_unit']:.6g} m a unit"
+    )
+    say(f"             {answer['assumed']}")
+    say(
+        f"  mesh       {answer['triangles']:,} triangles, area {answer['area']:.6g}, from ({low}) to ({high})"
+    )
+    parts = [
+        (p["name"], f"{p['triangles']:,} triangles" + ", excluded" * p["excluded"]) for p in answer["parts"]
+    ]
+    _list("parts", parts)
+    _list("materials", [(material["name"], _appearance(material)) for material in answer["materials"]])
+    say()
+
+
+def _appearance(material: dict[str, Any]) -> str:
+    words = ["colour " + " ".join(f"{channel:.2f}" for channel in material["diffuse"])]
+    if material["opacity"] < 1:
+        words.append(f"opacity {material['opacity']:.2f}")
+    if material["textured"]:
+        words.append(f"texture {material['texture'] or 'with no file of its own'}")
+    return ", ".join(words)
+
+
+def _list(heading: str, rows: list[tuple[str, str]]) -> None:
+    width = min(max(len(name) for name, _ in rows), 40)
+    for place, (name, text) in enumerate(rows):
+        say(f"  {'' if place else heading:<11}{name:<{width}}  {text}")

@@ -1,0 +1,1 @@
+"""Finds the pairs of subjects that are near enough to be worth an exact test."""

@@ -1,0 +1,1 @@
+"""Finds the exact distance or penetration of one pair of shapes."""

@@ -1,0 +1,1 @@
+"""Answers questions about a whole scene: its contacts, rays, and batches of poses."""

@@ -1,0 +1,1 @@
+"""Measures a collider's contact error against its mesh."""

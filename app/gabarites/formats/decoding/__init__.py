@@ -1,0 +1,1 @@
+"""Runs other projects' decoders, in a child process."""

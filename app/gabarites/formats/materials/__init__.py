@@ -1,0 +1,1 @@
+"""Materials and their images, whatever format they came from."""

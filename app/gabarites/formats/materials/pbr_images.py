@@ -1,0 +1,69 @@
+"""Decodes the maps of a finish into the three images that shaders and glTF take."""
+
+import contextlib
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gabarites.errors import GabaritesError
+from gabarites.formats.materials.material import Map, Pbr, Pixels
+from gabarites.formats.materials.textures import decode, mirrored, resized
+
+_BUMP = 0.004  # the height of white over black, as a share of the image's side
+
+
+class PbrImages(NamedTuple):
+    surface: Pixels | None  # occlusion, roughness and metal, as red, green and blue
+    normal: Pixels | None
+    glow: Pixels | None
+
+
+def images_of(finishes: Iterable[Pbr]) -> list[PbrImages]:
+    """Finishes that share their maps share their images. A map that turns out to be damaged is left out."""
+
+    @cache
+    def pixels(found: Map | None, is_mirrored: tuple[bool, bool]) -> Pixels | None:
+        with contextlib.suppress(GabaritesError):
+            return mirrored(decode(found.source, ""), *is_mirrored) if found else None
+        return None
+
+    @cache
+    def packed(maps: tuple[Map | None, ...], is_mirrored: tuple[bool, bool]) -> Pixels | None:
+        images = [pixels(found and Map(found.source), is_mirrored) for found in maps]
+        sizes = [image.shape[:2] for image in images if image is not None]
+        if not sizes:
+            return None
+        surface = np.full((*max(sizes), 4), 255, np.uint8)
+        for channel, (found, image) in enumerate(zip(maps, images)):
+            if found and image is not None:
+                surface[..., channel] = resized(image, *max(sizes)[::-1])[..., found.channel]
+        return surface
+
+    @cache
+    def normals(found: Map | None, is_mirrored: tuple[bool, bool]) -> Pixels | None:
+        image = pixels(found, is_mirrored)
+        return image if image is None or not _is_grey(image) else _from_heights(image)
+
+    return [
+        PbrImages(
+            packed(tuple(map(each.maps.get, ("occlusion", "roughness", "metallic"))), each.is_mirrored),
+            normals(each.maps.get("normal"), each.is_mirrored),
+            pixels(each.maps.get("glow"), each.is_mirrored),
+        )
+        for each in finishes
+    ]
+
+
+def _is_grey(image: Pixels) -> bool:
+    """`map_Bump` names normal maps, which are blue, as often as heights."""
+    return bool(np.abs(image[::8, ::8, 2].astype(int) - image[::8, ::8, 0]).mean() < 32)
+
+
+def _from_heights(image: Pixels) -> Pixels:
+    heights = image[..., :3].mean(axis=2, dtype=np.float32) * (_BUMP * max(image.shape) / 510)
+    down, right = (np.roll(heights, -1, axis) - np.roll(heights, 1, axis) for axis in (0, 1))
+    normals = np.dstack([-right, down, np.ones_like(down)])
+    normals /= np.linalg.norm(normals, axis=2, keepdims=True)
+    return np.dstack([normals * 127.5 + 128, np.full_like(down, 255)]).clip(0, 255).astype(np.uint8)

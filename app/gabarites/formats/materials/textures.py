@@ -1,0 +1,155 @@
+"""Finds and decodes a model's images."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from gabarites.errors import GabaritesError
+from gabarites.formats import limits
+from gabarites.formats.finder import Finder
+from gabarites.formats.materials.material import Map, Pixels
+from gabarites.formats.mesh import ReadingLog
+
+LARGEST_SIDE = 2048
+# Pillow knows more, but some of those run other programs.
+_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF", "DDS", "PSD", "PPM", "SGI", "PCX", "TGA")
+_STAND_INS = (".png", ".jpg", ".jpeg", ".tga", ".bmp", ".tif", ".tiff", ".webp", ".dds")
+
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # our own limit stands in for it
+
+
+class Textures:
+    """Decodes each image once. One that is missing or broken is a warning."""
+
+    def __init__(self, finder: Finder, log: ReadingLog) -> None:
+        self._finder, self._log = finder, log
+        self._decoded: dict[Path | bytes, Pixels | None] = {}
+        self._made: dict[object, Pixels] = {}
+
+    def combined(self, image: Pixels | None, mask: Pixels | None) -> Pixels | None:
+        """Of two decoded images: the first, with the alpha that the mask gives, or solid if there is none."""
+        if mask is not None:
+            image = self._once(_with_mask, image, mask)
+        return (
+            image
+            if image is None or (mask is not None and image[..., 3].any())
+            else self._once(_solid, image)
+        )
+
+    def cut(self, image: Pixels, least_alpha: float) -> Pixels:
+        return self._once(_cut, image, least_alpha)
+
+    def mirrored(self, image: Pixels, across: bool, down: bool) -> Pixels:
+        return self._once(mirrored, image, across, down) if across or down else image
+
+    def _once(self, make: Callable[..., Pixels], *arguments: Any) -> Pixels:
+        """So that materials that share their files share the result."""
+        key = make, *(id(each) if isinstance(each, np.ndarray) else each for each in arguments)
+        if key not in self._made:
+            self._made[key] = make(*arguments)
+        return self._made[key]
+
+    def note(self, spellings: Sequence[str], named_in: Path) -> None:
+        """An image that is not drawn is still one of the model's files."""
+        if path := self._finder.find(spellings, named_in.parent, _STAND_INS):
+            self._log.files.append(path)
+
+    def put_off(self, source: Path | bytes | None, name: str, channel: int = 0) -> Map | None:
+        """Only its header is read now."""
+        try:
+            if source is not None:
+                with _opened(source, name):
+                    return Map(source, channel)
+        except GabaritesError as error:
+            self._log.warn(f"texture left out: {error}")
+        return None
+
+    def found(self, spellings: Sequence[str], named_in: Path) -> Path | None:
+        path = self._finder.find(spellings, named_in.parent, _STAND_INS)
+        if path is None:
+            self._log.warn(f"{named_in.name}: cannot find the texture {spellings[0]}")
+        else:
+            self._log.files.append(path)
+        return path
+
+    def named(self, spellings: Sequence[str], named_in: Path) -> tuple[Path | None, Pixels | None]:
+        path = self.found(spellings, named_in)
+        image = self.decoded(path, str(path)) if path else None
+        return None if image is None else path, image
+
+    def decoded(self, source: Path | bytes, name: str) -> Pixels | None:
+        if source not in self._decoded:
+            self._decoded[source] = None
+            try:
+                self._decoded[source] = decode(source, name)
+            except GabaritesError as error:
+                self._log.warn(f"texture left out: {error}")
+        return self._decoded[source]
+
+
+@contextmanager
+def _opened(source: Path | bytes, name: str) -> Iterator[Image.Image]:
+    if isinstance(source, Path):
+        limits.check_readable(source, limits.MODEL_BYTES)
+    try:
+        with Image.open(source if isinstance(source, Path) else io.BytesIO(source), formats=_FORMATS) as file:
+            limits.check_count(name, file.width * file.height, limits.TEXTURE_PIXELS, "pixels")
+            yield file
+    except (GabaritesError, MemoryError):
+        raise
+    except Image.DecompressionBombError as error:
+        raise GabaritesError(f"{name}: over the limit of {limits.TEXTURE_PIXELS:,} pixels") from error
+    except Exception as error:  # decoders raise all kinds
+        raise GabaritesError(
+            f"{name}: damaged, or not an image format that is read; save it as PNG"
+        ) from error
+
+
+def decode(source: Path | bytes, name: str) -> Pixels:
+    with _opened(source, name) as file:
+        file.draft(None, (LARGEST_SIDE, LARGEST_SIDE))
+        deep = file.mode.startswith("I")  # Pillow would clip 16-bit greys, not scale them
+        image = (Image.fromarray((np.asarray(file) >> 8).astype(np.uint8)) if deep else file).convert("RGBA")
+    shrink = min(LARGEST_SIDE / max(image.size), 1)
+    return resized(np.asarray(image), *(max(round(side * shrink), 1) for side in image.size))
+
+
+def resized(pixels: Pixels, width: int, height: int) -> Pixels:
+    if pixels.shape[:2] == (height, width):
+        return pixels
+    # A channel at a time: resizing them together would blacken the colour under clear pixels.
+    channels = Image.fromarray(pixels).split()
+    return np.dstack(
+        [np.asarray(each.resize((width, height), Image.Resampling.HAMMING)) for each in channels]
+    )
+
+
+def _with_mask(image: Pixels | None, mask: Pixels) -> Pixels:
+    """`image`, or white, with the alpha that `mask` gives: its own if it has any, else its brightness."""
+    has_alpha = mask[..., 3].min() < 255
+    if mask is image:
+        return image  # exporters name the colour image again to mean its alpha, even if it has none
+    if image is None:
+        image = np.full((1, 1, 4), 255, np.uint8)
+    size = max(image.shape[1], mask.shape[1]), max(image.shape[0], mask.shape[0])
+    mask = resized(mask, *size)
+    alpha = mask[..., 3] if has_alpha else np.asarray(Image.fromarray(mask).convert("L"))
+    return np.dstack([resized(image, *size)[..., :3], alpha])
+
+
+def _solid(image: Pixels) -> Pixels:
+    return image if image[..., 3].min() == 255 else np.dstack([image[..., :3], image[..., 3] | 255])
+
+
+def _cut(image: Pixels, least_alpha: float) -> Pixels:
+    return np.dstack([image[..., :3], (image[..., 3] >= 255 * least_alpha) * np.uint8(255)])
+
+
+def mirrored(image: Pixels, across: bool, down: bool) -> Pixels:
+    return np.pad(image, [(0, image.shape[0] * down), (0, image.shape[1] * across), (0, 0)], "symmetric")

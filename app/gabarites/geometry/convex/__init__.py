@@ -1,0 +1,1 @@
+"""Queries between convex cores: SAT, GJK, EPA and the contact manifold."""

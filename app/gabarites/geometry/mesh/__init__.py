@@ -1,0 +1,1 @@
+"""Measures of a triangle mesh: its topology, samples, symmetry and principal axes."""

@@ -1,0 +1,1 @@
+"""Decides which parts of a mesh count as the vehicle."""

@@ -1,0 +1,1 @@
+"""Works out which way a model stands and how large it is."""

@@ -1,0 +1,1 @@
+"""Continuous collision detection (CCD): moves subjects through a step without missing an impact."""

@@ -1,0 +1,59 @@
+"""Draws a sketch's capsules and lines, each kind in one call."""
+
+from typing import Any
+
+import moderngl
+import numpy as np
+
+from gabarites.geometry.pieces import CORNERS
+from gabarites.overlays.sketch import Sketch
+from gabarites.render.camera import Camera
+from gabarites.render.gpu.programs import Layout, Programs, binding, refill, set_uniforms
+
+_CAPSULE: Layout = (("a", 3), ("b", 3), ("sizes", 2), ("colour", 4))
+_LINE: Layout = (("a", 3), ("b", 3), ("width", 1), ("colour", 4))
+# The faces of a box with CORNERS, counter-clockwise from outside. The top comes last.
+_QUADS = (0, 4, 6, 2), (1, 3, 7, 5), (0, 2, 3, 1), (4, 5, 7, 6), (0, 1, 5, 4), (2, 6, 7, 3)
+BOX_TRIANGLES = np.array(_QUADS, np.int32)[:, [0, 1, 2, 0, 2, 3]].ravel()
+
+
+class SketchPass:
+    def __init__(self, programs: Programs) -> None:
+        context = self._context = programs.context
+        self._capsule_rows, self._line_rows = (context.buffer(reserve=4, dynamic=True) for _ in range(2))
+        program, box = programs.get("capsule"), context.buffer((2 * CORNERS).astype(np.float32).tobytes())
+        content = [(box, "3f", "corner"), binding(program, self._capsule_rows, _CAPSULE, "i")]
+        self._capsules = context.vertex_array(program, content, context.buffer(BOX_TRIANGLES))
+        program, quad = (
+            programs.get("line"),
+            context.buffer((2 * CORNERS[:4, :2]).astype(np.float32).tobytes()),
+        )
+        content = [(quad, "2f", "corner"), binding(program, self._line_rows, _LINE, "i")]
+        self._lines = context.vertex_array(program, content, mode=moderngl.TRIANGLE_STRIP)
+
+    def draw(self, sketch: Sketch, camera: Camera, uniforms: dict[str, Any], scale: float) -> None:
+        rows = _in_view(sketch.capsules, camera, 1)
+        if len(rows):
+            slope = camera.pixel_slope / scale
+            pixel = (slope * camera.distance, 0) if camera.is_orthographic else (0, slope)
+            rows[:, 7] *= scale
+            self._context.enable_only(moderngl.BLEND | moderngl.DEPTH_TEST | moderngl.CULL_FACE)
+            set_uniforms(self._capsules.program, **uniforms, pixel=pixel)
+            refill(self._capsule_rows, rows)
+            self._capsules.render(instances=len(rows))
+        rows = _in_view(sketch.lines, camera, 0)
+        if len(rows):
+            self._context.enable_only(moderngl.BLEND)
+            viewport = camera.rect.width * scale, camera.rect.height * scale
+            set_uniforms(self._lines.program, **uniforms, viewport=viewport, scale=scale)
+            refill(self._line_rows, rows)
+            self._lines.render(vertices=4, instances=len(rows))
+
+
+def _in_view(blocks: list[np.ndarray], camera: Camera, has_radius: int) -> np.ndarray:
+    if not blocks:
+        return np.empty(0)
+    rows = np.concatenate(blocks)
+    rows[:, :6] -= np.tile(camera.target, 2)
+    reach = np.abs(rows[:, 3:6] - rows[:, :3]).sum(axis=1) + has_radius * rows[:, 6]
+    return rows[camera.centred().sees(rows[:, :3], reach + 0.01 * camera.distance)[0]]

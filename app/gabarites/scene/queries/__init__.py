@@ -1,0 +1,1 @@
+"""The questions that a scene can be asked, and the types of its answers."""
