@@ -7,9 +7,9 @@ import trimesh
 
 from fitting.meshes import block, car, outside, points_on, standing, triangle
 from gabarites import Box, Capsule, Hull, Scene
+from gabarites.fitting.error import ErrorGauge, fewest_pieces
 from gabarites.fitting.fit import Fitter, fit_gabarites
 from gabarites.fitting.measure.approaches import LEAST, OBSTACLES, TRUTH, Views, mixed, planned_turns
-from gabarites.fitting.measure.error import ErrorGauge, fewest_pieces
 from gabarites.fitting.measure.first_touch import first_touches
 from gabarites.fitting.piece_table import table_of
 from gabarites.fitting.unit_mesh import unit_mesh

@@ -10,8 +10,8 @@ from fitting.meshes import block, car, outside, points_on, standing, wheel
 from fitting.test_fit import AWKWARD
 from gabarites import Box, Capsule, Gabarites, Hull, ModelLoader, Scene
 from gabarites.collision import threads
+from gabarites.fitting.error import ErrorGauge
 from gabarites.fitting.fit import SHAPES, fit_gabarites, polished, refitted
-from gabarites.fitting.measure.error import ErrorGauge
 from gabarites.fitting.search import ladder as search
 from gabarites.fitting.search.mirrored_sets import twins_of
 from gabarites.fitting.unit_mesh import unit_mesh

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gabarites.errors import GabaritesError, plain
+from gabarites.fitting.advice import fault_of
+from gabarites.fitting.error import ContactError, ErrorGauge, fewest_pieces
 from gabarites.fitting.fit import MOST_PIECES, Fitter
-from gabarites.fitting.measure.advice import fault_of
-from gabarites.fitting.measure.error import ContactError, ErrorGauge, fewest_pieces
 from gabarites.loading.model import Model, triangles_of
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import RECOMMENDED, recommended

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from gabarites.cli.fit_measure import Measured
 from gabarites.cli.output import say
 from gabarites.export.writers.json import fit_as_json
+from gabarites.fitting.error import ContactError
 from gabarites.fitting.measure.approaches import OBSTACLES
-from gabarites.fitting.measure.error import ContactError
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import fit_in_words

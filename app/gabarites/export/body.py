@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.export.visuals import Visual
-from gabarites.formats.materials.material import Pixels
+from gabarites.formats.material import Pixels
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, triangles_of

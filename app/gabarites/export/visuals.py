@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from gabarites.formats.materials.material import (
+from gabarites.formats.images.pbr_images import images_of
+from gabarites.formats.material import (
     Colour,
     Pbr,
     Pixels,
@@ -18,7 +19,6 @@ from gabarites.formats.materials.material import (
     to_linear,
     without_maps,
 )
-from gabarites.formats.materials.pbr_images import images_of
 from gabarites.kernels.types import Floats
 from gabarites.loading.draw_jobs import DrawJob
 from gabarites.loading.model import Model

@@ -10,8 +10,8 @@ import numpy as np
 from gabarites.formats import limits
 from gabarites.formats.decoding.isolation import isolated
 from gabarites.formats.finder import Finder
-from gabarites.formats.materials.material import WHITE, Material, Pixels, colour_of, needs_blending
-from gabarites.formats.materials.textures import Textures
+from gabarites.formats.images.textures import Textures
+from gabarites.formats.material import WHITE, Material, Pixels, colour_of, needs_blending
 from gabarites.formats.mesh import Convention, ReadingLog
 from gabarites.formats.surfaces import Surface, placed_surface
 from gabarites.formats.text import folded, shown

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gabarites.formats import limits
-from gabarites.formats.materials.material import WHITE, Material, Pbr, colour_of
+from gabarites.formats.material import WHITE, Material, Pbr, colour_of
 from gabarites.formats.mesh import Convention, ReadingLog
 from gabarites.formats.surfaces import Surface, placed_surface
 from gabarites.late_imports import imported

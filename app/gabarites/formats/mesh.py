@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.formats.materials.material import Material
+from gabarites.formats.material import Material
 from gabarites.geometry.mesh.topology import connected_components, distinct_rows
 from gabarites.kernels.types import Floats, Indices, Singles
 

@@ -10,8 +10,8 @@ import numpy as np
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
 from gabarites.formats.finder import Finder
-from gabarites.formats.materials.material import WHITE, Material
-from gabarites.formats.materials.textures import Textures
+from gabarites.formats.images.textures import Textures
+from gabarites.formats.material import WHITE, Material
 from gabarites.formats.mesh import ReadingLog
 from gabarites.formats.polygons import triangulate
 from gabarites.formats.surfaces import Surface, check_indices

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
-from gabarites.formats.materials.material import Material
+from gabarites.formats.material import Material
 from gabarites.formats.mesh import ReadingLog
 from gabarites.formats.surfaces import Surface
 from gabarites.formats.text import blocks_of

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
-from gabarites.formats.materials.material import Material
+from gabarites.formats.material import Material
 from gabarites.formats.mesh import NO_SMOOTHING_GROUP, Mesh
 from gabarites.geometry.checks import LARGEST
 from gabarites.geometry.mesh.topology import keep_used

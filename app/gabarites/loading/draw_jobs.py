@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gabarites.errors import GabaritesError
-from gabarites.formats.materials.material import WHITE, Material
+from gabarites.formats.material import WHITE, Material
 from gabarites.formats.mesh import Mesh
 from gabarites.geometry.mesh.topology import distinct_rows
 from gabarites.kernels.types import Floats, Indices, Ints, Singles

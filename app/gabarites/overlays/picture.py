@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gabarites.formats.materials.material import to_linear
+from gabarites.formats.material import to_linear
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.kernels.types import Floats
 from gabarites.loading.draw_jobs import DrawnMesh

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from gabarites.formats.materials.material import Colour, Material, colour_of, to_linear
+from gabarites.formats.material import Colour, Material, colour_of, to_linear
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.surfaces import surface_of
 from gabarites.kernels.types import Floats, Indices

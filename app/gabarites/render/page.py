@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from gabarites.errors import GabaritesError, plain
-from gabarites.formats.materials.material import colour_of
+from gabarites.formats.material import colour_of
 from gabarites.loading.model import is_scenery
 from gabarites.overlays.lettering import font_of, levels
 from gabarites.overlays.pair import PAIR_COLOURS, sketch_pair

@@ -8,7 +8,7 @@ import numpy as np
 
 from gabarites.collision.bvh.build import BVH, build_bvh
 from gabarites.collision.tables import Shapes, joined_tables, mesh_tables, tables_of
-from gabarites.formats.materials.material import Material
+from gabarites.formats.material import Material
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Piece
 from gabarites.geometry.surfaces import hull_around, surface_of

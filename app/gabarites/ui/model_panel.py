@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from imgui_bundle import imgui
 
-from gabarites.fitting.measure.advice import fault_of
+from gabarites.fitting.advice import fault_of
 from gabarites.loading.model import Model
 from gabarites.loading.options import METRES_IN, LoadOptions, axis_name
 from gabarites.loading.parts.names import loose_number

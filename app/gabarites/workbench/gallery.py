@@ -9,9 +9,9 @@ from PIL import Image
 
 from gabarites.errors import GabaritesError
 from gabarites.export.destinations import distinct_names
-from gabarites.fitting.measure.error import ErrorGauge
-from gabarites.formats.materials.material import Material, pbr_of, without_maps
-from gabarites.formats.materials.textures import resized
+from gabarites.fitting.error import ErrorGauge
+from gabarites.formats.images.textures import resized
+from gabarites.formats.material import Material, pbr_of, without_maps
 from gabarites.formats.reading import absolute
 from gabarites.kernels.types import Floats
 from gabarites.loading.draw_jobs import DrawJob

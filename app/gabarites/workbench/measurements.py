@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from PIL import Image
 
-from gabarites.fitting.measure.error import ContactError, ErrorGauge
+from gabarites.fitting.error import ContactError, ErrorGauge
 from gabarites.formats.mesh import Mesh
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.draw_jobs import DrawnMesh

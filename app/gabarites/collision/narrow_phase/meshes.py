@@ -6,14 +6,6 @@ It is compiled only for exact queries and scenery.
 import math
 
 from gabarites.collision.bvh.build import items_of
-from gabarites.collision.bvh.pair_traversal import (
-    Approach,
-    closest_triangles,
-    four_triangles,
-    is_above,
-    tree_of,
-    triangle_at,
-)
 from gabarites.collision.bvh.traversal import (
     WALK_COLUMNS,
     WALK_ROWS,
@@ -24,6 +16,14 @@ from gabarites.collision.bvh.traversal import (
     start_walk,
 )
 from gabarites.collision.narrow_phase.contact import Contact, relative_pose, reversed_contact
+from gabarites.collision.narrow_phase.mesh_pairs import (
+    Approach,
+    closest_triangles,
+    four_triangles,
+    is_above,
+    tree_of,
+    triangle_at,
+)
 from gabarites.collision.narrow_phase.polytopes import patch_of, polytopes_gap
 from gabarites.collision.tables import (
     CORE_CENTRE,

@@ -13,7 +13,7 @@ from gabarites.errors import plain
 from gabarites.export.body import Body
 from gabarites.export.visuals import Visual, png_of
 from gabarites.formats.gltf.data import Json
-from gabarites.formats.materials.material import to_linear
+from gabarites.formats.material import to_linear
 
 _FLOAT, _UNSIGNED = 5126, 5125
 _REPEAT, _CLAMP, _NEAREST, _LINEAR = 10497, 33071, 9728, 9729

@@ -9,7 +9,7 @@ from gabarites.export.collider import Collider, Shape, numbers
 from gabarites.export.visuals import Visual, png_of
 from gabarites.export.writers.obj import obj_text
 from gabarites.export.writers.xml import document, root_of
-from gabarites.formats.materials.material import to_srgb
+from gabarites.formats.material import to_srgb
 from gabarites.geometry.pieces import Box, Capsule, Hull
 from gabarites.loading.draw_jobs import DrawJob
 

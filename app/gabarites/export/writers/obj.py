@@ -6,7 +6,7 @@ import numpy as np
 
 from gabarites.export.collider import Collider, Shape, numbers
 from gabarites.export.visuals import png_of, rows_text
-from gabarites.formats.materials.material import Pixels, to_srgb
+from gabarites.formats.material import Pixels, to_srgb
 from gabarites.geometry.pieces import Hull
 from gabarites.loading.draw_jobs import DrawJob
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gabarites.export.collider import Collider, numbers
 from gabarites.export.visuals import Visual, png_of, rows_text
-from gabarites.formats.materials.material import to_linear
+from gabarites.formats.material import to_linear
 
 
 def look_prims(look: Visual, root: str) -> str:

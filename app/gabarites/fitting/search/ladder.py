@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.collision.threads import side_by_side
+from gabarites.fitting.measure.surface import outermost
 from gabarites.fitting.piece_table import PieceTable, distances_outside, table_of
 from gabarites.fitting.search.cells import clipped, enclosing_hull, hull_part
 from gabarites.fitting.search.cover import growth_to_cover
@@ -27,7 +28,6 @@ from gabarites.fitting.search.proposals import POINT_SPACING, Proposer
 from gabarites.fitting.search.resting import ends_on_the_floor, level
 from gabarites.fitting.search.training import Training
 from gabarites.fitting.single import classic_capsule, enclosing_capsule, longest_axis
-from gabarites.fitting.surface import outermost
 from gabarites.fitting.unit_mesh import UnitMesh
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, grown, moved
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from gabarites.fitting.measure.approaches import BEHIND, LEAST, TRUTH, Approaches, Views, mixed, planned_turns
 from gabarites.fitting.measure.first_touch import first_touches
+from gabarites.fitting.measure.surface import coarsened, mirror_plane, outermost, surface_points
 from gabarites.fitting.piece_table import PieceTable
 from gabarites.fitting.search.descent import Goal
-from gabarites.fitting.surface import coarsened, mirror_plane, outermost, surface_points
 from gabarites.fitting.unit_mesh import UnitMesh
 
 _HEADINGS, _TUMBLES, _PIXELS = 52, 360, 161

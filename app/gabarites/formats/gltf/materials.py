@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from gabarites.formats.gltf.data import Data, Json, at
-from gabarites.formats.materials.material import WHITE, Material, Pbr, Pixels, colour_of, needs_blending
-from gabarites.formats.materials.textures import Textures
+from gabarites.formats.images.textures import Textures
+from gabarites.formats.material import WHITE, Material, Pbr, Pixels, colour_of, needs_blending
 
 _REPEAT, _CLAMP, _MIRROR, _NEAREST = 10497, 33071, 33648, 9728
 

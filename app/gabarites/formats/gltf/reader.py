@@ -14,8 +14,8 @@ from gabarites.formats.finder import Finder
 from gabarites.formats.gltf import nodes
 from gabarites.formats.gltf.data import DRACO, MESHOPT, Data, Json, at
 from gabarites.formats.gltf.materials import Materials
-from gabarites.formats.materials.material import to_srgb
-from gabarites.formats.materials.textures import Textures
+from gabarites.formats.images.textures import Textures
+from gabarites.formats.material import to_srgb
 from gabarites.formats.mesh import Convention, ReadingLog
 from gabarites.formats.surfaces import Surface, check_indices, placed_surface
 from gabarites.kernels.types import Floats, Ints

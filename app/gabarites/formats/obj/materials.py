@@ -12,7 +12,8 @@ import numpy as np
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
 from gabarites.formats.finder import Finder
-from gabarites.formats.materials.material import (
+from gabarites.formats.images.textures import Textures
+from gabarites.formats.material import (
     WHITE,
     Colour,
     Map,
@@ -24,7 +25,6 @@ from gabarites.formats.materials.material import (
     pbr_of,
     to_linear,
 )
-from gabarites.formats.materials.textures import Textures
 from gabarites.formats.mesh import ReadingLog
 from gabarites.formats.text import blocks_of, folded, readings, shown, statements_of, uncommented
 

@@ -22,7 +22,7 @@ from gabarites.geometry.vectors import add, along, cross, dot, flattened, put_ve
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.types import Floats, Floats1, Floats2, Vector
 from gabarites.motion.paths import SINCE, SPIN, TURNS, VELOCITY, path_of
-from gabarites.motion.solver.pushes import SKIN
+from gabarites.motion.tolerances import SKIN
 
 # A subject whose path has changed this often in one step is wedged: it waits for the next.
 _MOST_TURNS = 12

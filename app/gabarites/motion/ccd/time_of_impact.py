@@ -3,7 +3,6 @@
 import math
 
 from gabarites.collision.bvh.build import OBB, items_of
-from gabarites.collision.bvh.pair_traversal import top_of, tree_of, triangle_at
 from gabarites.collision.bvh.traversal import (
     WALK_COLUMNS,
     WALK_ROWS,
@@ -21,6 +20,7 @@ from gabarites.collision.narrow_phase.contact import (
     relative_pose,
     reversed_contact,
 )
+from gabarites.collision.narrow_phase.mesh_pairs import top_of, tree_of, triangle_at
 from gabarites.collision.narrow_phase.meshes import GROUND, ground_under, has_ground, triangle_touch
 from gabarites.collision.narrow_phase.shapes import pieces_touch
 from gabarites.collision.tables import (

@@ -51,7 +51,7 @@ from gabarites.kernels.types import Floats, Floats2, Ints, Ints2, Vector
 from gabarites.motion.ccd.time_of_impact import LEAST_SINK, may_land, most_travel, swing, time_of_impact
 from gabarites.motion.paths import Path, move_between, pose_at
 from gabarites.motion.solver.depenetration import LONGEST_WAY, wall_touch, way_out
-from gabarites.motion.solver.pushes import SKIN
+from gabarites.motion.tolerances import SKIN
 
 # Gives the rows of a list of pairs that are to be left out.
 IgnoredRows = Callable[[Ints], list[int]]

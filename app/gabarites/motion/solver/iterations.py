@@ -49,7 +49,8 @@ from gabarites.kernels.compiling import inlined, subroutine, unsigned
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats, Floats1, Ints2, Vector
 from gabarites.motion.solver.bracing import BRACE_COLUMNS, brace, way_open
-from gabarites.motion.solver.pushes import SKIN, off_patchwork, push_for
+from gabarites.motion.solver.pushes import off_patchwork, push_for
+from gabarites.motion.tolerances import SKIN
 
 # The first sweeps undo only part of a deep overlap and turn subjects readily, so that each finds
 # the nearest gap among all its neighbours before any one of them has thrown it far.

@@ -32,8 +32,8 @@ from gabarites.motion.ccd.responses import room_ahead
 from gabarites.motion.ccd.time_of_impact import swing
 from gabarites.motion.paths import move_between, pose_at
 from gabarites.motion.solver.collide_and_slide import IgnoredRows
-from gabarites.motion.solver.pushes import SKIN
 from gabarites.motion.solver.resolving import overhangs, overlaps, separate
+from gabarites.motion.tolerances import SKIN
 
 _BESIDE = 0.006  # metres between meshes, at which a subject stops
 _MOST_STEPS, _MOST_ROUNDS = 400, 30

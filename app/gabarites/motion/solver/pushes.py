@@ -40,10 +40,8 @@ from gabarites.kernels.compiling import inlined, subroutine, unsigned
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Vector
 from gabarites.motion.solver.depenetration import way_out
+from gabarites.motion.tolerances import SKIN
 
-# Subjects are pushed to this clearance, in metres, so that rounding leaves no touch.
-SKIN = 1.5e-3
-_NUDGE = 1e-8  # too little to add up, where there is no way out
 _UPRIGHT = 0.9  # the level part of the normal of a face that is a side, not a top
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from gabarites.formats.materials.material import to_linear
+from gabarites.formats.material import to_linear
 from gabarites.loading.draw_jobs import DrawJob, joined
 from gabarites.render.gpu.programs import Layout
 

@@ -8,8 +8,8 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from gabarites.formats.materials.material import Material, Pixels, pbr_of
-from gabarites.formats.materials.pbr_images import PbrImages, images_of
+from gabarites.formats.images.pbr_images import PbrImages, images_of
+from gabarites.formats.material import Material, Pixels, pbr_of
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats
 from gabarites.loading.draw_jobs import DrawJob

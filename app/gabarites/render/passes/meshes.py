@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import moderngl
 import numpy as np
 
-from gabarites.formats.materials.material import without_maps
+from gabarites.formats.material import without_maps
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.surfaces import planes_of
 from gabarites.loading.draw_jobs import DrawnMesh

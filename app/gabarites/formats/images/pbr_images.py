@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.errors import GabaritesError
-from gabarites.formats.materials.material import Map, Pbr, Pixels
-from gabarites.formats.materials.textures import decode, mirrored, resized
+from gabarites.formats.images.textures import decode, mirrored, resized
+from gabarites.formats.material import Map, Pbr, Pixels
 
 _BUMP = 0.004  # the height of white over black, as a share of the image's side
 

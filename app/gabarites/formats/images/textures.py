@@ -13,7 +13,7 @@ from PIL import Image
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
 from gabarites.formats.finder import Finder
-from gabarites.formats.materials.material import Map, Pixels
+from gabarites.formats.material import Map, Pixels
 from gabarites.formats.mesh import ReadingLog
 
 LARGEST_SIDE = 2048

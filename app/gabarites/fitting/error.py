@@ -10,8 +10,8 @@ from scipy.spatial import ConvexHull
 from gabarites.fitting.fit import MOST_PIECES, Fitter
 from gabarites.fitting.measure.approaches import OBSTACLES, TRUTH, WORST, Views, planned_turns
 from gabarites.fitting.measure.first_touch import first_touches
+from gabarites.fitting.measure.surface import outermost, surface_points
 from gabarites.fitting.piece_table import PieceTable, furthest_outside, table_of
-from gabarites.fitting.surface import outermost, surface_points
 from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.geometry.checks import not_negative
 from gabarites.geometry.gabarites import Gabarites

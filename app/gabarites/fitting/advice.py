@@ -1,6 +1,6 @@
 """Whether a collider is poor enough to say so."""
 
-from gabarites.fitting.measure.error import ContactError
+from gabarites.fitting.error import ContactError
 
 _POOR, _TIMES_THE_HULL = 0.025, 2  # of a length
 _NEGLIGIBLE = 0.005

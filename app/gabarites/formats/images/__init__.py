@@ -1,0 +1,1 @@
+"""Reads the images of materials."""

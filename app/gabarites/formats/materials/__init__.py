@@ -1,1 +1,0 @@
-"""Materials and their images, whatever format they came from."""
