@@ -42,6 +42,8 @@ from gabarites.kernels.types import Vector
 from gabarites.motion.solver.depenetration import way_out
 from gabarites.motion.tolerances import SKIN
 
+_NUDGE = 1e-8  # too little to add up, where there is no way out
+
 _UPRIGHT = 0.9  # the level part of the normal of a face that is a side, not a top
 
 
