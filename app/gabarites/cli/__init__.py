@@ -1,1 +1,1 @@
-"""Arguments in, text and JSON out."""
+"""The command line: it takes arguments, and prints text or JSON."""

@@ -1,4 +1,4 @@
-"""The verbs and flags of the command line. Imports nothing heavy."""
+"""The verbs and flags of the command line. This module imports nothing heavy, so `--help` is quick."""
 
 import argparse
 import glob
@@ -7,19 +7,13 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from gabarites.errors import GabaritesError
 
-_VERBS = {
-    "view": "open the window (the default)",
-    "render": "draw the same picture with no display",
-    "inspect": "say what was read, and how the model stands",
-    "fit": "fit gabarites, and measure their error",
-    "export": "write a folder that is ready for an engine: mesh, collider and mass",
-    "check": "list the collisions in a scene file",
-    "resolve": "pull the subjects of a scene file apart",
-}
+_COLLIDER_FORMATS = ("json", "mjcf", "urdf", "usd", "godot", "glb")
+_EXPORT_TARGETS = ("godot", "unity", "unreal", "blender", "mujoco", "gazebo", "ros", "usd")
+# The flags that every verb passes on to `ModelLoader`, by the names of its arguments.
 _LOAD_FLAGS = (
     "fit",
     "shapes",
@@ -35,11 +29,15 @@ _LOAD_FLAGS = (
 
 
 class _Parser(argparse.ArgumentParser):
+    """A parser that raises our own error, where argparse would print its usage and exit."""
+
     def error(self, message: str) -> NoReturn:
         raise GabaritesError(message)
 
 
 def _whole(low: int, high: int) -> Callable[[str], int]:
+    """Return an argparse type that takes a whole number from `low` to `high`."""
+
     def convert(text: str) -> int:
         if not re.fullmatch(r"[0-9]{1,20}", text) or not low <= int(text) <= high:
             raise argparse.ArgumentTypeError(f"must be a whole number from {low} to {high}, not {text!r}")
@@ -49,6 +47,7 @@ def _whole(low: int, high: int) -> Callable[[str], int]:
 
 
 def _positive(text: str) -> float:
+    """Parse a finite number above 0."""
     try:
         if 0 < float(text) < math.inf:
             return float(text)
@@ -58,6 +57,7 @@ def _positive(text: str) -> float:
 
 
 def _size(text: str) -> tuple[int, int]:
+    """Parse a picture's size, such as 1280x720."""
     match = re.fullmatch(r"([0-9]{1,5})[xX]([0-9]{1,5})", text)
     if not match or not all(16 <= int(side) <= 8192 for side in match.groups()):
         raise argparse.ArgumentTypeError(f"must be WIDTHxHEIGHT, each from 16 to 8192, not {text!r}")
@@ -92,6 +92,7 @@ def _add_load_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_picture_flags(parser: argparse.ArgumentParser) -> None:
+    """Add what `view` and `render` share: what to show, and from where."""
     add = parser.add_argument
     add("files", nargs="*", type=Path, metavar="FILE", help="models, folders or one scene file")
     add("--count", type=_whole(1, 100_000), metavar="N", help="cars to drop (default: 12, or one a model)")
@@ -106,6 +107,109 @@ def _add_picture_flags(parser: argparse.ArgumentParser) -> None:
     add("--pair", nargs=2, metavar=("A", "B"), help="explain and frame this pair of subjects")
 
 
+def _add_models(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", type=Path, metavar="MODEL", help="models or folders")
+
+
+def _add_exact(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--exact", action="store_true", help="go by the meshes, not the gabarites")
+
+
+def _add_force(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="replace a file that is not our own output")
+
+
+def _add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object a file")
+
+
+def _add_view_flags(parser: argparse.ArgumentParser) -> None:
+    _add_picture_flags(parser)
+    _add_exact(parser)
+
+
+def _add_render_flags(parser: argparse.ArgumentParser) -> None:
+    _add_picture_flags(parser)
+    add = parser.add_argument
+    add("-o", "--output", type=Path, required=True, help=".png or .jpg; .gif or .webp records the steps")
+    add(
+        "--frames", type=_whole(0, 1_000_000), metavar="N", help="steps of 1/60 s (default: 0; 240 to record)"
+    )
+    _add_exact(parser)
+    _add_force(parser)
+
+
+def _add_inspect_flags(parser: argparse.ArgumentParser) -> None:
+    _add_models(parser)
+    _add_json(parser)
+
+
+def _add_fit_flags(parser: argparse.ArgumentParser) -> None:
+    _add_models(parser)
+    add = parser.add_argument
+    add("--tolerance", type=_positive, metavar="CM", help="use the fewest pieces with this mean error")
+    add("--format", choices=_COLLIDER_FORMATS, help="write the collider alone, on the file's axes")
+    add("-o", "--output", type=Path, metavar="DIR", help="the folder to export to")
+    add("--sheet", type=Path, metavar="PNG", help="draw every model in its pieces on one sheet")
+    _add_force(parser)
+    _add_json(parser)
+
+
+def _add_export_flags(parser: argparse.ArgumentParser) -> None:
+    _add_models(parser)
+    add = parser.add_argument
+    add("--to", required=True, choices=_EXPORT_TARGETS)
+    add(
+        "-o", "--output", type=Path, required=True, metavar="DIR", help="each model gets a folder in this one"
+    )
+    add(
+        "--body", choices=("dynamic", "static"), default="dynamic", help="whether it moves (default: dynamic)"
+    )
+    add("--mass", type=_positive, metavar="KG", help="(default: from its size)")
+    _add_force(parser)
+    _add_json(parser)
+    parser.epilog = (
+        "The fit is --fit snug --shapes mixed --pieces 8, unless flags or the model's settings differ."
+    )
+
+
+def _add_check_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", type=Path, metavar="SCENE", help="scene files")
+    add("--pair", nargs=2, metavar=("A", "B"), help="explain this pair of subjects")
+    add("--picture", type=Path, metavar="PNG", help="save one page that explains the pair")
+    _add_exact(parser)
+    _add_force(parser)
+    _add_json(parser)
+
+
+def _add_resolve_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=Path, metavar="SCENE", help="a scene file")
+    add("-o", "--output", type=Path, required=True, help="the scene file to write")
+    _add_exact(parser)
+    _add_force(parser)
+    _add_json(parser)
+
+
+class _Verb(NamedTuple):
+    """A verb of the command. Its work is `run` in the module of the same name in `cli/verbs`."""
+
+    summary: str
+    add_flags: Callable[[argparse.ArgumentParser], None]
+
+
+_VERBS = {
+    "view": _Verb("open the window (the default)", _add_view_flags),
+    "render": _Verb("draw the same picture with no display", _add_render_flags),
+    "inspect": _Verb("say what was read, and how the model stands", _add_inspect_flags),
+    "fit": _Verb("fit gabarites, and measure their error", _add_fit_flags),
+    "export": _Verb("write a folder that is ready for an engine: mesh, collider and mass", _add_export_flags),
+    "check": _Verb("list the collisions in a scene file", _add_check_flags),
+    "resolve": _Verb("pull the subjects of a scene file apart", _add_resolve_flags),
+}
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="gabarites",
@@ -115,76 +219,26 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="store_true", help="print the version")
     parser.add_argument("--compile", action="store_true", help="compile every kernel now, not on first use")
     subparsers = parser.add_subparsers(dest="verb", metavar="VERB")
-    verbs = {
-        name: subparsers.add_parser(name, help=text, description=text, allow_abbrev=False)
-        for name, text in _VERBS.items()
-    }
-    for name in ("view", "render"):
-        _add_picture_flags(verbs[name])
-    for name in ("inspect", "fit", "export"):
-        verbs[name].add_argument("files", nargs="+", type=Path, metavar="MODEL", help="models or folders")
-
-    add = verbs["render"].add_argument
-    add("-o", "--output", type=Path, required=True, help=".png or .jpg; .gif or .webp records the steps")
-    add(
-        "--frames", type=_whole(0, 1_000_000), metavar="N", help="steps of 1/60 s (default: 0; 240 to record)"
-    )
-
-    add = verbs["fit"].add_argument
-    add("--tolerance", type=_positive, metavar="CM", help="use the fewest pieces with this mean error")
-    add(
-        "--format",
-        choices=("json", "mjcf", "urdf", "usd", "godot", "glb"),
-        help="write the collider alone, on the file's axes",
-    )
-    add("-o", "--output", type=Path, metavar="DIR", help="the folder to export to")
-    add("--sheet", type=Path, metavar="PNG", help="draw every model in its pieces on one sheet")
-
-    add = verbs["export"].add_argument
-    add(
-        "--to",
-        required=True,
-        choices=("godot", "unity", "unreal", "blender", "mujoco", "gazebo", "ros", "usd"),
-    )
-    add(
-        "-o", "--output", type=Path, required=True, metavar="DIR", help="each model gets a folder in this one"
-    )
-    add(
-        "--body", choices=("dynamic", "static"), default="dynamic", help="whether it moves (default: dynamic)"
-    )
-    add("--mass", type=_positive, metavar="KG", help="(default: from its size)")
-    verbs[
-        "export"
-    ].epilog = "The fit is --fit snug --shapes mixed --pieces 8, unless flags or the model's settings differ."
-
-    verbs["check"].add_argument("files", nargs="+", type=Path, metavar="SCENE", help="scene files")
-    verbs["check"].add_argument("--pair", nargs=2, metavar=("A", "B"), help="explain this pair of subjects")
-    verbs["check"].add_argument(
-        "--picture", type=Path, metavar="PNG", help="save one page that explains the pair"
-    )
-    verbs["resolve"].add_argument("file", type=Path, metavar="SCENE", help="a scene file")
-    verbs["resolve"].add_argument("-o", "--output", type=Path, required=True, help="the scene file to write")
-
-    for name in ("view", "render", "check", "resolve"):
-        verbs[name].add_argument("--exact", action="store_true", help="go by the meshes, not the gabarites")
-    for name in ("render", "fit", "export", "check", "resolve"):
-        verbs[name].add_argument(
-            "--force", action="store_true", help="replace a file that is not our own output"
+    for name, verb in _VERBS.items():
+        subparser = subparsers.add_parser(
+            name, help=verb.summary, description=verb.summary, allow_abbrev=False
         )
-    for name in ("inspect", "fit", "export", "check", "resolve"):
-        verbs[name].add_argument("--json", action="store_true", help="print one JSON object a file")
-    for verb in verbs.values():
-        _add_load_flags(verb)
+        verb.add_flags(subparser)
+        _add_load_flags(subparser)
     return parser
 
 
 def _expanded(path: Path) -> list[Path]:
-    """Windows leaves wildcards to the program. A file whose own name looks like a pattern is that file."""
+    """Return the files that a wildcard matches, since Windows leaves that to the program.
+
+    A file whose own name looks like a pattern is that file.
+    """
     matches = [] if os.path.lexists(path) else glob.glob(str(path))  # noqa: PTH207 (Path.glob takes no absolute pattern)
     return sorted(map(Path, matches)) or [path]
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
+    """Parse a command line. With no verb it means `view`."""
     words: list[str] = []
     for word in argv:
         # argparse would take the -z of `--up -z` for a flag.
@@ -212,5 +266,5 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def load_flags(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The keyword arguments of `ModelLoader`; None where a flag was not given."""
+    """Return the keyword arguments of `ModelLoader`, with None where a flag was not given."""
     return {name: getattr(arguments, name) for name in _LOAD_FLAGS}

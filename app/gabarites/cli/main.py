@@ -1,4 +1,4 @@
-"""The `gabarites` command: parses the arguments and runs one verb."""
+"""The `gabarites` command, which parses the arguments and runs one verb."""
 
 import contextlib
 import os
@@ -10,10 +10,14 @@ from importlib import import_module
 from gabarites.cli.arguments import parse
 from gabarites.errors import BAD_INPUT, GabaritesError, plain
 
-_OUR_FAULT, _INTERRUPTED, _BROKEN_PIPE = 3, 130, 141
+# Exit statuses. The last two are what a shell reports for SIGINT and SIGPIPE.
+_OUR_FAULT = 3
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command line, or this process's own if none is given, and return the exit status."""
     try:
         try:
             return _run(sys.argv[1:] if argv is None else argv)
@@ -48,7 +52,7 @@ def _run(words: Sequence[str]) -> int:
         compile_all()
         return 0
     verb = import_module(f"gabarites.cli.verbs.{arguments.verb}")
-    # The window stays open while files come and go.
+    # Folder listings are not cached for the window, which stays open while files come and go.
     with (
         compiling_ahead(arguments),
         contextlib.nullcontext() if arguments.verb == "view" else sharing_listings(),
@@ -57,6 +61,7 @@ def _run(words: Sequence[str]) -> int:
 
 
 def _refuse(cause: object) -> int:
+    """Say why the command cannot go on, and return the status for bad input."""
     with contextlib.suppress(OSError):
         print(f"gabarites: {plain(cause)}", file=sys.stderr)
     return BAD_INPUT

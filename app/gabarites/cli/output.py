@@ -1,4 +1,4 @@
-"""What the verbs share: results on standard output; warnings, errors and progress on standard error."""
+"""Printing for the verbs. Results go to standard output; warnings, errors and progress to standard error."""
 
 import json
 import sys
@@ -15,6 +15,7 @@ Item = TypeVar("Item")
 
 
 def say(line: str = "") -> None:
+    """Print a line of the result, spelling out any character that the terminal cannot or must not show."""
     encoding = sys.stdout.encoding or "utf-8"
     print(plain(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
@@ -24,6 +25,7 @@ def say_json(answer: dict[str, Any]) -> None:
 
 
 def note(message: object) -> None:
+    """Print a message that is no part of the result."""
     print(f"gabarites: {plain(message)}", file=sys.stderr, flush=True)
 
 
@@ -33,13 +35,14 @@ def warn(messages: Iterable[str]) -> None:
 
 
 def report_failure(file: Path, error: Exception, as_json: bool) -> None:
+    """Report that one of the files failed. With `--json` that file still gets its line of output."""
     note(error)
     if as_json:
         say_json({"file": str(file), "error": str(error)})
 
 
 def with_progress(items: Iterable[Item], total: int, doing: str) -> Iterator[Item]:
-    """Shows a bar while there are several items and a person is watching."""
+    """Yield the items, with a progress bar if there are several and a person is watching."""
     with Progress(
         *Progress.get_default_columns(),
         MofNCompleteColumn(),

@@ -20,7 +20,9 @@ from gabarites.workbench.stage import Stage
 
 
 def run(arguments: argparse.Namespace) -> int:
-    flags, status = LoadOptions(**load_flags(arguments)), 0
+    """Check each scene. Return 1 if anything collides, or 2 if a scene could not be read."""
+    flags = LoadOptions(**load_flags(arguments))
+    status = 0
     if arguments.picture and not (arguments.pair and len(arguments.files) == 1):
         raise GabaritesError("--picture explains one pair of one scene: give it with --pair A B")
     for path in arguments.files:
@@ -31,10 +33,10 @@ def run(arguments: argparse.Namespace) -> int:
                 pair = explain(*(subject_named(scene, name, path) for name in arguments.pair))
                 if arguments.picture:
                     _save_page(pair, arguments.picture, Permit([path], force=arguments.force))
-                _explain(path, pair, arguments.json)
+                _print_pair(path, pair, arguments.json)
                 collides = not pair.meshes.clearance if arguments.exact else pair.collides
             else:
-                collides = _list(path, scene, arguments.exact, arguments.json)
+                collides = _list_collisions(path, scene, arguments.exact, arguments.json)
             status = max(status, int(collides))
         except GabaritesError as error:
             report_failure(path, error, arguments.json)
@@ -43,6 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _save_page(pair: Explanation, path: Path, permit: Permit) -> None:
+    """Save the picture that explains a pair."""
     from gabarites.render.offscreen import Offscreen  # nothing else here needs OpenGL
     from gabarites.render.page import page_of
 
@@ -55,8 +58,10 @@ def _save_page(pair: Explanation, path: Path, permit: Permit) -> None:
     note(f"wrote {path}")
 
 
-def _list(path: Path, scene: Scene, exact: bool, as_json: bool) -> bool:
-    found, subjects = scene.check_collisions(exact=exact), scene.subjects
+def _list_collisions(path: Path, scene: Scene, exact: bool, as_json: bool) -> bool:
+    """Print a scene's collisions, and return whether there are any."""
+    found = scene.check_collisions(exact=exact)
+    subjects = scene.subjects
     columns = (column.tolist() for column in (found.pairs, found.depth, found.normal, found.point))
     contacts = [
         {"a": subjects[i].name, "b": subjects[j].name, "depth": depth, "normal": normal, "point": point}
@@ -65,19 +70,22 @@ def _list(path: Path, scene: Scene, exact: bool, as_json: bool) -> bool:
     if as_json:
         say_json({"file": str(path), "contacts": contacts})
     else:
-        count = f"{len(contacts) or 'no'} collision{'s' * (len(contacts) != 1)}"
+        count = "1 collision" if len(contacts) == 1 else f"{len(contacts) or 'no'} collisions"
         say(f"{path}: {count} among {len(scene)} subjects")
         for contact in contacts:
             how = "the meshes touch" if exact else f"{contact['depth']:.3f} m deep"
-            say("  {a} and {b}: {} at ({:.2f}, {:.2f}, {:.2f})".format(how, *contact["point"], **contact))
+            x, y, z = contact["point"]
+            say(f"  {contact['a']} and {contact['b']}: {how} at ({x:.2f}, {y:.2f}, {z:.2f})")
     return bool(contacts)
 
 
 def _finite(metres: float) -> float | None:
+    """Return a distance, or None for an infinite one, which JSON cannot hold."""
     return metres if math.isfinite(metres) else None
 
 
-def _explain(path: Path, pair: Explanation, as_json: bool) -> None:
+def _print_pair(path: Path, pair: Explanation, as_json: bool) -> None:
+    """Print the verdict on one pair, with the distances that it rests on."""
     closest = pair.closest
     if as_json:
         say_json(

@@ -14,8 +14,11 @@ from gabarites.loading.options import LoadOptions, axis_name
 from gabarites.loading.sidecar import apply_sidecar
 from gabarites.loading.stance.standing import stand_up
 
+_WIDEST_NAME = 40  # characters; one long name must not push a whole column aside
+
 
 def run(arguments: argparse.Namespace) -> int:
+    """Describe each model. Return 2 if any could not be read."""
     options = LoadOptions(**load_flags(arguments))
     paths = models_in(arguments.files)
     warn(passed_over(arguments.files))
@@ -27,20 +30,26 @@ def run(arguments: argparse.Namespace) -> int:
             report_failure(path, error, arguments.json)
             status = BAD_INPUT
             continue
-        (say_json if arguments.json else _describe)(answer)
+        if arguments.json:
+            say_json(answer)
+        else:
+            _describe(answer)
         warn(answer["warnings"])
     return status
 
 
 def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
+    """Read a model and stand it up, without fitting it. Return the object that `--json` prints."""
     source = read_model(path)
     settings = apply_sidecar(source, explicit)
     standing = stand_up(source, settings.options)
-    mesh, stance = source.mesh, standing.stance
+    mesh = source.mesh
+    stance = standing.stance
+    _, areas = face_normals_and_areas(mesh.vertices, mesh.faces)
     return {
         "file": str(path),
         "triangles": len(mesh.faces),
-        "area": float(face_normals_and_areas(mesh.vertices, mesh.faces)[1].sum()),
+        "area": float(areas.sum()),
         "bounds": [mesh.vertices.min(axis=0).tolist(), mesh.vertices.max(axis=0).tolist()],
         "parts": [part._asdict() for part in standing.parts],
         "materials": [
@@ -63,6 +72,7 @@ def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
 
 
 def _describe(answer: dict[str, Any]) -> None:
+    """Print what `_inspect` found, for a person to read."""
     low, high = (", ".join(f"{value + 0.0:.6g}" for value in corner) for corner in answer["bounds"])
     say(answer["file"])
     say("  size       {length:.2f} m long, {width:.2f} m wide, {height:.2f} m high".format(**answer["size"]))
@@ -74,15 +84,19 @@ def _describe(answer: dict[str, Any]) -> None:
     say(
         f"  mesh       {answer['triangles']:,} triangles, area {answer['area']:.6g}, from ({low}) to ({high})"
     )
-    parts = [
-        (p["name"], f"{p['triangles']:,} triangles" + ", excluded" * p["excluded"]) for p in answer["parts"]
-    ]
-    _list("parts", parts)
-    _list("materials", [(material["name"], _appearance(material)) for material in answer["materials"]])
+    _print_table("parts", [(part["name"], _part_in_words(part)) for part in answer["parts"]])
+    _print_table(
+        "materials", [(material["name"], _material_in_words(material)) for material in answer["materials"]]
+    )
     say()
 
 
-def _appearance(material: dict[str, Any]) -> str:
+def _part_in_words(part: dict[str, Any]) -> str:
+    size = f"{part['triangles']:,} triangles"
+    return f"{size}, excluded" if part["excluded"] else size
+
+
+def _material_in_words(material: dict[str, Any]) -> str:
     words = ["colour " + " ".join(f"{channel:.2f}" for channel in material["diffuse"])]
     if material["opacity"] < 1:
         words.append(f"opacity {material['opacity']:.2f}")
@@ -91,7 +105,8 @@ def _appearance(material: dict[str, Any]) -> str:
     return ", ".join(words)
 
 
-def _list(heading: str, rows: list[tuple[str, str]]) -> None:
-    width = min(max(len(name) for name, _ in rows), 40)
+def _print_table(heading: str, rows: list[tuple[str, str]]) -> None:
+    """Print rows of a name and a description, with the heading beside the first."""
+    width = min(max(len(name) for name, _ in rows), _WIDEST_NAME)
     for place, (name, text) in enumerate(rows):
         say(f"  {'' if place else heading:<11}{name:<{width}}  {text}")
