@@ -38,8 +38,24 @@ def read_with_assimp(path: Path, log: ReadingLog) -> list[Surface]:
                 _text(placed[-1][1] or mesh["name"] or "default"), material(mesh["material"]), *rows
             )
             surfaces.append(placed_surface(surface, placed[-1][0][None]))
-    log.convention = Convention(is_in_metres=path.suffix.lower() != ".3ds", is_y_up=True)
+    log.convention = _convention(path)
     return surfaces
+
+
+def _convention(path: Path) -> Convention:
+    """Return the frame that assimp gives the mesh in, and the one that the file declared."""
+    if path.suffix.lower() == ".3ds":
+        return Convention(is_y_up=True, declared_up="z")
+    with path.open("rb") as stream:
+        start = stream.read(1 << 16)
+    up = re.search(rb"<up_axis>\s*([XYZ])_UP", start)
+    unit = re.search(rb"""<unit[^>]*meter=["']([\d.]+(?:[eE]-?\d+)?)""", start)
+    return Convention(
+        is_in_metres=True,
+        is_y_up=True,
+        declared_up=up[1].decode().lower() if up else None,
+        declared_unit=float(unit[1]) if unit else None,
+    )
 
 
 def _packed_images(path: Path) -> dict[str, bytes]:

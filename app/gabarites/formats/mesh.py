@@ -10,6 +10,7 @@ import numpy as np
 
 from gabarites.formats.material import Material
 from gabarites.geometry.mesh.topology import connected_components, distinct_rows
+from gabarites.geometry.pieces import Piece
 from gabarites.kernels.types import Floats, Indices, Singles
 
 FLAT = 0
@@ -17,11 +18,30 @@ NO_SMOOTHING_GROUP = -1
 
 
 class Convention(NamedTuple):
-    """What a format promises of its files, which is evidence and no more."""
+    """What a file or its format says of the mesh's frame. It is evidence, since exporters get it wrong.
+
+    The first four fields describe the mesh as the reader gives it. `declared_up` and `declared_unit` say
+    what a DAE, FBX or 3DS file declared, which the reader has already applied to bring it to Y up and metres.
+    """
 
     is_in_metres: bool = False
     is_y_up: bool = False
     faces_z: bool = False
+    is_z_up: bool = False
+    declared_up: str | None = None  # an axis as `--up` takes it, such as "z"
+    declared_unit: float | None = None  # metres per unit
+
+
+class CollisionShape(NamedTuple):
+    """A collision shape that a file brings, in the same coordinates as its mesh.
+
+    A sphere is a capsule whose ends coincide. Where the file gives triangles, which may be concave or in
+    several loose pieces, `piece` is the hull of their vertices and `faces` indexes those vertices.
+    """
+
+    name: str
+    piece: Piece
+    faces: Indices | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +94,7 @@ class ReadingLog:
     files: list[Path] = field(default_factory=list)
     convention: Convention = field(default_factory=Convention)
     helpers: set[str] = field(default_factory=set)  # the parts that the file marks as not to be seen
+    collision_shapes: list[CollisionShape] = field(default_factory=list)
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:

@@ -14,7 +14,7 @@ from gabarites.formats.assimp import read_with_assimp
 from gabarites.formats.folders import MODEL_SUFFIXES
 from gabarites.formats.gltf.reader import read_gltf
 from gabarites.formats.memory import is_trimesh, read_trimesh
-from gabarites.formats.mesh import Convention, Mesh, ReadingLog
+from gabarites.formats.mesh import CollisionShape, Convention, Mesh, ReadingLog
 from gabarites.formats.obj.reader import read_obj
 from gabarites.formats.ply import read_ply
 from gabarites.formats.stl import read_stl
@@ -44,6 +44,8 @@ class SourceFile(NamedTuple):
     files: tuple[Path, ...]
     convention: Convention
     helpers: frozenset[str]  # the parts that the file marks as not to be seen
+    collision_shapes: tuple[CollisionShape, ...] = ()
+    is_description: bool = False  # a URDF, SDF, MJCF or Godot scene, whose axes and metres are certain
 
 
 def read_model(path: Path) -> SourceFile:
@@ -79,7 +81,8 @@ def read_from_memory(value: object) -> SourceFile:
 
 def _source(path: Path, mesh: Mesh, log: ReadingLog) -> SourceFile:
     warnings, files = tuple(map(plain, log.warnings)), tuple(dict.fromkeys(log.files))
-    return SourceFile(path, mesh, warnings, files, log.convention, frozenset(log.helpers))
+    shapes = tuple(log.collision_shapes)
+    return SourceFile(path, mesh, warnings, files, log.convention, frozenset(log.helpers), shapes)
 
 
 def absolute(path: Path) -> Path:
