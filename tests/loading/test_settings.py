@@ -3,11 +3,8 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import pytest
-import trimesh
-from scipy.spatial.transform import Rotation
 
-from gabarites import GabaritesError, ModelLoader
+from gabarites import ModelLoader
 from gabarites.cli.main import main
 from gabarites.files import Permit
 from gabarites.loading.options import LoadOptions
@@ -17,35 +14,6 @@ from loading.vehicles import CAR, write_obj
 from stage import capsules_of
 
 EDIT = np.array([[0.1, 0.7, -1.3, 0.2, 0.6, 1.4, 0.81]])
-
-
-@pytest.fixture
-def car(tmp_path):
-    turn = Rotation.from_euler("y", 20, degrees=True).as_matrix()
-    return write_obj(tmp_path / "car.obj", CAR, lambda vertices: vertices @ turn.T * 100 + 700)
-
-
-@pytest.mark.parametrize(
-    ("options", "cause"),
-    [
-        ({"fit": "tight"}, "enclose, snug, classic"),
-        ({"fit": "classic", "capsules": 2}, "one capsule"),
-        ({"capsules": 1.5}, "whole number"),
-        ({"up": "z", "forward": "-z"}, "different axes"),
-        ({"length": float("nan")}, "metres"),
-        ({"exclude": [1]}, "part names"),
-    ],
-)
-def test_bad_options(options, cause):
-    with pytest.raises(GabaritesError, match=cause):
-        ModelLoader(**options)
-
-
-def test_explicit_options_win_even_over_those_that_contradict_them():
-    saved = LoadOptions("snug", 8, "y", "z", None, 4.0, ("a",))
-    assert LoadOptions("classic", up="z", units="cm").over(saved) == LoadOptions(
-        "classic", up="z", units="cm", exclude=("a",)
-    )
 
 
 def test_an_edit_is_saved_and_comes_back(car):
@@ -101,14 +69,3 @@ def test_inspect_prints_names_as_plain_text(tmp_path, capsys):
     assert main(["inspect", str(write_obj(tmp_path / "car.obj", {"\x1b[31m[red]": CAR["body"]}))]) == 0
     printed = capsys.readouterr().out
     assert "\\x1b[31m[red]" in printed and "4.40 m long" in printed
-
-
-def test_a_loose_piece_is_left_out_by_its_number():
-    bounds = [(-1, 0, -2), (1, 1, 2)], [(1.1, 0.5, 0), (1.4, 0.7, 0.2)]
-    mesh = trimesh.util.concatenate([trimesh.creation.box(bounds=each) for each in bounds])
-    model = ModelLoader(up="y", forward="z", units="m", exclude=["#1", "#7"]).load_model_standard(mesh)
-    assert model.gabarites.box.size.tolist() == [2, 1, 4] and [job.fitted for job in model.draw_jobs] == [
-        True,
-        False,
-    ]
-    assert "only 2 loose pieces" in model.warnings[0] and model._info.options.version == 2

@@ -13,10 +13,15 @@ from gabarites.kernels.types import Floats, Indices, Ints, Singles
 from gabarites.loading.normals import corner_normals
 from gabarites.loading.stance.standing import Stance, Standing
 
+_LARGEST_UV = 1e9  # keeps a wild texture coordinate finite in single precision
+
 
 @dataclass(frozen=True, eq=False)
 class DrawJob:
-    """In the standing frame. `uvs` have v up, `colours` are sRGB, and excluded parts are not `fitted`."""
+    """One indexed mesh with one material, in the standing frame.
+
+    `uvs` have v up, and `colours` are sRGB. A job that is not `fitted` is drawn, but left out of the fit.
+    """
 
     material: Material
     vertices: Floats
@@ -35,19 +40,23 @@ class DrawnMesh:
 
 
 def build_draw_jobs(mesh: Mesh, standing: Standing) -> tuple[DrawJob, ...]:
+    """Split the drawn triangles by material, and by whether they are fitted, and stand them up."""
     normals = corner_normals(mesh)
     drawn = np.flatnonzero(standing.drawn)
     keys = 2 * mesh.face_materials[drawn] + ~standing.fitted[drawn]
     order = np.argsort(keys, kind="stable")
+    groups = np.split(drawn[order], np.flatnonzero(np.diff(keys[order])) + 1)
     return tuple(
         _job(mesh, chosen, normals[chosen].reshape(-1, 3), standing.stance, bool(standing.fitted[chosen[0]]))
-        for chosen in np.split(drawn[order], np.flatnonzero(np.diff(keys[order])) + 1)
+        for chosen in groups
     )
 
 
 def _job(mesh: Mesh, chosen: Ints, normals: Singles, stance: Stance, fitted: bool) -> DrawJob:
+    """Make a draw job of the chosen triangles, with a vertex for each distinct position, UV and normal."""
     material = mesh.materials[mesh.face_materials[chosen[0]]]
-    corners, corner_uvs = mesh.faces[chosen].ravel(), mesh.face_uvs[chosen].ravel()
+    corners = mesh.faces[chosen].ravel()
+    corner_uvs = mesh.face_uvs[chosen].ravel()
     numbers, firsts = distinct_rows(np.column_stack([corners, corner_uvs, normals.view(np.int32)]))
     vertices = corners[firsts]
 
@@ -55,7 +64,7 @@ def _job(mesh: Mesh, chosen: Ints, normals: Singles, stance: Stance, fitted: boo
     if corner_uvs.max() >= 0:
         transform = np.reshape(material.uv_transform, (2, 3))
         uvs = np.where(corner_uvs[firsts, None] >= 0, mesh.uvs[corner_uvs[firsts]], 0)
-        uvs = (uvs @ transform[:, :2].T + transform[:, 2]).clip(-1e9, 1e9).astype(np.float32)
+        uvs = (uvs @ transform[:, :2].T + transform[:, 2]).clip(-_LARGEST_UV, _LARGEST_UV).astype(np.float32)
     colours = None
     if mesh.colours is not None and not np.isnan(mesh.colours[vertices]).all():
         colours = np.nan_to_num(mesh.colours[vertices], nan=1.0)
@@ -73,6 +82,7 @@ def _job(mesh: Mesh, chosen: Ints, normals: Singles, stance: Stance, fitted: boo
 
 
 def joined(draw_jobs: Iterable[DrawJob]) -> tuple[Floats, Indices]:
+    """Return the vertices and faces of the draw jobs as one mesh."""
     jobs = list(draw_jobs)
     if not jobs:
         raise GabaritesError("there are no draw jobs to measure")

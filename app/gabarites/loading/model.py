@@ -1,9 +1,10 @@
-"""A loaded model: what to draw, and its gabarites."""
+"""A loaded model, and the record of its loading that the rest of the package works from."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gabarites.formats.mesh import Mesh
 from gabarites.formats.reading import SourceFile
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import kind_of
@@ -16,8 +17,18 @@ from gabarites.loading.stance.standing import Part, Stance, Standing
 
 @dataclass(frozen=True, eq=False)
 class LoadInfo:
-    """How a model came about: its file, the options in effect, how it was stood up, and whether it was
-    edited.
+    """The package's own interface to a model: where it came from, and what loading made of it.
+
+    It is reached as `model._info`. The underscore hides it from users, not from the package.
+
+    Attributes:
+        source: The model as its files gave it, in their own coordinates.
+        options: The options in effect: those given, over those saved beside the model, over the defaults.
+        standing: The result of standing the mesh up. The properties below give its most used fields.
+        mesh: The mesh as it is drawn. Models that differ only in their pieces share this very object,
+            so it is the key for any cache of what depends on the triangles alone.
+        is_edited: Whether the pieces were set by hand, rather than fitted as `options` ask.
+        is_scenery: Whether the model is a place, which collides by its triangles and is never fitted.
     """
 
     source: SourceFile
@@ -28,20 +39,37 @@ class LoadInfo:
     is_scenery: bool = False
 
     @property
+    def files(self) -> tuple[Path, ...]:
+        """Return the absolute path of every file that was read. A mesh from memory has none."""
+        return self.source.files
+
+    @property
+    def file_mesh(self) -> Mesh:
+        """Return the whole mesh in the file's own coordinates, with the parts that are left out."""
+        return self.source.mesh
+
+    @property
     def stance(self) -> Stance:
+        """Return the transform between the file's coordinates and the standing frame."""
         return self.standing.stance
 
     @property
     def parts(self) -> tuple[Part, ...]:
+        """Return the file's named parts, each with whether it is left out of the fit."""
         return self.standing.parts
+
+    @property
+    def size(self) -> Floats:
+        """Return the width, height and length of the fitted parts, in metres."""
+        return self.standing.size
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Made by `ModelLoader`. Everything is in the standing frame.
+    """What `ModelLoader` gives: the draw jobs and the gabarites of one file, in the standing frame.
 
-    That is: metres, Y up, facing +Z, with the origin on the ground under the middle of the model's box.
-    Scenery keeps its file's origin, and its `gabarites` are only the box that holds it.
+    The standing frame is in metres, Y up and facing +Z, with the origin on the ground under the middle
+    of the model's box. Scenery keeps its file's origin, and its `gabarites` are only the box that holds it.
     """
 
     path: Path
@@ -53,27 +81,32 @@ class Model:
 
 
 def is_scenery(shape: object) -> bool:
-    """Whether it is a model that was loaded as scenery."""
+    """Return whether the object is a model that was loaded as scenery."""
     return isinstance(shape, Model) and shape._info.is_scenery
 
 
 def triangles_of(model: Model, fitted_only: bool) -> tuple[Floats, Indices]:
-    """The vertices and faces of the model's draw jobs, as one mesh."""
+    """Return the vertices and faces of the model's draw jobs, joined into one mesh."""
     return joined(job for job in model.draw_jobs if job.fitted or not fitted_only)
 
 
 def settings_of(model: Model) -> Settings:
-    """Those that give this model again."""
+    """Return the settings that would load this model again, with its edited pieces if it has any."""
     info = model._info
-    return Settings(
-        info.options, info.stance.pieces_to_file(model.gabarites.pieces) if info.is_edited else ()
-    )
+    if not info.is_edited:
+        return Settings(info.options)
+    return Settings(info.options, info.stance.pieces_to_file(model.gabarites.pieces))
 
 
 def fit_in_words(model: Model) -> str:
-    info, counts = model._info, Counter(map(kind_of, model.gabarites.pieces))
-    pieces = " and ".join(
-        f"{count} {kind}{('es' if kind == 'box' else 's') * (count > 1)}"
-        for kind, count in sorted(counts.items())
-    )
-    return f"{pieces}, {'edited' if info.is_edited else info.options.fit}"
+    """Describe the model's pieces and how they came about, as in "2 boxes and 1 capsule, snug"."""
+    counts = Counter(map(kind_of, model.gabarites.pieces))
+    pieces = " and ".join(_counted(kind, count) for kind, count in sorted(counts.items()))
+    origin = "edited" if model._info.is_edited else model._info.options.fit
+    return f"{pieces}, {origin}"
+
+
+def _counted(kind: str, count: int) -> str:
+    if count == 1:
+        return f"1 {kind}"
+    return f"{count} boxes" if kind == "box" else f"{count} {kind}s"

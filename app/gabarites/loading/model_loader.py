@@ -1,4 +1,4 @@
-"""ModelLoader: a file in, a model with its gabarites out."""
+"""ModelLoader, which reads a file and gives a model with its gabarites."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -60,14 +60,14 @@ class ModelLoader:
         )
 
     def load_model_standard(self, path: str | os.PathLike[str] | Any) -> Model:
-        """Reads the model, stands it up, splits it into draw jobs and measures them."""
+        """Read the model, stand it up, split it into draw jobs and build their gabarites."""
         source = _read(path)
         return model_from(source, apply_sidecar(source, self._options))
 
     def load_scenery(self, path: str | os.PathLike[str] | Any) -> Model:
-        """A place, which keeps its file's origin and size, is never fitted, and collides by its triangles.
+        """Load a place, such as a garage, which keeps its origin and size and collides by its triangles.
 
-        Of the loader's options, it heeds `up`, `forward`, `units`, `exclude` and `keep`.
+        It is never fitted. Of the loader's options, it heeds `up`, `forward`, `units`, `exclude` and `keep`.
         """
         source = _read(path)
         return scenery_from(source, apply_sidecar(source, scenery_options(self._options)).options)
@@ -75,7 +75,7 @@ class ModelLoader:
     def build_gabarites_from_draw_jobs(
         self, draw_jobs: Iterable[DrawJob], *, fit: str | None = None, capsules: int | None = None
     ) -> Gabarites:
-        """Fits pieces to the jobs that are `fitted`. `fit` and `capsules` overrule the loader's own."""
+        """Fit pieces to the draw jobs that are `fitted`. `fit` and `capsules` overrule the loader's own."""
         options = LoadOptions(fit, capsules).over(self._options).filled()
         assert options.fit and options.capsules
         vertices, faces = joined(job for job in draw_jobs if job.fitted)
@@ -87,19 +87,22 @@ def _read(path: str | os.PathLike[str] | Any) -> SourceFile:
 
 
 def model_from(source: SourceFile, settings: Settings, like: Model | None = None) -> Model:
-    """`like`, an earlier model of the same source, saves time."""
-    options, before = settings.options, like and like._info
-    if like and before and options.stands_like(before.options):
-        standing, mesh = before.standing, before.mesh
+    """Make a model of a file that has been read.
+
+    `like` is an earlier model of the same file. Whatever of it still holds is used again, which saves time.
+    """
+    options = settings.options
+    earlier = like._info if like else None
+    if earlier and options.stands_like(earlier.options):
+        standing = earlier.standing
+        mesh = earlier.mesh
     else:
-        standing = stand_up(source, options, before.standing if before else None)
+        standing = stand_up(source, options, earlier.standing if earlier else None)
         mesh = DrawnMesh(build_draw_jobs(source.mesh, standing))
     if settings.pieces:
         gabarites = standing.gabarites_of(standing.stance.pieces_to_standing(settings.pieces))
     else:
         gabarites = ModelLoader(**options.given()).build_gabarites_from_draw_jobs(mesh.jobs)
-    warnings, info = (
-        source.warnings + standing.warnings + settings.warnings,
-        LoadInfo(source, options, standing, mesh, bool(settings.pieces)),
-    )
+    warnings = source.warnings + standing.warnings + settings.warnings
+    info = LoadInfo(source, options, standing, mesh, is_edited=bool(settings.pieces))
     return Model(absolute(source.path), source.path.stem, mesh.jobs, gabarites, warnings, info)

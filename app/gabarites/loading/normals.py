@@ -1,4 +1,4 @@
-"""A normal for every corner: the file's where it is sound, else rebuilt from the shape."""
+"""Gives every corner a normal: the file's where it is sound, and otherwise one rebuilt from the shape."""
 
 import math
 from typing import Annotated
@@ -21,18 +21,19 @@ from gabarites.kernels.types import (
 
 _CREASE = math.cos(math.radians(35))
 _CREASE_WITHIN_A_GROUP = math.cos(math.radians(65))
+_EDGE_ON = 0.02  # a normal whose cosine with its face's is less than this is missing or broken
 _MOST_NEIGHBOURS = 64  # round the hub of a great fan, a sample of them will do
 
 
 def corner_normals(mesh: Mesh) -> Singles:
-    """Unit vectors, (triangles, 3, 3)."""
+    """Return a unit normal for each corner of each triangle, with the shape (triangles, 3, 3)."""
     facing, areas = face_normals_and_areas(mesh.vertices, mesh.faces)
     with np.errstate(all="ignore"):
         given = mesh.normals / np.linalg.norm(mesh.normals, axis=1, keepdims=True)
     # Index -1, a corner with no normal, lands on the added row.
     given = np.vstack([np.nan_to_num(given, posinf=0, neginf=0), np.zeros((1, 3), np.float32)])
     normals = given[mesh.face_normals]
-    broken = np.abs(np.einsum("fcx,fx->fc", normals, facing.astype(np.float32))) < 0.02
+    broken = np.abs(np.einsum("fcx,fx->fc", normals, facing.astype(np.float32))) < _EDGE_ON
     if broken.any():
         corners = mesh.welded_faces.ravel()
         starts = np.concatenate([[0], np.cumsum(np.bincount(corners))])
@@ -55,9 +56,14 @@ def _rebuild(
     broken: Annotated[Mask, 2],
     normals: Annotated[Singles, 3],
 ) -> None:
-    """Averages the faces round a vertex that share the corner's group and lie on its side of any crease."""
+    """Set each broken corner's normal to the weighted mean of the faces round its vertex.
+
+    Only faces of the corner's smoothing group, and on its side of any crease, count. The faces round
+    vertex v are `around[starts[v] : starts[v + 1]]`.
+    """
     for face in range(len(faces)):
-        own, group = vector_at(facing, face, 0), groups[face]
+        own = vector_at(facing, face, 0)
+        group = groups[face]
         crease = _CREASE if group == NO_SMOOTHING_GROUP else _CREASE_WITHIN_A_GROUP
         for corner in range(3):
             if not broken[face, corner]:

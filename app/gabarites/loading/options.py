@@ -1,4 +1,4 @@
-"""What a person may say about how a model loads."""
+"""The options that say how a model loads, as flags, `ModelLoader` arguments and stored keys give them."""
 
 from __future__ import annotations
 
@@ -16,14 +16,15 @@ from gabarites.loading.parts.names import loose_number
 
 AXES = ("x", "y", "z", "+x", "+y", "+z", "-x", "-y", "-z")
 METRES_IN = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
-_SHORTEST, _LONGEST = 0.001, 10_000
+_SHORTEST = 0.001  # metres: the limits of `length`
+_LONGEST = 10_000
 
 
 @dataclass(frozen=True)
 class LoadOptions:
-    """Each field is None where it was not given. `capsules` counts pieces of any shape.
+    """How to load a model. Each field is None where it was not given, and is checked when it is set.
 
-    `length` is in metres, and overrules `units`.
+    `capsules` counts pieces of any shape. `length` is in metres, and overrules `units`.
     """
 
     fit: str | None = None
@@ -39,7 +40,7 @@ class LoadOptions:
 
     @classmethod
     def of(cls, *, pieces: Any = None, capsules: Any = None, **others: Any) -> LoadOptions:
-        """`pieces` is `capsules` by another name."""
+        """Make options from keywords, among which `pieces` is another name for `capsules`."""
         if pieces is not None and capsules not in (None, pieces):
             raise GabaritesError(f"pieces ({pieces}) and capsules ({capsules}) are one option; give only one")
         return cls(capsules=capsules if pieces is None else checked_count(pieces, "pieces"), **others)
@@ -55,10 +56,11 @@ class LoadOptions:
             raise GabaritesError(f"up ({self.up}) and forward ({self.forward}) must be different axes")
 
     def given(self) -> dict[str, Any]:
+        """Return the options that are not None, by name."""
         return {name: getattr(self, name) for name in OPTION_NAMES if getattr(self, name) is not None}
 
     def stored(self) -> dict[str, Any]:
-        """Those given, under the names that a file holds them by."""
+        """Return the options that are not None, under the keys that a stored file uses."""
         return {
             "pieces" if name == "capsules" and self.shapes else name: value
             for name, value in self.given().items()
@@ -66,12 +68,12 @@ class LoadOptions:
 
     @property
     def version(self) -> int:
-        """The oldest of our formats that can hold them."""
-        names_loose = any(loose_number(pattern) is not None for pattern in self.exclude or ())
-        return 1 if self.keep is self.shapes is self.ignore_thin is None and not names_loose else 2
+        """Return the oldest version of our stored files that can hold these options."""
+        names_loose_piece = any(loose_number(pattern) is not None for pattern in self.exclude or ())
+        return 2 if names_loose_piece or self.given().keys() & _SINCE_VERSION_2 else 1
 
     def over(self, other: LoadOptions) -> LoadOptions:
-        """These fields where given, else the other's, less any of the other's that contradict these."""
+        """Return these options, with the gaps filled by those of `other` that do not contradict them."""
         contradicts = {
             "capsules": self.fit == "classic",
             "shapes": self.fit == "classic",
@@ -85,47 +87,49 @@ class LoadOptions:
         return LoadOptions(**kept | self.given())
 
     def filled(self) -> LoadOptions:
-        """With the default fit and count where none is given, and None for the other defaults."""
-        shapes, thin = None if self.shapes == "capsule" else self.shapes, self.ignore_thin or None
+        """Return the options in a normal form, so that two sets which mean the same are equal.
+
+        The fit and the count are always set. Any other option is None if it has its default value.
+        """
         return replace(
-            self, fit=self.fit or "enclose", capsules=self.capsules or 1, shapes=shapes, ignore_thin=thin
+            self,
+            fit=self.fit or "enclose",
+            capsules=self.capsules or 1,
+            shapes=None if self.shapes == "capsule" else self.shapes,
+            ignore_thin=self.ignore_thin or None,
         )
 
     def stands_like(self, other: LoadOptions) -> bool:
-        """Whether they differ only in the fit."""
+        """Return whether both give the same standing mesh, which is so if they differ only in the fit."""
         return replace(self, fit=other.fit, capsules=other.capsules, shapes=other.shapes) == other
 
     def fits_like(self, other: LoadOptions) -> bool:
-        """Whether both ask for the same fit to the same parts, so that edited pieces suit both."""
-        first, second = (
-            (
-                each.fit,
-                each.capsules,
-                each.shapes,
-                each.ignore_thin,
-                set(each.exclude or ()),
-                set(each.keep or ()),
-            )
-            for each in (self, other)
-        )
-        return first == second
+        """Return whether both ask for the same fit to the same parts, so that edited pieces suit both."""
+        return self._fit_request() == other._fit_request()
+
+    def _fit_request(self) -> tuple[object, ...]:
+        parts = set(self.exclude or ()), set(self.keep or ())
+        return self.fit, self.capsules, self.shapes, self.ignore_thin, parts
 
 
 OPTION_NAMES = tuple(field.name for field in fields(LoadOptions))
 OPTION_KEYS = (*OPTION_NAMES, "pieces")
+_SINCE_VERSION_2 = {"keep", "shapes", "ignore_thin"}
 RECOMMENDED = "--fit snug --shapes mixed --pieces 8"
 
 
 def recommended(options: LoadOptions) -> LoadOptions:
+    """Return the options with their fit replaced by the recommended one."""
     return replace(options, fit="snug", shapes="mixed", capsules=8)
 
 
 def axis_vector(name: str) -> Floats:
+    """Return the unit vector that a name such as "-y" stands for."""
     return np.eye(3)["xyz".index(name[-1])] * (-1 if name[0] == "-" else 1) + 0.0
 
 
 def axis_name(direction: ArrayLike) -> str:
-    """Such as "-y"; or the three components, for a direction that lies along no axis."""
+    """Return a direction's name, such as "-y", or its three components if it lies along no axis."""
     vector = np.asarray(direction, np.float64)
     if np.count_nonzero(vector) > 1:
         return "({:.3f}, {:.3f}, {:.3f})".format(*vector.round(3) + 0.0)
@@ -137,6 +141,7 @@ def _same_line(first: str | None, second: str | None) -> bool:
 
 
 def _checked(name: str, value: Any) -> Any:
+    """Return an option's value in its normal form, or raise an error that says what it may be."""
     if name == "capsules":
         return checked_count(value)
     if name == "ignore_thin":
@@ -144,12 +149,8 @@ def _checked(name: str, value: Any) -> Any:
             raise GabaritesError(f"ignore_thin must be true or false, not {value!r}")
         return value
     if name == "length":
-        if (
-            isinstance(value, bool)
-            or not isinstance(value, Real)
-            or value < _SHORTEST
-            or not value <= _LONGEST
-        ):
+        is_number = isinstance(value, Real) and not isinstance(value, bool)
+        if not (is_number and _SHORTEST <= value <= _LONGEST):
             raise GabaritesError(f"length must be from {_SHORTEST} to {_LONGEST} metres, not {value!r}")
         return float(value)
     if name in ("exclude", "keep"):

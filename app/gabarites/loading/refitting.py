@@ -1,4 +1,4 @@
-"""A model with other options or other pieces, made without reading its file again."""
+"""Makes a model with other options or other pieces, without reading its file again."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -11,13 +11,14 @@ from gabarites.loading.settings import Settings
 
 
 def keeps_edits(model: Model, options: LoadOptions) -> bool:
-    """Edited pieces follow a change of stance; any other change drops them."""
+    """Return whether edited pieces outlast a change to these options: only a change of stance spares them."""
     return options.filled().fits_like(model._info.options)
 
 
 def revised(model: Model, options: LoadOptions, keep_edits: bool = True) -> Model:
-    """With exactly these options."""
-    info, options = model._info, options.filled()
+    """Return the model as it loads with exactly these options, whatever is saved beside its file."""
+    info = model._info
+    options = options.filled()
     if options == info.options and (keep_edits or not info.is_edited):
         return model
     pieces = settings_of(model).pieces if keep_edits and keeps_edits(model, options) else ()
@@ -25,6 +26,6 @@ def revised(model: Model, options: LoadOptions, keep_edits: bool = True) -> Mode
 
 
 def with_pieces(model: Model, pieces: Iterable[Piece]) -> Model:
-    """With these, in the standing frame, as its edited pieces."""
+    """Return the model with these pieces, which are in the standing frame, as its edited pieces."""
     info = replace(model._info, is_edited=True)
     return replace(model, gabarites=info.standing.gabarites_of(pieces), _info=info)

@@ -14,7 +14,10 @@ SETTINGS_KEYS = (*OPTION_KEYS, "capsule", "piece")
 
 
 class Settings(NamedTuple):
-    """`pieces` are edited ones, in the model file's coordinates; with none, the model is to be fitted."""
+    """A model's options, with the pieces that were edited by hand and any warnings about them.
+
+    `pieces` are in the model file's coordinates. With none, the model is fitted as `options` ask.
+    """
 
     options: LoadOptions
     pieces: tuple[Piece, ...] = ()
@@ -22,7 +25,7 @@ class Settings(NamedTuple):
 
     @property
     def version(self) -> int:
-        """The oldest of our formats that can hold them."""
+        """Return the oldest version of our stored files that can hold these settings."""
         return self.options.version if self._are_capsules else 2
 
     @property
@@ -30,7 +33,10 @@ class Settings(NamedTuple):
         return all(isinstance(piece, Capsule) for piece in self.pieces)
 
     def under(self, explicit: LoadOptions, name: str) -> "Settings":
-        """The options in effect: `explicit`, over these, over the defaults."""
+        """Return the settings with `explicit` laid over their options, and the defaults filled in.
+
+        Edited pieces are dropped if `explicit` asks for another fit, with a warning about the file `name`.
+        """
         options = explicit.over(self.options).filled()
         if not self.pieces or options.fits_like(self.options.filled()):
             return self._replace(options=options)
@@ -38,18 +44,20 @@ class Settings(NamedTuple):
         return Settings(options, (), (*self.warnings, warning))
 
     def gives_same(self, other: "Settings") -> bool:
-        """But for the rounding of pieces on their way to the file's coordinates and back."""
+        """Return whether both give the same model, allowing for the rounding of a change of coordinates."""
         if self.options != other.options or list(map(type, self.pieces)) != list(map(type, other.pieces)):
             return False
         pairs: list[Any] = [pair for both in zip(self.pieces, other.pieces) for pair in zip(*both)]
-        return all(np.shape(a) == np.shape(b) and np.allclose(a, b, 1e-13, 1e-12) for a, b in pairs)
+        return all(np.shape(a) == np.shape(b) and np.allclose(a, b, rtol=1e-13, atol=1e-12) for a, b in pairs)
 
     def sections(self, within: str = "") -> list[Section]:
+        """Return a TOML table for each edited piece. `within` is a prefix for their headings."""
         heading = f"[[{within}{'capsule' if self._are_capsules else 'piece'}]]"
         return [Section(heading, fields_of(piece), place) for place, piece in enumerate(self.pieces)]
 
 
 def options_in(table: Table) -> LoadOptions:
+    """Read the load options from a TOML table."""
     try:
         return LoadOptions.of(**{name: table.values.get(name) for name in OPTION_KEYS})
     except GabaritesError as error:
@@ -57,12 +65,14 @@ def options_in(table: Table) -> LoadOptions:
 
 
 def settings_in(table: Table) -> Settings:
+    """Read the load options and the edited pieces from a TOML table."""
     any_field = [name for kind in _KINDS for name in kind._fields]
     entries = [*table.tables("capsule", Capsule._fields), *table.tables("piece", any_field)]
     return Settings(options_in(table), tuple(map(_piece, entries)))
 
 
 def _piece(table: Table) -> Piece:
+    """Read one piece, whose kind is told by its keys."""
     kind = next((kind for kind in _KINDS if set(kind._fields) == set(table.values)), None)
     if kind is None:
         raise table.error("a capsule needs a, b and radius; a box center, axes and size; and a hull vertices")

@@ -1,4 +1,4 @@
-"""NAME.gabarites.toml: the corrections and edited pieces kept beside a model."""
+"""Reads and writes the sidecar, NAME.gabarites.toml, which keeps a model's settings beside its file."""
 
 import contextlib
 import os
@@ -17,24 +17,30 @@ _SUFFIX = ".gabarites.toml"
 
 
 def sidecar_path(model_path: str | os.PathLike[str]) -> Path:
-    """car.gabarites.toml; or car.glb.gabarites.toml, where a car.obj beside it has taken the shorter name."""
+    """Return the path of a model's sidecar, whether or not it exists.
+
+    For car.glb it is car.gabarites.toml, or car.glb.gabarites.toml if a car.obj has taken the shorter name.
+    """
     model = Path(model_path)
-    short, full = model.with_name(model.stem + _SUFFIX), model.with_name(model.name + _SUFFIX)
+    short = model.with_name(model.stem + _SUFFIX)
+    full = model.with_name(model.name + _SUFFIX)
     if _exists(full):
         return full
     owner = _read(short).top.path_text("model") if _exists(short) else None
     suffix = Path(owner).suffix if owner else model.suffix
-    return full if suffix.lower() != model.suffix.lower() and _exists(model.with_suffix(suffix)) else short
+    is_taken = suffix.lower() != model.suffix.lower() and _exists(model.with_suffix(suffix))
+    return full if is_taken else short
 
 
 def save_sidecar(model: Model, permit: Permit, seen: bytes | None) -> Path:
-    """`seen` is what the file held when the model was read. Its comments are kept."""
-    path, settings, source, comments = (
-        sidecar_path(model.path),
-        settings_of(model),
-        model._info.source,
-        {},
-    )
+    """Write the model's settings to its sidecar, keeping the comments there, and return its path.
+
+    `seen` is what the sidecar held when the model was read: one that has changed since is not overwritten.
+    """
+    path = sidecar_path(model.path)
+    settings = settings_of(model)
+    source = model._info.source
+    comments = {}
     with contextlib.suppress(GabaritesError):
         comments = _read(path).comments
     top = {"model": model.path.name, "mesh": source.mesh.digest, **settings.options.stored()}
@@ -46,18 +52,17 @@ def save_sidecar(model: Model, permit: Permit, seen: bytes | None) -> Path:
 def apply_sidecar(
     source: SourceFile, explicit: LoadOptions, usual_fit: LoadOptions | None = None
 ) -> Settings:
-    """The options in effect: `explicit`, over those saved beside the model, over the defaults.
+    """Return the settings in effect: `explicit`, over those in the sidecar, over the defaults.
 
-    `usual_fit` stands in for the defaults, unless what is saved speaks of the fit.
+    `usual_fit` takes the place of the default fit, unless the sidecar has a fit or pieces of its own.
     """
     path = sidecar_path(source.path)
     if not (source.files and _exists(path)):
         return Settings(explicit.over(usual_fit or LoadOptions()).filled())
     table = _read(path).top
     saved = settings_in(table)
-    if usual_fit and not (
-        saved.pieces or saved.options.fit or saved.options.capsules or saved.options.shapes
-    ):
+    has_own_fit = saved.pieces or saved.options.fit or saved.options.capsules or saved.options.shapes
+    if usual_fit and not has_own_fit:
         saved = saved._replace(options=saved.options.over(usual_fit))
     if table.text("mesh") not in (None, source.mesh.digest):
         warning = f"{source.path.name} has changed since {path.name} was saved; check it and save again"
@@ -74,5 +79,5 @@ def _read(path: Path) -> Document:
 
 
 def inputs_of(models: Iterable[Model]) -> list[Path]:
-    """Every file that went into these models."""
-    return [path for model in models for path in (*model._info.source.files, sidecar_path(model.path))]
+    """Return every file that went into these models, so that nothing is written over one."""
+    return [path for model in models for path in (*model._info.files, sidecar_path(model.path))]

@@ -1,8 +1,8 @@
 """Tells a vehicle's body from what was exported with it: a ground plane, a backdrop, stray parts."""
 
-import re
 import shlex
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,86 +10,104 @@ from gabarites.geometry.mesh.sampling import face_normals_and_areas, sample_surf
 from gabarites.geometry.mesh.topology import component_bounds
 from gabarites.kernels.types import Floats, Indices, Mask
 
+_ROUNDS = 4  # each find may uncover another, as when a stray hides a ground plane
 _GAP = 0.3  # of the body's length: anything farther from it is a stray
 _MOST_NAMED = 5
-_HELPER = re.compile(r"(?i)^U(CX|BX|SP|CP)_|-(conv)?colonly|(?<![a-z])colli(sion|der)s?(?![a-z])")
+
+_LEAST_GROUND_AREA = 0.1  # of the whole
+_SHEET_THICKNESS = 0.04  # of its own width
+_SHEET_HEIGHT = 0.3  # of the rest's height
+_SHEET_DEPTH = 0.15  # of the rest's height: how far the rest may reach through the sheet
+_WIDER_EACH_WAY = 1.05
+_WIDER_IN_AREA = 1.4
+_DWARFING = 4  # a backdrop is this many times as large as the rest, with as many times fewer triangles
+_LEAST_COVER = 0.8  # the rest's own area, over that of its footprint
 
 
-def is_helper(name: str) -> bool:
-    """Whether a part is named as engines name their collision shapes."""
-    return bool(_HELPER.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)))
+class Body(NamedTuple):
+    """Masks over the triangles. Those that are neither body nor ground are strays, and are warned of."""
+
+    body: Mask
+    ground: Mask
+    warnings: list[str]
 
 
 def find_body(
     vertices: Floats, faces: Indices, pieces: Indices, parts: Indices, names: Sequence[str]
-) -> tuple[Mask, Mask, list[str]]:
-    """Marks the triangles of the body and of any ground or backdrop, and warns of those far from both."""
+) -> Body:
+    """Sort triangles into body, ground and strays. `pieces` and `parts` number each triangle's own."""
     areas = face_normals_and_areas(vertices, faces)[1]
-    body, ground = np.ones(len(faces), bool), np.zeros(len(faces), bool)
+    body = np.ones(len(faces), bool)
+    ground = np.zeros(len(faces), bool)
     warnings: list[str] = []
-    for _ in range(4):  # each find may uncover another
-        if (found := _ground(vertices, faces, areas, body, (parts, pieces))) is not None:
+    for _ in range(_ROUNDS):
+        found = _ground(vertices, faces, areas, body, (parts, pieces))
+        if found is not None:
             ground |= found
-        elif (found := _far_pieces(vertices, faces, areas, body, pieces)) is not None:
-            warnings += _warnings(
-                "lies far from the rest", np.unique(parts[found]), parts[body & ~found], names
-            )
         else:
-            break
+            found = _strays(vertices, faces, areas, body, pieces)
+            if found is None:
+                break
+            warnings += _stray_warnings(np.unique(parts[found]), parts[body & ~found], names)
         body &= ~found
-    return body, ground, list(dict.fromkeys(warnings))
+    return Body(body, ground, list(dict.fromkeys(warnings)))
 
 
-def _warnings(problem: str, found: Indices, in_body: Indices, names: Sequence[str]) -> Iterator[str]:
-    for part in found[:_MOST_NAMED]:
+def _stray_warnings(strays: Indices, in_body: Indices, names: Sequence[str]) -> Iterator[str]:
+    problem = "lies far from the rest"
+    for part in strays[:_MOST_NAMED]:
         name = names[part]
         if part in in_body:
             yield f"some of the part {name!r} {problem}; --exclude needs it as a part of its own"
         else:
             yield f"the part {name!r} {problem}; leave it out with --exclude {shlex.quote(name)}"
-    if len(found) > _MOST_NAMED:
-        yield f"each of {len(found) - _MOST_NAMED} more parts {problem}; --exclude takes patterns with *"
+    if len(strays) > _MOST_NAMED:
+        yield f"each of {len(strays) - _MOST_NAMED} more parts {problem}; --exclude takes patterns with *"
 
 
 def _ground(
     vertices: Floats, faces: Indices, areas: Floats, body: Mask, groupings: Sequence[Indices]
 ) -> Mask | None:
-    """The largest part or piece, if it is a sheet that reaches out all round the rest, or dwarfs it."""
+    """Mark the largest part or piece if it is a sheet that reaches out all round the rest, or dwarfs it."""
     for groups in groupings:
-        shares = np.bincount(groups, areas * body)
+        shares = np.bincount(groups, np.where(body, areas, 0))
         suspect = body & (groups == shares.argmax())
         rest = body & ~suspect
-        if not rest.any() or shares.max() < 0.1 * shares.sum():
+        if not rest.any() or shares.max() < _LEAST_GROUND_AREA * shares.sum():
             continue
+        # The first of these axes is the one along which the suspect is thinnest.
         axes = spread_axes(sample_surface(vertices, faces[suspect], 1000).points)
         (low, rest_low), (high, rest_high) = component_bounds(vertices @ axes.T, faces[body], rest[body])
-        size, rest_size = high - low, rest_high - rest_low
-        sheet = size[0] < 0.04 * size[1] and size[0] < 0.3 * rest_size[0]
-        clear = min(rest_high[0] - high[0], low[0] - rest_low[0]) < 0.15 * rest_size[0]
-        wider = (size[1:] > 1.05 * rest_size[1:]).all() and size[1:].prod() > 1.4 * rest_size[1:].prod()
-        dwarfs = size.max() > 4 * rest_size.max() and rest.sum() > 4 * suspect.sum()
+        size = high - low
+        rest_size = rest_high - rest_low
+        rest_footprint = rest_size[1:].prod()
+        is_sheet = size[0] < _SHEET_THICKNESS * size[1] and size[0] < _SHEET_HEIGHT * rest_size[0]
+        is_beneath = min(rest_high[0] - high[0], low[0] - rest_low[0]) < _SHEET_DEPTH * rest_size[0]
+        is_wider = (size[1:] > _WIDER_EACH_WAY * rest_size[1:]).all()
+        is_larger = size[1:].prod() > _WIDER_IN_AREA * rest_footprint
+        is_plane = is_sheet and is_beneath and is_wider and is_larger
+        is_backdrop = size.max() > _DWARFING * rest_size.max() and rest.sum() > _DWARFING * suspect.sum()
         # A roof or a deck can be such a sheet too, but then the rest has little area of its own.
-        substantial = areas[rest].sum() > 0.8 * rest_size[1:].prod()
-        if (sheet and clear and wider and substantial) or (dwarfs and substantial):
+        if (is_plane or is_backdrop) and areas[rest].sum() > _LEAST_COVER * rest_footprint:
             return suspect
     return None
 
 
-def _far_pieces(vertices: Floats, faces: Indices, areas: Floats, body: Mask, pieces: Indices) -> Mask | None:
-    """Those cut off from the main cluster by a wide gap along one of the principal directions."""
+def _strays(vertices: Floats, faces: Indices, areas: Floats, body: Mask, pieces: Indices) -> Mask | None:
+    """Mark the pieces that a wide gap cuts off from the main cluster, along a principal direction."""
     numbers = (np.cumsum(np.bincount(pieces[body]) > 0) - 1)[pieces[body]]
     if not numbers.any():
         return None
+    # A piece weighs its share of the area plus its share of the triangles, so all together weigh 2.
     # Area alone would favour a large plain box over a small detailed car.
     weights = np.bincount(numbers, areas[body] / (areas[body].sum() or 1) + 1 / len(numbers))
     lows, highs = component_bounds(vertices, faces[body], numbers)
     by_area = spread_axes(sample_surface(vertices, faces[body], 2000).points)
     for axes in (by_area, spread_axes((lows + highs) / 2)):
         lows, highs = component_bounds(vertices @ axes.T, faces[body], numbers)
-        near = np.arange(len(weights)) == weights.argmax()
-        near = _cluster(near, lows, highs)
+        near = _cluster_around(int(weights.argmax()), lows, highs)
         if weights[near].sum() < 1:  # the heaviest piece was itself a stray
-            near = _cluster(np.arange(len(weights)) == (weights * ~near).argmax(), lows, highs)
+            near = _cluster_around(int(np.where(near, 0, weights).argmax()), lows, highs)
         if not near.all() and weights[near].sum() >= 1:
             found = body.copy()
             found[body] = ~near[numbers]
@@ -97,8 +115,9 @@ def _far_pieces(vertices: Floats, faces: Indices, areas: Floats, body: Mask, pie
     return None
 
 
-def _cluster(near: Mask, lows: Floats, highs: Floats) -> Mask:
-    """Grows `near` by every piece within the gap of its box, until there is none."""
+def _cluster_around(seed: int, lows: Floats, highs: Floats) -> Mask:
+    """Grow a cluster from one piece by every piece within the gap of its box, until there is none."""
+    near = np.arange(len(lows)) == seed
     while True:
         low, high = lows[near].min(axis=0), highs[near].max(axis=0)
         gaps = np.maximum(np.maximum(lows - high, low - highs), 0)

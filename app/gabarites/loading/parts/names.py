@@ -1,4 +1,4 @@
-"""Which parts a name or a pattern means."""
+"""Finds the parts that a name or a glob pattern means."""
 
 import re
 import shlex
@@ -14,8 +14,10 @@ _MOST_NAMED = 4
 
 
 def parts_matching(mesh: Mesh, flag: str, patterns: Sequence[str]) -> tuple[Mask, list[str]]:
-    """With a warning for each pattern that matches none."""
-    names, chosen, warnings = mesh.part_names, np.zeros(len(mesh.part_names), bool), []
+    """Mark the parts that any pattern matches, and warn of each pattern of `flag` that matches none."""
+    names = mesh.part_names
+    chosen = np.zeros(len(names), bool)
+    warnings = []
     for pattern in patterns:
         # A part's very name picks that part alone, even if it holds [ or *.
         matches = [
@@ -31,17 +33,17 @@ def parts_matching(mesh: Mesh, flag: str, patterns: Sequence[str]) -> tuple[Mask
 
 
 def loose_number(pattern: str) -> int | None:
-    """#12 names a loose piece of the mesh."""
+    """Return the number of the loose piece that a pattern such as #12 names, or None for any other."""
     return int(pattern[1:]) if re.fullmatch(r"#[0-9]{1,9}", pattern) else None
 
 
 def faces_matching(mesh: Mesh, flag: str, patterns: Sequence[str]) -> tuple[Mask, list[str]]:
-    """A part that is called #12 comes before the loose piece."""
-    loose = {
-        each: number
-        for each in patterns
-        if each not in mesh.part_names and (number := loose_number(each)) is not None
-    }
+    """Mark the triangles of the parts and loose pieces that the patterns name, and warn of any misses.
+
+    A part that is really called #12 comes before the loose piece of that number.
+    """
+    numbers = {each: loose_number(each) for each in patterns if each not in mesh.part_names}
+    loose = {each: number for each, number in numbers.items() if number is not None}
     parts, warnings = parts_matching(mesh, flag, [each for each in patterns if each not in loose])
     if not loose:
         return parts[mesh.face_parts], warnings
@@ -53,15 +55,22 @@ def faces_matching(mesh: Mesh, flag: str, patterns: Sequence[str]) -> tuple[Mask
 
 
 def left_out_warning(mesh: Mesh, faces: Mask, reason: str) -> list[str]:
+    """Return a warning that names the parts of these triangles as left out, or none if there are none."""
     names = [mesh.part_names[part] for part in np.unique(mesh.face_parts[faces])]
-    listed = ", ".join(map(repr, names[:_MOST_NAMED])) + f" and {len(names) - _MOST_NAMED} more" * (
-        len(names) > _MOST_NAMED
-    )
+    if not names:
+        return []
     keep = shlex.quote(names[0] if len(names) == 1 else "*")
-    return [f"left out {reason} in {listed}; --keep {keep} brings it back"] if names else []
+    return [f"left out {reason} in {listed(names)}; --keep {keep} brings it back"]
+
+
+def listed(names: Sequence[str]) -> str:
+    """Quote the first few names for a message, and count the rest."""
+    text = ", ".join(map(repr, names[:_MOST_NAMED]))
+    return f"{text} and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else text
 
 
 def _matches(name: str, pattern: str) -> bool:
-    """A name matches itself, even one with brackets in it."""
-    name, pattern = name.casefold(), pattern.casefold()
+    """Return whether the pattern matches the name, or the object or the group in it, in any letter case."""
+    name = name.casefold()
+    pattern = pattern.casefold()
     return any(text == pattern or fnmatchcase(text, pattern) for text in (name, *name.split("/")))

@@ -1,4 +1,4 @@
-"""Stands a mesh up: which parts count, which way is up and forward, and how long a unit is."""
+"""Stands a mesh up: decides which parts count, which way is up and forward, and how long a unit is."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,24 +7,27 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gabarites.errors import GabaritesError, plain
+from gabarites.errors import plain
 from gabarites.formats.mesh import Mesh
 from gabarites.formats.reading import SourceFile
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.mesh.principal_axes import principal_axes
-from gabarites.geometry.mesh.topology import component_bounds, connected_components, distinct_rows, keep_used
+from gabarites.geometry.mesh.topology import keep_used
 from gabarites.geometry.pieces import Box, Piece, moved
 from gabarites.kernels.types import Floats, Mask
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.parts.body import find_body, is_helper
-from gabarites.loading.parts.names import faces_matching, left_out_warning, parts_matching
+from gabarites.loading.parts.names import left_out_warning
 from gabarites.loading.parts.thin import thin_faces
+from gabarites.loading.selection import select_faces
+from gabarites.loading.stance.survey import Survey, survey_mesh
 from gabarites.loading.stance.units import Guess, given_scale, guessed_scale
-from gabarites.loading.stance.upright import Frames, choose_frame, score_frames
-from gabarites.loading.stance.vehicle_signs import named_front
+from gabarites.loading.stance.upright import choose_frame
+
+_DRAWN_WITHIN = 0.25  # of the body's length: an excluded part that reaches farther out is not drawn
 
 
 class Part(NamedTuple):
+    """A named part of a file, its count of triangles, and whether all of it is left out of the fit."""
+
     name: str
     triangles: int
     excluded: bool
@@ -32,7 +35,11 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Stance:
-    """How the standing frame lies in the file: the rows of `axes` are its X, Y and Z there."""
+    """The transform between a file's coordinates and the standing frame.
+
+    The rows of `axes` are the standing frame's X, Y and Z in the file, and `origin` is its origin there.
+    `assumed` is a sentence that says what of this was guessed.
+    """
 
     axes: Floats
     origin: Floats
@@ -41,158 +48,125 @@ class Stance:
 
     @property
     def up(self) -> Floats:
+        """Return the direction in the file that stands up."""
         return self.axes[1]
 
     @property
     def forward(self) -> Floats:
+        """Return the direction in the file that faces forward."""
         return self.axes[2]
 
     def to_standing(self, points: ArrayLike) -> Floats:
+        """Move points from the file's coordinates to the standing frame."""
         return (np.asarray(points, np.float64) - self.origin) @ self.axes.T * self.metres_per_unit
 
     def to_file(self, points: ArrayLike) -> Floats:
+        """Move points from the standing frame to the file's coordinates."""
         return np.asarray(points, np.float64) / self.metres_per_unit @ self.axes + self.origin
 
     def pieces_to_standing(self, pieces: Iterable[Piece]) -> tuple[Piece, ...]:
+        """Move pieces from the file's coordinates to the standing frame."""
         centred = (moved(piece, np.eye(3), -self.origin) for piece in pieces)
         return tuple(moved(piece, self.axes.T, np.zeros(3), self.metres_per_unit) for piece in centred)
 
     def pieces_to_file(self, pieces: Iterable[Piece], in_metres: bool = False) -> tuple[Piece, ...]:
-        """On the file's origin and axes, and in its units unless `in_metres`."""
+        """Move pieces to the file's origin and axes, and to its units unless `in_metres`."""
         unit = self.metres_per_unit if in_metres else 1.0
         return tuple(
             moved(piece, self.axes, self.origin * unit, unit / self.metres_per_unit) for piece in pieces
         )
 
 
-class _Survey(NamedTuple):
-    """The slow findings, which only a change of parts can alter. `body` is the fitted faces less strays."""
-
-    surveyed: Mask
-    body: Mask
-    ground: Mask
-    frames: Frames
-    warnings: tuple[str, ...]
-
-
 @dataclass(frozen=True, eq=False)
 class Standing:
-    """`size` is that of the fitted parts' box, in metres. `fitted` and `drawn` mark triangles.
-
-    `length_in_file` is its length in the file's units, if its size is in doubt.
-    """
+    """The result of standing a mesh up: its stance, and which of its triangles are fitted and drawn."""
 
     stance: Stance
-    size: Floats
+    size: Floats  # of the fitted parts' box, in metres
     parts: tuple[Part, ...]
     fitted: Mask
     drawn: Mask
     warnings: tuple[str, ...]
-    survey: _Survey | None  # scenery has none
-    length_in_file: float | None
+    survey: Survey | None = None  # scenery has none
+    length_in_file: float | None = None  # in the file's units, and only if the size is in doubt
 
     def gabarites_of(self, pieces: Iterable[Piece]) -> Gabarites:
-        """Pieces in the standing frame, with the box of the fitted parts."""
+        """Make gabarites of pieces in the standing frame, with the box of the fitted parts."""
         return Gabarites.from_pieces(pieces, box=Box(self.size * (0, 0.5, 0), np.eye(3), self.size.copy()))
 
 
 def stand_up(source: SourceFile, options: LoadOptions, before: Standing | None = None) -> Standing:
-    """`before`, an earlier standing of the same mesh, saves time."""
-    mesh = source.mesh
-    wanted, helpers, kept, warnings = chosen_faces(source, options)
-    surveyed = wanted & ~helpers
-    survey = (
-        before.survey
-        if before and before.survey and (before.survey.surveyed == surveyed).all()
-        else _survey(source, surveyed)
-    )
-    ground = survey.ground & ~kept
-    warnings += left_out_warning(mesh, helpers, "a game's own collision or hidden shapes")
-    warnings += left_out_warning(mesh, ground, "what looks like a ground plane or a backdrop")
-    fitted, is_vehicle = surveyed & ~ground, survey.frames.build is not None
-    body = survey.body if is_vehicle else fitted
+    """Stand a mesh up as the options say, and guess from its shape whatever they leave unsaid.
 
-    axes, axes_guess = choose_frame(survey.frames, options.up, options.forward)
-    anchor = mesh.vertices[mesh.faces[body.argmax(), 0]]  # keeps the digits of a far-off model
-    anchor = anchor * (np.count_nonzero(axes) > 3)
+    `before` is an earlier standing of the same mesh, whose survey is used again if it still holds.
+    """
+    mesh = source.mesh
+    selection = select_faces(source, options)
+    surveyed = selection.wanted & ~selection.helpers
+    survey = before.survey if before else None
+    if survey is None or (survey.surveyed != surveyed).any():
+        survey = survey_mesh(source, surveyed)
+    ground = survey.ground & ~selection.kept
+    warnings = [*selection.warnings]
+    warnings += left_out_warning(mesh, ground, "what looks like a ground plane or a backdrop")
+    fitted = surveyed & ~ground
+    body = survey.body if survey.is_vehicle else fitted
+
+    frames = survey.frames
+    axes, axes_guess = choose_frame(frames, options.up, options.forward)
+    # Turning about a point of the model keeps the digits of one that lies far from its file's origin.
+    is_oblique = np.count_nonzero(axes) > 3
+    anchor = mesh.vertices[mesh.faces[body.argmax(), 0]] if is_oblique else np.zeros(3)
     points = (mesh.vertices - anchor) @ axes.T
     body_low, body_high = _bounds(points, mesh, body)
-    scale, scale_guess = given_scale(source.path, body_high - body_low, options), Guess()
+    body_size = body_high - body_low
+
+    scale = given_scale(source.path, body_size, options)
+    scale_guess = Guess()
     if scale is None:
-        size = np.abs(survey.frames.axes[survey.frames.scores.argmax()] @ axes.T) @ (body_high - body_low)
-        scale, scale_guess = guessed_scale(size, survey.frames.build, source.convention.is_in_metres)
-    elif not (is_vehicle or options.up or options.forward):
+        size_in_best_frame = np.abs(frames.axes[frames.scores.argmax()] @ axes.T) @ body_size
+        scale, scale_guess = guessed_scale(size_in_best_frame, frames.build, source.convention.is_in_metres)
+    elif not (survey.is_vehicle or options.up or options.forward):
         warnings.append("it does not look like a vehicle, so it keeps its file's axes; --up turns it")
+
     if options.ignore_thin:
         fitted = fitted.copy()
         fitted[fitted] = ~thin_faces(points, mesh.faces[fitted])
     low, high = _bounds(points, mesh, fitted)
     origin = np.array([(low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2]) @ axes + anchor
     guesses = "; ".join(guess.assumed for guess in (axes_guess, scale_guess) if guess.assumed)
-    stance = Stance(axes, origin, scale, f"Assumed {guesses}." if guesses else "Nothing was assumed.")
+    assumed = f"Assumed {guesses}." if guesses else "Nothing was assumed."
 
-    margin = (body_high - body_low).max() / 4
-    outside = ((points < body_low - margin) | (points > body_high + margin)).any(axis=1)
-    dropped = np.zeros(len(mesh.part_names), bool)
-    dropped[mesh.face_parts[~wanted][outside[mesh.faces[~wanted]].any(axis=1)]] = True
-    counts, left_out = (
-        np.bincount(each, minlength=len(dropped)) for each in (mesh.face_parts, mesh.face_parts[~fitted])
-    )
-    parts = tuple(map(Part, mesh.part_names, counts.tolist(), (left_out == counts).tolist()))
+    far_off = _far_parts(mesh, points, ~selection.wanted, body_low, body_high)
     texts = filter(None, (scale_guess.doubt, axes_guess.doubt, *warnings, *survey.warnings))
     return Standing(
-        stance,
-        (high - low) * scale,
-        parts,
-        fitted,
-        drawn=~(dropped[mesh.face_parts] & ~wanted | helpers | ground),
+        stance=Stance(axes, origin, scale, assumed),
+        size=(high - low) * scale,
+        parts=_parts(mesh, fitted),
+        fitted=fitted,
+        drawn=~(far_off | selection.helpers | ground),
         warnings=tuple(plain(f"{source.path.name}: {text}") for text in texts),
         survey=survey,
-        length_in_file=float((body_high - body_low)[2]) if scale_guess.doubt else None,
+        length_in_file=float(body_size[2]) if scale_guess.doubt else None,
     )
 
 
-def chosen_faces(source: SourceFile, options: LoadOptions) -> tuple[Mask, Mask, Mask, list[str]]:
-    """Those that are not excluded; those of them that are a game's helpers; and those to keep whatever they
-    seem.
-    """
-    mesh = source.mesh
-    excluded, warnings = faces_matching(mesh, "--exclude", options.exclude or ())
-    kept, more = parts_matching(mesh, "--keep", options.keep or ())
-    if excluded.all():
-        raise GabaritesError(
-            f"{source.path}: --exclude {' '.join(options.exclude or ())} leaves no part to fit"
-        )
-    helpers = np.array([name in source.helpers or is_helper(name) for name in mesh.part_names]) & ~kept
-    helpers = helpers[mesh.face_parts] & ~excluded
-    helpers &= not (helpers | excluded).all()  # then the file is the collider itself
-    return ~excluded, helpers, kept[mesh.face_parts], warnings + more
+def _far_parts(mesh: Mesh, points: Floats, excluded: Mask, low: Floats, high: Floats) -> Mask:
+    """Mark the excluded triangles of each part that reaches far outside the body's box."""
+    margin = _DRAWN_WITHIN * (high - low).max()
+    is_outside = ((points < low - margin) | (points > high + margin)).any(axis=1)
+    far_parts = mesh.face_parts[excluded][is_outside[mesh.faces[excluded]].any(axis=1)]
+    return excluded & np.isin(mesh.face_parts, far_parts)
 
 
-def _survey(source: SourceFile, fitted: Mask) -> _Survey:
-    mesh = source.mesh
-    faces, parts = mesh.welded_faces[fitted], mesh.face_parts[fitted]
-    pieces = connected_components(faces)
-    in_body, on_ground, warnings = find_body(mesh.vertices, faces, pieces, parts, mesh.part_names)
-    body, ground = fitted.copy(), fitted.copy()
-    body[fitted], ground[fitted] = in_body, on_ground
-    used, faces = keep_used(faces[in_body], len(mesh.vertices))
-    vertices = mesh.vertices[used] - mesh.vertices[used.argmax()]
-    extent = np.abs(vertices).max()
-    if extent < 1e-12:
-        raise GabaritesError(f"{source.path}: the model has no size: its faces all lie at one point")
-    vertices /= extent
-    parts = parts[in_body]
-    lows, highs = component_bounds(vertices, faces, parts)
-    present = np.unique(parts)
-    front = named_front([mesh.part_names[part] for part in present], (lows[present] + highs[present]) / 2)
-    # A wheel that touches the body is still a piece of its own if it is a part of its own.
-    pieces = distinct_rows(np.column_stack([pieces[in_body], parts]))[0]
-    frames = score_frames(vertices, faces, pieces, principal_axes(vertices, faces), front, source.convention)
-    return _Survey(fitted, body, ground & (frames.build is not None), frames, tuple(warnings))
+def _parts(mesh: Mesh, fitted: Mask) -> tuple[Part, ...]:
+    counts = np.bincount(mesh.face_parts, minlength=len(mesh.part_names))
+    fitted_counts = np.bincount(mesh.face_parts[fitted], minlength=len(mesh.part_names))
+    return tuple(map(Part, mesh.part_names, counts.tolist(), (fitted_counts == 0).tolist()))
 
 
 def _bounds(points: Floats, mesh: Mesh, faces: Mask) -> tuple[Floats, Floats]:
+    """Return the lowest and highest corners of the box round the marked triangles."""
     if not faces.all():
         points = points[keep_used(mesh.faces[faces], len(points))[0]]
     return points.min(axis=0), points.max(axis=0)

@@ -1,4 +1,4 @@
-"""How long a file's unit is, going by the size that the vehicle would then be."""
+"""Works out how long a file's unit is, going by the size that the vehicle would then be."""
 
 import math
 from pathlib import Path
@@ -9,55 +9,90 @@ from gabarites.kernels.types import Floats
 from gabarites.loading.options import METRES_IN, LoadOptions
 from gabarites.loading.stance.vehicle_sizes import Build, SizeOdds
 
-# With each, the most surprise that it is believed with. The rarer ones need a closer match.
-_UNITS = {"cm": ("centimetres", 4.5), "mm": ("millimetres", 4.5), "in": ("inches", 2.0), "ft": ("feet", 1.5)}
-_LIKELY, _PLAUSIBLE = 2.2, 4.5
+# Limits on `SizeOdds.surprise`.
+_LIKELY = 2.2  # such a size is accepted in silence
+_PLAUSIBLE = 4.5  # and such a one with a warning
 _CAR_FOOTPRINT = 4.5 * 1.9  # square metres
-_SHORTEST_TOY, _SMALLEST_TOY = 1.6, 1 / 2.6  # in metres, and as a share of the real thing
-_WHEELS = 0.45, 1.4  # metres
+_SLIMMEST_CAR = 6  # length over width
+_SHORTEST_TOY = 1.6  # metres
+_SMALLEST_TOY = 1 / 2.6  # as a share of the real thing
+_SMALLEST_WHEEL = 0.45  # metres across
+_LARGEST_WHEEL = 1.4
+_FLAT = 1e-6  # of the largest extent
+
+
+class _Unit(NamedTuple):
+    """A scale that a file may be in, and the most surprise at the resulting size that it is believed with."""
+
+    metres: float
+    name: str
+    most_surprise: float
+
+
+# The rarer ones need a closer match.
+_UNITS = (
+    _Unit(METRES_IN["cm"], "units of centimetres", _PLAUSIBLE),
+    _Unit(METRES_IN["mm"], "units of millimetres", _PLAUSIBLE),
+    _Unit(METRES_IN["in"], "units of inches", 2.0),
+    _Unit(METRES_IN["ft"], "units of feet", 1.5),
+)
 
 
 class Guess(NamedTuple):
-    """What was assumed; and a warning, if the user should look at it."""
+    """What was assumed, in words, and a warning if the user should look at it."""
 
     assumed: str = ""
     doubt: str = ""
 
 
 def given_scale(path: Path, size: Floats, options: LoadOptions) -> float | None:
-    """Metres per unit, if the options say. `size` is the width, height and length in the file's units."""
+    """Return the metres in a unit if the options give them, or None.
+
+    `size` is the width, height and length in the file's units.
+    """
     if not options.length:
         return METRES_IN[options.units] if options.units else None
-    if size[2] < 1e-6 * size.max():
+    length = float(size[2])
+    if length < _FLAT * size.max():
         raise GabaritesError(f"{path}: --length cannot scale a model that is flat along its forward axis")
-    return options.length / float(size[2])
+    return options.length / length
 
 
 def guessed_scale(size: Floats, build: Build | None, is_in_metres: bool) -> tuple[float, Guess]:
-    """`size` is as the model stands in its best frame, so that turning it does not change its scale."""
+    """Guess the metres in a unit. `build` is None for what is no vehicle.
+
+    `size` is the width, height and length in the file's units, as the model stands in its best frame,
+    so that turning it does not change its scale. `is_in_metres` is what the file declares.
+    """
     if build is None:
         doubt = "it does not look like a vehicle, so it keeps its file's size and, unless told, its axes"
         return 1.0, Guess("units of metres", f"{doubt}; --length or --units scales it, and --up turns it")
-    odds, length = SizeOdds(build), float(size[2])
+    odds = SizeOdds(build)
+    length = float(size[2])
     surprise = odds.surprise(length)
     if surprise < _LIKELY and (length >= _SHORTEST_TOY or is_in_metres or build.is_single_track):
         return 1.0, Guess("units of metres")
     # Game kits shrink their vehicles alike, so these keep their size to stay in step with each other.
-    has_real_wheels = _WHEELS[0] < build.ratios[3] * length < _WHEELS[1]
+    has_real_wheels = _SMALLEST_WHEEL < build.wheel * length < _LARGEST_WHEEL
     is_toy = _SMALLEST_TOY * odds.length <= length < odds.length and (has_real_wheels or not is_in_metres)
     if length >= _SHORTEST_TOY and (is_toy or surprise < _PLAUSIBLE):
         odd = "short" if length < odds.length else "long"
         doubt = f"it is {length:.2f} m long, which is {odd} for {odds.kind}"
-        return 1.0, Guess(
-            "units of metres", f"{doubt}; for a real one's size, give --length {odds.length:.1f}"
-        )
-    _, middle, longest = sorted(size.tolist())
-    choices = [(METRES_IN[unit], f"units of {name}", most) for unit, (name, most) in _UNITS.items()]
-    choices.append((math.sqrt(_CAR_FOOTPRINT / (longest * max(middle, longest / 6))), "a car's size", 3.0))
-    scale, assumed = next(
-        ((scale, text) for scale, text, most in choices if odds.surprise(scale * length) < most),
-        (odds.length / length, f"the size of {odds.kind}"),
-    )
+        advice = f"for a real one's size, give --length {odds.length:.1f}"
+        return 1.0, Guess("units of metres", f"{doubt}; {advice}")
+    unit = _likeliest_unit(size, odds)
     overruled = f", not the file's {length:.3g} m" if is_in_metres else ""
-    doubt = f"its length of {scale * length:.2f} m is a guess ({assumed}){overruled}; --length corrects it"
-    return scale, Guess(assumed, doubt)
+    doubt = f"its length of {unit.metres * length:.2f} m is a guess ({unit.name}){overruled}"
+    return unit.metres, Guess(unit.name, f"{doubt}; --length corrects it")
+
+
+def _likeliest_unit(size: Floats, odds: SizeOdds) -> _Unit:
+    """Return the first unit that gives a believable size, or else the scale that gives the likeliest."""
+    length = float(size[2])
+    _, middle, longest = sorted(size.tolist())
+    footprint = longest * max(middle, longest / _SLIMMEST_CAR)
+    as_a_car = _Unit(math.sqrt(_CAR_FOOTPRINT / footprint), "a car's size", 3.0)
+    for unit in (*_UNITS, as_a_car):
+        if odds.surprise(unit.metres * length) < unit.most_surprise:
+            return unit
+    return _Unit(odds.length / length, f"the size of {odds.kind}", math.inf)

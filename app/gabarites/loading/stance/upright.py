@@ -1,4 +1,4 @@
-"""Which of a vehicle's principal axes points up, and which forward.
+"""Works out which of a vehicle's principal axes points up, and which forward.
 
 All 24 ways to stand it on them are scored by cues that hold for most vehicles. No cue holds for all.
 """
@@ -29,8 +29,15 @@ from gabarites.loading.stance.vehicle_sizes import Build
 _USUAL_UP = np.array([0.0, 0.5, 0.4])
 _USUAL_FORWARD = np.array([0.01, 0.0, 0.1])
 # A format's promise weighs more, but many files break it.
-_PROMISED_UP, _PROMISED_FORWARD = np.array([0.0, 1.0, 0.0]), np.array([0.0, 0.0, 0.7])
-_HEADING_WORTH, _NEAR_TIE = 1e-4, 0.7
+_PROMISED_UP = np.array([0.0, 1.0, 0.0])
+_PROMISED_FORWARD = np.array([0.0, 0.0, 0.7])
+_SHARPNESS = 8  # the power of a cosine, by which a prior fades as an axis leaves the file's
+_NAMES_WORTH = 8  # for parts named as at the front and at the back, a whole length apart
+_SYMMETRY_WORTH = 10  # for a perfect mirror plane between left and right
+_LENGTH_WORTH = 1.5  # for each unit of the log of length over width, and over height
+_HEADING_WORTH = 1e-4  # so small that the heading chooses between the two ends, and nothing else
+_NEAR_TIE = 0.7  # of the forward cues
+_THINNEST = 1e-3  # of the longest side, so that a flat mesh has proportions
 
 
 class Frames(NamedTuple):
@@ -52,21 +59,28 @@ def score_frames(
     named_front: Floats,
     convention: Convention,
 ) -> Frames:
-    """`named_front` points from the back to the front as the names of parts have them, or is zero."""
+    """Score each of the 24 ways to stand a mesh on its principal axes.
+
+    `named_front` points from the back to the front as the names of parts have them, or is zero.
+    """
     corners = vertices @ principal.axes.T
     low, high = corners.min(axis=0), corners.max(axis=0)
-    middle, size = (low + high) / 2, np.maximum(high - low, 1e-3 * (high - low).max())
+    middle = (low + high) / 2
+    size = np.maximum(high - low, _THINNEST * (high - low).max())
     points = principal.samples.points @ principal.axes.T - middle
     normals = principal.samples.normals @ principal.axes.T
     bounds = component_bounds(corners - middle, faces, pieces)
     wheels_by_axle = [wheels_of(corners - middle, faces, pieces, bounds, axle) for axle in range(3)]
-    usual_up = _USUAL_UP + convention.is_y_up * _PROMISED_UP
-    leaning = _USUAL_FORWARD + convention.faces_z * _PROMISED_FORWARD + 8 * named_front / size.max()
-    frames, scores, poses = [], [], []
+    usual_up = _USUAL_UP + _PROMISED_UP if convention.is_y_up else _USUAL_UP
+    usual_forward = _USUAL_FORWARD + _PROMISED_FORWARD if convention.faces_z else _USUAL_FORWARD
+    usual_forward = usual_forward + _NAMES_WORTH * named_front / size.max()
+    frames = []
+    scores = []
+    poses = []
     for order in map(list, itertools.permutations(range(3))):
         width, height, length = size[order]
-        proportions = 1.5 * np.clip(np.log(length / [width, height]), -2, 0.5).sum()
-        plausible = proportions + 10 * principal.symmetry[order[0]]
+        proportions = _LENGTH_WORTH * np.clip(np.log(length / [width, height]), -2, 0.5).sum()
+        plausible = proportions + _SYMMETRY_WORTH * principal.symmetry[order[0]]
         wheels = wheels_by_axle[order[0]]
         for up_sign in (1, -1):
             signs = np.array([1, up_sign, 1])
@@ -77,22 +91,22 @@ def score_frames(
                 wheels[:, [*order, 3]] * [*signs, 1],
             )
             up = principal.axes[order[1]] * up_sign
-            upright = plausible + sum(up_cues(pose)) + np.maximum(up, 0) ** 8 @ usual_up
+            upright = plausible + sum(up_cues(pose)) + np.maximum(up, 0) ** _SHARPNESS @ usual_up
             heading = sum(forward_cues(pose))
             for sign in (1, -1):
                 forward = principal.axes[order[2]] * sign
                 poses.append((pose, principal.symmetry[order]))
                 frames.append([np.cross(up, forward), up, forward])
-                # The heading is a weak cue: it chooses between the two ends, and nothing else.
-                scores.append(upright + _HEADING_WORTH * (sign * heading + forward @ leaning))
+                scores.append(upright + _HEADING_WORTH * (sign * heading + forward @ usual_forward))
     pose, symmetry = poses[int(np.argmax(scores))]
     wheel = 2 * grounded_wheels(pose)[:, 3].max(initial=0)
-    build = Build(np.append(pose.size, wheel) / pose.size[2], is_single_track(pose))
+    width, height, length = pose.size
+    build = Build(width / length, height / length, wheel / length, is_single_track(pose))
     return Frames(np.array(frames) + 0.0, np.array(scores), build if is_vehicle(pose, symmetry) else None)
 
 
 def choose_frame(frames: Frames, up: str | None, forward: str | None) -> tuple[Floats, Guess]:
-    """The best frame among those nearest to the axes given. What is no vehicle keeps the file's own."""
+    """Return the best frame among those nearest to the axes given. What is no vehicle keeps the file's."""
     if frames.build is None and not (up or forward):
         return np.eye(3), Guess("the file's own axes")
     nearness = np.zeros(len(frames.scores))
@@ -100,7 +114,9 @@ def choose_frame(frames: Frames, up: str | None, forward: str | None) -> tuple[F
         if given:
             nearness += frames.axes[:, row] @ axis_vector(given)
     best = int(np.where(nearness > nearness.max() - 1e-9, frames.scores, -np.inf).argmax())
-    axes, lead = frames.axes[best], (frames.scores[best] - frames.scores[best ^ 1]) / (2 * _HEADING_WORTH)
+    axes = frames.axes[best]
+    turned_round = best ^ 1  # the two headings of a pose are neighbours
+    lead = (frames.scores[best] - frames.scores[turned_round]) / (2 * _HEADING_WORTH)
     guesses = [
         f"{name} {axis_name(axis)}"
         for name, axis, given in (("up", axes[1], up), ("forward", axes[2], forward))

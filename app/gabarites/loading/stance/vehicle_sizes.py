@@ -1,23 +1,23 @@
-"""How large a vehicle of a given shape is likely to be."""
+"""Estimates how large a vehicle of a given shape is likely to be."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.kernels.types import Floats
-
 
 class Build(NamedTuple):
-    """`ratios` are its width, height, length and largest wheel's diameter (0 if unknown), over its length."""
+    """A vehicle's shape, whatever its scale. Each measure is a share of its length."""
 
-    ratios: Floats
+    width: float
+    height: float
+    wheel: float  # the largest wheel's diameter, or 0 if no wheel was found
     is_single_track: bool
 
 
 class _Kind(NamedTuple):
     name: str
-    metres: tuple[float, float, float, float]  # typical, as in `Build`, with mirrors
+    metres: tuple[float, float, float, float]  # typical width with mirrors, height, length and wheel
     spread: float  # of the logarithm of its size
     share: float  # among the models that people bring
 
@@ -45,25 +45,36 @@ _KINDS = (
 )
 # Within a kind, the spread of the logarithm of each measure at one size.
 _SHAPE_SPREADS = np.array([0.08, 0.09, 0.1, 0.14])
+_MOTORBIKE = 0  # its row in the table
+_TAIL = 5  # degrees of freedom of the Student's t distribution of each measure
 _WRONG_TRACKS = 8.0  # the log of the odds against a car on one track, or a motorbike on two
 
 
 class SizeOdds:
-    """Each kind is a normal distribution of log measures. Its likelihood splits into shape and size."""
+    """The odds on a vehicle's length, given its shape.
+
+    Each kind of vehicle is a distribution of log measures, whose likelihood splits into shape and size.
+    `kind` names the kind that the shape suits best, and `length` is its likeliest length in metres.
+    """
 
     def __init__(self, build: Build) -> None:
-        known = build.ratios > 0
+        ratios = np.array([build.width, build.height, 1, build.wheel])
+        known = ratios > 0
         weights = _SHAPE_SPREADS[known] ** -2.0
-        lengths = np.log([kind.metres for kind in _KINDS])[:, known] - np.log(build.ratios[known])
-        self._log_lengths = lengths @ weights / weights.sum()
+        # For each kind, the log of the length that each measure implies.
+        implied = np.log([kind.metres for kind in _KINDS])[:, known] - np.log(ratios[known])
+        self._log_lengths = implied @ weights / weights.sum()
         # A fat tail, so that one measure that is far off, such as a tall aerial, does not decide alone.
-        misfits = 3 * np.log1p((lengths - self._log_lengths[:, None]) ** 2 * weights / 5).sum(axis=1)
-        on_wrong_tracks = (np.arange(len(_KINDS)) == 0) != build.is_single_track
-        self._suits = np.log([kind.share for kind in _KINDS]) - misfits - _WRONG_TRACKS * on_wrong_tracks
-        self.kind = _KINDS[self._suits.argmax()].name
-        self.length = float(np.exp(self._log_lengths[self._suits.argmax()]))
+        squares = (implied - self._log_lengths[:, None]) ** 2 * weights
+        misfits = (_TAIL + 1) / 2 * np.log1p(squares / _TAIL).sum(axis=1)
+        on_wrong_tracks = (np.arange(len(_KINDS)) == _MOTORBIKE) != build.is_single_track
+        misfits[on_wrong_tracks] += _WRONG_TRACKS
+        self._log_odds = np.log([kind.share for kind in _KINDS]) - misfits
+        best = self._log_odds.argmax()
+        self.kind = _KINDS[best].name
+        self.length = float(np.exp(self._log_lengths[best]))
 
     def surprise(self, length: float) -> float:
-        """The log of how much less likely this length in metres is than the likeliest."""
+        """Return the log of how much less likely this length in metres is than the likeliest."""
         misses = (math.log(length) - self._log_lengths) / [kind.spread for kind in _KINDS]
-        return float(self._suits.max() - (self._suits - misses**2 / 2).max())
+        return float(self._log_odds.max() - (self._log_odds - misses**2 / 2).max())

@@ -1,0 +1,47 @@
+"""Applies the options that choose among a file's parts."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from gabarites.errors import GabaritesError
+from gabarites.formats.reading import SourceFile
+from gabarites.kernels.types import Mask
+from gabarites.loading.options import LoadOptions
+from gabarites.loading.parts.names import faces_matching, left_out_warning, parts_matching
+
+_COLLIDER_NAME = re.compile(r"(?i)^U(CX|BX|SP|CP)_|-(conv)?colonly|(?<![a-z])colli(sion|der)s?(?![a-z])")
+
+
+class Selection(NamedTuple):
+    """Masks over a mesh's triangles, and warnings about what was left out or did not match."""
+
+    wanted: Mask  # not excluded
+    helpers: Mask  # wanted, but hidden by the file or named as a game's collision shapes
+    kept: Mask  # to be kept whatever they look like
+    warnings: tuple[str, ...]
+
+
+def is_named_as_collider(name: str) -> bool:
+    """Return whether a part is named as engines name their collision shapes."""
+    words = re.sub("(?<=[a-z])(?=[A-Z])", " ", name)
+    return bool(_COLLIDER_NAME.search(words))
+
+
+def select_faces(source: SourceFile, options: LoadOptions) -> Selection:
+    """Sort the triangles by the `exclude` and `keep` options, and by the names of their parts."""
+    mesh = source.mesh
+    excluded, warnings = faces_matching(mesh, "--exclude", options.exclude or ())
+    if excluded.all():
+        patterns = " ".join(options.exclude or ())
+        raise GabaritesError(f"{source.path}: --exclude {patterns} leaves no part to fit")
+    kept_parts, unmatched = parts_matching(mesh, "--keep", options.keep or ())
+    helper_parts = np.array(
+        [name in source.helpers or is_named_as_collider(name) for name in mesh.part_names]
+    )
+    helpers = (helper_parts & ~kept_parts)[mesh.face_parts] & ~excluded
+    if (helpers | excluded).all():  # the file is the collider itself
+        helpers[:] = False
+    warnings += unmatched + left_out_warning(mesh, helpers, "a game's own collision or hidden shapes")
+    return Selection(~excluded, helpers, kept_parts[mesh.face_parts], tuple(warnings))

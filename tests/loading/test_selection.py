@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+from gabarites import GabaritesError
+from gabarites.loading.model import triangles_of
+from loading.vehicles import CAR, box
+
+GROUND = np.array([[-9.0, 0, -9], [9, 0, -9], [9, 0, 9], [-9, 0, 9]]), [[0, 1, 2, 3]]
+
+
+@pytest.mark.parametrize("extra", [GROUND, box((40, 3, 7), (45, 8, 12)), box((3, 0, 0), (3.4, 0.6, 0.4))])
+def test_a_ground_plane_or_stray_is_named_and_can_be_excluded(load, extra):
+    model = load(CAR | {"extra": extra})
+    assert f"--{'keep' if extra is GROUND else 'exclude'} extra" in model.warnings[0]
+    assert (model._info.stance.axes.tolist(), model._info.stance.metres_per_unit) == (
+        np.eye(3).tolist(),
+        1,
+    )
+    clean = load(CAR | {"extra": extra}, exclude=["EXT*"])
+    assert clean.warnings == ()
+    np.testing.assert_array_equal(triangles_of(clean, False)[0], triangles_of(load(CAR), False)[0])
+
+
+def test_an_excluded_aerial_is_drawn_but_not_fitted(load):
+    model = load(CAR | {"aerial": box((0, 1.4, 0), (0.01, 2, 0.01))}, exclude=["aerial", "mirror"])
+    assert [triangles_of(model, only)[0][:, 1].max() for only in (True, False)] == [1.4, 2]
+    assert "'mirror' matches no part" in model.warnings[0]
+    with pytest.raises(GabaritesError, match="leaves no part"):
+        load(CAR, exclude=["*"])
+
+
+def test_a_collision_helper_is_left_out_and_can_be_kept(load):
+    parts = CAR | {"UCX_body_01": box((-1, 0, -2.4), (1, 1.5, 2.4))}
+    model = load(parts)
+    assert model.gabarites.box.size[2] == pytest.approx(4.4)
+    assert "--keep UCX_body_01" in model.warnings[0]
+    assert load(parts, keep=["UCX_*"]).gabarites.box.size[2] == pytest.approx(4.8)
