@@ -1,4 +1,4 @@
-"""The comments of a TOML file, each tied to its key or heading, so that a rewrite can put them back."""
+"""Ties each comment of a TOML file to its key or heading, so that a rewrite can put it back."""
 
 import re
 from collections import Counter
@@ -11,56 +11,86 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 
-# A heading, how many of the same came before it, and a key; which is "" for the heading's own line.
-Anchor = tuple[str, int, str]
+
+class Anchor(NamedTuple):
+    """The statement that a comment belongs to."""
+
+    heading: str  # such as "[[subject]]"; empty at the top of the file
+    occurrence: int  # how many tables with the same heading came before
+    key: str  # empty for the heading's own line
 
 
 class Comment(NamedTuple):
+    """The comment lines above a statement, and the comment at its end."""
+
     above: list[str]
     beside: str
 
 
 Comments = dict[Anchor, Comment]
 
+_END_OF_FILE = Anchor("end", 0, "")
+
 
 def without_text(source: str) -> str:
-    """With its comments gone, each string cut to one letter, and the same lines."""
+    """Return TOML with its comments gone and each string cut to one letter, on the same lines."""
 
     def blanked(token: re.Match[str]) -> str:
-        return "s" + "\n" * token[0].count("\n") if token["text"] else "" if token["comment"] else token[0]
+        if token["text"]:
+            return "s" + "\n" * token[0].count("\n")
+        return "" if token["comment"] else token[0]
 
     return _TOKEN.sub(blanked, source)
 
 
 def comments_of(source: str) -> Comments:
-    """Of valid TOML. Those after the last statement have the heading "end"."""
+    """Return the comments of valid TOML, by the statements that they belong to."""
     found: Comments = {}
+    if "#" not in source:
+        return found
     seen: Counter[str] = Counter()
-    heading, above, inside, depth, start = "", list[str](), list[str](), 0, 0
-    for token in _TOKEN.finditer(source + "\n") if "#" in source else ():
-        depth += bool(token["opens"]) - bool(token["closes"])
-        inside += [token["comment"].rstrip()] if token["comment"] else []
-        if not token["end"] or depth:
-            continue
-        statement, start = source[start : token.start()].strip(), token.end()
-        if statement and not statement.startswith("#"):
-            key = "" if statement[0] == "[" else statement.partition("=")[0].strip(" \t\"'")
-            if not key:
-                heading = re.sub(r"""[\s"']""", "", statement.partition("#")[0])
-                seen[heading] += 1
-            if above or inside:
-                found[heading, max(seen[heading] - 1, 0), key] = Comment(
-                    above + inside[:-1], "".join(inside[-1:])
-                )
-            above = []
-        else:
+    heading = ""
+    above: list[str] = []
+    for statement, inside in _statements(source):
+        if not statement or statement.startswith("#"):
             above += inside
-        inside = []
-    return found | ({("end", 0, ""): Comment(above, "")} if above else {})
+            continue
+        if statement.startswith("["):
+            heading = re.sub(r"""[\s"']""", "", statement.partition("#")[0])
+            seen[heading] += 1
+            key = ""
+        else:
+            key = statement.partition("=")[0].strip(" \t\"'")
+        if above or inside:
+            # A list that took several lines is rewritten on one, so all but its last comment go above it.
+            anchor = Anchor(heading, max(seen[heading] - 1, 0), key)
+            found[anchor] = Comment(above + inside[:-1], inside[-1] if inside else "")
+        above = []
+    if above:
+        found[_END_OF_FILE] = Comment(above, "")
+    return found
+
+
+def _statements(source: str) -> Iterator[tuple[str, list[str]]]:
+    """Yield each line of TOML with its comments. A value in brackets counts as one line, however long."""
+    comments: list[str] = []
+    depth = 0
+    start = 0
+    for token in _TOKEN.finditer(source + "\n"):
+        if token["opens"]:
+            depth += 1
+        elif token["closes"]:
+            depth -= 1
+        elif token["comment"]:
+            comments.append(token["comment"].rstrip())
+        elif token["end"] and depth == 0:
+            yield source[start : token.start()].strip(), comments
+            comments = []
+            start = token.end()
 
 
 def with_comments(lines: Iterable[tuple[Anchor | None, str]], comments: Comments) -> Iterator[str]:
-    """Those whose key or table is gone come last."""
+    """Yield the lines with their comments put back. Comments whose key or table is gone come last."""
     left = dict(comments)
     for anchor, line in lines:
         above, beside = left.pop(anchor) if anchor in left else Comment([], "")

@@ -18,27 +18,49 @@ from charset_normalizer import CharsetMatch, from_bytes
 from gabarites.errors import GabaritesError
 from gabarites.toml_comments import Anchor, Comments, comments_of, with_comments, without_text
 
-NEWEST_VERSION = 2
+NEWEST_VERSION = 3
+# The parser takes time by the square of a dotted key's length, and Python cannot print a huge number.
 _LONGEST_WORD = 400
 _UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
 _MOST_BYTES = 100_000_000
-_LARGEST = 1e15
+_LARGEST = 1e15  # past this a float no longer holds every whole number
 _QUOTED_OR_NO_BREAK_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'[^'\n]*')|\u00a0""")
 _WORD = re.compile(r"[\w+-]+(?:[ \t]*+\.[ \t]*+[\w+-]+)*")
-_PATH_STRING = re.compile(r'(?m)((?:^|[{,])[ \t]*"?(?:model|scenery)"?[ \t]*=[ \t]*")((?:[^"\\\n]|\\.)*)')
+_PATH_STRING = re.compile(
+    r'(?m)((?:^|[{,])[ \t]*"?(?:model|scenery|collider)"?[ \t]*=[ \t]*")((?:[^"\\\n]|\\.)*)'
+)
+
+# The keys of versions 1 and 2, by the kind of table. They never change: any other key needs version 3.
+_OLD_OPTIONS = "fit capsules pieces up forward units length exclude keep shapes ignore_thin"
+_OLD_KEYS = {
+    "": f"version ground model mesh {_OLD_OPTIONS}",
+    "table": "size",
+    "camera": "target yaw pitch distance orthographic cut",
+    "subject": "name model box scenery shape settings position yaw rotation static paint velocity"
+    f" angular_velocity mass restitution reaction layer mask {_OLD_OPTIONS}",
+    "settings": f"name {_OLD_OPTIONS}",
+    "shape": "name",
+    "capsule": "a b radius",
+    "piece": "a b radius center axes size vertices",
+}
 
 
 @dataclass(frozen=True)
 class Table:
-    """Each getter gives None for a key that is absent, and refuses a value of the wrong type."""
+    """A table of a TOML file, and the words that say where it is.
+
+    Each getter returns None for a key that is absent, and refuses a value of the wrong type.
+    """
 
     values: Mapping[str, Any]
     where: str
 
     def error(self, problem: str) -> GabaritesError:
+        """Return an error that says where the problem is."""
         return GabaritesError(f"{self.where}: {problem}")
 
     def _get(self, key: str, wanted: str, suits: bool) -> Any:
+        """Return a key's value or None. If it is there and does not suit, say what was wanted."""
         if key in self.values and not suits:
             raise self.error(f"{key} must be {wanted}, not {reprlib.repr(self.values[key]):.80}")
         return self.values.get(key)
@@ -47,7 +69,7 @@ class Table:
         return self._get(key, "text in quotes", isinstance(self.values.get(key), str))
 
     def path_text(self, key: str) -> str | None:
-        """With forward slashes."""
+        """Return a file's path, with forward slashes."""
         text = self.text(key)
         if text is not None and (not text.strip() or "\0" in text):
             raise self.error(f"{key} must name a file, not {text!r}")
@@ -61,13 +83,14 @@ class Table:
         return None if value is None else float(value)
 
     def numbers(self, key: str, count: int) -> tuple[Any, ...] | None:
+        """Return a list of exactly `count` finite numbers, as floats."""
         value = self.values.get(key)
         suits = isinstance(value, list) and len(value) == count and all(map(_is_number, value))
         value = self._get(key, f"a list of {count} finite numbers", suits)
         return None if value is None else tuple(map(float, value))
 
     def rows(self, key: str) -> list[list[float]] | None:
-        """Of three numbers each."""
+        """Return a list of rows of three numbers each."""
         value = self.values.get(key)
         suits = isinstance(value, list) and all(
             isinstance(row, list) and len(row) == 3 and all(map(_is_number, row)) for row in value
@@ -75,16 +98,22 @@ class Table:
         return self._get(key, "a list of [x, y, z]", suits)
 
     def table(self, key: str, known: Sequence[str]) -> Table | None:
+        """Return a subtable, which may hold only the `known` keys."""
         value = self._get(key, f"a [{key}] table", isinstance(self.values.get(key), dict))
         return None if value is None else Table(value, f"{self.where}, [{key}]").holding_only(known)
 
     def tables(self, key: str, known: Sequence[str]) -> list[Table]:
+        """Return an array of tables, each of which may hold only the `known` keys."""
         value = self.values.get(key)
         suits = isinstance(value, list) and all(isinstance(entry, dict) for entry in value)
-        entries = enumerate(self._get(key, f"[[{key}]] tables", suits) or [], 1)
-        return [Table(entry, f"{self.where}, {key} {place}").holding_only(known) for place, entry in entries]
+        entries = self._get(key, f"[[{key}]] tables", suits) or []
+        return [
+            Table(entry, f"{self.where}, {key} {number}").holding_only(known)
+            for number, entry in enumerate(entries, 1)
+        ]
 
     def holding_only(self, known: Sequence[str]) -> Table:
+        """Return this table, or raise an error that names its first unknown key."""
         for key in self.values:
             if key not in known:
                 close = difflib.get_close_matches(key.lower(), known, 1)
@@ -98,7 +127,10 @@ def _is_number(value: object) -> bool:
 
 
 def unicode_reading(content: bytes) -> CharsetMatch | None:
-    """As UTF-8, UTF-16 or UTF-32. Almost any bytes spell ideographs in UTF-16, but our formats are ASCII."""
+    """Return the bytes read as UTF-8, UTF-16 or UTF-32, or None if they are none of these.
+
+    Almost any bytes spell ideographs in UTF-16, so such a reading counts only if it has ASCII separators.
+    """
     matches = from_bytes(content, cp_isolation=_UNICODE, threshold=1)
     return next(
         (each for each in matches if each.encoding == "utf_8" or re.search("[\t\n\r =]", str(each))), None
@@ -106,6 +138,8 @@ def unicode_reading(content: bytes) -> CharsetMatch | None:
 
 
 class Document(NamedTuple):
+    """A file as it was read: its top table, its bytes and its comments."""
+
     top: Table
     content: bytes
     comments: Comments
@@ -120,16 +154,10 @@ class Section(NamedTuple):
 
 
 def read_toml(path: Path, known: Sequence[str]) -> Document:
-    """Its top table may hold `version` and the `known` keys."""
+    """Read a file whose top table may hold `version` and the `known` keys."""
     content = _content_of(path)
     text = _PATH_STRING.sub(_with_backslashes_kept, _text_of(path, content))
-    # The parser takes time by the square of a dotted key's length, and Python cannot print a huge number.
-    for word in _WORD.finditer(bare := without_text(text)):
-        if len(word[0]) > _LONGEST_WORD:
-            line = bare.count("\n", 0, word.start()) + 1
-            raise GabaritesError(
-                f"{path}, line {line}: a key or number is over the limit of {_LONGEST_WORD} characters"
-            )
+    _refuse_long_words(path, text)
     try:
         table = Table(tomllib.loads(text), str(path))
     except (ValueError, RecursionError) as error:
@@ -144,7 +172,19 @@ def read_toml(path: Path, known: Sequence[str]) -> Document:
     return Document(table.holding_only(("version", *known)), content, comments_of(text))
 
 
+def _refuse_long_words(path: Path, text: str) -> None:
+    """Raise an error if a key or a number is too long to parse quickly."""
+    bare = without_text(text)
+    for word in _WORD.finditer(bare):
+        if len(word[0]) > _LONGEST_WORD:
+            line = bare.count("\n", 0, word.start()) + 1
+            raise GabaritesError(
+                f"{path}, line {line}: a key or number is over the limit of {_LONGEST_WORD} characters"
+            )
+
+
 def _content_of(path: Path) -> bytes:
+    """Return the bytes of a plain file that is within the size limit."""
     try:
         if path.exists() and not path.is_file():
             raise GabaritesError(f"{path}: not a plain file")
@@ -156,6 +196,7 @@ def _content_of(path: Path) -> bytes:
 
 
 def _text_of(path: Path, content: bytes) -> str:
+    """Return a file's text, without the marks that editors and web pages leave in it."""
     decoded = unicode_reading(content)
     if decoded is None:
         raise GabaritesError(f"{path}: not Unicode text; save the file as UTF-8")
@@ -166,28 +207,47 @@ def _text_of(path: Path, content: bytes) -> str:
 
 
 def _with_backslashes_kept(match: re.Match[str]) -> str:
-    r"""In "cars\truck.obj" nobody means a tab. Only \\, \" and \uXXXX stay escapes in a path."""
+    r"""Return a path's line with its lone backslashes doubled, since in "cars\truck.obj" nobody means a tab.
+
+    Only \\, \" and \uXXXX stay escapes.
+    """
     return match[1] + re.sub(r'(\\[\\"]|\\u[0-9a-fA-F]{4})|\\', lambda found: found[1] or "\\\\", match[2])
 
 
 def toml_content(
     path: Path, version: int, top: Mapping[str, Any], sections: Iterable[Section], comments: Comments
 ) -> bytes:
-    """Values that are None are left out."""
+    """Return the bytes of a file with these tables and comments. Values that are None are left out.
+
+    The file says at least `version`, and version 3 if it has a key that the older versions lack.
+    """
+    sections = list(sections)
+    if any(map(_has_new_key, [Section("", top), *sections])):
+        version = max(version, 3)
     lines: list[tuple[Anchor | None, str]] = []
     for heading, values, place in (Section("", {"version": version, **top}), *sections):
-        anchor = heading, -1 if place is None else place
-        lines += [(None, ""), ((*anchor, ""), heading)] if heading else []
+        occurrence = -1 if place is None else place  # no comment is tied to a new table
+        if heading:
+            lines += [(None, ""), (Anchor(heading, occurrence, ""), heading)]
         for key, value in values.items():
             if isinstance(value, str) and re.search("[\ud800-\udfff]", value):
                 raise GabaritesError(
                     f"cannot write {path}: the name {os.fsencode(value)!r} is not UTF-8; rename that file"
                 )
-            lines += [] if value is None else [((*anchor, key), f"{key} = {_spelled(value)}")]
+            if value is not None:
+                lines.append((Anchor(heading, occurrence, key), f"{key} = {_spelled(value)}"))
     return "\n".join([*with_comments(lines, comments), ""]).encode()
 
 
+def _has_new_key(section: Section) -> bool:
+    """Return whether a table has a key that versions 1 and 2 do not know in tables of its kind."""
+    kind = section.heading.strip("[]").rpartition(".")[2]
+    old_keys = _OLD_KEYS.get(kind, "").split()
+    return any(key not in old_keys for key, value in section.values.items() if value is not None)
+
+
 def _spelled(value: Any) -> str:
+    """Return a value as TOML, on one line."""
     if isinstance(value, list | tuple):  # tomli-w would give each number of a position a line
         return f"[{', '.join(map(_spelled, value))}]"
     return tomli_w.dumps({"v": value}).removeprefix("v = ").removesuffix("\n")

@@ -1,1 +1,1 @@
-"""The subjects of a simulation, and what can be asked of them."""
+"""Scenes: the subjects of a simulation, the queries on them, and their files."""

@@ -1,4 +1,4 @@
-"""The answer to `check_collisions`. Rows of pairs count subjects in the order of `scene.subjects`."""
+"""The answer to `check_collisions`, and the filter that leaves out the pairs which subjects ignore."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.kernels.types import Floats, Indices, Ints
-from gabarites.scene.filtering import PairFilter
-from gabarites.scene.state import SceneState
+from gabarites.scene.storage.state import SceneState
 
 
 @dataclass(eq=False, slots=True)
 class Contacts:
-    """One row for each colliding pair: its deepest contact."""
+    """The deepest contact of each colliding pair. Subjects are counted in the order of `scene.subjects`."""
 
     pairs: Ints  # (K, 2), i < j, sorted
     depth: Floats  # (K,) metres; negative for a near miss
@@ -27,8 +26,48 @@ class Contacts:
 
 
 def wanted_contacts(state: SceneState, columns: Sequence[NDArray[Any]], exact: bool) -> Contacts:
-    """Less the pairs that their subjects ignore."""
-    if state.may_filter and (ignored := PairFilter(state).ignored_rows(columns[0])):
-        columns = [np.delete(column, ignored, axis=0) for column in columns]
+    """Return a contact kernel's columns as `Contacts`, without the pairs that their subjects ignore."""
+    if state.may_filter:
+        ignored = PairFilter(state).ignored_rows(columns[0])
+        if ignored:
+            columns = [np.delete(column, ignored, axis=0) for column in columns]
     pairs, pieces, depth, normal, point = columns
-    return Contacts(pairs, np.minimum(depth, 0.0) if exact else depth, normal, point, pieces)
+    if exact:  # meshes have no inside, and so no depth
+        depth = np.minimum(depth, 0.0)
+    return Contacts(pairs, depth, normal, point, pieces)
+
+
+class PairFilter:
+    """Asks the subjects that have an `ignore_collision` of their own which pairs to leave out.
+
+    It lives for one call on a scene, and asks about each pair once.
+    """
+
+    def __init__(self, state: SceneState) -> None:
+        self._state = state
+        self._answers: dict[tuple[int, int], bool] = {}
+
+    def ignored_rows(self, pairs: Ints) -> list[int]:
+        """Return the rows of (K, 2) pairs that either subject ignores."""
+        if not self._state.may_filter:
+            return []
+        self._state.refuse_inside("ignore_collision", "look for collisions")
+        rows = np.flatnonzero(self._state.store["filters"][pairs].any(axis=1))
+        with self._state.running("ignore_collision"):
+            return [row for row, (i, j) in zip(rows.tolist(), pairs[rows].tolist()) if self._ignores(i, j)]
+
+    def wanted(self, pairs: Ints) -> Ints:
+        """Return the pairs that neither subject ignores."""
+        ignored = self.ignored_rows(pairs)
+        return np.delete(pairs, ignored, axis=0) if ignored else pairs
+
+    def ignored_so_far(self) -> Ints:
+        """Return every pair that this filter has been told to ignore."""
+        pairs = [pair for pair, ignored in self._answers.items() if ignored]
+        return np.array(pairs, np.int64) if pairs else np.empty((0, 2), np.int64)
+
+    def _ignores(self, i: int, j: int) -> bool:
+        if (i, j) not in self._answers:
+            first, second = self._state.handles[i], self._state.handles[j]
+            self._answers[i, j] = bool(first.ignore_collision(second) or second.ignore_collision(first))
+        return self._answers[i, j]

@@ -1,4 +1,4 @@
-"""Changes to many subjects at once that the viewer needs, and the public API does not offer."""
+"""Changes to a scene that the viewer needs, and the public API does not offer."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,11 +11,17 @@ from gabarites.scene.subject import SceneSubj
 
 
 def swap_source(scene: Scene, old: ShapeSource, new: ShapeSource) -> None:
+    """Give the new shape to every subject that has the old one."""
     state_of(scene).store.swap_source(old, new)
 
 
+def set_source(subject: SceneSubj, source: ShapeSource) -> None:
+    """Give one subject another shape."""
+    state_of(subject.scene).store.set_source(subject.index, source)
+
+
 def paint_from(scene: Scene, first: int, paints: Floats) -> None:
-    """The subjects from this row to the last."""
+    """Paint the subjects from this row to the last."""
     state_of(scene).store["paints"][first:] = paints
 
 

@@ -1,4 +1,4 @@
-"""Scene: all subjects, and what can be done with them together."""
+"""`Scene`: a set of subjects, and what can be done with them together."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from gabarites.collision.queries.contacts import find_contacts
 from gabarites.collision.tables import STATIC, with_own_poses
 from gabarites.errors import GabaritesError
-from gabarites.files import Permit
+from gabarites.files import Objection, Permit
 from gabarites.geometry.checks import amount, finite, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import yaw_rotations
@@ -23,10 +23,9 @@ from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
 from gabarites.motion.solver.mesh_resolve import separate_meshes
 from gabarites.motion.solver.resolving import separate
-from gabarites.scene.contacts import Contacts, wanted_contacts
-from gabarites.scene.filtering import PairFilter
+from gabarites.scene.contacts import Contacts, PairFilter, wanted_contacts
 from gabarites.scene.forms import Form
-from gabarites.scene.io.documents import read_scene, write_scene
+from gabarites.scene.io.documents import Record, read_scene, write_scene
 from gabarites.scene.io.library import Library
 from gabarites.scene.io.scene_file import unless_a_scene
 from gabarites.scene.queries.results import Closest, Found, RayHit, Resolution, StepEvents
@@ -37,16 +36,16 @@ from gabarites.scene.queries.spatial import (
     nearest_along_rays,
     nearest_to_poses,
 )
-from gabarites.scene.state import HOOK_COLUMNS, SceneState
 from gabarites.scene.stepping import step_scene
+from gabarites.scene.storage.state import HOOK_COLUMNS, SceneState
 from gabarites.scene.store import store_poses
-from gabarites.scene.subject import SceneSubj, check_static, checked_paint, seat
+from gabarites.scene.subject import SceneSubj, attach, check_static, checked_paint
 
 Skipped = SceneSubj | int | Iterable[SceneSubj | int] | None
 
 
 class Scene:
-    """Subjects on a table of this width (X) and depth (Z), centred on the origin; with None, in space.
+    """A set of subjects on a table of this width (X) and depth (Z), centred on the origin; or in space.
 
     With `ground` there are no edges, but subjects slide and yaw as on a table.
     Where a query is `exact`, each model is its mesh, not its gabarites.
@@ -59,21 +58,22 @@ class Scene:
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Scene:
-        """From a scene file."""
+        """Return the scene that a scene file describes."""
         return open_scene(Path(path), LoadOptions(), Library())
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
-        """As a scene file: all but the subjects' own functions.
+        """Write the scene to a scene file, which holds all but the subjects' own functions.
 
         Only `force` replaces a file of another kind.
         """
-        write_scene(self._state, Path(path), Library(), Permit(force=force), unless_a_scene)
+        save_scene(self, Path(path), Library(), Permit(force=force))
 
     def __len__(self) -> int:
         return self._state.store.count
 
     @property
     def table(self) -> tuple[float, float] | None:
+        """The table's width and depth, or None if there are no edges."""
         return self._state.table
 
     @table.setter
@@ -82,31 +82,32 @@ class Scene:
 
     @property
     def ground(self) -> bool:
+        """Whether subjects keep to a plane even when there is no table."""
         return self._state.has_ground
 
     @property
     def subjects(self) -> tuple[SceneSubj, ...]:
-        """In the order added, which is the order of every array."""
+        """The subjects in the order added, which is the order of every array."""
         return self._state.subjects
 
     @property
     def positions(self) -> Floats:
-        """A copy, (N, 3)."""
+        """A copy of the subjects' positions, (N, 3)."""
         return self._state.store["positions"].copy()
 
     @property
     def rotations(self) -> Floats:
-        """A copy, (N, 4)."""
+        """A copy of the subjects' quaternions, (N, 4)."""
         return self._state.store["rotations"].copy()
 
     @property
     def velocities(self) -> Floats:
-        """A copy, (N, 3)."""
+        """A copy of the subjects' velocities, (N, 3)."""
         return self._state.store["velocities"].copy()
 
     @property
     def angular_velocities(self) -> Floats:
-        """A copy, (N, 3)."""
+        """A copy of the subjects' angular velocities, (N, 3)."""
         return self._state.store["spins"].copy()
 
     def add(
@@ -121,14 +122,15 @@ class Scene:
         paint: ArrayLike | None = None,
         kind: type[SceneSubj] = SceneSubj,
     ) -> SceneSubj:
-        """Adds one subject, turned by `yaw` in degrees or a quaternion. `kind` is its handle's class."""
+        """Add one subject, turned by `yaw` in degrees or by a quaternion. `kind` is its handle's class."""
         if yaw is not None and rotation is not None:
             raise GabaritesError("give yaw or rotation, not both")
         if rotation is None:
             rotation = yaw_rotations(finite("yaw", 0 if yaw is None else yaw))
-        pose = finite("position", position, 3)[None], unit_quaternions("rotation", rotation, 4)[None]
+        positions = finite("position", position, 3)[None]
+        rotations = unit_quaternions("rotation", rotation, 4)[None]
         colour = checked_paint("paint", paint)
-        (subject,) = self.add_many(shape, *pose, static=static, kind=kind)
+        (subject,) = self.add_many(shape, positions, rotations, static=static, kind=kind)
         self._state.store["paints"][-1] = colour
         if name is not None:
             subject.name = name
@@ -143,33 +145,34 @@ class Scene:
         static: bool = False,
         kind: type[SceneSubj] = SceneSubj,
     ) -> list[SceneSubj]:
-        """Adds subjects of one shape at (N, 3) positions, with (N, 4) rotations."""
+        """Add subjects of one shape at (N, 3) positions, with (N, 4) rotations."""
         self._state.refuse_inside("ignore_collision", "add a subject")
         checked_shape(shape, "a subject")
         check_static(shape, static)
         if not (isinstance(kind, type) and issubclass(kind, SceneSubj)):
             raise GabaritesError(f"kind must be a subclass of SceneSubj, not {kind!r}")
         positions = finite("positions", positions, None, 3)
-        turns = (
-            (0, 0, 0, 1) if rotations is None else unit_quaternions("rotations", rotations, len(positions), 4)
-        )
+        if rotations is not None:
+            rotations = unit_quaternions("rotations", rotations, len(positions), 4)
         added = [kind() for _ in positions]
         if not added:
             return added
         store = self._state.store
         rows = store.append(shape, len(added))
-        store["positions"][rows], store["rotations"][rows] = positions, turns
+        store["positions"][rows] = positions
+        if rotations is not None:
+            store["rotations"][rows] = rotations
         store["traits"][rows, STATIC] = bool(static)
         for hook in HOOK_COLUMNS:
             if getattr(kind, hook) is not getattr(SceneSubj, hook):
                 self._state.mark_hook(hook, rows)
         for subject, identity in zip(added, store["ids"][rows].tolist()):
-            seat(subject, self._state, identity)
+            attach(subject, self._state, identity)
         self._state.add(added)
         return added
 
     def remove(self, subject: SceneSubj | int) -> None:
-        """Later subjects move up a row. The subject's contacts are forgotten, with no `ended` event.
+        """Remove a subject. Later ones move up a row, and its contacts are forgotten with no `ended` event.
 
         Inside a reaction the subject stops being `alive` at once, but keeps its row, and may be removed
         again, until both subjects of the pair have reacted.
@@ -178,56 +181,60 @@ class Scene:
         self._state.remove(self._row_of(subject))
 
     def set_poses(self, positions: ArrayLike, rotations: ArrayLike) -> None:
-        """Of every subject: (N, 3) and (N, 4). Quaternions are normalised."""
-        _, to_positions, to_rotations, _, _ = self._state.store.bodies
+        """Set the (N, 3) positions and (N, 4) rotations of all subjects. Quaternions are normalised."""
+        bodies = self._state.store.bodies
         if isinstance(positions, np.ndarray) and isinstance(rotations, np.ndarray):
             try:
-                if store_poses(positions, rotations, to_positions, to_rotations):
+                if store_poses(positions, rotations, bodies.positions, bodies.rotations):
                     return
             except (TypeError, ValueError):
                 pass
         # Anything but good float64 arrays is converted, or its fault is named.
-        to_positions[:], to_rotations[:] = (
-            finite("positions", positions, len(self), 3),
-            unit_quaternions("rotations", rotations, len(self), 4),
-        )
+        positions = finite("positions", positions, len(self), 3)
+        rotations = unit_quaternions("rotations", rotations, len(self), 4)
+        bodies.positions[:] = positions
+        bodies.rotations[:] = rotations
 
     def set_velocities(self, velocities: ArrayLike, angular_velocities: ArrayLike | None = None) -> None:
-        """Of every subject: (N, 3) in metres a second, and (N, 3) in radians a second."""
+        """Set the (N, 3) velocities of all subjects in metres a second, and their spins in radians."""
         linear = finite("velocities", velocities, len(self), 3)
         if angular_velocities is not None:
             self._state.store["spins"][:] = finite("angular_velocities", angular_velocities, len(self), 3)
         self._state.store["velocities"][:] = linear
 
     def check_collisions(self, margin: float = 0.0, exact: bool = False) -> Contacts:
-        """The colliding pairs; with a margin in metres, the near misses too. Touching counts."""
+        """Return the colliding pairs and, with a margin in metres, the near misses. Touching counts."""
         store = self._state.store
         shapes = store.shapes_in(Form.MESH) if exact else store.shapes
-        return wanted_contacts(
-            self._state, find_contacts(shapes, store.bodies, amount("margin", margin)), exact
-        )
+        columns = find_contacts(shapes, store.bodies, amount("margin", margin))
+        return wanted_contacts(self._state, columns, exact)
 
     def resolve(self, exact: bool = False) -> Resolution:
-        """Pulls overlapping subjects a hair apart with little movement, and keeps them on the table."""
-        state, store = self._state, self._state.store
+        """Pull overlapping subjects just apart with little movement, and keep them on the table."""
+        state = self._state
+        store = state.store
         state.refuse_inside("ignore_collision", "resolve")
-        shapes, moved = store.moving_shapes, with_own_poses(store.bodies)  # a filter may raise halfway
-        how = moved, state.edges, PairFilter(state).ignored_rows
+        shapes = store.moving_shapes
+        moved = with_own_poses(store.bodies)  # a filter may raise halfway
+        ignored_rows = PairFilter(state).ignored_rows
         if exact:
-            result = separate_meshes(store.shapes_in(Form.MESH), store.shapes_in(Form.HULL), *how)
+            meshes = store.shapes_in(Form.MESH)
+            hulls = store.shapes_in(Form.HULL)
+            result = separate_meshes(meshes, hulls, moved, state.edges, ignored_rows)
         else:
-            result = separate(shapes, *how)
-        store["positions"][:], store["rotations"][:] = moved.positions, moved.rotations
+            result = separate(shapes, moved, state.edges, ignored_rows)
+        store["positions"][:] = moved.positions
+        store["rotations"][:] = moved.rotations
         return Resolution(*result)
 
     def step(self, dt: float) -> StepEvents:
-        """Moves subjects by their velocities for `dt` seconds, collides them on the way, and reacts."""
+        """Move subjects by their velocities for `dt` seconds, collide them on the way, and react."""
         for hook in HOOK_COLUMNS:
             self._state.refuse_inside(hook, "step")
         return step_scene(self._state, amount("dt", dt))
 
     def closest(self, first: SceneSubj | int, second: SceneSubj | int, exact: bool = False) -> Closest:
-        """The clearance and closest points of any two subjects, whatever the filters say."""
+        """Return the clearance and closest points of any two subjects, whatever the filters say."""
         i, j = self._row_of(first), self._row_of(second)
         if i == j:
             raise GabaritesError(
@@ -244,7 +251,10 @@ class Scene:
         exact: bool = False,
         skip: Skipped = None,
     ) -> Found:
-        """For (N, 3) and (N, 4) trial poses of a shape, the nearest subject but for those of `skip`."""
+        """Return the nearest subject to a shape at each of many poses, (N, 3) and (N, 4).
+
+        The subjects of `skip` are left out.
+        """
         rows = self._rows_but(skip)
         return nearest_to_poses(self._state.store, shape, positions, rotations, max_distance, rows, exact)
 
@@ -256,10 +266,9 @@ class Scene:
         exact: bool = False,
         skip: Skipped = None,
     ) -> Found:
-        """The first subject on each of (N, 3) rays, but for those of `skip`."""
-        return nearest_along_rays(
-            self._state.store, origins, directions, max_distance, self._rows_but(skip), exact
-        )
+        """Return the first subject on each of (N, 3) rays, leaving out those of `skip`."""
+        rows = self._rows_but(skip)
+        return nearest_along_rays(self._state.store, origins, directions, max_distance, rows, exact)
 
     def cast_ray(
         self,
@@ -270,13 +279,17 @@ class Scene:
         skip: SceneSubj | int | None = None,
         exact: bool = False,
     ) -> RayHit | None:
-        """The first gabarites on a ray, leaving out those of `skip`."""
+        """Return the first subject on a ray, leaving out `skip`, or None if there is none."""
         skipped = -1 if skip is None else self._row_of(skip)
         return first_hit(self._state, origin, direction, max_distance, skipped, exact)
 
     def _rows_but(self, skip: Skipped) -> Ints:
-        given: Any = skip.tolist() if isinstance(skip, np.ndarray) else () if skip is None else skip
-        skipped = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        """Return the rows of all subjects but the given ones."""
+        if skip is None:
+            return np.arange(len(self))
+        given: Any = skip.tolist() if isinstance(skip, np.ndarray) else skip
+        is_many = isinstance(given, Iterable) and not isinstance(given, str)
+        skipped = list(given) if is_many else [given]
         if any(isinstance(each, bool) for each in skipped):
             raise GabaritesError(
                 "skip takes subjects or rows, not a mask; np.flatnonzero gives a mask's rows"
@@ -284,6 +297,7 @@ class Scene:
         return np.delete(np.arange(len(self)), list(map(self._row_of, skipped)))
 
     def _row_of(self, subject: SceneSubj | int) -> int:
+        """Return the row of a subject that is given by its handle or its row, if it is in this scene."""
         if isinstance(subject, SceneSubj):
             if subject.scene is not self:
                 raise GabaritesError(f"subject {subject.name!r} belongs to another scene")
@@ -294,11 +308,29 @@ class Scene:
 
 
 def state_of(scene: Scene) -> SceneState:
-    """For the other modules of this package, which give the rest of the product what it needs."""
+    """Return the state behind a scene. It is for the modules of this folder, which serve all others."""
     return scene._state  # noqa: SLF001 (an attribute for this would be public)
 
 
 def open_scene(path: Path, flags: LoadOptions, library: Library) -> Scene:
+    """Return the scene in a scene file. `flags` overrule what it says about its models."""
     scene = Scene()
     read_scene(state_of(scene), path, flags, library)
     return scene
+
+
+def save_scene(
+    scene: Scene, path: Path, library: Library, permit: Permit, objection: Objection = unless_a_scene
+) -> None:
+    """Write a scene file. `objection` says why an existing file should not be replaced, if it should not."""
+    write_scene(state_of(scene), path, library, permit, objection)
+
+
+def record_of(scene: Scene) -> Record:
+    """Return what the scene's file said beyond its subjects, such as its camera. It is empty with no file."""
+    return state_of(scene).record or Record()
+
+
+def set_record(scene: Scene, record: Record) -> None:
+    """Replace what the next save will write beyond the scene's subjects."""
+    state_of(scene).record = record

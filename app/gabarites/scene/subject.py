@@ -1,4 +1,4 @@
-"""SceneSubj: a handle on one row of a scene's arrays."""
+"""`SceneSubj`, a handle on one row of a scene's arrays."""
 
 from __future__ import annotations
 
@@ -19,15 +19,19 @@ from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, is_scenery
 from gabarites.scene.contacts import Contacts, wanted_contacts
 from gabarites.scene.forms import form_for, gabarites_of
-from gabarites.scene.state import HOOK_COLUMNS, SceneState
+from gabarites.scene.storage.state import HOOK_COLUMNS, SceneState
 
 Value = TypeVar("Value")
 
 _REACTIONS = ("push", "bounce", "sensor")  # in the order of their codes in collision.tables
+_LEAST_MASS = 1e-12  # its inverse must stay well within a float
 
 
-class _Cell(Generic[Value]):
-    """An attribute that lives in a column of the scene. Reading it gives a copy."""
+class _Column(Generic[Value]):
+    """An attribute of a subject that lives in a column of the store. Reading it gives a copy.
+
+    `check` validates a new value, and `read` converts a stored one. `part` picks one number of a wide column.
+    """
 
     def __init__(
         self,
@@ -36,7 +40,9 @@ class _Cell(Generic[Value]):
         read: Callable[[Any], Value],
         part: int | None = None,
     ) -> None:
-        self._column, self._check, self._read = column, check, read
+        self._column = column
+        self._check = check
+        self._read = read
         self._part = () if part is None else (part,)
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -56,28 +62,32 @@ def _vector(name: str, value: ArrayLike) -> Floats:
 
 
 def _mass(name: str, value: float) -> float:
-    if finite(name, value) < 1e-12:
+    if finite(name, value) < _LEAST_MASS:
         raise GabaritesError(f"{name} must be above 0, not {value}")
     return value
 
 
-def _shares(name: str, value: ArrayLike, *shape: int) -> Floats:
-    shares = finite(name, value, *shape)
-    if not ((shares >= 0) & (shares <= 1)).all():
-        raise GabaritesError(f"{name} must be from 0 to 1, not {shares.tolist()}")
-    return shares
+def _fractions(name: str, value: ArrayLike, *shape: int) -> Floats:
+    """Return the value as an array of this shape, if all its numbers are from 0 to 1."""
+    fractions = finite(name, value, *shape)
+    if not ((fractions >= 0) & (fractions <= 1)).all():
+        raise GabaritesError(f"{name} must be from 0 to 1, not {fractions.tolist()}")
+    return fractions
 
 
 def checked_paint(name: str, value: ArrayLike | None) -> Floats:
-    return np.full(3, -1.0) if value is None else _shares(name, value, 3)
+    """Return a colour as the store holds it, where negative numbers stand for None."""
+    return np.full(3, -1.0) if value is None else _fractions(name, value, 3)
 
 
 def check_static(shape: object, static: bool) -> None:
+    """Refuse scenery that would not be static."""
     if isinstance(shape, Model) and is_scenery(shape) and not static:
         raise GabaritesError(f"{shape.name} is scenery, which must be static")
 
 
 def _bits(name: str, value: int) -> int:
+    """Return a set of layers, if it fits in a signed 64-bit integer."""
     if not isinstance(value, Integral) or not -(2**63) <= value < 2**63:
         raise GabaritesError(f"{name} must be an integer of at most 63 bits, not {value!r}")
     return value
@@ -89,16 +99,18 @@ def _reaction_code(name: str, value: str) -> int:
     return _REACTIONS.index(value)
 
 
-class _Seat:
-    """Where a handle's subject is. A handle is stale while another, or none, has its row."""
+class _Location:
+    """The scene and row of a handle's subject. The handle is stale while another, or none, has its row."""
 
     __slots__ = ("identity", "row", "state")
 
     def __init__(self, state: SceneState | None, identity: int) -> None:
-        self.state, self.identity, self.row = state, identity, 0
+        self.state = state
+        self.identity = identity
+        self.row = 0
 
     def holds(self, subject: SceneSubj) -> bool:
-        """Brings `row` up to date."""
+        """Return whether the subject is still in its scene, and bring `row` up to date."""
         if self.state is None:
             return False
         handles = self.state.handles
@@ -107,15 +119,17 @@ class _Seat:
         return self.row < len(handles) and handles[self.row] is subject
 
 
-def seat(subject: SceneSubj, state: SceneState, identity: int) -> None:
-    subject._seat = _Seat(state, identity)  # noqa: SLF001 (a method for this would be public)
+def attach(subject: SceneSubj, state: SceneState, identity: int) -> None:
+    """Tie a new handle to the subject with this id."""
+    subject._location = _Location(state, identity)  # noqa: SLF001 (a method for this would be public)
 
 
 def _state_of(subject: SceneSubj) -> SceneState:
-    own = subject._seat  # noqa: SLF001 (for the descriptors, which are outside the class)
-    if own.state is None or not own.holds(subject):
+    """Return the state of the subject's scene, or raise an error if its handle is stale."""
+    location = subject._location  # noqa: SLF001 (for the descriptors, which are outside the class)
+    if location.state is None or not location.holds(subject):
         raise GabaritesError(f"subject {subject.name!r} is in no scene: it was removed, or never added")
-    return own.state
+    return location.state
 
 
 class SceneSubj:
@@ -125,44 +139,45 @@ class SceneSubj:
     or override them in a subclass and pass that to `Scene.add` as `kind`.
     """
 
-    position = _Cell[Floats]("positions", _vector, np.array)
-    """Metres. A model's origin is on the ground under the middle of its box."""
-    rotation = _Cell[Floats]("rotations", lambda name, value: unit_quaternions(name, value, 4), np.array)
-    """(x, y, z, w)."""
-    velocity = _Cell[Floats]("velocities", _vector, np.array)
-    """Metres a second."""
-    angular_velocity = _Cell[Floats]("spins", _vector, np.array)
-    """Radians a second, about world axes through the subject's origin."""
-    mass = _Cell[float]("masses", _mass, float)
+    position = _Column[Floats]("positions", _vector, np.array)
+    """The origin, in metres. A model's origin is on the ground under the middle of its box."""
+    rotation = _Column[Floats]("rotations", lambda name, value: unit_quaternions(name, value, 4), np.array)
+    """A unit quaternion, as (x, y, z, w)."""
+    velocity = _Column[Floats]("velocities", _vector, np.array)
+    """The velocity of the origin, in metres a second."""
+    angular_velocity = _Column[Floats]("spins", _vector, np.array)
+    """The spin in radians a second, about world axes through the subject's origin."""
+    mass = _Column[float]("masses", _mass, float)
     """Only ratios matter: the lighter of two gives way more. 1 at first."""
-    restitution = _Cell[float]("restitutions", _shares, float)
+    restitution = _Column[float]("restitutions", _fractions, float)
     """The share of the hit speed that a bounce gives back. 0.5 at first."""
-    reaction = _Cell[str]("traits", _reaction_code, lambda code: _REACTIONS[code], REACTION)
+    reaction = _Column[str]("traits", _reaction_code, lambda code: _REACTIONS[code], REACTION)
     """The built-in reaction: "push" (at first), "bounce" or "sensor"."""
-    static = _Cell[bool]("traits", lambda _, value: bool(value), bool, STATIC)
+    static = _Column[bool]("traits", lambda _, value: bool(value), bool, STATIC)
     """Nothing but its owner moves a static subject."""
-    layer = _Cell[int]("traits", _bits, int, LAYER)
+    layer = _Column[int]("traits", _bits, int, LAYER)
     """The bits of the layers that it is on. 1 at first."""
-    mask = _Cell[int]("traits", _bits, int, MASK)
+    mask = _Column[int]("traits", _bits, int, MASK)
     """The bits of the layers that it collides with. All at first."""
-    paint = _Cell[Floats | None]("paints", checked_paint, lambda rgb: None if rgb[0] < 0 else np.array(rgb))
+    paint = _Column[Floats | None]("paints", checked_paint, lambda rgb: None if rgb[0] < 0 else np.array(rgb))
     """An sRGB colour, each part from 0 to 1, for the model's material named paint; None for its own."""
 
-    _seat = _Seat(None, -1)
+    _location = _Location(None, -1)
     _name: str | None = None
 
     def process_collision(
         self, depth: float, other: SceneSubj, point: Floats, normal: Floats, hit_speed: float
     ) -> None:
-        """Called after each step in which this subject touched `other`. The normal points at `other`."""
+        """React to a step in which this subject touched `other`. The normal points at `other`."""
 
     def ignore_collision(self, other: SceneSubj) -> bool:
-        """Whether the two pass through each other unreported. It is enough that one of them says so."""
+        """Return whether the two pass through each other unreported. Either of them can say so."""
         return False
 
     def check_collisions(self, margin: float = 0.0, exact: bool = False) -> Contacts:
-        """The rows of the scene's `check_collisions` that have this subject, found without the rest."""
-        state, margin = _state_of(self), amount("margin", margin)
+        """Return the rows of the scene's `check_collisions` that have this subject, found alone."""
+        state = _state_of(self)
+        margin = amount("margin", margin)
         shapes = state.store.shapes_in(form_for(exact))
         return wanted_contacts(state, contacts_of(shapes, state.store.bodies, self.index, margin), exact)
 
@@ -180,22 +195,23 @@ class SceneSubj:
 
     @property
     def alive(self) -> bool:
-        return self._seat.holds(self) and self not in (_state_of(self).leaving or ())
+        """Whether the subject is still in its scene."""
+        return self._location.holds(self) and self not in (_state_of(self).leaving or ())
 
     @property
     def scene(self) -> Any:
-        """The `Scene` that it is in."""
+        """The `Scene` that the subject is in."""
         return _state_of(self).owner
 
     @property
     def index(self) -> int:
-        """Its row in the scene's arrays, which falls by one when an earlier subject is removed."""
+        """The subject's row in the scene's arrays, which falls by one when an earlier one is removed."""
         _state_of(self)
-        return self._seat.row
+        return self._location.row
 
     @property
     def name(self) -> str:
-        return f"subject {self._seat.identity}" if self._name is None else self._name
+        return f"subject {self._location.identity}" if self._name is None else self._name
 
     @name.setter
     def name(self, name: str) -> None:
@@ -203,7 +219,7 @@ class SceneSubj:
 
     @property
     def yaw(self) -> float:
-        """Degrees about +Y. Setting it also sets the subject level."""
+        """The turn about +Y, in degrees. Setting it also sets the subject level."""
         return yaw_of(self.rotation)
 
     @yaw.setter
@@ -212,15 +228,16 @@ class SceneSubj:
 
     @property
     def model(self) -> Model | None:
-        """None for bare gabarites."""
+        """The subject's model, or None if it is bare gabarites."""
         source = _state_of(self).store.source_of(self.index)
         return source if isinstance(source, Model) else None
 
     @property
     def gabarites_on_load(self) -> Gabarites:
-        """In the subject's own frame."""
+        """The subject's gabarites in its own frame."""
         return gabarites_of(_state_of(self).store.source_of(self.index))
 
     @property
     def gabarites_world(self) -> Gabarites:
+        """The subject's gabarites at its present pose."""
         return placed(self.gabarites_on_load, self.position, self.rotation)

@@ -1,4 +1,4 @@
-"""Why two subjects collide or do not, and whether their meshes agree."""
+"""Explains why two subjects collide or do not, and whether their meshes agree."""
 
 import math
 from dataclasses import dataclass
@@ -11,17 +11,27 @@ from gabarites.scene.queries.results import Closest
 from gabarites.scene.scene import Scene, state_of
 from gabarites.scene.subject import SceneSubj
 
-_UPRIGHT = 0.8  # the Y of a normal, as to a ceiling
+_UPRIGHT = 0.8  # a normal with more Y than this is called a gap "in height", as under a ceiling
 
 
 def distance_text(metres: float) -> str:
+    """Return a distance in metres or centimetres, with as many digits as are worth reading."""
     if abs(metres) >= 1:
         return f"{metres:.2f} m"
     return f"{100 * metres:.0f} cm" if abs(metres) >= 0.1 else f"{100 * metres:.1f} cm"
 
 
+def verdict_of(colliders_touch: bool, meshes_touch: bool) -> str:
+    """Return "true hit", "phantom hit", "missed hit" or "clear"."""
+    if colliders_touch:
+        return "true hit" if meshes_touch else "phantom hit"
+    return "missed hit" if meshes_touch else "clear"
+
+
 @dataclass(frozen=True, eq=False)
 class Explanation:
+    """How two subjects meet, by their colliders and by their meshes."""
+
     first: SceneSubj
     second: SceneSubj
     closest: Closest
@@ -30,20 +40,22 @@ class Explanation:
 
     @property
     def collides(self) -> bool:
+        """Whether the colliders touch."""
         return self.closest.clearance <= 0
 
     @property
     def verdict(self) -> str:
-        if self.collides:
-            return "phantom hit" if self.meshes.clearance else "true hit"
-        return "clear" if self.meshes.clearance else "missed hit"
+        """Whether the meshes bear the colliders out, in a word or two."""
+        return verdict_of(self.collides, meshes_touch=not self.meshes.clearance)
 
     @property
     def sentence(self) -> str:
+        """The verdict with its distances, as one sentence."""
         if self.meshes.clearance == math.inf:
             return "All of the scenery is ground, which does not count."
-        gap, clearance = distance_text(self.meshes.clearance), distance_text(abs(self.closest.clearance))
-        upright = " in height" * bool(abs(self.closest.normal[1]) > _UPRIGHT)
+        gap = distance_text(self.meshes.clearance)
+        clearance = distance_text(abs(self.closest.clearance))
+        upright = " in height" if abs(self.closest.normal[1]) > _UPRIGHT else ""
         return {
             "true hit": f"The colliders overlap by {clearance}{upright}, and the meshes touch too.",
             "phantom hit": f"The colliders overlap by {clearance}{upright}, yet the meshes are {gap} apart.",
@@ -53,7 +65,7 @@ class Explanation:
 
     @property
     def arithmetic(self) -> str:
-        """Empty between boxes and hulls, which have no radius to take off."""
+        """The sum that gives the clearance. It is empty between boxes and hulls, which have no radius."""
         if not any(self.closest.radii):
             return ""
         less = "".join(f" - radius {radius:.2f}" for radius in self.closest.radii if radius)
@@ -61,12 +73,15 @@ class Explanation:
 
     @property
     def figures(self) -> list[tuple[str, str]]:
-        of_capsules = [
-            ("Axis distance", f"{self.closest.axis_distance:.3f} m"),
-            ("Radii", "{:.3f} + {:.3f} m".format(*self.closest.radii)),
-        ]
+        """The measurements as rows of a label and a value."""
+        of_capsules = []
+        if any(self.closest.radii):
+            of_capsules = [
+                ("Axis distance", f"{self.closest.axis_distance:.3f} m"),
+                ("Radii", "{:.3f} + {:.3f} m".format(*self.closest.radii)),
+            ]
         return [
-            *of_capsules * any(self.closest.radii),
+            *of_capsules,
             ("Clearance", f"{self.closest.clearance:.3f} m"),
             ("Mesh distance", f"{self.meshes.clearance:.3f} m"),
             ("Push to clear", f"{np.linalg.norm(self.push):.3f} m"),
@@ -74,11 +89,13 @@ class Explanation:
 
 
 def explain(first: SceneSubj, second: SceneSubj) -> Explanation:
+    """Return the explanation of a pair as it stands now."""
     return Explanation(first, second, *findings(first.scene, first.index, second.index))
 
 
 def findings(scene: Scene, i: int, j: int) -> tuple[Closest, Floats, Closest]:
-    """The rest of an explanation, which a twin of the scene can work out on another thread."""
-    state, closest = state_of(scene), scene.closest(i, j)
+    """Return an explanation's `closest`, `push` and `meshes`. A twin can find them on another thread."""
+    state = state_of(scene)
+    closest = scene.closest(i, j)
     push = separating_move(state.store.moving_shapes, state.store.bodies, i, j, state.edges)
     return closest, np.array(push), scene.closest(i, j, exact=True)

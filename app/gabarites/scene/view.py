@@ -1,4 +1,4 @@
-"""A scene as those who draw it need it: all subjects at once, and read only."""
+"""Read-only views of all of a scene's subjects at once, for those who draw or report on it."""
 
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ from gabarites.scene.forms import Form, ShapeSource, gabarites_of
 from gabarites.scene.scene import Scene, state_of
 from gabarites.scene.subject import SceneSubj
 
-_MOST_NAMES = 20
+_MOST_NAMES = 20  # that an error message lists
 
 
 class Group(NamedTuple):
@@ -38,88 +38,104 @@ class Group(NamedTuple):
 
 
 def sources_of(scene: Scene) -> list[ShapeSource]:
+    """Return the scene's distinct shapes."""
     return state_of(scene).store.sources
 
 
 def groups_of(scene: Scene) -> list[Group]:
+    """Return the subjects grouped by their shape, for instanced drawing."""
     store = state_of(scene).store
-    each = np.split(store["shape"].argsort(kind="stable"), np.bincount(store["shape"]).cumsum()[:-1])
+    by_shape = store["shape"].argsort(kind="stable")
+    ends = np.bincount(store["shape"]).cumsum()
     return [
-        Group(source, rows, *(store[name][rows] for name in ("positions", "rotations", "paints")))
-        for source, rows in zip(store.sources, each)
+        Group(source, rows, store["positions"][rows], store["rotations"][rows], store["paints"][rows])
+        for source, rows in zip(store.sources, np.split(by_shape, ends[:-1]))
     ]
 
 
 def source_at(scene: Scene, row: int) -> ShapeSource:
+    """Return the shape of the subject in a row."""
     return state_of(scene).store.source_of(row)
 
 
 def can_collide(scene: Scene) -> Mask:
-    """A subject with an empty mask is decoration."""
+    """Return which subjects can collide at all. One with an empty mask is decoration."""
     return state_of(scene).store["traits"][:, MASK] != 0
 
 
 def world_capsules(scene: Scene) -> tuple[Floats, Ints, Ints]:
-    """Rows of a, b and radius; the subject of each; and how many pieces that subject has."""
+    """Return every capsule in the world as a row of a, b and radius, its subject, and its count of pieces."""
     store = state_of(scene).store
     tables = store.shapes_in(Form.DRAWN)
     first, counts = tables.rows[:, [FIRST_PIECE, PIECE_COUNT]].astype(np.int64)[store["shape"]].T
-    counts = counts * can_collide(scene)
+    counts = np.where(can_collide(scene), counts, 0)
     owners = np.arange(len(scene)).repeat(counts)
-    local = tables.pieces[(first - counts.cumsum() + counts)[owners] + np.arange(len(owners))]
-    owners, local = owners[local[:, CORE] == SEGMENT], local[local[:, CORE] == SEGMENT]
+    place_in_owner = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+    local = tables.pieces[first[owners] + place_in_owner]
+    is_capsule = local[:, CORE] == SEGMENT
+    owners = owners[is_capsule]
+    local = local[is_capsule]
     start, run = rotated(store["rotations"][owners], [local[:, START : START + 3], local[:, RUN : RUN + 3]])
     start += store["positions"][owners]
     return np.column_stack([start, start + run, local[:, RADIUS]]), owners, counts[owners]
 
 
 def box_corners(scene: Scene) -> Floats:
-    """Of each subject's oriented box, (N, 8, 3)."""
+    """Return the corners of each subject's oriented box in the world, (N, 8, 3)."""
     store = state_of(scene).store
     local = np.array([corners_of(gabarites_of(source).box) for source in store.sources]).reshape(-1, 8, 3)
     return store["positions"][:, None] + rotated(store["rotations"][:, None], local[store["shape"]])
 
 
 def aligned_boxes(corners: Floats) -> Floats:
-    """Rows of low and high corners."""
+    """Return the AABB round each set of corners, as a row of its low and its high corner."""
     return np.hstack([corners.min(axis=1), corners.max(axis=1)])
 
 
 def balls_around(corners: Floats) -> tuple[Floats, Floats]:
-    """Centres and radii."""
-    return corners.mean(axis=1), np.linalg.norm(corners[:, 7] - corners[:, 0], axis=1) / 2
+    """Return the centres and radii of the balls round the boxes with these corners."""
+    diagonals = corners[:, -1] - corners[:, 0]
+    return corners.mean(axis=1), np.linalg.norm(diagonals, axis=1) / 2
 
 
 def any_solids(scene: Scene) -> bool:
+    """Return whether any shape has a box or a hull."""
     return any(len(shape.array) < len(shape.pieces) for shape in map(gabarites_of, sources_of(scene)))
 
 
 def any_static(scene: Scene) -> bool:
+    """Return whether any subject is static."""
     return has_walls(state_of(scene).store.bodies)
 
 
 def models_of(scene: Scene) -> list[Model]:
-    """Not its scenery."""
+    """Return the scene's distinct models, without its scenery."""
     return [source for source in sources_of(scene) if isinstance(source, Model) and not is_scenery(source)]
 
 
 def scenery_of(scene: Scene) -> list[Model]:
+    """Return the scene's distinct models of scenery."""
     return [source for source in sources_of(scene) if isinstance(source, Model) and is_scenery(source)]
 
 
 def scenery_mask(scene: Scene) -> Mask:
+    """Return which subjects are scenery."""
     store = state_of(scene).store
     return np.array(list(map(is_scenery, store.sources)), bool)[store["shape"]]
 
 
 def warnings_of(scene: Scene) -> list[str]:
+    """Return the warnings of the scene's models, each once."""
     sources = sources_of(scene)
     return list(dict.fromkeys(text for source in sources for text in getattr(source, "warnings", ())))
 
 
 def subject_named(scene: Scene, name: str, where: object = "the scene") -> SceneSubj:
+    """Return the subject with this name, or raise an error that lists the names in `where`."""
     names = [subject.name for subject in scene.subjects]
     if name not in names:
-        listed = ", ".join(names[:_MOST_NAMES]) + ", ..." * (len(names) > _MOST_NAMES)
+        listed = ", ".join(names[:_MOST_NAMES])
+        if len(names) > _MOST_NAMES:
+            listed += ", ..."
         raise GabaritesError(f"{where} has no subject named {name!r}; it has {listed or 'none'}")
     return scene.subjects[names.index(name)]

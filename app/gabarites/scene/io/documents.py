@@ -27,7 +27,7 @@ from gabarites.scene.io.scene_file import (
     with_names,
     write_scene_file,
 )
-from gabarites.scene.state import SceneState
+from gabarites.scene.storage.state import SceneState
 from gabarites.scene.subject import SceneSubj
 from gabarites.toml_comments import Comments
 

@@ -145,16 +145,22 @@ def write_scene_file(path: Path, scene_file: SceneFile, permit: Permit, objectio
         sections.append(
             Section("[[subject]]", _values(entry, folder, names.get(id(entry.settings))), entry.place)
         )
-    is_new = any(
-        entry.is_scenery or entry.traits or entry.options.version > 1 for entry in scene_file.subjects
-    )
-    version, top = (
-        2 if is_new or shared or scene_file.ground or scene_file.viewpoint else 1,
-        {"ground": scene_file.ground or None},
-    )
-    content = toml_content(path, version, top, sections + shared, scene_file.comments)
+    top = {"ground": scene_file.ground or None}
+    content = toml_content(path, _version_of(scene_file), top, sections + shared, scene_file.comments)
     save(path, content, permit, objection)
     return content
+
+
+def _version_of(scene_file: SceneFile) -> int:
+    """Return the oldest version of the format that can hold the scene."""
+    versions = [2 if scene_file.ground or scene_file.viewpoint else 1]
+    for entry in scene_file.subjects:
+        versions.append(entry.options.version)
+        if entry.is_scenery or entry.traits:
+            versions.append(2)
+        if entry.settings:
+            versions.append(max(2, entry.settings.version))
+    return max(versions)
 
 
 def unless_a_scene(path: Path) -> str | None:

@@ -1,4 +1,4 @@
-"""What a scene answers, apart from its contacts.
+"""The types of a scene's answers, apart from `Contacts`.
 
 Rows of pairs count subjects in the order of `scene.subjects`.
 """
@@ -26,6 +26,8 @@ class Closest:
 
 @dataclass(frozen=True, eq=False)
 class RayHit:
+    """The place where a ray first meets a subject."""
+
     subject: SceneSubj
     distance: float  # metres; 0 if the ray starts inside
     point: Floats
@@ -42,6 +44,8 @@ class Found:
 
 @dataclass(frozen=True, eq=False)
 class Resolution:
+    """How `resolve` ended."""
+
     converged: bool  # nothing collides, and everyone is on the table
     iterations: int
     max_depth: float  # metres of overlap left

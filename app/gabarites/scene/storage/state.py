@@ -1,4 +1,4 @@
-"""All that a scene holds. `Scene` and `SceneSubj` are its two public faces, and it knows neither."""
+"""The state of a scene, which `Scene` and `SceneSubj` share. It imports neither."""
 
 from __future__ import annotations
 
@@ -14,38 +14,42 @@ from gabarites.collision.tables import ENDLESS, Edges
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import finite
 from gabarites.kernels.types import Ints
-from gabarites.scene.store import Store
+from gabarites.scene.storage.store import Store
 
+# The functions that a user may give a subject, and the column that marks those who have one.
 HOOK_COLUMNS = {"process_collision": "reacts", "ignore_collision": "filters"}
 
 
 class SceneState:
-    """`owner` is the Scene, and `handles` are its subjects, in the order of the store's rows."""
+    """All that a scene holds. `owner` is the Scene, and `handles` are its subjects, in the store's order."""
 
     def __init__(self, owner: Any) -> None:
-        self.owner, self.store = owner, Store()
+        self.owner = owner
+        self.store = Store()
         self.handles: list[Any] = []
         self.edges: Edges = (math.inf, math.inf)
-        self.has_ground = False  # with no table
+        self.has_ground = False  # whether subjects keep to a plane even when there is no table
         self.record: Any = None  # what its file said beyond this, if it has one
-        self.in_contact: Ints = np.empty((0, 2), np.int64)
-        self.leaving: list[Any] | None = None  # while a pair's reactions run
+        self.in_contact: Ints = np.empty((0, 2), np.int64)  # the pairs that touched in the last step
+        self.leaving: list[Any] | None = None  # removals that wait for a pair's reactions to end
         self.may_filter = False  # whether any subject has had an `ignore_collision` of its own
         self._listed: tuple[Any, ...] | None = None
         self._running_hook: str | None = None
 
     @property
     def subjects(self) -> tuple[Any, ...]:
-        """The same tuple until a subject comes or goes."""
+        """The handles as a tuple, which is the same object until a subject comes or goes."""
         if self._listed is None:
             self._listed = tuple(self.handles)
         return self._listed
 
     @property
     def table(self) -> tuple[float, float] | None:
+        """The table's width and depth, or None if there are no edges."""
         return (2 * self.edges[0], 2 * self.edges[1]) if self.edges < ENDLESS else None
 
     def set_table(self, size: ArrayLike | None) -> None:
+        """Set the table's width and depth, or remove its edges with None."""
         if size is None:
             self.edges = ENDLESS if self.has_ground else (math.inf, math.inf)
             return
@@ -55,10 +59,12 @@ class SceneState:
         self.edges = width / 2, depth / 2
 
     def add(self, handles: Sequence[Any]) -> None:
+        """Note the handles of subjects that were just appended to the store."""
         self.handles += handles
         self._listed = None
 
     def remove(self, row: int) -> None:
+        """Remove a subject and its contacts, or put that off while a pair's reactions run."""
         if self.leaving is not None:
             self.leaving.append(self.handles[row])
             return
@@ -66,24 +72,32 @@ class SceneState:
         del self.handles[row]
         self._listed = None
         others = self.in_contact[(self.in_contact != row).all(axis=1)]
-        self.in_contact = others - (others > row)
+        self.in_contact = np.where(others > row, others - 1, others)
 
     def restore(self, store: Store, subjects: tuple[Any, ...], in_contact: Ints) -> None:
-        self.store, self.handles, self._listed, self.in_contact = store, list(subjects), subjects, in_contact
+        """Go back to an earlier store, with the handles and contacts of its time."""
+        self.store = store
+        self.handles = list(subjects)
+        self._listed = subjects
+        self.in_contact = in_contact
 
     def mark_hook(self, hook: str, rows: int | slice) -> None:
-        """These subjects have a function of their own by this name."""
+        """Note that these subjects have a function of their own by this name."""
         self.store[HOOK_COLUMNS[hook]][rows] = True
-        self.may_filter |= hook == "ignore_collision"
+        if hook == "ignore_collision":
+            self.may_filter = True
 
     @contextmanager
     def running(self, hook: str) -> Iterator[None]:
-        outer, self._running_hook = self._running_hook, hook
+        """Note that users' functions of this name are being called, for the length of the block."""
+        outer = self._running_hook
+        self._running_hook = hook
         try:
             yield
         finally:
             self._running_hook = outer
 
     def refuse_inside(self, hook: str, doing: str) -> None:
+        """Raise an error that names what was tried, if it was tried from inside this hook."""
         if self._running_hook == hook:
             raise GabaritesError(f"cannot {doing} from inside {hook}")

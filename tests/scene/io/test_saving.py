@@ -66,7 +66,7 @@ def test_a_plain_scene_stays_version_1_and_spares_other_files(tmp_path):
 
 
 def test_the_stored_sample_of_version_2_opens(tmp_path):
-    shutil.copy(Path(__file__).parents[1] / "fixtures/version_2/places.toml", tmp_path)
+    shutil.copy(Path(__file__).parents[2] / "fixtures/version_2/places.toml", tmp_path)
     scene = Scene.load(tmp_path / "places.toml")
     park, kerb, car = scene.subjects
     assert scene.ground and park.static and (car.mass, car.reaction, car.velocity[2]) == (1200, "bounce", -2)

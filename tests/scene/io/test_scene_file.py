@@ -15,7 +15,7 @@ from gabarites.scene.io.scene_file import (
     write_scene_file,
 )
 
-SAMPLE = Path(__file__).parents[1] / "fixtures/scene.toml"
+SAMPLE = Path(__file__).parents[2] / "fixtures/scene.toml"
 SUBJECT = '[[subject]]\nmodel = "car.obj"\n'
 
 
@@ -75,7 +75,7 @@ def test_no_break_spaces_are_spaces_outside_quotes(read):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("version = 3\nnovelty = 1", "version 3 is newer"),
+        ("version = 4\nnovelty = 1", "version 4 is newer"),
         (SUBJECT + "postion = [0, 0, 0]", "'postion'; did you mean position"),
         (SUBJECT + "position = [0, nan, 0]", "subject 1: position must be a list of 3"),
         (SUBJECT + 'static = "yes"', "static must be true or false"),

@@ -1,0 +1,1 @@
+"""The arrays and tables in which a scene keeps its subjects and their shapes."""

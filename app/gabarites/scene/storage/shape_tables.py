@@ -1,0 +1,43 @@
+"""Builds and caches the tables through which the kernels see a scene's shapes."""
+
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
+
+from gabarites.collision.tables import Shapes, joined_tables, mesh_tables, tables_of
+from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.surfaces import hull_around
+from gabarites.kernels.registry import prepare
+from gabarites.loading.draw_jobs import DrawnMesh, joined
+from gabarites.loading.model import Model, is_scenery
+from gabarites.scene.forms import Form, ShapeSource, form_taken, gabarites_of, mesh_bvh, mesh_of
+from gabarites.scene.kernel_groups import contents_of, groups_for_shapes
+
+# Pieces are cached by their source. The other forms are cached by the mesh, which outlasts a refit.
+_cache: dict[Form, WeakKeyDictionary[ShapeSource | DrawnMesh, Shapes]] = {
+    form: WeakKeyDictionary() for form in (Form.PIECES, Form.MESH, Form.HULL)
+}
+
+
+def shapes_of(sources: Sequence[ShapeSource], form: Form) -> Shapes:
+    """Return the joined tables of these shapes, and load the kernels that their kinds need."""
+    if form is not Form.DRAWN:
+        prepare(*groups_for_shapes(contents_of(sources, form)))
+    return joined_tables([_cached_tables(source, form_taken(source, form)) for source in sources])
+
+
+def _cached_tables(source: ShapeSource, form: Form) -> Shapes:
+    """Return the tables of one shape, which are built on first use."""
+    key = source if form is Form.PIECES else mesh_of(source)
+    if key not in _cache[form]:
+        _cache[form][key] = _build_tables(source, form)
+    return _cache[form][key]
+
+
+def _build_tables(source: ShapeSource, form: Form) -> Shapes:
+    if form is Form.PIECES:
+        return tables_of(gabarites_of(source), is_bare=isinstance(source, Gabarites))
+    assert isinstance(source, Model)
+    if form is Form.MESH:
+        return mesh_tables(mesh_bvh(source), is_scenery(source))
+    vertices, _ = joined(source.draw_jobs)
+    return tables_of(Gabarites.from_pieces([hull_around(vertices)]), is_bare=False)

@@ -1,0 +1,192 @@
+"""The arrays that hold a scene's subjects and their shapes."""
+
+import copy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gabarites.collision.tables import Bodies, Shapes
+from gabarites.kernels.registry import prepare
+from gabarites.scene.forms import Form, ShapeSource
+from gabarites.scene.kernel_groups import contents_of, groups_for_moving
+from gabarites.scene.storage.shape_tables import shapes_of
+
+# The value of each column for a new subject.
+_DEFAULTS: dict[str, NDArray[Any]] = {
+    "ids": np.array(0),
+    "shape": np.array(0),
+    "positions": np.zeros(3),
+    "rotations": np.array([0.0, 0, 0, 1]),
+    "traits": np.array([1, -1, 0, 0, 0]),  # layer, mask, static, reaction, kinematic
+    "masses": np.array(1.0),
+    "velocities": np.zeros(3),
+    "spins": np.zeros(3),
+    "restitutions": np.array(0.5),
+    "paints": np.full(3, -1.0),  # negative: the model's own colour
+    "reacts": np.array(False),  # has a process_collision of its own
+    "filters": np.array(False),  # has an ignore_collision of its own
+}
+# The store's cached properties: those that a change in the count of subjects outdates, and those that a
+# change in the set of shapes does.
+_VIEWS = ("_views", "bodies")
+_TABLES = ("_in_forms", "shapes", "moving_shapes")
+
+
+@dataclass
+class _Shape:
+    """A distinct shape, and the count of the subjects that have it."""
+
+    source: ShapeSource
+    users: int = 0
+
+
+class Store:
+    """The subjects of a scene, as columns: `store[column]` has a row for each, in the order added.
+
+    Ids rise and are never used again.
+    """
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._next_id = 0
+        self._columns = {name: np.empty((0, *like.shape), like.dtype) for name, like in _DEFAULTS.items()}
+        self._shapes: list[_Shape] = []
+        self._shape_of: dict[ShapeSource, int] = {}
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        return self._views[column]
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Copies of views would not follow the columns, and another process has its own kernels and BVHs.
+        return {name: value for name, value in vars(self).items() if name not in (*_VIEWS, *_TABLES)}
+
+    def __copy__(self) -> "Store":
+        """Return a store with its own columns. The shapes' tables are shared, since they never change."""
+        twin = Store.__new__(Store)
+        vars(twin).update(
+            self.__getstate__(),
+            _columns={name: self[name].copy() for name in self._columns},
+            _shapes=[copy.copy(shape) for shape in self._shapes],
+            _shape_of=dict(self._shape_of),
+            _in_forms=self._in_forms,
+        )
+        return twin
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that the subjects' rows take."""
+        return sum(self[name].nbytes for name in self._columns)
+
+    @cached_property
+    def _views(self) -> dict[str, NDArray[Any]]:
+        return {name: column[: self.count] for name, column in self._columns.items()}
+
+    def _resize(self, count: int) -> None:
+        self.count = count
+        self._forget(*_VIEWS)
+
+    @cached_property
+    def bodies(self) -> Bodies:
+        """The columns that the kernels read, as views."""
+        return Bodies(*(self[column] for column in Bodies._fields))
+
+    @cached_property
+    def _in_forms(self) -> dict[Form, Shapes]:
+        return {}
+
+    def shapes_in(self, form: Form) -> Shapes:
+        """Return the tables of all shapes in a form, ready to be given to the kernels."""
+        if form not in self._in_forms:
+            self._in_forms[form] = shapes_of(self.sources, form)
+        return self._in_forms[form]
+
+    @cached_property
+    def shapes(self) -> Shapes:
+        """The tables of all shapes as their pieces."""
+        return self.shapes_in(Form.PIECES)
+
+    @cached_property
+    def moving_shapes(self) -> Shapes:
+        """The same as `shapes`, once the kernels that move subjects among them are loaded too."""
+        prepare(*groups_for_moving(contents_of(self.sources, Form.PIECES)))
+        return self.shapes
+
+    def _forget(self, *names: str) -> None:
+        """Drop cached properties, so that they are worked out again."""
+        for name in names:
+            vars(self).pop(name, None)
+
+    @property
+    def sources(self) -> list[ShapeSource]:
+        """The distinct shapes, which the `shape` column indexes."""
+        return [shape.source for shape in self._shapes]
+
+    def source_of(self, row: int) -> ShapeSource:
+        """Return the shape of the subject in a row."""
+        return self._shapes[self["shape"][row]].source
+
+    def row_of(self, identity: int) -> int:
+        """Return the row of the subject with this id, or where it would be if it has gone."""
+        return int(self["ids"].searchsorted(identity))
+
+    def append(self, source: ShapeSource, count: int) -> slice:
+        """Add subjects of one shape with default values, and return their rows."""
+        shape = self._acquire(source, count)
+        rows = slice(self.count, self.count + count)
+        for name, default in _DEFAULTS.items():
+            if rows.stop > len(self._columns[name]):
+                grown = np.empty((max(rows.stop, self.count * 3 // 2), *default.shape), default.dtype)
+                grown[: self.count] = self[name]
+                self._columns[name] = grown
+            self._columns[name][rows] = default
+        self._resize(rows.stop)
+        self["shape"][rows] = shape
+        self["ids"][rows] = np.arange(self._next_id, self._next_id + count)
+        self._next_id += count
+        return rows
+
+    def delete(self, row: int) -> None:
+        """Remove a subject, and move the later ones up a row."""
+        shape = self["shape"][row]
+        for column in self._columns.values():
+            column[row : self.count - 1] = column[row + 1 : self.count]
+        self._resize(self.count - 1)
+        self._release(shape, 1)
+
+    def set_source(self, row: int, source: ShapeSource) -> None:
+        """Give one subject another shape."""
+        before = self["shape"][row]
+        self["shape"][row] = self._acquire(source, 1)
+        self._release(before, 1)
+
+    def swap_source(self, old: ShapeSource, new: ShapeSource) -> None:
+        """Give the new shape to every subject that has the old one."""
+        if old in self._shape_of and new is not old:
+            before = self._shape_of[old]
+            users = self._shapes[before].users
+            self["shape"][self["shape"] == before] = self._acquire(new, users)
+            self._release(before, users)
+
+    def _acquire(self, source: ShapeSource, users: int) -> int:
+        """Count more users of a shape, and return its index."""
+        if source not in self._shape_of:
+            self._shapes.append(_Shape(source))
+            self._shape_of[source] = len(self._shapes) - 1
+            self._forget(*_TABLES)
+        self._shapes[self._shape_of[source]].users += users
+        return self._shape_of[source]
+
+    def _release(self, shape: int, users: int) -> None:
+        """Count fewer users of a shape, and drop it at none, so that short-lived subjects leave nothing."""
+        self._shapes[shape].users -= users
+        if not self._shapes[shape].users:
+            del self._shape_of[self._shapes[shape].source]
+            last = self._shapes.pop()
+            if shape < len(self._shapes):  # the last shape fills the hole
+                self._shapes[shape] = last
+                self._shape_of[last.source] = shape
+                self["shape"][self["shape"] == len(self._shapes)] = shape
+            self._forget(*_TABLES)
