@@ -1,1 +1,1 @@
-"""A file in, a mesh with materials out. Knows no vehicles."""
+"""Reads a model file into one mesh with materials. Nothing here knows about vehicles."""

@@ -13,7 +13,7 @@ from gabarites.formats.finder import Finder
 from gabarites.formats.images.textures import Textures
 from gabarites.formats.material import WHITE, Material, Pixels, colour_of, needs_blending
 from gabarites.formats.mesh import Convention, ReadingLog
-from gabarites.formats.surfaces import Surface, placed_surface
+from gabarites.formats.meshing.surfaces import Surface, placed_surface
 from gabarites.formats.text import folded, shown
 from gabarites.kernels.types import Floats
 

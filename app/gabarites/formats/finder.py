@@ -18,11 +18,12 @@ _LEVELS_UP = 3
 _LEVELS_DOWN = 3
 _MOST_FOLDERS = 200
 _MOST_ENTRIES = 20_000
+_MOST_STEPS = 8  # how much of the end of a written path is matched
 _ASSET_FOLDER = re.compile(r"tex|map|im(a?)g|mat|mtl|pic|skin|asset|resource|source")
 
 
 class _Listing:
-    """One folder's entries by their folded names."""
+    """The entries of one folder, by their case-folded names."""
 
     def __init__(self, folder: Path) -> None:
         entries = []
@@ -46,7 +47,7 @@ _shared: list[dict[Path, _Listing]] = []
 
 @contextlib.contextmanager
 def sharing_listings() -> Iterator[None]:
-    """While many models are read, each folder is listed once, and not once for each model in it."""
+    """List each folder only once while the block runs, however many of its models are read."""
     _shared.append({})
     try:
         yield
@@ -55,7 +56,7 @@ def sharing_listings() -> Iterator[None]:
 
 
 class Finder:
-    """A bounded search of the local disk around one model."""
+    """Searches the local disk around one model for the files that it names, within fixed bounds."""
 
     def __init__(self, model: Path) -> None:
         self.folder = model.parent.resolve()
@@ -64,9 +65,10 @@ class Finder:
         self._misses = 0
 
     def find(self, spellings: Sequence[str], beside: Path, stand_ins: Sequence[str] = ()) -> Path | None:
-        """The file meant by any of `spellings`, as named in a file in the folder `beside`.
+        """Return the file that a path means, or None.
 
-        Failing that, one with the same stem and one of the suffixes `stand_ins`.
+        `spellings` are readings of the path, which was written in a file in the folder `beside`. As a last
+        resort, a file with the same stem and one of the suffixes `stand_ins` will do.
         """
         for path in self._candidates(spellings, beside, stand_ins):
             if path and os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on overlong names)
@@ -77,15 +79,16 @@ class Finder:
     def _candidates(
         self, spellings: Sequence[str], beside: Path, stand_ins: Sequence[str]
     ) -> Iterator[Path | None]:
+        """Yield the places to look: the path as written, then ever shorter ends of it, then its name."""
         texts = dict.fromkeys(form.replace("\\", "/") for text in spellings for form in (text, unquote(text)))
         # On Windows, merely looking at //host/share opens a connection.
         yield from (beside / text for text in texts if not re.match(r"/[/?]|\w\w+:", text))
         if self._misses > limits.MISSING_FILES:
             return
-        routes = [[step for step in re.split("[/:]", folded(text)) if step][-8:] for text in texts]
+        routes = [[step for step in re.split("[/:]", folded(text)) if step][-_MOST_STEPS:] for text in texts]
         routes = [route for route in routes if route]
         starts = dict.fromkeys([beside, self.folder, *self.folder.parents[:_LEVELS_UP]])
-        for length in range(8, 0, -1):
+        for length in range(_MOST_STEPS, 0, -1):
             for start in starts if length > 1 else [beside]:
                 yield from (self._follow(start, route[-length:]) for route in routes if len(route) >= length)
         names = [route[-1] for route in routes]
@@ -93,6 +96,7 @@ class Finder:
             yield from (self._listing(folder).paths.get(name) for folder in [beside, *self._nearby_folders()])
 
     def _follow(self, start: Path, route: list[str]) -> Path | None:
+        """Walk a list of case-folded names down from a folder. Return None if one is not there."""
         path = start
         for step in route:
             found = {".": path, "..": path.parent}.get(step) or self._listing(path).paths.get(step)
@@ -107,7 +111,10 @@ class Finder:
         return self._listings[folder]
 
     def _nearby_folders(self) -> list[Path]:
-        """Nearest first. A folder with a model of its own is passed over: its car.png is another car's."""
+        """Return the folders in which to look for a bare name, nearest first.
+
+        A folder with a model of its own is passed over: its car.png is another car's.
+        """
         if self._nearby is None:
             self._nearby = [self.folder]
             waiting = deque((folder, 1) for folder in self._subfolders(self.folder))

@@ -1,4 +1,4 @@
-"""A folder stands for the models in it."""
+"""Finds the models in a folder."""
 
 import os
 from collections.abc import Iterable
@@ -29,7 +29,7 @@ _UNREAD_SUFFIXES = (
 
 
 def models_in(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """Folders expand to their models at any depth, sorted.
+    """Return the paths, with each folder replaced by the models in it at any depth, sorted.
 
     Files pass through, and so does a folder with no models, so that loading it can say what is wrong.
     """
@@ -38,7 +38,7 @@ def models_in(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
 
 
 def passed_over(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
-    """A warning for each model in these folders that is in a format which is not read."""
+    """Return a warning for each model in these folders whose format is not read."""
     files = (file for path in paths for file in _files_under(Path(path), _UNREAD_SUFFIXES))
     return [f"{file}: passed over, as {file.suffix} files are not read; export it as GLB" for file in files]
 

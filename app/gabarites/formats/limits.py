@@ -1,4 +1,4 @@
-"""How much a file may hold, and the checks made before it is read."""
+"""The most that a file may hold, and the checks that are made before it is read."""
 
 import stat
 from pathlib import Path
@@ -6,17 +6,17 @@ from pathlib import Path
 from gabarites.errors import GabaritesError
 
 MODEL_BYTES = 2_000_000_000
-LIBRARY_BYTES = 50_000_000
+LIBRARY_BYTES = 50_000_000  # of an OBJ's material library
 LINE_BYTES = 16_000_000
 TRIANGLES = 20_000_000
 VERTICES = 60_000_000
 CORNERS_IN_A_FACE = 20_000
 TEXTURE_PIXELS = 170_000_000
-MISSING_FILES = 200
+MISSING_FILES = 200  # after this many misses, a model's other files are looked for only where it says
 
 
 def check_readable(path: Path, most_bytes: int) -> None:
-    """Refuses what is not a plain file, is too large, or only stands for a file kept in Git LFS."""
+    """Raise if the path is not a plain file, is too large, or only stands for a file kept in Git LFS."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -33,5 +33,6 @@ def check_readable(path: Path, most_bytes: int) -> None:
 
 
 def check_count(where: object, count: int, most: int, things: str) -> None:
+    """Raise if a count is over its limit. The message begins with `where`, and calls them `things`."""
     if count > most:
         raise GabaritesError(f"{where}: {count:,} {things} is over the limit of {most:,}")

@@ -1,4 +1,4 @@
-"""What every reader gives: triangles in the file's own coordinates."""
+"""What every reader gives: a mesh in the file's own coordinates, and a log of what else it found."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -13,6 +13,7 @@ from gabarites.geometry.mesh.topology import connected_components, distinct_rows
 from gabarites.geometry.pieces import Piece
 from gabarites.kernels.types import Floats, Indices, Singles
 
+# Values of `Mesh.face_smoothing`, beside the numbers of an OBJ's smoothing groups.
 FLAT = 0
 NO_SMOOTHING_GROUP = -1
 
@@ -46,8 +47,9 @@ class CollisionShape(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """Every vertex is finite and used. Arrays named `face_...` have a row for each triangle.
+    """A triangle mesh with its parts and materials. Every vertex is finite and used.
 
+    Arrays named `face_...` have a row for each triangle.
     `face_uvs` and `face_normals` index `uvs` and `normals` for each corner, with -1 where it has none.
     """
 
@@ -63,32 +65,32 @@ class Mesh:
     normals: Singles
     face_normals: Indices
     colours: Singles | None  # sRGB for each vertex; NaN where it has none
-    part_readings: dict[str, list[str]] = field(default_factory=dict)  # of names whose code page is a guess
+    # The other spellings of each part name whose code page had to be guessed.
+    part_readings: dict[str, list[str]] = field(default_factory=dict)
 
     @cached_property
     def digest(self) -> str:
-        """Of the shape alone: a repaint leaves it as it is."""
+        """Return a hash of the vertices and faces. A change of materials leaves it as it is."""
+        # Adding zero turns -0.0 into 0.0, whose bytes differ.
         digest = hashlib.sha256(np.ascontiguousarray(self.vertices + 0.0, "<f8").data)
         digest.update(np.ascontiguousarray(self.faces, "<i4").data)
         return digest.hexdigest()[:32]
 
     @cached_property
     def welded_faces(self) -> Indices:
-        """`faces`, with one vertex standing for all those at the same place."""
+        """Return the faces, with one vertex standing for all the vertices at the same place."""
         numbers, firsts = distinct_rows(self.vertices + 0.0)
         return firsts[numbers][self.faces]
 
     @cached_property
     def loose_pieces(self) -> Indices:
-        """For each triangle, the number of the connected piece that it is in, in the order of the file."""
+        """Return each triangle's connected component. They are numbered in the order of the file."""
         return connected_components(self.welded_faces)
 
 
 @dataclass
 class ReadingLog:
-    """What a reader gathers beside the mesh: its warnings, the files that it used, and what they say of
-    themselves.
-    """
+    """What a reader gathers beside the mesh, such as its warnings and the files that it used."""
 
     warnings: list[str] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
@@ -97,5 +99,6 @@ class ReadingLog:
     collision_shapes: list[CollisionShape] = field(default_factory=list)
 
     def warn(self, message: str) -> None:
+        """Add a warning, unless the same one has been given."""
         if message not in self.warnings:
             self.warnings.append(message)

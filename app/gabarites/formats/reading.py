@@ -13,12 +13,12 @@ from gabarites.formats import limits
 from gabarites.formats.assimp import read_with_assimp
 from gabarites.formats.folders import MODEL_SUFFIXES
 from gabarites.formats.gltf.reader import read_gltf
-from gabarites.formats.memory import is_trimesh, read_trimesh
+from gabarites.formats.in_memory import is_trimesh, read_trimesh
 from gabarites.formats.mesh import CollisionShape, Convention, Mesh, ReadingLog
+from gabarites.formats.meshing.surfaces import assembled, refusing_damage
 from gabarites.formats.obj.reader import read_obj
 from gabarites.formats.ply import read_ply
 from gabarites.formats.stl import read_stl
-from gabarites.formats.surfaces import assembled, refusing_damage
 
 _FORMATS = "OBJ, GLB, glTF, FBX, DAE, 3DS, STL or PLY"
 _READERS = {
@@ -36,7 +36,10 @@ _ADVICE = {
 
 
 class SourceFile(NamedTuple):
-    """A model as its files give it. `path` is as the caller spelled it; `files` are absolute."""
+    """A model as its files give it, before it is stood up.
+
+    `path` is as the caller spelled it; `files` are absolute.
+    """
 
     path: Path
     mesh: Mesh
@@ -49,6 +52,7 @@ class SourceFile(NamedTuple):
 
 
 def read_model(path: Path) -> SourceFile:
+    """Read a model file with the reader that its suffix names."""
     path = built_in_or(str(path), Path())
     try:
         if path.is_dir():
@@ -70,21 +74,23 @@ def read_model(path: Path) -> SourceFile:
 
 
 def read_from_memory(value: object) -> SourceFile:
-    """A trimesh mesh or scene. It has no files, and takes its name from its metadata."""
+    """Read a trimesh mesh or scene. It has no files, and takes its name from its metadata."""
     if not is_trimesh(value):
         raise GabaritesError(f"a model is a path, or a trimesh mesh or scene, not {type(value).__name__}")
-    name, log = getattr(value, "metadata", {}).get("name") or "mesh", ReadingLog()
+    name = getattr(value, "metadata", {}).get("name") or "mesh"
+    log = ReadingLog()
     path = Path(re.sub(r"[/\\\0]", "_", str(name)))
     with np.errstate(all="ignore"):
         return _source(path, assembled(path, read_trimesh(path, value, log)), log)
 
 
 def _source(path: Path, mesh: Mesh, log: ReadingLog) -> SourceFile:
-    warnings, files = tuple(map(plain, log.warnings)), tuple(dict.fromkeys(log.files))
+    warnings = tuple(map(plain, log.warnings))
+    files = tuple(dict.fromkeys(log.files))
     shapes = tuple(log.collision_shapes)
     return SourceFile(path, mesh, warnings, files, log.convention, frozenset(log.helpers), shapes)
 
 
 def absolute(path: Path) -> Path:
-    """With links among its folders followed, but its own name kept."""
+    """Return the absolute path, with links among its folders followed but its own name kept."""
     return Path(os.path.realpath(path.parent)) / path.name

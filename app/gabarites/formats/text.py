@@ -1,4 +1,4 @@
-"""The text of OBJ and MTL files, in whatever encoding it was saved.
+"""Reads the text of OBJ, MTL and STL files, in whatever encoding it was saved.
 
 Their syntax is ASCII, so only names depend on the encoding. A name is kept as bytes until it is shown
 or compared: the OBJ, its MTL and the file system may each spell it in a different code page.
@@ -29,25 +29,27 @@ _CONTINUATION = re.compile(rb"(?<![\x80-\xff])\\[ \t]*(?:\r\n?|\n)")
 
 
 def blocks_of(path: Path) -> Iterator[bytes]:
-    """The file in an ASCII-compatible encoding, in blocks of whole statements that end with a line end."""
+    """Yield the file in an ASCII-compatible encoding, in blocks of whole statements."""
     rest = b""
-    for block in _narrowed(path):
+    for block in _ascii_compatible_blocks(path):
         rest += block
         cut = _end_of_last_statement(rest)
         limits.check_count(path, len(rest) - cut, limits.LINE_BYTES, "bytes in one line")
         if cut:
-            yield _tidied(rest[:cut])
+            yield _without_lookalikes(rest[:cut])
             rest = rest[cut:]
-    yield _tidied(rest) + b"\n\n"  # two, in case the last line is continued
+    yield _without_lookalikes(rest) + b"\n\n"  # two, in case the last line is continued
 
 
-def _narrowed(path: Path) -> Iterator[bytes]:
+def _ascii_compatible_blocks(path: Path) -> Iterator[bytes]:
+    """Yield the file's bytes, converted to UTF-8 if they are UTF-16 or UTF-32."""
     try:
         with path.open("rb") as stream:
             block = stream.read(_SAMPLE_BYTES)
             guess = unicode_reading(block)
-            is_wide = guess and guess.encoding != "utf_8"
-            decoder = codecs.getincrementaldecoder(guess.encoding)("replace") if guess and is_wide else None
+            decoder = None
+            if guess and guess.encoding != "utf_8":
+                decoder = codecs.getincrementaldecoder(guess.encoding)("replace")
             while block:
                 yield decoder.decode(block).encode() if decoder else block
                 block = stream.read(_BLOCK_BYTES)
@@ -56,6 +58,7 @@ def _narrowed(path: Path) -> Iterator[bytes]:
 
 
 def _end_of_last_statement(text: bytes) -> int:
+    """Return the offset just past the last line end that no backslash continues, or 0."""
     end = len(text) - 1  # a CR in the last byte may be half of a CRLF
     while (cut := max(text.rfind(b"\n", 0, end), text.rfind(b"\r", 0, end))) >= 0:
         end = cut
@@ -64,7 +67,7 @@ def _end_of_last_statement(text: bytes) -> int:
     return 0
 
 
-def _tidied(block: bytes) -> bytes:
+def _without_lookalikes(block: bytes) -> bytes:
     if not block.isascii():
         for lookalike, meant in _LOOKALIKES.items():
             block = block.replace(lookalike.encode(), meant)
@@ -72,13 +75,13 @@ def _tidied(block: bytes) -> bytes:
 
 
 def split_statement(line: bytes) -> tuple[str, bytes]:
-    """The keyword in lower case, and the rest with continued lines joined."""
+    """Return a statement's keyword in lower case, and the rest of it with continued lines joined."""
     keyword, *rest = _CONTINUATION.sub(b" ", line).strip(b"\0\x1a \t\r\n").split(None, 1) or [b""]
     return keyword.lower().decode("latin-1"), b"".join(rest)
 
 
 def statements_of(text: bytes) -> Iterator[tuple[int, str, bytes]]:
-    """The line number, keyword and rest of every statement."""
+    """Yield the line number, the keyword and the rest of each statement."""
     begun = b""
     for number, line in enumerate(text.splitlines(keepends=True), 1):
         if line.lstrip().startswith(b"#"):
@@ -90,13 +93,14 @@ def statements_of(text: bytes) -> Iterator[tuple[int, str, bytes]]:
 
 
 def uncommented(name: bytes) -> bytes:
+    """Return a name without its trailing comment or its quotes."""
     name = b"" if name.startswith(b"# ") else _COMMENT.sub(b"", name)
     return name[1:-1] if len(name) > 1 and name[0] == name[-1] == ord('"') else name
 
 
 @lru_cache(maxsize=4096)
 def readings(name: bytes) -> list[str]:
-    """Everything that the bytes may spell, the likeliest first. A short name often leaves a tie."""
+    """Return what a name spells in each code page, the likeliest first. A short name is often a tie."""
     matches = from_bytes(name, cp_isolation=_CODE_PAGES, threshold=10)
     ranked = sorted(
         matches, key=lambda each: (each.chaos, min(map(_CODE_PAGES.index, each.could_be_from_charset)))
@@ -105,9 +109,10 @@ def readings(name: bytes) -> list[str]:
 
 
 def shown(name: bytes) -> str:
+    """Return the likeliest reading of a name."""
     return readings(name)[0]
 
 
 def folded(name: str) -> str:
-    """For comparing names whatever their case, and however their accents are composed."""
+    """Return a form of a name that ignores letter case and the way that accents are composed."""
     return unicodedata.normalize("NFC", name).casefold()

@@ -17,10 +17,11 @@ Node = tuple[str, int, NDArray[Any], list[int]]
 
 
 def draco(streams: Sequence[bytes]) -> list[tuple[NDArray[Any], dict[int, NDArray[Any]]]]:
-    """The triangles of each, and its attributes by their ids."""
+    """Decode Draco streams. Return the triangles of each, and its attributes by their ids."""
     import DracoPy
 
-    decoded, triangles = [], 0
+    decoded = []
+    triangles = 0
     for mesh in map(DracoPy.decode, streams):
         triangles += len(mesh.faces)
         limits.check_count("compressed geometry", triangles, limits.TRIANGLES, "triangles")
@@ -29,7 +30,7 @@ def draco(streams: Sequence[bytes]) -> list[tuple[NDArray[Any], dict[int, NDArra
 
 
 def meshopt(views: Sequence[tuple[bytes, int, int, str, str]]) -> list[bytes]:
-    """Each is its bytes, count, stride, mode and filter."""
+    """Decode meshopt buffer views, each given as its bytes, count, stride, mode and filter."""
     import meshopt
 
     return [meshopt.decode_gltf_buffer(*view).tobytes() for view in views]

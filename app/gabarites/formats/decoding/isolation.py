@@ -15,13 +15,19 @@ from typing import Any
 
 from gabarites.errors import GabaritesError
 
-_BASE_SECONDS, _BYTES_A_SECOND = 20, 500_000
+# A decoder that is slower than this has hung.
+_BASE_SECONDS = 20
+_BYTES_A_SECOND = 500_000
 # Room for the libraries themselves, and for what a byte of a compressed file may honestly become.
-_BASE_MEMORY, _MEMORY_A_BYTE = 1 << 30, 400
+_BASE_MEMORY = 1 << 30
+_MEMORY_A_BYTE = 400
 
 
 def isolated(path: Path, decoder: str, *arguments: Any, size: int) -> Any:
-    """The result of a function of `decoders`. `size` is the bytes that it is to read."""
+    """Call a function of `decoders` in a child process, and return its result.
+
+    `size` is the number of bytes that it is to read, which sets its limits of time and memory.
+    """
     command = [sys.executable, "-P", "-m", __name__]
     environment = {
         **os.environ,
@@ -41,6 +47,7 @@ def isolated(path: Path, decoder: str, *arguments: Any, size: int) -> Any:
 
 
 def _serve() -> None:
+    """Answer one call in the child: read it from standard input, and write a problem or a result."""
     decoder, arguments, size = pickle.load(sys.stdin.buffer)
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not reach the answer

@@ -1,1 +1,1 @@
-"""glTF 2.0 and GLB."""
+"""Reads glTF 2.0 and GLB files."""

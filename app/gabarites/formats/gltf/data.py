@@ -1,4 +1,4 @@
-"""A glTF's binary data: its buffers, views and accessors, compressed or not."""
+"""Reads a glTF's binary data: its buffers, views and accessors, compressed or not."""
 
 import base64
 from collections.abc import Sequence
@@ -20,20 +20,26 @@ Json = dict[str, Any]
 
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
-DRACO, MESHOPT = "KHR_draco_mesh_compression", ("EXT_meshopt_compression", "KHR_meshopt_compression")
+TRIANGLES = 4  # the primitive modes below this are points and lines
+TRIANGLE_STRIP = 5
+DRACO = "KHR_draco_mesh_compression"
+MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
 _MOST_SWELLING = 1024  # meshopt cannot shrink anything by more than this
 
 
 def at(entries: Sequence[Any], index: Any) -> Any:
-    """Python would take a negative index from the end."""
+    """Return an entry of one of a glTF's lists. A negative index is an error, unlike in Python."""
     if index < 0:
         raise IndexError(f"the index {index} is negative")
     return entries[index]
 
 
 class Data:
+    """The binary data of one glTF. `packed` is a GLB's binary chunk."""
+
     def __init__(self, path: Path, tree: Json, packed: bytes, finder: Finder, log: ReadingLog) -> None:
-        self._path, self._tree = path, tree
+        self._path = path
+        self._tree = tree
         buffer = cache(partial(_buffer, path, packed, finder, log))
         self._buffers = [buffer(entry.get("uri")) for entry in tree.get("buffers", [])]
         self._size = sum(len(each) for each in {id(each): each for each in self._buffers}.values())
@@ -42,24 +48,30 @@ class Data:
         self._read_draco()
 
     def view(self, index: int) -> memoryview:
-        return (
-            self._views[index] if index in self._views else self._slice(at(self._tree["bufferViews"], index))
-        )
+        """Return the bytes of a buffer view, unpacked."""
+        if index in self._views:
+            return self._views[index]
+        return self._slice(at(self._tree["bufferViews"], index))
 
     def rows(self, index: int, chosen: Any = slice(None)) -> Floats:
-        """Only the chosen rows are converted, since many primitives may share one long accessor."""
+        """Return the chosen rows of an accessor as floats.
+
+        Only those are converted, since many primitives may share one long accessor.
+        """
         values = self.stored(index)[chosen]
         if self._tree["accessors"][index].get("normalized") and values.dtype.kind in "iu":
             return np.maximum(values / np.iinfo(values.dtype).max, -1)
         return values.astype(np.float64)
 
     def stored(self, index: int) -> NDArray[Any]:
+        """Return the rows of an accessor in the type that they are stored in."""
         if index not in self._accessors:
             self._accessors[index] = self._accessor(at(self._tree["accessors"], index))
         return self._accessors[index]
 
     def _accessor(self, entry: Json) -> NDArray[Any]:
-        count, width = entry["count"], _WIDTHS[entry["type"]]
+        count = entry["count"]
+        width = _WIDTHS[entry["type"]]
         limits.check_count(self._path, count, limits.VERTICES, "values in one accessor")
         if "bufferView" in entry:
             values = self._array(entry, entry["componentType"], count, width)
@@ -76,7 +88,8 @@ class Data:
         return values
 
     def _array(self, entry: Json, kind: int, count: int, width: int) -> NDArray[Any]:
-        view, item = self.view(entry["bufferView"]), np.dtype(_TYPES[kind])
+        view = self.view(entry["bufferView"])
+        item = np.dtype(_TYPES[kind])
         stride = max(
             self._tree["bufferViews"][entry["bufferView"]].get("byteStride", 0), width * item.itemsize
         )
@@ -87,6 +100,7 @@ class Data:
         return memoryview(at(self._buffers, view["buffer"]))[start : start + view["byteLength"]]
 
     def _unpacked_views(self) -> dict[int, memoryview]:
+        """Decode the buffer views that meshopt compressed, and return them by their indices."""
         extensions = enumerate(view.get("extensions", {}) for view in self._tree.get("bufferViews", []))
         packed = {index: each[name] for index, each in extensions for name in MESHOPT if name in each}
         if not packed:
@@ -105,13 +119,11 @@ class Data:
             )
             for view in packed.values()
         ]
-        return {
-            index: memoryview(each)
-            for index, each in zip(packed, isolated(self._path, "meshopt", views, size=size))
-        }
+        unpacked = isolated(self._path, "meshopt", views, size=size)
+        return {index: memoryview(content) for index, content in zip(packed, unpacked)}
 
     def _read_draco(self) -> None:
-        """Its results take the place of the primitives' accessors, which hold nothing."""
+        """Decode the primitives that Draco compressed, and give them accessors that hold the results."""
         primitives = [
             each
             for mesh in self._tree.get("meshes", [])
@@ -136,11 +148,13 @@ class Data:
                 primitive["attributes"][name] = len(accessors) - 1
                 self._accessors[len(accessors) - 1] = attributes[number]
             accessors.append({"count": faces.size})
-            primitive["indices"], primitive["mode"] = len(accessors) - 1, 4
+            primitive["indices"] = len(accessors) - 1
+            primitive["mode"] = TRIANGLES
             self._accessors[len(accessors) - 1] = faces.reshape(-1, 1)
 
 
 def _buffer(path: Path, packed: bytes, finder: Finder, log: ReadingLog, uri: str | None) -> bytes:
+    """Return a buffer's bytes, from the GLB's own chunk, a data URI or a file."""
     if uri is None:
         return packed
     if uri.startswith("data:"):

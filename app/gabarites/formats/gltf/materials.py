@@ -8,33 +8,55 @@ import numpy as np
 
 from gabarites.formats.gltf.data import Data, Json, at
 from gabarites.formats.images.textures import Textures
-from gabarites.formats.material import WHITE, Material, Pbr, Pixels, colour_of, needs_blending
+from gabarites.formats.material import (
+    WHITE,
+    Material,
+    Pbr,
+    Pixels,
+    colour_of,
+    needs_blending,
+    uv_transform_of,
+)
 
-_REPEAT, _CLAMP, _MIRROR, _NEAREST = 10497, 33071, 33648, 9728
+# OpenGL's codes, which samplers use.
+_REPEAT = 10497
+_CLAMP = 33071
+_MIRROR = 33648
+_NEAREST = 9728
+_GLASS_CLEARNESS = 0.7  # transmissive glass is drawn see-through, with enough left to show that it is there
+_MOST_EMISSIVE_STRENGTH = 8  # any more only burns out to white
 
 
 class Materials:
+    """Converts the materials of one glTF, each once."""
+
     def __init__(self, path: Path, tree: Json, data: Data, textures: Textures) -> None:
-        self._path, self._tree, self._data, self._textures = path, tree, data, textures
+        self._path = path
+        self._tree = tree
+        self._data = data
+        self._textures = textures
         self._made: dict[int | None, Material] = {None: Material("default")}
         self._sources: dict[int, tuple[Path | bytes | None, str]] = {}
 
     def of(self, primitive: Json) -> Material:
+        """Return a primitive's material."""
         index = primitive.get("material")
         if index not in self._made:
             self._made[index] = self._material(at(self._tree["materials"], index), f"material {index}")
         return self._made[index]
 
     def uv_set(self, primitive: Json) -> str:
-        """The attribute that the primitive's images are mapped by."""
+        """Return the name of the attribute that holds the texture coordinates of a primitive's images."""
         entry = self._tree["materials"][primitive["material"]] if "material" in primitive else {}
-        return f"TEXCOORD_{_layout(entry).get('texCoord', 0)}"
+        return f"TEXCOORD_{_main_texture(entry).get('texCoord', 0)}"
 
     def is_invisible(self, primitive: Json) -> bool:
+        """Return whether a primitive's alpha test fails everywhere, as games use to hide a shape."""
         entry = at(self._tree["materials"], primitive["material"]) if "material" in primitive else {}
         return entry.get("alphaMode") == "MASK" and _least_alpha(entry) > 1
 
     def note_all_images(self) -> None:
+        """Log every image file as one of the model's files, whether it is drawn or not."""
         for uri in (image.get("uri", "data:") for image in self._tree.get("images", [])):
             if not uri.startswith("data:"):
                 self._textures.note([uri], self._path.absolute())
@@ -46,17 +68,19 @@ class Materials:
     def _material(self, entry: Json, default_name: str) -> Material:
         factor, mapping = _base(entry)
         texture, image = self._image(mapping["index"]) if mapping else (None, None)
-        mode, extensions = entry.get("alphaMode", "OPAQUE"), entry.get("extensions", {})
+        mode = entry.get("alphaMode", "OPAQUE")
+        extensions = entry.get("extensions", {})
         if image is not None and mode == "OPAQUE":
             image = self._textures.combined(image, None)
         elif image is not None and mode == "MASK":
             image = self._textures.cut(image, _least_alpha(entry))
-        sampler = self._sampler(layout["index"]) if (layout := _layout(entry)) else {}
+        layout = _main_texture(entry)
+        sampler = self._sampler(layout["index"]) if layout else {}
         wraps = [sampler.get(name, _REPEAT) for name in ("wrapS", "wrapT")]
         is_mirrored = wraps[0] == _MIRROR, wraps[1] == _MIRROR
         image = None if image is None else self._textures.mirrored(image, *is_mirrored)
-        # Transmissive glass is drawn as see-through, with enough left to show that it is there.
-        clear = 0.7 * _fraction(extensions.get("KHR_materials_transmission", {}).get("transmissionFactor", 0))
+        transmission = extensions.get("KHR_materials_transmission", {}).get("transmissionFactor", 0)
+        clear = _GLASS_CLEARNESS * _fraction(transmission)
         opacity = (_fraction(factor[3]) if mode == "BLEND" else 1.0) * (1 - clear)
         roughness = _fraction(entry.get("pbrMetallicRoughness", {}).get("roughnessFactor", 1))
         colour = colour_of([_fraction(channel) for channel in factor[:3]])
@@ -81,26 +105,32 @@ class Materials:
             ),
             repeats=(wraps[0] != _CLAMP, wraps[1] != _CLAMP),
             is_pixelated=sampler.get("magFilter") == _NEAREST,
-            _finish=self._finish(entry, is_mirrored),
+            _finish=self._pbr(entry, is_mirrored),
         )
 
-    def _finish(self, entry: Json, is_mirrored: tuple[bool, bool]) -> Pbr:
-        """Maps that are laid out by other coordinates than the colour's are left out."""
-        extensions, maps = entry.get("extensions", {}), {}
-        metal, coat = entry.get("pbrMetallicRoughness", {}), extensions.get("KHR_materials_clearcoat", {})
+    def _pbr(self, entry: Json, is_mirrored: tuple[bool, bool]) -> Pbr:
+        """Return a material's PBR parameters, less any map with other coordinates than the main one's."""
+        extensions = entry.get("extensions", {})
+        metal = entry.get("pbrMetallicRoughness", {})
+        coat = extensions.get("KHR_materials_clearcoat", {})
         if old := extensions.get("KHR_materials_pbrSpecularGlossiness"):
-            gloss = _fraction(old.get("glossinessFactor", 1)) / (1 + ("specularGlossinessTexture" in old))
+            gloss = _fraction(old.get("glossinessFactor", 1))
+            if "specularGlossinessTexture" in old:
+                gloss /= 2  # the map is not read, so its middle value stands in
             metal = {"metallicFactor": 0, "roughnessFactor": 1 - gloss}
-        for use, (mapping, channel) in _finish_maps(entry).items():
-            is_usable = mapping.get("texCoord", 0) == _layout(entry).get("texCoord", 0)
-            if is_usable and (found := self._textures.put_off(*self._source(mapping["index"]), channel)):
+        maps = {}
+        for use, (mapping, channel) in _pbr_maps(entry).items():
+            is_usable = mapping.get("texCoord", 0) == _main_texture(entry).get("texCoord", 0)
+            if is_usable and (found := self._textures.deferred(*self._source(mapping["index"]), channel)):
                 maps[use] = found
         is_lost = "metallicRoughnessTexture" in metal and "metallic" not in maps
-        strength = min(extensions.get("KHR_materials_emissive_strength", {}).get("emissiveStrength", 1), 8)
-        strength *= "glow" in maps or "emissiveTexture" not in entry
+        strength = extensions.get("KHR_materials_emissive_strength", {}).get("emissiveStrength", 1)
+        strength = min(strength, _MOST_EMISSIVE_STRENGTH)
+        if "emissiveTexture" in entry and "glow" not in maps:
+            strength = 0  # without its map, the whole surface would glow
         return Pbr(
             roughness=_fraction(metal.get("roughnessFactor", 1)),
-            metallic=_fraction(metal.get("metallicFactor", 1)) * (not is_lost),
+            metallic=0.0 if is_lost else _fraction(metal.get("metallicFactor", 1)),
             coat=_fraction(coat.get("clearcoatFactor", 0)),
             coat_roughness=_fraction(coat.get("clearcoatRoughnessFactor", 0)),
             glow=colour_of([strength * _fraction(each) for each in entry.get("emissiveFactor", Pbr.glow)]),
@@ -115,7 +145,7 @@ class Materials:
         return source if isinstance(source, Path) and image is not None else None, image
 
     def _source(self, index: int) -> tuple[Path | bytes | None, str]:
-        """A texture's file or bytes, and what to call it."""
+        """Return a texture's file or bytes, and a name for it in warnings."""
         texture = self._tree["textures"][index]
         sources = [
             each["source"] for each in (texture, *texture.get("extensions", {}).values()) if "source" in each
@@ -136,13 +166,14 @@ class Materials:
 
 
 def _base(entry: Json) -> tuple[list[float], Json]:
-    """The colour factor and the colour texture, in the current workflow or the older one."""
+    """Return the colour factor and texture, of the metallic-roughness or specular-glossiness model."""
     old = entry.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness")
     block, name = (old, "diffuse") if old else (entry.get("pbrMetallicRoughness", {}), "baseColor")
     return [*block.get(f"{name}Factor", WHITE), 1.0], block.get(f"{name}Texture", {})
 
 
-def _finish_maps(entry: Json) -> dict[str, tuple[Json, int]]:
+def _pbr_maps(entry: Json) -> dict[str, tuple[Json, int]]:
+    """Return a material's other textures by their uses, each with the channel that holds its value."""
     metal = entry.get("pbrMetallicRoughness", {}).get("metallicRoughnessTexture")
     maps = {
         "roughness": (metal, 1),
@@ -154,29 +185,30 @@ def _finish_maps(entry: Json) -> dict[str, tuple[Json, int]]:
     return {use: found for use, found in maps.items() if found[0]}
 
 
-def _layout(entry: Json) -> Json:
-    """The texture whose coordinates, transform and sampler all of the material's maps go by."""
-    return _base(entry)[1] or next((mapping for mapping, _ in _finish_maps(entry).values()), {})
+def _main_texture(entry: Json) -> Json:
+    """Return the texture whose coordinates, transform and sampler serve for all of a material's maps."""
+    return _base(entry)[1] or next((mapping for mapping, _ in _pbr_maps(entry).values()), {})
 
 
 def _least_alpha(entry: Json) -> float:
-    """That a texel needs, for a mask to show it."""
+    """Return the alpha that a texel needs to pass a material's alpha test."""
     return entry.get("alphaCutoff", 0.5) / max(_base(entry)[0][3], 1e-9)
 
 
 def _fraction(value: float) -> float:
+    """Clamp a number to the range from 0 to 1. NaN becomes 0."""
     return float(min(value, 1)) if value > 0 else 0.0
 
 
 def _uv_transform(entry: Json, is_mirrored: tuple[bool, bool]) -> tuple[float, ...]:
-    """glTF's v runs down, and ours up. A mirrored image is twice as long, with its reflection."""
-    (across, down), (left, top) = entry.get("scale", (1, 1)), entry.get("offset", (0, 0))
+    """Return a KHR_texture_transform as our 2x3 matrix, row by row.
+
+    glTF's v runs down, and ours up. A mirrored image is twice as long, since it holds its reflection.
+    """
+    across, down = entry.get("scale", (1, 1))
+    left, top = entry.get("offset", (0, 0))
     cos, sin = math.cos(entry.get("rotation", 0)), math.sin(entry.get("rotation", 0))
     theirs = np.array([[cos * across, sin * down, left], [-sin * across, cos * down, top], [0, 0, 1]], float)
     flip = np.array([[1, 0, 0], [0, -1, 1], [0, 0, 1]])
-    return tuple(
-        np.nan_to_num(flip @ np.diag([*np.where(is_mirrored, 0.5, 1), 1]) @ theirs @ flip)
-        .clip(-1e6, 1e6)[:2]
-        .ravel()
-        .tolist()
-    )
+    halving = np.diag([*np.where(is_mirrored, 0.5, 1), 1])
+    return uv_transform_of(flip @ halving @ theirs @ flip)

@@ -1,4 +1,4 @@
-"""Where a glTF's nodes stand, what they are called, and which of them are shown."""
+"""Works out where a glTF's nodes stand, what they are called, and which of them are shown."""
 
 import re
 from typing import Any, NamedTuple
@@ -9,12 +9,15 @@ from gabarites.formats.gltf.data import Data, Json, at
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats
 
-_INSTANCING, _VISIBILITY = "EXT_mesh_gpu_instancing", "KHR_node_visibility"
+_INSTANCING = "EXT_mesh_gpu_instancing"
+_VISIBILITY = "KHR_node_visibility"
 EXTENSIONS = (_INSTANCING, _VISIBILITY)
 _HELPER = re.compile(r"collision|collider|physics", re.IGNORECASE)
 
 
 class Placed(NamedTuple):
+    """A node with its transform to the world, and what it inherits from its parents."""
+
     matrix: Floats
     name: str
     is_shown: bool
@@ -22,20 +25,20 @@ class Placed(NamedTuple):
 
 
 def placed_nodes(tree: Json) -> dict[int, Placed]:
-    """All of them, since a skin's joints need not be in the scene."""
+    """Place every node, even those outside the scene, since a skin's joints need not be in it."""
     nodes = tree.get("nodes", [])
     roots = sorted(set(range(len(nodes))) - {child for node in nodes for child in node.get("children", [])})
     scene = at(tree["scenes"], tree.get("scene", 0)).get("nodes", []) if tree.get("scenes") else roots
-    in_scene, placed = set(scene), dict[int, Placed]()
+    in_scene = set(scene)
+    placed: dict[int, Placed] = {}
     waiting = [(root, Placed(np.eye(4), "", root in in_scene, False)) for root in reversed(roots)]
     while waiting:
         index, parent = waiting.pop()
         if index in placed:
             raise ValueError(f"node {index} has two parents")
         node = at(nodes, index)
-        is_shown = (parent.is_shown or index in in_scene) and node.get("extensions", {}).get(
-            _VISIBILITY, {}
-        ).get("visible", True)
+        is_visible = node.get("extensions", {}).get(_VISIBILITY, {}).get("visible", True)
+        is_shown = (parent.is_shown or index in in_scene) and is_visible
         marks = node["extras"].values() if isinstance(node.get("extras"), dict) else ()
         is_helper = parent.is_helper or any(
             isinstance(mark, str) and _HELPER.fullmatch(mark) for mark in marks
@@ -48,11 +51,12 @@ def placed_nodes(tree: Json) -> dict[int, Placed]:
 
 
 def instance_count(tree: Json, node: Json) -> int:
+    """Return how many copies of its mesh a node draws."""
     return max((at(tree["accessors"], index)["count"] for index in _instancing(node).values()), default=1)
 
 
 def instances_of(node: Json, data: Data) -> Floats:
-    """(N, 4, 4), in the node's frame."""
+    """Return the (N, 4, 4) transforms of a node's instances, in the node's frame."""
     given = _instancing(node)
     return _transforms(
         *(data.rows(given[name]) if name in given else None for name in ("TRANSLATION", "ROTATION", "SCALE"))
@@ -70,6 +74,7 @@ def _matrix(node: Json) -> Floats:
 
 
 def _transforms(shifts: Any, turns: Any, scales: Any) -> Floats:
+    """Return (N, 4, 4) matrices from translations, quaternions and scales, any of which may be None."""
     shifts, turns, scales = (
         np.array(default if given is None else given, np.float64).reshape(-1, len(default))
         for given, default in ((shifts, (0, 0, 0)), (turns, (0, 0, 0, 1)), (scales, (1, 1, 1)))
@@ -82,7 +87,10 @@ def _transforms(shifts: Any, turns: Any, scales: Any) -> Floats:
 
 
 def _name(tree: Json, node: Json, inherited: str) -> str:
-    """The node's name, else its mesh's, else its parent's. Asset sites call every leaf Object_7 or so."""
+    """Return the node's name, else its mesh's, else its parent's.
+
+    A name such as Object_7, which asset sites give to every leaf, is taken only if there is no other.
+    """
     given = [node.get("name"), at(tree["meshes"], node["mesh"]).get("name") if "mesh" in node else None]
     names = [str(name) for name in given if name]
     return next(

@@ -1,4 +1,4 @@
-"""Decodes the maps of a finish into the three images that shaders and glTF take."""
+"""Decodes the maps of a PBR material into the three images that shaders and glTF take."""
 
 import contextlib
 from collections.abc import Iterable
@@ -12,16 +12,22 @@ from gabarites.formats.images.textures import decode, mirrored, resized
 from gabarites.formats.material import Map, Pbr, Pixels
 
 _BUMP = 0.004  # the height of white over black, as a share of the image's side
+_GREY_WITHIN = 32  # levels between blue and red; a normal map has about 127
 
 
 class PbrImages(NamedTuple):
+    """The decoded maps of one material. Each is None if the material has no such map."""
+
     surface: Pixels | None  # occlusion, roughness and metal, as red, green and blue
     normal: Pixels | None
     glow: Pixels | None
 
 
-def images_of(finishes: Iterable[Pbr]) -> list[PbrImages]:
-    """Finishes that share their maps share their images. A map that turns out to be damaged is left out."""
+def images_of(materials: Iterable[Pbr]) -> list[PbrImages]:
+    """Decode the maps of each material.
+
+    Materials that share their maps share their images. A map that turns out to be damaged is left out.
+    """
 
     @cache
     def pixels(found: Map | None, is_mirrored: tuple[bool, bool]) -> Pixels | None:
@@ -31,6 +37,7 @@ def images_of(finishes: Iterable[Pbr]) -> list[PbrImages]:
 
     @cache
     def packed(maps: tuple[Map | None, ...], is_mirrored: tuple[bool, bool]) -> Pixels | None:
+        """Return one image that holds each of these one-number maps in a channel of its own."""
         images = [pixels(found and Map(found.source), is_mirrored) for found in maps]
         sizes = [image.shape[:2] for image in images if image is not None]
         if not sizes:
@@ -52,16 +59,17 @@ def images_of(finishes: Iterable[Pbr]) -> list[PbrImages]:
             normals(each.maps.get("normal"), each.is_mirrored),
             pixels(each.maps.get("glow"), each.is_mirrored),
         )
-        for each in finishes
+        for each in materials
     ]
 
 
 def _is_grey(image: Pixels) -> bool:
-    """`map_Bump` names normal maps, which are blue, as often as heights."""
-    return bool(np.abs(image[::8, ::8, 2].astype(int) - image[::8, ::8, 0]).mean() < 32)
+    """Tell a height map from a normal map, which is blue. An MTL's `map_Bump` may name either."""
+    return bool(np.abs(image[::8, ::8, 2].astype(int) - image[::8, ::8, 0]).mean() < _GREY_WITHIN)
 
 
 def _from_heights(image: Pixels) -> Pixels:
+    """Convert a height map to a normal map, by central differences."""
     heights = image[..., :3].mean(axis=2, dtype=np.float32) * (_BUMP * max(image.shape) / 510)
     down, right = (np.roll(heights, -1, axis) - np.roll(heights, 1, axis) for axis in (0, 1))
     normals = np.dstack([-right, down, np.ones_like(down)])

@@ -19,49 +19,51 @@ from gabarites.formats.mesh import ReadingLog
 LARGEST_SIDE = 2048
 # Pillow knows more, but some of those run other programs.
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF", "DDS", "PSD", "PPM", "SGI", "PCX", "TGA")
+# Converters change an image's format and leave its name in the model as it was.
 _STAND_INS = (".png", ".jpg", ".jpeg", ".tga", ".bmp", ".tif", ".tiff", ".webp", ".dds")
 
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # our own limit stands in for it
 
 
 class Textures:
-    """Decodes each image once. One that is missing or broken is a warning."""
+    """Finds and decodes the images of one model, each once. A missing or broken one gets a warning."""
 
     def __init__(self, finder: Finder, log: ReadingLog) -> None:
-        self._finder, self._log = finder, log
+        self._finder = finder
+        self._log = log
         self._decoded: dict[Path | bytes, Pixels | None] = {}
         self._made: dict[object, Pixels] = {}
 
     def combined(self, image: Pixels | None, mask: Pixels | None) -> Pixels | None:
-        """Of two decoded images: the first, with the alpha that the mask gives, or solid if there is none."""
+        """Return the image with the alpha that a mask gives. With no mask, or a blank one, it is solid."""
         if mask is not None:
             image = self._once(_with_mask, image, mask)
-        return (
-            image
-            if image is None or (mask is not None and image[..., 3].any())
-            else self._once(_solid, image)
-        )
+        if image is None or (mask is not None and image[..., 3].any()):
+            return image
+        return self._once(_solid, image)
 
     def cut(self, image: Pixels, least_alpha: float) -> Pixels:
+        """Return the image with each pixel made solid or clear, by an alpha test."""
         return self._once(_cut, image, least_alpha)
 
     def mirrored(self, image: Pixels, across: bool, down: bool) -> Pixels:
+        """Return the image with its reflections added, so that repeating it gives a mirrored repeat."""
         return self._once(mirrored, image, across, down) if across or down else image
 
     def _once(self, make: Callable[..., Pixels], *arguments: Any) -> Pixels:
-        """So that materials that share their files share the result."""
+        """Call a function once for the same arguments, so that materials share the image that it makes."""
         key = make, *(id(each) if isinstance(each, np.ndarray) else each for each in arguments)
         if key not in self._made:
             self._made[key] = make(*arguments)
         return self._made[key]
 
     def note(self, spellings: Sequence[str], named_in: Path) -> None:
-        """An image that is not drawn is still one of the model's files."""
+        """Log an image as one of the model's files, if it exists, though it is not drawn."""
         if path := self._finder.find(spellings, named_in.parent, _STAND_INS):
             self._log.files.append(path)
 
-    def put_off(self, source: Path | bytes | None, name: str, channel: int = 0) -> Map | None:
-        """Only its header is read now."""
+    def deferred(self, source: Path | bytes | None, name: str, channel: int = 0) -> Map | None:
+        """Check an image's header, and return a map to decode later. Return None if it cannot be read."""
         try:
             if source is not None:
                 with _opened(source, name):
@@ -71,6 +73,7 @@ class Textures:
         return None
 
     def found(self, spellings: Sequence[str], named_in: Path) -> Path | None:
+        """Return the image file that a path in the file `named_in` means, or warn and return None."""
         path = self._finder.find(spellings, named_in.parent, _STAND_INS)
         if path is None:
             self._log.warn(f"{named_in.name}: cannot find the texture {spellings[0]}")
@@ -79,11 +82,13 @@ class Textures:
         return path
 
     def named(self, spellings: Sequence[str], named_in: Path) -> tuple[Path | None, Pixels | None]:
+        """Find and decode an image. Return its file and its pixels, or two Nones."""
         path = self.found(spellings, named_in)
         image = self.decoded(path, str(path)) if path else None
         return None if image is None else path, image
 
     def decoded(self, source: Path | bytes, name: str) -> Pixels | None:
+        """Decode an image from its file or its bytes, or warn and return None."""
         if source not in self._decoded:
             self._decoded[source] = None
             try:
@@ -95,6 +100,7 @@ class Textures:
 
 @contextmanager
 def _opened(source: Path | bytes, name: str) -> Iterator[Image.Image]:
+    """Open an image within the limits, and turn any failure to decode it into our own error."""
     if isinstance(source, Path):
         limits.check_readable(source, limits.MODEL_BYTES)
     try:
@@ -112,6 +118,7 @@ def _opened(source: Path | bytes, name: str) -> Iterator[Image.Image]:
 
 
 def decode(source: Path | bytes, name: str) -> Pixels:
+    """Decode an image to RGBA, scaled down to at most `LARGEST_SIDE`. `name` is for errors."""
     with _opened(source, name) as file:
         file.draft(None, (LARGEST_SIDE, LARGEST_SIDE))
         deep = file.mode.startswith("I")  # Pillow would clip 16-bit greys, not scale them
@@ -121,6 +128,7 @@ def decode(source: Path | bytes, name: str) -> Pixels:
 
 
 def resized(pixels: Pixels, width: int, height: int) -> Pixels:
+    """Return the image resampled to this size."""
     if pixels.shape[:2] == (height, width):
         return pixels
     # A channel at a time: resizing them together would blacken the colour under clear pixels.
@@ -131,7 +139,7 @@ def resized(pixels: Pixels, width: int, height: int) -> Pixels:
 
 
 def _with_mask(image: Pixels | None, mask: Pixels) -> Pixels:
-    """`image`, or white, with the alpha that `mask` gives: its own if it has any, else its brightness."""
+    """Return the image, or white, with the mask's alpha. A mask with no alpha gives its brightness."""
     has_alpha = mask[..., 3].min() < 255
     if mask is image:
         return image  # exporters name the colour image again to mean its alpha, even if it has none
@@ -152,4 +160,6 @@ def _cut(image: Pixels, least_alpha: float) -> Pixels:
 
 
 def mirrored(image: Pixels, across: bool, down: bool) -> Pixels:
-    return np.pad(image, [(0, image.shape[0] * down), (0, image.shape[1] * across), (0, 0)], "symmetric")
+    """Return the image with its reflection added to the right, below, or both."""
+    height, width = image.shape[:2]
+    return np.pad(image, [(0, height if down else 0), (0, width if across else 0), (0, 0)], "symmetric")

@@ -1,1 +1,1 @@
-"""Wavefront OBJ and MTL."""
+"""Reads Wavefront OBJ files and their MTL material libraries."""

@@ -24,6 +24,7 @@ from gabarites.formats.material import (
     needs_blending,
     pbr_of,
     to_linear,
+    uv_transform_of,
 )
 from gabarites.formats.mesh import ReadingLog
 from gabarites.formats.text import blocks_of, folded, readings, shown, statements_of, uncommented
@@ -36,7 +37,7 @@ _MAP_OPTION = re.compile(
 _MAP_KEYWORD = re.compile("map_|bump|norm|disp|decal|refl")
 # What 3ds Max, Blender, Maya and others leave in Kd when a texture gives the colour.
 _DEFAULT_GREYS = (0.0, 0.4, 0.5, 0.588, 0.6, 0.64, 0.7, 0.753, 0.8)
-_FINISH_MAPS = {
+_PBR_MAPS = {
     "map_pr": "roughness",
     "map_pm": "metallic",
     "map_ao": "occlusion",
@@ -44,19 +45,23 @@ _FINISH_MAPS = {
     **dict.fromkeys(("norm", "map_bump", "bump"), "normal"),
 }
 _NO_MATERIAL = (b"", b"(null)", b"none", b"default")
+_BRIGHTEST_FRACTION = 20  # a colour with a larger number is on a scale of 255
+_LONGEST_LIST = 5  # of names in a warning
 
 
 @dataclass
 class _Definition:
-    """One `newmtl`: the line number and text of each of its statements."""
+    """One `newmtl` block. `statements` holds the line number and the text for each keyword."""
 
     name: bytes
     library: Path
-    linear: bool
+    linear: bool  # its colours are linear, as Blender writes them, and not sRGB
     statements: dict[str, tuple[int, bytes]] = field(default_factory=dict)
 
 
 class _Map(NamedTuple):
+    """A decoded `map_Kd` or `map_d`."""
+
     path: Path | None = None
     image: Pixels | None = None
     uv_transform: tuple[float, ...] = Material.uv_transform
@@ -65,20 +70,23 @@ class _Map(NamedTuple):
 def read_materials(
     model: Path, libraries: Sequence[bytes], names: Sequence[bytes], log: ReadingLog
 ) -> tuple[Material, ...]:
-    """A material for each of `names`: a plain grey one where no library defines it."""
+    """Return a material for each name. It is plain grey where no library defines it."""
     finder = Finder(model)
     wanted = any(name.lower() not in _NO_MATERIAL for name in names)
     warned = len(log.warnings)
     paths = [path for text in dict.fromkeys(libraries) for path in _find_libraries(text, model, finder, log)]
-    if wanted and not paths and (own := finder.find([f"{model.stem}.mtl"], finder.folder)):
-        paths = [own]  # the pair was renamed, or `mtllib` was left out
-        log.warn(f"{model.name}: took its materials from {own.name}")
+    if wanted and not paths:  # the pair was renamed, or `mtllib` was left out
+        own = finder.find([f"{model.stem}.mtl"], finder.folder)
+        if own:
+            paths = [own]
+            log.warn(f"{model.name}: took its materials from {own.name}")
     definitions = [found for path in dict.fromkeys(paths) for found in _read_library(path, log)]
     explained = len(log.warnings) > warned and not definitions
     by_key = {key: definition for definition in reversed(definitions) for key in _keys(definition.name)}
 
     textures = Textures(finder, log)
-    materials, undefined = [], []
+    materials = []
+    undefined = []
     for name in names:
         definition = next((by_key[key] for key in _keys(name) if key in by_key), None)
         if definition is None and not name and len(names) == len(definitions) == 1:
@@ -87,12 +95,13 @@ def read_materials(
             materials.append(_material(definition, textures, log))
         else:
             materials.append(Material(shown(uncommented(name)) or "default"))
-            undefined += [materials[-1].name] * (name.lower() not in _NO_MATERIAL)
+            if name.lower() not in _NO_MATERIAL:
+                undefined.append(materials[-1].name)
     for definition in definitions:
         for keyword in filter(_MAP_KEYWORD.match, definition.statements):
             textures.note(_spellings(definition, keyword), definition.library)
     if undefined and not explained:
-        listed = ", ".join(undefined[:5]) + (", ..." if len(undefined) > 5 else "")
+        listed = ", ".join(undefined[:_LONGEST_LIST]) + (", ..." if len(undefined) > _LONGEST_LIST else "")
         log.warn(f"{model.name}: no material library defines {listed}")
     if all(material.opacity == 0 for material in materials):
         log.warn(f"{model.name}: every material is fully clear, so `d` or `Tr` was read the other way round")
@@ -103,13 +112,13 @@ def read_materials(
 
 
 def _keys(name: bytes) -> list[bytes | str]:
-    """The ways to match a name, strictest first."""
+    """Return the keys by which a `usemtl` name may match a `newmtl` name, strictest first."""
     bare = uncommented(name)
     return [name, bare + b"\n", *(re.sub(r"[\s_]+", " ", folded(text)) for text in readings(bare))]
 
 
 def _find_libraries(text: bytes, model: Path, finder: Finder, log: ReadingLog) -> list[Path]:
-    """`mtllib` may list several files, and their names may hold spaces, bare, quoted or escaped."""
+    """Find the files of a `mtllib` line. It may list several, with bare, quoted or escaped spaces."""
     if whole := finder.find(readings(text), finder.folder):
         return [whole]
     found = []
@@ -123,6 +132,7 @@ def _find_libraries(text: bytes, model: Path, finder: Finder, log: ReadingLog) -
 
 
 def _read_library(path: Path, log: ReadingLog) -> list[_Definition]:
+    """Return the materials that an MTL file defines. One that cannot be read gets a warning."""
     log.files.append(path)
     try:
         limits.check_readable(path, limits.LIBRARY_BYTES)
@@ -141,6 +151,8 @@ def _read_library(path: Path, log: ReadingLog) -> list[_Definition]:
 
 
 def _material(definition: _Definition, textures: Textures, log: ReadingLog) -> Material:
+    """Convert one definition, allowing for the habits of the common exporters."""
+
     def numbers(keyword: str) -> list[float]:
         if keyword not in definition.statements:
             return []
@@ -158,10 +170,11 @@ def _material(definition: _Definition, textures: Textures, log: ReadingLog) -> M
         return colour_of((values + values[:1] * 2)[:3]) if values else None
 
     def linear(given: Colour) -> Colour:
-        values = np.clip(given, 0, 255) / (255 if max(given) > 20 else 1)
+        values = np.clip(given, 0, 255) / (255 if max(given) > _BRIGHTEST_FRACTION else 1)
         return colour_of(values.clip(0, 1) if definition.linear else to_linear(values))
 
-    colour_map, mask = _map(definition, "map_kd", textures), _map(definition, "map_d", textures)
+    colour_map = _map(definition, "map_kd", textures)
+    mask = _map(definition, "map_d", textures)
     # With no map_d, alpha is often a gloss mask, and would hide half the body.
     image = textures.combined(colour_map.image, mask.image)
     diffuse = colour("kd")
@@ -190,33 +203,35 @@ def _material(definition: _Definition, textures: Textures, log: ReadingLog) -> M
         transparent=needs_blending(opacity, image),
         uv_transform=(mask if colour_map.image is None else colour_map).uv_transform,
     )
-    maps, plain_finish = _finish_maps(definition, textures), pbr_of(material)
-    roughness = plain_finish.roughness
+    maps = _pbr_maps(definition, textures)
+    roughness = pbr_of(material).roughness
     if definition.linear and numbers("ns"):  # Blender writes its roughness r as Ns = 1000 (1 - r)^2
         roughness = 1 - math.sqrt(material.shininess / 1000)
 
     def share(keyword: str, default: float) -> float:
         return min(max([*numbers(keyword), default][0], 0.0), 1.0)
 
-    finish = Pbr(
+    glow = material.emissive
+    if "glow" in maps:
+        tint = colour("ke") or WHITE
+        glow = linear(tint) if any(tint) else WHITE
+    pbr = Pbr(
         roughness=1.0 if "roughness" in maps else share("pr", roughness),
         metallic=1.0 if "metallic" in maps else share("pm", 0),
         coat=share("pc", 0),
         coat_roughness=share("pcr", Pbr.coat_roughness),
-        glow=(linear(glow) if any(glow := colour("ke") or WHITE) else WHITE)
-        if "glow" in maps
-        else material.emissive,
+        glow=glow,
         maps=maps,
     )
-    return replace(material, _finish=finish)
+    return replace(material, _finish=pbr)
 
 
-def _finish_maps(definition: _Definition, textures: Textures) -> dict[str, Map]:
+def _pbr_maps(definition: _Definition, textures: Textures) -> dict[str, Map]:
     maps = {}
-    for keyword, use in _FINISH_MAPS.items():
+    for keyword, use in _PBR_MAPS.items():
         if use not in maps and (spellings := _spellings(definition, keyword)):
             path = textures.found(spellings, definition.library)
-            if found := textures.put_off(path, str(path)):
+            if found := textures.deferred(path, str(path)):
                 maps[use] = found
     return maps
 
@@ -230,6 +245,7 @@ def _is_default_grey(colour: Colour) -> bool:
 
 
 def _spellings(definition: _Definition, keyword: str) -> list[str]:
+    """Return the readings of the file name in a map statement, without its options."""
     text = uncommented(definition.statements.get(keyword, (0, b""))[1])
     name = _MAP_OPTION.sub(b"", text).strip().strip(b"\"'")
     # Blender writes a dot for an image that was never saved.
@@ -237,14 +253,17 @@ def _spellings(definition: _Definition, keyword: str) -> list[str]:
 
 
 def _map(definition: _Definition, keyword: str, textures: Textures) -> _Map:
+    """Find and decode the image of a map statement, with its scale and offset."""
     text = uncommented(definition.statements.get(keyword, (0, b""))[1])
-    if not (spellings := _spellings(definition, keyword)):
+    spellings = _spellings(definition, keyword)
+    if not spellings:
         return _Map()
     options = {
-        match["name"]: [min(max(_float(word), -1e6), 1e6) for word in match["numbers"].split()]
+        match["name"]: [_float(word) for word in match["numbers"].split()]
         for match in _MAP_OPTION.finditer(text)
         if match["name"]
     }
-    scale, offset = [*options.get(b"s", []), 1.0, 1.0], [*options.get(b"o", []), 0.0, 0.0]
+    scale = [*options.get(b"s", []), 1.0, 1.0]
+    offset = [*options.get(b"o", []), 0.0, 0.0]
     path, image = textures.named(spellings, definition.library)
-    return _Map(path, image, (scale[0], 0.0, offset[0], 0.0, scale[1], offset[1]))
+    return _Map(path, image, uv_transform_of([(scale[0], 0, offset[0]), (0, scale[1], offset[1])]))

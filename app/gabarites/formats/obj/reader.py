@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
 from gabarites.formats.mesh import Mesh, ReadingLog
+from gabarites.formats.meshing.polygons import triangulate
 from gabarites.formats.obj.materials import read_materials
 from gabarites.formats.obj.scanner import ABSENT, BAD_INDEX, FACE, NORMAL, OTHER, POSITION, UV, Scan, Scanner
 from gabarites.formats.obj.statements import Statements
-from gabarites.formats.polygons import triangulate
 from gabarites.formats.text import blocks_of, shown
 from gabarites.geometry.checks import LARGEST
 from gabarites.geometry.mesh.topology import keep_used
@@ -21,6 +21,7 @@ from gabarites.kernels.types import Indices, Singles
 
 
 def read_obj(path: Path, log: ReadingLog) -> Mesh:
+    """Read an OBJ and its material libraries."""
     reader = _Reader(path, log)
     scanner = Scanner()
     for block in blocks_of(path):
@@ -29,21 +30,29 @@ def read_obj(path: Path, log: ReadingLog) -> Mesh:
 
 
 class _Reader:
+    """Gathers the scans of a file's blocks, and then joins them into a mesh."""
+
     def __init__(self, path: Path, log: ReadingLog) -> None:
-        self._path, self._log = path, log
+        self._path = path
+        self._log = log
         self._statements = Statements()
         self._blocks: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
-        self._faces = self._triangles = self._rows = 0
+        self._faces = 0
+        self._triangles = 0
+        self._rows = 0
 
     def take(self, block: bytes, scan: Scan) -> None:
-        is_face, is_other = scan.kinds == FACE, scan.kinds == OTHER
+        """Keep what one block holds, since the next scan overwrites its arrays."""
+        is_face = scan.kinds == FACE
+        is_other = scan.kinds == OTHER
         faces_before = self._faces + np.cumsum(is_face)[is_other]
         for (start, end), line, face in zip(
             scan.spans.tolist(), scan.lines[is_other].tolist(), faces_before.tolist()
         ):
             self._statements.take(block[start:end], line, face)
 
-        face_lines, row_kinds = scan.lines[is_face], scan.kinds[scan.kinds < FACE]
+        face_lines = scan.lines[is_face]
+        row_kinds = scan.kinds[scan.kinds < FACE]
         self._check_faces(scan.sizes, face_lines)
         self._rows += len(row_kinds)
         limits.check_count(self._path, self._rows, 3 * limits.VERTICES, "v, vt and vn lines")
@@ -74,23 +83,28 @@ class _Reader:
         limits.check_count(self._path, self._triangles, limits.TRIANGLES, "triangles")
 
     def _whole(self, name: str) -> NDArray[Any]:
+        """Join the blocks of one array, and let go of them."""
         return np.concatenate(self._blocks.pop(name))
 
     def finish(self) -> Mesh:
+        """Check and triangulate the faces, and return the mesh."""
         if not self._triangles:
             raise GabaritesError(f"{self._path}: no faces{self._statements.why_no_faces()}")
         for line, problem in self._statements.problems():
             self._warn(line, problem)
-        self._sizes, self._face_lines = self._whole("sizes"), self._whole("face_lines")
+        self._sizes = self._whole("sizes")
+        self._face_lines = self._whole("face_lines")
         proper = self._sizes >= 3
         if not proper.all():
             count = np.count_nonzero(~proper)
             self._warn(self._face_lines[proper.argmin()], f"skipped {count} faces of under three corners")
         counted = slice(None) if proper.all() else np.repeat(proper, self._sizes)
         each_face = np.maximum(self._sizes - 2, 0)
-        self._sizes, self._face_lines = self._sizes[proper], self._face_lines[proper]
+        self._sizes = self._sizes[proper]
+        self._face_lines = self._face_lines[proper]
 
-        vertices, corners = self._whole("vertices"), self._whole("corner_vertices")[counted]
+        vertices = self._whole("vertices")
+        corners = self._whole("corner_vertices")[counted]
         if bad_line := self._first_line((corners < 0) | (corners >= len(vertices))):
             self._refuse(bad_line, f"a face uses a vertex that is not among the file's {len(vertices)}")
         used, corners = keep_used(corners, len(vertices))
@@ -103,7 +117,8 @@ class _Reader:
         faces = corners[triangles]
         del corners
 
-        uvs, normals = np.nan_to_num(self._whole("uvs"), posinf=0, neginf=0), self._whole("normals")
+        uvs = np.nan_to_num(self._whole("uvs"), posinf=0, neginf=0)
+        normals = self._whole("normals")
         face_uvs = self._checked(self._whole("corner_uvs")[counted], len(uvs), "vt")[triangles]
         face_normals = self._checked(self._whole("corner_normals")[counted], len(normals), "vn")[triangles]
         part_names, face_parts = self._statements.parts(each_face)
@@ -125,7 +140,10 @@ class _Reader:
         )
 
     def _checked(self, indices: Indices, count: int, keyword: str) -> Indices:
-        """Exporters often leave these lines out and still point at them. The shape is whole without."""
+        """Mark references to missing `vt` or `vn` lines as absent, with a warning.
+
+        Exporters often leave these lines out and still point at them. The shape is whole without them.
+        """
         wrong = (indices == BAD_INDEX) | (indices >= count)
         if line := self._first_line(wrong):
             self._warn(line, f"ignored references to `{keyword}` lines that are not among the file's {count}")
@@ -133,6 +151,7 @@ class _Reader:
         return indices
 
     def _first_line(self, corners: NDArray[np.bool_]) -> int | None:
+        """Return the line of the first face that has one of the marked corners, or None."""
         if not corners.any():
             return None
         return int(self._face_lines[np.searchsorted(np.cumsum(self._sizes), corners.argmax(), "right")])
@@ -145,6 +164,7 @@ class _Reader:
 
 
 def _quote(path: Path, line: int) -> str:
+    """Read the file again, and return one of its lines for an error message."""
     for block in blocks_of(path):
         lines = block.splitlines()
         if line <= len(lines):
@@ -155,7 +175,7 @@ def _quote(path: Path, line: int) -> str:
 
 
 def _colours(extras: Singles) -> Singles | None:
-    """From the numbers after x y z, which are `w`, `r g b`, `r g b a` or `w r g b`."""
+    """Return vertex colours from the numbers after x y z: `w`, `r g b`, `r g b a` or `w r g b`."""
     after_w = (extras[:, 0] == 1).all() and np.isfinite(extras[:, 3]).all() and (extras[:, 3] != 1).any()
     colours = extras[:, 1:] if after_w else extras[:, :3]
     given = np.asarray(np.isfinite(colours).all(axis=1))

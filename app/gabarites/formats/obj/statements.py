@@ -1,4 +1,4 @@
-"""The lines of an OBJ that name things: objects, groups, materials and smoothing groups."""
+"""Follows the lines of an OBJ that name things: objects, groups, materials and smoothing groups."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
@@ -13,6 +13,7 @@ from gabarites.kernels.types import Indices
 Value = TypeVar("Value", bound=Hashable)
 
 _NO_NAME = (b"", b"default", b"(null)", b"off")
+# Keywords of the format that add no faces, and are skipped in silence.
 _NOT_SURFACE = {
     *("l", "p", "vp", "vw", "vc", "t", "mg", "lod", "bevel", "c_interp", "d_interp", "maplib", "usemap"),
     *("shadow_obj", "trace_obj", "cstype", "deg", "bmat", "step", "curv", "curv2", "parm", "trim", "hole"),
@@ -21,7 +22,7 @@ _NOT_SURFACE = {
 
 
 class _Setting(Generic[Value]):
-    """A value that holds for the faces that follow it."""
+    """A state, such as the material, whose value holds for all faces until it is set again."""
 
     def __init__(self, value: Value) -> None:
         self._from_face = {0: value}
@@ -31,7 +32,10 @@ class _Setting(Generic[Value]):
         self._from_face[face] = self.current = value
 
     def spread(self, each_face: Indices) -> tuple[list[Value], Indices]:
-        """The values in use, and each triangle's place among them. `each_face` counts a face's triangles."""
+        """Return the values in use, and each triangle's index into them.
+
+        `each_face` is the number of triangles in each face.
+        """
         before = np.concatenate([[0], np.cumsum(each_face)])
         counts = np.diff(before[[*self._from_face, len(each_face)]])
         numbers: dict[Value, int] = {}
@@ -43,6 +47,8 @@ class _Setting(Generic[Value]):
 
 
 class Statements:
+    """The state that an OBJ's statements build up, other than its vertices and faces."""
+
     def __init__(self) -> None:
         self.libraries: list[bytes] = []
         self.part_readings: dict[str, list[str]] = {}
@@ -55,6 +61,7 @@ class Statements:
         self._unknown = 0
 
     def take(self, text: bytes, line: int, face: int) -> None:
+        """Apply one statement, given its line number and the number of faces before it."""
         keyword, rest = split_statement(text)
         if keyword == "s":
             name = rest.partition(b"#")[0].strip().lower()
@@ -75,6 +82,7 @@ class Statements:
             self._unknown += 1
 
     def problems(self) -> Iterator[tuple[int, str]]:
+        """Yield a line number and a warning for each kind of statement that was skipped."""
         if self._first_surface:
             yield self._first_surface, "skipped free-form surfaces; export them as a polygon mesh"
         if self._first_unknown:
@@ -82,12 +90,16 @@ class Statements:
             yield line, f"skipped {self._unknown} lines that are not OBJ, the first starting {keyword!r}"
 
     def why_no_faces(self) -> str:
+        """Return the end of the error for a file with no faces, which may be empty."""
         if self._first_surface:
             return ", only free-form surfaces; export them as a polygon mesh"
         return "; it does not look like a Wavefront OBJ" if self._unknown else ""
 
     def parts(self, each_face: Indices) -> tuple[tuple[str, ...], Indices]:
-        """A part is named for its object, or for its group where that tells more."""
+        """Return the names of the parts, and each triangle's part.
+
+        A part is named for its object, or for its group where that tells more.
+        """
         pairs, face_pairs = self._part.spread(each_face)
         groups_in = Counter(owner for owner, _ in pairs)
         numbers: dict[str, int] = {}
@@ -103,8 +115,10 @@ class Statements:
         return tuple(numbers), np.array(parts, np.int32)[face_pairs]
 
     def materials(self, each_face: Indices) -> tuple[list[bytes], Indices]:
+        """Return the names of the materials in use, and each triangle's material."""
         return self._material.spread(each_face)
 
     def smoothing(self, each_face: Indices) -> Indices:
+        """Return each triangle's smoothing group."""
         groups, face_groups = self._smoothing.spread(each_face)
         return np.array(groups, np.int32)[face_groups]

@@ -12,9 +12,10 @@ from gabarites.kernels.types import Floats, Floats2, Indices, Indices1, Indices2
 
 
 def triangulate(vertices: Floats, corners: Indices, sizes: Indices) -> Indices:
-    """Triangles as positions in `corners`, which lists each polygon's vertices in turn.
+    """Cut polygons into triangles, and return those as positions in `corners`.
 
-    A polygon of n corners (at least 3) always gives n - 2 triangles, wound as it is.
+    `corners` lists the vertices of each polygon in turn, and `sizes` counts them. A polygon of n corners
+    (at least 3) always gives n - 2 triangles, wound as it is.
     """
     if len(corners) == 3 * len(sizes):
         return np.arange(len(corners), dtype=np.int32).reshape(-1, 3)
@@ -23,7 +24,8 @@ def triangulate(vertices: Floats, corners: Indices, sizes: Indices) -> Indices:
     _fan(vertices, corners, sizes, triangles, fanned)
     starts = np.cumsum(sizes) - sizes
     for polygon in np.flatnonzero(~fanned):
-        start, size = starts[polygon], sizes[polygon]
+        start = starts[polygon]
+        size = sizes[polygon]
         first = start - 2 * polygon
         triangles[first : first + size - 2] = start + _clip_ears(vertices[corners[start : start + size]])
     return triangles
@@ -33,13 +35,19 @@ def triangulate(vertices: Floats, corners: Indices, sizes: Indices) -> Indices:
 def _fan(
     vertices: Floats2, corners: Indices1, sizes: Indices1, triangles: Indices2, fanned: Annotated[Mask, 1]
 ) -> None:
-    """Fans from the first corner or the second, if no triangle then faces backwards. That suits any quad."""
+    """Cut each polygon into a triangle fan about its first corner, or else about its second.
+
+    `fanned` is set to False for a polygon in which both fans have a triangle that faces backwards. One of
+    the two suits any quad.
+    """
     start = 0
     for polygon in range(len(sizes)):
-        size, first = sizes[polygon], start - 2 * polygon
+        size = sizes[polygon]
+        first = start - 2 * polygon
         normal = (0.0, 0.0, 0.0)
         for attempt in range(3):  # the first only sums the normal
-            apex, valid = attempt // 2, attempt > 0
+            apex = 1 if attempt == 2 else 0
+            valid = attempt > 0
             for step in range(size - 2):
                 a, b, c = start + apex, start + apex + step + 1, start + (apex + step + 2) % size
                 triangles[first + step, 0], triangles[first + step, 1], triangles[first + step, 2] = a, b, c
@@ -58,6 +66,7 @@ def _fan(
 
 
 def _clip_ears(points: Floats) -> NDArray[np.int64]:
+    """Triangulate one concave polygon by ear clipping, in the coordinate plane that it faces most."""
     points = points - points[0]
     normal = np.cross(points[:-1], points[1:]).sum(axis=0)
     across = int(np.abs(normal).argmax())

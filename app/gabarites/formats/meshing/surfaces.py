@@ -1,4 +1,4 @@
-"""Joins what every reader but the OBJ's finds into one checked mesh."""
+"""Joins surfaces into one checked mesh. Every reader but that of OBJ gives surfaces."""
 
 import contextlib
 import struct
@@ -32,8 +32,9 @@ class Surface(NamedTuple):
 
 @contextlib.contextmanager
 def refusing_damage(path: Path) -> Iterator[None]:
-    """These formats are tables that point into each other, so damage shows as a bad look-up or value.
+    """Turn the errors that a malformed file causes in its reader into our own error.
 
+    Model files are tables that point into each other, so damage shows as a bad look-up or value.
     A lack of memory or a failed import is no fault of the file's, and is let through.
     """
     try:
@@ -55,8 +56,9 @@ def refusing_damage(path: Path) -> Iterator[None]:
 
 
 def placed_surface(surface: Surface, matrices: Floats) -> Surface:
-    """A copy for each of (N, 4, 4) transforms, as one surface."""
-    turns, count = matrices[:, :3, :3], len(matrices)
+    """Return one surface that holds a copy of this one for each of (N, 4, 4) transforms."""
+    turns = matrices[:, :3, :3]
+    count = len(matrices)
     vertices = surface.vertices @ turns.transpose(0, 2, 1) + matrices[:, None, :3, 3]
     normals = None if surface.normals is None else (surface.normals @ np.linalg.pinv(turns)).reshape(-1, 3)
     faces = surface.faces + np.arange(count, dtype=np.int32)[:, None, None] * len(surface.vertices)
@@ -69,12 +71,14 @@ def placed_surface(surface: Surface, matrices: Floats) -> Surface:
 
 
 def check_indices(path: Path, faces: NDArray[Any], count: int) -> None:
+    """Raise if a face uses a vertex that is not among the first `count`."""
     wrong = faces[(faces < 0) | (faces >= count)]
     if len(wrong):
         raise GabaritesError(f"{path}: a face uses vertex {wrong[0]}, which is not among the {count} given")
 
 
 def assembled(path: Path, surfaces: Sequence[Surface]) -> Mesh:
+    """Join surfaces into a mesh, drop its unused vertices, and check it against the limits."""
     surfaces = [surface for surface in surfaces if len(surface.faces)]
     if not surfaces:
         raise GabaritesError(f"{path}: no faces")
@@ -83,12 +87,11 @@ def assembled(path: Path, surfaces: Sequence[Surface]) -> Mesh:
     for surface in surfaces:
         check_indices(path, surface.faces, len(surface.vertices))
     starts = np.cumsum([0] + [len(surface.vertices) for surface in surfaces])
-    faces = np.concatenate([surface.faces + start for surface, start in zip(surfaces, starts)]).astype(
-        np.int32
-    )
-    used, faces = keep_used(faces, starts[-1])
+    faces = np.concatenate([surface.faces + start for surface, start in zip(surfaces, starts)])
+    used, faces = keep_used(faces.astype(np.int32), starts[-1])
 
     def gathered(name: str, width: int) -> Floats:
+        """Join one per-vertex array of all the surfaces, with NaN for those that lack it."""
         given = ((getattr(surface, name), len(surface.vertices)) for surface in surfaces)
         blocks = [
             np.full((n, width), np.nan) if rows is None else rows.reshape(n, width) for rows, n in given
@@ -96,11 +99,14 @@ def assembled(path: Path, surfaces: Sequence[Surface]) -> Mesh:
         return np.concatenate(blocks, dtype=np.float64)[used]
 
     def numbered(values: list[Any]) -> tuple[tuple[Any, ...], Indices]:
+        """Return the distinct values among one for each surface, and each triangle's index into them."""
         numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
         return tuple(numbers), np.array([numbers[value] for value in values], np.int32).repeat(counts)
 
-    vertices, colours = gathered("vertices", 3), gathered("colours", 3).clip(0, 1)
-    if not (usable := (np.abs(vertices) <= LARGEST).all(axis=1)).all():
+    vertices = gathered("vertices", 3)
+    colours = gathered("colours", 3).clip(0, 1)
+    usable = (np.abs(vertices) <= LARGEST).all(axis=1)
+    if not usable.all():
         raise GabaritesError(f"{path}: a vertex in use is not finite: {vertices[usable.argmin()].tolist()}")
     part_names, face_parts = numbered([surface.part for surface in surfaces])
     materials, face_materials = numbered([surface.material for surface in surfaces])
