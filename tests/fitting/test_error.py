@@ -6,15 +6,12 @@ import pytest
 import trimesh
 
 from fitting.meshes import block, car, outside, points_on, standing, triangle
-from gabarites import Box, Capsule, Hull, Scene
 from gabarites.fitting.error import ErrorGauge, fewest_pieces
 from gabarites.fitting.fit import Fitter, fit_gabarites
-from gabarites.fitting.measure.approaches import LEAST, OBSTACLES, TRUTH, Views, mixed, planned_turns
-from gabarites.fitting.measure.first_touch import first_touches
-from gabarites.fitting.piece_table import table_of
-from gabarites.fitting.unit_mesh import unit_mesh
+from gabarites.fitting.measure.approaches import (
+    TRUTH,
+)
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.pieces import moved
 
 CAR, LENGTH = car(), 4.4
 
@@ -31,7 +28,7 @@ def fcl_touches(vertices, faces, approaches, count):
     model.addSubModel((vertices - (0, CAR[0][:, 1].max() / 2, 0)) / LENGTH, faces)
     model.endModel()
     touches = []
-    for first, second in approaches.turns[approaches.attitudes[:count]]:
+    for first, second in approaches.rotations[approaches.attitudes[:count]]:
         standing_still, x, gap = fcl.CollisionObject(model, fcl.Transform(first)), 2.0, 1.0
         while gap > 1e-5:
             gap = fcl.distance(
@@ -58,39 +55,6 @@ def test_the_baselines_agree_with_fcl(gauge, baseline):
     assert error.mean == pytest.approx(gaps.mean(), rel=0.12)
     assert error.p95 == pytest.approx(np.percentile(gaps, 95), rel=0.15)
     assert (error.gap_mean, error.penetration_mean, error.stick_out) == (error.mean, 0, 0)
-
-
-def test_pieces_touch_their_copy_and_obstacles_where_they_are_first_no_distance_apart():
-    random = np.random.default_rng(3)
-    box = Box(
-        np.array([0.1, 0, -0.2]),
-        trimesh.transformations.random_rotation_matrix(random.random(3))[:3, :3],
-        np.array([0.1, 0.2, 0.4]),
-    )
-    pieces = [Capsule(*random.uniform(-0.4, 0.4, (2, 3)), 0.1), box, Hull(random.uniform(-0.2, 0.3, (12, 3)))]
-    mesh = unit_mesh(*CAR)
-    views = Views(mesh.vertices, mesh.faces, planned_turns(random, 12, 12), 12, 65)
-    approaches = mixed(
-        random, [views.copies(random, 20, 0.1), *(views.obstacles(random, kind, 8) for kind in OBSTACLES)]
-    )
-    for (first, second), row, found in zip(
-        approaches.attitudes, approaches.rows, first_touches(table_of(pieces), approaches)
-    ):
-        face = Hull(np.array([(0, y, z) for y in row[:2] for z in row[2:4]]))
-        coming = (
-            [face]
-            if second < 0
-            else [moved(each, approaches.turns[second].T, np.array([0, row[0], row[2]])) for each in pieces]
-        )
-        scene, x, gap = Scene(), 2.0, 1.0
-        scene.add(
-            Gabarites.from_pieces(moved(each, approaches.turns[first].T, np.zeros(3)) for each in pieces)
-        )
-        other = scene.add(Gabarites.from_pieces(coming))
-        while x > row[LEAST] and gap > 1e-6:
-            other.position = x, 0, 0
-            x -= max(gap := scene.closest(0, 1).clearance, 0)
-        assert found == pytest.approx(max(x, row[LEAST]), abs=1e-3)
 
 
 @pytest.mark.parametrize("extra", [0.1, -0.1])

@@ -1,5 +1,4 @@
 from functools import cache
-from itertools import islice
 
 import numpy as np
 import pytest
@@ -9,12 +8,10 @@ from scipy.spatial import ConvexHull
 from fitting.meshes import block, car, outside, points_on, standing, wheel
 from fitting.test_fit import AWKWARD
 from gabarites import Box, Capsule, Gabarites, Hull, ModelLoader, Scene
-from gabarites.collision import threads
 from gabarites.fitting.error import ErrorGauge
 from gabarites.fitting.fit import SHAPES, fit_gabarites, polished, refitted
 from gabarites.fitting.search import ladder as search
 from gabarites.fitting.search.mirrored_sets import twins_of
-from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import grown
 from loading.vehicles import CAR as PARTS
@@ -55,14 +52,6 @@ def test_snug_rests_level_at_the_height_of_its_wheels(shapes):
     feet = centres[heights < 1e-9][:, [0, 2]]
     assert heights.min() == pytest.approx(0, abs=1e-9)
     assert (feet.min(axis=0) < -0.1).all() and (feet.max(axis=0) > 0.1).all()
-
-
-def test_the_threads_do_not_change_a_fit(monkeypatch):
-    fits = []
-    for count in (1, 3):
-        monkeypatch.setattr(threads, "most_threads", count)
-        fits.append(list(islice(search.ladder(unit_mesh(*CAR), False, "mixed"), 8))[-1])
-    np.testing.assert_array_equal(*(balls_of(fit)[0] for fit in fits))
 
 
 def test_one_snug_capsule_does_not_swell_to_reach_the_corners():

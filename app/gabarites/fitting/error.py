@@ -1,4 +1,4 @@
-"""Contact error: how far the first touch of two colliders lies from the first touch of their meshes."""
+"""Measures contact error: how far the first touch of two colliders lies from that of their meshes."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull
 
 from gabarites.fitting.fit import MOST_PIECES, Fitter
-from gabarites.fitting.measure.approaches import OBSTACLES, TRUTH, WORST, Views, planned_turns
+from gabarites.fitting.measure.approaches import OBSTACLES, TRUTH, WORST, Views, planned_rotations
 from gabarites.fitting.measure.first_touch import first_touches
 from gabarites.fitting.measure.surface import outermost, surface_points
 from gabarites.fitting.piece_table import PieceTable, furthest_outside, table_of
@@ -18,16 +18,23 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Box, Hull
 from gabarites.kernels.types import Floats
 
-_HEADINGS, _TUMBLES, _APPROACHES, _PIXELS = 44, 56, 2000, 385
+# The mesh is seen at this many attitudes on the ground, and this many turned freely.
+_HEADINGS = 44
+_TUMBLES = 56
+_PIXELS = 385  # across a depth map; its touches are then within 0.06% of a length of FCL's
+_COPY_APPROACHES = 2000
 _OBSTACLE_APPROACHES = 400
 _SEED = 1000  # not the fit's: these approaches are new to it
-_POINT_SPACING = 1 / 160
+_POINT_SPACING = 1 / 160  # of a length, between the points that are tried for sticking out
 _MOST_HULL_POINTS = 100_000  # a denser mesh is thinned: a round one would keep qhull busy for long
 
 
 @dataclass(frozen=True)
 class ContactError:
-    """In metres, over all approaches. Each has a gap or a penetration, and 0 of the other."""
+    """A collider's errors in metres, over all approaches.
+
+    Each approach has either a gap or a penetration, and counts as 0 for the other.
+    """
 
     mean: float
     p95: float
@@ -47,56 +54,62 @@ class ErrorGauge:
     """Finds once where a mesh touches its copy and street furniture. Measuring is then quick."""
 
     def __init__(self, vertices: Floats, faces: ArrayLike) -> None:
-        self._mesh = mesh = unit_mesh(vertices, faces)
+        mesh = unit_mesh(vertices, faces)
+        self._mesh = mesh
         random = np.random.default_rng(_SEED)
-        views = Views(
-            mesh.vertices, mesh.faces, planned_turns(random, _HEADINGS, _TUMBLES), _HEADINGS, _PIXELS
-        )
-        self.approaches = views.copies(random, _APPROACHES)
+        rotations = planned_rotations(random, _HEADINGS, _TUMBLES)
+        views = Views(mesh.vertices, mesh.faces, rotations, _HEADINGS, _PIXELS)
+        self.approaches = views.copies(random, _COPY_APPROACHES)
         self._obstacles = [views.obstacles(random, kind, _OBSTACLE_APPROACHES) for kind in OBSTACLES]
         self._points = np.vstack([mesh.vertices, surface_points(mesh.vertices, mesh.faces, _POINT_SPACING)])
 
     def measure(self, gabarites: Gabarites) -> ContactError:
-        """Of pieces in the mesh's frame."""
+        """Return the contact error of gabarites that are given in the mesh's frame."""
         table = table_of(self._mesh.to_units(gabarites.pieces))
         return self._error(table, furthest_outside(table, self._points))
 
     @cached_property
     def box(self) -> ContactError:
-        """Of the mesh's oriented box."""
+        """Return the contact error of the mesh's oriented box."""
         return self._error(table_of([Box(np.zeros(3), np.eye(3), self._mesh.size)]), None)
 
     @cached_property
     def hull(self) -> ContactError:
-        """Of the mesh's convex hull."""
+        """Return the contact error of the mesh's convex hull."""
         points = self._mesh.vertices
-        points = outermost(points, _POINT_SPACING) if len(points) > _MOST_HULL_POINTS else points
+        if len(points) > _MOST_HULL_POINTS:
+            points = outermost(points, _POINT_SPACING)
         # Jogging the points lets flat meshes through; it needs four of them to start from.
         points = np.vstack([points, points[:1].repeat(3, axis=0)])
-        return self._error(table_of([Hull(points[ConvexHull(points, qhull_options="QJ").vertices])]), None)
+        hull = Hull(points[ConvexHull(points, qhull_options="QJ").vertices])
+        return self._error(table_of([hull]), None)
 
     def _error(self, table: PieceTable, stick_out: float | None) -> ContactError:
-        """With no `stick_out`, the pieces hold the mesh, so a later touch is only the grain of the maps."""
-        length, least = self._mesh.length, 0.0 if stick_out is None else -np.inf
+        """Return the contact error of some pieces. `stick_out` is None if they are known to hold the mesh."""
+        # Pieces that hold the mesh cannot touch late: that would only be the grain of the depth maps.
+        least = 0.0 if stick_out is None else -np.inf
         early, *obstacles = (
             np.maximum(first_touches(table, each) - each.rows[:, TRUTH], least)
             for each in (self.approaches, *self._obstacles)
         )
-        kinds = np.abs(early), np.maximum(early, 0), np.maximum(-early, 0)
-        figures = [figure for errors in kinds for figure in (errors.mean(), np.percentile(errors, 95))]
-        figures += [
-            stick_out or 0.0,
-            *(np.abs(each).clip(0, WORST).sum() / max(len(each), 1) for each in obstacles),
-        ]
-        return ContactError(*(length * float(figure) for figure in figures))
+        gaps = np.maximum(early, 0)
+        penetrations = np.maximum(-early, 0)
+        figures = []
+        for errors in (np.abs(early), gaps, penetrations):
+            figures += [errors.mean(), np.percentile(errors, 95)]
+        figures.append(stick_out or 0.0)
+        for errors in obstacles:
+            figures.append(np.abs(errors).clip(0, WORST).sum() / max(len(errors), 1))
+        return ContactError(*(self._mesh.length * float(figure) for figure in figures))
 
 
 def fewest_pieces(fitter: Fitter, tolerance_metres: float, gauge: ErrorGauge) -> tuple[Gabarites, int, bool]:
-    """The fit with the fewest pieces whose mean error is within the tolerance, or else the truest.
+    """Return the fit with the fewest pieces whose mean error is within the tolerance, or else the truest.
 
-    Also returns the count that was asked of the fit, and whether the tolerance was met.
+    Also return the count that was asked of the fit, and whether the tolerance was met.
     """
-    tolerance, tried = float(not_negative("the tolerance", tolerance_metres)), []
+    tolerance = float(not_negative("the tolerance", tolerance_metres))
+    tried = []
     for count in range(1, MOST_PIECES + 1):
         gabarites = fitter.gabarites(count)
         error = gauge.measure(gabarites).mean

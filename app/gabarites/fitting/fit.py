@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError
 from gabarites.fitting.cache import FitCache
-from gabarites.fitting.search.ladder import Search, ladder
-from gabarites.fitting.single import classic_capsule
+from gabarites.fitting.search.ladder import ladder
+from gabarites.fitting.search.tournament import Search
+from gabarites.fitting.single_capsule import classic_capsule
 from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Hull, Piece
@@ -21,6 +22,7 @@ MOST_PIECES = 16
 
 
 def checked_count(count: object, name: str = "capsules") -> int:
+    """Return a count of pieces as an int, or raise an error that calls it `name`."""
     if isinstance(count, bool) or not isinstance(count, Integral) or not 1 <= int(count) <= MOST_PIECES:
         raise GabaritesError(f"{name} must be a whole number from 1 to {MOST_PIECES}, not {count!r}")
     return int(count)
@@ -29,47 +31,48 @@ def checked_count(count: object, name: str = "capsules") -> int:
 def fit_gabarites(
     vertices: Floats, faces: ArrayLike, fit: str, count: int, shapes: str = "capsule"
 ) -> Gabarites:
-    """At most `count` pieces: fewer where more would not help, and always one capsule for `classic`."""
+    """Fit at most `count` pieces: fewer where more would not help, and one capsule for `classic`."""
     return Fitter(vertices, faces, fit, shapes).gabarites(count)
 
 
 def refitted(
     vertices: Floats, faces: ArrayLike, shapes: str, locked: Sequence[Piece], count: int
 ) -> list[Piece]:
-    """At most `count` snug pieces, which make up for what the locked ones leave out."""
+    """Return at most `count` snug pieces that make up for what the locked pieces leave out."""
     mesh = unit_mesh(vertices, faces)
-    rungs = ladder(mesh, False, shapes, mesh.to_units(locked))
+    rungs = ladder(mesh, enclose=False, shapes=shapes, locked=mesh.to_units(locked))
     return list(mesh.to_metres(next(islice(rungs, count - 1, None))).pieces)
 
 
 def polished(
     vertices: Floats, faces: ArrayLike, locked: Sequence[Piece], pieces: Sequence[Piece]
 ) -> list[Piece]:
-    """The same kinds of piece, moved to the nearest snug fit."""
-    mesh, shapes = (
-        unit_mesh(vertices, faces),
-        "hull" if any(isinstance(each, Hull) for each in pieces) else "mixed",
-    )
-    search = Search(mesh, False, shapes, mesh.to_units(locked))
+    """Return the same kinds of piece, moved to the nearest snug fit. The locked ones stay as they are."""
+    mesh = unit_mesh(vertices, faces)
+    shapes = "hull" if any(isinstance(piece, Hull) for piece in pieces) else "mixed"
+    search = Search(mesh, enclose=False, shapes=shapes, locked=mesh.to_units(locked))
     return list(mesh.to_metres(search.polished(mesh.to_units(pieces))).pieces)
 
 
 class Fitter:
-    """One mesh and fit at any count. Each count builds on the smaller ones, which then cost nothing."""
+    """Fits one mesh with any count of pieces. Each count builds on the smaller ones, which are then free."""
 
     def __init__(self, vertices: Floats, faces: ArrayLike, fit: str, shapes: str = "capsule") -> None:
         if fit not in FITS:
             raise GabaritesError(f"fit must be one of {', '.join(FITS)}, not {fit!r}")
-        self._fit, self._mesh = fit, unit_mesh(vertices, faces)
+        self._fit = fit
+        self._mesh = unit_mesh(vertices, faces)
         self._cache = FitCache(self._mesh, f"{fit}-{shapes}")
         self._ladder = ladder(self._mesh, fit == "enclose", shapes)
         self._rungs: list[list[Piece]] = []
 
     def gabarites(self, count: int) -> Gabarites:
+        """Return the fit of at most this many pieces, from the cache if it is there."""
         count = checked_count(count)
         if self._fit == "classic":
             return self._mesh.to_metres([classic_capsule(self._mesh.size)])
-        if (cached := self._cache.load(count)) is not None:
+        cached = self._cache.load(count)
+        if cached is not None:
             return self._mesh.to_metres(cached)
         while len(self._rungs) < count:
             self._rungs.append(next(self._ladder))

@@ -1,1 +1,1 @@
-"""Measures a collider's contact error against its mesh."""
+"""Finds where a mesh, and a set of pieces, first touch a copy of themselves or an obstacle."""

@@ -1,4 +1,4 @@
-"""Depth maps of a mesh along X. Two opposed maps give the first touch of a pair by one sum and maximum."""
+"""Rasterises depth maps of a mesh along X. The greatest sum of two opposed maps is where they touch."""
 
 import math
 from dataclasses import dataclass
@@ -14,7 +14,8 @@ from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats, Floats1, Floats2, Floats3, Ints, Ints2, Vector
 
 # Depths are 16-bit, so that the sums vectorise widely. Two depths fit, and a depth plus _EMPTY is negative.
-_MIDDLE, _EMPTY = 8100, -16384
+_MIDDLE = 8100
+_EMPTY = -16384
 _STEPS_IN_REACH = 8000
 # A pixel keeps the furthest of all that falls in it, so on average maps touch this many pixels early.
 _EARLY = 0.15
@@ -29,25 +30,27 @@ class DepthMaps:
     """`depths[attitude, side, y, z]` is how far the mesh reaches towards +X (side 0) or -X (side 1)."""
 
     depths: Depths
-    pixel: float
-    step: float
+    pixel: float  # the width of a pixel
+    step: float  # the length of one unit of depth
 
     @classmethod
-    def draw(cls, vertices: Floats, faces: Ints, turns: Floats, pixels: int) -> "DepthMaps":
+    def draw(cls, vertices: Floats, faces: Ints, rotations: Floats, pixels: int) -> "DepthMaps":
+        """Draw a mesh at each of these (K, 3, 3) rotations, in square maps that are `pixels` wide."""
         reach = math.sqrt((vertices**2).sum(axis=1).max())
-        pixel, step = 2 * reach / (pixels - 3), reach / _STEPS_IN_REACH
-        depths = np.empty((len(turns), 2, pixels, pixels), np.int16)
-        views = turns / np.array([[step], [pixel], [pixel]])
+        pixel = 2 * reach / (pixels - 3)
+        step = reach / _STEPS_IN_REACH
+        depths = np.empty((len(rotations), 2, pixels, pixels), np.int16)
+        views = rotations / np.array([[step], [pixel], [pixel]])
 
         def draw_some(some: slice) -> None:
             depths[some] = _EMPTY
             _draw(vertices, faces, views[some], np.empty_like(vertices), depths[some])
 
-        side_by_side(draw_some, [slice(first, first + _BATCH) for first in range(0, len(turns), _BATCH)])
+        side_by_side(draw_some, [slice(first, first + _BATCH) for first in range(0, len(rotations), _BATCH)])
         return cls(depths, pixel, step)
 
     def first_touches(self, attitudes: Ints, shifts: Ints) -> Floats:
-        """The X of the second mesh when it first touches the first, or 0 if it gets that far.
+        """Return the X of the second mesh when it first touches the first, or 0 if it gets that far.
 
         A row of `attitudes` names the two maps; a row of `shifts` moves the second in Y and Z, in pixels.
         """
@@ -58,7 +61,7 @@ class DepthMaps:
         return np.maximum((sums - 2 * _MIDDLE) * self.step - _EARLY * self.pixel, 0)
 
     def furthest_within(self, attitudes: Ints, ranges: Floats) -> tuple[Floats, Floats]:
-        """Ranges in Y and Z, moved to whole pixels; and the greatest X of the mesh in each, or -inf."""
+        """Return these Y and Z ranges moved to whole pixels, and the mesh's greatest X in each, or -inf."""
         middle = (self.depths.shape[2] - 1) / 2
         cells = ranges / self.pixel + middle + (_PIXEL_REACH, -_PIXEL_REACH) * 2
         cells = np.rint(cells).astype(np.int64)
@@ -73,22 +76,24 @@ class DepthMaps:
         return ranges, np.where(depths > 0, (depths - _MIDDLE) * self.step, -np.inf)
 
     def midpoints(self, attitude: int) -> Floats:
-        """The X halfway between the two sides, for each pixel that shows the mesh."""
+        """Return the X halfway between the two sides, for each pixel that shows the mesh."""
         ahead, behind = self.depths[attitude]
         return (ahead - behind)[ahead > 0] * self.step / 2
 
 
 @inlined
 def _plot(depths: Depths, view: int, depth: float, y: int, z: int) -> None:
+    """Keep a depth in a pixel of each side's map, if it reaches further than what is there."""
     # Unsigned, so that no code is spent on negative indices.
-    row, column, whole = np.uint32(y), np.uint32(z), int(depth)
+    row, column = np.uint32(y), np.uint32(z)
+    whole = int(depth)
     depths[view, 0, row, column] = max(depths[view, 0, row, column], whole)
     depths[view, 1, row, column] = max(depths[view, 1, row, column], 2 * _MIDDLE - whole)
 
 
 @inlined
 def _draw_edge(depths: Depths, view: int, start: Vector, end: Vector) -> None:
-    """Outlines and thin parts touch first, and would slip between the centres of pixels."""
+    """Plot an edge. Outlines and thin parts touch first, and would slip between the centres of pixels."""
     edge = subtract(end, start)
     steps = int(max(abs(edge[1]), abs(edge[2]))) + 1
     for step in range(1, steps):
@@ -98,7 +103,7 @@ def _draw_edge(depths: Depths, view: int, start: Vector, end: Vector) -> None:
 
 @inlined
 def _fill(depths: Depths, view: int, a: Vector, b: Vector, c: Vector) -> None:
-    """The pixels whose centres lie in a triangle whose corners rise in Y."""
+    """Plot the pixels whose centres lie in a triangle whose corners rise in Y."""
     normal = cross(subtract(b, a), subtract(c, a))
     if abs(normal[0]) < 0.25:  # so narrow that its edges show it
         return
@@ -114,13 +119,15 @@ def _fill(depths: Depths, view: int, a: Vector, b: Vector, c: Vector) -> None:
 
 @kernel(KernelGroup.FIT)
 def _draw(vertices: Floats2, faces: Ints2, views: Floats3, seen: Floats2, depths: Depths) -> None:
+    """Rasterise the mesh in each view. `seen` is scratch space for the projected vertices."""
     middle = (depths.shape[2] - 1) / 2
     for view in range(len(views)):
         rows = views[view]
         for index in range(len(vertices)):
             vertex = vector_at(vertices, index, 0)
             depth = dot(vector_at(rows, 0, 0), vertex) + (_MIDDLE + 0.5)
-            y, z = dot(vector_at(rows, 1, 0), vertex) + middle, dot(vector_at(rows, 2, 0), vertex) + middle
+            y = dot(vector_at(rows, 1, 0), vertex) + middle
+            z = dot(vector_at(rows, 2, 0), vertex) + middle
             put_vector(seen, index, 0, (depth, y, z))
             _plot(depths, view, depth, int(y + 0.5), int(z + 0.5))
         for face in range(len(faces)):
@@ -130,6 +137,7 @@ def _draw(vertices: Floats2, faces: Ints2, views: Floats3, seen: Floats2, depths
             for _ in range(3):
                 _draw_edge(depths, view, a, b)
                 a, b, c = b, c, a
+            # Sort the corners by Y.
             a, b = (a, b) if a[1] < b[1] else (b, a)
             b, c = (b, c) if b[1] < c[1] else (c, b)
             a, b = (a, b) if a[1] < b[1] else (b, a)
@@ -138,13 +146,10 @@ def _draw(vertices: Floats2, faces: Ints2, views: Floats3, seen: Floats2, depths
 
 @kernel(KernelGroup.FIT)
 def _greatest_sums(depths: Depths, rows: Ints2, attitudes: Ints2, shifts: Ints2, sums: Floats1) -> None:
+    """Find the greatest sum of each pair of opposed maps. `rows` has the range of each map's filled rows."""
     for index in range(len(sums)):
-        first, second, up, aside = (
-            attitudes[index, 0],
-            attitudes[index, 1],
-            shifts[index, 0],
-            shifts[index, 1],
-        )
+        first, second = attitudes[index, 0], attitudes[index, 1]
+        up, aside = shifts[index, 0], shifts[index, 1]
         left, right = np.uint64(max(aside, 0)), np.uint64(max(-aside, 0))
         greatest = np.int16(0)
         for y in range(max(rows[first, 0], rows[second, 0] + up), min(rows[first, 1], rows[second, 1] + up)):

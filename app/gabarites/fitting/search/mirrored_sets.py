@@ -1,4 +1,4 @@
-"""Sets of pieces that keep a symmetry about the plane x = 0."""
+"""Defines layouts: sets of pieces that keep a symmetry about the plane x = 0."""
 
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
@@ -9,11 +9,13 @@ import numpy as np
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, core_of, mirrored
 from gabarites.kernels.types import Floats
 
-EVERYWHERE = np.array([[-1.0] * 3, [1.0] * 3])
-_SAME = 2e-3  # of a piece's size
+EVERYWHERE = np.array([[-1.0] * 3, [1.0] * 3])  # a cell that holds any unit mesh
+_SAME = 2e-3  # pieces are the same if they differ by under this share of their size
 
 
-class Kind(Enum):
+class Symmetry(Enum):
+    """How a piece is tied to the mirror plane."""
+
     FREE = auto()  # anywhere: for a mesh with no symmetry
     PAIR = auto()  # anywhere, and its mirror image follows it
     MIDDLE = auto()  # a capsule in the mirror plane, or a box that the plane halves
@@ -21,29 +23,39 @@ class Kind(Enum):
     LOCKED = auto()  # stays as it is
 
 
-class Part(NamedTuple):
-    kind: Kind
+class Member(NamedTuple):
+    """One piece of a layout, which stands for its mirror image too if it is a pair."""
+
+    symmetry: Symmetry
     piece: Piece
     cell: Floats = EVERYWHERE  # of a hull: the low and high corners of the space that it stands for
 
 
-Layout = tuple[Part, ...]
+Layout = tuple[Member, ...]
 
 
-def pieces_of(parts: Iterable[Part]) -> list[Piece]:
-    return [each for kind, piece, _ in parts for each in (piece, mirrored(piece))[: pieces_in(kind)]]
+def pieces_of(members: Iterable[Member]) -> list[Piece]:
+    """Return the pieces of these members, with the mirror image of each pair after it."""
+    pieces = []
+    for member in members:
+        pieces.append(member.piece)
+        if member.symmetry is Symmetry.PAIR:
+            pieces.append(mirrored(member.piece))
+    return pieces
 
 
-def pieces_in(kind: Kind) -> int:
-    return 2 if kind is Kind.PAIR else 1
+def pieces_in(symmetry: Symmetry) -> int:
+    """Return how many pieces a member with this symmetry stands for."""
+    return 2 if symmetry is Symmetry.PAIR else 1
 
 
-def count_of(parts: Iterable[Part]) -> int:
-    return sum(pieces_in(part.kind) for part in parts)
+def count_of(members: Iterable[Member]) -> int:
+    """Return how many pieces these members stand for."""
+    return sum(pieces_in(member.symmetry) for member in members)
 
 
 def twins_of(pieces: Sequence[Piece]) -> list[int | None]:
-    """For each piece, the one that is its mirror image, which may be itself."""
+    """Return for each piece the index of its mirror image, which may be its own, or else None."""
     twins: list[int | None] = [None] * len(pieces)
     for index, image in enumerate(map(mirrored, pieces)):
         free = (other for other in range(index, len(pieces)) if twins[index] is None and twins[other] is None)
@@ -54,29 +66,34 @@ def twins_of(pieces: Sequence[Piece]) -> list[int | None]:
 
 
 def layout_of(pieces: Sequence[Piece]) -> Layout:
-    """Each keeps the symmetry that it has."""
-    return tuple(
-        Part(Kind.FREE if twin is None else Kind.PAIR if twin > index else _own_kind(piece), piece)
-        for index, (piece, twin) in enumerate(zip(pieces, twins_of(pieces)))
-        if twin is None or twin >= index
-    )
+    """Return a layout in which each of these pieces keeps the symmetry that it has."""
+    members = []
+    for index, (piece, twin) in enumerate(zip(pieces, twins_of(pieces))):
+        if twin is None:
+            members.append(Member(Symmetry.FREE, piece))
+        elif twin > index:
+            members.append(Member(Symmetry.PAIR, piece))
+        elif twin == index:
+            members.append(Member(_own_symmetry(piece), piece))
+    return tuple(members)
 
 
-def _own_kind(piece: Piece) -> Kind:
+def _own_symmetry(piece: Piece) -> Symmetry:
+    """Return the symmetry of a piece that is its own mirror image."""
     match piece:
         case Capsule(a, b, radius):
-            return Kind.MIDDLE if abs(a[0] - b[0]) < _SAME * radius else Kind.ACROSS
+            return Symmetry.MIDDLE if abs(a[0] - b[0]) < _SAME * radius else Symmetry.ACROSS
         case Box(_, axes, _):
-            return Kind.MIDDLE if np.abs(axes[:, 0]).max() > 1 - _SAME else Kind.FREE
+            return Symmetry.MIDDLE if np.abs(axes[:, 0]).max() > 1 - _SAME else Symmetry.FREE
         case Hull(vertices):
             one, other = np.array_split(vertices, 2)
-            return (
-                Kind.ACROSS if len(one) == len(other) and np.allclose(one * (-1, 1, 1), other) else Kind.FREE
-            )
+            is_across = len(one) == len(other) and np.allclose(one * (-1, 1, 1), other)
+            return Symmetry.ACROSS if is_across else Symmetry.FREE
 
 
 def _are_same(one: Piece, other: Piece) -> bool:
-    (corners, radius), (others, other_radius) = core_of(one), core_of(other)
+    corners, radius = core_of(one)
+    others, other_radius = core_of(other)
     within = _SAME * (np.ptp(corners, axis=0).max() + radius)
     if type(one) is not type(other) or abs(radius - other_radius) > within:
         return False

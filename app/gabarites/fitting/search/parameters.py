@@ -1,114 +1,156 @@
-"""A layout as the numbers that a descent may change, and how its corners follow from them."""
+"""Turns a layout into the parameters that a descent may change, and those back into corners and radii."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from gabarites.fitting.piece_table import PieceTable, table_of
-from gabarites.fitting.search.mirrored_sets import Kind, Layout, Part, pieces_in, pieces_of
+from gabarites.fitting.search.mirrored_sets import Layout, Member, Symmetry, pieces_in, pieces_of
 from gabarites.geometry.pieces import Box, Capsule, Hull, core_of
 from gabarites.geometry.vectors import add, along, cross, dot, length, put_vector, scaled, subtract, vector_at
 from gabarites.kernels.compiling import subroutine
 from gabarites.kernels.types import Floats, Floats2, Ints2
 
-# A part's numbers: its radius, then its own corners. A box has these instead of corners.
-_RADIUS, _CORNERS = 0, 1
-_CENTRE, _HALVES, _TWIST, _AXES, _BOX_END = 1, 4, 7, 10, 19
-# A part's form: its first piece, its pieces, its own corners, those with their images, and if it is a box.
-_PIECE, _PIECES, _OWN, _ALL, _IS_BOX = range(5)
+# The columns of a member's parameters: its radius, and then the corners that are not mirror images.
+_RADIUS = 0
+CORNERS = 1
+# A box has these in place of corners.
+_CENTRE = 1
+_HALF_SIZE = 4
+_TWIST = 7  # a small rotation vector, which each step applies to the axes and clears
+_AXES = 10
+_BOX_END = 19
+
+# The columns of `Parameters.members`.
+_FIRST_PIECE = 0
+_PIECE_COUNT = 1
+_OWN_CORNERS = 2
+_ALL_CORNERS = 3  # with their mirror images
+_IS_BOX = 4
+
+_BOX_RATE = 0.7  # a box's corner moves with its centre, its size and its twist at once
 
 
-class Numbers(NamedTuple):
+class Parameters(NamedTuple):
+    """The parameters of a layout, with a row for each of its members."""
+
     values: Floats2
     rates: Floats2  # how freely each may change: 0 if not at all
-    least: Floats2
-    forms: Ints2
+    least: Floats2  # the lower bound of each
+    members: Ints2
 
 
-def numbers_of(layout: Layout, thinnest: float) -> tuple[Numbers, PieceTable]:
+def parameters_of(layout: Layout, thinnest: float) -> tuple[Parameters, PieceTable]:
+    """Return a layout's parameters, and the table of pieces that follows them."""
     table = table_of(pieces_of(layout))
-    values, rates = np.zeros((2, len(layout), max(_BOX_END, 1 + 3 * np.diff(table.firsts).max())))
-    least, forms, first = np.full_like(values, -np.inf), [], 0
-    for row, (kind, piece, _) in enumerate(layout):
+    shape = len(layout), max(_BOX_END, CORNERS + 3 * np.diff(table.firsts).max())
+    values = np.zeros(shape)
+    rates = np.zeros(shape)
+    least = np.full(shape, -np.inf)
+    members = []
+    first = 0
+    for row, (symmetry, piece, _) in enumerate(layout):
         corners, radius = core_of(piece)
-        own = len(corners) // 2 if kind is Kind.ACROSS else len(corners)
-        forms.append((first, pieces_in(kind), own, len(corners) * pieces_in(kind), isinstance(piece, Box)))
-        first += pieces_in(kind)
+        own = len(corners) // 2 if symmetry is Symmetry.ACROSS else len(corners)
+        count = pieces_in(symmetry)
+        members.append((first, count, own, len(corners) * count, isinstance(piece, Box)))
+        first += count
         if isinstance(piece, Box):
-            values[row, _CENTRE:_BOX_END] = *piece.center, *piece.size / 2, 0, 0, 0, *piece.axes.flat
-            rates[row, _CENTRE:_AXES] = [0.7] * 6 + [0.7 / max(piece.size.max() / 2, 0.1)] * 3
-            rates[row, [_CENTRE, _TWIST + 1, _TWIST + 2]] *= kind is not Kind.MIDDLE
-            least[row, _HALVES:_TWIST] = thinnest / 3
+            values[row, _CENTRE:_HALF_SIZE] = piece.center
+            values[row, _HALF_SIZE:_TWIST] = piece.size / 2
+            values[row, _AXES:_BOX_END] = piece.axes.ravel()
+            rates[row, _CENTRE:_TWIST] = _BOX_RATE
+            rates[row, _TWIST:_AXES] = _BOX_RATE / max(piece.size.max() / 2, 0.1)  # by its lever arm
+            if symmetry is Symmetry.MIDDLE:  # it keeps its X, and may only pitch
+                rates[row, [_CENTRE, _TWIST + 1, _TWIST + 2]] = 0
+            least[row, _HALF_SIZE:_TWIST] = thinnest / 3
         else:
-            values[row, : _CORNERS + 3 * own] = radius, *corners[:own].flat
-            rates[row, not isinstance(piece, Capsule) : _CORNERS + 3 * own] = 1
-            rates[row, _CORNERS::3] *= kind is not Kind.MIDDLE
+            values[row, _RADIUS] = radius
+            values[row, CORNERS : CORNERS + 3 * own] = corners[:own].ravel()
+            rates[row, _RADIUS] = 1 if isinstance(piece, Capsule) else 0
+            rates[row, CORNERS : CORNERS + 3 * own] = 1
+            if symmetry is Symmetry.MIDDLE:
+                rates[row, CORNERS::3] = 0
             least[row, _RADIUS] = thinnest
-        rates[row] *= kind is not Kind.LOCKED
-    return Numbers(values, rates, least, np.array(forms, np.int64)), table
+        if symmetry is Symmetry.LOCKED:
+            rates[row] = 0
+    return Parameters(values, rates, least, np.array(members, np.int64)), table
 
 
-def with_numbers(layout: Layout, numbers: Numbers, table: PieceTable) -> Layout:
-    def changed(part: Part, values: Floats, first: int) -> Part:
-        corners = table.corners[table.firsts[first] : table.firsts[first + 1]]
-        if part.kind is Kind.LOCKED:
-            return part
-        if isinstance(part.piece, Box):
+def with_parameters(layout: Layout, parameters: Parameters, table: PieceTable) -> Layout:
+    """Return the layout with its pieces moved to where the parameters and their table have them."""
+
+    def changed(member: Member, values: Floats, first: int) -> Member:
+        if member.symmetry is Symmetry.LOCKED:
+            return member
+        if isinstance(member.piece, Box):
             axes = values[_AXES:_BOX_END].reshape(3, 3)
-            return part._replace(piece=Box(values[_CENTRE:_HALVES], axes, 2 * values[_HALVES:_TWIST]))
-        if isinstance(part.piece, Capsule):
-            return part._replace(piece=Capsule(corners[0], corners[1], float(values[_RADIUS])))
-        return part._replace(piece=Hull(corners))
+            return member._replace(piece=Box(values[_CENTRE:_HALF_SIZE], axes, 2 * values[_HALF_SIZE:_TWIST]))
+        corners = table.corners[table.firsts[first] : table.firsts[first + 1]]
+        if isinstance(member.piece, Capsule):
+            return member._replace(piece=Capsule(corners[0], corners[1], float(values[_RADIUS])))
+        return member._replace(piece=Hull(corners))
 
-    return tuple(map(changed, layout, numbers.values, numbers.forms[:, _PIECE]))
+    return tuple(map(changed, layout, parameters.values, parameters.members[:, _FIRST_PIECE]))
 
 
 @subroutine
-def follow(numbers: Numbers, table: PieceTable) -> None:
-    """Turns each box by its twist, and writes every piece's corners and radius."""
-    values, _, _, forms = numbers
-    for part in range(len(values)):
-        piece, own = forms[part, _PIECE], forms[part, _OWN]
+def update_table(parameters: Parameters, table: PieceTable) -> None:
+    """Turn each box by its twist, and write every piece's corners and radius into the table."""
+    values = parameters.values
+    members = parameters.members
+    for row in range(len(values)):
+        piece = members[row, _FIRST_PIECE]
+        own = members[row, _OWN_CORNERS]
         first = table.firsts[piece]
-        table.radii[piece] = table.radii[piece + forms[part, _PIECES] - 1] = values[part, _RADIUS]
-        if forms[part, _IS_BOX]:
-            twist = vector_at(values, part, _TWIST)
-            x, y = vector_at(values, part, _AXES), vector_at(values, part, _AXES + 3)
+        table.radii[piece] = values[row, _RADIUS]
+        table.radii[piece + members[row, _PIECE_COUNT] - 1] = values[row, _RADIUS]
+        if members[row, _IS_BOX]:
+            twist = vector_at(values, row, _TWIST)
+            x, y = vector_at(values, row, _AXES), vector_at(values, row, _AXES + 3)
             x, y = add(x, cross(twist, x)), add(y, cross(twist, y))
+            # Gram-Schmidt keeps the axes square.
             x = scaled(x, 1.0 / length(x))
             y = along(y, x, -dot(x, y))
             y = scaled(y, 1.0 / length(y))
-            for column, vector in enumerate(((0.0, 0.0, 0.0), x, y, cross(x, y))):
-                put_vector(values, part, _TWIST + 3 * column, vector)
+            put_vector(values, row, _TWIST, (0.0, 0.0, 0.0))
+            put_vector(values, row, _AXES, x)
+            put_vector(values, row, _AXES + 3, y)
+            put_vector(values, row, _AXES + 6, cross(x, y))
         for corner in range(own):
-            point = vector_at(values, part, _CENTRE if forms[part, _IS_BOX] else _CORNERS + 3 * corner)
-            for axis in range(3 * forms[part, _IS_BOX]):
-                half = values[part, _HALVES + axis] * (2 * (corner >> axis & 1) - 1)
-                point = along(point, vector_at(values, part, _AXES + 3 * axis), half)
+            if members[row, _IS_BOX]:
+                point = vector_at(values, row, _CENTRE)
+                for axis in range(3):
+                    half = values[row, _HALF_SIZE + axis] * (1 if corner >> axis & 1 else -1)
+                    point = along(point, vector_at(values, row, _AXES + 3 * axis), half)
+            else:
+                point = vector_at(values, row, CORNERS + 3 * corner)
             put_vector(table.corners, first + corner, 0, point)
-            if forms[part, _ALL] > own:
+            if members[row, _ALL_CORNERS] > own:
                 put_vector(table.corners, first + own + corner, 0, (-point[0], point[1], point[2]))
 
 
 @subroutine
-def pull_back(numbers: Numbers, table: PieceTable, slopes: PieceTable, slope: Floats) -> None:
-    """Adds to the slope of the numbers what the slopes of the corners and radii come to."""
-    values, _, _, forms = numbers
-    for part in range(len(values)):
-        piece, own = forms[part, _PIECE], forms[part, _OWN]
+def backpropagate(parameters: Parameters, table: PieceTable, of_table: PieceTable, gradient: Floats) -> None:
+    """Add to the parameters' gradient what `of_table`, the gradient of the corners and radii, comes to."""
+    values = parameters.values
+    members = parameters.members
+    for row in range(len(values)):
+        piece = members[row, _FIRST_PIECE]
+        own = members[row, _OWN_CORNERS]
         first = table.firsts[piece]
-        for each in range(piece, piece + forms[part, _PIECES]):
-            slope[part, _RADIUS] += slopes.radii[each]
+        for each in range(piece, piece + members[row, _PIECE_COUNT]):
+            gradient[row, _RADIUS] += of_table.radii[each]
         for corner in range(own):
-            pull = vector_at(slopes.corners, first + corner, 0)
-            if forms[part, _ALL] > own:
-                image = vector_at(slopes.corners, first + own + corner, 0)
+            pull = vector_at(of_table.corners, first + corner, 0)
+            if members[row, _ALL_CORNERS] > own:
+                image = vector_at(of_table.corners, first + own + corner, 0)
                 pull = add(pull, (-image[0], image[1], image[2]))
-            column = _CENTRE if forms[part, _IS_BOX] else _CORNERS + 3 * corner
-            put_vector(slope, part, column, add(vector_at(slope, part, column), pull))
-            for axis in range(3 * forms[part, _IS_BOX]):
-                outwards = dot(pull, vector_at(values, part, _AXES + 3 * axis))
-                slope[part, _HALVES + axis] += outwards * (2 * (corner >> axis & 1) - 1)
-            if forms[part, _IS_BOX]:
-                arm = subtract(vector_at(table.corners, first + corner, 0), vector_at(values, part, _CENTRE))
-                put_vector(slope, part, _TWIST, add(vector_at(slope, part, _TWIST), cross(arm, pull)))
+            column = _CENTRE if members[row, _IS_BOX] else CORNERS + 3 * corner
+            put_vector(gradient, row, column, add(vector_at(gradient, row, column), pull))
+            if members[row, _IS_BOX]:
+                for axis in range(3):
+                    outwards = dot(pull, vector_at(values, row, _AXES + 3 * axis))
+                    gradient[row, _HALF_SIZE + axis] += outwards * (1 if corner >> axis & 1 else -1)
+                arm = subtract(vector_at(table.corners, first + corner, 0), vector_at(values, row, _CENTRE))
+                put_vector(gradient, row, _TWIST, add(vector_at(gradient, row, _TWIST), cross(arm, pull)))

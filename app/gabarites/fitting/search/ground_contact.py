@@ -8,46 +8,51 @@ from gabarites.fitting.search.mirrored_sets import Layout
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, core_of, corners_of
 from gabarites.kernels.types import Floats
 
-_NEAR, _OFF_CENTRE = 0.004, 0.03  # of a length
+_NEAR = 0.004  # of a length: a piece this near the floor is put on it
+_OFF_CENTRE = 0.03  # a corner this far from the middle belongs to that end
 
 
-def level(layout: Layout, floor: float, ends: Sequence[int]) -> Layout:
-    """On the floor. At each of these ends (+1 or -1 in Z) that floats, the lowest piece is put down."""
-    parts = [part._replace(piece=_rested(part.piece, floor, _NEAR)) for part in layout]
+def set_down(layout: Layout, floor: float, ends: Sequence[int]) -> Layout:
+    """Rest a layout on the floor. Where one of these ends (+1 or -1 in Z) floats, lower its lowest piece."""
+    members = [member._replace(piece=_rested(member.piece, floor, _NEAR)) for member in layout]
     for end in ends:
-        cores = (core_of(part.piece) for part in parts)
+        cores = (core_of(member.piece) for member in members)
         heights = [
             (corners[corners[:, 2] * end > _OFF_CENTRE, 1] - radius).min(initial=np.inf) - floor
             for corners, radius in cores
         ]
         row = int(np.argmin(heights))
         if 1e-9 < heights[row] < np.inf:
-            parts[row] = parts[row]._replace(piece=_rested(parts[row].piece, floor, heights[row] + 1e-9))
-    return tuple(parts)
+            members[row] = members[row]._replace(
+                piece=_rested(members[row].piece, floor, heights[row] + 1e-9)
+            )
+    return tuple(members)
 
 
 def ends_on_the_floor(points: Floats, floor: float) -> list[int]:
+    """Return the ends of a mesh (+1 or -1 in Z) at which its surface points reach the floor."""
     feet = points[points[:, 1] < floor + 2 * _NEAR, 2]
     return [end for end in (1, -1) if (feet * end > 3 * _OFF_CENTRE).any()]
 
 
 def _rested(piece: Piece, floor: float, near: float) -> Piece:
-    """What is below the floor, or this near it, is put on it."""
+    """Return a piece whose corners that were below the floor, or this near it, are on it."""
 
-    def set_down(points: Floats, height: float) -> Floats:
+    def on_the_floor(points: Floats, height: float) -> Floats:
         is_low = points[..., 1:2] < height + near
         return np.where(is_low & [False, True, False], height, points)
 
     match piece:
         case Capsule(a, b, radius):
-            return Capsule(set_down(a, floor + radius), set_down(b, floor + radius), radius)
+            return Capsule(on_the_floor(a, floor + radius), on_the_floor(b, floor + radius), radius)
         case Hull(vertices):
-            return Hull(set_down(vertices, floor))
+            return Hull(on_the_floor(vertices, floor))
         case Box():
             return _rested_box(piece, floor, near)
 
 
 def _rested_box(box: Box, floor: float, near: float) -> Box:
+    """Return a box that rests on the floor if it was below it or this near it, and else the same box."""
     heights = np.sort(corners_of(box)[:, 1]) - floor
     if heights[0] > near:
         return box
