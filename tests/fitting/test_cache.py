@@ -83,9 +83,9 @@ def test_the_default_load_brings_in_no_kernel_but_those_that_read():
     script = """
 import sys
 from gabarites import ModelLoader
-from gabarites.kernels.registry import Job, imported_kernels
+from gabarites.kernels.registry import KernelGroup, imported_kernels
 ModelLoader().load_model_standard("builtin:sedan.obj")
-assert {each.job for each in imported_kernels(list(Job)) if each.is_ready} == {Job.LOAD}
+assert {each.job for each in imported_kernels(list(KernelGroup)) if each.is_ready} == {KernelGroup.LOAD}
 assert "trimesh" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
