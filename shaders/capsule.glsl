@@ -18,7 +18,8 @@ flat out vec4 run;
 flat out vec4 tint;
 
 void main() {
-    float span = length(b - a), metres = pixel.x + pixel.y * distance(eye.xyz, (a + b) / 2.0);
+    float span = length(b - a);
+    float metres = pixel.x + pixel.y * distance(eye.xyz, (a + b) / 2.0);
     vec3 z = span > 1e-6 ? (b - a) / span : vec3(0.0, 0.0, 1.0);
     vec3 x = normalize(cross(abs(z.y) < 0.9 ? vec3(0.0, 1.0, 0.0) : vec3(1.0, 0.0, 0.0), z));
     on_box = (corner.z < 0.0 ? a : b) + mat3(x, cross(z, x), z) * corner * (sizes.x + 2.0 * metres);
@@ -42,12 +43,14 @@ out vec4 fragment;
 
 void main() {
     // Seen along the ray, the capsule is a flat stadium and the ray is a point.
-    vec3 ray = toward(eye, on_box), offset = on_box - axis.xyz;
+    vec3 ray = toward(eye, on_box);
+    vec3 offset = on_box - axis.xyz;
     float miss = length(from_segment(offset - ray * dot(offset, ray), vec3(0.0), run.xyz - ray * dot(run.xyz, ray)));
     float inside = (axis.w - miss) / (pixel.x + pixel.y * dot(eye.xyz - axis.xyz - run.xyz / 2.0, ray));
     float edge = miss / max(axis.w, 1e-6);
     edge *= edge * edge;
-    float fill = tint.a * (0.45 + 1.6 * edge * edge), outline = clamp(run.w + 0.5 - inside, 0.0, 1.0);
+    float fill = tint.a * (0.45 + 1.6 * edge * edge);
+    float outline = clamp(run.w + 0.5 - inside, 0.0, 1.0);
     fragment = vec4(tint.rgb, clamp(inside + 0.5, 0.0, 1.0) * mix(fill, 0.95, run.w > 0.0 ? outline : 0.0));
 }
 

@@ -36,7 +36,8 @@ void main() {
     vec2 seen = shade_at(shade, depths, gl_FragCoord.xyz);
     float light = sqrt(0.66 * seen.x + 0.34 * seen.y * (0.5 + 0.5 * seen.x));
 #endif
-    vec2 pixel = fwidth(squares), on_line = max(1.0 - abs(fract(squares - 0.5) - 0.5) / pixel, 0.0) * max(1.0 - 12.0 * pixel, 0.0);
+    vec2 pixel = fwidth(squares);
+    vec2 on_line = max(1.0 - abs(fract(squares - 0.5) - 0.5) / pixel, 0.0) * max(1.0 - 12.0 * pixel, 0.0);
     fragment = vec4(tone * light * (1.0 - lines * max(on_line.x, on_line.y)), 1.0);
 #endif
 }

@@ -17,15 +17,18 @@ flat out vec2 extent;
 flat out vec4 tint;
 
 void main() {
-    vec4 p = view_projection * vec4(a, 1.0), q = view_projection * vec4(b, 1.0);
+    vec4 p = view_projection * vec4(a, 1.0);
+    vec4 q = view_projection * vec4(b, 1.0);
     // Cut at the near plane: behind the eye, the projection turns inside out.
-    float p_near = p.z + p.w, q_near = q.z + q.w;
+    float p_near = p.z + p.w;
+    float q_near = q.z + q.w;
     vec4 cut = mix(p, q, p_near / (p_near - q_near + 1e-20));
     if (p_near < 0.0) p = cut;
     if (q_near < 0.0) q = cut;
     vec2 run = (q.xy / q.w - p.xy / p.w) * viewport / 2.0;
     extent = vec2(length(run), width * scale / 2.0);
-    vec2 along = extent.x > 1e-3 ? run / extent.x : vec2(1.0, 0.0), reach = corner * (extent.y + 1.0);
+    vec2 along = extent.x > 1e-3 ? run / extent.x : vec2(1.0, 0.0);
+    vec2 reach = corner * (extent.y + 1.0);
     vec4 end = corner.x < 0.0 ? p : q;
     place = reach + vec2(corner.x < 0.0 ? 0.0 : extent.x, 0.0);
     tint = colour;

@@ -1,11 +1,11 @@
 // Instanced meshes, in glTF's metallic-roughness model with a clear coat.
-// TEXTURED samples an image, CUT keeps a range of its alpha, and MAPPED adds the maps of the finish.
+// TEXTURED samples an image, ALPHA_TESTED keeps a range of its alpha, and MAPPED adds the material's maps.
 // QUICK is a cheap likeness, ERROR paints by the distance to the pieces, and PLAIN is one colour.
 
 #ifdef VERTEX
 
 uniform mat4 view_projection;
-uniform float cut = 1e30;
+uniform float cut = 1e30;  // the height above which scenery is clipped away
 
 in vec3 position;
 in vec3 normal;
@@ -35,7 +35,7 @@ void main() {
 
 uniform vec4 eye, ink;
 uniform vec3 sun, glow;
-uniform vec4 finish;  // roughness, metal, coat, and the coat's roughness
+uniform vec4 material;  // roughness, metal, coat, and the coat's roughness
 uniform float opacity, relief;
 uniform vec2 alpha_range;
 uniform sampler2D image, surface_map, normal_map, glow_map;
@@ -52,15 +52,18 @@ in vec3 local;
 out vec4 fragment;
 
 #ifdef ERROR
-// A row for each: a capsule's start and radius; the vector to its end, and 0. Or a count there, then planes.
+// A row for each piece. A capsule's first texel holds its start and radius, and its second the vector to its end.
+// A box or a hull has its number of planes in the alpha of the second texel, and then a texel for each plane.
 uniform sampler2D pieces;
 uniform float error_range;
 uniform vec3 error_colours[3];  // inside, on the surface, outside
 
+// Returns the colour for this fragment's signed distance to the nearest piece.
 vec3 error_colour() {
     float outside = 1e9;
     for (int row = 0; row < textureSize(pieces, 0).y; row++) {
-        vec4 start = texelFetch(pieces, ivec2(0, row), 0), run = texelFetch(pieces, ivec2(1, row), 0);
+        vec4 start = texelFetch(pieces, ivec2(0, row), 0);
+        vec4 run = texelFetch(pieces, ivec2(1, row), 0);
         float beyond = run.w > 0.0 ? -1e9 : length(from_segment(local, start.xyz, run.xyz)) - start.w;
         for (int i = 0; i < int(run.w); i++)
             beyond = max(beyond, dot(texelFetch(pieces, ivec2(2 + i, row), 0), vec4(local, -1.0)));
@@ -70,26 +73,29 @@ vec3 error_colour() {
 }
 #endif
 
-// With tangents from the slopes of the place and of the image's coordinates, so files need bring none.
+// Returns the normal as the normal map tilts it. Tangents come from derivatives, so files need bring none.
 vec3 bumped(vec3 n) {
-    vec3 across = cross(dFdy(world), n), down = cross(n, dFdx(world));
+    vec3 across = cross(dFdy(world), n);
+    vec3 down = cross(n, dFdx(world));
     float side = sign(dot(dFdx(world), across));
-    vec3 u = across * dFdx(texel).x + down * dFdy(texel).x, v = across * dFdx(texel).y + down * dFdy(texel).y;
+    vec3 u = across * dFdx(texel).x + down * dFdy(texel).x;
+    vec3 v = across * dFdx(texel).y + down * dFdy(texel).y;
     vec3 bump = texture(normal_map, texel).xyz * 2.0 - 1.0;
     vec3 tilt = u / (length(u) + 1e-20) * bump.x - v / (length(v) + 1e-20) * bump.y;
     return normalize(n * max(bump.z, 0.1) + side * relief * tilt);
 }
 
-// The share of the studio that is mirrored, by Karis's fit to the split sum (2014).
+// Returns the share of the studio that is mirrored, by Karis's fit to the split sum (2014).
 vec3 mirroring(vec3 head_on_share, float roughness, float head_on) {
     vec4 r = roughness * vec4(-1.0, -0.0275, -0.572, 0.022) + vec4(1.0, 0.0425, 1.04, -0.04);
     vec2 terms = vec2(-1.04, 1.04) * (min(r.x * r.x, exp2(-9.28 * head_on)) * r.x + r.y) + r.zw;
     return head_on_share * terms.x + terms.y;
 }
 
-// What a surface mirrors: the studio, and the sun as a GGX lobe.
+// Returns what a surface mirrors: the studio, and the sun as a GGX lobe.
 vec3 mirrored(vec3 n, vec3 view, float roughness, vec2 seen) {
-    float width = max(roughness * roughness, 0.012), halfway = max(dot(n, normalize(sun + view)), 0.0);
+    float width = max(roughness * roughness, 0.012);
+    float halfway = max(dot(n, normalize(sun + view)), 0.0);
     float lobe = width / (halfway * halfway * (width * width - 1.0) + 1.0);
     return studio(reflect(-view, n), roughness) * seen.x + SUN * min(lobe * lobe / 4.0, 60.0) * max(dot(n, sun), 0.0) * seen.y;
 }
@@ -111,30 +117,33 @@ void main() {
     float light = max(dot(n, sun), 0.0) * lit(sun_map, (to_sun * vec4(world + n * sun_texel * 2.0, 1.0)).xyz);
     float grazing = 1.0 - max(dot(n, view), 0.0);
     grazing *= grazing;
-    float gloss = (0.04 + 0.3 * grazing * grazing) * (1.0 - finish.x + finish.z) * (0.6 + 0.4 * n.y);
+    float gloss = (0.04 + 0.3 * grazing * grazing) * (1.0 - material.x + material.z) * (0.6 + 0.4 * n.y);
     fragment = vec4(toned(base.rgb * (ambient(n) * 0.92 + SUN * light) + gloss + glow), min(base.a + gloss, 1.0));
 #else
     vec2 seen = alpha_range.y < 1.0 || opacity < 0.94 ? vec2(1.0) : shade_at(shade, depths, gl_FragCoord.xyz);
-    vec3 surface = vec3(1.0, finish.xy), emitted = glow, coat_normal = n;
+    vec3 surface = vec3(1.0, material.xy);
+    vec3 emitted = glow;
+    vec3 coat_normal = n;
 #ifdef MAPPED
     surface *= texture(surface_map, texel).rgb;
     emitted *= texture(glow_map, texel).rgb;
     n = bumped(n);
 #endif
     // Where the normal turns fast from pixel to pixel, a sharp reflection would sparkle.
-    float spread = min(0.7 * length(fwidth(n)), 0.35), roughness = max(surface.y, spread);
+    float spread = min(0.7 * length(fwidth(n)), 0.35);
+    float roughness = max(surface.y, spread);
     seen.x *= surface.x;
     vec3 share = mirroring(mix(vec3(0.04), base.rgb, surface.z), roughness, abs(dot(n, view)));
     vec3 matt = base.rgb * (1.0 - surface.z) * (1.0 - share) * (ambient(n) * seen.x + SUN * max(dot(n, sun), 0.0) * seen.y);
     vec3 shine = share * mirrored(n, view, roughness, seen);
-    float coat_roughness = max(finish.w, spread);
-    float coat = finish.z * mirroring(vec3(0.04), coat_roughness, abs(dot(coat_normal, view))).x;
+    float coat_roughness = max(material.w, spread);
+    float coat = material.z * mirroring(vec3(0.04), coat_roughness, abs(dot(coat_normal, view))).x;
     shine = mix(shine, mirrored(coat_normal, view, coat_roughness, seen), coat);
     // Glass keeps all of its reflection, however clear it is.
     float alpha = mix(base.a, 1.0, min(max(share.g + coat, shine.g), 1.0) * step(0.02, base.a));
     fragment = vec4(toned(((matt * (1.0 - coat) + emitted) * base.a + shine) / max(alpha, 0.01)), alpha);
 #endif
-#if defined(TEXTURED) && defined(CUT)
+#if defined(TEXTURED) && defined(ALPHA_TESTED)
     if (sampled.a < alpha_range.x || sampled.a > alpha_range.y) discard;
 #endif
 }

@@ -1,9 +1,10 @@
-// Lays the volumes over the view, with a line wherever the owner changes. An owner's lowest two bits weigh it.
+// Lays the volumes over the view, with a line wherever their owner changes.
+// The alpha of `outlines` is the owner's mark, whose lowest two bits are the line's width in pixels.
 
 #ifdef VERTEX
 
 void main() {
-    gl_Position = cover(gl_VertexID);
+    gl_Position = full_screen_corner(gl_VertexID);
 }
 
 #else
@@ -22,7 +23,8 @@ void main() {
         vec4 outline = texelFetch(outlines, pixel, 0);
         if (outline.a == 0.0) continue;
         int weight = int(outline.a * 255.0 + 0.5) & 3;
-        float width = max(float(weight), 1.0) * scale * float(samples), is_edge = 0.0;
+        float width = max(float(weight), 1.0) * scale * float(samples);
+        float is_edge = 0.0;
         for (int i = 0; i < 4; i++) {
             ivec2 other = pixel + ivec2(width * vec2(i == 0, i == 1) - width * vec2(i == 2, i == 3));
             is_edge += float(texelFetch(outlines, clamp(other, ivec2(0), textureSize(outlines, 0) - 1), 0).a != outline.a);

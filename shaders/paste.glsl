@@ -3,7 +3,7 @@
 #ifdef VERTEX
 
 void main() {
-    gl_Position = cover(gl_VertexID);
+    gl_Position = full_screen_corner(gl_VertexID);
 }
 
 #else

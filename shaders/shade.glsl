@@ -1,10 +1,10 @@
-// From the depths of a view: how much of the sky and of the sun each pixel sees.
+// Screen-space ambient occlusion (SSAO) and soft shadows: how much of the sky and of the sun each pixel sees.
 // Each of 4 by 4 pixels turns its samples another way, and the BLUR that follows averages them.
 
 #ifdef VERTEX
 
 void main() {
-    gl_Position = cover(gl_VertexID);
+    gl_Position = full_screen_corner(gl_VertexID);
 }
 
 #else
@@ -17,7 +17,9 @@ uniform float reach, sun_texel;  // metres: how far things shade each other
 out vec2 fragment;
 
 const int SAMPLES = 10;
+const float GOLDEN_ANGLE = 2.39996;  // spreads the samples evenly over a disc
 
+// Returns the position of the surface that a pixel shows.
 vec3 place_at(ivec2 pixel) {
     ivec2 size = textureSize(depths, 0);
     pixel = clamp(pixel, ivec2(0), size - 1);
@@ -26,10 +28,12 @@ vec3 place_at(ivec2 pixel) {
     return place.xyz / place.w;
 }
 
-// To the neighbour that is more likely on the same surface.
+// Returns the step to the neighbour that is more likely on the same surface.
 vec3 slope(ivec2 pixel, vec3 here, ivec2 way) {
-    vec3 ahead = place_at(pixel + way) - here, behind = here - place_at(pixel - way);
-    float forth = dot(ahead, ahead), back = dot(behind, behind);
+    vec3 ahead = place_at(pixel + way) - here;
+    vec3 behind = here - place_at(pixel - way);
+    float forth = dot(ahead, ahead);
+    float back = dot(behind, behind);
     return back == 0.0 || (forth > 0.0 && forth < back) ? ahead : behind;
 }
 
@@ -37,7 +41,9 @@ void main() {
     ivec2 pixel = ivec2(gl_FragCoord.xy);
     fragment = vec2(1.0);
     if (texelFetch(depths, pixel, 0).x == 1.0) return;
-    vec3 here = place_at(pixel), across = slope(pixel, here, ivec2(1, 0)), up = slope(pixel, here, ivec2(0, 1));
+    vec3 here = place_at(pixel);
+    vec3 across = slope(pixel, here, ivec2(1, 0));
+    vec3 up = slope(pixel, here, ivec2(0, 1));
     vec3 n = normalize(cross(across, up));
     float metres = min(length(across), length(up));
 #ifdef BLUR
@@ -50,11 +56,14 @@ void main() {
     fragment = sum.xy / sum.z;
 #else
     int cell = (pixel.x & 3) + 4 * (pixel.y & 3);
-    float hidden = 0.0, sky = 0.0, sunlight = 0.0;
+    float hidden = 0.0;
+    float sky = 0.0;
+    float sunlight = 0.0;
     vec3 tangent = normalize(cross(n, abs(n.y) < 0.9 ? vec3(0.0, 1.0, 0.0) : vec3(1.0, 0.0, 0.0)));
     for (int i = 0; i < SAMPLES; i++) {
-        float rank = float(16 * i + (cell * 7 & 15)) + 0.5, out_by = rank / float(16 * SAMPLES);
-        vec2 way = vec2(cos(2.39996 * rank), sin(2.39996 * rank));
+        float rank = float(16 * i + (cell * 7 & 15)) + 0.5;
+        float out_by = rank / float(16 * SAMPLES);
+        vec2 way = vec2(cos(GOLDEN_ANGLE * rank), sin(GOLDEN_ANGLE * rank));
         vec3 to_other = place_at(pixel + ivec2(way * (1.5 + out_by * min(reach / metres, 150.0)))) - here;
         float apart = length(to_other);
         hidden += max(dot(to_other, n) / (apart + 1e-9) - 0.18, 0.0) * clamp(2.0 - apart / reach, 0.0, 1.0);

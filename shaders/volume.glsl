@@ -1,4 +1,4 @@
-// Sets of pieces, into a layer that keeps only the nearest surface: its colour, its outline's, and whose it is.
+// Draws sets of pieces into a layer that keeps only the nearest surface: its colour, its outline's, and whose it is.
 
 #ifdef VERTEX
 
@@ -11,7 +11,7 @@ in vec3 normal;
 in vec3 origin;
 in vec4 rotation;
 in vec4 colour;
-in float mark;
+in float mark;  // tells it from its neighbours, and gives its outline's width: see outline.glsl
 
 out vec3 world;
 out vec3 facing;
@@ -40,7 +40,9 @@ layout(location = 1) out vec4 outline;
 
 void main() {
     vec3 n = normalize(facing);
-    float head_on = dot(n, toward(eye, world)), light = dot(n, lamp) * sign(head_on), rim = 1.0 - abs(head_on);
+    float head_on = dot(n, toward(eye, world));
+    float light = dot(n, lamp) * sign(head_on);
+    float rim = 1.0 - abs(head_on);
     vec3 shaded = tint.rgb * (0.5 + 0.55 * light) + 0.4 * pow(max(light, 0.0), 5.0);
     fill = vec4(shaded, tint.a * (0.85 + 0.9 * rim * rim));
     outline = vec4(tint.rgb, owner);

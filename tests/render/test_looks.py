@@ -30,7 +30,7 @@ def test_every_variant_of_a_shader_is_valid(name, tmp_path):
     if not shutil.which("glslangValidator"):
         pytest.skip("needs glslangValidator")
     tests = " ".join(re.findall(r"(?m)^#(?:if|ifdef|elif) (.*)", shader_sources(name, ())[1]))
-    switches = sorted(set(re.findall("[A-Z]{3,}", tests)) - {"VERTEX"})
+    switches = sorted(set(re.findall("[A-Z_]{3,}", tests)) - {"VERTEX"})
     for number, used in enumerate(itertools.product((0, 1), repeat=len(switches))):
         for suffix, source in zip(("vert", "frag"), shader_sources(name, itertools.compress(switches, used))):
             (tmp_path / f"{number}.{suffix}").write_text(source)

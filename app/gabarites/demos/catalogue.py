@@ -12,7 +12,7 @@ from gabarites.demos.railway import Railway
 from gabarites.demos.tank import Tank
 from gabarites.demos.traffic import Traffic
 
-# Each is given the models to use, a paint for each car that is wanted, and its source of chance.
+# Each is given the models to use, a paint for each car that is wanted, and a random generator.
 DEMOS: dict[str, Callable[[Sequence[Model], np.ndarray, np.random.Generator], Demo]] = {
     "traffic": Traffic,
     "tank": Tank,

@@ -21,7 +21,10 @@ class Controls:
 
 
 class Demo:
-    """Whatever changes outside the scene belongs in `state`, as plain data, so time can be wound back."""
+    """A scene, and the rules by which it moves.
+
+    Whatever changes outside the scene belongs in `state`, as plain data, so that time can be wound back.
+    """
 
     hint = ""
     drives = False  # whether it reads the arrow keys
@@ -36,23 +39,25 @@ class Demo:
         self.scene = scene
 
     def step(self, dt: float, controls: Controls) -> None:
+        """Let `dt` seconds pass."""
         self.scene.step(dt)
 
     def sparks(self) -> np.ndarray:
-        """Glowing balls to draw, as rows of centre, radius and RGBA."""
+        """Return glowing spheres to draw, as rows of centre, radius and RGBA."""
         return np.empty((0, 8))
 
 
 def prop(name: str, fit: str = "enclose", capsules: int = 1) -> Model:
-    """A shell or a length of track is no vehicle, so nothing is left to be guessed."""
+    """Load one of the demos' own models. It may be no vehicle, so nothing is left to be guessed."""
     loader = ModelLoader(fit=fit, capsules=capsules, up="y", forward="z", units="m")
     return loader.load_model_standard(f"builtin:demo/{name}.obj")
 
 
 def heading(degrees: float) -> np.ndarray:
+    """Return the level unit vector that a subject with this yaw faces."""
     return np.array([np.sin(np.radians(degrees)), 0, np.cos(np.radians(degrees))])
 
 
 def turn_toward(direction: np.ndarray, forward: np.ndarray) -> np.ndarray:
-    """Radians about +Y, the short way round."""
+    """Return the radians about +Y from `forward` to `direction`, the short way round."""
     return np.arctan2(np.cross(forward, direction)[..., 1], (forward * direction).sum(axis=-1))

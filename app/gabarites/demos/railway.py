@@ -17,10 +17,16 @@ from gabarites import Model, Scene, SceneSubj
 from gabarites.demos import oval
 from gabarites.demos.demo import Controls, Demo, prop
 
-_WAGONS, _LOCOMOTIVE = 6, 0
-_SLIDE, _SPEED, _ACCELERATION = 3.0, 8.0, 5.0  # m/s, m/s, m/s²
-_COUPLER_REACH, _COUPLED_GAP = 0.35, 0.04  # metres
-_RAIL_TOP, _PAUSE = 0.2, 0.7
+_WAGONS = 6
+_LOCOMOTIVE = 0  # its number among the vehicles
+_SLIDE_SPEED = 3.0  # m/s
+_SPEED = 8.0  # m/s
+_ACCELERATION = 5.0  # m/s²
+_COUPLER_REACH = 0.35  # metres
+_COUPLED_GAP = 0.04  # metres
+_RAIL_TOP = 0.2  # metres
+_WHEELBASE_SHARE = 0.55  # of a vehicle's length
+_PAUSE = 0.7  # seconds before anything moves, in which the overlaps can be seen
 
 
 @dataclass
@@ -32,11 +38,13 @@ class _State:
     slides: dict[int, float] = field(default_factory=dict)  # by the number of a train's front vehicle
 
 
-def _at_most(limit: float, change: float) -> float:
+def _clamped(limit: float, change: float) -> float:
     return min(max(change, -limit), limit)
 
 
 class Vehicle(SceneSubj):
+    """A locomotive or a wagon. It ignores those that it is coupled to, and slides away from the rest."""
+
     railway: Railway
     number: int
 
@@ -69,7 +77,9 @@ class Railway(Demo):
         for number, model in enumerate(models):
             paint = paints[number % len(paints)] if number else None
             vehicle = cast(Vehicle, self.scene.add(model, kind=Vehicle, paint=paint, name=model.name))
-            vehicle.railway, vehicle.number, vehicle.reaction = self, number, "sensor"
+            vehicle.railway = self
+            vehicle.number = number
+            vehicle.reaction = "sensor"
             self.vehicles.append(vehicle)
         places = random.uniform(0, oval.LAP) + random.uniform(0, 0.55 * oval.LAP, len(models))
         self.state = _State(places, [[number] for number in range(len(models))])
@@ -78,27 +88,32 @@ class Railway(Demo):
     def _lay_track(self) -> None:
         places = np.linspace(0, oval.LAP, int(oval.LAP * 1.07), endpoint=False)
         for piece in self.scene.add_many(prop("track"), *oval.poses_at(places, 1), static=True):
-            piece.name, piece.mask = "track", 0
+            piece.name = "track"
+            piece.mask = 0  # it is only decoration
 
     def _park(self, cars: Sequence[Model], paints: np.ndarray, longest: float) -> None:
+        """Park the cars in a row along each straight."""
         spacing = 2.2 * max(car.gabarites.axis.radius for car in cars)
         spaces = np.arange(-oval.STRAIGHT / 2 - 4, oval.STRAIGHT / 2 + 4, spacing)
         places = [(x, 0, side * (oval.RADIUS + 3.5 + longest / 2)) for side in (-1, 1) for x in spaces]
         for number, (place, paint) in enumerate(zip(places, paints)):
             model = cars[number % len(cars)]
-            self.scene.add(model, place, 180 * (place[2] > 0), static=True, paint=paint, name=model.name)
+            yaw = 180 if place[2] > 0 else 0  # facing the track
+            self.scene.add(model, place, yaw, static=True, paint=paint, name=model.name)
 
     def train_of(self, number: int) -> list[int]:
+        """Return the numbers of the vehicles in the same train as this one, from the front."""
         return next((train for train in self.state.trains if number in train), [number])
 
     def slide_away(self, number: int, other: int) -> None:
-        """Whole trains slide, each away from the middle of the other."""
+        """Make one vehicle's whole train slide away from the middle of the other's."""
         ours, theirs = self.train_of(number), self.train_of(other)
         if ours != theirs:
             ahead = oval.lead(self._middle(ours), self._middle(theirs)) or ours[0] - theirs[0]
             self.state.slides[ours[0]] = self.state.slides.get(ours[0], 0) + np.sign(ahead)
 
     def _middle(self, train: list[int]) -> float:
+        """Return the place of the middle of a train."""
         return self.state.places[train[0]] + (self.lengths[train[0]] - self.lengths[train].sum()) / 2
 
     def step(self, dt: float, controls: Controls) -> None:
@@ -113,35 +128,45 @@ class Railway(Demo):
         self.scene.step(dt)
 
     def _uncouple_disturbed(self, controls: Controls) -> None:
+        """Split a train at any vehicle that has been removed, or is being dragged."""
         for vehicle in self.vehicles:
             is_dragged = controls.dragging and controls.selected is vehicle
             train = self.train_of(vehicle.number)
             if (is_dragged or not vehicle.alive) and train in self.state.trains:
                 at = train.index(vehicle.number)
                 self.state.trains.remove(train)
-                self.state.trains += filter(
-                    None, [train[:at], [vehicle.number] * vehicle.alive, train[at + 1 :]]
-                )
+                alone = [vehicle.number] if vehicle.alive else []
+                self.state.trains += [part for part in (train[:at], alone, train[at + 1 :]) if part]
             if is_dragged:
                 self.state.places[vehicle.number] = oval.nearest_place(vehicle.position)
 
     def _drive(self, dt: float) -> None:
+        """Move the trains. The locomotive waits for slides, backs while there are wagons to fetch, and
+        leaves.
+        """
         state = self.state
-        wanted = 0 if state.slides else _SPEED if len(state.trains) == 1 else -_SPEED
-        state.speed += _at_most(_ACCELERATION * dt, wanted - state.speed)
+        if state.slides:
+            wanted = 0.0
+        elif len(state.trains) == 1:
+            wanted = _SPEED
+        else:
+            wanted = -_SPEED
+        state.speed += _clamped(_ACCELERATION * dt, wanted - state.speed)
         for train in state.trains:
-            speed = np.sign(state.slides.get(train[0], 0)) * _SLIDE + state.speed * (train[0] == _LOCOMOTIVE)
+            speed = np.sign(state.slides.get(train[0], 0)) * _SLIDE_SPEED
+            if train[0] == _LOCOMOTIVE:
+                speed += state.speed
             state.places[train] += speed * dt
             for front, back in pairwise(train):
-                state.places[back] += _at_most(_SLIDE * dt, self._gap(front, back) - _COUPLED_GAP)
+                state.places[back] += _clamped(_SLIDE_SPEED * dt, self._gap(front, back) - _COUPLED_GAP)
 
     def _gap(self, front: int, back: int) -> float:
-        return (
-            oval.lead(self.state.places[front], self.state.places[back])
-            - (self.lengths[front] + self.lengths[back]) / 2
-        )
+        """Return the metres of rail between two vehicles."""
+        between_middles = oval.lead(self.state.places[front], self.state.places[back])
+        return between_middles - (self.lengths[front] + self.lengths[back]) / 2
 
     def _couple(self) -> None:
+        """Join the first two trains whose couplers meet."""
         for ahead, behind in permutations(self.state.trains, 2):
             # Nothing joins the locomotive's front: it is to pull.
             if behind[0] != _LOCOMOTIVE and abs(self._gap(ahead[-1], behind[0])) < _COUPLER_REACH:
@@ -153,6 +178,7 @@ class Railway(Demo):
         alive = [vehicle.number for vehicle in self.vehicles if vehicle.alive]
         rows = [self.vehicles[number].index for number in alive]
         positions, rotations = self.scene.positions, self.scene.rotations
-        positions[rows], rotations[rows] = oval.poses_at(self.state.places[alive], 0.55 * self.lengths[alive])
+        wheelbases = _WHEELBASE_SHARE * self.lengths[alive]
+        positions[rows], rotations[rows] = oval.poses_at(self.state.places[alive], wheelbases)
         positions[rows, 1] = _RAIL_TOP
         self.scene.set_poses(positions, rotations)

@@ -1,4 +1,4 @@
-"""Draws one of the three tests, and the pairs that it gets wrong."""
+"""Draws one of the three cheap collision tests, and the pairs that it gets wrong."""
 
 import numpy as np
 
@@ -8,11 +8,13 @@ from gabarites.scene.comparison import BOXES, CENTRES, Score
 from gabarites.scene.scene import Scene
 from gabarites.scene.view import balls_around, box_corners, can_collide, scenery_mask
 
-_MOST_LABELS = 6
+_MOST_LABELS = 6  # of one kind; more would hide the cars
 
 
 def sketch_test(sketch: Sketch, scene: Scene, test: str, score: Score) -> None:
-    corners, colours = box_corners(scene), np.tile(SKY, (len(scene), 1))
+    """Draw each subject as one test sees it, and link the pairs that it finds or misses."""
+    corners = box_corners(scene)
+    colours = np.tile(SKY, (len(scene), 1))
     centres, radii = balls_around(corners)
     kinds = (
         (score.true_hits, COLLIDING, "true hit"),
@@ -28,7 +30,9 @@ def sketch_test(sketch: Sketch, scene: Scene, test: str, score: Score) -> None:
             sketch.labels += [Label(centres[pair].mean(axis=0), name, colour, 1.2) for pair in pairs]
     shown = can_collide(scene) & ~scenery_mask(scene)
     if test == CENTRES:
-        sketch.add_capsules(np.column_stack([centres, centres, radii])[shown], colours[shown], 0.1, 2)
+        sketch.add_capsules(
+            np.column_stack([centres, centres, radii])[shown], colours[shown], fill=0.1, outline=2
+        )
     elif test == BOXES:
         sketch.add_boxes(aligned_corners(corners[shown]), colours[shown], 2)
     else:

@@ -11,11 +11,14 @@ from gabarites.overlays.picture import AT_ORIGIN
 from gabarites.overlays.sketch import CLEAR, ORANGE, PINK, WHITE, YELLOW, Label, Sketch
 from gabarites.overlays.volumes import volume_of
 
+_DIMENSION_GAP = 0.09  # between a model and its dimension lines, as a share of its length
+
 
 def sketch_dimensions(sketch: Sketch, box: Box, right: Floats, up: Floats) -> None:
-    """Along the bottom and the right of a view with these axes."""
+    """Draw a box's size along the bottom and the right of a view that has these axes."""
     for across, outward in ((right, -up), (up, right)):
-        span, gap = np.abs(across) @ box.size, 0.09 * box.size.max()
+        span = np.abs(across) @ box.size
+        gap = _DIMENSION_GAP * box.size.max()
         edge = box.center + outward * (np.abs(outward) @ box.size) / 2
         ends = edge + np.outer([-0.5, 0.5], across) * span
         sketch.add_lines(ends + outward * gap * 0.2, ends + outward * gap * 1.2, WHITE, 1, 0.6)
@@ -26,15 +29,21 @@ def sketch_dimensions(sketch: Sketch, box: Box, right: Floats, up: Floats) -> No
 def sketch_pieces(
     sketch: Sketch, gabarites: Gabarites, chosen: int | None = None, filled: bool = True
 ) -> None:
-    if chosen is None or len(gabarites.pieces) > 1:
-        fill = 0.46 if len(gabarites.pieces) > 1 else 0.24  # one piece reads by its outline
-        sketch.add_volume(volume_of(gabarites), AT_ORIGIN, CLEAR, fill * filled, 2)
+    """Draw a model's pieces over it, with the chosen one in yellow."""
+    is_single = len(gabarites.pieces) == 1
+    if chosen is None or not is_single:
+        fill = 0.24 if is_single else 0.46  # one piece reads by its outline
+        sketch.add_volume(volume_of(gabarites), AT_ORIGIN, CLEAR, fill if filled else 0, outline=2)
     if chosen is not None:
-        sketch.add_volume(volume_of(gabarites, chosen), AT_ORIGIN, YELLOW, 0.3 * filled, 2, in_front=True)
+        piece = volume_of(gabarites, chosen)
+        sketch.add_volume(piece, AT_ORIGIN, YELLOW, 0.3 if filled else 0, outline=2, in_front=True)
 
 
 def sketch_handles(sketch: Sketch, handles: Sequence[Floats], chosen: int) -> None:
-    """Each piece's first handle moves it whole. Only the chosen piece shows the others."""
+    """Draw the handles of the pieces.
+
+    Each piece's first handle moves it whole. Only the chosen piece shows its other handles.
+    """
     sketch.add_dots([points[0] for points in handles], WHITE, 6)
     middle, others = handles[chosen][0], handles[chosen][1:]
     sketch.add_lines(others, np.broadcast_to(middle, others.shape), ORANGE, 1.2, 0.6)
@@ -43,10 +52,9 @@ def sketch_handles(sketch: Sketch, handles: Sequence[Floats], chosen: int) -> No
 
 
 def sketch_ruler(sketch: Sketch, points: Floats) -> None:
-    """Its first point alone, or both."""
+    """Draw the ruler's first point, or both points and the distance between them."""
     sketch.add_dots(points, PINK, 8)
     if len(points) > 1:
         sketch.add_span(points, PINK, 2)
-        sketch.labels.append(
-            Label(points.mean(axis=0), f"{np.linalg.norm(points[1] - points[0]):.3f} m", PINK, 0.9)
-        )
+        length = np.linalg.norm(points[1] - points[0])
+        sketch.labels.append(Label(points.mean(axis=0), f"{length:.3f} m", PINK, lift=0.9))

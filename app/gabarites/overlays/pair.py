@@ -27,6 +27,7 @@ PAIR_COLOURS = SKY, ORANGE
 
 
 def sketch_pair(sketch: Sketch, pair: Explanation, shows_pieces: bool = True) -> None:
+    """Draw the gap between a pair's meshes, and with `shows_pieces` that between its colliders."""
     closest, meshes = pair.closest, pair.meshes
     if closest.clearance == math.inf:
         return
@@ -34,31 +35,34 @@ def sketch_pair(sketch: Sketch, pair: Explanation, shows_pieces: bool = True) ->
         for subject, index, colour, on_core in zip(
             (pair.first, pair.second), closest.pieces, PAIR_COLOURS, closest.axis_points
         ):
-            _light(sketch, subject, index, colour, on_core)
+            _highlight_piece(sketch, subject, index, colour, on_core)
         sketch.add_span(closest.axis_points, YELLOW, 1.2)
         sketch.add_dots(closest.axis_points, YELLOW, 5)
         sketch.add_span(closest.points, COLLIDING if pair.collides else CLEAR, 5)
         amount = distance_text(abs(closest.clearance))
         words = f"colliders overlap by {amount}" if pair.collides else f"colliders {amount} apart"
-        sketch.labels.append(Label(closest.points.mean(axis=0), words, VERDICT_COLOURS[pair.verdict], 2.2))
+        colour = VERDICT_COLOURS[pair.verdict]
+        sketch.labels.append(Label(closest.points.mean(axis=0), words, colour, lift=2.2))
     sketch.add_span(meshes.points, WHITE, 2.5)
     sketch.add_dots(meshes.points, WHITE, 6)
     words = f"meshes {distance_text(meshes.clearance)} apart" if meshes.clearance else "meshes touch"
-    sketch.labels.append(Label(meshes.points.mean(axis=0), words, WHITE, -2.2))
+    sketch.labels.append(Label(meshes.points.mean(axis=0), words, WHITE, lift=-2.2))
     if shows_pieces and pair.collides and pair.push.any():
         sketch.add_arrows(pair.second.gabarites_world.box.center, pair.push, ORANGE, 2)
 
 
-def _light(sketch: Sketch, subject: SceneSubj, index: int, colour: Colour, on_core: Floats) -> None:
+def _highlight_piece(sketch: Sketch, subject: SceneSubj, index: int, colour: Colour, on_core: Floats) -> None:
+    """Draw one piece of a subject. `on_core` is the point of its core that is nearest to the other."""
     shape = subject.gabarites_on_load
     if not 0 <= index < len(shape.pieces):  # scenery has none, and a refit may just have come in
         return
-    piece, pose = subject.gabarites_world.pieces[index], np.r_[subject.position, subject.rotation]
+    piece = subject.gabarites_world.pieces[index]
+    pose = np.concatenate([subject.position, subject.rotation])
     if isinstance(piece, Capsule):
         sketch.add_strokes(piece.a, piece.b, WHITE, 1.2)
     elif subject.model is None and len(shape.pieces) == 1:
-        sketch.labels.append(Label(on_core, "clamped point", YELLOW, -1.1))
+        sketch.labels.append(Label(on_core, "clamped point", YELLOW, lift=-1.1))
     if isinstance(piece, Capsule) and len(shape.pieces) == 1:  # two of these show through each other
-        sketch.add_capsules(np.hstack(piece)[None], colour, 0.17, 2.5)
+        sketch.add_capsules(np.hstack(piece)[None], colour, fill=0.17, outline=2.5)
     else:
-        sketch.add_volume(volume_of(shape, int(index)), pose, colour, 0.5, 2, in_front=True)
+        sketch.add_volume(volume_of(shape, int(index)), pose, colour, fill=0.5, outline=2, in_front=True)

@@ -17,11 +17,16 @@ from gabarites.scene.forms import ShapeSource, mesh_of
 from gabarites.scene.scene import Scene
 from gabarites.scene.view import groups_of
 
-AT_ORIGIN = (0, 0, 0, 0, 0, 0, 1.0)
+# The columns of an instance: one subject as the GPU draws it.
+POSITION = slice(0, 3)
+ROTATION = slice(3, 7)
+PAINT = slice(7, 10)  # linear, and negative for none
+AT_ORIGIN = (0, 0, 0, 0, 0, 0, 1.0)  # a position and a rotation
+NO_PAINT = (-1, -1, -1)
 
 
 class Batch(NamedTuple):
-    """All the subjects of one shape: rows of position, rotation and linear paint (negative for none)."""
+    """All the subjects of one shape, with a row of `instances` for each."""
 
     mesh: DrawnMesh
     instances: Floats
@@ -31,48 +36,53 @@ class Batch(NamedTuple):
 
 @dataclass
 class Picture:
+    """What the renderer is to draw: meshes, the floor, and a sketch and captions over them."""
+
     batches: list[Batch]
     table: tuple[float, float] | None = None
     sketch: Sketch = field(default_factory=Sketch)
     captions: list[str] = field(default_factory=list)
     error_range: float | None = None  # paints meshes by their distance to the pieces, up to these metres
     has_legend: bool = True
-    floor: float | None = 0.0  # its height
+    floor: float | None = 0.0  # its height, or None for no floor
     has_grid: bool = False
     cut: float = math.inf  # scenery above this height is not drawn
-    fades_left_out: bool = False  # the parts that are not fitted
+    fades_left_out: bool = False  # whether parts that are not fitted are drawn faint
     x_ray: bool = False
     wireframe: bool = False
 
     @property
-    def look(self) -> tuple[Any, ...]:
-        """Equal for two pictures whose meshes and floor come out the same."""
+    def surfaces_key(self) -> tuple[Any, ...]:
+        """Return a value that is equal for two pictures whose meshes and floor come out the same."""
         batches = [
             (batch.mesh, batch.instances.tobytes(), self.error_range and batch.gabarites)
             for batch in self.batches
         ]
-        how = self.error_range, self.fades_left_out, self.x_ray, self.wireframe
-        return batches, self.table, self.floor, self.has_grid, self.cut, how
+        style = self.error_range, self.fades_left_out, self.x_ray, self.wireframe
+        return batches, self.table, self.floor, self.has_grid, self.cut, style
 
 
 def batch_of(source: ShapeSource, instances: Floats, pieces_alone: bool) -> Batch:
+    """Return the batch that draws a shape. With `pieces_alone`, a model's pieces stand in for its mesh."""
     if isinstance(source, Gabarites) or is_scenery(source):
         return Batch(mesh_of(source), instances, is_scenery=is_scenery(source))
     if pieces_alone:
-        return Batch(coloured_mesh(source.gabarites), np.where(np.arange(10) < 7, instances, -1))
+        unpainted = instances.copy()
+        unpainted[:, PAINT] = NO_PAINT
+        return Batch(coloured_mesh(source.gabarites), unpainted)
     return Batch(source._info.mesh, instances, source.gabarites)
 
 
 def batches_of(scene: Scene, pieces_alone: bool = False) -> list[Batch]:
-    return [
-        batch_of(
-            source,
-            np.hstack([positions, rotations, np.where(paints < 0, -1, to_linear(paints))]),
-            pieces_alone,
-        )
-        for source, _, positions, rotations, paints in groups_of(scene)
-    ]
+    """Return a batch for each shape in a scene."""
+    batches = []
+    for group in groups_of(scene):
+        paints = np.where(group.paints < 0, NO_PAINT, to_linear(group.paints))
+        instances = np.hstack([group.positions, group.rotations, paints])
+        batches.append(batch_of(group.source, instances, pieces_alone))
+    return batches
 
 
 def lone_batch(source: ShapeSource, pieces_alone: bool = False) -> Batch:
-    return batch_of(source, np.array([[*AT_ORIGIN, -1, -1, -1]]), pieces_alone)
+    """Return a batch that draws a shape once, at the origin and in its own colours."""
+    return batch_of(source, np.array([[*AT_ORIGIN, *NO_PAINT]]), pieces_alone)

@@ -18,57 +18,60 @@ from gabarites.scene.scene import Scene
 from gabarites.scene.view import source_at
 
 _PAPER = 0.135, 0.15, 0.18
-_FINER = 2  # it is drawn this much larger, and shrunk
+_SUPERSAMPLING = 2  # it is drawn this much larger, and shrunk
+_RINGS = 24  # of the mesh that stands for a round piece
+_FILL_ALPHA = 95  # of 255
+_SCALE_BARS = 10, 5, 2, 1, 0.5, 0.2, 0.1, 0.05  # metres
 
 
 class Section(NamedTuple):
-    """In metres along the contact's normal and across it, from the contact."""
+    """A cut through two subjects, in metres from their contact: along its normal, and upward."""
 
-    meshes: tuple[Floats, ...]  # of each subject, (N, 2, 2) segments
-    pieces: tuple[list[Floats], ...]  # of each subject, convex outlines
-    ends: Floats  # (2, 2): of the overlap or the gap of the colliders
+    meshes: tuple[Floats, ...]  # for each subject, (N, 2, 2) segments
+    pieces: tuple[list[Floats], ...]  # for each subject, convex outlines
+    ends: Floats  # (2, 2): the ends of the colliders' overlap or gap
     height: float  # of the smaller subject
     collides: bool
 
 
 def section_of(scene: Scene, rows: tuple[int, int], closest: Closest) -> Section:
-    """In the upright plane that holds the normal."""
-    middle, level = closest.points.mean(axis=0), closest.normal * (1, 0, 1)
+    """Return the section of two subjects in the upright plane that holds their contact's normal."""
+    middle = closest.points.mean(axis=0)
+    level = closest.normal * (1, 0, 1)
     across = level / np.linalg.norm(level) if np.linalg.norm(level) > 1e-3 else np.array([1.0, 0, 0])
     frame = np.array([across, (0, 1, 0), np.cross(across, (0, 1, 0))])
-    meshes, pieces, positions, rotations = [], [], scene.positions, scene.rotations
+    meshes = []
+    pieces = []
     for row in rows:
-        source, turn = source_at(scene, row), (frame @ rotation_matrix(rotations[row])).T
-        # A hair aside, or it would lie in a face of whatever is square to it.
-        shift = frame @ (positions[row] - middle) + (0, 0, 1e-7)
-        meshes.append(
-            np.concatenate([_cut(job.vertices @ turn + shift, job.faces) for job in mesh_of(source).jobs])
-        )
-        surfaces = (
-            surface_of(piece, 24) for piece in (() if is_scenery(source) else gabarites_of(source).pieces)
-        )
-        cuts = (_cut(surface.vertices @ turn + shift, surface.faces).reshape(-1, 2) for surface in surfaces)
-        pieces.append([_in_order(points) for points in cuts if len(points) > 2])
+        source = source_at(scene, row)
+        turn = (frame @ rotation_matrix(scene.rotations[row])).T
+        # The plane is set slightly aside, or it would lie in a face of whatever is square to it.
+        shift = frame @ (scene.positions[row] - middle) + (0, 0, 1e-7)
+        segments = [_cut(job.vertices @ turn + shift, job.faces) for job in mesh_of(source).jobs]
+        meshes.append(np.concatenate(segments))
+        outlines = []
+        for piece in () if is_scenery(source) else gabarites_of(source).pieces:
+            surface = surface_of(piece, _RINGS)
+            points = _cut(surface.vertices @ turn + shift, surface.faces).reshape(-1, 2)
+            if len(points) > 2:
+                outlines.append(_in_order(points))
+        pieces.append(outlines)
     height = min(gabarites_of(source_at(scene, row)).box.size[1] for row in rows)
-    return Section(
-        tuple(meshes),
-        tuple(pieces),
-        (closest.points - middle) @ frame[:2].T,
-        float(height),
-        closest.clearance <= 0,
-    )
+    ends = (closest.points - middle) @ frame[:2].T
+    return Section(tuple(meshes), tuple(pieces), ends, float(height), collides=closest.clearance <= 0)
 
 
 def plan_of(scene: Scene, row: int, height: float) -> Floats:
-    """(N, 2, 3): where a subject's mesh passes through a level plane."""
-    turn, shift = rotation_matrix(scene.rotations[row]).T, scene.positions[row] - (0, height, 0)
+    """Return the (N, 2, 3) segments in which a subject's mesh passes through a level plane."""
+    turn = rotation_matrix(scene.rotations[row]).T
+    shift = scene.positions[row] - (0, height, 0)
     jobs = mesh_of(source_at(scene, row)).jobs
     segments = [_cut((job.vertices @ turn + shift)[:, [0, 2, 1]], job.faces) for job in jobs]
     return np.insert(np.concatenate(segments), 1, height, axis=2)
 
 
 def _cut(vertices: Floats, faces: Indices) -> Floats:
-    """Where triangles pass through z = 0."""
+    """Return the (N, 2, 2) segments in which triangles pass through the plane z = 0."""
     is_above = vertices[:, 2] > 0
     faces = faces[is_above[faces].sum(axis=1) % 3 > 0]
     starts, ends = faces.ravel(), np.roll(faces, 1, axis=1).ravel()
@@ -78,20 +81,19 @@ def _cut(vertices: Floats, faces: Indices) -> Floats:
 
 
 def _in_order(points: Floats) -> Floats:
+    """Return the points of a convex outline in order round it."""
     return points[np.arctan2(*(points - points.mean(axis=0)).T).argsort()]
 
 
 def draw_section(section: Section, size: tuple[int, int]) -> Image.Image:
-    width, height = size[0] * _FINER, size[1] * _FINER
+    """Return an image of a section, with a scale bar."""
+    width, height = (side * _SUPERSAMPLING for side in size)
     image = Image.new("RGB", (width, height), levels(_PAPER))
-    canvas, unit = ImageDraw.Draw(image, "RGBA"), max(height / 300, 1.2)
+    canvas = ImageDraw.Draw(image, "RGBA")
+    pen_width = max(height / 300, 1.2)
+    # The metres from top to bottom leave room round the smaller subject, and round the gap.
     span = max(1.75 * section.height, 1.6 * np.ptp(section.ends, axis=0).max() * height / width, 0.2)
-    outlines = [outline[:, 1] for each in section.pieces for outline in each]
-    rise = (
-        np.clip((min(map(min, outlines)) + max(map(max, outlines))) / 2, -span / 3, span / 3)
-        if outlines
-        else 0
-    )
+    rise = np.clip(_middle_height(section), -span / 3, span / 3)
 
     def pixels(points: Floats) -> Floats:
         return (points - (0, rise)) * (1, -1) * height / span + (width / 2, height / 2)
@@ -99,22 +101,29 @@ def draw_section(section: Section, size: tuple[int, int]) -> Image.Image:
     for outlines, colour in zip(section.pieces, PAIR_COLOURS):
         mask = Image.new("L", image.size)
         for outline in outlines:
-            ImageDraw.Draw(mask).polygon(pixels(outline).ravel().tolist(), 95)
+            ImageDraw.Draw(mask).polygon(pixels(outline).ravel().tolist(), _FILL_ALPHA)
         image.paste(levels(colour), mask=mask)
     for segments, colour in zip(section.meshes, PAIR_COLOURS):
         ends = pixels(segments).clip(-1e6, 1e6)
-        ends = ends[(ends.max(axis=1) > 0).all(axis=1) & (ends.min(axis=1) < (width, height)).all(axis=1)]
-        for segment in np.unique(ends.reshape(-1, 4).round(), axis=0).tolist():
-            canvas.line(segment, levels(np.add(colour, 1) / 2), round(2 * unit))
-    canvas.line(
-        pixels(section.ends).ravel().tolist(),
-        levels(COLLIDING if section.collides else CLEAR),
-        round(4 * unit),
-    )
-    bar = next(metres for metres in (10, 5, 2, 1, 0.5, 0.2, 0.1, 0.05) if metres < span / 3)
-    x, y, font = 14 * unit, height - 12 * unit, font_of(round(max(22, 11 * unit)))
-    canvas.line((x, y, x + bar * height / span, y), levels(WHITE), round(1.5 * unit))
-    canvas.text(
-        (x, y - 4 * unit), f"{100 * bar:.0f} cm" if bar < 1 else f"{bar:g} m", levels(WHITE), font, "ls"
-    )
-    return image.reduce(_FINER)
+        is_seen = (ends.max(axis=1) > 0).all(axis=1) & (ends.min(axis=1) < (width, height)).all(axis=1)
+        paler = np.add(colour, 1) / 2
+        for segment in np.unique(ends[is_seen].reshape(-1, 4).round(), axis=0).tolist():
+            canvas.line(segment, levels(paler), round(2 * pen_width))
+    gap_colour = COLLIDING if section.collides else CLEAR
+    canvas.line(pixels(section.ends).ravel().tolist(), levels(gap_colour), round(4 * pen_width))
+
+    bar = next(metres for metres in _SCALE_BARS if metres < span / 3)
+    x, y = 14 * pen_width, height - 12 * pen_width
+    canvas.line((x, y, x + bar * height / span, y), levels(WHITE), round(1.5 * pen_width))
+    text = f"{100 * bar:.0f} cm" if bar < 1 else f"{bar:g} m"
+    canvas.text((x, y - 4 * pen_width), text, levels(WHITE), font_of(round(max(22, 11 * pen_width))), "ls")
+    return image.reduce(_SUPERSAMPLING)
+
+
+def _middle_height(section: Section) -> float:
+    """Return how far the middle of the colliders lies above the contact."""
+    outlines = [outline for outlines in section.pieces for outline in outlines]
+    if not outlines:
+        return 0.0
+    heights = np.concatenate(outlines)[:, 1]
+    return float(heights.min() + heights.max()) / 2

@@ -24,25 +24,46 @@ INK: Colour = (0.07, 0.08, 0.10)
 # The mesh inside its capsules, on their surface, and sticking out.
 ERROR_COLOURS: tuple[Colour, ...] = ((0.10, 0.40, 0.80), (0.97, 0.97, 0.97), (0.92, 0.36, 0.0))
 
+# The first columns of a row of `Sketch.capsules`. A row of `Sketch.lines` has the same ends.
+START = slice(0, 3)
+END = slice(3, 6)
+RADIUS = 6
+OUTLINE = 7
+
+_ARROW_HEAD = 0.25  # metres, for an arrow that is long enough
+_BRACKET_SHARE = 0.12  # of each edge
 _BOX_EDGES = np.array([(k, k | bit) for bit in (1, 2, 4) for k in range(8) if not k & bit])
 
 
 class Label(NamedTuple):
+    """A line of text that is tied to a point of the scene."""
+
     point: Floats
     text: str
     colour: Colour = WHITE
     lift: float = 0.0  # lines of text above the point
 
 
+class PlacedVolume(NamedTuple):
+    """A volume and its instances: rows of position, rotation, RGBA and the width of the outline."""
+
+    volume: Volume
+    instances: Floats
+    is_in_front: bool  # whether it shows through other volumes
+
+
 @dataclass
 class Sketch:
-    """Rows of capsules are a, b, radius, outline, RGBA; of lines, a, b, width, RGBA. Widths are in pixels."""
+    """What is drawn over the meshes.
+
+    A capsule's row holds its two ends, its radius, the width of its outline, and RGBA. A line's holds its two
+    ends, its width, and RGBA. Widths are in pixels, and a `fill` is an opacity.
+    """
 
     capsules: list[Floats] = field(default_factory=list)
     lines: list[Floats] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
-    # Rows of position, rotation, RGBA and outline; and whether they show through other volumes.
-    volumes: list[tuple[Volume, Floats, bool]] = field(default_factory=list)
+    volumes: list[PlacedVolume] = field(default_factory=list)
 
     def add_volume(
         self,
@@ -53,53 +74,62 @@ class Sketch:
         outline: ArrayLike,
         in_front: bool = False,
     ) -> None:
-        """At (N, 7) poses. `outline` is 1 to 3 pixels, or 0 for a faint one."""
+        """Add a volume at each of (N, 7) poses. `outline` is 1 to 3 pixels, or 0 for a faint one."""
         placed = np.reshape(poses, (-1, 7))
-        block = np.empty((len(placed), 12))
-        block[:, :7], block[:, 7:10], block[:, 10], block[:, 11] = placed, colour, fill, outline
-        self.volumes.append((volume, block, in_front))
+        block = _rows(len(placed), (placed, 7), (colour, 3), (fill, 1), (outline, 1))
+        self.volumes.append(PlacedVolume(volume, block, in_front))
 
     def add_capsules(self, rows: Floats, colour: ArrayLike, fill: ArrayLike, outline: ArrayLike) -> None:
-        block = np.empty((len(rows), 12))
-        block[:, :7], block[:, 7], block[:, 8:11], block[:, 11] = rows, outline, colour, fill
-        self.capsules.append(block)
+        """Add capsules, given as rows of two ends and a radius."""
+        self.capsules.append(_rows(len(rows), (rows, 7), (outline, 1), (colour, 3), (fill, 1)))
 
     def add_lines(
         self, a: ArrayLike, b: ArrayLike, colour: ArrayLike, width: ArrayLike, opacity: float = 1
     ) -> None:
-        starts = np.reshape(a, (-1, 3))
-        block = np.empty((len(starts), 11))
-        block[:, :3], block[:, 3:6], block[:, 7:10] = starts, np.reshape(b, (-1, 3)), colour
-        block[:, 6], block[:, 10] = width, opacity
-        self.lines.append(block)
+        """Add a line from each point of `a` to the same point of `b`."""
+        starts, ends = np.reshape(a, (-1, 3)), np.reshape(b, (-1, 3))
+        self.lines.append(_rows(len(starts), (starts, 3), (ends, 3), (width, 1), (colour, 3), (opacity, 1)))
 
     def add_strokes(self, a: ArrayLike, b: ArrayLike, colour: ArrayLike, width: float) -> None:
-        """Lines with a dark border, which read against any paint."""
+        """Add lines with a dark border, which can be seen against any paint."""
         self.add_lines(a, b, INK, width + 2, 0.7)
         self.add_lines(a, b, colour, width)
 
     def add_span(self, ends: Floats, colour: Colour, width: float) -> None:
+        """Add one stroke between two ends."""
         self.add_strokes(ends[0], ends[1], colour, width)
 
     def add_dots(self, points: ArrayLike, colour: ArrayLike, width: float) -> None:
         self.add_strokes(points, points, colour, width)
 
     def add_arrows(self, starts: ArrayLike, vectors: ArrayLike, colour: Colour, width: float) -> None:
+        """Add an arrow for each vector, with a head that lies level."""
         runs = np.reshape(vectors, (-1, 3))
         tips = np.reshape(starts, (-1, 3)) + runs
         lengths = np.linalg.norm(runs, axis=1, keepdims=True) + 1e-12
         across = np.cross(runs, (1e-3, 1, 0))
         across *= lengths / (np.linalg.norm(across, axis=1, keepdims=True) + 1e-12)
-        head = np.minimum(0.3, 0.25 / lengths)
+        head = np.minimum(0.3, _ARROW_HEAD / lengths)
         tails = [tips - runs, tips - head * (runs + across / 2), tips - head * (runs - across / 2)]
         self.add_strokes(tails, [tips] * 3, colour, width)
 
     def add_boxes(self, corners: Floats, colour: ArrayLike, width: float) -> None:
-        """From (N, 8, 3) corners, with one colour or one for each."""
+        """Add the edges of boxes with (N, 8, 3) corners, in one colour or in one for each."""
         colours = np.broadcast_to(colour, (len(corners), 3)).repeat(len(_BOX_EDGES), axis=0)
         self.add_lines(corners[:, _BOX_EDGES[:, 0]], corners[:, _BOX_EDGES[:, 1]], colours, width)
 
     def add_brackets(self, corners: Floats, colour: Colour) -> None:
-        """Only the corners of one box."""
+        """Mark the eight corners of one box."""
         ends = corners[np.vstack([_BOX_EDGES, _BOX_EDGES[:, ::-1]])]
-        self.add_strokes(ends[:, 0], 0.88 * ends[:, 0] + 0.12 * ends[:, 1], colour, 1.4)
+        self.add_strokes(ends[:, 0], ends[:, 0] + _BRACKET_SHARE * (ends[:, 1] - ends[:, 0]), colour, 1.4)
+
+
+def _rows(count: int, *fields: tuple[ArrayLike, int]) -> Floats:
+    """Return rows made of these fields side by side, each given with its number of columns.
+
+    A field has one value for all the rows, or one for each.
+    """
+    return np.hstack(
+        [np.broadcast_to(np.reshape(value, (-1, width)), (count, width)) for value, width in fields],
+        dtype=float,
+    )

@@ -9,7 +9,7 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import CORNERS
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import is_scenery
-from gabarites.overlays.sketch import BLUE, CLEAR, COLLIDING, PINK, WHITE, YELLOW, Sketch
+from gabarites.overlays.sketch import BLUE, CLEAR, COLLIDING, END, PINK, START, WHITE, YELLOW, Sketch
 from gabarites.overlays.volumes import volume_of
 from gabarites.scene.contacts import Contacts
 from gabarites.scene.forms import ShapeSource, gabarites_of
@@ -32,11 +32,17 @@ OVERLAYS = {
     "error": "Fit error",
     "alone": "Pieces alone",
 }
-_TRACED_FILL = 0.42  # of a volume's
-_MANY = 150  # subjects, whose volumes may be coarse
+_TRACED_FILL = 0.42  # a traced capsule is this much fainter than a volume, since it has no shading
+_FAINT_OUTLINE = 0.45  # pixels
+_CLEAR_OUTLINE = 2.0
+_COLLIDING_OUTLINE = 3.0
+_MANY_SUBJECTS = 150  # from this many on, round pieces are drawn coarsely
+_FINE_RINGS, _COARSE_RINGS = 16, 4
+_NORMAL_LENGTH = 1.2  # metres
 
 
 def checked_overlays(names: Collection[str]) -> set[str]:
+    """Return these names as a set, or raise if one is not an overlay."""
     for name in names:
         if name not in OVERLAYS:
             raise GabaritesError(f"unknown overlay {name!r}: choose from {', '.join(OVERLAYS)}, or none")
@@ -44,36 +50,48 @@ def checked_overlays(names: Collection[str]) -> set[str]:
 
 
 def aligned_corners(corners: Floats) -> Floats:
+    """Return the corners of the world-aligned boxes (AABBs) round boxes with these (N, 8, 3) corners."""
     boxes = aligned_boxes(corners)[:, None]
     return np.where(CORNERS < 0, boxes[..., :3], boxes[..., 3:])
 
 
 def sketch_colliders(sketch: Sketch, scene: Scene, colours: Floats, fills: Floats, outlines: Floats) -> None:
-    """A lone capsule is traced, and any other set is a volume. An outline below 0 leaves a subject out."""
-    is_shown = can_collide(scene) & (outlines >= 0)
-    capsules, owners, counts = world_capsules(scene)
-    is_traced = is_shown[owners] & (counts == 1)
+    """Draw each subject's collider with its own colour, fill and width of outline.
+
+    A lone capsule is ray-traced, and any other set of pieces is drawn as a volume.
+    """
+    is_shown = can_collide(scene)
+    capsules, owners, piece_counts = world_capsules(scene)
+    is_traced = is_shown[owners] & (piece_counts == 1)
     capsules, owners = capsules[is_traced], owners[is_traced]
-    sketch.add_capsules(capsules, colours[owners], fills[owners] * _TRACED_FILL, outlines[owners].clip(0.45))
+    widths = outlines[owners].clip(_FAINT_OUTLINE)
+    sketch.add_capsules(capsules, colours[owners], fills[owners] * _TRACED_FILL, widths)
     if all(map(_is_lone_capsule, sources_of(scene))):
         return
-    for source, rows, positions, rotations, _ in groups_of(scene):
-        # Bare solids are drawn as they are, so they are outlined only in a collision.
-        shown = is_shown[rows] & (outlines[rows] > 2 if isinstance(source, Gabarites) else True)
-        if shown.any() and not (is_scenery(source) or _is_lone_capsule(source)):
-            volume, rows = volume_of(gabarites_of(source), None, 16 if len(scene) < _MANY else 4), rows[shown]
-            sketch.add_volume(
-                volume, np.hstack([positions, rotations])[shown], colours[rows], fills[rows], outlines[rows]
-            )
+    rings = _FINE_RINGS if len(scene) < _MANY_SUBJECTS else _COARSE_RINGS
+    for group in groups_of(scene):
+        if is_scenery(group.source) or _is_lone_capsule(group.source):
+            continue
+        shown = is_shown[group.rows]
+        if isinstance(group.source, Gabarites):
+            # Bare solids are drawn as they are, so they are outlined only in a collision.
+            shown &= outlines[group.rows] > _CLEAR_OUTLINE
+        if shown.any():
+            rows = group.rows[shown]
+            volume = volume_of(gabarites_of(group.source), None, rings)
+            poses = np.hstack([group.positions, group.rotations])[shown]
+            sketch.add_volume(volume, poses, colours[rows], fills[rows], outlines[rows])
 
 
 def _is_lone_capsule(source: ShapeSource) -> bool:
-    return len(gabarites_of(source).pieces) == len(gabarites_of(source).array) == 1
+    gabarites = gabarites_of(source)
+    return len(gabarites.pieces) == len(gabarites.array) == 1
 
 
 def sketch_subjects(
     sketch: Sketch, scene: Scene, contacts: Contacts | None, shown: Collection[str], is_faded: bool = False
 ) -> None:
+    """Draw the overlays that are named in `shown`. Faded colliders leave the eye to a pair's own marks."""
     colliding = np.zeros(len(scene), bool)
     if contacts:
         colliding[contacts.pairs] = True
@@ -81,16 +99,23 @@ def sketch_subjects(
     if "boxes" in shown or "aabbs" in shown:
         corners = box_corners(scene)
     if "capsules" in shown and "alone" not in shown:
-        fills = np.where(colliding, 0.42, 0.34) * ("error" not in shown) * (0.25 if is_faded else 1)
-        sketch_colliders(sketch, scene, colours, fills, np.where(colliding, 3.0, 2.0) * (not is_faded))
+        fills = np.where(colliding, 0.42, 0.34)
+        outlines = np.where(colliding, _COLLIDING_OUTLINE, _CLEAR_OUTLINE)
+        if "error" in shown:  # a fill would tint the error's colours
+            fills[:] = 0
+        if is_faded:
+            fills /= 4
+            outlines[:] = 0
+        sketch_colliders(sketch, scene, colours, fills, outlines)
     if "boxes" in shown:
         sketch.add_boxes(corners[can_collide(scene)], BLUE, 1.6)
     if "aabbs" in shown:
         sketch.add_boxes(aligned_corners(corners[can_collide(scene)]), PINK, 1.6)
     if "axes" in shown:
-        capsules = world_capsules(scene)[0]
-        sketch.add_strokes(capsules[:, :3], capsules[:, 3:6], WHITE, 2)
-        sketch.add_dots(capsules[:, :6], WHITE, 5)
+        capsules, _, _ = world_capsules(scene)
+        starts, ends = capsules[:, START], capsules[:, END]
+        sketch.add_strokes(starts, ends, WHITE, 2)
+        sketch.add_dots(np.hstack([starts, ends]), WHITE, 5)
     if "contacts" in shown and contacts:
-        sketch.add_arrows(contacts.point, contacts.normal * 1.2, YELLOW, 2)
+        sketch.add_arrows(contacts.point, contacts.normal * _NORMAL_LENGTH, YELLOW, 2)
         sketch.add_dots(contacts.point, YELLOW, 8)

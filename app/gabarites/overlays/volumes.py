@@ -1,6 +1,5 @@
 """Pieces as solids: to lay over their model, or to draw alone, in a colour each."""
 
-import itertools
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -18,6 +17,8 @@ _PIECE_COLOURS = "e69f00 56b4e9 009e73 f0e442 0072b2 d55e00 cc79a7 eeeeee 8e6bbf
 
 @dataclass(frozen=True, eq=False)
 class Volume:
+    """The surface of a translucent solid."""
+
     vertices: Floats
     normals: Floats
     faces: Indices
@@ -25,7 +26,7 @@ class Volume:
 
 @lru_cache(maxsize=256)
 def volume_of(gabarites: Gabarites, piece: int | None = None, rings: int = 16) -> Volume:
-    """Of one of its pieces, or all."""
+    """Return the volume of one piece, or of all. Round pieces get so many `rings`."""
     pieces = gabarites.pieces if piece is None else [gabarites.pieces[piece]]
     vertices, normals, faces = zip(*(surface_of(each, rings) for each in pieces))
     starts = np.cumsum([0, *map(len, vertices)])
@@ -37,6 +38,7 @@ def volume_of(gabarites: Gabarites, piece: int | None = None, rings: int = 16) -
 
 
 def volume_around(triangles: Floats) -> Volume:
+    """Return a flat-shaded volume of these (N, 3, 3) triangles."""
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) + 1e-12
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     faces = np.arange(3 * len(triangles), dtype=np.int32).reshape(-1, 3)
@@ -44,14 +46,16 @@ def volume_around(triangles: Floats) -> Volume:
 
 
 def piece_colour(index: int) -> Colour:
+    """Return the sRGB colour of the piece that has this index."""
     colours = _PIECE_COLOURS.split()
     return colour_of(np.array(list(bytes.fromhex(colours[index % len(colours)]))) / 255)
 
 
 @lru_cache(maxsize=256)
 def coloured_mesh(gabarites: Gabarites) -> DrawnMesh:
-    materials = (
-        Material(f"piece {row}", base_colour=colour_of(to_linear(piece_colour(row))))
-        for row in itertools.count()
-    )
-    return DrawnMesh(tuple(job_of(piece, material) for piece, material in zip(gabarites.pieces, materials)))
+    """Return the pieces as a mesh that has a colour for each."""
+    jobs = []
+    for index, piece in enumerate(gabarites.pieces):
+        material = Material(f"piece {index}", base_colour=colour_of(to_linear(piece_colour(index))))
+        jobs.append(job_of(piece, material))
+    return DrawnMesh(tuple(jobs))

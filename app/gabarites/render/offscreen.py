@@ -1,4 +1,4 @@
-"""Pictures without a window."""
+"""Draws pictures without a window."""
 
 import sys
 from dataclasses import replace
@@ -15,6 +15,7 @@ from gabarites.render.renderer import Pace, Renderer
 
 
 def no_opengl(cause: object) -> GabaritesError:
+    """Return the error that says why OpenGL could not be started, and what to install."""
     advice = "update the graphics driver"
     if sys.platform == "linux":
         advice = "install Mesa (apt install libegl1 libgl1 libgl1-mesa-dri) or a graphics driver"
@@ -22,6 +23,7 @@ def no_opengl(cause: object) -> GabaritesError:
 
 
 def create_context() -> moderngl.Context:
+    """Return an OpenGL context that has no window. On Linux, EGL comes first, since it needs no display."""
     settings: list[dict[str, Any]] = [{"backend": "egl"}, {}] if sys.platform == "linux" else [{}]
     causes = []
     for setting in settings:
@@ -33,24 +35,23 @@ def create_context() -> moderngl.Context:
 
 
 def read_image(framebuffer: moderngl.Framebuffer) -> Image.Image:
-    return Image.frombytes("RGB", framebuffer.size, framebuffer.read()).transpose(
-        Image.Transpose.FLIP_TOP_BOTTOM
-    )
+    """Return a framebuffer's colours as an image."""
+    image = Image.frombytes("RGB", framebuffer.size, framebuffer.read())
+    return image.transpose(Image.Transpose.FLIP_TOP_BOTTOM)
 
 
 def still_of(
     renderer: Renderer, picture: Picture, camera: Camera, scale: float = 1, pace: Pace = "still"
 ) -> Image.Image:
-    """Of the camera's rectangle, with its captions."""
-    width, height = (max(round(side * scale), 1) for side in camera.rect[2:])
-    if max(width, height) > (largest := renderer.context.info["GL_MAX_RENDERBUFFER_SIZE"]):
+    """Return an image of what the camera sees, with its captions, at `scale` pixels to a unit."""
+    width, height = (max(round(side * scale), 1) for side in camera.rect.size)
+    largest = renderer.context.info["GL_MAX_RENDERBUFFER_SIZE"]
+    if max(width, height) > largest:
         raise GabaritesError(
             f"this graphics driver draws at most {largest} pixels a side, not {max(width, height)}"
         )
-    camera, target = (
-        replace(camera, rect=Rect(0, 0, width, height)),
-        renderer.context.simple_framebuffer((width, height)),
-    )
+    camera = replace(camera, rect=Rect(0, 0, width, height))
+    target = renderer.context.simple_framebuffer((width, height))
     renderer.draw(target, picture, camera, height, pace=pace)
     image = read_image(target)
     write_captions(image, picture, camera)
@@ -58,7 +59,7 @@ def still_of(
 
 
 class Offscreen(Renderer):
-    """With a context of its own."""
+    """A renderer with an OpenGL context of its own."""
 
     def __init__(self) -> None:
         super().__init__(create_context())

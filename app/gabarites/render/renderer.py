@@ -1,11 +1,11 @@
-"""The passes of one view: shadow, opaque, transparent, overlays.
+"""Runs the passes of one view: shadows, opaque surfaces, transparent surfaces and overlays.
 
-At full quality the first three are kept, and pasted for as long as they would come out the same.
+Surfaces that were drawn at full quality are kept, and pasted for as long as they would come out the same.
 """
 
 import math
 import time
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, partial
 from typing import Any, Literal
 
 import moderngl
@@ -13,21 +13,25 @@ import numpy as np
 
 from gabarites.kernels.types import Floats
 from gabarites.overlays.picture import Picture
-from gabarites.render.camera import Camera
-from gabarites.render.gpu.programs import Programs, confine, plain_depths, write_depth
+from gabarites.render.camera import UP, Camera, Rect
+from gabarites.render.gpu.framebuffers import ViewBuffers, write_depth
+from gabarites.render.gpu.programs import Programs, confine
 from gabarites.render.passes.floor import BACKGROUND, FloorPass
 from gabarites.render.passes.meshes import MeshPasses
-from gabarites.render.passes.shadows import ShadowMap, shadowed_ball
+from gabarites.render.passes.shadows import ShadowMap, shadowed_sphere
 from gabarites.render.passes.sketch import SketchPass
 from gabarites.render.passes.volumes import VolumePass
 
+# A still takes its time. A live view may be drawn quickly until it rests. A moving one never rests.
 Pace = Literal["still", "live", "moving"]
 
-_SUN, _UP = np.array([0.35, 0.85, 0.55]) / math.hypot(0.35, 0.85, 0.55), np.array([0, 1.0, 0])
-_WIRE = (0.1, 0.12, 0.16, 0.45)
-_SETTLED = 0.2  # seconds for which a view must hold still on software GL, before it is drawn in full
-_MOST_VIEWS = 6
-_SHADING_REACH = 0.075  # of a car's length
+_SUN = np.array([0.35, 0.85, 0.55]) / math.hypot(0.35, 0.85, 0.55)
+_LAMP = -0.36, 0.48, 0.8  # on the camera's axes: over the viewer's left shoulder
+_WIREFRAME_INK = 0.1, 0.12, 0.16, 0.45
+_SETTLED = 0.2  # seconds for which a view that is drawn quickly must hold still, before it is drawn in full
+_OCCLUSION_RADIUS = 0.075  # of a car's length
+_SHADOW_SIDE = 2048  # texels
+_SMALL_SHADOW_SIDE = 1024  # for the soft shadow of the sky, and for the sun's in a quick drawing
 
 
 def is_software(context: moderngl.Context) -> bool:
@@ -35,37 +39,46 @@ def is_software(context: moderngl.Context) -> bool:
     return any(word in name for word in ("llvmpipe", "softpipe", "swiftshader", "software", "basic render"))
 
 
-class _KeptView:
-    def __init__(self, context: moderngl.Context, size: tuple[int, int]) -> None:
-        self._context, self._size = context, size
-        self.look: object = None
-        self.since, self.is_drawn = 0.0, False
+class _View:
+    """One rectangle that is drawn again and again, with the surfaces that were last drawn there in full."""
 
-    @cached_property
-    def targets(self) -> tuple[moderngl.Framebuffer, ...]:
-        """For its depths, its shade before and after the blur, its samples, and its image."""
-        context, size = self._context, self._size
-        return (
-            context.framebuffer(depth_attachment=plain_depths(context, size)),
-            *(context.framebuffer(context.texture(size, 2)) for _ in range(2)),
-            context.simple_framebuffer(size, samples=min(4, context.max_samples)),
-            context.framebuffer(context.texture(size, 4)),
-        )
+    def __init__(self, context: moderngl.Context, size: tuple[int, int]) -> None:
+        self.buffers = ViewBuffers(context, size)
+        self.is_drawn = False  # whether the buffers hold what it now shows
+        self._content: object = None
+        self._changed_at = 0.0
+
+    def show(self, content: object) -> None:
+        """Note what the view shows now, as a value that is equal for equal surfaces."""
+        if content != self._content:
+            self._content = content
+            self._changed_at = time.monotonic()
+            self.is_drawn = False
+
+    @property
+    def is_at_rest(self) -> bool:
+        return time.monotonic() - self._changed_at > _SETTLED
 
 
 class Renderer:
+    """Draws pictures with one OpenGL context."""
+
     def __init__(self, context: moderngl.Context) -> None:
-        self.context, self.programs = context, Programs(context)
+        self.context = context
+        self.programs = Programs(context)
+        self.owes_detail = False  # set when a view was drawn that a later frame will better
         context.gc_mode = "context_gc"
         # Alpha only adds up, so that a compositor never sees through the window.
         over = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
         context.blend_func = *over, moderngl.ONE, moderngl.ONE  # type: ignore[assignment]
-        self._meshes, self._floor = MeshPasses(self.programs), FloorPass(self.programs)
-        self._volumes, self._sketch = VolumePass(self.programs), SketchPass(self.programs)
+        self._meshes = MeshPasses(self.programs)
+        self._floor = FloorPass(self.programs)
+        self._volumes = VolumePass(self.programs)
+        self._sketch = SketchPass(self.programs)
         self._shadow_map = cache(partial(ShadowMap, context))
-        self._kept = lru_cache(_MOST_VIEWS)(lambda viewport: _KeptView(context, viewport[2:]))
+        self._window_views: dict[Rect, _View] = {}
+        self._still_views: dict[Rect, _View] = {}
         self._hurries = is_software(context)
-        self.owes_detail = False  # set when a view was drawn that a later frame will better
 
     def draw(
         self,
@@ -76,72 +89,87 @@ class Renderer:
         scale: float = 1,
         pace: Pace = "still",
     ) -> None:
-        """Into the camera's rectangle of a target `height` pixels high, with `scale` pixels to its unit.
+        """Draw a picture into the camera's rectangle of a target.
 
-        A still takes its time. On software GL, a live view is drawn simply until it has come to rest.
+        The target is `height` pixels high, and has `scale` pixels to a unit of the rectangle.
         """
+        left, top, width, view_height = (round(side * scale) for side in camera.rect)
+        viewport = left, height - top - view_height, width, view_height
+        view = self._view_at(viewport, self._still_views if pace == "still" else self._window_views)
         self.context.gc()
-        x, y, width, tall = (round(side * scale) for side in camera.rect)
-        viewport, uniforms = (x, height - y - tall, width, tall), _view_uniforms(picture, camera)
-        kept, look = self._kept(viewport), (picture.look, camera.pose)
-        if look != kept.look:
-            kept.look, kept.since, kept.is_drawn = look, time.monotonic(), False
-        is_settled = pace == "still" or (pace == "live" and time.monotonic() - kept.since > _SETTLED)
-        is_quick = self._hurries and not (is_settled or kept.is_drawn)
-        if is_quick or not kept.is_drawn:
+        view.show((picture.surfaces_key, camera.pose))
+        uniforms = _view_uniforms(picture, camera)
+        is_quick = False
+        if not view.is_drawn:
+            may_take_time = pace == "still" or (pace == "live" and view.is_at_rest)
+            is_quick = self._hurries and not may_take_time
             self._meshes.prepare(picture, camera, scale, is_quick, waits=pace == "still")
-            uniforms |= self._draw_shadows(picture, camera, uniforms["sun"], is_quick)
-        if not (is_quick or kept.is_drawn):
-            is_quick = self._hurries and not self._meshes.is_whole  # it would only have to be drawn again
-            if is_quick:
+            if self._hurries and not self._meshes.has_all_maps:  # it would only have to be drawn again
+                is_quick = True
                 self._meshes.prepare(picture, camera, scale, is_quick, waits=False)
-            else:
-                self._draw_in_full(kept, picture, camera, uniforms)
-        self.owes_detail |= not kept.is_drawn
+            uniforms |= self._draw_shadows(picture, camera, uniforms["sun"], is_quick)
+            if not is_quick:
+                self._draw_in_full(view.buffers, picture, camera, uniforms)
+                view.is_drawn = self._meshes.has_all_maps
+        self.owes_detail |= not view.is_drawn
         confine(target, viewport)
         if is_quick:
             self._draw_surfaces(target, picture, camera, uniforms, "QUICK")
         else:
-            self._paste(target, kept)
-        self._volumes.draw(
-            target, picture.sketch, camera, uniforms, scale, is_quick or (self._hurries and pace == "moving")
-        )
+            self._paste(target, view.buffers)
+        has_quick_volumes = is_quick or (self._hurries and pace == "moving")
+        self._volumes.draw(target, view.buffers, picture.sketch, camera, uniforms, scale, has_quick_volumes)
         self._sketch.draw(picture.sketch, camera, uniforms, scale)
 
+    def _view_at(self, viewport: tuple[int, int, int, int], views: dict[Rect, _View]) -> _View:
+        """Return the view that is kept for a viewport.
+
+        A new one replaces those that it overlaps, so that resizing a window leaves no old buffers behind.
+        """
+        rect = Rect(*viewport)
+        if rect not in views:
+            for covered in [other for other in views if other.overlaps(rect)]:
+                del views[covered]
+            views[rect] = _View(self.context, viewport[2:])
+        return views[rect]
+
     def _draw_shadows(self, picture: Picture, camera: Camera, sun: Floats, is_quick: bool) -> dict[str, Any]:
-        (centre, radius), meshes = shadowed_ball(picture, camera), None if picture.x_ray else self._meshes
-        sun_map = self._shadow_map(1024 if is_quick else 2048)
+        """Draw the shadow maps, and return the uniforms with which to look them up."""
+        centre, radius = shadowed_sphere(picture, camera)
+        casters = None if picture.x_ray else self._meshes
+        sun_map = self._shadow_map(_SMALL_SHADOW_SIDE if is_quick else _SHADOW_SIDE)
         uniforms = {
-            "to_sun": sun_map.draw(meshes, centre, radius, sun),
+            "to_sun": sun_map.draw(casters, centre, radius, sun),
             "sun_map": sun_map.depths,
             "sun_texel": 2 * radius / sun_map.depths.width,
         }
         if not is_quick:
-            sky_map = self._shadow_map(1024)
-            uniforms |= {"to_sky": sky_map.draw(meshes, centre, radius, _UP), "sky_map": sky_map.depths}
+            sky_map = self._shadow_map(_SMALL_SHADOW_SIDE)
+            uniforms |= {"to_sky": sky_map.draw(casters, centre, radius, UP), "sky_map": sky_map.depths}
         return uniforms
 
     def _draw_in_full(
-        self, kept: _KeptView, picture: Picture, camera: Camera, uniforms: dict[str, Any]
+        self, buffers: ViewBuffers, picture: Picture, camera: Camera, uniforms: dict[str, Any]
     ) -> None:
-        depths, noisy, shade, samples, image = kept.targets
-        depths.use()
-        depths.clear()
+        """Draw the surfaces into a view's own image, antialiased and with ambient occlusion (SSAO)."""
+        buffers.depths.use()
+        buffers.depths.clear()
         self._meshes.draw_shaded(uniforms, blended=False, depth_only=True)
-        self._floor.draw(picture, camera, uniforms, "RIM")
-        self.context.enable_only(0)
-        seen = uniforms | {
-            "depths": depths.depth_attachment,
+        self._floor.draw(picture, camera, uniforms, "RIM")  # the cheapest variant: only its depths count
+        self.context.enable_only(moderngl.NOTHING)
+        uniforms = uniforms | {
+            "depths": buffers.depths.depth_attachment,
             "to_world": np.linalg.inv(uniforms["view_projection"]),
-            "reach": _SHADING_REACH * self._meshes.usual_length,
+            "reach": _OCCLUSION_RADIUS * self._meshes.usual_length,
         }
-        noisy.use()
-        self.programs.cover("shade", **seen)
-        shade.use()
-        self.programs.cover("shade", "BLUR", **seen, shade=noisy.color_attachments[0])
-        self._draw_surfaces(samples, picture, camera, seen | {"shade": shade.color_attachments[0]})
-        self.context.copy_framebuffer(image, samples)
-        kept.is_drawn = self._meshes.is_whole
+        buffers.noisy_shade.use()
+        self.programs.draw_full_screen("shade", **uniforms)
+        buffers.shade.use()
+        noisy = buffers.noisy_shade.color_attachments[0]
+        self.programs.draw_full_screen("shade", "BLUR", **uniforms, shade=noisy)
+        uniforms["shade"] = buffers.shade.color_attachments[0]
+        self._draw_surfaces(buffers.multisampled, picture, camera, uniforms)
+        self.context.copy_framebuffer(buffers.image, buffers.multisampled)
 
     def _draw_surfaces(
         self,
@@ -149,31 +177,32 @@ class Renderer:
         picture: Picture,
         camera: Camera,
         uniforms: dict[str, Any],
-        *switches: str,
+        *floor_switches: str,
     ) -> None:
+        """Draw the opaque meshes, the floor, the transparent meshes and any wireframe, in that order."""
         write_depth(target, True)
         target.clear(*BACKGROUND, 1.0, viewport=target.viewport)
         self._meshes.draw_shaded(uniforms, blended=False)
-        self._floor.draw(picture, camera, uniforms, *switches)
+        self._floor.draw(picture, camera, uniforms, *floor_switches)
         write_depth(target, False)
         self._meshes.draw_shaded(uniforms, blended=True)
         if picture.wireframe:
             # Drawn a little nearer, or the faces would hide their own edges.
             nearer = np.eye(4)
-            nearer[:3, 3] = camera.axes[2] * camera.distance * 1e-3
+            nearer[:3, 3] = camera.backward * camera.distance * 1e-3
             self.context.wireframe = True
-            self._meshes.draw_flat(uniforms["view_projection"] @ nearer, _WIRE)
+            self._meshes.draw_flat(uniforms["view_projection"] @ nearer, _WIREFRAME_INK)
             self.context.wireframe = False
 
-    def _paste(self, target: moderngl.Framebuffer, kept: _KeptView) -> None:
-        depths, *_, image = kept.targets
+    def _paste(self, target: moderngl.Framebuffer, buffers: ViewBuffers) -> None:
+        """Copy a view's own image and depths into the target's viewport."""
         write_depth(target, True)
         self.context.enable_only(moderngl.DEPTH_TEST)
-        self.context.depth_func = "1"
-        self.programs.cover(
+        self.context.depth_func = "1"  # GL_ALWAYS
+        self.programs.draw_full_screen(
             "paste",
-            image=image.color_attachments[0],
-            depths=depths.depth_attachment,
+            image=buffers.image.color_attachments[0],
+            depths=buffers.depths.depth_attachment,
             corner=target.viewport[:2],
         )
         self.context.depth_func = "<"
@@ -181,10 +210,11 @@ class Renderer:
 
 
 def _view_uniforms(picture: Picture, camera: Camera) -> dict[str, Any]:
-    near = camera.centred()
-    # A drawing's flat view is lit from over the viewer's shoulder, or one side would always be in shade.
+    """Return the camera and the sun for the shaders, relative to the camera's target."""
+    centred = camera.centred()
     return {
-        "view_projection": near.projection @ near.view,
-        "eye": (*near.axes[2], 0) if near.is_orthographic else (*near.eye, 1),
-        "sun": (-0.36, 0.48, 0.8) @ near.axes if picture.floor is None else _SUN,
+        "view_projection": centred.projection @ centred.view,
+        "eye": (*centred.backward, 0) if centred.is_orthographic else (*centred.eye, 1),
+        # A view with no floor is a technical drawing, of which the sun would leave one side in shade.
+        "sun": _LAMP @ centred.axes if picture.floor is None else _SUN,
     }

@@ -7,33 +7,40 @@ import moderngl
 import numpy as np
 
 from gabarites.geometry.transforms import look_at, orthographic
+from gabarites.overlays.picture import AT_ORIGIN, NO_PAINT
+from gabarites.render.gpu.framebuffers import depth_framebuffer
 from gabarites.render.gpu.models import GpuModel
 from gabarites.render.gpu.programs import Programs, set_uniforms
 
-_SIDE = 96
+_SIDE = 96  # pixels of each trial picture
 _MOST_TRIANGLES = 20_000  # beyond this, finding out would stall the window
-_VIEWS = [(x, y, z) for x in (-1, 1) for y in (0.2, 1.5) for z in (-1, 1)]
+_DIRECTIONS = [(x, y, z) for x in (-1, 1) for y in (0.2, 1.5) for z in (-1, 1)]
+_HOLE_DEPTH = 0.005  # of the depth range: culling that moves a pixel further back than this has left a hole
+_UNNOTICED_SHARE = 0.004  # of the model's pixels
 
 
 def hides_its_back_faces(programs: Programs, model: GpuModel) -> bool:
+    """Return whether culling the model's back faces leaves next to no holes in it."""
     if model.triangles > _MOST_TRIANGLES:
         return False
-    context, program, level = programs.context, programs.get("mesh", "PLAIN"), model.levels[0]
-    target, reach = (
-        context.framebuffer(depth_attachment=context.depth_renderbuffer((_SIDE, _SIDE))),
-        model.reach + 1e-9,
-    )
-    level.load(np.eye(10)[6:7])
+    context = programs.context
+    program = programs.get("mesh", "PLAIN")
+    target = depth_framebuffer(context.depth_renderbuffer((_SIDE, _SIDE)))
+    radius = model.radius + 1e-9
+    projection = orthographic(radius, radius, -radius, radius)
+    level = model.levels[0]
+    level.load(np.array([[*AT_ORIGIN, *NO_PAINT]]))
     target.use()
     depths = []
-    for culling in (0, moderngl.CULL_FACE):
+    for culling in (moderngl.NOTHING, moderngl.CULL_FACE):
         context.enable_only(moderngl.DEPTH_TEST | culling)
-        for view in _VIEWS:
+        for direction in _DIRECTIONS:
             target.clear()
-            turn = look_at((0, 0, 0), np.negative(view), (0, 1, 0))
-            set_uniforms(program, view_projection=orthographic(reach, reach, -reach, reach) @ turn)
+            view = look_at((0, 0, 0), np.negative(direction), (0, 1, 0))
+            set_uniforms(program, view_projection=projection @ view)
             for mesh in level.meshes:
                 mesh.draw(program, 1)
             depths.append(np.frombuffer(target.read(components=1, attachment=-1, dtype="f4"), np.float32))
-    both, fronts = np.reshape(depths, (2, -1))
-    return bool((fronts - both > 0.005).sum() < 0.004 * (both < 1).sum())
+    whole, culled = np.reshape(depths, (2, -1))
+    holes = (culled - whole > _HOLE_DEPTH).sum()
+    return bool(holes < _UNNOTICED_SHARE * (whole < 1).sum())

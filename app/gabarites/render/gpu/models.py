@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import replace
-from typing import Any
 
 import moderngl
 import numpy as np
@@ -13,39 +12,42 @@ from gabarites.formats.material import Material, Pixels, pbr_of
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats
 from gabarites.loading.draw_jobs import DrawJob
-from gabarites.render.gpu.level_of_detail import VERTEX, VertexRows, simplified, vertex_rows
+from gabarites.overlays.picture import POSITION, ROTATION
+from gabarites.render.gpu.level_of_detail import SimpleMesh, simplified
 from gabarites.render.gpu.programs import Layout, binding, refill
-
-# The cells along a model's length at each simpler level.
-DETAILS = (28, 12, 7, 4)
+from gabarites.render.gpu.vertices import VERTEX, VertexRows, vertex_rows
 
 _INSTANCE: Layout = (("origin", 3), ("rotation", 4), ("paint", 3))
 _SRGB8_ALPHA8 = 0x8C43
+# What stands in for each map that a material lacks, by the shader's names and in the order of PbrImages.
 _BLANK_MAPS = {
-    name: np.array([[texel]], np.uint8)
-    for name, texel in (
-        ("surface_map", [255] * 4),
-        ("normal_map", (128, 128, 255, 255)),
-        ("glow_map", [255] * 4),
-    )
+    "surface_map": np.array([[(255, 255, 255, 255)]], np.uint8),
+    "normal_map": np.array([[(128, 128, 255, 255)]], np.uint8),
+    "glow_map": np.array([[(255, 255, 255, 255)]], np.uint8),
 }
-_FAR_MATERIAL = Material("far", specular=0.2)
+_SIMPLIFIED_MATERIAL = Material("simplified", specular=0.2)
+# A simplified mesh shares no vertices, so it pays only with less than this share of the triangles.
+_WORTHWHILE_SHARE = 0.4
 
 
 class GpuMesh:
+    """Triangles of one material, which one call draws for every subject."""
+
     def __init__(
         self, instances: moderngl.Buffer, rows: VertexRows, faces: np.ndarray, material: Material
     ) -> None:
-        self.material, self._instances = material, instances
-        self._vertices = instances.ctx.buffer(rows)
-        self._indices = instances.ctx.buffer(np.ascontiguousarray(faces, np.int32))
-        self._arrays: dict[int, moderngl.VertexArray] = {}
-        self.finish = pbr_of(material)
+        self.material = material
+        self.pbr = pbr_of(material)
         self.texture: moderngl.Texture | None = None
         self.maps: dict[str, moderngl.Texture] = {}  # by the shader's names, once they are decoded
         self.is_fitted = True
+        self._instances = instances
+        self._vertices = instances.ctx.buffer(rows)
+        self._indices = instances.ctx.buffer(np.ascontiguousarray(faces, np.int32))
+        self._arrays: dict[int, moderngl.VertexArray] = {}
 
     def draw(self, program: moderngl.Program, count: int) -> None:
+        """Draw the mesh for the first `count` instances that its level has loaded."""
         if program.glo not in self._arrays:
             content = (
                 binding(program, self._vertices, VERTEX),
@@ -64,14 +66,14 @@ class Level:
         self._loaded: np.ndarray | None = None
 
     def load(self, instances: np.ndarray) -> None:
-        """Two fits of one model share its meshes, and take turns with this buffer."""
+        """Upload the subjects to draw next. Two fits of one model share its meshes, and take turns."""
         if instances is not self._loaded:
             refill(self.instances, instances)
             self._loaded = instances
 
 
 class GpuModel:
-    """Its GL objects are freed when it is dropped, since the context collects garbage."""
+    """A model on the GPU. Its GL objects are freed when it is dropped, since the context collects garbage."""
 
     def __init__(self, context: moderngl.Context, jobs: Sequence[DrawJob]) -> None:
         low = np.array([job.vertices.min(axis=0) for job in jobs]).min(axis=0)
@@ -79,75 +81,93 @@ class GpuModel:
         self.centre = centre_if_far(low, high)
         if self.centre.any():
             jobs = [replace(job, vertices=job.vertices - self.centre) for job in jobs]
-        self._context, self._jobs = context, jobs
-        self._simpler: Future[Any] | None = None
+        self.triangles = sum(len(job.faces) for job in jobs)
+        self.length: float = float((high - low).max())
+        # The radius of a bounding sphere about `centre`.
+        self.radius: float = float(np.linalg.norm(np.maximum(self.centre - low, high - self.centre)))
+        self.is_one_sided: bool | None = None  # None until it has been tried
+        self._context = context
+        self._jobs = jobs
+        self._simplifying: Future[list[SimpleMesh]] | None = None
         self._decoding: Future[list[PbrImages]] | None = None
         self._textures: dict[object, tuple[Pixels, moderngl.Texture]] = {}
-        self.triangles = sum(len(job.faces) for job in jobs)
-        self.is_one_sided: bool | None = None  # not yet known
-        self.length: float = float((high - low).max())
-        self.reach: float = float(np.linalg.norm(np.maximum(self.centre - low, high - self.centre)))
-        self.levels: list[Level] = [full := Level(context)]
-        for job in jobs:
-            full.meshes.append(
-                mesh := GpuMesh(full.instances, vertex_rows(job, jobs), job.faces, job.material)
-            )
+        self._awaiting_maps: list[GpuMesh] = []
+        self.levels: list[Level] = [self._full_level()]
+
+    def _full_level(self) -> Level:
+        level = Level(self._context)
+        for job in self._jobs:
+            mesh = GpuMesh(level.instances, vertex_rows(job, self._jobs), job.faces, job.material)
             mesh.is_fitted = job.fitted
             if job.material.image is not None:
                 mesh.texture = self._texture(job.material.image, job.material, is_colour=True)
-        self._unmapped: list[GpuMesh] = [
-            mesh for mesh, job in zip(full.meshes, jobs) if mesh.finish.maps and job.uvs is not None
-        ]
+            if mesh.pbr.maps and job.uvs is not None:
+                self._awaiting_maps.append(mesh)
+            level.meshes.append(mesh)
+        return level
 
-    def want_simpler(self, worker: Executor, wait: bool) -> None:
-        """The simpler levels are made on another thread when first needed, and appear once they are ready."""
-        if self._simpler is None:
-            self._simpler = worker.submit(simplified, self._jobs, DETAILS)
-        if len(self.levels) == 1 and (wait or self._simpler.done()):
-            for rows, faces in self._simpler.result():
-                # A stand-in shares no vertices, so it pays only with far fewer triangles.
-                level = Level(self._context) if len(faces) < 0.4 * self.triangles else self.levels[0]
-                if not level.meshes:
-                    level.meshes.append(GpuMesh(level.instances, rows, faces, _FAR_MATERIAL))
-                self.levels.append(level)
+    def request_simpler_levels(self, worker: Executor, wait: bool) -> None:
+        """Have the simpler levels made on another thread, and add them to `levels` once they are ready."""
+        if self._simplifying is None:
+            self._simplifying = worker.submit(simplified, self._jobs)
+        if len(self.levels) == 1 and (wait or self._simplifying.done()):
+            self.levels += [self._simpler_level(mesh) for mesh in self._simplifying.result()]
 
-    def want_maps(self, worker: Executor, wait: bool) -> bool:
-        """They are decoded on another thread too. Says whether they are in."""
-        if self._unmapped:
-            self._decoding = self._decoding or worker.submit(
-                images_of, [mesh.finish for mesh in self._unmapped]
-            )
-        if self._decoding and (wait or self._decoding.done()):
-            for mesh, images in zip(self._unmapped, self._decoding.result()):
-                for (name, blank), image in zip(_BLANK_MAPS.items(), images):
-                    mesh.maps[name] = self._texture(
-                        blank if image is None else image, mesh.material, name == "glow_map"
-                    )
-            self._unmapped, self._decoding = [], None
-        return not self._unmapped
+    def _simpler_level(self, mesh: SimpleMesh) -> Level:
+        """Return a level that draws this mesh, or the full level if that would be no slower."""
+        if len(mesh.faces) >= _WORTHWHILE_SHARE * self.triangles:
+            return self.levels[0]
+        level = Level(self._context)
+        level.meshes.append(GpuMesh(level.instances, mesh.rows, mesh.faces, _SIMPLIFIED_MATERIAL))
+        return level
+
+    def request_maps(self, worker: Executor, wait: bool) -> bool:
+        """Have the materials' maps decoded on another thread, and return whether they are all in."""
+        if not self._awaiting_maps:
+            return True
+        if self._decoding is None:
+            self._decoding = worker.submit(images_of, [mesh.pbr for mesh in self._awaiting_maps])
+        if not (wait or self._decoding.done()):
+            return False
+        for mesh, images in zip(self._awaiting_maps, self._decoding.result()):
+            for (name, blank), image in zip(_BLANK_MAPS.items(), images):
+                pixels = blank if image is None else image
+                mesh.maps[name] = self._texture(pixels, mesh.material, is_colour=name == "glow_map")
+        self._awaiting_maps = []
+        self._decoding = None
+        return True
 
     def _texture(self, image: Pixels, material: Material, is_colour: bool) -> moderngl.Texture:
+        """Return a texture of an image, shared by all the materials that sample it in the same way."""
         key = id(image), material.repeats, material.is_pixelated, is_colour
         if key not in self._textures:
-            size, pixels = (image.shape[1], image.shape[0]), np.ascontiguousarray(image)
-            texture = self._context.texture(
-                size, 4, pixels, internal_format=_SRGB8_ALPHA8 if is_colour else None
-            )
+            height, width = image.shape[:2]
+            storage = _SRGB8_ALPHA8 if is_colour else None
+            pixels = np.ascontiguousarray(image)
+            texture = self._context.texture((width, height), 4, pixels, internal_format=storage)
             texture.build_mipmaps()
             texture.repeat_x, texture.repeat_y = material.repeats
             if material.is_pixelated:
                 texture.filter = moderngl.LINEAR_MIPMAP_LINEAR, moderngl.NEAREST
-            self._textures[key] = image, texture
-        return self._textures[key][1]
+            self._textures[key] = image, texture  # the image is held, so that its id stays its own
+        _, texture = self._textures[key]
+        return texture
 
 
 def centre_if_far(low: Floats, high: Floats) -> Floats:
-    """The point to keep vertices relative to. Single precision would shred a mesh far from its origin."""
-    return (low + high) / 2 * (np.abs(low + high).max() > 4 * (high - low).max())
+    """Return the point to keep a mesh's vertices relative to, given its bounds.
+
+    That is its origin, unless the mesh lies so far from it that single precision would shred it.
+    """
+    centre = (low + high) / 2
+    is_far = np.abs(centre).max() > 2 * (high - low).max()
+    return centre if is_far else np.zeros(3)
 
 
-def near_rows(instances: Floats, centre: Floats, origin: Floats) -> Floats:
-    """Rows that start with a pose, for vertices relative to `centre` in a view relative to `origin`."""
+def relative_instances(instances: Floats, centre: Floats, origin: Floats) -> Floats:
+    """Return instance rows for vertices that are relative to `centre`, in a view relative to `origin`."""
     rows = instances.copy()
-    rows[:, :3] += rotated(rows[:, 3:7], centre) - origin if centre.any() else -origin
+    rows[:, POSITION] -= origin
+    if centre.any():
+        rows[:, POSITION] += rotated(rows[:, ROTATION], centre)
     return rows

@@ -12,191 +12,246 @@ import numpy as np
 from gabarites.formats.material import without_maps
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.surfaces import planes_of
+from gabarites.kernels.types import Floats, Ints
 from gabarites.loading.draw_jobs import DrawnMesh
-from gabarites.overlays.picture import Batch, Picture
+from gabarites.overlays.picture import POSITION, Batch, Picture
 from gabarites.overlays.sketch import ERROR_COLOURS
 from gabarites.render.camera import Camera
 from gabarites.render.gpu.back_faces import hides_its_back_faces
-from gabarites.render.gpu.models import DETAILS, GpuMesh, GpuModel, Level, near_rows
+from gabarites.render.gpu.level_of_detail import LEVEL_CELLS
+from gabarites.render.gpu.models import GpuMesh, GpuModel, Level, relative_instances
 from gabarites.render.gpu.programs import Programs, set_uniforms
 
 # A simpler level is used once its cells are smaller than this many pixels.
 _CELL_PIXELS = 3.0
-_CLOSE_UP = 380  # pixels along a model
-_SOLID_ALPHA, _X_RAY_OPACITY, _LEFT_OUT_OPACITY = 0.94, 0.22, 0.3
-_MOST_PAINTED = 256  # pieces, and planes of each
-_VIEWS_KEPT_UNUSED = 240
-_CLIP_DISTANCE = 0x3000
+_CLOSE_UP = 380  # pixels along a model, beyond which the inside of a cabin shows through its glass
+_SOLID_ALPHA = 0.94  # anything more opaque is drawn as solid; mesh.glsl has the same figure
+_LEAST_ALPHA = 0.02  # texels that are clearer are holes
+_X_RAY_OPACITY = 0.22
+_LEFT_OUT_OPACITY = 0.3
+_MOST_PAINTED = 256  # the error colours heed this many pieces, and this many planes of each
+_VIEWS_KEPT_UNUSED = 240  # a model that so many views in a row have not shown leaves the GPU
+_CAR_LENGTH = 4.5  # metres, for a picture with no models
+_NO_CUT = 1e30  # stands for infinity in the shader
+_GL_CLIP_DISTANCE0 = 0x3000
 
 
 class _Group(NamedTuple):
-    level: Level
-    caster: Level  # of its shadow
-    culling: int
-    instances: np.ndarray
-    depth: float
+    """The subjects of one batch that are drawn at one level of detail."""
+
     batch: Batch
+    level: Level
+    shadow_level: Level
+    culls_back_faces: bool
+    instances: Floats
+    depth: float
 
 
 class MeshPasses:
-    """`prepare` chooses what to draw in one view, and the other methods draw that."""
+    """Draws the meshes of a picture. `prepare` chooses what one view shows, and the rest draw that."""
 
     def __init__(self, programs: Programs) -> None:
+        self.usual_length = _CAR_LENGTH  # the median of the models in the picture
+        self.has_all_maps = True  # false while a map is still being decoded
         self._programs = programs
-        self._models: dict[DrawnMesh, tuple[GpuModel, int]] = {}
         self._worker = ThreadPoolExecutor(1)
-        self._groups: list[_Group] = []
+        self._models: dict[DrawnMesh, GpuModel] = {}
+        self._last_shown: dict[DrawnMesh, int] = {}
         self._views = 0
-        self._picture, self._cut, self._is_quick = Picture([]), math.inf, False
-        self.usual_length = 1.0  # of the models
-        self.is_whole = True  # whether no map is still being decoded
+        self._groups: list[_Group] = []
+        self._picture = Picture([])
+        self._cut = math.inf
+        self._is_quick = False
 
     def prepare(self, picture: Picture, camera: Camera, scale: float, is_quick: bool, waits: bool) -> None:
-        """`scale` is pixels for each unit of the window. If it `waits`, no stand-in or map arrives late."""
-        self._views += 1
-        self._picture, self._cut, self._is_quick = picture, picture.cut - camera.target[1], is_quick
-        self._groups, self.is_whole, lengths = [], True, []
-        for batch in picture.batches:
-            key = batch.mesh
-            model = (
-                self._models[key][0]
-                if key in self._models
-                else GpuModel(self._programs.context, batch.mesh.jobs)
-            )
-            self._models[key] = model, self._views
-            instances = near_rows(batch.instances, model.centre, camera.target)
-            # Twice its reach keeps a subject whose shadow falls into the view.
-            seen, depths = camera.centred().sees(instances[:, :3], 2 * model.reach)
-            rows = np.flatnonzero(seen)
-            rows = rows[np.argsort(-depths[rows])]
-            pixels = model.length * scale / (np.maximum(depths[rows], 1e-6) * camera.pixel_slope)
-            wanted = np.searchsorted(-_CELL_PIXELS * np.array(DETAILS), -pixels * (1 if is_quick else 2))
-            wanted *= not batch.is_scenery
-            if wanted.any():
-                model.want_simpler(self._worker, waits)
-            if not (is_quick or wanted.all()):
-                self.is_whole &= model.want_maps(self._worker, waits)
-            lengths += [model.length] * (batch.gabarites is not None)
-            which = np.array([model.levels.index(level) for level in model.levels])
-            wanted = which[np.minimum(wanted, len(which) - 1)]
-            for index in np.flatnonzero(np.bincount(wanted)).tolist():
-                chosen = rows[wanted == index]
-                # Nobody can tell a far car's shadow from that of a simpler one.
-                caster = model.levels[min(index + (index > 0), len(which) - 1)]
-                culling = moderngl.CULL_FACE * (
-                    index == 0 and not batch.is_scenery and self._may_cull(model, pixels)
-                )
-                self._groups.append(
-                    _Group(
-                        model.levels[index], caster, culling, instances[chosen], depths[chosen].mean(), batch
-                    )
-                )
-        self.usual_length = float(np.median(lengths)) if lengths else 4.5
-        self._groups.sort(key=lambda group: -group.depth)
-        self._models = {
-            key: kept for key, kept in self._models.items() if self._views - kept[1] < _VIEWS_KEPT_UNUSED
-        }
+        """Cull the subjects, choose a level of detail for each, and sort them from far to near.
 
-    def _may_cull(self, model: GpuModel, pixels: np.ndarray) -> bool:
-        """Not close up, where the inside of a cabin shows through its glass."""
+        `scale` is the pixels in a unit of the window. With `waits`, no simpler level or map arrives late.
+        """
+        self._views += 1
+        self._picture = picture
+        self._cut = picture.cut - camera.target[1]
+        self._is_quick = is_quick
+        self._groups = []
+        self.has_all_maps = True
+        lengths = []
+        for batch in picture.batches:
+            model = self._model_of(batch)
+            self._add_groups(batch, model, camera, scale, waits)
+            if batch.gabarites is not None:
+                lengths.append(model.length)
+        self.usual_length = float(np.median(lengths)) if lengths else _CAR_LENGTH
+        self._groups.sort(key=lambda group: -group.depth)
+        for key, view in list(self._last_shown.items()):
+            if self._views - view >= _VIEWS_KEPT_UNUSED:
+                del self._models[key], self._last_shown[key]
+
+    def _model_of(self, batch: Batch) -> GpuModel:
+        key = batch.mesh
+        if key not in self._models:
+            self._models[key] = GpuModel(self._programs.context, batch.mesh.jobs)
+        self._last_shown[key] = self._views
+        return self._models[key]
+
+    def _add_groups(self, batch: Batch, model: GpuModel, camera: Camera, scale: float, waits: bool) -> None:
+        """Add a group for each level of detail at which some subject of the batch is seen."""
+        instances = relative_instances(batch.instances, model.centre, camera.target)
+        # Twice the radius keeps a subject whose shadow falls into the view.
+        is_seen, depths = camera.centred().sees(instances[:, POSITION], 2 * model.radius)
+        rows = np.flatnonzero(is_seen)
+        rows = rows[np.argsort(-depths[rows])]
+        pixels = model.length * scale / (np.maximum(depths[rows], 1e-6) * camera.pixel_slope)
+        wanted = np.zeros(len(rows), np.int64) if batch.is_scenery else self._levels_for(pixels)
+        if wanted.any():
+            model.request_simpler_levels(self._worker, waits)
+        if not self._is_quick and (wanted == 0).any():
+            self.has_all_maps &= model.request_maps(self._worker, waits)
+        simplest = len(model.levels) - 1
+        # A level that was not worth making is the full one again.
+        first_equal = np.array([model.levels.index(level) for level in model.levels])
+        wanted = first_equal[np.minimum(wanted, simplest)]
+        for index in np.flatnonzero(np.bincount(wanted)).tolist():
+            chosen = rows[wanted == index]
+            is_full = index == 0
+            self._groups.append(
+                _Group(
+                    batch=batch,
+                    level=model.levels[index],
+                    # Nobody can tell a far car's shadow from that of a simpler one.
+                    shadow_level=model.levels[0 if is_full else min(index + 1, simplest)],
+                    culls_back_faces=is_full and not batch.is_scenery and self._may_cull(model, pixels),
+                    instances=instances[chosen],
+                    depth=depths[chosen].mean(),
+                )
+            )
+
+    def _levels_for(self, pixels: Floats) -> Ints:
+        """Return the level of detail for subjects that are so many pixels long. Level 0 is the full mesh."""
+        cell_pixels = _CELL_PIXELS if self._is_quick else _CELL_PIXELS / 2
+        return np.searchsorted(-cell_pixels * np.array(LEVEL_CELLS), -pixels)
+
+    def _may_cull(self, model: GpuModel, pixels: Floats) -> bool:
+        """Return whether a quick drawing may leave out this model's back faces."""
         if not self._is_quick or self._picture.x_ray or pixels.max() > _CLOSE_UP:
             return False
         if model.is_one_sided is None:
             model.is_one_sided = hides_its_back_faces(self._programs, model)
         return model.is_one_sided
 
-    def _each(self, groups: Iterable[_Group], is_blended: bool) -> Iterator[_Group]:
+    def _with_state(self, groups: Iterable[_Group], is_blended: bool) -> Iterator[_Group]:
+        """Yield each group with its blending, culling and clipping switched on."""
         context = self._programs.context
         for group in groups:
-            context.enable_only(moderngl.DEPTH_TEST | (moderngl.BLEND if is_blended else group.culling))
+            culling = moderngl.CULL_FACE if group.culls_back_faces else moderngl.NOTHING
+            context.enable_only(moderngl.DEPTH_TEST | (moderngl.BLEND if is_blended else culling))
             if group.batch.is_scenery and self._cut < math.inf:
-                context.enable_direct(_CLIP_DISTANCE)
+                context.enable_direct(_GL_CLIP_DISTANCE0)
             try:
                 yield group
             finally:
-                context.disable_direct(_CLIP_DISTANCE)
+                context.disable_direct(_GL_CLIP_DISTANCE0)
 
-    def draw_flat(self, view_projection: np.ndarray, ink: tuple[float, ...] | None = None) -> None:
-        """With no ink, as shadows."""
+    def draw_flat(self, view_projection: Floats, ink: tuple[float, ...] | None = None) -> None:
+        """Draw every mesh in one colour, or with no `ink` into a shadow map."""
         program = self._programs.get("mesh", "PLAIN")
         set_uniforms(
-            program, view_projection=view_projection, ink=ink or (0, 0, 0, 1), cut=min(self._cut, 1e30)
+            program, view_projection=view_projection, ink=ink or (0, 0, 0, 1), cut=min(self._cut, _NO_CUT)
         )
-        for group in self._each(self._groups, bool(ink)):
-            level = group.level if ink else group.caster
+        for group in self._with_state(self._groups, is_blended=bool(ink)):
+            level = group.level if ink else group.shadow_level
             level.load(group.instances)
             for mesh in level.meshes:
                 mesh.draw(program, len(group.instances))
 
     def draw_shaded(self, uniforms: dict[str, Any], blended: bool, depth_only: bool = False) -> None:
-        """Opaque surfaces near to far, or blended ones far to near."""
-        picture, ready = self._picture, set[int]()
-        for group in self._each(self._groups if blended else reversed(self._groups), blended):
-            gabarites = group.batch.gabarites if picture.error_range is not None else None
-            if gabarites:
-                table = _piece_texels(gabarites)
-                pieces = self._programs.context.texture(table.shape[1::-1], 4, table, dtype="f4")
+        """Draw the opaque surfaces from near to far, or the blended ones from far to near."""
+        given_uniforms: set[int] = set()
+        for group in self._with_state(self._groups if blended else reversed(self._groups), blended):
+            error_uniforms = self._error_uniforms(group.batch)
             for mesh in group.level.meshes:
-                opacity = 1.0 if gabarites else mesh.material.opacity
-                opacity *= (
-                    _X_RAY_OPACITY
-                    if picture.x_ray
-                    else _LEFT_OUT_OPACITY
-                    if picture.fades_left_out and not mesh.is_fitted
-                    else 1
-                )
-                switches = ("ERROR",) if gabarites else self._switches(mesh, depth_only)
-                # An image with holes is drawn in both passes: its solid texels, then the rest.
-                is_split = "CUT" in switches and opacity > _SOLID_ALPHA
-                if not is_split and blended != (opacity <= _SOLID_ALPHA):
+                opacity = self._fading(mesh) * (1.0 if error_uniforms else mesh.material.opacity)
+                switches = ("ERROR",) if error_uniforms else self._switches(mesh, depth_only)
+                alpha_range = _alpha_range(opacity, "ALPHA_TESTED" in switches, blended)
+                if alpha_range is None:
                     continue
                 program = self._programs.get("mesh", *switches)
-                if program.glo not in ready:
-                    ready.add(program.glo)
-                    set_uniforms(program, **uniforms, cut=min(self._cut, 1e30))
-                alphas = (0.02, _SOLID_ALPHA if is_split else 1) if blended else (_SOLID_ALPHA, 1)
-                _set_material(program, mesh, opacity, alphas, "MAPPED" in switches)
-                if gabarites:
-                    set_uniforms(
-                        program,
-                        pieces=pieces,
-                        error_range=picture.error_range,
-                        error_colours=np.array(ERROR_COLOURS),
-                    )
+                if program.glo not in given_uniforms:
+                    given_uniforms.add(program.glo)
+                    set_uniforms(program, **uniforms, cut=min(self._cut, _NO_CUT))
+                _set_material(program, mesh, is_mapped="MAPPED" in switches)
+                set_uniforms(program, opacity=opacity, alpha_range=alpha_range, **error_uniforms)
                 group.level.load(group.instances)
                 mesh.draw(program, len(group.instances))
 
+    def _error_uniforms(self, batch: Batch) -> dict[str, Any]:
+        """Return the uniforms that colour a batch by its distance to its pieces; none if it is not so."""
+        if self._picture.error_range is None or batch.gabarites is None:
+            return {}
+        table = _piece_texels(batch.gabarites)
+        height, width, _ = table.shape
+        return {
+            "pieces": self._programs.context.texture((width, height), 4, table, dtype="f4"),
+            "error_range": self._picture.error_range,
+            "error_colours": np.array(ERROR_COLOURS),
+        }
+
+    def _fading(self, mesh: GpuMesh) -> float:
+        """Return the share of its own opacity that the picture leaves to a mesh."""
+        if self._picture.x_ray:
+            return _X_RAY_OPACITY
+        if self._picture.fades_left_out and not mesh.is_fitted:
+            return _LEFT_OUT_OPACITY
+        return 1.0
+
     def _switches(self, mesh: GpuMesh, depth_only: bool) -> tuple[str, ...]:
-        image = (
-            ()
-            if mesh.texture is None
-            else ("TEXTURED", "CUT")
-            if mesh.material.transparent
-            else ("TEXTURED",)
-        )
+        """Return the switches of the variant of mesh.glsl that draws this mesh."""
+        is_alpha_tested = mesh.texture is not None and mesh.material.transparent
+        switches = []
+        if is_alpha_tested:
+            switches += ["TEXTURED", "ALPHA_TESTED"]
+        elif mesh.texture is not None and not depth_only:
+            switches.append("TEXTURED")
         if depth_only:
-            return (*image, "PLAIN") if "CUT" in image else ("PLAIN",)
-        return (*image, "QUICK") if self._is_quick else (*image, "MAPPED") if mesh.maps else image
+            switches.append("PLAIN")
+        elif self._is_quick:
+            switches.append("QUICK")
+        elif mesh.maps:
+            switches.append("MAPPED")
+        return tuple(switches)
 
 
-def _set_material(
-    program: moderngl.Program, mesh: GpuMesh, opacity: float, alphas: tuple[float, float], is_mapped: bool
-) -> None:
-    finish = mesh.finish if is_mapped or not mesh.finish.maps else without_maps(mesh.finish)
-    surface = finish.roughness, finish.metallic, finish.coat, finish.coat_roughness
-    set_uniforms(program, finish=surface, glow=tuple(finish.glow), opacity=opacity, alpha_range=alphas)
+def _alpha_range(opacity: float, is_alpha_tested: bool, blended: bool) -> tuple[float, float] | None:
+    """Return the alphas of a mesh's texels that the opaque or the blended pass draws, or None for none.
+
+    An image with holes is drawn in both passes: first its solid texels, and then the rest.
+    """
+    if opacity <= _SOLID_ALPHA:
+        return (_LEAST_ALPHA, 1) if blended else None
+    if not blended:
+        return _SOLID_ALPHA, 1
+    return (_LEAST_ALPHA, _SOLID_ALPHA) if is_alpha_tested else None
+
+
+def _set_material(program: moderngl.Program, mesh: GpuMesh, is_mapped: bool) -> None:
+    pbr = mesh.pbr if is_mapped or not mesh.pbr.maps else without_maps(mesh.pbr)
+    factors = pbr.roughness, pbr.metallic, pbr.coat, pbr.coat_roughness
+    set_uniforms(program, material=factors, glow=tuple(pbr.glow))
     if mesh.texture:
         set_uniforms(program, image=mesh.texture)
     if is_mapped:
-        set_uniforms(program, relief=finish.relief, **mesh.maps)
+        set_uniforms(program, relief=pbr.relief, **mesh.maps)
 
 
 @lru_cache(maxsize=64)
 def _piece_texels(gabarites: Gabarites) -> np.ndarray:
+    """Return the pieces as the rows of an RGBA image, laid out as `pieces` in mesh.glsl describes."""
     solids = [planes_of(piece)[:_MOST_PAINTED] for piece in gabarites.boxes + gabarites.hulls]
-    table = np.zeros((len(gabarites.pieces), 2 + max(map(len, solids), default=0), 4), np.float32)
-    for row, (a, b, radius) in zip(table[::-1], gabarites.capsules):
-        row[:2] = (*a, radius), (*(b - a), 0)
+    most_planes = max(map(len, solids), default=0)
+    table = np.zeros((len(gabarites.pieces), 2 + most_planes, 4), np.float32)
     for row, planes in zip(table, solids):
-        row[1, 3], row[2 : 2 + len(planes)] = len(planes), planes
+        row[1, 3] = len(planes)
+        row[2 : 2 + len(planes)] = planes
+    for row, (a, b, radius) in zip(table[len(solids) :], gabarites.capsules):
+        row[0] = *a, radius
+        row[1, :3] = b - a
     return table[:_MOST_PAINTED]

@@ -10,9 +10,13 @@ from gabarites.render.gpu.programs import Programs, confine, set_uniforms
 
 
 class ImguiPass:
+    """Draws the panels, and keeps the textures of their fonts and pictures."""
+
     def __init__(self, programs: Programs) -> None:
-        context = self._context = programs.context
-        self._vertices, self._indices = (context.buffer(reserve=4, dynamic=True) for _ in range(2))
+        context = programs.context
+        self._context = context
+        self._vertices = context.buffer(reserve=4, dynamic=True)
+        self._indices = context.buffer(reserve=4, dynamic=True)
         content = [(self._vertices, "2f 2f 4f1", "position", "uv", "colour")]
         self._array = context.vertex_array(programs.get("panels"), content, self._indices, imgui.INDEX_SIZE)
         self._textures: dict[int, moderngl.Texture] = {}
@@ -21,37 +25,37 @@ class ImguiPass:
         imgui.get_io().backend_flags |= imgui.BackendFlags_.renderer_has_textures
 
     def texture_of(self, picture: Image.Image) -> imgui.ImTextureRef:
-        """It is kept for as long as it is asked for at every frame."""
+        """Return a texture of an image, which is kept for as long as every frame asks for it."""
         if id(picture) not in self._pictures:
+            texture = self._context.texture(picture.size, 4, picture.convert("RGBA").tobytes())
             self._pictures[id(picture)] = (
                 picture,
-                self._context.texture(picture.size, 4, picture.convert("RGBA").tobytes()),
-            )
+                texture,
+            )  # holding the picture keeps its id its own
         self._shown.add(id(picture))
-        return imgui.ImTextureRef(self._pictures[id(picture)][1].glo)
+        _, texture = self._pictures[id(picture)]
+        return imgui.ImTextureRef(texture.glo)
 
     def forget_unshown(self) -> None:
-        self._pictures, self._shown = {key: self._pictures[key] for key in self._shown}, set()
+        """Free the textures that nobody has asked for since the last call."""
+        self._pictures = {key: self._pictures[key] for key in self._shown}
+        self._shown = set()
 
     def draw(self, target: moderngl.Framebuffer, size: tuple[int, int]) -> None:
-        data, context = imgui.get_draw_data(), self._context
+        """Draw the frame that ImGui has just laid out, onto a target of this size in pixels."""
+        data = imgui.get_draw_data()
         for texture in imgui.get_platform_io().textures:
             self._update(texture)
         textures = self._textures | {texture.glo: texture for _, texture in self._pictures.values()}
         scale = size[0] / data.display_size.x
         confine(target, (0, 0, *size))
         target.use()
-        context.enable_only(moderngl.BLEND)
+        self._context.enable_only(moderngl.BLEND)
         set_uniforms(self._array.program, display=tuple(data.display_size))
         for commands in data.cmd_lists:
-            _copy(
-                self._vertices,
-                commands.vtx_buffer.data_address(),
-                len(commands.vtx_buffer) * imgui.VERTEX_SIZE,
-            )
-            _copy(
-                self._indices, commands.idx_buffer.data_address(), len(commands.idx_buffer) * imgui.INDEX_SIZE
-            )
+            vertices, indices = commands.vtx_buffer, commands.idx_buffer
+            _copy(self._vertices, vertices.data_address(), len(vertices) * imgui.VERTEX_SIZE)
+            _copy(self._indices, indices.data_address(), len(indices) * imgui.INDEX_SIZE)
             for command in commands.cmd_buffer:
                 left, top, right, bottom = (round(side * scale) for side in command.clip_rect)
                 if command.elem_count and right > left and bottom > top:
@@ -61,6 +65,7 @@ class ImguiPass:
         target.scissor = 0, 0, *size
 
     def _update(self, data: imgui.ImTextureData) -> None:
+        """Create, rewrite or free one of ImGui's own textures, as it asks."""
         status = imgui.ImTextureStatus
         if data.status == status.want_create:
             texture = self._context.texture((data.width, data.height), 4, data.get_pixels_array())
@@ -77,6 +82,7 @@ class ImguiPass:
 
 
 def _copy(buffer: moderngl.Buffer, address: int, size: int) -> None:
+    """Fill a buffer from ImGui's memory."""
     if size:
         buffer.orphan(size)
         buffer.write(ctypes.string_at(address, size))

@@ -6,7 +6,8 @@ import moderngl
 import numpy as np
 
 from gabarites.geometry.pieces import CORNERS
-from gabarites.overlays.sketch import Sketch
+from gabarites.kernels.types import Floats
+from gabarites.overlays.sketch import END, OUTLINE, RADIUS, START, Sketch
 from gabarites.render.camera import Camera
 from gabarites.render.gpu.programs import Layout, Programs, binding, refill, set_uniforms
 
@@ -19,29 +20,33 @@ BOX_TRIANGLES = np.array(_QUADS, np.int32)[:, [0, 1, 2, 0, 2, 3]].ravel()
 
 class SketchPass:
     def __init__(self, programs: Programs) -> None:
-        context = self._context = programs.context
-        self._capsule_rows, self._line_rows = (context.buffer(reserve=4, dynamic=True) for _ in range(2))
-        program, box = programs.get("capsule"), context.buffer((2 * CORNERS).astype(np.float32).tobytes())
+        context = programs.context
+        self._context = context
+        self._capsule_rows = context.buffer(reserve=4, dynamic=True)
+        self._line_rows = context.buffer(reserve=4, dynamic=True)
+
+        program = programs.get("capsule")
+        box = context.buffer((2 * CORNERS).astype(np.float32).tobytes())
         content = [(box, "3f", "corner"), binding(program, self._capsule_rows, _CAPSULE, "i")]
         self._capsules = context.vertex_array(program, content, context.buffer(BOX_TRIANGLES))
-        program, quad = (
-            programs.get("line"),
-            context.buffer((2 * CORNERS[:4, :2]).astype(np.float32).tobytes()),
-        )
+
+        program = programs.get("line")
+        quad = context.buffer((2 * CORNERS[:4, :2]).astype(np.float32).tobytes())
         content = [(quad, "2f", "corner"), binding(program, self._line_rows, _LINE, "i")]
         self._lines = context.vertex_array(program, content, mode=moderngl.TRIANGLE_STRIP)
 
     def draw(self, sketch: Sketch, camera: Camera, uniforms: dict[str, Any], scale: float) -> None:
-        rows = _in_view(sketch.capsules, camera, 1)
+        """Draw the capsules, which meshes in front hide, and then the lines, which nothing hides."""
+        rows = _in_view(sketch.capsules, camera, has_radius=True)
         if len(rows):
             slope = camera.pixel_slope / scale
             pixel = (slope * camera.distance, 0) if camera.is_orthographic else (0, slope)
-            rows[:, 7] *= scale
+            rows[:, OUTLINE] *= scale
             self._context.enable_only(moderngl.BLEND | moderngl.DEPTH_TEST | moderngl.CULL_FACE)
             set_uniforms(self._capsules.program, **uniforms, pixel=pixel)
             refill(self._capsule_rows, rows)
             self._capsules.render(instances=len(rows))
-        rows = _in_view(sketch.lines, camera, 0)
+        rows = _in_view(sketch.lines, camera, has_radius=False)
         if len(rows):
             self._context.enable_only(moderngl.BLEND)
             viewport = camera.rect.width * scale, camera.rect.height * scale
@@ -50,10 +55,16 @@ class SketchPass:
             self._lines.render(vertices=4, instances=len(rows))
 
 
-def _in_view(blocks: list[np.ndarray], camera: Camera, has_radius: int) -> np.ndarray:
+def _in_view(blocks: list[Floats], camera: Camera, has_radius: bool) -> Floats:
+    """Return the rows of capsules or lines that may be seen, relative to the camera's target."""
     if not blocks:
         return np.empty(0)
     rows = np.concatenate(blocks)
-    rows[:, :6] -= np.tile(camera.target, 2)
-    reach = np.abs(rows[:, 3:6] - rows[:, :3]).sum(axis=1) + has_radius * rows[:, 6]
-    return rows[camera.centred().sees(rows[:, :3], reach + 0.01 * camera.distance)[0]]
+    rows[:, START] -= camera.target
+    rows[:, END] -= camera.target
+    room_for_width = 0.01 * camera.distance
+    bounding_radii = np.abs(rows[:, END] - rows[:, START]).sum(axis=1) + room_for_width
+    if has_radius:
+        bounding_radii += rows[:, RADIUS]
+    is_seen, _ = camera.centred().sees(rows[:, START], bounding_radii)
+    return rows[is_seen]
