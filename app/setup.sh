@@ -15,7 +15,20 @@ TEST_NEEDS="Xvfb xvfb xorg-x11-server-Xvfb xorg-server-xvfb
 xdotool xdotool xdotool xdotool
 glslangValidator glslang-tools glslang glslang"
 
-# Installs what is missing if that needs no password; else prints the line to run, and fails.
+# Asks on a terminal whether sudo may run this line. With no terminal it may only if it needs no password.
+may_use_sudo() {
+    local answer
+    command -v sudo >/dev/null || return 1
+    if [ -t 0 ] && [ -t 2 ]; then
+        say "system packages are missing. This would install them: sudo sh -c '$1'"
+        read -r -p "Run it now? [y/N] " answer || return 1
+        [[ $answer == [yY]* ]]
+    else
+        sudo -n true 2>/dev/null
+    fi
+}
+
+# Installs what is missing, as root or through sudo; else prints the line to run, and fails.
 install_system_needs() {
     [ "$(uname)" = Linux ] || return 0
     local libraries column=0 line="" missing=() row
@@ -34,8 +47,8 @@ install_system_needs() {
     fi
     line="$line ${missing[*]}"
     local as_root=()
-    [ "$(id -u)" = 0 ] || as_root=(sudo -n)
-    if "${as_root[@]}" true 2>/dev/null; then
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    if [ ${#as_root[@]} = 0 ] || may_use_sudo "$line"; then
         say "installing ${missing[*]}"
         "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive sh -c "$line" >&2 </dev/null && return 0
     fi

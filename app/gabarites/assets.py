@@ -1,4 +1,4 @@
-"""Where the shaders and the built-in models are, in a wheel or in a checkout."""
+"""Finds the shaders and the built-in models, in a wheel or in a checkout."""
 
 from pathlib import Path
 
@@ -11,5 +11,5 @@ BUILT_IN = "builtin:"
 
 
 def built_in_or(name: str, folder: Path) -> Path:
-    """`builtin:sedan.obj` is a model of ours, wherever it is installed; other names start from `folder`."""
+    """Return the path of a model: one of ours for a name such as `builtin:sedan.obj`, else from `folder`."""
     return MODELS / name.removeprefix(BUILT_IN) if name.startswith(BUILT_IN) else folder / name

@@ -1,17 +1,18 @@
-"""The one error that bad input raises."""
+"""The one error that bad input raises, and safe text for its messages."""
 
 import unicodedata
 
 BAD_INPUT = 2  # the exit status
+# Unicode's categories of control and format characters, surrogates, and line and paragraph separators.
+_UNPRINTABLE = ("Cc", "Cf", "Cs", "Zl", "Zp")
 
 
 class GabaritesError(ValueError):
-    """Bad input. The message is one line that names the cause."""
+    """An error in the input. Its message is one line that names the cause."""
 
 
 def plain(text: object) -> str:
-    """Text from a file with its control characters spelled out, so that it cannot steer a terminal."""
+    """Return text with its control characters spelled out, so that it cannot steer a terminal."""
     return "".join(
-        ascii(char)[1:-1] if unicodedata.category(char) in ("Cc", "Cf", "Cs", "Zl", "Zp") else char
-        for char in str(text)
+        ascii(char)[1:-1] if unicodedata.category(char) in _UNPRINTABLE else char for char in str(text)
     )

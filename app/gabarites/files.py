@@ -1,4 +1,4 @@
-"""Every write of the user's files, under one rule.
+"""Writes the user's files, all under one rule.
 
 A file is replaced only if the writer knows it for its own, or the user says so. An input or a read-only file
 never is. A failure leaves the old file whole.
@@ -17,31 +17,36 @@ import platformdirs
 
 from gabarites.errors import GabaritesError
 
+_WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+
 
 class WouldReplace(GabaritesError):
-    """The user has yet to say so."""
+    """A write was refused because it would replace a file, and the user has not agreed to that."""
 
     def __init__(self, path: Path, reason: str) -> None:
         super().__init__(f"cannot write {path}: {reason}; give --force to replace it")
-        self.path, self.reason = path, reason
+        self.path = path
+        self.reason = reason
 
 
 class Permit(NamedTuple):
-    """What a write must spare, and what the user has said that it may replace: some files, or any."""
+    """The inputs that a write must spare, and the files that the user lets it replace: some, or any."""
 
     inputs: Collection[Path] = ()
     agreed: Collection[Path] = ()
     force: bool = False
 
     def sparing(self, inputs: Iterable[Path]) -> "Permit":
+        """Return the same permit, with these inputs to spare as well."""
         return self._replace(inputs=[*self.inputs, *inputs])
 
 
-# Given a file that exists, says why it is not the writer's to replace; or None.
+# Given a file that exists, this returns why it is not the writer's to replace, or None if it is.
 Objection = Callable[[Path], str | None]
 
 
 def check_writable(path: Path, permit: Permit, objection: Objection) -> None:
+    """Raise GabaritesError if writing to this path would break the module's rule."""
     try:
         target = Path(os.path.realpath(path))  # where the write would land, even through a missing folder
         status = target.stat()
@@ -57,19 +62,26 @@ def check_writable(path: Path, permit: Permit, objection: Objection) -> None:
             raise GabaritesError(f"cannot write {path}: it would replace the input {file}")
     if is_read_only(target):
         raise GabaritesError(f"cannot write {path}: it is read-only")
-    if not (permit.force or path in permit.agreed) and (reason := objection(target)):
+    if permit.force or path in permit.agreed:
+        return
+    reason = objection(target)
+    if reason:
         raise WouldReplace(path, reason)
 
 
 def save(path: Path, content: bytes, permit: Permit, objection: Objection) -> None:
+    """Write a user's file, if the module's rule allows it."""
     check_writable(path, permit, objection)
     write_atomically(path, content)
 
 
 def replace_in_folder(folder: Path, contents: Mapping[str, bytes], dropped: Iterable[str]) -> None:
-    """All or nothing, for files that `check_writable` has passed. They are drafted beside the folder."""
+    """Write these files into a folder and remove the `dropped` ones: all of that, or none of it.
+
+    `check_writable` must have passed each file. They are drafted beside the folder, and then moved in.
+    """
     folder = Path(os.path.realpath(folder))
-    draft = folder.parent / f".gabarites-{secrets.token_hex(6)}.tmp"
+    draft = _draft_beside(folder)
     try:
         with contextlib.ExitStack() as undoing:
             for name, content in contents.items():
@@ -80,12 +92,14 @@ def replace_in_folder(folder: Path, contents: Mapping[str, bytes], dropped: Iter
             for number, name in enumerate((*dropped, *contents)):
                 path = folder / name
                 if os.path.lexists(path):
-                    undoing.callback(path.rename(draft / str(number)).replace, path)
+                    set_aside = path.rename(draft / str(number))
+                    undoing.callback(set_aside.replace, path)
                 if name in contents:
                     if not path.parent.exists():
                         path.parent.mkdir()
                         undoing.callback(path.parent.rmdir)
-                    undoing.callback((draft / "new" / name).rename(path).unlink)
+                    (draft / "new" / name).rename(path)
+                    undoing.callback(path.unlink)
             undoing.pop_all()
     except (OSError, GabaritesError) as error:
         cause = getattr(error.__cause__ or error, "strerror", None) or error
@@ -95,24 +109,28 @@ def replace_in_folder(folder: Path, contents: Mapping[str, bytes], dropped: Iter
 
 
 def unless_as_seen(seen: bytes | None) -> Objection:
-    """For a file that held these bytes when it was read or written. None if it did not exist."""
+    """Return an objection to replacing a file, unless it still holds the bytes that were last seen in it.
+
+    `seen` is None if the file did not exist.
+    """
     reason = "it already exists" if seen is None else "another program has changed it since it was read"
     return lambda path: None if seen is not None and content_of(path) == seen else reason
 
 
 def content_of(path: Path) -> bytes | None:
+    """Return the bytes of a file, or None if it cannot be read."""
     with contextlib.suppress(OSError):
         return path.read_bytes()
     return None
 
 
 def is_read_only(path: Path) -> bool:
-    """By its mode too, since an administrator may write anything."""
-    return not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
+    """Return whether a file is read-only. Its mode counts too, since an administrator may write anything."""
+    return not (path.stat().st_mode & _WRITE_BITS and os.access(path, os.W_OK))
 
 
 def identity(path: Path) -> tuple[int, int] | str | None:
-    """The same for every link to a file and every spelling of its name; None if there is no file."""
+    """Return a key that is the same for every link to a file and spelling of its name; None if no file."""
     try:
         status = path.stat()
     except (OSError, ValueError):
@@ -122,12 +140,13 @@ def identity(path: Path) -> tuple[int, int] | str | None:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """For caches, and for `save`.
+    """Write a file whole or not at all, by drafting it beside `path` and renaming the draft.
 
-    Writes beside `path` and renames. Makes missing folders, follows links and keeps permissions.
+    It makes missing folders, follows links and keeps permissions. It asks nobody, so it is only for caches
+    and for `save`.
     """
     target = Path(os.path.realpath(path))
-    draft = target.parent / f".gabarites-{secrets.token_hex(6)}.tmp"
+    draft = _draft_beside(target)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("wb") as stream:
@@ -146,5 +165,11 @@ def write_atomically(path: Path, content: bytes) -> None:
             draft.unlink()
 
 
+def _draft_beside(path: Path) -> Path:
+    """Return an unused name in the same folder, from which a rename cannot cross file systems."""
+    return path.parent / f".gabarites-{secrets.token_hex(6)}.tmp"
+
+
 def cache_folder() -> Path:
+    """Return the folder in which fits and other results are kept between runs."""
     return Path(os.environ.get("GABARITES_CACHE_DIR") or platformdirs.user_cache_dir("gabarites", False))

@@ -52,11 +52,11 @@ def test_an_array_is_read_as_numpy_before_and_since_2_5_spells_it():
 def test_capsules_bring_in_nothing_for_other_kinds():
     script = """
 from gabarites import Gabarites, Scene
-from gabarites.kernels.registry import Job, imported_kernels
+from gabarites.kernels.registry import KernelGroup, imported_kernels
 scene = Scene()
 scene.add_many(Gabarites.from_capsules([((0, 0, 0), (0, 0, 1), 1)] * 2), [(0, 0, 0), (1, 0, 0)])
 scene.step(0.1), scene.resolve(), scene.cast_ray((0, 0, 0), (1, 0, 0))
-print({each.is_ready for each in imported_kernels([Job.SOLIDS])})
+print({each.is_ready for each in imported_kernels([KernelGroup.SOLIDS])})
 scene.add(Gabarites.from_box((9, 9, 9)))
 print(len(scene.check_collisions()))
 """

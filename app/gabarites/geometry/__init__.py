@@ -1,1 +1,1 @@
-"""Shapes, transforms and distances."""
+"""Shapes, transforms, and the distances between simple shapes."""

@@ -1,4 +1,7 @@
-"""Turns a caller's numbers into arrays, or says what is wrong with them."""
+"""Turns a caller's numbers into arrays, or raises GabaritesError to say what is wrong with them.
+
+Each function takes the `name` by which its messages call the value.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,11 +9,16 @@ from numpy.typing import ArrayLike
 from gabarites.errors import GabaritesError
 from gabarites.kernels.types import Floats
 
-# Squared twice, this is still a float64.
+# No input may be larger than this. Squared twice, it is still a float64.
 LARGEST = 1e15
+# Limits on a quaternion's squared length: below the first it has no direction, and within the second of 1
+# it is of unit length but for rounding.
+_ZERO_SQUARE = 1e-24
+_UNIT_SQUARE_ERROR = 1e-14
 
 
 def numbers(name: str, value: ArrayLike) -> Floats:
+    """Return a value as a contiguous float64 array of any shape."""
     if value is None:  # which numpy would read as NaN
         raise GabaritesError(f"{name} must be numbers, not None")
     try:
@@ -20,7 +28,7 @@ def numbers(name: str, value: ArrayLike) -> Floats:
 
 
 def shaped(name: str, value: ArrayLike, *shape: int | None) -> Floats:
-    """`value` as contiguous float64 of this shape; None stands for any length."""
+    """Return a value as a contiguous float64 array of this shape, in which None stands for any length."""
     array = numbers(name, value)
     if array.shape == shape:
         return array
@@ -31,6 +39,7 @@ def shaped(name: str, value: ArrayLike, *shape: int | None) -> Floats:
 
 
 def finite(name: str, value: ArrayLike, *shape: int | None) -> Floats:
+    """Return a value as an array of this shape, whose numbers are all finite and within `LARGEST`."""
     array = shaped(name, value, *shape)
     usable = np.abs(array) <= LARGEST
     if not usable.all():
@@ -41,6 +50,7 @@ def finite(name: str, value: ArrayLike, *shape: int | None) -> Floats:
 
 
 def not_negative(name: str, value: ArrayLike, *shape: int | None) -> Floats:
+    """Return a value as an array of this shape, whose numbers are all finite and at least 0."""
     array = finite(name, value, *shape)
     if (array < 0).any():
         raise GabaritesError(f"{name} must not be negative, but is {array.tolist()}")
@@ -48,15 +58,20 @@ def not_negative(name: str, value: ArrayLike, *shape: int | None) -> Floats:
 
 
 def amount(name: str, value: float) -> float:
-    """One number that is not negative. A good float passes without the cost of an array."""
-    return value if type(value) is float and 0 <= value <= LARGEST else float(not_negative(name, value))
+    """Return a value as one finite float that is at least 0."""
+    if type(value) is float and 0 <= value <= LARGEST:
+        return value  # with none of the cost of an array
+    return float(not_negative(name, value))
 
 
 def unit_quaternions(name: str, value: ArrayLike, *shape: int | None) -> Floats:
-    """Those that are already of unit length keep their bits, so that saved poses round-trip."""
+    """Return a value as an array of quaternions, scaled to unit length.
+
+    Those that are already of unit length keep their bits, so that saved poses round-trip.
+    """
     array = finite(name, value, *shape)
     squares = (array * array).sum(axis=-1, keepdims=True)
-    if (squares < 1e-24).any():
+    if (squares < _ZERO_SQUARE).any():
         where = f"[{squares.argmin()}]" if array.ndim > 1 else ""
         raise GabaritesError(f"{name}{where} is a zero quaternion; no turn is (0, 0, 0, 1)")
-    return np.where(np.abs(squares - 1) < 1e-14, array, array / np.sqrt(squares))
+    return np.where(np.abs(squares - 1) < _UNIT_SQUARE_ERROR, array, array / np.sqrt(squares))

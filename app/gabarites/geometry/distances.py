@@ -1,4 +1,4 @@
-"""The distance tests, for callers in Python."""
+"""The segment distance and the circle test, for callers in Python."""
 
 import math
 from typing import NamedTuple
@@ -22,22 +22,32 @@ class SegmentDistance(NamedTuple):
 
 
 @kernel(KernelGroup.QUERY)
-def _closest(ends: Floats2) -> tuple[float, Vector, Vector]:
-    p, q = vector_at(ends, 0, 0), vector_at(ends, 2, 0)
-    u, v = subtract(vector_at(ends, 1, 0), p), subtract(vector_at(ends, 3, 0), q)
+def _segment_distance(ends: Floats2) -> tuple[float, Vector, Vector]:
+    """Return the distance between two segments, given as four rows of ends, and their closest points."""
+    p = vector_at(ends, 0, 0)
+    q = vector_at(ends, 2, 0)
+    u = subtract(vector_at(ends, 1, 0), p)
+    v = subtract(vector_at(ends, 3, 0), q)
     first, second = closest_points(subtract(q, p), u, v)
     return length(subtract(second, first)), add(p, first), add(p, second)
 
 
 def segment_distance(a0: ArrayLike, a1: ArrayLike, b0: ArrayLike, b1: ArrayLike) -> SegmentDistance:
-    """Between the 3D segments a0..a1 and b0..b1. Either may have zero length."""
+    """Return the distance between the 3D segments a0..a1 and b0..b1, and their closest points.
+
+    Either segment may have zero length.
+    """
     ends = [finite(name, end, 3) for name, end in (("a0", a0), ("a1", a1), ("b0", b0), ("b1", b1))]
-    distance, first, second = _closest(np.array(ends))
+    distance, first, second = _segment_distance(np.array(ends))
     return SegmentDistance(distance, np.array(first), np.array(second))
 
 
 def circle_hits_rectangle(center: ArrayLike, radius: float, low: ArrayLike, high: ArrayLike) -> bool:
-    """The sphere and box test in 2D. `low` and `high` are opposite corners; touching is a hit."""
+    """Return whether a circle touches or overlaps the rectangle with these opposite corners.
+
+    It is the sphere and box test in 2D: the centre is clamped to the rectangle, and its distance to that
+    point is compared with the radius.
+    """
     # Clamped where it lies: moving the rectangle to the origin would round a touch into a miss.
     low, high = np.sort([finite("low", low, 2), finite("high", high, 2)], axis=0)
     point = finite("center", center, 2)

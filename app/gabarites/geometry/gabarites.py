@@ -1,4 +1,4 @@
-"""Gabarites: an object's outline for collision purposes."""
+"""Gabarites, which are an object's outline for collision purposes."""
 
 from __future__ import annotations
 
@@ -39,6 +39,8 @@ from gabarites.kernels.simd_rows import (
 )
 from gabarites.kernels.types import Floats, Floats2, Ints, Ints1
 
+_CAPSULE_COLUMNS = 7  # two points and a radius
+
 
 @dataclass(frozen=True, eq=False)
 class Gabarites:
@@ -61,23 +63,25 @@ class Gabarites:
 
     @classmethod
     def from_pieces(cls, pieces: Iterable[Piece], *, box: Box | None = None) -> Gabarites:
-        """From capsules, boxes and hulls.
+        """Make gabarites from capsules, boxes and hulls.
 
-        `box` is that of the object they stand for; by default, their own.
+        `box` is the oriented box of the object that they stand for. By default it is their own.
         """
         if not isinstance(pieces, Iterable) or isinstance(pieces, Piece):
             raise GabaritesError(
                 f"pieces must be a list of Capsule, Box and Hull, not {type(pieces).__name__}"
             )
-        return _of(
-            [checked_piece(f"piece {index}", piece) for index, piece in enumerate(pieces)], box, "piece"
-        )
+        checked = [checked_piece(f"piece {index}", piece) for index, piece in enumerate(pieces)]
+        return _assembled(checked, box, "piece")
 
     @classmethod
     def from_capsules(
         cls, capsules: Iterable[tuple[ArrayLike, ArrayLike, float]], *, box: Box | None = None
     ) -> Gabarites:
-        """From (a, b, radius) triples. `box` is that of the object they stand for; by default, their own."""
+        """Make gabarites from (a, b, radius) triples.
+
+        `box` is the oriented box of the object that they stand for. By default it is their own.
+        """
         if not isinstance(capsules, Iterable):
             raise GabaritesError(f"capsules must be a list of (a, b, radius), not {type(capsules).__name__}")
         pieces = []
@@ -87,16 +91,19 @@ class Gabarites:
             except TypeError as error:
                 raise GabaritesError(f"capsule {index} must be (a, b, radius): {error}") from error
             pieces.append(checked_piece(f"capsule {index}", triple))
-        return _of(pieces, box, "capsule")
+        return _assembled(pieces, box, "capsule")
 
     @classmethod
     def from_box(cls, size: ArrayLike, *, center: ArrayLike = (0, 0, 0)) -> Gabarites:
-        """A solid box with these full extents along X, Y and Z."""
+        """Make a solid box with these full extents along X, Y and Z."""
         return cls.from_pieces([Box(finite("center", center, 3), np.eye(3), not_negative("size", size, 3))])
 
     @classmethod
     def from_polygon(cls, outline: ArrayLike, height: float) -> Gabarites:
-        """A solid on an outline of (N, 2) x and z, which may be concave, from y = 0 up to this height."""
+        """Make a solid that rises from y = 0 to this height, on an outline of (N, 2) x and z.
+
+        The outline may be concave.
+        """
         levels = 0.0, float(not_negative("height", height))
         parts = convex_parts(finite("outline", outline, None, 2))
         return cls.from_pieces(
@@ -105,26 +112,32 @@ class Gabarites:
 
     @property
     def capsules(self) -> tuple[Capsule, ...]:
+        """Return the pieces that are capsules."""
         return tuple(Capsule(row[:3], row[3:6], float(row[6])) for row in self.array)
 
     @property
     def boxes(self) -> tuple[Box, ...]:
+        """Return the pieces that are boxes."""
         return tuple(piece for piece in self.pieces if isinstance(piece, Box))
 
     @property
     def hulls(self) -> tuple[Hull, ...]:
+        """Return the pieces that are convex hulls."""
         return tuple(piece for piece in self.pieces if isinstance(piece, Hull))
 
     @cached_property
     def axis(self) -> Capsule:
-        """The capsule along the longest principal axis that holds the whole shape: the early reject."""
+        """Return the capsule along the longest principal axis that holds all the pieces.
+
+        Two subjects whose axis capsules are apart need no test of their pieces.
+        """
         if len(self.pieces) == len(self.array) == 1:
             return self.capsules[0]
         return capsule_around(*balls_of(self.pieces), self.box)
 
     @staticmethod
     def fill_gabarites(axes: Floats, shapes: Ints, positions: Floats, rotations: Floats) -> Floats:
-        """Every subject's axis in the world, as rows of start (3), vector to the end (3) and radius.
+        """Return every subject's axis in the world, as rows of start (3), vector to the end (3) and radius.
 
         `axes` holds a row of a, b and radius for each distinct shape, and `shapes` names each subject's row.
         """
@@ -135,46 +148,53 @@ class Gabarites:
         except (TypeError, ValueError):
             pass
         # A frame's own arrays never come this far. Others are converted, or their fault is named.
-        axes, rows = shaped("axes", axes, None, None), shaped("shapes", shapes, None).astype(np.int64)
-        if axes.shape[1] < 7 or ((rows < 0) | (rows >= len(axes))).any():
+        axes = shaped("axes", axes, None, None)
+        rows = shaped("shapes", shapes, None).astype(np.int64)
+        if axes.shape[1] < _CAPSULE_COLUMNS or ((rows < 0) | (rows >= len(axes))).any():
             raise GabaritesError("axes must be rows of a, b and radius, and each of shapes must name one")
-        poses = shaped("positions", positions, len(rows), 3), shaped("rotations", rotations, len(rows), 4)
-        return fill_gabarites(axes, rows, *poses)
+        positions = shaped("positions", positions, len(rows), 3)
+        rotations = shaped("rotations", rotations, len(rows), 4)
+        return fill_gabarites(axes, rows, positions, rotations)
 
 
 @kernel(KernelGroup.COLLIDE, allocates=True)
 def fill_gabarites(axes: Floats2, shapes: Ints1, positions: Floats2, rotations: Floats2) -> Floats2:
-    """The work of the method of this name. Gives no rows if the arrays do not suit each other."""
-    suits = (len(positions) == len(shapes)) & (len(rotations) == len(shapes))
-    suits &= (axes.shape[1] >= 7) & (positions.shape[1] == 3) & (rotations.shape[1] == 4)
+    """Place every subject's axis in the world, four at a time. Return no rows if the arrays do not match."""
+    is_valid = (len(positions) == len(shapes)) & (len(rotations) == len(shapes))
+    is_valid &= (axes.shape[1] >= _CAPSULE_COLUMNS) & (positions.shape[1] == 3) & (rotations.shape[1] == 4)
     for i in range(len(shapes)):
-        suits &= unsigned(shapes[i]) < unsigned(len(axes))
-    world = np.empty((len(shapes) * suits, 7))
+        is_valid &= unsigned(shapes[i]) < unsigned(len(axes))
+    world = np.empty((len(shapes) if is_valid else 0, _CAPSULE_COLUMNS))
     for first in range(0, len(world), LANES):
         rows = rows_from(first, len(world))
-        (a, b, radius), rotation = capsules_at(axes, looked_up(shapes, rows)), quaternions_at(rotations, rows)
+        a, b, radius = capsules_at(axes, looked_up(shapes, rows))
+        rotation = quaternions_at(rotations, rows)
+        start = add(vectors_at(positions, rows, 0), rotate(rotation, a))
         run = rotate(rotation, subtract(b, a))
-        put_two_vectors(world, rows, add(vectors_at(positions, rows, 0), rotate(rotation, a)), run)
+        put_two_vectors(world, rows, start, run)
         put_two_columns(world, rows, 5, run[2], radius)
     return world
 
 
 def balls_of(pieces: Iterable[Piece]) -> tuple[Floats, Floats]:
-    """Centres and radii of balls whose convex hull is that of the pieces."""
+    """Return the centres and radii of balls whose convex hull is that of the pieces."""
     corners, radii = zip(*map(core_of, pieces))
     return np.concatenate(corners), np.repeat(radii, [len(each) for each in corners])
 
 
 def placed(gabarites: Gabarites, position: Floats, rotation: Floats) -> Gabarites:
+    """Return gabarites as they lie in the world at this position and rotation."""
     turn = rotation_matrix(rotation).T
-    *pieces, box = (moved(piece, turn, position) for piece in (*gabarites.pieces, gabarites.box))
-    return _of(pieces, cast(Box, box), "piece")
+    pieces = [moved(piece, turn, position) for piece in gabarites.pieces]
+    box = moved(gabarites.box, turn, position)
+    return _assembled(pieces, cast(Box, box), "piece")
 
 
-def _of(pieces: Sequence[Piece], box: Box | None, called: str) -> Gabarites:
+def _assembled(pieces: Sequence[Piece], box: Box | None, called: str) -> Gabarites:
+    """Return gabarites of pieces that have been checked. `called` is the word for one in a message."""
     if not pieces:
         raise GabaritesError(f"gabarites need at least one {called}")
     rows = [[*piece.a, *piece.b, piece.radius] for piece in pieces if isinstance(piece, Capsule)]
     if box is None:
         box = pieces[0] if len(pieces) == 1 and isinstance(pieces[0], Box) else box_around(*balls_of(pieces))
-    return Gabarites(np.reshape(rows, (-1, 7)), box, tuple(pieces))
+    return Gabarites(np.reshape(rows, (-1, _CAPSULE_COLUMNS)), box, tuple(pieces))

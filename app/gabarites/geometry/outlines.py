@@ -1,4 +1,4 @@
-"""Cuts the outline of a polygon into convex ones."""
+"""Convex decomposition of a polygon: cuts its outline into convex outlines."""
 
 import mapbox_earcut
 import numpy as np
@@ -7,69 +7,98 @@ from gabarites.errors import GabaritesError
 from gabarites.kernels.types import Floats, Ints
 
 _MOST_CORNERS = 10_000
-_IN_LINE = 1e-12  # as a sine
+_COLLINEAR_SINE = 1e-12  # sides that meet at a smaller angle lie in one line
+_AREA_TOLERANCE = 1e-9  # as a share of the area
 
 
 def convex_parts(outline: Floats) -> list[Floats]:
-    """Of (N, 2) corners, either way round. A corner may be repeated."""
+    """Return convex outlines that together fill an outline of (N, 2) corners.
+
+    The outline may run either way round, and may repeat a corner.
+    """
     if len(outline) > _MOST_CORNERS:
         raise GabaritesError(f"an outline has at most {_MOST_CORNERS:,} corners, not {len(outline):,}")
-    places = np.flatnonzero((outline != np.roll(outline, -1, axis=0)).any(axis=1))
-    if len(places) < 3:
+    # Messages number the corners as the caller did, before repeated ones were dropped.
+    numbers = np.flatnonzero((outline != np.roll(outline, -1, axis=0)).any(axis=1))
+    if len(numbers) < 3:
         raise GabaritesError(
             f"an outline needs three different corners, not {len(np.unique(outline, axis=0))}"
         )
-    corners = outline[places] - outline[0]
-    _refuse_crossing(corners, places)
+    corners = outline[numbers] - outline[0]
+    _refuse_crossing(corners, numbers)
     triangles = mapbox_earcut.triangulate_float64(corners, np.array([len(corners)], np.uint32)).reshape(-1, 3)
-    areas = _turn(*corners[triangles.T])
-    runs = np.roll(corners, -1, axis=0) - corners
-    headings = np.unwrap(np.arctan2(*runs[np.r_[: len(runs), 0]].T))
-    if round(abs(headings[-1] - headings[0]) / (2 * np.pi)) != 1 or not np.isclose(
-        np.abs(areas).sum(), abs(_turn(corners[0], corners, np.roll(corners, -1, axis=0)).sum()), 1e-9, 0
-    ):
+    areas = _twice_area(*corners[triangles.T])
+    following = np.roll(corners, -1, axis=0)
+    whole_area = abs(_twice_area(corners[0], corners, following).sum())
+    is_covered_once = np.isclose(np.abs(areas).sum(), whole_area, rtol=_AREA_TOLERANCE, atol=0)
+    if _turning_number(following - corners) != 1 or not is_covered_once:
         raise GabaritesError("the outline crosses itself at one of its corners, or goes round twice")
     triangles[areas < 0] = triangles[areas < 0, ::-1]
-    return [outline[places[part]] for part in _merged(corners, triangles.tolist())]
+    return [outline[numbers[part]] for part in _merged(corners, triangles.tolist())]
 
 
-def _turn(a: Floats, b: Floats, c: Floats) -> Floats:
-    """Twice the area of a triangle: positive if it runs anticlockwise."""
-    u, v = b - a, c - b
+def _turning_number(sides: Floats) -> int:
+    """Return how many whole turns are made, either way, in going once along these sides of a polygon."""
+    x, y = np.vstack([sides, sides[:1]]).T
+    headings = np.unwrap(np.arctan2(x, y))
+    return round(abs(headings[-1] - headings[0]) / (2 * np.pi))
+
+
+def _twice_area(a: Floats, b: Floats, c: Floats) -> Floats:
+    """Return twice the signed area of a triangle, which is positive if it runs anticlockwise."""
+    u = b - a
+    v = c - b
     return u[..., 0] * v[..., 1] - u[..., 1] * v[..., 0]
 
 
-def _refuse_crossing(corners: Floats, places: Ints) -> None:
+def _refuse_crossing(corners: Floats, numbers: Ints) -> None:
+    """Raise GabaritesError if two sides cross or double back. `numbers` are the corners' in the message."""
     ends = np.roll(corners, -1, axis=0)
-    runs, before = ends - corners, np.roll(corners, 1, axis=0)
-    ahead = (runs * (corners - before)).sum(axis=1)
-    if (spikes := (ahead < 0) & (np.abs(_turn(before, corners, ends)) <= -ahead * _IN_LINE)).any():
+    before = np.roll(corners, 1, axis=0)
+    ahead = ((ends - corners) * (corners - before)).sum(axis=1)
+    spikes = (ahead < 0) & (np.abs(_twice_area(before, corners, ends)) <= -ahead * _COLLINEAR_SINE)
+    if spikes.any():
         raise GabaritesError(
-            f"the outline doubles back at corner {places[spikes.argmax()]}, enclosing nothing there"
+            f"the outline doubles back at corner {numbers[spikes.argmax()]}, enclosing nothing there"
         )
-    # Each side is held only against those that begin along X before it ends.
+    # Sweep and prune: each side is held only against those that begin along X before it ends.
     lefts = np.minimum(corners, ends)[:, 0]
+    rights = np.maximum(corners, ends)[:, 0]
     order = lefts.argsort()
-    for rank, reach in enumerate(lefts[order].searchsorted(np.maximum(corners, ends)[order, 0], "right")):
-        side, others = order[rank], order[rank + 1 : reach]
-        a, b, p, q = corners[side], ends[side], corners[others], ends[others]
-        if (crosses := (_turn(a, b, p) * _turn(a, b, q) < 0) & (_turn(p, q, a) * _turn(p, q, b) < 0)).any():
-            first, second = sorted(places[[side, others[crosses.argmax()]]])
+    for rank, reach in enumerate(lefts[order].searchsorted(rights[order], "right")):
+        side = order[rank]
+        others = order[rank + 1 : reach]
+        a, b = corners[side], ends[side]
+        p, q = corners[others], ends[others]
+        they_straddle = _twice_area(a, b, p) * _twice_area(a, b, q) < 0
+        it_straddles = _twice_area(p, q, a) * _twice_area(p, q, b) < 0
+        crosses = they_straddle & it_straddles
+        if crosses.any():
+            first, second = sorted(numbers[[side, others[crosses.argmax()]]])
             raise GabaritesError(
                 f"the outline crosses itself: its sides from corners {first} and {second} meet"
             )
 
 
 def _merged(corners: Floats, triangles: list[list[int]]) -> list[list[int]]:
-    """Drops each diagonal that leaves both its ends convex (Hertel and Mehlhorn, 1983)."""
+    """Merge triangles into convex polygons, and return the corners of each.
+
+    It drops each diagonal that leaves both its ends convex (Hertel and Mehlhorn, 1983).
+    """
     # A side is its two corners. It knows the corners before and after it, round the part that it belongs to.
-    after = {(a, b): c for part in triangles for a, b, c in (part, part[1:] + part[:1], part[2:] + part[:2])}
+    after = {}
+    for a, b, c in triangles:
+        after[a, b] = c
+        after[b, c] = a
+        after[c, a] = b
     before = dict(after)
-    for a, b in [(a, b) for a, b in after if a < b and (b, a) in after]:
+    diagonals = [(a, b) for a, b in after if a < b and (b, a) in after]
+    for a, b in diagonals:
         joints = (before[a, b], a, after[b, a]), (before[b, a], b, after[a, b])
-        if all(_turn(*corners[list(joint)]) >= 0 for joint in joints):
+        if all(_twice_area(*corners[list(joint)]) >= 0 for joint in joints):
             for p, q, r in joints:
-                after[p, q], before[q, r] = r, p
+                after[p, q] = r
+                before[q, r] = p
             del after[a, b], after[b, a]
     parts = []
     while after:

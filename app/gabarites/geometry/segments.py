@@ -1,4 +1,7 @@
-"""Closest points of segments, each given as a start and the vector to its end."""
+"""The segment distance: the closest points of two segments, on which every capsule test rests.
+
+The first segment runs from the origin to `u`. The second runs from `offset` to `offset + v`.
+"""
 
 from gabarites.geometry.vectors import along, clamp, cross, dot, length, scaled, subtract
 from gabarites.kernels.compiling import inlined
@@ -9,18 +12,26 @@ from gabarites.kernels.types import Vector
 _TINY = 1e-300
 # Below this distance in metres, the direction between the closest points is rounding noise.
 _AXES_MEET = 1e-9
+# Squared sines of the angle between two segments. Below the first they are parallel but for rounding. Below
+# the second their cross product is too noisy to serve as a normal.
+_PARALLEL = 1e-26
+_NO_PLANE = 1e-16
+_NO_LENGTH = 1e-150  # the square of a shorter vector underflows
 
 
 @inlined
 def closest_fractions(offset: Vector, u: Vector, v: Vector) -> tuple[float, float]:
-    """How far along 0..u and offset..offset+v the closest points lie, each from 0 to 1.
+    """Return how far along each of two segments their closest points lie, from 0 to 1.
 
-    The closest point of the first line, clamped; then each segment's closest point to the other's.
-    Cross products keep their precision where uu*vv - uv*uv would cancel. There is no branch,
-    so that loops over this vectorise.
+    It clamps the closest point of the first line, and then takes each segment's closest point to the other's.
+    Cross products keep their precision where uu*vv - uv*uv would cancel. There is no branch, so it takes SIMD
+    lanes too.
     """
-    over_uu, over_vv, uv = 1.0 / (dot(u, u) + _TINY), 1.0 / (dot(v, v) + _TINY), dot(u, v)
-    offset_u, offset_v = dot(offset, u), dot(offset, v)
+    over_uu = 1.0 / (dot(u, u) + _TINY)
+    over_vv = 1.0 / (dot(v, v) + _TINY)
+    uv = dot(u, v)
+    offset_u = dot(offset, u)
+    offset_v = dot(offset, v)
     normal = cross(u, v)
     s = clamp(dot(cross(offset, v), normal) / (dot(normal, normal) + _TINY), 0.0, 1.0)
     t = clamp((s * uv - offset_v) * over_vv, 0.0, 1.0)
@@ -29,6 +40,7 @@ def closest_fractions(offset: Vector, u: Vector, v: Vector) -> tuple[float, floa
 
 @inlined
 def squared_distance(offset: Vector, u: Vector, v: Vector) -> float:
+    """Return the square of the distance between two segments."""
     s, t = closest_fractions(offset, u, v)
     between = subtract(along(offset, v, t), scaled(u, s))
     return dot(between, between)
@@ -36,13 +48,14 @@ def squared_distance(offset: Vector, u: Vector, v: Vector) -> float:
 
 @inlined
 def are_parallel(u: Vector, v: Vector) -> bool:
+    """Return whether two vectors are parallel but for rounding. A zero vector is parallel to none."""
     normal = cross(u, v)
-    return dot(normal, normal) < 1e-26 * dot(u, u) * dot(v, v)
+    return dot(normal, normal) < _PARALLEL * dot(u, u) * dot(v, v)
 
 
 @inlined
 def closest_points(offset: Vector, u: Vector, v: Vector) -> tuple[Vector, Vector]:
-    """Of 0..u and offset..offset+v. Parallel segments meet in the middle of the stretch they share."""
+    """Return the closest point of each of two segments. Parallel ones use the middle of their overlap."""
     s, t = closest_fractions(offset, u, v)
     if are_parallel(u, v):
         uu, vv = dot(u, u), dot(v, v)
@@ -54,14 +67,19 @@ def closest_points(offset: Vector, u: Vector, v: Vector) -> tuple[Vector, Vector
 
 @inlined
 def _span_no_plane(u: Vector, v: Vector) -> bool:
+    """Return whether two vectors are too nearly parallel, or too short, to have a common normal."""
     normal = cross(u, v)
-    return dot(normal, normal) <= 1e-16 * dot(u, u) * dot(v, v) + _TINY
+    return dot(normal, normal) <= _NO_PLANE * dot(u, u) * dot(v, v) + _TINY
 
 
 @inlined
 def plain_normal(between: Vector, u: Vector, v: Vector) -> tuple[Vector, bool]:
-    """`separating_normal` with no branch; and whether it fails, as the axes meet and span no plane."""
-    across, meet = cross(u, v), dot(between, between) <= _AXES_MEET * _AXES_MEET
+    """Return `separating_normal` with no branch, and whether that failed.
+
+    It fails where the segments meet and span no plane.
+    """
+    across = cross(u, v)
+    meet = dot(between, between) <= _AXES_MEET * _AXES_MEET
     x, y, z = scaled(across, choose(dot(across, between) < 0.0, -1.0, 1.0))
     direction = choose(meet, x, between[0]), choose(meet, y, between[1]), choose(meet, z, between[2])
     return scaled(direction, 1.0 / length(direction)), meet & _span_no_plane(u, v)
@@ -69,9 +87,10 @@ def plain_normal(between: Vector, u: Vector, v: Vector) -> tuple[Vector, bool]:
 
 @inlined
 def separating_normal(between: Vector, distance: float, u: Vector, v: Vector) -> Vector:
-    """The unit direction in which the second segment leaves the first fastest.
+    """Return the unit direction in which the second segment leaves the first fastest.
 
-    Axes that meet part at right angles to both, and level if there is a choice.
+    `between` joins their closest points, and `distance` is its length. Segments that meet part at right
+    angles to both, and level if there is a choice.
     """
     if distance > 2 * _AXES_MEET:
         return scaled(between, 1.0 / distance)
@@ -81,6 +100,6 @@ def separating_normal(between: Vector, distance: float, u: Vector, v: Vector) ->
     longer = u if dot(u, u) > dot(v, v) else v
     normal = longer[2], 0.0, -longer[0]
     size = length(normal)
-    if size < 1e-150:
+    if size < _NO_LENGTH:
         return 1.0, 0.0, 0.0
     return scaled(normal, (-1.0 if dot(normal, between) < 0.0 else 1.0) / size)

@@ -1,4 +1,4 @@
-"""Single transforms and camera matrices: the one place that knows pyrr's conventions.
+"""Single transforms and camera matrices. This is the one module that knows pyrr's conventions.
 
 Everything here takes and gives column-vector matrices (`matrix @ point`) and (x, y, z, w) quaternions.
 """
@@ -20,49 +20,54 @@ def _floats(value: ArrayLike) -> Floats:
 
 
 def yaw_rotations(degrees: ArrayLike) -> Floats:
-    """Turns about +Y, (..., 4)."""
+    """Return the quaternions, of shape (..., 4), that turn by these angles about +Y."""
     half = np.radians(_floats(degrees)) / 2
     return np.stack([0 * half, np.sin(half), 0 * half, np.cos(half)], axis=-1) + 0.0
 
 
 def yaw_of(rotation: ArrayLike) -> float:
-    """The heading of the turned +Z axis, in degrees."""
+    """Return the heading of a rotation's +Z axis, in degrees."""
     forward = rotation_matrix(rotation)[:, 2]
     return float(np.degrees(np.arctan2(forward[0], forward[2])))
 
 
 def rotation_matrix(rotation: ArrayLike) -> Floats:
+    """Return the 3x3 matrix of a quaternion."""
     # pyrr means this matrix for row vectors, where it turns the wrong way; for columns it is right.
     return matrix33.create_from_quaternion(_floats(rotation))
 
 
 def rotation_of(matrix: ArrayLike) -> Floats:
+    """Return the quaternion of a 3x3 or 4x4 matrix."""
     return quaternion.normalize(quaternion.create_from_matrix(_floats(matrix)[:3, :3]))
 
 
 def rotated(rotations: Floats, vectors: ArrayLike) -> Floats:
-    """Many vectors by many quaternions, broadcast. pyrr would take a call for each."""
+    """Return many vectors turned by many quaternions, broadcast together. pyrr would take a call for each."""
     points = _floats(vectors)
     twice = 2 * np.cross(rotations[..., :3], points)
     return points + rotations[..., 3:] * twice + np.cross(rotations[..., :3], twice)
 
 
 def pose_matrix(position: ArrayLike, rotation: ArrayLike) -> Floats:
+    """Return the 4x4 matrix that turns by a rotation and then moves to a position."""
     matrix = matrix44.create_from_translation(_floats(position)).T.copy()
     matrix[:3, :3] = rotation_matrix(rotation)
     return matrix
 
 
 def look_at(eye: ArrayLike, target: ArrayLike, up: ArrayLike) -> Floats:
-    """`up` must not lie along the line of sight."""
+    """Return the view matrix of a camera. `up` must not lie along the line of sight."""
     return matrix44.create_look_at(_floats(eye), _floats(target), _floats(up)).T
 
 
 def perspective(degrees: float, aspect: float, near: float, far: float) -> Floats:
+    """Return the perspective projection for a vertical field of view of this many degrees."""
     return matrix44.create_perspective_projection(degrees, aspect, near, far, np.float64).T
 
 
 def orthographic(half_width: float, half_height: float, near: float, far: float) -> Floats:
+    """Return the orthographic projection of a box that is centred on the line of sight."""
     return matrix44.create_orthogonal_projection(
         -half_width, half_width, -half_height, half_height, near, far, np.float64
     ).T

@@ -1,4 +1,5 @@
-"""The distance between two triangles, and along a ray to one. All of it works on four at a time, in lanes.
+"""The distance between two triangles, and along a ray to one. All of it works on four at a time, in SIMD
+lanes.
 
 Triangles that do not cross are closest between two edges, or between a corner and a face: nine segment
 distances and six point-face tests (Ericson, "Real-Time Collision Detection", 5.1.10).
@@ -19,31 +20,38 @@ Triangle = tuple[Vector, Vector, Vector]
 _SLIVER = 2e-8
 # A ray may pass this share of a triangle outside it, so that none slips through a seam.
 _SEAM = 1e-9
+_BEHIND = 1e-12  # metres: a ray that starts on a triangle hits it, though rounding may put it just behind
+_GRAZING = 1e-24  # a ray runs along a triangle's plane if the squared sine of its angle is below this
 
 
 class Nearest(NamedTuple):
+    """The closest points of two triangles."""
+
     square: float  # of the distance
-    on_first: Vector
-    between: Vector
+    on_first: Vector  # the closest point of the first triangle
+    between: Vector  # from there to the closest point of the second
 
 
 @inlined
 def normal_of(triangle: Triangle) -> Vector:
-    """Of unit length; or zero, for a sliver."""
+    """Return a triangle's unit normal, or zero for a sliver."""
     a, b, c = triangle
     u, v, w = subtract(b, a), subtract(c, b), subtract(a, c)
-    normal, longest = cross(u, v), _SLIVER * greater(greater(dot(u, u), dot(v, v)), dot(w, w))
+    normal = cross(u, v)
+    sliver_area = _SLIVER * greater(greater(dot(u, u), dot(v, v)), dot(w, w))
     square = dot(normal, normal)
-    return scaled(normal, choose(square > longest * longest, 1.0 / math.sqrt(square), 0.0))
+    return scaled(normal, choose(square > sliver_area * sliver_area, 1.0 / math.sqrt(square), 0.0))
 
 
 @inlined
 def _either(condition: bool, a: Vector, b: Vector) -> Vector:
+    """Return the vector `a if condition else b`, lane by lane."""
     return choose(condition, a[0], b[0]), choose(condition, a[1], b[1]), choose(condition, a[2], b[2])
 
 
 @inlined
 def _nearer(best: Nearest, square: float, on_first: Vector, between: Vector) -> Nearest:
+    """Return the best pair of points so far or a new one, whichever is the closer in each lane."""
     wins = square < best.square
     return Nearest(
         lesser(square, best.square),
@@ -54,7 +62,7 @@ def _nearer(best: Nearest, square: float, on_first: Vector, between: Vector) -> 
 
 @inlined
 def _place_over(face: Triangle, normal: Vector, point: Vector) -> tuple[float, Vector]:
-    """A point's height over a face, and three numbers that are positive if its foot is inside."""
+    """Return a point's height over a face, and three numbers that are all positive if its foot is inside."""
     a, b, c = face
     sides = (
         dot(cross(normal, subtract(b, a)), subtract(point, a)),
@@ -71,8 +79,12 @@ def _are_inside(sides: Vector) -> bool:
 
 @inlined
 def _corners_to_face(best: Nearest, face: Triangle, corners: Triangle, face_is_first: float) -> Nearest:
-    """Also the edges that pass through the face."""
-    normal, (p, q, r) = normal_of(face), corners
+    """Improve on `best` with one triangle's corners against another's face, and its edges through it.
+
+    `face_is_first` is 1.0 if the face is the first triangle of the result, and 0.0 if it is the second.
+    """
+    normal = normal_of(face)
+    p, q, r = corners
     before, sides_before = _place_over(face, normal, r)
     for _ in range(3):
         height, sides = _place_over(face, normal, p)
@@ -87,38 +99,43 @@ def _corners_to_face(best: Nearest, face: Triangle, corners: Triangle, face_is_f
         if bits_of(crosses):
             point = along(p, subtract(r, p), height / (height - before))
             best = _nearer(best, choose(crosses, 0.0, math.inf), point, scaled(normal, 0.0))
-        p, q, r, before, sides_before = q, r, p, height, sides
+        p, q, r = q, r, p
+        before = height
+        sides_before = sides
     return best
 
 
 @inlined
-def _slab_between(face: Triangle, corners: Triangle) -> float:
-    """How far the corners all keep to one side of a face's plane."""
+def _plane_separation(face: Triangle, corners: Triangle) -> float:
+    """Return how far the corners all keep to one side of a face's plane: a lower bound on their distance."""
     normal = normal_of(face)
     p, q, r = corners
-    a, b, c = (
-        dot(normal, subtract(p, face[0])),
-        dot(normal, subtract(q, face[0])),
-        dot(normal, subtract(r, face[0])),
-    )
+    a = dot(normal, subtract(p, face[0]))
+    b = dot(normal, subtract(q, face[0]))
+    c = dot(normal, subtract(r, face[0]))
     return greater(lesser(lesser(a, b), c), 0.0 - greater(greater(a, b), c))
 
 
 @inlined
 def nearest_of_triangles(first: Triangle, second: Triangle, within: float) -> Nearest:
-    """A lane that is no nearer than `within`, or than another lane, may be given any greater distance."""
+    """Return the closest points of four pairs of triangles.
+
+    A lane that is no nearer than `within`, or than another lane, may be given any greater distance.
+    """
     best = Nearest(as_lanes(math.inf), first[0], first[0])
-    if not bits_of(greater(_slab_between(first, second), _slab_between(second, first)) < within):
+    if not bits_of(greater(_plane_separation(first, second), _plane_separation(second, first)) < within):
         return best
     for side in range(2):
         best = _corners_to_face(best, first, second, 1.0 - side)
         if bits_of(best.square <= 0.0):
             return best
         first, second = second, first
-    (a, b, c), (p, q, r) = first, second
+    a, b, c = first
+    p, q, r = second
     for _ in range(3):
         for _ in range(3):
-            offset, u, v = subtract(p, a), subtract(b, a), subtract(q, p)
+            offset = subtract(p, a)
+            u, v = subtract(b, a), subtract(q, p)
             s, t = closest_fractions(offset, u, v)
             between = subtract(along(offset, v, t), scaled(u, s))
             best = _nearer(best, dot(between, between), along(a, u, s), between)
@@ -129,13 +146,21 @@ def nearest_of_triangles(first: Triangle, second: Triangle, within: float) -> Ne
 
 @inlined
 def ray_to_triangles(origin: Vector, direction: Vector, triangle: Triangle) -> float:
-    """From either side; infinite for a miss. By Möller and Trumbore (1997)."""
+    """Return the distance along a ray to each of four triangles, or infinity for a miss.
+
+    Either side of a triangle is hit. The method is Möller and Trumbore's (1997).
+    """
     a, b, c = triangle
-    u, v, offset = subtract(b, a), subtract(c, a), subtract(origin, a)
-    normal, moment = cross(u, v), cross(direction, offset)
+    u, v = subtract(b, a), subtract(c, a)
+    offset = subtract(origin, a)
+    normal = cross(u, v)
+    moment = cross(direction, offset)
     slant = dot(normal, direction)
     over = 1.0 / slant
-    s, t, distance = dot(moment, v) * over, 0.0 - dot(moment, u) * over, 0.0 - dot(offset, normal) * over
+    # The barycentric coordinates of the point at which the ray meets the plane.
+    s = dot(moment, v) * over
+    t = 0.0 - dot(moment, u) * over
+    distance = 0.0 - dot(offset, normal) * over
     is_inside = (lesser(s, t) >= -_SEAM) & (s + t <= 1.0 + _SEAM)
-    meets = is_inside & (distance >= -1e-12) & (slant * slant > 1e-24 * dot(u, u) * dot(v, v))
+    meets = is_inside & (distance >= -_BEHIND) & (slant * slant > _GRAZING * dot(u, u) * dot(v, v))
     return choose(meets, greater(distance, 0.0), math.inf)

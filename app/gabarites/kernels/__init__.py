@@ -1,1 +1,1 @@
-"""Compiling, its cache, the registry of kernels, and SIMD."""
+"""Compiles Python functions to machine code through numba, caches that code, and gives it SIMD."""

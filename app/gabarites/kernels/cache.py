@@ -1,4 +1,4 @@
-"""Machine code on disk, a file for each kernel. Whatever goes wrong here is only a miss."""
+"""Keeps machine code on disk, in a file for each kernel. Whatever goes wrong here is only a cache miss."""
 
 import contextlib
 import hashlib
@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import llvmlite
 import numba
@@ -17,70 +17,97 @@ from numba.core.serialize import dumps
 
 from gabarites.errors import GabaritesError
 from gabarites.files import write_atomically
+from gabarites.kernels.bounds import CHECKS_BOUNDS
 
 _ROOT = Path(__file__).resolve().parents[2]
-_CHECKSUM_BYTES = 32
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+_IMPORT = re.compile(rb"^from (gabarites\.[\w.]+) import", re.MULTILINE)
+# Every kernel imports these, but they have no part in its machine code, so editing them recompiles nothing.
+_NEVER_COMPILED = {"gabarites.files", "gabarites.kernels.groups"}
+
+
+class _Module(NamedTuple):
+    """A module's text, and the names of the package's modules that it imports."""
+
+    source: bytes
+    imports: list[str]
 
 
 @cache
-def _source_and_imports(module: str) -> tuple[bytes, list[str]]:
-    path = _ROOT.joinpath(*module.split(".")).with_suffix(".py")
+def _read_module(name: str) -> _Module:
+    path = _ROOT.joinpath(*name.split(".")).with_suffix(".py")
     source = path.read_bytes() if path.is_file() else b""
-    return source, [name.decode() for name in re.findall(rb"(?m)^from (gabarites\.[\w.]+) import", source)]
+    return _Module(source, [imported.decode() for imported in _IMPORT.findall(source)])
 
 
 @cache
 def _digest_of_sources(module: str) -> bytes:
-    """numba's own key covers only the kernel's file. This covers all that the file imports, at any depth."""
-    reached, waiting = set(), [module]
+    """Return a hash of a module and of all that it imports, at any depth.
+
+    numba's own key covers only the kernel's file, and so misses a change to a subroutine in another.
+    """
+    reached = set()
+    waiting = [module]
     while waiting:
-        if (name := waiting.pop()) not in reached:
+        name = waiting.pop()
+        if name not in reached and name not in _NEVER_COMPILED:
             reached.add(name)
-            waiting += _source_and_imports(name)[1]
-    return hashlib.sha256(b"".join(_source_and_imports(name)[0] for name in sorted(reached))).digest()
+            waiting += _read_module(name).imports
+    return hashlib.sha256(b"".join(_read_module(name).source for name in sorted(reached))).digest()
 
 
 class CodeFile:
-    """It starts with a checksum, since damaged machine code would load and then crash."""
+    """The cache file of one kernel.
+
+    It starts with a checksum of the sources and the code, since damaged machine code would load and then
+    crash.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
 
     @cached_property
-    def _keeper(self) -> Any:
-        """numba chooses the folder. None if it finds none to write to."""
+    def _numba_cache(self) -> Any:
+        """Return numba's serialiser, which also chooses the folder; or None if it finds none to write to."""
         with contextlib.suppress(RuntimeError):
             return CompileResultCacheImpl(self._function)
         return None
 
     @cached_property
     def path(self) -> Path | None:
-        if self._keeper is None:
+        """Return where the code for this processor, compiler and mode is kept; or None if nowhere."""
+        if self._numba_cache is None:
             return None
-        tools = numba.__version__, llvmlite.__version__, cpu_target.target_context.codegen().magic_tuple()
-        machine = hashlib.sha256(repr(tools).encode()).hexdigest()[:8]
-        name = re.sub(r"-\d+\.py", ".py", self._keeper.filename_base)  # less its line number
-        return Path(self._keeper.locator.get_cache_path(), f"{name}.{machine}.nbc")
+        processor = cpu_target.target_context.codegen().magic_tuple()
+        target = (numba.__version__, llvmlite.__version__, processor, CHECKS_BOUNDS)
+        target_key = hashlib.sha256(repr(target).encode()).hexdigest()[:8]
+        # numba's name holds the function's line number, which would leave a stale file after each edit.
+        name = re.sub(r"-\d+\.py", ".py", self._numba_cache.filename_base)
+        return Path(self._numba_cache.locator.get_cache_path(), f"{name}.{target_key}.nbc")
 
     def _checksum(self, code: bytes) -> bytes:
         return hashlib.sha256(_digest_of_sources(self._function.__module__) + code).digest()
 
     def read(self) -> bytes | None:
+        """Return the serialised code, or None if the file is missing, damaged or out of date."""
         with contextlib.suppress(OSError):
             content = self.path.read_bytes() if self.path else b""
-            if content[:_CHECKSUM_BYTES] == self._checksum(content[_CHECKSUM_BYTES:]):
-                return content[_CHECKSUM_BYTES:]
+            code = content[_CHECKSUM_BYTES:]
+            if content[:_CHECKSUM_BYTES] == self._checksum(code):
+                return code
         return None
 
     def load(self) -> Any:
+        """Return numba's compile result from the file, or None on a miss."""
         code = self.read()
         if code is None:
             return None
         cpu_target.target_context.refresh()
-        return self._keeper.rebuild(cpu_target.target_context, pickle.loads(code))
+        return self._numba_cache.rebuild(cpu_target.target_context, pickle.loads(code))
 
     def save(self, compiled: Any) -> None:
+        """Write numba's compile result to the file, if that can be done."""
         if self.path:
-            code = dumps(self._keeper.reduce(compiled))
+            code = dumps(self._numba_cache.reduce(compiled))
             with contextlib.suppress(GabaritesError):
                 write_atomically(self.path, self._checksum(code) + code)

@@ -1,6 +1,8 @@
-"""Four floats that compiled code treats as one, so that the vector arithmetic serves four rows at a time.
+"""SIMD lanes: four floats that compiled code treats as one, so that a formula serves four rows at a time.
 
-LLVM will not vectorise a loop over rows that are picked by index.
+LLVM will not vectorise a loop over rows that are picked by index, so the hot loops do it by hand. The
+arithmetic operators, comparisons, `abs`, `math.sqrt` and `math.floor` work lane by lane. Lanes are annotated
+as `float`.
 """
 
 import math
@@ -14,43 +16,53 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from gabarites.kernels.bounds import check_cells
+
 LANES = 4
 FourRows = tuple[int, int, int, int]
 
 # A product and a sum may be rounded as one, so a lane can differ from a float in its last bit.
 _MAY_FUSE = ("contract",)
 _INDEX = ir.IntType(32)
-_DOUBLES, _TWO_DOUBLES = ir.VectorType(ir.DoubleType(), LANES), ir.VectorType(ir.DoubleType(), 2)
+_DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
+_TWO_DOUBLES = ir.VectorType(ir.DoubleType(), 2)
+# The arguments of llvm.prefetch after the address: for reading, into every level of the cache, as data.
+_PREFETCH_HINTS = (_INDEX(0), _INDEX(3), _INDEX(1))
 
 
 class _Lanes(types.Type):
+    """The numba type of four numbers, or four booleans, in one register."""
+
     def __init__(self, name: str, element: Any) -> None:
         super().__init__(name)
         self.element = element
 
 
-_FLOATS, _TRUTHS = _Lanes("float lanes", ir.DoubleType()), _Lanes("bool lanes", ir.IntType(1))
+_FLOATS = _Lanes("float lanes", ir.DoubleType())
+_BOOLS = _Lanes("bool lanes", ir.IntType(1))
 register_model(_Lanes)(
     lambda manager, kind: models.PrimitiveModel(manager, kind, ir.VectorType(kind.element, LANES))
 )
 
 
 def _shuffled(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
+    """Emit a vector of the chosen lanes of two others, whose lanes are numbered on from the first's."""
     return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(order))(order))
 
 
 def repeated(builder: Any, value: Any, count: int) -> Any:
+    """Emit a vector with this value in each of `count` lanes."""
     alone = builder.insert_element(ir.VectorType(value.type, count)(None), value, _INDEX(0))
     return _shuffled(builder, alone, alone, [0] * count)
 
 
-def _as(context: Any, builder: Any, value: Any, given: Any, wanted: Any) -> Any:
+def _converted(context: Any, builder: Any, value: Any, given: Any, wanted: Any) -> Any:
+    """Emit a value as another type. Four numbers become lanes, and one number fills all the lanes."""
     if isinstance(given, types.UniTuple):
         lanes = _DOUBLES(None)
         for k, number in enumerate(cgutils.unpack_tuple(builder, value)):
-            lanes = builder.insert_element(
-                lanes, context.cast(builder, number, given.dtype, types.float64), _INDEX(k)
-            )
+            double = context.cast(builder, number, given.dtype, types.float64)
+            lanes = builder.insert_element(lanes, double, _INDEX(k))
         return lanes
     if wanted == _FLOATS and given != _FLOATS:
         return repeated(builder, context.cast(builder, value, given, types.float64), LANES)
@@ -58,10 +70,12 @@ def _as(context: Any, builder: Any, value: Any, given: Any, wanted: Any) -> Any:
 
 
 def _define_binary(function: Any, operands: _Lanes, result: _Lanes, emit: Callable[..., Any]) -> None:
+    """Teach numba an operator between lanes, or between lanes and a number."""
+
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return emit(
-            builder, *(_as(context, builder, *each, operands) for each in zip(values, signature.args))
-        )
+        left = _converted(context, builder, values[0], signature.args[0], operands)
+        right = _converted(context, builder, values[1], signature.args[1], operands)
+        return emit(builder, left, right)
 
     type_callable(function)(lambda _: lambda a, b: result if operands in (a, b) else None)
     for kinds in (operands, operands), (operands, types.Number), (types.Number, operands):
@@ -69,8 +83,11 @@ def _define_binary(function: Any, operands: _Lanes, result: _Lanes, emit: Callab
 
 
 def _define_unary(function: Any, llvm_name: str) -> None:
-    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        kind, name = ir.FunctionType(_DOUBLES, [_DOUBLES]), f"llvm.{llvm_name}.v{LANES}f64"
+    """Teach numba that a function of lanes is this LLVM intrinsic."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(_DOUBLES, [_DOUBLES])
+        name = f"llvm.{llvm_name}.v{LANES}f64"
         return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
     type_callable(function)(lambda _: lambda a: a if a == _FLOATS else None)
@@ -85,12 +102,12 @@ _define_binary(operator.add, _FLOATS, _FLOATS, partial(ir.IRBuilder.fadd, flags=
 _define_binary(operator.sub, _FLOATS, _FLOATS, partial(ir.IRBuilder.fsub, flags=_MAY_FUSE))
 _define_binary(operator.mul, _FLOATS, _FLOATS, partial(ir.IRBuilder.fmul, flags=_MAY_FUSE))
 _define_binary(operator.truediv, _FLOATS, _FLOATS, ir.IRBuilder.fdiv)
-_define_binary(operator.lt, _FLOATS, _TRUTHS, _comparing("<"))
-_define_binary(operator.le, _FLOATS, _TRUTHS, _comparing("<="))
-_define_binary(operator.gt, _FLOATS, _TRUTHS, _comparing(">"))
-_define_binary(operator.ge, _FLOATS, _TRUTHS, _comparing(">="))
-_define_binary(operator.or_, _TRUTHS, _TRUTHS, ir.IRBuilder.or_)
-_define_binary(operator.and_, _TRUTHS, _TRUTHS, ir.IRBuilder.and_)
+_define_binary(operator.lt, _FLOATS, _BOOLS, _comparing("<"))
+_define_binary(operator.le, _FLOATS, _BOOLS, _comparing("<="))
+_define_binary(operator.gt, _FLOATS, _BOOLS, _comparing(">"))
+_define_binary(operator.ge, _FLOATS, _BOOLS, _comparing(">="))
+_define_binary(operator.or_, _BOOLS, _BOOLS, ir.IRBuilder.or_)
+_define_binary(operator.and_, _BOOLS, _BOOLS, ir.IRBuilder.and_)
 _define_unary(math.sqrt, "sqrt")
 _define_unary(abs, "fabs")
 _define_unary(math.floor, "floor")
@@ -98,51 +115,61 @@ _define_unary(math.floor, "floor")
 
 @intrinsic
 def choose(typing: Any, condition: Any, a: Any, b: Any) -> Any:
-    """`a if condition else b`, for numbers or lane by lane."""
-    result = _FLOATS if condition == _TRUTHS else typing.unify_types(a, b)
+    """Return `a if condition else b` with no branch, for numbers or lane by lane."""
+    result = _FLOATS if condition == _BOOLS else typing.unify_types(a, b)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        options = (_as(context, builder, *each, result) for each in zip(values[1:], signature.args[1:]))
-        return builder.select(values[0], *options)
+        if_true = _converted(context, builder, values[1], signature.args[1], result)
+        if_false = _converted(context, builder, values[2], signature.args[2], result)
+        return builder.select(values[0], if_true, if_false)
 
     return result(condition, a, b), generate
 
 
 @intrinsic
-def as_lanes(_: Any, numbers: Any) -> Any:
-    """Of four numbers, or of one for all."""
+def as_lanes(typing: Any, numbers: Any) -> Any:
+    """Return lanes that hold a tuple of four numbers, or one number in all four."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _as(context, builder, values[0], signature.args[0], _FLOATS)
+        return _converted(context, builder, values[0], signature.args[0], _FLOATS)
 
     return _FLOATS(numbers), generate
 
 
 @intrinsic
-def bits_of(_: Any, truths: Any) -> Any:
-    """Bit k is lane k."""
+def bits_of(typing: Any, bools: Any) -> Any:
+    """Return boolean lanes as an integer whose bit k is lane k."""
 
-    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), ir.IntType(64))
 
-    return types.int64(_TRUTHS), generate
+    return types.int64(_BOOLS), generate
 
 
-def _pointers(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
-    """To a column of each row, for the arguments (table, rows, column)."""
-    kind, rows = signature.args[0], cgutils.unpack_tuple(builder, values[1])
+def _pointers(context: Any, builder: Any, signature: Any, values: Any, is_checked: bool = True) -> list[Any]:
+    """Emit a pointer to a column of each row, for an intrinsic that starts with (table, rows, column)."""
+    kind = signature.args[0]
     table = context.make_array(kind)(context, builder, values[0])
-    return [cgutils.get_item_pointer(context, builder, kind, table, [row, values[2]]) for row in rows]
+    rows = cgutils.unpack_tuple(builder, values[1])
+    column = values[2]
+    if is_checked:
+        for row in rows:
+            check_cells(context, builder, table, row, column, 2)
+    return [cgutils.get_item_pointer(context, builder, kind, table, [row, column]) for row in rows]
 
 
 @intrinsic
-def two_columns(_: Any, table: Any, rows: Any, column: Any) -> Any:
-    """Lanes of this column of a float64 table, and of the next. Two cost no more to turn than one."""
+def two_columns(typing: Any, table: Any, rows: Any, column: Any) -> Any:
+    """Return this column of four rows of a float64 table, and the next column, each as lanes.
+
+    Two columns cost no more to transpose than one.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pointers = _pointers(context, builder, signature, values)
         twos = [builder.load(builder.bitcast(at, _TWO_DOUBLES.as_pointer()), align=8) for at in pointers]
-        even, odd = (_shuffled(builder, twos[k], twos[k + 2], [0, 1, 2, 3]) for k in (0, 1))
+        even = _shuffled(builder, twos[0], twos[2], [0, 1, 2, 3])
+        odd = _shuffled(builder, twos[1], twos[3], [0, 1, 2, 3])
         columns = [_shuffled(builder, even, odd, order) for order in ([0, 4, 2, 6], [1, 5, 3, 7])]
         return context.make_tuple(builder, signature.return_type, columns)
 
@@ -152,8 +179,8 @@ def two_columns(_: Any, table: Any, rows: Any, column: Any) -> Any:
 
 
 @intrinsic
-def put_two_columns(_: Any, table: Any, rows: Any, column: Any, first: Any, second: Any) -> Any:
-    """Where a row is named twice, the later lane stays."""
+def put_two_columns(typing: Any, table: Any, rows: Any, column: Any, first: Any, second: Any) -> Any:
+    """Write lanes to this column of four rows, and to the next. Of a repeated row, the later lane stays."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         for lane, at in enumerate(_pointers(context, builder, signature, values)):
@@ -166,21 +193,23 @@ def put_two_columns(_: Any, table: Any, rows: Any, column: Any, first: Any, seco
 
 
 @intrinsic
-def prefetch(_: Any, table: Any, rows: Any, column: Any) -> Any:
-    """Starts bringing a column of each row into the cache."""
+def prefetch(typing: Any, table: Any, rows: Any, column: Any) -> Any:
+    """Start bringing a column of each of four rows into the processor's cache."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for at in _pointers(context, builder, signature, values):
-            builder.call(function, [builder.bitcast(at, cgutils.voidptr_t), _INDEX(0), _INDEX(3), _INDEX(1)])
+        for at in _pointers(context, builder, signature, values, is_checked=False):
+            builder.call(function, [builder.bitcast(at, cgutils.voidptr_t), *_PREFETCH_HINTS])
 
     return types.none(table, rows, types.int64), generate
 
 
 @intrinsic
-def lane(_: Any, lanes: Any, index: Any) -> Any:
-    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+def lane(typing: Any, lanes: Any, index: Any) -> Any:
+    """Return the number in one lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.extract_element(*values)
 
     return types.float64(_FLOATS, types.int64), generate

@@ -1,6 +1,7 @@
 """The types of compiled code.
 
-A kernel's annotations are its signature, so its arrays name their dimensions.
+A kernel's annotations are its signature, so its arrays name their dimensions: `Floats2` is a C-ordered
+float64 array with two. Subroutines and plain Python use the names with no number.
 """
 
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
@@ -10,7 +11,7 @@ from numba import from_dtype, types
 from numpy.typing import NDArray
 
 Vector = tuple[float, float, float]
-Quaternion = tuple[float, float, float, float]
+Quaternion = tuple[float, float, float, float]  # x, y, z, w
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -30,7 +31,7 @@ _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, type(No
 
 
 def numba_type(annotation: Any) -> Any:
-    """Of a scalar, a C-ordered array, or a tuple or named tuple of those."""
+    """Return the numba type of an annotation: a scalar, a C-ordered array, or a tuple of those."""
     if get_origin(annotation) is Annotated:
         scalar, dimensions = get_args(annotation)
         while get_args(scalar):  # numpy's versions nest it in `NDArray` to different depths
@@ -46,4 +47,5 @@ def numba_type(annotation: Any) -> Any:
 
 
 def declared_types(owner: Any) -> dict[str, Any]:
+    """Return the numba type of each annotation of a function or a named tuple, by name."""
     return {name: numba_type(hint) for name, hint in get_type_hints(owner, include_extras=True).items()}

@@ -1,4 +1,4 @@
-"""Where two convex cores face each other along a normal: a point, a stretch of an edge, or a polygon."""
+"""The contact manifold of two convex cores: the point, edge or polygon where they face each other."""
 
 import math
 
@@ -23,22 +23,27 @@ from gabarites.kernels.simd import choose
 from gabarites.kernels.stack import stack_floats
 from gabarites.kernels.types import Floats, Vector
 
-# Corners within this many metres of a core's foremost lie in one face.
+# Corners within this many metres of a core's support plane lie in one face.
 _FLUSH = 1e-6
-_MOST_CORNERS = 64
+_COLLINEAR = 0.01 * _FLUSH  # metres from a line, within which a corner is on it
+_TINY = 1e-30  # a weight that keeps a single point's centroid from being 0 / 0
+_MOST_CORNERS = 64  # of a face; any more are left out
 _MOST_CLIPPED = 2 * _MOST_CORNERS + 4
 
 
 @inlined
 def _after(row: int, count: int) -> int:
+    """Return the next corner of a polygon, which after the last is the first."""
     return choose(row + 1 < count, row + 1, 0)
 
 
 @subroutine
-def _face(corners: Floats, rows: tuple[int, int], direction: Vector, face: Floats) -> int:
-    """Lists the corners that are foremost along a direction."""
-    front, count = dot(support_point(corners, rows, direction), direction) - _FLUSH, 0
-    for row in range(rows[0], rows[1]):
+def _support_face(corners: Floats, rows: tuple[int, int], direction: Vector, face: Floats) -> int:
+    """Write to `face` the corners that are furthest along a direction, and return how many there are."""
+    front = dot(support_point(corners, rows, direction), direction) - _FLUSH
+    start, end = rows
+    count = 0
+    for row in range(start, end):
         if dot(vector_at(corners, row, 0), direction) >= front and count < _MOST_CORNERS:
             put_vector(face, count, 0, vector_at(corners, row, 0))
             count += 1
@@ -46,11 +51,15 @@ def _face(corners: Floats, rows: tuple[int, int], direction: Vector, face: Float
 
 
 @subroutine
-def _wrap(face: Floats, count: int, normal: Vector) -> int:
-    """Orders the corners anticlockwise about the normal, by Jarvis's march, and drops those inside."""
+def _gift_wrap(face: Floats, count: int, normal: Vector) -> int:
+    """Order a face's corners anticlockwise about the normal, drop those inside, and return how many are left.
+
+    The method is gift wrapping (Jarvis's march).
+    """
     if count < 3:
         return count
-    last, b, c = vector_at(face, 0, 0), vector_at(face, 1, 0), vector_at(face, 2, 0)
+    last = vector_at(face, 0, 0)
+    b, c = vector_at(face, 1, 0), vector_at(face, 2, 0)
     if count == 4 and length(subtract(add(last, vector_at(face, 3, 0)), add(b, c))) < _FLUSH:
         area = dot(cross(subtract(b, last), subtract(c, last)), normal)
         if abs(area) > _FLUSH:  # the face of a box, whose corners come in a Z
@@ -59,14 +68,17 @@ def _wrap(face: Floats, count: int, normal: Vector) -> int:
             put_vector(face, 3, 0, c if area > 0.0 else b)
             return count
     for done in range(count + 1):
-        best, best_run = -1, (0.0, 0.0, 0.0)
+        best = -1
+        best_run = (0.0, 0.0, 0.0)
         for row in range(count):
             run = subtract(vector_at(face, row, 0), last)
             # The first is the furthest from any corner, and so is on the outline.
             turn = dot(cross(best_run, run), normal) if done else 0.0
-            is_in_line = turn * turn <= (0.01 * _FLUSH) ** 2 * dot(run, run)
-            if dot(run, run) > dot(best_run, best_run) if is_in_line else turn < 0.0:
-                best, best_run = row, run
+            is_in_line = turn * turn <= _COLLINEAR**2 * dot(run, run)
+            is_better = dot(run, run) > dot(best_run, best_run) if is_in_line else turn < 0.0
+            if is_better:
+                best = row
+                best_run = run
         if best < done:
             return max(done, 1)
         last = vector_at(face, best, 0)
@@ -76,9 +88,13 @@ def _wrap(face: Floats, count: int, normal: Vector) -> int:
 
 
 @subroutine
-def _clip(face: Floats, count: int, start: Vector, inward: Vector, clipped: Floats) -> int:
-    """Keeps what is on the inner side of a line (Sutherland and Hodgman, 1974)."""
-    kept, slack = 0, _FLUSH * length(inward)
+def _clip_to_line(face: Floats, count: int, start: Vector, inward: Vector, clipped: Floats) -> int:
+    """Write to `clipped` the part of a face on the inner side of a line, and return its number of corners.
+
+    The method is Sutherland and Hodgman's (1974).
+    """
+    slack = _FLUSH * length(inward)
+    kept = 0
     for row in range(count):
         p, q = vector_at(face, row, 0), vector_at(face, _after(row, count), 0)
         p_in, q_in = dot(subtract(p, start), inward), dot(subtract(q, start), inward)
@@ -92,7 +108,8 @@ def _clip(face: Floats, count: int, start: Vector, inward: Vector, clipped: Floa
 
 
 @subroutine
-def _clip_to(outline: Floats, sides: int, normal: Vector, face: Floats, count: int) -> int:
+def _clip_to_polygon(outline: Floats, sides: int, normal: Vector, face: Floats, count: int) -> int:
+    """Clip a face, in place, to a convex outline, and return its new number of corners."""
     clipped = stack_floats(_MOST_CLIPPED, 3)
     for side in range(sides):
         start = vector_at(outline, side, 0)
@@ -102,7 +119,7 @@ def _clip_to(outline: Floats, sides: int, normal: Vector, face: Floats, count: i
             least = lesser(dot(subtract(vector_at(face, row, 0), start), inward), least)
         if least >= 0.0:
             continue
-        kept = _clip(face, count, start, inward, clipped)
+        kept = _clip_to_line(face, count, start, inward, clipped)
         for row in range(kept):
             put_vector(face, row, 0, vector_at(clipped, row, 0))
         count = kept if kept else count  # only rounding can leave nothing
@@ -110,35 +127,46 @@ def _clip_to(outline: Floats, sides: int, normal: Vector, face: Floats, count: i
 
 
 @subroutine
-def _middle(face: Floats, count: int) -> Vector:
-    """The centroid of the outline, which repeated corners do not shift."""
-    total, around = scaled(vector_at(face, 0, 0), 1e-30), 1e-30
+def _centroid(face: Floats, count: int) -> Vector:
+    """Return the centroid of a face's outline, which repeated corners do not shift."""
+    total = scaled(vector_at(face, 0, 0), _TINY)
+    perimeter = _TINY
     for row in range(count):
         p, q = vector_at(face, row, 0), vector_at(face, _after(row, count), 0)
         side = length(subtract(q, p))
-        total, around = along(total, add(p, q), side / 2), around + side
-    return scaled(total, 1.0 / around)
+        total = along(total, add(p, q), side / 2)
+        perimeter += side
+    return scaled(total, 1.0 / perimeter)
 
 
 @subroutine
 def manifold_centre(cores: Cores, normal: Vector) -> Vector:
-    """The middle of the patch, on the first core's foremost plane. The normal points at the second."""
-    one, other = stack_floats(_MOST_CLIPPED, 3), stack_floats(_MOST_CLIPPED, 3)
-    ones = _face(cores.corners, cores.first, normal, one)
+    """Return the middle of the contact manifold, on the first core's support plane.
+
+    The unit normal points from the first core to the second.
+    """
+    one = stack_floats(_MOST_CLIPPED, 3)
+    other = stack_floats(_MOST_CLIPPED, 3)
+    one_count = _support_face(cores.corners, cores.first, normal, one)
     front = vector_at(one, 0, 0)
-    if ones == 1:
+    if one_count == 1:
         return front
-    others = _face(cores.second_corners, cores.second, in_frame(cores.turn, scaled(normal, -1.0)), other)
-    for row in range(others):
+    backwards = in_frame(cores.turn, scaled(normal, -1.0))
+    other_count = _support_face(cores.second_corners, cores.second, backwards, other)
+    # Project the second face onto the plane of the first.
+    for row in range(other_count):
         point = into_first(cores, vector_at(other, row, 0))
         put_vector(other, row, 0, along(point, normal, dot(subtract(front, point), normal)))
-    if others == 1:
+    if other_count == 1:
         return vector_at(other, 0, 0)
-    ones, others = _wrap(one, ones, normal), _wrap(other, others, normal)
-    if others > max(ones, 2):
-        return _middle(one, _clip_to(other, others, normal, one, ones))
-    if ones < 3:
+    one_count = _gift_wrap(one, one_count, normal)
+    other_count = _gift_wrap(other, other_count, normal)
+    if other_count > max(one_count, 2):
+        return _centroid(one, _clip_to_polygon(other, other_count, normal, one, one_count))
+    if one_count < 3:  # two edges
         p, q = vector_at(one, 0, 0), vector_at(other, 0, 0)
-        u, v = subtract(vector_at(one, ones - 1, 0), p), subtract(vector_at(other, others - 1, 0), q)
-        return add(p, closest_points(subtract(q, p), u, v)[0])
-    return _middle(other, _clip_to(one, ones, normal, other, others))
+        u = subtract(vector_at(one, one_count - 1, 0), p)
+        v = subtract(vector_at(other, other_count - 1, 0), q)
+        on_first, _ = closest_points(subtract(q, p), u, v)
+        return add(p, on_first)
+    return _centroid(other, _clip_to_polygon(one, one_count, normal, other, other_count))

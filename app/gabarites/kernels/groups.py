@@ -1,0 +1,24 @@
+"""The groups in which kernels are compiled, so that a program waits only for those that it uses."""
+
+from enum import Enum, auto
+
+
+class KernelGroup(Enum):
+    """A set of kernels that one kind of work needs. They are listed in the order that the window needs."""
+
+    LOAD = auto()  # reading and standing up a model
+    COLLIDE = auto()  # the broad phase, and contacts between capsules
+    RESOLVE = auto()  # pulling subjects apart
+    QUERY = auto()  # questions about one subject or one pair
+    SOLIDS = auto()  # boxes and hulls
+    MESHES = auto()  # triangles, for exact queries and scenery
+    WALLS = auto()  # static subjects
+    STEP = auto()  # moving subjects through time
+    FIT = auto()  # fitting pieces to a mesh, and measuring their error
+    SCENERY = auto()  # moving among the triangles of scenery
+    BATCHES = auto()  # many poses or rays at once
+
+
+# Preparing a kernel also prepares those that it calls, except the ones in these groups. Only some shapes
+# reach them, so they are prepared when a scene has such a shape.
+OPTIONAL_GROUPS = (KernelGroup.SOLIDS, KernelGroup.MESHES, KernelGroup.SCENERY)
