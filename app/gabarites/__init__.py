@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from gabarites.scene.subject import SceneSubj
     from gabarites.the_app import TheApp
 
+__version__ = "0.3.0"
+
 __all__ = [
     "Box",
     "Capsule",
@@ -50,10 +52,11 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    """Import a public name from the module that defines it."""
     if name not in _HOMES:
         raise AttributeError(f"module 'gabarites' has no attribute {name!r}")
     return getattr(import_module(f"gabarites.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

@@ -185,7 +185,7 @@ scene.add_many(ModelLoader().load_model_standard("builtin:van.obj"), [(0, 0, 0),
 scene.add(Gabarites.from_box((1, 1, 1)), (0, 0, 2), static=True)
 scene.check_collisions(), scene.resolve(), scene.step(0.1), scene.closest(0, 1)
 scene.cast_ray((0, 1, 9), (0, 0, -1))
-print(*sorted({each.job.name for each in all_kernels() if each.is_ready}))
+print(*sorted({each.group.name for each in all_kernels() if each.is_ready}))
 """
     jobs = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True

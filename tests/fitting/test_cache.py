@@ -85,7 +85,7 @@ import sys
 from gabarites import ModelLoader
 from gabarites.kernels.registry import KernelGroup, imported_kernels
 ModelLoader().load_model_standard("builtin:sedan.obj")
-assert {each.job for each in imported_kernels(list(KernelGroup)) if each.is_ready} == {KernelGroup.LOAD}
+assert {each.group for each in imported_kernels(list(KernelGroup)) if each.is_ready} == {KernelGroup.LOAD}
 assert "trimesh" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)

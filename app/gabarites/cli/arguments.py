@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
+from gabarites import __version__
 from gabarites.errors import GabaritesError
 
 _COLLIDER_FORMATS = ("json", "mjcf", "urdf", "usd", "godot", "glb")
@@ -251,9 +252,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = _parser()
     arguments, rest = parser.parse_known_args(words)
     if arguments.version:
-        from importlib.metadata import version
-
-        print(f"gabarites {version('gabarites')}")
+        print(f"gabarites {__version__}")
         parser.exit()
     # Files may also follow the flags.
     if rest and ("files" not in arguments or any(word.startswith("-") for word in rest)):
