@@ -65,7 +65,7 @@ class Workbench:
         self.is_loaded = False
         self.confirmation: Confirmation | None = None
         self.failure: GabaritesError | None = None  # of the first load, which leaves nothing to show
-        ahead = [each for each in all_kernels() if each.job not in _ON_DEMAND] if in_background else None
+        ahead = [each for each in all_kernels() if each.group not in _ON_DEMAND] if in_background else None
         self.workers = Workers(ahead, takes_part=False) if ahead else None
         self._preparing = self._prepared = set[tuple[DrawnMesh, bool]]()
         self.stage = Stage(Scene())
