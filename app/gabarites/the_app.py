@@ -1,4 +1,4 @@
-"""TheApp: the frame."""
+"""TheApp: the frame loop, in a window or without one."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from gabarites.demos.demo import Controls, Demo
 from gabarites.errors import GabaritesError
@@ -21,13 +21,13 @@ from gabarites.render.image_files import RECORDINGS, image_format, save_images, 
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import explain
-from gabarites.scene.view import scenery_of
+from gabarites.scene.view import scenery_of, subject_named
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.floors import cut_over_cars
-from gabarites.workbench.jobs import Notice, Notices
+from gabarites.workbench.notices import Notice, Notices
 from gabarites.workbench.pictures import outline_of, scene_picture
-from gabarites.workbench.playback import STEP
 from gabarites.workbench.stage import Request, Stage
+from gabarites.workbench.time.playback import STEP
 
 # OpenGL is imported only when something is drawn.
 if TYPE_CHECKING:
@@ -36,10 +36,24 @@ if TYPE_CHECKING:
     from gabarites.render.offscreen import Offscreen
     from gabarites.ui.interface import Interface
 
-_STEPS_A_RECORDED_FRAME, _RECORDED_STEPS, _RECORDING_BYTES = 3, 240, 2 << 30
+_RECORDED_STEPS = 240  # unless another number is asked for: four seconds
+_STEPS_A_RECORDED_FRAME = 3  # twenty frames a second, which a GIF can time exactly
+_MOST_RECORDING_BYTES = 2 << 30
+_BYTES_A_PIXEL = 4
+
+
+class Launch(NamedTuple):
+    """What the command line has `TheApp` open in place of a scene. It is not part of the public API."""
+
+    request: Request = Request()
+    pair: Sequence[str] = ()  # the names of two subjects to explain
+    permit: Permit = Permit()  # which files a picture may replace
+    on_notice: Callable[[Notice], None] | None = None
 
 
 class _OwnSimulation(Demo):
+    """A program's own scene and step function, which the viewer runs as it runs a demo."""
+
     def __init__(self, scene: Scene, on_step: Callable[[float], object] | None) -> None:
         super().__init__(scene)
         self._on_step = on_step or scene.step
@@ -57,7 +71,7 @@ class TheApp:
 
     def __init__(
         self,
-        scene: Scene | None = None,
+        scene: Scene | Launch | None = None,
         *,
         on_step: Callable[[float], object] | None = None,
         overlays: Collection[str] = ("capsules",),
@@ -65,31 +79,37 @@ class TheApp:
     ) -> None:
         if len(size) != 2 or not all(isinstance(side, int) and side > 0 for side in size):
             raise GabaritesError(f"size must be a width and a height in whole pixels, not {size!r}")
-        self._overlays, self._size = checked_overlays(overlays), size
-        self._stage = None if scene is None else Stage(scene, demo=_OwnSimulation(scene, on_step))
-        self._request, self._permit = Request(), Permit()
-        self._echo: Callable[[Notice], None] | None = None
+        self._overlays = checked_overlays(overlays)
+        self._size = size
+        self._launch = Launch()
+        self._stage: Stage | None = None
+        if isinstance(scene, Launch):
+            self._launch = scene
+        elif scene is not None:
+            self._stage = Stage(scene, demo=_OwnSimulation(scene, on_step))
         self._camera = Camera(rect=Rect(0, 0, *size))
         self._bench: Workbench | None = None
         self._interface: Interface | None = None
         self._offscreen: Offscreen | None = None
-        self._framed: object = None
+        self._framed: object = None  # stands for what the camera was last pointed at afresh
         self._aim: Aim | None = None
-        self._pair: Callable[[Scene], Sequence[SceneSubj]] | None = None  # to explain, once there is a scene
+        self._pair_to_explain: Sequence[SceneSubj | str] = self._launch.pair
 
     def run(self) -> None:
-        """Opens the window, and returns when it is closed."""
+        """Open the window, and return when it is closed."""
         self.close()
         try:
-            bench = self._open_bench(in_background=True)
+            bench = self._open_bench(has_window=True)
             from gabarites.ui.interface import Interface  # only now, while the cars are being read
 
-            self._interface = interface = Interface(bench, self._camera, self._size)
-            last = time.monotonic()
+            interface = Interface(bench, self._camera, self._size)
+            self._interface = interface
+            last_frame = time.monotonic()
             while interface.is_open:
-                elapsed, last = time.monotonic() - last, time.monotonic()
-                self.draw_frame(elapsed)
-                interface.finish_frame(last)
+                now = time.monotonic()
+                self.draw_frame(now - last_frame)
+                interface.finish_frame(now)
+                last_frame = now
                 if bench.failure:
                     raise bench.failure
         finally:
@@ -101,39 +121,30 @@ class TheApp:
         view: str | None = None,
         follow: bool = False,
     ) -> None:
-        """Frames these subjects, or everything.
+        """Point the camera at these subjects, or at everything.
 
-        `view` is 3d, top, side or front. With `follow`, at every frame.
+        `view` is 3d, top, side or front. With `follow`, the camera is pointed again at every frame.
         """
         if view is not None and view not in VIEWS:
             raise GabaritesError(f"view must be one of {', '.join(VIEWS)}, not {view!r}")
-        chosen = (
-            None
-            if subjects is None
-            else self._own(subjects if isinstance(subjects, Iterable) else [subjects])
-        )
+        chosen = None
+        if subjects is not None:
+            chosen = self._checked_subjects(subjects if isinstance(subjects, Iterable) else [subjects])
         self._aim = Aim(chosen, view, follow)
 
     def explain(self, first: SceneSubj, second: SceneSubj) -> None:
-        """Shows why these two collide, or do not.
+        """Show why these two collide, or do not.
 
         Unless `look_at` says otherwise, the camera follows them.
         """
-        pair = self._own([first, second])
+        pair = self._checked_subjects([first, second])
         first.scene.closest(first, second)  # which refuses a subject that is given twice
-        self._pair = lambda _: pair
-
-    def _own(self, subjects: Iterable[SceneSubj]) -> list[SceneSubj]:
-        chosen = list(subjects)
-        for each in chosen:
-            if not (isinstance(each, SceneSubj) and self._stage and each.scene is self._stage.scene):
-                raise GabaritesError(f"{each!r} is not a subject of the scene that is shown")
-        return chosen
+        self._pair_to_explain = pair
 
     def draw_frame(self, dt: float = STEP) -> Image | None:
-        """Lets `dt` seconds pass and draws. Outside `run` it needs no display, and gives the picture."""
-        interface, contacts = self._interface, None
-        bench = self._bench or self._open_bench(in_background=False)
+        """Let `dt` seconds pass, and draw. Outside `run` it needs no display, and returns the picture."""
+        interface = self._interface
+        bench = self._bench or self._open_bench(has_window=False)
         # In the window a fault is told, and the frame goes on: it may hold edits that are not saved.
         surviving = bench.notices.reporting if interface else contextlib.nullcontext
         with surviving("Reloading"):
@@ -145,9 +156,11 @@ class TheApp:
         with surviving("The step"):
             if bench.time_runs:
                 bench.playback.advance(dt)
+        contacts = None
         with surviving("Colliding"):
             self._point_camera(bench)
-            contacts = bench.scene.check_collisions(exact=bench.stage.is_exact) if bench.is_ready else None
+            if bench.is_ready:
+                contacts = bench.scene.check_collisions(exact=bench.stage.is_exact)
 
         if interface is None:
             from gabarites.render.offscreen import still_of
@@ -159,67 +172,96 @@ class TheApp:
         return None
 
     def render(self, path: str | os.PathLike[str], frames: int | None = None) -> None:
-        """Saves the picture after this many steps. A .gif or .webp records them: 240 unless told."""
-        records = image_format(Path(path)) in RECORDINGS
-        steps = _RECORDED_STEPS * records if frames is None else frames
-        shots = steps // _STEPS_A_RECORDED_FRAME * records
-        if shots * self._size[0] * self._size[1] * 4 > _RECORDING_BYTES:
+        """Save the picture after this many steps. A .gif or .webp records them: 240 unless told."""
+        path = Path(path)
+        records = image_format(path) in RECORDINGS
+        steps = frames
+        if steps is None:
+            steps = _RECORDED_STEPS if records else 0
+        shots = steps // _STEPS_A_RECORDED_FRAME if records else 0
+        width, height = self._size
+        if shots * width * height * _BYTES_A_PIXEL > _MOST_RECORDING_BYTES:
             raise GabaritesError(
                 f"a recording of {steps} steps at this size needs over 2 GB: use fewer or a smaller size"
             )
-        self._still_renderer()
-        bench = self._bench or self._open_bench(in_background=False)
-        permit = self._permit.sparing(inputs_of(bench.models + scenery_of(bench.scene)))
-        check_writable(Path(path), permit, unless_a_picture)
+        self._still_renderer()  # so that a lack of OpenGL is told before any model is read
+        bench = self._bench or self._open_bench(has_window=False)
+        permit = self._launch.permit.sparing(inputs_of(bench.models + scenery_of(bench.scene)))
+        check_writable(path, permit, unless_a_picture)
+
+        interval = _STEPS_A_RECORDED_FRAME * STEP
         images = [self.draw_frame(0)] if records else []
         for _ in range(steps - shots * _STEPS_A_RECORDED_FRAME):
             bench.playback.step()
-        images += (
-            [self.draw_frame(_STEPS_A_RECORDED_FRAME * STEP) for _ in range(shots)]
-            if records
-            else [self.draw_frame(0)]
-        )
-        save_images(Path(path), [image for image in images if image], permit, _STEPS_A_RECORDED_FRAME * STEP)
+        if records:
+            images += [self.draw_frame(interval) for _ in range(shots)]
+        else:
+            images.append(self.draw_frame(0))
+        save_images(path, [image for image in images if image], permit, interval)
 
     def close(self) -> None:
-        """Frees the window or the offscreen context."""
-        for surface in (self._bench, self._interface, self._offscreen):
-            if surface:
-                surface.close()
-        self._interface = self._offscreen = self._bench = self._framed = None
+        """Free the window or the offscreen context."""
+        for part in (self._bench, self._interface, self._offscreen):
+            if part:
+                part.close()
+        self._bench = None
+        self._interface = None
+        self._offscreen = None
+        self._framed = None
+
+    def _checked_subjects(self, subjects: Iterable[SceneSubj]) -> list[SceneSubj]:
+        chosen = list(subjects)
+        for each in chosen:
+            if not (isinstance(each, SceneSubj) and self._stage and each.scene is self._stage.scene):
+                raise GabaritesError(f"{each!r} is not a subject of the scene that is shown")
+        return chosen
 
     def _point_camera(self, bench: Workbench) -> None:
-        camera, stage = self._camera, bench.stage
-        if self._framed != (
-            framing := (bench.scene.table or bench.scene, stage.request.demo, stage.viewpoint)
-        ):
+        """Frame a new stage, and then look where the program or the command line asked."""
+        camera = self._camera
+        stage = bench.stage
+        # Cars that are dropped again on the same table leave the camera where it is.
+        framing = bench.scene.table or bench.scene, stage.request.demo, stage.viewpoint
+        if framing != self._framed:
             self._framed = framing
-            camera.pitch, camera.is_orthographic = (stage.demo and stage.demo.pitch) or PITCH, False
+            camera.pitch = (stage.demo and stage.demo.pitch) or PITCH
+            camera.is_orthographic = False
             camera.frame(outline_of(bench))
             if stage.viewpoint:
                 take_viewpoint(camera, stage.viewpoint)
-        if self._pair and bench.is_ready:
-            (first, second), self._pair = self._pair(bench.scene), None
-            bench.select(second, first)
-            if self._aim is None or self._aim.subjects is None:
-                view = self._aim.view if self._aim else None
-                stage.cut = min(stage.cut, cut_over_cars(stage.scene, (first, second)))
-                if not view:
-                    frame_gap(camera, explain(first, second), stage.cut)
-                self._aim = Aim(
-                    (first, second), view, follows=not bench.jobs.in_background or bool(stage.demo)
-                )
+        if self._pair_to_explain and bench.is_ready:
+            self._show_pair(bench)
         if self._aim and bench.is_loaded:
             self._aim.point(camera, partial(outline_of, bench))
 
-    def _open_bench(self, in_background: bool) -> Workbench:
-        bench, stage = Workbench(Notices(self._echo), in_background, self._overlays), self._stage
+    def _show_pair(self, bench: Workbench) -> None:
+        """Select the pair that is to be explained, and look at it unless the camera has other orders."""
+        asked = self._pair_to_explain
+        self._pair_to_explain = ()
+        stage = bench.stage
+        first, second = (
+            subject_named(stage.scene, each) if isinstance(each, str) else each for each in asked
+        )
+        bench.selection.select(second, first)
+        if self._aim and self._aim.subjects is not None:
+            return
+        view = self._aim.view if self._aim else None
+        stage.cut = min(stage.cut, cut_over_cars(stage.scene, (first, second)))
+        if not view:
+            frame_gap(self._camera, explain(first, second), stage.cut)
+        self._aim = Aim((first, second), view, follows=not bench.has_window or bool(stage.demo))
+
+    def _open_bench(self, has_window: bool) -> Workbench:
+        notices = Notices(self._launch.on_notice)
+        # Without a window there is nothing to keep drawing, so each task may as well be done at once.
+        bench = Workbench(notices, self._overlays, has_window=has_window, in_background=has_window)
+        stage = self._stage
         if stage:
             bench.load("Preparing the scene", lambda: stage)
         else:
-            bench.open(self._request)
-        # With nobody there to switch it on, the steps of a saved scene pull it apart.
-        bench.playback.resolving |= not in_background
+            bench.open(self._launch.request)
+        if not has_window:  # nobody is there to switch it on, so the steps of a saved scene pull it apart
+            bench.playback.resolving = True
         self._bench = bench
         return bench
 

@@ -13,7 +13,7 @@ from gabarites.render.camera import Camera
 from gabarites.render.offscreen import create_context
 from gabarites.render.renderer import Renderer, is_software
 from gabarites.workbench.bench import Workbench
-from gabarites.workbench.jobs import Notices
+from gabarites.workbench.notices import Notices
 from gabarites.workbench.pictures import outline_of, scene_picture
 from gabarites.workbench.stage import Request
 
@@ -88,7 +88,7 @@ class BareDraw:
 
 
 def measure(context, count):
-    bench, camera = Workbench(Notices(), in_background=False), Camera()
+    bench, camera = Workbench(Notices()), Camera()
     bench.open(Request(count=count))
     camera.frame(outline_of(bench))
     renderer, targets = (

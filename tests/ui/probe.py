@@ -55,7 +55,7 @@ def state_of(app):
         "in_full": not ui.renderer.owes_detail,
         "gl_error": ui.window.context.error,
         "controls": controls,
-        "busy": bench.jobs.label,
+        "busy": bench.tasks.label,
         "pixels": ui.window.pixels,
         "question": getattr(ui.files.dialog, "text", None),
         "dialog": ui.files.dialog and ui.files.dialog.title,
@@ -65,29 +65,29 @@ def state_of(app):
         return state
     subjects, pair, model = bench.scene.subjects, bench.pair, bench.model
     state |= {
-        "mode": bench.mode,
+        "mode": bench.modes.current,
         "demo": bench.stage.request.demo,
-        "overlays": sorted(bench.overlays),
+        "overlays": sorted(bench.modes.overlays),
         "paused": bench.playback.paused,
         "at_rest": bench.playback.at_rest,
-        "unsaved": bench.is_unsaved,
+        "unsaved": bench.saving.is_unsaved,
         "camera": [camera.yaw, camera.pitch, camera.distance, *camera.target.tolist()],
         "collisions": len(bench.scene.check_collisions()),
         "poses": {s.name: [*s.position.tolist(), *s.rotation.tolist()] for s in subjects},
         "on_screen": {s.name: camera.to_screen(s.gabarites_world.box.center)[0].tolist() for s in subjects},
         "shapes": {s.name: s.gabarites_on_load.array.round(9).tolist() for s in subjects},
-        "selected": bench.selected and bench.selected.name,
-        "selection": [each.name for each in bench.selection],
-        "ruler": np.array(bench.ruler).tolist(),
+        "selected": bench.selection.subject and bench.selection.subject.name,
+        "selection": [each.name for each in bench.selection.subjects],
+        "ruler": np.array(bench.modes.ruler).tolist(),
         "flat": camera.is_orthographic,
-        "cards": {each.name: bool(each.card and not each.card.jobs) for each in bench.entries},
+        "cards": {each.name: bool(each.card and not each.card.draw_jobs) for each in bench.entries},
         "verdict": pair and pair.verdict,
         "other": pair and pair.first.name,
         "exact": bench.stage.is_exact,
         "mesh_gap": pair and pair.meshes.clearance,
     }
     if model:
-        side, errors = ui.model_view.cameras["Side"], bench.measurements._errors.get(model.draw_jobs[0])
+        side, errors = ui.model_view.cameras["Side"], bench.measurements._errors.get(model._info.mesh)
         piece = model.gabarites.pieces[ui.model_view.chosen(model)]
         state |= {
             "model": model.name,

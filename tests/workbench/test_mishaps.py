@@ -11,22 +11,22 @@ from gabarites.assets import MODELS
 from gabarites.files import Permit
 from gabarites.loading.options import LoadOptions
 from gabarites.scene.io import library
-from gabarites.workbench import editing
+from gabarites.workbench.actions import arranging, refitting
 from gabarites.workbench.bench import Workbench
-from gabarites.workbench.jobs import Notices
+from gabarites.workbench.notices import Notices
 from gabarites.workbench.stage import Request
 from stage import capsules_of
 
 
 def finish(bench):
-    while not bench.jobs.idle:
-        bench.jobs.poll()
+    while not bench.tasks.idle:
+        bench.tasks.poll()
         time.sleep(0.001)
 
 
 @pytest.fixture
 def bench(tmp_path):
-    """Its jobs come in only at `finish`, so whatever is done before that is done while they run."""
+    """Its tasks come in only at `finish`, so whatever is done before that is done while they run."""
     for name in ("sedan.obj", "sedan.mtl"):
         shutil.copyfile(MODELS / name, tmp_path / name)
     bench = Workbench(Notices(), in_background=True)
@@ -37,7 +37,7 @@ def bench(tmp_path):
 
 
 def test_dropping_again_during_a_fit_keeps_the_fit(bench):
-    editing.revise(bench, bench.models, LoadOptions(fit="classic").over)
+    refitting.revise(bench, bench.models, LoadOptions(fit="classic").over)
     bench.restart(None, 1)
     finish(bench)
     assert (bench.stage.request.seed, bench.model._info.options.fit) == (1, "classic")
@@ -53,15 +53,15 @@ def test_dropping_again_during_a_load_keeps_what_was_opened(bench):
 def test_parts_ticked_in_quick_succession_all_count(bench):
     names = [part.name for part in bench.model._info.parts[1:4]]
     for name in (*names, names[1]):
-        editing.toggle_part(bench, bench.model, name)
+        refitting.toggle_part(bench, bench.model, name)
     finish(bench)
     assert [part.name for part in bench.model._info.parts if part.excluded] == names[::2]
 
 
 def test_choosing_the_same_fit_again_replaces_edited_capsules(bench):
     fitted = bench.model.gabarites.array
-    editing.change_pieces(bench, bench.model, capsules_of(fitted / 2))
-    editing.revise(bench, bench.models, LoadOptions(fit="enclose").over, keep_edits=False)
+    refitting.change_pieces(bench, bench.model, capsules_of(fitted / 2))
+    refitting.revise(bench, bench.models, LoadOptions(fit="enclose").over, keep_edits=False)
     bench.confirmation.action()
     finish(bench)
     np.testing.assert_allclose(bench.model.gabarites.array, fitted)
@@ -69,8 +69,9 @@ def test_choosing_the_same_fit_again_replaces_edited_capsules(bench):
 
 def test_winding_back_just_after_an_edit_does_nothing(bench):
     bench.playback.step(skip_pause=True)
-    bench.select(bench.scene.subjects[0])
-    editing.toggle_pin(bench)
+    bench.playback.timeline.record()
+    bench.selection.select(bench.scene.subjects[0])
+    arranging.toggle_pin(bench)
     bench.playback.wind_to(0)
     assert bench.scene.subjects[0].static and not bench.playback.paused
 
@@ -80,18 +81,18 @@ def test_a_read_only_model_folder_does_not_stop_the_scene_being_saved(bench, tmp
         raise GabaritesError("cannot write")
 
     monkeypatch.setattr(library, "save_sidecar", refuse)
-    editing.revise(bench, bench.models, LoadOptions(length=9).over)
+    refitting.revise(bench, bench.models, LoadOptions(length=9).over)
     finish(bench)
-    bench.save(tmp_path / "scene.toml", Permit())
-    assert not bench.is_unsaved and "length = 9" in (tmp_path / "scene.toml").read_text()
+    bench.saving.save(tmp_path / "scene.toml", Permit())
+    assert not bench.saving.is_unsaved and "length = 9" in (tmp_path / "scene.toml").read_text()
 
 
 def test_the_tanks_next_targets_have_the_new_fit():
-    bench = Workbench(Notices(), in_background=False)
+    bench = Workbench(Notices())
     bench.open(Request((MODELS / "van.obj",), count=1, demo="tank"))
-    editing.revise(bench, bench.stage.cars, LoadOptions(fit="classic").over)
-    bench.select(bench.scene.subjects[1])
-    editing.delete(bench)
+    refitting.revise(bench, bench.stage.cars, LoadOptions(fit="classic").over)
+    bench.selection.select(bench.scene.subjects[1])
+    arranging.delete(bench)
     bench.playback.step()
     assert bench.scene.subjects[1].model._info.options.fit == "classic"
 

@@ -9,16 +9,17 @@ from gabarites.export.targets import export_folder
 from gabarites.files import Permit
 from gabarites.loading.options import LoadOptions
 from gabarites.scene.snapshots import snapshot_bytes
-from gabarites.workbench import editing, history
+from gabarites.workbench.actions import arranging, refitting, undoing
 from gabarites.workbench.bench import Workbench
-from gabarites.workbench.jobs import Notices
+from gabarites.workbench.notices import Notices
 from gabarites.workbench.picking import pick
 from gabarites.workbench.stage import Request
+from gabarites.workbench.time import history
 from stage import capsules_of
 
 
 def bench_with(*files, **request):
-    bench = Workbench(Notices(), in_background=False)
+    bench = Workbench(Notices())
     bench.open(Request(files, **request))
     return bench
 
@@ -55,12 +56,12 @@ def test_the_frame_rate_changes_nothing(demo):
 def test_undo_brings_a_deleted_subject_back_and_redo_takes_it_away():
     bench = bench_with(count=4)
     subject, before = bench.scene.subjects[1], bench.scene.positions
-    bench.select(subject)
-    editing.delete(bench)
-    assert bench.is_unsaved and not subject.alive
-    editing.travel(bench, back=True)
-    assert not bench.is_unsaved and subject.index == 1 and (bench.scene.positions == before).all()
-    editing.travel(bench, back=False)
+    bench.selection.select(subject)
+    arranging.delete(bench)
+    assert bench.saving.is_unsaved and not subject.alive
+    undoing.undo(bench)
+    assert not bench.saving.is_unsaved and subject.index == 1 and (bench.scene.positions == before).all()
+    undoing.redo(bench)
     assert not subject.alive and len(bench.scene) == 3
 
 
@@ -80,15 +81,15 @@ def test_the_timeline_is_bounded_and_replays_a_demo_exactly(monkeypatch):
     monkeypatch.setattr(history, "_BYTES", 20 * snapshot_bytes(bench.scene))
     for _ in range(700):
         timeline.record()
-    assert len(timeline.moments) <= 20 and timeline.moments[-1][0] - timeline.moments[0][0] > 500
+    assert len(timeline.moments) <= 20 and timeline.moments[-1].step - timeline.moments[0].step > 500
 
 
 def test_corrections_are_saved_beside_the_model_and_used_by_every_load(my_car):
     bench = bench_with(my_car, count=2)
-    editing.revise(bench, bench.models, LoadOptions(length=9, exclude=("mirror*",)).over)
-    assert bench.is_unsaved and not bench.layout_is_unsaved
-    bench.save_models(Permit())
-    assert not bench.is_unsaved
+    refitting.revise(bench, bench.models, LoadOptions(length=9, exclude=("mirror*",)).over)
+    assert bench.saving.is_unsaved and not bench.saving.layout_is_unsaved
+    bench.saving.save_models(Permit())
+    assert not bench.saving.is_unsaved
     loaded = ModelLoader().load_model_standard(my_car).gabarites
     assert loaded.box.size[2] == pytest.approx(9)
     np.testing.assert_allclose(loaded.array, bench.model.gabarites.array, atol=1e-9)
@@ -96,18 +97,18 @@ def test_corrections_are_saved_beside_the_model_and_used_by_every_load(my_car):
 
 def test_an_undone_correction_that_was_saved_counts_as_unsaved(my_car, tmp_path):
     bench = bench_with(my_car, count=1)
-    editing.revise(bench, bench.models, LoadOptions(length=9).over)
-    bench.save(tmp_path / "scene.toml", Permit())
-    editing.travel(bench, back=True)
-    assert bench.is_unsaved
-    bench.save(tmp_path / "scene.toml", Permit())
+    refitting.revise(bench, bench.models, LoadOptions(length=9).over)
+    bench.saving.save(tmp_path / "scene.toml", Permit())
+    undoing.undo(bench)
+    assert bench.saving.is_unsaved
+    bench.saving.save(tmp_path / "scene.toml", Permit())
     assert bench_with(tmp_path / "scene.toml").model.gabarites.box.size[2] == pytest.approx(4.7, abs=0.01)
 
 
 def test_a_refit_of_a_built_in_car_is_saved_in_the_scene(tmp_path):
     bench = bench_with(count=2)
-    editing.revise(bench, bench.models, LoadOptions(fit="classic").over)
-    bench.save(tmp_path / "scene.toml", Permit())
+    refitting.revise(bench, bench.models, LoadOptions(fit="classic").over)
+    bench.saving.save(tmp_path / "scene.toml", Permit())
     assert not list(MODELS.glob("*.toml"))
     reopened = bench_with(tmp_path / "scene.toml")
     assert [model._info.options.fit for model in reopened.models] == ["classic", "classic"]
@@ -118,7 +119,7 @@ def test_a_refit_of_a_built_in_car_is_saved_in_the_scene(tmp_path):
 
 def test_a_saved_railway_keeps_a_track_that_nothing_hits(tmp_path):
     bench = bench_with(demo="railway", count=2)
-    bench.save(tmp_path / "scene.toml", Permit())
+    bench.saving.save(tmp_path / "scene.toml", Permit())
     reopened = bench_with(tmp_path / "scene.toml").scene
     assert len(reopened) == len(bench.scene)
     assert sum(subject.mask != 0 for subject in reopened.subjects) == 7 + 2
@@ -126,12 +127,12 @@ def test_a_saved_railway_keeps_a_track_that_nothing_hits(tmp_path):
 
 def test_a_reload_keeps_unsaved_capsules(my_car):
     bench = bench_with(my_car, count=1)
-    editing.change_pieces(bench, bench.model, capsules_of(rows := bench.model.gabarites.array * 0.5))
+    refitting.change_pieces(bench, bench.model, capsules_of(rows := bench.model.gabarites.array * 0.5))
     reloaded = bench.library.reload(bench.model)
     np.testing.assert_allclose(reloaded.gabarites.array, rows, atol=1e-12)
     assert bench.library.is_unsaved(reloaded)
     with pytest.raises(GabaritesError, match="from 1 to 16"):
-        editing.change_pieces(bench, bench.model, capsules_of(rows[:0]))
+        refitting.change_pieces(bench, bench.model, capsules_of(rows[:0]))
 
 
 def test_picking_goes_by_the_mesh_and_not_the_capsule():

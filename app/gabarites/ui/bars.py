@@ -14,11 +14,12 @@ from gabarites.overlays.sketch import ORANGE
 from gabarites.render.camera import Rect
 from gabarites.ui.state import UiState
 from gabarites.ui.widgets import DIM, as_label, fixed_panel, paragraph
-from gabarites.workbench.bench import MODEL, Workbench
-from gabarites.workbench.gallery import Entry
-from gabarites.workbench.jobs import Notice
-from gabarites.workbench.playback import STEP
-from gabarites.workbench.recent import recent_paths
+from gabarites.workbench.bench import Workbench
+from gabarites.workbench.notices import Notice
+from gabarites.workbench.state.gallery import Entry
+from gabarites.workbench.state.modes import Mode
+from gabarites.workbench.state.recent import recent_paths
+from gabarites.workbench.time.playback import STEP
 
 _NOTICES = {
     "info": (4, None),
@@ -102,9 +103,10 @@ def draw_context_menu(ui: UiState) -> None:
         view.wants_menu = False
         imgui.open_popup("context")
     if imgui.begin_popup("context"):
-        on_selection = "frame pair", "page", MODEL, "duplicate", "pin", "delete"
+        on_selection = "frame pair", "page", Mode.MODEL, "duplicate", "pin", "delete"
         ui.board.menu_items(
-            *on_selection if ui.bench.selected else ("add", "add box", "select all", "frame"), "ruler"
+            *on_selection if ui.bench.selection.subject else ("add", "add box", "select all", "frame"),
+            "ruler",
         )
         imgui.end_popup()
     elif not ui.board.due:
@@ -120,7 +122,9 @@ def draw_time_bar(ui: UiState, rect: Rect) -> None:
         moments, shown = playback.timeline.moments, playback.timeline.shown
         last = max(len(moments) - 1, 0)
         at = last if shown is None else shown
-        text = "drag to wind back" if at == last else f"{(moments[at][0] - moments[last][0]) * STEP:.2f} s"
+        text = (
+            "drag to wind back" if at == last else f"{(moments[at].step - moments[last].step) * STEP:.2f} s"
+        )
         imgui.set_next_item_width(-1)
         imgui.begin_disabled(not last)
         flags = imgui.SliderFlags_.no_input | imgui.SliderFlags_.no_round_to_format
@@ -141,9 +145,9 @@ def draw_notices(ui: UiState, view: Rect) -> None:
     lines = list(dict.fromkeys((each.text, _NOTICES[each.level][1]) for each in fresh_notices(bench)))
     if len(lines) > _MOST_NOTICES:
         lines = [(f"and {len(lines) - _MOST_NOTICES} more", DIM), *lines[-_MOST_NOTICES:]]
-    progress = bench.workers.progress if bench.workers else None
-    if bench.jobs.label:
-        lines.append((bench.jobs.label + "." * (1 + int(3 * now) % 3), None))
+    progress = bench.readiness.progress if bench.readiness else None
+    if bench.tasks.label:
+        lines.append((bench.tasks.label + "." * (1 + int(3 * now) % 3), None))
     if progress is not None:
         lines.append(
             (f"Compiling {'the rest' if bench.is_ready else 'collisions'} for this processor, once.", DIM)

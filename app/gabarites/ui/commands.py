@@ -15,14 +15,19 @@ from gabarites.ui.board import Command
 from gabarites.ui.help import HelpPage
 from gabarites.ui.scene_view import LIFT, TURN
 from gabarites.ui.state import UiState
-from gabarites.workbench import browsing, editing
-from gabarites.workbench.bench import COMPARE, GALLERY, MODEL, SCENE, Workbench
+from gabarites.workbench.actions import arranging, browsing, refitting, undoing
+from gabarites.workbench.bench import Workbench
+from gabarites.workbench.state.modes import Mode
 
 
 def refit(bench: Workbench, change: Callable[[LoadOptions], LoadOptions], keep_edits: bool = True) -> None:
     """The inspected model, or in a scene all of them."""
-    models = [bench.model] if bench.mode == MODEL and bench.model else bench.stage.cars or bench.models
-    editing.revise(bench, models, change, keep_edits)
+    models = (
+        [bench.model]
+        if bench.modes.current == Mode.MODEL and bench.model
+        else bench.stage.cars or bench.models
+    )
+    refitting.revise(bench, models, change, keep_edits)
 
 
 def with_fit(fit: str, options: LoadOptions) -> LoadOptions:
@@ -48,11 +53,13 @@ def build_commands(ui: UiState) -> dict[str, Command]:
         )
 
     def overlay(name: str, key: int) -> Command:
-        flip = partial(bench.overlays.symmetric_difference_update, {name})
-        return Command(OVERLAYS[name], str(key), flip, lambda: name in bench.overlays)
+        flip = partial(bench.modes.overlays.symmetric_difference_update, {name})
+        return Command(OVERLAYS[name], str(key), flip, lambda: name in bench.modes.overlays)
 
-    def mode(name: str, key: str) -> Command:
-        return Command(name, key, partial(setattr, bench, "mode", name), lambda: bench.mode == name)
+    def mode(name: Mode, key: str) -> Command:
+        return Command(
+            name, key, partial(setattr, bench.modes, "current", name), lambda: bench.modes.current == name
+        )
 
     def on_selected(
         label: str, key: str, run: Callable[..., object], is_on: Callable[[], object] = bool
@@ -60,9 +67,9 @@ def build_commands(ui: UiState) -> dict[str, Command]:
         return Command(
             label,
             key,
-            lambda: bench.selected and run(bench),
+            lambda: bench.selection.subject and run(bench),
             is_on,
-            lambda: in_scene() and bench.selected,
+            lambda: in_scene() and bench.selection.subject,
         )
 
     def on_piece_or_selected(
@@ -71,15 +78,17 @@ def build_commands(ui: UiState) -> dict[str, Command]:
         def act() -> object:
             return (
                 bench.model and on_piece(bench.model)
-                if bench.mode == MODEL
-                else bench.selected and run(bench)
+                if bench.modes.current == Mode.MODEL
+                else bench.selection.subject and run(bench)
             )
 
         return Command(
             label,
             key,
             act,
-            is_enabled=lambda: bench.selected if in_scene() else bench.mode == MODEL and bench.model,
+            is_enabled=lambda: (
+                bench.selection.subject if in_scene() else bench.modes.current == Mode.MODEL and bench.model
+            ),
         )
 
     def gizmo(label: str, key: str, kind: im_guizmo.OPERATION) -> Command:
@@ -96,14 +105,14 @@ def build_commands(ui: UiState) -> dict[str, Command]:
         return with_fit(FITS[(FITS.index(options.fit or FITS[0]) + 1) % len(FITS)], options)
 
     def in_scene() -> bool:
-        return bench.is_loaded and bench.mode in (SCENE, COMPARE)
+        return bench.is_loaded and bench.modes.shows_scene
 
     def browse(by: int) -> None:
         browsing.step_to(bench, by)
-        bench.mode = MODEL
+        bench.modes.current = Mode.MODEL
 
     def select_all() -> None:
-        bench.select(bench.scene.subjects[-1], None, bench.scene.subjects)
+        bench.selection.select(bench.scene.subjects[-1], None, bench.scene.subjects)
 
     def show_help() -> None:
         files.dialog = HelpPage({name: command.key for name, command in ui.board.commands.items()})
@@ -130,27 +139,30 @@ def build_commands(ui: UiState) -> dict[str, Command]:
             is_enabled=lambda: in_scene() and bench.pair,
         ),
         "quit": Command("Quit", "Ctrl+Q", ui.ask_to_quit),
-        "undo": Command(
-            "Undo", "Ctrl+Z", partial(editing.travel, bench, True), is_enabled=lambda: bench.undo.done
-        ),
-        "redo": Command(
-            "Redo", "Ctrl+Y", partial(editing.travel, bench, False), is_enabled=lambda: bench.undo.undone
-        ),
+        "undo": Command("Undo", "Ctrl+Z", partial(undoing.undo, bench), is_enabled=lambda: bench.undo.done),
+        "redo": Command("Redo", "Ctrl+Y", partial(undoing.redo, bench), is_enabled=lambda: bench.undo.undone),
         "add": Command(
             "Add car",
             "N",
-            lambda: editing.add(bench, [bench.model], view.spot_for_new()) if bench.model else None,
+            lambda: arranging.add(bench, [bench.model], view.spot_for_new()) if bench.model else None,
             is_enabled=lambda: in_scene() and bench.model,
         ),
         "add box": Command(
             "Add box",
             "B",
-            lambda: editing.add(bench, [editing.OBSTACLE], view.spot_for_new()),
+            lambda: arranging.add(bench, [arranging.OBSTACLE], view.spot_for_new()),
             is_enabled=in_scene,
         ),
-        "duplicate": on_piece_or_selected("Duplicate", "Ctrl+D", ui.model_view.duplicate, editing.duplicate),
-        "delete": on_piece_or_selected("Delete", "Del", ui.model_view.delete, editing.delete),
-        "pin": on_selected("Pin", "K", editing.toggle_pin, lambda: bench.selected and bench.selected.static),
+        "duplicate": on_piece_or_selected(
+            "Duplicate", "Ctrl+D", ui.model_view.duplicate, arranging.duplicate
+        ),
+        "delete": on_piece_or_selected("Delete", "Del", ui.model_view.delete, arranging.delete),
+        "pin": on_selected(
+            "Pin",
+            "K",
+            arranging.toggle_pin,
+            lambda: bench.selection.subject and bench.selection.subject.static,
+        ),
         "deselect": Command("Deselect", "Esc", view.deselect, is_enabled=in_scene),
         "select all": Command(
             "Select all", "Ctrl+A", select_all, is_enabled=lambda: in_scene() and len(bench.scene)
@@ -166,12 +178,12 @@ def build_commands(ui: UiState) -> dict[str, Command]:
         },
         "flat": toggle("Orthographic", "Num 5", lambda: view.camera, "is_orthographic"),
         **{name: overlay(name, key) for key, name in enumerate(OVERLAYS, 1)},
-        "x-ray": toggle("X-ray", "X", lambda: bench, "x_ray"),
-        "wireframe": toggle("Wireframe", "V", lambda: bench, "wireframe"),
-        SCENE: mode(SCENE, "S"),
-        COMPARE: mode(COMPARE, "C"),
-        MODEL: mode(MODEL, "M"),
-        GALLERY: mode(GALLERY, "L"),
+        "x-ray": toggle("X-ray", "X", lambda: bench.modes, "x_ray"),
+        "wireframe": toggle("Wireframe", "V", lambda: bench.modes, "wireframe"),
+        Mode.SCENE: mode(Mode.SCENE, "S"),
+        Mode.COMPARE: mode(Mode.COMPARE, "C"),
+        Mode.MODEL: mode(Mode.MODEL, "M"),
+        Mode.GALLERY: mode(Mode.GALLERY, "L"),
         "previous": Command(
             "Previous model", "PgUp", partial(browse, -1), is_enabled=lambda: bench.is_loaded
         ),

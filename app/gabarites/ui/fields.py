@@ -10,7 +10,7 @@ from imgui_bundle import imgui
 from gabarites.kernels.types import Floats
 from gabarites.ui.board import CommandBoard
 from gabarites.ui.widgets import caption
-from gabarites.workbench import editing
+from gabarites.workbench.actions import undoing
 from gabarites.workbench.bench import Workbench
 
 _FARTHEST = 1e8  # metres or degrees
@@ -68,5 +68,5 @@ class Fields:
     def _commit(self, draft: _Draft) -> None:
         if draft.title != self._in_hand:
             self._in_hand = draft.title
-            self._board.due.append(partial(editing.begin, self._bench, draft.changes_layout))
+            self._board.due.append(partial(undoing.begin_edit, self._bench, draft.changes_layout))
         self._board.due.append(partial(draft.apply, draft.numbers))

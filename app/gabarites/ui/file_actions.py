@@ -20,11 +20,11 @@ from gabarites.scene.io.library import is_built_in
 from gabarites.scene.verdicts import Explanation
 from gabarites.ui.dialogs import FileDialog, Question
 from gabarites.ui.help import HelpPage
-from gabarites.workbench import editing
+from gabarites.workbench.actions import arranging
+from gabarites.workbench.actions.exporting import export_entries
 from gabarites.workbench.bench import Workbench
-from gabarites.workbench.exporting import export_entries
-from gabarites.workbench.gallery import Entry
 from gabarites.workbench.stage import Request
+from gabarites.workbench.state.gallery import Entry
 
 Action = Callable[[], None]
 
@@ -47,7 +47,7 @@ class FileActions:
             answer()
 
     def unless_unsaved(self, action: Action) -> None:
-        if not self._bench.is_unsaved:
+        if not self._bench.saving.is_unsaved:
             action()
             return
         answers = ("Save", imgui.Key.enter, partial(self.save, action)), ("Discard", imgui.Key.d, action)
@@ -56,7 +56,7 @@ class FileActions:
     def restart(self, demo: str | None, seed: int) -> None:
         """Edited models come along, so only an arrangement can be lost."""
         action = partial(self._bench.restart, demo, seed)
-        if self._bench.layout_is_unsaved and self._bench.stage.path:
+        if self._bench.saving.layout_is_unsaved and self._bench.stage.path:
             self.unless_unsaved(action)
         else:
             action()
@@ -80,27 +80,27 @@ class FileActions:
 
     def take_drop(self, paths: Sequence[Path], spot: Floats) -> None:
         """Models join a scene that someone has arranged, and otherwise replace the cars on the table."""
-        is_arranged = self._bench.stage.path or self._bench.layout_is_unsaved
+        is_arranged = self._bench.stage.path or self._bench.saving.layout_is_unsaved
         if is_arranged and not any(path.suffix.lower() == ".toml" for path in paths):
             self._add(paths, spot)
         else:
             self.open(paths)
 
     def _add(self, paths: Sequence[Path], spot: Floats) -> None:
-        editing.add_files(self._bench, replace(self._bench.stage.request, files=tuple(paths)), spot)
+        arranging.add_files(self._bench, replace(self._bench.stage.request, files=tuple(paths)), spot)
 
     def save(self, then: Action = _nothing) -> None:
         bench = self._bench
         if bench.stage.path:
-            self._write(partial(bench.save, bench.stage.path), then)
-        elif bench.is_unsaved and not bench.needs_scene_file:
-            self._write(bench.save_models, then)
+            self._write(partial(bench.saving.save, bench.stage.path), then)
+        elif bench.saving.is_unsaved and not bench.saving.needs_scene_file:
+            self._write(bench.saving.save_models, then)
         else:
             self.save_as(then)
 
     def save_as(self, then: Action = _nothing) -> None:
         start = (self._bench.stage.path or self._folder() / "scene.toml").absolute()
-        self._ask_where("Save the scene", start, self._bench.save, then)
+        self._ask_where("Save the scene", start, self._bench.saving.save, then)
 
     def ask_to_export(self, name: str) -> None:
         model = self._bench.model

@@ -15,9 +15,9 @@ from gabarites.render.offscreen import still_of
 from gabarites.ui.bars import target_items
 from gabarites.ui.state import UiState, matching
 from gabarites.ui.widgets import DIM, button, figures, fixed_panel, ink, paragraph, rows_in_view
-from gabarites.workbench import browsing
-from gabarites.workbench.bench import MODEL
-from gabarites.workbench.gallery import Card, Entry
+from gabarites.workbench.actions import browsing
+from gabarites.workbench.state.gallery import Card, Entry
+from gabarites.workbench.state.modes import Mode
 
 _THUMBNAIL, _GAP, _LINES = (216, 132), 12, 3
 _DRAWN_IN_FULL = 150_000  # triangles
@@ -38,12 +38,14 @@ def draw_gallery(ui: UiState, area: Rect) -> None:
                 _draw_card(ui, entry, room / columns - _GAP)
                 in_view.append(entry)
     bench.gallery.fill(in_view)
-    if card := next((each.card for each in (*in_view, *bench.entries) if each.card and each.card.jobs), None):
+    if card := next(
+        (each.card for each in (*in_view, *bench.entries) if each.card and each.card.draw_jobs), None
+    ):
         _draw_thumbnail(ui, card)
 
 
 def _draw_thumbnail(ui: UiState, card: Card) -> None:
-    jobs, card.jobs = card.jobs, ()
+    jobs, card.draw_jobs = card.draw_jobs, ()
     camera = Camera(215, 18, rect=Rect(0, 0, *_THUMBNAIL))
     camera.frame(np.vstack([job.vertices[:: len(job.vertices) // 5000 + 1] for job in jobs]), 1.18)
     is_light = sum(len(job.faces) for job in jobs) < _DRAWN_IN_FULL
@@ -61,7 +63,10 @@ def _draw_card(ui: UiState, entry: Entry, width: float) -> None:
     card, line, point = entry.card, imgui.get_text_line_height() + 1, imgui.ImVec2
     (x, y), tall = imgui.get_cursor_screen_pos(), width * _THUMBNAIL[1] / _THUMBNAIL[0]
     if imgui.invisible_button(f"{id(entry)}", point(width, tall + _LINES * line + _GAP)):
-        ui.board.due += partial(browsing.show, ui.bench, entry), partial(setattr, ui.bench, "mode", MODEL)
+        ui.board.due += (
+            partial(browsing.show, ui.bench, entry),
+            partial(setattr, ui.bench.modes, "current", Mode.MODEL),
+        )
     canvas, corner = imgui.get_window_draw_list(), point(x + width, y + tall)
     if card and card.thumbnail:
         canvas.add_image_rounded(

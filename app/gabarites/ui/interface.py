@@ -28,15 +28,16 @@ from gabarites.ui.scene_panel import draw_compare_panel, draw_scene_panel
 from gabarites.ui.state import UiState
 from gabarites.ui.widgets import apply_theme, fixed_panel, scene_pen, share_of_width
 from gabarites.ui.window import Window
-from gabarites.workbench.bench import COMPARE, GALLERY, MODEL, MODES, SCENE, Workbench
+from gabarites.workbench.bench import Workbench
 from gabarites.workbench.pictures import scene_picture
+from gabarites.workbench.state.modes import Mode
 
 _PANEL_WIDTH, _MENU_HEIGHT, _TIME_HEIGHT, _TIME_WIDTH = 304, 23, 39, 610
 _PANELS = {
-    SCENE: draw_scene_panel,
-    MODEL: draw_model_panel,
-    GALLERY: draw_gallery_panel,
-    COMPARE: draw_compare_panel,
+    Mode.SCENE: draw_scene_panel,
+    Mode.MODEL: draw_model_panel,
+    Mode.GALLERY: draw_gallery_panel,
+    Mode.COMPARE: draw_compare_panel,
 }
 _ATTENTIVE, _DROWSY = 0.5, 1.0  # seconds after the last change: until frames slow down, and until they stop
 
@@ -58,7 +59,7 @@ class Interface(UiState):
         is_owed = (
             is_owed
             or window.has_input
-            or (bench.mode == GALLERY and bench.is_loaded and not bench.gallery.is_filled)
+            or (bench.modes.current == Mode.GALLERY and bench.is_loaded and not bench.gallery.is_filled)
         )
         if is_owed or bench.is_working or not bench.is_still or notices != self._notices:
             self._last_change = time.monotonic()
@@ -80,13 +81,13 @@ class Interface(UiState):
         window.begin_frame(seconds)
         (width, height), time_bar = (
             imgui.get_io().display_size,
-            _TIME_HEIGHT * (bench.mode in (SCENE, COMPARE)),
+            _TIME_HEIGHT * (bench.modes.shows_scene),
         )
         self._area = Rect(
             0, _MENU_HEIGHT, max(width - _PANEL_WIDTH, 8), max(height - _MENU_HEIGHT - time_bar, 8)
         )
         self.scene_view.camera.rect = self._area._replace(height=max(height - _MENU_HEIGHT - _TIME_HEIGHT, 8))
-        bench.viewpoint = viewpoint_of(self.scene_view.camera, bench.stage.cut)
+        bench.saving.viewpoint = viewpoint_of(self.scene_view.camera, bench.stage.cut)
         self.fields.begin_frame()
         if window.take_close_request() and self.files.dialog is None:
             self.board.due.append(self.ask_to_quit)
@@ -104,7 +105,7 @@ class Interface(UiState):
         due, self.board.due = self.board.due, []
         for action in due:
             self._attempt(action)
-        if bench.mode == MODEL and bench.model:
+        if bench.modes.current == Mode.MODEL and bench.model:
             self._attempt(
                 partial(
                     self.model_view.lay_out,
@@ -113,16 +114,18 @@ class Interface(UiState):
                 )
             )
             self._attempt(partial(self.model_view.read_mouse, bench.model))
-        elif bench.mode != GALLERY:
+        elif bench.modes.current != Mode.GALLERY:
             self._attempt(self.scene_view.read_mouse)
 
     def draw_views(self, contacts: Contacts | None) -> None:
         bench, self.renderer.owes_detail = self.bench, False
-        if bench.mode == MODEL and bench.model:
+        if bench.modes.current == Mode.MODEL and bench.model:
             self._views = self.model_view.pictures(bench.model)
         else:
             self._views = (
-                [] if bench.mode == GALLERY else [(scene_picture(bench, contacts), self.scene_view.camera)]
+                []
+                if bench.modes.current == Mode.GALLERY
+                else [(scene_picture(bench, contacts), self.scene_view.camera)]
             )
         self._draw_views_on(self.window.context.screen, "moving" if imgui.is_any_mouse_down() else "live")
         for picture, camera in self._views:
@@ -152,19 +155,21 @@ class Interface(UiState):
             )
             self._attempt(partial(draw_axis_widget, self))
             self._attempt(partial(draw_context_menu, self))
-        if bench.mode == GALLERY:
+        if bench.modes.current == Mode.GALLERY:
             self._attempt(partial(draw_gallery, self, area))
         with fixed_panel(
             "side", Rect(area.width, area.y, _PANEL_WIDTH, area.height + below * (not is_narrow))
         ):
-            width = share_of_width(len(MODES))
-            for mode in MODES:
+            width = share_of_width(len(Mode))
+            for mode in Mode:
                 self._attempt(partial(self.board.button, mode, width, mode))
                 imgui.same_line()
             imgui.new_line()
             if bench.is_loaded:
-                imgui.begin_child(bench.mode)  # each keeps its own scrolling, under buttons that stay
-                self._attempt(partial(_PANELS[bench.mode], self))
+                imgui.begin_child(
+                    bench.modes.current
+                )  # each keeps its own scrolling, under buttons that stay
+                self._attempt(partial(_PANELS[bench.modes.current], self))
                 imgui.end_child()
         self._attempt(partial(draw_notices, self, area))
         self._attempt(self.files.draw)
@@ -175,7 +180,7 @@ class Interface(UiState):
                 self._save_screenshot()
         self.panels.forget_unshown()
         name = f"{plain(bench.stage.path.name)} - " if bench.stage.path else ""
-        window.set_title(f"{'*' * bench.is_unsaved}{name}Gabarites")
+        window.set_title(f"{'*' * bench.saving.is_unsaved}{name}Gabarites")
         self._has_drawn = True
 
     def close(self) -> None:

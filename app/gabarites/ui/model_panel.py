@@ -30,9 +30,9 @@ from gabarites.ui.widgets import (
     rows_in_view,
     section,
 )
-from gabarites.workbench import editing
-from gabarites.workbench.bench import GALLERY
-from gabarites.workbench.pointing import Target
+from gabarites.workbench.actions import refitting
+from gabarites.workbench.state.modes import Mode
+from gabarites.workbench.state.part_finder import Target
 
 _AXES = ("+x", "-x", "+y", "-y", "+z", "-z")
 _ERRORS = {
@@ -77,7 +77,7 @@ def _header(ui: UiState, model: Model) -> None:
     entry = next(each for each in bench.entries if each.model is model)
     ui.board.button("previous", 24, "<")
     imgui.same_line()
-    ui.board.button(GALLERY, imgui.get_content_region_avail().x - 104, f"{as_label(entry.name)} ##name")
+    ui.board.button(Mode.GALLERY, imgui.get_content_region_avail().x - 104, f"{as_label(entry.name)} ##name")
     imgui.same_line()
     ui.board.button("next", 24, ">")
     imgui.same_line()
@@ -160,11 +160,11 @@ def _parts_section(ui: UiState, model: Model) -> None:
     info = model._info
     loose = tuple(number for each in info.options.exclude or () if (number := loose_number(each)) is not None)
     if loose and button(f"Bring back {Target(None, loose, True).label}", -1):
-        ui.board.due.append(partial(editing.toggle_target, ui.bench, model, Target(None, loose, True)))
+        ui.board.due.append(partial(refitting.toggle_target, ui.bench, model, Target(None, loose, True)))
     rows = ui.filtered("parts", [part.name for part in info.parts])
     for row in map(rows.__getitem__, rows_in_view(len(rows))):
         part = info.parts[row]
         if imgui.checkbox(f"{as_label(part.name)} ##{row}", not part.excluded)[0]:
-            ui.board.due.append(partial(editing.toggle_part, ui.bench, model, part.name))
+            ui.board.due.append(partial(refitting.toggle_part, ui.bench, model, part.name))
         imgui.same_line()
         imgui.text_disabled(f"{part.triangles:,}")

@@ -14,10 +14,8 @@ from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.render.camera import Camera, Rect
 from gabarites.ui.part_picker import PartPicker
 from gabarites.ui.pointer import LEFT, drag_camera, is_over, pointer, was_pressed_over, zoom_camera
-from gabarites.workbench import editing
-from gabarites.workbench.bench import Workbench
-from gabarites.workbench.pictures import error_range
-from gabarites.workbench.piece_edits import (
+from gabarites.workbench.actions import refitting, undoing
+from gabarites.workbench.actions.piece_edits import (
     centre_of,
     dragged,
     handles_of,
@@ -26,6 +24,8 @@ from gabarites.workbench.piece_edits import (
     with_twin,
     without,
 )
+from gabarites.workbench.bench import Workbench
+from gabarites.workbench.pictures import error_range
 
 ALL = "All"
 _GRAB_PIXELS = 10
@@ -69,11 +69,11 @@ class ModelView:
 
     def duplicate(self, model: Model) -> None:
         pieces = with_copy(model.gabarites.pieces, self.chosen(model), self.mirrored)
-        editing.change_pieces(self._bench, model, pieces)
+        refitting.change_pieces(self._bench, model, pieces)
         self.piece = len(pieces) - 1
 
     def delete(self, model: Model) -> None:
-        editing.change_pieces(
+        refitting.change_pieces(
             self._bench, model, without(model.gabarites.pieces, self.chosen(model), self.mirrored)
         )
 
@@ -107,19 +107,19 @@ class ModelView:
         bench, pieces, chosen, views = self._bench, model.gabarites.pieces, self.chosen(model), []
         for name, camera in self.visible().items():
             picture = Picture(
-                [lone_batch(model, "alone" in bench.overlays)], captions=[name], fades_left_out=True
+                [lone_batch(model, "alone" in bench.modes.overlays)], captions=[name], fades_left_out=True
             )
-            picture.x_ray, picture.wireframe = bench.x_ray, bench.wireframe
+            picture.x_ray, picture.wireframe = bench.modes.x_ray, bench.modes.wireframe
             picture.floor = None if camera.is_orthographic else 0.0
-            if "error" in bench.overlays:
+            if "error" in bench.modes.overlays:
                 picture.error_range, picture.has_legend = (
                     error_range([model]),
                     self.shown != ALL or name == "3D",
                 )
             if camera.is_orthographic:
                 sketch_dimensions(picture.sketch, model.gabarites.box, *camera.axes[:2])
-            if "capsules" in bench.overlays:
-                is_filled = picture.error_range is None and "alone" not in bench.overlays
+            if "capsules" in bench.modes.overlays:
+                is_filled = picture.error_range is None and "alone" not in bench.modes.overlays
                 sketch_pieces(
                     picture.sketch, model.gabarites, chosen if self.shows_editor else None, is_filled
                 )
@@ -142,7 +142,7 @@ class ModelView:
                 self.parts.apply(model)
             over = next(filter(is_over, self.visible().values()), None)
             self._camera_in_hand = None
-            self.parts.hover(model, None if "alone" in self._bench.overlays else over, self.mirrored)
+            self.parts.hover(model, None if "alone" in self._bench.modes.overlays else over, self.mirrored)
         elif self._is_boxing:
             self.parts.drag_box(model, held, self._pressed_at)
         elif self._handle is None:
@@ -162,7 +162,7 @@ class ModelView:
         if (
             not imgui.is_mouse_clicked(LEFT)
             or self._is_boxing
-            or not (self.shows_editor and "capsules" in self._bench.overlays)
+            or not (self.shows_editor and "capsules" in self._bench.modes.overlays)
         ):
             return
         pieces, chosen = model.gabarites.pieces, self.chosen(model)
@@ -186,9 +186,9 @@ class ModelView:
         pieces = with_piece(self._pieces_at_press, self.piece, piece, self.mirrored)
         if list(map(fields_of, pieces)) != list(map(fields_of, model.gabarites.pieces)):
             if not self._has_moved:
-                editing.begin(self._bench, changes_layout=False)
+                undoing.begin_edit(self._bench, changes_layout=False)
             self._has_moved = True
-            editing.set_pieces(self._bench, model, pieces)
+            refitting.set_pieces(self._bench, model, pieces)
 
 
 def _outward(piece: Piece, camera: Camera) -> Floats:

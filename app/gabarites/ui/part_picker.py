@@ -11,9 +11,9 @@ from gabarites.overlays.sketch import PINK, WHITE, Sketch
 from gabarites.render.camera import Camera
 from gabarites.ui.pointer import pointer
 from gabarites.ui.widgets import ink
-from gabarites.workbench import editing
+from gabarites.workbench.actions import refitting
 from gabarites.workbench.bench import Workbench
-from gabarites.workbench.pointing import Target
+from gabarites.workbench.state.part_finder import Target
 
 
 class PartPicker:
@@ -45,7 +45,7 @@ class PartPicker:
 
     def apply(self, model: Model) -> None:
         if self.target:
-            editing.toggle_target(self._bench, model, self.target)
+            refitting.toggle_target(self._bench, model, self.target)
         elif self._is_boxing:
             self._bench.notices.add("No loose piece lies wholly in that box")
         self.target, self._is_boxing = None, False

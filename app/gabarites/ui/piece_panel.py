@@ -11,8 +11,8 @@ from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
 from gabarites.ui.state import UiState
 from gabarites.ui.widgets import button, choice, share_of_width
-from gabarites.workbench import editing
-from gabarites.workbench.piece_edits import (
+from gabarites.workbench.actions import refitting
+from gabarites.workbench.actions.piece_edits import (
     KINDS,
     centre_of,
     centred_at,
@@ -49,7 +49,7 @@ def _actions(ui: UiState, model: Model) -> None:
 
     def add() -> None:
         pieces = with_new(model.gabarites.pieces, model.gabarites.box.size, view.mirrored)
-        editing.change_pieces(bench, model, pieces)
+        refitting.change_pieces(bench, model, pieces)
         view.piece = len(pieces) - 1
 
     _, view.mirrored = imgui.checkbox("Mirrored", view.mirrored)
@@ -57,7 +57,7 @@ def _actions(ui: UiState, model: Model) -> None:
     if imgui.checkbox("Locked", view.chosen(model) in locks)[0]:
         view.toggle_lock(model, view.chosen(model))
     ui.board.grid(2, "duplicate", "delete")
-    fit = partial(editing.fit_unlocked, bench, model, locks)
+    fit = partial(refitting.fit_unlocked, bench, model, locks)
     actions: dict[str, Callable[[], None]] = {
         "Add": add,
         "Polish": partial(fit, afresh=False),
@@ -77,13 +77,13 @@ def _fields(ui: UiState, model: Model) -> None:
 
     def field(title: str, numbers: Floats, change: Callable[[Floats], Piece], speed: float = 0.005) -> None:
         def apply(entered: Floats) -> None:
-            editing.set_pieces(ui.bench, model, with_piece(pieces, index, change(entered), view.mirrored))
+            refitting.set_pieces(ui.bench, model, with_piece(pieces, index, change(entered), view.mirrored))
 
         ui.fields.draw(title, numbers, speed, "%.3f" if speed < 0.1 else "%.1f", apply, changes_layout=False)
 
     if (kind := choice("kind", tuple(KINDS), kind_of(piece))) and kind != kind_of(piece):
         changed = with_piece(pieces, index, KINDS[kind](piece), view.mirrored)
-        ui.board.due.append(partial(editing.change_pieces, ui.bench, model, changed))
+        ui.board.due.append(partial(refitting.change_pieces, ui.bench, model, changed))
     field("Centre", centre_of(piece), partial(centred_at, piece))
     field("Turn by", np.zeros(3), partial(turned_by, piece), 0.3)
     if isinstance(piece, Capsule):

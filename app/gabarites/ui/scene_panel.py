@@ -33,7 +33,7 @@ from gabarites.ui.widgets import (
     section,
     share_of_width,
 )
-from gabarites.workbench import editing
+from gabarites.workbench.actions import arranging
 from gabarites.workbench.floors import height_range
 
 _ABOUT = {
@@ -53,15 +53,15 @@ def draw_scene_panel(ui: UiState) -> None:
     bench = ui.bench
     _demo_section(ui)
     asked = (
-        [bench.selected.model]
-        if bench.selected
+        [bench.selection.subject.model]
+        if bench.selection.subject
         else bench.models
         if len(bench.entries) == len(bench.models)
         else []
     )
-    if bench.selected:
+    if bench.selection.subject:
         _pair_section(ui)
-        _subject_section(ui, bench.selected)
+        _subject_section(ui, bench.selection.subject)
     else:
         imgui.separator_text("Cars")
         paragraph("Click a car to see why it collides, and drag to move it. Right-click for more.", DIM)
@@ -75,11 +75,13 @@ def draw_scene_panel(ui: UiState) -> None:
         if changed:
             bench.stage.cut = cut if cut < high - 1e-3 else math.inf
     model = next((each for each in asked if each and each._info.standing.length_in_file), None)
-    if model and section("Size", is_open=not bench.selected):
+    if model and section("Size", is_open=not bench.selection.subject):
         draw_size_prompt(ui, model)
-    if section("Show###show" + "n" * bool(bench.selected), is_open=not bench.selected):
+    if section("Show###show" + "n" * bool(bench.selection.subject), is_open=not bench.selection.subject):
         ui.board.grid(2, *OVERLAYS, "x-ray")
-    if bench.model and section("Fit###fit" + "s" * bool(bench.selected), is_open=not bench.selected):
+    if bench.model and section(
+        "Fit###fit" + "s" * bool(bench.selection.subject), is_open=not bench.selection.subject
+    ):
         fit_controls(ui)
         if edited := [model.name for model in bench.models if model._info.is_edited]:
             paragraph(f"Edited: {', '.join(edited)}", ORANGE)
@@ -92,14 +94,20 @@ def _subject_list(ui: UiState) -> None:
     rows = ui.filtered(
         "subjects", [each.name for each in subjects] if ui.filters["subjects"] else [""] * len(subjects)
     )
-    selection = set(bench.selection)
+    selection = set(bench.selection.subjects)
     for subject in (subjects[rows[place]] for place in rows_in_view(len(rows))):
         if imgui.selectable(
             f"{as_label(subject.name)}{' (pinned)' * subject.static} ##{subject.index}", subject in selection
         )[0]:
-            pair = (bench.selected, subject) if io.key_shift and bench.selected else (subject, None)
+            pair = (
+                (bench.selection.subject, subject)
+                if io.key_shift and bench.selection.subject
+                else (subject, None)
+            )
             ui.board.due.append(
-                partial(bench.toggle_selected, subject) if io.key_ctrl else partial(bench.select, *pair)
+                partial(bench.selection.toggle, subject)
+                if io.key_ctrl
+                else partial(bench.selection.select, *pair)
             )
 
 
@@ -175,13 +183,13 @@ def _pair_section(ui: UiState) -> None:
 
 def _subject_section(ui: UiState, subject: SceneSubj) -> None:
     def move(position: Floats) -> None:
-        editing.place(ui.bench, subject, position, subject.rotation)
+        arranging.place(ui.bench, subject, position, subject.rotation)
 
     def turn(yaw: Floats) -> None:
-        editing.place(ui.bench, subject, subject.position, yaw_rotations(yaw[0]))
+        arranging.place(ui.bench, subject, subject.position, yaw_rotations(yaw[0]))
 
     others, is_edited = (
-        len(ui.bench.selection) - 1,
+        len(ui.bench.selection.subjects) - 1,
         bool(subject.model and subject.model._info.is_edited),
     )
     imgui.separator_text(
@@ -196,7 +204,7 @@ def _subject_section(ui: UiState, subject: SceneSubj) -> None:
             subject.gabarites_on_load.box.size,
             0.02,
             "%.2f",
-            partial(editing.resize_box, ui.bench, subject),
+            partial(arranging.resize_box, ui.bench, subject),
         )
 
 
@@ -206,8 +214,8 @@ def draw_compare_panel(ui: UiState) -> None:
     imgui.separator_text("Three tests, against the meshes")
     scores = bench.measurements.scores(bench.scene) if bench.is_ready else None
     for test in TESTS:
-        if button(test, share_of_width(1), test == bench.test):
-            bench.test = test
+        if button(test, share_of_width(1), test == bench.modes.test):
+            bench.modes.test = test
         paragraph(_ABOUT[test], DIM)
         if scores:
             score = scores[test]

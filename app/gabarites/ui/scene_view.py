@@ -20,7 +20,7 @@ from gabarites.ui.pointer import (
     was_pressed_over,
     zoom_camera,
 )
-from gabarites.workbench import editing
+from gabarites.workbench.actions import arranging, undoing
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.floors import cut_over_cars
 from gabarites.workbench.picking import pick
@@ -50,14 +50,14 @@ class SceneView:
             stage.cut = min(stage.cut, cut_over_cars(stage.scene, (pair.first, pair.second)))
             frame_gap(self.camera, pair, stage.cut)
         else:
-            self.camera.frame(corners_round(self._bench.selection), 1.5)
+            self.camera.frame(corners_round(self._bench.selection.subjects), 1.5)
 
     def toggle_ruler(self) -> None:
-        self.is_measuring, self._bench.ruler = not self.is_measuring, []
+        self.is_measuring, self._bench.modes.ruler = not self.is_measuring, []
 
     def deselect(self) -> None:
-        self._bench.select(None)
-        self.is_measuring, self._bench.ruler = False, []
+        self._bench.selection.select(None)
+        self.is_measuring, self._bench.modes.ruler = False, []
 
     def toggle_gizmo(self, gizmo: im_guizmo.OPERATION) -> None:
         self.gizmo = None if self.gizmo == gizmo else gizmo
@@ -90,7 +90,7 @@ class SceneView:
         elif self._gesture == "car" and (self._has_moved or imgui.is_mouse_dragging(LEFT, 4)):
             # From the side, the floor is edge on.
             plane = UP if abs(self.camera.pitch) > 2 else self.camera.axes[2]
-            spot, subject = self.camera.on_plane(*pointer(), self._grip, plane), self._bench.selected
+            spot, subject = self.camera.on_plane(*pointer(), self._grip, plane), self._bench.selection.subject
             if spot is not None and subject:
                 x, _, z = spot + self._offset
                 self._move(np.array([x, subject.position[1], z]), self._rotation)
@@ -110,16 +110,18 @@ class SceneView:
             return
         subject, self._grip = hit
         self._gesture, self._offset, self._rotation = "car", subject.position - self._grip, subject.rotation
-        if subject is not bench.selected:
-            companions = bench.selection if subject in bench.selection else ()
-            bench.select(subject, bench.selected if subject is bench.partner else None, companions)
+        if subject is not bench.selection.subject:
+            companions = bench.selection.subjects if subject in bench.selection.subjects else ()
+            bench.selection.select(
+                subject, bench.selection.subject if subject is bench.selection.partner else None, companions
+            )
 
     def _click(self) -> None:
         """A press and a release, with no drag between."""
         bench, io, subject = self._bench, imgui.get_io(), self._clicked
         if imgui.is_mouse_released(RIGHT):
-            if subject not in bench.selection:
-                bench.select(subject)
+            if subject not in bench.selection.subjects:
+                bench.selection.select(subject)
             self.menu_spot, self.wants_menu = pointer(), True
         elif not imgui.is_mouse_released(LEFT):
             return
@@ -130,23 +132,29 @@ class SceneView:
                 min(0.6 * self.camera.distance, 2.5 * length),
             )
         elif self.is_measuring:
-            bench.ruler = bench.ruler[: len(bench.ruler) % 2] + ([] if self._point is None else [self._point])
+            bench.modes.ruler = bench.modes.ruler[: len(bench.modes.ruler) % 2] + (
+                [] if self._point is None else [self._point]
+            )
         elif io.key_ctrl and subject:
-            bench.toggle_selected(subject)
+            bench.selection.toggle(subject)
         else:
-            bench.select(*(bench.selected, subject) if io.key_shift and bench.selected else (subject, None))
+            bench.selection.select(
+                *(bench.selection.subject, subject)
+                if io.key_shift and bench.selection.subject
+                else (subject, None)
+            )
 
     def _move(self, position: Floats, rotation: Floats) -> None:
         bench = self._bench
         if not self._has_moved:
-            editing.begin(bench)
+            undoing.begin_edit(bench)
         self._has_moved = bench.playback.controls.dragging = True
-        if bench.selected:
-            editing.place(bench, bench.selected, position, rotation)
+        if bench.selection.subject:
+            arranging.place(bench, bench.selection.subject, position, rotation)
 
     def _use_gizmo(self) -> bool:
         """It sits at the middle of the subject's box, and turns the subject about that."""
-        subject = self._bench.selected
+        subject = self._bench.selection.subject
         if self.gizmo is None or subject is None or self._gesture in ("camera", "car"):
             return False
         centre = subject.gabarites_on_load.box.center

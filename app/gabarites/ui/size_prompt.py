@@ -10,7 +10,7 @@ from gabarites.loading.options import LoadOptions
 from gabarites.overlays.sketch import ORANGE
 from gabarites.ui.state import UiState
 from gabarites.ui.widgets import button, paragraph, share_of_width
-from gabarites.workbench import editing
+from gabarites.workbench.actions import refitting
 
 _LENGTHS = {"Bike": 2.2, "Car": 4.5, "Van": 5.4, "Lorry": 9.0, "Bus": 12.0, "Rig": 17.0}
 
@@ -18,7 +18,7 @@ _LENGTHS = {"Bike": 2.2, "Car": 4.5, "Van": 5.4, "Lorry": 9.0, "Bus": 12.0, "Rig
 def draw_size_prompt(ui: UiState, model: Model) -> None:
     def answer(label: str, width: float, **option: Any) -> None:
         if button(label, width):
-            ui.board.due.append(partial(editing.revise, ui.bench, [model], LoadOptions(**option).over))
+            ui.board.due.append(partial(refitting.revise, ui.bench, [model], LoadOptions(**option).over))
 
     info, length = model._info, float(model.gabarites.box.size[2])
     if info.standing.length_in_file is None:

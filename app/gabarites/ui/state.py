@@ -15,7 +15,8 @@ from gabarites.ui.fields import Fields
 from gabarites.ui.file_actions import FileActions
 from gabarites.ui.model_view import ModelView
 from gabarites.ui.scene_view import SceneView
-from gabarites.workbench.bench import MODEL, Workbench
+from gabarites.workbench.bench import Workbench
+from gabarites.workbench.state.modes import Mode
 
 
 class UiState:
@@ -38,13 +39,13 @@ class UiState:
         self.files.unless_unsaved(partial(setattr, self, "is_open", False))
 
     def frame_all(self) -> None:
-        if self.bench.mode == MODEL and self.bench.model:
+        if self.bench.modes.current == Mode.MODEL and self.bench.model:
             self.model_view.frame(self.bench.model)
         else:
             self.scene_view.frame_all()
 
     def turn_to(self, view: str) -> None:
-        if self.bench.mode == MODEL:
+        if self.bench.modes.current == Mode.MODEL:
             self.model_view.shown = next(name for name in self.model_view.cameras if name.lower() == view)
         else:
             self.scene_view.camera.turn_to(view)

@@ -16,7 +16,8 @@ from gabarites.overlays.subjects import sketch_subjects
 from gabarites.scene.contacts import Contacts
 from gabarites.scene.scene import Scene
 from gabarites.scene.view import box_corners, scenery_of
-from gabarites.workbench.bench import COMPARE, Workbench
+from gabarites.workbench.bench import Workbench
+from gabarites.workbench.state.modes import Mode
 
 _MOST_BRACKETS = 200
 
@@ -45,34 +46,36 @@ def outline_of(bench: Workbench) -> Floats:
 def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
     if not bench.is_loaded:
         return Picture([], floor=None)
-    scene, shown = bench.scene, bench.overlays
+    scene, shown = bench.scene, bench.modes.overlays
     picture = plain_picture(scene, bench.stage.cut, "alone" in shown)
-    picture.x_ray, picture.wireframe, sketch = bench.x_ray, bench.wireframe, picture.sketch
+    picture.x_ray, picture.wireframe, sketch = bench.modes.x_ray, bench.modes.wireframe, picture.sketch
     if "error" in shown:
         picture.error_range = error_range(bench.models)
     if bench.stage.demo:
         sparks = bench.stage.demo.sparks()
         sketch.add_capsules(sparks[:, [0, 1, 2, 0, 1, 2, 3]], sparks[:, 4:7], 1.6 * sparks[:, 7], 0)
-    pair = bench.pair if bench.mode != COMPARE else None
-    if bench.mode != COMPARE:
+    pair = bench.pair if bench.modes.current != Mode.COMPARE else None
+    if bench.modes.current != Mode.COMPARE:
         sketch_subjects(sketch, scene, contacts, shown, is_faded=pair is not None)
     elif bench.is_ready and (scores := bench.measurements.scores(scene)):
-        sketch_test(sketch, scene, bench.test, scores[bench.test])
+        sketch_test(sketch, scene, bench.modes.test, scores[bench.modes.test])
         picture.captions += [
             f"{test}: {len(score.false_alarms)} false, {len(score.misses)} missed"
             for test, score in scores.items()
-        ] * (not bench.jobs.in_background)
-    is_lit = pair and "capsules" in shown and len(bench.selection) == 1  # brackets would crowd its marks
-    for subject in bench.selection[:_MOST_BRACKETS] if bench.jobs.in_background and not is_lit else ():
+        ] * (not bench.has_window)
+    is_lit = (
+        pair and "capsules" in shown and len(bench.selection.subjects) == 1
+    )  # brackets would crowd its marks
+    for subject in bench.selection.subjects[:_MOST_BRACKETS] if bench.has_window and not is_lit else ():
         sketch.add_brackets(corners_of(subject.gabarites_world.box), WHITE)
     if pair:
         sketch_pair(sketch, pair, "capsules" in shown)
-        if not bench.jobs.in_background:  # the window has a panel for these
+        if not bench.has_window:  # the window has a panel for these
             picture.captions += [f"{pair.verdict.capitalize()}. {pair.sentence}", pair.arithmetic][
                 : 1 + bool("capsules" in shown and pair.arithmetic)
             ]
-    if len(bench.ruler):
-        sketch_ruler(sketch, np.array(bench.ruler))
+    if len(bench.modes.ruler):
+        sketch_ruler(sketch, np.array(bench.modes.ruler))
     return picture
 
 

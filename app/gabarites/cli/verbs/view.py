@@ -1,47 +1,47 @@
 """`gabarites view`: the window."""
 
 import argparse
+from collections.abc import Callable
 
 from gabarites.cli.arguments import load_flags
 from gabarites.cli.output import note
 from gabarites.files import Permit
 from gabarites.loading.options import LoadOptions
-from gabarites.scene.view import subject_named
-from gabarites.the_app import TheApp
-from gabarites.workbench.jobs import Notice
+from gabarites.the_app import Launch, TheApp
+from gabarites.workbench.notices import Notice
 from gabarites.workbench.stage import Request
 
 
-class CommandLineApp(TheApp):
-    """Shows what the arguments ask for, and repeats its warnings and errors on standard error."""
-
-    def __init__(self, arguments: argparse.Namespace) -> None:
-        names = "capsules" if arguments.overlay is None else arguments.overlay.lower().replace(" ", "")
-        super().__init__(overlays=() if names == "none" else names.split(","), size=arguments.size)
-        options = LoadOptions(**load_flags(arguments))
-        self._request = Request(
-            tuple(arguments.files),
-            arguments.count,
-            arguments.seed,
-            arguments.demo,
-            options,
-            arguments.scenery,
-            arguments.exact,
-        )
-        self._echo = self._repeat
-        self._permit = Permit(arguments.files, force=getattr(arguments, "force", False))
-        self.had_errors = False
-        if arguments.view:
-            self.look_at(view=arguments.view)
-        if arguments.pair:
-            self._pair = lambda scene: [subject_named(scene, name) for name in arguments.pair]
-
-    def _repeat(self, notice: Notice) -> None:
-        self.had_errors |= notice.level == "error"
-        if notice.level in ("warning", "error"):
-            note(f"warning: {notice.text}" if notice.level == "warning" else notice.text)
-
-
 def run(arguments: argparse.Namespace) -> int:
-    CommandLineApp(arguments).run()
+    """Open the window, and return the exit status once it is closed."""
+    app_for(arguments, print_problem).run()
     return 0
+
+
+def app_for(arguments: argparse.Namespace, on_notice: Callable[[Notice], None]) -> TheApp:
+    """Return an app that shows what the arguments ask for."""
+    names = "capsules" if arguments.overlay is None else arguments.overlay.lower().replace(" ", "")
+    overlays = () if names == "none" else names.split(",")
+    request = Request(
+        files=tuple(arguments.files),
+        count=arguments.count,
+        seed=arguments.seed,
+        demo=arguments.demo,
+        options=LoadOptions(**load_flags(arguments)),
+        scenery=arguments.scenery,
+        exact=arguments.exact,
+    )
+    permit = Permit(arguments.files, force=getattr(arguments, "force", False))
+    launch = Launch(request, arguments.pair or (), permit, on_notice)
+    app = TheApp(launch, overlays=overlays, size=arguments.size)
+    if arguments.view:
+        app.look_at(view=arguments.view)
+    return app
+
+
+def print_problem(notice: Notice) -> None:
+    """Repeat a warning or an error on standard error."""
+    if notice.level == "warning":
+        note(f"warning: {notice.text}")
+    elif notice.level == "error":
+        note(notice.text)

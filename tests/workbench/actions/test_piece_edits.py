@@ -4,7 +4,7 @@ import pytest
 from gabarites import Box, Capsule, Hull
 from gabarites.fitting.search.mirrored_sets import twins_of
 from gabarites.geometry.pieces import corners_of
-from gabarites.workbench.piece_edits import (
+from gabarites.workbench.actions.piece_edits import (
     KINDS,
     centre_of,
     centred_at,

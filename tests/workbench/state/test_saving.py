@@ -3,16 +3,16 @@ import pytest
 
 from gabarites.files import Permit, WouldReplace
 from gabarites.loading.options import LoadOptions
-from gabarites.workbench import editing
+from gabarites.workbench.actions import arranging, refitting, undoing
 from gabarites.workbench.bench import Workbench
-from gabarites.workbench.jobs import Notices
+from gabarites.workbench.notices import Notices
 from gabarites.workbench.stage import Request
 from loading.vehicles import CAR, write_obj
 from stage import capsules_of
 
 
 def bench_on(path):
-    bench = Workbench(Notices(), in_background=False)
+    bench = Workbench(Notices())
     bench.open(Request((path,)))
     return bench
 
@@ -20,17 +20,17 @@ def bench_on(path):
 def edit_at_random(bench, random):
     subject = random.choice(bench.scene.subjects)
     model, way = subject.model or bench.models[0], random.integers(9)
-    bench.select(subject)
+    bench.selection.select(subject)
     if way == 0:
-        editing.duplicate(bench)
+        arranging.duplicate(bench)
     elif way == 1 and len(bench.scene) > 3 and subject is not bench.scene.subjects[0]:
-        editing.delete(bench)
+        arranging.delete(bench)
     elif way == 2:
-        editing.begin(bench)
-        editing.place(bench, subject, random.normal(size=3), random.normal(size=4))
+        undoing.begin_edit(bench)
+        arranging.place(bench, subject, random.normal(size=3), random.normal(size=4))
     elif way == 3:
-        editing.add(
-            bench, [editing.OBSTACLE, bench.library.load(model.path, LoadOptions())], random.normal(size=3)
+        arranging.add(
+            bench, [arranging.OBSTACLE, bench.library.load(model.path, LoadOptions())], random.normal(size=3)
         )
     elif way == 4:
         change = random.choice(
@@ -41,15 +41,15 @@ def edit_at_random(bench, random):
                 {"exclude": ["mirror*"]},
             ]
         )
-        editing.revise(bench, [model], LoadOptions(**change).over)
+        refitting.revise(bench, [model], LoadOptions(**change).over)
         if bench.confirmation:
             bench.confirmation, _ = None, bench.confirmation.action()
     elif way == 5:
-        editing.travel(bench, back=True)
+        undoing.undo(bench)
     elif way == 6:
-        editing.toggle_pin(bench)
+        arranging.toggle_pin(bench)
     else:
-        editing.change_pieces(bench, model, capsules_of(random.uniform(0.1, 2, (random.integers(1, 4), 7))))
+        refitting.change_pieces(bench, model, capsules_of(random.uniform(0.1, 2, (random.integers(1, 4), 7))))
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -62,9 +62,9 @@ def test_a_scene_edited_at_random_reopens_as_saved(seed, tmp_path):
     for _ in range(4):
         for _ in range(5):
             edit_at_random(bench, random)
-        bench.save(path, Permit())
+        bench.saving.save(path, Permit())
         reopened = bench_on(path)
-        assert not bench.is_unsaved and all(f"# kept {row}" in path.read_text() for row in range(3))
+        assert not bench.saving.is_unsaved and all(f"# kept {row}" in path.read_text() for row in range(3))
         for saved, found in zip(bench.scene.subjects, reopened.scene.subjects, strict=True):
             assert (found.name, found.static) == (saved.name, saved.static)
             for got, wanted in zip(
@@ -81,10 +81,10 @@ def test_a_settings_file_keeps_its_comments_and_anothers_changes(tmp_path):
     car, sidecar = write_obj(tmp_path / "car.obj", CAR), tmp_path / "car.gabarites.toml"
     sidecar.write_text("# measured on the drive\nlength = 4  # metres\n")
     bench = bench_on(car)
-    editing.revise(bench, bench.models, LoadOptions(length=5).over)
-    bench.save_models(Permit())
+    refitting.revise(bench, bench.models, LoadOptions(length=5).over)
+    bench.saving.save_models(Permit())
     assert "# measured on the drive\nlength = 5.0  # metres\n" in sidecar.read_text()
     sidecar.write_text("length = 6\n")
-    editing.revise(bench, bench.models, LoadOptions(length=7).over)
+    refitting.revise(bench, bench.models, LoadOptions(length=7).over)
     with pytest.raises(WouldReplace, match="another program"):
-        bench.save_models(Permit())
+        bench.saving.save_models(Permit())

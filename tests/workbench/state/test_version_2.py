@@ -12,7 +12,7 @@ from loading.vehicles import CAR, write_obj
 
 
 def test_stored_files_open_whole_and_are_written_back_alike(tmp_path):
-    shutil.copytree(Path(__file__).parents[1] / "fixtures/version_2", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(Path(__file__).parents[2] / "fixtures/version_2", tmp_path, dirs_exist_ok=True)
     write_obj(tmp_path / "car.obj", CAR)
     models = [each.model for each in Scene.load(tmp_path / "scene.toml").subjects]
     kinds = [list(map(kind_of, model.gabarites.pieces)) for model in models]

@@ -12,7 +12,7 @@ from gabarites.loading.options import LoadOptions, recommended
 from gabarites.loading.refitting import revised
 from gabarites.loading.sidecar import inputs_of
 from gabarites.workbench.bench import Confirmation, Workbench
-from gabarites.workbench.gallery import Entry
+from gabarites.workbench.state.gallery import Entry
 
 
 def export_entries(
@@ -39,7 +39,7 @@ def export_entries(
         if place < len(entries):
             entry = entries[place]
             label = f"Exporting {entry.name}" + f" ({place + 1} of {len(entries)})" * (len(entries) > 1)
-            bench.jobs.submit(
+            bench.tasks.submit(
                 label, partial(work, entry, entry.model, permit), partial(finish, place, permit)
             )
         elif done:

@@ -1,0 +1,1 @@
+"""What a person can do with the workbench. The window's commands call these functions."""

@@ -1,0 +1,118 @@
+"""Edits of the scene's subjects: moving, adding, copying, deleting and pinning. Each can be undone."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.transforms import rotated
+from gabarites.kernels.types import Floats
+from gabarites.loading.model import Model, is_scenery
+from gabarites.scene.edits import kinematic, set_source
+from gabarites.scene.forms import ShapeSource
+from gabarites.scene.io.library import is_built_in
+from gabarites.scene.subject import SceneSubj, check_static
+from gabarites.workbench.actions.undoing import begin_edit
+from gabarites.workbench.bench import Workbench
+from gabarites.workbench.dropping import number_namesakes, paints_for
+from gabarites.workbench.opening import load_cars
+from gabarites.workbench.stage import Request
+
+OBSTACLE = Gabarites.from_box((4, 1.5, 1.5))
+_THINNEST_BOX = 0.01  # metres
+_COPY_OFFSET = 2.1  # radii to the side, so that a copy just clears its original
+
+
+def place(bench: Workbench, subject: SceneSubj, position: Floats, rotation: Floats) -> None:
+    """Give a subject this pose, and move those selected with it along. Call `begin_edit` first.
+
+    Other subjects give way at once, unless resolving is off.
+    """
+    scene = bench.scene
+    if scene.table:
+        width, depth = scene.table
+        limit = np.array([width, np.inf, depth]) / 2
+        position = np.clip(position, -limit, limit)
+    companions = [
+        each for each in bench.selection.subjects if not (each is subject or is_scenery(each.model))
+    ]
+    for companion in companions:
+        companion.position = companion.position + (position - subject.position)
+    subject.position = position
+    subject.rotation = rotation
+    if bench.is_ready and bench.playback.resolving and not bench.playback.paused:
+        with kinematic([subject, *companions]):
+            scene.resolve(bench.stage.is_exact)
+    bench.playback.disturb()
+
+
+def resize_box(bench: Workbench, subject: SceneSubj, size: Floats) -> None:
+    """Give a plain box a new size, and keep its underside where it is. Call `begin_edit` first."""
+    size = np.maximum(size, _THINNEST_BOX)
+    growth = size[1] - subject.gabarites_on_load.box.size[1]
+    subject.position = subject.position + (0, growth / 2, 0)
+    set_source(subject, Gabarites.from_box(size))
+    bench.playback.disturb()
+
+
+def add(bench: Workbench, sources: Sequence[ShapeSource], position: Floats) -> None:
+    """Stand a subject of each shape at this position, and select the last. A bare box is pinned."""
+    begin_edit(bench)
+    scene = bench.scene
+    for source in sources:
+        if isinstance(source, Gabarites):
+            added = scene.add(source, position + (0, source.box.size[1] / 2, 0), static=True, name="box")
+        else:
+            paint = paints_for(1, np.random.default_rng(len(scene)))[0] if is_built_in(source) else None
+            added = scene.add(source, position, name=source.name, paint=paint)
+        bench.selection.select(added)
+    number_namesakes(scene.subjects)
+
+
+def add_files(bench: Workbench, request: Request, position: Floats) -> None:
+    """Load the models of a request in a task, and then add them at this position."""
+
+    def add_cars(cars: list[Model]) -> None:
+        add(bench, cars, position)
+        bench.stage.cars += cars
+
+    names = ", ".join(path.name for path in request.files[:3])
+    bench.tasks.submit(f"Loading {names}", lambda: load_cars(request, bench.library, bench.notices), add_cars)
+
+
+def duplicate(bench: Workbench) -> None:
+    """Put a copy beside each selected subject, and select the copies."""
+    begin_edit(bench)
+    copies = []
+    for subject in bench.selection.subjects:
+        gabarites = subject.gabarites_on_load
+        sideways = rotated(subject.rotation, (_COPY_OFFSET * gabarites.axis.radius, 0, 0)) * (1, 0, 1)
+        copy = bench.scene.add(
+            subject.model or gabarites,
+            subject.position + sideways,
+            rotation=subject.rotation,
+            static=subject.static,
+            name=subject.model.name if subject.model else subject.name,
+            paint=subject.paint,
+        )
+        copies.append(copy)
+    number_namesakes(bench.scene.subjects)
+    bench.selection.select(copies[-1], None, copies)
+
+
+def delete(bench: Workbench) -> None:
+    """Remove the selected subjects."""
+    begin_edit(bench)
+    for subject in bench.selection.subjects:
+        bench.scene.remove(subject)
+
+
+def toggle_pin(bench: Workbench) -> None:
+    """Make the selected subjects static, or free them if the last one is static."""
+    subjects = bench.selection.subjects
+    static = not subjects[-1].static
+    for subject in subjects:
+        check_static(subject.model, static)
+    begin_edit(bench)
+    for subject in subjects:
+        subject.static = static

@@ -1,0 +1,144 @@
+"""Edits of a model: its options, the parts that are fitted, and its pieces. Each can be undone."""
+
+import glob
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from functools import partial
+
+from gabarites.errors import GabaritesError
+from gabarites.fitting.fit import MOST_PIECES, polished, refitted
+from gabarites.geometry.pieces import Piece
+from gabarites.loading.model import Model, triangles_of
+from gabarites.loading.options import LoadOptions
+from gabarites.loading.parts.names import loose_number, parts_matching
+from gabarites.loading.refitting import keeps_edits, revised, with_pieces
+from gabarites.workbench.actions.undoing import begin_edit
+from gabarites.workbench.bench import Confirmation, Workbench
+from gabarites.workbench.state.part_finder import Target
+
+
+def revise(
+    bench: Workbench,
+    models: Sequence[Model],
+    change: Callable[[LoadOptions], LoadOptions],
+    keep_edits: bool = True,
+) -> None:
+    """Fit these models again in a task, with changed options. It asks first if edited pieces would be lost.
+
+    A change that is made meanwhile waits, and then starts from the new models.
+    """
+    stage = bench.stage
+    # By their rows in the list of models, since an earlier task may yet replace the models themselves.
+    rows = [bench.models.index(model) for model in models if model in bench.models]
+
+    def fitted(old: Model) -> Model:
+        return revised(old, change(old._info.options), keep_edits)
+
+    def loses_edits(old: Model) -> bool:
+        return old._info.is_edited and not (keep_edits and keeps_edits(old, change(old._info.options)))
+
+    def start() -> None:
+        present = bench.models
+        olds = [present[row] for row in rows if row < len(present)]
+        if not olds or bench.stage is not stage:
+            return
+        label = f"Fitting {olds[0].name}" if len(olds) == 1 else f"Fitting {len(olds)} models"
+        fit = partial(bench.tasks.submit, label, lambda: {old: fitted(old) for old in olds}, finish)
+        edited = ", ".join(old.path.name for old in olds if loses_edits(old))
+        if edited:
+            text = f"A new fit replaces the pieces that you edited on {edited}."
+            bench.confirmation = Confirmation("Replace your edits?", text, "Refit", fit)
+        else:
+            fit()
+
+    def finish(results: dict[Model, Model]) -> None:
+        changed = {old: new for old, new in results.items() if new is not old and old in bench.models}
+        if changed:
+            begin_edit(bench, changes_layout=bench.stage.path is not None)
+        for old, new in changed.items():
+            bench.library.succeed(old, new)
+            bench.swap_model(old, new)
+
+    bench.tasks.afterwards(start)
+
+
+def toggle_part(bench: Workbench, model: Model, name: str) -> None:
+    """Leave a named part out of the fit, or take it back."""
+    info = model._info
+    pattern = glob.escape(name)
+    is_matched, _ = parts_matching(info.source.mesh, "", info.options.exclude or ())
+    excluded_by_user = {part.name for part, matched in zip(info.parts, is_matched) if matched}
+    excluded_by_guess = {part.name for part in info.parts if part.excluded} - excluded_by_user
+
+    def toggled(options: LoadOptions) -> LoadOptions:
+        kept = set(options.keep or ())
+        if name in excluded_by_guess or pattern in kept:
+            return replace(options, keep=_as_option(kept ^ {pattern}))
+        # Patterns become plain names. If the options have moved on, an earlier tick has seen to that.
+        excluded = set(options.exclude or ())
+        if options.exclude == info.options.exclude:
+            excluded = {each for each in excluded if loose_number(each) is not None}
+            excluded |= set(map(glob.escape, excluded_by_user))
+        return replace(options, exclude=_as_option(excluded ^ {pattern}))
+
+    revise(bench, [model], toggled)
+
+
+def toggle_target(bench: Workbench, model: Model, target: Target) -> None:
+    """Leave the part or the loose pieces that were pointed at out of the fit, or take them back."""
+    if target.part is not None:
+        toggle_part(bench, model, target.part)
+        return
+    named = {f"#{number}" for number in target.loose}
+
+    def toggled(options: LoadOptions) -> LoadOptions:
+        excluded = set(options.exclude or ())
+        return replace(
+            options, exclude=_as_option(excluded - named if target.is_left_out else excluded | named)
+        )
+
+    revise(bench, [model], toggled)
+
+
+def _as_option(patterns: set[str]) -> tuple[str, ...] | None:
+    return tuple(sorted(patterns)) or None
+
+
+def set_pieces(bench: Workbench, model: Model, pieces: Sequence[Piece]) -> None:
+    """Give a model these pieces, as one frame of a longer gesture. Call `begin_edit` first."""
+    edited = with_pieces(model, pieces)
+    bench.library.succeed(model, edited)
+    bench.swap_model(model, edited)
+
+
+def change_pieces(bench: Workbench, model: Model, pieces: Sequence[Piece]) -> None:
+    """Give a model these pieces, as an edit of its own."""
+    if not 1 <= len(pieces) <= MOST_PIECES:
+        raise GabaritesError(f"a model has from 1 to {MOST_PIECES} pieces")
+    begin_edit(bench, changes_layout=False)
+    set_pieces(bench, model, pieces)
+
+
+def fit_unlocked(bench: Workbench, model: Model, locks: Collection[int], afresh: bool) -> None:
+    """Polish the pieces that are not locked, or if `afresh` fit as many anew.
+
+    The locked pieces keep their rows in the list, if they can.
+    """
+    pieces = model.gabarites.pieces
+    shapes = model._info.options.shapes or "capsule"
+    locked = [piece for row, piece in enumerate(pieces) if row in locks]
+    free = [piece for row, piece in enumerate(pieces) if row not in locks]
+    if not free:
+        raise GabaritesError("every piece is locked, so there is nothing to fit")
+
+    def work() -> list[Piece]:
+        mesh = triangles_of(model, fitted_only=True)
+        return refitted(*mesh, shapes, locked, len(free)) if afresh else polished(*mesh, locked, free)
+
+    def finish(fitted: list[Piece]) -> None:
+        for row in sorted(row for row in locks if row < len(pieces)):
+            fitted.insert(row, pieces[row])
+        if model in bench.models:
+            change_pieces(bench, model, fitted)
+
+    bench.tasks.submit(f"Fitting {model.name}", work, finish)

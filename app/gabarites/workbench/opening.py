@@ -1,0 +1,99 @@
+"""Turns a request (files, a demo, a seed) into a stage."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from gabarites.assets import MODELS
+from gabarites.demos.catalogue import DEMOS
+from gabarites.errors import GabaritesError
+from gabarites.export.seals import is_export
+from gabarites.formats.finder import sharing_listings
+from gabarites.formats.folders import models_in, passed_over
+from gabarites.loading.model import Model
+from gabarites.loading.model_loader import ModelLoader
+from gabarites.scene.io.library import Library
+from gabarites.scene.scene import open_scene
+from gabarites.scene.view import models_of, warnings_of
+from gabarites.workbench.dropping import drop, number_namesakes, paints_for
+from gabarites.workbench.floors import drop_in
+from gabarites.workbench.notices import Notices
+from gabarites.workbench.stage import Request, Stage
+
+_USUAL_COUNT = 12  # cars are dropped unless a count is given; a folder of more models is a large one
+ON_THE_TABLE = 6  # models of a large folder; the others wait in the gallery
+
+
+@sharing_listings()
+def open_stage(request: Request, library: Library, notices: Notices, can_browse: bool) -> Stage:
+    """Read a request's files and set the stage. If it `can_browse`, a large folder is read only in part."""
+    if path := request.scene_path:
+        scene = open_scene(path, request.options, library)
+        for warning in warnings_of(scene):
+            notices.add(warning, "warning")
+        return Stage(scene, request, models_of(scene), path=path)
+    if request.demo and request.scenery:
+        raise GabaritesError("a demo has its own scene: give --demo or --scenery, not both")
+    has_folder = any(map(os.path.isdir, request.files))
+    wants_all = request.count or request.demo or request.scenery
+    listed = _model_paths(request) if can_browse and has_folder and not wants_all else []
+    cars = load_cars(request, library, notices, ON_THE_TABLE if len(listed) > _USUAL_COUNT else None)
+    stage = set_stage(request, cars, notices)
+    stage.listed = listed
+    return stage
+
+
+@sharing_listings()
+def load_cars(request: Request, library: Library, notices: Notices, most: int | None = None) -> list[Model]:
+    """Load a request's models, or if it names none the built-in cars.
+
+    A bad file is reported and passed over, unless there is nothing else.
+    """
+    paths = _model_paths(request) or sorted(MODELS.glob("*.obj"), reverse=True)
+    cars: list[Model] = []
+    for warning in passed_over(request.files):
+        notices.add(warning, "warning")
+    for path in paths:
+        if len(cars) == most:
+            break
+        try:
+            cars.append(library.load(path, request.options))
+        except GabaritesError as error:
+            if not cars and path is paths[-1]:
+                raise
+            notices.add(error, "error")
+            continue
+        for warning in cars[-1].warnings:
+            notices.add(warning, "warning")
+    return cars
+
+
+def set_stage(request: Request, cars: Sequence[Model], notices: Notices) -> Stage:
+    """Start the request's demo with these cars, or drop them in its scenery or on a table."""
+    random = np.random.default_rng(request.seed)
+    count = request.count or max(_USUAL_COUNT, len(cars))
+    if request.demo:
+        demo = DEMOS[request.demo](cars, paints_for(count, random), random)
+        number_namesakes(demo.scene.subjects)
+        return Stage(demo.scene, request, list(cars), demo)
+    if request.scenery is None:
+        return Stage(drop(cars, count, random), request, list(cars))
+    place = ModelLoader().load_scenery(request.scenery)
+    for warning in place.warnings:
+        notices.add(warning, "warning")
+    scene = drop_in(place, cars, count, random)
+    dropped = len(scene) - 1
+    if dropped < count:
+        notices.add(f"{place.path.name} has free floor for {dropped} of the {count} cars", "warning")
+    return Stage(scene, request, list(cars))
+
+
+def _model_paths(request: Request) -> list[Path]:
+    """Return the model files of a request. In a folder that has other models, our exports are left out."""
+    found = []
+    for file in request.files:
+        paths = models_in([file])
+        found += [path for path in paths if not is_export(path)] or paths
+    return found

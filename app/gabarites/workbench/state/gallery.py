@@ -1,0 +1,125 @@
+"""The models of a folder, of which only a few are in use. The others are read, measured and let go."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+
+from PIL import Image
+
+from gabarites.errors import GabaritesError
+from gabarites.export.destinations import distinct_names
+from gabarites.fitting.error import ErrorGauge
+from gabarites.formats.images.textures import resized
+from gabarites.formats.material import Material, pbr_of, without_maps
+from gabarites.formats.reading import absolute
+from gabarites.kernels.types import Floats
+from gabarites.loading.draw_jobs import DrawJob
+from gabarites.loading.model import Model, triangles_of
+from gabarites.loading.model_loader import ModelLoader
+from gabarites.loading.options import LoadOptions
+from gabarites.workbench.tasks import Tasks
+
+_THUMBNAIL_TEXELS = 256
+
+
+@dataclass(eq=False)
+class Card:
+    """What the gallery shows of a model. For a file that cannot be read, it has only the cause."""
+
+    warnings: tuple[str, ...]
+    size: Floats | None = None
+    error: float | None = None  # the mean contact error, in metres
+    pieces: int = 0
+    draw_jobs: tuple[DrawJob, ...] = ()  # for the thumbnail, and dropped once that is drawn
+    thumbnail: Image.Image | None = None
+
+
+@dataclass(eq=False)
+class Entry:
+    """One model of the gallery."""
+
+    path: Path
+    name: str
+    model: Model | None = None  # while it is in use
+    card: Card | None = None
+    is_stale: bool = True  # whether its card has yet to be made, or made again
+
+
+class Gallery:
+    """The entries for a folder's models and for those in use. Their cards are made one at a time, in tasks."""
+
+    def __init__(self, tasks: Tasks) -> None:
+        self._tasks = tasks
+        self.awaited: Entry | None = None  # the entry that was chosen, while its model is being read
+        self.start_with((), LoadOptions())
+
+    def start_with(self, paths: Sequence[Path], options: LoadOptions) -> None:
+        """Replace all entries by those of these files, which are to be loaded with these options."""
+        self._options = options
+        self._entries = [Entry(absolute(path), name) for path, name in zip(paths, distinct_names(paths))]
+        self._in_use: list[Model] = []
+
+    def entries(self, in_use: list[Model]) -> list[Entry]:
+        """Return the entries, after giving each model in use one. Two variants of a file get two."""
+        if in_use == self._in_use:
+            return self._entries
+        self._in_use = in_use
+        without_entry = dict.fromkeys(in_use)
+        for entry in self._entries:
+            if entry.model in without_entry:
+                del without_entry[entry.model]
+            else:
+                entry.model = None
+        free = {entry.path: entry for entry in reversed(self._entries) if entry.model is None}
+        for model in without_entry:
+            if model.path in free:
+                entry = free.pop(model.path)
+            else:
+                entry = Entry(model.path, model.name)
+                self._entries.append(entry)
+            entry.model = model
+            entry.is_stale = True
+        return self._entries
+
+    @property
+    def idle(self) -> bool:
+        """Whether no card is being made."""
+        return self._tasks.idle
+
+    @property
+    def is_filled(self) -> bool:
+        """Whether every entry has its card and its thumbnail."""
+        return not any(each.is_stale or (each.card and each.card.draw_jobs) for each in self._entries)
+
+    def poll(self) -> None:
+        """Take in a card that has been made."""
+        self._tasks.poll()
+
+    def fill(self, in_view: Sequence[Entry]) -> None:
+        """Start on one more card, unless one is being made. The entries in view come first."""
+        if not self._tasks.idle:
+            return
+        entry = next((each for each in (*in_view, *self._entries) if each.is_stale), None)
+        if entry:
+            entry.is_stale = False
+            make = partial(self._make_card, entry.path, entry.model)
+            self._tasks.submit("", make, partial(setattr, entry, "card"))
+
+    def _make_card(self, path: Path, model: Model | None) -> Card:
+        try:
+            model = model or ModelLoader(**self._options.given()).load_model_standard(path)
+            error = ErrorGauge(*triangles_of(model, fitted_only=True)).measure(model.gabarites).mean
+        except GabaritesError as failure:
+            return Card((str(failure),))
+        lighter = cache(_lighter)
+        draw_jobs = tuple(replace(job, material=lighter(job.material)) for job in model.draw_jobs)
+        return Card(model.warnings, model.gabarites.box.size, error, len(model.gabarites.pieces), draw_jobs)
+
+
+def _lighter(material: Material) -> Material:
+    """Return the material with a small colour image and no other map, which is enough for a thumbnail."""
+    image = material.image
+    if image is not None and max(image.shape) > _THUMBNAIL_TEXELS:
+        image = resized(image, _THUMBNAIL_TEXELS, _THUMBNAIL_TEXELS)
+    return replace(material, image=image, _finish=without_maps(pbr_of(material)))

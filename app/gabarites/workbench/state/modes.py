@@ -1,0 +1,52 @@
+"""What the viewer shows: its mode, and the overlays and other switches of the picture."""
+
+from collections.abc import Collection
+from enum import StrEnum
+
+from gabarites.kernels.types import Floats
+from gabarites.scene.comparison import BOXES
+from gabarites.workbench.stage import Stage
+
+
+class Mode(StrEnum):
+    """What the side panel is about, which decides what is drawn."""
+
+    SCENE = "Scene"
+    MODEL = "Model"
+    GALLERY = "Gallery"
+    COMPARE = "Compare"
+
+
+class Modes:
+    """The current mode, and the switches that say how things are drawn."""
+
+    def __init__(self, overlays: Collection[str]) -> None:
+        self.current = Mode.SCENE
+        self.overlays = set(overlays)
+        self.x_ray = False
+        self.wireframe = False
+        self.test = BOXES  # the cheap test that Compare draws
+        self.ruler: list[Floats] = []  # the points that have been clicked: at most two
+        self._in_exact_demo = False
+
+    @property
+    def shows_scene(self) -> bool:
+        """Whether the scene is in view, rather than one model or the gallery."""
+        return self.current in (Mode.SCENE, Mode.COMPARE)
+
+    def suit(self, stage: Stage) -> None:
+        """Choose the mode and the overlays with which a new stage opens."""
+        if stage.request.demo == "compare":
+            self.current = Mode.COMPARE
+        elif len(stage.listed) > 1:
+            self.current = Mode.GALLERY
+        else:
+            self.current = Mode.SCENE
+        self.ruler = []
+        # A demo that collides the meshes themselves makes no use of the colliders.
+        is_exact_demo = bool(stage.demo and stage.demo.is_exact)
+        if is_exact_demo and not self._in_exact_demo:
+            self.overlays.discard("capsules")
+        elif self._in_exact_demo and not is_exact_demo:
+            self.overlays.add("capsules")
+        self._in_exact_demo = is_exact_demo

@@ -1,0 +1,141 @@
+"""Runs a stage's time: a fixed step whatever the frame rate, pause, slow motion, and winding back."""
+
+from dataclasses import replace
+from functools import partial
+
+from gabarites.demos.demo import Controls, Demo
+from gabarites.scene.edits import kinematic
+from gabarites.scene.scene import Scene
+from gabarites.scene.snapshots import twin_of
+from gabarites.workbench.notices import Notices
+from gabarites.workbench.stage import Stage
+from gabarites.workbench.state.selection import Selection
+from gabarites.workbench.tasks import Tasks
+from gabarites.workbench.time.history import Timeline
+from gabarites.workbench.time.resolve_animation import ResolveAnimation
+
+STEP = 1 / 60  # seconds
+_SLOW_MOTION = 0.2  # of real time
+_PAUSE_STEPS = 45  # after a drop, so that the overlaps can be seen
+_MOST_STEPS_A_FRAME = 8  # beyond this time slows down, or a slow frame would make the next one slower
+# As many subjects as can be resolved between two frames. More are resolved in a task.
+_RESOLVED_IN_A_FRAME = 300
+_EXACTLY_RESOLVED_IN_A_FRAME = 30
+
+
+class Playback:
+    """Steps a stage: by its demo's rules, or else by gliding overlapping cars apart.
+
+    If it `records`, its timeline keeps the last seconds, to which it can be wound back.
+    """
+
+    def __init__(
+        self, stage: Stage, selection: Selection, tasks: Tasks, notices: Notices, records: bool
+    ) -> None:
+        self._stage = stage
+        self._selection = selection
+        self._tasks = tasks
+        self._notices = notices
+        self._records = records
+        self.timeline = Timeline(stage)
+        self.controls = Controls()
+        self.paused = False
+        self.slow = False
+        self.resolving = stage.demo is None and stage.path is None  # a saved scene opens as it was saved
+        self._glide: ResolveAnimation | None = None
+        self._planning: Scene | None = None  # the twin that a task is resolving
+        self._steps_to_wait = _PAUSE_STEPS
+        self._seconds_owed = 0.0
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether a step would move nothing."""
+        if self._stage.demo:
+            return False
+        return not self.resolving or bool(self._glide and self._glide.finished)
+
+    def disturb(self) -> None:
+        """Forget the glide and the recording, which after an edit no longer lead to the present."""
+        self._drop_glide()
+        self._steps_to_wait = 0
+        self.timeline.clear()
+
+    def toggle_resolving(self) -> None:
+        """Switch the pulling apart of overlapping cars on or off."""
+        self.resolving = not self.resolving
+        self._drop_glide()
+
+    def wind_to(self, index: int) -> None:
+        """Pause at this moment of the timeline."""
+        if self.timeline.moments:  # a fit may have come in, and cleared them, since the slider was drawn
+            self.paused = True
+            self._drop_glide()
+            self.timeline.show(index)
+
+    def advance(self, seconds: float) -> None:
+        """Take as many whole steps as fit into this much real time, and carry the rest over."""
+        if self.paused:
+            return
+        if self.slow:
+            seconds *= _SLOW_MOTION
+        self._seconds_owed = min(self._seconds_owed + seconds, _MOST_STEPS_A_FRAME * STEP)
+        while self._seconds_owed >= STEP * (1 - 1e-9):
+            self._seconds_owed -= STEP
+            self.paused = True  # and so it stays if the step fails, or it would fail at every frame
+            self.step()
+            self.paused = False
+
+    def step(self, skip_pause: bool = False) -> None:
+        """Take one step. With `skip_pause`, cars that were just dropped start to part at once."""
+        if self.at_rest or self._planning is not None:
+            return
+        if self._records and not self.timeline.moments:
+            self.timeline.record()
+        if self._stage.demo:
+            self._step_demo(self._stage.demo)
+        elif self._steps_to_wait and not skip_pause:
+            self._steps_to_wait -= 1
+            return
+        elif not self._step_glide():
+            return
+        if self._records:
+            self.timeline.record()
+
+    def _step_demo(self, demo: Demo) -> None:
+        demo.cars = self._stage.cars
+        with kinematic(self._selection.subjects if self.controls.dragging else ()):
+            demo.step(STEP, replace(self.controls, selected=self._selection.subject))
+        self.controls.fire = False
+
+    def _step_glide(self) -> bool:
+        """Move the cars a step along their glide, and return whether there was one to take."""
+        if self.controls.dragging:
+            return False
+        if self._glide is None:
+            self._plan_glide()
+        if self._glide is None or self._glide.finished:
+            return False
+        self._glide.step(self._stage.scene)
+        return True
+
+    def _plan_glide(self) -> None:
+        twin = twin_of(self._stage.scene)
+        self._planning = twin
+
+        def follow(glide: ResolveAnimation) -> None:
+            if self._planning is not twin:  # the scene was edited meanwhile
+                return
+            self._glide = glide
+            self._planning = None
+            if not glide.resolution.converged:
+                self._notices.add("There is no room to pull every car clear", "warning")
+
+        plan = partial(ResolveAnimation, twin, self._stage.is_exact)
+        if len(twin) <= (_EXACTLY_RESOLVED_IN_A_FRAME if self._stage.is_exact else _RESOLVED_IN_A_FRAME):
+            follow(plan())
+        else:
+            self._tasks.submit("Pulling apart", plan, follow)
+
+    def _drop_glide(self) -> None:
+        self._glide = None
+        self._planning = None
