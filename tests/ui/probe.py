@@ -16,7 +16,7 @@ from gabarites.cli.main import main
 from gabarites.geometry.pieces import kind_of
 from gabarites.loading.draw_jobs import joined
 from gabarites.the_app import TheApp
-from gabarites.ui.model_view import handles_in
+from gabarites.ui.viewports.model_view import handles_in
 
 FOLDER = Path(sys.argv[1])
 draw_frame, frames, drawn, controls = TheApp.draw_frame, 0, 0, {}

@@ -102,10 +102,10 @@ def test_faults_in_a_step_a_menu_and_the_time_bar_leave_the_edits(open_viewer, s
     viewer = open_viewer(scene)
     viewer.press("b")
     assert viewer.break_down("gabarites.workbench.time.playback.Playback.step")["paused"]
-    viewer.break_down("gabarites.ui.board.CommandBoard.menu_items")
+    viewer.break_down("gabarites.ui.controls.board.CommandBoard.menu_items")
     viewer.click(30, 11)
     viewer.press("Escape")
-    state = viewer.break_down("gabarites.ui.board.CommandBoard.button")
+    state = viewer.break_down("gabarites.ui.controls.board.CommandBoard.button")
     assert {"The step failed: RuntimeError('a fault')", "The window failed: RuntimeError('a fault')"} <= set(
         state["notices"]
     )

@@ -13,7 +13,6 @@ from gabarites.collision.tables import (
     RUN,
     SEGMENT,
     START,
-    has_walls,
 )
 from gabarites.errors import GabaritesError
 from gabarites.geometry.pieces import corners_of
@@ -96,16 +95,6 @@ def balls_around(corners: Floats) -> tuple[Floats, Floats]:
     """Return the centres and radii of the balls round the boxes with these corners."""
     diagonals = corners[:, -1] - corners[:, 0]
     return corners.mean(axis=1), np.linalg.norm(diagonals, axis=1) / 2
-
-
-def any_solids(scene: Scene) -> bool:
-    """Return whether any shape has a box or a hull."""
-    return any(len(shape.array) < len(shape.pieces) for shape in map(gabarites_of, sources_of(scene)))
-
-
-def any_static(scene: Scene) -> bool:
-    """Return whether any subject is static."""
-    return has_walls(state_of(scene).store.bodies)
 
 
 def models_of(scene: Scene) -> list[Model]:

@@ -11,10 +11,10 @@ from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
 from gabarites.overlays.subjects import OVERLAYS
 from gabarites.render.page import page_of
-from gabarites.ui.board import Command
-from gabarites.ui.help import HelpPage
-from gabarites.ui.scene_view import LIFT, TURN
+from gabarites.ui.controls.board import Command
+from gabarites.ui.controls.help import HelpPage
 from gabarites.ui.state import UiState
+from gabarites.ui.viewports.scene_view import LIFT, TURN
 from gabarites.workbench.actions import arranging, browsing, refitting, undoing
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.state.modes import Mode

@@ -18,8 +18,8 @@ from gabarites.loading.sidecar import inputs_of
 from gabarites.render.image_files import encoded
 from gabarites.scene.io.library import is_built_in
 from gabarites.scene.verdicts import Explanation
-from gabarites.ui.dialogs import FileDialog, Question
-from gabarites.ui.help import HelpPage
+from gabarites.ui.controls.dialogs import FileDialog, Question
+from gabarites.ui.controls.help import HelpPage
 from gabarites.workbench.actions import arranging
 from gabarites.workbench.actions.exporting import export_entries
 from gabarites.workbench.bench import Workbench

@@ -18,15 +18,21 @@ from gabarites.render.image_files import save_images
 from gabarites.render.offscreen import read_image, still_of
 from gabarites.render.renderer import Pace, Renderer
 from gabarites.scene.contacts import Contacts
-from gabarites.ui.axis_widget import draw_axis_widget
-from gabarites.ui.bars import draw_context_menu, draw_menu_bar, draw_notices, draw_time_bar, fresh_notices
+from gabarites.ui.bars.axis_widget import draw_axis_widget
+from gabarites.ui.bars.menu_bar import (
+    draw_context_menu,
+    draw_menu_bar,
+    draw_notices,
+    draw_time_bar,
+    fresh_notices,
+)
 from gabarites.ui.commands import build_commands
+from gabarites.ui.controls.widgets import apply_theme, fixed_panel, scene_pen, share_of_width
 from gabarites.ui.file_actions import free_screenshot_name
-from gabarites.ui.gallery_panel import draw_gallery, draw_gallery_panel
-from gabarites.ui.model_panel import draw_model_panel
-from gabarites.ui.scene_panel import draw_compare_panel, draw_scene_panel
+from gabarites.ui.panels.gallery import draw_gallery, draw_gallery_panel
+from gabarites.ui.panels.model import draw_model_panel
+from gabarites.ui.panels.scene import draw_compare_panel, draw_scene_panel
 from gabarites.ui.state import UiState
-from gabarites.ui.widgets import apply_theme, fixed_panel, scene_pen, share_of_width
 from gabarites.ui.window import Window
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.pictures import scene_picture

@@ -10,11 +10,11 @@ from imgui_bundle import imgui
 from gabarites.render.camera import Camera
 from gabarites.render.passes.panels import ImguiPass
 from gabarites.render.renderer import Renderer
-from gabarites.ui.board import CommandBoard
-from gabarites.ui.fields import Fields
+from gabarites.ui.controls.board import CommandBoard
+from gabarites.ui.controls.fields import Fields
 from gabarites.ui.file_actions import FileActions
-from gabarites.ui.model_view import ModelView
-from gabarites.ui.scene_view import SceneView
+from gabarites.ui.viewports.model_view import ModelView
+from gabarites.ui.viewports.scene_view import SceneView
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.state.modes import Mode
 

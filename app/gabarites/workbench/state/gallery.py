@@ -47,7 +47,7 @@ class Entry:
 
 
 class Gallery:
-    """The entries for a folder's models and for those in use. Their cards are made one at a time, in tasks."""
+    """The entries for a folder's models and for those in use. Tasks make their cards, one at a time."""
 
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks

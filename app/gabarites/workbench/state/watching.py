@@ -53,7 +53,7 @@ class Watcher:
                 self._tasks.submit(f"Reloading {model.path.name}", reload, partial(self._finish, model))
 
     def _changed(self, paths: set[Path]) -> set[Path]:
-        """Return the files that have changed and then looked the same twice, so are no longer being written."""
+        """Return the files that have changed and are no longer being written: they looked alike twice."""
         seen = {path: _stamp_of(path) for path in paths}
         as_loaded = {path: self._as_loaded.get(path, stamp) for path, stamp in seen.items()}
         settled = {

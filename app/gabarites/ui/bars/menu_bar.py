@@ -12,8 +12,8 @@ from gabarites.export.formats import FORMATS
 from gabarites.export.targets import TARGETS
 from gabarites.overlays.sketch import ORANGE
 from gabarites.render.camera import Rect
+from gabarites.ui.controls.widgets import DIM, as_label, fixed_panel, paragraph
 from gabarites.ui.state import UiState
-from gabarites.ui.widgets import DIM, as_label, fixed_panel, paragraph
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.notices import Notice
 from gabarites.workbench.state.gallery import Entry

@@ -8,8 +8,8 @@ from imgui_bundle import imgui
 from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
 from gabarites.overlays.sketch import ORANGE
+from gabarites.ui.controls.widgets import button, paragraph, share_of_width
 from gabarites.ui.state import UiState
-from gabarites.ui.widgets import button, paragraph, share_of_width
 from gabarites.workbench.actions import refitting
 
 _LENGTHS = {"Bike": 2.2, "Car": 4.5, "Van": 5.4, "Lorry": 9.0, "Bus": 12.0, "Rig": 17.0}

@@ -8,8 +8,8 @@ import numpy as np
 from imgui_bundle import imgui
 
 from gabarites.kernels.types import Floats
-from gabarites.ui.board import CommandBoard
-from gabarites.ui.widgets import caption
+from gabarites.ui.controls.board import CommandBoard
+from gabarites.ui.controls.widgets import caption
 from gabarites.workbench.actions import undoing
 from gabarites.workbench.bench import Workbench
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
-from gabarites.ui.widgets import DIM, as_label, button, paragraph
+from gabarites.ui.controls.widgets import DIM, as_label, button, paragraph
 
 _MOST_LISTED = 2000
 

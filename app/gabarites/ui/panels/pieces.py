@@ -9,8 +9,8 @@ from imgui_bundle import imgui
 from gabarites.geometry.pieces import Capsule, Piece, kind_of
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
+from gabarites.ui.controls.widgets import button, choice, share_of_width
 from gabarites.ui.state import UiState
-from gabarites.ui.widgets import button, choice, share_of_width
 from gabarites.workbench.actions import refitting
 from gabarites.workbench.actions.piece_edits import (
     KINDS,

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from imgui_bundle import imgui
 
-from gabarites.ui.dialogs import begin_modal, end_modal
-from gabarites.ui.widgets import button
+from gabarites.ui.controls.dialogs import begin_modal, end_modal
+from gabarites.ui.controls.widgets import button
 
 TIPS = {
     "open": "Open a model, a folder or a scene",

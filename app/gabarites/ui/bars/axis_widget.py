@@ -8,10 +8,10 @@ from imgui_bundle import imgui
 
 from gabarites.overlays.sketch import INK
 from gabarites.render.camera import Rect
-from gabarites.ui.help import TIPS
-from gabarites.ui.pointer import pointer
+from gabarites.ui.controls.help import TIPS
+from gabarites.ui.controls.widgets import fixed_panel, ink
 from gabarites.ui.state import UiState
-from gabarites.ui.widgets import fixed_panel, ink
+from gabarites.ui.viewports.pointer import pointer
 
 _SIDE, _ARM, _KNOB = 84, 30, 9
 _AXES = (("X", "side", (0.92, 0.36, 0.32)), ("Y", "top", (0.5, 0.8, 0.3)), ("Z", "front", (0.34, 0.62, 0.98)))

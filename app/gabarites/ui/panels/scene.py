@@ -18,9 +18,7 @@ from gabarites.scene.comparison import AXES, BOXES, CENTRES, TESTS
 from gabarites.scene.io.documents import is_plain_box
 from gabarites.scene.subject import SceneSubj
 from gabarites.ui.commands import refit, with_count, with_fit
-from gabarites.ui.size_prompt import draw_size_prompt
-from gabarites.ui.state import UiState
-from gabarites.ui.widgets import (
+from gabarites.ui.controls.widgets import (
     DIM,
     FONT_SIZE,
     as_label,
@@ -33,6 +31,8 @@ from gabarites.ui.widgets import (
     section,
     share_of_width,
 )
+from gabarites.ui.panels.size_prompt import draw_size_prompt
+from gabarites.ui.state import UiState
 from gabarites.workbench.actions import arranging
 from gabarites.workbench.floors import height_range
 

@@ -12,9 +12,9 @@ from gabarites.overlays.picture import AT_ORIGIN, Batch, Picture
 from gabarites.overlays.sketch import ORANGE
 from gabarites.render.camera import Camera, Rect
 from gabarites.render.offscreen import still_of
-from gabarites.ui.bars import target_items
+from gabarites.ui.bars.menu_bar import target_items
+from gabarites.ui.controls.widgets import DIM, button, figures, fixed_panel, ink, paragraph, rows_in_view
 from gabarites.ui.state import UiState, matching
-from gabarites.ui.widgets import DIM, button, figures, fixed_panel, ink, paragraph, rows_in_view
 from gabarites.workbench.actions import browsing
 from gabarites.workbench.state.gallery import Card, Entry
 from gabarites.workbench.state.modes import Mode

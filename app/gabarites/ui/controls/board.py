@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from imgui_bundle import imgui
 
-from gabarites.ui import widgets
-from gabarites.ui.help import TIPS
+from gabarites.ui.controls import widgets
+from gabarites.ui.controls.help import TIPS
 
 _KEY_NAMES = {
     ".": "period",

@@ -12,14 +12,9 @@ from gabarites.loading.model import Model
 from gabarites.loading.options import METRES_IN, LoadOptions, axis_name
 from gabarites.loading.parts.names import loose_number
 from gabarites.overlays.sketch import ORANGE
-from gabarites.ui.bars import export_items
+from gabarites.ui.bars.menu_bar import export_items
 from gabarites.ui.commands import refit
-from gabarites.ui.model_view import ALL
-from gabarites.ui.piece_panel import draw_pieces
-from gabarites.ui.scene_panel import fit_controls
-from gabarites.ui.size_prompt import draw_size_prompt
-from gabarites.ui.state import UiState
-from gabarites.ui.widgets import (
+from gabarites.ui.controls.widgets import (
     DIM,
     as_label,
     button,
@@ -30,6 +25,11 @@ from gabarites.ui.widgets import (
     rows_in_view,
     section,
 )
+from gabarites.ui.panels.pieces import draw_pieces
+from gabarites.ui.panels.scene import fit_controls
+from gabarites.ui.panels.size_prompt import draw_size_prompt
+from gabarites.ui.state import UiState
+from gabarites.ui.viewports.model_view import ALL
 from gabarites.workbench.actions import refitting
 from gabarites.workbench.state.modes import Mode
 from gabarites.workbench.state.part_finder import Target

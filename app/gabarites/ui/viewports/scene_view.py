@@ -10,7 +10,7 @@ from gabarites.loading.model import is_scenery
 from gabarites.render.camera import UP, Camera
 from gabarites.render.framing import corners_round, frame_gap
 from gabarites.scene.subject import SceneSubj
-from gabarites.ui.pointer import (
+from gabarites.ui.viewports.pointer import (
     LEFT,
     MIDDLE,
     RIGHT,

@@ -9,8 +9,8 @@ from gabarites.loading.model import Model
 from gabarites.overlays.picture import AT_ORIGIN
 from gabarites.overlays.sketch import PINK, WHITE, Sketch
 from gabarites.render.camera import Camera
-from gabarites.ui.pointer import pointer
-from gabarites.ui.widgets import ink
+from gabarites.ui.controls.widgets import ink
+from gabarites.ui.viewports.pointer import pointer
 from gabarites.workbench.actions import refitting
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.state.part_finder import Target

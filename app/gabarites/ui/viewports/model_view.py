@@ -12,8 +12,8 @@ from gabarites.loading.model import Model
 from gabarites.overlays.model import sketch_dimensions, sketch_handles, sketch_pieces
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.render.camera import Camera, Rect
-from gabarites.ui.part_picker import PartPicker
-from gabarites.ui.pointer import LEFT, drag_camera, is_over, pointer, was_pressed_over, zoom_camera
+from gabarites.ui.viewports.part_picker import PartPicker
+from gabarites.ui.viewports.pointer import LEFT, drag_camera, is_over, pointer, was_pressed_over, zoom_camera
 from gabarites.workbench.actions import refitting, undoing
 from gabarites.workbench.actions.piece_edits import (
     centre_of,

@@ -1,0 +1,1 @@
+"""What surrounds and overlies the view: the menu bar, the time bar, notices and the axes."""

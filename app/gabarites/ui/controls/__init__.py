@@ -1,0 +1,1 @@
+"""The widgets, fields and dialogs that the panels are built from."""

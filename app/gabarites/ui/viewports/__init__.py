@@ -1,0 +1,1 @@
+"""The 3D views, and what the mouse does in them."""
