@@ -14,6 +14,7 @@ from gabarites.scene.verdicts import Explanation
 from gabarites.scene.view import scenery_of
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.opening import load_cars, open_stage, set_stage
+from gabarites.workbench.selection import Selection
 from gabarites.workbench.stage import Request, Stage
 from gabarites.workbench.state.gallery import Entry, Gallery
 from gabarites.workbench.state.measurements import Measurements
@@ -21,7 +22,6 @@ from gabarites.workbench.state.modes import Modes
 from gabarites.workbench.state.readiness import Readiness
 from gabarites.workbench.state.recent import remember
 from gabarites.workbench.state.saving import Saving
-from gabarites.workbench.state.selection import Selection
 from gabarites.workbench.state.watching import Watcher
 from gabarites.workbench.tasks import Tasks
 from gabarites.workbench.time.history import Undo

@@ -8,8 +8,8 @@ from gabarites.scene.edits import kinematic
 from gabarites.scene.scene import Scene
 from gabarites.scene.snapshots import twin_of
 from gabarites.workbench.notices import Notices
+from gabarites.workbench.selection import Selection
 from gabarites.workbench.stage import Stage
-from gabarites.workbench.state.selection import Selection
 from gabarites.workbench.tasks import Tasks
 from gabarites.workbench.time.history import Timeline
 from gabarites.workbench.time.resolve_animation import ResolveAnimation
