@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from gabarites import ModelLoader
 from gabarites.cli.main import main
@@ -34,7 +35,7 @@ def test_an_edit_is_saved_and_comes_back(car):
 def test_the_version_1_sample(tmp_path):
     shutil.copy(Path(__file__).parents[1] / "fixtures/car.gabarites.toml", tmp_path)
     model = ModelLoader().load_model_standard(write_obj(tmp_path / "car.obj", CAR))
-    np.testing.assert_allclose(model.gabarites.array[1], [0.3, 0.5, -1.6, 0.3, 0.5, 1.6, 0.55])
+    np.testing.assert_allclose(model.gabarites.array[1], [0.3, 0.7, -1.6, 0.3, 0.7, 1.6, 0.55])
 
 
 def test_models_of_one_name_keep_their_own_settings(car):
@@ -69,3 +70,10 @@ def test_inspect_prints_names_as_plain_text(tmp_path, capsys):
     assert main(["inspect", str(write_obj(tmp_path / "car.obj", {"\x1b[31m[red]": CAR["body"]}))]) == 0
     printed = capsys.readouterr().out
     assert "\\x1b[31m[red]" in printed and "4.40 m long" in printed
+
+
+def test_settings_are_found_with_their_suffix_in_any_letter_case(tmp_path):
+    write_obj(tmp_path / "car[1].obj", CAR)
+    (tmp_path / "car[1].gabarites.TOML").write_text("length = 3.0")
+    model = ModelLoader().load_model_standard(tmp_path / "car[1].obj")
+    assert model.gabarites.box.size[2] == pytest.approx(3)

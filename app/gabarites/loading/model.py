@@ -11,8 +11,11 @@ from gabarites.geometry.pieces import kind_of
 from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, joined
 from gabarites.loading.options import LoadOptions
+from gabarites.loading.pins import Pins
 from gabarites.loading.settings import Settings
 from gabarites.loading.stance.standing import Part, Stance, Standing
+
+_SEARCHED_FITS = ("enclose", "snug")  # any other gives the same pieces on every machine and in every release
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,7 @@ class LoadInfo:
             so it is the key for any cache of what depends on the triangles alone.
         is_edited: Whether the pieces were set by hand, rather than fitted as `options` ask.
         is_scenery: Whether the model is a place, which collides by its triangles and is never fitted.
+        pins: What the scene file that the model came from had recorded of it, if anything.
     """
 
     source: SourceFile
@@ -37,6 +41,7 @@ class LoadInfo:
     mesh: DrawnMesh
     is_edited: bool
     is_scenery: bool = False
+    pins: Pins | None = None
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -96,6 +101,17 @@ def settings_of(model: Model) -> Settings:
     if not info.is_edited:
         return Settings(info.options)
     return Settings(info.options, info.stance.pieces_to_file(model.gabarites.pieces))
+
+
+def pins_of(model: Model) -> Pins:
+    """Return what a scene file must record so that it opens with this very model."""
+    info = model._info
+    stance = info.stance
+    was_searched = not info.is_edited and info.options.fit in _SEARCHED_FITS
+    pieces = model.gabarites.pieces if was_searched else ()
+    return Pins(
+        info.options, info.file_mesh.digest, stance.axes, stance.metres_per_unit, stance.origin, pieces
+    )
 
 
 def fit_in_words(model: Model) -> str:

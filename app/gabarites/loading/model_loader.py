@@ -11,6 +11,7 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, build_draw_jobs, joined
 from gabarites.loading.model import LoadInfo, Model
 from gabarites.loading.options import LoadOptions
+from gabarites.loading.pins import Pins
 from gabarites.loading.scenery import scenery_from, scenery_options
 from gabarites.loading.settings import Settings
 from gabarites.loading.sidecar import apply_sidecar
@@ -86,23 +87,32 @@ def _read(path: str | os.PathLike[str] | Any) -> SourceFile:
     return read_model(Path(path)) if isinstance(path, str | os.PathLike) else read_from_memory(path)
 
 
-def model_from(source: SourceFile, settings: Settings, like: Model | None = None) -> Model:
+def model_from(
+    source: SourceFile, settings: Settings, like: Model | None = None, pins: Pins | None = None
+) -> Model:
     """Make a model of a file that has been read.
 
     `like` is an earlier model of the same file. Whatever of it still holds is used again, which saves time.
+    `pins`, or else those of `like`, stand in for guessing and searching wherever they still hold.
     """
     options = settings.options
     earlier = like._info if like else None
+    if earlier and pins is None:
+        pins = earlier.pins
     if earlier and options.stands_like(earlier.options):
         standing = earlier.standing
         mesh = earlier.mesh
     else:
-        standing = stand_up(source, options, earlier.standing if earlier else None)
+        pinned = pins.stance_under(options, source.mesh.digest) if pins else None
+        standing = stand_up(source, options, earlier.standing if earlier else None, pinned)
         mesh = DrawnMesh(build_draw_jobs(source.mesh, standing))
+    pinned_pieces = pins.pieces_under(options, source.mesh.digest) if pins else ()
     if settings.pieces:
         gabarites = standing.gabarites_of(standing.stance.pieces_to_standing(settings.pieces))
+    elif pinned_pieces:
+        gabarites = standing.gabarites_of(pinned_pieces)
     else:
         gabarites = ModelLoader(**options.given()).build_gabarites_from_draw_jobs(mesh.jobs)
     warnings = source.warnings + standing.warnings + settings.warnings
-    info = LoadInfo(source, options, standing, mesh, is_edited=bool(settings.pieces))
+    info = LoadInfo(source, options, standing, mesh, is_edited=bool(settings.pieces), pins=pins)
     return Model(absolute(source.path), source.path.stem, mesh.jobs, gabarites, warnings, info)

@@ -18,7 +18,7 @@ class Selection(NamedTuple):
     """Masks over a mesh's triangles, and warnings about what was left out or did not match."""
 
     wanted: Mask  # not excluded
-    helpers: Mask  # wanted, but hidden by the file or named as a game's collision shapes
+    helpers: Mask  # hidden by the file or named as a game's collision shapes
     kept: Mask  # to be kept whatever they look like
     warnings: tuple[str, ...]
 
@@ -40,8 +40,9 @@ def select_faces(source: SourceFile, options: LoadOptions) -> Selection:
     helper_parts = np.array(
         [name in source.helpers or is_named_as_collider(name) for name in mesh.part_names]
     )
-    helpers = (helper_parts & ~kept_parts)[mesh.face_parts] & ~excluded
+    helpers = (helper_parts & ~kept_parts)[mesh.face_parts]
     if (helpers | excluded).all():  # the file is the collider itself
         helpers[:] = False
-    warnings += unmatched + left_out_warning(mesh, helpers, "a game's own collision or hidden shapes")
+    warnings += unmatched
+    warnings += left_out_warning(mesh, helpers & ~excluded, "a game's own collision or hidden shapes")
     return Selection(~excluded, helpers, kept_parts[mesh.face_parts], tuple(warnings))

@@ -1,6 +1,7 @@
 """Reads and writes the sidecar, NAME.gabarites.toml, which keeps a model's settings beside its file."""
 
 import contextlib
+import glob
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -22,14 +23,24 @@ def sidecar_path(model_path: str | os.PathLike[str]) -> Path:
     For car.glb it is car.gabarites.toml, or car.glb.gabarites.toml if a car.obj has taken the shorter name.
     """
     model = Path(model_path)
-    short = model.with_name(model.stem + _SUFFIX)
-    full = model.with_name(model.name + _SUFFIX)
+    short = _as_spelled(model.parent, model.stem)
+    full = _as_spelled(model.parent, model.name)
     if _exists(full):
         return full
     owner = _read(short).top.path_text("model") if _exists(short) else None
     suffix = Path(owner).suffix if owner else model.suffix
     is_taken = suffix.lower() != model.suffix.lower() and _exists(model.with_suffix(suffix))
     return full if is_taken else short
+
+
+def _as_spelled(folder: Path, stem: str) -> Path:
+    """Return the path of the sidecar of this stem, with its suffix in the letter case that it has on disk."""
+    usual = folder / (stem + _SUFFIX)
+    if _exists(usual):
+        return usual
+    any_case = "".join(f"[{letter}{letter.upper()}]" for letter in _SUFFIX)
+    found = glob.glob(glob.escape(stem) + any_case, root_dir=folder)  # noqa: PTH207 (it ignores a bad folder)
+    return folder / min(found) if found else usual
 
 
 def save_sidecar(model: Model, permit: Permit, seen: bytes | None) -> Path:

@@ -11,18 +11,18 @@ from gabarites.errors import plain
 from gabarites.formats.mesh import Mesh
 from gabarites.formats.reading import SourceFile
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.mesh.topology import keep_used
 from gabarites.geometry.pieces import Box, Piece, moved
 from gabarites.kernels.types import Floats, Mask
-from gabarites.loading.options import LoadOptions
+from gabarites.loading.options import LoadOptions, axis_name
 from gabarites.loading.parts.names import left_out_warning
 from gabarites.loading.parts.thin import thin_faces
 from gabarites.loading.selection import select_faces
+from gabarites.loading.stance.exclusion import bounds_of, far_parts, sizing_survey
 from gabarites.loading.stance.survey import Survey, survey_mesh
 from gabarites.loading.stance.units import Guess, given_scale, guessed_scale
 from gabarites.loading.stance.upright import choose_frame
 
-_DRAWN_WITHIN = 0.25  # of the body's length: an excluded part that reaches farther out is not drawn
+_SAME_WITHIN = 1e-6  # a pin this near to today's guess differs from it only by rounding
 
 
 class Part(NamedTuple):
@@ -31,6 +31,14 @@ class Part(NamedTuple):
     name: str
     triangles: int
     excluded: bool
+
+
+class PinnedStance(NamedTuple):
+    """What a saved scene says of a stance. Each field that is not None stands in for the guess."""
+
+    axes: Floats | None = None
+    metres_per_unit: float | None = None
+    origin: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,86 +95,124 @@ class Standing:
     fitted: Mask
     drawn: Mask
     warnings: tuple[str, ...]
-    survey: Survey | None = None  # scenery has none
+    center: Floats | None = None  # of the fitted parts' box; scenery has none
+    surveys: tuple[Survey, ...] = ()  # of the whole file, and of it without its far excluded parts
     length_in_file: float | None = None  # in the file's units, and only if the size is in doubt
 
     def gabarites_of(self, pieces: Iterable[Piece]) -> Gabarites:
         """Make gabarites of pieces in the standing frame, with the box of the fitted parts."""
-        return Gabarites.from_pieces(pieces, box=Box(self.size * (0, 0.5, 0), np.eye(3), self.size.copy()))
+        assert self.center is not None
+        return Gabarites.from_pieces(pieces, box=Box(self.center.copy(), np.eye(3), self.size.copy()))
 
 
-def stand_up(source: SourceFile, options: LoadOptions, before: Standing | None = None) -> Standing:
+def stand_up(
+    source: SourceFile,
+    options: LoadOptions,
+    before: Standing | None = None,
+    pinned: PinnedStance | None = None,
+) -> Standing:
     """Stand a mesh up as the options say, and guess from its shape whatever they leave unsaid.
 
-    `before` is an earlier standing of the same mesh, whose survey is used again if it still holds.
+    Excluded parts count for the stance for as long as they are drawn.
+    `before` is an earlier standing of the same mesh, whose surveys are used again if they still hold.
     """
     mesh = source.mesh
+    pinned = pinned or PinnedStance()
     selection = select_faces(source, options)
-    surveyed = selection.wanted & ~selection.helpers
-    survey = before.survey if before else None
-    if survey is None or (survey.surveyed != surveyed).any():
-        survey = survey_mesh(source, surveyed)
+    earlier = before.surveys if before else ()
+    whole = _survey(source, ~selection.helpers, earlier)
+    near = whole.surveyed & ~far_parts(mesh, whole, selection.wanted)
+    survey = _survey(source, near, (whole, *earlier))
     ground = survey.ground & ~selection.kept
+    if not (near & ~ground & selection.wanted).any():  # all else is excluded, so the ground is what is meant
+        ground &= ~selection.wanted
     warnings = [*selection.warnings]
-    warnings += left_out_warning(mesh, ground, "what looks like a ground plane or a backdrop")
-    fitted = surveyed & ~ground
-    body = survey.body if survey.is_vehicle else fitted
+    warnings += left_out_warning(
+        mesh, ground & selection.wanted, "what looks like a ground plane or a backdrop"
+    )
+    drawn = near & ~ground
+    fitted = drawn & selection.wanted
+    body = survey.body if survey.is_vehicle else drawn
 
-    frames = survey.frames
-    axes, axes_guess = choose_frame(frames, options.up, options.forward)
+    axes, axes_guess = choose_frame(survey.frames, options.up, options.forward)
+    if pinned.axes is not None:
+        if not np.allclose(axes, pinned.axes, rtol=0, atol=_SAME_WITHIN):
+            axes_guess = _axes_as_saved(pinned.axes)
+        axes = pinned.axes
     # Turning about a point of the model keeps the digits of one that lies far from its file's origin.
     is_oblique = np.count_nonzero(axes) > 3
     anchor = mesh.vertices[mesh.faces[body.argmax(), 0]] if is_oblique else np.zeros(3)
     points = (mesh.vertices - anchor) @ axes.T
-    body_low, body_high = _bounds(points, mesh, body)
-    body_size = body_high - body_low
+    body_size = np.ptp(bounds_of(points, mesh, body), axis=0)
 
     scale = given_scale(source.path, body_size, options)
     scale_guess = Guess()
     if scale is None:
-        size_in_best_frame = np.abs(frames.axes[frames.scores.argmax()] @ axes.T) @ body_size
-        scale, scale_guess = guessed_scale(size_in_best_frame, frames.build, source.convention.is_in_metres)
+        scale, scale_guess = _guessed_scale(source, sizing_survey(mesh, whole, survey))
+        if pinned.metres_per_unit is not None:
+            if abs(scale / pinned.metres_per_unit - 1) > _SAME_WITHIN:
+                scale_guess = _scale_as_saved(pinned.metres_per_unit * body_size[2])
+            scale = pinned.metres_per_unit
     elif not (survey.is_vehicle or options.up or options.forward):
         warnings.append("it does not look like a vehicle, so it keeps its file's axes; --up turns it")
 
     if options.ignore_thin:
-        fitted = fitted.copy()
         fitted[fitted] = ~thin_faces(points, mesh.faces[fitted])
-    low, high = _bounds(points, mesh, fitted)
-    origin = np.array([(low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2]) @ axes + anchor
+    low, high = bounds_of(points, mesh, fitted)
+    middle = (low + high) / 2
+    lowest_drawn = bounds_of(points, mesh, drawn)[0][1]
+    foot = np.array([middle[0], lowest_drawn, middle[2]])
+    origin = foot @ axes + anchor
+    if pinned.origin is not None and not np.array_equal(origin, pinned.origin):
+        origin = pinned.origin
+        foot = (origin - anchor) @ axes.T
     guesses = "; ".join(guess.assumed for guess in (axes_guess, scale_guess) if guess.assumed)
     assumed = f"Assumed {guesses}." if guesses else "Nothing was assumed."
 
-    far_off = _far_parts(mesh, points, ~selection.wanted, body_low, body_high)
     texts = filter(None, (scale_guess.doubt, axes_guess.doubt, *warnings, *survey.warnings))
     return Standing(
         stance=Stance(axes, origin, scale, assumed),
         size=(high - low) * scale,
         parts=_parts(mesh, fitted),
         fitted=fitted,
-        drawn=~(far_off | selection.helpers | ground),
+        drawn=drawn,
         warnings=tuple(plain(f"{source.path.name}: {text}") for text in texts),
-        survey=survey,
+        center=(middle - foot) * scale,
+        surveys=(whole, survey),
         length_in_file=float(body_size[2]) if scale_guess.doubt else None,
     )
 
 
-def _far_parts(mesh: Mesh, points: Floats, excluded: Mask, low: Floats, high: Floats) -> Mask:
-    """Mark the excluded triangles of each part that reaches far outside the body's box."""
-    margin = _DRAWN_WITHIN * (high - low).max()
-    is_outside = ((points < low - margin) | (points > high + margin)).any(axis=1)
-    far_parts = mesh.face_parts[excluded][is_outside[mesh.faces[excluded]].any(axis=1)]
-    return excluded & np.isin(mesh.face_parts, far_parts)
+def _survey(source: SourceFile, surveyed: Mask, known: Iterable[Survey]) -> Survey:
+    """Return a survey of the marked triangles: a known one if there is one, since surveying is slow."""
+    found = next((each for each in known if np.array_equal(each.surveyed, surveyed)), None)
+    return found or survey_mesh(source, surveyed)
+
+
+def _guessed_scale(source: SourceFile, survey: Survey) -> tuple[float, Guess]:
+    """Guess the metres in a unit from the size of a survey's body, as it stands in its best frame."""
+    mesh = source.mesh
+    anchor = mesh.vertices[mesh.faces[survey.body.argmax(), 0]]
+    points = (mesh.vertices - anchor) @ survey.best_axes.T
+    size = np.ptp(bounds_of(points, mesh, survey.body), axis=0)
+    return guessed_scale(size, survey.frames.build, source.convention.is_in_metres)
+
+
+def _axes_as_saved(axes: Floats) -> Guess:
+    """Describe pinned axes that are not those which would be guessed today."""
+    words = f"up {axis_name(axes[1])} and forward {axis_name(axes[2])}, as when the scene was saved"
+    return Guess(
+        words, f"it stands with {words}, though its shape suggests otherwise; --up and --forward turn it"
+    )
+
+
+def _scale_as_saved(length: float) -> Guess:
+    """Describe a pinned scale that is not the one which would be guessed today."""
+    words = "the scale that the scene was saved with"
+    return Guess(words, f"its length of {length:.2f} m is a guess ({words}); --length corrects it")
 
 
 def _parts(mesh: Mesh, fitted: Mask) -> tuple[Part, ...]:
     counts = np.bincount(mesh.face_parts, minlength=len(mesh.part_names))
     fitted_counts = np.bincount(mesh.face_parts[fitted], minlength=len(mesh.part_names))
     return tuple(map(Part, mesh.part_names, counts.tolist(), (fitted_counts == 0).tolist()))
-
-
-def _bounds(points: Floats, mesh: Mesh, faces: Mask) -> tuple[Floats, Floats]:
-    """Return the lowest and highest corners of the box round the marked triangles."""
-    if not faces.all():
-        points = points[keep_used(mesh.faces[faces], len(points))[0]]
-    return points.min(axis=0), points.max(axis=0)

@@ -8,7 +8,7 @@ from gabarites.errors import GabaritesError
 from gabarites.formats.reading import SourceFile
 from gabarites.geometry.mesh.principal_axes import principal_axes
 from gabarites.geometry.mesh.topology import component_bounds, connected_components, distinct_rows, keep_used
-from gabarites.kernels.types import Mask
+from gabarites.kernels.types import Floats, Mask
 from gabarites.loading.parts.body import find_body
 from gabarites.loading.stance.upright import Frames, score_frames
 from gabarites.loading.stance.vehicle_signs import named_front
@@ -29,6 +29,11 @@ class Survey(NamedTuple):
     def is_vehicle(self) -> bool:
         """Return whether the body looks like a vehicle."""
         return self.frames.build is not None
+
+    @property
+    def best_axes(self) -> Floats:
+        """Return the frame that scored best, or the file's own if the body is no vehicle."""
+        return self.frames.axes[self.frames.scores.argmax()] if self.is_vehicle else np.eye(3)
 
 
 def survey_mesh(source: SourceFile, surveyed: Mask) -> Survey:

@@ -1,5 +1,6 @@
-"""From a scene file to a Scene, and back."""
+"""Turns a scene file into a scene, and a scene back into its file."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,17 +12,20 @@ from gabarites.errors import GabaritesError
 from gabarites.files import Objection, Permit
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Box
-from gabarites.loading.model import Model, is_scenery
+from gabarites.loading.model import Model, is_scenery, pins_of, settings_of
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.settings import Settings
+from gabarites.loading.pins import Pins
 from gabarites.loading.sidecar import inputs_of
 from gabarites.scene.forms import ShapeSource
 from gabarites.scene.io.library import Library
+from gabarites.scene.io.named_tables import NamedTable, has_own_box, settings_table, shape_table
+from gabarites.scene.io.pinned_tables import PinnedModel
 from gabarites.scene.io.scene_file import (
     TRAITS,
     SceneFile,
     SubjectEntry,
+    UniqueNames,
     Viewpoint,
     read_scene_file,
     with_names,
@@ -34,100 +38,183 @@ from gabarites.toml_comments import Comments
 
 @dataclass(frozen=True)
 class Record:
-    """What a scene file said, beyond its Scene: each subject's entry, its comments and its bytes."""
+    """What a scene file said beyond its scene, which a save must not lose."""
 
     entries: Mapping[SceneSubj, SubjectEntry] = field(default_factory=dict)
+    named_tables: tuple[NamedTable, ...] = ()
+    shape_tables: Mapping[ShapeSource, NamedTable] = field(default_factory=dict)  # by what was made of each
     comments: Comments = field(default_factory=dict)
-    content: bytes | None = None
+    content: bytes | None = None  # as it was last read or written
     viewpoint: Viewpoint | None = None
 
 
 def read_scene(state: SceneState, path: Path, flags: LoadOptions, library: Library) -> None:
-    """Into an empty scene. Flags overrule what the file says about its models, but not about its scenery."""
-    document, entries = read_scene_file(path), {}
+    """Fill an empty scene from a file. Flags overrule what it says about its models, but not its scenery."""
+    document = read_scene_file(path)
     state.has_ground = document.ground
     state.set_table(document.table)
+    pins = defaultdict(list)
+    for pinned in document.pinned:
+        pins[pinned.path].append(pinned.pins)
     shapes: dict[object, ShapeSource] = {}
+    entries = {}
+    shape_tables = {}
     for entry in document.subjects:
-        key = entry.model, entry.is_scenery, entry.box, entry.asked, id(entry.settings)
-        how = {"rotation": entry.rotation, "static": entry.static, "name": entry.name, "paint": entry.paint}
+        key = entry.model, entry.is_scenery, entry.box, entry.asked, entry.table
         try:
             if key not in shapes:
-                shapes[key] = _shape_of(entry, flags, library)
-            subject = state.owner.add(shapes[key], entry.position, **how)
-            for name, value in entry.traits.items():
-                setattr(subject, name, value)
+                shapes[key] = _shape_of(entry, flags, library, pins[entry.model] if entry.model else [])
+            entries[_add_subject(state, shapes[key], entry)] = entry
         except GabaritesError as error:
             raise GabaritesError(f"{path}: subject {entry.name!r}: {error}") from error
-        entries[subject] = entry
-    state.record = Record(entries, document.comments, document.content, document.viewpoint)
+        if entry.table and not entry.model:
+            shape_tables[shapes[key]] = entry.table
+    state.record = Record(
+        entries, document.named_tables, shape_tables, document.comments, document.content, document.viewpoint
+    )
 
 
-def _shape_of(entry: SubjectEntry, flags: LoadOptions, library: Library) -> ShapeSource:
+def _shape_of(entry: SubjectEntry, flags: LoadOptions, library: Library, pins: list[Pins]) -> ShapeSource:
+    """Load or build the shape that an entry describes."""
     if entry.model and entry.is_scenery:
         return ModelLoader(**entry.options.given()).load_scenery(entry.model)
     if entry.model:
-        return library.load(entry.model, flags.over(entry.asked), entry.settings, bool(entry.options.given()))
-    return (
-        Gabarites.from_pieces(entry.settings.pieces)
-        if entry.settings
-        else Gabarites.from_box(entry.box or ())
+        settings = entry.table.settings if entry.table else None
+        is_variant = bool(entry.options.given())
+        return library.load(entry.model, flags.over(entry.asked), settings, is_variant, pins)
+    return entry.table.gabarites() if entry.table else Gabarites.from_box(entry.box or ())
+
+
+def _add_subject(state: SceneState, shape: ShapeSource, entry: SubjectEntry) -> SceneSubj:
+    subject = state.owner.add(
+        shape,
+        entry.position,
+        rotation=entry.rotation,
+        static=entry.static,
+        name=entry.name,
+        paint=entry.paint,
     )
+    for name, value in entry.traits.items():
+        setattr(subject, name, value)
+    return subject
 
 
 def write_scene(
     state: SceneState, path: Path, library: Library, permit: Permit, objection: Objection
 ) -> None:
+    """Write a scene to a file, with all that its earlier file said beyond it."""
     if path.suffix.lower() != ".toml" or path.name.lower().endswith(".gabarites.toml"):
         raise GabaritesError(f"cannot write {path}: a scene's name ends in .toml, but not in .gabarites.toml")
-    record, written = state.record or Record(), []
-    described = {source: _described(source, library) for source in state.store.sources}
+    record = state.record or Record()
+    describer = _ShapeDescriber(record, library)
+    entries = []
     for row, subject in enumerate(state.subjects):
-        paint, traits = subject.paint, {name: np.asarray(getattr(subject, name)).tolist() for name in TRAITS}
-        written.append(
-            replace(
-                record.entries.get(subject, SubjectEntry("")),
-                name=subject.name,
-                position=tuple(subject.position.tolist()),
-                rotation=tuple(subject.rotation.tolist()),
-                static=subject.static,
-                paint=None if paint is None else tuple(paint.tolist()),
-                traits={name: value for name, value in traits.items() if value != TRAITS[name]},
-                **described[state.store.source_of(row)],
-            )
-        )
+        entry = _updated(record.entries.get(subject, SubjectEntry("")), subject)
+        entries.append(replace(entry, **describer.fields_for(state.store.source_of(row), entry)))
+    models = [source for source in describer.described if isinstance(source, Model)]
     document = SceneFile(
-        state.table, with_names(written), state.has_ground, record.viewpoint, record.comments
+        table=state.table,
+        subjects=with_names(entries),
+        ground=state.has_ground,
+        viewpoint=record.viewpoint,
+        named_tables=tuple(describer.tables),
+        pinned=_pinned(models),
+        comments=record.comments,
     )
-    inputs = inputs_of(source for source in described if isinstance(source, Model))
-    state.record = replace(
-        record, content=write_scene_file(path, document, permit.sparing(inputs), objection)
+    content = write_scene_file(path, document, permit.sparing(inputs_of(models)), objection)
+    state.record = replace(record, content=content)
+
+
+def _updated(entry: SubjectEntry, subject: SceneSubj) -> SubjectEntry:
+    """Return an entry with the subject's present name, pose and traits."""
+    paint = subject.paint
+    traits = {name: np.asarray(getattr(subject, name)).tolist() for name in TRAITS}
+    return replace(
+        entry,
+        name=subject.name,
+        position=tuple(subject.position.tolist()),
+        rotation=tuple(subject.rotation.tolist()),
+        static=subject.static,
+        paint=None if paint is None else tuple(paint.tolist()),
+        traits={name: value for name, value in traits.items() if value != TRAITS[name]},
     )
 
 
-def _described(source: ShapeSource, library: Library) -> dict[str, Any]:
-    """The fields of an entry that say what its shape is."""
-    fields = {"model": None, "is_scenery": False, "box": None, "options": LoadOptions(), "settings": None}
-    if isinstance(source, Gabarites):
-        if is_plain_box(source):
-            return fields | {"box": tuple(source.boxes[0].size.tolist())}
-        return fields | {"settings": Settings(LoadOptions(), source.pieces)}
-    if not source._info.source.files:
-        raise GabaritesError(f"a scene file names its models' files, but {source.name!r} came from memory")
-    options, settings = (source._info.options, None) if is_scenery(source) else library.for_scene(source)
-    return fields | {
-        "model": source.path,
-        "is_scenery": is_scenery(source),
-        "options": options,
-        "settings": settings,
-    }
+def _pinned(models: list[Model]) -> tuple[PinnedModel, ...]:
+    """Return the pins of each model file under each set of options. Scenery has none: nothing is guessed."""
+    found: dict[tuple[Path, LoadOptions], PinnedModel] = {}
+    for model in models:
+        key = model.path, model._info.options
+        # An edited model has no searched pieces to pin, and must not hide those of its unedited twin.
+        if not is_scenery(model) and not (key in found and model._info.is_edited):
+            found[key] = PinnedModel(model.path, pins_of(model))
+    return tuple(found.values())
+
+
+class _ShapeDescriber:
+    """Works out, during one save, what a subject's entry must say about its shape.
+
+    `tables` starts as all the named tables that were read, and gains those that the shapes need.
+    """
+
+    def __init__(self, record: Record, library: Library) -> None:
+        self.tables = list(record.named_tables)
+        self.described: dict[ShapeSource, dict[str, Any]] = {}
+        self._record = record
+        self._library = library
+        self._names = UniqueNames({table.name or "" for table in self.tables})
+        self._spoken_for: set[NamedTable] = set()
+
+    def fields_for(self, source: ShapeSource, entry: SubjectEntry) -> dict[str, Any]:
+        """Return the fields of an entry that say what its shape is. Subjects of one shape share them."""
+        if source not in self.described:
+            blank = {"model": None, "is_scenery": False, "box": None, "options": LoadOptions(), "table": None}
+            fields = (
+                self._of_bare(source, entry)
+                if isinstance(source, Gabarites)
+                else self._of_model(source, entry)
+            )
+            self.described[source] = blank | fields
+        return self.described[source]
+
+    def _of_bare(self, gabarites: Gabarites, entry: SubjectEntry) -> dict[str, Any]:
+        if gabarites in self._record.shape_tables:
+            return {"table": self._record.shape_tables[gabarites]}
+        if is_plain_box(gabarites):
+            return {"box": tuple(gabarites.boxes[0].size.tolist())}
+        self.tables.append(shape_table(self._names.like(entry.name), gabarites))
+        return {"table": self.tables[-1]}
+
+    def _of_model(self, model: Model, entry: SubjectEntry) -> dict[str, Any]:
+        if not model._info.files:
+            raise GabaritesError(f"a scene file names its models' files, but {model.name!r} came from memory")
+        if is_scenery(model):
+            return {"model": model.path, "is_scenery": True, "options": model._info.options}
+        typed = entry.table if entry.model == model.path else None
+        if typed in self.tables:
+            assert typed
+            options = self._library.options_for_scene(model, typed.settings)
+            if options is not None:
+                self._spoken_for.add(typed)
+                return {"model": model.path, "options": options, "table": typed}
+        options = self._library.options_for_scene(model)
+        if options is not None:
+            return {"model": model.path, "options": options}
+        return {"model": model.path, "table": self._table_of_edits(model, entry.name, typed)}
+
+    def _table_of_edits(self, model: Model, name: str, typed: NamedTable | None) -> NamedTable:
+        """Return a table of a model's settings. It replaces the model's old one, unless that is in use."""
+        if typed is None or typed in self._spoken_for or typed not in self.tables:
+            self.tables.append(settings_table(self._names.like(name), settings_of(model)))
+            return self.tables[-1]
+        table = settings_table(typed.name, settings_of(model), typed.sections[0].place)
+        self.tables[self.tables.index(typed)] = table
+        return table
 
 
 def is_plain_box(gabarites: Gabarites) -> bool:
+    """Return whether the gabarites are just a box on the axes round the origin, which its size describes."""
     piece, *others = gabarites.pieces
-    return (
-        not others
-        and isinstance(piece, Box)
-        and np.array_equal(piece.axes, np.eye(3))
-        and not piece.center.any()
-    )
+    if others or not isinstance(piece, Box):
+        return False
+    return np.array_equal(piece.axes, np.eye(3)) and not piece.center.any() and not has_own_box(gabarites)

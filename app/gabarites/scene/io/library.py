@@ -1,7 +1,7 @@
-"""The models in use: how each was asked for, where its settings belong, and whether it still is as saved."""
+"""Tracks the models in use: how each was asked for, where its settings belong, and whether it is saved."""
 
 import contextlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary, WeakSet
@@ -13,42 +13,60 @@ from gabarites.formats.reading import read_model
 from gabarites.loading.model import Model, is_scenery, settings_of
 from gabarites.loading.model_loader import ModelLoader, model_from
 from gabarites.loading.options import LoadOptions
+from gabarites.loading.pins import Pins, best_pins
 from gabarites.loading.scenery import scenery_from
 from gabarites.loading.settings import Settings
 from gabarites.loading.sidecar import apply_sidecar, save_sidecar, sidecar_path
 
 
 def is_built_in(model: Model) -> bool:
+    """Return whether the model is one of those that come with Gabarites."""
     return model.path.is_relative_to(MODELS)
 
 
 class _Origin(NamedTuple):
+    """How a model was asked for."""
+
     asked: frozenset[str]  # the options that were given, and so do not follow the model's own settings
     is_variant: bool  # a scene file gave it options or settings, so its edits stay in that scene
 
 
 class Library:
+    """Loads models, and remembers what a save needs to know about each."""
+
     def __init__(self) -> None:
         self._origins: WeakKeyDictionary[Model, _Origin] = WeakKeyDictionary()
         self._as_saved: WeakSet[Model] = WeakSet()
         self._sidecars: dict[Path, bytes | None] = {}  # by model, as they were last read or written
 
     def load(
-        self, path: Path, options: LoadOptions, settings: Settings | None = None, is_variant: bool = False
+        self,
+        path: Path,
+        options: LoadOptions,
+        settings: Settings | None = None,
+        is_variant: bool = False,
+        pins: Sequence[Pins] = (),
     ) -> Model:
-        """`settings` stand in for those beside the model."""
-        if settings:
-            model = model_from(read_model(path), settings.under(options, path.name))
+        """Load a model, and note how it was asked for.
+
+        `settings` stand in for those beside the model. `pins` are all that a scene file holds for its file.
+        """
+        if settings or pins:
+            source = read_model(path)
+            in_effect = settings.under(options, path.name) if settings else apply_sidecar(source, options)
+            model = model_from(source, in_effect, pins=best_pins(pins, in_effect.options))
         else:
             model = ModelLoader(**options.given()).load_model_standard(path)
+        if not settings:
             self._sidecars[model.path] = content_of(sidecar_path(model.path))
         self._origins[model] = _Origin(frozenset(options.given()), is_variant or settings is not None)
         self._as_saved.add(model)
         return model
 
     def succeed(self, old: Model, new: Model) -> None:
-        """Notes that `new` is an edit of `old`."""
-        before, after = old._info, new._info
+        """Note that `new` is an edit of `old`."""
+        before = old._info
+        after = new._info
         origin = self._origins.get(old, _Origin(frozenset(), False))
         if origin.is_variant or is_built_in(new):
             changed = {
@@ -62,10 +80,11 @@ class Library:
             self._as_saved.add(new)  # trying fits on our own cars is no work to be lost
 
     def is_unsaved(self, model: Model) -> bool:
+        """Return whether the model has changed since it was loaded or saved."""
         return model in self._origins and model not in self._as_saved
 
     def has_own_file(self, model: Model, in_use: Collection[Model]) -> bool:
-        """Whether its edits go beside it. If not, only a scene file can hold them."""
+        """Return whether the model's edits can go beside it. If not, only a scene file can hold them."""
         plain = [
             each
             for each in in_use
@@ -73,21 +92,30 @@ class Library:
         ]
         return plain == [model] and not is_built_in(model)
 
-    def for_scene(self, model: Model) -> tuple[LoadOptions, Settings | None]:
-        """The least that a scene file must say to give this model again, given its settings file."""
-        wanted, given = settings_of(model), model._info.options.given()
+    def options_for_scene(self, model: Model, settings: Settings | None = None) -> LoadOptions | None:
+        """Return the fewest options by which a scene file gives this model again, or None if none do.
+
+        They go over `settings`, or else over those beside the model.
+        """
+        wanted = settings_of(model)
+        given = model._info.options.given()
         asked = set(self._origins[model].asked if model in self._origins else given)
-        asked |= {"shapes"} if "capsules" in asked else set()  # a count alone means capsules
-        for options in (
-            LoadOptions(**{name: given[name] for name in asked if name in given}),
-            wanted.options,
-        ):
+        if "capsules" in asked:  # a count alone means capsules
+            asked.add("shapes")
+        fewest = LoadOptions(**{name: given[name] for name in asked if name in given})
+        for options in (fewest, wanted.options):
             with contextlib.suppress(GabaritesError):
-                if apply_sidecar(model._info.source, options).gives_same(wanted):
-                    return options, None
-        return LoadOptions(), wanted
+                if settings is None:
+                    if apply_sidecar(model._info.source, options).gives_same(wanted):
+                        return options
+                    continue
+                in_effect = settings.under(options, model.name)
+                if in_effect.gives_same(wanted) and not in_effect.warnings:
+                    return options
+        return None
 
     def save(self, model: Model, permit: Permit) -> Path:
+        """Write the model's settings beside it, and return their path."""
         path = save_sidecar(model, permit, self._sidecars.get(model.path))
         self._sidecars[model.path] = content_of(path)
         self._as_saved -= [
@@ -99,14 +127,14 @@ class Library:
         return path
 
     def note_saved(self, in_use: Collection[Model]) -> None:
-        """In a scene file. Any other is then unsaved, should an undo bring it back."""
+        """Note that a scene file holds these models. Any other is unsaved, should an undo bring it back."""
         self._as_saved = WeakSet(model for model in in_use if model in self._origins)
 
     def reload(self, model: Model) -> Model:
-        """Reads the model's files again, and keeps its options and edits."""
+        """Read the model's files again, and keep its options, edits and pins."""
         if is_scenery(model):
             return scenery_from(read_model(model.path), model._info.options)
-        fresh = model_from(read_model(model.path), settings_of(model))
+        fresh = model_from(read_model(model.path), settings_of(model), pins=model._info.pins)
         if model in self._origins:
             self._origins[fresh] = self._origins[model]
         if model in self._as_saved:
