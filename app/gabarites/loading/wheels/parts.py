@@ -1,0 +1,206 @@
+"""Splits a standing mesh into its wheels, which move, and its body."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gabarites.formats.mesh import Mesh
+from gabarites.geometry.mesh.topology import distinct_rows
+from gabarites.kernels.types import Floats, Indices, Ints, Mask
+from gabarites.loading.wheels.finding import find_tyres, with_steering
+from gabarites.loading.wheels.round_pieces import Disc, LoosePieces
+from gabarites.loading.wheels.wheel import Wheel, axles_of
+
+BODY = -1  # the owner of a triangle that turns with no wheel
+
+# These are shares of a wheel's radius.
+_REACH = 1.12  # how far from the axle its pieces may reach, as the blocks of a tread do
+_PROUD = 0.6  # how far its hub and nuts may stand out from its sides
+_BULGE = 0.15  # and how far the side of a tyre that is fused to the body may
+_CONCENTRIC = 0.1
+_TREAD = 0.85
+_FLATTEST = 0.92  # the least that the bottom of a tyre lies below its hub, which is so for an octagon
+
+_NEVER_SPINS = re.compile(r"(?i)call?iper|knuckle|fender|mudguard|suspension")
+
+
+@dataclass(frozen=True, eq=False)
+class WheelParts:
+    """A model's wheels, and which triangles of its file's mesh are theirs.
+
+    Attributes:
+        wheels: From the front to the rear, and from left to right.
+        axes: Each wheel's axle as the mesh has it. It is +X unless the wheel was saved steered or cambered.
+        owners: For each triangle, the row of the wheel that it turns with, or `BODY`. A wheel that is fused
+            to the body, or that was added by hand where the mesh has none, owns no triangles.
+        chassis: Marks the fitted triangles that are in no wheel, whether loose or fused.
+        is_edited: Whether the wheels were corrected by hand.
+    """
+
+    wheels: tuple[Wheel, ...]
+    axes: Floats
+    owners: Indices
+    chassis: Mask
+    is_edited: bool = False
+
+    @classmethod
+    def none(cls, fitted: Mask) -> "WheelParts":
+        """Return the parts of a mesh that has no wheels."""
+        return cls((), np.empty((0, 3)), np.full(len(fitted), BODY, np.int32), fitted)
+
+
+class _Contents(NamedTuple):
+    """The triangles in a wheel's cylinder, those of them that turn with it, and its true size."""
+
+    inside: Ints
+    turning: Ints
+    radius: float
+
+
+def wheel_parts(
+    mesh: Mesh, points: Floats, fitted: Mask, corrected: Sequence[Wheel] | None = None
+) -> WheelParts:
+    """Find the wheels among a mesh's fitted triangles, or take the `corrected` ones, and split it by them.
+
+    `points` are the mesh's vertices in the standing frame.
+    """
+    rows = np.flatnonzero(fitted)
+    parts = mesh.face_parts[rows]
+    pieces = _loose_pieces(points, mesh.welded_faces[rows], mesh.loose_pieces[rows], parts)
+    tyres = find_tyres(pieces)
+    if corrected is not None:
+        corrected = [wheel for axle in axles_of(corrected) for wheel in axle]
+        tyres = [_disc_of(wheel, tyres) for wheel in corrected]
+    piece_parts = np.empty(len(pieces.lows), np.int32)
+    piece_parts[pieces.numbers] = parts
+    hints = _hints(pieces, tyres, piece_parts, mesh.part_names)
+    contents = [_contents(tyre, pieces, hints) for tyre in tyres]
+
+    if corrected is None:
+        found = [Wheel(tyre.center, own.radius, tyre.width, False) for tyre, own in zip(tyres, contents)]
+        wheels = with_steering(found)
+    else:
+        wheels = tuple(corrected)
+    order = [next(row for row, tyre in enumerate(tyres) if tyre.center is wheel.center) for wheel in wheels]
+    owners = np.full(len(fitted), BODY, np.int32)
+    chassis = fitted.copy()
+    for owner, row in enumerate(order):
+        owners[rows[contents[row].turning]] = owner
+        chassis[rows[contents[row].inside]] = False
+    axes = np.reshape([tyres[row].axis for row in order], (-1, 3))
+    return WheelParts(wheels, axes, owners, chassis if chassis.any() else fitted, corrected is not None)
+
+
+def _loose_pieces(points: Floats, faces: Indices, components: Indices, parts: Indices) -> LoosePieces:
+    """Split by part as well: a wheel that touches the body is a piece of its own if it is a part of its own."""
+    return LoosePieces.of(points, faces, distinct_rows(np.column_stack([components, parts]))[0])
+
+
+def _disc_of(wheel: Wheel, found: list[Disc]) -> Disc:
+    """Return the disc of a corrected wheel, on the axle of the found one that it replaces, if any."""
+    axes = (tyre.axis for tyre in found if np.linalg.norm(tyre.center - wheel.center) < wheel.radius)
+    return Disc(wheel.center, next(axes, np.eye(3)[0]), wheel.radius, wheel.width, None)
+
+
+class _Hints(NamedTuple):
+    """What the file's parts say of each loose piece."""
+
+    is_wheel: Mask  # all of its part lies in wheels
+    never_spins: Mask
+
+
+def _hints(pieces: LoosePieces, tyres: list[Disc], parts: Indices, names: Sequence[str]) -> _Hints:
+    in_wheel = np.zeros(len(parts), bool)
+    for tyre in tyres:
+        in_wheel |= _boxed_in(tyre, pieces)
+    never_spins = [part for part in np.unique(parts[in_wheel]) if _NEVER_SPINS.search(names[part])]
+    is_wheel = ~np.isin(parts, parts[~in_wheel])
+    return _Hints(is_wheel, np.isin(parts, never_spins))
+
+
+def _half_box(tyre: Disc) -> Floats:
+    """Return half the size of the box that holds all that may belong to a wheel."""
+    along = np.abs(tyre.axis) * (tyre.width / 2 + _PROUD * tyre.radius)
+    return np.asarray(along + np.sqrt((1 - tyre.axis**2).clip(0)) * _REACH * tyre.radius)
+
+
+def _boxed_in(tyre: Disc, pieces: LoosePieces) -> Mask:
+    half = _half_box(tyre)
+    return np.asarray(((pieces.lows > tyre.center - half) & (pieces.highs < tyre.center + half)).all(axis=1))
+
+
+def _contents(tyre: Disc, pieces: LoosePieces, hints: _Hints) -> _Contents:
+    """Gather the loose pieces that make up a wheel. If its tread is none of them, it is fused."""
+    chosen = np.flatnonzero(_boxed_in(tyre, pieces))
+    rows, places = pieces.faces_of(chosen)
+    corners = pieces.points[pieces.faces[rows]]
+    reaches = np.zeros(len(chosen))
+    np.maximum.at(reaches, places, _off_axis(tyre, corners).max(axis=1, initial=0))
+    is_inside = reaches < _REACH * tyre.radius
+    is_tread = is_inside & (reaches > _TREAD * tyre.radius)
+
+    # A brake caliper lies in the wheel too, but it is off the axle and has no like round it, as a nut has.
+    middles = (pieces.lows[chosen] + pieces.highs[chosen]) / 2
+    is_concentric = _off_axis(tyre, middles) < _CONCENTRIC * tyre.radius
+    is_repeated = _is_repeated(np.bincount(places, minlength=len(chosen)), middles, tyre)
+    is_own = (is_repeated | hints.is_wheel[chosen]) & ~hints.never_spins[chosen]
+    turns = is_inside & (is_concentric | is_own)
+    lowest = corners[(turns & is_tread)[places], :, 1].min(initial=np.inf)
+    drop = float(tyre.center[1] - lowest)
+    if drop < _TREAD * tyre.radius:
+        return _fused_contents(tyre, pieces, rows[is_inside[places]])
+    return _Contents(rows[is_inside[places]], rows[turns[places]], max(drop, _FLATTEST * tyre.radius))
+
+
+def _fused_contents(tyre: Disc, pieces: LoosePieces, loose: Ints) -> _Contents:
+    """Gather the triangles of a wheel that is joined to the body or to its opposite, beside its loose ones."""
+    off_axis = _off_axis(tyre, pieces.points)
+    is_in_circle = off_axis < _REACH * tyre.radius
+    is_in_width = np.abs((pieces.points - tyre.center) @ tyre.axis) < tyre.width / 2 + _BULGE * tyre.radius
+    rows = np.flatnonzero(is_in_circle[pieces.faces[:, 0]])
+    faces = pieces.faces[rows]
+    rows = rows[is_in_circle[faces].all(axis=1) & is_in_width[faces].any(axis=1)]
+    drop = float(tyre.center[1] - pieces.points[pieces.faces[rows], 1].min(initial=np.inf))
+    inside = np.union1d(rows, loose)
+    turning = _end_of_wheelset(tyre, pieces, inside, off_axis)
+    return _Contents(inside, turning, float(np.clip(drop, _FLATTEST * tyre.radius, tyre.radius)))
+
+
+def _end_of_wheelset(tyre: Disc, pieces: LoosePieces, inside: Ints, off_axis: Floats) -> Ints:
+    """Return the triangles that turn with a wheel which only a thin axle joins to its opposite, else none.
+
+    The axle stays with the body. Being round, it looks the same whether it turns or not.
+    """
+    numbers = np.unique(pieces.numbers[inside])
+    rows, places = pieces.faces_of(numbers)
+    faces = pieces.faces[rows]
+    reaches = np.zeros(len(numbers))
+    np.maximum.at(reaches, places, off_axis[faces].max(axis=1, initial=0))
+    is_coaxial = (reaches < _REACH * tyre.radius)[places]
+    rows, faces = rows[is_coaxial], faces[is_coaxial]
+    along = np.abs((pieces.points[faces] - tyre.center) @ tyre.axis)
+    is_near = along < tyre.width / 2 + _PROUD * tyre.radius
+    is_own = is_near.all(axis=1)
+    joins = faces[is_near.any(axis=1) & ~is_own]
+    has_tread = off_axis[faces[is_own]].max(initial=0) > _TREAD * tyre.radius
+    is_thin = off_axis[joins].max(initial=0) < _TREAD * tyre.radius
+    return rows[is_own & has_tread & is_thin]
+
+
+def _off_axis(tyre: Disc, points: Floats) -> Floats:
+    """Return the distance of each point from a wheel's axle."""
+    offsets = points - tyre.center
+    squares = np.einsum("...k,...k", offsets, offsets) - (offsets @ tyre.axis) ** 2
+    return np.asarray(np.sqrt(squares.clip(0)))
+
+
+def _is_repeated(triangles: Ints, middles: Floats, tyre: Disc) -> Mask:
+    """Mark the pieces that, with the others of as many triangles, are balanced about the axle."""
+    _, kinds, counts = np.unique(triangles, return_inverse=True, return_counts=True)
+    sums = np.zeros((len(counts), 3))
+    np.add.at(sums, kinds, middles)
+    is_balanced = _off_axis(tyre, sums / counts[:, None]) < 2 * _CONCENTRIC * tyre.radius
+    return np.asarray(((counts > 1) & is_balanced)[kinds])

@@ -1,0 +1,158 @@
+"""Finds the loose pieces of a mesh that are round when seen along an axle."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gabarites.geometry.mesh.sampling import face_normals_and_areas
+from gabarites.geometry.mesh.topology import component_bounds
+from gabarites.kernels.registry import KernelGroup, kernel
+from gabarites.kernels.types import Floats, Floats2, Indices, Indices1, Indices2, Ints, Mask
+
+SMALLEST_WHEEL = 0.01  # its radius over the vehicle's length
+LARGEST_WHEEL = 0.4
+_LEAST_ROUNDNESS = 0.85  # the least reach from the centre over the greatest: a hexagon has 0.87, a square 0.71
+_LEAST_EVENNESS = 0.7  # the shorter side of a piece's box over the longer, which steering or camber reduces
+_MOST_TURN = np.radians(45)  # of a wheel that was saved steered or cambered
+_THINNER = 0.98  # a turned axle is believed if the piece is this much thinner along it
+_ANGLES = np.linspace(0, np.pi, 12, endpoint=False)
+_DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+
+
+class Disc(NamedTuple):
+    """A cylinder that holds something round: a tyre, a rim, or a pair of wheels with their axle."""
+
+    center: Floats
+    axis: Floats
+    radius: float
+    width: float
+    piece: int | None  # the loose piece that it holds, or None if it was fitted to the outline
+
+    @property
+    def bottom(self) -> float:
+        """Return the height of its lowest point."""
+        return float(self.center[1]) - self.radius
+
+
+class LoosePieces(NamedTuple):
+    """A mesh with the number of each triangle's loose piece, and the corners of each piece's box."""
+
+    points: Floats
+    faces: Indices
+    numbers: Indices
+    lows: Floats
+    highs: Floats
+
+    @classmethod
+    def of(cls, points: Floats, faces: Indices, numbers: Indices) -> "LoosePieces":
+        """Measure the pieces, whose numbers must run from 0 with no gaps."""
+        return cls(points, faces, numbers, *component_bounds(points, faces, numbers))
+
+    @property
+    def low(self) -> Floats:
+        """Return the lowest corner of the whole mesh's box."""
+        return np.asarray(self.lows.min(axis=0))
+
+    @property
+    def size(self) -> Floats:
+        """Return the size of the whole mesh's box."""
+        return np.asarray(self.highs.max(axis=0) - self.low)
+
+    def faces_of(self, chosen: Ints) -> tuple[Ints, Indices]:
+        """Return the rows of the chosen pieces' triangles, and the place in `chosen` of each one's piece."""
+        places = np.full(len(self.lows), -1, np.int32)
+        places[chosen] = np.arange(len(chosen))
+        owners = places[self.numbers]
+        rows = np.flatnonzero(owners >= 0)
+        return rows, owners[rows]
+
+
+class _Cylinders(NamedTuple):
+    """The cylinder that holds each of some pieces, and whether the piece fills its circle."""
+
+    centers: Floats
+    axes: Floats
+    radii: Floats
+    widths: Floats
+    is_round: Mask
+
+
+def round_pieces(pieces: LoosePieces, axle: int = 0, among: Mask | None = None) -> list[Disc]:
+    """Return a disc for each piece of a wheel's size that is round when seen along the axis `axle`.
+
+    A wheel may be turned away from that axis, as it is when steered. `among` marks the pieces to try.
+    """
+    sides = np.delete(pieces.highs - pieces.lows, axle, axis=1)
+    radii = sides.max(axis=1) / 2
+    length = pieces.size.max()
+    is_wheel_sized = (radii > SMALLEST_WHEEL * length) & (radii < LARGEST_WHEEL * length)
+    is_even = sides.min(axis=1) > _LEAST_EVENNESS * sides.max(axis=1)
+    chosen = np.flatnonzero(is_wheel_sized & is_even & (True if among is None else among))
+    if not len(chosen):
+        return []
+    rows, owners = pieces.faces_of(chosen)
+    faces = pieces.faces[rows]
+    square = _cylinders(pieces.points, faces, owners, np.eye(3)[np.full(len(chosen), axle)])
+    turned = _cylinders(pieces.points, faces, owners, _axes_of_revolution(pieces.points, faces, owners, axle))
+    is_turned = turned.is_round & (turned.widths < _THINNER * square.widths)
+    is_turned &= turned.axes[:, axle] > np.cos(_MOST_TURN)
+    discs = []
+    for row in np.flatnonzero(square.is_round | is_turned):
+        best = turned if is_turned[row] else square
+        radius = float(best.radii[row])
+        discs.append(Disc(best.centers[row], best.axes[row], radius, float(best.widths[row]), int(chosen[row])))
+    return discs
+
+
+def _axes_of_revolution(points: Floats, faces: Indices, owners: Indices, axle: int) -> Floats:
+    """Return, for each piece, that principal axis of its normals which is nearest to the axis `axle`.
+
+    The normals of a body of revolution are spread evenly about its axis, however it is cut into triangles.
+    """
+    normals, areas = face_normals_and_areas(points, faces)
+    spreads = np.empty((owners.max() + 1, 3, 3))
+    for row, column in zip(*np.tril_indices(3)):
+        spreads[:, row, column] = np.bincount(owners, areas * normals[:, row] * normals[:, column])
+    principal = np.linalg.eigh(spreads, UPLO="L").eigenvectors
+    nearest = np.abs(principal[:, axle]).argmax(axis=1)
+    axes = principal[np.arange(len(principal)), :, nearest]
+    return np.asarray(axes * np.sign(axes[:, axle, None]))
+
+
+def _cylinders(points: Floats, faces: Indices, owners: Indices, axes: Floats) -> _Cylinders:
+    """Fit a cylinder along each piece's axis, from the piece's support function in the plane across it."""
+    first = np.cross(axes, np.eye(3)[np.abs(axes).argmin(axis=1)])
+    first /= np.linalg.norm(first, axis=1, keepdims=True)
+    across = _DIRECTIONS @ np.stack([first, np.cross(axes, first)], axis=1)
+    directions = np.concatenate([axes[:, None], across], axis=1)
+    lows = np.full(directions.shape[:2], np.inf)
+    highs = -lows
+    _project(points, faces, owners, directions.reshape(-1, 3), lows, highs)
+
+    # The centre is the Steiner point, which is the first harmonic of the support function.
+    middles = (lows + highs) / 2
+    centers = middles[:, :1] * axes + 2 * np.mean(middles[:, 1:, None] * across, axis=1)
+    offsets = np.einsum("pdk,pk->pd", across, centers)
+    reaches = np.hstack([highs[:, 1:] - offsets, offsets - lows[:, 1:]])
+    radii = reaches.max(axis=1)
+    is_round = reaches.min(axis=1) > _LEAST_ROUNDNESS * radii
+    return _Cylinders(centers, axes, radii, highs[:, 0] - lows[:, 0], is_round)
+
+
+@kernel(KernelGroup.LOAD)
+def _project(
+    points: Floats2, faces: Indices2, owners: Indices1, directions: Floats2, lows: Floats2, highs: Floats2
+) -> None:
+    """Widen each piece's range along each of its directions, which are consecutive rows, to hold its corners."""
+    count = lows.shape[1]
+    for face in range(len(faces)):
+        piece = owners[face]
+        for corner in range(3):
+            vertex = faces[face, corner]
+            for column in range(count):
+                row = piece * count + column
+                value = 0.0
+                for axis in range(3):
+                    value += directions[row, axis] * points[vertex, axis]
+                lows[piece, column] = min(lows[piece, column], value)
+                highs[piece, column] = max(highs[piece, column], value)
