@@ -8,10 +8,12 @@ import numpy as np
 from gabarites.errors import GabaritesError
 from gabarites.formats.material import WHITE, Material
 from gabarites.formats.mesh import Mesh
-from gabarites.geometry.mesh.topology import distinct_rows
-from gabarites.kernels.types import Floats, Indices, Ints, Singles
+from gabarites.geometry.mesh.topology import distinct_rows, keep_used
+from gabarites.kernels.types import Floats, Indices, Ints, Mask, Singles
 from gabarites.loading.normals import corner_normals
 from gabarites.loading.stance.standing import Stance, Standing
+from gabarites.loading.wheels.parts import BODY, WheelParts
+from gabarites.loading.wheels.wheel import Wheel
 
 _LARGEST_UV = 1e9  # keeps a wild texture coordinate finite in single precision
 
@@ -37,19 +39,33 @@ class DrawnMesh:
     """The draw jobs of one shape. A refit keeps this very object, so it is the key to caches about a mesh."""
 
     jobs: tuple[DrawJob, ...]
+    rows: tuple[Ints, ...] = ()  # for each job, the rows of its triangles in the file's mesh
+    parts: WheelParts | None = None  # scenery and bare shapes have none
+
+    @property
+    def wheels(self) -> tuple[Wheel, ...]:
+        """Return the wheels, from the front to the rear and from left to right."""
+        return self.parts.wheels if self.parts else ()
+
+    def owners(self) -> tuple[Indices, ...]:
+        """Return, for each triangle of each job, the row of the wheel that it turns with, or `BODY`."""
+        if self.parts is None:
+            return tuple(np.full(len(job.faces), BODY, np.int32) for job in self.jobs)
+        return tuple(self.parts.owners[rows] for rows in self.rows)
 
 
-def build_draw_jobs(mesh: Mesh, standing: Standing) -> tuple[DrawJob, ...]:
+def build_draw_jobs(mesh: Mesh, standing: Standing, parts: WheelParts | None = None) -> DrawnMesh:
     """Split the drawn triangles by material, and by whether they are fitted, and stand them up."""
     normals = corner_normals(mesh)
     drawn = np.flatnonzero(standing.drawn)
     keys = 2 * mesh.face_materials[drawn] + ~standing.fitted[drawn]
     order = np.argsort(keys, kind="stable")
     groups = np.split(drawn[order], np.flatnonzero(np.diff(keys[order])) + 1)
-    return tuple(
+    jobs = tuple(
         _job(mesh, chosen, normals[chosen].reshape(-1, 3), standing.stance, bool(standing.fitted[chosen[0]]))
         for chosen in groups
     )
+    return DrawnMesh(jobs, tuple(groups), parts)
 
 
 def _job(mesh: Mesh, chosen: Ints, normals: Singles, stance: Stance, fitted: bool) -> DrawJob:
@@ -78,6 +94,21 @@ def _job(mesh: Mesh, chosen: Ints, normals: Singles, stance: Stance, fitted: boo
         colours=colours,
         faces=numbers.reshape(-1, 3),
         fitted=fitted,
+    )
+
+
+def part_of(job: DrawJob, chosen: Mask) -> DrawJob:
+    """Return a draw job of the marked triangles alone, with only the vertices that they use."""
+    if chosen.all():
+        return job
+    used, faces = keep_used(job.faces[chosen], len(job.vertices))
+    return replace(
+        job,
+        vertices=job.vertices[used],
+        normals=job.normals[used],
+        uvs=None if job.uvs is None else job.uvs[used],
+        colours=None if job.colours is None else job.colours[used],
+        faces=faces,
     )
 
 

@@ -6,7 +6,7 @@ from gabarites.errors import plain
 from gabarites.formats.reading import SourceFile, absolute
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.kernels.types import Floats
-from gabarites.loading.draw_jobs import DrawnMesh, build_draw_jobs
+from gabarites.loading.draw_jobs import build_draw_jobs
 from gabarites.loading.model import LoadInfo, Model
 from gabarites.loading.options import METRES_IN, LoadOptions, axis_vector
 from gabarites.loading.selection import select_faces
@@ -44,7 +44,7 @@ def scenery_from(source: SourceFile, options: LoadOptions) -> Model:
     warnings = source.warnings + tuple(plain(f"{source.path.name}: {text}") for text in doubts)
 
     standing = Standing(stance, size, parts=(), fitted=drawn, drawn=drawn, warnings=warnings)
-    drawn_mesh = DrawnMesh(build_draw_jobs(mesh, standing))
+    drawn_mesh = build_draw_jobs(mesh, standing)
     return Model(
         absolute(source.path),
         source.path.stem,

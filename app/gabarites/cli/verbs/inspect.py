@@ -13,6 +13,9 @@ from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.loading.options import LoadOptions, axis_name
 from gabarites.loading.sidecar import apply_sidecar
 from gabarites.loading.stance.standing import stand_up
+from gabarites.loading.wheels.figures import profile_of
+from gabarites.loading.wheels.parts import wheel_parts
+from gabarites.loading.wheels.wheel import Wheel, axles_of
 
 _WIDEST_NAME = 40  # characters; one long name must not push a whole column aside
 
@@ -45,6 +48,8 @@ def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
     standing = stand_up(source, settings.options)
     mesh = source.mesh
     stance = standing.stance
+    parts = wheel_parts(mesh, standing)
+    profile = profile_of(parts.wheels, stance.to_standing(mesh.vertices), mesh.faces[parts.chassis])
     _, areas = face_normals_and_areas(mesh.vertices, mesh.faces)
     return {
         "file": str(path),
@@ -66,6 +71,8 @@ def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
         "forward": stance.forward.tolist(),
         "metres_per_unit": stance.metres_per_unit,
         "size": dict(zip(("width", "height", "length"), standing.size.tolist())),
+        "wheels": [wheel._asdict() | {"center": wheel.center.tolist()} for wheel in parts.wheels],
+        "figures": profile and profile.figures._asdict(),
         "assumed": stance.assumed,
         "warnings": [*source.warnings, *standing.warnings, *settings.warnings],
     }
@@ -81,6 +88,7 @@ def _describe(answer: dict[str, Any]) -> None:
         f"{answer['metres_per_unit']:.6g} m a unit"
     )
     say(f"             {answer['assumed']}")
+    _describe_wheels(answer)
     say(
         f"  mesh       {answer['triangles']:,} triangles, area {answer['area']:.6g}, from ({low}) to ({high})"
     )
@@ -89,6 +97,39 @@ def _describe(answer: dict[str, Any]) -> None:
         "materials", [(material["name"], _material_in_words(material)) for material in answer["materials"]]
     )
     say()
+
+
+def _describe_wheels(answer: dict[str, Any]) -> None:
+    """Print each axle, and the figures that follow from the wheels."""
+    axles = axles_of(Wheel(**wheel) for wheel in answer["wheels"])
+    if not axles:
+        say("  wheels     none found")
+        return
+    _print_table("wheels", [(f"axle {row + 1}", _axle_in_words(axle)) for row, axle in enumerate(axles)])
+    figures = answer["figures"]
+    rows = [
+        ("wheelbase", _figures_in_words(figures, "{:.2f} m", wheelbase="")),
+        ("track", _figures_in_words(figures, "{:.2f} m", front_track="front", rear_track="rear")),
+        ("overhang", _figures_in_words(figures, "{:.2f} m", front_overhang="front", rear_overhang="rear")),
+        ("ground clearance", _figures_in_words(figures, "{:.3f} m", ground_clearance="")),
+        ("approach angle", _figures_in_words(figures, "{:.1f} degrees", approach_angle="")),
+        ("breakover angle", _figures_in_words(figures, "{:.1f} degrees", breakover_angle="")),
+        ("departure angle", _figures_in_words(figures, "{:.1f} degrees", departure_angle="")),
+    ]
+    _print_table("figures", [(name, text) for name, text in rows if text])
+
+
+def _axle_in_words(axle: list[Wheel]) -> str:
+    wheel = axle[0]
+    count = "1 wheel" if len(axle) == 1 else f"{len(axle)} wheels"
+    words = f"{count} at z = {wheel.center[2]:.2f} m, radius {wheel.radius:.3f} m, {wheel.width:.2f} m wide"
+    return f"{words}, steering" if wheel.steers else words
+
+
+def _figures_in_words(figures: dict[str, float | None], form: str, **labels: str) -> str:
+    """List the figures that `labels` names, each followed by its label. Those that are None are left out."""
+    known = (key for key in labels if figures[key] is not None)
+    return ", ".join(f"{form.format(figures[key])} {labels[key]}".strip() for key in known)
 
 
 def _part_in_words(part: dict[str, Any]) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from gabarites.formats.mesh import Mesh
 from gabarites.geometry.mesh.topology import distinct_rows
 from gabarites.kernels.types import Floats, Indices, Ints, Mask
+from gabarites.loading.stance.standing import Standing
 from gabarites.loading.wheels.finding import find_tyres, with_steering
 from gabarites.loading.wheels.round_pieces import Disc, LoosePieces
 from gabarites.loading.wheels.wheel import Wheel, axles_of
@@ -46,11 +47,6 @@ class WheelParts:
     chassis: Mask
     is_edited: bool = False
 
-    @classmethod
-    def none(cls, fitted: Mask) -> "WheelParts":
-        """Return the parts of a mesh that has no wheels."""
-        return cls((), np.empty((0, 3)), np.full(len(fitted), BODY, np.int32), fitted)
-
 
 class _Contents(NamedTuple):
     """The triangles in a wheel's cylinder, those of them that turn with it, and its true size."""
@@ -60,13 +56,10 @@ class _Contents(NamedTuple):
     radius: float
 
 
-def wheel_parts(
-    mesh: Mesh, points: Floats, fitted: Mask, corrected: Sequence[Wheel] | None = None
-) -> WheelParts:
-    """Find the wheels among a mesh's fitted triangles, or take the `corrected` ones, and split it by them.
-
-    `points` are the mesh's vertices in the standing frame.
-    """
+def wheel_parts(mesh: Mesh, standing: Standing, corrected: Sequence[Wheel] | None = None) -> WheelParts:
+    """Find the wheels among a mesh's fitted triangles, or take the `corrected` ones, and split it by them."""
+    fitted = standing.fitted
+    points = standing.stance.to_standing(mesh.vertices)
     rows = np.flatnonzero(fitted)
     parts = mesh.face_parts[rows]
     pieces = _loose_pieces(points, mesh.welded_faces[rows], mesh.loose_pieces[rows], parts)
