@@ -14,6 +14,7 @@ from gabarites.loading.options import LoadOptions
 from gabarites.loading.pins import Pins
 from gabarites.loading.settings import Settings
 from gabarites.loading.stance.standing import Part, Stance, Standing
+from gabarites.loading.wheels.wheel import Wheel
 
 _SEARCHED_FITS = ("enclose", "snug")  # any other gives the same pieces on every machine and in every release
 
@@ -29,7 +30,7 @@ class LoadInfo:
         options: The options in effect: those given, over those saved beside the model, over the defaults.
         standing: The result of standing the mesh up. The properties below give its most used fields.
         mesh: The mesh as it is drawn. Models that differ only in their pieces share this very object,
-            so it is the key for any cache of what depends on the triangles alone.
+            so it is the key for any cache of what depends on the triangles and the wheels alone.
         is_edited: Whether the pieces were set by hand, rather than fitted as `options` ask.
         is_scenery: Whether the model is a place, which collides by its triangles and is never fitted.
         pins: What the scene file that the model came from had recorded of it, if anything.
@@ -83,6 +84,11 @@ class Model:
     gabarites: Gabarites = field(repr=False)
     warnings: tuple[str, ...]
     _info: LoadInfo = field(repr=False)
+
+    @property
+    def wheels(self) -> tuple[Wheel, ...]:
+        """Return the wheels, from the front to the rear and from left to right, or () if there are none."""
+        return self._info.mesh.wheels
 
 
 def is_scenery(shape: object) -> bool:

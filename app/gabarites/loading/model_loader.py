@@ -8,8 +8,9 @@ from typing import Any
 from gabarites.fitting.fit import fit_gabarites
 from gabarites.formats.reading import SourceFile, absolute, read_from_memory, read_model
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, build_draw_jobs, joined
+from gabarites.loading.draw_jobs import DrawJob, build_draw_jobs, joined
 from gabarites.loading.model import LoadInfo, Model
+from gabarites.loading.moving_parts import wheels_of
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.pins import Pins
 from gabarites.loading.scenery import scenery_from, scenery_options
@@ -105,7 +106,7 @@ def model_from(
     else:
         pinned = pins.stance_under(options, source.mesh.digest) if pins else None
         standing = stand_up(source, options, earlier.standing if earlier else None, pinned)
-        mesh = DrawnMesh(build_draw_jobs(source.mesh, standing))
+        mesh = build_draw_jobs(source.mesh, standing, wheels_of(source.mesh, standing))
     pinned_pieces = pins.pieces_under(options, source.mesh.digest) if pins else ()
     if settings.pieces:
         gabarites = standing.gabarites_of(standing.stance.pieces_to_standing(settings.pieces))

@@ -1,13 +1,15 @@
 """A loaded model's wheels and body as separate meshes, for whatever moves them or measures them apart."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-
-
+from gabarites.formats.mesh import Mesh
 from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, joined, part_of
+from gabarites.loading.stance.standing import Standing
 from gabarites.loading.wheels.figures import Profile, profile_of
-from gabarites.loading.wheels.parts import BODY
+from gabarites.loading.wheels.parts import BODY, WheelParts, wheel_parts
+from gabarites.loading.wheels.wheel import Wheel
 
 
 class MovingParts(NamedTuple):
@@ -18,6 +20,12 @@ class MovingParts(NamedTuple):
 
     body: tuple[DrawJob, ...]
     wheels: tuple[tuple[DrawJob, ...], ...]
+
+
+def wheels_of(mesh: Mesh, standing: Standing, corrected: Sequence[Wheel] | None = None) -> WheelParts:
+    """Find the wheels of a mesh that has been stood up. `corrected` ones replace them."""
+    points = standing.stance.to_standing(mesh.vertices)
+    return wheel_parts(mesh, points, standing.fitted, standing.drawn, corrected)
 
 
 def moving_parts(mesh: DrawnMesh) -> MovingParts:

@@ -10,11 +10,11 @@ from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.formats.folders import models_in, passed_over
 from gabarites.formats.reading import read_model
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
+from gabarites.loading.moving_parts import wheels_of
 from gabarites.loading.options import LoadOptions, axis_name
 from gabarites.loading.sidecar import apply_sidecar
 from gabarites.loading.stance.standing import stand_up
 from gabarites.loading.wheels.figures import profile_of
-from gabarites.loading.wheels.parts import wheel_parts
 from gabarites.loading.wheels.wheel import Wheel, axles_of
 
 _WIDEST_NAME = 40  # characters; one long name must not push a whole column aside
@@ -48,7 +48,7 @@ def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
     standing = stand_up(source, settings.options)
     mesh = source.mesh
     stance = standing.stance
-    parts = wheel_parts(mesh, standing)
+    parts = wheels_of(mesh, standing)
     profile = profile_of(parts.wheels, stance.to_standing(mesh.vertices), mesh.faces[parts.chassis])
     _, areas = face_normals_and_areas(mesh.vertices, mesh.faces)
     return {

@@ -102,11 +102,11 @@ def _merged(discs: list[Disc], middle: float) -> list[Disc]:
 
 def _are_one_wheel(first: Disc, second: Disc, middle: float) -> bool:
     offset = second.center - first.center
-    along = abs(offset @ first.axis)
+    along = abs(float(offset @ first.axis))
     radius = max(first.radius, second.radius)
     gap = along - (first.width + second.width) / 2
     are_opposite = (first.center[0] - middle) * (second.center[0] - middle) < 0
-    off_axis = math.sqrt(max(offset @ offset - along**2, 0))
+    off_axis = math.sqrt(max(float(offset @ offset) - along**2, 0))
     return bool(off_axis < 0.8 * radius and gap < (_SEAM if are_opposite else _TWIN_GAP) * radius)
 
 
@@ -116,10 +116,10 @@ def _widened(tyre: Disc, other: Disc) -> Disc:
         tyre, other = other, tyre
     if other.radius < _TREAD[0] * tyre.radius:
         return tyre
-    along = (other.center - tyre.center) @ tyre.axis
+    along = float((other.center - tyre.center) @ tyre.axis)
     start = min(-tyre.width / 2, along - other.width / 2)
     end = max(tyre.width / 2, along + other.width / 2)
-    return tyre._replace(center=tyre.center + (start + end) / 2 * tyre.axis, width=float(end - start))
+    return tyre._replace(center=tyre.center + (start + end) / 2 * tyre.axis, width=end - start)
 
 
 def _fused_opposites(tyres: list[Disc], pieces: LoosePieces, middle: float) -> Iterator[Disc]:
@@ -129,7 +129,10 @@ def _fused_opposites(tyres: list[Disc], pieces: LoosePieces, middle: float) -> I
         mirrored = tyre._replace(center=tyre.center - (2 * offset, 0, 0), axis=np.eye(3)[0], piece=None)
         if abs(offset) < tyre.width / 2 or any(_are_one_wheel(other, mirrored, middle) for other in tyres):
             continue
-        if any(abs((left + right) / 2 - mirrored.center[0]) < tyre.width / 2 for left, right in _tread_spans(mirrored, pieces)):
+        if any(
+            abs((left + right) / 2 - mirrored.center[0]) < tyre.width / 2
+            for left, right in _tread_spans(mirrored, pieces)
+        ):
             yield mirrored
 
 
@@ -144,14 +147,18 @@ def _could_carry(tyres: list[Disc], pieces: LoosePieces, underside: Underside) -
     has_wheelbase = np.ptp(hubs[:, 2]) > _SHORTEST_WHEELBASE * length
     loose = [tyre for tyre in tyres if tyre.piece is not None]
     if not loose:
-        return bool(has_wheelbase and _share_scraping(tyres, underside, _FUSED_CLEARANCE) < _MOST_FUSED_SCRAPING)
+        return bool(
+            has_wheelbase and _share_scraping(tyres, underside, _FUSED_CLEARANCE) < _MOST_FUSED_SCRAPING
+        )
     is_clear = _share_scraping(tyres, underside, _CLEARANCE) < _MOST_SCRAPING
     if not has_wheelbase:  # a trailer has all its wheels in one place, on both sides
         return bool(is_clear and np.ptp(hubs[:, 0]) > _WIDE_TRACK / 2 * width)
     largest = max(loose, key=lambda tyre: tyre.radius)
     if largest.width > _THINNEST_TYRE * largest.radius:
         return is_clear or largest.radius > _LARGEST_BRAKE * length or _is_lowest(largest, pieces)
-    is_car_like = len(tyres) == 4 and length < _LONGEST_CAR * width and np.ptp(hubs[:, 0]) > _WIDE_TRACK * width
+    is_car_like = (
+        len(tyres) == 4 and length < _LONGEST_CAR * width and np.ptp(hubs[:, 0]) > _WIDE_TRACK * width
+    )
     are_brakes = is_car_like and largest.radius < _LARGEST_BRAKE * length
     return not are_brakes and (is_clear or _is_lowest(largest, pieces))
 

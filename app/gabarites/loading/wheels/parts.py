@@ -10,7 +10,6 @@ import numpy as np
 from gabarites.formats.mesh import Mesh
 from gabarites.geometry.mesh.topology import distinct_rows
 from gabarites.kernels.types import Floats, Indices, Ints, Mask
-from gabarites.loading.stance.standing import Standing
 from gabarites.loading.wheels.finding import find_tyres, with_steering
 from gabarites.loading.wheels.round_pieces import Disc, LoosePieces
 from gabarites.loading.wheels.wheel import Wheel, axles_of
@@ -56,19 +55,21 @@ class _Contents(NamedTuple):
     radius: float
 
 
-def wheel_parts(mesh: Mesh, standing: Standing, corrected: Sequence[Wheel] | None = None) -> WheelParts:
-    """Find the wheels among a mesh's fitted triangles, or take the `corrected` ones, and split it by them."""
-    fitted = standing.fitted
-    points = standing.stance.to_standing(mesh.vertices)
-    rows = np.flatnonzero(fitted)
-    parts = mesh.face_parts[rows]
-    pieces = _loose_pieces(points, mesh.welded_faces[rows], mesh.loose_pieces[rows], parts)
-    tyres = find_tyres(pieces)
+def wheel_parts(
+    mesh: Mesh, points: Floats, fitted: Mask, drawn: Mask, corrected: Sequence[Wheel] | None = None
+) -> WheelParts:
+    """Find the wheels among a mesh's fitted triangles, or take the `corrected` ones, and split it by them.
+
+    `points` are the mesh's vertices in the standing frame. What is only `drawn` turns with its wheel too.
+    """
+    rows = np.flatnonzero(drawn)
+    pieces = _loose_pieces(mesh, points, rows)
+    tyres = find_tyres(pieces if fitted[rows].all() else _loose_pieces(mesh, points, np.flatnonzero(fitted)))
     if corrected is not None:
         corrected = [wheel for axle in axles_of(corrected) for wheel in axle]
         tyres = [_disc_of(wheel, tyres) for wheel in corrected]
     piece_parts = np.empty(len(pieces.lows), np.int32)
-    piece_parts[pieces.numbers] = parts
+    piece_parts[pieces.numbers] = mesh.face_parts[rows]
     hints = _hints(pieces, tyres, piece_parts, mesh.part_names)
     contents = [_contents(tyre, pieces, hints) for tyre in tyres]
 
@@ -87,9 +88,10 @@ def wheel_parts(mesh: Mesh, standing: Standing, corrected: Sequence[Wheel] | Non
     return WheelParts(wheels, axes, owners, chassis if chassis.any() else fitted, corrected is not None)
 
 
-def _loose_pieces(points: Floats, faces: Indices, components: Indices, parts: Indices) -> LoosePieces:
-    """Split by part as well: a wheel that touches the body is a piece of its own if it is a part of its own."""
-    return LoosePieces.of(points, faces, distinct_rows(np.column_stack([components, parts]))[0])
+def _loose_pieces(mesh: Mesh, points: Floats, rows: Ints) -> LoosePieces:
+    """Split triangles into loose pieces. A wheel that touches the body is one if it is a part of its own."""
+    numbers, _ = distinct_rows(np.column_stack([mesh.loose_pieces[rows], mesh.face_parts[rows]]))
+    return LoosePieces.of(points, mesh.welded_faces[rows], numbers)
 
 
 def _disc_of(wheel: Wheel, found: list[Disc]) -> Disc:
@@ -149,7 +151,7 @@ def _contents(tyre: Disc, pieces: LoosePieces, hints: _Hints) -> _Contents:
 
 
 def _fused_contents(tyre: Disc, pieces: LoosePieces, loose: Ints) -> _Contents:
-    """Gather the triangles of a wheel that is joined to the body or to its opposite, beside its loose ones."""
+    """Add to its `loose` triangles those of a wheel that is joined to the body or to its opposite."""
     off_axis = _off_axis(tyre, pieces.points)
     is_in_circle = off_axis < _REACH * tyre.radius
     is_in_width = np.abs((pieces.points - tyre.center) @ tyre.axis) < tyre.width / 2 + _BULGE * tyre.radius

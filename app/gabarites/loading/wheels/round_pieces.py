@@ -11,7 +11,7 @@ from gabarites.kernels.types import Floats, Floats2, Indices, Indices1, Indices2
 
 SMALLEST_WHEEL = 0.01  # its radius over the vehicle's length
 LARGEST_WHEEL = 0.4
-_LEAST_ROUNDNESS = 0.85  # the least reach from the centre over the greatest: a hexagon has 0.87, a square 0.71
+_LEAST_ROUNDNESS = 0.85  # the least reach from the centre over the greatest; a hexagon has 0.87
 _LEAST_EVENNESS = 0.7  # the shorter side of a piece's box over the longer, which steering or camber reduces
 _MOST_TURN = np.radians(45)  # of a wheel that was saved steered or cambered
 _THINNER = 0.98  # a turned axle is believed if the piece is this much thinner along it
@@ -58,7 +58,7 @@ class LoosePieces(NamedTuple):
         """Return the size of the whole mesh's box."""
         return np.asarray(self.highs.max(axis=0) - self.low)
 
-    def faces_of(self, chosen: Ints) -> tuple[Ints, Indices]:
+    def faces_of(self, chosen: Ints | Indices) -> tuple[Ints, Indices]:
         """Return the rows of the chosen pieces' triangles, and the place in `chosen` of each one's piece."""
         places = np.full(len(self.lows), -1, np.int32)
         places[chosen] = np.arange(len(chosen))
@@ -100,7 +100,9 @@ def round_pieces(pieces: LoosePieces, axle: int = 0, among: Mask | None = None) 
     for row in np.flatnonzero(square.is_round | is_turned):
         best = turned if is_turned[row] else square
         radius = float(best.radii[row])
-        discs.append(Disc(best.centers[row], best.axes[row], radius, float(best.widths[row]), int(chosen[row])))
+        discs.append(
+            Disc(best.centers[row], best.axes[row], radius, float(best.widths[row]), int(chosen[row]))
+        )
     return discs
 
 
@@ -143,7 +145,7 @@ def _cylinders(points: Floats, faces: Indices, owners: Indices, axes: Floats) ->
 def _project(
     points: Floats2, faces: Indices2, owners: Indices1, directions: Floats2, lows: Floats2, highs: Floats2
 ) -> None:
-    """Widen each piece's range along each of its directions, which are consecutive rows, to hold its corners."""
+    """Find the range of each piece along each of its directions, which are consecutive rows."""
     count = lows.shape[1]
     for face in range(len(faces)):
         piece = owners[face]
