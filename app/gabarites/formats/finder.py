@@ -11,10 +11,10 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from gabarites.formats import limits
-from gabarites.formats.folders import MODEL_SUFFIXES
+from gabarites.formats.folders import MESH_SUFFIXES
 from gabarites.formats.text import folded
 
-_LEVELS_UP = 3
+LEVELS_UP = 3
 _LEVELS_DOWN = 3
 _MOST_FOLDERS = 200
 _MOST_ENTRIES = 20_000
@@ -30,7 +30,7 @@ class _Listing:
         with contextlib.suppress(OSError), os.scandir(folder) as found:
             entries = sorted(islice(found, _MOST_ENTRIES), key=lambda entry: entry.name)
         self.paths = {folded(entry.name): folder / entry.name for entry in entries}
-        self.has_model = any(name.endswith(MODEL_SUFFIXES) for name in self.paths)
+        self.has_model = any(name.endswith(MESH_SUFFIXES) for name in self.paths)
         self._entries = entries
 
     @cached_property
@@ -87,7 +87,7 @@ class Finder:
             return
         routes = [[step for step in re.split("[/:]", folded(text)) if step][-_MOST_STEPS:] for text in texts]
         routes = [route for route in routes if route]
-        starts = dict.fromkeys([beside, self.folder, *self.folder.parents[:_LEVELS_UP]])
+        starts = dict.fromkeys([beside, self.folder, *self.folder.parents[:LEVELS_UP]])
         for length in range(_MOST_STEPS, 0, -1):
             for start in starts if length > 1 else [beside]:
                 yield from (self._follow(start, route[-length:]) for route in routes if len(route) >= length)

@@ -1,13 +1,17 @@
 """Finds the models in a folder."""
 
 import os
+import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
 from gabarites.assets import built_in_or
 
-MODEL_SUFFIXES = (".obj", ".glb", ".gltf", ".fbx", ".dae", ".3ds", ".stl", ".ply")
-_UNREAD_SUFFIXES = (
+# Best first: of one model in several formats, an archive opens the one that keeps the most.
+MESH_SUFFIXES = (".glb", ".gltf", ".fbx", ".obj", ".dae", ".3ds", ".ply", ".stl")
+ARCHIVE_SUFFIXES = (".zip", ".zae")
+MODEL_SUFFIXES = (*MESH_SUFFIXES, *ARCHIVE_SUFFIXES)
+UNREAD_SUFFIXES = (
     ".blend",
     ".max",
     ".c4d",
@@ -34,12 +38,28 @@ def models_in(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
     Files pass through, and so does a folder with no models, so that loading it can say what is wrong.
     """
     named = [built_in_or(os.fspath(path), Path()) for path in paths]
-    return [model for path in named for model in _files_under(path, MODEL_SUFFIXES) or [path]]
+    return [model for path in named for model in models_under(path) or [path]]
+
+
+def models_under(folder: Path) -> list[Path]:
+    """Return the models in a folder at any depth, sorted."""
+    return list(filter(_may_be_a_model, _files_under(folder, MODEL_SUFFIXES)))
+
+
+def _may_be_a_model(file: Path) -> bool:
+    """Return False for a file whose suffix is also used for other things, and which is one of those."""
+    try:
+        if file.suffix.lower() == ".zip" and file.is_file():
+            with zipfile.ZipFile(file) as archive:
+                return any(name.lower().endswith(MODEL_SUFFIXES) for name in archive.namelist())
+    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+        return False
+    return True
 
 
 def passed_over(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
     """Return a warning for each model in these folders whose format is not read."""
-    files = (file for path in paths for file in _files_under(Path(path), _UNREAD_SUFFIXES))
+    files = (file for path in paths for file in _files_under(Path(path), UNREAD_SUFFIXES))
     return [f"{file}: passed over, as {file.suffix} files are not read; export it as GLB" for file in files]
 
 

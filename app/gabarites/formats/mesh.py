@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,11 @@ from gabarites.kernels.types import Floats, Indices, Singles
 # Values of `Mesh.face_smoothing`, beside the numbers of an OBJ's smoothing groups.
 FLAT = 0
 NO_SMOOTHING_GROUP = -1
+# For each up axis, the rows are where the file's X, Y and Z go.
+_TURNS_TO_Y_UP: dict[str | None, Any] = {
+    "x": ((0, 1, 0), (-1, 0, 0), (0, 0, 1)),
+    "z": ((1, 0, 0), (0, 0, -1), (0, 1, 0)),
+}
 
 
 class Convention(NamedTuple):
@@ -31,6 +36,11 @@ class Convention(NamedTuple):
     is_z_up: bool = False
     declared_up: str | None = None  # an axis as `--up` takes it, such as "z"
     declared_unit: float | None = None  # metres per unit
+
+    @property
+    def declared_turn(self) -> Floats:
+        """Return the rotation that the reader applied for `declared_up`. It multiplies rows of points."""
+        return np.array(_TURNS_TO_Y_UP.get(self.declared_up, np.eye(3)), np.float64)
 
 
 class CollisionShape(NamedTuple):
@@ -65,7 +75,7 @@ class Mesh:
     normals: Singles
     face_normals: Indices
     colours: Singles | None  # sRGB for each vertex; NaN where it has none
-    # The other spellings of each part name whose code page had to be guessed.
+    # Other names for a part: its spellings in other code pages, or a COLLADA node's name beside its id.
     part_readings: dict[str, list[str]] = field(default_factory=dict)
 
     @cached_property
@@ -97,6 +107,7 @@ class ReadingLog:
     convention: Convention = field(default_factory=Convention)
     helpers: set[str] = field(default_factory=set)  # the parts that the file marks as not to be seen
     collision_shapes: list[CollisionShape] = field(default_factory=list)
+    part_readings: dict[str, list[str]] = field(default_factory=dict)  # for `Mesh.part_readings`
 
     def warn(self, message: str) -> None:
         """Add a warning, unless the same one has been given."""

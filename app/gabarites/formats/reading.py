@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,29 +11,39 @@ import numpy as np
 from gabarites.assets import built_in_or
 from gabarites.errors import GabaritesError, plain
 from gabarites.formats import limits
-from gabarites.formats.assimp import read_with_assimp
-from gabarites.formats.folders import MODEL_SUFFIXES
-from gabarites.formats.gltf.reader import read_gltf
+from gabarites.formats.archive import self_contained, unpacked_model
+from gabarites.formats.folders import ARCHIVE_SUFFIXES, MODEL_SUFFIXES
 from gabarites.formats.in_memory import is_trimesh, read_trimesh
 from gabarites.formats.mesh import CollisionShape, Convention, Mesh, ReadingLog
-from gabarites.formats.meshing.surfaces import assembled, refusing_damage
-from gabarites.formats.obj.reader import read_obj
-from gabarites.formats.ply import read_ply
-from gabarites.formats.stl import read_stl
+from gabarites.formats.mesh_files import read_mesh
+from gabarites.formats.meshing.doubled import paint_inner_faces
+from gabarites.formats.meshing.surfaces import assembled
 
 _FORMATS = "OBJ, GLB, glTF, FBX, DAE, 3DS, STL or PLY"
-_READERS = {
-    ".glb": read_gltf,
-    ".gltf": read_gltf,
-    ".stl": read_stl,
-    ".ply": read_ply,
-    **dict.fromkeys((".fbx", ".dae", ".3ds"), read_with_assimp),
-}
 _ADVICE = {
     ".mtl": "this is a material library; open the OBJ beside it",
     ".blend": "in Blender, use File > Export > glTF 2.0 or Wavefront OBJ",
-    **dict.fromkeys((".zip", ".rar", ".7z", ".gz", ".tar"), f"unpack it and open the {_FORMATS} inside"),
+    **dict.fromkeys((".rar", ".7z", ".gz", ".tar"), f"unpack it and open the {_FORMATS} inside"),
 }
+
+
+class _Signature(NamedTuple):
+    """How a kind of file begins, the suffixes that it should have, and what to say if it has another."""
+
+    start: bytes
+    suffixes: tuple[str, ...]
+    words: str
+
+
+_SIGNATURES = (
+    _Signature(rb"glTF", (".glb", ".gltf"), "a GLB file; rename it to end in .glb"),
+    _Signature(rb"Kaydara FBX|; FBX", (".fbx",), "an FBX file; rename it to end in .fbx"),
+    _Signature(rb"PK\x03\x04", ARCHIVE_SUFFIXES, "a zip archive; rename it to end in .zip"),
+    _Signature(rb"Rar!|7z\xbc\xaf|\x1f\x8b", (), "a RAR, 7z or gzip archive; unpack it"),
+    _Signature(rb"BLENDER", (), "a BLEND file; export it as GLB"),
+    _Signature(rb"(?i)\s*<(!doctype html|html)", (), "a web page; download the raw file instead"),
+)
+_SIGNATURE_BYTES = 256
 
 
 class SourceFile(NamedTuple):
@@ -65,12 +76,24 @@ def read_model(path: Path) -> SourceFile:
         advice = _ADVICE.get(suffix, f"export it as {_FORMATS}")
         raise GabaritesError(f"{path}: cannot read {suffix or 'suffix-less'} files: {advice}")
     log = ReadingLog(files=[absolute(path)])
-    if suffix == ".obj":
-        mesh = read_obj(path, log)
-    else:
-        with refusing_damage(path):
-            mesh = assembled(path, _READERS[suffix](path, log))
-    return _source(path, mesh, log)
+    return _source(path, _read(path, log), log)
+
+
+def _read(path: Path, log: ReadingLog) -> Mesh:
+    """Read a file of a known suffix. If that fails because it is really something else, say what."""
+    try:
+        if path.suffix.lower() not in ARCHIVE_SUFFIXES:
+            return read_mesh(path, log)
+        with unpacked_model(path, log) as model:
+            mesh = _read(model, log)
+            return replace(mesh, materials=tuple(map(self_contained, mesh.materials)))
+    except GabaritesError as error:
+        with path.open("rb") as stream:
+            start = stream.read(_SIGNATURE_BYTES)
+        for signature in _SIGNATURES:
+            if re.match(signature.start, start) and path.suffix.lower() not in signature.suffixes:
+                raise GabaritesError(f"{path}: despite its name, this is {signature.words}") from error
+        raise
 
 
 def read_from_memory(value: object) -> SourceFile:
@@ -85,6 +108,7 @@ def read_from_memory(value: object) -> SourceFile:
 
 
 def _source(path: Path, mesh: Mesh, log: ReadingLog) -> SourceFile:
+    paint_inner_faces(mesh)
     warnings = tuple(map(plain, log.warnings))
     files = tuple(dict.fromkeys(log.files))
     shapes = tuple(log.collision_shapes)

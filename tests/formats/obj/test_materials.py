@@ -50,7 +50,7 @@ def test_another_cars_texture_is_not_taken(load):
 
 
 def test_a_broken_or_huge_texture_is_a_warning(load, monkeypatch):
-    assert "car.obj: damaged" in load("map_Kd car.obj").warnings[0]
+    assert "car.obj: not an image format" in load("map_Kd car.obj").warnings[0]
     monkeypatch.setattr(limits, "TEXTURE_PIXELS", 7)
     assert "8 pixels is over the limit" in load("map_Kd a.png", "a.png").warnings[0]
 

@@ -1,6 +1,6 @@
 """Runs another project's decoder in a process of its own, since a damaged file can crash it or run it wild.
 
-This module and `decoders` are all that the child imports of ours.
+The child imports little of ours but this folder, so that it starts quickly.
 """
 
 import contextlib
@@ -9,9 +9,9 @@ import os
 import pickle
 import subprocess
 import sys
-from importlib import import_module
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from gabarites.errors import GabaritesError
 
@@ -21,10 +21,13 @@ _BYTES_A_SECOND = 500_000
 # Room for the libraries themselves, and for what a byte of a compressed file may honestly become.
 _BASE_MEMORY = 1 << 30
 _MEMORY_A_BYTE = 400
+_UNSURE = "it is malformed, or uses something that is not read; export it again, as GLB if you can"
+
+_Result = TypeVar("_Result")
 
 
-def isolated(path: Path, decoder: str, *arguments: Any, size: int) -> Any:
-    """Call a function of `decoders` in a child process, and return its result.
+def isolated(path: Path, decoder: Callable[..., _Result], *arguments: Any, size: int) -> _Result:
+    """Call a decoder of this folder in a child process, and return its result.
 
     `size` is the number of bytes that it is to read, which sets its limits of time and memory.
     """
@@ -39,7 +42,7 @@ def isolated(path: Path, decoder: str, *arguments: Any, size: int) -> Any:
     )
     if done.returncode:
         how = "did not finish" if b"Timeout" in done.stderr else "crashed"
-        raise GabaritesError(f"{path}: damaged, or over the limits: its decoder {how}")
+        raise GabaritesError(f"{path}: its decoder {how}: {_UNSURE}")
     problem, result = pickle.loads(done.stdout)
     if problem:
         raise GabaritesError(f"{path}: {problem}")
@@ -60,7 +63,7 @@ def _serve() -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (_BASE_MEMORY + _MEMORY_A_BYTE * size,) * 2)
     answer: tuple[str | None, Any]
     try:
-        answer = None, getattr(import_module("gabarites.formats.decoding.decoders"), decoder)(*arguments)
+        answer = None, decoder(*arguments)
     except GabaritesError as error:
         answer = str(error), None
     except ImportError as error:
@@ -69,11 +72,12 @@ def _serve() -> None:
             None,
         )
     except MemoryError:
-        answer = "damaged, or over the limits: it asks for far more memory than its size can fill", None
+        answer = "over the limits: it asks for far more memory than its size can fill", None
     except Exception as error:  # decoders raise all kinds
-        answer = f"damaged ({' '.join(str(error).split())[:160]})", None
+        answer = f"its decoder refused it ({' '.join(str(error).split())[:160]}): {_UNSURE}", None
     with answers:
         pickle.dump(answer, answers)
+    os._exit(0)  # ufbx crashes when its objects are freed
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
+from gabarites.formats.decoding import compression
 from gabarites.formats.decoding.isolation import isolated
 from gabarites.formats.finder import Finder
 from gabarites.formats.mesh import ReadingLog
@@ -119,7 +120,7 @@ class Data:
             )
             for view in packed.values()
         ]
-        unpacked = isolated(self._path, "meshopt", views, size=size)
+        unpacked = isolated(self._path, compression.meshopt, views, size=size)
         return {index: memoryview(content) for index, content in zip(packed, unpacked)}
 
     def _read_draco(self) -> None:
@@ -138,7 +139,7 @@ class Data:
         )
         limits.check_count(self._path, declared // 3, limits.TRIANGLES, "triangles")
         streams = [bytes(self.view(view)) for view in views]
-        decoded = dict(zip(views, isolated(self._path, "draco", streams, size=self._size)))
+        decoded = dict(zip(views, isolated(self._path, compression.draco, streams, size=self._size)))
         accessors = self._tree["accessors"]
         for primitive in primitives:
             faces, attributes = decoded[primitive["extensions"][DRACO]["bufferView"]]

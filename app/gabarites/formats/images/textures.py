@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
@@ -111,10 +111,10 @@ def _opened(source: Path | bytes, name: str) -> Iterator[Image.Image]:
         raise
     except Image.DecompressionBombError as error:
         raise GabaritesError(f"{name}: over the limit of {limits.TEXTURE_PIXELS:,} pixels") from error
+    except (UnidentifiedImageError, NotImplementedError) as error:
+        raise GabaritesError(f"{name}: not an image format that is read; save it as PNG") from error
     except Exception as error:  # decoders raise all kinds
-        raise GabaritesError(
-            f"{name}: damaged, or not an image format that is read; save it as PNG"
-        ) from error
+        raise GabaritesError(f"{name}: a damaged image ({error})") from error
 
 
 def decode(source: Path | bytes, name: str) -> Pixels:

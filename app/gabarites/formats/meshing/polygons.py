@@ -1,5 +1,6 @@
 """Cuts polygons into triangles."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import mapbox_earcut
@@ -65,17 +66,25 @@ def _fan(
         start += size
 
 
-def _clip_ears(points: Floats) -> NDArray[np.int64]:
-    """Triangulate one concave polygon by ear clipping, in the coordinate plane that it faces most."""
+def triangulate_with_holes(points: Floats, ring_sizes: Sequence[int]) -> NDArray[np.int64]:
+    """Triangulate one polygon by ear clipping, in the coordinate plane that it faces most.
+
+    `points` has the corners of its outline and then of each hole, and `ring_sizes` counts them.
+    """
     points = points - points[0]
-    normal = np.cross(points[:-1], points[1:]).sum(axis=0)
+    outline = points[: ring_sizes[0]]
+    normal = np.cross(outline[:-1], outline[1:]).sum(axis=0)
     across = int(np.abs(normal).argmax())
-    outline = np.ascontiguousarray(points[:, [(across + 1) % 3, (across + 2) % 3]])
-    ears = mapbox_earcut.triangulate_float64(outline, np.array([len(points)], np.uint32))
+    flat = np.ascontiguousarray(points[:, [(across + 1) % 3, (across + 2) % 3]])
+    ears = mapbox_earcut.triangulate_float64(flat, np.cumsum(ring_sizes, dtype=np.uint32))
     triangles = ears.reshape(-1, 3).astype(np.int64)
     a, b, c = points[triangles.T]
-    if np.cross(b - a, c - a).sum(axis=0) @ normal < 0:
-        triangles = triangles[:, ::-1]
+    return triangles[:, ::-1] if np.cross(b - a, c - a).sum(axis=0) @ normal < 0 else triangles
+
+
+def _clip_ears(points: Floats) -> NDArray[np.int64]:
+    """Cut one concave polygon of n corners into exactly n - 2 triangles."""
+    triangles = triangulate_with_holes(points, [len(points)])
     # Earcut skips corners that add no area. They come back as flat triangles, to keep the count.
     skipped = np.setdiff1d(np.arange(len(points)), triangles)
     flat = np.resize(np.append(skipped, 0), (max(len(points) - 2 - len(triangles), 0), 3))

@@ -1,0 +1,149 @@
+"""Unpacks a zip or ZAE archive into a temporary folder, and finds the model in it."""
+
+import contextlib
+import re
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import unquote
+
+from gabarites.errors import GabaritesError
+from gabarites.formats import limits
+from gabarites.formats.finder import LEVELS_UP
+from gabarites.formats.folders import ARCHIVE_SUFFIXES, MODEL_SUFFIXES, UNREAD_SUFFIXES, models_under
+from gabarites.formats.material import Material
+from gabarites.formats.mesh import ReadingLog
+from gabarites.formats.text import shown
+from gabarites.formats.xml import parse_xml
+
+_MOST_NESTED = 2  # asset sites wrap the author's own archive in theirs
+_MOST_NAMED = 3
+_OTHER_ARCHIVES = (".rar", ".7z")
+# Python unpacks bzip2 and LZMA with no bound on memory.
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+# The bits of an entry's flags.
+_ENCRYPTED = 0x1
+_NAMED_IN_UTF_8 = 0x800
+
+
+@contextlib.contextmanager
+def unpacked_model(path: Path, log: ReadingLog) -> Iterator[Path]:
+    """Yield the model in an archive, unpacked. Errors and warnings name it by its place in the archive."""
+    with tempfile.TemporaryDirectory(prefix="gabarites-") as temporary:
+        # The search for textures looks in the folders above a model, so those are made ours and empty.
+        folder = Path(temporary).resolve().joinpath(*["_"] * LEVELS_UP)
+        try:
+            unpacker = _Unpacker(path)
+            unpacker.unpack(path, folder, 0)
+            yield _model_in(path, folder, unpacker.unread, log)
+        except GabaritesError as error:
+            raise GabaritesError(str(error).replace(str(folder), str(path))) from error
+        log.warnings = [warning.replace(str(folder), str(path)) for warning in log.warnings]
+        log.files = [file for file in log.files if not file.is_relative_to(folder)]
+
+
+def self_contained(material: Material) -> Material:
+    """Return a material that refers to no file, since those of an archive do not outlast the reading."""
+    pbr = material._finish  # noqa: SLF001 (materials are public)
+    if pbr is not None:
+        maps = {
+            key: each._replace(source=each.source.read_bytes()) if isinstance(each.source, Path) else each
+            for key, each in pbr.maps.items()
+        }
+        pbr = replace(pbr, maps=maps)
+    return replace(material, texture=None, _finish=pbr)
+
+
+class _Unpacker:
+    """Unpacks an archive and those inside it, within limits on them all together."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._files = 0
+        self._bytes = 0
+        self.unread: list[str] = []  # the names of the models and archives whose format is not read
+
+    def unpack(self, file: Path, folder: Path, depth: int) -> None:
+        """Unpack a file into a folder. Archives inside it are unpacked only if it has no model of its own."""
+        try:
+            with zipfile.ZipFile(file) as archive:
+                entries = self._wanted_entries(archive)
+                for steps, entry in entries.items():
+                    target = folder.joinpath(*steps)
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    with archive.open(entry) as packed, target.open("wb") as unpacked:
+                        shutil.copyfileobj(packed, unpacked)
+        except GabaritesError:
+            raise
+        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError) as error:
+            raise GabaritesError(f"{file}: damaged, or not a zip archive ({error})") from error
+        except OSError as error:
+            raise GabaritesError(f"cannot unpack {file}: {error.strerror or error}") from error
+        models = models_under(folder)
+        if depth < _MOST_NESTED and all(each.suffix.lower() in ARCHIVE_SUFFIXES for each in models):
+            for inner in models:
+                # Its files go into a folder of its name, so that their paths read well in messages.
+                moved = inner.replace(inner.with_name(f"{inner.name}.packed"))
+                self.unpack(moved, inner, depth + 1)
+
+    def _wanted_entries(self, archive: zipfile.ZipFile) -> dict[tuple[str, ...], zipfile.ZipInfo]:
+        """Return the entries to unpack by their paths, or raise if they are over the limits."""
+        self._files += len(archive.infolist())
+        limits.check_count(self._path, self._files, limits.ARCHIVE_FILES, "files")
+        entries = {}
+        for entry in archive.infolist():
+            steps = _safe_steps(entry)
+            if not steps or entry.filename.endswith(("/", "\\")):
+                continue
+            if steps[-1].lower().endswith(UNREAD_SUFFIXES + _OTHER_ARCHIVES):
+                self.unread.append("/".join(steps))
+            elif entry.flag_bits & _ENCRYPTED:
+                raise GabaritesError(
+                    f"{self._path}: it needs a password; unpack it, and open the model inside"
+                )
+            elif entry.compress_type not in _METHODS:
+                raise GabaritesError(
+                    f"{self._path}: only Deflate compression is read; unpack it, and open the model inside"
+                )
+            else:
+                entries[steps] = entry
+        # zipfile never gives more of an entry than its stated size.
+        self._bytes += sum(entry.file_size for entry in entries.values())
+        limits.check_count(self._path, self._bytes, limits.MODEL_BYTES, "unpacked bytes")
+        return entries
+
+
+def _safe_steps(entry: zipfile.ZipInfo) -> tuple[str, ...]:
+    """Return the folders and the name of an entry, without anything that could lead out of our folder."""
+    name = entry.filename
+    if not (entry.flag_bits & _NAMED_IN_UTF_8 or name.isascii()):
+        name = shown(name.encode("cp437", "replace"))  # the code page is that of the machine that packed it
+    steps = (re.sub(r'[\0-\x1f:*?"<>|]', "_", step).rstrip(". ") for step in re.split(r"[/\\]", name))
+    return tuple(filter(None, steps))
+
+
+def _model_in(path: Path, folder: Path, unread: list[str], log: ReadingLog) -> Path:
+    """Return the model that a ZAE's manifest names, or else the largest of the best format."""
+    models = [each for each in models_under(folder) if each.suffix.lower() not in ARCHIVE_SUFFIXES]
+    if not models and unread:
+        advice = "unpack that" if unread[0].lower().endswith(_OTHER_ARCHIVES) else "export that as GLB"
+        raise GabaritesError(f"{path}: it holds {unread[0]}, whose format is not read; {advice}")
+    if not models:
+        raise GabaritesError(f"{path}: it holds no model")
+    if (folder / "manifest.xml").is_file() and path.suffix.lower() == ".zae":
+        named = unquote((parse_xml(folder / "manifest.xml").text or "").strip().partition("#")[0])
+        if folder / named in models:
+            return folder / named
+    chosen = min(models, key=lambda each: (MODEL_SUFFIXES.index(each.suffix.lower()), -each.stat().st_size))
+    others = [each.name for each in models if each.suffix.lower() == chosen.suffix.lower() and each != chosen]
+    if others:
+        names = ", ".join(others[:_MOST_NAMED]) + ("..." if len(others) > _MOST_NAMED else "")
+        log.warn(
+            f"{path.name}: opened {chosen.name}, the largest of its {len(others) + 1} models; "
+            f"unpack it to open the others ({names})"
+        )
+    return chosen

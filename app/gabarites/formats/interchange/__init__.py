@@ -1,0 +1,1 @@
+"""Reads the interchange formats of modelling programs: FBX, COLLADA, 3DS, PLY and STL."""

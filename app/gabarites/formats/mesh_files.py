@@ -1,0 +1,33 @@
+"""Reads a file of any mesh format."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from gabarites.formats.gltf.reader import read_gltf
+from gabarites.formats.interchange.assimp import read_3ds, read_collada
+from gabarites.formats.interchange.fbx import read_fbx
+from gabarites.formats.interchange.ply import read_ply
+from gabarites.formats.interchange.stl import read_stl
+from gabarites.formats.mesh import Mesh, ReadingLog
+from gabarites.formats.meshing.surfaces import assembled, refusing_damage
+from gabarites.formats.obj.reader import read_obj
+
+_READERS = {
+    ".glb": read_gltf,
+    ".gltf": read_gltf,
+    ".fbx": read_fbx,
+    ".dae": read_collada,
+    ".3ds": read_3ds,
+    ".ply": read_ply,
+    ".stl": read_stl,
+}
+
+
+def read_mesh(path: Path, log: ReadingLog) -> Mesh:
+    """Read a mesh file with the reader that its suffix names."""
+    suffix = path.suffix.lower()
+    if suffix == ".obj":
+        return read_obj(path, log)
+    with refusing_damage(path):
+        mesh = assembled(path, _READERS[suffix](path, log))
+    return replace(mesh, part_readings=log.part_readings)
