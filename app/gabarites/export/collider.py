@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -82,8 +82,12 @@ class Collider:
     body: Body | None = None  # for an engine; then all is on the engine's axes
 
     @classmethod
-    def of(cls, model: Model, stem: str) -> "Collider":
+    def of(cls, model: Model, stem: str, ignores_declared_up: bool = False) -> "Collider":
+        """Lay a model's pieces on its own mesh, as a reader that obeys or ignores its up axis sees it."""
         stance = model._info.stance
+        if ignores_declared_up:
+            back = model._info.source.convention.declared_turn.T
+            stance = replace(stance, axes=stance.axes @ back, origin=stance.origin @ back)
         pieces = stance.pieces_to_file(model.gabarites.pieces, in_metres=True)
         shapes = tuple(Shape.of(*each) for each in enumerate(pieces))
         names = _printable(model.name), _printable(model.path.name)

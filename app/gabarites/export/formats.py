@@ -24,12 +24,13 @@ class Format(NamedTuple):
     suffix: str
     content_of: Callable[[Collider], bytes]
     companions_of: Callable[[Collider], dict[str, bytes]] = lambda _: {}  # the files that it names
+    ignores_declared_up: bool = False  # ROS and Gazebo take a DAE or 3DS on the axes that it is written on
 
 
 FORMATS = {
     "json": Format(".json", json_file),
     "mjcf": Format(".xml", mjcf_file),
-    "urdf": Format(".urdf", urdf_file, hull_files),
+    "urdf": Format(".urdf", urdf_file, hull_files, ignores_declared_up=True),
     "usd": Format(".usda", usd_file),
     "godot": Format(".tscn", godot_file),
     "glb": Format(".glb", glb_file),
@@ -39,7 +40,8 @@ FORMATS = {
 def export_model(model: Model, format_name: str, path: Path, permit: Permit) -> None:
     if format_name not in FORMATS:
         raise GabaritesError(f"format must be one of {', '.join(FORMATS)}, not {format_name!r}")
-    chosen, collider = FORMATS[format_name], Collider.of(model, path.stem)
+    chosen = FORMATS[format_name]
+    collider = Collider.of(model, path.stem, chosen.ignores_declared_up)
     files = {**chosen.companions_of(collider), path.name: chosen.content_of(collider)}
     permit, objection = permit.sparing(inputs_of([model])), partial(objection_to, model.path)
     for name in files:

@@ -71,7 +71,7 @@ def textured():
 
 def test_version_6_1_is_read_in_centimetres(tmp_path):
     (tmp_path / "old.fbx").write_text(
-        '; FBX 6.1.0 project file\nFBXHeaderExtension: {\nFBXVersion: 6100\n}\nObjects: {\n'
+        "; FBX 6.1.0 project file\nFBXHeaderExtension: {\nFBXVersion: 6100\n}\nObjects: {\n"
         'Model: "Model::car", "Mesh" {\nVertices: 0,0,0,100,0,0,0,200,0\nPolygonVertexIndex: 0,1,-3\n}\n}\n'
         'Connections: {\nConnect: "OO", "Model::car", "Model::Scene"\n}\n'
     )

@@ -13,6 +13,7 @@ from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.loading.moving_parts import wheels_of
 from gabarites.loading.options import LoadOptions, axis_name
 from gabarites.loading.sidecar import apply_sidecar
+from gabarites.loading.stance.declared import declared_in_words
 from gabarites.loading.stance.standing import stand_up
 from gabarites.loading.wheels.figures import profile_of
 from gabarites.loading.wheels.wheel import Wheel, axles_of
@@ -74,6 +75,7 @@ def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
         "wheels": [wheel._asdict() | {"center": wheel.center.tolist()} for wheel in parts.wheels],
         "figures": profile and profile.figures._asdict(),
         "assumed": stance.assumed,
+        "declared": {"up": source.convention.declared_up, "metres_per_unit": source.convention.declared_unit},
         "warnings": [*source.warnings, *standing.warnings, *settings.warnings],
     }
 
@@ -87,7 +89,9 @@ def _describe(answer: dict[str, Any]) -> None:
         f"  stance     up {axis_name(answer['up'])}, forward {axis_name(answer['forward'])}, "
         f"{answer['metres_per_unit']:.6g} m a unit"
     )
-    say(f"             {answer['assumed']}")
+    declared = declared_in_words(answer["declared"]["up"], answer["declared"]["metres_per_unit"])
+    for sentence in filter(None, (declared, answer["assumed"])):
+        say(f"             {sentence}")
     _describe_wheels(answer)
     say(
         f"  mesh       {answer['triangles']:,} triangles, area {answer['area']:.6g}, from ({low}) to ({high})"

@@ -17,6 +17,7 @@ from gabarites.loading.options import LoadOptions, axis_name
 from gabarites.loading.parts.names import left_out_warning
 from gabarites.loading.parts.thin import thin_faces
 from gabarites.loading.selection import select_faces
+from gabarites.loading.stance.declared import repeated_flags
 from gabarites.loading.stance.exclusion import bounds_of, far_parts, sizing_survey
 from gabarites.loading.stance.survey import Survey, survey_mesh
 from gabarites.loading.stance.units import Guess, given_scale, guessed_scale
@@ -126,7 +127,7 @@ def stand_up(
     ground = survey.ground & ~selection.kept
     if not (near & ~ground & selection.wanted).any():  # all else is excluded, so the ground is what is meant
         ground &= ~selection.wanted
-    warnings = [*selection.warnings]
+    warnings = [*repeated_flags(source.convention, options), *selection.warnings]
     warnings += left_out_warning(
         mesh, ground & selection.wanted, "what looks like a ground plane or a backdrop"
     )

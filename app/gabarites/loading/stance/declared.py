@@ -1,0 +1,33 @@
+"""Tells the user of the up axis and the unit that a file declares, which its reader has already applied."""
+
+import math
+
+from gabarites.formats.mesh import Convention
+from gabarites.loading.options import METRES_IN, LoadOptions
+
+
+def declared_in_words(up: str | None, unit: float | None) -> str | None:
+    """Return a sentence that says what a file declares, or None if it declares nothing."""
+    facts = []
+    if up:
+        facts.append(f"up {up}")
+    if unit:
+        facts.append(f"{unit:.6g} m a unit")
+    return f"The file declares {' and '.join(facts)}. That was applied first." if facts else None
+
+
+def repeated_flags(convention: Convention, options: LoadOptions) -> list[str]:
+    """Return a warning for each option that repeats what the file declares, and so applies it twice."""
+    warnings = []
+    if options.up and options.up.removeprefix("+") == convention.declared_up != "y":
+        warnings.append(
+            f"the file declares up {convention.declared_up}, and was turned to up y already, so "
+            f"--up {options.up} turns it twice; leave that out, or give --up y"
+        )
+    unit = METRES_IN[options.units] if options.units and options.length is None else 1
+    if unit != 1 and math.isclose(unit, convention.declared_unit or 1, rel_tol=1e-4):
+        warnings.append(
+            f"the file declares its unit as {options.units}, and was scaled to metres already, so "
+            f"--units {options.units} scales it twice; leave that out, or give --units m"
+        )
+    return warnings
