@@ -10,20 +10,19 @@ import numpy as np
 
 from gabarites.formats.mesh import Convention
 from gabarites.geometry.mesh.principal_axes import PrincipalAxes
-from gabarites.geometry.mesh.topology import component_bounds
 from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.options import axis_name, axis_vector
 from gabarites.loading.stance.units import Guess
 from gabarites.loading.stance.vehicle_signs import (
     Pose,
     forward_cues,
-    grounded_wheels,
     is_single_track,
     is_vehicle,
     up_cues,
-    wheels_of,
 )
 from gabarites.loading.stance.vehicle_sizes import Build
+from gabarites.loading.wheels.ground import may_reach_the_ground, on_the_ground
+from gabarites.loading.wheels.round_pieces import LoosePieces, round_pieces
 
 # Files are mostly Y up or Z up, and those that are Y up mostly face +Z. This only settles near ties.
 _USUAL_UP = np.array([0.0, 0.5, 0.4])
@@ -37,6 +36,7 @@ _SYMMETRY_WORTH = 10  # for a perfect mirror plane between left and right
 _LENGTH_WORTH = 1.5  # for each unit of the log of length over width, and over height
 _HEADING_WORTH = 1e-4  # so small that the heading chooses between the two ends, and nothing else
 _NEAR_TIE = 0.7  # of the forward cues
+_SMALLEST_WHEEL = 0.02  # its radius over the length; smaller round things on a roof would mislead
 _THINNEST = 1e-3  # of the longest side, so that a flat mesh has proportions
 
 
@@ -69,8 +69,8 @@ def score_frames(
     size = np.maximum(high - low, _THINNEST * (high - low).max())
     points = principal.samples.points @ principal.axes.T - middle
     normals = principal.samples.normals @ principal.axes.T
-    bounds = component_bounds(corners - middle, faces, pieces)
-    wheels_by_axle = [wheels_of(corners - middle, faces, pieces, bounds, axle) for axle in range(3)]
+    loose = LoosePieces.of(corners - middle, faces, pieces)
+    circles_by_axle = [_circles(loose, axle) for axle in range(3)]
     usual_up = _USUAL_UP + _PROMISED_UP if convention.is_y_up else _USUAL_UP
     usual_forward = _USUAL_FORWARD + _PROMISED_FORWARD if convention.faces_z else _USUAL_FORWARD
     usual_forward = usual_forward + _NAMES_WORTH * named_front / size.max()
@@ -81,14 +81,14 @@ def score_frames(
         width, height, length = size[order]
         proportions = _LENGTH_WORTH * np.clip(np.log(length / [width, height]), -2, 0.5).sum()
         plausible = proportions + _SYMMETRY_WORTH * principal.symmetry[order[0]]
-        wheels = wheels_by_axle[order[0]]
+        centers, radii = circles_by_axle[order[0]]
         for up_sign in (1, -1):
             signs = np.array([1, up_sign, 1])
             pose = Pose(
                 points[:, order] * signs,
                 normals[:, order] * signs,
                 size[order],
-                wheels[:, [*order, 3]] * [*signs, 1],
+                _wheels(centers[:, order] * signs, radii, floor=-height / 2),
             )
             up = principal.axes[order[1]] * up_sign
             upright = plausible + sum(up_cues(pose)) + np.maximum(up, 0) ** _SHARPNESS @ usual_up
@@ -99,10 +99,30 @@ def score_frames(
                 frames.append([np.cross(up, forward), up, forward])
                 scores.append(upright + _HEADING_WORTH * (sign * heading + forward @ usual_forward))
     pose, symmetry = poses[int(np.argmax(scores))]
-    wheel = 2 * grounded_wheels(pose)[:, 3].max(initial=0)
+    wheel = 2 * pose.wheels[:, 1].max(initial=0)
     width, height, length = pose.size
     build = Build(width / length, height / length, wheel / length, is_single_track(pose))
     return Frames(np.array(frames) + 0.0, np.array(scores), build if is_vehicle(pose, symmetry) else None)
+
+
+def _circles(pieces: LoosePieces, axle: int) -> tuple[Floats, Floats]:
+    """Return the centres and radii of the pieces that could be wheels if the axles lay along this axis."""
+    sides = np.delete(pieces.highs - pieces.lows, axle, axis=1)
+    radii = sides.max(axis=1) / 2
+    to_box = np.delete(
+        np.minimum(pieces.lows - pieces.low, pieces.low + pieces.size - pieces.highs), axle, axis=1
+    )
+    length = pieces.size.max()
+    among = may_reach_the_ground(to_box.min(axis=1), radii, length) & (radii > _SMALLEST_WHEEL * length)
+    discs = round_pieces(pieces, axle, among)
+    return np.reshape([disc.center for disc in discs], (-1, 3)), radii[
+        [disc.piece for disc in discs if disc.piece is not None]
+    ]
+
+
+def _wheels(centers: Floats, radii: Floats, floor: float) -> Floats:
+    """Return the z and the radius of each circle that a pose would stand on."""
+    return np.column_stack([centers[:, 2], radii])[on_the_ground(centers[:, 1:], radii, floor)]
 
 
 def choose_frame(frames: Frames, up: str | None, forward: str | None) -> tuple[Floats, Guess]:

@@ -21,18 +21,14 @@ _FRONT = re.compile(
 _BACK = re.compile(r"(?<![a-z])(rear(?!.?view)|back|tail|trunk|exhaust|spoiler|[rb][lr](?![a-z]))")
 
 # The columns of a row of wheels.
-_HEIGHT, _ALONG, _RADIUS = 1, 2, 3
-_LEAST_EVENNESS = 0.85  # a wheel's smaller diameter over its larger
-_MOST_REACH = 1.13  # its farthest point over its radius; a square's corners reach 1.41
-_SMALLEST_WHEEL = 0.02  # its radius over the vehicle's length
-_LARGEST_WHEEL = 0.4
+_ALONG, _RADIUS = 0, 1
 _LORRY_WHEEL = 0.057  # a lorry's wheels have a smaller radius than this, over its length
 
 
 class Pose(NamedTuple):
     """Samples of a vehicle's surface, stood one way: centred on its box, with Y up and Z along it.
 
-    `wheels` has a row of x, y, z and radius for each round piece.
+    `wheels` has a row of z and radius for each round piece that it would stand on.
     """
 
     points: Floats
@@ -67,32 +63,6 @@ class ForwardCues(NamedTuple):
     gun: float
 
 
-def wheels_of(
-    vertices: Floats, faces: Indices, pieces: Indices, bounds: tuple[Floats, Floats], axle: int
-) -> Floats:
-    """Return the centre and radius of each sizeable piece that is round when seen along the axis `axle`."""
-    lows, highs = bounds
-    plane = [axis for axis in range(3) if axis != axle]
-    centres = (lows + highs) / 2
-    diameters = (highs - lows)[:, plane]
-    radii = diameters.max(axis=1) / 2
-    longest = (highs.max(axis=0) - lows.min(axis=0)).max()
-    is_even = diameters.min(axis=1) > 2 * _LEAST_EVENNESS * radii
-    candidates = is_even & (radii > _SMALLEST_WHEEL * longest) & (radii < _LARGEST_WHEEL * longest)
-    chosen = candidates[pieces]
-    owners = pieces[chosen].repeat(3)
-    corners = vertices[faces[chosen].ravel()]
-    reach = np.zeros(len(radii))
-    np.maximum.at(reach, owners, np.hypot(*(corners - centres[owners])[:, plane].T))
-    return np.column_stack([centres, radii])[candidates & (reach < _MOST_REACH * radii)]
-
-
-def grounded_wheels(pose: Pose) -> Floats:
-    """Return the wheels that reach into the lowest twentieth of the pose's height."""
-    bottoms = pose.wheels[:, _HEIGHT] - pose.wheels[:, _RADIUS]
-    return pose.wheels[bottoms < -0.45 * pose.size[1]]
-
-
 def _slice_of(values: Floats, count: int = _SLICES) -> Indices:
     """Return which of `count` equal slices of -0.5 to 0.5 each value lies in."""
     return ((values + 0.5) * count).astype(np.int32).clip(0, count - 1)
@@ -112,7 +82,7 @@ def up_cues(pose: Pose) -> UpCues:
     top = _highest(slices, y)
     bottom = _highest(slices, -y)
     widths = _highest(_slice_of(y, 8), np.abs(x), 8).clip(0)
-    wheels = grounded_wheels(pose)
+    wheels = pose.wheels
     flank = np.abs(x) > 0.8 * np.quantile(np.abs(x), 0.97)
     arches = _hollows(_highest(slices[flank], -y[flank])) - _hollows(_highest(slices[flank], y[flank]))
     wheelbase = np.ptp(wheels[:, _ALONG]) / pose.size[2] if len(wheels) else 0.0
@@ -159,7 +129,7 @@ def forward_cues(pose: Pose) -> ForwardCues:
     skyline = middle & (y > top[slices] - 0.12) & (y > 0)
     raked = normals[skyline & (np.abs(normals[:, 2]) > 0.3) & (normals[:, 1] > 0.15), 2]
 
-    wheels = grounded_wheels(pose)
+    wheels = pose.wheels
     cab_before_deck = larger_rear_wheels = short_front_overhang = 0.0
     if len(wheels):
         rear, front = wheels[np.argsort(wheels[:, _ALONG])[[0, -1]]]

@@ -45,8 +45,6 @@ def find_tyres(pieces: LoosePieces) -> list[Disc]:
     discs = round_pieces(pieces, among=may_reach_the_ground(pieces.lows[:, 1] - floor, half_heights, size[2]))
     underside = underside_of(pieces.points, pieces.faces, pieces.low[2], pieces.low[2] + size[2])
     discs += outline_discs(pieces, underside, discs)
-    if not discs:
-        return []
     hubs = np.array([disc.center[1:] for disc in discs])
     grounded = on_the_ground(hubs, np.array([disc.radius for disc in discs]), floor)
     middle = pieces.low[0] + size[0] / 2

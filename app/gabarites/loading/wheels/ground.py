@@ -1,7 +1,5 @@
 """Tells the discs that a vehicle stands on from its other round things, such as spare wheels and rims."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from gabarites.kernels.types import Floats, Mask
@@ -20,11 +18,13 @@ def may_reach_the_ground(heights: Floats, radii: Floats, length: float) -> Mask:
     return heights < _DEEPEST_BODY * radii + _STEEPEST * length
 
 
-def on_the_ground(hubs: Floats, radii: Floats, floor: float) -> Sequence[int]:
+def on_the_ground(hubs: Floats, radii: Floats, floor: float) -> list[int]:
     """Return the rows of the circles that stand on one nearly level line, under which there is little else.
 
     `hubs` has the y and z of each circle's centre, and `floor` is the height of the mesh's lowest point.
     """
+    if not len(radii):
+        return []
     bottoms = hubs[:, 0] - radii
     rows = np.argsort((bottoms - floor) / radii, kind="stable")[:_MOST_DISCS]
     bottoms, places, radii = bottoms[rows], hubs[rows, 1], radii[rows]
