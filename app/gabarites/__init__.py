@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from gabarites.geometry.pieces import Box, Capsule, Hull
     from gabarites.loading.model import Model
     from gabarites.loading.model_loader import ModelLoader
+    from gabarites.runs.run import Run
     from gabarites.scene.scene import Scene
     from gabarites.scene.subject import SceneSubj
     from gabarites.the_app import TheApp
@@ -27,6 +28,7 @@ __all__ = [
     "Hull",
     "Model",
     "ModelLoader",
+    "Run",
     "Scene",
     "SceneSubj",
     "TheApp",
@@ -43,6 +45,7 @@ _HOMES = {
     "GabaritesError": "errors",
     "Model": "loading.model",
     "ModelLoader": "loading.model_loader",
+    "Run": "runs.run",
     "Scene": "scene.scene",
     "SceneSubj": "scene.subject",
     "TheApp": "the_app",

@@ -33,6 +33,7 @@ class LoadInfo:
             so it is the key for any cache of what depends on the triangles and the wheels alone.
         is_edited: Whether the pieces were set by hand, rather than fitted as `options` ask.
         is_scenery: Whether the model is a place, which collides by its triangles and is never fitted.
+        is_stand_in: Whether the mesh is only for the picture, so that even exact queries use the pieces.
         pins: What the scene file that the model came from had recorded of it, if anything.
     """
 
@@ -42,6 +43,7 @@ class LoadInfo:
     mesh: DrawnMesh
     is_edited: bool
     is_scenery: bool = False
+    is_stand_in: bool = False
     pins: Pins | None = None
 
     @property
@@ -94,6 +96,11 @@ class Model:
 def is_scenery(shape: object) -> bool:
     """Return whether the object is a model that was loaded as scenery."""
     return isinstance(shape, Model) and shape._info.is_scenery
+
+
+def is_stand_in(shape: object) -> bool:
+    """Return whether the object is a model whose mesh is only for the picture."""
+    return isinstance(shape, Model) and shape._info.is_stand_in
 
 
 def triangles_of(model: Model, fitted_only: bool) -> tuple[Floats, Indices]:

@@ -22,7 +22,8 @@ from gabarites.overlays.volumes import volume_of
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import Explanation, distance_text
 
-VERDICT_COLOURS = {"true hit": (1.0, 0.45, 0.3), "phantom hit": ORANGE, "missed hit": PINK, "clear": CLEAR}
+_HIT = (1.0, 0.45, 0.3)
+VERDICT_COLOURS = {"hit": _HIT, "true hit": _HIT, "phantom hit": ORANGE, "missed hit": PINK, "clear": CLEAR}
 PAIR_COLOURS = SKY, ORANGE
 
 

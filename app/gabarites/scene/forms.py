@@ -12,7 +12,7 @@ from gabarites.geometry.pieces import Piece
 from gabarites.geometry.surfaces import surface_of
 from gabarites.kernels.simd import LANES
 from gabarites.loading.draw_jobs import DrawJob, DrawnMesh
-from gabarites.loading.model import Model, is_scenery
+from gabarites.loading.model import Model, is_scenery, is_stand_in
 
 ShapeSource = Model | Gabarites
 
@@ -41,9 +41,9 @@ def form_for(exact: bool) -> Form:
 def form_taken(source: ShapeSource, form: Form) -> Form:
     """Return the form that a shape takes when its scene is asked for `form`.
 
-    Bare gabarites have only their pieces, and scenery always collides by its triangles.
+    Bare gabarites and stand-ins have only their pieces, and scenery always collides by its triangles.
     """
-    if form is Form.DRAWN or isinstance(source, Gabarites):
+    if form is Form.DRAWN or isinstance(source, Gabarites) or is_stand_in(source):
         return Form.PIECES
     return Form.MESH if is_scenery(source) else form
 

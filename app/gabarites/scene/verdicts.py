@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gabarites.kernels.types import Floats
+from gabarites.loading.model import is_scenery, is_stand_in
 from gabarites.motion.solver.pushes import separating_move
 from gabarites.scene.queries.results import Closest
 from gabarites.scene.scene import Scene, state_of
@@ -44,8 +45,18 @@ class Explanation:
         return self.closest.clearance <= 0
 
     @property
+    def has_meshes(self) -> bool:
+        """Whether there is a mesh to judge by. A stand-in has none, so it needs a model to meet."""
+        models = self.first.model, self.second.model
+        return not any(map(is_stand_in, models)) or any(
+            model and not (is_stand_in(model) or is_scenery(model)) for model in models
+        )
+
+    @property
     def verdict(self) -> str:
         """Whether the meshes bear the colliders out, in a word or two."""
+        if not self.has_meshes:
+            return "hit" if self.collides else "clear"
         return verdict_of(self.collides, meshes_touch=not self.meshes.clearance)
 
     @property
@@ -56,6 +67,9 @@ class Explanation:
         gap = distance_text(self.meshes.clearance)
         clearance = distance_text(abs(self.closest.clearance))
         upright = " in height" if abs(self.closest.normal[1]) > _UPRIGHT else ""
+        if not self.has_meshes:
+            finding = f"overlap by {clearance}" if self.collides else f"are {clearance} apart"
+            return f"The logged shapes {finding}{upright}. The vehicles are only stand-ins for them."
         return {
             "true hit": f"The colliders overlap by {clearance}{upright}, and the meshes touch too.",
             "phantom hit": f"The colliders overlap by {clearance}{upright}, yet the meshes are {gap} apart.",
@@ -80,10 +94,11 @@ class Explanation:
                 ("Axis distance", f"{self.closest.axis_distance:.3f} m"),
                 ("Radii", "{:.3f} + {:.3f} m".format(*self.closest.radii)),
             ]
+        of_meshes = [("Mesh distance", f"{self.meshes.clearance:.3f} m")] if self.has_meshes else []
         return [
             *of_capsules,
             ("Clearance", f"{self.closest.clearance:.3f} m"),
-            ("Mesh distance", f"{self.meshes.clearance:.3f} m"),
+            *of_meshes,
             ("Push to clear", f"{np.linalg.norm(self.push):.3f} m"),
         ]
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,13 @@ from gabarites.errors import GabaritesError
 from gabarites.files import Objection, Permit
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Box
-from gabarites.loading.model import Model, is_scenery, pins_of, settings_of
+from gabarites.loading.model import Model, is_scenery, is_stand_in, pins_of, settings_of
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.pins import Pins
 from gabarites.loading.sidecar import inputs_of
-from gabarites.scene.forms import ShapeSource
+from gabarites.loading.stand_ins import stand_in
+from gabarites.scene.forms import ShapeSource, gabarites_of
 from gabarites.scene.io.library import Library
 from gabarites.scene.io.named_tables import NamedTable, has_own_box, settings_table, shape_table
 from gabarites.scene.io.pinned_tables import PinnedModel
@@ -57,12 +59,15 @@ def read_scene(state: SceneState, path: Path, flags: LoadOptions, library: Libra
     for pinned in document.pinned:
         pins[pinned.path].append(pinned.pins)
     shapes: dict[object, ShapeSource] = {}
+    load_vehicle = cache(ModelLoader(fit="classic").load_model_standard)
     entries = {}
     shape_tables = {}
     for entry in document.subjects:
-        key = entry.model, entry.is_scenery, entry.box, entry.asked, entry.table
+        key = entry.model, entry.is_scenery, entry.box, entry.asked, entry.table, entry.drawn_as
         try:
-            if key not in shapes:
+            if key not in shapes and entry.drawn_as and entry.table:
+                shapes[key] = stand_in(load_vehicle(entry.drawn_as), entry.table.gabarites())
+            elif key not in shapes:
                 shapes[key] = _shape_of(entry, flags, library, pins[entry.model] if entry.model else [])
             entries[_add_subject(state, shapes[key], entry)] = entry
         except GabaritesError as error:
@@ -141,12 +146,12 @@ def _updated(entry: SubjectEntry, subject: SceneSubj) -> SubjectEntry:
 
 
 def _pinned(models: list[Model]) -> tuple[PinnedModel, ...]:
-    """Return the pins of each model file under each set of options. Scenery has none: nothing is guessed."""
+    """Return the pins of each model file under each set of options. Scenery and stand-ins need none."""
     found: dict[tuple[Path, LoadOptions], PinnedModel] = {}
     for model in models:
         key = model.path, model._info.options
         # An edited model has no searched pieces to pin, and must not hide those of its unedited twin.
-        if not is_scenery(model) and not (key in found and model._info.is_edited):
+        if not (is_scenery(model) or is_stand_in(model) or (key in found and model._info.is_edited)):
             found[key] = PinnedModel(model.path, pins_of(model))
     return tuple(found.values())
 
@@ -168,7 +173,14 @@ class _ShapeDescriber:
     def fields_for(self, source: ShapeSource, entry: SubjectEntry) -> dict[str, Any]:
         """Return the fields of an entry that say what its shape is. Subjects of one shape share them."""
         if source not in self.described:
-            blank = {"model": None, "is_scenery": False, "box": None, "options": LoadOptions(), "table": None}
+            blank = {
+                "model": None,
+                "is_scenery": False,
+                "box": None,
+                "options": LoadOptions(),
+                "table": None,
+                "drawn_as": None,
+            }
             fields = (
                 self._of_bare(source, entry)
                 if isinstance(source, Gabarites)
@@ -178,16 +190,22 @@ class _ShapeDescriber:
         return self.described[source]
 
     def _of_bare(self, gabarites: Gabarites, entry: SubjectEntry) -> dict[str, Any]:
-        if gabarites in self._record.shape_tables:
-            return {"table": self._record.shape_tables[gabarites]}
-        if is_plain_box(gabarites):
+        if gabarites not in self._record.shape_tables and is_plain_box(gabarites):
             return {"box": tuple(gabarites.boxes[0].size.tolist())}
-        self.tables.append(shape_table(self._names.like(entry.name), gabarites))
-        return {"table": self.tables[-1]}
+        return {"table": self._table_of_shape(gabarites, entry.name)}
+
+    def _table_of_shape(self, source: ShapeSource, name: str) -> NamedTable:
+        """Return the table that a shape was read from, or else add one for its pieces."""
+        if source in self._record.shape_tables:
+            return self._record.shape_tables[source]
+        self.tables.append(shape_table(self._names.like(name), gabarites_of(source)))
+        return self.tables[-1]
 
     def _of_model(self, model: Model, entry: SubjectEntry) -> dict[str, Any]:
         if not model._info.files:
             raise GabaritesError(f"a scene file names its models' files, but {model.name!r} came from memory")
+        if is_stand_in(model):
+            return {"table": self._table_of_shape(model, entry.name), "drawn_as": model.path}
         if is_scenery(model):
             return {"model": model.path, "is_scenery": True, "options": model._info.options}
         typed = entry.table if entry.model == model.path else None

@@ -35,7 +35,8 @@ TRAITS: dict[str, Any] = {
 _TOP_KEYS = ("table", "ground", "camera", "subject", "settings", "shape", "pinned")
 _SHAPE_KEYS = ("model", "box", "scenery", "shape")  # a subject has exactly one of these
 _POSE_KEYS = ("position", "yaw", "rotation")
-_SUBJECT_KEYS = ("name", *_SHAPE_KEYS, *_POSE_KEYS, "static", "paint", "settings", *OPTION_KEYS, *TRAITS)
+_DETAIL_KEYS = ("settings", "drawn_as", *OPTION_KEYS)  # each goes with one kind of shape
+_SUBJECT_KEYS = ("name", *_SHAPE_KEYS, *_POSE_KEYS, "static", "paint", *_DETAIL_KEYS, *TRAITS)
 _YAW_DECIMALS = 6
 
 
@@ -56,6 +57,7 @@ class SubjectEntry:
     paint: Vector | None = None
     yaw: float | None = None
     is_scenery: bool = False
+    drawn_as: Path | None = None  # a model that is stretched to fill its shape, for the picture
     traits: Mapping[str, Any] = field(default_factory=dict)
     table: NamedTable | None = field(default=None, compare=False)  # its shape, or its model's settings
     place: int | None = field(default=None, compare=False)  # in the file that it was read from
@@ -241,6 +243,9 @@ def _subject(
     if paint and not all(0 <= channel <= 1 for channel in paint):
         raise table.error(f"paint must be red, green and blue from 0 to 1, not {list(paint)}")
     static = table.flag("static")
+    drawn_as = table.path_text("drawn_as")
+    if drawn_as and kind != "shape":
+        raise table.error("drawn_as is for a subject that has a shape")
     return SubjectEntry(
         name=table.text("name") or "",
         model=model_path(model, folder) if model else None,
@@ -252,6 +257,7 @@ def _subject(
         paint=paint,
         yaw=table.number("yaw"),
         is_scenery=is_scenery,
+        drawn_as=model_path(drawn_as, folder) if drawn_as else None,
         traits={key: _trait(table, key) for key in TRAITS if key in table.values},
         table=None if table_name is None else by_name[heading, table_name],
         place=place,
@@ -309,6 +315,7 @@ def _values(entry: SubjectEntry, folder: Path) -> dict[str, Any]:
         "static": True if entry.static else None,
         "paint": _floats(entry.paint),
         "settings" if entry.model else "shape": entry.table.name if entry.table else None,
+        "drawn_as": model_text(entry.drawn_as, folder) if entry.drawn_as else None,
         **entry.traits,
         **entry.options.stored(),
     }

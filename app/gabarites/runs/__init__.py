@@ -1,0 +1,1 @@
+"""Recorded runs: reading them, replaying them, and finding the encounters in them."""

@@ -1,0 +1,156 @@
+"""Gives each agent of a run its shape: its logged box, the user's model, or both."""
+
+import math
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gabarites.errors import GabaritesError
+from gabarites.geometry.gabarites import Gabarites
+from gabarites.loading.model import Model, is_scenery
+from gabarites.loading.model_loader import ModelLoader
+from gabarites.loading.refitting import with_pieces
+from gabarites.loading.stand_ins import stand_in
+from gabarites.runs.recording import Agent, Recording, Size, some_of
+from gabarites.runs.sizes import usual_size
+from gabarites.scene.forms import ShapeSource
+
+# The built-in vehicles, with the length and width that each stands for.
+_VEHICLES = {"hatchback": (3.8, 1.7), "sedan": (4.6, 1.8), "van": (5.8, 2.2), "bus": (10.0, 2.5)}
+# Words in a type that name one of them, whatever its size.
+_VEHICLE_WORDS = {
+    **{name: name for name in (*_VEHICLES, "pickup", "sports")},
+    **{"coach": "bus", "tram": "bus", "truck": "van", "lorry": "van", "delivery": "van"},
+}
+_NARROWEST_CAR = 1.2  # metres: anything narrower, such as a person or a bicycle, is drawn as its box
+_SHORTEST_CAR = 2.0
+_MOST_STAND_INS = 1024  # that are kept; each takes about 100 kB
+_SAME_LENGTH_WITHIN = 0.1  # as a share: a model that differs more from its logged box gets a warning
+
+
+class Body(NamedTuple):
+    """The shape of some agents. Those that are alike share one."""
+
+    collider: ShapeSource  # a model, if they have one of the user's
+    size: Size
+    vehicle: str | None = None  # the built-in vehicle that is drawn in place of a bare collider
+
+    @property
+    def has_mesh(self) -> bool:
+        """Whether it is a user's model, against whose mesh a hit can be judged."""
+        return isinstance(self.collider, Model) and not is_scenery(self.collider)
+
+    @property
+    def drawn(self) -> ShapeSource:
+        """The shape that it has in a scene, which collides as `collider` does."""
+        return _stand_in(self.vehicle, self.collider) if self.vehicle else self.collider
+
+
+@lru_cache(_MOST_STAND_INS)
+def _stand_in(vehicle: str, collider: Gabarites) -> Model:
+    return stand_in(_built_in(vehicle), collider)
+
+
+@cache
+def _built_in(vehicle: str) -> Model:
+    return ModelLoader(fit="classic").load_model_standard(f"builtin:{vehicle}.obj")
+
+
+def bodies_of(
+    recording: Recording, models: Mapping[str, Model], own_colliders: bool
+) -> tuple[list[Body], list[str]]:
+    """Return each agent's body, and warnings about what was assumed.
+
+    `models` are by patterns of ids or types. A logged box stays a model's collider, unless `own_colliders`.
+    """
+    chosen = _chosen_models(recording.agents, models)
+    shared: dict[object, Body] = {}
+    bodies = []
+    assumed = []
+    misfits = []
+    for agent, model in zip(recording.agents, chosen):
+        is_logged = not math.isnan(agent.size.length + agent.size.width)
+        size = _filled(agent, model)
+        key = (
+            model,
+            size,
+            agent.outline,
+            is_logged,
+            None if model or agent.outline else _vehicle_for(agent, size),
+        )
+        if key not in shared:
+            logged = agent.outline or _box(size)
+            collider = model or logged
+            if model and is_logged and not own_colliders:
+                collider = with_pieces(model, logged.pieces)
+            shared[key] = Body(collider, size, key[-1])
+        bodies.append(shared[key])
+        if model is None and not (is_logged and (recording.is_planar or agent.size.height > 0)):
+            assumed.append((agent.id, size))
+        elif model and abs(model.gabarites.box.size[2] / size.length - 1) > _SAME_LENGTH_WITHIN:
+            misfits.append((agent.id, size, model))
+
+    warnings = []
+    if assumed:
+        name, size = assumed[0]
+        warnings.append(
+            f"the size of {some_of(name for name, _ in assumed)} is assumed ({name!r:.40} is"
+            f" {size.length:g} x {size.width:g} x {size.height:g} m); {recording.size_advice}"
+        )
+    if misfits:
+        name, size, model = misfits[0]
+        warnings.append(
+            f"{model.name} is {model.gabarites.box.size[2]:.2f} m long, but {name!r:.40} was logged as"
+            f" {size.length:.2f} m; --length scales a model"
+        )
+    return bodies, warnings
+
+
+def _chosen_models(agents: Sequence[Agent], models: Mapping[str, Model]) -> list[Model | None]:
+    """Return each agent's model: that of the first pattern which matches its id or its type."""
+    chosen: list[Model | None] = [None] * len(agents)
+    for pattern, model in reversed(list(models.items())):
+        rows = [row for row, agent in enumerate(agents) if _matches(agent, pattern)]
+        if not rows:
+            known = f"the ids are {some_of(agent.id for agent in agents)}"
+            if any(agent.type for agent in agents):
+                known += f", and the types {some_of(agent.type for agent in agents if agent.type)}"
+            raise GabaritesError(f"no agent's id or type matches the model's pattern {pattern!r}; {known}")
+        for row in rows:
+            chosen[row] = model
+    return chosen
+
+
+def _matches(agent: Agent, pattern: str) -> bool:
+    names = agent.id, agent.type
+    return pattern in names or any(
+        name and fnmatchcase(name.casefold(), pattern.casefold()) for name in names
+    )
+
+
+def _filled(agent: Agent, model: Model | None) -> Size:
+    """Return an agent's size, with any side that was not logged taken from its model or its type."""
+    usual = usual_size(agent.vehicle_class or agent.type)
+    if model:
+        width, height, length = model.gabarites.box.size.tolist()
+        usual = Size(length, width, height)
+    return Size(*(default if math.isnan(side) else side for side, default in zip(agent.size, usual)))
+
+
+def _box(size: Size) -> Gabarites:
+    """Return a box that stands on the origin, and faces +Z."""
+    return Gabarites.from_box((size.width, size.height, size.length), center=(0, size.height / 2, 0))
+
+
+def _vehicle_for(agent: Agent, size: Size) -> str | None:
+    """Return the built-in vehicle that is most like an agent, or None if it is too small to be one."""
+    if size.width < _NARROWEST_CAR or size.length < _SHORTEST_CAR:
+        return None
+    kind = f"{agent.vehicle_class} {agent.type}".lower()
+    named = next((vehicle for word, vehicle in _VEHICLE_WORDS.items() if word in kind), None)
+    return named or min(
+        _VEHICLES, key=lambda name: np.abs(np.log(np.divide(_VEHICLES[name], size[:2]))).sum()
+    )

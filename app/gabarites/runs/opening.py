@@ -1,0 +1,136 @@
+"""Opens a run: reads its file, gives its agents their shapes, and centres their poses."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from gabarites.errors import GabaritesError, plain
+from gabarites.geometry.transforms import rotated
+from gabarites.kernels.types import Floats
+from gabarites.loading.model import Model
+from gabarites.loading.sidecar import inputs_of
+from gabarites.runs.bodies import Body, bodies_of
+from gabarites.runs.readers.reading import read_recording
+from gabarites.runs.recording import Agent, Progress, Size, some_of, unwatched
+from gabarites.runs.tracks import Tracks, lifetimes, rows_of
+
+REFERENCES = ("centre", "front", "rear-axle")
+_REAR_AXLE = 0.3  # of a car's length, behind its middle
+_ONE_SPOT = 0.2  # a run that is no wider than this is more likely in degrees of longitude than in metres
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """How to open a run. The fields are the arguments of `Run.load`."""
+
+    types: Path | None = None
+    models: Mapping[str, Model] = field(default_factory=dict)
+    scenery: Model | None = None
+    reference: str | None = None
+    own_colliders: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class RunInfo:
+    """The package's own interface to a run, which is reached as `run._info`.
+
+    `agents`, `bodies` and `tracks` have an entry for each stay of each agent. Scenery is the last of them.
+    A track holds the poses of the point on the ground under the middle of the agent.
+    """
+
+    path: Path
+    agents: list[Agent]
+    bodies: list[Body]
+    tracks: Tracks
+    warnings: tuple[str, ...]
+    road_edges: tuple[Floats, ...]  # lines of (N, 3) points on the ground, for the picture
+    inputs: list[Path]  # every file that was read
+
+    @cached_property
+    def lifetimes(self) -> tuple[Floats, Floats]:
+        """The time at which each agent comes, and that at which it goes."""
+        return lifetimes(self.tracks)
+
+    @property
+    def start(self) -> float:
+        """The time of the first sample."""
+        return float(self.lifetimes[0].min())
+
+    @property
+    def end(self) -> float:
+        """The time of the last sample."""
+        return float(self.lifetimes[1].max())
+
+    def agents_called(self, name: str) -> list[int]:
+        """Return the stays of the agent with this id, or raise an error that lists some ids."""
+        found = [number for number, agent in enumerate(self.agents) if agent.id == name]
+        if not found:
+            ids = some_of(agent.id for agent in self.agents)
+            raise GabaritesError(f"{self.path} has no agent with the id {name!r}; it has {ids}")
+        return found
+
+
+def open_run(path: Path, options: RunOptions, progress: Progress = unwatched) -> RunInfo:
+    """Read a run, and get it ready to be replayed and searched."""
+    if options.reference not in (None, *REFERENCES):
+        raise GabaritesError(f"reference must be one of {', '.join(REFERENCES)}, not {options.reference!r}")
+    recording = read_recording(path, options.types, progress)
+    agents = recording.agents
+    tracks = recording.tracks
+    try:
+        bodies, warnings = bodies_of(recording, options.models, options.own_colliders)
+    except GabaritesError as error:
+        raise GabaritesError(f"{path}: {error}") from error
+    if len(agents) > 2 and 0 < np.ptp(tracks.positions, axis=0).max() < _ONE_SPOT:
+        warnings.append("all of it happens on one spot; positions must be metres, not longitude and latitude")
+    warnings += _move_to_centres(tracks, agents, bodies, options.reference or recording.reference)
+
+    models = list(options.models.values())
+    if options.scenery:
+        models.append(options.scenery)
+        is_taken = any(agent.id == options.scenery.name for agent in agents)
+        agents = [*agents, Agent(options.scenery.name + (" (scenery)" if is_taken else ""), is_static=True)]
+        bodies.append(Body(options.scenery, Size()))
+        tracks = _with_a_fixed_track(tracks)
+    texts = [plain(f"{path.name}: {text}") for text in recording.warnings + warnings]
+    texts += dict.fromkeys(text for model in models for text in model.warnings)
+    inputs = [path, *filter(None, [options.types]), *inputs_of(models)]
+    return RunInfo(path, agents, bodies, tracks, tuple(texts), recording.road_edges, inputs)
+
+
+def _move_to_centres(tracks: Tracks, agents: list[Agent], bodies: list[Body], reference: str) -> list[str]:
+    """Move the samples from the point that was logged to each agent's middle, and return any warning."""
+    if reference == "centre":
+        return []
+    guessed = []
+    for number, (agent, body) in enumerate(zip(agents, bodies)):
+        wheels = body.collider.wheels if isinstance(body.collider, Model) else ()
+        if reference == "front":
+            ahead = -body.size.length / 2
+        elif wheels:
+            ahead = -wheels[-1].center[2]
+        else:
+            ahead = _REAR_AXLE * body.size.length
+            guessed.append(agent.id)
+        rows = rows_of(tracks, number)
+        tracks.positions[rows] += rotated(tracks.rotations[rows], (0, 0, ahead))
+    if not guessed:
+        return []
+    return [
+        f"the rear axle of {some_of(guessed)} is assumed to lie {_REAR_AXLE:.0%} of the length behind the"
+        " middle; --model takes it from a model's wheels"
+    ]
+
+
+def _with_a_fixed_track(tracks: Tracks) -> Tracks:
+    """Return the tracks and one more, which stays at the origin for the whole run."""
+    ends = np.unique([tracks.times.min(), tracks.times.max()])
+    return Tracks(
+        np.append(tracks.firsts, len(tracks.times) + len(ends)),
+        np.append(tracks.times, ends),
+        np.vstack([tracks.positions, np.zeros((len(ends), 3))]),
+        np.vstack([tracks.rotations, np.tile((0.0, 0, 0, 1), (len(ends), 1))]),
+    )

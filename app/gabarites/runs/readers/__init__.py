@@ -1,0 +1,1 @@
+"""The readers of recorded runs, which all give a `Recording`."""

@@ -1,0 +1,57 @@
+"""What a run's file says: its agents and their tracks, before any is given a shape."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gabarites.geometry.gabarites import Gabarites
+from gabarites.kernels.types import Floats
+from gabarites.runs.tracks import Tracks
+
+Progress = Callable[[float], object]  # is told the share of a long job that is done, from 0 to 1
+_MOST_NAMED = 3
+
+
+def unwatched(share: float) -> None:
+    """Ignore a report of progress."""
+
+
+class Size(NamedTuple):
+    """The sides of an agent's box, in metres. One that was not logged is NaN."""
+
+    length: float = math.nan
+    width: float = math.nan
+    height: float = math.nan
+
+
+class Agent(NamedTuple):
+    """One stay of one vehicle or person in a run. One that leaves and comes back is two of the same id."""
+
+    id: str
+    type: str = ""
+    size: Size = Size()
+    outline: Gabarites | None = None  # its logged shape, if that is not a box round its position
+    is_static: bool = False
+    vehicle_class: str = ""  # SUMO's, which says more about what it is than its type does
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """The agents of a run, with a track for each."""
+
+    agents: list[Agent]
+    tracks: Tracks
+    warnings: list[str]
+    is_planar: bool = True
+    reference: str = "centre"  # the point of an agent that this format logs
+    size_advice: str = "add the columns length and width"  # how to give the sizes that are missing
+    road_edges: tuple[Floats, ...] = ()  # lines of (N, 3) points on the ground, for the picture
+
+
+def some_of(names: Iterable[str]) -> str:
+    """Return the first few names for a message, with a count of the rest."""
+    distinct = list(dict.fromkeys(names))
+    named = ", ".join(f"{name!r:.40}" for name in distinct[:_MOST_NAMED])
+    rest = len(distinct) - _MOST_NAMED
+    return f"{named} and {rest:,} more" if rest > 0 else named

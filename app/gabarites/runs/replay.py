@@ -1,0 +1,66 @@
+"""Poses one scene at any moment of a run."""
+
+import colorsys
+
+import numpy as np
+
+from gabarites.kernels.types import Floats
+from gabarites.runs.opening import RunInfo
+from gabarites.runs.tracks import motion_at, rows_of
+from gabarites.scene.scene import Scene
+from gabarites.scene.subject import SceneSubj
+
+_FAR = 2000  # metres: farther out than this, the GPU's single precision would make the picture shake
+_HUE_STEP = 0.618  # the golden ratio keeps the colours of any few neighbours far apart
+_SATURATION = 0.6
+_BRIGHTNESS = 0.8
+
+
+class Replay:
+    """A scene that can be moved to any time of a run. Its subjects are named by their agents' ids.
+
+    An agent keeps its subject for as long as it stays, so a seek costs little more than setting the poses.
+    With `recentred`, a run on a map is moved to the scene's origin, which is at `origin` in the run.
+    """
+
+    def __init__(self, run: RunInfo, recentred: bool = False) -> None:
+        self.run = run
+        self.scene = Scene(ground=True)
+        self.time = run.start
+        first = run.tracks.positions[0]
+        self.origin = np.where((np.abs(first) > _FAR) & recentred, first.round(), 0.0)
+        self._subjects: dict[int, SceneSubj] = {}  # by agent
+
+    def seek(self, time: float) -> None:
+        """Pose the scene at a time, or at the nearer end of the run. Agents come and go as they did."""
+        self.time = min(max(time, self.run.start), self.run.end)
+        starts, ends = self.run.lifetimes
+        present = np.flatnonzero((starts <= self.time) & (self.time <= ends)).tolist()
+        for agent in self._subjects.keys() - present:
+            self.scene.remove(self._subjects.pop(agent))
+        for agent in present:
+            if agent not in self._subjects:
+                self._subjects[agent] = self._added(agent)
+        if present:  # the scene's rows are in the order of the dictionary
+            motion = motion_at(self.run.tracks, list(self._subjects), self.time)
+            self.scene.set_poses(motion.positions - self.origin, motion.rotations)
+            self.scene.set_velocities(motion.velocities, motion.spins)
+
+    def subject(self, name: str) -> SceneSubj | None:
+        """Return the subject of the agent with this id, or None if it is away."""
+        return next((each for each in self._subjects.values() if each.name == name), None)
+
+    def samples_of(self, subject: SceneSubj) -> tuple[Floats, Floats, Floats]:
+        """Return the times, positions and rotations of all the samples of a subject's stay."""
+        tracks = self.run.tracks
+        rows = rows_of(tracks, list(self._subjects)[subject.index])
+        return tracks.times[rows], tracks.positions[rows] - self.origin, tracks.rotations[rows]
+
+    def _added(self, number: int) -> SceneSubj:
+        agent = self.run.agents[number]
+        body = self.run.bodies[number]
+        paint = np.round(colorsys.hsv_to_rgb(number * _HUE_STEP % 1, _SATURATION, _BRIGHTNESS), 2)
+        is_painted = body.has_mesh or not agent.is_static
+        return self.scene.add(
+            body.drawn, static=agent.is_static, name=agent.id, paint=paint if is_painted else None
+        )

@@ -1,0 +1,84 @@
+"""`Run`: a recording of how some vehicles moved."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from gabarites.errors import GabaritesError
+from gabarites.geometry.checks import finite
+from gabarites.loading.model import Model, is_scenery
+from gabarites.loading.model_loader import ModelLoader
+from gabarites.runs.opening import RunInfo, RunOptions, open_run
+from gabarites.runs.replay import Replay
+from gabarites.scene.scene import Scene
+
+_File = str | os.PathLike[str]
+
+
+class Run:
+    """A recorded run of a game or a simulator, as `Run.load` gives it. Times are in seconds."""
+
+    def __init__(self, info: RunInfo) -> None:
+        self._info = info
+
+    @staticmethod
+    def load(
+        path: _File,
+        *,
+        types: _File | None = None,
+        models: Mapping[str, Model | _File] | None = None,
+        scenery: Model | _File | None = None,
+        reference: str | None = None,
+        own_colliders: bool = False,
+    ) -> Run:
+        """Read a table, a CommonRoad scenario, or SUMO's floating car data with its file of `types`.
+
+        `models` gives a model to the agents whose id or type matches each pattern. A logged box stays their
+        collider, unless `own_colliders`. `reference` is the point that was logged: "centre", "front" or
+        "rear-axle".
+        """
+        if not isinstance(models, Mapping | None):
+            raise GabaritesError("models must map patterns to models, such as {'*': 'car.glb'}")
+        loader = ModelLoader()
+        loaded = {
+            str(pattern): model if isinstance(model, Model) else loader.load_model_standard(model)
+            for pattern, model in (models or {}).items()
+        }
+        place = scenery if isinstance(scenery, Model | None) else loader.load_scenery(scenery)
+        if any(map(is_scenery, loaded.values())) or (place and not is_scenery(place)):
+            raise GabaritesError("models come from load_model_standard, and scenery from load_scenery")
+        options = RunOptions(Path(types) if types else None, loaded, place, reference, own_colliders)
+        return Run(open_run(Path(path), options))
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        """The ids of the agents, as text."""
+        return tuple(dict.fromkeys(agent.id for agent in self._info.agents))
+
+    @property
+    def start(self) -> float:
+        """The time of the first sample."""
+        return self._info.start
+
+    @property
+    def end(self) -> float:
+        """The time of the last sample."""
+        return self._info.end
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What was assumed or left out as the run was read."""
+        return self._info.warnings
+
+    def scene_at(self, time: float) -> Scene:
+        """Return a new scene of the agents that are present at a time, named by their ids."""
+        seconds = float(finite("time", time))
+        if not self.start <= seconds <= self.end:
+            raise GabaritesError(
+                f"the run lasts from {self.start:.12g} to {self.end:.12g} s, so it has no {time} s"
+            )
+        replay = Replay(self._info)
+        replay.seek(seconds)
+        return replay.scene
