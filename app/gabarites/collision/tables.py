@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gabarites.collision.bvh.build import BVH, OBB
+from gabarites.collision.bvh.nodes import BVH, OBB
 from gabarites.geometry.gabarites import Gabarites, balls_of
 from gabarites.geometry.pieces import Capsule, Piece, box_on, capsule_around, core_box, core_of
 from gabarites.geometry.transforms import rotation_of
@@ -24,8 +24,8 @@ OUTER_REACH = 27  # and to the furthest point of its surface
 THICKNESS = 28  # half the thickness of the thinnest piece
 IS_MASONRY = 29  # bare solids, which may overlap each other where both are static
 HAS_WHEELS, IS_SCENERY = 30, 31
-NODES, TRIANGLES = 32, 33  # the addresses of its tree, if it collides by its triangles; else 0
-_SHAPE_COLUMNS = 34
+NODES, TRIANGLES, RAY_NODES = 32, 33, 34  # the addresses of its BVH, if it collides by its triangles; else 0
+_SHAPE_COLUMNS = 35
 
 # Columns of a piece's row. It starts with a capsule that holds it, as do the axes in the world.
 START, RUN, BOUND_RADIUS = 0, 3, 6
@@ -102,6 +102,7 @@ def mesh_tables(tree: BVH, is_scenery: bool) -> Shapes:
     tables.rows[0, AXIS_A : AXIS_RADIUS + 1] = np.hstack(capsule_around(corners, no_radii, box))
     tables.rows[0, [THICKNESS, IS_SCENERY]] = 0.0, is_scenery
     tables.rows[0, [NODES, TRIANGLES]] = address_of(tree.nodes), address_of(corners)
+    tables.rows[0, RAY_NODES] = address_of(tree.ray_nodes)
     return tables
 
 

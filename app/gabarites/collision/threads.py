@@ -8,9 +8,9 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-# Segment distances that a thread must have to do: about a millisecond's worth.
+# Work is counted in segment distances. A thread must have about a millisecond of it.
 _WORTH_A_THREAD = 100_000
-# More than this goes to `share_out`, even on one thread, so that the same code always runs.
+# Callers hand more work than this to `share_out`, even with one thread, so that the same code always runs.
 MOST_WORK_ALONE = 2.0 * _WORTH_A_THREAD
 
 Item = TypeVar("Item")
@@ -22,9 +22,10 @@ most_threads: int = numba.config.NUMBA_NUM_THREADS
 def share_out(
     kernel: Callable[..., int], common: Sequence[Any], columns: Sequence[NDArray[Any]], work: float
 ) -> list[NDArray[Any]]:
-    """The kernel moves the rows that it keeps to the front, and counts them. Gives those rows.
+    """Run a kernel on slices of the columns, one for each thread, and return the rows that it keeps.
 
-    Each row is computed alone, so the result does not depend on the thread count.
+    The kernel is given the `common` arguments and then the slices. It moves the rows that it keeps to the
+    front, and returns their count. It computes each row alone, so the count of threads changes no result.
     """
     rows = len(columns[0])
     threads = min(most_threads, round(work / _WORTH_A_THREAD))
@@ -42,8 +43,12 @@ def share_out(
 
 
 def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """For work that spends its time in kernels, and whose items share nothing that changes."""
-    if min(most_threads, len(items)) < 2:
+    """Return `work(item)` for each item, computed on several threads.
+
+    The work must spend its time in kernels, and the items must share nothing that changes.
+    """
+    threads = min(most_threads, len(items))
+    if threads < 2:
         return list(map(work, items))
-    with ThreadPoolExecutor(min(most_threads, len(items))) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, items))

@@ -18,7 +18,7 @@ from gabarites.files import Objection, Permit
 from gabarites.geometry.checks import amount, finite, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import yaw_rotations
-from gabarites.kernels.types import Floats, Ints
+from gabarites.kernels.types import Floats, Mask
 from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
 from gabarites.motion.solver.mesh_resolve import separate_meshes
@@ -255,8 +255,10 @@ class Scene:
 
         The subjects of `skip` are left out.
         """
-        rows = self._rows_but(skip)
-        return nearest_to_poses(self._state.store, shape, positions, rotations, max_distance, rows, exact)
+        is_skipped = self._mask_of(skip)
+        return nearest_to_poses(
+            self._state.store, shape, positions, rotations, max_distance, is_skipped, exact
+        )
 
     def cast_rays(
         self,
@@ -267,8 +269,8 @@ class Scene:
         skip: Skipped = None,
     ) -> Found:
         """Return the first subject on each of (N, 3) rays, leaving out those of `skip`."""
-        rows = self._rows_but(skip)
-        return nearest_along_rays(self._state.store, origins, directions, max_distance, rows, exact)
+        is_skipped = self._mask_of(skip)
+        return nearest_along_rays(self._state.store, origins, directions, max_distance, is_skipped, exact)
 
     def cast_ray(
         self,
@@ -280,13 +282,14 @@ class Scene:
         exact: bool = False,
     ) -> RayHit | None:
         """Return the first subject on a ray, leaving out `skip`, or None if there is none."""
-        skipped = -1 if skip is None else self._row_of(skip)
-        return first_hit(self._state, origin, direction, max_distance, skipped, exact)
+        is_skipped = self._mask_of(None if skip is None else self._row_of(skip))
+        return first_hit(self._state, origin, direction, max_distance, is_skipped, exact)
 
-    def _rows_but(self, skip: Skipped) -> Ints:
-        """Return the rows of all subjects but the given ones."""
+    def _mask_of(self, skip: Skipped) -> Mask:
+        """Return whether each subject is one of the given ones."""
+        mask = np.zeros(len(self), bool)
         if skip is None:
-            return np.arange(len(self))
+            return mask
         given: Any = skip.tolist() if isinstance(skip, np.ndarray) else skip
         is_many = isinstance(given, Iterable) and not isinstance(given, str)
         skipped = list(given) if is_many else [given]
@@ -294,7 +297,8 @@ class Scene:
             raise GabaritesError(
                 "skip takes subjects or rows, not a mask; np.flatnonzero gives a mask's rows"
             )
-        return np.delete(np.arange(len(self)), list(map(self._row_of, skipped)))
+        mask[list(map(self._row_of, skipped))] = True
+        return mask
 
     def _row_of(self, subject: SceneSubj | int) -> int:
         """Return the row of a subject that is given by its handle or its row, if it is in this scene."""

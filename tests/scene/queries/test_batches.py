@@ -1,5 +1,8 @@
 """Batches of poses and rays, and the prisms of outlines."""
 
+import gc
+import pickle
+
 import numpy as np
 import pytest
 import shapely
@@ -31,6 +34,40 @@ def test_a_batch_gives_what_single_queries_give(seed):
             gaps[2:].min() if gaps[2:].min() <= 1 else np.inf, abs=1e-9
         )
     assert 0 < (found.distance == 0).sum() < 40 and ((near.subject < 0) == np.isinf(near.distance)).all()
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_both_batches_give_the_point_and_the_normal(exact):
+    scene = Scene()
+    scene.add(oracles.ball(1), (0, 0, 5))
+    scene.add(Gabarites.from_box((2, 2, 2)), (5, 0, 0))
+    scene.add(stage.scenery(stage.sheet((-1, -3, -1), (2, 0, 0), (0, 0, 2), (3, 3))), static=True)
+    ways = np.array([(0, 0, 1), (1, 0, 0), (0, -1, 0), (0, 1.0, 0)])
+    points = np.array([(0, 0, 4), (4, 0, 0), (0, -3, 0), (np.nan,) * 3])
+    normals = np.vstack([-ways[:3], points[3]])
+    for found in (
+        scene.cast_rays((0, 0, 0), 7 * ways, exact=exact),
+        scene.clearance(BALL, 2 * ways, max_distance=2, exact=exact),
+    ):
+        assert found.subject.tolist() == [0, 1, 2, -1]
+        assert found.point == pytest.approx(points, abs=1e-6, nan_ok=True)
+        assert found.normal == pytest.approx(normals, abs=1e-6, nan_ok=True)
+
+
+def test_the_points_are_those_of_the_moment_of_asking():
+    scene = Scene()
+    scene.add(stage.scenery(stage.sheet((-1, 0, -1), (2, 0, 0), (0, 0, 2), (30, 30))), (0, 1, 0), static=True)
+    positions = np.array([(0.2, 3, 0.1), (0.2, 1.4, 0.1)])
+    found = scene.clearance(BALL, positions)
+    positions += 9
+    scene.subjects[0].position = (5, 5, 5)
+    scene.remove(0)
+    del scene
+    gc.collect()
+    for each in (pickle.loads(pickle.dumps(found)), found):
+        assert each.distance == pytest.approx([1.5, 0])
+        assert each.point == pytest.approx(np.array([(0.2, 1, 0.1)] * 2), abs=1e-6)
+        assert each.normal == pytest.approx(np.array([(0, 1, 0)] * 2), abs=1e-6)
 
 
 def test_threads_change_no_answer(monkeypatch):

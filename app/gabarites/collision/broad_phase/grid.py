@@ -1,8 +1,8 @@
-"""Finds the world-aligned boxes that overlap.
+"""The broad phase: finds the pairs of axis-aligned boxes that overlap, with a hashed uniform grid.
 
-Boxes are grouped by size, and each group is counting-sorted into a grid of cells as large as its largest.
-A cell's key is linear in its coordinates, modulo a table that grows with the group and not with space.
-So three cells along X are one run of memory, and neighbouring rows lie at fixed offsets.
+Boxes are grouped by size, and each group is counting-sorted into a grid whose cells are as large as its
+largest box. A cell's key is linear in its coordinates, modulo a table that grows with the group and not with
+space. So three cells along X are one run of memory, and the neighbouring runs lie at fixed offsets.
 """
 
 import math
@@ -35,68 +35,82 @@ MOST_PAIRS = 20_000_000
 _TOO_MANY = (
     f"over {MOST_PAIRS:,} pairs of subjects are near each other; spread them out, or part them by layers"
 )
+_LOW, _HIGH = 0, 3  # the columns of a box's corners
 # A group holds the boxes down to this share of its largest.
 _GROUP_SPREAD = 0.4
-# Shares of the table between rows: powers of the plastic number, whose multiples spread most evenly in 2D.
+_SMALLEST_CELL = 1e-3  # metres
+_CELL_SLACK = 1e-6  # cells are this share too large, so that rounding lets no box reach over two
+# The grid is shifted by this share of a cell, so that things which rest on y = 0 do not lie in two levels.
+_GRID_SHIFT = 0.37
+_LAST_CELL = 1e18  # coordinates stop here, which an int64 still holds
+# A step along Y or Z moves a key by this share of the table. They are powers of the plastic number, whose
+# multiples spread most evenly in two dimensions.
 _STRIDE_Y, _STRIDE_Z = 0.7548776662, 0.5698402910
-# In a table this large, the nine rows round a cell never run into each other.
+# In a table this large, the nine runs around a cell never overlap.
 _SMALLEST_TABLE = 128
+_RUN = 3  # cells
 
-Members = NDArray[np.uint32]
-Pairs = Annotated[NDArray[np.uint32], 2]  # a column each
+Rows = NDArray[np.uint32]
+Pairs = Annotated[NDArray[np.uint32], 2]  # a column for each pair
 
 
 class _Cells(NamedTuple):
+    """How space is divided and hashed for one group. A level is a cell's coordinate along Y."""
+
     per_metre: float
     stride_y: int
     stride_z: int
-    mask: int
-    lowest_layer: int
-    highest_layer: int
+    key_mask: int  # one less than the table's size, which is a power of two
+    lowest_level: int
+    highest_level: int
 
 
 class _Grid(NamedTuple):
-    """In key order. The first three keys come again after the last, so that no run wraps round."""
+    """The boxes of one group, in slots that are sorted by key.
 
-    columns: BoxColumns
-    members: Members  # the caller's row of each column
-    starts: Members  # of each key's run
-    layers: Ints  # each column's layer over its mask; empty if no layers keep any pair apart
-    traits: Ints
+    The slots of the first three keys come again after the last, so that no run has to wrap around.
+    """
+
+    boxes: BoxColumns
+    rows: Rows  # the caller's row of the box in each slot
+    starts: Rows  # the first slot of each key
+    layers: Ints  # each slot's layer and mask; empty if layers keep no pair apart
+    traits: Ints  # by the caller's row
 
 
 @inlined
 def _floored(coordinate: float, per_metre: float) -> float:
-    # The offset keeps things that rest on y = 0 from straddling two layers.
-    return math.floor(clamp(coordinate * per_metre + 0.37, -1e18, 1e18))
+    """Return, in lanes, the cell coordinates of four world coordinates."""
+    return math.floor(clamp(coordinate * per_metre + _GRID_SHIFT, -_LAST_CELL, _LAST_CELL))
 
 
 @inlined
 def _cell(coordinate: float, per_metre: float) -> int:
+    """Return one cell coordinate. It goes through lanes so that it is rounded exactly as those are."""
     return int(lane(_floored(as_lanes(coordinate), per_metre), 0))
 
 
 @inlined
-def _cell_of(cells: _Cells, boxes: Floats, i: int) -> tuple[int, int, int]:
-    x, y, z = vector_at(boxes, i, 0)
-    return _cell(x, cells.per_metre), _cell(y, cells.per_metre), _cell(z, cells.per_metre)
-
-
-@inlined
 def _key(cells: _Cells, x: int, y: int, z: int) -> int:
-    return (x + (y & cells.mask) * cells.stride_y + (z & cells.mask) * cells.stride_z) & cells.mask
+    """Return the hash of a cell's coordinates."""
+    mask = cells.key_mask
+    return (x + (y & mask) * cells.stride_y + (z & mask) * cells.stride_z) & mask
 
 
 @inlined
 def _longest(sides: Vector) -> float:
-    return greater(greater(sides[0], sides[1]), greater(sides[2], 1e-3))
+    return greater(greater(sides[0], sides[1]), greater(sides[2], _SMALLEST_CELL))
 
 
 @inlined
-def _test_run(grid: _Grid, start: int, end: int, i: int, box: AlignedBox, pairs: Pairs, found: int) -> int:
-    """Pairs `i` with the slots that it overlaps, which `_name_members` then turns into rows."""
+def _test_slots(grid: _Grid, start: int, end: int, i: int, box: AlignedBox, pairs: Pairs, found: int) -> int:
+    """Pair row `i` with each slot of a range that its box overlaps, and return the new count of pairs.
+
+    Pairs that there is no room for are counted but not kept.
+    """
     while True:
-        bits = overlap_bits(grid.columns, start, box) & ((1 << min(end - start, BOX_LANES)) - 1)
+        in_range = (1 << min(end - start, BOX_LANES)) - 1
+        bits = overlap_bits(grid.boxes, start, box) & in_range
         if len(grid.layers):
             bits &= layer_bits(grid.layers, start, grid.traits[i, LAYER], grid.traits[i, MASK])
         found += list_hits(pairs, min(found, pairs.shape[1] - BOX_LANES), i, start, bits)
@@ -106,161 +120,227 @@ def _test_run(grid: _Grid, start: int, end: int, i: int, box: AlignedBox, pairs:
 
 
 @subroutine
-def _name_members(grid: _Grid, pairs: Pairs, start: int, end: int) -> None:
+def _slots_to_rows(grid: _Grid, pairs: Pairs, start: int, end: int) -> None:
+    """Replace the slot, which is the second of each of a range of pairs, with its row."""
     for index in range(start, end):
-        pairs[1, unsigned(index)] = grid.members[pairs[1, unsigned(index)]]
+        pairs[1, unsigned(index)] = grid.rows[pairs[1, unsigned(index)]]
 
 
 @inlined
-def _start_of(grid: _Grid, key: int) -> int:
+def _first_slot(grid: _Grid, key: int) -> int:
     return signed(grid.starts[unsigned(key)])
 
 
 @inlined
-def _test_row(grid: _Grid, key: int, i: int, box: AlignedBox, pairs: Pairs, found: int) -> int:
-    """Three cells, from this key on."""
-    return _test_run(grid, _start_of(grid, key), _start_of(grid, key + 3), i, box, pairs, found)
+def _test_run(grid: _Grid, key: int, i: int, box: AlignedBox, pairs: Pairs, found: int) -> int:
+    """Do `_test_slots` for the three cells from this key on."""
+    return _test_slots(grid, _first_slot(grid, key), _first_slot(grid, key + _RUN), i, box, pairs, found)
 
 
-@subroutine
-def _sort_into(grid: _Grid, cells: _Cells, boxes: Floats, group: Members, keys: Members) -> None:
-    """Leaves each member's key in `keys`, by its row."""
-    (columns, members, starts, layers, traits), table, size = grid, cells.mask + 1, len(group)
-    for first in range(0, size, LANES):
-        rows = looked_up(group, rows_from(first, size))
-        x, y, z = vectors_at(boxes, rows, 0)
-        x, y, z = _floored(x, cells.per_metre), _floored(y, cells.per_metre), _floored(z, cells.per_metre)
+@inlined
+def _find_keys(cells: _Cells, boxes: Floats, group: Rows, keys: Rows) -> None:
+    """Write to `keys`, by row, the key of the cell that holds each box's low corner."""
+    for first in range(0, len(group), LANES):
+        rows = looked_up(group, rows_from(first, len(group)))
+        low = vectors_at(boxes, rows, _LOW)
+        x = _floored(low[0], cells.per_metre)
+        y = _floored(low[1], cells.per_metre)
+        z = _floored(low[2], cells.per_metre)
         for k in range(LANES):
             keys[unsigned(rows[k])] = _key(cells, int(lane(x, k)), int(lane(y, k)), int(lane(z, k)))
-    for index in range(size):  # a loop of its own: it would stall behind the long sum for a key
-        starts[keys[group[unsigned(index)]]] += 1
-    total = 0
-    for cell in range(table):
-        total += starts[cell]
-        starts[cell] = total
-    for index in range(size):
-        i = group[index]
-        key = keys[i]
-        starts[key] = slot = starts[key] - np.uint32(1)
-        members[slot] = i
-    for cell in range(3):
-        starts[table + cell] = starts[cell] + size
-    for slot in range(starts[2]):
-        members[size + slot] = members[slot]
-    for slot in range(starts[table + 2]):
-        put_column(columns, slot, rounded(boxes, members[slot]))
-    for slot in range(starts[table + 2] if len(layers) else 0):
-        layers[0, slot], layers[1, slot] = traits[members[slot], LAYER], traits[members[slot], MASK]
 
 
 @subroutine
-def _pairs_within(grid: _Grid, cells: _Cells, size: int, keys: Members, pairs: Pairs, found: int) -> int:
-    """Each box looks at half of its neighbours; the other half look at it."""
+def _fill_grid(grid: _Grid, cells: _Cells, boxes: Floats, group: Rows, keys: Rows) -> None:
+    """Counting-sort a group into an empty grid, and write each box's key to `keys`."""
+    starts = grid.starts
+    table_size = cells.key_mask + 1
+    size = len(group)
+    _find_keys(cells, boxes, group, keys)
+    for index in range(size):  # in the loop that finds the keys, this would stall behind each
+        starts[keys[group[unsigned(index)]]] += 1
+    total = 0
+    for key in range(table_size):
+        total += starts[key]
+        starts[key] = total
+    for index in range(size):  # each key's slots fill from their end
+        i = group[index]
+        slot = starts[keys[i]] - np.uint32(1)
+        starts[keys[i]] = slot
+        grid.rows[slot] = i
+
+    for key in range(_RUN):
+        starts[table_size + key] = starts[key] + size
+    for slot in range(starts[_RUN - 1]):
+        grid.rows[size + slot] = grid.rows[slot]
+
+    slot_count = starts[table_size + _RUN - 1]
+    for slot in range(slot_count):
+        put_column(grid.boxes, slot, rounded(boxes, grid.rows[slot]))
+    if len(grid.layers):
+        for slot in range(slot_count):
+            grid.layers[0, slot] = grid.traits[grid.rows[slot], LAYER]
+            grid.layers[1, slot] = grid.traits[grid.rows[slot], MASK]
+
+
+@subroutine
+def _pairs_within(grid: _Grid, cells: _Cells, size: int, keys: Rows, pairs: Pairs, found: int) -> int:
+    """List the overlaps inside a group, and return the new count of pairs.
+
+    Each box looks at half of the cells around it, since the boxes in the other half look at it.
+    """
     y, z = cells.stride_y, cells.stride_z
     for slot in range(size):
-        i, box = grid.members[slot], column_at(grid.columns, slot)
+        i = grid.rows[slot]
+        box = column_at(grid.boxes, slot)
         key = keys[i]
         if found > MOST_PAIRS:
             break
-        found = _test_run(grid, slot + 1, _start_of(grid, key + 2), i, box, pairs, found)
-        found = _test_row(grid, (key + z - 1) & cells.mask, i, box, pairs, found)
-        if cells.lowest_layer < cells.highest_layer:
-            for row in range(-1, 2):
-                found = _test_row(grid, (key + y + row * z - 1) & cells.mask, i, box, pairs, found)
+        found = _test_slots(grid, slot + 1, _first_slot(grid, key + 2), i, box, pairs, found)
+        found = _test_run(grid, (key + z - 1) & cells.key_mask, i, box, pairs, found)
+        if cells.lowest_level < cells.highest_level:
+            for step in range(-1, 2):
+                found = _test_run(grid, (key + y + step * z - 1) & cells.key_mask, i, box, pairs, found)
     return found
 
 
 @subroutine
 def _pairs_with_smaller(
-    grid: _Grid, cells: _Cells, boxes: Floats, smaller: Members, pairs: Pairs, found: int
+    grid: _Grid, cells: _Cells, boxes: Floats, smaller: Rows, pairs: Pairs, found: int
 ) -> int:
+    """List the overlaps between a group and all the smaller boxes, and return the new count of pairs."""
     for index in range(len(smaller)):
         i = smaller[index]
-        box, (x, y, z) = rounded(boxes, i), _cell_of(cells, boxes, i)
-        for row_y in range(max(y - 1, cells.lowest_layer), min(y + 1, cells.highest_layer) + 1):
-            for row_z in range(z - 1, z + 2):
-                found = _test_row(grid, _key(cells, x - 1, row_y, row_z), i, box, pairs, found)
+        box = rounded(boxes, i)
+        low = vector_at(boxes, i, _LOW)
+        x = _cell(low[0], cells.per_metre)
+        y = _cell(low[1], cells.per_metre)
+        z = _cell(low[2], cells.per_metre)
+        for level in range(max(y - 1, cells.lowest_level), min(y + 1, cells.highest_level) + 1):
+            for depth in range(z - 1, z + 2):
+                found = _test_run(grid, _key(cells, x - 1, level, depth), i, box, pairs, found)
     return found
 
 
+@inlined
+def _least_lane(lanes: float) -> float:
+    return lesser(lesser(lane(lanes, 0), lane(lanes, 1)), lesser(lane(lanes, 2), lane(lanes, 3)))
+
+
+@inlined
+def _greatest_lane(lanes: float) -> float:
+    return greater(greater(lane(lanes, 0), lane(lanes, 1)), greater(lane(lanes, 2), lane(lanes, 3)))
+
+
 @subroutine
-def _take_largest(boxes: Floats, waiting: Members) -> tuple[int, _Cells]:
-    """Moves the group of largest boxes to the end. Gives how many are left before it, and its cells."""
-    smallest, largest, bottom, top, left = math.inf, 0.0, math.inf, -math.inf, 0
-    least, most = (as_lanes(math.inf), as_lanes(math.inf)), (as_lanes(0.0), as_lanes(-math.inf))
+def _take_largest(boxes: Floats, waiting: Rows) -> tuple[int, _Cells]:
+    """Move the group of the largest boxes to the end. Return how many are left before it, and its cells."""
+    least_sizes = least_heights = as_lanes(math.inf)
+    greatest_sizes = greatest_heights = as_lanes(-math.inf)
     for first in range(0, len(waiting), LANES):
         low, high = two_vectors_at(boxes, looked_up(waiting, rows_from(first, len(waiting))))
-        size = _longest(subtract(high, low))
-        least = lesser(size, least[0]), lesser(low[1], least[1])
-        most = greater(size, most[0]), greater(low[1], most[1])
-    for k in range(LANES):
-        smallest, bottom = lesser(lane(least[0], k), smallest), lesser(lane(least[1], k), bottom)
-        largest, top = greater(lane(most[0], k), largest), greater(lane(most[1], k), top)
-    for index in range(len(waiting) if smallest < _GROUP_SPREAD * largest else 0):
-        i = waiting[index]
-        if _longest(subtract(vector_at(boxes, i, 3), vector_at(boxes, i, 0))) < _GROUP_SPREAD * largest:
-            waiting[index], waiting[left] = waiting[left], i
-            left += 1
-    scale, table = (1 - 1e-6) / largest, _SMALLEST_TABLE
-    while table < 2 * (len(waiting) - left):
-        table *= 2
-    strides = int(table * _STRIDE_Y) | 1, int(table * _STRIDE_Z) | 1
-    return left, _Cells(scale, strides[0], strides[1], table - 1, _cell(bottom, scale), _cell(top, scale))
+        sizes = _longest(subtract(high, low))
+        least_sizes = lesser(sizes, least_sizes)
+        greatest_sizes = greater(sizes, greatest_sizes)
+        least_heights = lesser(low[1], least_heights)
+        greatest_heights = greater(low[1], greatest_heights)
+    largest = _greatest_lane(greatest_sizes)
+
+    left = 0
+    if _least_lane(least_sizes) < _GROUP_SPREAD * largest:
+        for index in range(len(waiting)):
+            i = waiting[index]
+            size = _longest(subtract(vector_at(boxes, i, _HIGH), vector_at(boxes, i, _LOW)))
+            if size < _GROUP_SPREAD * largest:
+                waiting[index], waiting[left] = waiting[left], i
+                left += 1
+
+    table_size = _SMALLEST_TABLE
+    while table_size < 2 * (len(waiting) - left):
+        table_size *= 2
+    per_metre = (1 - _CELL_SLACK) / largest
+    cells = _Cells(
+        per_metre,
+        int(table_size * _STRIDE_Y) | 1,  # an odd stride reaches every key
+        int(table_size * _STRIDE_Z) | 1,
+        table_size - 1,
+        _cell(_least_lane(least_heights), per_metre),
+        _cell(_greatest_lane(greatest_heights), per_metre),
+    )
+    return left, cells
 
 
 @kernel(KernelGroup.COLLIDE, allocates=True)
 def overlapping_pairs(boxes: Floats2, traits: Ints2) -> Ints2:
-    """Each pair of (N, 6) low and high corners that overlap or touch, as rows i < j in rising order.
+    """Return the pairs of boxes that overlap or touch, as rows i < j in rising order.
 
-    Those that their layers keep apart are left out before they take any room.
+    `boxes` holds (N, 6) low and high corners. Pairs that their layers keep apart take no room.
     """
-    waiting, keys = np.empty(len(boxes), np.uint32), np.empty(len(boxes), np.uint32)
-    room, shared = 4 * len(boxes) + 64, -1
+    waiting = np.empty(len(boxes), np.uint32)
+    keys = np.empty(len(boxes), np.uint32)
+    shared_layers = -1
     for i in range(len(boxes)):
-        shared &= traits[i, LAYER] & traits[i, MASK]
+        shared_layers &= traits[i, LAYER] & traits[i, MASK]
+    room = 4 * len(boxes) + 64  # enough for all but a dense crowd, which takes a second pass
     while True:
         pairs = np.empty((2, room + BOX_LANES), np.uint32)
         for i in range(len(boxes)):
             waiting[i] = i
-        found, count = 0, len(boxes)
+        found = 0
+        count = len(boxes)
         while count > 1:
             left, cells = _take_largest(boxes, waiting[:count])
             slots = 2 * (count - left) + BOX_LANES
-            columns, members = np.empty((6, slots), np.float32), np.empty(slots, np.uint32)
-            layers = np.empty((0 if shared else 2, slots), np.int64)
-            grid = _Grid(columns, members, np.zeros(cells.mask + 4, np.uint32), layers, traits)
-            _sort_into(grid, cells, boxes, waiting[left:count], keys)
-            before, found = found, _pairs_within(grid, cells, count - left, keys, pairs, found)
+            grid = _Grid(
+                np.empty((6, slots), np.float32),
+                np.empty(slots, np.uint32),
+                np.zeros(cells.key_mask + 1 + _RUN, np.uint32),
+                np.empty((0 if shared_layers else 2, slots), np.int64),
+                traits,
+            )
+            _fill_grid(grid, cells, boxes, waiting[left:count], keys)
+            before = found
+            found = _pairs_within(grid, cells, count - left, keys, pairs, found)
             found = _pairs_with_smaller(grid, cells, boxes, waiting[:left], pairs, found)
-            _name_members(grid, pairs, before, min(found, room))
+            _slots_to_rows(grid, pairs, before, min(found, room))
             count = left
         if found > MOST_PAIRS:
             raise GabaritesError(_TOO_MANY)
         if found < room:
             return _sorted(pairs, found, len(boxes))
-        room = found + 1  # all were counted, though not all were written
+        room = found + 1
+
+
+@inlined
+def _ordered_pair(pairs: Pairs, k: int) -> tuple[int, int]:
+    return min(pairs[0, k], pairs[1, k]), max(pairs[0, k], pairs[1, k])
 
 
 @kernel(KernelGroup.COLLIDE, allocates=True)
 def _sorted(pairs: Pairs, count: int, subjects: int) -> Ints2:
-    """A counting sort on each subject of a pair."""
-    ordered, by_second = np.empty((count, 2), np.int64), np.empty((count, 2), np.uint32)
+    """Return the pairs as rows i < j in rising order, by a counting sort on j and then one on i."""
+    ordered = np.empty((count, 2), np.int64)
+    by_second = np.empty((count, 2), np.uint32)
+    # For each subject: where the pairs end that have it as i, and as j.
     ends = np.zeros((subjects, 2), np.uint32)
     for k in range(count):
-        ends[min(pairs[0, k], pairs[1, k]), 0] += 1
-        ends[max(pairs[0, k], pairs[1, k]), 1] += 1
+        i, j = _ordered_pair(pairs, k)
+        ends[i, 0] += 1
+        ends[j, 1] += 1
     firsts = seconds = 0
-    for i in range(subjects):
-        firsts, seconds = firsts + ends[i, 0], seconds + ends[i, 1]
-        ends[i, 0], ends[i, 1] = firsts, seconds
-    # Each run fills from its end: the first pass leaves j falling, and the second turns that round.
+    for subject in range(subjects):
+        firsts += ends[subject, 0]
+        seconds += ends[subject, 1]
+        ends[subject, 0], ends[subject, 1] = firsts, seconds
+    # The first pass leaves j falling. The second fills each run from its end, which turns that around.
     for k in range(count):
-        i, j = min(pairs[0, k], pairs[1, k]), max(pairs[0, k], pairs[1, k])
+        i, j = _ordered_pair(pairs, k)
         slot = unsigned(count - ends[j, 1])
         by_second[slot, 0], by_second[slot, 1] = i, j
         ends[j, 1] -= 1
     for row in range(count):
         i, j = by_second[row, 0], by_second[row, 1]
         slot = unsigned(ends[i, 0] - 1)
-        ordered[slot, 0], ordered[slot, 1], ends[i, 0] = i, j, slot
+        ordered[slot, 0], ordered[slot, 1] = i, j
+        ends[i, 0] = slot
     return ordered

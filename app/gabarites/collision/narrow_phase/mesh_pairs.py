@@ -3,19 +3,23 @@
 import math
 from typing import NamedTuple
 
-from gabarites.collision.bvh.build import NODE_COLUMNS, items_of
-from gabarites.collision.bvh.traversal import (
-    WALK_COLUMNS,
-    WALK_ROWS,
-    Ground,
+from gabarites.collision.bvh.nodes import (
+    NODE_COLUMNS,
     child_at,
-    cuboid_at,
-    cuboid_gaps,
-    four_cuboids,
+    four_obbs,
+    four_triangles,
+    items_of,
+    obb_at,
+    posed_obb,
+)
+from gabarites.collision.bvh.traversal import (
+    STACK_COLUMNS,
+    STACK_ROWS,
+    Ground,
     no_ground,
-    posed_cuboid,
+    obb_gaps,
     push_near,
-    start_walk,
+    start_traversal,
 )
 from gabarites.collision.tables import NODES, TRIANGLES, Pose, Shapes
 from gabarites.geometry.convex.support import TOUCHING
@@ -35,8 +39,8 @@ from gabarites.geometry.vectors import (
 )
 from gabarites.kernels.addresses import table_at
 from gabarites.kernels.compiling import inlined, subroutine
-from gabarites.kernels.simd import LANES, FourRows, bits_of, choose, lane
-from gabarites.kernels.simd_rows import column_of, rows_from, vectors_at
+from gabarites.kernels.simd import LANES, bits_of, choose, lane
+from gabarites.kernels.simd_rows import column_of, rows_from
 from gabarites.kernels.stack import stack_floats, stack_ints
 from gabarites.kernels.types import Floats, Vector
 
@@ -55,18 +59,6 @@ class Approach(NamedTuple):
 def tree_of(shapes: Shapes, shape: int) -> tuple[Floats, Floats]:
     """Its nodes, and the corners of its triangles."""
     return table_at(shapes.rows[shape, NODES], NODE_COLUMNS), table_at(shapes.rows[shape, TRIANGLES], 3)
-
-
-@inlined
-def triangle_at(corners: Floats, triangle: int) -> Triangle:
-    row = 3 * triangle
-    return vector_at(corners, row, 0), vector_at(corners, row + 1, 0), vector_at(corners, row + 2, 0)
-
-
-@inlined
-def four_triangles(corners: Floats, triangles: FourRows) -> Triangle:
-    rows = 3 * triangles[0], 3 * triangles[1], 3 * triangles[2], 3 * triangles[3]
-    return vectors_at(corners, rows, 0), vectors_at(corners, rows, 3), vectors_at(corners, rows, 6)
 
 
 @inlined
@@ -137,8 +129,8 @@ def closest_triangles(
     (nodes, corners), (other_nodes, others) = tree_of(shapes, mesh), tree_of(shapes, other)
     shift, turn = pose[0], axes_of(pose[1])
     back_shift, back = scaled(in_frame(turn, shift), -1.0), axes_of(inverse(pose[1]))
-    walk = stack_floats(WALK_ROWS, WALK_COLUMNS)
-    size = start_walk(walk)
+    walk = stack_floats(STACK_ROWS, STACK_COLUMNS)
+    size = start_traversal(walk)
     while size:
         size -= 1
         gap, slot, other_slot = vector_at(walk, size, 0)
@@ -151,12 +143,12 @@ def closest_triangles(
             if best.clearance <= TOUCHING:
                 return Approach(0.0, best.normal, best.point, best.triangle, -1)
             continue
-        box, other_box = cuboid_at(nodes, a), cuboid_at(other_nodes, b)
+        box, other_box = obb_at(nodes, a), obb_at(other_nodes, b)
         if (other_child < 0) | (child > 0) & (dot(box.half, box.half) > dot(other_box.half, other_box.half)):
-            gaps = cuboid_gaps(four_cuboids(nodes, child), (posed_cuboid(other_box, shift, turn), ground))
+            gaps = obb_gaps(four_obbs(nodes, child), (posed_obb(other_box, shift, turn), ground))
             size = push_near(walk, size, nodes, child, gaps, best.clearance, b, 1)
         else:
-            probe = posed_cuboid(box, back_shift, back), no_ground()
-            gaps = cuboid_gaps(four_cuboids(other_nodes, other_child), probe)
+            probe = posed_obb(box, back_shift, back), no_ground()
+            gaps = obb_gaps(four_obbs(other_nodes, other_child), probe)
             size = push_near(walk, size, other_nodes, other_child, gaps, best.clearance, a, 2)
     return best

@@ -5,24 +5,22 @@ It is compiled only for exact queries and scenery.
 
 import math
 
-from gabarites.collision.bvh.build import items_of
+from gabarites.collision.bvh.nodes import four_triangles, items_of, triangle_at
 from gabarites.collision.bvh.traversal import (
-    WALK_COLUMNS,
-    WALK_ROWS,
+    STACK_COLUMNS,
+    STACK_ROWS,
     Ground,
-    cuboid_gaps,
     next_leaf,
-    ray_gaps,
-    start_walk,
+    obb_gaps,
+    ray_entries,
+    start_traversal,
 )
 from gabarites.collision.narrow_phase.contact import Contact, relative_pose, reversed_contact
 from gabarites.collision.narrow_phase.mesh_pairs import (
     Approach,
     closest_triangles,
-    four_triangles,
     is_above,
     tree_of,
-    triangle_at,
 )
 from gabarites.collision.narrow_phase.polytopes import patch_of, polytopes_gap
 from gabarites.collision.tables import (
@@ -77,16 +75,16 @@ def _triangle_and_piece(shapes: Shapes, mesh: int, triangle: int, piece: int, po
 def _closest_to_pieces(
     shapes: Shapes, mesh: int, other: int, pose: Pose, ground: Ground, best: Approach, wants_depth: bool
 ) -> Approach:
-    (nodes, corners), walk = tree_of(shapes, mesh), stack_floats(WALK_ROWS, WALK_COLUMNS)
+    (nodes, corners), walk = tree_of(shapes, mesh), stack_floats(STACK_ROWS, STACK_COLUMNS)
     first, end = piece_rows(shapes, other)
     for piece in range(first, end):
         probe, radius = (
             (posed_box(shapes.pieces, piece, CORE_CENTRE, CORE_TURN, pose), ground),
             shapes.pieces[piece, RADIUS],
         )
-        size = start_walk(walk)
+        size = start_traversal(walk)
         while size:
-            leaf, size = next_leaf(nodes, walk, size, cuboid_gaps, probe, best.clearance + radius)
+            leaf, size = next_leaf(nodes, walk, size, obb_gaps, probe, best.clearance + radius)
             start, stop = items_of(leaf)
             for triangle in range(start, stop if leaf else start):
                 if is_above(ground, triangle_at(corners, triangle)):
@@ -178,10 +176,10 @@ def _facing(shapes: Shapes, mesh: int, triangle: int, towards: Vector) -> Vector
 @kernel(KernelGroup.MESHES)
 def ray_to_triangle(nodes: Floats2, corners: Floats2, origin: Vector, direction: Vector) -> tuple[float, int]:
     """The distance to the first triangle of a tree, and its row; or infinity and -1."""
-    walk, nearest, hit = stack_floats(WALK_ROWS, WALK_COLUMNS), math.inf, -1
-    size = start_walk(walk)
+    walk, nearest, hit = stack_floats(STACK_ROWS, STACK_COLUMNS), math.inf, -1
+    size = start_traversal(walk)
     while size:
-        leaf, size = next_leaf(nodes, walk, size, ray_gaps, (origin, direction), nearest)
+        leaf, size = next_leaf(nodes, walk, size, ray_entries, (origin, direction), nearest)
         if leaf:
             start, end = items_of(leaf)
             distances = ray_to_triangles(origin, direction, four_triangles(corners, rows_from(start, end)))
@@ -189,11 +187,3 @@ def ray_to_triangle(nodes: Floats2, corners: Floats2, origin: Vector, direction:
                 if lane(distances, k) < nearest:
                     nearest, hit = lane(distances, k), start + k
     return nearest, hit
-
-
-@kernel(KernelGroup.MESHES)
-def ray_to_mesh(shapes: Shapes, mesh: int, origin: Vector, direction: Vector) -> tuple[float, Vector]:
-    """In the mesh's frame: the distance, and the normal."""
-    nodes, corners = tree_of(shapes, mesh)
-    distance, triangle = ray_to_triangle(nodes, corners, origin, direction)
-    return distance, _facing(shapes, mesh, max(triangle, 0), scaled(direction, -1.0))

@@ -1,128 +1,199 @@
-"""Many poses of one shape, or many rays, against all the subjects, which a tree over their boxes narrows
-down.
+"""Finds the nearest subject along each of many rays, or to one shape at each of many poses.
+
+A query that finds nothing gets an infinite distance, the row -1, and NaN for its point and normal. Of two
+subjects that are equally near, the earlier row is named, so that no answer depends on the tree's topology.
 """
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+import math
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from gabarites.collision.bvh.build import build_bvh, items_of
+from gabarites.collision.broad_phase.subject_tree import SubjectTree, subject_at
 from gabarites.collision.bvh.traversal import (
-    WALK_COLUMNS,
-    WALK_ROWS,
-    cuboid_gaps,
+    STACK_COLUMNS,
+    STACK_ROWS,
     next_leaf,
     no_ground,
-    ray_gaps,
-    start_walk,
+    obb_gaps,
+    ray_entries,
+    start_traversal,
 )
 from gabarites.collision.narrow_phase.gaps import gap_within
+from gabarites.collision.narrow_phase.shapes import touch_within
 from gabarites.collision.queries.rays import ray_to_shape
 from gabarites.collision.tables import (
     BOUND_CENTRE,
-    BOUND_HALF,
     BOX_TURN,
     ROUNDING,
     Bodies,
+    Pose,
     Shapes,
     pose_of,
     posed_box,
 )
 from gabarites.collision.threads import share_out
-from gabarites.geometry.pieces import CORNERS
-from gabarites.geometry.transforms import rotated
-from gabarites.geometry.vectors import quaternion_at, vector_at
+from gabarites.geometry.vectors import along, length, put_vector, quaternion_at, vector_at
+from gabarites.kernels.compiling import inlined, unsigned
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.stack import stack_floats
-from gabarites.kernels.types import Floats, Floats1, Floats2, Ints, Ints1
+from gabarites.kernels.types import Floats, Floats1, Floats2, Ints, Ints1, Mask
 
-_WORK_OF_A_POSE, _WORK_OF_A_RAY = 200, 30  # in segment distances
+# The cost of one query, in segment distances, which decides how many threads a batch gets.
+_WORK_OF_A_POSE = 200
+_WORK_OF_A_RAY = 30
+_NOWHERE = math.nan, math.nan, math.nan
 
 
-class _Targets(NamedTuple):
+class Obstacles(NamedTuple):
+    """The subjects that a query is asked about."""
+
     shapes: Shapes
     bodies: Bodies
-    nodes: Floats2
-    rows: Ints1  # the subject of each leaf
-    within: float
+    tree: SubjectTree
+    is_skipped: Annotated[Mask, 1]  # by row
 
 
-def _answers(
-    work: Callable[..., int],
-    shapes: Shapes,
-    bodies: Bodies,
-    rows: Ints,
-    reach: float,
-    questions: Sequence[Floats],
-    each: float,
-    *more: int,
-) -> tuple[Floats, Ints]:
-    distances, subjects = np.full(len(questions[0]), np.inf), np.full(len(questions[0]), -1)
-    if len(rows):
-        tree = build_bvh(_corners_of_bounds(shapes, bodies, rows), 1)
-        targets = _Targets(shapes, bodies, tree.nodes, rows[tree.order], reach + ROUNDING)
-        share_out(work, (targets, *more), (*questions, distances, subjects), each * len(distances))
-    is_beyond = (subjects < 0) | (distances > reach)
-    distances[is_beyond], subjects[is_beyond] = np.inf, -1
-    return distances, subjects
+class Poses(NamedTuple):
+    """The positions and rotations of many poses."""
 
-
-def _corners_of_bounds(shapes: Shapes, bodies: Bodies, rows: Ints) -> Floats:
-    own = shapes.rows[:, None]
-    corners = rotated(own[..., BOX_TURN : BOX_TURN + 4], 2 * CORNERS * own[..., BOUND_HALF : BOUND_HALF + 3])
-    corners += own[..., BOUND_CENTRE : BOUND_CENTRE + 3]
-    return bodies.positions[rows, None] + rotated(bodies.rotations[rows, None], corners[bodies.shape[rows]])
-
-
-def clearances(
-    shapes: Shapes, bodies: Bodies, rows: Ints, reach: float, shape: int, positions: Floats, rotations: Floats
-) -> tuple[Floats, Ints]:
-    """For each pose, the distance to the nearest of these rows within reach, and that row; or inf and -1."""
-    return _answers(_try_poses, shapes, bodies, rows, reach, (positions, rotations), _WORK_OF_A_POSE, shape)
+    positions: Floats2
+    rotations: Floats2
 
 
 def ray_hits(
-    shapes: Shapes, bodies: Bodies, rows: Ints, reach: float, origins: Floats, directions: Floats
-) -> tuple[Floats, Ints]:
-    """The same along unit directions."""
-    return _answers(_try_rays, shapes, bodies, rows, reach, (origins, directions), _WORK_OF_A_RAY)
+    obstacles: Obstacles, origins: Floats, directions: Floats, reach: float
+) -> tuple[Floats, Ints, Floats, Floats]:
+    """Return the distance, row, point and normal of each ray's first hit. No direction may be zero."""
+    count = len(origins)
+    hits = np.empty(count), np.empty(count, np.int64), np.empty((count, 3)), np.empty((count, 3))
+    share_out(_cast_rays, (obstacles, reach), (origins, directions, *hits), _WORK_OF_A_RAY * count)
+    return hits
+
+
+def clearances(obstacles: Obstacles, shape: int, poses: Poses, reach: float) -> tuple[Floats, Ints]:
+    """Return the distance from a shape at each pose to the nearest subject, and that subject's row."""
+    count = len(poses.positions)
+    found = np.empty(count), np.empty(count, np.int64)
+    share_out(_try_poses, (obstacles, shape, reach), (*poses, *found), _WORK_OF_A_POSE * count)
+    return found
+
+
+@inlined
+def pose_in(poses: Poses, row: int) -> Pose:
+    """Return one of many poses."""
+    return vector_at(poses.positions, row, 0), quaternion_at(poses.rotations, row, 0)
+
+
+@inlined
+def _just_over(distance: float) -> float:
+    """Return a limit under which a search still finds a subject at exactly this distance."""
+    return distance + ROUNDING * (1.0 + ROUNDING * distance)
+
+
+@inlined
+def _is_better(distance: float, row: int, least: float, nearest: int) -> bool:
+    """Return whether a subject beats the nearest so far, which is -1 while `least` is still the reach."""
+    if distance == least < math.inf:
+        return nearest < 0 or row < nearest
+    return distance < least
+
+
+@kernel(KernelGroup.QUERY)
+def _cast_rays(
+    obstacles: Obstacles,
+    reach: float,
+    origins: Floats2,
+    directions: Floats2,
+    distances: Floats1,
+    rows: Ints1,
+    points: Floats2,
+    normals: Floats2,
+) -> int:
+    """Write each ray's first hit. It returns 0, since `share_out` need gather no rows."""
+    shapes, bodies, tree, is_skipped = obstacles
+    stack = stack_floats(STACK_ROWS, STACK_COLUMNS)
+    for ray in range(len(origins)):
+        origin = vector_at(origins, ray, 0)
+        x, y, z = vector_at(directions, ray, 0)
+        norm = length((x, y, z))
+        direction = x / norm, y / norm, z / norm
+        least = reach
+        nearest = -1
+        normal = _NOWHERE
+        size = start_traversal(stack)
+        while size:
+            within = _just_over(least)
+            leaf, size = next_leaf(tree.nodes, stack, size, ray_entries, (origin, direction), within)
+            if not leaf:
+                break
+            i = subject_at(tree, leaf)
+            if is_skipped[unsigned(i)]:
+                continue
+            shape = bodies.shape[unsigned(i)]
+            distance, outward = ray_to_shape(shapes, shape, pose_of(bodies, i), origin, direction, within)
+            if _is_better(distance, i, least, nearest):
+                least = distance
+                nearest = i
+                normal = outward
+        distances[ray] = least if nearest >= 0 else math.inf
+        rows[ray] = nearest
+        put_vector(points, ray, 0, along(origin, direction, least) if nearest >= 0 else _NOWHERE)
+        put_vector(normals, ray, 0, normal)
+    return 0
 
 
 @kernel(KernelGroup.BATCHES)
 def _try_poses(
-    targets: _Targets, shape: int, positions: Floats2, rotations: Floats2, distances: Floats1, subjects: Ints1
+    obstacles: Obstacles,
+    shape: int,
+    reach: float,
+    positions: Floats2,
+    rotations: Floats2,
+    distances: Floats1,
+    rows: Ints1,
 ) -> int:
-    (shapes, bodies, nodes, rows, within), walk = targets, stack_floats(WALK_ROWS, WALK_COLUMNS)
+    """Write the nearest subject to each pose. It returns 0, since `share_out` need gather no rows."""
+    shapes, bodies, tree, is_skipped = obstacles
+    stack = stack_floats(STACK_ROWS, STACK_COLUMNS)
     for trial in range(len(positions)):
-        pose = vector_at(positions, trial, 0), quaternion_at(rotations, trial, 0)
+        pose = pose_in(Poses(positions, rotations), trial)
         probe = posed_box(shapes.rows, shape, BOUND_CENTRE, BOX_TURN, pose), no_ground()
-        least, size = within, start_walk(walk)
-        while size and least > 0.0:
-            leaf, size = next_leaf(nodes, walk, size, cuboid_gaps, probe, least)
-            if leaf:
-                i = rows[items_of(leaf)[0]]
-                gap = gap_within(shapes, bodies.shape[i], pose_of(bodies, i), shape, pose, least)
-                if gap < least:
-                    least, subjects[trial] = gap, i
-        distances[trial] = least
-    return 0
-
-
-@kernel(KernelGroup.BATCHES)
-def _try_rays(
-    targets: _Targets, origins: Floats2, directions: Floats2, distances: Floats1, subjects: Ints1
-) -> int:
-    (shapes, bodies, nodes, rows, within), walk = targets, stack_floats(WALK_ROWS, WALK_COLUMNS)
-    for trial in range(len(origins)):
-        origin, direction = vector_at(origins, trial, 0), vector_at(directions, trial, 0)
-        least, size = within, start_walk(walk)
+        least = reach
+        nearest = -1
+        size = start_traversal(stack)
         while size:
-            leaf, size = next_leaf(nodes, walk, size, ray_gaps, (origin, direction), least)
-            if leaf:
-                i = rows[items_of(leaf)[0]]
-                distance = ray_to_shape(shapes, bodies.shape[i], pose_of(bodies, i), origin, direction)[0]
-                if distance < least:
-                    least, subjects[trial] = distance, i
-        distances[trial] = least
+            within = _just_over(least)
+            leaf, size = next_leaf(tree.nodes, stack, size, obb_gaps, probe, within)
+            if not leaf:
+                break
+            i = subject_at(tree, leaf)
+            if is_skipped[unsigned(i)] or not _is_better(0.0, i, least, nearest):
+                continue
+            gap = gap_within(shapes, bodies.shape[unsigned(i)], pose_of(bodies, i), shape, pose, within)
+            if _is_better(gap, i, least, nearest):
+                least = gap
+                nearest = i
+        distances[trial] = least if nearest >= 0 else math.inf
+        rows[trial] = nearest
     return 0
+
+
+@kernel(KernelGroup.BATCHES, allocates=True)
+def nearest_points(
+    shapes: Shapes, subjects: Bodies, shape: int, poses: Poses, gaps: Floats1
+) -> tuple[Floats2, Floats2]:
+    """Return the point of each subject that is nearest to a shape at the same row's pose, and its normal.
+
+    `gaps` are the distances that `clearances` found. In a collision, the point is the deepest contact.
+    """
+    points = np.empty((len(gaps), 3))
+    normals = np.empty((len(gaps), 3))
+    for i in range(len(gaps)):
+        within = _just_over(gaps[i])
+        contact = touch_within(
+            shapes, subjects.shape[i], pose_of(subjects, i), shape, pose_in(poses, i), within
+        )
+        put_vector(points, i, 0, along(contact.on_first, contact.normal, contact.first_radius))
+        put_vector(normals, i, 0, contact.normal)
+    return points, normals

@@ -1,60 +1,73 @@
-"""Casts a ray at the subjects."""
+"""Finds where a ray first meets one posed shape: its capsules, its solids or its triangles.
+
+Directions are of unit length. A hit is a distance and the normal there. The distance is 0 for a ray that
+starts inside a piece, and infinite for a miss.
+"""
 
 import math
 
-from gabarites.collision.narrow_phase.meshes import ray_to_mesh
+from gabarites.collision.bvh.rays import first_triangle
 from gabarites.collision.narrow_phase.polytopes import cores_gap
 from gabarites.collision.tables import (
     BOUND_RADIUS,
     CORE,
     POINT_PIECE,
     RADIUS,
+    RAY_NODES,
     RUN,
     SEGMENT,
     START,
-    Bodies,
+    TRIANGLES,
     Pose,
     Shapes,
     is_mesh,
     piece_rows,
-    pose_of,
 )
 from gabarites.geometry.convex.support import TOUCHING
 from gabarites.geometry.vectors import along, clamp, dot, inverse, length, rotate, scaled, subtract, vector_at
-from gabarites.kernels.compiling import inlined, subroutine
+from gabarites.kernels.addresses import table_at
+from gabarites.kernels.compiling import inlined, subroutine, unsigned
 from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.types import Floats, Floats2, Vector
+from gabarites.kernels.simd_slabs import SLAB_COLUMNS
+from gabarites.kernels.types import Vector
 
 _MOST_STEPS = 64
+_ROUNDING_PER_METRE = 1e-15  # of a point that far along a ray
+_NO_TURN = 0.0, 0.0, 0.0, 1.0
 
 
 @inlined
 def _to_ball(origin: Vector, direction: Vector, radius: float) -> float:
-    """Works from the point of closest approach, which keeps its precision from far away."""
-    speed = dot(direction, direction)
-    closest = -dot(origin, direction) / speed
+    """Return how many times `direction` it is from the origin to a ball around zero, or infinity.
+
+    It works back from the closest approach, which keeps its precision from far away.
+    """
+    square = dot(direction, direction)
+    closest = -dot(origin, direction) / square
     miss = along(origin, direction, closest)
     room = radius * radius - dot(miss, miss)
-    return closest - math.sqrt(room / speed) if room >= 0.0 and closest >= 0.0 else math.inf
+    return closest - math.sqrt(room / square) if room >= 0.0 and closest >= 0.0 else math.inf
 
 
 @inlined
-def _off_axis(point: Vector, run: Vector) -> Vector:
+def _off_segment(point: Vector, run: Vector) -> Vector:
+    """Return the vector to a point from the nearest point of the segment between zero and `run`."""
     return along(point, run, -clamp(dot(point, run) / dot(run, run), 0.0, 1.0))
 
 
 @subroutine
 def _to_capsule(origin: Vector, direction: Vector, run: Vector, radius: float) -> tuple[float, Vector]:
-    """The distance and normal, for a capsule that starts at zero."""
-    if length(_off_axis(origin, run)) <= radius:
+    """Return the hit on the capsule around the segment between zero and `run`."""
+    if length(_off_segment(origin, run)) <= radius:
         return 0.0, scaled(direction, -1.0)
     distance = min(_to_ball(origin, direction, radius), _to_ball(subtract(origin, run), direction, radius))
-    # Seen along its axis, the cylinder is a ball.
-    start, rate = dot(origin, run) / dot(run, run), dot(direction, run) / dot(run, run)
-    side = _to_ball(along(origin, run, -start), along(direction, run, -rate), radius)
-    if side >= 0.0 and 0.0 <= start + rate * side <= 1.0:
-        distance = min(distance, side)
-    outward = _off_axis(along(origin, direction, distance), run)
+    # Seen along its axis, the cylinder is a ball. `start` and `rate` are in shares of the axis.
+    start = dot(origin, run) / dot(run, run)
+    rate = dot(direction, run) / dot(run, run)
+    to_side = _to_ball(along(origin, run, -start), along(direction, run, -rate), radius)
+    if to_side >= 0.0 and 0.0 <= start + rate * to_side <= 1.0:
+        distance = min(distance, to_side)
+    outward = _off_segment(along(origin, direction, distance), run)
     size = length(outward)
     return distance, (scaled(outward, 1.0 / size) if size > 0.0 else scaled(direction, -1.0))
 
@@ -63,56 +76,60 @@ def _to_capsule(origin: Vector, direction: Vector, run: Vector, radius: float) -
 def _to_solid(
     shapes: Shapes, piece: int, origin: Vector, direction: Vector, reach: float
 ) -> tuple[float, Vector]:
-    """In the piece's own frame. The distance to a convex core is convex along the ray, so Newton's steps
-    never pass the hit; and they end on it once they follow the face that is hit."""
-    distance, normal, radius = 0.0, scaled(direction, -1.0), shapes.pieces[piece, RADIUS]
+    """Return the hit on a box or a hull, by Newton's method on the GJK distance from the ray's tip.
+
+    That distance is convex along the ray, so no step passes the hit, and a step that follows the face which
+    is hit ends on it.
+    """
+    radius = shapes.pieces[piece, RADIUS]
+    distance = 0.0
+    normal = scaled(direction, -1.0)
     for _ in range(_MOST_STEPS):
-        tip = along(origin, direction, distance), (0.0, 0.0, 0.0, 1.0)
+        tip = along(origin, direction, distance), _NO_TURN
         gap, outward = cores_gap(shapes, piece, POINT_PIECE, tip, math.inf, True)
-        if gap - radius <= TOUCHING + 1e-15 * distance:
+        if gap - radius <= TOUCHING + _ROUNDING_PER_METRE * distance:
             break
         closing = -dot(outward, direction)
         if closing <= 0.0 or distance > reach:
             return math.inf, normal
-        distance, normal = distance + (gap - radius) / closing, outward
+        distance += (gap - radius) / closing
+        normal = outward
     return distance, normal
 
 
 @subroutine
-def _to_bound(table: Floats, row: int, origin: Vector, direction: Vector) -> tuple[float, Vector]:
-    start, run = vector_at(table, row, START), vector_at(table, row, RUN)
-    return _to_capsule(subtract(origin, start), direction, run, table[row, BOUND_RADIUS])
-
-
-@subroutine
-def ray_to_shape(
-    shapes: Shapes, shape: int, pose: Pose, origin: Vector, direction: Vector
+def _to_pieces(
+    shapes: Shapes, shape: int, origin: Vector, direction: Vector, reach: float
 ) -> tuple[float, Vector]:
-    """Along a unit direction: the distance (0 from inside, infinite for a miss) and the normal."""
-    (first, end), back = piece_rows(shapes, shape), inverse(pose[1])
-    start, heading = rotate(back, subtract(origin, pose[0])), rotate(back, direction)
-    if is_mesh(shapes, shape):
-        nearest, normal = ray_to_mesh(shapes, shape, start, heading)
-        return nearest, rotate(pose[1], normal)
-    nearest, normal = math.inf, heading
+    """Return the first hit on a shape's pieces. A solid is tried only if the capsule around it is hit."""
+    pieces = shapes.pieces
+    nearest = reach
+    normal = direction
+    first, end = piece_rows(shapes, shape)
     for piece in range(first, end):
-        distance, outward = _to_bound(shapes.pieces, piece, start, heading)
-        if distance < nearest and shapes.pieces[piece, CORE] != SEGMENT:
-            distance, outward = _to_solid(shapes, piece, start, heading, nearest)
+        from_start = subtract(origin, vector_at(pieces, piece, START))
+        run = vector_at(pieces, piece, RUN)
+        distance, outward = _to_capsule(from_start, direction, run, pieces[piece, BOUND_RADIUS])
+        if distance < nearest and pieces[piece, CORE] != SEGMENT:
+            distance, outward = _to_solid(shapes, piece, origin, direction, nearest)
         if distance < nearest:
-            nearest, normal = distance, outward
-    return nearest, rotate(pose[1], normal)
+            nearest = distance
+            normal = outward
+    return (nearest if nearest < reach else math.inf), normal
 
 
 @kernel(KernelGroup.QUERY)
-def cast_ray(
-    shapes: Shapes, bodies: Bodies, axes: Floats2, origin: Vector, direction: Vector, skipped: int
-) -> tuple[int, float, Vector]:
-    """The first subject along a unit direction, the distance and the normal; infinitely far if none."""
-    hit, nearest, normal = -1, math.inf, direction
-    for i in range(len(axes)):
-        if i != skipped and _to_bound(axes, i, origin, direction)[0] < nearest:
-            distance, outward = ray_to_shape(shapes, bodies.shape[i], pose_of(bodies, i), origin, direction)
-            if distance < nearest:
-                hit, nearest, normal = i, distance, outward
-    return hit, nearest, normal
+def ray_to_shape(
+    shapes: Shapes, shape: int, pose: Pose, origin: Vector, direction: Vector, reach: float
+) -> tuple[float, Vector]:
+    """Return a ray's first hit on a posed shape that is nearer than `reach`. The normal faces the ray."""
+    position, rotation = pose
+    start = rotate(inverse(rotation), subtract(origin, position))
+    heading = rotate(inverse(rotation), direction)
+    if is_mesh(shapes, shape):
+        nodes = table_at(shapes.rows[unsigned(shape), RAY_NODES], SLAB_COLUMNS)
+        corners = table_at(shapes.rows[unsigned(shape), TRIANGLES], 3)
+        distance, normal, _ = first_triangle(nodes, corners, start, heading, reach)
+    else:
+        distance, normal = _to_pieces(shapes, shape, start, heading, reach)
+    return distance, rotate(rotation, normal)

@@ -2,14 +2,14 @@
 
 import math
 
-from gabarites.collision.bvh.build import OBB, items_of
+from gabarites.collision.bvh.nodes import OBB, items_of, triangle_at
 from gabarites.collision.bvh.traversal import (
-    WALK_COLUMNS,
-    WALK_ROWS,
+    STACK_COLUMNS,
+    STACK_ROWS,
     Ground,
-    cuboid_gaps,
     next_leaf,
-    start_walk,
+    obb_gaps,
+    start_traversal,
 )
 from gabarites.collision.narrow_phase.capsules import gaps_to, posed_four
 from gabarites.collision.narrow_phase.contact import (
@@ -20,7 +20,7 @@ from gabarites.collision.narrow_phase.contact import (
     relative_pose,
     reversed_contact,
 )
-from gabarites.collision.narrow_phase.mesh_pairs import top_of, tree_of, triangle_at
+from gabarites.collision.narrow_phase.mesh_pairs import top_of, tree_of
 from gabarites.collision.narrow_phase.meshes import GROUND, ground_under, has_ground, triangle_touch
 from gabarites.collision.narrow_phase.shapes import pieces_touch
 from gabarites.collision.tables import (
@@ -173,7 +173,7 @@ def _impact_on_scenery(
 
     One that is ground counts from when the wheels have come down to its top, and then only holds them up.
     """
-    (nodes, corners), walk = tree_of(shapes, scenery.shape), stack_floats(WALK_ROWS, WALK_COLUMNS)
+    (nodes, corners), walk = tree_of(shapes, scenery.shape), stack_floats(STACK_ROWS, STACK_COLUMNS)
     pose = relative_pose(scenery.pose, pose_at(mover, start))
     halfway = rotate(inverse(scenery.pose[1]), scaled(mover.velocity, (end - start) / 2))
     ground, sinking = ground_under(shapes, scenery.shape, mover.shape, pose), _sinking(shapes, scenery, mover)
@@ -184,9 +184,9 @@ def _impact_on_scenery(
         centre, axes, half = posed_box(shapes.pieces, piece, CORE_CENTRE, CORE_TURN, pose)
         probe = OBB(add(centre, halfway), axes, add(half, absolute(in_frame(axes, halfway)))), lowest
         reach = shapes.pieces[piece, RADIUS] + swing(shapes, mover) * (end - start) + ROUNDING
-        size = start_walk(walk)
+        size = start_traversal(walk)
         while size:
-            leaf, size = next_leaf(nodes, walk, size, cuboid_gaps, probe, reach)
+            leaf, size = next_leaf(nodes, walk, size, obb_gaps, probe, reach)
             begin, stop = items_of(leaf)
             for triangle in range(begin, stop if leaf else begin):
                 top = top_of(ground, triangle_at(corners, triangle))

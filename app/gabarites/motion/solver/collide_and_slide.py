@@ -122,7 +122,7 @@ def _centre_meets(
     x, y, z = centre_of(shapes, move.shape, move.pose)
     run = subtract(centre_of(shapes, move.shape, pose_at(move, 1.0)), (x, y, z))
     start, direction = (x, height if planar else y, z), scaled(run, 1.0 / (length(run) + 1e-300))
-    distance, normal = ray_to_shape(shapes, wall.shape, wall.pose, start, direction)
+    distance, normal = ray_to_shape(shapes, wall.shape, wall.pose, start, direction, math.inf)
     return (max(distance - SKIN, 0.0) / length(run) if 0.0 < distance <= length(run) else math.inf), normal
 
 

@@ -93,7 +93,9 @@ def _room_along(
         if may_collide(shapes, bodies, pairs[row, 0], pairs[row, 1]):
             start = beyond * is_scenery(shapes, wall)
             for origin in origins:
-                distance = ray_to_shape(shapes, wall, frame, along(origin, heading, start), heading)[0]
+                distance = ray_to_shape(
+                    shapes, wall, frame, along(origin, heading, start), heading, math.inf
+                )[0]
                 room = min(room, start + distance) if distance > 0.0 else room
     return room
 

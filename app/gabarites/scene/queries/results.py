@@ -5,7 +5,10 @@ Rows of pairs count subjects in the order of `scene.subjects`.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 from gabarites.kernels.types import Floats, Ints
 from gabarites.scene.subject import SceneSubj
@@ -40,6 +43,25 @@ class Found:
 
     distance: Floats  # (N,) metres; 0 in a collision, and infinite with nothing in range
     subject: Ints  # (N,) its row, or -1
+    # For poses, the points and normals cost as much again as the distances, so they are found on first use.
+    _find_surfaces: Callable[[], tuple[Floats, Floats]] = field(repr=False)
+
+    @property
+    def point(self) -> Floats:
+        """The (N, 3) points that were found on the subjects' surfaces; NaN with nothing in range."""
+        return self._surfaces[0]
+
+    @property
+    def normal(self) -> Floats:
+        """The (N, 3) unit normals at those points, out of the subjects; NaN with nothing in range."""
+        return self._surfaces[1]
+
+    @cached_property
+    def _surfaces(self) -> tuple[Floats, Floats]:
+        return self._find_surfaces()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"distance": self.distance, "subject": self.subject, "_surfaces": self._surfaces}
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,17 +5,16 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gabarites.collision.queries.batches import clearances, ray_hits
-from gabarites.collision.queries.contacts import closest_approach, world_axes
-from gabarites.collision.queries.rays import cast_ray
+from gabarites.collision.queries.batches import Obstacles, Poses, clearances, nearest_points, ray_hits
+from gabarites.collision.queries.contacts import closest_approach
+from gabarites.collision.tables import Bodies
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import amount, finite, numbers, shaped, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.kernels.types import Floats, Ints
+from gabarites.kernels.types import Floats, Mask
 from gabarites.loading.model import Model
-from gabarites.scene.forms import ShapeSource, form_for
+from gabarites.scene.forms import Form, ShapeSource, form_for
 from gabarites.scene.queries.results import Closest, Found, RayHit
-from gabarites.scene.storage.shape_tables import shapes_of
 from gabarites.scene.storage.state import SceneState
 from gabarites.scene.storage.store import Store
 
@@ -56,20 +55,32 @@ def closest_of(store: Store, i: int, j: int, exact: bool) -> Closest:
 
 
 def first_hit(
-    state: SceneState, origin: ArrayLike, direction: ArrayLike, reach: float, skipped: int, exact: bool
+    state: SceneState, origin: ArrayLike, direction: ArrayLike, reach: float, is_skipped: Mask, exact: bool
 ) -> RayHit | None:
-    """Return the first subject within reach on a ray, or None. `skipped` is a row to leave out, or -1."""
-    origin = finite("origin", origin, 3)
-    direction = _unit("direction", direction, 3)
-    reach = _reach(reach)
-    shapes = state.store.shapes_in(form_for(exact))
-    bodies = state.store.bodies
-    row, distance, normal = cast_ray(
-        shapes, bodies, world_axes(shapes, bodies), tuple(origin), tuple(direction), skipped
-    )
-    if row < 0 or distance > reach:
-        return None
-    return RayHit(state.handles[row], distance, origin + distance * direction, np.array(normal))
+    """Return the first subject within reach on a ray, or None."""
+    origins = finite("origin", origin, 3)[None]
+    directions = _directions("direction", direction, 3)[None]
+    obstacles = obstacles_in(state.store, form_for(exact), is_skipped)
+    (distance,), (row,), (point,), (normal,) = ray_hits(obstacles, origins, directions, _reach(reach))
+    return None if row < 0 else RayHit(state.handles[row], float(distance), point, normal)
+
+
+def nearest_along_rays(
+    store: Store, origins: ArrayLike, directions: ArrayLike, reach: float, is_skipped: Mask, exact: bool
+) -> Found:
+    """Return the first subject on each ray. One origin or one direction can serve for all."""
+    origins = finite("origins", _rows("origins", origins, 3), None, 3)
+    directions = _directions("directions", _rows("directions", directions, 3), None, 3)
+    if len(origins) != len(directions):
+        if len(origins) == 1:
+            origins = origins.repeat(len(directions), axis=0)
+        elif len(directions) == 1:
+            directions = directions.repeat(len(origins), axis=0)
+        else:
+            raise GabaritesError(f"there are {len(origins)} origins for {len(directions)} directions")
+    obstacles = obstacles_in(store, form_for(exact), is_skipped)
+    distances, rows, points, normals = ray_hits(obstacles, origins, directions, _reach(reach))
+    return Found(distances, rows, lambda: (points, normals))
 
 
 def nearest_to_poses(
@@ -78,27 +89,35 @@ def nearest_to_poses(
     positions: ArrayLike,
     rotations: ArrayLike | None,
     reach: float,
-    rows: Ints,
+    is_skipped: Mask,
     exact: bool,
 ) -> Found:
-    """Return the nearest of the subjects in `rows` to a shape at each of many poses."""
+    """Return the nearest subject to a shape at each of many poses."""
     checked_shape(shape, "a trial pose")
-    positions, rotations = checked_poses(positions, rotations)
+    poses = Poses(*checked_poses(positions, rotations))
     reach = _reach(reach)
-    shapes = shapes_of([*store.sources, shape], form_for(exact))
-    return Found(*clearances(shapes, store.bodies, rows, reach, len(shapes.rows) - 1, positions, rotations))
+    shapes, index = store.shapes_with(shape, form_for(exact))
+    obstacles = obstacles_in(store, form_for(exact), is_skipped)._replace(shapes=shapes)
+    distances, rows = clearances(obstacles, index, poses, reach)
+
+    # The points are found later, if at all, and by then the scene and the caller's arrays may have changed.
+    is_found = rows >= 0
+    kept = Poses(*(column.compress(is_found, axis=0) for column in poses))
+    kept_gaps = distances[is_found]
+    subjects = Bodies._make(column.take(rows[is_found], axis=0) for column in store.bodies)
+
+    def find_surfaces(_: object = (store.sources, shape)) -> tuple[Floats, Floats]:
+        """Return the points and normals. The default argument keeps the BVHs of `shapes` alive."""
+        points, normals = np.full((2, len(is_found), 3), np.nan)
+        points[is_found], normals[is_found] = nearest_points(shapes, subjects, index, kept, kept_gaps)
+        return points, normals
+
+    return Found(distances, rows, find_surfaces)
 
 
-def nearest_along_rays(
-    store: Store, origins: ArrayLike, directions: ArrayLike, reach: float, rows: Ints, exact: bool
-) -> Found:
-    """Return the first of the subjects in `rows` on each ray. One origin or direction can serve for all."""
-    starts = finite("origins", _rows("origins", origins, 3), None, 3)
-    ways = _unit("directions", _rows("directions", directions, 3), None, 3)
-    if len(starts) != len(ways) and 1 not in (len(starts), len(ways)):
-        raise GabaritesError(f"there are {len(starts)} origins for {len(ways)} directions")
-    starts, ways = (np.array(each, order="C") for each in np.broadcast_arrays(starts, ways))
-    return Found(*ray_hits(store.shapes_in(form_for(exact)), store.bodies, rows, _reach(reach), starts, ways))
+def obstacles_in(store: Store, form: Form, is_skipped: Mask) -> Obstacles:
+    """Return a store's subjects as the batch kernels take them."""
+    return Obstacles(store.shapes_in(form), store.bodies, store.tree_in(form), is_skipped)
 
 
 def _rows(name: str, value: ArrayLike, width: int) -> Floats:
@@ -107,14 +126,14 @@ def _rows(name: str, value: ArrayLike, width: int) -> Floats:
     return array.reshape(-1, width) if array.shape in ((0,), (width,)) else array
 
 
-def _unit(name: str, value: ArrayLike, *shape: int | None) -> Floats:
-    """Return the value as unit vectors in an array of this shape."""
+def _directions(name: str, value: ArrayLike, *shape: int | None) -> Floats:
+    """Return the value as vectors in an array of this shape, none of which is zero."""
     vectors = finite(name, value, *shape)
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    if not lengths.all():
-        which = f"{name}[{lengths.argmin()}]" if vectors.ndim > 1 else name
+    squares = np.einsum("...k,...k", vectors, vectors)
+    if not squares.all():
+        which = f"{name}[{squares.argmin()}]" if vectors.ndim > 1 else name
         raise GabaritesError(f"{which} must not be zero")
-    return vectors / lengths
+    return vectors
 
 
 def _reach(metres: float) -> float:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gabarites.collision.broad_phase.subject_tree import SubjectTree, TreeCache
 from gabarites.collision.tables import Bodies, Shapes
 from gabarites.kernels.registry import prepare
 from gabarites.scene.forms import Form, ShapeSource
@@ -32,7 +33,7 @@ _DEFAULTS: dict[str, NDArray[Any]] = {
 # The store's cached properties: those that a change in the count of subjects outdates, and those that a
 # change in the set of shapes does.
 _VIEWS = ("_views", "bodies")
-_TABLES = ("_in_forms", "shapes", "moving_shapes")
+_TABLES = ("_in_forms", "_trees", "_with_visitor", "shapes", "moving_shapes")
 
 
 @dataclass
@@ -102,6 +103,31 @@ class Store:
         if form not in self._in_forms:
             self._in_forms[form] = shapes_of(self.sources, form)
         return self._in_forms[form]
+
+    @cached_property
+    def _with_visitor(self) -> dict[tuple[ShapeSource, Form], Shapes]:
+        return {}
+
+    def shapes_with(self, source: ShapeSource, form: Form) -> tuple[Shapes, int]:
+        """Return the tables of all shapes and of one that need be no subject's, and that one's index."""
+        if source in self._shape_of:
+            return self.shapes_in(form), self._shape_of[source]
+        shapes = self._with_visitor.get((source, form))
+        if shapes is None:  # only the last is kept, so that short-lived shapes leave nothing
+            shapes = shapes_of([*self.sources, source], form)
+            self._with_visitor.clear()
+            self._with_visitor[source, form] = shapes
+        return shapes, len(self._shapes)
+
+    @cached_property
+    def _trees(self) -> dict[Form, TreeCache]:
+        return {}
+
+    def tree_in(self, form: Form) -> SubjectTree:
+        """Return the BVH over the subjects as they now stand, with their shapes in a form."""
+        if form not in self._trees:
+            self._trees[form] = TreeCache(self.shapes_in(form))
+        return self._trees[form].tree_over(self.bodies)
 
     @cached_property
     def shapes(self) -> Shapes:
