@@ -55,6 +55,11 @@ def sharing_listings() -> Iterator[None]:
         _shared.pop()
 
 
+def is_local(text: str) -> bool:
+    """Return whether a path is no URL or network share. On Windows, a mere look at a share connects to it."""
+    return not re.match(r"/[/?]|\w\w+:", text)
+
+
 class Finder:
     """Searches the local disk around one model for the files that it names, within fixed bounds."""
 
@@ -81,8 +86,7 @@ class Finder:
     ) -> Iterator[Path | None]:
         """Yield the places to look: the path as written, then ever shorter ends of it, then its name."""
         texts = dict.fromkeys(form.replace("\\", "/") for text in spellings for form in (text, unquote(text)))
-        # On Windows, merely looking at //host/share opens a connection.
-        yield from (beside / text for text in texts if not re.match(r"/[/?]|\w\w+:", text))
+        yield from (beside / text for text in texts if is_local(text))
         if self._misses > limits.MISSING_FILES:
             return
         routes = [[step for step in re.split("[/:]", folded(text)) if step][-_MOST_STEPS:] for text in texts]

@@ -1,6 +1,7 @@
 """Finds the models in a folder."""
 
 import os
+import re
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,7 +11,8 @@ from gabarites.assets import built_in_or
 # Best first: of one model in several formats, an archive opens the one that keeps the most.
 MESH_SUFFIXES = (".glb", ".gltf", ".fbx", ".obj", ".dae", ".3ds", ".ply", ".stl")
 ARCHIVE_SUFFIXES = (".zip", ".zae")
-MODEL_SUFFIXES = (*MESH_SUFFIXES, *ARCHIVE_SUFFIXES)
+DESCRIPTION_SUFFIXES = (".urdf", ".sdf", ".mjcf", ".xml", ".tscn")
+MODEL_SUFFIXES = (*DESCRIPTION_SUFFIXES, *MESH_SUFFIXES, *ARCHIVE_SUFFIXES)
 UNREAD_SUFFIXES = (
     ".blend",
     ".max",
@@ -30,6 +32,12 @@ UNREAD_SUFFIXES = (
     ".x3d",
     ".wrl",
 )
+# Most XML files and Godot scenes are not models. Those that are have one of these in them.
+_MARKS = {
+    ".xml": re.compile(rb"<worldbody\b|<(robot|sdf)\s[^<]*(name|version)="),
+    ".tscn": re.compile(rb'type="(Collision(Shape|Polygon)|MeshInstance)3D"'),
+}
+_MARKED_WITHIN = 20_000_000  # bytes: a scene's nodes come after all its embedded meshes
 
 
 def models_in(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
@@ -48,10 +56,15 @@ def models_under(folder: Path) -> list[Path]:
 
 def _may_be_a_model(file: Path) -> bool:
     """Return False for a file whose suffix is also used for other things, and which is one of those."""
+    suffix = file.suffix.lower()
     try:
-        if file.suffix.lower() == ".zip" and file.is_file():
+        if suffix in _MARKS and file.is_file():
+            with file.open("rb") as stream:
+                return bool(_MARKS[suffix].search(stream.read(_MARKED_WITHIN)))
+        if suffix == ".zip" and file.is_file():
             with zipfile.ZipFile(file) as archive:
-                return any(name.lower().endswith(MODEL_SUFFIXES) for name in archive.namelist())
+                names = (name.lower() for name in archive.namelist())
+                return any(name.endswith(MODEL_SUFFIXES) and not name.endswith(".xml") for name in names)
     except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
         return False
     return True

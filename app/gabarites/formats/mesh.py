@@ -107,6 +107,7 @@ class ReadingLog:
     convention: Convention = field(default_factory=Convention)
     helpers: set[str] = field(default_factory=set)  # the parts that the file marks as not to be seen
     collision_shapes: list[CollisionShape] = field(default_factory=list)
+    is_description: bool = False
     part_readings: dict[str, list[str]] = field(default_factory=dict)  # for `Mesh.part_readings`
 
     def warn(self, message: str) -> None:

@@ -12,7 +12,9 @@ from gabarites.assets import built_in_or
 from gabarites.errors import GabaritesError, plain
 from gabarites.formats import limits
 from gabarites.formats.archive import self_contained, unpacked_model
-from gabarites.formats.folders import ARCHIVE_SUFFIXES, MODEL_SUFFIXES
+from gabarites.formats.descriptions.reading import read_description
+from gabarites.formats.descriptions.values import XACRO_ADVICE
+from gabarites.formats.folders import ARCHIVE_SUFFIXES, DESCRIPTION_SUFFIXES, MODEL_SUFFIXES
 from gabarites.formats.in_memory import is_trimesh, read_trimesh
 from gabarites.formats.mesh import CollisionShape, Convention, Mesh, ReadingLog
 from gabarites.formats.mesh_files import read_mesh
@@ -22,6 +24,8 @@ from gabarites.formats.meshing.surfaces import assembled
 _FORMATS = "OBJ, GLB, glTF, FBX, DAE, 3DS, STL or PLY"
 _ADVICE = {
     ".mtl": "this is a material library; open the OBJ beside it",
+    ".xacro": XACRO_ADVICE,
+    ".scn": "in Godot, save the scene as .tscn",
     ".blend": "in Blender, use File > Export > glTF 2.0 or Wavefront OBJ",
     **dict.fromkeys((".rar", ".7z", ".gz", ".tar"), f"unpack it and open the {_FORMATS} inside"),
 }
@@ -82,6 +86,8 @@ def read_model(path: Path) -> SourceFile:
 def _read(path: Path, log: ReadingLog) -> Mesh:
     """Read a file of a known suffix. If that fails because it is really something else, say what."""
     try:
+        if path.suffix.lower() in DESCRIPTION_SUFFIXES:
+            return read_description(path, log)
         if path.suffix.lower() not in ARCHIVE_SUFFIXES:
             return read_mesh(path, log)
         with unpacked_model(path, log) as model:
@@ -112,7 +118,9 @@ def _source(path: Path, mesh: Mesh, log: ReadingLog) -> SourceFile:
     warnings = tuple(map(plain, log.warnings))
     files = tuple(dict.fromkeys(log.files))
     shapes = tuple(log.collision_shapes)
-    return SourceFile(path, mesh, warnings, files, log.convention, frozenset(log.helpers), shapes)
+    return SourceFile(
+        path, mesh, warnings, files, log.convention, frozenset(log.helpers), shapes, log.is_description
+    )
 
 
 def absolute(path: Path) -> Path:

@@ -1,7 +1,7 @@
-"""Reads the text of OBJ, MTL and STL files, in whatever encoding it was saved.
+"""Reads the text of model files, in whatever encoding it was saved.
 
-Their syntax is ASCII, so only names depend on the encoding. A name is kept as bytes until it is shown
-or compared: the OBJ, its MTL and the file system may each spell it in a different code page.
+The syntax of OBJ, MTL and STL is ASCII, so only names depend on the encoding. A name is kept as bytes until
+it is shown or compared: the OBJ, its MTL and the file system may each spell it in a different code page.
 """
 
 import codecs
@@ -26,6 +26,12 @@ _LOOKALIKES = {"\ufeff": b"", "\u00a0": b" ", "\u2212": b"-"}
 _COMMENT = re.compile(rb"\s+#(?![0-9]|[0-9a-fA-F]{6}\b).*", re.DOTALL)
 # After a byte above 127, a backslash may be the second half of a Shift JIS character.
 _CONTINUATION = re.compile(rb"(?<![\x80-\xff])\\[ \t]*(?:\r\n?|\n)")
+
+
+def whole_text(path: Path) -> str:
+    """Return all of a file's text, from Unicode or else from the likeliest code page."""
+    content = path.read_bytes()
+    return str(unicode_reading(content) or from_bytes(content).best() or "")
 
 
 def blocks_of(path: Path) -> Iterator[bytes]:

@@ -5,11 +5,9 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from charset_normalizer import from_bytes
-
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
-from gabarites.toml_file import unicode_reading
+from gabarites.formats.text import whole_text
 
 # The engines' parsers allow `--` in a comment and text before the declaration, so both are taken out.
 _IGNORED = re.compile(r"<!--.*?(?:-->|\Z)|<\?xml\b[^<>]*>", re.DOTALL)
@@ -22,9 +20,7 @@ class MalformedXml(GabaritesError):
 
 def parse_xml(path: Path) -> Element:
     """Return a file's root element. A prefix stays part of its name, and need not be declared."""
-    content = path.read_bytes()
-    text = str(unicode_reading(content) or from_bytes(content).best() or "")
-    text = _IGNORED.sub(lambda match: "\n" * match[0].count("\n"), text)
+    text = _IGNORED.sub(lambda match: "\n" * match[0].count("\n"), whole_text(path))
     builder = TreeBuilder()
     depth = 0
 

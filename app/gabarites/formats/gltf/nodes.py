@@ -20,6 +20,8 @@ class Placed(NamedTuple):
 
     matrix: Floats
     name: str
+    parent: int | None
+    is_in_scene: bool
     is_shown: bool
     is_helper: bool  # a game's own collision shape, by its extras
 
@@ -31,9 +33,11 @@ def placed_nodes(tree: Json) -> dict[int, Placed]:
     scene = at(tree["scenes"], tree.get("scene", 0)).get("nodes", []) if tree.get("scenes") else roots
     in_scene = set(scene)
     placed: dict[int, Placed] = {}
-    waiting = [(root, Placed(np.eye(4), "", root in in_scene, False)) for root in reversed(roots)]
+    waiting: list[tuple[int, int | None, Placed]] = [
+        (root, None, Placed(np.eye(4), "", None, False, root in in_scene, False)) for root in reversed(roots)
+    ]
     while waiting:
-        index, parent = waiting.pop()
+        index, parent_index, parent = waiting.pop()
         if index in placed:
             raise ValueError(f"node {index} has two parents")
         node = at(nodes, index)
@@ -44,9 +48,14 @@ def placed_nodes(tree: Json) -> dict[int, Placed]:
             isinstance(mark, str) and _HELPER.fullmatch(mark) for mark in marks
         )
         placed[index] = Placed(
-            parent.matrix @ _matrix(node), _name(tree, node, parent.name), is_shown, is_helper
+            matrix=parent.matrix @ _matrix(node),
+            name=_name(tree, node, parent.name),
+            parent=parent_index,
+            is_in_scene=parent.is_in_scene or index in in_scene,
+            is_shown=is_shown,
+            is_helper=is_helper,
         )
-        waiting += [(child, placed[index]) for child in reversed(node.get("children", []))]
+        waiting += [(child, index, placed[index]) for child in reversed(node.get("children", []))]
     return placed
 
 

@@ -5,18 +5,20 @@ import re
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
 from gabarites.formats.finder import Finder
-from gabarites.formats.gltf import nodes
+from gabarites.formats.gltf import nodes, physics
 from gabarites.formats.gltf.data import DRACO, MESHOPT, TRIANGLE_STRIP, TRIANGLES, Data, Json, at
 from gabarites.formats.gltf.materials import Materials
 from gabarites.formats.images.textures import Textures
 from gabarites.formats.material import to_srgb
 from gabarites.formats.mesh import Convention, ReadingLog
+from gabarites.formats.meshing.solids import Solid, collision_shape, transformed
 from gabarites.formats.meshing.surfaces import Surface, check_indices, placed_surface
 from gabarites.kernels.types import Floats, Ints
 
@@ -27,55 +29,164 @@ _KNOWN = re.compile(
             DRACO,
             *MESHOPT,
             *nodes.EXTENSIONS,
+            *physics.EXTENSIONS,
             "KHR_mesh_quantization",
             r"(KHR|EXT)_(materials|texture|lights)_\w+",
         ]
     )
 )
+_PIECE_MATERIAL = "gabarites"  # what our exports paint their pieces with
+
+
+class GltfNode(NamedTuple):
+    """A node of the scene. Its matrix, its surfaces and its collider are all in the world."""
+
+    number: int
+    parent: int | None
+    name: str
+    matrix: Floats
+    surfaces: list[Surface]
+    collider: Solid | None
 
 
 def read_gltf(path: Path, log: ReadingLog) -> list[Surface]:
-    """Return a surface for each primitive of each node that is shown."""
+    """Return a surface for each primitive of each node that is shown, and log the physics shapes."""
+    scene = read_gltf_nodes(path, log)
+    for node in scene:
+        if node.collider is not None:
+            try:
+                log.collision_shapes.append(collision_shape(node.name, node.collider))
+            except GabaritesError as error:
+                log.warn(f"{path.name}: physics shape left out: {error}")
+    return [surface for node in scene for surface in node.surfaces]
+
+
+def read_gltf_nodes(path: Path, log: ReadingLog) -> list[GltfNode]:
+    """Return the nodes of a file's scene, parents first."""
     tree, packed = _unpacked(path)
     if not str(tree.get("asset", {}).get("version", "2")).startswith("2"):
         raise GabaritesError(f"{path}: only glTF 2.0 is read; export it again as that")
-    for extension in tree.get("extensionsRequired", []):
-        if not _KNOWN.fullmatch(extension):
-            log.warn(
-                f"{path.name}: it requires the extension {extension}, which is not read, so it may look wrong"
-            )
-    finder = Finder(path)
-    placed = nodes.placed_nodes(tree)
-    data = Data(path, tree, packed, finder, log)
-    materials = Materials(path, tree, data, Textures(finder, log))
-    shown = [
-        (tree["nodes"][index], place)
-        for index, place in placed.items()
-        if place.is_shown and "mesh" in tree["nodes"][index]
+    unknown = [
+        extension for extension in tree.get("extensionsRequired", []) if not _KNOWN.fullmatch(extension)
     ]
-    primitives = cache(partial(_primitives, tree))
-    triangles = cache(lambda mesh: sum(_triangle_count(tree, each) for each in primitives(mesh)))
-    count = sum(triangles(node["mesh"]) * nodes.instance_count(tree, node) for node, _ in shown)
-    limits.check_count(path, count, limits.TRIANGLES, "triangles")
+    for extension in unknown:
+        log.warn(
+            f"{path.name}: it requires the extension {extension}, which is not read, so it may look wrong"
+        )
+    log.convention = Convention(is_in_metres=True, is_y_up=True, faces_z=True)
+    try:
+        return _Reader(path, tree, packed, log).scene()
+    except (LookupError, ValueError, TypeError) as error:
+        if not unknown:
+            raise
+        raise GabaritesError(
+            f"{path}: it requires the extension {unknown[0]}, which is not read; export it without that"
+        ) from error
 
-    surfaces = []
-    for node, place in shown:
-        joints = _joint_matrices(at(tree["skins"], node["skin"]), placed, data) if "skin" in node else None
+
+class _Reader:
+    """Reads the meshes and colliders of one glTF's nodes."""
+
+    def __init__(self, path: Path, tree: Json, packed: bytes, log: ReadingLog) -> None:
+        finder = Finder(path)
+        self._path = path
+        self._tree = tree
+        self._log = log
+        self._placed = nodes.placed_nodes(tree)
+        self._data = Data(path, tree, packed, finder, log)
+        self._materials = Materials(path, tree, self._data, Textures(finder, log))
+        self._primitives = cache(partial(_primitives, tree))
+        self._triangles_in = cache(
+            lambda mesh: sum(_triangle_count(tree, each) for each in self._primitives(mesh))
+        )
+        self._triangles = 0
+
+    def scene(self) -> list[GltfNode]:
+        """Return the nodes that are in the scene."""
+        entries = self._tree.get("nodes", [])
+        in_scene = {number: place for number, place in self._placed.items() if place.is_in_scene}
+        drawn = {number for number, place in in_scene.items() if place.is_shown and "mesh" in entries[number]}
+        self._count(
+            sum(
+                self._triangles_in(entries[number]["mesh"])
+                * nodes.instance_count(self._tree, entries[number])
+                for number in drawn
+            )
+        )
+        found = []
+        for number, place in in_scene.items():
+            surfaces = self._surfaces(entries[number], place) if number in drawn else []
+            name = str(entries[number].get("name") or place.name or f"node {number}")
+            collider = self._collider(name, entries[number], place)
+            found.append(GltfNode(number, place.parent, name, place.matrix, surfaces, collider))
+        self._materials.note_all_images()
+        self._log.helpers |= _pictures_of_colliders(found)
+        return found
+
+    def _count(self, triangles: int) -> None:
+        self._triangles += triangles
+        limits.check_count(self._path, self._triangles, limits.TRIANGLES, "triangles")
+
+    def _surfaces(self, node: Json, place: nodes.Placed) -> list[Surface]:
+        """Return a node's primitives, placed in the world."""
+        tree = self._tree
+        data = self._data
+        joints = (
+            _joint_matrices(at(tree["skins"], node["skin"]), self._placed, data) if "skin" in node else None
+        )
         weights = node.get("weights", tree["meshes"][node["mesh"]].get("weights", []))
-        for primitive in primitives(node["mesh"]):
-            surface, used = _surface(path, primitive, data, materials, weights)
-            is_invisible = materials.is_invisible(primitive)
+        surfaces = []
+        for primitive in self._primitives(node["mesh"]):
+            surface, used = _surface(self._path, primitive, data, self._materials, weights)
+            is_invisible = self._materials.is_invisible(primitive)
             name = place.name or "default"
             surface = surface._replace(part=f"{name} (invisible)" if is_invisible else name)
             if place.is_helper or is_invisible:
-                log.helpers.add(surface.part)
+                self._log.helpers.add(surface.part)
             if joints is not None and "JOINTS_0" in primitive["attributes"]:
                 surfaces.append(_skinned(surface, primitive["attributes"], used, joints, data))
             else:
                 surfaces.append(placed_surface(surface, place.matrix @ nodes.instances_of(node, data)))
-    materials.note_all_images()
-    log.convention = Convention(is_in_metres=True, is_y_up=True, faces_z=True)
-    return surfaces
+        return surfaces
+
+    def _collider(self, name: str, node: Json, place: nodes.Placed) -> Solid | None:
+        """Return a node's physics shape in the world. One that is malformed does not stop the model."""
+        try:
+            solid = physics.collider_of(self._tree, node, self._solid_of_mesh, self._solid_of_node)
+            return transformed(solid, place.matrix) if solid and solid.surfaces else None
+        except (LookupError, ValueError, TypeError, AttributeError) as error:
+            self._log.warn(f"{self._path.name}: the physics shape of {name!r} is left out ({error})")
+            return None
+
+    def _solid_of_mesh(self, mesh: int) -> Solid:
+        self._count(self._triangles_in(mesh))
+        return Solid(
+            [
+                _surface(self._path, each, self._data, self._materials, [])[0]
+                for each in self._primitives(mesh)
+            ]
+        )
+
+    def _solid_of_node(self, number: int) -> Solid:
+        """Return the meshes of a node and of all below it, in that node's frame."""
+        to_local = np.linalg.pinv(self._placed[number].matrix)
+        surfaces: list[Surface] = []
+        waiting = [number]
+        while waiting:
+            below = waiting.pop()
+            node = self._tree["nodes"][below]
+            waiting += node.get("children", [])
+            if "mesh" in node:
+                surfaces += transformed(
+                    self._solid_of_mesh(node["mesh"]), to_local @ self._placed[below].matrix
+                ).surfaces
+        return Solid(surfaces)
+
+
+def _pictures_of_colliders(scene: list[GltfNode]) -> set[str]:
+    """Return the parts that only picture their node's physics shape, as those of our own exports do."""
+    surfaces = (surface for node in scene if node.collider for surface in node.surfaces)
+    return {surface.part for surface in surfaces if surface.material.name == _PIECE_MATERIAL}
 
 
 def _unpacked(path: Path) -> tuple[Json, bytes]:

@@ -14,8 +14,8 @@ from gabarites.formats import limits
 from gabarites.formats.material import Material
 from gabarites.formats.mesh import NO_SMOOTHING_GROUP, Mesh
 from gabarites.geometry.checks import LARGEST
-from gabarites.geometry.mesh.topology import keep_used
-from gabarites.kernels.types import Floats, Indices
+from gabarites.geometry.mesh.topology import distinct_rows, keep_used
+from gabarites.kernels.types import Floats, Indices, Mask
 
 
 class Surface(NamedTuple):
@@ -68,6 +68,36 @@ def placed_surface(surface: Surface, matrices: Floats) -> Surface:
     return Surface(
         surface.part, surface.material, vertices.reshape(-1, 3), faces.reshape(-1, 3), normals, uvs, colours
     )
+
+
+def surfaces_of(mesh: Mesh, chosen: Mask) -> list[Surface]:
+    """Split the chosen triangles of a mesh into a surface for each part and material, in the file's order."""
+    rows = np.flatnonzero(chosen)
+    groups, _ = distinct_rows(
+        np.column_stack([mesh.face_parts[rows], mesh.face_materials[rows]]).astype(np.int32)
+    )
+    # Index -1, a corner with no normal or no texture coordinates, lands on the added row.
+    normals = np.vstack([mesh.normals, np.full((1, 3), np.nan)])
+    uvs = np.vstack([mesh.uvs, np.zeros((1, 2))])
+    surfaces = []
+    for group in np.split(rows[np.argsort(groups, kind="stable")], np.cumsum(np.bincount(groups))[:-1]):
+        corners = np.column_stack(
+            [each[group].ravel() for each in (mesh.faces, mesh.face_normals, mesh.face_uvs)]
+        )
+        faces, firsts = distinct_rows(corners.astype(np.int32))
+        vertex_rows, normal_rows, uv_rows = corners[firsts].T
+        surfaces.append(
+            Surface(
+                part=mesh.part_names[mesh.face_parts[group[0]]],
+                material=mesh.materials[mesh.face_materials[group[0]]],
+                vertices=mesh.vertices[vertex_rows],
+                faces=faces.reshape(-1, 3),
+                normals=normals[normal_rows],
+                uvs=uvs[uv_rows] if uv_rows.max() >= 0 else None,
+                colours=None if mesh.colours is None else mesh.colours[vertex_rows].astype(np.float64),
+            )
+        )
+    return surfaces
 
 
 def check_indices(path: Path, faces: NDArray[Any], count: int) -> None:

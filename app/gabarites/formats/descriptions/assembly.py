@@ -1,0 +1,117 @@
+"""Gathers a description's visuals and collision shapes, placed in its own frame."""
+
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from gabarites.errors import GabaritesError
+from gabarites.formats import limits
+from gabarites.formats.descriptions.resources import Resources
+from gabarites.formats.material import Material
+from gabarites.formats.mesh import CollisionShape, ReadingLog
+from gabarites.formats.meshing.solids import Solid, collision_shape, transformed
+from gabarites.formats.meshing.surfaces import Surface
+from gabarites.kernels.types import Floats
+
+_STAND_IN_MATERIALS = ("default", "DefaultMaterial")  # what our readers, and assimp, call the lack of one
+
+
+class _Collider(NamedTuple):
+    """A placed collision shape, with the names of its link and of itself. Either may be empty."""
+
+    link: str
+    name: str
+    solid: Solid
+
+
+class Assembly:
+    """What has been read of one description, with the files that it includes."""
+
+    def __init__(self, path: Path, log: ReadingLog) -> None:
+        self.resources = Resources(path, log)
+        self._path = path
+        self._log = log
+        self._surfaces: list[Surface] = []
+        self._colliders: list[_Collider] = []
+        self._elements = 0
+        self._triangles = 0
+
+    def count(self, elements: int = 1) -> None:
+        """Count elements against the limit. A few files that include each other can stand for billions."""
+        self._elements += elements
+        limits.check_count(self._path, self._elements, limits.DESCRIPTION_ELEMENTS, "links, nodes and shapes")
+
+    def add_visual(self, name: str, solid: Solid, matrix: Floats) -> None:
+        """Draw a solid as the part `name`. If it has parts of its own, they keep their names after that."""
+        has_parts = len({surface.part for surface in solid.surfaces}) > 1
+        for surface in self._placed(solid, matrix).surfaces:
+            self._surfaces.append(surface._replace(part=f"{name}/{surface.part}" if has_parts else name))
+
+    def add_collider(self, link: str, name: str, solid: Solid, matrix: Floats) -> None:
+        """Add a collision shape. It is called `name` if no other is, and else by its link too."""
+        if any(len(surface.vertices) for surface in solid.surfaces):
+            self._colliders.append(_Collider(link, name, self._placed(solid, matrix)))
+
+    def finish(self) -> list[Surface]:
+        """Log the collision shapes, and return the visuals. With no visuals, the shapes are drawn."""
+        names = _distinct_names(self._colliders)
+        self._log.collision_shapes = self._shapes(names)
+        if any(len(surface.faces) for surface in self._surfaces):
+            return self._surfaces
+        if not self._colliders:
+            causes = "".join(
+                f"; {warning.removeprefix(f'{self._path.name}: ')}" for warning in self._log.warnings[:1]
+            )
+            raise GabaritesError(f"{self._path}: it has no visuals and no collision shapes{causes}")
+        self.resources.warn("it has no visuals, so its collision shapes are drawn as its mesh")
+        solids = (collider.solid for collider in self._colliders)
+        return [
+            surface._replace(part=name) for name, solid in zip(names, solids) for surface in solid.surfaces
+        ]
+
+    def _shapes(self, names: list[str]) -> list[CollisionShape]:
+        try:
+            return [collision_shape(name, each.solid) for name, each in zip(names, self._colliders)]
+        except GabaritesError as error:
+            raise GabaritesError(f"{self._path}: {error}") from error
+
+    def _placed(self, solid: Solid, matrix: Floats) -> Solid:
+        self.count(len(solid.surfaces))
+        self._triangles += sum(len(surface.faces) for surface in solid.surfaces)
+        limits.check_count(self._path, self._triangles, limits.TRIANGLES, "triangles")
+        if not np.isfinite(matrix).all():
+            raise GabaritesError(f"{self._path}: a shape's transform is not finite")
+        return transformed(solid, matrix)
+
+
+def painted(solid: Solid, material: Material | None, overrides: bool = False) -> Solid:
+    """Return a solid with a material on the surfaces that have none or, if it `overrides`, on them all."""
+
+    def is_bare(surface: Surface) -> bool:
+        own = surface.material
+        return own.name in _STAND_IN_MATERIALS and own.image is None and surface.colours is None
+
+    if material is None:
+        return solid
+    surfaces = [
+        each._replace(material=material) if overrides or is_bare(each) else each for each in solid.surfaces
+    ]
+    return solid._replace(surfaces=surfaces)
+
+
+def _distinct_names(colliders: list[_Collider]) -> list[str]:
+    """Return the shapes' own names, with their links' where they repeat, and then with numbers."""
+    counts = Counter(each.name for each in colliders)
+    names = [
+        each.name if each.name and counts[each.name] == 1 else "/".join(filter(None, (each.link, each.name)))
+        for each in colliders
+    ]
+    counts = Counter(names)
+    numbers: Counter[str] = Counter()
+    for place, name in enumerate(names):
+        if counts[name] > 1 or not name:
+            numbers[name] += 1
+            names[place] = f"{name or 'shape'} {numbers[name]}"
+    return names

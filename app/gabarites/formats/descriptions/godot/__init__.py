@@ -1,0 +1,1 @@
+"""Reads Godot 4 text scenes."""

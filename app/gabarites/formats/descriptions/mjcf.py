@@ -1,0 +1,336 @@
+"""Reads MJCF, MuJoCo's format, with its bodies where the file puts them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from gabarites.formats.descriptions import values
+from gabarites.formats.descriptions.assembly import Assembly, painted
+from gabarites.formats.descriptions.values import NO_IMAGE, DescriptionError
+from gabarites.formats.material import Material
+from gabarites.formats.meshing import solids
+from gabarites.formats.meshing.solids import Solid
+from gabarites.formats.meshing.surfaces import check_indices
+from gabarites.formats.xml import parse_xml
+from gabarites.kernels.types import Floats
+
+Attributes = dict[str, str]
+
+_ORIENTATIONS = ("quat", "axisangle", "euler", "xyaxes", "zaxis")
+_LAST_SHOWN_GROUP = 2  # MuJoCo's viewer hides the higher groups
+_USUAL_RGBA = "0.5 0.5 0.5 1"
+_PARALLEL = 1e-10  # a smaller sine than this gives no axis to turn about
+_UNREAD_ELEMENTS = ("composite", "flexcomp")
+
+
+class _Geom(NamedTuple):
+    """A geom with its defaults filled in, the name of its body, and the transform of its frame."""
+
+    file: "_File"
+    attributes: Attributes
+    body: str
+    matrix: Floats
+
+    @property
+    def group(self) -> float:
+        return _number(self.attributes, "group", 0)
+
+    @property
+    def collides(self) -> bool:
+        has_bits = any(_number(self.attributes, name, 1) for name in ("contype", "conaffinity"))
+        return has_bits or self.attributes.get("name") in self.file.paired
+
+
+def add_mjcf(assembly: Assembly, path: Path, root: Element) -> None:
+    """Add a model's geoms: those that collide as collision shapes, and those that show as visuals."""
+    file = _File(assembly, path, root, 0)
+    geoms = list(file.geoms_in(file.world, "", np.eye(4), "main"))
+    if file.has_free_body and any(geom.body for geom in geoms):
+        if any(not geom.body and geom.attributes.get("type") != "plane" for geom in geoms):
+            assembly.resources.warn(
+                "the geoms of its worldbody are left out, as surroundings of the free body"
+            )
+        geoms = [geom for geom in geoms if geom.body]
+    # Where a body has meshes for show alone, its colliding geoms of other groups only stand in for those.
+    groups_for_show = defaultdict[str, set[float]](set)
+    for geom in geoms:
+        if "mesh" in geom.attributes and not geom.collides and geom.group <= _LAST_SHOWN_GROUP:
+            groups_for_show[geom.body].add(geom.group)
+    for geom in geoms:
+        with values.blaming(geom.file.path):
+            shown_groups = groups_for_show[geom.body]
+            _add_geom(assembly, geom, geom.collides and bool(shown_groups) and geom.group not in shown_groups)
+
+
+def _add_geom(assembly: Assembly, geom: _Geom, is_stand_in: bool) -> None:
+    solid, matrix = geom.file.shape_of(geom.attributes)
+    if solid is None:
+        return
+    name = geom.attributes.get("name", "")
+    matrix = geom.matrix @ matrix
+    if geom.collides:
+        # MuJoCo collides a mesh by its convex hull.
+        assembly.add_collider(geom.body, name, solid._replace(is_convex=True), matrix)
+    material = geom.file.material_of(geom.attributes)
+    if geom.group <= _LAST_SHOWN_GROUP and material.opacity > 0 and not is_stand_in:
+        part = "/".join(filter(None, (geom.body, name or geom.attributes.get("mesh")))) or "world"
+        is_painted = "rgba" in geom.attributes or "material" in geom.attributes
+        assembly.add_visual(part, painted(solid, material, overrides=is_painted), matrix)
+
+
+class _File:
+    """One model with its includes put in: its compiler settings, default classes and assets."""
+
+    def __init__(self, assembly: Assembly, path: Path, root: Element, depth: int) -> None:
+        self.path = path
+        self._assembly = assembly
+        self._resources = assembly.resources
+        self._depth = depth
+        self._homes: dict[Element, Path] = {}  # the folder of the file that each element is written in
+        root = self._with_includes(root, path.parent, depth)
+        self._compiler = {key: text for each in root.iterfind("compiler") for key, text in each.items()}
+        self._classes: dict[str, dict[str, Attributes]] = {"main": {}}
+        for default in root.iterfind("default"):
+            self._add_class(default, "main", "main")
+        self._assets = {(each.tag, _asset_name(each)): each for each in root.iterfind("asset/*")}
+        self._meshes: dict[str, Solid | None] = {}
+        self._materials: dict[tuple[str, str], Material] = {}
+        self.world = Element("worldbody")
+        self.world.extend(root.findall("worldbody/*"))
+        self.paired = {
+            pair.get(end, "") for pair in root.iterfind("contact/pair") for end in ("geom1", "geom2")
+        }
+        self.has_free_body = any(
+            each.tag == "freejoint" or (each.tag == "joint" and each.get("type") == "free")
+            for each in root.iter()
+        )
+
+    def _with_includes(self, element: Element, home: Path, depth: int) -> Element:
+        """Return a copy of an element in which each `<include>` is replaced by what its file holds."""
+        self._assembly.count()
+        copy = Element(element.tag, element.attrib)
+        self._homes[copy] = home
+        for child in element:
+            if child.tag != "include":
+                copy.append(self._with_includes(child, home, depth))
+            elif file := self._resources.needed(*self._place_of(child.get("file", ""), home)):
+                root = self._resources.included(file, parse_xml, depth + 1)
+                copy.extend(self._with_includes(root, file.parent, depth + 1))
+        return copy
+
+    def _place_of(self, name: str, home: Path) -> tuple[str, Path]:
+        """Return a path with the folder that it starts from: the main file's, or else its own file's."""
+        return name, self.path.parent if self._resources.find(name, self.path.parent) else home
+
+    def _asset_file(self, asset: Element, attributes: Attributes, folder_setting: str) -> tuple[str, Path]:
+        name = attributes["file"].replace("\\", "/")
+        if self._compiler.get("strippath") == "true":
+            name = PurePosixPath(name).name
+        folder = self._compiler.get(folder_setting) or self._compiler.get("assetdir", "")
+        return self._place_of(str(PurePosixPath(folder, name)), self._homes[asset])
+
+    def _add_class(self, default: Element, name: str, parent: str) -> None:
+        own = dict(self._classes[parent])
+        for child in default:
+            if child.tag != "default":
+                own[child.tag] = _merged(own.get(child.tag, {}), child.attrib)
+        self._classes[name] = own
+        for child in default.iterfind("default"):
+            self._add_class(child, child.get("class", ""), name)
+        self._classes[default.get("class", name)] = self._classes[name]
+
+    def _attributes(self, element: Element, usual_class: str = "main") -> Attributes:
+        """Return an element's attributes over those of its default class."""
+        name = element.get("class", usual_class)
+        if name not in self._classes:
+            raise DescriptionError(f"a <{element.tag}> has the class {name!r}, which no <default> defines")
+        return _merged(self._classes[name].get(element.tag, {}), element.attrib)
+
+    def geoms_in(self, parent: Element, body: str, matrix: Floats, usual_class: str) -> Iterator[_Geom]:
+        """Yield the geoms under an element, whose own frame has the transform `matrix`."""
+        usual_class = parent.get("childclass", usual_class)
+        self._assembly.count(1 + len(parent))
+        for child in parent:
+            if child.tag == "geom":
+                yield _Geom(self, self._attributes(child, usual_class), body, matrix)
+            elif child.tag in ("body", "frame"):
+                name = child.get("name") or body or "body" if child.tag == "body" else body
+                yield from self.geoms_in(child, name, matrix @ self._pose(child.attrib), usual_class)
+            elif child.tag == "replicate":
+                for step in self._replicas(child.attrib):
+                    yield from self.geoms_in(child, body, matrix @ step, usual_class)
+            elif child.tag == "attach":
+                yield from self._attached(child, body, matrix)
+            elif child.tag in _UNREAD_ELEMENTS:
+                self._resources.warn(f"a <{child.tag}> is not read, so it is left out")
+
+    def _replicas(self, attributes: Attributes) -> Iterator[Floats]:
+        """Yield the transform of each copy that a `<replicate>` makes."""
+        offset = _numbers(attributes, "offset", "0 0 0", 3)
+        angles = self._radians(_numbers(attributes, "euler", "0 0 0", 3))
+        position = np.zeros(3)
+        for copy in range(int(_number(attributes, "count", 1))):
+            turn = self._euler(copy * angles)
+            yield values.pose(position, turn)
+            position = position + turn @ offset
+
+    def _attached(self, attach: Element, body: str, matrix: Floats) -> Iterator[_Geom]:
+        """Yield the geoms of the other model, or of its one body, that an `<attach>` names."""
+        asset = self._asset("model", attach.get("model", ""))
+        path = self._resources.needed(*self._place_of(asset.get("file", ""), self._homes[asset]))
+        if path is None:
+            return
+        root = self._resources.included(path, parse_xml, self._depth + 1)
+        other = _File(self._assembly, path, root, self._depth + 1)
+        self.has_free_body |= other.has_free_body
+        top = other.world
+        if attach.get("body", "world") != "world":
+            top = Element("frame")
+            top.extend([each for each in other.world.iter("body") if each.get("name") == attach.get("body")])
+        yield from other.geoms_in(top, body, matrix, "main")
+
+    def _asset(self, kind: str, name: str) -> Element:
+        if (kind, name) not in self._assets:
+            raise DescriptionError(f"it uses the {kind} {name!r}, which is not among its assets")
+        return self._assets[kind, name]
+
+    def _radians(self, angles: Floats) -> Floats:
+        return angles if self._compiler.get("angle") == "radian" else np.radians(angles)
+
+    def _euler(self, radians: Floats) -> Floats:
+        order = self._compiler.get("eulerseq", "xyz")
+        if len(order) != 3 or order.strip("xyzXYZ"):
+            raise DescriptionError(f"eulerseq should be three of the letters xyzXYZ, not {order!r}")
+        return values.euler_turn(order, radians)
+
+    def _pose(self, attributes: Attributes) -> Floats:
+        """Return the transform that `pos` and any of the five ways to give an orientation make."""
+        if "euler" in attributes:
+            turn = self._euler(self._radians(_numbers(attributes, "euler", "", 3)))
+        elif "axisangle" in attributes:
+            given = _numbers(attributes, "axisangle", "", 4)
+            turn = values.axis_turn(given[:3], self._radians(given)[3])
+        elif "xyaxes" in attributes:
+            x, y = _numbers(attributes, "xyaxes", "", 6).reshape(2, 3)
+            z = values.unit("the angle between xyaxes", np.cross(x, y))
+            x = values.unit("xyaxes", x)
+            turn = np.column_stack([x, np.cross(z, x), z])
+        elif "zaxis" in attributes:
+            turn = _turn_of_z_to(_numbers(attributes, "zaxis", "", 3))
+        else:
+            turn = _quaternion(attributes, "quat")
+        return values.pose(_numbers(attributes, "pos", "0 0 0", 3), turn)
+
+    def shape_of(self, geom: Attributes) -> tuple[Solid | None, Floats]:
+        """Return a geom's solid, or None if it has none that is read, and its transform to its frame."""
+        kind = geom.get("type", "sphere")
+        size = np.append(values.sizes("size", geom.get("size", "0"), 1, 2, 3), (0, 0))[:3]
+        matrix = self._pose(geom)
+        if "fromto" in geom and kind != "sphere":
+            start, end = _numbers(geom, "fromto", "", 6).reshape(2, 3)
+            matrix = values.pose((start + end) / 2, _turn_of_z_to(start - end))
+            half = math.dist(start, end) / 2
+            size = np.array([size[0], half if kind in ("capsule", "cylinder") else size[0], half])
+        if "mesh" in geom:
+            if kind not in ("mesh", "sdf"):
+                self._resources.warn(
+                    f"MuJoCo fits a {kind} to the mesh {geom['mesh']!r}; here it is that mesh"
+                )
+            return self._mesh(geom["mesh"]), matrix
+        match kind:
+            case "sphere":
+                return solids.capsule(size[0], 0), matrix
+            case "capsule":
+                return solids.capsule(size[0], 2 * size[1]), matrix
+            case "cylinder":
+                return solids.cylinder(size[0], size[0], 2 * size[1]), matrix
+            case "ellipsoid":
+                return solids.ellipsoid(size), matrix
+            case "box":
+                return solids.box(2 * size), matrix
+        if kind != "plane":  # which is the floor
+            self._resources.warn(f"a geom of the type {kind!r} is not read, so it is left out")
+        return None, matrix
+
+    def _mesh(self, name: str) -> Solid | None:
+        if name not in self._meshes:
+            asset = self._asset("mesh", name)
+            attributes = self._attributes(asset)
+            solid = self._mesh_as_given(name, asset, attributes)
+            reference = values.pose(
+                _numbers(attributes, "refpos", "0 0 0", 3), _quaternion(attributes, "refquat")
+            )
+            matrix = values.scaling(_numbers(attributes, "scale", "1 1 1", 3)) @ np.linalg.inv(reference)
+            self._meshes[name] = solid and solids.transformed(solid, matrix)
+        return self._meshes[name]
+
+    def _mesh_as_given(self, name: str, asset: Element, attributes: Attributes) -> Solid | None:
+        if "file" in attributes:
+            return self._resources.mesh(*self._asset_file(asset, attributes, "meshdir"))
+        if "vertex" not in attributes:
+            self._resources.warn(f"the mesh {name!r} is made by MuJoCo or a plugin, so it is left out")
+            return None
+        vertices = _numbers(attributes, "vertex", "").reshape(-1, 3)
+        if "face" not in attributes:
+            return solids.hull(vertices)
+        faces = _numbers(attributes, "face", "")
+        check_indices(self.path, faces, len(vertices))
+        return solids.of_triangles(vertices, faces)
+
+    def material_of(self, geom: Attributes) -> Material:
+        """Return a geom's material. Its own rgba, if it has one, takes the place of its material's."""
+        name = geom.get("material", "")
+        key = name, geom.get("rgba", "")
+        if key not in self._materials:
+            asset = self._assets.get(("material", name), Element("material", rgba=_USUAL_RGBA))
+            attributes = self._attributes(asset)
+            layers = (layer.get("texture", "") for layer in asset.iterfind("layer[@role='rgb']"))
+            texture = self._assets.get(("texture", attributes.get("texture") or next(layers, "")))
+            image = NO_IMAGE
+            if texture is not None and "file" in texture.attrib:
+                image = self._resources.image(*self._asset_file(texture, texture.attrib, "texturedir"))
+            rgba = values.numbers("rgba", geom.get("rgba") or attributes.get("rgba", "1 1 1 1"), 4)
+            self._materials[key] = values.paint(name or geom.get("rgba", "default"), rgba, image)
+        return self._materials[key]
+
+
+def _merged(defaults: Attributes, own: Attributes) -> Attributes:
+    """Return attributes over their defaults. A size that is given in part keeps the rest of the default."""
+    merged = defaults | own
+    if any(name in own for name in _ORIENTATIONS):  # it replaces the default's, of whatever kind
+        merged = {name: text for name, text in merged.items() if name in own or name not in _ORIENTATIONS}
+    if "size" in own:
+        given = own["size"].split()
+        merged["size"] = " ".join(given + defaults.get("size", "").split()[len(given) :])
+    return merged
+
+
+def _asset_name(asset: Element) -> str:
+    return asset.get("name") or PurePosixPath(asset.get("file", "").replace("\\", "/")).stem
+
+
+def _turn_of_z_to(direction: Floats) -> Floats:
+    """Return the smallest rotation that takes Z to a direction."""
+    direction = values.unit("a zaxis, or the length of a fromto,", direction)
+    axis = np.cross((0, 0, 1), direction)
+    sine = float(np.linalg.norm(axis))
+    return values.axis_turn(axis if sine > _PARALLEL else (1, 0, 0), math.atan2(sine, direction[2]))
+
+
+def _quaternion(attributes: Attributes, name: str) -> Floats:
+    return values.quaternion_turn(
+        np.roll(_numbers(attributes, name, "1 0 0 0", 4), -1)
+    )  # MuJoCo's has w first
+
+
+def _numbers(attributes: Attributes, name: str, default: str, *counts: int) -> Floats:
+    return values.numbers(name, attributes.get(name, default), *counts)
+
+
+def _number(attributes: Attributes, name: str, default: float) -> float:
+    return float(_numbers(attributes, name, str(default), 1)[0])

@@ -1,0 +1,257 @@
+"""Reads SDF, Gazebo's format: its nested and included models, frames and submeshes."""
+
+import contextlib
+import re
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+import numpy as np
+from PIL import ImageColor
+
+from gabarites.formats.descriptions import values
+from gabarites.formats.descriptions.assembly import Assembly, painted
+from gabarites.formats.descriptions.values import NO_IMAGE, DescriptionError
+from gabarites.formats.material import WHITE, Material
+from gabarites.formats.meshing import solids
+from gabarites.formats.meshing.solids import Solid
+from gabarites.formats.xml import parse_xml
+from gabarites.kernels.types import Floats
+
+_OWN_FRAME = ("", "__model__", "world")
+_TRUE = ("true", "1")
+# Gazebo's own materials are named for their colours, such as Gazebo/DarkGrey and Gazebo/FlatBlack.
+_STOCK_COLOUR = re.compile(r"Gazebo/(?:Flat)?(\w+?)(?:Glow|Bright|Transparent\w*)?")
+
+
+class _Model:
+    """A `<model>` or a `<world>`, with the frames that its poses may be relative to.
+
+    `placement` is the element whose pose places it: an `<include>` that has a pose, or else itself.
+    """
+
+    def __init__(
+        self, assembly: Assembly, path: Path, element: Element, placement: Element, depth: int
+    ) -> None:
+        self.path = path
+        self.element = element
+        self.placement = placement
+        self.nested: list[tuple[str, _Model]] = []  # with no name if it is merged into this one
+        self._frames = {each.get("name"): each for each in element if each.tag in ("link", "joint", "frame")}
+        self._poses: dict[str, Floats | None] = {}  # None while a pose is being worked out
+        assembly.count(1 + len(element))
+        for child in element:
+            if child.tag == "model":
+                self.nested.append((child.get("name", "model"), _Model(assembly, path, child, child, depth)))
+            elif child.tag == "include":
+                self._include(assembly, child, depth + 1)
+        self._models = dict(self.nested)
+
+    def _include(self, assembly: Assembly, include: Element, depth: int) -> None:
+        uri = _text(include, "uri").rstrip("/")
+        file = _model_file(assembly, uri, self.path.parent)
+        element = assembly.resources.included(file, parse_xml, depth).find("model") if file else None
+        if file is None or element is None:
+            assembly.resources.warn(f"cannot find an SDF model at {uri}, so it is left out")
+            return
+        placement = element if include.find("pose") is None else include
+        with values.blaming(file):
+            model = _Model(assembly, file, element, placement, depth)
+        name = _text(include, "name") or element.get("name", "model")
+        self.nested.append(("" if include.get("merge") in _TRUE else name, model))
+
+    def pose_of(self, element: Element, usual_frame: str = "") -> Floats:
+        """Return an element's transform to this model. Its pose is in `usual_frame` if it names none."""
+        pose = element.find("pose")
+        if pose is None:
+            return self.frame(usual_frame)
+        # Before version 1.7 the attribute was `frame`, and a name that meant nothing was let pass.
+        old_name = pose.get("frame") if pose.get("frame") in self._frames else None
+        return self.frame(pose.get("relative_to") or old_name or usual_frame) @ _matrix(pose)
+
+    def pose_of_nested(self, model: "_Model") -> Floats:
+        """Return a nested model's transform to this one."""
+        anchor = _text(model.placement, "placement_frame") or model.element.get("placement_frame", "")
+        return self.pose_of(model.placement) @ np.linalg.inv(model.frame(anchor))
+
+    def frame(self, name: str) -> Floats:
+        """Return the transform from a named link, joint, frame or nested model to this model."""
+        if name not in self._poses:
+            self._poses[name] = None
+            self._poses[name] = self._work_out(name)
+        matrix = self._poses[name]
+        if matrix is None:
+            raise DescriptionError(f"the pose of {name!r} is relative to itself")
+        return matrix
+
+    def _work_out(self, name: str) -> Floats:
+        if name in self._frames:
+            element = self._frames[name]
+            usual = _text(element, "child") if element.tag == "joint" else element.get("attached_to", "")
+            return self.pose_of(element, usual)
+        if name in _OWN_FRAME:
+            return np.eye(4)
+        scope, _, inner = name.partition("::")
+        if scope and scope in self._models:
+            return self.pose_of_nested(self._models[scope]) @ self._models[scope].frame(inner)
+        for own_name, model in self.nested:
+            if not own_name and model.has(scope):
+                return self.pose_of_nested(model) @ model.frame(name)
+        raise DescriptionError(f"a pose is relative to {name!r}, which is no link, joint, frame or model")
+
+    def has(self, name: str) -> bool:
+        """Return whether a name is that of one of this model's frames or nested models."""
+        merged = (model for own_name, model in self.nested if not own_name)
+        return name in self._frames or name in self._models or any(model.has(name) for model in merged)
+
+
+def add_sdf(assembly: Assembly, path: Path, root: Element) -> None:
+    """Add the model of an SDF file, or all the models of its world."""
+    world = root.find("world")
+    top = root if world is None else world
+    model = _Model(assembly, path, top, top, 0)
+    reader = _Reader(assembly)
+    for name, nested in model.nested:
+        reader.add(nested, f"{name}/" if len(model.nested) > 1 else "", model.pose_of_nested(nested))
+
+
+class _Reader:
+    """Adds the visuals and collision shapes of models to an assembly."""
+
+    def __init__(self, assembly: Assembly) -> None:
+        self._assembly = assembly
+        self._resources = assembly.resources
+        self._materials: dict[object, Material] = {}
+
+    def add(self, model: _Model, prefix: str, matrix: Floats) -> None:
+        """Add a model and those in it. `prefix` begins the names of its links."""
+        with values.blaming(model.path):
+            for link in model.element.iterfind("link"):
+                self._add_link(model, link, prefix + link.get("name", "link"), matrix)
+            for name, nested in model.nested:
+                self.add(
+                    nested, f"{prefix}{name}/" if name else prefix, matrix @ model.pose_of_nested(nested)
+                )
+
+    def _add_link(self, model: _Model, link: Element, name: str, matrix: Floats) -> None:
+        folder = model.path.parent
+        visuals = link.findall("visual")
+        self._assembly.count(len(link))
+        for element in [*visuals, *link.iterfind("collision")]:
+            solid = self._solid(element, folder)
+            if solid is None:
+                continue
+            placed = matrix @ model.pose_of(element, link.get("name", ""))
+            own_name = element.get("name", "")
+            if element.tag == "collision":
+                self._assembly.add_collider(name, own_name, solid, placed)
+            elif _size(element, "transparency", 0) < 1:
+                part = f"{name}/{own_name}" if len(visuals) > 1 else name
+                self._assembly.add_visual(part, self._painted(solid, element, folder), placed)
+
+    def _solid(self, element: Element, folder: Path) -> Solid | None:
+        """Return the solid of a visual or a collision, or None if it has none that is read."""
+        geometry = element.find("geometry/*")
+        if geometry is None or geometry.tag == "empty":
+            return None
+        match geometry.tag:
+            case "box":
+                return solids.box(values.sizes("<box><size>", _text(geometry, "size") or "1 1 1", 3))
+            case "sphere":
+                return solids.capsule(_size(geometry, "radius", 1), 0)
+            case "capsule":
+                return solids.capsule(_size(geometry, "radius", 0.5), _size(geometry, "length", 1))
+            case "cylinder":
+                radius = _size(geometry, "radius", 1)
+                return solids.cylinder(radius, radius, _size(geometry, "length", 1))
+            case "cone":
+                return solids.cylinder(_size(geometry, "radius", 1), 0, _size(geometry, "length", 1))
+            case "ellipsoid":
+                return solids.ellipsoid(
+                    values.sizes("<ellipsoid><radii>", _text(geometry, "radii") or "1 1 1", 3)
+                )
+            case "polyline" if len(geometry.findall("point")) >= 3:
+                points = [
+                    values.numbers("<point>", each.text or "", 2) for each in geometry.iterfind("point")
+                ]
+                height = _size(geometry, "height", 1)
+                return solids.transformed(
+                    solids.prism(np.array(points), height), values.pose((0, 0, height / 2))
+                )
+            case "mesh":
+                return self._mesh(geometry, folder)
+        self._resources.warn(f"a <{geometry.tag}> is not a shape that is read, so it is left out")
+        return None
+
+    def _mesh(self, mesh: Element, folder: Path) -> Solid | None:
+        matrix = values.scaling(values.numbers("<mesh><scale>", _text(mesh, "scale") or "1", 3, 1))
+        part = _text(mesh, "submesh/name").replace("__default__", "")
+        solid = self._resources.mesh(_text(mesh, "uri"), folder, part=part or None)
+        if solid is None:
+            return None
+        if part and _text(mesh, "submesh/center").lower() in _TRUE:
+            vertices = np.vstack([surface.vertices for surface in solid.surfaces])
+            matrix = matrix @ values.pose(-(vertices.min(axis=0) + vertices.max(axis=0)) / 2)
+        return solids.transformed(solid, matrix)._replace(is_convex=mesh.get("optimization") == "convex_hull")
+
+    def _painted(self, solid: Solid, visual: Element, folder: Path) -> Solid:
+        """Return a solid with its visual's material. OGRE's material scripts are not read."""
+        name = _text(visual, "material/script/name")
+        diffuse = _text(visual, "material/diffuse")
+        texture = _text(visual, "material/pbr/*/albedo_map")
+        colour = values.numbers("<diffuse>", diffuse, 4, 3) if diffuse else _stock_colour(name)
+        if colour is None and not texture:
+            return solid
+        rgba = np.append(WHITE if colour is None else colour, 1)[:4] * (
+            1,
+            1,
+            1,
+            1 - _size(visual, "transparency", 0),
+        )
+        key = name, tuple(rgba), texture, folder
+        if key not in self._materials:
+            image = self._resources.image(texture, folder) if texture else NO_IMAGE
+            self._materials[key] = values.paint(name or visual.get("name", "material"), rgba, image)
+        return painted(solid, self._materials[key], overrides=bool(texture))
+
+
+def _model_file(assembly: Assembly, uri: str, folder: Path) -> Path | None:
+    """Return the file that an include means: itself, or the newest that its folder's model.config lists."""
+    resources = assembly.resources
+    if uri.lower().endswith((".sdf", ".urdf")):
+        return resources.find(uri, folder)
+    config = resources.find_in_folder(uri, "model.config", folder)
+    listed = resources.included(config, parse_xml, 0).findall("sdf") if config else []
+    newest = max(
+        listed, key=lambda each: [*map(int, re.findall(r"\d{1,9}", each.get("version", "")))], default=None
+    )
+    name = "" if newest is None else (newest.text or "").strip()
+    return resources.find_in_folder(uri, name or "model.sdf", folder)
+
+
+def _stock_colour(name: str) -> Floats | None:
+    match = _STOCK_COLOUR.fullmatch(name)
+    with contextlib.suppress(ValueError):
+        if match:
+            # The web's dark grey is lighter than its grey.
+            return np.array(ImageColor.getrgb(match[1].replace("DarkGr", "DimGr"))) / 255
+    return None
+
+
+def _matrix(pose: Element) -> Floats:
+    text = (pose.text or "").strip()
+    if not text:
+        return np.eye(4)
+    if pose.get("rotation_format") == "quat_xyzw":
+        numbers = values.numbers("a <pose> with a quaternion", text, 7)
+        return values.pose(numbers[:3], values.quaternion_turn(numbers[3:]))
+    numbers = values.numbers("a <pose>", text, 6)
+    angles = np.radians(numbers[3:]) if pose.get("degrees", "").lower() in _TRUE else numbers[3:]
+    return values.pose(numbers[:3], values.euler_turn("XYZ", angles))
+
+
+def _text(element: Element, route: str) -> str:
+    return element.findtext(route, "").strip()
+
+
+def _size(element: Element, tag: str, default: float) -> float:
+    return float(values.sizes(f"<{element.tag}><{tag}>", _text(element, tag) or str(default), 1)[0])

@@ -1,0 +1,112 @@
+"""Reads the numbers, poses and colours that descriptions write as text."""
+
+import contextlib
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gabarites.errors import GabaritesError
+from gabarites.formats.material import Material, Pixels, colour_of, needs_blending, to_linear
+from gabarites.geometry.checks import LARGEST
+from gabarites.geometry.transforms import rotated
+from gabarites.kernels.types import Floats
+
+XACRO_ADVICE = (
+    "this is a xacro template, which is not run; expand it with `xacro IN -o OUT.urdf`, and open that"
+)
+NO_IMAGE: tuple[Path | None, Pixels | None] = (None, None)  # a file, and its pixels
+_MOST_QUOTED = 60  # characters
+
+
+class DescriptionError(GabaritesError):
+    """A fault in a description, whose message does not yet say which file has it."""
+
+
+@contextlib.contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Put a file's name before the message of a fault that is found while the block runs."""
+    try:
+        yield
+    except DescriptionError as error:
+        raise GabaritesError(f"{path}: {error}") from error
+
+
+def numbers(what: str, text: str, *counts: int) -> Floats:
+    """Return the finite numbers in a text, of which there must be one of `counts`, if any are given."""
+    if "${" in text or "$(" in text:
+        raise DescriptionError(XACRO_ADVICE)
+    try:
+        values = np.array(text.split(), np.float64)
+    except ValueError:
+        values = np.array([np.nan])
+    if not (np.abs(values) <= LARGEST).all() or (counts and len(values) not in counts):
+        wanted = "a number" if counts == (1,) else f"{' or '.join(map(str, counts))} numbers".strip()
+        raise DescriptionError(f"{what} should be {wanted}, not {' '.join(text.split())[:_MOST_QUOTED]!r}")
+    return values
+
+
+def sizes(what: str, text: str, *counts: int) -> Floats:
+    """Return the numbers in a text, none of which may be negative."""
+    values = numbers(what, text, *counts)
+    if (values < 0).any():
+        raise DescriptionError(f"{what} cannot be negative, as it is in {text.strip()!r}")
+    return values
+
+
+def pose(position: ArrayLike = (0, 0, 0), turn: ArrayLike | None = None) -> Floats:
+    """Return the 4x4 transform that applies a 3x3 matrix and then moves to a position."""
+    matrix = np.eye(4)
+    matrix[:3, 3] = position
+    if turn is not None:
+        matrix[:3, :3] = turn
+    return matrix
+
+
+def scaling(scale: ArrayLike) -> Floats:
+    """Return the 4x4 transform that scales by one factor, or by one for each axis."""
+    return pose(turn=np.eye(3) * np.asarray(scale))
+
+
+def unit(what: str, vector: ArrayLike) -> Floats:
+    """Return a vector scaled to a length of 1."""
+    length = np.linalg.norm(np.asarray(vector))
+    if not length:
+        raise DescriptionError(f"{what} cannot be zero")
+    return np.asarray(vector) / length
+
+
+def quaternion_turn(xyzw: ArrayLike) -> Floats:
+    """Return the rotation matrix of a quaternion of any length."""
+    return rotated(unit("a quaternion", xyzw), np.eye(3)).T
+
+
+def axis_turn(axis: ArrayLike, radians: float) -> Floats:
+    """Return the matrix of a rotation about an axis."""
+    return quaternion_turn([*unit("an axis", axis) * math.sin(radians / 2), math.cos(radians / 2)])
+
+
+def euler_turn(order: str, radians: ArrayLike) -> Floats:
+    """Return the matrix of three rotations in turn: about fixed axes XYZ, or about moving axes xyz."""
+    turn = np.eye(3)
+    for letter, angle in zip(order, np.asarray(radians)):
+        step = axis_turn(np.eye(3)["xyz".index(letter.lower())], angle)
+        turn = turn @ step if letter.islower() else step @ turn
+    return turn
+
+
+def paint(name: str, rgba: ArrayLike, texture: tuple[Path | None, Pixels | None] = NO_IMAGE) -> Material:
+    """Return a material of an sRGB colour, which may have an alpha, and of an image with its file."""
+    red, green, blue, opacity = np.append(rgba, 1)[:4].clip(0, 1).tolist()
+    file, image = texture
+    return Material(
+        name=name,
+        diffuse=(red, green, blue),
+        opacity=opacity,
+        texture=file,
+        base_colour=colour_of(to_linear((red, green, blue))),
+        image=image,
+        transparent=needs_blending(opacity, image),
+    )
