@@ -57,6 +57,7 @@ class _OwnSimulation(Demo):
     def __init__(self, scene: Scene, on_step: Callable[[float], object] | None) -> None:
         super().__init__(scene)
         self._on_step = on_step or scene.step
+        self.has_hidden_state = on_step is not None
 
     def step(self, dt: float, controls: Controls) -> None:
         self._on_step(dt)
@@ -65,7 +66,8 @@ class _OwnSimulation(Demo):
 class TheApp:
     """Shows a scene, or with none the built-in cars.
 
-    Sixty times a second it calls `on_step(dt)`, which by default is `scene.step`.
+    Sixty times a second it calls `on_step(dt)`, which by default is `scene.step`. With an `on_step` of your
+    own, winding back only looks at the past: the next step always goes on from the present.
     `overlays` are of capsules, axes, boxes, aabbs, contacts, error and alone.
     """
 

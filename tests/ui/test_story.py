@@ -54,7 +54,7 @@ def test_from_a_folder_to_a_page(origin, size, open_viewer, tmp_path, request):
     viewer.send("click", 1)
     narrower = viewer.until(lambda state: state["exclude"])
     assert narrower["size"][0] < 0.94 * before["size"][0] and narrower["size"][2] == before["size"][2]
-    viewer.click_on("Recommended: 8 mixed, snug")
+    viewer.click_on("Recommended")
     viewer.until(lambda state: "box" in state["kinds"])
     viewer.photograph()
 
@@ -116,7 +116,7 @@ def test_selection_menu_box_ruler_and_rest(open_viewer, tmp_path):
     assert viewer.press("F1")["dialog"] == "Keys"
     viewer.press("Escape", "shift+F12")
     with Image.open(tmp_path / "gabarites-1.png") as shot:
-        assert shot.size == (720, 578)
+        assert shot.size == (720, 617)
 
     # Once the notice has gone, frames come and nothing is drawn.
     states = [viewer.settle()]

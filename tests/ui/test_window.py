@@ -23,8 +23,9 @@ def test_cars_drop_red_pull_apart_green_and_drop_again(open_viewer):
     viewer.settle()
     assert tinted(viewer.screen(), False) > 1000 > 10 * tinted(viewer.screen(), True)
 
-    # The time bar winds back to the drop, and a step goes on from there.
-    wound = viewer.drag((690, 620), (350, 620))
+    # A still scene has no time bar. Pausing brings it, to wind back to the drop and step on from there.
+    assert "Step" not in rested["controls"] and "Step" in viewer.press("p")["controls"]
+    wound = viewer.drag((690, 620), (200, 620))
     assert wound["paused"] and wound["collisions"] > 3
     assert tinted(viewer.screen(), True) > 1000
     assert viewer.settle()["poses"] == wound["poses"] != viewer.press("period")["poses"]

@@ -1,14 +1,11 @@
-"""Everything that a key can do. The same table gives each its button or menu entry."""
+"""Everything that a key can do. The same table gives each command its button, menu entry and line in Help."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from imgui_bundle.imguizmo import im_guizmo
 
-from gabarites.fitting.fit import FITS, MOST_PIECES
 from gabarites.loading.model import Model
-from gabarites.loading.options import LoadOptions
 from gabarites.overlays.subjects import OVERLAYS
 from gabarites.render.page import page_of
 from gabarites.ui.controls.board import Command
@@ -19,194 +16,310 @@ from gabarites.workbench.actions import arranging, browsing, refitting, undoing
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.state.modes import Mode
 
+Commands = dict[str, Command]
 
-def refit(bench: Workbench, change: Callable[[LoadOptions], LoadOptions], keep_edits: bool = True) -> None:
-    """The inspected model, or in a scene all of them."""
-    models = (
-        [bench.model]
-        if bench.modes.current == Mode.MODEL and bench.model
-        else bench.stage.cars or bench.models
-    )
-    refitting.revise(bench, models, change, keep_edits)
-
-
-def with_fit(fit: str, options: LoadOptions) -> LoadOptions:
-    return LoadOptions(fit=fit).over(options)
+_OVERLAY_TIPS = {
+    "capsules": "Show the colliders over the meshes",
+    "axes": "Show the axis of each capsule",
+    "boxes": "Show each subject's oriented box",
+    "aabbs": "Show each subject's box along the world's axes",
+    "contacts": "Show each contact and its normal",
+    "error": "Paint the mesh blue inside its collider, and orange outside",
+    "alone": "Show the colliders with no meshes, in a colour for each piece",
+}
 
 
-def with_count(count: int, options: LoadOptions) -> LoadOptions:
-    count = min(max(count, 1), MOST_PIECES)
-    return replace(
-        options, capsules=count, fit="snug" if options.fit == "classic" and count > 1 else options.fit
-    )
+def build_commands(ui: UiState) -> Commands:
+    """Return every command by its name."""
+    topics = {
+        "Files": _file_commands(ui),
+        "Editing": _edit_commands(ui),
+        "Camera": _camera_commands(ui),
+        "What is shown": _overlay_commands(ui.bench),
+        "Models and fits": _model_commands(ui.bench),
+        "Collisions and time": _time_commands(ui),
+    }
+    page = HelpPage({title: list(topic.values()) for title, topic in topics.items()})
+    commands = {name: command for topic in topics.values() for name, command in topic.items()}
+    commands["help"] = Command("Keys", "F1", "List the keys", partial(setattr, ui.files, "dialog", page))
+    return commands
 
 
-def build_commands(ui: UiState) -> dict[str, Command]:
-    bench, files, view = ui.bench, ui.files, ui.scene_view
+def _switch(label: str, key: str, tip: str, owner: Callable[[], object], flag: str) -> Command:
+    """Return a command that flips a boolean attribute. Its `owner` may change from stage to stage."""
 
-    def toggle(label: str, key: str, owner: Callable[[], object], name: str) -> Command:
-        return Command(
-            label,
-            key,
-            lambda: setattr(owner(), name, not getattr(owner(), name)),
-            lambda: getattr(owner(), name),
-        )
+    def is_on() -> bool:
+        return bool(getattr(owner(), flag))
 
-    def overlay(name: str, key: int) -> Command:
-        flip = partial(bench.modes.overlays.symmetric_difference_update, {name})
-        return Command(OVERLAYS[name], str(key), flip, lambda: name in bench.modes.overlays)
+    return Command(label, key, tip, lambda: setattr(owner(), flag, not is_on()), is_on)
 
-    def mode(name: Mode, key: str) -> Command:
-        return Command(
-            name, key, partial(setattr, bench.modes, "current", name), lambda: bench.modes.current == name
-        )
 
-    def on_selected(
-        label: str, key: str, run: Callable[..., object], is_on: Callable[[], object] = bool
-    ) -> Command:
-        return Command(
-            label,
-            key,
-            lambda: bench.selection.subject and run(bench),
-            is_on,
-            lambda: in_scene() and bench.selection.subject,
-        )
+def _in_scene(bench: Workbench) -> bool:
+    return bench.is_loaded and bench.modes.shows_scene
 
-    def on_piece_or_selected(
-        label: str, key: str, on_piece: Callable[[Model], object], run: Callable[..., object]
-    ) -> Command:
-        def act() -> object:
-            return (
-                bench.model and on_piece(bench.model)
-                if bench.modes.current == Mode.MODEL
-                else bench.selection.subject and run(bench)
-            )
 
-        return Command(
-            label,
-            key,
-            act,
-            is_enabled=lambda: (
-                bench.selection.subject if in_scene() else bench.modes.current == Mode.MODEL and bench.model
-            ),
-        )
+def _has_selection(bench: Workbench) -> bool:
+    return _in_scene(bench) and bench.selection.subject is not None
 
-    def gizmo(label: str, key: str, kind: im_guizmo.OPERATION) -> Command:
-        return on_selected(label, key, lambda *_: view.toggle_gizmo(kind), lambda: view.gizmo == kind)
 
-    def recount(label: str, key: str, by: int) -> Command:
-        return Command(
-            label,
-            key,
-            partial(refit, bench, lambda options: with_count((options.capsules or 1) + by, options)),
-        )
+def _file_commands(ui: UiState) -> Commands:
+    bench = ui.bench
+    files = ui.files
+    return {
+        "open": Command("Open...", "Ctrl+O", "Open a model, a folder or a scene", files.ask_to_open),
+        "add file": Command(
+            "Add a model...",
+            "Ctrl+I",
+            "Add a model from a file to this scene",
+            lambda: files.ask_to_add(ui.scene_view.spot_for_new()),
+        ),
+        "save": Command(
+            "Save",
+            "Ctrl+S",
+            "Save the scene, and each edited model's settings",
+            files.save,
+            is_enabled=lambda: bench.is_loaded,
+        ),
+        "save as": Command(
+            "Save scene as...",
+            "Ctrl+Shift+S",
+            "Save the scene under another name",
+            files.save_as,
+            is_enabled=lambda: bench.is_loaded,
+        ),
+        "page": Command(
+            "Save page",
+            "Ctrl+P",
+            "Save one page that explains the pair",
+            partial(files.ask_to_save_page, partial(page_of, ui.renderer)),
+            is_enabled=lambda: _in_scene(bench) and bench.pair,
+        ),
+        "screenshot": Command(
+            "Screenshot", "F12", "Save the window as a picture", partial(setattr, ui, "screenshot", "window")
+        ),
+        "clean screenshot": Command(
+            "Screenshot with no panels",
+            "Shift+F12",
+            "Save the view with no panels",
+            partial(setattr, ui, "screenshot", "view"),
+        ),
+        "quit": Command("Quit", "Ctrl+Q", "Close the window", ui.ask_to_quit),
+    }
 
-    def next_fit(options: LoadOptions) -> LoadOptions:
-        return with_fit(FITS[(FITS.index(options.fit or FITS[0]) + 1) % len(FITS)], options)
 
-    def in_scene() -> bool:
-        return bench.is_loaded and bench.modes.shows_scene
+def _edit_commands(ui: UiState) -> Commands:
+    bench = ui.bench
+    view = ui.scene_view
+    in_scene = partial(_in_scene, bench)
+    has_selection = partial(_has_selection, bench)
 
-    def browse(by: int) -> None:
-        browsing.step_to(bench, by)
-        bench.modes.current = Mode.MODEL
+    def add_car() -> None:
+        if bench.model:
+            arranging.add(bench, [bench.model], view.spot_for_new())
 
     def select_all() -> None:
         bench.selection.select(bench.scene.subjects[-1], None, bench.scene.subjects)
 
-    def show_help() -> None:
-        files.dialog = HelpPage({name: command.key for name, command in ui.board.commands.items()})
+    def on_piece_or_selection(
+        label: str,
+        key: str,
+        tip: str,
+        on_piece: Callable[[Model], None],
+        on_selection: Callable[[Workbench], None],
+    ) -> Command:
+        def inspected() -> Model | None:
+            return bench.model if bench.modes.current == Mode.MODEL else None
+
+        def run() -> None:
+            if model := inspected():
+                on_piece(model)
+            elif has_selection():
+                on_selection(bench)
+
+        return Command(label, key, tip, run, is_enabled=lambda: inspected() or has_selection())
+
+    def gizmo(label: str, key: str, tip: str, kind: im_guizmo.OPERATION) -> Command:
+        return Command(
+            label, key, tip, partial(view.toggle_gizmo, kind), lambda: view.gizmo == kind, has_selection
+        )
+
+    return {
+        "undo": Command(
+            "Undo",
+            "Ctrl+Z",
+            "Undo the last edit",
+            partial(undoing.undo, bench),
+            is_enabled=lambda: bench.undo.done,
+        ),
+        "redo": Command(
+            "Redo",
+            "Ctrl+Y",
+            "Do it again",
+            partial(undoing.redo, bench),
+            is_enabled=lambda: bench.undo.undone,
+        ),
+        "add": Command(
+            "Add car",
+            "N",
+            "Add a car under the pointer",
+            add_car,
+            is_enabled=lambda: in_scene() and bench.model,
+        ),
+        "add box": Command(
+            "Add box",
+            "B",
+            "Add a solid box under the pointer",
+            lambda: arranging.add(bench, [arranging.OBSTACLE], view.spot_for_new()),
+            is_enabled=in_scene,
+        ),
+        "duplicate": on_piece_or_selection(
+            "Duplicate",
+            "Ctrl+D",
+            "Copy the selection, or the piece",
+            ui.model_view.duplicate,
+            arranging.duplicate,
+        ),
+        "delete": on_piece_or_selection(
+            "Delete", "Del", "Delete the selection, or the piece", ui.model_view.delete, arranging.delete
+        ),
+        "pin": Command(
+            "Pin",
+            "K",
+            "Make the selection static, so that nothing pushes it",
+            partial(arranging.toggle_pin, bench),
+            lambda: bench.selection.subject and bench.selection.subject.static,
+            has_selection,
+        ),
+        "lift": gizmo("Lift", "W", "Show arrows that lift and slide the selection", LIFT),
+        "turn": gizmo("Turn", "E", "Show rings that turn and tilt the selection", TURN),
+        "select all": Command(
+            "Select all",
+            "Ctrl+A",
+            "Select every subject",
+            select_all,
+            is_enabled=lambda: in_scene() and len(bench.scene),
+        ),
+        "deselect": Command(
+            "Deselect", "Esc", "Select nothing, and put the ruler away", view.deselect, is_enabled=in_scene
+        ),
+    }
+
+
+def _camera_commands(ui: UiState) -> Commands:
+    view = ui.scene_view
+    return {
+        "frame": Command("Frame all", "F", "Bring everything into view", ui.frame_all),
+        "frame pair": Command(
+            "Show the gap",
+            "G",
+            "Turn the camera to where the gap is seen",
+            view.frame_selected,
+            is_enabled=partial(_has_selection, ui.bench),
+        ),
+        "top": Command("Top", "Num 7", "Look from above", partial(ui.turn_to, "top")),
+        "side": Command("Side", "Num 3", "Look from the side", partial(ui.turn_to, "side")),
+        "front": Command("Front", "Num 1", "Look from the front", partial(ui.turn_to, "front")),
+        "3d": Command("3D", "Num 0", "Look from an angle again", partial(ui.turn_to, "3d")),
+        "flat": _switch(
+            "Orthographic",
+            "Num 5",
+            "Switch between perspective and orthographic",
+            lambda: view.camera,
+            "is_orthographic",
+        ),
+        "ruler": Command(
+            "Ruler",
+            "U",
+            "Click two points to measure between them",
+            view.toggle_ruler,
+            lambda: view.is_measuring,
+            partial(_in_scene, ui.bench),
+        ),
+    }
+
+
+def _overlay_commands(bench: Workbench) -> Commands:
+    modes = bench.modes
+
+    def overlay(name: str, key: int) -> Command:
+        flip = partial(modes.overlays.symmetric_difference_update, {name})
+        return Command(OVERLAYS[name], str(key), _OVERLAY_TIPS[name], flip, lambda: name in modes.overlays)
+
+    return {
+        **{name: overlay(name, key) for key, name in enumerate(OVERLAYS, 1)},
+        "x-ray": _switch("X-ray", "X", "See through the meshes", lambda: modes, "x_ray"),
+        "wireframe": _switch("Wireframe", "V", "Show the triangles", lambda: modes, "wireframe"),
+    }
+
+
+def _model_commands(bench: Workbench) -> Commands:
+    def mode(name: Mode, key: str, tip: str) -> Command:
+        enter = partial(setattr, bench.modes, "current", name)
+        return Command(name, key, tip, enter, lambda: bench.modes.current == name)
+
+    def browse(label: str, key: str, tip: str, by: int) -> Command:
+        def run() -> None:
+            browsing.step_to(bench, by)
+            bench.modes.current = Mode.MODEL
+
+        return Command(label, key, tip, run, is_enabled=lambda: bench.is_loaded)
+
+    def recount(label: str, key: str, tip: str, by: int) -> Command:
+        return Command(label, key, tip, partial(refitting.refit, bench, partial(refitting.with_more, by)))
+
+    return {
+        Mode.SCENE: mode(Mode.SCENE, "S", "Arrange cars, and see why two collide"),
+        Mode.MODEL: mode(Mode.MODEL, "M", "Look at one model, and fit its collider"),
+        Mode.GALLERY: mode(Mode.GALLERY, "L", "See all the models, with their colliders and errors"),
+        Mode.COMPARE: mode(Mode.COMPARE, "C", "Learn the method: three cheap tests against the meshes"),
+        "previous": browse("Previous model", "PgUp", "Go to the previous model", -1),
+        "next": browse("Next model", "PgDn", "Go to the next model", 1),
+        "next fit": Command(
+            "Next fit",
+            "J",
+            "Switch between enclose and snug",
+            partial(refitting.refit, bench, refitting.with_next_fit),
+        ),
+        "fewer": recount("Fewer", "[", "Fit one piece fewer", -1),
+        "more": recount("More", "]", "Fit one piece more", 1),
+    }
+
+
+def _time_commands(ui: UiState) -> Commands:
+    bench = ui.bench
+    in_scene = partial(_in_scene, bench)
+
+    def drop() -> None:
+        request = bench.stage.request
+        ui.files.restart(request.demo, request.seed + 1)
 
     def step() -> None:
         bench.playback.paused = True
         bench.playback.step(skip_pause=True)
 
     return {
-        "open": Command("Open...", "Ctrl+O", files.ask_to_open),
-        "add file": Command("Add a model...", "Ctrl+I", lambda: files.ask_to_add(view.spot_for_new())),
-        "save": Command("Save", "Ctrl+S", files.save, is_enabled=lambda: bench.is_loaded),
-        "save as": Command(
-            "Save scene as...", "Ctrl+Shift+S", files.save_as, is_enabled=lambda: bench.is_loaded
-        ),
-        "screenshot": Command("Screenshot", "F12", partial(setattr, ui, "screenshot", "window")),
-        "clean screenshot": Command(
-            "Screenshot with no panels", "Shift+F12", partial(setattr, ui, "screenshot", "view")
-        ),
-        "page": Command(
-            "Save page",
-            "Ctrl+P",
-            partial(files.ask_to_save_page, partial(page_of, ui.renderer)),
-            is_enabled=lambda: in_scene() and bench.pair,
-        ),
-        "quit": Command("Quit", "Ctrl+Q", ui.ask_to_quit),
-        "undo": Command("Undo", "Ctrl+Z", partial(undoing.undo, bench), is_enabled=lambda: bench.undo.done),
-        "redo": Command("Redo", "Ctrl+Y", partial(undoing.redo, bench), is_enabled=lambda: bench.undo.undone),
-        "add": Command(
-            "Add car",
-            "N",
-            lambda: arranging.add(bench, [bench.model], view.spot_for_new()) if bench.model else None,
-            is_enabled=lambda: in_scene() and bench.model,
-        ),
-        "add box": Command(
-            "Add box",
-            "B",
-            lambda: arranging.add(bench, [arranging.OBSTACLE], view.spot_for_new()),
-            is_enabled=in_scene,
-        ),
-        "duplicate": on_piece_or_selected(
-            "Duplicate", "Ctrl+D", ui.model_view.duplicate, arranging.duplicate
-        ),
-        "delete": on_piece_or_selected("Delete", "Del", ui.model_view.delete, arranging.delete),
-        "pin": on_selected(
-            "Pin",
-            "K",
-            arranging.toggle_pin,
-            lambda: bench.selection.subject and bench.selection.subject.static,
-        ),
-        "deselect": Command("Deselect", "Esc", view.deselect, is_enabled=in_scene),
-        "select all": Command(
-            "Select all", "Ctrl+A", select_all, is_enabled=lambda: in_scene() and len(bench.scene)
-        ),
-        "ruler": Command("Ruler", "U", view.toggle_ruler, lambda: view.is_measuring, in_scene),
-        "lift": gizmo("Lift", "W", LIFT),
-        "turn": gizmo("Turn", "E", TURN),
-        "frame pair": on_selected("Show the gap", "G", lambda *_: view.frame_selected()),
-        "frame": Command("Frame all", "F", ui.frame_all),
-        **{
-            name: Command(name.capitalize().replace("3d", "3D"), f"Num {key}", partial(ui.turn_to, name))
-            for name, key in (("top", 7), ("side", 3), ("front", 1), ("3d", 0))
-        },
-        "flat": toggle("Orthographic", "Num 5", lambda: view.camera, "is_orthographic"),
-        **{name: overlay(name, key) for key, name in enumerate(OVERLAYS, 1)},
-        "x-ray": toggle("X-ray", "X", lambda: bench.modes, "x_ray"),
-        "wireframe": toggle("Wireframe", "V", lambda: bench.modes, "wireframe"),
-        Mode.SCENE: mode(Mode.SCENE, "S"),
-        Mode.COMPARE: mode(Mode.COMPARE, "C"),
-        Mode.MODEL: mode(Mode.MODEL, "M"),
-        Mode.GALLERY: mode(Mode.GALLERY, "L"),
-        "previous": Command(
-            "Previous model", "PgUp", partial(browse, -1), is_enabled=lambda: bench.is_loaded
-        ),
-        "next": Command("Next model", "PgDn", partial(browse, 1), is_enabled=lambda: bench.is_loaded),
-        "next fit": Command("Next fit", "J", partial(refit, bench, next_fit)),
-        "fewer": recount("Fewer", "[", -1),
-        "more": recount("More", "]", 1),
-        "drop": Command(
-            "Drop",
-            "Space",
-            lambda: files.restart(bench.stage.request.demo, bench.stage.request.seed + 1),
-            is_enabled=in_scene,
-        ),
+        "drop": Command("Drop", "Space", "Drop the cars again", drop, is_enabled=in_scene),
         "resolve": Command(
             "Resolve",
             "R",
+            "Pull overlapping cars apart",
             lambda: bench.playback.toggle_resolving(),
             lambda: bench.playback.resolving,
             lambda: not bench.stage.demo,
         ),
-        "exact": Command("Exact", "A", bench.toggle_exact, lambda: bench.stage.is_exact, in_scene),
-        "pause": toggle("Pause", "P", lambda: bench.playback, "paused"),
-        "step": Command("Step", ".", step, is_enabled=lambda: in_scene() and bench.is_ready),
-        "slow": toggle("Slow", "T", lambda: bench.playback, "slow"),
-        "help": Command("Keys", "F1", show_help),
+        "exact": Command(
+            "Exact",
+            "A",
+            "Collide the meshes themselves, not their colliders",
+            bench.toggle_exact,
+            lambda: bench.stage.is_exact,
+            in_scene,
+        ),
+        "pause": _switch(
+            "Pause", "P", "Stop time, to step it or wind it back", lambda: bench.playback, "paused"
+        ),
+        "step": Command(
+            "Step", ".", "Go on by one step", step, is_enabled=lambda: in_scene() and bench.is_ready
+        ),
+        "slow": _switch("Slow", "T", "Run at a fifth of the speed", lambda: bench.playback, "slow"),
     }

@@ -1,10 +1,10 @@
 """Opening, saving and exporting, with the questions that keep work from being lost."""
 
+import itertools
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import count
 from pathlib import Path
 
 from imgui_bundle import imgui
@@ -18,43 +18,48 @@ from gabarites.loading.sidecar import inputs_of
 from gabarites.render.image_files import encoded
 from gabarites.scene.io.library import is_built_in
 from gabarites.scene.verdicts import Explanation
-from gabarites.ui.controls.dialogs import FileDialog, Question
+from gabarites.ui.controls.dialogs import Action, Answer, FileDialog, Question, do_nothing
 from gabarites.ui.controls.help import HelpPage
-from gabarites.workbench.actions import arranging
-from gabarites.workbench.actions.exporting import export_entries
+from gabarites.workbench.actions import arranging, browsing
+from gabarites.workbench.actions.exporting import export_entries, suggested_folder
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.stage import Request
 from gabarites.workbench.state.gallery import Entry
 
-Action = Callable[[], None]
-
-
-def _nothing() -> None:
-    pass
-
 
 class FileActions:
+    """The actions of the File menu, and the one `dialog` that may be open."""
+
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self.dialog: Question | FileDialog | HelpPage | None = None
 
     def draw(self) -> None:
-        if self.dialog is None and (asked := self._bench.confirmation):
+        """Draw the open dialog, or else the question that the workbench has, and act on the answer."""
+        asked = self._bench.confirmation
+        if asked and self.dialog is None:
             self._bench.confirmation = None
-            self.dialog = Question(asked.title, asked.text, [(asked.verb, imgui.Key.enter, asked.action)])
-        if self.dialog and (answer := self.dialog.draw()):
+            self.dialog = Question(
+                asked.title, asked.text, [Answer(asked.verb, imgui.Key.enter, asked.action)]
+            )
+        action = self.dialog.draw() if self.dialog else None
+        if action:
             self.dialog = None
-            answer()
+            action()
 
     def unless_unsaved(self, action: Action) -> None:
+        """Run an action that closes the stage, after asking about any unsaved work."""
         if not self._bench.saving.is_unsaved:
             action()
             return
-        answers = ("Save", imgui.Key.enter, partial(self.save, action)), ("Discard", imgui.Key.d, action)
+        answers = [
+            Answer("Save", imgui.Key.enter, partial(self.save, action)),
+            Answer("Discard", imgui.Key.d, action),
+        ]
         self.dialog = Question("Unsaved edits", "Save your edits first?", answers)
 
     def restart(self, demo: str | None, seed: int) -> None:
-        """Edited models come along, so only an arrangement can be lost."""
+        """Drop the cars again, or start a demo. Edited models come along, so only an arrangement can be lost."""
         action = partial(self._bench.restart, demo, seed)
         if self._bench.saving.layout_is_unsaved and self._bench.stage.path:
             self.unless_unsaved(action)
@@ -62,24 +67,25 @@ class FileActions:
             action()
 
     def ask_to_open(self) -> None:
+        """Ask for a model, a folder or a scene, and open it."""
         hint = "A model or a scene. With no name, every model in this folder."
-        self.dialog = FileDialog(
-            "Open", self._folder(), (*MODEL_SUFFIXES, ".toml"), lambda path: self.open([path]), hint=hint
-        )
+        suffixes = (*MODEL_SUFFIXES, ".toml")
+        self.dialog = FileDialog("Open", self._folder(), suffixes, lambda path: self.open([path]), hint=hint)
 
     def open(self, paths: Sequence[Path]) -> None:
+        """Open these files in place of the stage, with the options that the command line gave."""
         asked = self._bench.stage.request
-        self.unless_unsaved(
-            partial(self._bench.open, Request(tuple(paths), seed=asked.seed, options=asked.options))
-        )
+        request = Request(tuple(paths), seed=asked.seed, options=asked.options)
+        self.unless_unsaved(partial(self._bench.open, request))
 
     def ask_to_add(self, spot: Floats) -> None:
+        """Ask for a model, and add it to the scene at this spot."""
         self.dialog = FileDialog(
             "Add a model", self._folder(), MODEL_SUFFIXES, lambda path: self._add([path], spot)
         )
 
     def take_drop(self, paths: Sequence[Path], spot: Floats) -> None:
-        """Models join a scene that someone has arranged, and otherwise replace the cars on the table."""
+        """Open dropped files. Models join a scene that someone has arranged, and otherwise replace its cars."""
         is_arranged = self._bench.stage.path or self._bench.saving.layout_is_unsaved
         if is_arranged and not any(path.suffix.lower() == ".toml" for path in paths):
             self._add(paths, spot)
@@ -89,20 +95,24 @@ class FileActions:
     def _add(self, paths: Sequence[Path], spot: Floats) -> None:
         arranging.add_files(self._bench, replace(self._bench.stage.request, files=tuple(paths)), spot)
 
-    def save(self, then: Action = _nothing) -> None:
-        bench = self._bench
-        if bench.stage.path:
-            self._write(partial(bench.saving.save, bench.stage.path), then)
-        elif bench.saving.is_unsaved and not bench.saving.needs_scene_file:
-            self._write(bench.saving.save_models, then)
+    def save(self, then: Action = do_nothing) -> None:
+        """Save the work where it belongs, asking for a scene file only if it needs one. `then` runs on success."""
+        saving = self._bench.saving
+        path = self._bench.stage.path
+        if path:
+            self._write(partial(saving.save, path), then)
+        elif saving.is_unsaved and not saving.needs_scene_file:
+            self._write(saving.save_models, then)
         else:
             self.save_as(then)
 
-    def save_as(self, then: Action = _nothing) -> None:
+    def save_as(self, then: Action = do_nothing) -> None:
+        """Ask for a scene file, and save to it. `then` runs on success."""
         start = (self._bench.stage.path or self._folder() / "scene.toml").absolute()
         self._ask_where("Save the scene", start, self._bench.saving.save, then)
 
     def ask_to_export(self, name: str) -> None:
+        """Ask for a file, and write the inspected model's pieces to it in the format of this name."""
         model = self._bench.model
         if model is None:
             return
@@ -111,70 +121,90 @@ class FileActions:
             export_model(model, name, path, permit.sparing(inputs_of(self._bench.models)))
             self._bench.notices.add(f"Exported {path}")
 
-        self._ask_where(
-            f"Export as {name}", self._folder() / f"{model.name}-capsules{FORMATS[name].suffix}", export
-        )
+        start = self._folder() / f"{model.name}-capsules{FORMATS[name].suffix}"
+        self._ask_where(f"Export as {name}", start, export)
 
     def ask_to_export_for(self, target: str, entries: Sequence[Entry]) -> None:
-        export = partial(export_entries, self._bench, entries, target, permit=Permit())
-        hint = "Each model gets a folder in this one. The default capsule gives way to the recommended fit."
-        self.dialog = FileDialog(
-            "Export", self._folder() / f"for-{target}", (), export, saves=True, hint=hint
-        )
+        """Ask for a folder, and export these models for an engine with the colliders that they show.
 
-    def ask_to_save_page(self, draw: Callable[[Explanation, float], Image.Image]) -> None:
+        If some still have the default capsule, it first offers to fit them.
+        """
         bench = self._bench
-        if pair := bench.pair:
-            page, name = (
-                draw(pair, bench.stage.cut),
-                re.sub(r"[^\w.-]", "_", f"{pair.first.name}-and-{pair.second.name}"),
+        unfitted = list(filter(bench.gallery.has_default_fit, entries))
+
+        def ask_for_folder() -> None:
+            export = partial(export_entries, bench, entries, target, permit=Permit())
+            hint = "Each model gets a folder in this one."
+            self.dialog = FileDialog(
+                "Export", suggested_folder(bench, entries, target), (), export, True, hint
             )
 
-            def write(path: Path, permit: Permit) -> None:
-                save(
-                    path, encoded(path, [page]), permit.sparing(inputs_of(bench.models)), unless_as_seen(None)
-                )
-                bench.notices.add(f"Saved {path}")
+        def fit_first() -> None:
+            browsing.fit_entries(bench, unfitted)
+            ask_for_folder()
 
-            self._ask_where("Save the page", self._folder() / f"{name}.png", write)
+        if not unfitted:
+            ask_for_folder()
+            return
+        who = f"{unfitted[0].name} still has" if len(unfitted) == 1 else f"{len(unfitted)} models still have"
+        answers = [
+            Answer("Fit first", imgui.Key.enter, fit_first),
+            Answer("As shown", imgui.Key.a, ask_for_folder),
+        ]
+        text = (
+            f"{who} the default capsule, which is far larger than the body. Use the recommended fit instead?"
+        )
+        self.dialog = Question("Fit before exporting?", text, answers)
+
+    def ask_to_save_page(self, draw: Callable[[Explanation, float], Image.Image]) -> None:
+        """Draw the page of the explained pair, and ask where to save it."""
+        bench = self._bench
+        pair = bench.pair
+        if pair is None:
+            return
+        page = draw(pair, bench.stage.cut)
+        name = re.sub(r"[^\w.-]", "_", f"{pair.first.name}-and-{pair.second.name}")
+
+        def write(path: Path, permit: Permit) -> None:
+            save(path, encoded(path, [page]), permit.sparing(inputs_of(bench.models)), unless_as_seen(None))
+            bench.notices.add(f"Saved {path}")
+
+        self._ask_where("Save the page", self._folder() / f"{name}.png", write)
 
     def _ask_where(
-        self, title: str, start: Path, write: Callable[[Path, Permit], None], then: Action = _nothing
+        self, title: str, start: Path, write: Callable[[Path, Permit], None], then: Action = do_nothing
     ) -> None:
         self.dialog = FileDialog(
             title, start, (start.suffix,), lambda path: self._write(partial(write, path), then), saves=True
         )
 
     def _write(self, write: Callable[[Permit], None], then: Action, agreed: Sequence[Path] = ()) -> None:
-        """Asks about each file that is not ours to replace, and tries again with the answer."""
+        """Write, asking about each file that is not ours to replace and trying again with the answer."""
         try:
             write(Permit(agreed=agreed))
         except WouldReplace as refusal:
-            answers = [("Replace", imgui.Key.r, partial(self._write, write, then, [*agreed, refusal.path]))]
-            if refusal.path == self._bench.stage.path:
-                reload = partial(
-                    self._bench.open,
-                    replace(self._bench.stage.request, files=(refusal.path,), count=None, demo=None),
-                )
-                answers = [
-                    ("Save as", imgui.Key.enter, partial(self.save_as, then)),
-                    ("Load it", imgui.Key.l, reload),
-                    *answers,
-                ]
+            answers = []
+            if refusal.path == self._bench.stage.path:  # another program has changed the open scene file
+                request = replace(self._bench.stage.request, files=(refusal.path,), count=None, demo=None)
+                answers.append(Answer("Save as", imgui.Key.enter, partial(self.save_as, then)))
+                answers.append(Answer("Load it", imgui.Key.l, partial(self._bench.open, request)))
+            answers.append(
+                Answer("Replace", imgui.Key.r, partial(self._write, write, then, [*agreed, refusal.path]))
+            )
             self.dialog = Question("Replace it?", f"{refusal.path}: {refusal.reason}.", answers)
         else:
             then()
 
     def _folder(self) -> Path:
-        path, model = self._bench.stage.path, self._bench.model
-        return (
-            path.absolute().parent
-            if path
-            else model.path.parent
-            if model and not is_built_in(model)
-            else Path.cwd()
-        )
+        """Return the folder in which dialogs start: the scene file's, the model's, or the current one."""
+        path = self._bench.stage.path
+        model = self._bench.model
+        if path:
+            return path.absolute().parent
+        return model.path.parent if model and not is_built_in(model) else Path.cwd()
 
 
 def free_screenshot_name() -> Path:
-    return next(path for number in count(1) if not (path := Path.cwd() / f"gabarites-{number}.png").exists())
+    """Return the first numbered name in the current folder that no file has."""
+    paths = (Path.cwd() / f"gabarites-{number}.png" for number in itertools.count(1))
+    return next(path for path in paths if not path.exists())

@@ -19,85 +19,91 @@ from gabarites.render.offscreen import read_image, still_of
 from gabarites.render.renderer import Pace, Renderer
 from gabarites.scene.contacts import Contacts
 from gabarites.ui.bars.axis_widget import draw_axis_widget
-from gabarites.ui.bars.menu_bar import (
-    draw_context_menu,
-    draw_menu_bar,
-    draw_notices,
-    draw_time_bar,
-    fresh_notices,
-)
+from gabarites.ui.bars.menu_bar import draw_context_menu, draw_menu_bar
+from gabarites.ui.bars.notices import draw_notices, fresh_notices
+from gabarites.ui.bars.time_bar import TIME_BAR_HEIGHT, draw_time_bar, has_time_bar
 from gabarites.ui.commands import build_commands
-from gabarites.ui.controls.widgets import apply_theme, fixed_panel, scene_pen, share_of_width
+from gabarites.ui.controls.widgets import PANEL, apply_theme, fixed_panel, scene_pen, share_of_width
 from gabarites.ui.file_actions import free_screenshot_name
+from gabarites.ui.panels.compare import draw_compare_panel
 from gabarites.ui.panels.gallery import draw_gallery, draw_gallery_panel
 from gabarites.ui.panels.model import draw_model_panel
-from gabarites.ui.panels.scene import draw_compare_panel, draw_scene_panel
+from gabarites.ui.panels.scene import draw_scene_panel
 from gabarites.ui.state import UiState
 from gabarites.ui.window import Window
 from gabarites.workbench.bench import Workbench
+from gabarites.workbench.notices import Notice
 from gabarites.workbench.pictures import scene_picture
 from gabarites.workbench.state.modes import Mode
 
-_PANEL_WIDTH, _MENU_HEIGHT, _TIME_HEIGHT, _TIME_WIDTH = 304, 23, 39, 610
 _PANELS = {
     Mode.SCENE: draw_scene_panel,
     Mode.MODEL: draw_model_panel,
     Mode.GALLERY: draw_gallery_panel,
     Mode.COMPARE: draw_compare_panel,
 }
-_ATTENTIVE, _DROWSY = 0.5, 1.0  # seconds after the last change: until frames slow down, and until they stop
+_PANEL_WIDTH = 304  # points
+_MENU_HEIGHT = 23
+_SMALLEST_VIEW = 8
+_SLOW_DOWN_AFTER = 0.5  # seconds since the last event, after which a still picture is drawn less often
+_SLEEP_AFTER = 1.0  # seconds since the last change, after which it is not drawn at all
+_AVERAGED_FRAMES = 8
 
 
 class Interface(UiState):
+    """The window with everything in it. `TheApp.draw_frame` calls its steps in order."""
+
     def __init__(self, bench: Workbench, camera: Camera, size: tuple[int, int]) -> None:
         self.window = Window(size)
         super().__init__(bench, camera, Renderer(self.window.context))
         apply_theme()
         self.board.commands = build_commands(self)
+        self._area = Rect(0, 0, *size)  # of the views, beside the panel and under the menu bar
         self._views: list[tuple[Picture, Camera]] = []
-        self._last_change, self._frame_seconds, self._has_drawn = time.monotonic(), 0.0, False
-        self._notices: object = None
-
-    def is_asleep(self) -> bool:
-        """Whether the last frame still shows all that there is, so that none need be drawn."""
-        bench, window, notices = self.bench, self.window, fresh_notices(self.bench)
-        is_owed = self.renderer.owes_detail or self.board.due or window.dropped or window.is_closing
-        is_owed = (
-            is_owed
-            or window.has_input
-            or (bench.modes.current == Mode.GALLERY and bench.is_loaded and not bench.gallery.is_filled)
-        )
-        if is_owed or bench.is_working or not bench.is_still or notices != self._notices:
-            self._last_change = time.monotonic()
-        self._notices = notices
-        return time.monotonic() - max(self._last_change, window.last_event) > _DROWSY
-
-    def finish_frame(self, began: float) -> None:
-        if self._has_drawn:
-            self.window.present()
-            self._frame_seconds += (time.monotonic() - began - self._frame_seconds) / 8
-        # A still picture need not burn a processor that a fit or a compile could use.
-        is_attentive = self.window.has_input or time.monotonic() - self.window.last_event < _ATTENTIVE
-        if self.bench.is_still and not is_attentive:
-            self.window.rest(0.1 if self._has_drawn else 0.2)
+        self._notices: list[Notice] = []
+        self._last_change = time.monotonic()
         self._has_drawn = False
 
+    def is_asleep(self) -> bool:
+        """Return whether the last frame still shows all that there is, so that none need be drawn."""
+        bench = self.bench
+        window = self.window
+        notices = fresh_notices(bench)
+        has_input = window.has_input or window.dropped or window.is_closing or self.board.due
+        is_filling = bench.modes.current == Mode.GALLERY and bench.is_loaded and not bench.gallery.is_filled
+        is_busy = self.renderer.owes_detail or is_filling or bench.is_working or not bench.is_still
+        if has_input or is_busy or notices != self._notices:
+            self._last_change = time.monotonic()
+        self._notices = notices
+        return time.monotonic() - max(self._last_change, window.last_event) > _SLEEP_AFTER
+
     def read_input(self, seconds: float) -> None:
-        bench, window = self.bench, self.window
-        window.begin_frame(seconds)
-        (width, height), time_bar = (
-            imgui.get_io().display_size,
-            _TIME_HEIGHT * (bench.modes.shows_scene),
-        )
-        self._area = Rect(
-            0, _MENU_HEIGHT, max(width - _PANEL_WIDTH, 8), max(height - _MENU_HEIGHT - time_bar, 8)
-        )
-        self.scene_view.camera.rect = self._area._replace(height=max(height - _MENU_HEIGHT - _TIME_HEIGHT, 8))
+        """Begin a frame: lay out the views, and act on keys, dropped files, due commands and the mouse."""
+        bench = self.bench
+        self.window.begin_frame(seconds)
+        width, height = imgui.get_io().display_size
+        size = max(width - _PANEL_WIDTH, _SMALLEST_VIEW), max(height - _MENU_HEIGHT, _SMALLEST_VIEW)
+        self._area = Rect(0, _MENU_HEIGHT, *size)
+        self.scene_view.camera.rect = self._area
         bench.saving.viewpoint = viewpoint_of(self.scene_view.camera, bench.stage.cut)
         self.fields.begin_frame()
-        if window.take_close_request() and self.files.dialog is None:
+        self._read_window_events()
+        due, self.board.due = self.board.due, []
+        for action in due:
+            self._attempt(action)
+        if bench.modes.current == Mode.MODEL and bench.model:
+            self._attempt(partial(self.model_view.lay_out, self._area, bench.model))
+            self._attempt(partial(self.model_view.read_mouse, bench.model))
+        elif bench.modes.current != Mode.GALLERY:
+            self._attempt(self.scene_view.read_mouse)
+
+    def _read_window_events(self) -> None:
+        """Queue what the close button, dropped files and keys ask for, unless a dialog is in the way."""
+        window = self.window
+        has_dialog = self.files.dialog is not None
+        if window.take_close_request() and not has_dialog:
             self.board.due.append(self.ask_to_quit)
-        if window.dropped and self.files.dialog is None:
+        if window.dropped and not has_dialog:
             self.board.due.append(
                 partial(self.files.take_drop, window.dropped, self.scene_view.spot_for_new())
             )
@@ -106,33 +112,19 @@ class Interface(UiState):
         if self.hears_keys and not imgui.is_any_mouse_down():
             for chord in chords:
                 self.board.press(chord)
-        elif self.files.dialog is None and imgui.Key.escape.value in chords:
+        elif not has_dialog and imgui.Key.escape.value in chords:
             imgui.internal.close_popups_except_modals()
-        due, self.board.due = self.board.due, []
-        for action in due:
-            self._attempt(action)
-        if bench.modes.current == Mode.MODEL and bench.model:
-            self._attempt(
-                partial(
-                    self.model_view.lay_out,
-                    self._area._replace(height=max(height - _MENU_HEIGHT, 8)),
-                    bench.model,
-                )
-            )
-            self._attempt(partial(self.model_view.read_mouse, bench.model))
-        elif bench.modes.current != Mode.GALLERY:
-            self._attempt(self.scene_view.read_mouse)
 
     def draw_views(self, contacts: Contacts | None) -> None:
-        bench, self.renderer.owes_detail = self.bench, False
+        """Draw the scene, or the inspected model's views, with their captions."""
+        bench = self.bench
+        self.renderer.owes_detail = False
         if bench.modes.current == Mode.MODEL and bench.model:
             self._views = self.model_view.pictures(bench.model)
+        elif bench.modes.current == Mode.GALLERY:
+            self._views = []
         else:
-            self._views = (
-                []
-                if bench.modes.current == Mode.GALLERY
-                else [(scene_picture(bench, contacts), self.scene_view.camera)]
-            )
+            self._views = [(scene_picture(bench, contacts), self.scene_view.camera)]
         self._draw_views_on(self.window.context.screen, "moving" if imgui.is_any_mouse_down() else "live")
         for picture, camera in self._views:
             draw_captions(scene_pen(), picture, camera)
@@ -140,74 +132,94 @@ class Interface(UiState):
     def _draw_views_on(self, target: moderngl.Framebuffer, pace: Pace) -> None:
         width, height = self.window.pixels
         confine(target, (0, 0, width, height))
-        if len(self._views) != 1:
-            target.clear(0.105, 0.115, 0.14, 1)
+        if len(self._views) != 1:  # one view covers all that the panels leave
+            target.clear(*PANEL, 1)
         for picture, camera in self._views:
             self.renderer.draw(target, picture, camera, height, self.window.scale, pace)
 
     def draw_panels(self, contacts: int) -> None:
-        bench, window, area = self.bench, self.window, self._area
-        self._attempt(partial(draw_menu_bar, self, contacts, self._frame_seconds))
-        below = imgui.get_io().display_size.y - area.y - area.height
-        # In a narrow window the time bar runs under the side panel too, or its slider would have no room.
-        is_narrow = area.width < _TIME_WIDTH
-        if below > 1:
-            self._attempt(
-                partial(
-                    draw_time_bar,
-                    self,
-                    Rect(0, area.y + area.height, area.width + _PANEL_WIDTH * is_narrow, below),
-                )
-            )
+        """End the frame: draw the bars, the side panel, the notices and any dialog."""
+        bench = self.bench
+        area = self._area
+        uncovered = area
+        self._attempt(partial(draw_menu_bar, self, contacts))
+        if has_time_bar(bench):
+            uncovered = area._replace(height=area.height - TIME_BAR_HEIGHT)
+            bar = Rect(area.x, area.y + uncovered.height, area.width, TIME_BAR_HEIGHT)
+            self._attempt(partial(draw_time_bar, self, bar))
+        if bench.modes.shows_scene:
             self._attempt(partial(draw_axis_widget, self))
             self._attempt(partial(draw_context_menu, self))
         if bench.modes.current == Mode.GALLERY:
             self._attempt(partial(draw_gallery, self, area))
-        with fixed_panel(
-            "side", Rect(area.width, area.y, _PANEL_WIDTH, area.height + below * (not is_narrow))
-        ):
-            width = share_of_width(len(Mode))
-            for mode in Mode:
-                self._attempt(partial(self.board.button, mode, width, mode))
-                imgui.same_line()
-            imgui.new_line()
-            if bench.is_loaded:
-                imgui.begin_child(
-                    bench.modes.current
-                )  # each keeps its own scrolling, under buttons that stay
-                self._attempt(partial(_PANELS[bench.modes.current], self))
-                imgui.end_child()
-        self._attempt(partial(draw_notices, self, area))
+        self._draw_side_panel()
+        self._attempt(partial(draw_notices, bench, uncovered))
         self._attempt(self.files.draw)
         imgui.render()
-        self.panels.draw(window.context.screen, window.pixels)
+        self.panels.draw(self.window.context.screen, self.window.pixels)
         if self.screenshot:
             with bench.notices.reporting("The screenshot"):
                 self._save_screenshot()
         self.panels.forget_unshown()
         name = f"{plain(bench.stage.path.name)} - " if bench.stage.path else ""
-        window.set_title(f"{'*' * bench.saving.is_unsaved}{name}Gabarites")
+        star = "*" if bench.saving.is_unsaved else ""
+        self.window.set_title(f"{star}{name}Gabarites")
         self._has_drawn = True
 
+    def _draw_side_panel(self) -> None:
+        area = self._area
+        with fixed_panel("side", Rect(area.width, area.y, _PANEL_WIDTH, area.height)):
+            width = share_of_width(len(Mode))
+            for mode in Mode:
+                self._attempt(partial(self.board.plain_button, mode, mode, width))
+                imgui.same_line()
+            imgui.new_line()
+            imgui.spacing()
+            if self.bench.is_loaded:
+                # Each mode keeps its own scrolling, under buttons that stay.
+                imgui.begin_child(self.bench.modes.current)
+                self._attempt(partial(_PANELS[self.bench.modes.current], self))
+                imgui.end_child()
+
+    def finish_frame(self, began: float) -> None:
+        """Show the frame that began at this monotonic time, and rest if nothing is moving."""
+        if self._has_drawn:
+            self.window.present()
+            self.frame_seconds += (time.monotonic() - began - self.frame_seconds) / _AVERAGED_FRAMES
+        # A still picture need not burn a processor that a fit or a compile could use.
+        is_in_use = self.window.has_input or time.monotonic() - self.window.last_event < _SLOW_DOWN_AFTER
+        if self.bench.is_still and not is_in_use:
+            self.window.rest(0.1 if self._has_drawn else 0.2)
+        self._has_drawn = False
+
     def close(self) -> None:
+        """Close the window."""
         self.window.close()
 
     def _save_screenshot(self) -> None:
-        """The frame is drawn again, at its best. The window's own buffer cannot be read everywhere."""
-        kind, self.screenshot, window, path = self.screenshot, None, self.window, free_screenshot_name()
-        if kind == "view" and len(self._views) == 1:
+        """Draw the frame again at its best, and save it. The window's own buffer cannot be read everywhere."""
+        window = self.window
+        is_view_alone = self.screenshot == "view"
+        self.screenshot = None
+        if is_view_alone and len(self._views) == 1:
             image = still_of(self.renderer, *self._views[0], window.scale)
         else:
             target = window.context.simple_framebuffer(window.pixels)
             self._draw_views_on(target, "still")
             self.panels.draw(target, window.pixels)
-            x, y, width, height = (round(side * window.scale) for side in self._area)
-            image = read_image(target).crop((x, y, x + width, y + height) if kind == "view" else None)
+            image = read_image(target)
+            if is_view_alone:
+                x, y, width, height = (round(side * window.scale) for side in self._area)
+                image = image.crop((x, y, x + width, y + height))
+        path = free_screenshot_name()
         save_images(path, [image], Permit())
         self.bench.notices.add(f"Saved {path}")
 
     def _attempt(self, action: Callable[[], object]) -> None:
-        """A failed panel leaves ImGui's windows and styles open, and the next would be drawn in them."""
+        """Run an action, and turn a failure into a notice.
+
+        A failed panel leaves ImGui's windows and styles open, so those are closed before the next is drawn.
+        """
         before = imgui.internal.ErrorRecoveryState()
         imgui.internal.error_recovery_store_state(before)
         with self.bench.notices.reporting("The window"):

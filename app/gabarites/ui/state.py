@@ -20,45 +20,56 @@ from gabarites.workbench.state.modes import Mode
 
 
 class UiState:
+    """The parts of the interface, and what its widgets remember between frames. Every panel is given it."""
+
     def __init__(self, bench: Workbench, camera: Camera, renderer: Renderer) -> None:
-        self.bench, self.board, self.files = bench, CommandBoard(), FileActions(bench)
-        self.scene_view, self.model_view = SceneView(bench, camera), ModelView(bench)
+        self.bench = bench
+        self.board = CommandBoard()
+        self.files = FileActions(bench)
         self.fields = Fields(bench, self.board)
-        self.renderer, self.panels = renderer, ImguiPass(renderer.programs)
+        self.scene_view = SceneView(bench, camera)
+        self.model_view = ModelView(bench)
+        self.renderer = renderer
+        self.panels = ImguiPass(renderer.programs)
         self.is_open = True
+        self.frame_seconds = 0.0  # a running mean of the time that a frame takes
         self.screenshot: Literal["window", "view"] | None = None  # to take after this frame
-        self.count_in_hand: int | None = None
+        self.dragged_count: int | None = None  # of pieces, while its slider is held
         self.filters = defaultdict[str, str](str)  # what is typed over each list
+        self.sorts_by_error = False  # whether the gallery does
 
     @property
     def hears_keys(self) -> bool:
+        """Whether keys are commands, which they are not in a dialog, a menu or a text field."""
         in_menu = imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
         return self.files.dialog is None and not (in_menu or imgui.get_io().want_text_input)
 
     def ask_to_quit(self) -> None:
+        """Close the window, after asking about any unsaved work."""
         self.files.unless_unsaved(partial(setattr, self, "is_open", False))
 
     def frame_all(self) -> None:
+        """Bring the scene into view, or in Model the model."""
         if self.bench.modes.current == Mode.MODEL and self.bench.model:
             self.model_view.frame(self.bench.model)
         else:
             self.scene_view.frame_all()
 
     def turn_to(self, view: str) -> None:
+        """Look from the top, the side, the front or (with "3d") an angle."""
         if self.bench.modes.current == Mode.MODEL:
             self.model_view.shown = next(name for name in self.model_view.cameras if name.lower() == view)
         else:
             self.scene_view.camera.turn_to(view)
 
-    def filtered(self, name: str, texts: Sequence[str]) -> Sequence[int]:
-        """Draws a field over a list, and gives the rows that hold what is typed in it."""
+    def filter_field(self, name: str) -> str:
+        """Draw a field over the list of this name, and return what is typed in it."""
         imgui.set_next_item_width(-1)
-        self.filters[name] = imgui.input_text_with_hint(f"##{name}", "Filter", self.filters[name])[1]
-        return matching(self.filters[name], texts)
+        _, self.filters[name] = imgui.input_text_with_hint(f"##{name}", "Filter", self.filters[name])
+        return self.filters[name]
 
 
-def matching(typed: str, texts: Sequence[str]) -> Sequence[int]:
+def matching(typed: str, texts: Sequence[str]) -> list[int]:
+    """Return the indices of the texts that contain what was typed, in any letter case."""
     wanted = typed.strip().casefold()
-    return (
-        [row for row, text in enumerate(texts) if wanted in text.casefold()] if wanted else range(len(texts))
-    )
+    return [row for row, text in enumerate(texts) if wanted in text.casefold()]

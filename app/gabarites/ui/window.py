@@ -24,6 +24,7 @@ from moderngl_window.context.glfw import Window as GlfwWindow
 from gabarites.errors import GabaritesError
 from gabarites.render.offscreen import no_opengl
 
+# The keys that the viewer reads, from glfw's codes to ImGui's.
 _NAMES = (
     "space tab enter escape backspace delete home end page_up page_down period left_bracket right_bracket"
 )
@@ -43,10 +44,12 @@ _MODIFIERS = {
     imgui.Key.mod_alt: (glfw.KEY_LEFT_ALT, glfw.KEY_RIGHT_ALT),
     imgui.Key.mod_super: (glfw.KEY_LEFT_SUPER, glfw.KEY_RIGHT_SUPER),
 }
-_SMALLEST = 640, 400
+_SMALLEST = 640, 400  # width and height
 
 
 class _Backend(GlfwWindow):
+    """moderngl-window's window, with its glfw handle and the state of the Command key laid open."""
+
     has_command_key = False
 
     @property
@@ -59,6 +62,7 @@ class _Backend(GlfwWindow):
 
 
 def _open(size: tuple[int, int]) -> Any:
+    """Open a hidden window, or raise an error that says what the system lacks."""
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         lack = "there is no display"
         if os.environ.get("WAYLAND_DISPLAY"):
@@ -77,7 +81,7 @@ def _open(size: tuple[int, int]) -> Any:
 
 
 class Window:
-    """Its units are points: pixels divided by `scale`, on every system."""
+    """The window and its ImGui context. Its units are points: pixels divided by `scale`, on every system."""
 
     def __init__(self, size: tuple[int, int]) -> None:
         self._window = _open(size)
@@ -86,10 +90,17 @@ class Window:
         self.chords: list[int] = []
         self.dropped: list[Path] = []
         self.last_event = time.monotonic()
-        self._handle = handle = self._window.handle
+        self._handle = self._window.handle
         self._shown = False
+        glfw.set_window_size_limits(self._handle, *_SMALLEST, glfw.DONT_CARE, glfw.DONT_CARE)
         imgui.create_context()
-        self._io = io = imgui.get_io()
+        self._io = imgui.get_io()
+        self._configure_imgui()
+        self._listen()
+
+    def _configure_imgui(self) -> None:
+        io = self._io
+        handle = self._handle
         io.set_ini_filename(None)
         # A panel that raises leaves its pushes unpopped, which ImGui is to mend quietly.
         io.config_error_recovery_enable_assert = io.config_error_recovery_enable_debug_log = False
@@ -98,7 +109,10 @@ class Window:
             glfw.get_clipboard_string(handle) or ""
         )
         platform.platform_set_clipboard_text_fn = lambda _, text: glfw.set_clipboard_string(handle, text)
-        glfw.set_window_size_limits(handle, *_SMALLEST, glfw.DONT_CARE, glfw.DONT_CARE)
+
+    def _listen(self) -> None:
+        """Route the events of moderngl-window and glfw through `_on_event`."""
+        io = self._io
         self._window.exit_key = self._window.fullscreen_key = None
         for event, respond in {
             "key": self._on_key,
@@ -115,15 +129,17 @@ class Window:
             (glfw.set_window_refresh_callback, lambda: None),
             (glfw.set_drop_callback, lambda paths: self.dropped.extend(map(Path, paths))),
         ):
-            listen(handle, lambda _, *event, react=react: self._on_event(react, *event))
+            listen(self._handle, lambda _, *event, react=react: self._on_event(react, *event))
 
     @property
     def pixels(self) -> tuple[int, int]:
+        """The width and height of the framebuffer."""
         width, height = self._window.buffer_size
         return max(width, 1), max(height, 1)
 
     @property
     def scale(self) -> float:
+        """The number of pixels in a point."""
         return glfw.get_window_content_scale(self._handle)[0] or 1.0
 
     def set_title(self, title: str) -> None:
@@ -132,32 +148,38 @@ class Window:
 
     @property
     def is_closing(self) -> bool:
+        """Whether the user has asked to close it."""
         return bool(self._window.is_closing)
 
     def take_close_request(self) -> bool:
-        asked, self._window.is_closing = self._window.is_closing, False
-        return bool(asked)
+        """Return whether the user has asked to close the window, and keep it open for now."""
+        was_asked = self.is_closing
+        self._window.is_closing = False
+        return was_asked
 
     @property
     def has_input(self) -> bool:
-        """ImGui takes in about one key a frame, and queues the rest."""
+        """Whether events are still queued: ImGui takes in only about one key a frame."""
         return len(imgui.get_current_context().input_events_queue) > 0
 
     def begin_frame(self, seconds: float) -> None:
-        scale, (width, height) = self.scale, self.pixels
+        """Start an ImGui frame, this many seconds after the last."""
+        scale = self.scale
+        width, height = self.pixels
         self._io.display_size = imgui.ImVec2(width / scale, height / scale)
         self._io.display_framebuffer_scale = imgui.ImVec2(scale, scale)
         self._io.delta_time = max(seconds, 1e-4)
         imgui.new_frame()
 
     def present(self) -> None:
-        # Shown only once there is something in it.
+        """Show the frame, and take in new events. The window first appears when it has a frame to show."""
         if not self._shown:
             self._window.visible = True
             self._shown = True
         self._window.swap_buffers()
 
     def rest(self, seconds: float) -> None:
+        """Sleep until an event comes, for at most this long."""
         glfw.wait_events_timeout(seconds)
 
     def close(self) -> None:
@@ -169,6 +191,7 @@ class Window:
         react(*event)
 
     def _on_key(self, key: int, action: int, _: object) -> None:
+        """Pass a key on to ImGui, and note it as a chord for the commands."""
         is_down = action == Keys.ACTION_PRESS
         if not is_down and action != Keys.ACTION_RELEASE:
             return
@@ -189,7 +212,10 @@ class Window:
             self.chords.append(_KEYS[key].value + sum(each.value for each in held - {imgui.Key.mod_super}))
 
     def _send_modifiers(self, key: int = 0, is_down: bool = False) -> set[imgui.Key]:
-        """Gives those that are held. On X11 a modifier's own event still carries its old state."""
+        """Tell ImGui which modifiers are held, and return them.
+
+        `key` is that of the event in hand: on X11 a modifier's own event still carries its old state.
+        """
         now = self._window.modifiers
         states = now.ctrl, now.shift, now.alt, self._window.has_command_key
         held = {

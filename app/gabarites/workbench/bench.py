@@ -167,6 +167,7 @@ class Workbench:
 
     def swap_model(self, old: Model, new: Model) -> None:
         """Put a model in the place of another, wherever that is in use."""
+        self.playback.timeline.leave_the_past()
         swap_source(self.scene, old, new)
         self.stage.cars = [new if car is old else car for car in self.stage.cars]
         self.playback.disturb()
@@ -187,15 +188,19 @@ class Workbench:
             self._watcher.poll(self.models + scenery_of(self.scene))
 
     def close(self) -> None:
-        """Stop the processes that work for it."""
+        """Stop the processes that work for it, and hand a program its scene as the program left it."""
+        self.playback.timeline.leave_the_past()
         if self.readiness:
             self.readiness.close()
 
     def _show(self, stage: Stage) -> None:
+        """Make this the stage in view, with a fresh history and selection."""
         self.stage = stage
         self.undo = Undo(stage)
         self.saving = Saving(stage, self.undo, self.library, self.notices)
-        self.playback = Playback(stage, self.selection, self.tasks, self.notices, records=self.has_window)
+        self.playback = Playback(
+            stage, self.selection, self.undo, self.tasks, self.notices, records=self.has_window
+        )
         self._inspected = 0
         self.selection.select(stage.demo.focus if stage.demo else None)
         self.modes.suit(stage)

@@ -1,4 +1,4 @@
-"""What the workbench looks like."""
+"""Describes the workbench's scene as a picture for the renderer."""
 
 import math
 
@@ -11,7 +11,7 @@ from gabarites.overlays.comparison import sketch_test
 from gabarites.overlays.model import sketch_ruler
 from gabarites.overlays.pair import sketch_pair
 from gabarites.overlays.picture import Picture, batches_of
-from gabarites.overlays.sketch import WHITE
+from gabarites.overlays.sketch import WHITE, Sketch
 from gabarites.overlays.subjects import sketch_subjects
 from gabarites.scene.contacts import Contacts
 from gabarites.scene.scene import Scene
@@ -20,80 +20,112 @@ from gabarites.workbench.bench import Workbench
 from gabarites.workbench.state.modes import Mode
 
 _MOST_BRACKETS = 200
+_ROUND_RANGES = 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2  # metres
+# How far a fit strays from its mesh, as a share of the model's length.
+_LOOSE_STRAYING = 0.09
+_CLOSE_STRAYING = 0.03
+_ROOM_ROUND_SUBJECTS = 1.3  # times their extent, where no table frames them
+_UNDER_SCENERY = 0.02  # metres, so that the studio's floor does not flicker through a place's own
+_NEAR_THE_GROUND = -0.05, 20  # metres: the range of a lowest point for which the floor is drawn at y = 0
 
 
 def error_range(models: list[Model]) -> float:
-    """A round number of metres that suits these fits: one enclosing capsule strays far more than the rest."""
+    """Return a round number of metres for the colour scale of these models' fit error."""
     reach = 0.0
     for model in models:
         is_loose = model._info.options.fit != "snug" and len(model.gabarites.pieces) == 1
-        reach = max(reach, model.gabarites.box.size.max() * (0.09 if is_loose else 0.03))
-    return next(
-        (metres for metres in (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2) if metres >= reach), round(reach)
-    )
+        reach = max(
+            reach, model.gabarites.box.size.max() * (_LOOSE_STRAYING if is_loose else _CLOSE_STRAYING)
+        )
+    return next((metres for metres in _ROUND_RANGES if metres >= reach), round(reach))
 
 
 def outline_of(bench: Workbench) -> Floats:
-    """The points that must be in view for everything to be."""
+    """Return the points that must be in view for the whole scene to be."""
     corners = box_corners(bench.scene).reshape(-1, 3)
     if scenery_of(bench.scene):
         return np.minimum(corners, (np.inf, bench.stage.cut, np.inf))
-    if bench.scene.table is None:
-        return (corners - corners.mean(axis=0)) * 1.3 + corners.mean(axis=0) if len(corners) else corners
-    return np.vstack([corners, CORNERS * (bench.scene.table[0], 0, bench.scene.table[1])])
+    if bench.scene.table:
+        width, depth = bench.scene.table
+        return np.vstack([corners, CORNERS * (width, 0, depth)])
+    if not len(corners):
+        return corners
+    middle = corners.mean(axis=0)
+    return middle + (corners - middle) * _ROOM_ROUND_SUBJECTS
 
 
 def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
+    """Return the picture of the scene, with the overlays of the mode and the selection."""
     if not bench.is_loaded:
         return Picture([], floor=None)
-    scene, shown = bench.scene, bench.modes.overlays
-    picture = plain_picture(scene, bench.stage.cut, "alone" in shown)
-    picture.x_ray, picture.wireframe, sketch = bench.modes.x_ray, bench.modes.wireframe, picture.sketch
-    if "error" in shown:
+    modes = bench.modes
+    picture = plain_picture(bench.scene, bench.stage.cut, "alone" in modes.overlays)
+    picture.x_ray = modes.x_ray
+    picture.wireframe = modes.wireframe
+    if "error" in modes.overlays:
         picture.error_range = error_range(bench.models)
     if bench.stage.demo:
-        sparks = bench.stage.demo.sparks()
-        sketch.add_capsules(sparks[:, [0, 1, 2, 0, 1, 2, 3]], sparks[:, 4:7], 1.6 * sparks[:, 7], 0)
-    pair = bench.pair if bench.modes.current != Mode.COMPARE else None
-    if bench.modes.current != Mode.COMPARE:
-        sketch_subjects(sketch, scene, contacts, shown, is_faded=pair is not None)
-    elif bench.is_ready and (scores := bench.measurements.scores(scene)):
-        sketch_test(sketch, scene, bench.modes.test, scores[bench.modes.test])
-        picture.captions += [
-            f"{test}: {len(score.false_alarms)} false, {len(score.misses)} missed"
-            for test, score in scores.items()
-        ] * (not bench.has_window)
-    is_lit = (
-        pair and "capsules" in shown and len(bench.selection.subjects) == 1
-    )  # brackets would crowd its marks
-    for subject in bench.selection.subjects[:_MOST_BRACKETS] if bench.has_window and not is_lit else ():
-        sketch.add_brackets(corners_of(subject.gabarites_world.box), WHITE)
-    if pair:
-        sketch_pair(sketch, pair, "capsules" in shown)
-        if not bench.has_window:  # the window has a panel for these
-            picture.captions += [f"{pair.verdict.capitalize()}. {pair.sentence}", pair.arithmetic][
-                : 1 + bool("capsules" in shown and pair.arithmetic)
-            ]
-    if len(bench.modes.ruler):
-        sketch_ruler(sketch, np.array(bench.modes.ruler))
+        _sketch_sparks(picture.sketch, bench.stage.demo.sparks())
+    if modes.current == Mode.COMPARE:
+        _add_comparison(picture, bench, contacts)
+    else:
+        _add_collisions(picture, bench, contacts)
+    if modes.ruler:
+        sketch_ruler(picture.sketch, np.array(modes.ruler))
     return picture
 
 
 def plain_picture(scene: Scene, cut: float, pieces_alone: bool = False) -> Picture:
-    return Picture(
-        batches_of(scene, pieces_alone), scene.table, floor=_floor_under(scene), has_grid=True, cut=cut
-    )
+    """Return the picture of a scene's meshes and floor, with no overlays."""
+    batches = batches_of(scene, pieces_alone)
+    return Picture(batches, scene.table, floor=_floor_under(scene), has_grid=True, cut=cut)
+
+
+def _sketch_sparks(sketch: Sketch, sparks: Floats) -> None:
+    centres, radii, colours, opacities = np.split(sparks, [3, 4, 7], axis=1)
+    sketch.add_capsules(np.hstack([centres, centres, radii]), colours, fill=1.6 * opacities, outline=0)
+
+
+def _add_comparison(picture: Picture, bench: Workbench, contacts: Contacts | None) -> None:
+    """Draw the chosen cheap test in place of the colliders."""
+    scores = bench.measurements.scores(bench.scene) if bench.is_ready else None
+    if scores:
+        sketch_test(picture.sketch, bench.scene, bench.modes.test, scores[bench.modes.test])
+    if scores and not bench.has_window:  # the window has a panel for these
+        for test, score in scores.items():
+            picture.captions.append(f"{test}: {len(score.false_alarms)} false, {len(score.misses)} missed")
+    sketch_subjects(picture.sketch, bench.scene, contacts, bench.modes.overlays - {"capsules"})
+    _sketch_selection(picture.sketch, bench)
+
+
+def _add_collisions(picture: Picture, bench: Workbench, contacts: Contacts | None) -> None:
+    """Draw the colliders, and the marks of the explained pair."""
+    pair = bench.pair
+    shows_pieces = "capsules" in bench.modes.overlays
+    sketch_subjects(picture.sketch, bench.scene, contacts, bench.modes.overlays, is_faded=pair is not None)
+    if not (pair and shows_pieces):  # brackets would crowd the pair's marks
+        _sketch_selection(picture.sketch, bench)
+    if pair:
+        sketch_pair(picture.sketch, pair, shows_pieces)
+    if pair and not bench.has_window:  # the window has a panel for these
+        picture.captions.append(f"{pair.verdict.capitalize()}. {pair.sentence}")
+        if shows_pieces and pair.arithmetic:
+            picture.captions.append(pair.arithmetic)
+
+
+def _sketch_selection(sketch: Sketch, bench: Workbench) -> None:
+    if bench.has_window:
+        for subject in bench.selection.subjects[:_MOST_BRACKETS]:
+            sketch.add_brackets(corners_of(subject.gabarites_world.box), WHITE)
 
 
 def _floor_under(scene: Scene) -> float:
-    """At y = 0 unless subjects are below or far above it; then at a whole metre, so that it holds still."""
+    """Return the height of the studio's floor: 0, unless subjects are below that or far above it."""
     if scene.table or not len(scene):
         return 0.0
     lowest = float(box_corners(scene)[..., 1].min())
-    return (
-        lowest - 0.02
-        if scenery_of(scene)
-        else 0.0
-        if -0.05 < lowest < 20
-        else float(math.floor(lowest + 0.05))
-    )
+    if scenery_of(scene):
+        return lowest - _UNDER_SCENERY
+    below, above = _NEAR_THE_GROUND
+    # A whole metre, so that it holds still.
+    return 0.0 if below < lowest < above else float(math.floor(lowest - below))

@@ -41,6 +41,15 @@ class Selection:
         self._partner = None if partner is subject else partner
         self._companions = [each for each in companions if each is not subject]
 
+    def click(self, subject: SceneSubj | None, adds: bool = False, pairs: bool = False) -> None:
+        """Select as a click does. It toggles the subject if it `adds`, and if it `pairs` makes it the partner."""
+        if adds and subject:
+            self.toggle(subject)
+        elif pairs and self.subject:
+            self.select(self.subject, subject)
+        else:
+            self.select(subject)
+
     def toggle(self, subject: SceneSubj) -> None:
         """Add a subject to the selection, or take it out if it is in."""
         chosen = self.subjects

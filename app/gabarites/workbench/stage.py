@@ -55,6 +55,11 @@ class Stage:
         self.cut = math.inf if cut is None else cut  # the height above which scenery is not drawn
 
     @property
+    def has_hidden_state(self) -> bool:
+        """Whether a program moves it by a state of its own, which the viewer cannot wind back."""
+        return self.demo is not None and self.demo.has_hidden_state
+
+    @property
     def models(self) -> list[Model]:
         """Its cars and any other models in its scene, each once, apart from scenery."""
         return list(dict.fromkeys(self.cars + models_of(self.scene)))

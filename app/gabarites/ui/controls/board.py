@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from imgui_bundle import imgui
 
 from gabarites.ui.controls import widgets
-from gabarites.ui.controls.help import TIPS
 
+# ImGui's names for the keys that we write differently.
 _KEY_NAMES = {
     ".": "period",
     "[": "left_bracket",
@@ -17,74 +17,90 @@ _KEY_NAMES = {
     "PgUp": "page_up",
     "PgDn": "page_down",
 }
+_PADDINGS_IN_A_BUTTON = 3.2  # one at each end, and a little more between the label and the key
 
 
 @dataclass(frozen=True)
 class Command:
+    """Something that a key, a button or a menu entry does. `tip` explains it in tooltips and in Help."""
+
     label: str
-    key: str
+    key: str  # such as "Ctrl+Shift+S", or "" for none
+    tip: str
     run: Callable[[], object]
     is_on: Callable[[], object] = lambda: False
     is_enabled: Callable[[], object] = lambda: True
 
     @property
-    def chord(self) -> int:
+    def chord(self) -> int | None:
+        """Its key and modifiers as ImGui's key chord, or None if it has no key."""
+        if not self.key:
+            return None
         *modifiers, key = self.key.split("+")
-        names = [f"mod_{name}" for name in modifiers] + [
-            f"_{key}" if key.isdigit() else _KEY_NAMES.get(key, key).replace("Num ", "keypad")
-        ]
+        names = [f"mod_{name}" for name in modifiers]
+        names.append(f"_{key}" if key.isdigit() else _KEY_NAMES.get(key, key).replace("Num ", "keypad"))
         return sum(getattr(imgui.Key, name.lower()).value for name in names)
 
 
 class CommandBoard:
-    """Draws commands. They run after the panels are drawn, so that none changes a panel midway."""
+    """Holds the commands by name, and draws them.
+
+    Whatever a panel wants done goes in `due`, and runs before the next frame, so that no panel changes midway.
+    """
 
     def __init__(self) -> None:
         self.commands: dict[str, Command] = {}
         self.due: list[Callable[[], object]] = []
 
     def press(self, chord: int) -> None:
+        """Queue the command that has this key chord, if there is one."""
         command = next((each for each in self.commands.values() if each.chord == chord), None)
         if command:
             self.due.append(lambda: command.is_enabled() and command.run())
 
-    def button(self, name: str, width: float = 0, label: str | None = None) -> None:
-        """With its key at the right; or with another label, and its key in its tooltip."""
+    def button(self, name: str, width: float = 0) -> None:
+        """Draw a command's button, with its key at the right."""
         command = self.commands[name]
-        if label:
-            imgui.begin_disabled(not command.is_enabled())
-            if widgets.button(label, width, bool(command.is_on())):
-                self.due.append(command.run)
-            imgui.end_disabled()
-            imgui.set_item_tooltip(f"{TIPS[name]} ({command.key})")
-            return
         key_width = imgui.calc_text_size(command.key).x
         padding = imgui.get_style().frame_padding
+        width = width or imgui.calc_text_size(command.label).x + key_width + _PADDINGS_IN_A_BUTTON * padding.x
         imgui.begin_disabled(not command.is_enabled())
         imgui.push_style_var(imgui.StyleVar_.button_text_align, imgui.ImVec2(0, 0.5))
-        width = width or imgui.calc_text_size(command.label).x + key_width + 3.2 * padding.x
         if widgets.button(command.label, width, bool(command.is_on())):
             self.due.append(command.run)
-        corner = imgui.ImVec2(
-            imgui.get_item_rect_max().x - key_width - padding.x, imgui.get_item_rect_min().y + padding.y
-        )
-        imgui.get_window_draw_list().add_text(
-            corner, imgui.get_color_u32(imgui.Col_.text_disabled), command.key
-        )
+        x = imgui.get_item_rect_max().x - key_width - padding.x
+        y = imgui.get_item_rect_min().y + padding.y
+        dim = imgui.get_color_u32(imgui.Col_.text_disabled)
+        imgui.get_window_draw_list().add_text(imgui.ImVec2(x, y), dim, command.key)
         imgui.pop_style_var()
         imgui.end_disabled()
-        imgui.set_item_tooltip(TIPS[name])
+        widgets.tooltip(command.tip)
+
+    def plain_button(self, name: str, label: str, width: float) -> None:
+        """Draw a command's button with this label, and its key only in its tooltip."""
+        command = self.commands[name]
+        imgui.begin_disabled(not command.is_enabled())
+        if widgets.button(label, width, bool(command.is_on())):
+            self.due.append(command.run)
+        imgui.end_disabled()
+        widgets.tooltip(f"{command.tip} ({command.key})" if command.key else command.tip)
 
     def grid(self, columns: int, *names: str) -> None:
+        """Draw the buttons of these commands in rows that fill the panel."""
         width = widgets.share_of_width(columns)
-        for place, name in enumerate(names):
-            if place % columns:
+        for index, name in enumerate(names):
+            if index % columns:
                 imgui.same_line()
             self.button(name, width)
 
     def menu_items(self, *names: str) -> None:
-        for command in map(self.commands.__getitem__, names):
-            if imgui.menu_item(command.label, command.key, bool(command.is_on()), bool(command.is_enabled()))[
-                0
-            ]:
+        """Draw these commands as entries of a menu. The name "-" draws a line."""
+        for name in names:
+            if name == "-":
+                imgui.separator()
+                continue
+            command = self.commands[name]
+            if widgets.menu_item(
+                command.label, command.key, bool(command.is_on()), bool(command.is_enabled())
+            ):
                 self.due.append(command.run)

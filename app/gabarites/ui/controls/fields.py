@@ -17,6 +17,8 @@ _FARTHEST = 1e8  # metres or degrees
 
 
 class _Draft(NamedTuple):
+    """The new numbers of a field, which have yet to be applied."""
+
     title: str
     numbers: Floats
     apply: Callable[[Floats], object]
@@ -24,10 +26,13 @@ class _Draft(NamedTuple):
 
 
 class Fields:
+    """Draws the number fields, and remembers which of them is being dragged or typed in."""
+
     def __init__(self, bench: Workbench, board: CommandBoard) -> None:
-        self._bench, self._board = bench, board
+        self._bench = bench
+        self._board = board
         self._typed: _Draft | None = None
-        self._in_hand: str | None = None
+        self._editing: str | None = None  # the title of the field whose edit has begun
 
     def draw(
         self,
@@ -38,7 +43,10 @@ class Fields:
         apply: Callable[[Floats], object],
         changes_layout: bool = True,
     ) -> None:
-        """One number or three. Those that were not touched reach `apply` with all their digits."""
+        """Draw a field of one number or three, which change by `speed` for each point that it is dragged.
+
+        `style` is their printf format. Those that were not touched reach `apply` with all their digits.
+        """
         caption(title)
         if self._typed and self._typed.title == title:
             numbers = self._typed.numbers
@@ -56,17 +64,19 @@ class Fields:
             self._finish_typing()
 
     def begin_frame(self) -> None:
+        """End the edit of a field that has been let go."""
         if not imgui.is_any_item_active():
             self._finish_typing()  # its field may no longer be drawn
-            self._in_hand = None
+            self._editing = None
 
     def _finish_typing(self) -> None:
         if self._typed and not imgui.is_key_pressed(imgui.Key.escape):
             self._commit(self._typed)
-        self._typed = self._in_hand = None
+        self._typed = None
+        self._editing = None
 
     def _commit(self, draft: _Draft) -> None:
-        if draft.title != self._in_hand:
-            self._in_hand = draft.title
+        if draft.title != self._editing:
+            self._editing = draft.title
             self._board.due.append(partial(undoing.begin_edit, self._bench, draft.changes_layout))
         self._board.due.append(partial(draft.apply, draft.numbers))

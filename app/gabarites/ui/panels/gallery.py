@@ -7,30 +7,54 @@ import numpy as np
 from imgui_bundle import imgui
 
 from gabarites.errors import plain
+from gabarites.geometry.gabarites import balls_of
 from gabarites.loading.draw_jobs import DrawnMesh
-from gabarites.overlays.picture import AT_ORIGIN, Batch, Picture
-from gabarites.overlays.sketch import ORANGE
+from gabarites.overlays.model import sketch_pieces
+from gabarites.overlays.picture import AT_ORIGIN, NO_PAINT, Batch, Picture
+from gabarites.overlays.sketch import INK, ORANGE, Colour
 from gabarites.render.camera import Camera, Rect
 from gabarites.render.offscreen import still_of
-from gabarites.ui.bars.menu_bar import target_items
-from gabarites.ui.controls.widgets import DIM, button, figures, fixed_panel, ink, paragraph, rows_in_view
+from gabarites.render.renderer import Pace
+from gabarites.ui.controls.widgets import (
+    DIM,
+    TEXT,
+    button,
+    caption,
+    choice,
+    counted,
+    figures,
+    fixed_panel,
+    free_width,
+    ink,
+    paragraph,
+    rows_in_view,
+    share_of_width,
+    shortened,
+    tooltip,
+)
+from gabarites.ui.export_menu import draw_target_items
 from gabarites.ui.state import UiState, matching
 from gabarites.workbench.actions import browsing
 from gabarites.workbench.state.gallery import Card, Entry
 from gabarites.workbench.state.modes import Mode
 
-_THUMBNAIL, _GAP, _LINES = (216, 132), 12, 3
-_DRAWN_IN_FULL = 150_000  # triangles
+_THUMBNAIL_WIDTH, _THUMBNAIL_HEIGHT = 216, 132  # points
+_NARROWEST_CARD = 0.9 * _THUMBNAIL_WIDTH
+_GAP = 12
+_ROUNDING = 5
+_LINES = 3  # of text under a thumbnail
+_DRAWN_IN_FULL = 150_000  # triangles: a heavier model's thumbnail is drawn quickly
+_FRAMED_VERTICES = 5000  # of each draw job, which are enough to aim the camera by
 
 
 def draw_gallery(ui: UiState, area: Rect) -> None:
-    bench, in_view = ui.bench, []
-    entries = [
-        bench.entries[row] for row in matching(ui.filters["models"], [each.name for each in bench.entries])
-    ]
+    """Draw the cards that are in view, and bring one more card or thumbnail on."""
+    bench = ui.bench
+    entries = _listed_entries(ui)
+    in_view = []
     with fixed_panel("gallery", area, imgui.WindowFlags_.no_bring_to_front_on_focus):
-        room = imgui.get_content_region_avail().x + _GAP
-        columns = max(int(room // (0.9 * _THUMBNAIL[0] + _GAP)), 1)
+        room = free_width() + _GAP
+        columns = max(int(room // (_NARROWEST_CARD + _GAP)), 1)
         for row in rows_in_view(math.ceil(len(entries) / columns)):
             for column, entry in enumerate(entries[row * columns : (row + 1) * columns]):
                 if column:
@@ -38,97 +62,121 @@ def draw_gallery(ui: UiState, area: Rect) -> None:
                 _draw_card(ui, entry, room / columns - _GAP)
                 in_view.append(entry)
     bench.gallery.fill(in_view)
-    if card := next(
-        (each.card for each in (*in_view, *bench.entries) if each.card and each.card.draw_jobs), None
-    ):
-        _draw_thumbnail(ui, card)
+    for entry in (*in_view, *bench.entries):
+        if entry.card and entry.card.draw_jobs:
+            _render_thumbnail(ui, entry.card)
+            break
 
 
-def _draw_thumbnail(ui: UiState, card: Card) -> None:
-    jobs, card.draw_jobs = card.draw_jobs, ()
-    camera = Camera(215, 18, rect=Rect(0, 0, *_THUMBNAIL))
-    camera.frame(np.vstack([job.vertices[:: len(job.vertices) // 5000 + 1] for job in jobs]), 1.18)
-    is_light = sum(len(job.faces) for job in jobs) < _DRAWN_IN_FULL
-    picture = Picture([Batch(DrawnMesh(jobs), np.array([[*AT_ORIGIN, -1, -1, -1]]))])
-    card.thumbnail = still_of(
-        ui.renderer,
-        picture,
-        camera,
-        imgui.get_io().display_framebuffer_scale.x,
-        "still" if is_light else "moving",
-    )
+def _listed_entries(ui: UiState) -> list[Entry]:
+    """Return the entries that pass the filter, in the chosen order."""
+    entries = ui.bench.entries
+    listed = [entries[row] for row in matching(ui.filters["models"], [each.name for each in entries])]
+    if ui.sorts_by_error:
+        listed.sort(key=lambda entry: entry.card.error if entry.card else -1, reverse=True)
+    return listed
+
+
+def _render_thumbnail(ui: UiState, card: Card) -> None:
+    """Give the card its picture of the model in its collider, and let the mesh go."""
+    jobs = card.draw_jobs
+    card.draw_jobs = ()
+    assert card.gabarites
+    centres, radii = balls_of(card.gabarites.pieces)
+    camera = Camera(215, 18, rect=Rect(0, 0, _THUMBNAIL_WIDTH, _THUMBNAIL_HEIGHT))
+    points = [job.vertices[:: len(job.vertices) // _FRAMED_VERTICES + 1] for job in jobs]
+    points += [centres + sign * np.outer(radii, axis) for axis in camera.axes[:2] for sign in (-1, 1)]
+    camera.frame(np.vstack(points), 1.12)
+    picture = Picture([Batch(DrawnMesh(jobs), np.array([[*AT_ORIGIN, *NO_PAINT]]))])
+    sketch_pieces(picture.sketch, card.gabarites)
+    pace: Pace = "still" if sum(len(job.faces) for job in jobs) < _DRAWN_IN_FULL else "moving"
+    card.thumbnail = still_of(ui.renderer, picture, camera, imgui.get_io().display_framebuffer_scale.x, pace)
 
 
 def _draw_card(ui: UiState, entry: Entry, width: float) -> None:
-    card, line, point = entry.card, imgui.get_text_line_height() + 1, imgui.ImVec2
-    (x, y), tall = imgui.get_cursor_screen_pos(), width * _THUMBNAIL[1] / _THUMBNAIL[0]
-    if imgui.invisible_button(f"{id(entry)}", point(width, tall + _LINES * line + _GAP)):
-        ui.board.due += (
-            partial(browsing.show, ui.bench, entry),
-            partial(setattr, ui.bench.modes, "current", Mode.MODEL),
-        )
-    canvas, corner = imgui.get_window_draw_list(), point(x + width, y + tall)
+    card = entry.card
+    x, y = imgui.get_cursor_screen_pos()
+    height = width * _THUMBNAIL_HEIGHT / _THUMBNAIL_WIDTH
+    line = imgui.get_text_line_height() + 1
+    if imgui.invisible_button(f"{id(entry)}", imgui.ImVec2(width, height + _LINES * line + _GAP)):
+        ui.board.due.append(partial(browsing.show, ui.bench, entry))
+        ui.board.due.append(ui.board.commands[Mode.MODEL].run)
+
+    canvas = imgui.get_window_draw_list()
+    corners = imgui.ImVec2(x, y), imgui.ImVec2(x + width, y + height)
     if card and card.thumbnail:
-        canvas.add_image_rounded(
-            ui.panels.texture_of(card.thumbnail),
-            point(x, y),
-            corner,
-            point(0, 0),
-            point(1, 1),
-            ink((1, 1, 1, 1)),
-            5,
-        )
+        whole = imgui.ImVec2(0, 0), imgui.ImVec2(1, 1)
+        texture = ui.panels.texture_of(card.thumbnail)
+        canvas.add_image_rounded(texture, *corners, *whole, ink((1, 1, 1, 1)), _ROUNDING)
     else:
-        canvas.add_rect_filled(point(x, y), corner, imgui.get_color_u32(imgui.Col_.frame_bg), 5)
+        canvas.add_rect_filled(*corners, imgui.get_color_u32(imgui.Col_.frame_bg), _ROUNDING)
     if imgui.is_item_hovered() or (entry.model and entry.model is ui.bench.model):
-        canvas.add_rect(point(x, y), corner, imgui.get_color_u32(imgui.Col_.check_mark), 5, thickness=2)
-    lines = [(entry.name, (0.9, 0.92, 0.94))]
-    if card and card.size is not None and card.error is not None:
-        lines.append(("{2:.2f} × {0:.2f} × {1:.2f} m".format(*card.size), DIM))
-        lines.append(
-            (f"{100 * card.error:.1f} cm error with {card.pieces} piece{'s' * (card.pieces > 1)}", DIM)
+        canvas.add_rect(*corners, imgui.get_color_u32(imgui.Col_.check_mark), _ROUNDING, thickness=2)
+    for row, (text, colour) in enumerate(_lines_of(entry)):
+        canvas.add_text(
+            imgui.ImVec2(x, y + height + 3 + row * line), ink((*colour, 1)), shortened(text, width)
         )
-    elif card:
-        lines.append(("Cannot be read", ORANGE))
-    canvas.push_clip_rect(point(x, y), point(x + width, y + tall + 4 * line), True)
-    for row, (text, colour) in enumerate(lines):
-        canvas.add_text(point(x, y + tall + 3 + row * line), ink((*colour, 1)), plain(text))
-    if card and card.warnings:
-        text = f"{len(card.warnings)} warning{'s' * (len(card.warnings) > 1)}"
-        canvas.add_rect_filled(
-            point(x + 5, y + 5),
-            point(x + 13 + imgui.calc_text_size(text).x, y + 7 + line),
-            ink((0.07, 0.08, 0.1, 0.8)),
-            3,
-        )
-        canvas.add_text(point(x + 9, y + 6), ink((*ORANGE, 1)), text)
-    canvas.pop_clip_rect()
+    if card and card.problems:
+        badge = counted(card.problems, "warning")
+        far_corner = imgui.ImVec2(x + 13 + imgui.calc_text_size(badge).x, y + 7 + line)
+        canvas.add_rect_filled(imgui.ImVec2(x + 5, y + 5), far_corner, ink((*INK, 0.8)), 3)
+        canvas.add_text(imgui.ImVec2(x + 9, y + 6), ink((*ORANGE, 1)), badge)
+
     if imgui.begin_item_tooltip():
-        imgui.dummy(point(420, 0))
-        paragraph(entry.path, DIM)
-        for warning in card.warnings if card else ():
-            paragraph(warning, ORANGE)
+        imgui.dummy(imgui.ImVec2(420, 0))
+        paragraph(entry.path)
+        for remark in card.remarks if card else ():
+            paragraph(remark.text, DIM if remark.is_routine else ORANGE)
         imgui.end_tooltip()
 
 
-def draw_gallery_panel(ui: UiState) -> None:
-    entries = ui.bench.entries
-    cards = [entry.card for entry in entries if entry.card]
-    imgui.separator_text(f"{len(entries):,} model{'s' * (len(entries) != 1)}")
-    ui.filtered("models", ())
-    paragraph("Click one to look at it and fit it. Page Up and Page Down step through them.", DIM)
-    if len(cards) < len(entries):
-        imgui.progress_bar(len(cards) / len(entries), imgui.ImVec2(-1, 0), f"{len(cards)} read")
-    unread = sum(card.size is None for card in cards)
-    figures(
-        "cards",
-        [
-            ("With warnings", f"{sum(bool(card.warnings) for card in cards) - unread}"),
-            ("Not readable", f"{unread}"),
-        ],
+def _lines_of(entry: Entry) -> list[tuple[str, Colour]]:
+    """Return the lines of text under a card's thumbnail, with their colours."""
+    lines = [(plain(entry.name), TEXT)]
+    card = entry.card
+    if card is None:
+        return lines
+    if card.gabarites is None:
+        return [*lines, ("Cannot be read", ORANGE)]
+    width, height, length = card.gabarites.box.size
+    size = f"{length:.2f} × {width:.2f} × {height:.2f} m"
+    lines.append((f"{size}, a guess" if card.size_is_guessed else size, DIM))
+    lines.append(
+        (f"{100 * card.error:.1f} cm error with {counted(len(card.gabarites.pieces), 'piece')}", DIM)
     )
-    if button("Export all...", -1):
+    return lines
+
+
+def draw_gallery_panel(ui: UiState) -> None:
+    """Draw the gallery's filter, order and totals, and what can be done to all its models."""
+    entries = ui.bench.entries
+    imgui.separator_text(counted(len(entries), "model"))
+    paragraph("Click one to look at it and fit it. Page Up and Page Down step through them.", DIM)
+    ui.filter_field("models")
+    caption("Sort by")
+    order = choice("order", ("name", "error"), "error" if ui.sorts_by_error else "name")
+    if order:
+        ui.sorts_by_error = order == "error"
+
+    half = share_of_width(2)
+    if button("Fit all", half):
+        ui.board.due.append(partial(browsing.fit_all, ui.bench))
+    tooltip("Give every model the recommended fit, unless you have edited its pieces")
+    imgui.same_line()
+    if button("Export all...", half):
         imgui.open_popup("export all")
     if imgui.begin_popup("export all"):
-        target_items(ui, entries)
+        draw_target_items(ui, entries)
         imgui.end_popup()
+
+    done = sum(entry.card is not None and not entry.is_stale for entry in entries)
+    if done < len(entries):
+        imgui.progress_bar(done / len(entries), imgui.ImVec2(-1, 0), f"{done} of {len(entries)}")
+    cards = [entry.card for entry in entries if entry.card]
+    totals = {
+        "With warnings": sum(bool(card.gabarites and card.problems) for card in cards),
+        "With a guessed size": sum(card.size_is_guessed for card in cards),
+        "Not readable": sum(card.gabarites is None for card in cards),
+    }
+    if any(totals.values()):
+        figures("cards", [(title, f"{count:,}") for title, count in totals.items() if count], 3)

@@ -19,7 +19,6 @@ from gabarites.workbench.actions.piece_edits import (
     size_of,
     sized,
     turned_by,
-    with_new,
     with_piece,
 )
 
@@ -27,39 +26,37 @@ _COLUMNS = 4
 
 
 def draw_pieces(ui: UiState, model: Model) -> None:
-    _list(ui, model)
-    _actions(ui, model)
-    _fields(ui, model)
+    """Draw the piece editor."""
+    _draw_list(ui, model)
+    _draw_actions(ui, model)
+    _draw_fields(ui, model)
 
 
-def _list(ui: UiState, model: Model) -> None:
-    view, width = ui.model_view, share_of_width(_COLUMNS)
+def _draw_list(ui: UiState, model: Model) -> None:
+    view = ui.model_view
+    width = share_of_width(_COLUMNS)
     locks = view.locks(model)
-    for row, piece in enumerate(model.gabarites.pieces):
-        if row % _COLUMNS:
+    for index, piece in enumerate(model.gabarites.pieces):
+        if index % _COLUMNS:
             imgui.same_line()
-        name = kind_of(piece)
-        if button(f"{f'[{name}]' if row in locks else name}##{row}", width, row == view.chosen(model)):
-            view.piece = row
+        label = f"[{kind_of(piece)}]" if index in locks else kind_of(piece)
+        if button(f"{label}##{index}", width, index == view.chosen(model)):
+            view.piece = index
 
 
-def _actions(ui: UiState, model: Model) -> None:
-    bench, view, due = ui.bench, ui.model_view, ui.board.due
-    locks, width = view.locks(model), share_of_width(3)
-
-    def add() -> None:
-        pieces = with_new(model.gabarites.pieces, model.gabarites.box.size, view.mirrored)
-        refitting.change_pieces(bench, model, pieces)
-        view.piece = len(pieces) - 1
-
+def _draw_actions(ui: UiState, model: Model) -> None:
+    view = ui.model_view
+    locks = view.locks(model)
+    width = share_of_width(3)
     _, view.mirrored = imgui.checkbox("Mirrored", view.mirrored)
     imgui.same_line()
-    if imgui.checkbox("Locked", view.chosen(model) in locks)[0]:
+    is_clicked, _ = imgui.checkbox("Locked", view.chosen(model) in locks)
+    if is_clicked:
         view.toggle_lock(model, view.chosen(model))
     ui.board.grid(2, "duplicate", "delete")
-    fit = partial(refitting.fit_unlocked, bench, model, locks)
+    fit = partial(refitting.fit_unlocked, ui.bench, model, locks)
     actions: dict[str, Callable[[], None]] = {
-        "Add": add,
+        "Add": partial(view.add, model),
         "Polish": partial(fit, afresh=False),
         "Refit the rest": partial(fit, afresh=True),
     }
@@ -67,25 +64,28 @@ def _actions(ui: UiState, model: Model) -> None:
         if column:
             imgui.same_line()
         if button(label, width):
-            due.append(run)
+            ui.board.due.append(run)
 
 
-def _fields(ui: UiState, model: Model) -> None:
-    view, pieces = ui.model_view, model.gabarites.pieces
+def _draw_fields(ui: UiState, model: Model) -> None:
+    view = ui.model_view
+    pieces = model.gabarites.pieces
     index = view.chosen(model)
     piece = pieces[index]
 
-    def field(title: str, numbers: Floats, change: Callable[[Floats], Piece], speed: float = 0.005) -> None:
+    def field(title: str, numbers: Floats, change: Callable[[Floats], Piece], is_angle: bool = False) -> None:
         def apply(entered: Floats) -> None:
             refitting.set_pieces(ui.bench, model, with_piece(pieces, index, change(entered), view.mirrored))
 
-        ui.fields.draw(title, numbers, speed, "%.3f" if speed < 0.1 else "%.1f", apply, changes_layout=False)
+        speed, style = (0.3, "%.1f") if is_angle else (0.005, "%.3f")
+        ui.fields.draw(title, numbers, speed, style, apply, changes_layout=False)
 
-    if (kind := choice("kind", tuple(KINDS), kind_of(piece))) and kind != kind_of(piece):
+    kind = choice("kind", tuple(KINDS), kind_of(piece))
+    if kind and kind != kind_of(piece):
         changed = with_piece(pieces, index, KINDS[kind](piece), view.mirrored)
         ui.board.due.append(partial(refitting.change_pieces, ui.bench, model, changed))
     field("Centre", centre_of(piece), partial(centred_at, piece))
-    field("Turn by", np.zeros(3), partial(turned_by, piece), 0.3)
+    field("Turn by", np.zeros(3), partial(turned_by, piece), is_angle=True)
     if isinstance(piece, Capsule):
         a, b, radius = piece
         field("End a", a, lambda end: Capsule(end, b, radius))

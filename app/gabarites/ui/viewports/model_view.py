@@ -1,6 +1,7 @@
 """One model alone, from four sides, with handles on its pieces."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from imgui_bundle import imgui
@@ -13,25 +14,37 @@ from gabarites.overlays.model import sketch_dimensions, sketch_handles, sketch_p
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.render.camera import Camera, Rect
 from gabarites.ui.viewports.part_picker import PartPicker
-from gabarites.ui.viewports.pointer import LEFT, drag_camera, is_over, pointer, was_pressed_over, zoom_camera
-from gabarites.workbench.actions import refitting, undoing
-from gabarites.workbench.actions.piece_edits import (
-    centre_of,
-    dragged,
-    handles_of,
-    with_copy,
-    with_piece,
-    with_twin,
-    without,
+from gabarites.ui.viewports.pointer import (
+    CLICK_SLACK,
+    LEFT,
+    drag_camera,
+    is_over,
+    pointer,
+    was_pressed_over,
+    zoom_camera,
 )
+from gabarites.workbench.actions import piece_edits, refitting, undoing
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.pictures import error_range
 
 ALL = "All"
-_GRAB_PIXELS = 10
+_GRAB_REACH = 10  # points from a handle, within which a press takes it
+_LEFT_SHARE = 0.58  # of the width, for the side and top views, in which a car is long
+_GUTTER = 2  # points between two views
+_DIMENSION_ROOM = 0.22  # of the model's length, left round it for the dimension lines
+
+
+class _Grab(NamedTuple):
+    """A handle that is being dragged, and how things stood when it was taken."""
+
+    handle: int
+    pieces: tuple[Piece, ...]
+    point: Floats
 
 
 class ModelView:
+    """The views of the inspected model, and the state of its piece editor."""
+
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self.cameras = {
@@ -40,62 +53,73 @@ class ModelView:
             "Top": Camera(90, 90, is_orthographic=True),
             "3D": Camera(215, 17),
         }
-        self.shown, self.mirrored, self.piece = ALL, True, 0
+        self.shown = ALL  # or the name of one camera
+        self.parts = PartPicker(bench)
+        self.shows_editor = False
+        self.mirrored = True  # whether an edit of a piece or a part also changes its mirror image
+        self.piece = 0  # the index of the piece that is being edited
         self._locked: list[Piece] = []
-        self._framed: object = None
-        self._camera_in_hand: Camera | None = None
-        self._handle: int | None = None
-        self._pieces_at_press: tuple[Piece, ...] = ()
-        self._press_point = np.zeros(3)
-        self._has_moved = self._is_boxing = False
+        self._framed: object = None  # stands for what the cameras were last fitted to
+        self._held_camera: Camera | None = None  # of the view in which a button went down
+        self._grab: _Grab | None = None
         self._pressed_at = 0.0, 0.0
-        self.parts, self.shows_editor = PartPicker(bench), False
+        self._has_moved = False
+        self._is_boxing = False
 
     def visible(self) -> dict[str, Camera]:
+        """Return the cameras of the views that are shown, by name."""
         return self.cameras if self.shown == ALL else {self.shown: self.cameras[self.shown]}
 
     def chosen(self, model: Model) -> int:
+        """Return the index of the model's piece that is being edited."""
         return min(self.piece, len(model.gabarites.pieces) - 1)
 
     def locks(self, model: Model) -> set[int]:
-        """A lock is on the piece itself, so it outlasts any change to the others."""
+        """Return the indices of the locked pieces. A lock is on the piece, so it outlasts edits of others."""
         locked = list(map(fields_of, self._locked))
         return {row for row, piece in enumerate(model.gabarites.pieces) if fields_of(piece) in locked}
 
     def toggle_lock(self, model: Model, index: int) -> None:
-        pieces, locks = model.gabarites.pieces, self.locks(model)
-        rows = with_twin(pieces, index, self.mirrored)
+        """Lock a piece and its twin, or unlock them."""
+        pieces = model.gabarites.pieces
+        locks = self.locks(model)
+        rows = piece_edits.with_twin(pieces, index, self.mirrored)
         self._locked = [pieces[row] for row in (locks - rows if index in locks else locks | rows)]
 
+    def add(self, model: Model) -> None:
+        """Add a capsule to the model, and choose it."""
+        pieces = piece_edits.with_new(model.gabarites.pieces, model.gabarites.box.size, self.mirrored)
+        refitting.change_pieces(self._bench, model, pieces)
+        self.piece = len(pieces) - 1
+
     def duplicate(self, model: Model) -> None:
-        pieces = with_copy(model.gabarites.pieces, self.chosen(model), self.mirrored)
+        """Copy the chosen piece, and choose the copy."""
+        pieces = piece_edits.with_copy(model.gabarites.pieces, self.chosen(model), self.mirrored)
         refitting.change_pieces(self._bench, model, pieces)
         self.piece = len(pieces) - 1
 
     def delete(self, model: Model) -> None:
-        refitting.change_pieces(
-            self._bench, model, without(model.gabarites.pieces, self.chosen(model), self.mirrored)
-        )
+        """Delete the chosen piece."""
+        pieces = piece_edits.without(model.gabarites.pieces, self.chosen(model), self.mirrored)
+        refitting.change_pieces(self._bench, model, pieces)
 
     def lay_out(self, area: Rect, model: Model) -> None:
-        wide, high = round(0.58 * area.width), round(area.height / 2)
-        for place, camera in enumerate(self.visible().values()):
-            column, row = place % 2, place // 2
-            size = (area.width - wide if column else wide - 2), (area.height - high if row else high - 2)
-            camera.rect = (
-                Rect(area.x + column * wide, area.y + row * high, *size) if self.shown == ALL else area
-            )
+        """Share the area among the views, and frame the model again if it or they have changed."""
+        rects = _quarters(area) if self.shown == ALL else [area]
+        for camera, rect in zip(self.visible().values(), rects):
+            camera.rect = rect
         stance = model._info.stance
-        framing = area, self.shown, model._info.source.mesh, stance.axes.tolist(), stance.metres_per_unit
+        framing = area, self.shown, model._info.file_mesh, stance.axes.tolist(), stance.metres_per_unit
         if framing != self._framed:
             self._framed = framing
             self.frame(model)
 
     def frame(self, model: Model) -> None:
-        """The flat views share one scale, as on a drawing."""
-        box, (ends, radii) = model.gabarites.box, balls_of(model.gabarites.pieces)
-        reach = [ends + sign * np.outer(radii, axis) for axis in np.eye(3) for sign in (-1, 1)]
-        points = np.vstack([box.center + CORNERS * (box.size + 0.22 * box.size.max()), *reach])
+        """Bring the model and its pieces into every view. The flat views share one scale, as on a drawing."""
+        box = model.gabarites.box
+        centres, radii = balls_of(model.gabarites.pieces)
+        extremes = [centres + sign * np.outer(radii, axis) for axis in np.eye(3) for sign in (-1, 1)]
+        points = np.vstack([box.center + CORNERS * (box.size + _DIMENSION_ROOM * box.size.max()), *extremes])
         for camera in self.visible().values():
             camera.frame(points, 1.12 if camera.is_orthographic else 0.95)
         flat = [camera for camera in self.visible().values() if camera.is_orthographic]
@@ -104,86 +128,98 @@ class ModelView:
             camera.distance = metres_a_pixel / camera.pixel_slope
 
     def pictures(self, model: Model) -> list[tuple[Picture, Camera]]:
-        bench, pieces, chosen, views = self._bench, model.gabarites.pieces, self.chosen(model), []
-        for name, camera in self.visible().items():
-            picture = Picture(
-                [lone_batch(model, "alone" in bench.modes.overlays)], captions=[name], fades_left_out=True
-            )
-            picture.x_ray, picture.wireframe = bench.modes.x_ray, bench.modes.wireframe
-            picture.floor = None if camera.is_orthographic else 0.0
-            if "error" in bench.modes.overlays:
-                picture.error_range, picture.has_legend = (
-                    error_range([model]),
-                    self.shown != ALL or name == "3D",
-                )
-            if camera.is_orthographic:
-                sketch_dimensions(picture.sketch, model.gabarites.box, *camera.axes[:2])
-            if "capsules" in bench.modes.overlays:
-                is_filled = picture.error_range is None and "alone" not in bench.modes.overlays
-                sketch_pieces(
-                    picture.sketch, model.gabarites, chosen if self.shows_editor else None, is_filled
-                )
-                if self.shows_editor:
-                    sketch_handles(picture.sketch, [handles_in(camera, piece) for piece in pieces], chosen)
-            self.parts.sketch(picture.sketch, model)
-            views.append((picture, camera))
-        return views
+        """Return what each visible view shows, with its camera."""
+        return [(self._picture(model, name, camera), camera) for name, camera in self.visible().items()]
+
+    def _picture(self, model: Model, name: str, camera: Camera) -> Picture:
+        modes = self._bench.modes
+        picture = Picture(
+            [lone_batch(model, "alone" in modes.overlays)],
+            captions=[name],
+            floor=None if camera.is_orthographic else 0.0,
+            fades_left_out=True,
+            x_ray=modes.x_ray,
+            wireframe=modes.wireframe,
+        )
+        if "error" in modes.overlays:
+            picture.error_range = error_range([model])
+            picture.has_legend = self.shown != ALL or name == "3D"
+        if camera.is_orthographic:
+            sketch_dimensions(picture.sketch, model.gabarites.box, *camera.axes[:2])
+        if "capsules" in modes.overlays:
+            is_filled = not modes.overlays & {"error", "alone"}
+            chosen = self.chosen(model) if self.shows_editor else None
+            sketch_pieces(picture.sketch, model.gabarites, chosen, is_filled)
+            if chosen is not None:
+                handles = [handles_in(camera, piece) for piece in model.gabarites.pieces]
+                sketch_handles(picture.sketch, handles, chosen)
+        self.parts.sketch(picture.sketch, model)
+        return picture
 
     def read_mouse(self, model: Model) -> None:
+        """Act on what the mouse did in this frame."""
         for camera in self.visible().values():
             zoom_camera(camera)
-            if self._camera_in_hand is None and was_pressed_over(camera):
+            if self._held_camera is None and was_pressed_over(camera):
                 self._press(model, camera)
                 return
-        held = self._camera_in_hand
+        held = self._held_camera
         if held is None or not imgui.is_any_mouse_down():
-            is_click = held and self._handle is None and not self._has_moved and imgui.is_mouse_released(LEFT)
-            if is_click:
+            if held and self._grab is None and not self._has_moved and imgui.is_mouse_released(LEFT):
                 self.parts.apply(model)
-            over = next(filter(is_over, self.visible().values()), None)
-            self._camera_in_hand = None
-            self.parts.hover(model, None if "alone" in self._bench.modes.overlays else over, self.mirrored)
+            self._held_camera = None
+            hovered = next(filter(is_over, self.visible().values()), None)
+            shows_mesh = "alone" not in self._bench.modes.overlays
+            self.parts.hover(model, hovered if shows_mesh else None, self.mirrored)
         elif self._is_boxing:
             self.parts.drag_box(model, held, self._pressed_at)
-        elif self._handle is None:
-            self._has_moved |= math.dist(pointer(), self._pressed_at) > 3
-            self.parts.target = None if self._has_moved else self.parts.target
+        elif self._grab is None:
+            if math.dist(pointer(), self._pressed_at) > CLICK_SLACK:
+                self._has_moved = True
+                self.parts.target = None
             drag_camera(held, may_orbit=not held.is_orthographic)
-        elif self._has_moved or imgui.is_mouse_dragging(LEFT, 2):
+        elif self._has_moved or imgui.is_mouse_dragging(LEFT, CLICK_SLACK - 1):
             self.parts.target = None
-            self._drag(model, held)
+            self._drag_handle(model, held, self._grab)
 
     def _press(self, model: Model, camera: Camera) -> None:
-        self._camera_in_hand, self._handle, self._has_moved = camera, None, False
-        self._pressed_at, self._is_boxing = (
-            pointer(),
-            imgui.get_io().key_ctrl and imgui.is_mouse_clicked(LEFT),
-        )
-        if (
-            not imgui.is_mouse_clicked(LEFT)
-            or self._is_boxing
-            or not (self.shows_editor and "capsules" in self._bench.modes.overlays)
-        ):
-            return
-        pieces, chosen = model.gabarites.pieces, self.chosen(model)
-        # Where handles coincide, as twins do from the side, the chosen piece's wins.
-        own = handles_in(camera, pieces[chosen])
-        handles = [(chosen, handle) for handle in range(len(own))] + [(row, 0) for row in range(len(pieces))]
-        points = np.vstack([own, *map(centre_of, pieces)])
-        misses = np.nan_to_num(np.linalg.norm(camera.to_screen(points) - pointer(), axis=1), nan=np.inf)
-        nearest = int((misses - [2 * (row == chosen) + (handle == 0) for row, handle in handles]).argmin())
-        grabbed = camera.on_plane(*pointer(), points[nearest], camera.axes[2])
-        if misses[nearest] <= _GRAB_PIXELS and grabbed is not None:
-            self.piece, self._handle = handles[nearest]
-            self._pieces_at_press, self._press_point = pieces, grabbed
+        is_left = imgui.is_mouse_clicked(LEFT)
+        self._held_camera = camera
+        self._pressed_at = pointer()
+        self._has_moved = False
+        self._is_boxing = is_left and imgui.get_io().key_ctrl
+        self._grab = None
+        shows_handles = self.shows_editor and "capsules" in self._bench.modes.overlays
+        if is_left and shows_handles and not self._is_boxing:
+            self._grab_nearest_handle(model, camera)
 
-    def _drag(self, model: Model, camera: Camera) -> None:
-        spot = camera.on_plane(*pointer(), self._press_point, camera.axes[2])
-        if spot is None or self._handle is None:
+    def _grab_nearest_handle(self, model: Model, camera: Camera) -> None:
+        """Take the handle under the pointer, if any: one of the chosen piece's, or any piece's centre."""
+        pieces = model.gabarites.pieces
+        chosen = self.chosen(model)
+        own = handles_in(camera, pieces[chosen])
+        handles = [(chosen, handle) for handle in range(len(own))]
+        handles += [(row, piece_edits.CENTRE) for row in range(len(pieces))]
+        points = np.vstack([own, *map(piece_edits.centre_of, pieces)])
+        misses = np.nan_to_num(np.linalg.norm(camera.to_screen(points) - pointer(), axis=1), nan=np.inf)
+        # Where handles coincide, as twins do from the side, the chosen piece's wins, and then a centre.
+        head_starts = np.zeros(len(handles))
+        head_starts[[row == chosen for row, _ in handles]] += 2
+        head_starts[[handle == piece_edits.CENTRE for _, handle in handles]] += 1
+        nearest = int((misses - head_starts).argmin())
+        grabbed = camera.on_plane(*pointer(), points[nearest], camera.backward)
+        if misses[nearest] <= _GRAB_REACH and grabbed is not None:
+            self.piece, handle = handles[nearest]
+            self._grab = _Grab(handle, pieces, grabbed)
+
+    def _drag_handle(self, model: Model, camera: Camera, grab: _Grab) -> None:
+        spot = camera.on_plane(*pointer(), grab.point, camera.backward)
+        if spot is None:
             return
-        piece = self._pieces_at_press[self.piece]
-        piece = dragged(piece, self._handle, (spot - self._press_point).round(3), _outward(piece, camera))
-        pieces = with_piece(self._pieces_at_press, self.piece, piece, self.mirrored)
+        before = grab.pieces[self.piece]
+        shift = (spot - grab.point).round(3)
+        after = piece_edits.dragged(before, grab.handle, shift, _outward(before, camera))
+        pieces = piece_edits.with_piece(grab.pieces, self.piece, after, self.mirrored)
         if list(map(fields_of, pieces)) != list(map(fields_of, model.gabarites.pieces)):
             if not self._has_moved:
                 undoing.begin_edit(self._bench, changes_layout=False)
@@ -191,13 +227,26 @@ class ModelView:
             refitting.set_pieces(self._bench, model, pieces)
 
 
-def _outward(piece: Piece, camera: Camera) -> Floats:
-    """At right angles to its length as seen, and upward if it can be."""
-    (a, b, _), (_, up, back) = as_capsule(piece), camera.axes
-    across = np.cross(b - a, back)
-    size = np.linalg.norm(across)
-    return up if size < 1e-3 else across / size * (1 if across @ up >= 0 else -1)
-
-
 def handles_in(camera: Camera, piece: Piece) -> Floats:
-    return handles_of(piece, _outward(piece, camera))
+    """Return the points at which a piece's handles are drawn in this camera's view."""
+    return piece_edits.handles_of(piece, _outward(piece, camera))
+
+
+def _outward(piece: Piece, camera: Camera) -> Floats:
+    """Return the direction that is square to a piece's length as the camera sees it, upward if it can be."""
+    capsule = as_capsule(piece)
+    _, up, backward = camera.axes
+    across = np.cross(capsule.b - capsule.a, backward)
+    size = np.linalg.norm(across)
+    if size < 1e-3:  # it is seen end on
+        return up
+    return across / size if across @ up >= 0 else -across / size
+
+
+def _quarters(area: Rect) -> list[Rect]:
+    """Return the rectangles of four views, row by row."""
+    left_width = round(_LEFT_SHARE * area.width)
+    top_height = round(area.height / 2)
+    columns = (area.x, left_width - _GUTTER), (area.x + left_width, area.width - left_width)
+    rows = (area.y, top_height - _GUTTER), (area.y + top_height, area.height - top_height)
+    return [Rect(x, y, width, height) for y, height in rows for x, width in columns]

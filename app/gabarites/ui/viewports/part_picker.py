@@ -17,12 +17,15 @@ from gabarites.workbench.state.part_finder import Target
 
 
 class PartPicker:
+    """Keeps the `target`: the part or the loose pieces that a click would leave out, or bring back."""
+
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self.target: Target | None = None
         self._is_boxing = False
 
     def hover(self, model: Model, camera: Camera | None, mirrored: bool) -> None:
+        """Target what is under the pointer in this camera's view, or with no camera nothing."""
         finder = self._bench.measurements.part_finder(model) if camera else None
         self.target = finder.along(model, *camera.ray(*pointer()), mirrored) if finder and camera else None
         if self.target:
@@ -30,6 +33,7 @@ class PartPicker:
             imgui.set_tooltip(plain(f"{self.target.label}: click to {action} the fit"))
 
     def drag_box(self, model: Model, camera: Camera, start: tuple[float, float]) -> None:
+        """Draw the box from `start` to the pointer, and target what lies in it."""
         self._is_boxing = True
         low, high = np.sort([start, pointer()], axis=0)
         canvas = imgui.get_foreground_draw_list()
@@ -44,12 +48,17 @@ class PartPicker:
         self.target = finder.within(model, holds) if finder else None
 
     def apply(self, model: Model) -> None:
+        """Leave the target out of the fit, or bring it back."""
         if self.target:
             refitting.toggle_target(self._bench, model, self.target)
         elif self._is_boxing:
             self._bench.notices.add("No loose piece lies wholly in that box")
-        self.target, self._is_boxing = None, False
+        self.target = None
+        self._is_boxing = False
 
     def sketch(self, sketch: Sketch, model: Model) -> None:
-        if self.target and (finder := self._bench.measurements.part_finder(model)):
-            sketch.add_volume(finder.volume(model._info.stance, self.target), AT_ORIGIN, PINK, 0.7, 2, True)
+        """Light the target up."""
+        finder = self._bench.measurements.part_finder(model) if self.target else None
+        if finder:
+            volume = finder.volume(model._info.stance, self.target)
+            sketch.add_volume(volume, AT_ORIGIN, PINK, fill=0.7, outline=2, in_front=True)

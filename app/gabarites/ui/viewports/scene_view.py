@@ -1,4 +1,7 @@
-"""The mouse in the scene: select, drag, the gizmo, and the camera."""
+"""The mouse in the scene: selecting, dragging, the gizmo, and the camera."""
+
+from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 from imgui_bundle import imgui
@@ -11,8 +14,9 @@ from gabarites.render.camera import UP, Camera
 from gabarites.render.framing import corners_round, frame_gap
 from gabarites.scene.subject import SceneSubj
 from gabarites.ui.viewports.pointer import (
+    BUTTONS,
+    CLICK_SLACK,
     LEFT,
-    MIDDLE,
     RIGHT,
     drag_camera,
     is_over,
@@ -23,29 +27,61 @@ from gabarites.ui.viewports.pointer import (
 from gabarites.workbench.actions import arranging, undoing
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.floors import cut_over_cars
-from gabarites.workbench.picking import pick
+from gabarites.workbench.picking import Picked, pick
 from gabarites.workbench.pictures import outline_of
 
-LIFT, TURN = im_guizmo.OPERATION.translate, im_guizmo.OPERATION.rotate
+LIFT = im_guizmo.OPERATION.translate
+TURN = im_guizmo.OPERATION.rotate
+
+_EDGE_ON = 2  # degrees of the camera's pitch, under which the floor is too flat in view to drag on
+_TABLE_SHARE = 0.9  # of the table's width and depth, within which a new subject is put
+# A double click brings the camera this much nearer, and to within a few lengths of what was clicked.
+_FOCUS_ZOOM = 0.6
+_FOCUS_LENGTHS = 2.5
+_LONGEST_FOCUS = 8  # metres, which stands for the length of scenery or of the floor
+_GIZMO_ROUNDING = 1e-4  # metres: the gizmo works in single precision
+
+
+class _Gesture(Enum):
+    """What a held mouse button is moving."""
+
+    CAMERA = auto()
+    SUBJECT = auto()
+    GIZMO = auto()
+
+
+class _Press(NamedTuple):
+    """What was under the pointer when a button went down."""
+
+    subject: SceneSubj | None = None
+    point: Floats | None = None  # on the subject, or else on the floor
+    is_double: bool = False
 
 
 class SceneView:
+    """The view of the whole scene. It turns the mouse into selections, edits and moves of the camera."""
+
     def __init__(self, bench: Workbench, camera: Camera) -> None:
-        self._bench, self.camera = bench, camera
+        self._bench = bench
+        self.camera = camera
         self.gizmo: im_guizmo.OPERATION | None = None
-        self._gesture: str | None = None  # camera, car or gizmo
-        self._has_moved = self._focuses = self.is_measuring = self.wants_menu = False
-        self._clicked: SceneSubj | None = None
-        self._point: Floats | None = None  # that was pressed on
-        self.menu_spot: tuple[float, float] | None = None
-        self._grip, self._offset = np.zeros(3), np.zeros(3)
-        self._rotation = np.zeros(4)
+        self.is_measuring = False  # whether clicks set the ruler's points
+        self.wants_menu = False
+        self.menu_spot: tuple[float, float] | None = None  # where the context menu was opened
+        self._gesture: _Gesture | None = None
+        self._has_moved = False
+        self._press = _Press()
+        self._grip = np.zeros(3)  # the point by which a dragged subject is held, from its origin
+        self._rotation = np.zeros(4)  # which it had when the drag began
 
     def frame_all(self) -> None:
+        """Bring the whole scene into view."""
         self.camera.frame(outline_of(self._bench))
 
     def frame_selected(self) -> None:
-        if pair := self._bench.pair:
+        """Turn the camera to the gap of the explained pair, or else to the selected subjects."""
+        pair = self._bench.pair
+        if pair:
             stage = self._bench.stage
             stage.cut = min(stage.cut, cut_over_cars(stage.scene, (pair.first, pair.second)))
             frame_gap(self.camera, pair, stage.cut)
@@ -53,132 +89,163 @@ class SceneView:
             self.camera.frame(corners_round(self._bench.selection.subjects), 1.5)
 
     def toggle_ruler(self) -> None:
-        self.is_measuring, self._bench.modes.ruler = not self.is_measuring, []
+        """Take the ruler out, or put it away."""
+        self.is_measuring = not self.is_measuring
+        self._bench.modes.ruler = []
 
     def deselect(self) -> None:
+        """Select nothing, and put the ruler away."""
         self._bench.selection.select(None)
-        self.is_measuring, self._bench.modes.ruler = False, []
+        self.is_measuring = False
+        self._bench.modes.ruler = []
 
     def toggle_gizmo(self, gizmo: im_guizmo.OPERATION) -> None:
+        """Show this gizmo, or hide it if it is shown."""
         self.gizmo = None if self.gizmo == gizmo else gizmo
 
     def spot_for_new(self) -> Floats:
-        """Under the pointer, or where its menu was opened, or else in the middle of the view."""
-        rect, table = self.camera.rect, self._bench.scene.table
-        x, y = self.menu_spot or (
-            pointer() if is_over(self.camera) else (rect.x + rect.width / 2, rect.y + rect.height / 2)
-        )
-        if (hit := self._pick(x, y)) and is_scenery(hit[0].model):
-            return hit[1]
+        """Return where to add a subject: at the context menu, under the pointer, or in the middle of the view."""
+        rect = self.camera.rect
+        middle = rect.x + rect.width / 2, rect.y + rect.height / 2
+        x, y = self.menu_spot or (pointer() if is_over(self.camera) else middle)
+        hit = self._pick(x, y)
+        if hit and is_scenery(hit.subject.model):
+            return hit.point
         spot = self.camera.on_plane(x, y, np.zeros(3), UP)
-        spot = (self.camera.target if spot is None else spot) * (1, 0, 1) + 0.0
-        return np.clip(spot, *np.outer((-0.45, 0.45), (table[0], 1, table[1]))) if table else spot
+        spot = (self.camera.target if spot is None else spot) * (1, 0, 1) + 0.0  # never -0.0
+        if self._bench.scene.table:
+            width, depth = self._bench.scene.table
+            limit = _TABLE_SHARE * np.array([width, 0, depth]) / 2
+            return np.clip(spot, -limit, limit)
+        return spot
 
     def read_mouse(self) -> None:
+        """Act on what the mouse did in this frame."""
         zoom_camera(self.camera)
         if self._use_gizmo():
             return
         if self._gesture is None and was_pressed_over(self.camera):
-            self._press()
+            self._begin_gesture()
         elif not imgui.is_any_mouse_down():
-            if self._gesture == "camera" and not self._has_moved:
+            if self._gesture is _Gesture.CAMERA and not self._has_moved:
                 self._click()
-            self._gesture, self._bench.playback.controls.dragging = None, False
-        elif self._gesture == "camera":
-            self._has_moved |= any(imgui.is_mouse_dragging(button, 3) for button in (LEFT, RIGHT, MIDDLE))
+            self._gesture = None
+            self._bench.playback.controls.dragging = False
+        elif self._gesture is _Gesture.CAMERA:
+            self._has_moved |= any(imgui.is_mouse_dragging(button, CLICK_SLACK) for button in BUTTONS)
             drag_camera(self.camera)
-        elif self._gesture == "car" and (self._has_moved or imgui.is_mouse_dragging(LEFT, 4)):
-            # From the side, the floor is edge on.
-            plane = UP if abs(self.camera.pitch) > 2 else self.camera.axes[2]
-            spot, subject = self.camera.on_plane(*pointer(), self._grip, plane), self._bench.selection.subject
-            if spot is not None and subject:
-                x, _, z = spot + self._offset
-                self._move(np.array([x, subject.position[1], z]), self._rotation)
+        elif self._gesture is _Gesture.SUBJECT:
+            if self._has_moved or imgui.is_mouse_dragging(LEFT, CLICK_SLACK + 1):
+                self._drag_subject()
 
-    def _pick(self, x: float, y: float) -> tuple[SceneSubj, Floats] | None:
+    def _pick(self, x: float, y: float) -> Picked | None:
         return pick(self._bench.scene, *self.camera.ray(x, y), self._bench.stage.cut)
 
-    def _press(self) -> None:
-        bench, io, hit = self._bench, imgui.get_io(), self._pick(*pointer())
-        self._gesture, self._has_moved, self._clicked = "camera", False, hit[0] if hit else None
-        self._point = hit[1] if hit else self.camera.on_plane(*pointer(), np.zeros(3), UP)
-        self._focuses = imgui.is_mouse_double_clicked(LEFT) and not (self.is_measuring or io.key_ctrl)
+    def _begin_gesture(self) -> None:
+        """Take hold of the subject under the pointer, if it can be dragged, and otherwise of the camera."""
+        io = imgui.get_io()
+        hit = self._pick(*pointer())
+        is_double = imgui.is_mouse_double_clicked(LEFT) and not (self.is_measuring or io.key_ctrl)
+        self._gesture = _Gesture.CAMERA
+        self._has_moved = False
+        if hit is None:
+            self._press = _Press(None, self.camera.on_plane(*pointer(), np.zeros(3), UP), is_double)
+            return
+        subject, point = hit
+        self._press = _Press(subject, point, is_double)
         # Scenery fills the view, so a drag on it turns the camera.
-        if hit is None or is_scenery(hit[0].model) or self.is_measuring or not imgui.is_mouse_clicked(LEFT):
+        if is_scenery(subject.model) or self.is_measuring or not imgui.is_mouse_clicked(LEFT):
             return
-        if io.key_ctrl or io.key_shift or self._focuses:
+        if io.key_ctrl or io.key_shift or is_double:
             return
-        subject, self._grip = hit
-        self._gesture, self._offset, self._rotation = "car", subject.position - self._grip, subject.rotation
-        if subject is not bench.selection.subject:
-            companions = bench.selection.subjects if subject in bench.selection.subjects else ()
-            bench.selection.select(
-                subject, bench.selection.subject if subject is bench.selection.partner else None, companions
-            )
+        self._gesture = _Gesture.SUBJECT
+        self._grip = point - subject.position
+        self._rotation = subject.rotation
+        selection = self._bench.selection
+        if subject is not selection.subject:
+            partner = selection.subject if subject is selection.partner else None
+            companions = selection.subjects if subject in selection.subjects else ()
+            selection.select(subject, partner, companions)
 
     def _click(self) -> None:
-        """A press and a release, with no drag between."""
-        bench, io, subject = self._bench, imgui.get_io(), self._clicked
+        """Act on a press and a release with no drag between."""
+        io = imgui.get_io()
+        selection = self._bench.selection
+        subject, point, is_double = self._press
         if imgui.is_mouse_released(RIGHT):
-            if subject not in bench.selection.subjects:
-                bench.selection.select(subject)
-            self.menu_spot, self.wants_menu = pointer(), True
+            if subject not in selection.subjects:
+                selection.select(subject)
+            self.menu_spot = pointer()
+            self.wants_menu = True
         elif not imgui.is_mouse_released(LEFT):
             return
-        elif self._focuses and self._point is not None:
-            length = min(subject.gabarites_on_load.box.size.max(), 8) if subject else 8
-            self.camera.target, self.camera.distance = (
-                self._point,
-                min(0.6 * self.camera.distance, 2.5 * length),
-            )
+        elif is_double and point is not None:
+            self._focus(subject, point)
         elif self.is_measuring:
-            bench.modes.ruler = bench.modes.ruler[: len(bench.modes.ruler) % 2] + (
-                [] if self._point is None else [self._point]
-            )
-        elif io.key_ctrl and subject:
-            bench.selection.toggle(subject)
+            ruler = self._bench.modes.ruler
+            if len(ruler) == 2:
+                ruler.clear()
+            if point is not None:
+                ruler.append(point)
         else:
-            bench.selection.select(
-                *(bench.selection.subject, subject)
-                if io.key_shift and bench.selection.subject
-                else (subject, None)
-            )
+            selection.click(subject, adds=io.key_ctrl, pairs=io.key_shift)
 
-    def _move(self, position: Floats, rotation: Floats) -> None:
-        bench = self._bench
+    def _focus(self, subject: SceneSubj | None, point: Floats) -> None:
+        """Make the camera orbit round this point, from nearer."""
+        length = min(subject.gabarites_on_load.box.size.max(), _LONGEST_FOCUS) if subject else _LONGEST_FOCUS
+        self.camera.target = point
+        self.camera.distance = min(_FOCUS_ZOOM * self.camera.distance, _FOCUS_LENGTHS * length)
+
+    def _drag_subject(self) -> None:
+        """Move the selected subject so that the point by which it is held lies under the pointer."""
+        subject = self._bench.selection.subject
+        if subject is None or self._press.point is None:
+            return
+        normal = UP if abs(self.camera.pitch) > _EDGE_ON else self.camera.backward
+        spot = self.camera.on_plane(*pointer(), self._press.point, normal)
+        if spot is not None:
+            x, _, z = spot - self._grip
+            self._begin_moving()
+            arranging.place(self._bench, subject, np.array([x, subject.position[1], z]), self._rotation)
+
+    def _begin_moving(self) -> None:
+        """Note that the gesture moves a subject. Its first move begins the edit."""
         if not self._has_moved:
-            undoing.begin_edit(bench)
-        self._has_moved = bench.playback.controls.dragging = True
-        if bench.selection.subject:
-            arranging.place(bench, bench.selection.subject, position, rotation)
+            undoing.begin_edit(self._bench)
+        self._has_moved = True
+        self._bench.playback.controls.dragging = True
 
     def _use_gizmo(self) -> bool:
-        """It sits at the middle of the subject's box, and turns the subject about that."""
+        """Draw the gizmo in the middle of the selected subject, and return whether the mouse is holding it."""
         subject = self._bench.selection.subject
-        if self.gizmo is None or subject is None or self._gesture in ("camera", "car"):
+        if self.gizmo is None or subject is None or self._gesture in (_Gesture.CAMERA, _Gesture.SUBJECT):
             return False
         centre = subject.gabarites_on_load.box.center
-        place = subject.position + rotated(subject.rotation, centre) - self.camera.target
-        before, camera = pose_matrix(place, subject.rotation), self.camera.centred()
+        pivot = subject.position + rotated(subject.rotation, centre)
+        before = pose_matrix(pivot - self.camera.target, subject.rotation)
+        camera = self.camera.centred()
         im_guizmo.set_orthographic(camera.is_orthographic)
         im_guizmo.begin_frame()
         im_guizmo.set_rect(*self.camera.rect)
         im_guizmo.set_gizmo_size_clip_space(0.2)
-        view, projection, pose = (
-            im_guizmo.Matrix16(matrix.T.ravel().tolist())
-            for matrix in (camera.view, camera.projection, before)
-        )
-        is_lift = self.gizmo == LIFT
-        mode = im_guizmo.MODE.world if is_lift else im_guizmo.MODE.local
-        changed = im_guizmo.manipulate(view, projection, self.gizmo, mode, pose)
+        pose = _gizmo_matrix(before)
+        mode = im_guizmo.MODE.world if self.gizmo == LIFT else im_guizmo.MODE.local
+        view, projection = _gizmo_matrix(camera.view), _gizmo_matrix(camera.projection)
+        is_changed = im_guizmo.manipulate(view, projection, self.gizmo, mode, pose)
         if not im_guizmo.is_using():
             return False
         if self._gesture is None:
-            self._gesture, self._has_moved = "gizmo", False
-        if changed:
+            self._gesture = _Gesture.GIZMO
+            self._has_moved = False
+        if is_changed:
             after = np.array(pose.values, np.float64).reshape(4, 4).T
-            rotation = subject.rotation if is_lift else rotation_of(after)
-            # The gizmo works in single precision, so what it did not move is kept as it was.
+            rotation = subject.rotation if self.gizmo == LIFT else rotation_of(after)
             shift = (after - before)[:3, 3] + rotated(subject.rotation, centre) - rotated(rotation, centre)
-            self._move(subject.position + np.where(np.abs(shift) < 1e-4, 0, shift), rotation)
+            shift[np.abs(shift) < _GIZMO_ROUNDING] = 0
+            self._begin_moving()
+            arranging.place(self._bench, subject, subject.position + shift, rotation)
         return True
+
+
+def _gizmo_matrix(matrix: Floats) -> im_guizmo.Matrix16:
+    return im_guizmo.Matrix16(matrix.T.ravel().tolist())

@@ -1,6 +1,10 @@
 """Steps through the gallery. A model that is not in use is read, and takes the place of one on the table."""
 
+from collections.abc import Sequence
+
 from gabarites.loading.model import Model
+from gabarites.loading.options import recommended
+from gabarites.workbench.actions import refitting
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.dropping import number_namesakes
 from gabarites.workbench.opening import ON_THE_TABLE
@@ -8,45 +12,65 @@ from gabarites.workbench.state.gallery import Entry
 
 
 def step_to(bench: Workbench, by: int) -> None:
-    """From the model that is on its way, if one is, so that quick presses add up."""
+    """Inspect the model that is this many entries on. It counts from one that is still being read, if any."""
     entries = bench.entries
+    if not entries:
+        return
     here = bench.gallery.awaited or next((entry for entry in entries if entry.model is bench.model), None)
-    if entries:
-        show(bench, entries[(entries.index(here) + by if here in entries else 0) % len(entries)])
+    index = entries.index(here) + by if here in entries else 0
+    show(bench, entries[index % len(entries)])
 
 
 def show(bench: Workbench, entry: Entry) -> None:
-    bench.gallery.awaited, stage = None if entry.model else entry, bench.stage
+    """Inspect an entry's model, after reading it in a task if it is not in use."""
+    gallery = bench.gallery
+    stage = bench.stage
     if entry.model:
+        gallery.awaited = None
         bench.inspect(entry.model)
         return
+    gallery.awaited = entry
 
     def load() -> Model | None:
-        return (
-            bench.library.load(entry.path, stage.request.options) if bench.gallery.awaited is entry else None
-        )
+        return gallery.read(entry, bench.library) if gallery.awaited is entry else None
 
-    def seat(model: Model | None) -> None:
-        if model and bench.gallery.awaited is entry and bench.stage is stage:
+    def finish(model: Model | None) -> None:
+        if model and gallery.awaited is entry and bench.stage is stage:
             _bring_in(bench, model)
-            bench.gallery.awaited = None
+            gallery.awaited = None
             bench.inspect(model)
 
-    bench.tasks.submit(f"Loading {entry.path.name}", load, seat)
+    bench.tasks.submit(f"Loading {entry.path.name}", load, finish)
+
+
+def fit_all(bench: Workbench) -> None:
+    """Give every model of the gallery the recommended fit, unless its pieces were edited."""
+    fit_entries(bench, bench.entries)
+
+
+def fit_entries(bench: Workbench, entries: Sequence[Entry]) -> None:
+    """Give these models the recommended fit, unless edited: those in use now, and the others when read."""
+    for entry in entries:
+        entry.wants_recommended = True
+        entry.is_stale |= entry.model is None
+    in_use = [entry.model for entry in entries if entry.model and not entry.model._info.is_edited]
+    refitting.revise(bench, in_use, recommended)
 
 
 def _bring_in(bench: Workbench, model: Model) -> None:
-    """Edits and arrangements are never lost to it."""
-    stage, is_arranged = bench.stage, bench.saving.layout_is_unsaved or bench.stage.path or bench.stage.demo
-    spare = [car for car in stage.cars if not (is_arranged or bench.library.is_unsaved(car))]
-    if len(stage.cars) < ON_THE_TABLE or not spare:
+    """Put a model on the table. On a full one it replaces the oldest that has no edits or arrangement."""
+    stage = bench.stage
+    is_arranged = bench.saving.layout_is_unsaved or stage.path or stage.demo
+    spare = next((car for car in stage.cars if not (is_arranged or bench.library.is_unsaved(car))), None)
+    if len(stage.cars) < ON_THE_TABLE or spare is None:
         stage.cars.append(model)
         bench.scene.add(model, name=model.name)
     else:
         for subject in bench.scene.subjects:
-            if subject.model is spare[0]:
-                subject.name, subject.paint = model.name, None
-        bench.swap_model(spare[0], model)
+            if subject.model is spare:
+                subject.name = model.name
+                subject.paint = None
+        bench.swap_model(spare, model)
         stage.cars.sort(key=lambda car: car is model)  # so that it is the last to give way
     number_namesakes(bench.scene.subjects)
     bench.playback.disturb()

@@ -14,7 +14,39 @@ from gabarites.loading.parts.names import loose_number, parts_matching
 from gabarites.loading.refitting import keeps_edits, revised, with_pieces
 from gabarites.workbench.actions.undoing import begin_edit
 from gabarites.workbench.bench import Confirmation, Workbench
+from gabarites.workbench.state.modes import Mode
 from gabarites.workbench.state.part_finder import Target
+
+USUAL_FITS = ("enclose", "snug")  # the classic one is offered beside the other lessons, in Compare
+
+
+def models_to_refit(bench: Workbench) -> list[Model]:
+    """Return the models that the fit controls act on: in Model the inspected one, and otherwise all cars."""
+    if bench.modes.current == Mode.MODEL and bench.model:
+        return [bench.model]
+    return bench.stage.cars or bench.models
+
+
+def refit(bench: Workbench, change: Callable[[LoadOptions], LoadOptions], keep_edits: bool = True) -> None:
+    """Change the options of the `models_to_refit`, and fit them again."""
+    revise(bench, models_to_refit(bench), change, keep_edits)
+
+
+def with_count(count: int, options: LoadOptions) -> LoadOptions:
+    """Return the options with this number of pieces, or the nearest that is allowed."""
+    count = min(max(count, 1), MOST_PIECES)
+    fit = "snug" if count > 1 and options.fit not in USUAL_FITS else options.fit
+    return replace(options, capsules=count, fit=fit)
+
+
+def with_more(extra: int, options: LoadOptions) -> LoadOptions:
+    """Return the options with this many more pieces, or with a negative number fewer."""
+    return with_count((options.capsules or 1) + extra, options)
+
+
+def with_next_fit(options: LoadOptions) -> LoadOptions:
+    """Return the options with a snug fit in place of an enclosing one, or else with an enclosing one."""
+    return LoadOptions(fit="snug" if options.fit == "enclose" else "enclose").over(options)
 
 
 def revise(

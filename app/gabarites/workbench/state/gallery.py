@@ -1,5 +1,6 @@
 """The models of a folder, of which only a few are in use. The others are read, measured and let go."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -13,11 +14,13 @@ from gabarites.fitting.error import ErrorGauge
 from gabarites.formats.images.textures import resized
 from gabarites.formats.material import Material, pbr_of, without_maps
 from gabarites.formats.reading import absolute
-from gabarites.kernels.types import Floats
+from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.draw_jobs import DrawJob
 from gabarites.loading.model import Model, triangles_of
-from gabarites.loading.model_loader import ModelLoader
-from gabarites.loading.options import LoadOptions
+from gabarites.loading.options import LoadOptions, recommended
+from gabarites.loading.refitting import revised
+from gabarites.scene.io.library import Library
+from gabarites.workbench.remedies import Remark, Topic, remarks_on
 from gabarites.workbench.tasks import Tasks
 
 _THUMBNAIL_TEXELS = 256
@@ -27,12 +30,22 @@ _THUMBNAIL_TEXELS = 256
 class Card:
     """What the gallery shows of a model. For a file that cannot be read, it has only the cause."""
 
-    warnings: tuple[str, ...]
-    size: Floats | None = None
-    error: float | None = None  # the mean contact error, in metres
-    pieces: int = 0
+    remarks: Sequence[Remark]
+    gabarites: Gabarites | None = None
+    error: float = math.inf  # the mean contact error, in metres
+    has_default_fit: bool = False
     draw_jobs: tuple[DrawJob, ...] = ()  # for the thumbnail, and dropped once that is drawn
     thumbnail: Image.Image | None = None
+
+    @property
+    def problems(self) -> int:
+        """The number of its remarks that are more than routine guesses."""
+        return sum(not remark.is_routine for remark in self.remarks)
+
+    @property
+    def size_is_guessed(self) -> bool:
+        """Whether the model's size is in doubt."""
+        return any(remark.topic is Topic.SIZE for remark in self.remarks)
 
 
 @dataclass(eq=False)
@@ -44,6 +57,7 @@ class Entry:
     model: Model | None = None  # while it is in use
     card: Card | None = None
     is_stale: bool = True  # whether its card has yet to be made, or made again
+    wants_recommended: bool = False  # whether it is to get the recommended fit whenever it is read
 
 
 class Gallery:
@@ -103,18 +117,42 @@ class Gallery:
         entry = next((each for each in (*in_view, *self._entries) if each.is_stale), None)
         if entry:
             entry.is_stale = False
-            make = partial(self._make_card, entry.path, entry.model)
+            make = partial(self._make_card, entry, entry.model)
             self._tasks.submit("", make, partial(setattr, entry, "card"))
 
-    def _make_card(self, path: Path, model: Model | None) -> Card:
+    def read(self, entry: Entry, library: Library | None = None) -> Model:
+        """Read the model of an entry, as its card shows it. One that is to be used is read into a library."""
+        model = (library or Library()).load(entry.path, self._options)
+        if entry.wants_recommended and not model._info.is_edited:
+            return revised(model, recommended(model._info.options))
+        return model
+
+    def has_default_fit(self, entry: Entry) -> bool:
+        """Return whether an entry has the one enclosing capsule. Until it is read, its options must tell."""
+        if entry.model:
+            return _has_default_fit(entry.model)
+        if entry.wants_recommended:
+            return False
+        return entry.card.has_default_fit if entry.card else _is_default_fit(self._options)
+
+    def _make_card(self, entry: Entry, model: Model | None) -> Card:
         try:
-            model = model or ModelLoader(**self._options.given()).load_model_standard(path)
+            model = model or self.read(entry)
             error = ErrorGauge(*triangles_of(model, fitted_only=True)).measure(model.gabarites).mean
         except GabaritesError as failure:
-            return Card((str(failure),))
+            return Card([Remark(str(failure))])
         lighter = cache(_lighter)
         draw_jobs = tuple(replace(job, material=lighter(job.material)) for job in model.draw_jobs)
-        return Card(model.warnings, model.gabarites.box.size, error, len(model.gabarites.pieces), draw_jobs)
+        return Card(remarks_on(model), model.gabarites, error, _has_default_fit(model), draw_jobs)
+
+
+def _has_default_fit(model: Model) -> bool:
+    return not model._info.is_edited and _is_default_fit(model._info.options)
+
+
+def _is_default_fit(options: LoadOptions) -> bool:
+    filled = options.filled()
+    return (filled.fit, filled.capsules, filled.shapes) == ("enclose", 1, None)
 
 
 def _lighter(material: Material) -> Material:

@@ -18,13 +18,13 @@ from gabarites.overlays.volumes import Volume, volume_around
 
 _BODY = 0.6  # what is longer than this share of the model is the vehicle itself
 _SMALL_PART = 0.2  # of the surface: a smaller part is taken whole
-_AROUND = (
-    0.012  # of the length: what lies this near within a piece's box, as a mirror's glass does, goes with it
-)
+# Whatever lies in a loose piece's box, grown by this share of the model's length, goes with the piece,
+# as a mirror's glass does.
+_AROUND = 0.012
 
 
 class Target(NamedTuple):
-    """`part` is a part's name; or with None, these loose pieces are meant."""
+    """What was pointed at: the part with this name, or if that is None the loose pieces with these numbers."""
 
     part: str | None
     loose: tuple[int, ...]
@@ -32,17 +32,20 @@ class Target(NamedTuple):
 
     @property
     def label(self) -> str:
-        return self.part or f"{len(self.loose)} loose piece{'s' * (len(self.loose) != 1)}"
+        """Its name for the user."""
+        return self.part or ("1 loose piece" if len(self.loose) == 1 else f"{len(self.loose)} loose pieces")
 
 
 class PartFinder:
-    """Of one mesh, however it is stood up or fitted. Making it is slow, and asking is quick."""
+    """Finds targets in one mesh, however it is stood up or fitted. It is slow to make, and quick to ask."""
 
     def __init__(self, model: Model) -> None:
-        self._mesh = mesh = model._info.source.mesh
+        mesh = model._info.file_mesh
+        self._mesh = mesh
         self._drawn = np.flatnonzero(model._info.standing.drawn)
         self._tree = build_bvh(mesh.vertices[mesh.faces[self._drawn]], LANES)
-        areas = np.bincount(mesh.face_parts, face_normals_and_areas(mesh.vertices, mesh.faces)[1])
+        _, face_areas = face_normals_and_areas(mesh.vertices, mesh.faces)
+        areas = np.bincount(mesh.face_parts, face_areas)
         self._is_small_part = areas < _SMALL_PART * areas.sum()
         self._is_drawn = np.bincount(mesh.loose_pieces, model._info.standing.drawn) > 0
         self._bounds = lru_cache(1)(self._bounds_in)
@@ -50,17 +53,17 @@ class PartFinder:
         ray_to_triangle(self._tree.nodes, self._tree.corners, (0.0, 0.0, 0.0), (1.0, 0.0, 0.0))  # compiles it
 
     def along(self, model: Model, origin: Floats, direction: Floats, mirrored: bool) -> Target | None:
-        info, mesh = model._info, self._mesh
-        start, heading = info.stance.to_file(origin), direction @ info.stance.axes
+        """Return the small part or the loose pieces that a ray meets, or None if it misses or meets the body."""
+        info = model._info
+        mesh = self._mesh
+        start = info.stance.to_file(origin)
+        heading = direction @ info.stance.axes
         row = ray_to_triangle(self._tree.nodes, self._tree.corners, tuple(start), tuple(heading))[1]
         if row < 0:
             return None
         face = self._drawn[self._tree.order[row]]
-        part, piece, is_left_out = (
-            mesh.face_parts[face],
-            mesh.loose_pieces[face],
-            not info.standing.fitted[face],
-        )
+        part = mesh.face_parts[face]
+        piece = mesh.loose_pieces[face]
         if self._is_small_part[part] or info.parts[part].excluded:
             return Target(mesh.part_names[part], (), info.parts[part].excluded)
         lows, highs = self._bounds(info.stance)
@@ -69,25 +72,26 @@ class PartFinder:
         if (highs[piece] - lows[piece]).max() > _BODY * length:
             return None
         boxes = [np.array([lows[piece] - _AROUND * length, highs[piece] + _AROUND * length])]
-        boxes += [np.sort(boxes[0] * (-1, 1, 1) + (low[0] + high[0], 0, 0), axis=0)] * mirrored
-        is_inside = np.any(
-            [(lows >= box[0]).all(axis=1) & (highs <= box[1]).all(axis=1) for box in boxes], axis=0
-        )
-        return Target(None, tuple(np.flatnonzero(is_inside).tolist()), is_left_out)
+        if mirrored:
+            boxes.append(np.sort(boxes[0] * (-1, 1, 1) + (low[0] + high[0], 0, 0), axis=0))
+        is_inside = np.any([((lows >= least) & (highs <= most)).all(axis=1) for least, most in boxes], axis=0)
+        return Target(None, tuple(np.flatnonzero(is_inside).tolist()), not info.standing.fitted[face])
 
     def within(self, model: Model, holds: Callable[[Floats], Mask]) -> Target | None:
-        """The loose pieces all of whose vertices it holds, however deep they lie."""
+        """Return the loose pieces for all of whose vertices `holds` is true, or None if there are none."""
         mesh = self._mesh
         is_outside = ~holds(model._info.stance.to_standing(mesh.vertices))[mesh.faces].all(axis=1)
         is_inside = (np.bincount(mesh.loose_pieces, is_outside) == 0) & self._is_drawn
         return Target(None, tuple(np.flatnonzero(is_inside).tolist()), False) if is_inside.any() else None
 
     def _bounds_in(self, stance: Stance) -> tuple[Floats, Floats]:
+        """Return the lowest and highest corner of each loose piece, as it stands."""
         return component_bounds(
             stance.to_standing(self._mesh.vertices), self._mesh.faces, self._mesh.loose_pieces
         )
 
     def _volume(self, stance: Stance, target: Target) -> Volume:
+        """Return the volume that lights a target up."""
         mesh = self._mesh
         if target.part is None:
             faces = np.isin(mesh.loose_pieces, target.loose)

@@ -13,11 +13,13 @@ _MOST = 8
 
 
 def recent_paths() -> list[Path]:
+    """Return what was opened last, newest first."""
     names = (content_of(cache_folder() / "recent") or b"").split(b"\0")
     return [Path(os.fsdecode(name)) for name in names if name][:_MOST]
 
 
 def remember(paths: Iterable[Path]) -> None:
+    """Put these at the head of the list, apart from any that is no file, such as a built-in model."""
     own = [absolute(path) for path in paths if os.path.lexists(path)]
     if own:
         listed = list(dict.fromkeys(own + recent_paths()))[:_MOST]

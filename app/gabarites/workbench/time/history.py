@@ -74,6 +74,11 @@ class Undo:
         """Go forward to before the last undo, if there was one."""
         self._move(self.undone, self.done)
 
+    def clear(self) -> None:
+        """Forget every edit."""
+        self.done.clear()
+        self.undone.clear()
+
     def _move(self, source: list[_Edit], sink: list[_Edit]) -> None:
         if source:
             sink.append(_Edit(Moment.of(self._stage), self.layout))
@@ -96,6 +101,7 @@ class Timeline:
         self._stage = stage
         self.moments: deque[Recorded] = deque()
         self.shown: int | None = None  # the index of the moment to which it is wound back
+        self._present: Moment | None = None  # kept aside while a stage with hidden state is wound back
         self._steps = 0
 
     def record(self) -> None:
@@ -114,10 +120,20 @@ class Timeline:
 
     def show(self, index: int) -> None:
         """Put the stage back to the moment with this index."""
+        if self._stage.has_hidden_state and self.shown is None:
+            self._present = Moment.of(self._stage)
         self.shown = min(max(index, 0), len(self.moments) - 1)
         self.moments[self.shown].moment.restore(self._stage)
 
+    def leave_the_past(self) -> None:
+        """Bring a stage with hidden state back to the present. Any other stage goes on from where it is."""
+        if self._present:
+            self._present.restore(self._stage)
+            self._present = None
+            self.shown = None
+
     def clear(self) -> None:
         """Forget every moment."""
+        self.leave_the_past()
         self.moments.clear()
         self.shown = None

@@ -11,7 +11,7 @@ from gabarites.workbench.notices import Notices
 from gabarites.workbench.selection import Selection
 from gabarites.workbench.stage import Stage
 from gabarites.workbench.tasks import Tasks
-from gabarites.workbench.time.history import Timeline
+from gabarites.workbench.time.history import Timeline, Undo
 from gabarites.workbench.time.resolve_animation import ResolveAnimation
 
 STEP = 1 / 60  # seconds
@@ -30,10 +30,11 @@ class Playback:
     """
 
     def __init__(
-        self, stage: Stage, selection: Selection, tasks: Tasks, notices: Notices, records: bool
+        self, stage: Stage, selection: Selection, undo: Undo, tasks: Tasks, notices: Notices, records: bool
     ) -> None:
         self._stage = stage
         self._selection = selection
+        self._undo = undo
         self._tasks = tasks
         self._notices = notices
         self._records = records
@@ -89,6 +90,9 @@ class Playback:
         """Take one step. With `skip_pause`, cars that were just dropped start to part at once."""
         if self.at_rest or self._planning is not None:
             return
+        if self._stage.has_hidden_state:
+            self.timeline.leave_the_past()
+            self._undo.clear()  # an undo would put subjects back behind the program's back
         if self._records and not self.timeline.moments:
             self.timeline.record()
         if self._stage.demo:

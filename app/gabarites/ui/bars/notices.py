@@ -1,0 +1,80 @@
+"""The notices and the progress of tasks, in a corner of the view."""
+
+import time
+from typing import NamedTuple
+
+from imgui_bundle import imgui
+
+from gabarites.errors import plain
+from gabarites.overlays.sketch import ORANGE, Colour
+from gabarites.render.camera import Rect
+from gabarites.ui.controls.widgets import DIM, TEXT, paragraph
+from gabarites.workbench.bench import Workbench
+from gabarites.workbench.notices import Notice
+from gabarites.workbench.remedies import read_warning
+
+
+class _Style(NamedTuple):
+    seconds: float  # for which a notice stays
+    colour: Colour
+
+
+_STYLES = {
+    "info": _Style(4, TEXT),
+    "advice": _Style(15, TEXT),
+    "warning": _Style(12, ORANGE),
+    "error": _Style(20, (1.0, 0.5, 0.4)),
+}
+_MOST_NOTICES = 3
+_WIDEST = 620  # points
+_MARGIN = 12
+
+
+def fresh_notices(bench: Workbench) -> list[Notice]:
+    """Return the notices that are recent enough to be shown."""
+    now = time.monotonic()
+    return [each for each in list(bench.notices.recent) if now - each.time < _STYLES[each.level].seconds]
+
+
+def draw_notices(bench: Workbench, view: Rect) -> None:
+    """Draw the fresh notices at the lower right of the view, or in its middle while there is no scene."""
+    lines = _notice_lines(bench)
+    if bench.tasks.label:
+        dots = "." * (1 + int(3 * time.monotonic()) % 3)
+        lines.append((bench.tasks.label + dots, TEXT))
+    progress = bench.readiness.progress if bench.readiness else None
+    if progress is not None:
+        lines.append(
+            (f"Compiling {'the rest' if bench.is_ready else 'collisions'} for this processor, once.", DIM)
+        )
+    if not lines:
+        return
+    # Measured with all three dots, so that the box holds still as they come and go.
+    widest = max(imgui.calc_text_size(plain(text).rstrip(".") + "...").x for text, _ in lines)
+    imgui.set_next_window_size(imgui.ImVec2(min(widest + 30, view.width - 2 * _MARGIN, _WIDEST), 0))
+    if bench.is_loaded:
+        corner = imgui.ImVec2(view.x + view.width - _MARGIN, view.y + view.height - _MARGIN)
+        imgui.set_next_window_pos(corner, pivot=imgui.ImVec2(1, 1))
+    else:
+        middle = imgui.ImVec2(view.x + view.width / 2, view.y + view.height / 2)
+        imgui.set_next_window_pos(middle, pivot=imgui.ImVec2(0.5, 0.5))
+    flags = imgui.WindowFlags_
+    imgui.begin("notices", flags=flags.no_decoration | flags.no_inputs | flags.no_focus_on_appearing)
+    for text, colour in lines:
+        paragraph(text, colour)
+    if progress is not None:
+        imgui.progress_bar(progress, imgui.ImVec2(-1, 5), "")
+    imgui.end()
+
+
+def _notice_lines(bench: Workbench) -> list[tuple[str, Colour]]:
+    """Return the latest notices in the window's words. A routine guess is left to the panel, which asks."""
+    colours = {}
+    for notice in fresh_notices(bench):
+        remark = read_warning(notice.text)
+        if not remark.is_routine:
+            colours[remark.text] = _STYLES[notice.level].colour
+    lines = list(colours.items())
+    if len(lines) > _MOST_NOTICES:
+        return [(f"and {len(lines) - _MOST_NOTICES} more", DIM), *lines[-_MOST_NOTICES:]]
+    return lines

@@ -1,0 +1,101 @@
+"""What loading had to say of a model, each thing with a button that puts it right."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from imgui_bundle import imgui
+
+from gabarites.loading.model import Model
+from gabarites.loading.options import LoadOptions
+from gabarites.overlays.sketch import ORANGE
+from gabarites.ui.controls.widgets import (
+    DIM,
+    as_label,
+    button,
+    free_width,
+    menu_item,
+    paragraph,
+    share_of_width,
+    shortened,
+    tooltip,
+)
+from gabarites.ui.state import UiState
+from gabarites.workbench.actions import refitting
+from gabarites.workbench.remedies import Remark, Topic, remarks_on
+
+_USUAL_LENGTHS = {
+    "Motorbike": 2.2,
+    "Car": 4.5,
+    "Van": 5.4,
+    "Lorry": 9.0,
+    "Bus": 12.0,
+    "Articulated lorry": 17.0,
+}
+
+
+def draw_remarks(ui: UiState, model: Model) -> None:
+    """Draw all of a model's warnings and questions."""
+    for index, remark in enumerate(remarks_on(model)):
+        imgui.push_id(index)
+        _draw_remark(ui, model, remark)
+        imgui.pop_id()
+
+
+def draw_first_question(ui: UiState, models: Sequence[Model]) -> None:
+    """Ask about the first of these models whose size or kind is in doubt, if there is one."""
+    for model in models:
+        for remark in remarks_on(model):
+            if remark.topic in (Topic.SIZE, Topic.NO_VEHICLE):
+                imgui.separator_text(shortened(as_label(model.path.name), free_width() - 20))
+                _draw_remark(ui, model, remark)
+                return
+
+
+def _draw_remark(ui: UiState, model: Model, remark: Remark) -> None:
+    if remark.topic is Topic.SIZE:
+        _draw_size_question(ui, model, remark.text)
+        return
+    paragraph(remark.text, DIM if remark.is_routine else ORANGE)
+    if remark.topic is Topic.NO_VEHICLE:
+        _draw_size_question(ui, model, remark.text)
+    if remark.remedy and button(remark.remedy.label, -1):
+        ui.board.due.append(partial(refitting.revise, ui.bench, [model], remark.remedy.change))
+
+
+def _draw_size_question(ui: UiState, model: Model, reason: str) -> None:
+    """Ask whether the model's length is right. No opens a menu of likely lengths, with a field for another."""
+    length_in_file = model._info.standing.length_in_file
+    if length_in_file is None:
+        return
+    scale = model._info.stance.metres_per_unit
+
+    def answer(options: LoadOptions) -> None:
+        ui.board.due.append(partial(refitting.revise, ui.bench, [model], options.over))
+
+    width = share_of_width(5)
+    imgui.align_text_to_frame_padding()
+    imgui.text_unformatted(f"Is it {model.gabarites.box.size[2]:.2f} m long?")
+    tooltip(reason)
+    imgui.same_line(0, 0)
+    imgui.set_cursor_pos_x(
+        imgui.get_cursor_pos_x() + free_width() - 2 * width - imgui.get_style().item_spacing.x
+    )
+    if button("Yes", width):
+        # The length of the body alone, which is what the option sets.
+        answer(LoadOptions(units="m") if scale == 1 else LoadOptions(length=length_in_file * scale))
+    imgui.same_line()
+    if button("No...", width):
+        imgui.open_popup("lengths")
+    if not imgui.begin_popup("lengths"):
+        return
+    if scale != 1 and menu_item("As in the file", f"{length_in_file:.3g} m"):
+        answer(LoadOptions(units="m"))
+    for kind, metres in _USUAL_LENGTHS.items():
+        if menu_item(kind, f"{metres:g} m"):
+            answer(LoadOptions(length=metres))
+    imgui.set_next_item_width(-1)
+    _, typed = imgui.input_double("##other", length_in_file * scale, format="%.2f m")
+    if imgui.is_item_deactivated_after_edit():
+        imgui.close_current_popup()
+        answer(LoadOptions(length=typed))
+    imgui.end_popup()

@@ -1,0 +1,77 @@
+"""Reads a warning for the window: what it says without its flags, and the change that would put it right.
+
+Loading words a warning for the command line, as a fact and then, after a semicolon, advice that names flags.
+"""
+
+import re
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from enum import Enum, auto
+from functools import partial
+from typing import NamedTuple
+
+from gabarites.errors import plain
+from gabarites.loading.model import Model
+from gabarites.loading.options import LoadOptions
+
+_ADVICE = re.compile(r"; (?=[^;]*--[a-z])")
+_FORWARD = re.compile(r"give --forward (\S+)$")
+_KEEP = re.compile(r"--keep (.+) brings it back$")
+_EXCLUDE = re.compile(r"leave it out with --exclude (.+)$")
+
+
+class Topic(Enum):
+    """What a warning is about, as far as the window treats them differently."""
+
+    SIZE = auto()
+    FRONT = auto()
+    NO_VEHICLE = auto()
+    OTHER = auto()
+
+
+class Remedy(NamedTuple):
+    """A button's label, and the change of a model's options that it makes."""
+
+    label: str
+    change: Callable[[LoadOptions], LoadOptions]
+
+
+class Remark(NamedTuple):
+    """A warning in the window's words."""
+
+    text: str
+    topic: Topic = Topic.OTHER
+    remedy: Remedy | None = None
+
+    @property
+    def is_routine(self) -> bool:
+        """Whether it only owns up to a guess that most downloads need, and is no sign of trouble."""
+        return self.topic in (Topic.SIZE, Topic.FRONT)
+
+
+def remarks_on(model: Model) -> list[Remark]:
+    """Return the model's warnings as sentences, without the name of its file."""
+    remarks = (read_warning(each.removeprefix(plain(f"{model.path.name}: "))) for each in model.warnings)
+    return [each._replace(text=f"{each.text[:1].upper()}{each.text[1:].rstrip('.')}.") for each in remarks]
+
+
+def read_warning(warning: str) -> Remark:
+    """Return a warning without its advice, and with the remedy that the advice names."""
+    fact, *rest = _ADVICE.split(warning, maxsplit=1)
+    advice = "".join(rest)
+    if advice and "does not look like a vehicle" in fact:
+        return Remark(fact, Topic.NO_VEHICLE)
+    if found := _FORWARD.search(advice):
+        return Remark(fact, Topic.FRONT, Remedy("Turn it round", LoadOptions(forward=found[1]).over))
+    if found := _KEEP.search(advice):
+        return Remark(fact, remedy=Remedy("Bring it back", partial(_with_pattern, "keep", found[1])))
+    if found := _EXCLUDE.search(advice):
+        return Remark(fact, remedy=Remedy("Leave it out", partial(_with_pattern, "exclude", found[1])))
+    return Remark(fact, Topic.SIZE if "--length" in advice else Topic.OTHER)
+
+
+def _with_pattern(option: str, quoted: str, options: LoadOptions) -> LoadOptions:
+    """Return the options with one more pattern of parts, which is quoted as for a shell."""
+    patterns = (*(getattr(options, option) or ()), *shlex.split(quoted))
+    return replace(options, **{option: patterns})  # type: ignore[arg-type]
