@@ -59,7 +59,7 @@ class FileActions:
         self.dialog = Question("Unsaved edits", "Save your edits first?", answers)
 
     def restart(self, demo: str | None, seed: int) -> None:
-        """Drop the cars again, or start a demo. Edited models come along, so only an arrangement can be lost."""
+        """Drop the cars again, or start a demo. Edited models come along, so only a layout is at risk."""
         action = partial(self._bench.restart, demo, seed)
         if self._bench.saving.layout_is_unsaved and self._bench.stage.path:
             self.unless_unsaved(action)
@@ -85,7 +85,7 @@ class FileActions:
         )
 
     def take_drop(self, paths: Sequence[Path], spot: Floats) -> None:
-        """Open dropped files. Models join a scene that someone has arranged, and otherwise replace its cars."""
+        """Open dropped files. Models join a scene that was arranged, and otherwise replace its cars."""
         is_arranged = self._bench.stage.path or self._bench.saving.layout_is_unsaved
         if is_arranged and not any(path.suffix.lower() == ".toml" for path in paths):
             self._add(paths, spot)
@@ -96,7 +96,7 @@ class FileActions:
         arranging.add_files(self._bench, replace(self._bench.stage.request, files=tuple(paths)), spot)
 
     def save(self, then: Action = do_nothing) -> None:
-        """Save the work where it belongs, asking for a scene file only if it needs one. `then` runs on success."""
+        """Save the work, asking for a scene file only if it needs one. `then` runs on success."""
         saving = self._bench.saving
         path = self._bench.stage.path
         if path:

@@ -197,7 +197,7 @@ class Interface(UiState):
         self.window.close()
 
     def _save_screenshot(self) -> None:
-        """Draw the frame again at its best, and save it. The window's own buffer cannot be read everywhere."""
+        """Draw the frame again at its best, and save it. Not every driver can read the window back."""
         window = self.window
         is_view_alone = self.screenshot == "view"
         self.screenshot = None

@@ -42,7 +42,7 @@ class Selection:
         self._companions = [each for each in companions if each is not subject]
 
     def click(self, subject: SceneSubj | None, adds: bool = False, pairs: bool = False) -> None:
-        """Select as a click does. It toggles the subject if it `adds`, and if it `pairs` makes it the partner."""
+        """Select as a click does. If it `adds` the subject is toggled, and if it `pairs` made the partner."""
         if adds and subject:
             self.toggle(subject)
         elif pairs and self.subject:

@@ -45,7 +45,7 @@ class Command:
 class CommandBoard:
     """Holds the commands by name, and draws them.
 
-    Whatever a panel wants done goes in `due`, and runs before the next frame, so that no panel changes midway.
+    Whatever a panel wants done goes in `due`, and runs in the next frame, so that no panel changes midway.
     """
 
     def __init__(self) -> None:

@@ -34,7 +34,7 @@ class HelpPage:
     title: str = "Keys"
 
     def draw(self) -> Callable[[], None] | None:
-        """Draw the page. Once it is closed, return an action that does nothing, as a cancelled dialog does."""
+        """Draw the page. Once it is closed, return `do_nothing`, as a cancelled dialog does."""
         if not begin_modal(self.title, _WIDTH):
             return None
         imgui.begin_child("topics", imgui.ImVec2(0, imgui.get_io().display_size.y - _FRAME_HEIGHT))

@@ -1,4 +1,4 @@
-"""The side panel that teaches the method: three cheap tests against the meshes, and the shapes behind them."""
+"""The side panel that teaches the method: three cheap tests, and the shapes behind them."""
 
 from functools import partial
 

@@ -63,7 +63,7 @@ def _draw_remark(ui: UiState, model: Model, remark: Remark) -> None:
 
 
 def _draw_size_question(ui: UiState, model: Model, reason: str) -> None:
-    """Ask whether the model's length is right. No opens a menu of likely lengths, with a field for another."""
+    """Ask whether the model's length is right. "No" opens a menu of likely lengths, and a field."""
     length_in_file = model._info.standing.length_in_file
     if length_in_file is None:
         return

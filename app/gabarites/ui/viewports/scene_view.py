@@ -104,7 +104,7 @@ class SceneView:
         self.gizmo = None if self.gizmo == gizmo else gizmo
 
     def spot_for_new(self) -> Floats:
-        """Return where to add a subject: at the context menu, under the pointer, or in the middle of the view."""
+        """Return where to add a subject: at the context menu, under the pointer, or in mid-view."""
         rect = self.camera.rect
         middle = rect.x + rect.width / 2, rect.y + rect.height / 2
         x, y = self.menu_spot or (pointer() if is_over(self.camera) else middle)
@@ -135,8 +135,7 @@ class SceneView:
             self._has_moved |= any(imgui.is_mouse_dragging(button, CLICK_SLACK) for button in BUTTONS)
             drag_camera(self.camera)
         elif self._gesture is _Gesture.SUBJECT:
-            if self._has_moved or imgui.is_mouse_dragging(LEFT, CLICK_SLACK + 1):
-                self._drag_subject()
+            self._drag_subject()
 
     def _pick(self, x: float, y: float) -> Picked | None:
         return pick(self._bench.scene, *self.camera.ray(x, y), self._bench.stage.cut)
@@ -199,7 +198,8 @@ class SceneView:
     def _drag_subject(self) -> None:
         """Move the selected subject so that the point by which it is held lies under the pointer."""
         subject = self._bench.selection.subject
-        if subject is None or self._press.point is None:
+        is_dragging = self._has_moved or imgui.is_mouse_dragging(LEFT, CLICK_SLACK + 1)
+        if subject is None or self._press.point is None or not is_dragging:
             return
         normal = UP if abs(self.camera.pitch) > _EDGE_ON else self.camera.backward
         spot = self.camera.on_plane(*pointer(), self._press.point, normal)
@@ -216,7 +216,7 @@ class SceneView:
         self._bench.playback.controls.dragging = True
 
     def _use_gizmo(self) -> bool:
-        """Draw the gizmo in the middle of the selected subject, and return whether the mouse is holding it."""
+        """Draw the gizmo in the middle of the selected subject, and return whether it is being dragged."""
         subject = self._bench.selection.subject
         if self.gizmo is None or subject is None or self._gesture in (_Gesture.CAMERA, _Gesture.SUBJECT):
             return False

@@ -65,7 +65,7 @@ def sized(piece: Box | Hull, size: Floats) -> Piece:
 def handles_of(piece: Piece, outward: Floats) -> Floats:
     """Return the points by which a piece is dragged, of which its centre is the first.
 
-    A capsule's others are its ends and a point `outward` on its surface. A box or a hull has one on each side.
+    A capsule's others are its ends and a point `outward` on its surface. Other pieces have one on each side.
     """
     if isinstance(piece, Capsule):
         return np.array([centre_of(piece), piece.a, piece.b, centre_of(piece) + outward * piece.radius])

@@ -24,7 +24,7 @@ _AROUND = 0.012
 
 
 class Target(NamedTuple):
-    """What was pointed at: the part with this name, or if that is None the loose pieces with these numbers."""
+    """What was pointed at: the part with this name, or with None the loose pieces with these numbers."""
 
     part: str | None
     loose: tuple[int, ...]
@@ -53,7 +53,7 @@ class PartFinder:
         ray_to_triangle(self._tree.nodes, self._tree.corners, (0.0, 0.0, 0.0), (1.0, 0.0, 0.0))  # compiles it
 
     def along(self, model: Model, origin: Floats, direction: Floats, mirrored: bool) -> Target | None:
-        """Return the small part or the loose pieces that a ray meets, or None if it misses or meets the body."""
+        """Return the small part or the loose pieces that a ray meets, or None for the body or a miss."""
         info = model._info
         mesh = self._mesh
         start = info.stance.to_file(origin)

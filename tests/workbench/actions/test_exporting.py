@@ -1,0 +1,34 @@
+import pytest
+import trimesh
+
+from gabarites.files import Permit
+from gabarites.workbench.actions import browsing
+from gabarites.workbench.actions.exporting import export_entries, suggested_folder
+from gabarites.workbench.bench import Workbench
+from gabarites.workbench.notices import Notices
+from gabarites.workbench.stage import Request
+
+
+@pytest.mark.parametrize("fits_all", [False, True])
+def test_export_all_writes_the_colliders_of_the_cards_beside_the_opened_folder(fits_all, tmp_path):
+    paths = [tmp_path / f"cars/{name}/{name}.stl" for name in ("shown", "waiting")]
+    for path in paths:
+        path.parent.mkdir(parents=True)
+        trimesh.creation.box((1.8, 1.4, 4.4)).export(path)
+    bench = Workbench(Notices())
+    bench.open(Request((tmp_path / "cars",), count=1))
+    bench.stage.cars.pop()
+    bench.gallery.start_with(paths, bench.stage.request.options)
+    assert [bool(entry.model) for entry in bench.entries] == [True, False]
+    if fits_all:
+        browsing.fit_all(bench)
+    for _ in bench.entries:
+        bench.gallery.fill(())
+
+    folder = suggested_folder(bench, bench.entries, "ros")
+    assert folder == tmp_path / "cars-for-ros"
+    export_entries(bench, bench.entries, "ros", folder, Permit())
+    for entry in bench.entries:
+        assert (entry.card.error < 0.02) == fits_all == (not bench.gallery.has_default_fit(entry))
+        urdf = (folder / entry.name / f"{entry.name}.urdf").read_text()
+        assert ("<box" in urdf, "<sphere" in urdf) == (fits_all, not fits_all)
