@@ -17,8 +17,10 @@ class KernelGroup(Enum):
     FIT = auto()  # fitting pieces to a mesh, and measuring their error
     SCENERY = auto()  # moving among the triangles of scenery
     BATCHES = auto()  # many poses or rays at once
+    SWEEPS = auto()  # the least gap along a path
+    MESH_SWEEPS = auto()  # the same for triangles
 
 
 # Preparing a kernel also prepares those that it calls, except the ones in these groups. Only some shapes
 # reach them, so they are prepared when a scene has such a shape.
-OPTIONAL_GROUPS = (KernelGroup.SOLIDS, KernelGroup.MESHES, KernelGroup.SCENERY)
+OPTIONAL_GROUPS = (KernelGroup.SOLIDS, KernelGroup.MESHES, KernelGroup.SCENERY, KernelGroup.MESH_SWEEPS)

@@ -7,12 +7,13 @@ to compile ahead or to wait for. `preparing` does so for a scene that exists.
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from gabarites.collision.tables import NODES, Shapes
 from gabarites.kernels.registry import KernelGroup
 from gabarites.loading.model import is_scenery
 from gabarites.scene.forms import Form, ShapeSource, form_taken, gabarites_of
 
 # Few scenes need these, so the window compiles them when one does, and all the others ahead.
-ON_DEMAND = frozenset({KernelGroup.SCENERY, KernelGroup.BATCHES})
+ON_DEMAND = frozenset({KernelGroup.SCENERY, KernelGroup.BATCHES, KernelGroup.SWEEPS, KernelGroup.MESH_SWEEPS})
 
 
 class Contents(NamedTuple):
@@ -49,6 +50,11 @@ def groups_for_shapes(contents: Contents) -> set[KernelGroup]:
 def groups_for_moving(contents: Contents) -> set[KernelGroup]:
     """Return the further optional groups that must be loaded before the scene is resolved or stepped."""
     return {KernelGroup.SCENERY} if contents.scenery else set()
+
+
+def groups_for_sweeping(shapes: Shapes) -> set[KernelGroup]:
+    """Return the further optional groups that must be loaded before any of these shapes is swept."""
+    return {KernelGroup.MESH_SWEEPS} if shapes.rows[:, NODES].any() else set()
 
 
 def groups_to_run(

@@ -28,7 +28,7 @@ from gabarites.scene.forms import Form
 from gabarites.scene.io.documents import Record, read_scene, write_scene
 from gabarites.scene.io.library import Library
 from gabarites.scene.io.scene_file import unless_a_scene
-from gabarites.scene.queries.results import Closest, Found, RayHit, Resolution, StepEvents
+from gabarites.scene.queries.results import Closest, Found, RayHit, Resolution, StepEvents, Swept
 from gabarites.scene.queries.spatial import (
     checked_shape,
     closest_of,
@@ -36,6 +36,7 @@ from gabarites.scene.queries.spatial import (
     nearest_along_rays,
     nearest_to_poses,
 )
+from gabarites.scene.queries.sweeps import nearest_on_path
 from gabarites.scene.stepping import step_scene
 from gabarites.scene.storage.state import HOOK_COLUMNS, SceneState
 from gabarites.scene.store import store_poses
@@ -259,6 +260,21 @@ class Scene:
         return nearest_to_poses(
             self._state.store, shape, positions, rotations, max_distance, is_skipped, exact
         )
+
+    def sweep(
+        self,
+        shape: Model | Gabarites,
+        positions: ArrayLike,
+        rotations: ArrayLike | None = None,
+        exact: bool = False,
+        skip: Skipped = None,
+    ) -> Swept:
+        """Return the least gap, or the first touch, of a shape that moves along a path, (N, 3) and (N, 4).
+
+        Between two poses it moves in a straight line, and turns evenly by the short way. The subjects stand
+        still, and those of `skip` are left out.
+        """
+        return nearest_on_path(self._state.store, shape, positions, rotations, self._mask_of(skip), exact)
 
     def cast_rays(
         self,

@@ -64,6 +64,15 @@ class Found:
         return {"distance": self.distance, "subject": self.subject, "_surfaces": self._surfaces}
 
 
+@dataclass(frozen=True)
+class Swept:
+    """The least gap between a scene's subjects and a shape that moves along a path."""
+
+    distance: float  # metres; 0 in a collision, and infinite with no obstacle
+    at: float  # where, as a fractional row of the path; in a collision, the first touch; NaN with no obstacle
+    subject: int  # the obstacle's row, or -1
+
+
 @dataclass(frozen=True, eq=False)
 class Resolution:
     """How `resolve` ended."""

@@ -1,0 +1,76 @@
+"""Legs, which are the parts of a path between one pose and the next, and bounds on motion along them.
+
+A place on a leg is a fraction, from 0 at its start to 1 at its end.
+"""
+
+import math
+from typing import NamedTuple
+
+from gabarites.collision.tables import REACH, Pose, Shapes
+from gabarites.geometry.vectors import along, compose, dot, inverse, length, scaled, subtract, turned
+from gabarites.kernels.compiling import inlined, subroutine, unsigned
+from gabarites.kernels.types import Vector
+
+
+class Leg(NamedTuple):
+    """A shape whose origin moves in a straight line while it turns evenly about a fixed axis."""
+
+    shape: int
+    start: Pose
+    shift: Vector
+    turn: Vector  # the world axis, times the angle in radians
+
+
+class LegPair(NamedTuple):
+    """Two legs that are travelled in the same time, and the gap at or below which their shapes touch."""
+
+    first: Leg
+    second: Leg
+    touch: float
+    travel: float  # the most that any point of one shape moves against any point of the other
+    sagitta: float  # the most that such a motion strays from a straight line
+
+
+@inlined
+def leg_between(shape: int, start: Pose, end: Pose) -> Leg:
+    """Return the leg from one pose to another, which turns the short way."""
+    x, y, z, w = compose(inverse(start[1]), end[1])
+    sine = length((x, y, z))  # of half the angle
+    angle = math.copysign(2 * math.atan2(sine, abs(w)), w)
+    turn = scaled((x, y, z), angle / sine if sine > 0.0 else 0.0)
+    return Leg(shape, start, subtract(end[0], start[0]), turn)
+
+
+@inlined
+def at_rest(shape: int, pose: Pose) -> Leg:
+    """Return the leg of a shape that keeps its pose."""
+    return Leg(shape, pose, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0))
+
+
+@subroutine
+def pose_along(leg: Leg, fraction: float) -> Pose:
+    """Return the pose at a fraction of a leg."""
+    position, rotation = leg.start
+    return along(position, leg.shift, fraction), turned(rotation, scaled(leg.turn, fraction))
+
+
+@inlined
+def _reach(shapes: Shapes, leg: Leg) -> float:
+    return shapes.rows[unsigned(leg.shape), REACH]
+
+
+@inlined
+def sagitta_of(shapes: Shapes, leg: Leg) -> float:
+    """Return the most that a corner of a shape strays from even motion between its ends on a leg.
+
+    A point whose acceleration is at most a strays by at most a t^2 / 8, and here a is its centripetal one.
+    """
+    return _reach(shapes, leg) * dot(leg.turn, leg.turn) / 8
+
+
+@inlined
+def pair_of(shapes: Shapes, first: Leg, second: Leg, touch: float) -> LegPair:
+    """Return two legs with the bounds on their motion."""
+    swing = _reach(shapes, first) * length(first.turn) + _reach(shapes, second) * length(second.turn)
+    travel = length(subtract(second.shift, first.shift)) + swing
+    return LegPair(first, second, touch, travel, sagitta_of(shapes, first) + sagitta_of(shapes, second))

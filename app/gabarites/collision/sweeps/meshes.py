@@ -1,0 +1,186 @@
+"""Sweeps a mesh against pieces or another mesh, by traversing their BVHs and the legs' time together.
+
+A row of the stack is a slot of each BVH and a span of fractions, with a lower bound on their gap in it. A
+piece is taken as a BVH of one leaf. A span is halved along with a node while it is long for the node's size.
+"""
+
+import math
+from typing import NamedTuple
+
+from gabarites.collision.bvh.nodes import (
+    OBB,
+    child_at,
+    four_obbs,
+    items_of,
+    obb_at,
+    posed_obb,
+    triangle_at,
+    used_slots,
+)
+from gabarites.collision.narrow_phase.mesh_pairs import tree_of
+from gabarites.collision.sweeps.boxes import Ends, swept_obb_gaps
+from gabarites.collision.sweeps.convex import Convex, LeastGap, deadline, gap_to_beat, sweep_convex
+from gabarites.collision.sweeps.floors import floor_at, span_as_obstacle, without_floor
+from gabarites.collision.sweeps.legs import Leg, LegPair, pose_along
+from gabarites.collision.tables import CORE_CENTRE, CORE_TURN, RADIUS, Shapes, corner_rows, is_mesh, posed_box
+from gabarites.geometry.vectors import axes_of, length
+from gabarites.kernels.compiling import inlined, subroutine, unsigned
+from gabarites.kernels.registry import KernelGroup, kernel
+from gabarites.kernels.simd import LANES, bits_of, lane
+from gabarites.kernels.simd_slabs import lowest_bit
+from gabarites.kernels.stack import stack_floats
+from gabarites.kernels.types import Floats
+
+_STACK_ROWS = 512  # seven rows wait at each level of each of two BVHs, which are at most 35 levels deep
+_BOUND, _SLOT, _OTHER_SLOT, _START, _END = range(5)
+_STACK_COLUMNS = 5
+# A span is halved if its travel is over this many times the larger box's half diagonal, or its sagitta is
+# over this share of the opened box's. Past either, the bound on the gap is much looser than the boxes are.
+_LONG_TRAVEL = 2.0
+_LARGE_SAGITTA = 0.1
+_NO_POSE = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0)
+
+
+class _Task(NamedTuple):
+    """A slot of the mesh and one of the other shape, in a span of fractions."""
+
+    slot: int
+    other_slot: int
+    start: float
+    end: float
+
+
+@inlined
+def _push(stack: Floats, bottom: int, size: int, bound: float, task: _Task) -> int:
+    """Put a task among the rows from `bottom` on, which are kept nearest last, and return the new size."""
+    row = size
+    while row > bottom and stack[unsigned(row - 1), _BOUND] < bound:
+        for column in range(_STACK_COLUMNS):
+            stack[unsigned(row), column] = stack[unsigned(row - 1), column]
+        row -= 1
+    at = unsigned(row)
+    stack[at, _BOUND] = bound
+    stack[at, _SLOT], stack[at, _OTHER_SLOT] = task.slot, task.other_slot
+    stack[at, _START], stack[at, _END] = task.start, task.end
+    return size + 1
+
+
+@subroutine
+def _at_ends(box: OBB, leg: Leg, start: float, end: float) -> Ends:
+    """Return a box of a shape, or four, in the world at the two ends of a span."""
+    first_position, first_rotation = pose_along(leg, start)
+    last_position, last_rotation = pose_along(leg, end)
+    return (
+        posed_obb(box, first_position, axes_of(first_rotation)),
+        posed_obb(box, last_position, axes_of(last_rotation)),
+    )
+
+
+@subroutine
+def _sweep_leaves(shapes: Shapes, pair: LegPair, piece: int, task: _Task, best: LeastGap) -> LeastGap:
+    """Return `best`, improved by a leaf's triangles against those of the other leaf, or against the piece."""
+    nodes, corners = tree_of(shapes, pair.first.shape)
+    floors = floor_at(shapes, pair, task.start), floor_at(shapes, pair, task.end)
+    first, last = items_of(child_at(nodes, task.slot))
+    for triangle in range(first, last):
+        start, end = span_as_obstacle(
+            shapes, pair, triangle_at(corners, triangle), task.start, task.end, floors
+        )
+        if start > end:
+            continue
+        a = Convex(corners, (3 * triangle, 3 * triangle + 3), 0.0)
+        if is_mesh(shapes, pair.second.shape):
+            other_nodes, other_corners = tree_of(shapes, pair.second.shape)
+            other_first, other_last = items_of(child_at(other_nodes, task.other_slot))
+            for other in range(other_first, other_last):
+                b = Convex(other_corners, (3 * other, 3 * other + 3), 0.0)
+                best = sweep_convex(pair, a, b, start, end, best)
+        else:
+            b = Convex(shapes.corners, corner_rows(shapes, piece), shapes.pieces[piece, RADIUS])
+            best = sweep_convex(pair, a, b, start, end, best)
+    return best
+
+
+@subroutine
+def _push_children(
+    shapes: Shapes,
+    pair: LegPair,
+    task: _Task,
+    opens_mesh: bool,
+    closed_box: OBB,
+    radius: float,
+    within: float,
+    stack: Floats,
+    bottom: int,
+    size: int,
+) -> int:
+    """Open one slot of a task, push those of its children that may come `within`, and return the size.
+
+    `closed_box` is the box of the slot that is not opened.
+    """
+    opened_leg, closed_leg = (pair.first, pair.second) if opens_mesh else (pair.second, pair.first)
+    nodes, _ = tree_of(shapes, opened_leg.shape)
+    node = child_at(nodes, task.slot if opens_mesh else task.other_slot)
+    four = four_obbs(nodes, node)
+    gaps = swept_obb_gaps(
+        _at_ends(four, opened_leg, task.start, task.end),
+        _at_ends(closed_box, closed_leg, task.start, task.end),
+    )
+    gaps = gaps - (radius + pair.sagitta * (task.end - task.start) ** 2)
+    if opens_mesh:
+        gaps = without_floor(
+            gaps, four, (floor_at(shapes, pair, task.start), floor_at(shapes, pair, task.end))
+        )
+    near = bits_of((gaps < within) & used_slots(nodes, node))
+    while near:
+        k = lowest_bit(near)
+        near &= near - 1
+        child = node * LANES + k
+        slot, other_slot = (child, task.other_slot) if opens_mesh else (task.slot, child)
+        size = _push(stack, bottom, size, lane(gaps, k), _Task(slot, other_slot, task.start, task.end))
+    return size
+
+
+@kernel(KernelGroup.MESH_SWEEPS)
+def sweep_mesh(shapes: Shapes, pair: LegPair, piece: int, best: LeastGap) -> LeastGap:
+    """Return `best`, improved by the first shape's mesh against this piece of the second, or its mesh."""
+    nodes, _ = tree_of(shapes, pair.first.shape)
+    radius = shapes.pieces[piece, RADIUS]
+    piece_box = posed_box(shapes.pieces, piece, CORE_CENTRE, CORE_TURN, _NO_POSE)
+    stack = stack_floats(_STACK_ROWS, _STACK_COLUMNS)
+    size = _push(stack, 0, 0, -math.inf, _Task(0, 0, 0.0, 1.0))
+    while size:
+        size -= 1
+        within = gap_to_beat(best, pair.touch)
+        start = stack[size, _START]
+        if stack[size, _BOUND] >= within or start >= deadline(best, pair.touch):
+            continue
+        end = min(stack[size, _END], deadline(best, pair.touch))
+        task = _Task(int(stack[size, _SLOT]), int(stack[size, _OTHER_SLOT]), start, end)
+
+        box = obb_at(nodes, task.slot)
+        is_leaf = child_at(nodes, task.slot) < 0
+        other_box = piece_box
+        other_is_leaf = True
+        if is_mesh(shapes, pair.second.shape):
+            other_nodes, _ = tree_of(shapes, pair.second.shape)
+            other_box = obb_at(other_nodes, task.other_slot)
+            other_is_leaf = child_at(other_nodes, task.other_slot) < 0
+        if is_leaf and other_is_leaf:
+            best = _sweep_leaves(shapes, pair, piece, task, best)
+            continue
+
+        opens_mesh = other_is_leaf or (not is_leaf and length(box.half) > length(other_box.half))
+        opened_box, closed_box = (box, other_box) if opens_mesh else (other_box, box)
+        larger = max(length(box.half), length(other_box.half) + radius)
+        is_long = pair.travel * (end - start) > _LONG_TRAVEL * larger
+        is_bent = pair.sagitta * (end - start) ** 2 > _LARGE_SAGITTA * length(opened_box.half)
+        middle = (start + end) / 2 if is_long or is_bent else end
+        bottom = size
+        for span_start, span_end in (middle, end), (start, middle):
+            if span_start < span_end:
+                part = _Task(task.slot, task.other_slot, span_start, span_end)
+                size = _push_children(
+                    shapes, pair, part, opens_mesh, closed_box, radius, within, stack, bottom, size
+                )
+    return best
