@@ -1,4 +1,4 @@
-"""Exact queries beside FCL and Coal, poses among polygons beside Shapely, and trees over large meshes."""
+"""Exact queries beside FCL and Coal, poses beside Shapely, rays beside Embree, sweeps, and large meshes."""
 
 import tracemalloc
 from pathlib import Path
@@ -7,6 +7,7 @@ import coal
 import fcl
 import numpy as np
 import shapely
+from embreex import mesh_construction, rtcore_scene
 from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
@@ -132,11 +133,61 @@ def large_rows():
     return rows
 
 
+def ray_row(path):
+    """Embree works in single precision, and gives only the distance."""
+    model = ModelLoader(length=4.5).load_model_standard(path)
+    triangles = stage.triangles_of(model)
+    scene = Scene()
+    scene.add(model)
+    peer = rtcore_scene.EmbreeScene()
+    mesh_construction.TriangleMesh(peer, triangles.astype("f4"))
+    random = np.random.default_rng(0)
+    low, high = triangles.min((0, 1)), triangles.max((0, 1))
+    origins = random.uniform(low - 1, high + 1, (100_000, 3))
+    directions = random.uniform(low, high, origins.shape) - origins
+    directions /= np.linalg.norm(directions, axis=1)[:, None]
+    singles = origins.astype("f4"), directions.astype("f4")
+    jobs = {
+        "ours": lambda: scene.cast_rays(origins, directions, exact=True).distance,
+        "Embree": lambda: peer.run(*singles, query="DISTANCE"),
+    }
+    answers = [np.minimum(job(), 1e3) for job in jobs.values()]
+    assert np.isclose(*answers, atol=1e-3).mean() > 0.999
+    times = interleaved(jobs)
+    ours = times["ours"]
+    return [model.name, f"{len(triangles):,}", milliseconds(ours), milliseconds(times["Embree"], ours)]
+
+
+def single_query_rows():
+    car = stage.car()
+    scene = stage.scene_of(car, stage.on_plane(10_000))
+    path = np.linspace((-200, 3, -200), (200, 3, 200), 1000)
+
+    def move_and_cast():
+        scene.subjects[0].yaw += 1
+        scene.cast_ray((0, 1, 0), (1, 0, 0))
+
+    jobs = {
+        "check_collisions": scene.check_collisions,
+        "One clearance": lambda: scene.clearance(car, (0, 0, 0)),
+        "One ray": lambda: scene.cast_rays((0, 1, 0), (1, 0, 0)),
+        "One ray after a move": move_and_cast,
+        "Clearance at 1,000 poses": lambda: scene.clearance(car, path),
+        "A sweep through them": lambda: scene.sweep(car, path),
+    }
+    for job in jobs.values():
+        job()
+    times = interleaved(jobs)
+    return [[name, milliseconds(time, times["check_collisions"])] for name, time in times.items()]
+
+
 def run():
     paths = ["builtin:sedan.obj", *(PUBLIC / name for name in CARS if (PUBLIC / name).exists())]
     with on_threads(1):
         heads = "Car", "Triangles", "Touch, ms", "FCL", "Coal", "Distance, ms", "FCL", "Coal"
         print_table("1,000 cars touch; 300 poses are measured", heads, list(map(car_row, paths)))
         print_table("10,000 poses", ("Polygons", "Ours, ms", "Shapely"), list(map(polygon_row, (10, 100))))
+        print_table("100,000 rays", ("Car", "Triangles", "Ours, ms", "Embree"), list(map(ray_row, paths)))
+        print_table("Among 10,000 cars", ("Query", "ms"), single_query_rows())
         heads = "Triangles", "Tree, s", "Bytes each", "FCL's tree, s", "Touch, ms", "Distance, ms", "Rays, ms"
         print_table("Large meshes", heads, large_rows())

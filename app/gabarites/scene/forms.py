@@ -5,12 +5,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gabarites.collision.bvh.build import BVH, build_bvh
+from gabarites.collision.bvh.build import build_bvh
+from gabarites.collision.bvh.nodes import BVH
 from gabarites.formats.material import Material
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Piece
 from gabarites.geometry.surfaces import surface_of
-from gabarites.kernels.simd import LANES
 from gabarites.loading.draw_jobs import DrawJob, DrawnMesh
 from gabarites.loading.model import Model, is_scenery, is_stand_in
 
@@ -58,7 +58,7 @@ def mesh_bvh(model: Model) -> BVH:
     mesh = model._info.mesh
     if mesh not in _bvhs:
         triangles = np.concatenate([job.vertices[job.faces] for job in model.draw_jobs])
-        _bvhs.setdefault(mesh, build_bvh(triangles, LANES))  # another thread may have been first
+        _bvhs.setdefault(mesh, build_bvh(triangles))  # another thread may have been first
     return _bvhs[mesh]
 
 

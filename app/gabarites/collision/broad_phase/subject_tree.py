@@ -3,9 +3,10 @@
 When subjects move, the boxes are refitted and the tree keeps its topology, until that has become too loose.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gabarites.collision.bvh.nodes import (
     NODE_COLUMNS,
@@ -48,15 +49,15 @@ class TreeCache:
     def __init__(self, shapes: Shapes) -> None:
         self._shapes = shapes
         self._tree: SubjectTree | None = None
-        self._fitted_to: list[bytes] = []
+        self._fitted_to: list[NDArray[Any]] = []
         self._size_when_built = 0.0
 
     def tree_over(self, bodies: Bodies) -> SubjectTree:
         """Return the tree over these subjects as they now stand."""
-        state = [column.tobytes() for column in (bodies.positions, bodies.rotations, bodies.shape)]
-        if self._tree is None or state != self._fitted_to:
+        state: list[NDArray[Any]] = [bodies.positions, bodies.rotations, bodies.shape]
+        if self._tree is None or not all(map(np.array_equal, state, self._fitted_to)):
             self._tree = self._refitted(bodies) or self._built(bodies)
-            self._fitted_to = state
+            self._fitted_to = [column.copy() for column in state]
         return self._tree
 
     def _refitted(self, bodies: Bodies) -> SubjectTree | None:
@@ -85,7 +86,7 @@ def subject_at(tree: SubjectTree, leaf: int) -> int:
     return tree.rows[unsigned(item)]
 
 
-@subroutine
+@inlined
 def _box_of(shapes: Shapes, bodies: Bodies, i: int) -> OBB:
     return posed_box(shapes.rows, bodies.shape[unsigned(i)], BOUND_CENTRE, BOX_TURN, pose_of(bodies, i))
 

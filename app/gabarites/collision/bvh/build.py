@@ -52,7 +52,7 @@ class _Triangles(NamedTuple):
     order: Indices1
 
 
-def build_bvh(triangles: Floats, _: int = LANES) -> BVH:
+def build_bvh(triangles: Floats) -> BVH:
     """Return a BVH over (N, 3, 3) corners, where N is at least 1. It keeps that array, and reorders it."""
     corners = triangles.reshape(-1, 3)
     order = np.arange(len(triangles), dtype=np.int32)
@@ -212,6 +212,12 @@ def _obb_on_axes(corners: Floats, start: int, end: int, axes: Axes) -> OBB:
 
 
 @inlined
+def fitted_obb(corners: Floats, start: int, end: int) -> OBB:
+    """Return a box around a range of triangles, on axes that follow them."""
+    return _obb_on_axes(corners, start, end, _fitted_axes(corners, start, end))
+
+
+@inlined
 def _padded_volume(box: OBB) -> float:
     x, y, z = box.half
     girth = _VOLUME_GIRTH * (x + y + z)
@@ -223,7 +229,7 @@ def _put_tightest_obb(nodes: Floats, slot: int, triangles: _Triangles, start: in
     """Give a slot the smaller of two boxes around its triangles: on the mesh's axes, or on their own."""
     corners = triangles.corners
     aligned = _obb_on_axes(corners, start, end, _WORLD_AXES)
-    fitted = _obb_on_axes(corners, start, end, _fitted_axes(corners, start, end))
+    fitted = fitted_obb(corners, start, end)
     put_obb(nodes, slot, fitted if _padded_volume(fitted) < _padded_volume(aligned) else aligned)
 
 

@@ -2,11 +2,15 @@
 
 A row of the stack is a slot of each BVH and a span of fractions, with a lower bound on their gap in it. A
 piece is taken as a BVH of one leaf. A span is halved along with a node while it is long for the node's size.
+
+The first mesh's leaves are opened too, into single triangles. One leaf of scenery can hold both the floor and
+the ceiling, and its box would rule out no part of a car between them.
 """
 
 import math
 from typing import NamedTuple
 
+from gabarites.collision.bvh.build import fitted_obb
 from gabarites.collision.bvh.nodes import (
     OBB,
     child_at,
@@ -44,7 +48,7 @@ _NO_POSE = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0)
 class _Task(NamedTuple):
     """A slot of the mesh and one of the other shape, in a span of fractions."""
 
-    slot: int
+    slot: int  # or, if it is negative, the triangle `~slot`
     other_slot: int
     start: float
     end: float
@@ -54,7 +58,7 @@ class _Task(NamedTuple):
 def _push(stack: Floats, bottom: int, size: int, bound: float, task: _Task) -> int:
     """Put a task among the rows from `bottom` on, which are kept nearest last, and return the new size."""
     row = size
-    while row > bottom and stack[unsigned(row - 1), _BOUND] < bound:
+    while row > bottom and stack[unsigned(row - 1), _BOUND] <= bound:
         for column in range(_STACK_COLUMNS):
             stack[unsigned(row), column] = stack[unsigned(row - 1), column]
         row -= 1
@@ -77,8 +81,27 @@ def _at_ends(box: OBB, leg: Leg, start: float, end: float) -> Ends:
 
 
 @subroutine
-def _sweep_leaves(shapes: Shapes, pair: LegPair, piece: int, task: _Task, best: LeastGap) -> LeastGap:
-    """Return `best`, improved by a leaf's triangles against those of the other leaf, or against the piece."""
+def _sweep_triangle(shapes: Shapes, pair: LegPair, piece: int, task: _Task, best: LeastGap) -> LeastGap:
+    """Return `best`, improved by a task's triangle against those of the other leaf, or against the piece."""
+    _, corners = tree_of(shapes, pair.first.shape)
+    triangle = ~task.slot
+    a = Convex(corners, (3 * triangle, 3 * triangle + 3), 0.0)
+    if not is_mesh(shapes, pair.second.shape):
+        b = Convex(shapes.corners, corner_rows(shapes, piece), shapes.pieces[piece, RADIUS])
+        return sweep_convex(pair, a, b, task.start, task.end, best)
+    other_nodes, other_corners = tree_of(shapes, pair.second.shape)
+    first, end = items_of(child_at(other_nodes, task.other_slot))
+    for other in range(first, end):
+        b = Convex(other_corners, (3 * other, 3 * other + 3), 0.0)
+        best = sweep_convex(pair, a, b, task.start, task.end, best)
+    return best
+
+
+@subroutine
+def _push_triangles(
+    shapes: Shapes, pair: LegPair, task: _Task, bound: float, stack: Floats, size: int
+) -> int:
+    """Push each triangle of a task's leaf, for as long as it is no floor, and return the stack's size."""
     nodes, corners = tree_of(shapes, pair.first.shape)
     floors = floor_at(shapes, pair, task.start), floor_at(shapes, pair, task.end)
     first, last = items_of(child_at(nodes, task.slot))
@@ -86,19 +109,9 @@ def _sweep_leaves(shapes: Shapes, pair: LegPair, piece: int, task: _Task, best: 
         start, end = span_as_obstacle(
             shapes, pair, triangle_at(corners, triangle), task.start, task.end, floors
         )
-        if start > end:
-            continue
-        a = Convex(corners, (3 * triangle, 3 * triangle + 3), 0.0)
-        if is_mesh(shapes, pair.second.shape):
-            other_nodes, other_corners = tree_of(shapes, pair.second.shape)
-            other_first, other_last = items_of(child_at(other_nodes, task.other_slot))
-            for other in range(other_first, other_last):
-                b = Convex(other_corners, (3 * other, 3 * other + 3), 0.0)
-                best = sweep_convex(pair, a, b, start, end, best)
-        else:
-            b = Convex(shapes.corners, corner_rows(shapes, piece), shapes.pieces[piece, RADIUS])
-            best = sweep_convex(pair, a, b, start, end, best)
-    return best
+        if start <= end:
+            size = _push(stack, size, size, bound, _Task(~triangle, task.other_slot, start, end))
+    return size
 
 
 @subroutine
@@ -144,7 +157,7 @@ def _push_children(
 @kernel(KernelGroup.MESH_SWEEPS)
 def sweep_mesh(shapes: Shapes, pair: LegPair, piece: int, best: LeastGap) -> LeastGap:
     """Return `best`, improved by the first shape's mesh against this piece of the second, or its mesh."""
-    nodes, _ = tree_of(shapes, pair.first.shape)
+    nodes, corners = tree_of(shapes, pair.first.shape)
     radius = shapes.pieces[piece, RADIUS]
     piece_box = posed_box(shapes.pieces, piece, CORE_CENTRE, CORE_TURN, _NO_POSE)
     stack = stack_floats(_STACK_ROWS, _STACK_COLUMNS)
@@ -158,29 +171,34 @@ def sweep_mesh(shapes: Shapes, pair: LegPair, piece: int, best: LeastGap) -> Lea
         end = min(stack[size, _END], deadline(best, pair.touch))
         task = _Task(int(stack[size, _SLOT]), int(stack[size, _OTHER_SLOT]), start, end)
 
-        box = obb_at(nodes, task.slot)
-        is_leaf = child_at(nodes, task.slot) < 0
         other_box = piece_box
         other_is_leaf = True
         if is_mesh(shapes, pair.second.shape):
             other_nodes, _ = tree_of(shapes, pair.second.shape)
             other_box = obb_at(other_nodes, task.other_slot)
             other_is_leaf = child_at(other_nodes, task.other_slot) < 0
-        if is_leaf and other_is_leaf:
-            best = _sweep_leaves(shapes, pair, piece, task, best)
+        is_triangle = task.slot < 0
+        if is_triangle and other_is_leaf:
+            best = _sweep_triangle(shapes, pair, piece, task, best)
             continue
 
-        opens_mesh = other_is_leaf or (not is_leaf and length(box.half) > length(other_box.half))
+        box = fitted_obb(corners, ~task.slot, ~task.slot + 1) if is_triangle else obb_at(nodes, task.slot)
+        opens_mesh = other_is_leaf or (not is_triangle and length(box.half) > length(other_box.half))
+        if opens_mesh and child_at(nodes, task.slot) < 0:
+            size = _push_triangles(shapes, pair, task, stack[size, _BOUND], stack, size)
+            continue
+
         opened_box, closed_box = (box, other_box) if opens_mesh else (other_box, box)
         larger = max(length(box.half), length(other_box.half) + radius)
         is_long = pair.travel * (end - start) > _LONG_TRAVEL * larger
         is_bent = pair.sagitta * (end - start) ** 2 > _LARGE_SAGITTA * length(opened_box.half)
         middle = (start + end) / 2 if is_long or is_bent else end
         bottom = size
-        for span_start, span_end in (middle, end), (start, middle):
-            if span_start < span_end:
-                part = _Task(task.slot, task.other_slot, span_start, span_end)
-                size = _push_children(
-                    shapes, pair, part, opens_mesh, closed_box, radius, within, stack, bottom, size
-                )
+        for span_start, span_end in (start, middle), (middle, end):
+            part = _Task(task.slot, task.other_slot, span_start, span_end)
+            size = _push_children(
+                shapes, pair, part, opens_mesh, closed_box, radius, within, stack, bottom, size
+            )
+            if span_end == end:
+                break
     return best

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.collision.bvh.build import build_bvh
-from gabarites.collision.narrow_phase.meshes import ray_to_triangle
+from gabarites.collision.bvh.rays import first_triangle
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.geometry.mesh.topology import component_bounds
-from gabarites.kernels.simd import LANES
-from gabarites.kernels.types import Floats, Mask
+from gabarites.kernels.types import Floats, Mask, Vector
 from gabarites.loading.model import Model
 from gabarites.loading.stance.standing import Stance
 from gabarites.overlays.volumes import Volume, volume_around
@@ -43,14 +42,19 @@ class PartFinder:
         mesh = model._info.file_mesh
         self._mesh = mesh
         self._drawn = np.flatnonzero(model._info.standing.drawn)
-        self._tree = build_bvh(mesh.vertices[mesh.faces[self._drawn]], LANES)
+        self._tree = build_bvh(mesh.vertices[mesh.faces[self._drawn]])
         _, face_areas = face_normals_and_areas(mesh.vertices, mesh.faces)
         areas = np.bincount(mesh.face_parts, face_areas)
         self._is_small_part = areas < _SMALL_PART * areas.sum()
         self._is_drawn = np.bincount(mesh.loose_pieces, model._info.standing.drawn) > 0
         self._bounds = lru_cache(1)(self._bounds_in)
         self.volume = lru_cache(1)(self._volume)
-        ray_to_triangle(self._tree.nodes, self._tree.corners, (0.0, 0.0, 0.0), (1.0, 0.0, 0.0))  # compiles it
+        self._first_face((0.0, 0.0, 0.0), (1.0, 0.0, 0.0))  # loads the kernel now, off the window's thread
+
+    def _first_face(self, origin: Vector, direction: Vector) -> int | None:
+        """Return the first drawn face on a ray in the file's coordinates, or None."""
+        _, _, row = first_triangle(self._tree.ray_nodes, self._tree.corners, origin, direction, np.inf)
+        return None if row < 0 else int(self._drawn[self._tree.order[row]])
 
     def along(self, model: Model, origin: Floats, direction: Floats, mirrored: bool) -> Target | None:
         """Return the small part or the loose pieces that a ray meets, or None for the body or a miss."""
@@ -58,10 +62,9 @@ class PartFinder:
         mesh = self._mesh
         start = info.stance.to_file(origin)
         heading = direction @ info.stance.axes
-        row = ray_to_triangle(self._tree.nodes, self._tree.corners, tuple(start), tuple(heading))[1]
-        if row < 0:
+        face = self._first_face(tuple(start), tuple(heading))
+        if face is None:
             return None
-        face = self._drawn[self._tree.order[row]]
         part = mesh.face_parts[face]
         piece = mesh.loose_pieces[face]
         if self._is_small_part[part] or info.parts[part].excluded:
