@@ -23,9 +23,9 @@ from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import explain
 from gabarites.scene.view import scenery_of, subject_named
 from gabarites.workbench.bench import Workbench
-from gabarites.workbench.floors import cut_over_cars
 from gabarites.workbench.notices import Notice, Notices
 from gabarites.workbench.pictures import outline_of, scene_picture
+from gabarites.workbench.places.cutting import cut_to_show
 from gabarites.workbench.stage import Request, Stage
 from gabarites.workbench.time.playback import STEP
 
@@ -248,7 +248,7 @@ class TheApp:
         if self._aim and self._aim.subjects is not None:
             return
         view = self._aim.view if self._aim else None
-        stage.cut = min(stage.cut, cut_over_cars(stage.scene, (first, second)))
+        stage.cut = cut_to_show((first, second), stage.cut)
         if not view:
             frame_gap(self._camera, explain(first, second), stage.cut)
         self._aim = Aim((first, second), view, follows=not bench.has_window or bool(stage.demo))

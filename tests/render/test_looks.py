@@ -131,6 +131,18 @@ def test_scenery_is_cut_away_over_the_cars():
     assert (red > green + 80).sum() > 200
 
 
+def test_a_cut_that_is_lower_than_a_car_leaves_the_car_whole():
+    scene = Scene(ground=True)
+    scene.add(stage.scenery(trimesh.creation.box((30, 0.2, 30)).triangles - (0, 0.1, 0)), static=True)
+    car = scene.add(stage.model_of(trimesh.creation.box((2, 3, 4))), paint=(1, 0, 0))
+    app = TheApp(scene, overlays=(), size=SIZE)
+    app.look_at(car)
+    whole = app.draw_frame(0)
+    app._bench.stage.cut = 0.5
+    assert differing_share(whole, app.draw_frame(0)) < 0.001
+    app.close()
+
+
 def test_pieces_alone_have_a_colour_each(tmp_path):
     (tmp_path / "one.toml").write_text('[[subject]]\nmodel = "builtin:van.obj"\n')
     image = render(tmp_path, tmp_path / "one.toml", "--overlay", "alone", "--fit", "snug", "--pieces", 4)

@@ -18,8 +18,8 @@ from gabarites.render.framing import corners_round, frame_gap
 from gabarites.render.offscreen import still_of
 from gabarites.render.renderer import Renderer
 from gabarites.scene.verdicts import Explanation
-from gabarites.workbench.floors import cut_over_cars
 from gabarites.workbench.pictures import plain_picture
+from gabarites.workbench.places.cutting import cut_to_show
 
 _SIZE = 1600, 1000
 _MARGIN = 32
@@ -36,7 +36,7 @@ def page_of(renderer: Renderer, pair: Explanation, cut: float) -> Image.Image:
         raise GabaritesError(f"there is nothing to picture: {pair.sentence}")
     scene = pair.first.scene
     subjects = pair.first, pair.second
-    cut = min(cut, cut_over_cars(scene, subjects))
+    cut = cut_to_show(subjects, cut)
 
     picture = plain_picture(scene, cut)
     sketch_subjects(picture.sketch, scene, None, ["capsules"], is_faded=True)

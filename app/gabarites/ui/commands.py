@@ -67,6 +67,9 @@ def _file_commands(ui: UiState) -> Commands:
     files = ui.files
     return {
         "open": Command("Open...", "Ctrl+O", "Open a model, a folder or a scene", files.ask_to_open),
+        "open place": Command(
+            "Open a place...", "Ctrl+Shift+O", "Open scenery, and drop the cars in it", files.ask_for_place
+        ),
         "add file": Command(
             "Add a model...",
             "Ctrl+I",
@@ -291,7 +294,7 @@ def _time_commands(ui: UiState) -> Commands:
 
     def drop() -> None:
         request = bench.stage.request
-        ui.files.restart(request.demo, request.seed + 1)
+        ui.files.restart(request.demo, request.seed + 1, request.scenery)
 
     def step() -> None:
         bench.playback.paused = True

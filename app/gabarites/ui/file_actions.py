@@ -1,6 +1,7 @@
 """Opening, saving and exporting, with the questions that keep work from being lost."""
 
 import itertools
+import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -58,9 +59,9 @@ class FileActions:
         ]
         self.dialog = Question("Unsaved edits", "Save your edits first?", answers)
 
-    def restart(self, demo: str | None, seed: int) -> None:
+    def restart(self, demo: str | None, seed: int, place: Path | None = None) -> None:
         """Drop the cars again, or start a demo. Edited models come along, so only a layout is at risk."""
-        action = partial(self._bench.restart, demo, seed)
+        action = partial(self._bench.restart, demo, seed, place)
         if self._bench.saving.layout_is_unsaved and self._bench.stage.path:
             self.unless_unsaved(action)
         else:
@@ -72,10 +73,23 @@ class FileActions:
         suffixes = (*MODEL_SUFFIXES, ".toml")
         self.dialog = FileDialog("Open", self._folder(), suffixes, lambda path: self.open([path]), hint=hint)
 
-    def open(self, paths: Sequence[Path]) -> None:
-        """Open these files in place of the stage, with the options that the command line gave."""
+    def ask_for_place(self) -> None:
+        """Ask for a file of scenery, and drop the cars in it."""
+        hint = "A garage, a street or a track, in which the cars are dropped."
+        self.dialog = FileDialog("Open a place", self._folder(), MODEL_SUFFIXES, self.open_place, hint=hint)
+
+    def open_place(self, path: Path) -> None:
+        """Drop the cars in the scenery of this file."""
+        action = partial(self._bench.open_place, path)
+        if self._bench.saving.layout_is_unsaved:
+            self.unless_unsaved(action)
+        else:
+            action()
+
+    def open(self, paths: Sequence[Path], place: Path | None = None) -> None:
+        """Open these files instead of the stage, with the command line's options. Cars go in the `place`."""
         asked = self._bench.stage.request
-        request = Request(tuple(paths), seed=asked.seed, options=asked.options)
+        request = Request(tuple(paths), seed=asked.seed, options=asked.options, scenery=place)
         self.unless_unsaved(partial(self._bench.open, request))
 
     def ask_to_add(self, spot: Floats) -> None:
@@ -86,11 +100,13 @@ class FileActions:
 
     def take_drop(self, paths: Sequence[Path], spot: Floats) -> None:
         """Open dropped files. Models join a scene that was arranged, and otherwise replace its cars."""
-        is_arranged = self._bench.stage.path or self._bench.saving.layout_is_unsaved
-        if is_arranged and not any(path.suffix.lower() == ".toml" for path in paths):
+        stage = self._bench.stage
+        if any(path.suffix.lower() == ".toml" for path in paths):
+            self.open(paths)
+        elif stage.path or self._bench.saving.layout_is_unsaved:
             self._add(paths, spot)
         else:
-            self.open(paths)
+            self.open(paths, None if any(map(os.path.isdir, paths)) else stage.request.scenery)
 
     def _add(self, paths: Sequence[Path], spot: Floats) -> None:
         arranging.add_files(self._bench, replace(self._bench.stage.request, files=tuple(paths)), spot)
@@ -185,7 +201,9 @@ class FileActions:
         except WouldReplace as refusal:
             answers = []
             if refusal.path == self._bench.stage.path:  # another program has changed the open scene file
-                request = replace(self._bench.stage.request, files=(refusal.path,), count=None, demo=None)
+                request = replace(
+                    self._bench.stage.request, files=(refusal.path,), count=None, demo=None, scenery=None
+                )
                 answers.append(Answer("Save as", imgui.Key.enter, partial(self.save_as, then)))
                 answers.append(Answer("Load it", imgui.Key.l, partial(self._bench.open, request)))
             answers.append(

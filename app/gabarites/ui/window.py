@@ -44,6 +44,8 @@ _MODIFIERS = {
     imgui.Key.mod_alt: (glfw.KEY_LEFT_ALT, glfw.KEY_RIGHT_ALT),
     imgui.Key.mod_super: (glfw.KEY_LEFT_SUPER, glfw.KEY_RIGHT_SUPER),
 }
+# Seconds, as ImGui is told. It takes in one press or release a frame, so slow ones would part a double click.
+_LONGEST_FRAME = 0.1
 _SMALLEST = 640, 400  # width and height
 
 
@@ -168,7 +170,7 @@ class Window:
         width, height = self.pixels
         self._io.display_size = imgui.ImVec2(width / scale, height / scale)
         self._io.display_framebuffer_scale = imgui.ImVec2(scale, scale)
-        self._io.delta_time = max(seconds, 1e-4)
+        self._io.delta_time = min(max(seconds, 1e-4), _LONGEST_FRAME)
         imgui.new_frame()
 
     def present(self) -> None:

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from gabarites.errors import GabaritesError
+from gabarites.formats.reading import absolute
 from gabarites.loading.model import Model
 from gabarites.scene.edits import swap_source
 from gabarites.scene.io.library import Library
@@ -13,7 +15,8 @@ from gabarites.scene.scene import Scene
 from gabarites.scene.verdicts import Explanation
 from gabarites.scene.view import scenery_of
 from gabarites.workbench.notices import Notices
-from gabarites.workbench.opening import load_cars, open_stage, set_stage
+from gabarites.workbench.opening import is_likely_a_place, load_cars, open_stage, set_stage
+from gabarites.workbench.remedies import is_vehicle
 from gabarites.workbench.selection import Selection
 from gabarites.workbench.stage import Request, Stage
 from gabarites.workbench.state.gallery import Entry, Gallery
@@ -65,7 +68,9 @@ class Workbench:
         self.confirmation: Confirmation | None = None
         self.is_loaded = False
         self.failure: GabaritesError | None = None  # of the first load, which leaves nothing to show
-        self._show(Stage(Scene()))
+        self._earlier_cars: list[Model] = []  # while the only model open may turn out to be a place
+        self.stage = Stage(Scene())
+        self._show(self.stage)
 
     @property
     def scene(self) -> Scene:
@@ -127,19 +132,30 @@ class Workbench:
         make = partial(open_stage, request, self.library, self.notices, can_browse=self.has_window)
         self.load(f"Loading {names}", make)
 
-    def restart(self, demo: str | None, seed: int) -> None:
-        """Drop the cars again, or start a demo with them, as they will be once any fit is in."""
+    def restart(self, demo: str | None, seed: int, place: Path | None = None) -> None:
+        """Start a demo, or drop the cars again in a place or on a table, once any fit is in."""
         stage = self.stage
 
         def start() -> None:
             if self.stage is not stage:  # a file was opened meanwhile, and must not be dropped unseen
                 return
-            request = replace(stage.request, files=(), demo=demo, seed=seed)
-            cars = stage.cars
-            built_in_cars = partial(load_cars, request, self.library, self.notices)
-            self.load("Setting up", lambda: set_stage(request, cars or built_in_cars(), self.notices))
+            request = replace(stage.request, files=(), demo=demo, seed=seed, scenery=place)
+            cars = [
+                car for car in stage.cars if place is None or car.path != absolute(place)
+            ] or self._earlier_cars
+
+            def make() -> Stage:
+                return set_stage(
+                    request, cars or load_cars(request, self.library, self.notices), self.notices
+                )
+
+            self.load("Setting up", make)
 
         self.tasks.afterwards(start)
+
+    def open_place(self, path: Path) -> None:
+        """Drop the cars in the scenery of this file. If it is open as the only model, earlier cars return."""
+        self.restart(None, self.stage.request.seed, path)
 
     def load(self, label: str, make: Callable[[], Stage]) -> None:
         """Make a stage in a task, and then show it."""
@@ -193,8 +209,20 @@ class Workbench:
         if self.readiness:
             self.readiness.close()
 
+    def _offer_as_place(self, model: Model) -> None:
+        text = (
+            f"{model.path.name} does not look like a vehicle. Open it as a place, with cars to drive in it?"
+        )
+        self.confirmation = Confirmation(
+            "Is it a place?", text, "Open as a place", partial(self.open_place, model.path)
+        )
+
     def _show(self, stage: Stage) -> None:
         """Make this the stage in view, with a fresh history and selection."""
+        is_lone = len(stage.cars) == 1 and not is_vehicle(stage.cars[0])
+        self._earlier_cars = list(filter(is_vehicle, self.stage.cars)) if is_lone else []
+        if self.has_window and stage.request.files and is_likely_a_place(stage.cars):
+            self._offer_as_place(stage.cars[0])
         self.stage = stage
         self.undo = Undo(stage)
         self.saving = Saving(stage, self.undo, self.library, self.notices)

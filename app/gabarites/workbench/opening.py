@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +19,13 @@ from gabarites.scene.io.library import Library
 from gabarites.scene.scene import open_scene
 from gabarites.scene.view import models_of, warnings_of
 from gabarites.workbench.dropping import drop, number_namesakes, paints_for
-from gabarites.workbench.floors import drop_in
 from gabarites.workbench.notices import Notices
+from gabarites.workbench.places.free_floor import drop_in
+from gabarites.workbench.remedies import is_vehicle
 from gabarites.workbench.stage import Request, Stage
 
 _USUAL_COUNT = 12  # cars are dropped unless a count is given; a folder of more models is a large one
+_SMALLEST_PLACE = 8  # metres, in two of its three sizes
 ON_THE_TABLE = 6  # models of a large folder; the others wait in the gallery
 
 
@@ -40,6 +43,9 @@ def open_stage(request: Request, library: Library, notices: Notices, can_browse:
     wants_all = request.count or request.demo or request.scenery
     listed = _model_paths(request) if can_browse and has_folder and not wants_all else []
     cars = load_cars(request, library, notices, ON_THE_TABLE if len(listed) > _USUAL_COUNT else None)
+    if can_browse and is_likely_a_place(cars) and not (request.count or request.demo):
+        # One of it is enough to ask about, and it would not fit in another place.
+        return Stage(drop(cars, 1, np.random.default_rng(request.seed)), replace(request, scenery=None), cars)
     stage = set_stage(request, cars, notices)
     stage.listed = listed
     return stage
@@ -70,6 +76,13 @@ def load_cars(request: Request, library: Library, notices: Notices, most: int | 
     return cars
 
 
+def is_likely_a_place(models: Sequence[Model]) -> bool:
+    """Return whether these are just one model, which looks like no vehicle and has room for one."""
+    if len(models) != 1 or is_vehicle(models[0]):
+        return False
+    return bool(np.median(models[0].gabarites.box.size) >= _SMALLEST_PLACE)
+
+
 def set_stage(request: Request, cars: Sequence[Model], notices: Notices) -> Stage:
     """Start the request's demo with these cars, or drop them in its scenery or on a table."""
     random = np.random.default_rng(request.seed)
@@ -80,7 +93,7 @@ def set_stage(request: Request, cars: Sequence[Model], notices: Notices) -> Stag
         return Stage(demo.scene, request, list(cars), demo)
     if request.scenery is None:
         return Stage(drop(cars, count, random), request, list(cars))
-    place = ModelLoader().load_scenery(request.scenery)
+    place = ModelLoader().load_scenery(_place_path(request.scenery))
     for warning in place.warnings:
         notices.add(warning, "warning")
     scene = drop_in(place, cars, count, random)
@@ -88,6 +101,14 @@ def set_stage(request: Request, cars: Sequence[Model], notices: Notices) -> Stag
     if dropped < count:
         notices.add(f"{place.path.name} has free floor for {dropped} of the {count} cars", "warning")
     return Stage(scene, request, list(cars))
+
+
+def _place_path(path: Path) -> Path:
+    """Return the file of a place, which may be given as the folder that holds it."""
+    found = models_in([path])
+    if len(found) > 1:
+        raise GabaritesError(f"{path} holds {len(found)} models: name the one that is the place")
+    return found[0]
 
 
 def _model_paths(request: Request) -> list[Path]:

@@ -56,6 +56,11 @@ def remarks_on(model: Model) -> list[Remark]:
     return [each._replace(text=f"{each.text[:1].upper()}{each.text[1:].rstrip('.')}.") for each in remarks]
 
 
+def is_vehicle(model: Model) -> bool:
+    """Return whether loading had no doubt that the model is a vehicle."""
+    return not any(read_warning(each).topic is Topic.NO_VEHICLE for each in model.warnings)
+
+
 def read_warning(warning: str) -> Remark:
     """Return a warning without its advice, and with the remedy that the advice names."""
     fact, *rest = _ADVICE.split(warning, maxsplit=1)

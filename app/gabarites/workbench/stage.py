@@ -12,7 +12,7 @@ from gabarites.loading.options import LoadOptions
 from gabarites.scene.io.scene_file import Viewpoint
 from gabarites.scene.scene import Scene, record_of
 from gabarites.scene.view import models_of
-from gabarites.workbench.floors import cut_over_cars
+from gabarites.workbench.places.cutting import cut_over_cars
 
 
 @dataclass(frozen=True)

@@ -1,31 +1,91 @@
-"""A row of eight bays under a roof, with pillars between them and an aisle in front."""
+"""Two car parks with the same row of eight bays: under a roof, and under a deck that a ramp leads up to."""
 
 from bodyshop.materials import WHITE, Material
 from bodyshop.mesh import Mesh, Model, paired
-from bodyshop.solids import box
+from bodyshop.solids import box, prism
 
 _TARMAC = Material("tarmac", (0.36, 0.37, 0.39))
 _CONCRETE = Material("concrete", (0.72, 0.71, 0.68))
 _WARNING = Material("warning", (0.93, 0.72, 0.1))
-_BAY, _SIDE, _END, _ROOF = 2.7, 11.2, 7.2, 2.7
+
+# In metres.
+_BAY = 2.7
+_SIDE = 11.2
+_END = 7.2
+_ROOF = 2.7
+_WALL = 0.2  # the thickness of walls and slabs
+_PARAPET = 0.9
+_DECK = _ROOF + _WALL
+_DECK_FRONT = -2.5
+_DECK_BACK = -18.0
+_FORECOURT = 13.0  # how far the ground reaches, so that a van can turn onto the ramp
+_RAMP_SIDE = 16.4
+_RAMP_FOOT = 3.0
+_RAMP_TOP = -9.5  # a grade of 23%, which a low car cannot take
 
 
 def car_park() -> Model:
-    lines: Mesh = []
-    pillars: Mesh = []
-    for bay in range(-4, 5):
-        x = bay * _BAY
-        lines += box((x - 0.05, x + 0.05), (0, 0.01), (-7, -1.9), WHITE)
-        if bay % 2 == 0:
-            pillars += box((x - 0.15, x + 0.15), (0, 0.9), (-4.3, -3.9), _WARNING)
-            pillars += box((x - 0.15, x + 0.15), (0.9, _ROOF), (-4.3, -3.9), _CONCRETE)
+    """Return the bays under a roof, with pillars between them and an aisle in front."""
     walls = box((-_SIDE, _SIDE), (0, _ROOF), (-_END, -7), _CONCRETE)
-    walls += paired(box((_SIDE - 0.2, _SIDE), (0, 0.9), (-7, 7), _CONCRETE))
+    walls += paired(box((_SIDE - _WALL, _SIDE), (0, _PARAPET), (-7, 7), _CONCRETE))
     return Model(
         {
-            "floor": box((-_SIDE, _SIDE), (-0.2, 0), (-_END, _END), _TARMAC) + lines,
+            "floor": box((-_SIDE, _SIDE), (-_WALL, 0), (-_END, _END), _TARMAC) + _bay_lines(0, -7, -1.9),
             "walls": walls + box((-_SIDE, _SIDE), (0, 0.14), (7, _END), _CONCRETE),
-            "pillars": pillars,
-            "roof": box((-_SIDE, _SIDE), (_ROOF, _ROOF + 0.2), (-_END, -2.5), _CONCRETE),
+            "pillars": _pillars(),
+            "roof": box((-_SIDE, _SIDE), (_ROOF, _DECK), (-_END, _DECK_FRONT), _CONCRETE),
         }
     )
+
+
+def two_storey_car_park() -> Model:
+    """Return the bays under a deck with more bays, and a ramp at their side."""
+    floor = box((-_SIDE, _RAMP_SIDE), (-_WALL, 0), (_DECK_BACK, _FORECOURT), _TARMAC)
+    deck = box((-_SIDE, _SIDE), (_ROOF, _DECK), (_DECK_BACK, _DECK_FRONT), _TARMAC)
+    deck += box((_SIDE, _RAMP_SIDE), (_ROOF, _DECK), (_DECK_BACK, _RAMP_TOP), _TARMAC)
+    ramp = prism([(_RAMP_FOOT, 0), (_RAMP_TOP, _DECK), (_RAMP_TOP, 0)], (_SIDE, _RAMP_SIDE), _TARMAC)
+
+    low = 0, _PARAPET
+    full = 0, _DECK + _PARAPET
+    left = -_SIDE - _WALL, -_SIDE
+    right = _RAMP_SIDE, _RAMP_SIDE + _WALL
+    across = -_SIDE - _WALL, _RAMP_SIDE + _WALL
+    walls = box((-_SIDE, _SIDE - _WALL), (0, _ROOF), (-_END, -7), _CONCRETE)
+    walls += box(across, full, (_DECK_BACK - _WALL, _DECK_BACK), _CONCRETE)
+    walls += box(across, low, (_FORECOURT, _FORECOURT + _WALL), _CONCRETE)
+    walls += box(left, full, (_DECK_BACK, _DECK_FRONT), _CONCRETE)
+    walls += box(left, low, (_DECK_FRONT, _FORECOURT), _CONCRETE)
+    walls += box(right, full, (_DECK_BACK, _RAMP_TOP), _CONCRETE)
+    walls += box(right, low, (_RAMP_FOOT, _FORECOURT), _CONCRETE)
+    beside_the_ramp = [(_RAMP_FOOT, 0), (_RAMP_FOOT, _PARAPET), (_RAMP_TOP, _DECK + _PARAPET), (_RAMP_TOP, 0)]
+    walls += prism(beside_the_ramp, right, _CONCRETE)
+    walls += prism(beside_the_ramp, (_SIDE - _WALL, _SIDE), _CONCRETE)
+    parapet = _DECK, _DECK + _PARAPET
+    walls += box((-_SIDE, _SIDE - _WALL), parapet, (_DECK_FRONT - _WALL, _DECK_FRONT), _CONCRETE)
+    walls += box((_SIDE - _WALL - _WALL, _SIDE - _WALL), parapet, (_RAMP_TOP, _DECK_FRONT - _WALL), _CONCRETE)
+    return Model(
+        {
+            "floor": floor + _bay_lines(0, -7, -1.9),
+            "ramp": ramp,
+            "deck": deck + _bay_lines(_DECK, -7.8, _DECK_FRONT - _WALL),
+            "walls": walls,
+            "pillars": _pillars(),
+        }
+    )
+
+
+def _bay_lines(height: float, back: float, front: float) -> Mesh:
+    lines: Mesh = []
+    for bay in range(-4, 5):
+        x = bay * _BAY
+        lines += box((x - 0.05, x + 0.05), (height, height + 0.01), (back, front), WHITE)
+    return lines
+
+
+def _pillars() -> Mesh:
+    pillars: Mesh = []
+    for bay in range(-4, 5, 2):
+        x = bay * _BAY
+        pillars += box((x - 0.15, x + 0.15), (0, _PARAPET), (-4.3, -3.9), _WARNING)
+        pillars += box((x - 0.15, x + 0.15), (_PARAPET, _ROOF), (-4.3, -3.9), _CONCRETE)
+    return pillars

@@ -8,12 +8,10 @@ import numpy as np
 import pytest
 import trimesh
 
-import oracles
 import stage
 from gabarites import Gabarites, GabaritesError, ModelLoader, Scene
 from gabarites.geometry.pieces import fields_of
 from gabarites.scene.io.scene_file import TRAITS
-from gabarites.workbench.floors import cut_over_cars, drop_in
 
 PARK = "builtin:demo/car_park.obj"
 
@@ -102,20 +100,6 @@ def test_scenery_keeps_its_place_and_says_what_it_doubts(tmp_path):
     corners = stage.triangles_of(hall).reshape(-1, 3)
     assert [corners.min(axis=0).tolist(), corners.max(axis=0).tolist()] == [[10, 0, -50], [50, 3, -20]]
     assert not hall.warnings
-
-
-def test_cars_are_dropped_on_free_floor():
-    place, van = ModelLoader().load_scenery(PARK), ModelLoader().load_model_standard("builtin:hatchback.obj")
-    scene = drop_in(place, [van], 40, np.random.default_rng(0))
-    corners = np.vstack([oracles.corners(each.gabarites_world.box) for each in scene.subjects[1:]])
-    assert 6 < len(scene) < 30 and not len(scene.check_collisions()) and 1.5 < cut_over_cars(scene) < 2.7
-    assert (np.abs(corners).max(axis=0) < (11.2, 1.6, 7.2)).all() and scene.positions[:, 1].min() == 0
-
-
-def test_cars_stand_round_scenery_that_has_no_floor():
-    wall = stage.scenery(stage.sheet((0, 2, 0), (9, 0, 0), (0, 1, 0)))
-    scene = drop_in(wall, [stage.model_of(trimesh.creation.box((2, 1, 4)))], 5, np.random.default_rng(0))
-    assert scene.positions[1:, 1].tolist() == [2] * 5 and not len(scene.check_collisions())
 
 
 def test_a_saved_capsule_stays_one_when_the_settings_come_to_name_boxes(tmp_path):

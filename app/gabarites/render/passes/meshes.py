@@ -151,15 +151,18 @@ class MeshPasses:
             finally:
                 context.disable_direct(_GL_CLIP_DISTANCE0)
 
+    def _cut_of(self, group: _Group) -> float:
+        """Return the height at which a group is clipped. Some drivers clip even while clipping is off."""
+        return min(self._cut, _NO_CUT) if group.batch.is_scenery else _NO_CUT
+
     def draw_flat(self, view_projection: Floats, ink: tuple[float, ...] | None = None) -> None:
         """Draw every mesh in one colour, or with no `ink` into a shadow map."""
         program = self._programs.get("mesh", "PLAIN")
-        set_uniforms(
-            program, view_projection=view_projection, ink=ink or (0, 0, 0, 1), cut=min(self._cut, _NO_CUT)
-        )
+        set_uniforms(program, view_projection=view_projection, ink=ink or (0, 0, 0, 1))
         for group in self._with_state(self._groups, is_blended=bool(ink)):
             level = group.level if ink else group.shadow_level
             level.load(group.instances)
+            set_uniforms(program, cut=self._cut_of(group))
             for mesh in level.meshes:
                 mesh.draw(program, len(group.instances))
 
@@ -177,9 +180,10 @@ class MeshPasses:
                 program = self._programs.get("mesh", *switches)
                 if program.glo not in given_uniforms:
                     given_uniforms.add(program.glo)
-                    set_uniforms(program, **uniforms, cut=min(self._cut, _NO_CUT))
+                    set_uniforms(program, **uniforms)
                 _set_material(program, mesh, is_mapped="MAPPED" in switches)
                 set_uniforms(program, opacity=opacity, alpha_range=alpha_range, **error_uniforms)
+                set_uniforms(program, cut=self._cut_of(group))
                 group.level.load(group.instances)
                 mesh.draw(program, len(group.instances))
 

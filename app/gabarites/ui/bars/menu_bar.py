@@ -39,7 +39,7 @@ def draw_menu_bar(ui: UiState, contacts: int) -> None:
 
 
 def _file_menu(ui: UiState) -> None:
-    ui.board.menu_items("open")
+    ui.board.menu_items("open", "open place")
     recent = recent_paths()
     if imgui.begin_menu("Open recent", bool(recent)):
         for row, path in enumerate(recent):
@@ -75,7 +75,9 @@ def _demos_menu(ui: UiState) -> None:
     request = ui.bench.stage.request
     for demo in (None, *DEMOS):
         label = (demo or "dropped cars").capitalize()
-        if menu_item(label, is_on=demo == request.demo, is_enabled=ui.bench.is_loaded):
+        if menu_item(
+            label, is_on=demo == request.demo and not request.scenery, is_enabled=ui.bench.is_loaded
+        ):
             ui.board.due.append(partial(ui.files.restart, demo, request.seed))
 
 

@@ -11,7 +11,7 @@ from gabarites.render.camera import Rect
 from gabarites.ui.controls.widgets import DIM, TEXT, paragraph
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.notices import Notice
-from gabarites.workbench.remedies import read_warning
+from gabarites.workbench.remedies import Topic, read_warning
 
 
 class _Style(NamedTuple):
@@ -68,11 +68,11 @@ def draw_notices(bench: Workbench, view: Rect) -> None:
 
 
 def _notice_lines(bench: Workbench) -> list[tuple[str, Colour]]:
-    """Return the latest notices in the window's words. A routine guess is left to the panel, which asks."""
+    """Return the latest notices in the window's words. Guesses are left to the panel, which asks."""
     colours = {}
     for notice in fresh_notices(bench):
         remark = read_warning(notice.text)
-        if not remark.is_routine:
+        if remark.topic is Topic.OTHER:
             colours[remark.text] = _STYLES[notice.level].colour
     lines = list(colours.items())
     if len(lines) > _MOST_NOTICES:

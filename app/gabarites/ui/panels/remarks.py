@@ -58,6 +58,8 @@ def _draw_remark(ui: UiState, model: Model, remark: Remark) -> None:
     paragraph(remark.text, DIM if remark.is_routine else ORANGE)
     if remark.topic is Topic.NO_VEHICLE:
         _draw_size_question(ui, model, remark.text)
+        if button("Open it as a place", -1):
+            ui.board.due.append(partial(ui.files.open_place, model.path))
     if remark.remedy and button(remark.remedy.label, -1):
         ui.board.due.append(partial(refitting.revise, ui.bench, [model], remark.remedy.change))
 

@@ -29,7 +29,7 @@ from gabarites.ui.panels.remarks import draw_first_question
 from gabarites.ui.state import UiState, matching
 from gabarites.workbench.actions import arranging
 from gabarites.workbench.bench import Workbench
-from gabarites.workbench.floors import height_range
+from gabarites.workbench.places.cutting import height_range
 
 
 def draw_scene_panel(ui: UiState) -> None:

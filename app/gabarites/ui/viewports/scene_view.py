@@ -26,9 +26,9 @@ from gabarites.ui.viewports.pointer import (
 )
 from gabarites.workbench.actions import arranging, undoing
 from gabarites.workbench.bench import Workbench
-from gabarites.workbench.floors import cut_over_cars
 from gabarites.workbench.picking import Picked, pick
 from gabarites.workbench.pictures import outline_of
+from gabarites.workbench.places.cutting import cut_to_show
 
 LIFT = im_guizmo.OPERATION.translate
 TURN = im_guizmo.OPERATION.rotate
@@ -83,7 +83,7 @@ class SceneView:
         pair = self._bench.pair
         if pair:
             stage = self._bench.stage
-            stage.cut = min(stage.cut, cut_over_cars(stage.scene, (pair.first, pair.second)))
+            stage.cut = cut_to_show((pair.first, pair.second), stage.cut)
             frame_gap(self.camera, pair, stage.cut)
         else:
             self.camera.frame(corners_round(self._bench.selection.subjects), 1.5)

@@ -15,7 +15,7 @@ from gabarites.scene.subject import SceneSubj, check_static
 from gabarites.workbench.actions.undoing import begin_edit
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.dropping import number_namesakes, paints_for
-from gabarites.workbench.opening import load_cars
+from gabarites.workbench.opening import is_likely_a_place, load_cars
 from gabarites.workbench.stage import Request
 
 OBSTACLE = Gabarites.from_box((4, 1.5, 1.5))
@@ -73,6 +73,11 @@ def add_files(bench: Workbench, request: Request, position: Floats) -> None:
     """Load the models of a request in a task, and then add them at this position."""
 
     def add_cars(cars: list[Model]) -> None:
+        if is_likely_a_place(cars):
+            bench.notices.add(
+                f"{cars[0].path.name} looks like a place: open it with File > Open a place", "advice"
+            )
+            return
         add(bench, cars, position)
         bench.stage.cars += cars
 

@@ -1,0 +1,1 @@
+"""Scenery in the viewer: dropping cars in it, cutting it open, and moving cars through it."""
