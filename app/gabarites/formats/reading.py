@@ -96,6 +96,8 @@ def _read(path: Path, log: ReadingLog) -> Mesh:
     except GabaritesError as error:
         with path.open("rb") as stream:
             start = stream.read(_SIGNATURE_BYTES)
+        if not start:
+            raise GabaritesError(f"{path}: no faces: the file is empty") from error
         for signature in _SIGNATURES:
             if re.match(signature.start, start) and path.suffix.lower() not in signature.suffixes:
                 raise GabaritesError(f"{path}: despite its name, this is {signature.words}") from error

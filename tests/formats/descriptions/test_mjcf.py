@@ -126,11 +126,11 @@ def test_the_visuals_are_what_is_for_show_and_the_surroundings_are_left_out(tmp_
     [
         ('<mujoco><include file="car.xml"/></mujoco>', "may include itself"),
         (world('<replicate count="1000000000"/>'), "over the limit"),
+        ('<mujoco><compiler coordinate="global"/></mujoco>', "coordinates are global"),
         (world('<geom class="tyre"/>'), "'tyre', which no <default> defines"),
     ],
 )
-def test_what_cannot_be_read_says_why(tmp_path, monkeypatch, text, words):
-    monkeypatch.setattr("gabarites.formats.limits.DESCRIPTION_ELEMENTS", 100)
+def test_what_cannot_be_read_says_why(tmp_path, text, words):
     with pytest.raises(GabaritesError, match=words):
         read_model(write(tmp_path, {"car.xml": text}))
 

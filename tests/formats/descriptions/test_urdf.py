@@ -68,7 +68,9 @@ def test_random_robots_are_where_yourdfpy_puts_them(tmp_path, seed):
 
 
 def test_a_cylinder_with_a_sphere_on_each_end_is_a_capsule(tmp_path):
-    spheres = (element("collision", '<sphere radius="0.5"/>', f'<origin xyz="{x} 0 0"/>') for x in (-1, 1, 5))
+    spheres = (
+        element("collision", '<sphere radius="0.5"/>', f'<origin xyz="{x}, 0, 0"/>') for x in (-1, 1, 5)
+    )
     cylinder = element("collision", '<cylinder radius="0.5" length="2"/>', '<origin quat_xyzw="0 1 0 1"/>')
     source = read_model(write(tmp_path, {"r.urdf": robot(cylinder, *spheres)}))
     assert kinds(source) == {"body 1": "Capsule", "body 2": "Capsule"}

@@ -74,6 +74,7 @@ def test_what_is_declared_is_applied_and_can_be_undone(tmp_path, up):
         (document(LINES), "no faces: lines, splines"),
         ("<!DOCTYPE html>\n<html><p>Sign in<br></html>", "a web page"),
         ('<!DOCTYPE COLLADA [<!ENTITY a "b">]>' + document(TRIANGLE), "entities"),
+        ("", "the file is empty"),
         ("<kml/>", "not a COLLADA file"),
     ],
 )

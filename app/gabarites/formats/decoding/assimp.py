@@ -20,7 +20,10 @@ def decode_with_assimp(path: str) -> AssimpScene:
 
     # The binding decodes names as strict UTF-8. This process is its alone, so their bytes can be kept.
     codecs.register_error("strict", codecs.lookup_error("surrogateescape"))
-    scene = assimp_py.import_file(path, sum(getattr(assimp_py, f"Process_{step}") for step in _STEPS))
+    try:
+        scene = assimp_py.import_file(path, sum(getattr(assimp_py, f"Process_{step}") for step in _STEPS))
+    except RuntimeError as error:  # its message begins with the path, which may be that of a temporary copy
+        raise RuntimeError(str(error).rpartition(f"{path}':")[2]) from error
     codecs.register_error("strict", codecs.strict_errors)
     nodes: list[AssimpNode] = []
     waiting: list[tuple[Any, int]] = [(scene.root_node, -1)]

@@ -41,7 +41,7 @@ class Assembly:
     def count(self, elements: int = 1) -> None:
         """Count elements against the limit. A few files that include each other can stand for billions."""
         self._elements += elements
-        limits.check_count(self._path, self._elements, limits.DESCRIPTION_ELEMENTS, "links, nodes and shapes")
+        limits.check_count(self._path, self._elements, limits.DESCRIPTION_ELEMENTS, "elements")
 
     def add_visual(self, name: str, solid: Solid, matrix: Floats) -> None:
         """Draw a solid as the part `name`. If it has parts of its own, they keep their names after that."""
@@ -78,7 +78,7 @@ class Assembly:
             raise GabaritesError(f"{self._path}: {error}") from error
 
     def _placed(self, solid: Solid, matrix: Floats) -> Solid:
-        self.count(len(solid.surfaces))
+        self.count(max(len(solid.surfaces) - 1, 0))  # a mesh of many parts counts as many
         self._triangles += sum(len(surface.faces) for surface in solid.surfaces)
         limits.check_count(self._path, self._triangles, limits.TRIANGLES, "triangles")
         if not np.isfinite(matrix).all():

@@ -94,6 +94,10 @@ class _File:
         self._homes: dict[Element, Path] = {}  # the folder of the file that each element is written in
         root = self._with_includes(root, path.parent, depth)
         self._compiler = {key: text for each in root.iterfind("compiler") for key, text in each.items()}
+        if self._compiler.get("coordinate") == "global":
+            raise DescriptionError(
+                "its coordinates are global, which is not read; load and save it in MuJoCo 2.3.3"
+            )
         self._classes: dict[str, dict[str, Attributes]] = {"main": {}}
         for default in root.iterfind("default"):
             self._add_class(default, "main", "main")
@@ -154,27 +158,29 @@ class _File:
     def geoms_in(self, parent: Element, body: str, matrix: Floats, usual_class: str) -> Iterator[_Geom]:
         """Yield the geoms under an element, whose own frame has the transform `matrix`."""
         usual_class = parent.get("childclass", usual_class)
-        self._assembly.count(1 + len(parent))
         for child in parent:
             if child.tag == "geom":
                 yield _Geom(self, self._attributes(child, usual_class), body, matrix)
             elif child.tag in ("body", "frame"):
-                name = child.get("name") or body or "body" if child.tag == "body" else body
+                name = body if child.tag == "frame" else (child.get("name") or body or "body")
                 yield from self.geoms_in(child, name, matrix @ self._pose(child.attrib), usual_class)
             elif child.tag == "replicate":
-                for step in self._replicas(child.attrib):
+                for step in self._replicas(child):
                     yield from self.geoms_in(child, body, matrix @ step, usual_class)
             elif child.tag == "attach":
                 yield from self._attached(child, body, matrix)
             elif child.tag in _UNREAD_ELEMENTS:
                 self._resources.warn(f"a <{child.tag}> is not read, so it is left out")
 
-    def _replicas(self, attributes: Attributes) -> Iterator[Floats]:
+    def _replicas(self, replicate: Element) -> Iterator[Floats]:
         """Yield the transform of each copy that a `<replicate>` makes."""
+        attributes = replicate.attrib
+        count = max(int(_number(attributes, "count", 1)), 0)
+        self._assembly.count(count * len(list(replicate.iter())))
         offset = _numbers(attributes, "offset", "0 0 0", 3)
         angles = self._radians(_numbers(attributes, "euler", "0 0 0", 3))
         position = np.zeros(3)
-        for copy in range(int(_number(attributes, "count", 1))):
+        for copy in range(count):
             turn = self._euler(copy * angles)
             yield values.pose(position, turn)
             position = position + turn @ offset

@@ -31,7 +31,7 @@ def add_urdf(assembly: Assembly, path: Path, robot: Element) -> None:
     """Add the visuals and collision shapes of each of a robot's links."""
     materials = _Materials(assembly, path, robot)
     for link, matrix in _placed_links(robot):
-        assembly.count()
+        assembly.count(1 + len(link))
         name = link.attrib["name"]
         visuals = link.findall("visual")
         for visual in visuals:

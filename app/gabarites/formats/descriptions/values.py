@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from gabarites.errors import GabaritesError
 from gabarites.formats.material import Material, Pixels, colour_of, needs_blending, to_linear
 from gabarites.geometry.checks import LARGEST
-from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats
 
 XACRO_ADVICE = (
@@ -32,6 +31,10 @@ def blaming(path: Path) -> Iterator[None]:
         yield
     except DescriptionError as error:
         raise GabaritesError(f"{path}: {error}") from error
+    except RecursionError as error:
+        raise GabaritesError(
+            f"{path}: over the limits: too many of its poses depend on each other in turn"
+        ) from error
 
 
 def numbers(what: str, text: str, *counts: int) -> Floats:
@@ -39,7 +42,7 @@ def numbers(what: str, text: str, *counts: int) -> Floats:
     if "${" in text or "$(" in text:
         raise DescriptionError(XACRO_ADVICE)
     try:
-        values = np.array(text.split(), np.float64)
+        values = np.array(text.replace(", ", " ").split(), np.float64)
     except ValueError:
         values = np.array([np.nan])
     if not (np.abs(values) <= LARGEST).all() or (counts and len(values) not in counts):
@@ -80,7 +83,9 @@ def unit(what: str, vector: ArrayLike) -> Floats:
 
 def quaternion_turn(xyzw: ArrayLike) -> Floats:
     """Return the rotation matrix of a quaternion of any length."""
-    return rotated(unit("a quaternion", xyzw), np.eye(3)).T
+    x, y, z, w = unit("a quaternion", xyzw).tolist()
+    cross = np.array([(0, -z, y), (z, 0, -x), (-y, x, 0)])
+    return np.eye(3) + 2 * w * cross + 2 * cross @ cross
 
 
 def axis_turn(axis: ArrayLike, radians: float) -> Floats:
@@ -92,6 +97,8 @@ def euler_turn(order: str, radians: ArrayLike) -> Floats:
     """Return the matrix of three rotations in turn: about fixed axes XYZ, or about moving axes xyz."""
     turn = np.eye(3)
     for letter, angle in zip(order, np.asarray(radians)):
+        if not angle:
+            continue
         step = axis_turn(np.eye(3)["xyz".index(letter.lower())], angle)
         turn = turn @ step if letter.islower() else step @ turn
     return turn

@@ -235,7 +235,9 @@ def _resolved(sections: list[Section], folder: Path) -> list[Section]:
         section = Section(heading, resolve(fields), resolve(properties))
         kind = str(fields.get("type", ""))
         if heading == "ext_resource":
-            known["ExtResource", str(fields["id"])] = Resource(kind, folder, uri=str(fields["path"]))
+            known["ExtResource", str(fields["id"])] = Resource(
+                kind, folder, uri=str(fields.get("path") or fields["uid"])
+            )
         elif heading == "sub_resource":
             known["SubResource", str(fields["id"])] = Resource(kind, folder, section.properties)
         resolved.append(section)
