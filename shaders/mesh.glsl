@@ -41,8 +41,8 @@ uniform vec2 alpha_range;
 uniform sampler2D image, surface_map, normal_map, glow_map;
 uniform sampler2D shade, depths;  // how much of the sky and of the sun each pixel sees
 uniform sampler2DShadow sun_map;
-uniform mat4 to_sun;
-uniform float sun_texel;  // in metres
+uniform mat4 to_sun, to_world;
+uniform float sun_texel, reach;  // in metres
 
 in vec3 world;
 in vec3 facing;
@@ -100,6 +100,26 @@ vec3 mirrored(vec3 n, vec3 view, float roughness, vec2 seen) {
     return studio(reflect(-view, n), roughness) * seen.x + SUN * min(lobe * lobe / 4.0, 60.0) * max(dot(n, sun), 0.0) * seen.y;
 }
 
+// Returns how far the surface at a neighbouring pixel lies behind this fragment, in metres.
+float drop_to(ivec2 way, vec3 view) {
+    ivec2 size = textureSize(depths, 0);
+    ivec2 pixel = clamp(ivec2(gl_FragCoord.xy) + way, ivec2(0), size - 1);
+    vec4 place = to_world * vec4(vec3((vec2(pixel) + 0.5) / vec2(size), texelFetch(depths, pixel, 0).x) * 2.0 - 1.0, 1.0);
+    return dot(world - place.xyz / place.w, view);
+}
+
+// Returns the share of its light that a fragment keeps. A grey surface is as grey as the studio and the table,
+// so it gets a dark contour where the depth breaks off.
+float contour(vec3 colour, vec3 view) {
+    float brightest = max(colour.r, max(colour.g, colour.b));
+    float dimmest = min(colour.r, min(colour.g, colour.b));
+    if (brightest < 0.1 || dimmest < 0.7 * brightest) return 1.0;
+    // On a plane the drops to either side cancel, however steeply it is seen.
+    float across = drop_to(ivec2(1, 0), view) + drop_to(ivec2(-1, 0), view);
+    float down = drop_to(ivec2(0, 1), view) + drop_to(ivec2(0, -1), view);
+    return mix(1.0, 0.2, smoothstep(0.3 * reach, reach, max(across, down)));
+}
+
 void main() {
     vec4 base = vec4(albedo, opacity);
 #ifdef TEXTURED
@@ -141,6 +161,7 @@ void main() {
     shine = mix(shine, mirrored(coat_normal, view, coat_roughness, seen), coat);
     // Glass keeps all of its reflection, however clear it is.
     float alpha = mix(base.a, 1.0, min(max(share.g + coat, shine.g), 1.0) * step(0.02, base.a));
+    if (base.a == 1.0) matt *= contour(base.rgb, view);
     fragment = vec4(toned(((matt * (1.0 - coat) + emitted) * base.a + shine) / max(alpha, 0.01)), alpha);
 #endif
 #if defined(TEXTURED) && defined(ALPHA_TESTED)

@@ -143,6 +143,17 @@ def test_a_cut_that_is_lower_than_a_car_leaves_the_car_whole():
     app.close()
 
 
+def test_a_model_as_grey_as_the_studio_has_a_dark_contour():
+    scene = Scene(ground=True)
+    scene.add(stage.model_of(trimesh.creation.box((2, 1, 4))), (0, 3, 0), paint=(0.55, 0.56, 0.6))
+    app = TheApp(scene, overlays=(), size=SIZE)
+    app.look_at(view="top")
+    row = np.asarray(app.draw_frame(0).convert("L"), int)[SIZE[1] // 2]
+    app.close()
+    middle = len(row) // 2
+    assert max(row[:middle].min(), row[middle:].min()) < min(row[middle], row[0]) - 30
+
+
 def test_pieces_alone_have_a_colour_each(tmp_path):
     (tmp_path / "one.toml").write_text('[[subject]]\nmodel = "builtin:van.obj"\n')
     image = render(tmp_path, tmp_path / "one.toml", "--overlay", "alone", "--fit", "snug", "--pieces", 4)
