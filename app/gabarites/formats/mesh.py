@@ -106,6 +106,7 @@ class ReadingLog:
     files: list[Path] = field(default_factory=list)
     convention: Convention = field(default_factory=Convention)
     helpers: set[str] = field(default_factory=set)  # the parts that the file marks as not to be seen
+    collider_parts: set[str] = field(default_factory=set)  # those helpers that it marks as collision shapes
     collision_shapes: list[CollisionShape] = field(default_factory=list)
     is_description: bool = False
     part_readings: dict[str, list[str]] = field(default_factory=dict)  # for `Mesh.part_readings`

@@ -64,6 +64,7 @@ class SourceFile(NamedTuple):
     helpers: frozenset[str]  # the parts that the file marks as not to be seen
     collision_shapes: tuple[CollisionShape, ...] = ()
     is_description: bool = False  # a URDF, SDF, MJCF or Godot scene, whose axes and metres are certain
+    collider_parts: frozenset[str] = frozenset()  # those helpers that the file marks as collision shapes
 
 
 def read_model(path: Path) -> SourceFile:
@@ -117,11 +118,16 @@ def read_from_memory(value: object) -> SourceFile:
 
 def _source(path: Path, mesh: Mesh, log: ReadingLog) -> SourceFile:
     paint_inner_faces(mesh)
-    warnings = tuple(map(plain, log.warnings))
-    files = tuple(dict.fromkeys(log.files))
-    shapes = tuple(log.collision_shapes)
     return SourceFile(
-        path, mesh, warnings, files, log.convention, frozenset(log.helpers), shapes, log.is_description
+        path=path,
+        mesh=mesh,
+        warnings=tuple(map(plain, log.warnings)),
+        files=tuple(dict.fromkeys(log.files)),
+        convention=log.convention,
+        helpers=frozenset(log.helpers),
+        collision_shapes=tuple(log.collision_shapes),
+        is_description=log.is_description,
+        collider_parts=frozenset(log.collider_parts),
     )
 
 

@@ -54,6 +54,14 @@ def test_a_trigger_is_no_collider_and_a_malformed_shape_does_not_stop_the_model(
     assert "'hull' is left out" in read_model(car(tmp_path, khronos(shape=7))).warnings[0]
 
 
+def test_a_part_whose_extras_mark_it_as_collision_is_logged_as_such(tmp_path):
+    gltf = Gltf()
+    for name, extras in (("body", {}), ("cube", {"data": "collision"})):
+        gltf.node({"attributes": {"POSITION": gltf.accessor(TRIANGLE)}}, name=name, extras=extras)
+    source = read_model(gltf.save(tmp_path / "car.gltf"))
+    assert source.collider_parts == source.helpers == {"cube"}
+
+
 def test_a_file_that_needs_an_unknown_extension_is_not_called_damaged(tmp_path):
     gltf = Gltf()
     gltf.node({"attributes": {"POSITION": gltf.accessor(TRIANGLE, stored=False)}})

@@ -143,6 +143,8 @@ class _Reader:
             surface = surface._replace(part=f"{name} (invisible)" if is_invisible else name)
             if place.is_helper or is_invisible:
                 self._log.helpers.add(surface.part)
+            if place.is_helper:
+                self._log.collider_parts.add(surface.part)
             if joints is not None and "JOINTS_0" in primitive["attributes"]:
                 surfaces.append(_skinned(surface, primitive["attributes"], used, joints, data))
             else:
