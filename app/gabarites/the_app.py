@@ -210,6 +210,7 @@ class TheApp:
         self._interface = None
         self._offscreen = None
         self._framed = None
+        self._camera.rect = Rect(0, 0, *self._size)  # the window had narrowed it to the room beside its panel
 
     def _checked_subjects(self, subjects: Iterable[SceneSubj]) -> list[SceneSubj]:
         chosen = list(subjects)

@@ -53,6 +53,8 @@ def state_of(app):
         "drawn": drawn,
         "has_input": ui.window.has_input,
         "in_full": not ui.renderer.owes_detail,
+        "hurries": ui.renderer.pacing.hurries,
+        "driver": ui.window.context.info["GL_RENDERER"],
         "gl_error": ui.window.context.error,
         "controls": controls,
         "busy": bench.tasks.label,

@@ -1,6 +1,7 @@
 """Draws pictures without a window."""
 
 import sys
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
 
@@ -45,15 +46,16 @@ def still_of(
 ) -> Image.Image:
     """Return an image of what the camera sees, with its captions, at `scale` pixels to a unit."""
     width, height = (max(round(side * scale), 1) for side in camera.rect.size)
-    largest = renderer.context.info["GL_MAX_RENDERBUFFER_SIZE"]
+    largest = renderer.largest_side
     if max(width, height) > largest:
         raise GabaritesError(
             f"this graphics driver draws at most {largest} pixels a side, not {max(width, height)}"
         )
     camera = replace(camera, rect=Rect(0, 0, width, height))
-    target = renderer.context.simple_framebuffer((width, height))
-    renderer.draw(target, picture, camera, height, pace=pace)
-    image = read_image(target)
+    with renderer.current():
+        target = renderer.context.simple_framebuffer((width, height))
+        renderer.draw(target, picture, camera, height, pace=pace)
+        image = read_image(target)
     write_captions(image, picture, camera)
     return image
 
@@ -62,7 +64,16 @@ class Offscreen(Renderer):
     """A renderer with an OpenGL context of its own."""
 
     def __init__(self) -> None:
-        super().__init__(create_context())
+        context = create_context()
+        with context:
+            super().__init__(context)
+
+    def current(self) -> AbstractContextManager[object]:
+        """Return a block within which this context is current.
+
+        Left current, it would take another renderer's calls, and on X11 no window could be opened.
+        """
+        return self.context
 
     def close(self) -> None:
         self.context.release()

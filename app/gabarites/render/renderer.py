@@ -3,8 +3,10 @@
 Surfaces that were drawn at full quality are kept, and pasted for as long as they would come out the same.
 """
 
+import contextlib
 import math
 import time
+from collections.abc import Iterator
 from functools import cache, partial
 from typing import Any, Literal
 
@@ -16,6 +18,7 @@ from gabarites.overlays.picture import Picture
 from gabarites.render.camera import UP, Camera, Rect
 from gabarites.render.gpu.framebuffers import ViewBuffers, write_depth
 from gabarites.render.gpu.programs import Programs, confine
+from gabarites.render.pacing import Pacing
 from gabarites.render.passes.floor import BACKGROUND, FloorPass
 from gabarites.render.passes.meshes import MeshPasses
 from gabarites.render.passes.shadows import ShadowMap, shadowed_sphere
@@ -35,6 +38,7 @@ _SMALL_SHADOW_SIDE = 1024  # for the soft shadow of the sky, and for the sun's i
 
 
 def is_software(context: moderngl.Context) -> bool:
+    """Return whether the driver's name says that it draws on the CPU."""
     name = context.info["GL_RENDERER"].lower()
     return any(word in name for word in ("llvmpipe", "softpipe", "swiftshader", "software", "basic render"))
 
@@ -45,11 +49,13 @@ class _View:
     def __init__(self, context: moderngl.Context, size: tuple[int, int]) -> None:
         self.buffers = ViewBuffers(context, size)
         self.is_drawn = False  # whether the buffers hold what it now shows
+        self.is_in_use = True  # whether it has been shown since the window's last frame began
         self._content: object = None
         self._changed_at = 0.0
 
     def show(self, content: object) -> None:
         """Note what the view shows now, as a value that is equal for equal surfaces."""
+        self.is_in_use = True
         if content != self._content:
             self._content = content
             self._changed_at = time.monotonic()
@@ -66,7 +72,9 @@ class Renderer:
     def __init__(self, context: moderngl.Context) -> None:
         self.context = context
         self.programs = Programs(context)
+        self.largest_side: int = context.info["GL_MAX_RENDERBUFFER_SIZE"]  # pixels
         self.owes_detail = False  # set when a view was drawn that a later frame will better
+        self.pacing = Pacing(hurries=is_software(context))  # a first guess, until frames have been timed
         context.gc_mode = "context_gc"
         # Alpha only adds up, so that a compositor never sees through the window.
         over = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
@@ -78,7 +86,36 @@ class Renderer:
         self._shadow_map = cache(partial(ShadowMap, context))
         self._window_views: dict[Rect, _View] = {}
         self._still_views: dict[Rect, _View] = {}
-        self._hurries = is_software(context)
+        self._qualities_drawn: set[str] = set()  # in this frame: "quick", "full", both or neither
+
+    def current(self) -> contextlib.AbstractContextManager[object]:
+        """Return a block within which OpenGL calls go to this renderer. A window's always do."""
+        return contextlib.nullcontext()
+
+    @contextlib.contextmanager
+    def frame(self) -> Iterator[None]:
+        """Time the views that are drawn within this block, which are one frame of the window."""
+        self._free_unused_views()
+        self.owes_detail = False
+        self._qualities_drawn.clear()
+        self.context.finish()  # the wait for the last frame to be shown is not part of this one
+        start = time.perf_counter()
+        yield
+        self.context.finish()
+        seconds = time.perf_counter() - start
+        if "full" in self._qualities_drawn:
+            self.pacing.note_full_frame(seconds)
+        elif "quick" in self._qualities_drawn:
+            self.pacing.note_quick_frame(seconds)
+
+    def _free_unused_views(self) -> None:
+        """Free the buffers of the views that the last frame did not show. At 4K they are huge."""
+        for views in (self._window_views, self._still_views):
+            for rect in [rect for rect, view in views.items() if not view.is_in_use]:
+                del views[rect]
+            for view in views.values():
+                view.is_in_use = False
+        self.context.gc()
 
     def draw(
         self,
@@ -102,12 +139,13 @@ class Renderer:
         is_quick = False
         if not view.is_drawn:
             may_take_time = pace == "still" or (pace == "live" and view.is_at_rest)
-            is_quick = self._hurries and not may_take_time
+            is_quick = self.pacing.hurries and not may_take_time
             self._meshes.prepare(picture, camera, scale, is_quick, waits=pace == "still")
-            if self._hurries and not self._meshes.has_all_maps:  # it would only have to be drawn again
+            if self.pacing.hurries and not self._meshes.has_all_maps:  # it would only have to be drawn again
                 is_quick = True
                 self._meshes.prepare(picture, camera, scale, is_quick, waits=False)
             uniforms |= self._draw_shadows(picture, camera, uniforms["sun"], is_quick)
+            self._qualities_drawn.add("quick" if is_quick else "full")
             if not is_quick:
                 self._draw_in_full(view.buffers, picture, camera, uniforms)
                 view.is_drawn = self._meshes.has_all_maps
@@ -117,7 +155,7 @@ class Renderer:
             self._draw_surfaces(target, picture, camera, uniforms, "QUICK")
         else:
             self._paste(target, view.buffers)
-        has_quick_volumes = is_quick or (self._hurries and pace == "moving")
+        has_quick_volumes = is_quick or (self.pacing.hurries and pace == "moving")
         self._volumes.draw(target, view.buffers, picture.sketch, camera, uniforms, scale, has_quick_volumes)
         self._sketch.draw(picture.sketch, camera, uniforms, scale)
 

@@ -118,14 +118,14 @@ class Interface(UiState):
     def draw_views(self, contacts: Contacts | None) -> None:
         """Draw the scene, or the inspected model's views, with their captions."""
         bench = self.bench
-        self.renderer.owes_detail = False
         if bench.modes.current == Mode.MODEL and bench.model:
             self._views = self.model_view.pictures(bench.model)
         elif bench.modes.current == Mode.GALLERY:
             self._views = []
         else:
             self._views = [(scene_picture(bench, contacts), self.scene_view.camera)]
-        self._draw_views_on(self.window.context.screen, "moving" if imgui.is_any_mouse_down() else "live")
+        with self.renderer.frame():
+            self._draw_views_on(self.window.context.screen, "moving" if imgui.is_any_mouse_down() else "live")
         for picture, camera in self._views:
             draw_captions(scene_pen(), picture, camera)
 

@@ -1,8 +1,8 @@
 """The window, and the events that it feeds to ImGui.
 
 moderngl-window gives the keys, characters, mouse and wheel. glfw is asked only for what that lacks: dropped
-files, the clipboard, focus, the Command key, the letter on a key, the screen's scale, and waiting for an
-event.
+files, the clipboard, focus, the Command key, the letter on a key, the framebuffer's size, the screen's scale,
+and waiting for an event.
 """
 
 import os
@@ -93,6 +93,7 @@ class Window:
         self.dropped: list[Path] = []
         self.last_event = time.monotonic()
         self._handle = self._window.handle
+        self._pixels = glfw.get_framebuffer_size(self._handle)
         self._shown = False
         glfw.set_window_size_limits(self._handle, *_SMALLEST, glfw.DONT_CARE, glfw.DONT_CARE)
         imgui.create_context()
@@ -129,6 +130,9 @@ class Window:
         for listen, react in (
             (glfw.set_window_focus_callback, lambda focused: io.add_focus_event(bool(focused))),
             (glfw.set_window_refresh_callback, lambda: None),
+            # On the way to or from a Retina screen these two change, but the size in points does not.
+            (glfw.set_framebuffer_size_callback, self._on_new_pixels),
+            (glfw.set_window_content_scale_callback, lambda *_: None),
             (glfw.set_drop_callback, lambda paths: self.dropped.extend(map(Path, paths))),
         ):
             listen(self._handle, lambda _, *event, react=react: self._on_event(react, *event))
@@ -136,7 +140,7 @@ class Window:
     @property
     def pixels(self) -> tuple[int, int]:
         """The width and height of the framebuffer."""
-        width, height = self._window.buffer_size
+        width, height = self._pixels
         return max(width, 1), max(height, 1)
 
     @property
@@ -191,6 +195,9 @@ class Window:
     def _on_event(self, react: Any, *event: Any) -> None:
         self.last_event = time.monotonic()
         react(*event)
+
+    def _on_new_pixels(self, width: int, height: int) -> None:
+        self._pixels = width, height
 
     def _on_key(self, key: int, action: int, _: object) -> None:
         """Pass a key on to ImGui, and note it as a chord for the commands."""
