@@ -1,4 +1,4 @@
-"""Write the built-in models beside this script, or into the folder given as the argument."""
+"""Write the built-in models and run beside this script, or into the folder given as the argument."""
 
 import argparse
 from pathlib import Path
@@ -12,6 +12,7 @@ from bodyshop.cars.van import van
 from bodyshop.demo.car_park import car_park, two_storey_car_park
 from bodyshop.demo.locomotive import locomotive
 from bodyshop.demo.railway import track
+from bodyshop.demo.replay import replay_table
 from bodyshop.demo.tank import shell, tank
 from bodyshop.demo.tank_wagon import tank_wagon
 from bodyshop.wavefront import write
@@ -29,6 +30,7 @@ def main() -> None:
     for folder, designs in DESIGNS.items():
         for design in designs:
             write(design(), root / folder / f"{design.__name__}.obj")
+    (root / "demo/replay.csv").write_text(replay_table(), newline="\n")
 
 
 if __name__ == "__main__":

@@ -56,7 +56,9 @@ def points(corners):
 
 
 def model_files(folder):
-    return sorted(path.relative_to(folder) for kind in ("obj", "mtl") for path in folder.rglob(f"*.{kind}"))
+    return sorted(
+        path.relative_to(folder) for kind in ("obj", "mtl", "csv") for path in folder.rglob(f"*.{kind}")
+    )
 
 
 def test_the_committed_files_are_what_the_script_writes(tmp_path):

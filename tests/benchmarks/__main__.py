@@ -4,7 +4,17 @@ import platform
 import sys
 from importlib import import_module
 
-NAMES = ("collisions", "meshes", "resolving", "stepping", "drawing", "fitting", "colliders", "obj_reader")
+NAMES = (
+    "collisions",
+    "meshes",
+    "resolving",
+    "stepping",
+    "drawing",
+    "fitting",
+    "colliders",
+    "obj_reader",
+    "runs",
+)
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"no benchmark named {', '.join(unknown)}: choose from {', '.join(NAMES)}")

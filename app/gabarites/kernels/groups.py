@@ -19,6 +19,7 @@ class KernelGroup(Enum):
     BATCHES = auto()  # many poses or rays at once
     SWEEPS = auto()  # the least gap along a path
     MESH_SWEEPS = auto()  # the same for triangles
+    RUNS = auto()  # the encounters of a recorded run
 
 
 # Preparing a kernel also prepares those that it calls, except the ones in these groups. Only some shapes

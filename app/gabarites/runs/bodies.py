@@ -10,7 +10,8 @@ import numpy as np
 
 from gabarites.errors import GabaritesError
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.loading.model import Model, is_scenery
+from gabarites.late_imports import imported
+from gabarites.loading.model import Model, is_scenery, is_stand_in
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.refitting import with_pieces
 from gabarites.loading.stand_ins import stand_in
@@ -25,6 +26,7 @@ _VEHICLE_WORDS = {
     **{name: name for name in (*_VEHICLES, "pickup", "sports")},
     **{"coach": "bus", "tram": "bus", "truck": "van", "lorry": "van", "delivery": "van"},
 }
+_BLOCK = "block"
 _NARROWEST_CAR = 1.2  # metres: anything narrower, such as a person or a bicycle, is drawn as its box
 _SHORTEST_CAR = 2.0
 _MOST_STAND_INS = 1024  # that are kept; each takes about 100 kB
@@ -34,14 +36,22 @@ _SAME_LENGTH_WITHIN = 0.1  # as a share: a model that differs more from its logg
 class Body(NamedTuple):
     """The shape of some agents. Those that are alike share one."""
 
-    collider: ShapeSource  # a model, if they have one of the user's
+    collider: ShapeSource  # the user's model or the logged shape
     size: Size
     vehicle: str | None = None  # the built-in vehicle that is drawn in place of a bare collider
 
     @property
     def has_mesh(self) -> bool:
         """Whether it is a user's model, against whose mesh a hit can be judged."""
-        return isinstance(self.collider, Model) and not is_scenery(self.collider)
+        return isinstance(self.collider, Model) and not (
+            is_scenery(self.collider) or is_stand_in(self.collider)
+        )
+
+    def among_scenery(self) -> "Body":
+        """Return the body with a model as its collider, since only to a model is a floor no obstacle."""
+        if isinstance(self.collider, Model):
+            return self
+        return Body(_stand_in(self.vehicle or _BLOCK, self.collider), self.size)
 
     @property
     def drawn(self) -> ShapeSource:
@@ -56,6 +66,8 @@ def _stand_in(vehicle: str, collider: Gabarites) -> Model:
 
 @cache
 def _built_in(vehicle: str) -> Model:
+    if vehicle == _BLOCK:
+        return ModelLoader(fit="classic", units="m").load_model_standard(imported("trimesh").creation.box())
     return ModelLoader(fit="classic").load_model_standard(f"builtin:{vehicle}.obj")
 
 

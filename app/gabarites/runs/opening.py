@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gabarites.assets import built_in_or
 from gabarites.errors import GabaritesError, plain
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats
@@ -77,6 +78,7 @@ def open_run(path: Path, options: RunOptions, progress: Progress = unwatched) ->
     """Read a run, and get it ready to be replayed and searched."""
     if options.reference not in (None, *REFERENCES):
         raise GabaritesError(f"reference must be one of {', '.join(REFERENCES)}, not {options.reference!r}")
+    path = built_in_or(str(path), Path())
     recording = read_recording(path, options.types, progress)
     agents = recording.agents
     tracks = recording.tracks
@@ -93,7 +95,8 @@ def open_run(path: Path, options: RunOptions, progress: Progress = unwatched) ->
         models.append(options.scenery)
         is_taken = any(agent.id == options.scenery.name for agent in agents)
         agents = [*agents, Agent(options.scenery.name + (" (scenery)" if is_taken else ""), is_static=True)]
-        bodies.append(Body(options.scenery, Size()))
+        standing = {body: body.among_scenery() for body in set(bodies)}
+        bodies = [*map(standing.__getitem__, bodies), Body(options.scenery, Size())]
         tracks = _with_a_fixed_track(tracks)
     texts = [plain(f"{path.name}: {text}") for text in recording.warnings + warnings]
     texts += dict.fromkeys(text for model in models for text in model.warnings)

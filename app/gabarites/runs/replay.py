@@ -6,7 +6,7 @@ import numpy as np
 
 from gabarites.kernels.types import Floats
 from gabarites.runs.opening import RunInfo
-from gabarites.runs.tracks import motion_at, rows_of
+from gabarites.runs.tracks import motion_at
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
 
@@ -21,21 +21,23 @@ class Replay:
 
     An agent keeps its subject for as long as it stays, so a seek costs little more than setting the poses.
     With `recentred`, a run on a map is moved to the scene's origin, which is at `origin` in the run.
+    `among` limits it to these agents.
     """
 
-    def __init__(self, run: RunInfo, recentred: bool = False) -> None:
+    def __init__(self, run: RunInfo, recentred: bool = False, among: list[int] | None = None) -> None:
         self.run = run
         self.scene = Scene(ground=True)
         self.time = run.start
         first = run.tracks.positions[0]
         self.origin = np.where((np.abs(first) > _FAR) & recentred, first.round(), 0.0)
+        self._cast = np.arange(len(run.agents)) if among is None else np.array(among)
         self._subjects: dict[int, SceneSubj] = {}  # by agent
 
     def seek(self, time: float) -> None:
         """Pose the scene at a time, or at the nearer end of the run. Agents come and go as they did."""
         self.time = min(max(time, self.run.start), self.run.end)
         starts, ends = self.run.lifetimes
-        present = np.flatnonzero((starts <= self.time) & (self.time <= ends)).tolist()
+        present = self._cast[(starts[self._cast] <= self.time) & (self.time <= ends[self._cast])].tolist()
         for agent in self._subjects.keys() - present:
             self.scene.remove(self._subjects.pop(agent))
         for agent in present:
@@ -50,11 +52,12 @@ class Replay:
         """Return the subject of the agent with this id, or None if it is away."""
         return next((each for each in self._subjects.values() if each.name == name), None)
 
-    def samples_of(self, subject: SceneSubj) -> tuple[Floats, Floats, Floats]:
-        """Return the times, positions and rotations of all the samples of a subject's stay."""
-        tracks = self.run.tracks
-        rows = rows_of(tracks, list(self._subjects)[subject.index])
-        return tracks.times[rows], tracks.positions[rows] - self.origin, tracks.rotations[rows]
+    def poses_of(self, subject: SceneSubj, times: Floats) -> tuple[Floats, Floats]:
+        """Return a subject's positions and rotations at these times, each brought within its stay."""
+        agent = list(self._subjects)[subject.index]
+        starts, ends = self.run.lifetimes
+        motion = motion_at(self.run.tracks, [agent] * len(times), times.clip(starts[agent], ends[agent]))
+        return motion.positions - self.origin, motion.rotations
 
     def _added(self, number: int) -> SceneSubj:
         agent = self.run.agents[number]

@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gabarites.errors import GabaritesError
-from gabarites.geometry.checks import finite
+from gabarites.geometry.checks import amount, finite
 from gabarites.loading.model import Model, is_scenery
 from gabarites.loading.model_loader import ModelLoader
+from gabarites.runs.encounters import NEAR, Encounter, find_encounters
 from gabarites.runs.opening import RunInfo, RunOptions, open_run
 from gabarites.runs.replay import Replay
 from gabarites.scene.scene import Scene
@@ -71,6 +72,13 @@ class Run:
     def warnings(self) -> tuple[str, ...]:
         """What was assumed or left out as the run was read."""
         return self._info.warnings
+
+    def encounters(self, near: float = NEAR) -> list[Encounter]:
+        """Return each span of time in which two agents are within `near` metres, between the samples too.
+
+        The worst come first: collisions by their closing speed, and then near misses by their gap.
+        """
+        return find_encounters(self._info, amount("near", near))
 
     def scene_at(self, time: float) -> Scene:
         """Return a new scene of the agents that are present at a time, named by their ids."""

@@ -37,16 +37,17 @@ def lifetimes(tracks: Tracks) -> tuple[Floats, Floats]:
     return tracks.times[tracks.firsts[:-1]], tracks.times[tracks.firsts[1:] - 1]
 
 
-def motion_at(tracks: Tracks, agents: Sequence[int] | Ints, time: float) -> Motion:
-    """Return the motion of agents at a time within their tracks.
+def motion_at(tracks: Tracks, agents: Sequence[int] | Ints, time: float | Floats) -> Motion:
+    """Return the motion of agents at a time within their tracks, or at such a time for each.
 
     Between two samples an agent moves in a straight line, and turns evenly by the short way.
     """
-    before = np.array([_row_before(tracks, agent, time) for agent in agents], np.int64)
+    times = np.broadcast_to(time, len(agents))
+    before = np.array([_row_before(tracks, agent, each) for agent, each in zip(agents, times)], np.int64)
     after = np.minimum(before + 1, tracks.firsts[np.add(agents, 1)] - 1)
     durations = (tracks.times[after] - tracks.times[before])[:, None]
     durations[durations == 0] = 1  # an agent with one sample does not move
-    elapsed = time - tracks.times[before, None]
+    elapsed = (times - tracks.times[before])[:, None]
     velocities = (tracks.positions[after] - tracks.positions[before]) / durations
     start = Rotation.from_quat(tracks.rotations[before])
     spins = (Rotation.from_quat(tracks.rotations[after]) * start.inv()).as_rotvec() / durations

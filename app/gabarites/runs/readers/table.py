@@ -1,6 +1,7 @@
 """Reads a run from a table with a row for each pose of each agent."""
 
 import csv
+import unicodedata
 from array import array
 from functools import partial
 from itertools import islice
@@ -51,7 +52,7 @@ def read_table(path: Path, progress: Progress) -> Recording:
         raise GabaritesError(f"cannot read {path}: {error.strerror or error}") from error
     agents = samples.agents(warnings)
     tracks = samples.tracks(warnings)
-    warnings += _pause_warnings(agents, tracks)
+    warnings += _spelling_warnings(agents) + _pause_warnings(agents, tracks)
     return Recording(agents, tracks, warnings, header.is_planar)
 
 
@@ -194,6 +195,16 @@ class _Samples:
                 f" the other is on line {self._lines[row]}",
             )
         return np.delete(order, repeats + 1)
+
+
+def _spelling_warnings(agents: list[Agent]) -> list[str]:
+    """Warn of the first two ids that may be one id, typed in two ways."""
+    seen: dict[str, str] = {}
+    for agent in agents:
+        other = seen.setdefault(unicodedata.normalize("NFKC", agent.id).casefold().rstrip(".\0"), agent.id)
+        if other != agent.id:
+            return [f"the ids {other!a:.40} and {agent.id!a:.40} are taken as two agents"]
+    return []
 
 
 def _pause_warnings(agents: list[Agent], tracks: Tracks) -> list[str]:

@@ -41,7 +41,7 @@ def batches_of(path: Path, stream: TextIO, header: Header, warnings: list[str]) 
         first_line = reader.line_num
         for row in islice(reader, _BATCH):
             line = header.line + reader.line_num
-            is_usual = len(row) == width and row[key] and row[key] != header.cells[key]
+            is_usual = len(row) == width and row[key][-1:].isdigit()
             if not is_usual and _holds_no_pose(row, header):
                 continue
             if cut_short:
@@ -67,8 +67,8 @@ def batches_of(path: Path, stream: TextIO, header: Header, warnings: list[str]) 
 
 
 def _holds_no_pose(row: list[str], header: Header) -> bool:
-    """Return whether a row is empty, a comment, or the header again."""
-    text = "".join(row).strip("\x1a\0 \t\u00a0")
+    """Return whether a row is empty or only dashes, a comment, or the header again."""
+    text = "".join(row).strip("\x1a\0 \t\u00a0-")
     return not text or text.startswith("#") or row[1:] == header.cells[1:]
 
 

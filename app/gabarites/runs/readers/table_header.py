@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from collections.abc import Iterable
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ SPACE = ("time", "id", "x", "y", "z", "qx", "qy", "qz", "qw")
 SIDES = ("length", "width", "height")
 
 _SEPARATORS = ",\t;| "
+_FEWEST_KNOWN = 2  # columns: a line that names fewer is no header
 _SECONDS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 0.001}
 _RADIANS = {"rad": 1.0, "radians": 1.0, "deg": math.pi / 180, "degrees": math.pi / 180, "°": math.pi / 180}
 # For each field, the units that its heading may name.
@@ -53,15 +55,23 @@ class Header(NamedTuple):
 
 def find_header(path: Path, lines: Iterable[str]) -> Header:
     """Return the header: the line that, split at one of the usual separators, names the most columns."""
+    texts = [line.lstrip("\ufeff#").strip(" ") for line in lines]
     candidates = [
-        (number, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-        for number, line in enumerate((line.lstrip("\ufeff#").strip(" ") for line in lines), 1)
+        (number, separator, _split(text, separator))
+        for number, text in enumerate(texts, 1)
         for separator in _SEPARATORS
     ]
     line, separator, cells = max(candidates, key=lambda each: len(_columns(each[2])), default=(1, ",", []))
     found = _columns(cells)
-    if len(found) < len(("x", "y")):
+    if len(found) < _FEWEST_KNOWN:
         raise GabaritesError(f"{path}: no header was found; a run needs the columns {', '.join(PLAN)}")
+    units = [cell.strip(" ()[]-") for cell in _split(texts[line], separator)] if line < len(texts) else []
+    if (
+        "x" in found and dict(enumerate(units)).get(found["x"][0].place) in METRES_IN
+    ):  # a row of units follows
+        pairs = zip_longest(cells, units[: len(cells)])
+        found = _columns([f"{title} ({unit})" if unit else title for title, unit in pairs])
+        line += 1
     has_quaternion = found.keys() & {"qx", "qy", "qz", "qw"}
     is_in_space = found.keys() >= set(SPACE) or (has_quaternion and "heading" not in found)
     needed = SPACE if is_in_space else PLAN
@@ -75,6 +85,10 @@ def find_header(path: Path, lines: Iterable[str]) -> Header:
     if is_in_space:
         found.pop("heading", None)
     return Header(line, separator, cells, {name: _chosen(where, name, found[name]) for name in found})
+
+
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
 
 def _columns(cells: list[str]) -> dict[str, list[Column]]:

@@ -202,10 +202,11 @@ class _ShapeDescriber:
         return self.tables[-1]
 
     def _of_model(self, model: Model, entry: SubjectEntry) -> dict[str, Any]:
+        if is_stand_in(model):
+            drawn_as = model.path if model._info.files else None
+            return {"table": self._table_of_shape(model, entry.name), "drawn_as": drawn_as}
         if not model._info.files:
             raise GabaritesError(f"a scene file names its models' files, but {model.name!r} came from memory")
-        if is_stand_in(model):
-            return {"table": self._table_of_shape(model, entry.name), "drawn_as": model.path}
         if is_scenery(model):
             return {"model": model.path, "is_scenery": True, "options": model._info.options}
         typed = entry.table if entry.model == model.path else None

@@ -1,0 +1,192 @@
+"""Finds the encounters of a run, and judges them against the meshes where there are any."""
+
+import math
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from gabarites.collision.tables import OUTER_REACH
+from gabarites.errors import GabaritesError
+from gabarites.kernels.registry import prepare
+from gabarites.kernels.types import Floats, Ints
+from gabarites.runs import limits
+from gabarites.runs.opening import RunInfo
+from gabarites.runs.recording import Progress, unwatched
+from gabarites.runs.replay import Replay
+from gabarites.runs.search.spans import (
+    END,
+    FIRST,
+    GAP,
+    SECOND,
+    SPAN_COLUMNS,
+    START,
+    TIME,
+    Cast,
+    closest_approach,
+    closing_speeds,
+    find_spans,
+)
+from gabarites.runs.search.windows import Window, close_pairs, windows_of
+from gabarites.scene.forms import Form, form_for
+from gabarites.scene.kernel_groups import groups_for_sweeping
+from gabarites.scene.storage.shape_tables import shapes_of
+from gabarites.scene.verdicts import verdict_of
+
+NEAR = 0.5  # metres
+_SWEEP_TOLERANCE = 0.001  # metres: a sweep may count this much more as within reach
+_MERGE_AFTER = 100_000  # spans
+# Seconds after a first touch, to try in turn for a moment at which the hit can be seen.
+_DELAYS = (0.02, 0.01, 0.005, 0.002, 0.001, 0.0002, 0.05, 0.1, 0.2, 0.5)
+
+_casts: WeakKeyDictionary[RunInfo, dict[Form, Cast]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, slots=True)
+class Encounter:
+    """A span of time in which two agents are near each other. The last three fields need a model."""
+
+    a: str
+    b: str
+    start: float
+    end: float
+    gap: float  # the least, in metres; 0 in a collision
+    time: float  # of the least gap, or of the first touch
+    closing_speed: float  # metres a second: at the first touch, or else at `start`
+    mesh_gap: float | None = None  # the least between the meshes
+    mesh_time: float | None = None
+    verdict: str | None = None  # "true hit", "phantom hit", "missed hit" or "clear"
+
+
+def find_encounters(
+    run: RunInfo, near: float = NEAR, progress: Progress = unwatched, among: list[int] | None = None
+) -> list[Encounter]:
+    """Return the encounters, worst first: collisions by their closing speed, and then the others by gap.
+
+    `among` limits the search to these agents. Two static agents have no encounter.
+    """
+    cast = _cast_of(run, exact=False)
+    agents = np.arange(len(run.agents)) if among is None else np.array(among, np.int64)
+    reaches = cast.shapes.rows[cast.shape, OUTER_REACH] + near / 2 + _SWEEP_TOLERANCE
+    is_static = np.array([agent.is_static for agent in run.agents])
+    found = []
+    unmerged = 0
+    for window in windows_of(run.tracks, agents):
+        pairs = close_pairs(run.tracks, window, reaches, limits.ENCOUNTERS)
+        if pairs is None:
+            raise _too_many(run, window)
+        found.append(_spans_in(cast, pairs[~is_static[pairs].all(axis=1)], window, near))
+        unmerged += len(found[-1])
+        if unmerged > max(_MERGE_AFTER, len(found[0])):
+            found = [_merged(np.concatenate(found))]
+            unmerged = 0
+            if len(found[0]) > limits.ENCOUNTERS:
+                raise _too_many(run, window)
+        progress(window.done)
+    return _encounters(run, _merged(np.concatenate(found)))
+
+
+def closest_encounter(run: RunInfo, a: str, b: str, near: float = NEAR) -> Encounter:
+    """Return the worst encounter of two agents or, if they have none, their closest moment as one."""
+    if a == b:
+        raise GabaritesError(f"a pair needs two different agents, not {a!r} twice")
+    firsts = run.agents_called(a)
+    seconds = run.agents_called(b)
+    found = find_encounters(run, near, among=firsts + seconds)
+    if found:
+        return replace(found[0], a=a, b=b)
+    cast = _cast_of(run, exact=False)
+    (gap, time), i, j = min(
+        (closest_approach(cast, i, j, run.start, run.end), i, j) for i in firsts for j in seconds
+    )
+    if gap == math.inf:
+        raise GabaritesError(f"{run.path}: {a!r} and {b!r} are never there together, or one is only floor")
+    return _encounters(run, np.array([[i, j, time, time, gap, time]]))[0]
+
+
+def moment_to_show(run: RunInfo, encounter: Encounter) -> float:
+    """Return a time at which a still of the pair shows what the encounter says of them.
+
+    At the first touch nothing overlaps yet, and the meshes of a true hit may meet later than the colliders.
+    """
+    meshes_touch = encounter.mesh_gap == 0
+    if encounter.gap > 0 and not meshes_touch:
+        return encounter.time
+    times = [encounter.time + delay for delay in _DELAYS]
+    if encounter.mesh_time is not None:
+        times[:0] = [encounter.mesh_time + delay for delay in (_DELAYS if meshes_touch else [0])]
+    replay = Replay(run, among=run.agents_called(encounter.a) + run.agents_called(encounter.b))
+    for time in times:
+        replay.seek(min(time, encounter.end))
+        first = replay.subject(encounter.a)
+        second = replay.subject(encounter.b)
+        assert first and second
+        collides = replay.scene.closest(first, second).clearance <= 0
+        if collides != (encounter.gap <= 0):
+            continue
+        if not meshes_touch or replay.scene.closest(first, second, exact=True).clearance <= 0:
+            return replay.time
+    return encounter.time
+
+
+def _cast_of(run: RunInfo, exact: bool) -> Cast:
+    """Return the run's agents as the kernels see them: by their colliders, or by their meshes."""
+    casts = _casts.setdefault(run, {})
+    form = form_for(exact)
+    if form not in casts:
+        rows = {source: row for row, source in enumerate(dict.fromkeys(body.collider for body in run.bodies))}
+        shape = np.array([rows[body.collider] for body in run.bodies], np.int64)
+        casts[form] = Cast(run.tracks, shapes_of(list(rows), form), shape)
+        prepare(*groups_for_sweeping(casts[form].shapes))
+    return casts[form]
+
+
+def _too_many(run: RunInfo, window: Window) -> GabaritesError:
+    return GabaritesError(
+        f"{run.path}: by {window.end:.12g} s it is over the limit of {limits.ENCOUNTERS:,} encounters;"
+        " check that positions are in metres, or give a smaller --near"
+    )
+
+
+def _spans_in(cast: Cast, pairs: Ints, window: Window, near: float) -> Floats:
+    room = len(pairs) + 1
+    while True:
+        spans = np.empty((room, SPAN_COLUMNS))
+        count = find_spans(cast, pairs, window.start, window.end, near, spans)
+        if count >= 0:
+            return spans[:count].copy()
+        room *= 4
+
+
+def _merged(spans: Floats) -> Floats:
+    """Join the spans of a pair that follow each other with no break, as those of neighbouring windows do."""
+    spans = spans[np.lexsort(spans[:, [END, START, SECOND, FIRST]].T)]
+    begins = np.ones(len(spans), bool)
+    is_same_pair = (spans[1:, [FIRST, SECOND]] == spans[:-1, [FIRST, SECOND]]).all(axis=1)
+    begins[1:] = ~is_same_pair | (spans[1:, START] > spans[:-1, END])
+    firsts = np.flatnonzero(begins)
+    joined = spans[np.lexsort((spans[:, TIME], spans[:, GAP], begins.cumsum()))[firsts]]
+    joined[:, START] = spans[firsts, START]
+    joined[:, END] = spans[np.roll(begins, -1), END]
+    return joined
+
+
+def _encounters(run: RunInfo, spans: Floats) -> list[Encounter]:
+    """Return an encounter for each span, worst first."""
+    pairs = spans[:, [FIRST, SECOND]].astype(np.int64, order="C")
+    speeds = np.empty(len(spans))
+    times = np.where(spans[:, GAP] > 0, spans[:, START], spans[:, TIME])
+    closing_speeds(_cast_of(run, exact=False), pairs, times, speeds)
+    order = np.lexsort((spans[:, TIME], -speeds, spans[:, GAP]))
+    found = []
+    for (a, b), span, speed in zip(
+        pairs[order].tolist(), spans[order, START:].tolist(), speeds[order].tolist()
+    ):
+        start, end, gap, time = span
+        encounter = Encounter(run.agents[a].id, run.agents[b].id, start, end, gap, time, speed)
+        if run.bodies[a].has_mesh or run.bodies[b].has_mesh:
+            mesh_gap, mesh_time = closest_approach(_cast_of(run, exact=True), a, b, start, end)
+            verdict = verdict_of(gap <= 0, mesh_gap <= 0)
+            encounter = replace(encounter, mesh_gap=mesh_gap, mesh_time=mesh_time, verdict=verdict)
+        found.append(encounter)
+    return found
