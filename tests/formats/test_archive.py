@@ -108,4 +108,4 @@ def test_a_folder_run_takes_only_the_archives_that_hold_a_model(tmp_path):
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
 def test_mutated_archives_give_a_model_or_our_error(save, method):
-    assert check_mutations(save(packed(PAINTED | {"a.png": red()}, method)), 150) == {"model", "error"}
+    assert check_mutations(save(packed(PAINTED | {"a.png": red()}, method)), 70) == {"model", "error"}

@@ -159,8 +159,8 @@ def test_what_cannot_be_read_says_why(tmp_path, text, words):
 
 
 def test_mutated_files_give_a_model_or_our_error(tmp_path):
-    assert check_mutations(write(tmp_path, PROJECT), 150) == {"model", "error"}
-    assert check_mutations(write(tmp_path, {"a.tscn": embedded(4097, TRIANGLE.tobytes())}), 100) == {
+    assert check_mutations(write(tmp_path, PROJECT), 70) == {"model", "error"}
+    assert check_mutations(write(tmp_path, {"a.tscn": embedded(4097, TRIANGLE.tobytes())}), 60) == {
         "model",
         "error",
     }

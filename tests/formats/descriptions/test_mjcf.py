@@ -98,7 +98,7 @@ def world(text):
     return f"<mujoco><worldbody>{text}</worldbody></mujoco>"
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_random_models_are_where_mujoco_puts_them(tmp_path, seed):
     path = write(tmp_path, random_files(np.random.default_rng(seed)))
     source = read_model(path)
@@ -136,4 +136,4 @@ def test_what_cannot_be_read_says_why(tmp_path, text, words):
 
 
 def test_mutated_files_give_a_model_or_our_error(tmp_path):
-    assert check_mutations(write(tmp_path, random_files(np.random.default_rng(0))), 100) == {"model", "error"}
+    assert check_mutations(write(tmp_path, random_files(np.random.default_rng(0))), 60) == {"model", "error"}

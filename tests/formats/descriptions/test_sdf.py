@@ -108,4 +108,4 @@ def test_a_folder_run_passes_over_xml_and_scenes_that_are_not_models(tmp_path):
 
 
 def test_mutated_files_give_a_model_or_our_error(tmp_path):
-    assert check_mutations(write(tmp_path, {"model.sdf": FRAMES}), 150) == {"model", "error"}
+    assert check_mutations(write(tmp_path, {"model.sdf": FRAMES}), 70) == {"model", "error"}

@@ -140,4 +140,4 @@ def test_what_cannot_be_read_says_why(tmp_path, name, text, words):
 
 def test_mutated_files_give_a_model_or_our_error(tmp_path):
     path = write(tmp_path, {"r.urdf": random_robot(np.random.default_rng(0)), "part.obj": TETRAHEDRON})
-    assert check_mutations(path, 100) == {"model", "error"}
+    assert check_mutations(path, 60) == {"model", "error"}

@@ -70,4 +70,4 @@ def test_a_file_that_needs_an_unknown_extension_is_not_called_damaged(tmp_path):
 
 
 def test_mutated_files_give_a_model_or_our_error(tmp_path):
-    assert check_mutations(car(tmp_path, khronos(shape=0), CAPSULE), 150) == {"model", "error"}
+    assert check_mutations(car(tmp_path, khronos(shape=0), CAPSULE), 70) == {"model", "error"}

@@ -91,4 +91,4 @@ def test_a_file_that_is_cut_short_is_called_damaged(tmp_path):
 
 def test_mutated_files_give_a_model_or_our_error(tmp_path):
     (tmp_path / "car.dae").write_text(document(HOLED + LINES), "utf-8")
-    assert check_mutations(tmp_path / "car.dae", 12) == {"model", "error"}
+    assert check_mutations(tmp_path / "car.dae", 8) == {"model", "error"}

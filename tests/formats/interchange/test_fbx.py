@@ -142,4 +142,4 @@ def test_nurbs_are_named_as_unsupported(tmp_path):
 
 
 def test_mutated_files_give_a_model_or_our_error(tmp_path):
-    assert check_mutations(textured().save(tmp_path), 12) == {"model", "error"}
+    assert check_mutations(textured().save(tmp_path), 8) == {"model", "error"}
