@@ -54,6 +54,7 @@ class Table:
 
     values: Mapping[str, Any]
     where: str
+    folder: Path = Path()  # that its paths start from
 
     def error(self, problem: str) -> GabaritesError:
         """Return an error that says where the problem is."""
@@ -74,6 +75,11 @@ class Table:
         if text is not None and (not text.strip() or "\0" in text):
             raise self.error(f"{key} must name a file, not {text!r}")
         return text and text.replace("\\", "/")
+
+    def path(self, key: str) -> Path | None:
+        """Return the path of a file that is named from the folder of this one."""
+        text = self.path_text(key)
+        return None if text is None else self.folder / text
 
     def flag(self, key: str) -> bool | None:
         return self._get(key, "true or false", isinstance(self.values.get(key), bool))
@@ -100,7 +106,9 @@ class Table:
     def table(self, key: str, known: Sequence[str]) -> Table | None:
         """Return a subtable, which may hold only the `known` keys."""
         value = self._get(key, f"a [{key}] table", isinstance(self.values.get(key), dict))
-        return None if value is None else Table(value, f"{self.where}, [{key}]").holding_only(known)
+        if value is None:
+            return None
+        return Table(value, f"{self.where}, [{key}]", self.folder).holding_only(known)
 
     def tables(self, key: str, known: Sequence[str]) -> list[Table]:
         """Return an array of tables, each of which may hold only the `known` keys."""
@@ -108,7 +116,7 @@ class Table:
         suits = isinstance(value, list) and all(isinstance(entry, dict) for entry in value)
         entries = self._get(key, f"[[{key}]] tables", suits) or []
         return [
-            Table(entry, f"{self.where}, {key} {number}").holding_only(known)
+            Table(entry, f"{self.where}, {key} {number}", self.folder).holding_only(known)
             for number, entry in enumerate(entries, 1)
         ]
 
@@ -159,7 +167,7 @@ def read_toml(path: Path, known: Sequence[str]) -> Document:
     text = _PATH_STRING.sub(_with_backslashes_kept, _text_of(path, content))
     _refuse_long_words(path, text)
     try:
-        table = Table(tomllib.loads(text), str(path))
+        table = Table(tomllib.loads(text), str(path), _folder_of(path))
     except (ValueError, RecursionError) as error:
         raise GabaritesError(f"{path}: not valid TOML: {error}") from error
     version = table.values.get("version", 1)
@@ -170,6 +178,11 @@ def read_toml(path: Path, known: Sequence[str]) -> Document:
             f"version {version} is newer than this Gabarites reads ({NEWEST_VERSION}); upgrade it"
         )
     return Document(table.holding_only(("version", *known)), content, comments_of(text))
+
+
+def _folder_of(path: Path) -> Path:
+    """Return the folder that a file's paths start from. For a link, it is that of the file itself."""
+    return Path(os.path.realpath(path)).parent
 
 
 def _refuse_long_words(path: Path, text: str) -> None:
@@ -219,7 +232,8 @@ def toml_content(
 ) -> bytes:
     """Return the bytes of a file with these tables and comments. Values that are None are left out.
 
-    The file says at least `version`, and version 3 if it has a key that the older versions lack.
+    A Path is written from the file's own folder. The file says at least `version`, and version 3 if it
+    has a key that the older versions lack.
     """
     sections = list(sections)
     if any(map(_has_new_key, [Section("", top), *sections])):
@@ -229,7 +243,8 @@ def toml_content(
         occurrence = -1 if place is None else place  # no comment is tied to a new table
         if heading:
             lines += [(None, ""), (Anchor(heading, occurrence, ""), heading)]
-        for key, value in values.items():
+        for key, given in values.items():
+            value = _relative(given, _folder_of(path)) if isinstance(given, Path) else given
             if isinstance(value, str) and re.search("[\ud800-\udfff]", value):
                 raise GabaritesError(
                     f"cannot write {path}: the name {os.fsencode(value)!r} is not UTF-8; rename that file"
@@ -237,6 +252,13 @@ def toml_content(
             if value is not None:
                 lines.append((Anchor(heading, occurrence, key), f"{key} = {_spelled(value)}"))
     return "\n".join([*with_comments(lines, comments), ""]).encode()
+
+
+def _relative(path: Path, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:  # on another Windows drive
+        return path.as_posix()
 
 
 def _has_new_key(section: Section) -> bool:

@@ -9,8 +9,9 @@ from gabarites.formats.reading import SourceFile
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import kind_of
 from gabarites.kernels.types import Floats, Indices
+from gabarites.loading.colliders.own import OwnCollider
 from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, joined
-from gabarites.loading.options import LoadOptions
+from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.pins import Pins
 from gabarites.loading.settings import Settings
 from gabarites.loading.stance.standing import Part, Stance, Standing
@@ -27,6 +28,7 @@ class LoadInfo:
 
     Attributes:
         source: The model as its files gave it, in their own coordinates.
+        chosen: As much of `source` as the option `only` chose. Without that option it is the same.
         options: The options in effect: those given, over those saved beside the model, over the defaults.
         standing: The result of standing the mesh up. The properties below give its most used fields.
         mesh: The mesh as it is drawn. Models that differ only in their pieces share this very object,
@@ -35,9 +37,12 @@ class LoadInfo:
         is_scenery: Whether the model is a place, which collides by its triangles and is never fitted.
         is_stand_in: Whether the mesh is only for the picture, so that even exact queries use the pieces.
         pins: What the scene file that the model came from had recorded of it, if anything.
+        names: The name of each piece, as a collider from elsewhere has them; empty for a fit of ours.
+        own: The collider that the model brings, if that is the one in use.
     """
 
     source: SourceFile
+    chosen: SourceFile
     options: LoadOptions
     standing: Standing
     mesh: DrawnMesh
@@ -45,16 +50,18 @@ class LoadInfo:
     is_scenery: bool = False
     is_stand_in: bool = False
     pins: Pins | None = None
+    names: tuple[str, ...] = ()
+    own: OwnCollider | None = None
 
     @property
     def files(self) -> tuple[Path, ...]:
         """Return the absolute path of every file that was read. A mesh from memory has none."""
-        return self.source.files
+        return self.source.files + (self.own.files if self.own else ())
 
     @property
     def file_mesh(self) -> Mesh:
-        """Return the whole mesh in the file's own coordinates, with the parts that are left out."""
-        return self.source.mesh
+        """Return the chosen mesh in the file's own coordinates, with the parts that are left out."""
+        return self.chosen.mesh
 
     @property
     def stance(self) -> Stance:
@@ -92,6 +99,19 @@ class Model:
         """Return the wheels, from the front to the rear and from left to right, or () if there are none."""
         return self._info.mesh.wheels
 
+    @property
+    def piece_names(self) -> tuple[str, ...]:
+        """Return a name for each piece: the one that its file gave it, or else one such as "box 2"."""
+        return tuple(
+            name or f"{kind_of(piece)} {number}"
+            for number, (piece, name) in enumerate(zip(self.gabarites.pieces, given_names(self)), 1)
+        )
+
+
+def given_names(model: Model) -> tuple[str, ...]:
+    """Return for each of the model's pieces the name that it was given, or "" if it has none."""
+    return model._info.names or ("",) * len(model.gabarites.pieces)
+
 
 def is_scenery(shape: object) -> bool:
     """Return whether the object is a model that was loaded as scenery."""
@@ -113,7 +133,7 @@ def settings_of(model: Model) -> Settings:
     info = model._info
     if not info.is_edited:
         return Settings(info.options)
-    return Settings(info.options, info.stance.pieces_to_file(model.gabarites.pieces))
+    return Settings(info.options, info.stance.pieces_to_file(model.gabarites.pieces), names=info.names)
 
 
 def pins_of(model: Model) -> Pins:
@@ -131,7 +151,8 @@ def fit_in_words(model: Model) -> str:
     """Describe the model's pieces and how they came about, as in "2 boxes and 1 capsule, snug"."""
     counts = Counter(map(kind_of, model.gabarites.pieces))
     pieces = " and ".join(_counted(kind, count) for kind, count in sorted(counts.items()))
-    origin = "edited" if model._info.is_edited else model._info.options.fit
+    fit = model._info.options.fit
+    origin = "edited" if model._info.is_edited else "its own" if fit == OWN else fit
     return f"{pieces}, {origin}"
 
 

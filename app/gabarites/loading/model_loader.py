@@ -5,15 +5,19 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from gabarites.errors import GabaritesError
 from gabarites.fitting.fit import fit_gabarites
 from gabarites.formats.reading import SourceFile, absolute, read_from_memory, read_model
 from gabarites.geometry.gabarites import Gabarites
+from gabarites.loading.colliders.own import own_collider
 from gabarites.loading.draw_jobs import DrawJob, build_draw_jobs, joined
 from gabarites.loading.model import LoadInfo, Model
 from gabarites.loading.moving_parts import wheels_of
-from gabarites.loading.options import LoadOptions
+from gabarites.loading.options import OWN, LoadOptions
+from gabarites.loading.packs import chosen_by
 from gabarites.loading.pins import Pins
 from gabarites.loading.scenery import scenery_from, scenery_options
+from gabarites.loading.selection import HELPERS
 from gabarites.loading.settings import Settings
 from gabarites.loading.sidecar import apply_sidecar
 from gabarites.loading.stance.standing import stand_up
@@ -26,7 +30,10 @@ class ModelLoader:
     `shapes`: "capsule", "box", "mixed" or "hull". `ignore_thin` leaves mirrors and aerials out. `up` and
     `forward` name the file's axes, such as "z" or "-y". `units` ("m", "cm", "mm", "in", "ft") or `length` in
     metres sets the scale. `exclude` lists the names or glob patterns of parts to leave out of the fit. `keep`
-    lists those to keep although they look like a ground plane or a game's collision shapes.
+    lists those to keep although they look like a ground plane or a game's collision shapes. `only` lists
+    the parts to load as if the file held nothing else. `align=False` keeps the given axes exactly.
+
+    `fit="own"` takes the collider that the file brings, and `collider` names another file to take it from.
 
     What is not given comes from the model's NAME.gabarites.toml; failing that, one enclosing capsule is
     fitted, and the axes and scale are worked out from the shape.
@@ -46,6 +53,9 @@ class ModelLoader:
         shapes: str | None = None,
         pieces: int | None = None,
         ignore_thin: bool | None = None,
+        only: Sequence[str] | None = None,
+        align: bool | None = None,
+        collider: str | os.PathLike[str] | None = None,
     ) -> None:
         self._options = LoadOptions.of(
             fit=fit,
@@ -59,6 +69,9 @@ class ModelLoader:
             shapes=shapes,
             pieces=pieces,
             ignore_thin=ignore_thin,
+            only=only,
+            align=align,
+            collider=collider,
         )
 
     def load_model_standard(self, path: str | os.PathLike[str] | Any) -> Model:
@@ -80,6 +93,8 @@ class ModelLoader:
         """Fit pieces to the draw jobs that are `fitted`. `fit` and `capsules` overrule the loader's own."""
         options = LoadOptions(fit, capsules).over(self._options).filled()
         assert options.fit and options.capsules
+        if options.fit == OWN:
+            raise GabaritesError("draw jobs bring no collider of their own; give another fit")
         vertices, faces = joined(job for job in draw_jobs if job.fitted)
         return fit_gabarites(vertices, faces, options.fit, options.capsules, options.shapes or "capsule")
 
@@ -100,20 +115,34 @@ def model_from(
     earlier = like._info if like else None
     if earlier and pins is None:
         pins = earlier.pins
+    is_same_choice = earlier is not None and earlier.options.only == options.only
+    chosen = earlier.chosen if earlier and is_same_choice else chosen_by(source, options)
     if earlier and options.stands_like(earlier.options):
         standing = earlier.standing
         mesh = earlier.mesh
     else:
-        pinned = pins.stance_under(options, source.mesh.digest) if pins else None
-        standing = stand_up(source, options, earlier.standing if earlier else None, pinned)
-        mesh = build_draw_jobs(source.mesh, standing, wheels_of(source.mesh, standing))
-    pinned_pieces = pins.pieces_under(options, source.mesh.digest) if pins else ()
+        pinned = pins.stance_under(options, chosen.mesh.digest) if pins else None
+        standing = stand_up(chosen, options, earlier.standing if earlier and is_same_choice else None, pinned)
+        mesh = build_draw_jobs(chosen.mesh, standing, wheels_of(chosen.mesh, standing))
+    warnings = chosen.warnings + standing.warnings + settings.warnings
+    if options.fit == OWN:  # the collision shapes are in use, not left out
+        warnings = tuple(warning for warning in warnings if HELPERS not in warning)
+
+    pinned_pieces = pins.pieces_under(options, chosen.mesh.digest) if pins else ()
+    names = settings.names
+    own = None
     if settings.pieces:
         gabarites = standing.gabarites_of(standing.stance.pieces_to_standing(settings.pieces))
+    elif options.fit == OWN:
+        own = own_collider(source, options, standing)
+        gabarites = standing.gabarites_of(own.pieces)
+        names = own.names
+        warnings = tuple(dict.fromkeys(warnings + own.warnings))
     elif pinned_pieces:
         gabarites = standing.gabarites_of(pinned_pieces)
     else:
         gabarites = ModelLoader(**options.given()).build_gabarites_from_draw_jobs(mesh.jobs)
-    warnings = source.warnings + standing.warnings + settings.warnings
-    info = LoadInfo(source, options, standing, mesh, is_edited=bool(settings.pieces), pins=pins)
+    info = LoadInfo(
+        source, chosen, options, standing, mesh, bool(settings.pieces), pins=pins, names=names, own=own
+    )
     return Model(absolute(source.path), source.path.stem, mesh.jobs, gabarites, warnings, info)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, fields, replace
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,11 +13,13 @@ from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError
 from gabarites.fitting.fit import FITS, SHAPES, checked_count
+from gabarites.formats.reading import absolute
 from gabarites.kernels.types import Floats
 from gabarites.loading.parts.names import loose_number
 
 AXES = ("x", "y", "z", "+x", "+y", "+z", "-x", "-y", "-z")
 METRES_IN = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
+OWN = "own"  # the fit that is none: the collider that the file brings
 _SHORTEST = 0.001  # metres: the limits of `length`
 _LONGEST = 10_000
 
@@ -25,6 +29,7 @@ class LoadOptions:
     """How to load a model. Each field is None where it was not given, and is checked when it is set.
 
     `capsules` counts pieces of any shape. `length` is in metres, and overrules `units`.
+    `collider` is made absolute, and means the fit "own" unless another is given.
     """
 
     fit: str | None = None
@@ -37,6 +42,9 @@ class LoadOptions:
     keep: tuple[str, ...] | None = None
     shapes: str | None = None
     ignore_thin: bool | None = None
+    only: tuple[str, ...] | None = None
+    align: bool | None = None
+    collider: Path | None = None
 
     @classmethod
     def of(cls, *, pieces: Any = None, capsules: Any = None, **others: Any) -> LoadOptions:
@@ -52,8 +60,18 @@ class LoadOptions:
             raise GabaritesError(f"the classic fit has one capsule, not {self.capsules}; try enclose or snug")
         if self.fit == "classic" and self.shapes not in (None, "capsule"):
             raise GabaritesError(f"the classic fit has one capsule; for {self.shapes}, try enclose or snug")
+        if self._is_own and self._asks_for_a_search:
+            raise GabaritesError("a model's own collider comes with its pieces; to fit others, give --fit snug")
         if _same_line(self.up, self.forward):
             raise GabaritesError(f"up ({self.up}) and forward ({self.forward}) must be different axes")
+
+    @property
+    def _is_own(self) -> bool:
+        return self.fit == OWN or (self.fit is None and self.collider is not None)
+
+    @property
+    def _asks_for_a_search(self) -> bool:
+        return (self.capsules or 1) > 1 or self.shapes not in (None, "capsule")
 
     def given(self) -> dict[str, Any]:
         """Return the options that are not None, by name."""
@@ -69,21 +87,26 @@ class LoadOptions:
     @property
     def version(self) -> int:
         """Return the oldest version of our stored files that can hold these options."""
+        if self.fit == OWN:
+            return 3
         names_loose_piece = any(loose_number(pattern) is not None for pattern in self.exclude or ())
         return 2 if names_loose_piece or self.given().keys() & _SINCE_VERSION_2 else 1
 
     def over(self, other: LoadOptions) -> LoadOptions:
         """Return these options, with the gaps filled by those of `other` that do not contradict them."""
+        has_no_choice = self.fit == "classic" or self._is_own
+        leaves_own = other._is_own and not self._is_own and bool(self.capsules or self.shapes)
         contradicts = {
-            "capsules": self.fit == "classic",
-            "shapes": self.fit == "classic",
-            "fit": other.fit == "classic"
-            and ((self.capsules or 1) > 1 or self.shapes not in (None, "capsule")),
+            "capsules": has_no_choice,
+            "shapes": has_no_choice,
+            "fit": self._is_own or (other.fit == "classic" and self._asks_for_a_search),
             "up": _same_line(self.forward, other.up),
             "forward": _same_line(self.up, other.forward),
             "length": self.units is not None,
         }
         kept = {name: value for name, value in other.given().items() if not contradicts.get(name)}
+        if leaves_own:
+            kept["fit"] = "enclose"
         return LoadOptions(**kept | self.given())
 
     def filled(self) -> LoadOptions:
@@ -93,22 +116,27 @@ class LoadOptions:
         """
         return replace(
             self,
-            fit=self.fit or "enclose",
+            fit=OWN if self._is_own else self.fit or "enclose",
             capsules=self.capsules or 1,
             shapes=None if self.shapes == "capsule" else self.shapes,
             ignore_thin=self.ignore_thin or None,
+            only=self.only or None,
+            align=False if self.align is False else None,
         )
 
     def stands_like(self, other: LoadOptions) -> bool:
         """Return whether both give the same standing mesh, which is so if they differ only in the fit."""
-        return replace(self, fit=other.fit, capsules=other.capsules, shapes=other.shapes) == other
+        fit = {name: getattr(other, name) for name in ("fit", "capsules", "shapes", "collider")}
+        return replace(self, **fit) == other
 
     def fits_like(self, other: LoadOptions) -> bool:
         """Return whether both ask for the same fit to the same parts, so that edited pieces suit both."""
         return self._fit_request() == other._fit_request()
 
     def _fit_request(self) -> tuple[object, ...]:
-        parts = set(self.exclude or ()), set(self.keep or ())
+        parts = set(self.exclude or ()), set(self.keep or ()), set(self.only or ())
+        if self.fit == OWN:  # it is the same whichever parts are fitted
+            return self.fit, self.collider, set(self.only or ())
         return self.fit, self.capsules, self.shapes, self.ignore_thin, parts
 
 
@@ -144,21 +172,25 @@ def _checked(name: str, value: Any) -> Any:
     """Return an option's value in its normal form, or raise an error that says what it may be."""
     if name == "capsules":
         return checked_count(value)
-    if name == "ignore_thin":
+    if name == "collider":
+        if not isinstance(value, str | os.PathLike) or not str(value).strip() or "\0" in str(value):
+            raise GabaritesError(f"collider must name a file, not {value!r}")
+        return absolute(Path(value))
+    if name in ("ignore_thin", "align"):
         if not isinstance(value, bool):
-            raise GabaritesError(f"ignore_thin must be true or false, not {value!r}")
+            raise GabaritesError(f"{name} must be true or false, not {value!r}")
         return value
     if name == "length":
         is_number = isinstance(value, Real) and not isinstance(value, bool)
         if not (is_number and _SHORTEST <= value <= _LONGEST):
             raise GabaritesError(f"length must be from {_SHORTEST} to {_LONGEST} metres, not {value!r}")
         return float(value)
-    if name in ("exclude", "keep"):
+    if name in ("exclude", "keep", "only"):
         globs = (value,) if isinstance(value, str) else value
         if not isinstance(globs, list | tuple) or not all(isinstance(glob, str) for glob in globs):
             raise GabaritesError(f"{name} must be a list of part names or patterns, not {value!r}")
         return tuple(globs)
-    choices = {"fit": FITS, "shapes": SHAPES, "units": tuple(METRES_IN)}.get(name, AXES)
+    choices = {"fit": (*FITS, OWN), "shapes": SHAPES, "units": tuple(METRES_IN)}.get(name, AXES)
     if not isinstance(value, str) or value.strip().lower() not in choices:
         raise GabaritesError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return value.strip().lower()

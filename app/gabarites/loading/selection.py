@@ -11,7 +11,10 @@ from gabarites.kernels.types import Mask
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.parts.names import faces_matching, left_out_warning, parts_matching
 
-_COLLIDER_NAME = re.compile(r"(?i)^U(CX|BX|SP|CP)_|-(conv)?colonly|(?<![a-z])colli(sion|der)s?(?![a-z])")
+_COLLIDER_NAME = re.compile(
+    r"(?i)(^|/)U(CX|BX|SP|CP)_|[-_$](conv)?colonly|(?<![a-z])colli(sion|der)s?(?![a-z])"
+)
+HELPERS = "a game's own collision or hidden shapes"
 
 
 class Selection(NamedTuple):
@@ -29,6 +32,19 @@ def is_named_as_collider(name: str) -> bool:
     return bool(_COLLIDER_NAME.search(words))
 
 
+def collider_parts(source: SourceFile) -> list[bool]:
+    """Return for each part whether it is a collision shape. It is so by its name, or by a mark on it."""
+    return [
+        name in source.collider_parts or (is_named_as_collider(name) and not _is_a_shape_of(source, name))
+        for name in source.mesh.part_names
+    ]
+
+
+def _is_a_shape_of(source: SourceFile, name: str) -> bool:
+    """Return whether a part is one of a description's shapes, which are drawn if it has no visuals."""
+    return source.is_description and any(shape.name == name for shape in source.collision_shapes)
+
+
 def select_faces(source: SourceFile, options: LoadOptions) -> Selection:
     """Sort the triangles by the `exclude` and `keep` options, and by the names of their parts."""
     mesh = source.mesh
@@ -37,12 +53,10 @@ def select_faces(source: SourceFile, options: LoadOptions) -> Selection:
         patterns = " ".join(options.exclude or ())
         raise GabaritesError(f"{source.path}: --exclude {patterns} leaves no part to fit")
     kept_parts, unmatched = parts_matching(mesh, "--keep", options.keep or ())
-    helper_parts = np.array(
-        [name in source.helpers or is_named_as_collider(name) for name in mesh.part_names]
-    )
+    helper_parts = np.array([name in source.helpers for name in mesh.part_names]) | collider_parts(source)
     helpers = (helper_parts & ~kept_parts)[mesh.face_parts]
     if (helpers | excluded).all():  # the file is the collider itself
         helpers[:] = False
     warnings += unmatched
-    warnings += left_out_warning(mesh, helpers & ~excluded, "a game's own collision or hidden shapes")
+    warnings += left_out_warning(mesh, helpers & ~excluded, HELPERS)
     return Selection(~excluded, helpers, kept_parts[mesh.face_parts], tuple(warnings))

@@ -1,12 +1,14 @@
 """A model's options and edited pieces, as a `.gabarites.toml` or a scene file holds them."""
 
+from itertools import zip_longest
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
 from gabarites.errors import GabaritesError, plain
+from gabarites.formats.reading import SourceFile
 from gabarites.geometry.pieces import Capsule, Piece, checked_piece, fields_of
-from gabarites.loading.options import OPTION_KEYS, LoadOptions
+from gabarites.loading.options import OPTION_KEYS, OWN, LoadOptions
 from gabarites.toml_file import Section, Table
 
 _KINDS: tuple[Any, ...] = get_args(Piece)
@@ -17,20 +19,31 @@ class Settings(NamedTuple):
     """A model's options, with the pieces that were edited by hand and any warnings about them.
 
     `pieces` are in the model file's coordinates. With none, the model is fitted as `options` ask.
+    `names` has a name for each piece, which may be empty, or else is empty itself.
     """
 
     options: LoadOptions
     pieces: tuple[Piece, ...] = ()
     warnings: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
 
     @property
     def version(self) -> int:
         """Return the oldest version of our stored files that can hold these settings."""
-        return self.options.version if self._are_capsules else 2
+        return max(self.options.version, 1 if self._are_capsules else 2)
 
     @property
     def _are_capsules(self) -> bool:
         return all(isinstance(piece, Capsule) for piece in self.pieces)
+
+    def with_usual_fit(self, source: SourceFile, usual: LoadOptions | None = None) -> "Settings":
+        """Return the settings with the `usual` fit if they name none. A description's is its own collider."""
+        options = self.options
+        if self.pieces or options.fit or options.capsules or options.shapes or options.collider:
+            return self
+        if source.is_description and source.collision_shapes:
+            usual = LoadOptions(fit=OWN)
+        return self._replace(options=options.over(usual or LoadOptions()))
 
     def under(self, explicit: LoadOptions, name: str) -> "Settings":
         """Return the settings with `explicit` laid over their options, and the defaults filled in.
@@ -45,6 +58,8 @@ class Settings(NamedTuple):
 
     def gives_same(self, other: "Settings") -> bool:
         """Return whether both give the same model, allowing for the rounding of a change of coordinates."""
+        if self.names != other.names and any(self.names + other.names):
+            return False
         if self.options != other.options or list(map(type, self.pieces)) != list(map(type, other.pieces)):
             return False
         pairs: list[Any] = [pair for both in zip(self.pieces, other.pieces) for pair in zip(*both)]
@@ -53,13 +68,17 @@ class Settings(NamedTuple):
     def sections(self, within: str = "") -> list[Section]:
         """Return a TOML table for each edited piece. `within` is a prefix for their headings."""
         heading = f"[[{within}{'capsule' if self._are_capsules else 'piece'}]]"
-        return [Section(heading, fields_of(piece), place) for place, piece in enumerate(self.pieces)]
+        return [
+            Section(heading, {"name": name or None, **fields_of(piece)}, place)
+            for place, (piece, name) in enumerate(zip_longest(self.pieces, self.names))
+        ]
 
 
 def options_in(table: Table) -> LoadOptions:
     """Read the load options from a TOML table."""
+    values = {name: table.values.get(name) for name in OPTION_KEYS} | {"collider": table.path("collider")}
     try:
-        return LoadOptions.of(**{name: table.values.get(name) for name in OPTION_KEYS})
+        return LoadOptions.of(**values)
     except GabaritesError as error:
         raise table.error(str(error)) from error
 
@@ -67,13 +86,17 @@ def options_in(table: Table) -> LoadOptions:
 def settings_in(table: Table) -> Settings:
     """Read the load options and the edited pieces from a TOML table."""
     any_field = [name for kind in _KINDS for name in kind._fields]
-    entries = [*table.tables("capsule", Capsule._fields), *table.tables("piece", any_field)]
-    return Settings(options_in(table), tuple(map(_piece, entries)))
+    entries = [
+        *table.tables("capsule", ("name", *Capsule._fields)),
+        *table.tables("piece", ("name", *any_field)),
+    ]
+    names = tuple(plain(entry.text("name") or "") for entry in entries)
+    return Settings(options_in(table), tuple(map(_piece, entries)), names=names if any(names) else ())
 
 
 def _piece(table: Table) -> Piece:
     """Read one piece, whose kind is told by its keys."""
-    kind = next((kind for kind in _KINDS if set(kind._fields) == set(table.values)), None)
+    kind = next((kind for kind in _KINDS if set(kind._fields) == set(table.values) - {"name"}), None)
     if kind is None:
         raise table.error("a capsule needs a, b and radius; a box center, axes and size; and a hull vertices")
     readers = {"radius": table.number, "axes": table.rows, "vertices": table.rows}

@@ -69,12 +69,9 @@ def apply_sidecar(
     """
     path = sidecar_path(source.path)
     if not (source.files and _exists(path)):
-        return Settings(explicit.over(usual_fit or LoadOptions()).filled())
+        return Settings(LoadOptions()).with_usual_fit(source, usual_fit).under(explicit, path.name)
     table = _read(path).top
-    saved = settings_in(table)
-    has_own_fit = saved.pieces or saved.options.fit or saved.options.capsules or saved.options.shapes
-    if usual_fit and not has_own_fit:
-        saved = saved._replace(options=saved.options.over(usual_fit))
+    saved = settings_in(table).with_usual_fit(source, usual_fit)
     if table.text("mesh") not in (None, source.mesh.digest):
         warning = f"{source.path.name} has changed since {path.name} was saved; check it and save again"
         saved = saved._replace(warnings=(plain(warning),))

@@ -30,7 +30,7 @@ def sizing_survey(mesh: Mesh, whole: Survey, near: Survey) -> Survey:
 
     A crane without its jib keeps the scale that it had. A car that is freed of a showroom needs a new one.
     """
-    if near is whole or not whole.is_vehicle or not (near.body & whole.body).any():
+    if near is whole or not whole.is_vehicle or whole.sized is not None or not (near.body & whole.body).any():
         return near
     points = mesh.vertices @ whole.best_axes.T
     width, _, length = np.ptp(bounds_of(points, mesh, near.body), axis=0)

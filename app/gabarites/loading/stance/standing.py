@@ -22,6 +22,7 @@ from gabarites.loading.stance.exclusion import bounds_of, far_parts, sizing_surv
 from gabarites.loading.stance.survey import Survey, survey_mesh
 from gabarites.loading.stance.units import Guess, given_scale, guessed_scale
 from gabarites.loading.stance.upright import choose_frame
+from gabarites.loading.stance.vehicles import Vehicle, pack_warning, vehicles_of
 
 _SAME_WITHIN = 1e-6  # a pin this near to today's guess differs from it only by rounding
 
@@ -99,6 +100,7 @@ class Standing:
     center: Floats | None = None  # of the fitted parts' box; scenery has none
     surveys: tuple[Survey, ...] = ()  # of the whole file, and of it without its far excluded parts
     length_in_file: float | None = None  # in the file's units, and only if the size is in doubt
+    vehicles: tuple[Vehicle, ...] = ()  # if it holds several
 
     def gabarites_of(self, pieces: Iterable[Piece]) -> Gabarites:
         """Make gabarites of pieces in the standing frame, with the box of the fitted parts."""
@@ -131,11 +133,14 @@ def stand_up(
     warnings += left_out_warning(
         mesh, ground & selection.wanted, "what looks like a ground plane or a backdrop"
     )
+    vehicles = vehicles_of(mesh, survey.pack)
+    if vehicles:
+        warnings.insert(0, pack_warning(vehicles))
     drawn = near & ~ground
     fitted = drawn & selection.wanted
     body = survey.body if survey.is_vehicle else drawn
 
-    axes, axes_guess = choose_frame(survey.frames, options.up, options.forward)
+    axes, axes_guess = _axes(source, survey, options)
     if pinned.axes is not None:
         if not np.allclose(axes, pinned.axes, rtol=0, atol=_SAME_WITHIN):
             axes_guess = _axes_as_saved(pinned.axes)
@@ -148,13 +153,15 @@ def stand_up(
 
     scale = given_scale(source.path, body_size, options)
     scale_guess = Guess()
+    if scale is None and source.is_description:
+        scale = 1.0
     if scale is None:
         scale, scale_guess = _guessed_scale(source, sizing_survey(mesh, whole, survey))
         if pinned.metres_per_unit is not None:
             if abs(scale / pinned.metres_per_unit - 1) > _SAME_WITHIN:
                 scale_guess = _scale_as_saved(pinned.metres_per_unit * body_size[2])
             scale = pinned.metres_per_unit
-    elif not (survey.is_vehicle or options.up or options.forward):
+    elif not (survey.is_vehicle or options.up or options.forward or source.is_description):
         warnings.append("it does not look like a vehicle, so it keeps its file's axes; --up turns it")
 
     if options.ignore_thin:
@@ -170,7 +177,7 @@ def stand_up(
     guesses = "; ".join(guess.assumed for guess in (axes_guess, scale_guess) if guess.assumed)
     assumed = f"Assumed {guesses}." if guesses else "Nothing was assumed."
 
-    texts = filter(None, (scale_guess.doubt, axes_guess.doubt, *warnings, *survey.warnings))
+    texts = filter(None, (scale_guess.doubt, axes_guess.overruling, axes_guess.doubt, *warnings, *survey.warnings))
     return Standing(
         stance=Stance(axes, origin, scale, assumed),
         size=(high - low) * scale,
@@ -181,7 +188,22 @@ def stand_up(
         center=(middle - foot) * scale,
         surveys=(whole, survey),
         length_in_file=float(body_size[2]) if scale_guess.doubt else None,
+        vehicles=vehicles,
     )
+
+
+def _axes(source: SourceFile, survey: Survey, options: LoadOptions) -> tuple[Floats, Guess]:
+    """Choose the standing frame's axes. A description's own up axis is certain, unless another is given."""
+    if not source.is_description or options.up or options.forward in _along_up(source):
+        return choose_frame(survey.frames, options.up, options.forward, align=options.align is not False)
+    up, usual_forward = ("z", "x") if source.convention.is_z_up else ("y", "z")
+    forward = options.forward or (None if survey.is_vehicle else usual_forward)
+    return choose_frame(survey.frames, up, forward, align=False)
+
+
+def _along_up(source: SourceFile) -> tuple[str, ...]:
+    """Return the names of the directions along a description's own up axis."""
+    return ("z", "+z", "-z") if source.convention.is_z_up else ("y", "+y", "-y")
 
 
 def _survey(source: SourceFile, surveyed: Mask, known: Iterable[Survey]) -> Survey:
@@ -195,7 +217,7 @@ def _guessed_scale(source: SourceFile, survey: Survey) -> tuple[float, Guess]:
     mesh = source.mesh
     anchor = mesh.vertices[mesh.faces[survey.body.argmax(), 0]]
     points = (mesh.vertices - anchor) @ survey.best_axes.T
-    size = np.ptp(bounds_of(points, mesh, survey.body), axis=0)
+    size = np.ptp(bounds_of(points, mesh, survey.body if survey.sized is None else survey.sized), axis=0)
     return guessed_scale(size, survey.frames.build, source.convention.is_in_metres)
 
 

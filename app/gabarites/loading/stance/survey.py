@@ -8,12 +8,17 @@ from gabarites.errors import GabaritesError
 from gabarites.formats.reading import SourceFile
 from gabarites.geometry.mesh.principal_axes import principal_axes
 from gabarites.geometry.mesh.topology import component_bounds, connected_components, distinct_rows, keep_used
-from gabarites.kernels.types import Floats, Mask
+from gabarites.kernels.types import Floats, Indices, Mask
 from gabarites.loading.parts.body import find_body
+from gabarites.loading.parts.packs import NO_OBJECT, separate_objects
 from gabarites.loading.stance.upright import Frames, score_frames
 from gabarites.loading.stance.vehicle_signs import named_front
 
 _LEAST_EXTENT = 1e-12
+_MOST_TRIED = 6  # of a file's largest objects, to find two vehicles among them
+_IN_LINE = 0.99  # the cosine within which two frames share an axis
+_MOST_WIDENING = 1.3
+_NARROWEST = 0.12  # a vehicle's width over its length; a tank's track that has come loose has less
 
 
 class Survey(NamedTuple):
@@ -24,6 +29,8 @@ class Survey(NamedTuple):
     ground: Mask
     frames: Frames
     warnings: tuple[str, ...]
+    pack: Indices | None = None  # if it holds several vehicles: each triangle's own, or `NO_OBJECT`
+    sized: Mask | None = None  # the one vehicle of a pack that `frames` were scored on
 
     @property
     def is_vehicle(self) -> bool:
@@ -40,27 +47,70 @@ def survey_mesh(source: SourceFile, surveyed: Mask) -> Survey:
     """Find the body among the marked triangles, and score the frames that it could stand in."""
     mesh = source.mesh
     faces = mesh.welded_faces[surveyed]
-    parts = mesh.face_parts[surveyed]
-    pieces = connected_components(faces)
-    found = find_body(mesh.vertices, faces, pieces, parts, mesh.part_names)
+    pieces = np.zeros(len(surveyed), np.int32)
+    pieces[surveyed] = connected_components(faces)
+    found = find_body(mesh.vertices, faces, pieces[surveyed], mesh.face_parts[surveyed], mesh.part_names)
+    body = surveyed.copy()
+    body[surveyed] = found.body
+    ground = np.zeros_like(surveyed)
+    ground[surveyed] = found.ground
+    frames = _frames_of(source, body, pieces)
 
-    used, faces = keep_used(faces[found.body], len(mesh.vertices))
+    above = surveyed & ~ground
+    objects = np.full(len(surveyed), NO_OBJECT, np.int32)
+    objects[above] = separate_objects(mesh.vertices, mesh.welded_faces[above], pieces[above])
+    largest = _largest_of_a_pack(source, objects, pieces)
+    if largest is None:
+        # Under anything but a vehicle, a floor belongs to the model.
+        ground &= frames.build is not None
+        return Survey(surveyed, body, ground, frames, tuple(found.warnings))
+    sized, own_frames = largest
+    if _is_a_train(frames, own_frames):
+        return Survey(surveyed, body, ground, frames, (), objects)
+    return Survey(surveyed, body, ground, own_frames, (), objects, sized)
+
+
+def _frames_of(source: SourceFile, chosen: Mask, pieces: Indices) -> Frames:
+    """Score the frames that the marked triangles could stand in. `pieces` numbers their loose pieces."""
+    mesh = source.mesh
+    used, faces = keep_used(mesh.welded_faces[chosen], len(mesh.vertices))
     vertices = mesh.vertices[used] - mesh.vertices[used.argmax()]
     extent = np.abs(vertices).max()
     if extent < _LEAST_EXTENT:
         raise GabaritesError(f"{source.path}: the model has no size: its faces all lie at one point")
     vertices /= extent
-    parts = parts[found.body]
+    parts = mesh.face_parts[chosen]
     lows, highs = component_bounds(vertices, faces, parts)
     present = np.unique(parts)
     front = named_front([mesh.part_names[part] for part in present], (lows[present] + highs[present]) / 2)
     # A wheel that touches the body is still a piece of its own if it is a part of its own.
-    pieces = distinct_rows(np.column_stack([pieces[found.body], parts]))[0]
-    frames = score_frames(vertices, faces, pieces, principal_axes(vertices, faces), front, source.convention)
+    pieces = distinct_rows(np.column_stack([pieces[chosen], parts]))[0]
+    return score_frames(vertices, faces, pieces, principal_axes(vertices, faces), front, source.convention)
 
-    body = surveyed.copy()
-    body[surveyed] = found.body
-    ground = np.zeros_like(surveyed)
-    if frames.build is not None:  # under anything but a vehicle, a floor belongs to the model
-        ground[surveyed] = found.ground
-    return Survey(surveyed, body, ground, frames, tuple(found.warnings))
+
+def _largest_of_a_pack(source: SourceFile, objects: Indices, pieces: Indices) -> tuple[Mask, Frames] | None:
+    """Return the triangles and the frames of the largest vehicle, or None unless there are two vehicles."""
+    if objects.max() < 1:
+        return None
+    mesh = source.mesh
+    is_placed = objects != NO_OBJECT
+    lows, highs = component_bounds(mesh.vertices, mesh.faces[is_placed], objects[is_placed])
+    largest = None
+    for row in np.argsort(-np.linalg.norm(highs - lows, axis=1), kind="stable")[:_MOST_TRIED]:
+        frames = _frames_of(source, objects == row, pieces)
+        if frames.build is None or frames.build.width < _NARROWEST:
+            continue
+        if largest:
+            return largest
+        largest = objects == row, frames
+    return None
+
+
+def _is_a_train(whole: Frames, largest: Frames) -> bool:
+    """Return whether a pack's vehicles stand one behind another, so that together they look like one."""
+    if whole.build is None or largest.build is None:
+        return False
+    _, up, forward = (whole.axes[whole.scores.argmax()] * largest.axes[largest.scores.argmax()]).sum(axis=1)
+    # Behind each other, vehicles make the whole longer and no wider, so its section keeps its shape.
+    widening = whole.build.width / whole.build.height / (largest.build.width / largest.build.height)
+    return bool(up > _IN_LINE and abs(forward) > _IN_LINE and widening < _MOST_WIDENING)

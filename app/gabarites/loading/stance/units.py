@@ -43,6 +43,7 @@ class Guess(NamedTuple):
 
     assumed: str = ""
     doubt: str = ""
+    overruling: str = ""  # a warning, if it goes against what the user or the file said
 
 
 def given_scale(path: Path, size: Floats, options: LoadOptions) -> float | None:

@@ -37,6 +37,8 @@ _LENGTH_WORTH = 1.5  # for each unit of the log of length over width, and over h
 _HEADING_WORTH = 1e-4  # so small that the heading chooses between the two ends, and nothing else
 _NEAR_TIE = 0.7  # of the forward cues
 _SMALLEST_WHEEL = 0.02  # its radius over the length; smaller round things on a roof would mislead
+_NOTICEABLE_TURN = 0.05  # degrees; less would be written as 0.0
+_SQUARE_ENOUGH = 2  # degrees: a heading this near to an axis of the file is that axis, unless it may align
 _THINNEST = 1e-3  # of the longest side, so that a flat mesh has proportions
 
 
@@ -125,8 +127,13 @@ def _wheels(centers: Floats, radii: Floats, floor: float) -> Floats:
     return np.column_stack([centers[:, 2], radii])[on_the_ground(centers[:, 1:], radii, floor)]
 
 
-def choose_frame(frames: Frames, up: str | None, forward: str | None) -> tuple[Floats, Guess]:
-    """Return the best frame among those nearest to the axes given. What is no vehicle keeps the file's."""
+def choose_frame(
+    frames: Frames, up: str | None, forward: str | None, align: bool = True
+) -> tuple[Floats, Guess]:
+    """Return the best frame among those nearest to the axes given. What is no vehicle keeps the file's.
+
+    The frame follows the shape, and so may be turned off those axes, unless `align` is False.
+    """
     if frames.build is None and not (up or forward):
         return np.eye(3), Guess("the file's own axes")
     nearness = np.zeros(len(frames.scores))
@@ -134,7 +141,7 @@ def choose_frame(frames: Frames, up: str | None, forward: str | None) -> tuple[F
         if given:
             nearness += frames.axes[:, row] @ axis_vector(given)
     best = int(np.where(nearness > nearness.max() - 1e-9, frames.scores, -np.inf).argmax())
-    axes = frames.axes[best]
+    axes = frames.axes[best] if align else _squared(frames.axes[best], up, forward)
     turned_round = best ^ 1  # the two headings of a pose are neighbours
     lead = (frames.scores[best] - frames.scores[turned_round]) / (2 * _HEADING_WORTH)
     guesses = [
@@ -144,6 +151,44 @@ def choose_frame(frames: Frames, up: str | None, forward: str | None) -> tuple[F
     ]
     doubt = ""
     if frames.build and not forward and lead < _NEAR_TIE:
-        other = axis_name(-np.sign(axes[2]) * (np.abs(axes[2]) == np.abs(axes[2]).max()))
+        other = _nearest_axis(-axes[2])
         doubt = f"which end is its front is a near tie; if it faces backwards, give --forward {other}"
-    return axes, Guess(f"{' and '.join(guesses)}, from the shape" if guesses else "", doubt)
+    assumed = [f"{' and '.join(guesses)}, from the shape"] if guesses else []
+    turn = max(_degrees_off(axes[1], up), _degrees_off(axes[2], forward))
+    if turn >= _NOTICEABLE_TURN:
+        assumed.append(f"a turn of {turn:.1f} degrees off the given axes, to align with the shape")
+        turned = f"it was turned {turn:.1f} degrees off the given axes, to align with its shape"
+        return axes, Guess("; ".join(assumed), doubt, f"{turned}; --no-align keeps them exactly")
+    return axes, Guess("".join(assumed), doubt)
+
+
+def _degrees_off(direction: Floats, axis: str | None) -> float:
+    """Return the angle between a direction and a named axis, or 0 if none is named."""
+    return float(np.degrees(np.arccos(min(direction @ axis_vector(axis), 1)))) if axis else 0.0
+
+
+def _nearest_axis(direction: Floats) -> str:
+    """Return the name of the file's axis that is nearest to a direction."""
+    return axis_name(np.sign(direction) * (np.arange(3) == np.abs(direction).argmax()))
+
+
+def _squared(axes: Floats, up: str | None, forward: str | None) -> Floats:
+    """Return the frame nearest to `axes` that has the given axes exactly. With none, the nearest up is kept."""
+    if not (up or forward):
+        up = _nearest_axis(axes[1])
+    if up:
+        upward = axis_vector(up)
+        ahead = axis_vector(forward) if forward else _across(axes[2], upward)
+    else:
+        assert forward
+        ahead = axis_vector(forward)
+        upward = _across(axes[1], ahead)
+    return np.array([np.cross(upward, ahead), upward, ahead]) + 0.0
+
+
+def _across(direction: Floats, axis: Floats) -> Floats:
+    """Return the unit direction at right angles to an axis that is nearest to `direction`."""
+    across = direction - (direction @ axis) * axis
+    across /= np.linalg.norm(across)
+    nearest = _nearest_axis(across)
+    return axis_vector(nearest) if _degrees_off(across, nearest) < _SQUARE_ENOUGH else across

@@ -1,0 +1,62 @@
+"""Splits a mesh into the objects that stand apart in it, as the vehicles of a pack do."""
+
+import numpy as np
+
+from gabarites.geometry.mesh.sampling import thinned
+from gabarites.geometry.mesh.topology import component_bounds, connected_components, distinct_rows
+from gabarites.kernels.types import Floats, Indices
+
+NO_OBJECT = -1
+_ONE_BODY = 0.7  # a loose piece that spans this share of the whole along every axis leaves no room for another
+_CELL = 0.025  # of the largest loose piece's size: pieces that share a cell of this size touch
+_MOST_TRIANGLES = 60_000  # whose corners are looked at
+_MOST_CLUSTERS = 2000  # more than this is no pack, but a cloud
+_WITHIN = 0.05  # of a cluster's size: a smaller one whose centre is this near to its box is a part of it
+_SMALLEST = 0.15  # of the largest object's size, as a motorbike is of a bus's
+
+
+def separate_objects(vertices: Floats, faces: Indices, pieces: Indices) -> Indices:
+    """Return the number of each triangle's object, in the order of the file, or `NO_OBJECT` for a small one.
+
+    `pieces` numbers each triangle's loose piece.
+    """
+    pieces = distinct_rows(pieces[:, None])[0]
+    lows, highs = component_bounds(vertices, faces, pieces)
+    sizes = highs - lows
+    if (sizes >= _ONE_BODY * (highs.max(axis=0) - lows.min(axis=0))).all(axis=1).any():
+        return np.zeros(len(faces), np.int32)
+    clusters = _touching(vertices, faces, pieces, _CELL * np.linalg.norm(sizes, axis=1).max())
+    if clusters.max() >= _MOST_CLUSTERS:
+        return np.zeros(len(faces), np.int32)
+    hosts = _hosts(*component_bounds(vertices, faces, clusters))[clusters]
+    objects = np.full(len(faces), NO_OBJECT, np.int32)
+    is_hosted = hosts != NO_OBJECT
+    objects[is_hosted] = distinct_rows(hosts[is_hosted, None])[0]
+    return objects
+
+
+def _touching(vertices: Floats, faces: Indices, pieces: Indices, cell: float) -> Indices:
+    """Return each triangle's cluster: the loose pieces that are linked through the cells of two grids."""
+    firsts = distinct_rows(pieces[:, None])[1]
+    rows = np.concatenate([firsts, thinned(np.arange(len(faces)), _MOST_TRIANGLES)]).astype(np.int64)
+    corners = vertices[faces[rows]]
+    points = np.concatenate([corners, corners.mean(axis=1, keepdims=True)], axis=1).reshape(-1, 3) / cell
+    links = [pieces[rows].repeat(4)]
+    # The second grid is offset by half a cell, so that no wall between cells parts two near points.
+    for offset in (0, 0.5):
+        links.append(distinct_rows(np.floor(points + offset) + 0.0)[0] + links[-1].max() + 1)
+    clusters = connected_components(np.column_stack(links).astype(np.int32))
+    return clusters[: 4 * len(firsts) : 4][pieces]
+
+
+def _hosts(lows: Floats, highs: Floats) -> Indices:
+    """Return for each cluster the largest one that it lies in, which may be itself, or `NO_OBJECT`."""
+    sizes = np.linalg.norm(highs - lows, axis=1)
+    centres = (lows + highs) / 2
+    hosts = np.full(len(sizes), NO_OBJECT, np.int32)
+    for row in np.argsort(-sizes):
+        if hosts[row] == NO_OBJECT and sizes[row] >= _SMALLEST * sizes.max():
+            margin = _WITHIN * sizes[row]
+            is_within = ((centres >= lows[row] - margin) & (centres <= highs[row] + margin)).all(axis=1)
+            hosts[is_within & (hosts == NO_OBJECT)] = row
+    return hosts
