@@ -26,6 +26,9 @@ _LOAD_FLAGS = (
     "exclude",
     "keep",
     "ignore_thin",
+    "only",
+    "align",
+    "collider",
 )
 
 
@@ -67,7 +70,12 @@ def _size(text: str) -> tuple[int, int]:
 
 def _add_load_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("loading models").add_argument
-    add("--fit", choices=("enclose", "snug", "classic"), help="how pieces are fitted (default: enclose)")
+    add(
+        "--fit",
+        choices=("enclose", "snug", "classic", "own"),
+        help="how pieces are fitted; own takes the file's collider (default: enclose; own for a description)",
+    )
+    add("--collider", type=Path, metavar="FILE", help="take the collider from this mesh or description")
     add("--shapes", choices=("capsule", "box", "mixed", "hull"), help="the kind of piece (default: capsule)")
     add(
         "--pieces",
@@ -79,11 +87,17 @@ def _add_load_flags(parser: argparse.ArgumentParser) -> None:
     )
     add("--up", metavar="AXIS", help="the file's up axis, such as z or -y (default: from the shape)")
     add("--forward", metavar="AXIS", help="the axis that the vehicle faces (default: from the shape)")
+    add(
+        "--align",
+        action=argparse.BooleanOptionalAction,
+        help="let the shape turn the model off the given axes (default: yes)",
+    )
     add("--units", choices=("m", "cm", "mm", "in", "ft"), help="the file's unit (default: from the size)")
     add("--length", type=_positive, metavar="METRES", help="scale the model to this length")
     add(
         "--exclude", action="append", metavar="PART_GLOB", help="leave these parts out of the fit; repeatable"
     )
+    add("--only", action="append", metavar="PART_GLOB", help="load these parts alone; repeatable")
     add("--keep", action="append", metavar="PART_GLOB", help="keep parts that look like ground or helpers")
     add(
         "--ignore-thin",

@@ -12,7 +12,7 @@ from gabarites.fitting.error import ContactError
 from gabarites.fitting.measure.approaches import OBSTACLES
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import fit_in_words
+from gabarites.loading.model import fit_in_words, given_names
 from gabarites.loading.options import axis_name
 
 
@@ -74,8 +74,8 @@ def describe(measured: Measured, export: Path | None) -> None:
         outcome = "the fewest within" if tolerance.met else "the truest, but not within"
         verdict = f": {outcome} {tolerance.cm:g} cm"
     say(f"  fit        {fit_in_words(model)}{verdict}")
-    for piece in stance.pieces_to_file(model.gabarites.pieces, in_metres=True):
-        say(f"             {_piece_in_words(piece)}")
+    for piece, name in zip(stance.pieces_to_file(model.gabarites.pieces, in_metres=True), given_names(model)):
+        say(f"             {f'{name}: ' if name else ''}{_piece_in_words(piece)}")
     if export:
         say(f"  exported   {export}")
     say()

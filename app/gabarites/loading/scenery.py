@@ -51,7 +51,7 @@ def scenery_from(source: SourceFile, options: LoadOptions) -> Model:
         drawn_mesh.jobs,
         Gabarites.from_box(size, center=(low + high) / 2),
         warnings,
-        LoadInfo(source, options, standing, drawn_mesh, is_edited=False, is_scenery=True),
+        LoadInfo(source, source, options, standing, drawn_mesh, is_edited=False, is_scenery=True),
     )
 
 

@@ -19,7 +19,7 @@ def stand_in(vehicle: Model, collider: Gabarites) -> Model:
     stretch = np.maximum(box.size / np.maximum(own.size, _LEAST_STRETCH), _LEAST_STRETCH)
     shift = box.center - own.center * stretch
     mesh = DrawnMesh(tuple(_stretched(job, stretch, shift) for job in vehicle.draw_jobs))
-    info = replace(vehicle._info, mesh=mesh, is_edited=True, is_stand_in=True)
+    info = replace(vehicle._info, mesh=mesh, is_edited=True, is_stand_in=True, names=())
     return replace(vehicle, draw_jobs=mesh.jobs, gabarites=collider, warnings=(), _info=info)
 
 

@@ -62,6 +62,8 @@ def _loader(arguments: argparse.Namespace) -> ModelLoader:
             raise GabaritesError(
                 "--tolerance picks the number of pieces, so leave out --capsules or --pieces"
             )
+        if arguments.fit == "own" or (arguments.collider and not arguments.fit):
+            raise GabaritesError("--tolerance picks the number of pieces, and an own collider has its own")
         if arguments.fit == "classic":
             raise GabaritesError("--tolerance picks the number of pieces, and the classic fit has only one")
         flags["capsules"] = 1  # where the search starts, whatever is saved beside the model

@@ -1,6 +1,7 @@
 """`gabarites inspect`: what was read, and how the model stands."""
 
 import argparse
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +9,16 @@ from gabarites.cli.arguments import load_flags
 from gabarites.cli.output import report_failure, say, say_json, warn, with_progress
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.formats.folders import models_in, passed_over
-from gabarites.formats.reading import read_model
+from gabarites.formats.reading import SourceFile, read_model
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
+from gabarites.geometry.pieces import kind_of
+from gabarites.loading.colliders.own import has_own_collider, own_collider
 from gabarites.loading.moving_parts import wheels_of
-from gabarites.loading.options import LoadOptions, axis_name
+from gabarites.loading.options import OWN, LoadOptions, axis_name
+from gabarites.loading.packs import chosen_by
 from gabarites.loading.sidecar import apply_sidecar
 from gabarites.loading.stance.declared import declared_in_words
-from gabarites.loading.stance.standing import stand_up
+from gabarites.loading.stance.standing import Standing, stand_up
 from gabarites.loading.wheels.figures import profile_of
 from gabarites.loading.wheels.wheel import Wheel, axles_of
 
@@ -44,13 +48,15 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
     """Read a model and stand it up, without fitting it. Return the object that `--json` prints."""
-    source = read_model(path)
-    settings = apply_sidecar(source, explicit)
+    whole = read_model(path)
+    settings = apply_sidecar(whole, explicit)
+    source = chosen_by(whole, settings.options)
     standing = stand_up(source, settings.options)
     mesh = source.mesh
     stance = standing.stance
     parts = wheels_of(mesh, standing)
     profile = profile_of(parts.wheels, stance.to_standing(mesh.vertices), mesh.faces[parts.chassis])
+    collider, collider_warnings = _collider(whole, settings.options, standing)
     _, areas = face_normals_and_areas(mesh.vertices, mesh.faces)
     return {
         "file": str(path),
@@ -74,10 +80,28 @@ def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
         "size": dict(zip(("width", "height", "length"), standing.size.tolist())),
         "wheels": [wheel._asdict() | {"center": wheel.center.tolist()} for wheel in parts.wheels],
         "figures": profile and profile.figures._asdict(),
+        "vehicles": [vehicle._asdict() for vehicle in standing.vehicles],
+        "collider": collider,
         "assumed": stance.assumed,
         "declared": {"up": source.convention.declared_up, "metres_per_unit": source.convention.declared_unit},
-        "warnings": [*source.warnings, *standing.warnings, *settings.warnings],
+        "warnings": [*source.warnings, *standing.warnings, *settings.warnings, *collider_warnings],
     }
+
+
+def _collider(
+    source: SourceFile, options: LoadOptions, standing: Standing
+) -> tuple[list[dict[str, str]], list[str]]:
+    """Return the name and the kind of each piece of the model's own collider, and the warnings about it."""
+    if not has_own_collider(source, options):
+        return [], []
+    try:
+        own = own_collider(source, options, standing)
+    except GabaritesError as error:
+        if options.fit == OWN:
+            raise
+        return [], [str(error)]
+    pieces = [{"name": name, "kind": kind_of(piece)} for name, piece in zip(own.names, own.pieces)]
+    return pieces, list(own.warnings) if options.fit == OWN else []
 
 
 def _describe(answer: dict[str, Any]) -> None:
@@ -96,6 +120,11 @@ def _describe(answer: dict[str, Any]) -> None:
     say(
         f"  mesh       {answer['triangles']:,} triangles, area {answer['area']:.6g}, from ({low}) to ({high})"
     )
+    if answer["vehicles"]:
+        rows = [(each["name"], f"--only {shlex.quote(each['only'])}") for each in answer["vehicles"]]
+        _print_table("vehicles", rows)
+    if answer["collider"]:
+        _print_table("collider", [(piece["name"], piece["kind"]) for piece in answer["collider"]])
     _print_table("parts", [(part["name"], _part_in_words(part)) for part in answer["parts"]])
     _print_table(
         "materials", [(material["name"], _material_in_words(material)) for material in answer["materials"]]

@@ -53,7 +53,10 @@ class Library:
         """
         if settings or pins:
             source = read_model(path)
-            in_effect = settings.under(options, path.name) if settings else apply_sidecar(source, options)
+            if settings:
+                in_effect = settings.with_usual_fit(source).under(options, path.name)
+            else:
+                in_effect = apply_sidecar(source, options)
             model = model_from(source, in_effect, pins=best_pins(pins, in_effect.options))
         else:
             model = ModelLoader(**options.given()).load_model_standard(path)
@@ -109,7 +112,7 @@ class Library:
                     if apply_sidecar(model._info.source, options).gives_same(wanted):
                         return options
                     continue
-                in_effect = settings.under(options, model.name)
+                in_effect = settings.with_usual_fit(model._info.source).under(options, model.name)
                 if in_effect.gives_same(wanted) and not in_effect.warnings:
                     return options
         return None

@@ -45,7 +45,10 @@ def read_named_tables(top: Table) -> tuple[NamedTable, ...]:
 
 def _as_typed(kind: str, table: Table, seen: Counter[str]) -> Iterator[Section]:
     """Yield a table and its subtables, each with its place among those of its heading in `seen`."""
-    parts = [(f"[[{kind}]]", {key: value for key, value in table.values.items() if key not in _SUBTABLES})]
+    own = {key: value for key, value in table.values.items() if key not in _SUBTABLES}
+    if "collider" in own:  # the scene may be saved to another folder
+        own["collider"] = table.path("collider")
+    parts = [(f"[[{kind}]]", own)]
     for key, value in table.values.items():
         if key == "box":
             parts.append((f"[{kind}.box]", value))

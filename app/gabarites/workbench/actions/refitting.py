@@ -8,8 +8,9 @@ from functools import partial
 from gabarites.errors import GabaritesError
 from gabarites.fitting.fit import MOST_PIECES, polished, refitted
 from gabarites.geometry.pieces import Piece
+from gabarites.loading.colliders.shapes import MOST_NAMED_PIECES
 from gabarites.loading.model import Model, triangles_of
-from gabarites.loading.options import LoadOptions
+from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.parts.names import loose_number, parts_matching
 from gabarites.loading.refitting import keeps_edits, revised, with_pieces
 from gabarites.workbench.actions.undoing import begin_edit
@@ -98,7 +99,7 @@ def toggle_part(bench: Workbench, model: Model, name: str) -> None:
     """Leave a named part out of the fit, or take it back."""
     info = model._info
     pattern = glob.escape(name)
-    is_matched, _ = parts_matching(info.source.mesh, "", info.options.exclude or ())
+    is_matched, _ = parts_matching(info.file_mesh, "", info.options.exclude or ())
     excluded_by_user = {part.name for part, matched in zip(info.parts, is_matched) if matched}
     excluded_by_guess = {part.name for part in info.parts if part.excluded} - excluded_by_user
 
@@ -145,8 +146,9 @@ def set_pieces(bench: Workbench, model: Model, pieces: Sequence[Piece]) -> None:
 
 def change_pieces(bench: Workbench, model: Model, pieces: Sequence[Piece]) -> None:
     """Give a model these pieces, as an edit of its own."""
-    if not 1 <= len(pieces) <= MOST_PIECES:
-        raise GabaritesError(f"a model has from 1 to {MOST_PIECES} pieces")
+    most = MOST_NAMED_PIECES if model._info.options.fit == OWN else MOST_PIECES
+    if not 1 <= len(pieces) <= most:
+        raise GabaritesError(f"a model has from 1 to {most} pieces")
     begin_edit(bench, changes_layout=False)
     set_pieces(bench, model, pieces)
 

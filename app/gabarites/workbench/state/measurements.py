@@ -85,7 +85,7 @@ class Measurements:
 
     def part_finder(self, model: Model) -> PartFinder | None:
         """Return the model's part finder, or None while it is being built in the background."""
-        mesh = model._info.source.mesh
+        mesh = model._info.file_mesh
         if self._finder_mesh is not mesh and self._quick_tasks.idle:
             self._finder_mesh = mesh
             self._finder = None

@@ -46,9 +46,9 @@ class Watcher:
         if time.monotonic() < self._next_look:
             return
         self._next_look = time.monotonic() + _INTERVAL
-        changed = self._changed({path for model in models for path in model._info.source.files})
+        changed = self._changed({path for model in models for path in model._info.files})
         for model in models:
-            if changed.intersection(model._info.source.files):
+            if changed.intersection(model._info.files):
                 reload = partial(self._library.reload, model)
                 self._tasks.submit(f"Reloading {model.path.name}", reload, partial(self._finish, model))
 
