@@ -63,6 +63,8 @@ def _measure(model: Model, tolerance_cm: float | None) -> Measured:
             model,
             gabarites=gabarites,
             warnings=model.warnings + tuple(plain(f"{model.path.name}: {text}") for text in warnings),
-            _info=replace(model._info, options=replace(model._info.options, capsules=count), is_edited=False, names=()),
+            _info=replace(
+                model._info, options=replace(model._info.options, capsules=count), is_edited=False, names=()
+            ),
         )
     return Measured(model, gauge.measure(model.gabarites), gauge.box, gauge.hull, tolerance)

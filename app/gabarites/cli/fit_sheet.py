@@ -38,7 +38,7 @@ class Sheet:
 
     def add(self, name: str, measured: Measured) -> None:
         model = measured.model
-        self._inputs.update(model._info.source.files)
+        self._inputs.update(model._info.files)
         own, box, hull = (100 * error.mean for error in (measured.own, measured.box, measured.hull))
         captions = [
             name if len(name) <= _LONGEST_NAME else "..." + name[-_LONGEST_NAME:],

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +16,11 @@ from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, axes_along, core_box, kind_of, moved
 from gabarites.geometry.surfaces import surface_of
 from gabarites.kernels.types import Floats, Ints
-from gabarites.loading.model import Model
+from gabarites.loading.model import Model, given_names
 from gabarites.loading.options import axis_name
 
+_LONGEST_NAME = 60  # characters, since a hull's name goes into that of a file
+_RESERVED_NAMES = ("mesh", "visual", "looks")  # of what writers put beside the shapes
 _SHORTEST = 1e-9  # metres; a shorter segment has no direction to speak of
 _THINNEST, _FLATTEST = 1e-6, 1e-3  # metres; engines refuse a size of 0, and a hull with no volume
 
@@ -32,8 +35,7 @@ class Shape(NamedTuple):
     length: float = 0.0  # between a capsule's caps; exactly 0 for a sphere
 
     @classmethod
-    def of(cls, index: int, piece: Piece) -> "Shape":
-        name = f"{kind_of(piece)}_{index}"
+    def of(cls, name: str, piece: Piece) -> "Shape":
         match piece:
             case Capsule(a, b, radius):
                 length = math.dist(a, b) * (math.dist(a, b) > _SHORTEST)
@@ -89,7 +91,7 @@ class Collider:
             back = model._info.source.convention.declared_turn.T
             stance = replace(stance, axes=stance.axes @ back, origin=stance.origin @ back)
         pieces = stance.pieces_to_file(model.gabarites.pieces, in_metres=True)
-        shapes = tuple(Shape.of(*each) for each in enumerate(pieces))
+        shapes = _shapes(model, pieces)
         names = _printable(model.name), _printable(model.path.name)
         return cls(
             model, _printable(stem), *names, float(stance.metres_per_unit), stance.up, stance.forward, shapes
@@ -100,7 +102,7 @@ class Collider:
         cls, model: Model, name: str, axes: Floats, pieces: Sequence[Piece], mass: Mass | None
     ) -> "Collider":
         """The rows of `axes` are where the standing X, Y and Z go."""
-        shapes = tuple(Shape.of(row, moved(piece, axes, np.zeros(3))) for row, piece in enumerate(pieces))
+        shapes = _shapes(model, [moved(piece, axes, np.zeros(3)) for piece in pieces])
         body = Body(
             *looks_of(model, axes),
             mass and Mass(mass.kilograms, mass.centre @ axes, mass.inertia @ np.abs(axes)),
@@ -138,6 +140,19 @@ class Collider:
             f"Scale the mesh by {self.mesh_scale!r} to match. "
             f"Up is {axis_name(self.up)} and forward is {axis_name(self.forward)}. {BLANK_SEAL}"
         )
+
+
+def _shapes(model: Model, pieces: Sequence[Piece]) -> tuple[Shape, ...]:
+    """Return a shape for each piece, under its own name as far as every format and file system allows."""
+    taken = set(_RESERVED_NAMES)
+    shapes = []
+    for row, (piece, given) in enumerate(zip(pieces, chain(given_names(model), repeat("")))):
+        name = identifier(given[:_LONGEST_NAME]) if given else f"{kind_of(piece)}_{row}"
+        while name.lower() in taken:
+            name += f"_{row}"
+        taken.add(name.lower())
+        shapes.append(Shape.of(name, piece))
+    return tuple(shapes)
 
 
 def numbers(values: Iterable[float], between: str = " ") -> str:

@@ -61,7 +61,9 @@ class LoadOptions:
         if self.fit == "classic" and self.shapes not in (None, "capsule"):
             raise GabaritesError(f"the classic fit has one capsule; for {self.shapes}, try enclose or snug")
         if self._is_own and self._asks_for_a_search:
-            raise GabaritesError("a model's own collider comes with its pieces; to fit others, give --fit snug")
+            raise GabaritesError(
+                "a model's own collider comes with its pieces; to fit others, give --fit snug"
+            )
         if _same_line(self.up, self.forward):
             raise GabaritesError(f"up ({self.up}) and forward ({self.forward}) must be different axes")
 

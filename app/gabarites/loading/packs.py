@@ -9,7 +9,7 @@ from gabarites.errors import GabaritesError, plain
 from gabarites.formats.mesh import Mesh
 from gabarites.formats.reading import SourceFile
 from gabarites.geometry.mesh.topology import keep_used
-from gabarites.kernels.types import Mask
+from gabarites.kernels.types import Indices, Mask
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.parts.names import faces_matching, listed
 from gabarites.loading.selection import select_faces
@@ -40,14 +40,13 @@ def chosen_by(source: SourceFile, options: LoadOptions) -> SourceFile:
             raise GabaritesError(f"{source.path}: --only names a vehicle by its number, but it holds {holds}")
         chosen |= np.isin(pack + 1, numbers)
     if not chosen.any():
-        raise GabaritesError(
-            f"{source.path}: --only {' '.join(options.only)} matches no part; it has {listed(mesh.part_names)}"
-        )
+        patterns = " ".join(options.only)
+        raise GabaritesError(f"{source.path}: --only {patterns} matches none of {listed(mesh.part_names)}")
     warnings = tuple(plain(f"{source.path.name}: {text}") for text in misses)
     return source._replace(mesh=_part_of(mesh, chosen), warnings=source.warnings + warnings)
 
 
-def _pack(source: SourceFile) -> np.ndarray | None:
+def _pack(source: SourceFile) -> Indices | None:
     return survey_mesh(source, ~select_faces(source, LoadOptions()).helpers).pack
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from gabarites.export.collider import Collider
 from gabarites.export.seals import BLANK_SEAL, SIGNATURE
-from gabarites.geometry.pieces import fields_of
-from gabarites.loading.model import Model
+from gabarites.geometry.pieces import fields_of, kind_of
+from gabarites.loading.model import Model, given_names
 
 
 def fit_as_json(model: Model) -> dict[str, Any]:
@@ -20,11 +20,19 @@ def fit_as_json(model: Model) -> dict[str, Any]:
             for key, pieces in (("capsules", shape.capsules), ("boxes", shape.boxes), ("hulls", shape.hulls))
             for ending in ("", "_in_metres")
         },
+        **({"names": _names(model)} if any(given_names(model)) else {}),
         "metres_per_unit": float(stance.metres_per_unit),
         "up": (stance.up + 0.0).tolist(),
         "forward": (stance.forward + 0.0).tolist(),
         "warnings": list(model.warnings),
     }
+
+
+def _names(model: Model) -> dict[str, list[str]]:
+    """Return the names of the capsules, the boxes and the hulls, each in the order of its list."""
+    named = list(zip(model.piece_names, map(kind_of, model.gabarites.pieces)))
+    kinds = {"capsules": "capsule", "boxes": "box", "hulls": "hull"}
+    return {key: [name for name, its_kind in named if its_kind == kind] for key, kind in kinds.items()}
 
 
 def json_file(collider: Collider) -> bytes:

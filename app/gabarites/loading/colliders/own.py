@@ -49,7 +49,9 @@ def own_collider(source: SourceFile, options: LoadOptions, standing: Standing) -
         pieces = standing.stance.pieces_to_standing(in_file)
     rows = [row for row, piece in enumerate(pieces) if not options.only or _belongs(piece, standing)]
     if not rows:
-        raise GabaritesError(f"{holder.path}: none of its collision shapes lies on the parts that --only chose")
+        raise GabaritesError(
+            f"{holder.path}: none of its collision shapes lies on the parts that --only chose"
+        )
     concave = [found[row].name for row in rows if found[row].was_concave]
     if concave:
         doubts.append(f"its collider is concave in {listed(concave)}, and is taken as the convex hull there")

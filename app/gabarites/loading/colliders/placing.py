@@ -91,7 +91,9 @@ def _as_a_visual(model: Mesh, description: Mesh) -> _Placement | None:
     wanted = thinned(model.vertices[model.faces], _MOST_TRIANGLES).reshape(-1, 3)
     # A visual with parts of its own has them named "visual/part", and "" stands for the whole.
     names = description.part_names
-    visuals = {name[:end] for name in names for end in range(len(name) + 1) if name[end : end + 1] in ("/", "")}
+    visuals = {
+        name[:end] for name in names for end in range(len(name) + 1) if name[end : end + 1] in ("/", "")
+    }
     counts = np.bincount(description.face_parts, minlength=len(names))
     for visual in ("", *sorted(visuals)):
         parts = np.array([not visual or name == visual or name.startswith(f"{visual}/") for name in names])
@@ -111,7 +113,10 @@ def _similarity(points: Floats, targets: Floats) -> _Placement | None:
     matrix = np.linalg.lstsq(points - start, targets - end, rcond=None)[0]
     left, scales, right = np.linalg.svd(matrix)
     miss = np.abs((points - start) @ matrix + end - targets).max()
-    if miss > _SAME_MESH_WITHIN * np.ptp(targets, axis=0).max() or np.ptp(scales) > _UNIFORM_WITHIN * scales[0]:
+    if (
+        miss > _SAME_MESH_WITHIN * np.ptp(targets, axis=0).max()
+        or np.ptp(scales) > _UNIFORM_WITHIN * scales[0]
+    ):
         return None
     return _Placement(left @ right, end - start @ matrix, float(scales.mean()))
 

@@ -37,7 +37,7 @@ def brings_collider(source: SourceFile) -> bool:
 
 
 def pieces_in(source: SourceFile, or_whole_mesh: bool = False) -> list[NamedPiece]:
-    """Return the pieces of a file's collider. With `or_whole_mesh`, a file that marks none is all collider."""
+    """Return the pieces of a file's collider. With `or_whole_mesh`, a file with none is all collider."""
     mesh = source.mesh
     parts = _collided_parts(source)
     if or_whole_mesh and not parts:

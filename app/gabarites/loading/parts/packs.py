@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from gabarites.geometry.mesh.sampling import thinned
+from gabarites.geometry.mesh.sampling import face_normals_and_areas, thinned
 from gabarites.geometry.mesh.topology import component_bounds, connected_components, distinct_rows
 from gabarites.kernels.types import Floats, Indices
 
 NO_OBJECT = -1
-_ONE_BODY = 0.7  # a loose piece that spans this share of the whole along every axis leaves no room for another
+_ONE_BODY = (
+    0.7  # a loose piece that spans this share of the whole along every axis leaves no room for another
+)
 _CELL = 0.025  # of the largest loose piece's size: pieces that share a cell of this size touch
-_MOST_TRIANGLES = 60_000  # whose corners are looked at
+_SAMPLES = 40_000  # points by area, and as many by triangle
 _MOST_CLUSTERS = 2000  # more than this is no pack, but a cloud
-_WITHIN = 0.05  # of a cluster's size: a smaller one whose centre is this near to its box is a part of it
+_WITHIN = 0.3  # of a cluster's least side: a smaller one whose centre is this near its box is a part of it
 _SMALLEST = 0.15  # of the largest object's size, as a motorbike is of a bus's
 
 
@@ -38,15 +40,17 @@ def separate_objects(vertices: Floats, faces: Indices, pieces: Indices) -> Indic
 def _touching(vertices: Floats, faces: Indices, pieces: Indices, cell: float) -> Indices:
     """Return each triangle's cluster: the loose pieces that are linked through the cells of two grids."""
     firsts = distinct_rows(pieces[:, None])[1]
-    rows = np.concatenate([firsts, thinned(np.arange(len(faces)), _MOST_TRIANGLES)]).astype(np.int64)
-    corners = vertices[faces[rows]]
-    points = np.concatenate([corners, corners.mean(axis=1, keepdims=True)], axis=1).reshape(-1, 3) / cell
-    links = [pieces[rows].repeat(4)]
+    ends = np.cumsum(face_normals_and_areas(vertices, faces)[1])
+    by_area = np.searchsorted(ends, np.arange(_SAMPLES) / _SAMPLES * ends[-1])
+    rows = np.concatenate([firsts, by_area, thinned(np.arange(len(faces)), _SAMPLES)]).astype(np.int64)
+    weights = np.random.default_rng(0).dirichlet(np.ones(3), len(rows))
+    points = np.einsum("nc,nca->na", weights, vertices[faces[rows]]) / cell
+    links = [pieces[rows]]
     # The second grid is offset by half a cell, so that no wall between cells parts two near points.
     for offset in (0, 0.5):
         links.append(distinct_rows(np.floor(points + offset) + 0.0)[0] + links[-1].max() + 1)
     clusters = connected_components(np.column_stack(links).astype(np.int32))
-    return clusters[: 4 * len(firsts) : 4][pieces]
+    return clusters[: len(firsts)][pieces]
 
 
 def _hosts(lows: Floats, highs: Floats) -> Indices:
@@ -56,7 +60,7 @@ def _hosts(lows: Floats, highs: Floats) -> Indices:
     hosts = np.full(len(sizes), NO_OBJECT, np.int32)
     for row in np.argsort(-sizes):
         if hosts[row] == NO_OBJECT and sizes[row] >= _SMALLEST * sizes.max():
-            margin = _WITHIN * sizes[row]
+            margin = _WITHIN * (highs[row] - lows[row]).min()
             is_within = ((centres >= lows[row] - margin) & (centres <= highs[row] + margin)).all(axis=1)
             hosts[is_within & (hosts == NO_OBJECT)] = row
     return hosts

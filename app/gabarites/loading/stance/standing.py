@@ -177,7 +177,9 @@ def stand_up(
     guesses = "; ".join(guess.assumed for guess in (axes_guess, scale_guess) if guess.assumed)
     assumed = f"Assumed {guesses}." if guesses else "Nothing was assumed."
 
-    texts = filter(None, (scale_guess.doubt, axes_guess.overruling, axes_guess.doubt, *warnings, *survey.warnings))
+    texts = filter(
+        None, (scale_guess.doubt, axes_guess.overruling, axes_guess.doubt, *warnings, *survey.warnings)
+    )
     return Standing(
         stance=Stance(axes, origin, scale, assumed),
         size=(high - low) * scale,

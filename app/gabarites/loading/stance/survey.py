@@ -15,7 +15,7 @@ from gabarites.loading.stance.upright import Frames, score_frames
 from gabarites.loading.stance.vehicle_signs import named_front
 
 _LEAST_EXTENT = 1e-12
-_MOST_TRIED = 6  # of a file's largest objects, to find two vehicles among them
+_MOST_TRIED = 12  # of a file's largest objects are tested for being vehicles; any more are taken on trust
 _IN_LINE = 0.99  # the cosine within which two frames share an axis
 _MOST_WIDENING = 1.3
 _NARROWEST = 0.12  # a vehicle's width over its length; a tank's track that has come loose has less
@@ -43,6 +43,14 @@ class Survey(NamedTuple):
         return self.frames.axes[self.frames.scores.argmax()] if self.is_vehicle else np.eye(3)
 
 
+class _Pack(NamedTuple):
+    """Each triangle's vehicle, and the triangles and the frames of the largest."""
+
+    numbers: Indices
+    largest: Mask
+    frames: Frames
+
+
 def survey_mesh(source: SourceFile, surveyed: Mask) -> Survey:
     """Find the body among the marked triangles, and score the frames that it could stand in."""
     mesh = source.mesh
@@ -59,15 +67,14 @@ def survey_mesh(source: SourceFile, surveyed: Mask) -> Survey:
     above = surveyed & ~ground
     objects = np.full(len(surveyed), NO_OBJECT, np.int32)
     objects[above] = separate_objects(mesh.vertices, mesh.welded_faces[above], pieces[above])
-    largest = _largest_of_a_pack(source, objects, pieces)
-    if largest is None:
+    pack = _pack_among(source, objects, pieces)
+    if pack is None:
         # Under anything but a vehicle, a floor belongs to the model.
         ground &= frames.build is not None
         return Survey(surveyed, body, ground, frames, tuple(found.warnings))
-    sized, own_frames = largest
-    if _is_a_train(frames, own_frames):
-        return Survey(surveyed, body, ground, frames, (), objects)
-    return Survey(surveyed, body, ground, own_frames, (), objects, sized)
+    if _is_a_train(frames, pack.frames):
+        return Survey(surveyed, body, ground, frames, (), pack.numbers)
+    return Survey(surveyed, body, ground, pack.frames, (), pack.numbers, pack.largest)
 
 
 def _frames_of(source: SourceFile, chosen: Mask, pieces: Indices) -> Frames:
@@ -88,22 +95,21 @@ def _frames_of(source: SourceFile, chosen: Mask, pieces: Indices) -> Frames:
     return score_frames(vertices, faces, pieces, principal_axes(vertices, faces), front, source.convention)
 
 
-def _largest_of_a_pack(source: SourceFile, objects: Indices, pieces: Indices) -> tuple[Mask, Frames] | None:
-    """Return the triangles and the frames of the largest vehicle, or None unless there are two vehicles."""
+def _pack_among(source: SourceFile, objects: Indices, pieces: Indices) -> _Pack | None:
+    """Return the separate objects that are vehicles, or None unless there are two."""
     if objects.max() < 1:
         return None
     mesh = source.mesh
     is_placed = objects != NO_OBJECT
     lows, highs = component_bounds(mesh.vertices, mesh.faces[is_placed], objects[is_placed])
-    largest = None
-    for row in np.argsort(-np.linalg.norm(highs - lows, axis=1), kind="stable")[:_MOST_TRIED]:
-        frames = _frames_of(source, objects == row, pieces)
-        if frames.build is None or frames.build.width < _NARROWEST:
-            continue
-        if largest:
-            return largest
-        largest = objects == row, frames
-    return None
+    by_size = np.argsort(-np.linalg.norm(highs - lows, axis=1), kind="stable").tolist()
+    tried = {row: _frames_of(source, objects == row, pieces) for row in by_size[:_MOST_TRIED]}
+    vehicles = [row for row, frames in tried.items() if frames.build and frames.build.width > _NARROWEST]
+    if len(vehicles) < 2:
+        return None
+    kept = np.sort(vehicles + by_size[_MOST_TRIED:])
+    numbers = np.where(np.isin(objects, kept), np.searchsorted(kept, objects), NO_OBJECT).astype(np.int32)
+    return _Pack(numbers, objects == vehicles[0], tried[vehicles[0]])
 
 
 def _is_a_train(whole: Frames, largest: Frames) -> bool:

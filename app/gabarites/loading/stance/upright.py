@@ -173,7 +173,7 @@ def _nearest_axis(direction: Floats) -> str:
 
 
 def _squared(axes: Floats, up: str | None, forward: str | None) -> Floats:
-    """Return the frame nearest to `axes` that has the given axes exactly. With none, the nearest up is kept."""
+    """Return the frame nearest to `axes` that has the given axes exactly. Up is exact if none is given."""
     if not (up or forward):
         up = _nearest_axis(axes[1])
     if up:

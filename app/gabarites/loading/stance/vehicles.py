@@ -33,7 +33,7 @@ def vehicles_of(mesh: Mesh, pack: Indices | None) -> tuple[Vehicle, ...]:
         counts = np.bincount(mesh.face_parts[pack == row], minlength=len(totals))
         whole_parts = (counts == totals) & (counts > 0)
         names = [mesh.part_names[part] for part in np.flatnonzero(counts)]
-        shared = os.path.commonprefix(names)
+        shared = os.path.commonprefix(names)  # noqa: RUF071 (these are not paths)
         pattern = shared if len(names) == 1 else f"{glob.escape(shared)}*"
         matched, _ = parts_matching(mesh, "", [pattern])
         name = shared.strip(_SEPARATORS)
