@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gabarites.geometry.mesh.sampling import face_normals_and_areas, thinned
+from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.geometry.mesh.topology import component_bounds, connected_components, distinct_rows
 from gabarites.kernels.types import Floats, Indices
 
@@ -42,7 +42,8 @@ def _touching(vertices: Floats, faces: Indices, pieces: Indices, cell: float) ->
     firsts = distinct_rows(pieces[:, None])[1]
     ends = np.cumsum(face_normals_and_areas(vertices, faces)[1])
     by_area = np.searchsorted(ends, np.arange(_SAMPLES) / _SAMPLES * ends[-1])
-    rows = np.concatenate([firsts, by_area, thinned(np.arange(len(faces)), _SAMPLES)]).astype(np.int64)
+    by_triangle = np.arange(0, len(faces), 1 + len(faces) // _SAMPLES)
+    rows = np.concatenate([firsts, by_area, by_triangle]).astype(np.int64)
     weights = np.random.default_rng(0).dirichlet(np.ones(3), len(rows))
     points = np.einsum("nc,nca->na", weights, vertices[faces[rows]]) / cell
     links = [pieces[rows]]

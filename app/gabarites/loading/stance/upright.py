@@ -164,7 +164,7 @@ def choose_frame(
 
 def _degrees_off(direction: Floats, axis: str | None) -> float:
     """Return the angle between a direction and a named axis, or 0 if none is named."""
-    return float(np.degrees(np.arccos(min(direction @ axis_vector(axis), 1)))) if axis else 0.0
+    return float(np.degrees(np.arccos(np.clip(direction @ axis_vector(axis), -1, 1)))) if axis else 0.0
 
 
 def _nearest_axis(direction: Floats) -> str:
