@@ -26,6 +26,7 @@ from gabarites.fitting.measure.first_touch import (
     scratch_for,
 )
 from gabarites.fitting.piece_table import PieceTable, distances_outside, from_core, nearest_piece, outside_by
+from gabarites.fitting.search.clearance import Clearance, add_intrusions
 from gabarites.fitting.search.mirrored_sets import Layout
 from gabarites.fitting.search.parameters import (
     CORNERS,
@@ -44,6 +45,8 @@ from gabarites.kernels.types import Floats, Floats2, Floats3, Ints, Ints1, Vecto
 _CLOSE = 0.002
 # A glancing touch moves without bound as the piece does, so the normal's X counts as at least this.
 _GLANCING = 0.18
+# The weight of what reaches below the clearance, which outweighs any contact error that it would save.
+_SCRAPING = 0.1
 # Adam's 1 - beta1, 1 - beta2 and epsilon. Its memory is short, since a descent has only a few hundred steps.
 _MEAN_RATE = 0.2
 _SQUARE_RATE = 0.03
@@ -54,7 +57,7 @@ _END_B = CORNERS + 3
 
 
 class Objective(NamedTuple):
-    """Defines the loss: the mean contact error, plus the squares of what sticks out and of what sinks."""
+    """Defines the loss: the mean contact error, plus penalties on what sticks out, sinks or scrapes."""
 
     approaches: Approaches
     points: Floats2  # on the surface, shuffled; none where there are hulls
@@ -64,6 +67,7 @@ class Objective(NamedTuple):
     floor: float  # the Y below which a piece sinks
     sinking: float  # the weight of that
     thinnest: float  # the least radius
+    clearance: Clearance
     axis: int = -1  # the axis that a lone capsule keeps along, or -1
 
 
@@ -88,6 +92,7 @@ def loss(objective: Objective, table: PieceTable, approach_count: int) -> float:
     out = np.maximum(distances_outside(table, objective.points) - objective.slack, 0)
     sunk = np.maximum(objective.floor + table.radii.repeat(np.diff(table.firsts)) - table.corners[:, 1], 0)
     penalty = objective.stiffness * (out**2).sum() + objective.sinking * (sunk**2).sum()
+    penalty += _SCRAPING * objective.clearance.intrusion(table)
     return contact_loss(table, objective.approaches.between(0, approach_count)) + float(penalty)
 
 
@@ -215,6 +220,7 @@ def _descend(
         _add_touches(objective.approaches, first, touches, gradient)
         _add_points(objective, step, table, holders, gradient)
         _add_sinking(objective, table, gradient)
+        add_intrusions(objective.clearance, table, gradient, _SCRAPING)
         backpropagate(parameters, table, gradient, pulls)
         first += len(touches)
         rate *= decay

@@ -4,29 +4,86 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gabarites.fitting.search.mirrored_sets import Layout
+from gabarites.fitting.piece_table import table_of
+from gabarites.fitting.search.clearance import Clearance
+from gabarites.fitting.search.mirrored_sets import Layout, Member, Symmetry
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, core_of, corners_of
 from gabarites.kernels.types import Floats
 
 _NEAR = 0.004  # of a length: a piece this near the floor is put on it
 _OFF_CENTRE = 0.03  # a corner this far from the middle belongs to that end
+_THINNEST_FOOT = 0.01
+_LOWEST_FOOT = 0.06
 
 
-def set_down(layout: Layout, floor: float, ends: Sequence[int]) -> Layout:
-    """Rest a layout on the floor. Where one of these ends (+1 or -1 in Z) floats, lower its lowest piece."""
-    members = [member._replace(piece=_rested(member.piece, floor, _NEAR)) for member in layout]
+def set_down(layout: Layout, floor: float, ends: Sequence[int], clearance: Clearance) -> Layout:
+    """Rest a layout on the floor.
+
+    Where one of these ends (+1 or -1 in Z) floats, lower its lowest piece that would then not scrape.
+    """
+    members = list(layout)
+
+    def lower(row: int, near: float) -> bool:
+        piece = _rested(members[row].piece, floor, near)
+        if isinstance(piece, Capsule) and near > _NEAR:
+            piece = _onto_feet(piece, floor, clearance)
+        if clearance.is_scraped_by(table_of([piece])):
+            return False
+        members[row] = members[row]._replace(piece=piece)
+        return True
+
+    for row in range(len(members)):
+        lower(row, _NEAR)
     for end in ends:
-        cores = (core_of(member.piece) for member in members)
-        heights = [
-            (corners[corners[:, 2] * end > _OFF_CENTRE, 1] - radius).min(initial=np.inf) - floor
-            for corners, radius in cores
-        ]
-        row = int(np.argmin(heights))
-        if 1e-9 < heights[row] < np.inf:
-            members[row] = members[row]._replace(
-                piece=_rested(members[row].piece, floor, heights[row] + 1e-9)
-            )
+        heights = _heights_at([member.piece for member in members], end) - floor
+        for row in np.argsort(heights, kind="stable").tolist():
+            if not 1e-9 < heights[row] < np.inf or lower(row, heights[row] + 1e-9):
+                break
     return tuple(members)
+
+
+def _onto_feet(capsule: Capsule, floor: float, clearance: Clearance) -> Capsule:
+    """Slide each end of a capsule that is on the floor to the nearest foot, if that is within its radius."""
+    ends = np.array([capsule.a, capsule.b])
+    for end in ends:
+        z = clearance.nearest_foot(end[2])
+        if end[1] < floor + capsule.radius + _NEAR and abs(z - end[2]) < capsule.radius:
+            end[2] = z
+    return Capsule(ends[0], ends[1], capsule.radius)
+
+
+def floats(pieces: Sequence[Piece], floor: float, ends: Sequence[int]) -> bool:
+    """Return whether pieces are off the floor at one of these ends."""
+    return any(_heights_at(pieces, end).min() > floor + _NEAR for end in ends)
+
+
+def _heights_at(pieces: Sequence[Piece], end: int) -> Floats:
+    """Return the lowest point of each piece at one end of the mesh, or infinity if it is not there."""
+    cores = map(core_of, pieces)
+    return np.array(
+        [(corners[corners[:, 2] * end > _OFF_CENTRE, 1] - radius).min(initial=np.inf) for corners, radius in cores]
+    )
+
+
+def foot_member(foot: Floats, floor: float, shapes: str, symmetric: bool) -> Member:
+    """Return a piece that stands on the floor in place of a foot, which is an axle's wheels."""
+    low, high = foot.min(axis=0), foot.max(axis=0)
+    if symmetric:
+        low[0] = -high[0]
+    low[1] = floor
+    size = np.maximum(high - low, _THINNEST_FOOT)
+    size[1] = max(size[2], _LOWEST_FOOT)
+    box = Box(low + size / 2, np.eye(3), size)
+    if shapes == "capsule":
+        radius = min(size[0] / 2, size[2])
+        center = np.array([box.center[0], floor + radius, box.center[2]])
+        half = np.array([max(size[0] / 2 - radius, _THINNEST_FOOT), 0, 0])
+        return Member(Symmetry.ACROSS if symmetric else Symmetry.FREE, Capsule(center + half, center - half, radius))
+    if shapes == "hull":
+        corners = corners_of(box)
+        hull = Hull(np.vstack([corners[1::2], corners[::2]]))
+        return Member(Symmetry.ACROSS if symmetric else Symmetry.FREE, hull, np.array([low, low + size]))
+    return Member(Symmetry.MIDDLE if symmetric else Symmetry.FREE, box)
 
 
 def ends_on_the_floor(points: Floats, floor: float) -> list[int]:

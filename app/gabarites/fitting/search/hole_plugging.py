@@ -58,8 +58,10 @@ class HolePlugger(NamedTuple):
 
     def _rested(self, layout: Layout, needles: list[Approaches]) -> tuple[Layout, list[Approaches]]:
         """Set a layout down, and return it and the list of needles, with those that now pass through."""
-        layout = tuple(map(tidied, set_down(layout, self.training.floor, self.ends)))
-        return layout, [*needles, self.training.holes(self.table_of(layout), needles[0] if needles else None)]
+        training = self.training
+        layout = set_down(layout, training.floor, self.ends, training.objective.clearance)
+        layout = tuple(map(tidied, layout))
+        return layout, [*needles, training.holes(self.table_of(layout), needles[0] if needles else None)]
 
 
 def _plugs_for(needles: list[Approaches], weight: float, random: np.random.Generator) -> list[Approaches]:

@@ -15,14 +15,12 @@ _LEAST_GAIN = 0.005
 # The depth maps cannot tell better from worse below this error, nor on a mesh thinner than this.
 _LEAST_ERROR = 0.0022
 _LEAST_THICKNESS = 0.015
-# This is more than any contact error, so that a fit with no hole always beats one with a hole.
-_HOLE_PENALTY = 1.0
 
 
 def ladder(mesh: UnitMesh, enclose: bool, shapes: str, locked: Sequence[Piece] = ()) -> Iterator[list[Piece]]:
     """Yield the pieces for each count in turn, besides the locked ones.
 
-    A count that is no truer than the last repeats it.
+    A fit with lesser faults wins whatever its error. A count that is no better than the last repeats it.
     """
     first: Fit | None = None
     if enclose and shapes in ("capsule", "box") and not locked:
@@ -36,17 +34,12 @@ def ladder(mesh: UnitMesh, enclose: bool, shapes: str, locked: Sequence[Piece] =
     if first is None:
         (first,) = search.finished(lone)
         yield first.pieces
-    best = first.pieces
-    least_error = _error_of(first, search)
-    while least_error > _LEAST_ERROR and np.median(mesh.size) > _LEAST_THICKNESS:
+    best = first
+    can_be_judged = np.median(mesh.size) > _LEAST_THICKNESS
+    while can_be_judged and (search.faults(best) or search.error(best.pieces) > _LEAST_ERROR):
         for fit in search.finished(next(layouts)):
-            error = _error_of(fit, search)
-            if error < least_error * (1 - _LEAST_GAIN):
-                best = fit.pieces
-                least_error = error
-        yield best
-    yield from itertools.repeat(best)
-
-
-def _error_of(fit: Fit, search: Search) -> float:
-    return search.error(fit.pieces) + (_HOLE_PENALTY if fit.has_holes else 0.0)
+            to_beat = search.faults(best), search.error(best.pieces) * (1 - _LEAST_GAIN)
+            if (search.faults(fit), search.error(fit.pieces)) < to_beat:
+                best = fit
+        yield best.pieces
+    yield from itertools.repeat(best.pieces)

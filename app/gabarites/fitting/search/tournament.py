@@ -6,6 +6,7 @@ finished: an enclosing fit is made to hold every triangle, and a snug fit has it
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from enum import IntFlag, auto
 from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from gabarites.fitting.measure.surface import outermost
 from gabarites.fitting.piece_table import PieceTable, distances_outside, table_of
 from gabarites.fitting.search.cover import growth_to_cover
 from gabarites.fitting.search.descent import Objective, Schedule, contact_loss, descend, loss
-from gabarites.fitting.search.ground_contact import ends_on_the_floor, set_down
+from gabarites.fitting.search.ground_contact import ends_on_the_floor, floats, foot_member, set_down
 from gabarites.fitting.search.hole_plugging import HolePlugger
 from gabarites.fitting.search.hull_cells import clipped, enclosing_hull, hull_member
 from gabarites.fitting.search.mirrored_sets import (
@@ -41,6 +42,14 @@ class Fit(NamedTuple):
 
     pieces: list[Piece]
     has_holes: bool
+
+
+class Faults(IntFlag):
+    """What may be wrong with a fit, from the least to the worst."""
+
+    FLOATS = auto()
+    SCRAPES = auto()
+    HOLES = auto()
 
 
 class _Judged(NamedTuple):
@@ -69,6 +78,9 @@ _HULL_ROUNDS = (
     _Round(12, Schedule(60, 24, 0.002, 0.0005), judged_on=2500),
     _Round(2, Schedule(300, 48, 0.0012, 0.0001), judged_on=4000),
 )
+
+# Fewer pieces than this cannot both fill a body and stand on its wheels alone.
+_FEWEST_TO_KEEP_CLEAR = 4
 
 # The recommended count, and twice that, are worth more tournaments, among changes of the winner.
 _RECOMMENDED_COUNT = 8
@@ -116,6 +128,10 @@ class Search:
             # Few pieces can be laid out in few ways, so they need fewer guesses.
             guess_count = rounds[0].entrants * min(count, _RECOMMENDED_COUNT) // 12
             guesses = [proposer.propose(parents, count) for _ in range(guess_count)]
+            if count == _FEWEST_TO_KEEP_CLEAR:
+                training.keep_clear(self._random)
+            if count >= _FEWEST_TO_KEEP_CLEAR:
+                guesses = self._with_feet(*last_winners) + guesses
             best = self._tournament(guesses, rounds)
             is_worth_more = count % _RECOMMENDED_COUNT == 0 and not self._enclose
             if is_worth_more and self._shapes != "hull":
@@ -126,6 +142,8 @@ class Search:
     def polished(self, pieces: Sequence[Piece]) -> list[Piece]:
         """Return the same pieces, descended to the nearest fit and finished."""
         layout = layout_of(self._centred(pieces))
+        if len(pieces) + len(self._locked) >= _FEWEST_TO_KEEP_CLEAR:
+            self._training.keep_clear(self._random)
         (fit,) = self.finished(self._tournament([layout], _ROUNDS[1:]))
         return fit.pieces
 
@@ -144,6 +162,30 @@ class Search:
         """Return the pieces' contact error on approaches that the descent does not see."""
         table = table_of([*self._centred(pieces), *pieces_of(self._locked)])
         return contact_loss(table, self._training.unseen)
+
+    def faults(self, fit: Fit) -> Faults:
+        """Return what is wrong with a fit. How it stands counts only once it must keep clear of the ground."""
+        training = self._training
+        clearance = training.objective.clearance
+        faults = Faults.HOLES if fit.has_holes else Faults(0)
+        if self._locked or not len(clearance.places):
+            return faults
+        pieces = self._centred(fit.pieces)
+        if clearance.is_scraped_by(table_of(pieces)):
+            faults |= Faults.SCRAPES
+        if floats(pieces, training.floor, ends_on_the_floor(training.points, training.floor)):
+            faults |= Faults.FLOATS
+        return faults
+
+    def _with_feet(self, two_fewer: Layout, one_fewer: Layout) -> list[Layout]:
+        """Return smaller layouts, made up to the count with a piece at the first foot, the last or both."""
+        training = self._training
+        if not training.feet:
+            return []
+        rear, front = (
+            foot_member(training.feet[end], training.floor, self._shapes, training.symmetric) for end in (0, -1)
+        )
+        return [(*two_fewer, rear, front), (*one_fewer, rear), (*one_fewer, front)]
 
     def _rounds(self) -> Sequence[_Round]:
         if self._shapes == "hull":
@@ -225,9 +267,13 @@ class Search:
         # Each has its own random numbers, so that the result does not depend on the threads.
         generators = self._random.spawn(len(layouts))
         results = side_by_side(lambda each: plugger.plugged(*each), list(zip(layouts, generators)))
-        for _, holes in results:
+        clearance = training.objective.clearance
+        finished = []
+        for layout, holes in results:
             training.learn(self._random, holes[0])
-        return [(set_down(layout, floor, ends), len(holes[-1].rows) > 0) for layout, holes in results]
+            rested = set_down(layout, floor, ends, clearance)
+            finished.append((rested, len(holes[-1].rows) > 0))
+        return finished
 
     def _covering(self, layout: Layout) -> Layout:
         """Return a layout grown until it holds every triangle of the original mesh."""

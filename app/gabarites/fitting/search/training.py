@@ -15,6 +15,7 @@ from gabarites.fitting.measure.approaches import (
 from gabarites.fitting.measure.first_touch import first_touches
 from gabarites.fitting.measure.surface import outermost, surface_points
 from gabarites.fitting.piece_table import PieceTable
+from gabarites.fitting.search.clearance import Clearance, clearance_of, feet_of
 from gabarites.fitting.search.coarse_mesh import coarsened, mirror_plane
 from gabarites.fitting.search.descent import Objective
 from gabarites.fitting.unit_mesh import UnitMesh
@@ -29,6 +30,8 @@ _COPIES = 14_000
 _UNSEEN_COPIES = 3000
 _NOSES = 1500
 _GROUNDS = 90  # under each end and side
+# The weight of as many again, once pieces must keep clear of the ground elsewhere. Capsules need the most.
+_FOOT_PULLS = {"capsule": 6.0, "box": 1.0, "mixed": 1.0, "hull": 1.0}
 _NEEDLES = 600
 _MOST_LEARNED_NEEDLES = 120  # from each fit that had holes
 # Of each obstacle: how many, and the weight of each.
@@ -76,6 +79,8 @@ class Training:
 
         views = Views(vertices, faces, planned_rotations(random, _HEADINGS, _TUMBLES), _HEADINGS, _PIXELS)
         self._needles = views.needles()
+        self._ground = views.ground()
+        self._foot_pull = _FOOT_PULLS[shapes]
         girth = np.sort(self.size)[:2].mean()
         copies = views.copies(random, _COPIES, np.multiply(_SPREAD, girth))
         copies.rows[1::2, TRUTH] -= _SLANT_BIAS
@@ -87,7 +92,7 @@ class Training:
             seen.append(views.obstacles(random, kind, count).weighted(weight, weight, _BLUR))
             unseen.append(views.obstacles(random, kind, count // 4).weighted(weight, weight, SHARP))
         if not enclose:
-            ground = views.ground().weighted(early=0.5, late=2.5, blur=_BLUR)
+            ground = self._ground.weighted(early=0.5, late=2.5, blur=_BLUR)
             seen.append(ground.picked(np.arange(len(ground.rows)).repeat(_GROUNDS)))
             some = random.permutation(len(self._needles.rows))[:_NEEDLES]
             seen.append(plugs(self._needles.picked(some)))
@@ -108,6 +113,20 @@ class Training:
             floor=self.floor - _FREE_SINKING if enclose else self.floor,
             sinking=1.0 if enclose else 10.0,
             thinnest=max(0.06 * float(self.size.min()), 0.002),  # wires would pass through each other
+            clearance=Clearance.none(),
+        )
+        self.feet = [] if enclose else feet_of(self.points, self.floor)
+
+    def keep_clear(self, random: np.random.Generator) -> None:
+        """From now on, let pieces reach the ground only at the feet."""
+        if not self.feet:
+            return
+        # Pieces that are lifted off the ground must be pulled down into the feet all the harder.
+        ground = self._ground.weighted(early=0.5, late=self._foot_pull, blur=_BLUR)
+        ground = ground.picked(np.arange(len(ground.rows)).repeat(_GROUNDS))
+        self.objective = self.objective._replace(
+            approaches=shuffled_together(random, [self.objective.approaches, ground]),
+            clearance=clearance_of(self.points, self.feet, self.floor),
         )
 
     def learn(self, random: np.random.Generator, needles: Approaches) -> None:
