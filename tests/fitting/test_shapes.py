@@ -54,6 +54,17 @@ def test_snug_rests_level_at_the_height_of_its_wheels(shapes):
     assert (feet.min(axis=0) < -0.1).all() and (feet.max(axis=0) > 0.1).all()
 
 
+@pytest.mark.parametrize("shapes", ["capsule", "mixed"])
+def test_snug_reaches_the_ground_only_at_the_wheels(shapes):
+    low_car = car(block((1.7, 0.3, 4.4), (0, 0.25, 0)))
+    for piece in fit_gabarites(*low_car, "snug", 6, shapes).pieces:
+        corners, radii = balls_of([piece])
+        shares = np.linspace(0, 1, 50)[:, None, None, None]
+        points = (shares * corners[:, None] + (1 - shares) * corners).reshape(-1, 3)
+        is_away = (np.abs(points[:, 2:] - [-1.3, 1.4]) > 0.4).all(axis=1)
+        assert (points[is_away, 1] - radii[0] > 0.03).all()
+
+
 def test_one_snug_capsule_does_not_swell_to_reach_the_corners():
     snug, enclosing = (gauge().measure(fit_gabarites(*CAR, fit, 1)) for fit in ("snug", "enclose"))
     assert snug.mean < 0.6 * enclosing.mean

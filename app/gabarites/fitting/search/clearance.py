@@ -1,4 +1,4 @@
-"""Keeps a snug fit off the ground, except at the feet: the places where the mesh stands, such as its wheels."""
+"""Keeps a snug fit off the ground, except at the feet: where the mesh stands, as on its wheels."""
 
 from typing import NamedTuple
 
@@ -51,7 +51,7 @@ class Clearance(NamedTuple):
 
 
 def feet_of(points: Floats, floor: float) -> list[Floats]:
-    """Return the surface points of each foot, from the rear to the front, or none if it does not stand on feet."""
+    """Return the surface points of each foot, from the rear to the front. A mesh that lies flat has none."""
     low = points[points[:, 1] < floor + _FOOT_HEIGHT]
     low = low[low[:, 2].argsort(kind="stable")]
     feet = np.split(low, np.flatnonzero(np.diff(low[:, 2]) > _FOOT_GAP) + 1)

@@ -61,7 +61,10 @@ def _heights_at(pieces: Sequence[Piece], end: int) -> Floats:
     """Return the lowest point of each piece at one end of the mesh, or infinity if it is not there."""
     cores = map(core_of, pieces)
     return np.array(
-        [(corners[corners[:, 2] * end > _OFF_CENTRE, 1] - radius).min(initial=np.inf) for corners, radius in cores]
+        [
+            (corners[corners[:, 2] * end > _OFF_CENTRE, 1] - radius).min(initial=np.inf)
+            for corners, radius in cores
+        ]
     )
 
 
@@ -78,7 +81,9 @@ def foot_member(foot: Floats, floor: float, shapes: str, symmetric: bool) -> Mem
         radius = min(size[0] / 2, size[2])
         center = np.array([box.center[0], floor + radius, box.center[2]])
         half = np.array([max(size[0] / 2 - radius, _THINNEST_FOOT), 0, 0])
-        return Member(Symmetry.ACROSS if symmetric else Symmetry.FREE, Capsule(center + half, center - half, radius))
+        return Member(
+            Symmetry.ACROSS if symmetric else Symmetry.FREE, Capsule(center + half, center - half, radius)
+        )
     if shapes == "hull":
         corners = corners_of(box)
         hull = Hull(np.vstack([corners[1::2], corners[::2]]))

@@ -183,7 +183,8 @@ class Search:
         if not training.feet:
             return []
         rear, front = (
-            foot_member(training.feet[end], training.floor, self._shapes, training.symmetric) for end in (0, -1)
+            foot_member(training.feet[end], training.floor, self._shapes, training.symmetric)
+            for end in (0, -1)
         )
         return [(*two_fewer, rear, front), (*one_fewer, rear), (*one_fewer, front)]
 
