@@ -164,7 +164,7 @@ class Search:
         return contact_loss(table, self._training.unseen)
 
     def faults(self, fit: Fit) -> Faults:
-        """Return what is wrong with a fit. How it stands counts only once it must keep clear of the ground."""
+        """Return what is wrong with a fit. How it stands counts only from the count that must keep clear."""
         training = self._training
         clearance = training.objective.clearance
         faults = Faults.HOLES if fit.has_holes else Faults(0)
