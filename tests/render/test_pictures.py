@@ -11,6 +11,7 @@ from PIL import Image, ImageChops
 
 from gabarites import Gabarites, GabaritesError, ModelLoader, Scene, TheApp
 from gabarites.cli.main import main
+from gabarites.loading.draw_jobs import DrawnMesh
 from gabarites.render.camera import Camera, Rect
 from gabarites.render.gpu.back_faces import hides_its_back_faces
 from gabarites.render.gpu.models import GpuModel
@@ -145,7 +146,7 @@ def test_back_faces_are_culled_only_where_nobody_could_tell(flipped, hides):
     wrong = np.argsort(-job.normals[::3, 1])[:flipped]
     faces[wrong] = faces[wrong, ::-1]
     context = create_context()
-    assert hides_its_back_faces(Programs(context), GpuModel(context, [replace(job, faces=faces)])) == hides
+    assert hides_its_back_faces(Programs(context), GpuModel(context, DrawnMesh((replace(job, faces=faces),)))) == hides
     context.release()
 
 

@@ -32,6 +32,7 @@ class Batch(NamedTuple):
     instances: Floats
     gabarites: Gabarites | None = None  # of a model that is drawn as its mesh
     is_scenery: bool = False
+    readings: Floats | None = None  # the odometer's, for each subject; None if every wheel is as it was saved
 
 
 @dataclass
@@ -55,7 +56,12 @@ class Picture:
     def surfaces_key(self) -> tuple[Any, ...]:
         """Return a value that is equal for two pictures whose meshes and floor come out the same."""
         batches = [
-            (batch.mesh, batch.instances.tobytes(), self.error_range and batch.gabarites)
+            (
+                batch.mesh,
+                batch.instances.tobytes(),
+                None if batch.readings is None else batch.readings.tobytes(),
+                self.error_range and batch.gabarites,
+            )
             for batch in self.batches
         ]
         style = self.error_range, self.fades_left_out, self.x_ray, self.wireframe
@@ -73,13 +79,16 @@ def batch_of(source: ShapeSource, instances: Floats, pieces_alone: bool) -> Batc
     return Batch(source._info.mesh, instances, source.gabarites)
 
 
-def batches_of(scene: Scene, pieces_alone: bool = False) -> list[Batch]:
-    """Return a batch for each shape in a scene."""
+def batches_of(scene: Scene, pieces_alone: bool = False, readings: Floats | None = None) -> list[Batch]:
+    """Return a batch for each shape in a scene. An odometer's `readings` steer and spin the wheels."""
     batches = []
     for group in groups_of(scene):
         paints = np.where(group.paints < 0, NO_PAINT, to_linear(group.paints))
         instances = np.hstack([group.positions, group.rotations, paints])
-        batches.append(batch_of(group.source, instances, pieces_alone))
+        batch = batch_of(group.source, instances, pieces_alone)
+        if readings is not None and batch.mesh.wheels and readings[group.rows].any():
+            batch = batch._replace(readings=readings[group.rows])
+        batches.append(batch)
     return batches
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gabarites.errors import GabaritesError
 from gabarites.formats.reading import absolute
 from gabarites.loading.model import Model
+from gabarites.overlays.odometer import Odometer
 from gabarites.scene.edits import swap_source
 from gabarites.scene.io.library import Library
 from gabarites.scene.scene import Scene
@@ -229,6 +230,7 @@ class Workbench:
         self.playback = Playback(
             stage, self.selection, self.undo, self.tasks, self.notices, records=self.has_window
         )
+        self.odometer = Odometer()
         self._inspected = 0
         self.selection.select(stage.demo.focus if stage.demo else None)
         self.modes.suit(stage)

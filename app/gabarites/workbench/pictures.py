@@ -59,7 +59,8 @@ def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
     if not bench.is_loaded:
         return Picture([], floor=None)
     modes = bench.modes
-    picture = plain_picture(bench.scene, bench.stage.cut, "alone" in modes.overlays)
+    readings = bench.odometer.read(bench.scene)
+    picture = plain_picture(bench.scene, bench.stage.cut, "alone" in modes.overlays, readings)
     picture.x_ray = modes.x_ray
     picture.wireframe = modes.wireframe
     if "error" in modes.overlays:
@@ -75,9 +76,9 @@ def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
     return picture
 
 
-def plain_picture(scene: Scene, cut: float, pieces_alone: bool = False) -> Picture:
+def plain_picture(scene: Scene, cut: float, pieces_alone: bool = False, readings: Floats | None = None) -> Picture:
     """Return the picture of a scene's meshes and floor, with no overlays."""
-    batches = batches_of(scene, pieces_alone)
+    batches = batches_of(scene, pieces_alone, readings)
     return Picture(batches, scene.table, floor=_floor_under(scene), has_grid=True, cut=cut)
 
 

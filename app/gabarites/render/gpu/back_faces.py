@@ -15,6 +15,7 @@ from gabarites.render.gpu.programs import Programs, set_uniforms
 _SIDE = 96  # pixels of each trial picture
 _MOST_TRIANGLES = 20_000  # beyond this, finding out would stall the window
 _DIRECTIONS = [(x, y, z) for x in (-1, 1) for y in (0.2, 1.5) for z in (-1, 1)]
+_UNMOVED = (0, 0)  # the odometer's reading
 _HOLE_DEPTH = 0.005  # of the depth range: culling that moves a pixel further back than this has left a hole
 _UNNOTICED_SHARE = 0.004  # of the model's pixels
 
@@ -29,7 +30,7 @@ def hides_its_back_faces(programs: Programs, model: GpuModel) -> bool:
     radius = model.radius + 1e-9
     projection = orthographic(radius, radius, -radius, radius)
     level = model.levels[0]
-    level.load(np.array([[*AT_ORIGIN, *NO_PAINT]]))
+    level.load(np.array([[*AT_ORIGIN, *NO_PAINT, *_UNMOVED]]))
     target.use()
     depths = []
     for culling in (moderngl.NOTHING, moderngl.CULL_FACE):

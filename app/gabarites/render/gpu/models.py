@@ -1,6 +1,5 @@
 """A model's meshes and textures on the GPU, at each level of detail."""
 
-from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import replace
 
@@ -10,14 +9,16 @@ import numpy as np
 from gabarites.formats.images.pbr_images import PbrImages, images_of
 from gabarites.formats.material import Material, Pixels, pbr_of
 from gabarites.geometry.transforms import rotated
-from gabarites.kernels.types import Floats
-from gabarites.loading.draw_jobs import DrawJob
-from gabarites.overlays.picture import POSITION, ROTATION
+from gabarites.kernels.types import Floats, Indices, Singles
+from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.loading.wheels.parts import BODY
+from gabarites.overlays.picture import POSITION, ROTATION, Batch
 from gabarites.render.gpu.level_of_detail import SimpleMesh, simplified
 from gabarites.render.gpu.programs import Layout, binding, refill
 from gabarites.render.gpu.vertices import VERTEX, VertexRows, vertex_rows
+from gabarites.render.gpu.wheels import WHEEL_VERTEX, wheel_table, with_one_owner_a_vertex
 
-_INSTANCE: Layout = (("origin", 3), ("rotation", 4), ("paint", 3))
+_INSTANCE: Layout = (("origin", 3), ("rotation", 4), ("paint", 3), ("reading", 2))
 _SRGB8_ALPHA8 = 0x8C43
 # What stands in for each map that a material lacks, by the shader's names and in the order of PbrImages.
 _BLANK_MAPS = {
@@ -41,6 +42,7 @@ class GpuMesh:
         self.texture: moderngl.Texture | None = None
         self.maps: dict[str, moderngl.Texture] = {}  # by the shader's names, once they are decoded
         self.is_fitted = True
+        self.wheels: moderngl.Buffer | None = None  # a row for each vertex, if any of them turns
         self._instances = instances
         self._vertices = instances.ctx.buffer(rows)
         self._indices = instances.ctx.buffer(np.ascontiguousarray(faces, np.int32))
@@ -49,10 +51,12 @@ class GpuMesh:
     def draw(self, program: moderngl.Program, count: int) -> None:
         """Draw the mesh for the first `count` instances that its level has loaded."""
         if program.glo not in self._arrays:
-            content = (
+            content = [
                 binding(program, self._vertices, VERTEX),
                 binding(program, self._instances, _INSTANCE, "i"),
-            )
+            ]
+            if self.wheels and program.get("hub", None) is not None:
+                content.append(binding(program, self.wheels, WHEEL_VERTEX))
             self._arrays[program.glo] = program.ctx.vertex_array(program, content, self._indices)
         self._arrays[program.glo].render(instances=count)
 
@@ -75,12 +79,13 @@ class Level:
 class GpuModel:
     """A model on the GPU. Its GL objects are freed when it is dropped, since the context collects garbage."""
 
-    def __init__(self, context: moderngl.Context, jobs: Sequence[DrawJob]) -> None:
+    def __init__(self, context: moderngl.Context, mesh: DrawnMesh) -> None:
+        jobs = mesh.jobs
         low = np.array([job.vertices.min(axis=0) for job in jobs]).min(axis=0)
         high = np.array([job.vertices.max(axis=0) for job in jobs]).max(axis=0)
         self.centre = centre_if_far(low, high)
         if self.centre.any():
-            jobs = [replace(job, vertices=job.vertices - self.centre) for job in jobs]
+            jobs = tuple(replace(job, vertices=job.vertices - self.centre) for job in jobs)
         self.triangles = sum(len(job.faces) for job in jobs)
         self.length: float = float((high - low).max())
         # The radius of a bounding sphere about `centre`.
@@ -92,12 +97,16 @@ class GpuModel:
         self._decoding: Future[list[PbrImages]] | None = None
         self._textures: dict[object, tuple[Pixels, moderngl.Texture]] = {}
         self._awaiting_maps: list[GpuMesh] = []
-        self.levels: list[Level] = [self._full_level()]
+        self.levels: list[Level] = [self._full_level(mesh.owners(), wheel_table(mesh, self.centre))]
 
-    def _full_level(self) -> Level:
+    def _full_level(self, owners: tuple[Indices, ...], wheels: Singles) -> Level:
         level = Level(self._context)
-        for job in self._jobs:
+        for whole, own in zip(self._jobs, owners):
+            turns = own.max() != BODY
+            job, of_vertices = with_one_owner_a_vertex(whole, own) if turns else (whole, own)
             mesh = GpuMesh(level.instances, vertex_rows(job, self._jobs), job.faces, job.material)
+            if turns:
+                mesh.wheels = self._context.buffer(wheels[of_vertices])
             mesh.is_fitted = job.fitted
             if job.material.image is not None:
                 mesh.texture = self._texture(job.material.image, job.material, is_colour=True)
@@ -164,9 +173,10 @@ def centre_if_far(low: Floats, high: Floats) -> Floats:
     return centre if is_far else np.zeros(3)
 
 
-def relative_instances(instances: Floats, centre: Floats, origin: Floats) -> Floats:
+def relative_instances(batch: Batch, centre: Floats, origin: Floats) -> Floats:
     """Return instance rows for vertices that are relative to `centre`, in a view relative to `origin`."""
-    rows = instances.copy()
+    readings = np.zeros((len(batch.instances), 2)) if batch.readings is None else batch.readings
+    rows = np.hstack([batch.instances, readings])
     rows[:, POSITION] -= origin
     if centre.any():
         rows[:, POSITION] += rotated(rows[:, ROTATION], centre)

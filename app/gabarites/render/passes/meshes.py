@@ -89,13 +89,13 @@ class MeshPasses:
     def _model_of(self, batch: Batch) -> GpuModel:
         key = batch.mesh
         if key not in self._models:
-            self._models[key] = GpuModel(self._programs.context, batch.mesh.jobs)
+            self._models[key] = GpuModel(self._programs.context, batch.mesh)
         self._last_shown[key] = self._views
         return self._models[key]
 
     def _add_groups(self, batch: Batch, model: GpuModel, camera: Camera, scale: float, waits: bool) -> None:
         """Add a group for each level of detail at which some subject of the batch is seen."""
-        instances = relative_instances(batch.instances, model.centre, camera.target)
+        instances = relative_instances(batch, model.centre, camera.target)
         # Twice the radius keeps a subject whose shadow falls into the view.
         is_seen, depths = camera.centred().sees(instances[:, POSITION], 2 * model.radius)
         rows = np.flatnonzero(is_seen)
@@ -157,13 +157,16 @@ class MeshPasses:
 
     def draw_flat(self, view_projection: Floats, ink: tuple[float, ...] | None = None) -> None:
         """Draw every mesh in one colour, or with no `ink` into a shadow map."""
-        program = self._programs.get("mesh", "PLAIN")
-        set_uniforms(program, view_projection=view_projection, ink=ink or (0, 0, 0, 1))
+        uniforms = {"view_projection": view_projection, "ink": ink or (0, 0, 0, 1), "cut": min(self._cut, _NO_CUT)}
+        given_uniforms: set[int] = set()
         for group in self._with_state(self._groups, is_blended=bool(ink)):
             level = group.level if ink else group.shadow_level
             level.load(group.instances)
-            set_uniforms(program, cut=self._cut_of(group))
             for mesh in level.meshes:
+                program = self._programs.get("mesh", "PLAIN", *_wheel_switch(group, mesh))
+                if program.glo not in given_uniforms:
+                    given_uniforms.add(program.glo)
+                    set_uniforms(program, **uniforms)
                 mesh.draw(program, len(group.instances))
 
     def draw_shaded(self, uniforms: dict[str, Any], blended: bool, depth_only: bool = False) -> None:
@@ -177,7 +180,7 @@ class MeshPasses:
                 alpha_range = _alpha_range(opacity, "ALPHA_TESTED" in switches, blended)
                 if alpha_range is None:
                     continue
-                program = self._programs.get("mesh", *switches)
+                program = self._programs.get("mesh", *switches, *_wheel_switch(group, mesh))
                 if program.glo not in given_uniforms:
                     given_uniforms.add(program.glo)
                     set_uniforms(program, **uniforms)
@@ -222,6 +225,11 @@ class MeshPasses:
         elif mesh.maps:
             switches.append("MAPPED")
         return tuple(switches)
+
+
+def _wheel_switch(group: _Group, mesh: GpuMesh) -> tuple[str, ...]:
+    """Return the switch that turns wheels, if this mesh has any to turn. It slows every vertex down."""
+    return ("WHEELS",) if mesh.wheels and group.batch.readings is not None else ()
 
 
 def _alpha_range(opacity: float, is_alpha_tested: bool, blended: bool) -> tuple[float, float] | None:
