@@ -52,8 +52,8 @@ class BareDraw:
         ):
             uniform.write(matrix.T.astype("f4").tobytes())
         meshes = [
-            (*joined(jobs), np.vstack([job.normals for job in jobs]), poses[:, :7])
-            for jobs, poses, *_ in batches_of(scene)
+            (*joined(mesh.jobs), np.vstack([job.normals for job in mesh.jobs]), poses[:, :7])
+            for mesh, poses, *_ in batches_of(scene)
         ]
         corners = np.array([(-1, 0, -1), (-1, 0, 1), (1, 0, 1), (1, 0, -1)]) * (
             scene.table[0] / 2,

@@ -157,7 +157,6 @@ class MeshPasses:
 
     def draw_flat(self, view_projection: Floats, ink: tuple[float, ...] | None = None) -> None:
         """Draw every mesh in one colour, or with no `ink` into a shadow map."""
-        uniforms = {"view_projection": view_projection, "ink": ink or (0, 0, 0, 1), "cut": min(self._cut, _NO_CUT)}
         given_uniforms: set[int] = set()
         for group in self._with_state(self._groups, is_blended=bool(ink)):
             level = group.level if ink else group.shadow_level
@@ -166,7 +165,8 @@ class MeshPasses:
                 program = self._programs.get("mesh", "PLAIN", *_wheel_switch(group, mesh))
                 if program.glo not in given_uniforms:
                     given_uniforms.add(program.glo)
-                    set_uniforms(program, **uniforms)
+                    set_uniforms(program, view_projection=view_projection, ink=ink or (0, 0, 0, 1))
+                set_uniforms(program, cut=self._cut_of(group))
                 mesh.draw(program, len(group.instances))
 
     def draw_shaded(self, uniforms: dict[str, Any], blended: bool, depth_only: bool = False) -> None:
