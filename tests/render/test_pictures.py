@@ -146,7 +146,10 @@ def test_back_faces_are_culled_only_where_nobody_could_tell(flipped, hides):
     wrong = np.argsort(-job.normals[::3, 1])[:flipped]
     faces[wrong] = faces[wrong, ::-1]
     context = create_context()
-    assert hides_its_back_faces(Programs(context), GpuModel(context, DrawnMesh((replace(job, faces=faces),)))) == hides
+    assert (
+        hides_its_back_faces(Programs(context), GpuModel(context, DrawnMesh((replace(job, faces=faces),))))
+        == hides
+    )
     context.release()
 
 

@@ -42,7 +42,9 @@ class Odometer:
     def _follow(self, subjects: tuple[SceneSubj, ...], positions: Floats, headings: Floats) -> None:
         """Bring the rows into step with these subjects. A new one starts where it is."""
         before = {id(subject): row for row, subject in enumerate(self._subjects)}
-        rows = np.array([before.get(id(subject), len(before) + row) for row, subject in enumerate(subjects)], int)
+        rows = np.array(
+            [before.get(id(subject), len(before) + row) for row, subject in enumerate(subjects)], int
+        )
         self._subjects = subjects
         self._positions = np.vstack([self._positions, positions])[rows]
         self._headings = np.vstack([self._headings, headings])[rows]

@@ -76,7 +76,9 @@ def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
     return picture
 
 
-def plain_picture(scene: Scene, cut: float, pieces_alone: bool = False, readings: Floats | None = None) -> Picture:
+def plain_picture(
+    scene: Scene, cut: float, pieces_alone: bool = False, readings: Floats | None = None
+) -> Picture:
     """Return the picture of a scene's meshes and floor, with no overlays."""
     batches = batches_of(scene, pieces_alone, readings)
     return Picture(batches, scene.table, floor=_floor_under(scene), has_grid=True, cut=cut)
