@@ -1,6 +1,7 @@
 // Instanced meshes, in glTF's metallic-roughness model with a clear coat.
 // TEXTURED samples an image, ALPHA_TESTED keeps a range of its alpha, and MAPPED adds the material's maps.
 // QUICK is a cheap likeness, ERROR paints by the distance to the pieces, and PLAIN is one colour.
+// WHEELS steers and spins the vertices that belong to a wheel.
 
 #ifdef VERTEX
 
@@ -21,9 +22,41 @@ out vec3 albedo;
 out vec2 texel;
 out vec3 local;
 
+#ifdef WHEELS
+
+in vec4 hub;  // of the vertex's wheel, and its radius, which is 0 for the body
+in vec4 axle;  // its direction as it was saved, and how far ahead of the rear axle it is if it steers
+in vec2 reading;  // the metres that the subject has rolled, and the curvature of its path
+
+const float FULL_LOCK = 0.7;  // radians
+
+vec4 turn_about(vec3 axis, float angle) {
+    return vec4(axis * sin(0.5 * angle), cos(0.5 * angle));
+}
+
+// Spins a vertex about its wheel's axle, and steers it so that all wheels circle one point (Ackermann).
+void turn_wheel(inout vec3 point, inout vec3 direction) {
+    if (hub.w == 0.0 || reading == vec2(0.0)) {
+        return;
+    }
+    float steering = atan(reading.y * axle.w / max(1.0 - reading.y * hub.x, 0.1));
+    float saved_steering = axle.w == 0.0 ? 0.0 : atan(-axle.z / axle.x);
+    vec4 steer = turn_about(vec3(0.0, 1.0, 0.0), clamp(steering, -FULL_LOCK, FULL_LOCK) - saved_steering);
+    vec4 spin = turn_about(axle.xyz, mod(reading.x / hub.w, radians(360.0)));
+    point = hub.xyz + rotate(steer, rotate(spin, point - hub.xyz));
+    direction = rotate(steer, rotate(spin, direction));
+}
+
+#endif
+
 void main() {
-    world = origin + rotate(rotation, position);
-    facing = rotate(rotation, normal);
+    vec3 point = position;
+    vec3 direction = normal;
+#ifdef WHEELS
+    turn_wheel(point, direction);
+#endif
+    world = origin + rotate(rotation, point);
+    facing = rotate(rotation, direction);
     albedo = mix(colour.rgb, paint, paint.r < 0.0 ? 0.0 : colour.a);
     texel = vec2(uv.x, 1.0 - uv.y);
     local = position;
