@@ -12,7 +12,7 @@ from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Indices, Singles
 from gabarites.loading.draw_jobs import DrawnMesh
 from gabarites.loading.wheels.parts import BODY
-from gabarites.overlays.picture import POSITION, ROTATION, Batch
+from gabarites.overlays.picture import POSITION, ROTATION
 from gabarites.render.gpu.level_of_detail import SimpleMesh, simplified
 from gabarites.render.gpu.programs import Layout, binding, refill
 from gabarites.render.gpu.vertices import VERTEX, VertexRows, vertex_rows
@@ -173,10 +173,9 @@ def centre_if_far(low: Floats, high: Floats) -> Floats:
     return centre if is_far else np.zeros(3)
 
 
-def relative_instances(batch: Batch, centre: Floats, origin: Floats) -> Floats:
+def relative_instances(instances: Floats, centre: Floats, origin: Floats) -> Floats:
     """Return instance rows for vertices that are relative to `centre`, in a view relative to `origin`."""
-    readings = np.zeros((len(batch.instances), 2)) if batch.readings is None else batch.readings
-    rows = np.hstack([batch.instances, readings])
+    rows = instances.copy()
     rows[:, POSITION] -= origin
     if centre.any():
         rows[:, POSITION] += rotated(rows[:, ROTATION], centre)

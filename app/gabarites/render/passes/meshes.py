@@ -95,7 +95,8 @@ class MeshPasses:
 
     def _add_groups(self, batch: Batch, model: GpuModel, camera: Camera, scale: float, waits: bool) -> None:
         """Add a group for each level of detail at which some subject of the batch is seen."""
-        instances = relative_instances(batch, model.centre, camera.target)
+        readings = np.zeros((len(batch.instances), 2)) if batch.readings is None else batch.readings
+        instances = relative_instances(np.hstack([batch.instances, readings]), model.centre, camera.target)
         # Twice the radius keeps a subject whose shadow falls into the view.
         is_seen, depths = camera.centred().sees(instances[:, POSITION], 2 * model.radius)
         rows = np.flatnonzero(is_seen)
