@@ -272,4 +272,7 @@ def _spelled(value: Any) -> str:
     """Return a value as TOML, on one line."""
     if isinstance(value, list | tuple):  # tomli-w would give each number of a position a line
         return f"[{', '.join(map(_spelled, value))}]"
+    if isinstance(value, dict):
+        entries = ", ".join(f"{key} = {_spelled(each)}" for key, each in value.items())
+        return f"{{ {entries} }}"
     return tomli_w.dumps({"v": value}).removeprefix("v = ").removesuffix("\n")

@@ -29,6 +29,7 @@ _LOAD_FLAGS = (
     "only",
     "align",
     "collider",
+    "chassis",
 )
 
 
@@ -104,6 +105,7 @@ def _add_load_flags(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="leave mirrors and aerials out of the fit",
     )
+    add("--chassis", action=argparse.BooleanOptionalAction, help="fit the body without its wheels")
 
 
 def _add_picture_flags(parser: argparse.ArgumentParser) -> None:

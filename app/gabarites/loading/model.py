@@ -11,6 +11,7 @@ from gabarites.geometry.pieces import kind_of
 from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.colliders.own import OwnCollider
 from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, joined
+from gabarites.loading.moving_parts import jobs_to_fit
 from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.pins import Pins
 from gabarites.loading.settings import Settings
@@ -124,8 +125,9 @@ def is_stand_in(shape: object) -> bool:
 
 
 def triangles_of(model: Model, fitted_only: bool) -> tuple[Floats, Indices]:
-    """Return the vertices and faces of the model's draw jobs, joined into one mesh."""
-    return joined(job for job in model.draw_jobs if job.fitted or not fitted_only)
+    """Return the model's draw jobs as one mesh, or only what its pieces are fitted to, such as a chassis."""
+    info = model._info
+    return joined(jobs_to_fit(info.mesh, info.options.chassis) if fitted_only else model.draw_jobs)
 
 
 def settings_of(model: Model) -> Settings:

@@ -1,18 +1,20 @@
 """ModelLoader, which reads a file and gives a model with its gabarites."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gabarites.errors import GabaritesError
+from gabarites.errors import GabaritesError, plain
 from gabarites.fitting.fit import fit_gabarites
 from gabarites.formats.reading import SourceFile, absolute, read_from_memory, read_model
 from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.pieces import Piece
 from gabarites.loading.colliders.own import own_collider
 from gabarites.loading.draw_jobs import DrawJob, build_draw_jobs, joined
 from gabarites.loading.model import LoadInfo, Model
-from gabarites.loading.moving_parts import wheels_of
+from gabarites.loading.moving_parts import is_in_a_wheel, jobs_to_fit, wheels_of
 from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.packs import chosen_by
 from gabarites.loading.pins import Pins
@@ -21,6 +23,7 @@ from gabarites.loading.selection import HELPERS
 from gabarites.loading.settings import Settings
 from gabarites.loading.sidecar import apply_sidecar
 from gabarites.loading.stance.standing import stand_up
+from gabarites.loading.wheels.wheel import Wheel
 
 
 class ModelLoader:
@@ -34,6 +37,9 @@ class ModelLoader:
     the parts to load as if the file held nothing else. `align=False` keeps the given axes exactly.
 
     `fit="own"` takes the collider that the file brings, and `collider` names another file to take it from.
+
+    `chassis` fits the body without its wheels. `wheels` replaces the wheels that are found: each is a dict of
+    `center`, `radius`, `width` and perhaps `steers`, in the file's own coordinates.
 
     What is not given comes from the model's NAME.gabarites.toml; failing that, one enclosing capsule is
     fitted, and the axes and scale are worked out from the shape.
@@ -56,6 +62,8 @@ class ModelLoader:
         only: Sequence[str] | None = None,
         align: bool | None = None,
         collider: str | os.PathLike[str] | None = None,
+        chassis: bool | None = None,
+        wheels: Sequence[Mapping[str, Any]] | None = None,
     ) -> None:
         self._options = LoadOptions.of(
             fit=fit,
@@ -72,6 +80,8 @@ class ModelLoader:
             only=only,
             align=align,
             collider=collider,
+            chassis=chassis,
+            wheels=wheels,
         )
 
     def load_model_standard(self, path: str | os.PathLike[str] | Any) -> Model:
@@ -120,11 +130,15 @@ def model_from(
     if earlier and options.stands_like(earlier.options):
         standing = earlier.standing
         mesh = earlier.mesh
+        if (options.wheels, options.chassis) != (earlier.options.wheels, earlier.options.chassis):
+            mesh = replace(mesh, parts=wheels_of(chosen.mesh, standing, options.wheels))
     else:
         pinned = pins.stance_under(options, chosen.mesh.digest) if pins else None
         standing = stand_up(chosen, options, earlier.standing if earlier and is_same_choice else None, pinned)
-        mesh = build_draw_jobs(chosen.mesh, standing, wheels_of(chosen.mesh, standing))
+        mesh = build_draw_jobs(chosen.mesh, standing, wheels_of(chosen.mesh, standing, options.wheels))
     warnings = chosen.warnings + standing.warnings + settings.warnings
+    if options.chassis and not mesh.wheels:
+        warnings += (plain(f"{source.path.name}: it has no wheels, so its chassis is the whole of it"),)
     if options.fit == OWN:  # the collision shapes are in use, not left out
         warnings = tuple(warning for warning in warnings if HELPERS not in warning)
 
@@ -135,14 +149,23 @@ def model_from(
         gabarites = standing.gabarites_of(standing.stance.pieces_to_standing(settings.pieces))
     elif options.fit == OWN:
         own = own_collider(source, options, standing)
-        gabarites = standing.gabarites_of(own.pieces)
-        names = own.names
+        rows = _rows_of_chassis(own.pieces, mesh.wheels if options.chassis else ())
+        gabarites = standing.gabarites_of(own.pieces[row] for row in rows)
+        names = tuple(own.names[row] for row in rows)
         warnings = tuple(dict.fromkeys(warnings + own.warnings))
     elif pinned_pieces:
         gabarites = standing.gabarites_of(pinned_pieces)
     else:
-        gabarites = ModelLoader(**options.given()).build_gabarites_from_draw_jobs(mesh.jobs)
+        loader = ModelLoader(**options.given())
+        gabarites = loader.build_gabarites_from_draw_jobs(jobs_to_fit(mesh, options.chassis))
+        if options.chassis:  # its box still holds the wheels
+            gabarites = standing.gabarites_of(gabarites.pieces)
     info = LoadInfo(
         source, chosen, options, standing, mesh, bool(settings.pieces), pins=pins, names=names, own=own
     )
     return Model(absolute(source.path), source.path.stem, mesh.jobs, gabarites, warnings, info)
+
+
+def _rows_of_chassis(pieces: Sequence[Piece], wheels: Sequence[Wheel]) -> Sequence[int]:
+    """Return the rows of the pieces that stand for none of these wheels, or of all if that leaves none."""
+    return [row for row, piece in enumerate(pieces) if not is_in_a_wheel(piece, wheels)] or range(len(pieces))

@@ -16,6 +16,7 @@ from gabarites.fitting.fit import FITS, SHAPES, checked_count
 from gabarites.formats.reading import absolute
 from gabarites.kernels.types import Floats
 from gabarites.loading.parts.names import loose_number
+from gabarites.loading.wheels.corrections import StoredWheel, checked_wheels
 
 AXES = ("x", "y", "z", "+x", "+y", "+z", "-x", "-y", "-z")
 METRES_IN = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
@@ -30,6 +31,7 @@ class LoadOptions:
 
     `capsules` counts pieces of any shape. `length` is in metres, and overrules `units`.
     `collider` is made absolute, and means the fit "own" unless another is given.
+    `wheels` were corrected by hand, and replace those that are found. An empty tuple says that there are none.
     """
 
     fit: str | None = None
@@ -45,6 +47,8 @@ class LoadOptions:
     only: tuple[str, ...] | None = None
     align: bool | None = None
     collider: Path | None = None
+    chassis: bool | None = None
+    wheels: tuple[StoredWheel, ...] | None = None
 
     @classmethod
     def of(cls, *, pieces: Any = None, capsules: Any = None, **others: Any) -> LoadOptions:
@@ -81,9 +85,11 @@ class LoadOptions:
 
     def stored(self) -> dict[str, Any]:
         """Return the options that are not None, under the keys that a stored file uses."""
+        given = self.given()
+        if self.wheels:
+            given["wheels"] = [wheel._asdict() for wheel in self.wheels]
         return {
-            "pieces" if name == "capsules" and self.shapes else name: value
-            for name, value in self.given().items()
+            "pieces" if name == "capsules" and self.shapes else name: value for name, value in given.items()
         }
 
     @property
@@ -123,13 +129,14 @@ class LoadOptions:
             shapes=None if self.shapes == "capsule" else self.shapes,
             ignore_thin=self.ignore_thin or None,
             only=self.only or None,
+            chassis=self.chassis or None,
             align=False if self.align is False else None,
         )
 
     def stands_like(self, other: LoadOptions) -> bool:
-        """Return whether both give the same standing mesh, which is so if they differ only in the fit."""
-        fit = {name: getattr(other, name) for name in ("fit", "capsules", "shapes", "collider")}
-        return replace(self, **fit) == other
+        """Return whether both give the same standing mesh, whatever their fit and their wheels."""
+        names = "fit", "capsules", "shapes", "collider", "chassis", "wheels"
+        return replace(self, **{name: getattr(other, name) for name in names}) == other
 
     def fits_like(self, other: LoadOptions) -> bool:
         """Return whether both ask for the same fit to the same parts, so that edited pieces suit both."""
@@ -138,8 +145,8 @@ class LoadOptions:
     def _fit_request(self) -> tuple[object, ...]:
         parts = set(self.exclude or ()), set(self.keep or ()), set(self.only or ())
         if self.fit == OWN:  # it is the same whichever parts are fitted
-            return self.fit, self.collider, set(self.only or ())
-        return self.fit, self.capsules, self.shapes, self.ignore_thin, parts
+            return self.fit, self.collider, self.chassis, set(self.only or ())
+        return self.fit, self.capsules, self.shapes, self.ignore_thin, self.chassis, parts
 
 
 OPTION_NAMES = tuple(field.name for field in fields(LoadOptions))
@@ -174,11 +181,13 @@ def _checked(name: str, value: Any) -> Any:
     """Return an option's value in its normal form, or raise an error that says what it may be."""
     if name == "capsules":
         return checked_count(value)
+    if name == "wheels":
+        return checked_wheels(value)
     if name == "collider":
         if not isinstance(value, str | os.PathLike) or not str(value).strip() or "\0" in str(value):
             raise GabaritesError(f"collider must name a file, not {value!r}")
         return absolute(Path(value))
-    if name in ("ignore_thin", "align"):
+    if name in ("ignore_thin", "align", "chassis"):
         if not isinstance(value, bool):
             raise GabaritesError(f"{name} must be true or false, not {value!r}")
         return value

@@ -6,6 +6,7 @@ from dataclasses import replace
 from gabarites.geometry.pieces import Piece
 from gabarites.loading.model import Model, given_names, settings_of
 from gabarites.loading.model_loader import model_from
+from gabarites.loading.moving_parts import wheels_of
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.settings import Settings
 
@@ -21,6 +22,10 @@ def revised(model: Model, options: LoadOptions, keep_edits: bool = True) -> Mode
     options = options.filled()
     if options == info.options and (keep_edits or not info.is_edited):
         return model
+    is_same_fit = replace(options, wheels=info.options.wheels) == info.options and not options.chassis
+    if is_same_fit and keep_edits:  # only the wheels were corrected, so the pieces stay
+        mesh = replace(info.mesh, parts=wheels_of(info.file_mesh, info.standing, options.wheels))
+        return replace(model, _info=replace(info, options=options, mesh=mesh))
     is_kept = keep_edits and keeps_edits(model, options)
     settings = settings_of(model)._replace(options=options) if is_kept else Settings(options)
     return model_from(info.source, settings, model)

@@ -54,7 +54,7 @@ def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
     standing = stand_up(source, settings.options)
     mesh = source.mesh
     stance = standing.stance
-    parts = wheels_of(mesh, standing)
+    parts = wheels_of(mesh, standing, settings.options.wheels)
     profile = profile_of(parts.wheels, stance.to_standing(mesh.vertices), mesh.faces[parts.chassis])
     collider, collider_warnings = _collider(whole, settings.options, standing)
     _, areas = face_normals_and_areas(mesh.vertices, mesh.faces)

@@ -37,14 +37,12 @@ class WheelParts:
         owners: For each triangle, the row of the wheel that it turns with, or `BODY`. A wheel that is fused
             to the body, or that was added by hand where the mesh has none, owns no triangles.
         chassis: Marks the fitted triangles that are in no wheel, whether loose or fused.
-        is_edited: Whether the wheels were corrected by hand.
     """
 
     wheels: tuple[Wheel, ...]
     axes: Floats
     owners: Indices
     chassis: Mask
-    is_edited: bool = False
 
 
 class _Contents(NamedTuple):
@@ -85,7 +83,7 @@ def wheel_parts(
         owners[rows[contents[row].turning]] = owner
         chassis[rows[contents[row].inside]] = False
     axes = np.reshape([tyres[row].axis for row in order], (-1, 3))
-    return WheelParts(wheels, axes, owners, chassis if chassis.any() else fitted, corrected is not None)
+    return WheelParts(wheels, axes, owners, chassis if chassis.any() else fitted)
 
 
 def _loose_pieces(mesh: Mesh, points: Floats, rows: Ints) -> LoosePieces:
