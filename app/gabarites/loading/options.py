@@ -31,7 +31,7 @@ class LoadOptions:
 
     `capsules` counts pieces of any shape. `length` is in metres, and overrules `units`.
     `collider` is made absolute, and means the fit "own" unless another is given.
-    `wheels` were corrected by hand, and replace those that are found. An empty tuple says that there are none.
+    `wheels` were corrected by hand, and replace those that are found. An empty tuple means none.
     """
 
     fit: str | None = None
