@@ -10,7 +10,7 @@ import trimesh
 from PIL import Image
 
 from gabarites import ModelLoader, segment_distance
-from gabarites.cli import fit_batch
+from gabarites.cli import batch
 from gabarites.cli.main import main
 from gabarites.export.formats import FORMATS
 from gabarites.files import Permit
@@ -189,9 +189,9 @@ def test_bad_flags_give_one_line(fit, flags, cause):
 @pytest.mark.parametrize(("most_bytes", "most_ahead"), [(10**9, 4), (0, 1)])
 def test_a_batch_runs_only_a_little_ahead(monkeypatch, most_bytes, most_ahead):
     monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1}, raising=False)
-    monkeypatch.setattr(fit_batch, "_MOST_BYTES_IN_HAND", most_bytes)
+    monkeypatch.setattr(batch, "_MOST_BYTES_IN_HAND", most_bytes)
     started = []
-    for done, result in enumerate(fit_batch.on_all_cores(started.append, [Path("car.obj")] * 20)):
+    for done, result in enumerate(batch.on_all_cores(started.append, [Path("car.obj")] * 20)):
         result.result()
         assert len(started) <= done + most_ahead
     assert len(started) == 20
@@ -205,7 +205,7 @@ def test_a_batch_uses_every_core_and_keeps_the_order(monkeypatch):
         together.wait()
         return path
 
-    assert [result.result() for result in fit_batch.on_all_cores(work, paths)] == paths
+    assert [result.result() for result in batch.on_all_cores(work, paths)] == paths
 
 
 @pytest.fixture

@@ -1,1 +1,1 @@
-"""Capsules in the formats of other engines."""
+"""Writes a model's collider, with or without its mesh, in the formats of other engines."""

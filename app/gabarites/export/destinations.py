@@ -1,10 +1,9 @@
-"""Where exports go, so that they replace neither one another nor a file of the user's."""
+"""Chooses where exports go, so that they replace neither one another nor a file of the user's."""
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from functools import partial
-from itertools import chain, count, takewhile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 from pathlib import Path
 
 from gabarites.export.seals import is_export, objection_to
@@ -12,59 +11,73 @@ from gabarites.files import identity, is_read_only
 from gabarites.formats.folders import models_in
 from gabarites.formats.text import folded
 
-
-def distinct_names(models: Sequence[Path]) -> list[str]:
-    """Each model's stem; for namesakes, with the folders or else the suffix that tell them apart."""
-    homes, namesakes = (
-        [_folders(model) for model in models],
-        defaultdict[str, Counter[tuple[str, ...]]](Counter),
-    )
-    for model, home in zip(models, homes):
-        namesakes[folded(model.stem)][home] += 1
-    shared = {
-        stem: sum(1 for _ in takewhile(lambda level: len(set(level)) == 1, zip(*each)))
-        for stem, each in namesakes.items()
-    }
-    return [
-        "-".join([*home[shared[stem] :], model.name if namesakes[stem][home] > 1 else model.stem])
-        for model, home in zip(models, homes)
-        for stem in [folded(model.stem)]
-    ]
-
-
-def destinations(models: Sequence[Path], folder: Path, suffix: str, force: bool = False) -> list[Path]:
-    """A file in `folder` for each model: the first of its names that is free, or holds its own export."""
-    inputs, taken, paths = set(map(identity, models)), set(), []
-
-    def is_free(model: Path, path: Path) -> bool:
-        if _key(path) in taken or not os.path.lexists(path):
-            return _key(path) not in taken
-        return identity(path) not in inputs and (
-            force or not (objection_to(model, path) or is_read_only(path))
-        )
-
-    for model, name in zip(models, distinct_names(models)):
-        endings = chain(["", ".capsules"], (f".capsules-{number}" for number in count(2)))
-        paths.append(
-            next(filter(partial(is_free, model), (folder / f"{name}{ending}{suffix}" for ending in endings)))
-        )
-        taken.add(_key(paths[-1]))
-    return paths
-
-
-def _folders(model: Path) -> tuple[str, ...]:
-    return Path(os.path.realpath(model.parent)).parts[1:]
-
-
-def _key(path: Path) -> str:
-    """Windows and macOS take Car and car for one file."""
-    return folded(os.path.realpath(path))
+_Folders = tuple[str, ...]  # the names of the folders that lead to a file
 
 
 def models_to_export(files: list[Path]) -> list[Path]:
-    """Exports that an earlier run left in a folder are not models, unless they are asked for by name."""
-    return [
-        path
-        for file in files
-        for path in [model for model in models_in([file]) if not is_export(model)] or [file]
-    ]
+    """List the models in some files and folders. An earlier export counts only if it is named itself."""
+    paths = []
+    for file in files:
+        models = [model for model in models_in([file]) if not is_export(model)]
+        paths += models or [file]
+    return paths
+
+
+def distinct_names(models: Sequence[Path]) -> list[str]:
+    """Name each model by its stem. Namesakes also get the folders, or else the suffix, that differ."""
+    homes = [_folders(model) for model in models]
+    namesakes = defaultdict[str, Counter[_Folders]](Counter)
+    for model, home in zip(models, homes):
+        namesakes[folded(model.stem)][home] += 1
+    shared = {stem: _common_depth(each) for stem, each in namesakes.items()}
+    names = []
+    for model, home in zip(models, homes):
+        stem = folded(model.stem)
+        own = model.name if namesakes[stem][home] > 1 else model.stem
+        names.append("-".join([*home[shared[stem] :], own]))
+    return names
+
+
+def destinations(models: Sequence[Path], folder: Path, suffix: str, force: bool = False) -> list[Path]:
+    """Choose a file in `folder` for each model: the first of its names that is free or is its own export."""
+    inputs = set(map(identity, models))
+    taken: set[str] = set()
+
+    def is_free(model: Path, path: Path) -> bool:
+        if _key(path) in taken:
+            return False
+        if not os.path.lexists(path):
+            return True
+        if identity(path) in inputs:
+            return False
+        return force or not (objection_to(model, path) or is_read_only(path))
+
+    paths = []
+    for model, name in zip(models, distinct_names(models)):
+        candidates = (folder / f"{stem}{suffix}" for stem in _stems(name))
+        path = next(each for each in candidates if is_free(model, each))
+        taken.add(_key(path))
+        paths.append(path)
+    return paths
+
+
+def _stems(name: str) -> Iterator[str]:
+    """Yield the names that an export may take, best first and without end."""
+    yield name
+    yield f"{name}.capsules"
+    for number in count(2):
+        yield f"{name}.capsules-{number}"
+
+
+def _folders(model: Path) -> _Folders:
+    return Path(os.path.realpath(model.parent)).parts[1:]
+
+
+def _common_depth(homes: Iterable[_Folders]) -> int:
+    """Return how many folders all these paths start with."""
+    return len(os.path.commonprefix(list(homes)))
+
+
+def _key(path: Path) -> str:
+    """Return what identifies a path on any system: Windows and macOS take Car and car for one file."""
+    return folded(os.path.realpath(path))

@@ -17,6 +17,7 @@ from gabarites.scene.view import warnings_of
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Resolve a scene and save it. Return 1 if some overlap is left, or 2 for bad input."""
     library = Library()
     try:
         scene = open_scene(arguments.file, LoadOptions(**load_flags(arguments)), library)

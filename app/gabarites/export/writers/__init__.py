@@ -1,1 +1,1 @@
-"""The writers, a module for each file format."""
+"""The writers. Each turns an `Asset` into the bytes of its files, and touches no disk."""

@@ -2,50 +2,89 @@
 
 import re
 
-from gabarites.export.collider import Collider, Shape, numbers, quoted
+from gabarites.export.asset import Asset, Files
+from gabarites.export.shapes import Shape
+from gabarites.export.text import numbers, quoted
+from gabarites.export.writers.glb.scene import mesh_glb
 from gabarites.geometry.pieces import Box, Capsule, Hull
+from gabarites.kernels.types import Floats
 
 
-def godot_file(collider: Collider) -> bytes:
-    node = re.sub(r'[.:@/"%]', "_", collider.name)  # Godot forbids these in a node's name
-    lines = [f'[node name={quoted(node)} type="{"Rigid" if collider.mass else "Static"}Body3D"]']
-    lines.append(f"editor_description = {quoted(collider.note)}")
-    if mass := collider.mass:
-        lines += [f"mass = {float(mass.kilograms)!r}", "center_of_mass_mode = 1"]
-        lines += [
-            f"center_of_mass = Vector3({numbers(mass.centre, ', ')})",
-            f"inertia = Vector3({numbers(mass.inertia, ', ')})",
-        ]
-    # A path with no res:// is taken from the scene's own folder.
-    outside = [f'[ext_resource type="PackedScene" path="{collider.stem}.glb" id="mesh"]\n'] * bool(
-        collider.body
-    )
-    if collider.body:
-        lines.append('\n[node name="mesh" parent="." instance=ExtResource("mesh")]')
-    else:
-        lines += [
-            f"metadata/mesh_file = {quoted(collider.mesh_file)}",
-            f"metadata/mesh_scale = {collider.mesh_scale!r}",
-        ]
-    resources = [*outside, *map(_resource, collider.shapes)]
+def godot_files(asset: Asset) -> Files:
+    """Write a .tscn scene and, if the model is drawn, the GLB that it instances."""
+    resources = []
+    nodes = [_body_node(asset)]
+    companions = {}
+    if not asset.is_collider_alone:
+        file = f"{asset.stem}.glb"
+        companions[file] = mesh_glb(asset, asset.visuals)
+        resources.append(_external("PackedScene", file, "mesh"))
+        nodes.append('[node name="mesh" parent="." instance=ExtResource("mesh")]\n')
+    resources += map(_shape_resource, asset.shapes)
+    nodes += map(_shape_node, asset.shapes)
     header = f"[gd_scene load_steps={len(resources) + 1} format=3]\n"
-    return "\n".join([header, *resources, *lines, "", *map(_node, collider.shapes)]).encode()
+    return Files("\n".join([header, *resources, *nodes]).encode(), companions)
 
 
-def _resource(shape: Shape) -> str:
+def _section(heading: str, properties: dict[str, object]) -> str:
+    return f"[{heading}]\n" + "".join(f"{key} = {value}\n" for key, value in properties.items())
+
+
+def _external(kind: str, path: str, name: str) -> str:
+    """Refer to another file. Godot takes a path with no res:// from the scene's own folder."""
+    return f'[ext_resource type="{kind}" path="{path}" id="{name}"]\n'
+
+
+def _body_node(asset: Asset) -> str:
+    """Write the root of the scene."""
+    kind = "StaticBody3D"
+    properties: dict[str, object] = {"editor_description": quoted(asset.note)}
+    if asset.mass:
+        kind = "RigidBody3D"
+        properties["mass"] = float(asset.mass.kilograms)
+        properties["center_of_mass_mode"] = 1  # custom
+        properties["center_of_mass"] = _vector(asset.mass.centre)
+        properties["inertia"] = _vector(asset.mass.inertia)
+    if asset.is_collider_alone:
+        properties["metadata/mesh_file"] = quoted(asset.mesh_file)
+        properties["metadata/mesh_scale"] = asset.mesh_scale
+    return _section(f'node name={_node_name(asset.name)} type="{kind}"', properties)
+
+
+def _shape_resource(shape: Shape) -> str:
+    properties: dict[str, object]
     match shape.piece:
         case Capsule(radius=radius):
-            kind, lines = "Capsule", f"radius = {radius!r}\nheight = {shape.length + 2 * radius!r}"
+            kind = "CapsuleShape3D"
+            properties = {"radius": radius, "height": shape.length + 2 * radius}
         case Box(size=size):
-            kind, lines = "Box", f"size = Vector3({numbers(size, ', ')})"
+            kind = "BoxShape3D"
+            properties = {"size": _vector(size)}
         case Hull(vertices):
-            kind, lines = "ConvexPolygon", f"points = PackedVector3Array({numbers(vertices.flat, ', ')})"
-    return f'[sub_resource type="{kind}Shape3D" id="{shape.name}"]\n{lines}\n'
+            kind = "ConvexPolygonShape3D"
+            properties = {"points": f"PackedVector3Array({numbers(vertices.flat, ', ')})"}
+    return _section(f'sub_resource type="{kind}" id="{shape.name}"', properties)
 
 
-def _node(shape: Shape) -> str:
-    basis = shape.turn_along_y  # which is written row by row
-    return f"""[node name="{shape.name}" type="CollisionShape3D" parent="."]
-transform = Transform3D({numbers([*basis.round(15).flat, *shape.centre], ", ")})
-shape = SubResource("{shape.name}")
-"""
+def _shape_node(shape: Shape) -> str:
+    return _section(
+        f'node name="{shape.name}" type="CollisionShape3D" parent="."',
+        {
+            "transform": _transform(shape.rotation_along_y, shape.centre),
+            "shape": f'SubResource("{shape.name}")',
+        },
+    )
+
+
+def _node_name(name: str) -> str:
+    """Quote a node's name, without the characters that Godot forbids there."""
+    return quoted(re.sub(r'[.:@/"%]', "_", name))
+
+
+def _vector(values: Floats) -> str:
+    return f"Vector3({numbers(values, ', ')})"
+
+
+def _transform(rotation: Floats, position: Floats) -> str:
+    """Write a pose. Its basis goes row by row."""
+    return f"Transform3D({numbers([*rotation.round(15).flat, *position], ', ')})"

@@ -1,20 +1,24 @@
 """A Unity prefab: the model's own prefab as a child, and a turned child with a collider for each piece.
 
-Unity mirrors X as it imports a mesh, so the colliders are mirrored to match.
+Unity mirrors X as it imports a mesh, so everything else is mirrored to match.
 """
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.export.collider import Collider, Shape, numbers, quoted
-from gabarites.export.writers.obj import hull_name, mesh_files
+from gabarites.export.asset import Asset, Files
+from gabarites.export.physics.mass import Mass
+from gabarites.export.shapes import Shape
+from gabarites.export.text import number, quoted
+from gabarites.export.writers.obj import hull_name, mesh_name, obj_files
 from gabarites.geometry.pieces import Box, Capsule, Hull
 from gabarites.geometry.transforms import rotation_of
 from gabarites.kernels.types import Floats
 
-_CLASSES = {
+_CLASS_IDS = {
     "GameObject": 1,
     "Transform": 4,
     "Rigidbody": 54,
@@ -24,137 +28,170 @@ _CLASSES = {
     "CapsuleCollider": 136,
     "PrefabInstance": 1001,
 }
-# Within an imported model. Its .meta file pins all but the first, which every model has.
-_MODEL_PREFAB, _MODEL_OBJECT, _MODEL_TRANSFORM, _MODEL_MESH = 100100000, 100000, 400000, 4300000
-_ROOT, _INSTANCE, _FIRST_PIECE = 10, 20, 30  # an object's transform and its third component follow it
+# File IDs within an imported model. Its .meta file pins all but the first, which every model has.
+_MODEL_PREFAB = 100100000
+_MODEL_OBJECT = 100000
+_MODEL_TRANSFORM = 400000
+_MODEL_MESH = 4300000
+# File IDs within the prefab. An object's transform has the next ID, and its other components follow.
+_ROOT = 10
+_MODEL_INSTANCE = 20
+_FIRST_CHILD = 30
+_IDS_AN_OBJECT = 10
+_NOTHING = 0
+
+_MIRROR = (-1, 1, 1)
+_MIRROR_QUATERNION = (1, -1, -1, 1)
+_Z_AXIS = 2
 
 
-def prefab_file(collider: Collider) -> bytes:
-    model, mass = _guid(collider, f"{collider.stem}.obj"), collider.mass
-    pieces = range(_FIRST_PIECE, _FIRST_PIECE + 10 * len(collider.shapes), 10)
-    children = [_INSTANCE + 1, *(each + 1 for each in pieces)]
-    body = mass and (
-        "Rigidbody",
-        {
-            "serializedVersion": 4,
-            "m_Mass": numbers([mass.kilograms]),
-            "m_CenterOfMass": _vector(mass.centre * (-1, 1, 1)),
-            "m_InertiaTensor": _vector(mass.inertia),
-            "m_InertiaRotation": _vector((0, 0, 0, 1)),
-            "m_ImplicitCom": 0,
-            "m_ImplicitTensor": 0,
-            "m_UseGravity": 1,
-        },
-    )
-    parts = [
-        "%YAML 1.1\n%TAG !u! tag:unity3d.com,2011:\n",
-        _object(_ROOT, collider.name, np.zeros(3), np.eye(3), 0, children, body),
-        _component(
-            "PrefabInstance",
-            _INSTANCE,
-            serializedVersion=2,
-            m_Modification=f"\n    m_TransformParent: {_link(_ROOT + 1)}\n    m_Modifications: []",
-            m_SourcePrefab=_link(_MODEL_PREFAB, model),
-        ),
-        _component(
-            "Transform",
-            f"{_INSTANCE + 1} stripped",
-            m_CorrespondingSourceObject=_link(_MODEL_TRANSFORM, model),
-            m_PrefabInstance=_link(_INSTANCE),
-        ),
-    ]
-    for number, shape in zip(pieces, collider.shapes):
+class _Component(NamedTuple):
+    kind: str
+    fields: Mapping[str, object]
+
+
+class _GameObject(NamedTuple):
+    """An object of the prefab. Its pose is not mirrored yet, and `parent` and `children` are objects' IDs."""
+
+    file_id: int
+    name: str
+    parent: int | None
+    components: Sequence[_Component] = ()
+    children: Sequence[int] = ()
+    position: Floats = np.zeros(3)
+    rotation: Floats = np.eye(3)
+
+
+def unity_files(asset: Asset) -> Files:
+    """Write the prefab, its meshes, and the .meta files that fix the IDs by which it finds them."""
+    files = obj_files(asset)
+    meshes = {mesh_name(asset): "mesh"}
+    meshes |= {hull_name(asset, shape): shape.name for shape in asset.shapes if isinstance(shape.piece, Hull)}
+    for file, mesh in meshes.items():
+        files[f"{file}.meta"] = _model_meta(_guid(asset, file), mesh)
+    return Files(_prefab(asset), files)
+
+
+def _prefab(asset: Asset) -> bytes:
+    children = []
+    parts = []
+    file_id = _FIRST_CHILD
+    for shape in asset.shapes:
+        collider = _collider(asset, shape)
         parts.append(
-            _object(number, shape.name, shape.centre, shape.turn, _ROOT + 1, [], _collider(collider, shape))
+            _object(_GameObject(file_id, shape.name, _ROOT, [collider], (), shape.centre, shape.rotation))
         )
-    return "".join(parts).encode()
+        children.append(file_id)
+        file_id += _IDS_AN_OBJECT
+    components = [_rigidbody(asset.mass)] if asset.mass else []
+    root = _object(_GameObject(_ROOT, asset.name, None, components, [_MODEL_INSTANCE, *children]))
+    model = _instance(_MODEL_INSTANCE, _ROOT, _guid(asset, mesh_name(asset)))
+    return "".join(["%YAML 1.1\n%TAG !u! tag:unity3d.com,2011:\n", root, model, *parts]).encode()
 
 
-def unity_files(collider: Collider) -> dict[str, bytes]:
-    files = mesh_files(collider)
-    meshes = {hull_name(collider, shape): shape.name for shape in collider.shapes} | {
-        f"{collider.stem}.obj": "mesh"
-    }
-    for file in sorted(meshes.keys() & files.keys()):
-        files[f"{file}.meta"] = f"""fileFormatVersion: 2
-guid: {_guid(collider, file)}
+def _model_meta(guid: str, mesh: str) -> bytes:
+    return f"""fileFormatVersion: 2
+guid: {guid}
 ModelImporter:
   serializedVersion: 23
   fileIDToRecycleName:
     {_MODEL_OBJECT}: //RootNode
     {_MODEL_TRANSFORM}: //RootNode
-    {_MODEL_MESH}: {meshes[file]}
+    {_MODEL_MESH}: {mesh}
 """.encode()
-    return files
 
 
-def _collider(collider: Collider, shape: Shape) -> tuple[str, dict[str, object]]:
+def _rigidbody(mass: Mass) -> _Component:
+    fields = {
+        "serializedVersion": 4,
+        "m_Mass": number(mass.kilograms),
+        "m_CenterOfMass": _vector(mass.centre * _MIRROR),
+        "m_InertiaTensor": _vector(mass.inertia),
+        "m_InertiaRotation": _vector((0, 0, 0, 1)),
+        "m_ImplicitCom": 0,
+        "m_ImplicitTensor": 0,
+        "m_UseGravity": 1,
+    }
+    return _Component("Rigidbody", fields)
+
+
+def _collider(asset: Asset, shape: Shape) -> _Component:
     match shape.piece:
         case Capsule(radius=radius) if shape.length:
-            return "CapsuleCollider", {
-                "m_Radius": numbers([radius]),
-                "m_Height": numbers([shape.length + 2 * radius]),
-                "m_Direction": 2,
-            }
+            sizes = {"m_Radius": number(radius), "m_Height": number(shape.length + 2 * radius)}
+            return _Component("CapsuleCollider", {**sizes, "m_Direction": _Z_AXIS})
         case Capsule(radius=radius):
-            return "SphereCollider", {"serializedVersion": 2, "m_Radius": numbers([radius])}
+            return _Component("SphereCollider", {"serializedVersion": 2, "m_Radius": number(radius)})
         case Box(size=size):
-            return "BoxCollider", {"serializedVersion": 2, "m_Size": _vector(size)}
+            return _Component("BoxCollider", {"serializedVersion": 2, "m_Size": _vector(size)})
         case Hull():
-            mesh = _link(_MODEL_MESH, _guid(collider, hull_name(collider, shape)))
-            return "MeshCollider", {"serializedVersion": 4, "m_Convex": 1, "m_Mesh": mesh}
+            mesh = _link(_MODEL_MESH, _guid(asset, hull_name(asset, shape)))
+            return _Component("MeshCollider", {"serializedVersion": 4, "m_Convex": 1, "m_Mesh": mesh})
 
 
-def _object(
-    number: int,
-    name: str,
-    centre: Floats,
-    turn: Floats,
-    parent: int,
-    children: list[int],
-    third: tuple[str, Mapping[str, object]] | None,
-) -> str:
-    components = "".join(f"\n  - component: {_link(number + k)}" for k in (1, 2)[: 1 + bool(third)])
-    return (
-        _component(
+def _object(own: _GameObject) -> str:
+    """Write a game object, its transform and its other components."""
+    transform_id = own.file_id + 1
+    component_ids = range(transform_id + 1, transform_id + 1 + len(own.components))
+    listed = "".join(f"\n  - component: {_link(each)}" for each in (transform_id, *component_ids))
+    documents = [
+        _document(
             "GameObject",
-            number,
+            own.file_id,
             serializedVersion=6,
-            m_Component=components,
-            m_Name=quoted(name),
+            m_Component=listed,
+            m_Name=quoted(own.name),
             m_IsActive=1,
-        )
-        + _component(
+        ),
+        _document(
             "Transform",
-            number + 1,
-            m_GameObject=_link(number),
-            m_LocalRotation=_vector(rotation_of(turn) * (1, -1, -1, 1)),
-            m_LocalPosition=_vector(centre * (-1, 1, 1)),
+            transform_id,
+            m_GameObject=_link(own.file_id),
+            m_LocalRotation=_vector(rotation_of(own.rotation) * _MIRROR_QUATERNION),
+            m_LocalPosition=_vector(own.position * _MIRROR),
             m_LocalScale=_vector((1, 1, 1)),
-            m_Children="".join(f"\n  - {_link(child)}" for child in children) or "[]",
-            m_Father=_link(parent),
-        )
-        + (
-            _component(third[0], number + 2, m_GameObject=_link(number), m_Enabled=1, **third[1])
-            if third
-            else ""
-        )
+            m_Children="".join(f"\n  - {_link(child + 1)}" for child in own.children) or "[]",
+            m_Father=_link(_NOTHING if own.parent is None else own.parent + 1),
+        ),
+    ]
+    for file_id, (kind, fields) in zip(component_ids, own.components):
+        documents.append(_document(kind, file_id, m_GameObject=_link(own.file_id), m_Enabled=1, **fields))
+    return "".join(documents)
+
+
+def _instance(file_id: int, parent: int, guid: str) -> str:
+    """Write an instance of an imported model, and the stand-in for its transform that its parent lists."""
+    instance = _document(
+        "PrefabInstance",
+        file_id,
+        serializedVersion=2,
+        m_Modification=f"\n    m_TransformParent: {_link(parent + 1)}\n    m_Modifications: []",
+        m_SourcePrefab=_link(_MODEL_PREFAB, guid),
     )
+    transform = _document(
+        "Transform",
+        f"{file_id + 1} stripped",
+        m_CorrespondingSourceObject=_link(_MODEL_TRANSFORM, guid),
+        m_PrefabInstance=_link(file_id),
+    )
+    return instance + transform
 
 
-def _component(kind: str, number: object, **fields: object) -> str:
+def _document(kind: str, anchor: object, **fields: object) -> str:
+    """Write one YAML document of the prefab."""
     lines = "".join(f"  {key}: {value}\n" for key, value in fields.items()).replace(": \n", ":\n")
-    return f"--- !u!{_CLASSES[kind]} &{number}\n{kind}:\n{lines}"
+    return f"--- !u!{_CLASS_IDS[kind]} &{anchor}\n{kind}:\n{lines}"
 
 
-def _link(number: int, guid: str | None = None) -> str:
-    return f"{{fileID: {number}, guid: {guid}, type: 3}}" if guid else f"{{fileID: {number}}}"
+def _link(file_id: int, guid: str | None = None) -> str:
+    """Refer to an object in the prefab, or in the imported file that has this GUID."""
+    return f"{{fileID: {file_id}, guid: {guid}, type: 3}}" if guid else f"{{fileID: {file_id}}}"
 
 
 def _vector(values: Iterable[float]) -> str:
     return "{" + ", ".join(f"{name}: {value + 0.0:.9f}" for name, value in zip("xyzw", values)) + "}"
 
 
-def _guid(collider: Collider, file: str) -> str:
-    """The same at every export, so that scenes which use the prefab keep it."""
-    return hashlib.sha256(f"{collider.name}/{collider.mesh_file}/{file}".encode()).hexdigest()[:32]
+def _guid(asset: Asset, file: str) -> str:
+    """Return a file's GUID. It is the same at every export, so scenes that use the prefab keep it."""
+    return hashlib.sha256(f"{asset.name}/{asset.mesh_file}/{file}".encode()).hexdigest()[:32]

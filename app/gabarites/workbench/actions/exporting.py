@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from gabarites.errors import GabaritesError
-from gabarites.export.targets import TARGETS, Exported, export_folder
+from gabarites.export.pipeline import Exported
+from gabarites.export.targets import TARGETS, export_folder
 from gabarites.files import Permit, WouldReplace
 from gabarites.formats.reading import absolute
 from gabarites.loading.model import Model

@@ -1,11 +1,9 @@
-"""What an engine needs besides the pieces: the mesh, and a mass that is plausible for a vehicle."""
+"""A mass, a centre of mass and an inertia that are plausible for a vehicle."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.export.visuals import Visual
-from gabarites.formats.material import Pixels
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, triangles_of
@@ -15,27 +13,31 @@ _DENSITY = 120.0
 _CENTRE_HEIGHT = 0.37  # of the whole height: engine, floor and wheels lie low
 _GYRATION = 0.8  # a car's inertia, as a share of its solid box's
 _THINNEST = 0.02  # of the longest side, so that a flat model has a mass
+_LEAST_AREA = 1e-30  # so that a mesh of no area still has a middle
 
 
 class Mass(NamedTuple):
+    """The mass properties of a rigid body."""
+
     kilograms: float
     centre: Floats
     inertia: Floats  # about the frame's own axes, through the centre
 
-
-class Body(NamedTuple):
-    looks: list[Visual]
-    images: dict[str, Pixels]
-    mass: Mass | None  # None if it is static
+    def on_axes(self, axes: Floats) -> "Mass":
+        """Return the same mass in a frame whose axes are ours in another order; see `Preset.axes`."""
+        return Mass(self.kilograms, self.centre @ axes, self.inertia @ np.abs(axes))
 
 
 def mass_of(model: Model, kilograms: float | None) -> Mass:
-    """In the standing frame. Lengthwise, it lies at the middle of the surface."""
-    size, (vertices, faces) = model.gabarites.box.size, triangles_of(model, fitted_only=True)
+    """Estimate a model's mass properties in the standing frame, guessing the kilograms if none are given.
+
+    Lengthwise, the centre of mass lies at the middle of the surface.
+    """
+    size = model.gabarites.box.size
     sides = np.maximum(size, _THINNEST * size.max())
     kilograms = kilograms or float(f"{_DENSITY * sides.prod():.3g}")
-    ahead = np.average(
-        vertices[faces, 2].mean(axis=1), weights=face_normals_and_areas(vertices, faces)[1] + 1e-30
-    )
+    vertices, faces = triangles_of(model, fitted_only=True)
+    _, areas = face_normals_and_areas(vertices, faces)
+    ahead = np.average(vertices[faces, 2].mean(axis=1), weights=areas + _LEAST_AREA)
     inertia = _GYRATION * kilograms * ((sides**2).sum() - sides**2) / 12
     return Mass(kilograms, np.array([0, _CENTRE_HEIGHT * size[1], ahead]), inertia)

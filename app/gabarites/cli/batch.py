@@ -16,23 +16,25 @@ _MOST_BYTES_IN_HAND = 200_000_000
 def on_all_cores(
     work: Callable[[Path], Result], paths: Sequence[Path]
 ) -> Generator[Future[Result], None, None]:
-    """Runs only a little ahead of the caller, so memory does not grow with the number of files.
+    """Yield the future of `work(path)` for each path, in order.
 
+    The work runs only a little ahead of the caller, so memory does not grow with the number of files.
     Threads will do, since the kernels release the GIL, and they share one compiled copy of them.
     """
     threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    in_hand: deque[tuple[Future[Result], int]] = deque()
+    in_hand: deque[Future[Result]] = deque()
+    sizes: deque[int] = deque()  # of the files in hand
     pool = ThreadPoolExecutor(threads)
     try:
         for path in paths:
             size = _size(path)
-            while in_hand and (
-                len(in_hand) >= 2 * threads or size + sum(held for _, held in in_hand) > _MOST_BYTES_IN_HAND
-            ):
-                yield in_hand.popleft()[0]
-            in_hand.append((pool.submit(work, path), size))
+            while in_hand and (len(in_hand) >= 2 * threads or size + sum(sizes) > _MOST_BYTES_IN_HAND):
+                sizes.popleft()
+                yield in_hand.popleft()
+            in_hand.append(pool.submit(work, path))
+            sizes.append(size)
         while in_hand:
-            yield in_hand.popleft()[0]
+            yield in_hand.popleft()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

@@ -1,4 +1,4 @@
-"""`gabarites fit`: the gabarites, their measured error, and their export."""
+"""Runs `gabarites fit` over all the models that it was given."""
 
 import argparse
 import contextlib
@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from gabarites.cli.arguments import load_flags
-from gabarites.cli.fit_batch import on_all_cores
-from gabarites.cli.fit_measure import Measured, measure
-from gabarites.cli.fit_report import Row, answer_of, describe, row_of, tabulate
+from gabarites.cli.batch import on_all_cores
 from gabarites.cli.output import note, report_failure, say_json, warn, with_progress
+from gabarites.cli.verbs.fit.measure import Measured, measure
+from gabarites.cli.verbs.fit.report import Row, answer_of, describe, row_of, tabulate
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.export.destinations import destinations, distinct_names, models_to_export
 from gabarites.export.formats import FORMATS, export_model
@@ -19,8 +19,11 @@ from gabarites.loading.model_loader import ModelLoader
 
 
 def run(arguments: argparse.Namespace) -> int:
-    loader, paths = _loader(arguments), models_to_export(arguments.files)
-    format_name, exports = arguments.format or "json", _exports(arguments, paths)
+    """Fit and report each model. Return 2 if any failed."""
+    loader = _loader(arguments)
+    paths = models_to_export(arguments.files)
+    format_name = arguments.format or "json"
+    exports = _export_paths(arguments, paths)
     warn(passed_over(arguments.files))
     permit = Permit(force=arguments.force)
     rows: list[Row] = []
@@ -28,13 +31,13 @@ def run(arguments: argparse.Namespace) -> int:
     with contextlib.ExitStack() as stack:
         sheet = None
         if arguments.sheet:
-            from gabarites.cli.fit_sheet import Sheet  # nothing else here needs OpenGL
+            from gabarites.cli.verbs.fit.sheet import Sheet  # nothing else here needs OpenGL
 
             sheet = stack.enter_context(contextlib.closing(Sheet(arguments.sheet, paths, permit)))
         work = partial(measure, loader=loader, tolerance_cm=arguments.tolerance)
         fits = stack.enter_context(contextlib.closing(on_all_cores(work, paths)))
-        jobs = zip(paths, distinct_names(paths), exports, fits)
-        for path, name, export, fit in with_progress(jobs, len(paths), "Fitting"):
+        models = zip(paths, distinct_names(paths), exports, fits)
+        for path, name, export, fit in with_progress(models, len(paths), "Fitting"):
             try:
                 measured = fit.result()
                 if sheet:
@@ -56,6 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _loader(arguments: argparse.Namespace) -> ModelLoader:
+    """Return the loader that the flags ask for, refusing those that contradict --tolerance."""
     flags = load_flags(arguments)
     if arguments.tolerance is not None:
         if arguments.capsules is not None:
@@ -70,8 +74,11 @@ def _loader(arguments: argparse.Namespace) -> ModelLoader:
     return ModelLoader(**flags)
 
 
-def _exports(arguments: argparse.Namespace, paths: list[Path]) -> list[Path | None]:
-    """--format alone writes to the current folder, and -o alone writes JSON."""
+def _export_paths(arguments: argparse.Namespace, paths: list[Path]) -> list[Path | None]:
+    """Return where each model is exported to, or None for each if no export was asked for.
+
+    --format alone writes to the current folder, and -o alone writes JSON.
+    """
     if arguments.format is None and arguments.output is None:
         return [None] * len(paths)
     folder: Path = arguments.output or Path()

@@ -14,11 +14,15 @@ from gabarites.loading.options import RECOMMENDED, recommended
 
 
 class Tolerance(NamedTuple):
+    """The mean error that --tolerance asked for, and whether a fit met it."""
+
     cm: float
     met: bool
 
 
 class Measured(NamedTuple):
+    """A model with the contact error of its own pieces, of its box and of its convex hull."""
+
     model: Model
     own: ContactError
     box: ContactError
@@ -27,13 +31,15 @@ class Measured(NamedTuple):
 
     @property
     def advice(self) -> str | None:
-        options, length = self.model._info.options, float(self.model.gabarites.box.size.max())
+        """Say what is wrong with a poor fit and what to try, or return None if there is nothing better."""
+        options = self.model._info.options
+        length = float(self.model.gabarites.box.size.max())
         fault = fault_of(self.own, self.box, self.hull, length)
         return f"{fault} Try {RECOMMENDED}" if fault and options != recommended(options) else None
 
 
 def measure(path: Path, loader: ModelLoader, tolerance_cm: float | None) -> Measured:
-    """Every error names the file, which is one of many in a folder run."""
+    """Load, fit and measure a model. Every error names the file, which is one of many in a folder run."""
     try:
         return _measure(loader.load_model_standard(path), tolerance_cm)
     except MemoryError as error:
@@ -46,18 +52,21 @@ def measure(path: Path, loader: ModelLoader, tolerance_cm: float | None) -> Meas
 
 def _measure(model: Model, tolerance_cm: float | None) -> Measured:
     vertices, faces = triangles_of(model, fitted_only=True)
-    gauge, tolerance = ErrorGauge(vertices, faces), None
+    gauge = ErrorGauge(vertices, faces)
+    tolerance = None
     if tolerance_cm is not None:
         fit = str(model._info.options.fit)
         fitter = Fitter(vertices, faces, fit, model._info.options.shapes or "capsule")
         gabarites, count, met = fewest_pieces(fitter, tolerance_cm / 100, gauge)
-        tolerance, warnings = Tolerance(tolerance_cm, met), []
+        tolerance = Tolerance(tolerance_cm, met)
+        warnings = []
         if model._info.is_edited:
             warnings.append("its edited pieces are set aside, as --tolerance fits anew")
         if not met:
+            hint = "" if fit == "snug" else "; try --fit snug"
             warnings.append(
                 f"no {fit} fit of up to {MOST_PIECES} pieces has a mean error within "
-                f"{tolerance_cm:g} cm; this is the truest" + "; try --fit snug" * (fit != "snug")
+                f"{tolerance_cm:g} cm; this is the truest{hint}"
             )
         model = replace(
             model,

@@ -5,8 +5,8 @@ from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gabarites.cli.fit_measure import Measured
 from gabarites.cli.output import say
+from gabarites.cli.verbs.fit.measure import Measured
 from gabarites.export.writers.json import fit_as_json
 from gabarites.fitting.error import ContactError
 from gabarites.fitting.measure.approaches import OBSTACLES
@@ -47,6 +47,7 @@ def _piece_in_words(piece: Piece) -> str:
 
 
 def answer_of(measured: Measured, export: Path | None) -> dict[str, Any]:
+    """Return the object that `--json` prints for a model."""
     errors = {"capsules": measured.own, "box": measured.box, "hull": measured.hull}
     answer = fit_as_json(measured.model)
     answer["contact_error_cm"] = {
@@ -63,14 +64,17 @@ def answer_of(measured: Measured, export: Path | None) -> dict[str, Any]:
 
 
 def describe(measured: Measured, export: Path | None) -> None:
-    model, stance = measured.model, measured.model._info.stance
+    """Print a model's pieces and their errors, for a person to read."""
+    model = measured.model
+    stance = model._info.stance
     say(str(model._info.source.path))
     say(
         f"  model      {model._info.standing.size[2]:.2f} m long; up {axis_name(stance.up)}, "
         f"forward {axis_name(stance.forward)}, {stance.metres_per_unit:.6g} m a unit"
     )
     verdict = ""
-    if tolerance := measured.tolerance:
+    tolerance = measured.tolerance
+    if tolerance:
         outcome = "the fewest within" if tolerance.met else "the truest, but not within"
         verdict = f": {outcome} {tolerance.cm:g} cm"
     say(f"  fit        {fit_in_words(model)}{verdict}")
@@ -90,6 +94,7 @@ def describe(measured: Measured, export: Path | None) -> None:
 
 
 def tabulate(rows: Sequence[Row], failed: Sequence[Path]) -> None:
+    """Print the table that closes a run over several models."""
     if rows:
         say("Contact error in cm, worst first")
         say("    mean     95%  sticks     box    hull    mean of")
@@ -103,4 +108,5 @@ def tabulate(rows: Sequence[Row], failed: Sequence[Path]) -> None:
 
 
 def _centimetres(metres: Sequence[float]) -> str:
+    """Write lengths as columns of centimetres."""
     return "".join(f" {100 * value:7.1f}" for value in metres)

@@ -1,0 +1,65 @@
+"""What a writer is given, and what it gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from gabarites.export.physics.mass import Mass
+from gabarites.export.seals import BLANK_SEAL, SIGNATURE
+from gabarites.export.shapes import Shape
+from gabarites.export.visuals import Visual
+from gabarites.formats.material import Pixels
+from gabarites.geometry.gabarites import balls_of
+from gabarites.kernels.types import Floats
+from gabarites.loading.model import Model
+from gabarites.loading.options import axis_name
+
+
+@dataclass(frozen=True, eq=False)
+class Asset:
+    """A model that is ready to be written: in metres, and on the axes that the files will have.
+
+    One with visuals stands on an engine's axes. One without is the collider alone, on the mesh's own axes.
+    `name` and `mesh_file` hold no control characters, but may hold anything else.
+    """
+
+    model: Model
+    name: str
+    stem: str  # what the names of the companion files start with
+    mesh_file: str  # the name of the file that the model was read from
+    up: Floats
+    forward: Floats
+    shapes: tuple[Shape, ...]
+    mesh_scale: float = 1.0  # what the user must scale that file's mesh by, to fit a collider alone
+    visuals: tuple[Visual, ...] = ()
+    images: Mapping[str, Pixels] = field(default_factory=dict)  # by the names of their files
+    mass: Mass | None = None  # None for a static body, and for a collider alone
+
+    @property
+    def is_collider_alone(self) -> bool:
+        return not self.visuals
+
+    @property
+    def lift(self) -> float:
+        """Return how far to raise the body, so that a collider below the wheels starts on the ground."""
+        centres, radii = balls_of(shape.piece for shape in self.shapes)
+        lowest = float((centres @ self.up - radii).min())
+        return max(round(-lowest, 6), 0.0)
+
+    @property
+    def note(self) -> str:
+        """Return the header of its files. It holds no text of the user's, so it is safe in a comment."""
+        axes = f"Up is {axis_name(self.up)} and forward is {axis_name(self.forward)}."
+        if not self.is_collider_alone:
+            return f"{SIGNATURE}, in metres, with the origin on the ground. {axes}"
+        return (
+            f"{SIGNATURE}, in metres, on the origin and axes of the mesh. "
+            f"Scale the mesh by {self.mesh_scale!r} to match. {axes} {BLANK_SEAL}"
+        )
+
+
+class Files(NamedTuple):
+    """The contents of an export."""
+
+    main: bytes  # the file that the user opens
+    companions: Mapping[str, bytes] = {}  # the files that it refers to, by their paths from its folder

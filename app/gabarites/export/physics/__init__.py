@@ -1,0 +1,1 @@
+"""What an engine needs to move a model: its mass, and something to stand on."""

@@ -1,0 +1,88 @@
+"""A piece as engines describe it: a primitive with a name, a position and a rotation."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import chain, repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from gabarites.export.text import identifier
+from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, axes_along, core_box, kind_of
+from gabarites.geometry.surfaces import surface_of
+from gabarites.kernels.types import Floats, Ints
+
+# All in metres.
+_SHORTEST_CAPSULE = 1e-9  # a shorter segment has no direction to speak of
+_LEAST_SIZE = 1e-6  # engines refuse a size of 0
+_THINNEST_HULL = 1e-3  # and a hull with no volume
+
+_LONGEST_NAME = 60  # characters, since a hull's name goes into that of a file
+
+
+class Shape(NamedTuple):
+    """A piece and its local frame. A capsule lies along that frame's Z, and a hull keeps the mesh's frame."""
+
+    name: str
+    piece: Piece
+    centre: Floats
+    rotation: Floats  # a matrix whose columns are the frame's axes
+    length: float = 0.0  # between the centres of a capsule's caps; exactly 0 for a sphere
+
+    @classmethod
+    def of(cls, name: str, piece: Piece) -> "Shape":
+        """Describe a piece, thickening one that is too thin for an engine."""
+        match piece:
+            case Capsule(a, b, radius):
+                solid = Capsule(a, b, max(float(radius), _LEAST_SIZE))
+                length = math.dist(a, b)
+                if length <= _SHORTEST_CAPSULE:
+                    return cls(name, solid, (a + b) / 2, axes_along(np.zeros(3)).T)
+                return cls(name, solid, (a + b) / 2, axes_along(b - a).T, length)
+            case Box(center, axes, size):
+                return cls(name, Box(center, axes, np.maximum(size, _LEAST_SIZE)), center, axes.T)
+            case Hull(vertices):
+                box, _ = core_box(piece)
+                for axis in box.axes[box.size < _THINNEST_HULL]:
+                    vertices = np.vstack([vertices + side * _THINNEST_HULL * axis for side in (-0.5, 0.5)])
+                return cls(name, Hull(vertices), np.zeros(3), np.eye(3))
+
+    @property
+    def roll_pitch_yaw(self) -> tuple[float, float, float]:
+        """Return the rotation as turns about the fixed X, then Y, then Z, in radians."""
+        yaw = math.atan2(self.rotation[1, 0], self.rotation[0, 0])
+        cos, sin = math.cos(yaw), math.sin(yaw)
+        without_yaw = np.array([[cos, sin, 0], [-sin, cos, 0]]) @ self.rotation
+        roll = math.atan2(-without_yaw[1, 2], without_yaw[1, 1])
+        pitch = math.atan2(-self.rotation[2, 0], without_yaw[0, 0])
+        return roll, pitch, yaw
+
+    @property
+    def rotation_along_y(self) -> Floats:
+        """Return the rotation for a format whose capsules lie along Y."""
+        return self.rotation[:, [1, 2, 0]] if isinstance(self.piece, Capsule) else self.rotation
+
+    @property
+    def mesh(self) -> tuple[Floats, Ints]:
+        """Return the distinct vertices of a box or a hull, in its local frame, and its triangles."""
+        surface = surface_of(self.piece)
+        vertices, corners = np.unique(surface.vertices, axis=0, return_inverse=True)
+        return (vertices - self.centre) @ self.rotation, corners.ravel()[surface.faces]
+
+
+def shapes_of(
+    pieces: Sequence[Piece], names: Sequence[str], reserved: Iterable[str] = ()
+) -> tuple[Shape, ...]:
+    """Return a shape for each piece, under its given name as far as every format and file system allows.
+
+    `names` may be empty, or too few. `reserved` are those of other things that the export holds.
+    """
+    taken = {"mesh", *reserved}
+    shapes = []
+    for row, (piece, given) in enumerate(zip(pieces, chain(names, repeat("")))):
+        name = identifier(given[:_LONGEST_NAME]) if given else f"{kind_of(piece)}_{row}"
+        while name.lower() in taken:
+            name += f"_{row}"
+        taken.add(name.lower())
+        shapes.append(Shape.of(name, piece))
+    return tuple(shapes)

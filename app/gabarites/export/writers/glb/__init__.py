@@ -1,0 +1,1 @@
+"""Binary glTF, for Blender, Unreal and Godot."""

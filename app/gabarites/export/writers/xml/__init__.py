@@ -1,0 +1,1 @@
+"""The XML formats of robotics: MJCF, SDF and URDF."""
