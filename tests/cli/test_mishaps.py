@@ -111,9 +111,9 @@ def test_a_link_loop_and_a_name_that_is_not_utf8_are_named(refused):
 
 def test_no_memory_and_our_own_faults_are_not_called_damage(monkeypatch, refused, capsys):
     Path("car.stl").write_bytes(bytes(80) + (1).to_bytes(4, "little") + bytes(50))
-    monkeypatch.setattr("gabarites.formats.reading.assembled", mock.Mock(side_effect=MemoryError))
+    monkeypatch.setattr("gabarites.formats.mesh_files.assembled", mock.Mock(side_effect=MemoryError))
     refused("inspect car.stl", "not enough memory")
-    monkeypatch.setattr("gabarites.formats.reading.assembled", mock.Mock(side_effect=ImportError))
+    monkeypatch.setattr("gabarites.formats.mesh_files.assembled", mock.Mock(side_effect=ImportError))
     assert main(["inspect", "car.stl"]) == 3 and "damaged" not in capsys.readouterr().err
 
 
