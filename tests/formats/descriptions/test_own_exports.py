@@ -6,6 +6,7 @@ import pytest
 from formats.shapes import reach
 from gabarites import ModelLoader
 from gabarites.export.formats import FORMATS, export_model
+from gabarites.export.pipeline import Body
 from gabarites.export.targets import TARGETS, export_folder
 from gabarites.files import Permit
 from gabarites.formats.reading import read_model
@@ -25,7 +26,7 @@ def assert_same(shapes, pieces):
 
 @pytest.mark.parametrize("target", ["mujoco", "ros", "gazebo", "godot", "blender"])
 def test_an_engines_folder_has_the_same_mesh_and_pieces(tmp_path, model, target):
-    source = read_model(export_folder(model, target, tmp_path, "car", Permit(), is_static=True).main)
+    source = read_model(export_folder(model, target, tmp_path, "car", Permit(), Body("static")).main)
     axes = TARGETS[target].axes
     assert_same(
         source.collision_shapes, [moved(piece, axes, np.zeros(3)) for piece in model.gabarites.pieces]

@@ -3,6 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from gabarites import GabaritesError, ModelLoader, Scene
+from gabarites.export.pipeline import Body
 from gabarites.export.targets import export_folder
 from gabarites.files import Permit
 from gabarites.geometry.pieces import Hull
@@ -103,7 +104,7 @@ def test_edited_pieces_are_stored_and_exported_under_their_names(load, tmp_path)
     again = ModelLoader().load_model_standard(model.path)
     assert again.piece_names == model.piece_names[1:]
     assert recommended(again._info.options).fit == "snug"
-    main = export_folder(again, "ros", tmp_path, "out", Permit(), is_static=True).main
+    main = export_folder(again, "ros", tmp_path, "out", Permit(), Body("static")).main
     assert ModelLoader().load_model_standard(main).piece_names == again.piece_names
 
 
