@@ -75,7 +75,7 @@ def _folders(model: Path) -> _Folders:
 
 def _common_depth(homes: Iterable[_Folders]) -> int:
     """Return how many folders all these paths start with."""
-    return len(os.path.commonprefix(list(homes)))
+    return len(os.path.commonprefix(list(homes)))  # noqa: RUF071 (these are tuples of names, not strings)
 
 
 def _key(path: Path) -> str:
