@@ -25,8 +25,9 @@ class Topic(Enum):
     """What a warning is about, as far as the window treats them differently."""
 
     SIZE = auto()
-    FRONT = auto()
+    AXES = auto()
     NO_VEHICLE = auto()
+    PACK = auto()
     OTHER = auto()
 
 
@@ -47,13 +48,17 @@ class Remark(NamedTuple):
     @property
     def is_routine(self) -> bool:
         """Whether it only owns up to a guess that most downloads need, and is no sign of trouble."""
-        return self.topic in (Topic.SIZE, Topic.FRONT)
+        return self.topic in (Topic.SIZE, Topic.AXES)
 
 
 def remarks_on(model: Model) -> list[Remark]:
     """Return the model's warnings as sentences, without the name of its file."""
     remarks = (read_warning(each.removeprefix(plain(f"{model.path.name}: "))) for each in model.warnings)
-    return [each._replace(text=f"{each.text[:1].upper()}{each.text[1:].rstrip('.')}.") for each in remarks]
+    sentences = [
+        each._replace(text=f"{each.text[:1].upper()}{each.text[1:].rstrip('.')}.") for each in remarks
+    ]
+    # The size and the axes of a whole pack are those of no vehicle, so they are not worth asking about.
+    return [each for each in sentences if each.topic is Topic.PACK] or sentences
 
 
 def is_vehicle(model: Model) -> bool:
@@ -67,8 +72,12 @@ def read_warning(warning: str) -> Remark:
     advice = "".join(rest)
     if advice and "does not look like a vehicle" in fact:
         return Remark(fact, Topic.NO_VEHICLE)
+    if "--only" in advice:
+        return Remark(fact, Topic.PACK)
+    if "--no-align" in advice:
+        return Remark(fact, Topic.AXES, Remedy("Keep the axes as given", LoadOptions(align=False).over))
     if found := _FORWARD.search(advice):
-        return Remark(fact, Topic.FRONT, Remedy("Turn it round", LoadOptions(forward=found[1]).over))
+        return Remark(fact, Topic.AXES, Remedy("Turn it round", LoadOptions(forward=found[1]).over))
     if found := _KEEP.search(advice):
         return Remark(fact, remedy=Remedy("Bring it back", partial(_with_pattern, "keep", found[1])))
     if found := _EXCLUDE.search(advice):

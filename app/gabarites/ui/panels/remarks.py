@@ -20,9 +20,10 @@ from gabarites.ui.controls.widgets import (
     tooltip,
 )
 from gabarites.ui.state import UiState
-from gabarites.workbench.actions import refitting
+from gabarites.workbench.actions import refitting, unpacking
 from gabarites.workbench.remedies import Remark, Topic, remarks_on
 
+_WIDEST_NAME = 260  # points
 _USUAL_LENGTHS = {
     "Motorbike": 2.2,
     "Car": 4.5,
@@ -39,13 +40,15 @@ def draw_remarks(ui: UiState, model: Model) -> None:
         imgui.push_id(index)
         _draw_remark(ui, model, remark)
         imgui.pop_id()
+    if model._info.options.only:
+        _draw_vehicle_choice(ui, model, "Another vehicle of this file...")
 
 
 def draw_first_question(ui: UiState, models: Sequence[Model]) -> None:
     """Ask about the first of these models whose size or kind is in doubt, if there is one."""
     for model in models:
         for remark in remarks_on(model):
-            if remark.topic in (Topic.SIZE, Topic.NO_VEHICLE):
+            if remark.topic in (Topic.PACK, Topic.SIZE, Topic.NO_VEHICLE):
                 imgui.separator_text(shortened(as_label(model.path.name), free_width() - 20))
                 _draw_remark(ui, model, remark)
                 return
@@ -56,12 +59,32 @@ def _draw_remark(ui: UiState, model: Model, remark: Remark) -> None:
         _draw_size_question(ui, model, remark.text)
         return
     paragraph(remark.text, DIM if remark.is_routine else ORANGE)
+    if remark.topic is Topic.PACK:
+        _draw_vehicle_choice(ui, model, "Choose a vehicle...")
     if remark.topic is Topic.NO_VEHICLE:
         _draw_size_question(ui, model, remark.text)
         if button("Open it as a place", -1):
             ui.board.due.append(partial(ui.files.open_place, model.path))
     if remark.remedy and button(remark.remedy.label, -1):
         ui.board.due.append(partial(refitting.revise, ui.bench, [model], remark.remedy.change))
+
+
+def _draw_vehicle_choice(ui: UiState, model: Model, label: str) -> None:
+    """Draw a button whose menu offers each vehicle of the model's file, if that is a pack."""
+    vehicles = ui.bench.measurements.vehicles(model)
+    if vehicles and button(label, -1):
+        imgui.open_popup("vehicles")
+    if not imgui.begin_popup("vehicles"):
+        return
+    if menu_item(f"All {len(vehicles)}, each as a model"):
+        ui.board.due.append(partial(unpacking.choose_all, ui.bench, model, vehicles))
+    imgui.separator()
+    for index, vehicle in enumerate(vehicles):
+        name = shortened(as_label(vehicle.name), _WIDEST_NAME)
+        is_chosen = model._info.options.only == (vehicle.only,)
+        if menu_item(f"{name} ##{index}", f"{vehicle.triangles:,} triangles", is_chosen):
+            ui.board.due.append(partial(unpacking.choose, ui.bench, model, vehicle))
+    imgui.end_popup()
 
 
 def _draw_size_question(ui: UiState, model: Model, reason: str) -> None:

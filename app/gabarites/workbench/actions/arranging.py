@@ -23,6 +23,11 @@ _THINNEST_BOX = 0.01  # metres
 _COPY_OFFSET = 2.1  # radii to the side, so that a copy just clears its original
 
 
+def is_arranged(bench: Workbench) -> bool:
+    """Return whether someone has arranged the subjects, here or in a scene file, so their poses matter."""
+    return bench.stage.path is not None or bench.saving.layout_is_unsaved
+
+
 def place(bench: Workbench, subject: SceneSubj, position: Floats, rotation: Floats) -> None:
     """Give a subject this pose, and move those selected with it along. Call `begin_edit` first.
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gabarites.loading.model import Model
 from gabarites.loading.options import recommended
-from gabarites.workbench.actions import refitting
+from gabarites.workbench.actions import arranging, refitting
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.dropping import number_namesakes
 from gabarites.workbench.opening import ON_THE_TABLE
@@ -60,7 +60,7 @@ def fit_entries(bench: Workbench, entries: Sequence[Entry]) -> None:
 def _bring_in(bench: Workbench, model: Model) -> None:
     """Put a model on the table. On a full one it replaces the oldest that has no edits or arrangement."""
     stage = bench.stage
-    is_arranged = bench.saving.layout_is_unsaved or stage.path or stage.demo
+    is_arranged = arranging.is_arranged(bench) or stage.demo
     spare = next((car for car in stage.cars if not (is_arranged or bench.library.is_unsaved(car))), None)
     if len(stage.cars) < ON_THE_TABLE or spare is None:
         stage.cars.append(model)

@@ -1,6 +1,8 @@
 """The models of a folder, of which only a few are in use. The others are read, measured and let go."""
 
+import itertools
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -55,6 +57,7 @@ class Entry:
     path: Path
     name: str
     model: Model | None = None  # while it is in use
+    only: tuple[str, ...] | None = None  # which vehicle of a pack it stands for
     card: Card | None = None
     is_stale: bool = True  # whether its card has yet to be made, or made again
     wants_recommended: bool = False  # whether it is to get the recommended fit whenever it is read
@@ -71,7 +74,8 @@ class Gallery:
     def start_with(self, paths: Sequence[Path], options: LoadOptions) -> None:
         """Replace all entries by those of these files, which are to be loaded with these options."""
         self._options = options
-        self._entries = [Entry(absolute(path), name) for path, name in zip(paths, distinct_names(paths))]
+        names = distinct_names(paths)
+        self._entries = [Entry(absolute(path), name, only=options.only) for path, name in zip(paths, names)]
         self._in_use: list[Model] = []
 
     def entries(self, in_use: list[Model]) -> list[Entry]:
@@ -85,16 +89,32 @@ class Gallery:
                 del without_entry[entry.model]
             else:
                 entry.model = None
-        free = {entry.path: entry for entry in reversed(self._entries) if entry.model is None}
         for model in without_entry:
-            if model.path in free:
-                entry = free.pop(model.path)
-            else:
-                entry = Entry(model.path, model.name)
-                self._entries.append(entry)
+            entry = self._entry_for(model)
             entry.model = model
+            entry.only = model._info.options.only
             entry.is_stale = True
         return self._entries
+
+    def _entry_for(self, model: Model) -> Entry:
+        """Return a free entry of the model's file, for choice that of the same vehicle, or a new one."""
+        only = model._info.options.only
+        free = [each for each in self._entries if each.model is None and each.path == model.path]
+        entry = next((each for each in free if each.only == only), free[0] if free else None)
+        if entry is None:
+            entry = Entry(model.path, "")
+            self._entries.append(entry)
+        if not entry.name or entry.only != only:
+            entry.name = self._free_name(model, but=entry)
+        return entry
+
+    def _free_name(self, model: Model, but: Entry) -> str:
+        """Return a name for a model's card and exported folder, which no entry has `but` this one."""
+        words = re.findall(r"[^\W_]+", " ".join(model._info.options.only or ()))
+        stem = "-".join([model.path.stem, *words])
+        taken = {each.name for each in self._entries if each is not but}
+        numbered = (f"{stem}-{number}" for number in itertools.count(2))
+        return next(name for name in itertools.chain([stem], numbered) if name not in taken)
 
     @property
     def idle(self) -> bool:
@@ -122,7 +142,7 @@ class Gallery:
 
     def read(self, entry: Entry, library: Library | None = None) -> Model:
         """Read the model of an entry, as its card shows it. One that is to be used is read into a library."""
-        model = (library or Library()).load(entry.path, self._options)
+        model = (library or Library()).load(entry.path, LoadOptions(only=entry.only).over(self._options))
         if entry.wants_recommended and not model._info.is_edited:
             return revised(model, recommended(model._info.options))
         return model

@@ -13,6 +13,8 @@ from gabarites.formats.mesh import Mesh
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.draw_jobs import DrawnMesh
 from gabarites.loading.model import Model, triangles_of
+from gabarites.loading.packs import vehicles_in
+from gabarites.loading.stance.vehicles import Vehicle
 from gabarites.overlays.section import draw_section, section_of
 from gabarites.scene.comparison import Score, compare_tests
 from gabarites.scene.forms import ShapeSource
@@ -72,6 +74,7 @@ class Measurements:
         self._scored: _Fingerprint | None = None
         self._gauges: WeakKeyDictionary[DrawnMesh, ErrorGauge] = WeakKeyDictionary()
         self._errors: WeakKeyDictionary[DrawnMesh, _Errors] = WeakKeyDictionary()
+        self._vehicles: WeakKeyDictionary[Mesh, tuple[Vehicle, ...]] = WeakKeyDictionary()
         self._measured: Gabarites | None = None
 
     @property
@@ -91,6 +94,19 @@ class Measurements:
             self._finder = None
             self._quick_tasks.submit("", partial(PartFinder, model), partial(setattr, self, "_finder"))
         return self._finder if self._finder_mesh is mesh else None
+
+    def vehicles(self, model: Model) -> tuple[Vehicle, ...]:
+        """Return the vehicles of the model's file if it is a pack. They may take a task to find."""
+        info = model._info
+        whole = info.source.mesh
+        if info.standing.vehicles and not info.options.only:
+            self._vehicles[whole] = info.standing.vehicles
+        elif info.options.only and whole not in self._vehicles:
+            self._vehicles[whole] = ()
+            self._tasks.submit(
+                "", partial(vehicles_in, info.source), partial(self._vehicles.__setitem__, whole)
+            )
+        return self._vehicles.get(whole, ())
 
     def pair(self, selected: SceneSubj, partner: SceneSubj | None, exact: bool) -> Explanation | None:
         """Explain the selected subject against its partner, or with None against its nearest neighbour.
