@@ -10,7 +10,7 @@ from gabarites.cli.output import note
 from gabarites.kernels.registry import Kernel, KernelGroup, all_kernels, imported_kernels, on_miss
 from gabarites.kernels.workers import Workers
 
-_FITTING_VERBS = ("fit", "export")
+_FITTING_VERBS = ("fit", "export", "audit")
 _SCENE_VERBS = ("check", "resolve", "render")
 
 

@@ -35,7 +35,8 @@ def is_named_as_collider(name: str) -> bool:
 def collider_parts(source: SourceFile) -> list[bool]:
     """Return for each part whether it is a collision shape. It is so by its name, or by a mark on it."""
     return [
-        is_named_as_collider(name) and not _is_a_shape_of(source, name) for name in source.mesh.part_names
+        name in source.collider_parts or (is_named_as_collider(name) and not _is_a_shape_of(source, name))
+        for name in source.mesh.part_names
     ]
 
 

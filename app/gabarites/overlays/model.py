@@ -8,9 +8,11 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Box
 from gabarites.kernels.types import Floats
 from gabarites.overlays.picture import AT_ORIGIN
-from gabarites.overlays.sketch import CLEAR, ORANGE, PINK, WHITE, YELLOW, Label, Sketch
+from gabarites.overlays.sketch import CLEAR, COLLIDING, ORANGE, PINK, WHITE, YELLOW, Colour, Label, Sketch
 from gabarites.overlays.volumes import volume_of
 
+PROUD_COLOURS = CLEAR, ORANGE, COLLIDING
+_PROUD_STEPS = 0.022, 0.045  # of a model's length: 10 and 20 cm on a car
 _DIMENSION_GAP = 0.09  # between a model and its dimension lines, as a share of its length
 
 
@@ -27,16 +29,37 @@ def sketch_dimensions(sketch: Sketch, box: Box, right: Floats, up: Floats) -> No
 
 
 def sketch_pieces(
-    sketch: Sketch, gabarites: Gabarites, chosen: int | None = None, filled: bool = True
+    sketch: Sketch,
+    gabarites: Gabarites,
+    chosen: int | None = None,
+    filled: bool = True,
+    proud: Floats | None = None,
 ) -> None:
-    """Draw a model's pieces over it, with the chosen one in yellow."""
+    """Draw a model's pieces over it, with the chosen one in yellow.
+
+    If `proud` says how far each stands from the mesh, they are painted by that.
+    """
     is_single = len(gabarites.pieces) == 1
     if chosen is None or not is_single:
         fill = 0.24 if is_single else 0.46  # one piece reads by its outline
-        sketch.add_volume(volume_of(gabarites), AT_ORIGIN, CLEAR, fill if filled else 0, outline=2)
+        colours = [CLEAR] * len(gabarites.pieces) if proud is None else error_colours(gabarites, proud)
+        for colour in dict.fromkeys(colours):
+            rows = tuple(row for row, its_colour in enumerate(colours) if its_colour == colour)
+            sketch.add_volume(volume_of(gabarites, rows), AT_ORIGIN, colour, fill if filled else 0, outline=2)
     if chosen is not None:
         piece = volume_of(gabarites, chosen)
         sketch.add_volume(piece, AT_ORIGIN, YELLOW, 0.3 if filled else 0, outline=2, in_front=True)
+
+
+def error_colours(gabarites: Gabarites, proud: Floats) -> list[Colour]:
+    """Return a colour for each piece, by how many metres it stands proud of the mesh."""
+    grades = np.searchsorted(error_steps(gabarites), proud)
+    return [PROUD_COLOURS[grade] for grade in grades]
+
+
+def error_steps(gabarites: Gabarites) -> Floats:
+    """Return the metres at which a piece's colour changes: whole centimetres, in step with the model."""
+    return np.maximum(np.round(np.multiply(_PROUD_STEPS, gabarites.box.size.max()), 2), 0.01)
 
 
 def sketch_handles(sketch: Sketch, handles: Sequence[Floats], chosen: int) -> None:

@@ -27,6 +27,11 @@ VERDICT_COLOURS = {"hit": _HIT, "true hit": _HIT, "phantom hit": ORANGE, "missed
 PAIR_COLOURS = SKY, ORANGE
 
 
+def heading_colour(pair: Explanation) -> Colour:
+    """Return the colour of a pair's heading. An early stop has that of the phantom hit which it avoids."""
+    return VERDICT_COLOURS["phantom hit" if pair.stops_early else pair.verdict]
+
+
 def sketch_pair(sketch: Sketch, pair: Explanation, shows_pieces: bool = True) -> None:
     """Draw the gap between a pair's meshes, and with `shows_pieces` that between its colliders."""
     closest, meshes = pair.closest, pair.meshes
@@ -39,10 +44,12 @@ def sketch_pair(sketch: Sketch, pair: Explanation, shows_pieces: bool = True) ->
             _highlight_piece(sketch, subject, index, colour, on_core)
         sketch.add_span(closest.axis_points, YELLOW, 1.2)
         sketch.add_dots(closest.axis_points, YELLOW, 5)
-        sketch.add_span(closest.points, COLLIDING if pair.collides else CLEAR, 5)
+        sketch.add_span(closest.points, COLLIDING if pair.collides or pair.stops_early else CLEAR, 5)
         amount = distance_text(abs(closest.clearance))
         words = f"colliders overlap by {amount}" if pair.collides else f"colliders {amount} apart"
-        colour = VERDICT_COLOURS[pair.verdict]
+        colour = heading_colour(pair)
+        if pair.stops_early:
+            words = "colliders stop here"
         sketch.labels.append(Label(closest.points.mean(axis=0), words, colour, lift=2.2))
     sketch.add_span(meshes.points, WHITE, 2.5)
     sketch.add_dots(meshes.points, WHITE, 6)

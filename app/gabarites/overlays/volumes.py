@@ -25,9 +25,9 @@ class Volume:
 
 
 @lru_cache(maxsize=256)
-def volume_of(gabarites: Gabarites, piece: int | None = None, rings: int = 16) -> Volume:
-    """Return the volume of one piece, or of all. Round pieces get so many `rings`."""
-    pieces = gabarites.pieces if piece is None else [gabarites.pieces[piece]]
+def volume_of(gabarites: Gabarites, piece: int | tuple[int, ...] | None = None, rings: int = 16) -> Volume:
+    """Return the volume of one piece, of several, or of all. Round pieces get so many `rings`."""
+    pieces = gabarites.pieces if piece is None else [gabarites.pieces[row] for row in np.ravel(piece)]
     vertices, normals, faces = zip(*(surface_of(each, rings) for each in pieces))
     starts = np.cumsum([0, *map(len, vertices)])
     return Volume(

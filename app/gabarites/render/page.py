@@ -21,10 +21,10 @@ from gabarites.scene.verdicts import Explanation
 from gabarites.workbench.pictures import plain_picture
 from gabarites.workbench.places.cutting import cut_to_show
 
-_SIZE = 1600, 1000
-_MARGIN = 32
-_PAPER = 0.97, 0.97, 0.96
-_DIM = 0.38, 0.4, 0.44
+SIZE = 1600, 1000
+MARGIN = 32
+PAPER = 0.97, 0.97, 0.96
+DIM = 0.38, 0.4, 0.44
 _ABOVE = Rect(32, 186, 560, 340)
 _SECTION = Rect(32, 572, 560, 340)
 _CLOSE_UP = Rect(616, 186, 952, 726)
@@ -53,7 +53,7 @@ def page_of(renderer: Renderer, pair: Explanation, cut: float) -> Image.Image:
     section = section_of(scene, (pair.first.index, pair.second.index), pair.closest)
     cross_section = draw_section(section, (int(_SECTION.width), int(_SECTION.height)))
 
-    page = Image.new("RGB", _SIZE, levels(_PAPER))
+    page = Image.new("RGB", SIZE, levels(PAPER))
     canvas = ImageDraw.Draw(page)
     for title, rect, image in (
         ("From above", _ABOVE, plan),
@@ -61,7 +61,7 @@ def page_of(renderer: Renderer, pair: Explanation, cut: float) -> Image.Image:
         ("Close up, with the two pieces that decide it", _CLOSE_UP, close_up),
     ):
         page.paste(image, (int(rect.x), int(rect.y)))
-        _write(canvas, rect.x, rect.y - 9, title, 17, _DIM)
+        write(canvas, rect.x, rect.y - 9, title, 17, DIM)
     _write_verdict(canvas, pair)
     return page
 
@@ -80,20 +80,20 @@ def _mark_for_plan(sketch: Sketch, pair: Explanation) -> None:
 def _write_verdict(canvas: ImageDraw.ImageDraw, pair: Explanation) -> None:
     """Write the heading and the verdict's sentence at the top of the page, and the figures at its foot."""
     first_colour, second_colour = (colour_of(np.multiply(colour, 0.75)) for colour in PAIR_COLOURS)
-    x: float = _MARGIN
+    x: float = MARGIN
     for text, colour in (
-        (f"{pair.verdict.capitalize()}: ", INK),
+        (f"{pair.heading}: ", INK),
         (pair.first.name, first_colour),
         (" and ", INK),
         (pair.second.name, second_colour),
     ):
-        x = _write(canvas, x, 70, text, 40, colour)
-    _write(canvas, _MARGIN, 120, pair.sentence, 28, INK)
+        x = write(canvas, x, 70, text, 40, colour)
+    write(canvas, MARGIN, 120, pair.sentence, 28, INK)
     figures = "        ".join(f"{title}  {figure}" for title, figure in pair.figures)
-    _write(canvas, _MARGIN, 962, figures, 20, _DIM)
+    write(canvas, MARGIN, 962, figures, 20, DIM)
 
 
-def _write(canvas: ImageDraw.ImageDraw, x: float, y: float, text: str, pixels: int, colour: Colour) -> float:
+def write(canvas: ImageDraw.ImageDraw, x: float, y: float, text: str, pixels: int, colour: Colour) -> float:
     """Write text on a baseline, and return the x at which it ends."""
     font = font_of(pixels)
     canvas.text((x, y), plain(text), levels(colour), font, "ls")

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import is_scenery, is_stand_in
+from gabarites.loading.model import given_names, is_scenery, is_stand_in
 from gabarites.motion.solver.pushes import separating_move
 from gabarites.scene.queries.results import Closest
 from gabarites.scene.scene import Scene, state_of
 from gabarites.scene.subject import SceneSubj
 
 _UPRIGHT = 0.8  # a normal with more Y than this is called a gap "in height", as under a ceiling
+_STOPPED_WITHIN = 0.01  # metres: colliders this near have been stopped by each other
+_NOTICEABLE_GAP = 0.1  # metres between the meshes, from which such a stop looks like one in thin air
 
 
 def distance_text(metres: float) -> str:
@@ -60,6 +62,26 @@ class Explanation:
         return verdict_of(self.collides, meshes_touch=not self.meshes.clearance)
 
     @property
+    def stops_early(self) -> bool:
+        """Whether the colliders have come to rest against each other while the meshes are well apart."""
+        is_stopped = 0 < self.closest.clearance <= _STOPPED_WITHIN
+        return self.has_meshes and is_stopped and _NOTICEABLE_GAP <= self.meshes.clearance < math.inf
+
+    @property
+    def heading(self) -> str:
+        """What matters most about the pair, in a few words."""
+        if self.stops_early:
+            return f"Stops {distance_text(self.meshes.clearance)} early"
+        return self.verdict.capitalize()
+
+    @property
+    def piece_names(self) -> list[str]:
+        """The names of the two pieces that decide it, where their files gave them any."""
+        rows = zip((self.first.model, self.second.model), self.closest.pieces.tolist())
+        # A slice, since a mesh has the piece -1, and a refit may just have come in.
+        return [name for model, row in rows if model for name in given_names(model)[row : row + 1] if name]
+
+    @property
     def sentence(self) -> str:
         """The verdict with its distances, as one sentence."""
         if self.meshes.clearance == math.inf:
@@ -94,8 +116,10 @@ class Explanation:
                 ("Axis distance", f"{self.closest.axis_distance:.3f} m"),
                 ("Radii", "{:.3f} + {:.3f} m".format(*self.closest.radii)),
             ]
+        named = [("Piece", name) for name in self.piece_names]
         of_meshes = [("Mesh distance", f"{self.meshes.clearance:.3f} m")] if self.has_meshes else []
         return [
+            *named,
             *of_capsules,
             ("Clearance", f"{self.closest.clearance:.3f} m"),
             *of_meshes,

@@ -3,7 +3,10 @@
 import math
 
 from gabarites.formats.mesh import Convention
+from gabarites.kernels.types import Floats
 from gabarites.loading.options import METRES_IN, LoadOptions
+
+_STILL_UP = math.cos(math.radians(30))  # a scan may lean, and is only levelled
 
 
 def declared_in_words(up: str | None, unit: float | None) -> str | None:
@@ -14,6 +17,15 @@ def declared_in_words(up: str | None, unit: float | None) -> str | None:
     if unit:
         facts.append(f"{unit:.6g} m a unit")
     return f"The file declares {' and '.join(facts)}. That was applied first." if facts else None
+
+
+def overruled_up(convention: Convention, up: Floats) -> str:
+    """Return a warning if a guessed up axis is not the one that the file declares, and else ""."""
+    if not convention.is_y_up or up[1] > _STILL_UP:
+        return ""
+    return (
+        "its shape shows that it does not stand as its file declares, so it was turned; --up y turns it back"
+    )
 
 
 def repeated_flags(convention: Convention, options: LoadOptions) -> list[str]:

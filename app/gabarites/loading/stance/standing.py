@@ -17,7 +17,7 @@ from gabarites.loading.options import LoadOptions, axis_name
 from gabarites.loading.parts.names import left_out_warning
 from gabarites.loading.parts.thin import thin_faces
 from gabarites.loading.selection import select_faces
-from gabarites.loading.stance.declared import repeated_flags
+from gabarites.loading.stance.declared import overruled_up, repeated_flags
 from gabarites.loading.stance.exclusion import bounds_of, far_parts, sizing_survey
 from gabarites.loading.stance.survey import Survey, survey_mesh
 from gabarites.loading.stance.units import Guess, given_scale, guessed_scale
@@ -145,6 +145,8 @@ def stand_up(
         if not np.allclose(axes, pinned.axes, rtol=0, atol=_SAME_WITHIN):
             axes_guess = _axes_as_saved(pinned.axes)
         axes = pinned.axes
+    if not (options.up or options.forward):
+        warnings.append(overruled_up(source.convention, axes[1]))
     # Turning about a point of the model keeps the digits of one that lies far from its file's origin.
     is_oblique = np.count_nonzero(axes) > 3
     anchor = mesh.vertices[mesh.faces[body.argmax(), 0]] if is_oblique else np.zeros(3)

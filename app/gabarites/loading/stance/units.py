@@ -15,6 +15,7 @@ _PLAUSIBLE = 4.5  # and such a one with a warning
 _CAR_FOOTPRINT = 4.5 * 1.9  # square metres
 _SLIMMEST_CAR = 6  # length over width
 _SHORTEST_TOY = 1.6  # metres
+_LONGEST_BODY = 7.5  # metres: up to this, a body without wheels may well be in metres
 _SMALLEST_TOY = 1 / 2.6  # as a share of the real thing
 _SMALLEST_WHEEL = 0.45  # metres across
 _LARGEST_WHEEL = 1.4
@@ -76,7 +77,9 @@ def guessed_scale(size: Floats, build: Build | None, is_in_metres: bool) -> tupl
     # Game kits shrink their vehicles alike, so these keep their size to stay in step with each other.
     has_real_wheels = _SMALLEST_WHEEL < build.wheel * length < _LARGEST_WHEEL
     is_toy = _SMALLEST_TOY * odds.length <= length < odds.length and (has_real_wheels or not is_in_metres)
-    if length >= _SHORTEST_TOY and (is_toy or surprise < _PLAUSIBLE):
+    # Without wheels a shape says little of its size: a slim racer has the proportions of a bus.
+    is_unrefuted = has_real_wheels and is_in_metres if build.wheel else length <= _LONGEST_BODY
+    if length >= _SHORTEST_TOY and (is_toy or is_unrefuted or surprise < _PLAUSIBLE):
         odd = "short" if length < odds.length else "long"
         doubt = f"it is {length:.2f} m long, which is {odd} for {odds.kind}"
         advice = f"for a real one's size, give --length {odds.length:.1f}"

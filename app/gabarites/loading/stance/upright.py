@@ -14,6 +14,7 @@ from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.options import axis_name, axis_vector
 from gabarites.loading.stance.units import Guess
 from gabarites.loading.stance.vehicle_signs import (
+    ON_RUNNING_GEAR,
     Pose,
     forward_cues,
     is_single_track,
@@ -29,6 +30,7 @@ _USUAL_UP = np.array([0.0, 0.5, 0.4])
 _USUAL_FORWARD = np.array([0.01, 0.0, 0.1])
 # A format's promise weighs more, but many files break it.
 _PROMISED_UP = np.array([0.0, 1.0, 0.0])
+_PROMISE_TO_A_BODY = 2.5  # and this much more, where no wheels or tracks show which way is up
 _PROMISED_FORWARD = np.array([0.0, 0.0, 0.7])
 _SHARPNESS = 8  # the power of a cosine, by which a prior fades as an axis leaves the file's
 _NAMES_WORTH = 8  # for parts named as at the front and at the back, a whole length apart
@@ -79,6 +81,7 @@ def score_frames(
     frames = []
     scores = []
     poses = []
+    has_running_gear = False
     for order in map(list, itertools.permutations(range(3))):
         width, height, length = size[order]
         proportions = _LENGTH_WORTH * np.clip(np.log(length / [width, height]), -2, 0.5).sum()
@@ -93,18 +96,24 @@ def score_frames(
                 _wheels(centers[:, order] * signs, radii, floor=-height / 2),
             )
             up = principal.axes[order[1]] * up_sign
-            upright = plausible + sum(up_cues(pose)) + np.maximum(up, 0) ** _SHARPNESS @ usual_up
+            cues = up_cues(pose)
+            has_running_gear |= cues.wheels_or_tracks > ON_RUNNING_GEAR
+            upright = plausible + sum(cues) + np.maximum(up, 0) ** _SHARPNESS @ usual_up
             heading = sum(forward_cues(pose))
             for sign in (1, -1):
                 forward = principal.axes[order[2]] * sign
                 poses.append((pose, principal.symmetry[order]))
                 frames.append([np.cross(up, forward), up, forward])
                 scores.append(upright + _HEADING_WORTH * (sign * heading + forward @ usual_forward))
-    pose, symmetry = poses[int(np.argmax(scores))]
+    axes = np.array(frames) + 0.0
+    totals = np.array(scores)
+    if convention.is_y_up and not has_running_gear:
+        totals += _PROMISE_TO_A_BODY * np.maximum(axes[:, 1, 1], 0) ** _SHARPNESS
+    pose, symmetry = poses[int(totals.argmax())]
     wheel = 2 * pose.wheels[:, 1].max(initial=0)
     width, height, length = pose.size
     build = Build(width / length, height / length, wheel / length, is_single_track(pose))
-    return Frames(np.array(frames) + 0.0, np.array(scores), build if is_vehicle(pose, symmetry) else None)
+    return Frames(axes, totals, build if is_vehicle(pose, symmetry) else None)
 
 
 def _circles(pieces: LoosePieces, axle: int) -> tuple[Floats, Floats]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from gabarites.kernels.types import Floats, Indices
 
+ON_RUNNING_GEAR = 2.5  # a pose whose `wheels_or_tracks` is over this stands on them
 _SLICES = 32  # along the length
 _EMPTY = -0.5  # the height of a slice that holds nothing
 _FRONT = re.compile(
@@ -40,7 +41,7 @@ class Pose(NamedTuple):
 class UpCues(NamedTuple):
     """The evidence that a pose is the right way up. Their sum is its score."""
 
-    wheels_on_ground: float
+    wheels_or_tracks: float
     wheel_arches: float
     ground_clearance: float
     shorter_roof: float
@@ -61,6 +62,7 @@ class ForwardCues(NamedTuple):
     short_front_overhang: float
     wing_mirrors: float
     gun: float
+    blade: float
 
 
 def _slice_of(values: Floats, count: int = _SLICES) -> Indices:
@@ -87,13 +89,35 @@ def up_cues(pose: Pose) -> UpCues:
     arches = _hollows(_highest(slices[flank], -y[flank])) - _hollows(_highest(slices[flank], y[flank]))
     wheelbase = np.ptp(wheels[:, _ALONG]) / pose.size[2] if len(wheels) else 0.0
     return UpCues(
-        wheels_on_ground=5 * min(wheelbase / 0.3, 1),
+        wheels_or_tracks=max(5 * min(wheelbase / 0.3, 1), 4 * float(stands_on_tracks(pose))),
         wheel_arches=20 * float(np.clip(arches, -0.05, 0.05)),
         ground_clearance=2 * (_feet(bottom) - _feet(top)),
         shorter_roof=5 * float(np.clip(bottom.mean() - top.mean(), -0.2, 0.2)),
         narrower_roof=5 * float(np.clip(widths[:3].mean() - widths[-3:].mean(), -0.15, 0.15)),
         low_centre=-8 * float(np.clip(y.mean(), -0.12, 0.12)),
     )
+
+
+def stands_on_tracks(pose: Pose) -> bool:
+    """Return whether the pose meets the ground in two long strips, one at each side, and not between them."""
+    x, y, z = (pose.points / pose.size).T
+    is_sole = (y < -0.47) & (np.abs(pose.normals[:, 1]) > 0.7)
+    slices = _slice_of(z, 16)
+    right_across = np.unique(slices[is_sole & (np.abs(x) < 0.1)])  # as a lowered blade or bucket lies
+    is_sole &= ~np.isin(slices, right_across)
+    if is_sole.mean() < 0.015 or len(right_across) > 4:
+        return False
+    for side in (-1, 1):
+        strip = is_sole & (side * x > 0.1)
+        if strip.sum() < 0.35 * is_sole.sum():
+            return False
+        inner, outer = np.quantile(side * x[strip], [0.1, 0.9])
+        start, end = np.quantile(z[strip], [0.05, 0.95])
+        is_long = end - start > 0.25 and (end - start) * pose.size[2] > 2.5 * (outer - inner) * pose.size[0]
+        is_unbroken = len(np.unique(slices[strip])) > 0.9 * 16 * (end - start)
+        if not (is_long and is_unbroken and outer - inner > 0.08 and outer > 0.28):
+            return False
+    return True
 
 
 def _hollows(profile: Floats) -> float:
@@ -140,9 +164,16 @@ def forward_cues(pose: Pose) -> ForwardCues:
         else:
             larger_rear_wheels = np.tanh(8 * np.log(rear[_RADIUS] / front[_RADIUS]))
 
+    outline = _highest(slices, y)
+    # A shell may lack its boot lid or its bonnet, and then only the flanks show how high that end is.
+    deck = top if len(wheels) else outline
+    blade = 0.0
+    if stands_on_tracks(pose):  # a bulldozer's blade is wider than its tracks
+        is_wider = widths > np.median(widths) + 0.03
+        blade = float(is_wider[-5:].any()) - float(is_wider[:5].any())
+
     forks = 0.0
     if height > 0.45 * length:
-        outline = _highest(slices, y)
         forks = 3.5 * (_forks(outline[::-1], bottom[::-1]) - _forks(outline, bottom))
     is_high_tube = (widths < 0.12) & (bottom < 0) & (bottom > _EMPTY)
     return ForwardCues(
@@ -150,12 +181,13 @@ def forward_cues(pose: Pose) -> ForwardCues:
         lone_front_axle=1.5 * _lone_front_axle(wheels),
         forks=forks,
         windscreen=raked.sum() / (np.abs(raked).sum() + 0.01 * skyline.sum() + 1),
-        low_bonnet=np.tanh(6 * (top[1:5].mean() - top[-5:-1].mean())),
+        low_bonnet=np.tanh(6 * (deck[1:5].mean() - deck[-5:-1].mean())),
         narrow_nose=0.5 * np.tanh(10 * (widths[:3].mean() - widths[-3:].mean())),
         larger_rear_wheels=larger_rear_wheels,
         short_front_overhang=short_front_overhang,
         wing_mirrors=1.5 * _wing_mirrors(_highest(slices[upper], np.abs(x[upper]))),
         gun=2.5 * (float(is_high_tube[-3:].all()) - float(is_high_tube[:3].all())),
+        blade=2.5 * blade,
     )
 
 
@@ -205,11 +237,12 @@ def is_vehicle(pose: Pose, symmetry: Floats) -> bool:
     `symmetry` is the mirror symmetry, from 0 to 1, across its width, its height and its length.
     """
     width, height, _ = pose.size / pose.size[2]
-    if not (0.07 < width < 1.1 and 0.07 < height < 1.25):
+    widest = 1.4 if stands_on_tracks(pose) else 1.1  # a bulldozer's blade may be wider than it is long
+    if not (0.07 < width < widest and 0.07 < height < 1.25):
         return False
     left_right, top_bottom, front_back = symmetry
     cues = up_cues(pose)
-    if cues.wheels_on_ground > 2.5 and (top_bottom < 0.9 or len(pose.wheels) > 2):
+    if cues.wheels_or_tracks > ON_RUNNING_GEAR and (top_bottom < 0.9 or len(pose.wheels) > 2):
         return True
     _, y, z = (pose.points / pose.size).T
     side_filled = len(np.unique(16 * _slice_of(z, 16) + _slice_of(y, 16))) / 16**2

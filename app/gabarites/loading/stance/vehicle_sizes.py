@@ -42,10 +42,12 @@ _KINDS = (
     _Kind("a tractor", (2.5, 2.7, 4.1, 1.6), 0.22, 2),
     _Kind("a tank", (3.5, 2.6, 8.0, 0.75), 0.18, 1.5),
     _Kind("a railway vehicle", (3.0, 3.9, 15.0, 1.0), 0.35, 1),
+    _Kind("a small racer's body", (0.75, 0.8, 2.8, 0.5), 0.15, 2),
 )
 # Within a kind, the spread of the logarithm of each measure at one size.
 _SHAPE_SPREADS = np.array([0.08, 0.09, 0.1, 0.14])
 _MOTORBIKE = 0  # its row in the table
+_BODY_ONLY = -1  # the row of the kind that has no wheels
 _TAIL = 5  # degrees of freedom of the Student's t distribution of each measure
 _WRONG_TRACKS = 8.0  # the log of the odds against a car on one track, or a motorbike on two
 
@@ -69,6 +71,8 @@ class SizeOdds:
         misfits = (_TAIL + 1) / 2 * np.log1p(squares / _TAIL).sum(axis=1)
         on_wrong_tracks = (np.arange(len(_KINDS)) == _MOTORBIKE) != build.is_single_track
         misfits[on_wrong_tracks] += _WRONG_TRACKS
+        if build.wheel:
+            misfits[_BODY_ONLY] = np.inf
         self._log_odds = np.log([kind.share for kind in _KINDS]) - misfits
         best = self._log_odds.argmax()
         self.kind = _KINDS[best].name

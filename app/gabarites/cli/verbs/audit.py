@@ -1,0 +1,148 @@
+"""`gabarites audit`: how true each model's collider is, and which piece is to blame."""
+
+import argparse
+import contextlib
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gabarites.cli.arguments import load_flags
+from gabarites.cli.batch import on_all_cores
+from gabarites.cli.output import note, report_failure, say, say_json, warn, with_progress
+from gabarites.errors import BAD_INPUT, GabaritesError
+from gabarites.files import Permit, check_writable
+from gabarites.formats.folders import models_in, passed_over
+from gabarites.formats.reading import read_model
+from gabarites.loading.colliders.shapes import brings_collider
+from gabarites.loading.model import fit_in_words
+from gabarites.loading.model_loader import model_from
+from gabarites.loading.options import OWN, LoadOptions
+from gabarites.loading.sidecar import apply_sidecar, inputs_of
+from gabarites.render.image_files import image_format, save_images, unless_a_picture
+from gabarites.scene.audit import Audit, audit_of
+
+_OVER_THE_LIMIT = 1  # an exit status
+
+
+class _Row(NamedTuple):
+    """What the closing table keeps of a model. Its figures are in centimetres."""
+
+    mean: float
+    recommended: float
+    gap: float
+    stick_out: float
+    path: Path
+    piece: str | None
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Audit each model. Return 1 if a mean error is over the limit, or 2 if a model could not be read."""
+    flags = LoadOptions(**load_flags(arguments))
+    paths = models_in(arguments.files)
+    if len(paths) > 1 and (arguments.picture or arguments.collider):
+        flag = "--picture" if arguments.picture else "--collider"
+        raise GabaritesError(f"{flag} is for one model, and there are {len(paths)}")
+    permit = Permit(paths, force=arguments.force)
+    if arguments.picture:  # before the slow part
+        image_format(arguments.picture)
+        check_writable(arguments.picture, permit, unless_a_picture)
+    warn(passed_over(arguments.files))
+    rows = []
+    failed = []
+    with contextlib.closing(on_all_cores(partial(_audit, flags=flags), paths)) as audits:
+        for path, future in with_progress(zip(paths, audits), len(paths), "Auditing"):
+            try:
+                audit = future.result()
+                if arguments.picture:
+                    _save_page(audit, arguments.picture, permit)
+            except GabaritesError as error:
+                report_failure(path, error, arguments.json)
+                failed.append(path)
+                continue
+            rows.append(_row(path, audit))
+            if arguments.json:
+                say_json(_answer(path, audit, arguments.limit))
+            elif len(paths) == 1:
+                _describe(path, audit)
+            warn(audit.model.warnings)
+    if len(paths) > 1 and not arguments.json:
+        _tabulate(rows, failed)
+    over = [row for row in rows if arguments.limit is not None and row.mean > arguments.limit]
+    for row in over:
+        note(f"{row.path}: its mean error of {row.mean:.1f} cm is over the limit of {arguments.limit:g}")
+    if failed:
+        return BAD_INPUT
+    return _OVER_THE_LIMIT if over else 0
+
+
+def _audit(path: Path, flags: LoadOptions) -> Audit:
+    """Load a model with its own collider if it brings one and nothing else is asked for, and audit it."""
+    try:
+        source = read_model(path)
+        usual_fit = LoadOptions(fit=OWN) if brings_collider(source) else None
+        return audit_of(model_from(source, apply_sidecar(source, flags, usual_fit)))
+    except GabaritesError as error:
+        if path.name in str(error):
+            raise
+        raise GabaritesError(f"{path}: {error}") from error
+
+
+def _save_page(audit: Audit, path: Path, permit: Permit) -> None:
+    from gabarites.render.audit_page import audit_page  # nothing else here needs OpenGL
+    from gabarites.render.offscreen import Offscreen
+
+    with contextlib.closing(Offscreen()) as renderer:
+        save_images(path, [audit_page(renderer, audit)], permit.sparing(inputs_of([audit.model])))
+    note(f"wrote {path}")
+
+
+def _row(path: Path, audit: Audit) -> _Row:
+    gap = audit.worst.gap if audit.worst else 0.0
+    metres = audit.own.mean, audit.recommended.mean, gap, audit.faults.stick_out
+    mean, recommended, gap, stick_out = (100 * each for each in metres)
+    return _Row(mean, recommended, gap, stick_out, path, audit.worst_piece)
+
+
+def _answer(path: Path, audit: Audit, limit: float | None) -> dict[str, Any]:
+    """Return the object that `--json` prints."""
+    model = audit.model
+    row = _row(path, audit)
+    errors = {"own": audit.own, "recommended": audit.recommended}
+    return {
+        "file": str(path),
+        "collider": fit_in_words(model),
+        "contact_error_cm": {
+            collider: {figure: 100 * metres for figure, metres in asdict(error).items()}
+            for collider, error in errors.items()
+        },
+        "worst_gap": {"cm": row.gap, "piece": row.piece},
+        "worst_penetration": {
+            "cm": row.stick_out,
+            "point": model._info.stance.to_file(audit.faults.stick_out_point).tolist(),
+            "part": audit.stick_out_part if audit.sticks_out else None,
+        },
+        "pieces": [
+            {"name": name, "proud_cm": 100 * proud}
+            for name, proud in zip(model.piece_names, audit.faults.proud.tolist())
+        ],
+        "over_limit": limit is not None and row.mean > limit,
+        "warnings": list(model.warnings),
+    }
+
+
+def _describe(path: Path, audit: Audit) -> None:
+    say(f"{path}: {fit_in_words(audit.model)}")
+    for sentence in (audit.verdict, audit.gap_sentence, audit.stick_out_sentence):
+        say(f"  {sentence}")
+
+
+def _tabulate(rows: list[_Row], failed: list[Path]) -> None:
+    if rows:
+        say("In cm, worst first")
+        say("mean error  recommended  worst gap  sticks out  model, and its worst piece")
+    for row in sorted(rows, key=lambda row: -row.mean):
+        piece = f": {row.piece}" if row.piece else ""
+        say(f"{row.mean:10.1f}{row.recommended:13.1f}{row.gap:11.1f}{row.stick_out:12.1f}  {row.path}{piece}")
+    for path in failed:
+        say(f"{'failed':>10}{'':38}{path}")
