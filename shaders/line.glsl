@@ -5,6 +5,7 @@
 uniform mat4 view_projection;
 uniform vec2 viewport;
 uniform float scale;
+uniform bool has_depth;
 
 in vec2 corner;
 in vec3 a;
@@ -33,7 +34,8 @@ void main() {
     place = reach + vec2(corner.x < 0.0 ? 0.0 : extent.x, 0.0);
     tint = colour;
     vec2 shift = (along * reach.x + vec2(-along.y, along.x) * reach.y) * 2.0 / viewport;
-    gl_Position = vec4(end.xy / end.w + shift, max(p_near, q_near) < 0.0 ? 2.0 : 0.0, 1.0);
+    float depth = has_depth ? end.z / end.w : 0.0;
+    gl_Position = vec4(end.xy / end.w + shift, max(p_near, q_near) < 0.0 ? 2.0 : depth, 1.0);
 }
 
 #else

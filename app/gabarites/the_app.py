@@ -13,15 +13,15 @@ from typing import TYPE_CHECKING, NamedTuple
 from gabarites.demos.demo import Controls, Demo
 from gabarites.errors import GabaritesError
 from gabarites.files import Permit, check_writable
-from gabarites.loading.sidecar import inputs_of
 from gabarites.overlays.subjects import checked_overlays
 from gabarites.render.camera import PITCH, VIEWS, Camera, Rect
 from gabarites.render.framing import Aim, frame_gap, take_viewpoint
 from gabarites.render.image_files import RECORDINGS, image_format, save_images, unless_a_picture
+from gabarites.runs.encounters import closest_encounter, moment_to_show
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import explain
-from gabarites.scene.view import scenery_of, subject_named
+from gabarites.scene.view import subject_named
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.notices import Notice, Notices
 from gabarites.workbench.pictures import outline_of, scene_picture
@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from gabarites.ui.interface import Interface
 
 _RECORDED_STEPS = 240  # unless another number is asked for: four seconds
+_MOST_STEPS_OF_A_RUN = 720  # likewise: twelve seconds
+_LEAD_IN = 2  # seconds of a run that are recorded before a pair's encounter
 _STEPS_A_RECORDED_FRAME = 3  # twenty frames a second, which a GIF can time exactly
 _MOST_RECORDING_BYTES = 2 << 30
 _BYTES_A_PIXEL = 4
@@ -95,6 +97,7 @@ class TheApp:
         self._offscreen: Offscreen | None = None
         self._framed: object = None  # stands for what the camera was last pointed at afresh
         self._aim: Aim | None = None
+        self._has_sought = False  # whether a run has been taken to the pair that is to be explained
         self._pair_to_explain: Sequence[SceneSubj | str] = self._launch.pair
 
     def run(self) -> None:
@@ -177,19 +180,25 @@ class TheApp:
         """Save the picture after this many steps. A .gif or .webp records them: 240 unless told."""
         path = Path(path)
         records = image_format(path) in RECORDINGS
+        self._still_renderer()  # so that a lack of OpenGL is told before any model is read
+        bench = self._bench or self._open_bench(has_window=False)
+        player = bench.stage.player
+        self._seek_pair(bench, self._pair_to_explain, _LEAD_IN if records else 0)
         steps = frames
         if steps is None:
             steps = _RECORDED_STEPS if records else 0
+            if records and player and not self._pair_to_explain:
+                steps = min(round((player.run.end - player.time) / STEP), _MOST_STEPS_OF_A_RUN)
         shots = steps // _STEPS_A_RECORDED_FRAME if records else 0
         width, height = self._size
         if shots * width * height * _BYTES_A_PIXEL > _MOST_RECORDING_BYTES:
             raise GabaritesError(
                 f"a recording of {steps} steps at this size needs over 2 GB: use fewer or a smaller size"
             )
-        self._still_renderer()  # so that a lack of OpenGL is told before any model is read
-        bench = self._bench or self._open_bench(has_window=False)
-        permit = self._launch.permit.sparing(inputs_of(bench.models + scenery_of(bench.scene)))
+        permit = self._launch.permit.sparing(bench.stage.inputs)
         check_writable(path, permit, unless_a_picture)
+        if player:
+            bench.playback.paused = False
 
         interval = _STEPS_A_RECORDED_FRAME * STEP
         images = [self.draw_frame(0)] if records else []
@@ -232,16 +241,20 @@ class TheApp:
             camera.frame(outline_of(bench))
             if stage.viewpoint:
                 take_viewpoint(camera, stage.viewpoint)
-        if self._pair_to_explain and bench.is_ready:
+        if self._pair_to_explain and bench.is_ready and (stage.player is None or bench.tasks.idle):
             self._show_pair(bench)
         if self._aim and bench.is_loaded:
             self._aim.point(camera, partial(outline_of, bench))
+        followed = bench.selection.subject
+        if stage.player and stage.player.follows and followed:
+            camera.target = followed.gabarites_world.box.center
 
     def _show_pair(self, bench: Workbench) -> None:
         """Select the pair that is to be explained, and look at it unless the camera has other orders."""
         asked = self._pair_to_explain
         self._pair_to_explain = ()
         stage = bench.stage
+        self._seek_pair(bench, asked)
         first, second = (
             subject_named(stage.scene, each) if isinstance(each, str) else each for each in asked
         )
@@ -253,6 +266,19 @@ class TheApp:
         if not view:
             frame_gap(self._camera, explain(first, second), stage.cut)
         self._aim = Aim((first, second), view, follows=not bench.has_window or bool(stage.demo))
+
+    def _seek_pair(self, bench: Workbench, pair: Sequence[SceneSubj | str], lead_in: float = 0) -> None:
+        """Take a run to the worst encounter of two agents, or to before it, unless a time was given."""
+        player = bench.stage.player
+        if player is None or not pair or self._has_sought or bench.stage.request.run_flags.at is not None:
+            return
+        self._has_sought = True
+        run = player.run
+        a, b = map(str, pair)
+        time = moment_to_show(run, closest_encounter(run, a, b, player.near))
+        starts, _ = run.lifetimes
+        arrivals = starts[run.agents_called(a) + run.agents_called(b)]
+        bench.playback.scrub_to(max(time - lead_in, arrivals[arrivals <= time].max()))
 
     def _open_bench(self, has_window: bool) -> Workbench:
         notices = Notices(self._launch.on_notice)

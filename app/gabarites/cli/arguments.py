@@ -61,6 +61,33 @@ def _positive(text: str) -> float:
     raise argparse.ArgumentTypeError(f"must be a number above 0, not {text!r}")
 
 
+def _finite(text: str) -> float:
+    """Parse a finite number."""
+    try:
+        if math.isfinite(float(text)):
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"must be a number, not {text!r}")
+
+
+def _not_negative(text: str) -> float:
+    """Parse a finite number from 0."""
+    if _finite(text) < 0:
+        raise argparse.ArgumentTypeError(f"must be a number from 0, not {text!r}")
+    return float(text)
+
+
+def _pattern_and_file(text: str) -> tuple[str, str]:
+    """Parse GLOB=FILE."""
+    pattern, _, file = text.partition("=")
+    if not (pattern and file):
+        raise argparse.ArgumentTypeError(
+            f"must be GLOB=FILE, such as 'ego=car.glb' or '*=car.glb', not {text!r}"
+        )
+    return pattern, os.path.expanduser(file)  # noqa: PTH111 (a shell leaves the ~ after = as it is)
+
+
 def _size(text: str) -> tuple[int, int]:
     """Parse a picture's size, such as 1280x720."""
     match = re.fullmatch(r"([0-9]{1,5})[xX]([0-9]{1,5})", text)
@@ -111,10 +138,14 @@ def _add_load_flags(parser: argparse.ArgumentParser) -> None:
 def _add_picture_flags(parser: argparse.ArgumentParser) -> None:
     """Add what `view` and `render` share: what to show, and from where."""
     add = parser.add_argument
-    add("files", nargs="*", type=Path, metavar="FILE", help="models, folders or one scene file")
+    add("files", nargs="*", type=Path, metavar="FILE", help="models, folders, one scene file or one run")
     add("--count", type=_whole(1, 100_000), metavar="N", help="cars to drop (default: 12, or one a model)")
     add("--seed", type=_whole(0, 2**63 - 1), default=0, metavar="S", help="the same seed, the same drop")
-    add("--demo", choices=("traffic", "tank", "railway", "parking", "compare", "clamp"), help="run a demo")
+    add(
+        "--demo",
+        choices=("traffic", "tank", "railway", "parking", "compare", "clamp", "replay"),
+        help="run a demo",
+    )
     add("--scenery", type=Path, metavar="FILE", help="a place, on whose free floor the cars are dropped")
     add("--size", type=_size, default=(1280, 720), metavar="WxH", help="in pixels (default: 1280x720)")
     add("--overlay", metavar="NAMES", help="of capsules,axes,boxes,aabbs,contacts,error,alone; or none")
@@ -122,6 +153,27 @@ def _add_picture_flags(parser: argparse.ArgumentParser) -> None:
         "--view", choices=("3d", "top", "side", "front"), help="where to look from (default: as saved, or 3d)"
     )
     add("--pair", nargs=2, metavar=("A", "B"), help="explain and frame this pair of subjects")
+    add("--at", type=_finite, metavar="SECONDS", help="the time of a run to begin at (default: its start)")
+    _add_run_flags(parser)
+
+
+def _add_run_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("recorded runs").add_argument
+    add("--near", type=_not_negative, metavar="METRES", help="the gap that makes an encounter (default: 0.5)")
+    add("--types", type=Path, metavar="SUMO_FILE", help="the routes or additionals that hold the vTypes")
+    add(
+        "--model",
+        action="append",
+        type=_pattern_and_file,
+        metavar="GLOB=FILE",
+        help="the model of the agents whose id or type matches; repeatable",
+    )
+    add(
+        "--reference",
+        type=lambda text: text.replace("center", "centre"),
+        choices=("centre", "front", "rear-axle"),
+        help="the point that was logged (default: centre, or front for SUMO)",
+    )
 
 
 def _add_models(parser: argparse.ArgumentParser) -> None:
@@ -192,9 +244,11 @@ def _add_export_flags(parser: argparse.ArgumentParser) -> None:
 
 def _add_check_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="+", type=Path, metavar="SCENE", help="scene files")
+    add("files", nargs="+", type=Path, metavar="FILE", help="scene files or recorded runs")
     add("--pair", nargs=2, metavar=("A", "B"), help="explain this pair of subjects")
     add("--picture", type=Path, metavar="PNG", help="save one page that explains the pair")
+    add("--scenery", type=Path, metavar="FILE", help="the place in which a run happened")
+    _add_run_flags(parser)
     _add_exact(parser)
     _add_force(parser)
     _add_json(parser)
@@ -222,7 +276,7 @@ _VERBS = {
     "inspect": _Verb("say what was read, and how the model stands", _add_inspect_flags),
     "fit": _Verb("fit gabarites, and measure their error", _add_fit_flags),
     "export": _Verb("write a folder that is ready for an engine: mesh, collider and mass", _add_export_flags),
-    "check": _Verb("list the collisions in a scene file", _add_check_flags),
+    "check": _Verb("list the collisions in a scene file or a recorded run", _add_check_flags),
     "resolve": _Verb("pull the subjects of a scene file apart", _add_resolve_flags),
 }
 

@@ -2,7 +2,9 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +14,8 @@ from rich.progress import MofNCompleteColumn, Progress
 from gabarites.errors import plain
 
 Item = TypeVar("Item")
+
+_PATIENCE = 0.5  # seconds: a job that ends sooner shows no bar
 
 
 def say(line: str = "") -> None:
@@ -39,6 +43,25 @@ def report_failure(file: Path, error: Exception, as_json: bool) -> None:
     note(error)
     if as_json:
         say_json({"file": str(file), "error": str(error)})
+
+
+@contextmanager
+def progress_bar(doing: str) -> Iterator[Callable[[float], None]]:
+    """Yield a function to call with the share that is done. A person who has to wait is shown a bar."""
+    bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+    task = bar.add_task(doing, total=1)
+    began = time.monotonic()
+
+    def report(share: float) -> None:
+        bar.update(task, completed=share)
+        if time.monotonic() - began > _PATIENCE:
+            bar.start()
+
+    try:
+        yield report
+    finally:
+        if bar.live.is_started:
+            bar.stop()
 
 
 def with_progress(items: Iterable[Item], total: int, doing: str) -> Iterator[Item]:

@@ -51,10 +51,11 @@ def sketch_pair(sketch: Sketch, pair: Explanation, shows_pieces: bool = True) ->
         if pair.stops_early:
             words = "colliders stop here"
         sketch.labels.append(Label(closest.points.mean(axis=0), words, colour, lift=2.2))
-    sketch.add_span(meshes.points, WHITE, 2.5)
-    sketch.add_dots(meshes.points, WHITE, 6)
-    words = f"meshes {distance_text(meshes.clearance)} apart" if meshes.clearance else "meshes touch"
-    sketch.labels.append(Label(meshes.points.mean(axis=0), words, WHITE, lift=-2.2))
+    if pair.has_meshes:
+        sketch.add_span(meshes.points, WHITE, 2.5)
+        sketch.add_dots(meshes.points, WHITE, 6)
+        words = f"meshes {distance_text(meshes.clearance)} apart" if meshes.clearance else "meshes touch"
+        sketch.labels.append(Label(meshes.points.mean(axis=0), words, WHITE, lift=-2.2))
     if shows_pieces and pair.collides and pair.push.any():
         sketch.add_arrows(pair.second.gabarites_world.box.center, pair.push, ORANGE, 2)
 

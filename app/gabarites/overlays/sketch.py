@@ -62,6 +62,7 @@ class Sketch:
 
     capsules: list[Floats] = field(default_factory=list)
     lines: list[Floats] = field(default_factory=list)
+    ground_lines: list[Floats] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
     volumes: list[PlacedVolume] = field(default_factory=list)
 
@@ -87,8 +88,13 @@ class Sketch:
         self, a: ArrayLike, b: ArrayLike, colour: ArrayLike, width: ArrayLike, opacity: float = 1
     ) -> None:
         """Add a line from each point of `a` to the same point of `b`."""
-        starts, ends = np.reshape(a, (-1, 3)), np.reshape(b, (-1, 3))
-        self.lines.append(_rows(len(starts), (starts, 3), (ends, 3), (width, 1), (colour, 3), (opacity, 1)))
+        self.lines.append(_line_rows(a, b, colour, width, opacity))
+
+    def add_ground_lines(
+        self, a: ArrayLike, b: ArrayLike, colour: Colour, width: float, opacity: float
+    ) -> None:
+        """Add lines which, unlike all others, are hidden by the meshes in front of them."""
+        self.ground_lines.append(_line_rows(a, b, colour, width, opacity))
 
     def add_strokes(self, a: ArrayLike, b: ArrayLike, colour: ArrayLike, width: float) -> None:
         """Add lines with a dark border, which can be seen against any paint."""
@@ -122,6 +128,11 @@ class Sketch:
         """Mark the eight corners of one box."""
         ends = corners[np.vstack([_BOX_EDGES, _BOX_EDGES[:, ::-1]])]
         self.add_strokes(ends[:, 0], ends[:, 0] + _BRACKET_SHARE * (ends[:, 1] - ends[:, 0]), colour, 1.4)
+
+
+def _line_rows(a: ArrayLike, b: ArrayLike, colour: ArrayLike, width: ArrayLike, opacity: float) -> Floats:
+    starts, ends = np.reshape(a, (-1, 3)), np.reshape(b, (-1, 3))
+    return _rows(len(starts), (starts, 3), (ends, 3), (width, 1), (colour, 3), (opacity, 1))
 
 
 def _rows(count: int, *fields: tuple[ArrayLike, int]) -> Floats:

@@ -30,8 +30,8 @@ _SECTION = Rect(32, 572, 560, 340)
 _CLOSE_UP = Rect(616, 186, 952, 726)
 
 
-def page_of(renderer: Renderer, pair: Explanation, cut: float) -> Image.Image:
-    """Return a page with the verdict on a pair, three views of it, and its figures."""
+def page_of(renderer: Renderer, pair: Explanation, cut: float, when: str = "") -> Image.Image:
+    """Return a page with the verdict on a pair, three views of it, and its figures. `when` ends its title."""
     if pair.closest.clearance == math.inf:
         raise GabaritesError(f"there is nothing to picture: {pair.sentence}")
     scene = pair.first.scene
@@ -62,7 +62,7 @@ def page_of(renderer: Renderer, pair: Explanation, cut: float) -> Image.Image:
     ):
         page.paste(image, (int(rect.x), int(rect.y)))
         write(canvas, rect.x, rect.y - 9, title, 17, DIM)
-    _write_verdict(canvas, pair)
+    _write_verdict(canvas, pair, when)
     return page
 
 
@@ -77,7 +77,7 @@ def _mark_for_plan(sketch: Sketch, pair: Explanation) -> None:
             sketch.labels.append(Label(subject.gabarites_world.box.center, subject.name, colour))
 
 
-def _write_verdict(canvas: ImageDraw.ImageDraw, pair: Explanation) -> None:
+def _write_verdict(canvas: ImageDraw.ImageDraw, pair: Explanation, when: str) -> None:
     """Write the heading and the verdict's sentence at the top of the page, and the figures at its foot."""
     first_colour, second_colour = (colour_of(np.multiply(colour, 0.75)) for colour in PAIR_COLOURS)
     x: float = MARGIN
@@ -86,6 +86,7 @@ def _write_verdict(canvas: ImageDraw.ImageDraw, pair: Explanation) -> None:
         (pair.first.name, first_colour),
         (" and ", INK),
         (pair.second.name, second_colour),
+        (when, DIM),
     ):
         x = write(canvas, x, 70, text, 40, colour)
     write(canvas, MARGIN, 120, pair.sentence, 28, INK)

@@ -178,13 +178,14 @@ def _encounters(run: RunInfo, spans: Floats) -> list[Encounter]:
     times = np.where(spans[:, GAP] > 0, spans[:, START], spans[:, TIME])
     closing_speeds(_cast_of(run, exact=False), pairs, times, speeds)
     order = np.lexsort((spans[:, TIME], -speeds, spans[:, GAP]))
+    has_mesh = [body.has_mesh for body in run.bodies]
     found = []
     for (a, b), span, speed in zip(
         pairs[order].tolist(), spans[order, START:].tolist(), speeds[order].tolist()
     ):
         start, end, gap, time = span
         encounter = Encounter(run.agents[a].id, run.agents[b].id, start, end, gap, time, speed)
-        if run.bodies[a].has_mesh or run.bodies[b].has_mesh:
+        if has_mesh[a] or has_mesh[b]:
             mesh_gap, mesh_time = closest_approach(_cast_of(run, exact=True), a, b, start, end)
             verdict = verdict_of(gap <= 0, mesh_gap <= 0)
             encounter = replace(encounter, mesh_gap=mesh_gap, mesh_time=mesh_time, verdict=verdict)

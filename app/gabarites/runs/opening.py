@@ -65,6 +65,14 @@ class RunInfo:
         """The time of the last sample."""
         return float(self.lifetimes[1].max())
 
+    def checked_time(self, time: float) -> float:
+        """Return a time, unless it lies outside the run."""
+        if not self.start <= time <= self.end:
+            raise GabaritesError(
+                f"{self.path} lasts from {self.start:.12g} to {self.end:.12g} s, so it has no {time:.12g} s"
+            )
+        return time
+
     def agents_called(self, name: str) -> list[int]:
         """Return the stays of the agent with this id, or raise an error that lists some ids."""
         found = [number for number, agent in enumerate(self.agents) if agent.id == name]

@@ -11,6 +11,8 @@ from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
 
 _FAR = 2000  # metres: farther out than this, the GPU's single precision would make the picture shake
+_EXTENT_POINTS = 2000
+_OUTLYING = 1  # percent of the samples, at each end of each axis
 _HUE_STEP = 0.618  # the golden ratio keeps the colours of any few neighbours far apart
 _SATURATION = 0.6
 _BRIGHTNESS = 0.8
@@ -47,6 +49,13 @@ class Replay:
             motion = motion_at(self.run.tracks, list(self._subjects), self.time)
             self.scene.set_poses(motion.positions - self.origin, motion.rotations)
             self.scene.set_velocities(motion.velocities, motion.spins)
+
+    def extent(self) -> Floats:
+        """Return points that show where the run happens, without the few that lie farthest out."""
+        positions = self.run.tracks.positions
+        points = positions[:: 1 + len(positions) // _EXTENT_POINTS] - self.origin
+        low, high = np.percentile(points, [_OUTLYING, 100 - _OUTLYING], axis=0)
+        return points.clip(low, high)
 
     def subject(self, name: str) -> SceneSubj | None:
         """Return the subject of the agent with this id, or None if it is away."""

@@ -82,11 +82,6 @@ class Run:
 
     def scene_at(self, time: float) -> Scene:
         """Return a new scene of the agents that are present at a time, named by their ids."""
-        seconds = float(finite("time", time))
-        if not self.start <= seconds <= self.end:
-            raise GabaritesError(
-                f"the run lasts from {self.start:.12g} to {self.end:.12g} s, so it has no {time} s"
-            )
         replay = Replay(self._info)
-        replay.seek(seconds)
+        replay.seek(self._info.checked_time(float(finite("time", time))))
         return replay.scene

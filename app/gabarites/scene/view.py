@@ -18,7 +18,7 @@ from gabarites.errors import GabaritesError
 from gabarites.geometry.pieces import corners_of
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Ints, Mask
-from gabarites.loading.model import Model, is_scenery
+from gabarites.loading.model import Model, is_scenery, is_stand_in
 from gabarites.scene.forms import Form, ShapeSource, gabarites_of
 from gabarites.scene.scene import Scene, state_of
 from gabarites.scene.subject import SceneSubj
@@ -98,8 +98,9 @@ def balls_around(corners: Floats) -> tuple[Floats, Floats]:
 
 
 def models_of(scene: Scene) -> list[Model]:
-    """Return the scene's distinct models, without its scenery."""
-    return [source for source in sources_of(scene) if isinstance(source, Model) and not is_scenery(source)]
+    """Return the scene's distinct models, without its scenery and stand-ins."""
+    models = [source for source in sources_of(scene) if isinstance(source, Model)]
+    return [model for model in models if not (is_scenery(model) or is_stand_in(model))]
 
 
 def scenery_of(scene: Scene) -> list[Model]:

@@ -17,6 +17,7 @@ from gabarites.formats.folders import MODEL_SUFFIXES
 from gabarites.kernels.types import Floats
 from gabarites.loading.sidecar import inputs_of
 from gabarites.render.image_files import encoded
+from gabarites.runs.readers.reading import TABLE_SUFFIXES, XML_SUFFIXES, is_run
 from gabarites.scene.io.library import is_built_in
 from gabarites.scene.verdicts import Explanation
 from gabarites.ui.controls.dialogs import Action, Answer, FileDialog, Question, do_nothing
@@ -69,8 +70,8 @@ class FileActions:
 
     def ask_to_open(self) -> None:
         """Ask for a model, a folder or a scene, and open it."""
-        hint = "A model or a scene. With no name, every model in this folder."
-        suffixes = (*MODEL_SUFFIXES, ".toml")
+        hint = "A model, a scene or a run. With no name, every model in this folder."
+        suffixes = (*MODEL_SUFFIXES, ".toml", *TABLE_SUFFIXES, *XML_SUFFIXES)
         self.dialog = FileDialog("Open", self._folder(), suffixes, lambda path: self.open([path]), hint=hint)
 
     def ask_for_place(self) -> None:
@@ -101,7 +102,7 @@ class FileActions:
     def take_drop(self, paths: Sequence[Path], spot: Floats) -> None:
         """Open dropped files. Models join a scene that was arranged, and otherwise replace its cars."""
         stage = self._bench.stage
-        if any(path.suffix.lower() == ".toml" for path in paths):
+        if stage.player or any(path.suffix.lower() == ".toml" or is_run(path) for path in paths):
             self.open(paths)
         elif stage.path or self._bench.saving.layout_is_unsaved:
             self._add(paths, spot)
@@ -124,8 +125,14 @@ class FileActions:
 
     def save_as(self, then: Action = do_nothing) -> None:
         """Ask for a scene file, and save to it. `then` runs on success."""
-        start = (self._bench.stage.path or self._folder() / "scene.toml").absolute()
-        self._ask_where("Save the scene", start, self._bench.saving.save, then)
+        stage = self._bench.stage
+        title = "Save the scene"
+        start = stage.path or self._folder() / "scene.toml"
+        if stage.player:
+            self._bench.playback.paused = True
+            title = "Save this moment as a scene"
+            start = self._folder() / f"{stage.player.run.path.stem}-at-{stage.player.time:.2f}s.toml"
+        self._ask_where(title, start.absolute(), self._bench.saving.save, then)
 
     def ask_to_export(self, name: str) -> None:
         """Ask for a file, and write the inspected model's pieces to it in the format of this name."""
@@ -172,17 +179,18 @@ class FileActions:
         )
         self.dialog = Question("Fit before exporting?", text, answers)
 
-    def ask_to_save_page(self, draw: Callable[[Explanation, float], Image.Image]) -> None:
+    def ask_to_save_page(self, draw: Callable[[Explanation, float, str], Image.Image]) -> None:
         """Draw the page of the explained pair, and ask where to save it."""
         bench = self._bench
         pair = bench.pair
         if pair is None:
             return
-        page = draw(pair, bench.stage.cut)
+        player = bench.stage.player
+        page = draw(pair, bench.stage.cut, f" at {player.time:.2f} s" if player else "")
         name = re.sub(r"[^\w.-]", "_", f"{pair.first.name}-and-{pair.second.name}")
 
         def write(path: Path, permit: Permit) -> None:
-            save(path, encoded(path, [page]), permit.sparing(inputs_of(bench.models)), unless_as_seen(None))
+            save(path, encoded(path, [page]), permit.sparing(bench.stage.inputs), unless_as_seen(None))
             bench.notices.add(f"Saved {path}")
 
         self._ask_where("Save the page", self._folder() / f"{name}.png", write)
@@ -214,8 +222,9 @@ class FileActions:
             then()
 
     def _folder(self) -> Path:
-        """Return the folder in which dialogs start: the scene file's, the model's, or the current one."""
-        path = self._bench.stage.path
+        """Return the folder in which dialogs start: the scene's or run's, the model's, or the current one."""
+        stage = self._bench.stage
+        path = stage.request.files[0] if stage.player and not stage.request.demo else stage.path
         model = self._bench.model
         if path:
             return path.absolute().parent

@@ -10,6 +10,8 @@ from gabarites.errors import GabaritesError
 from gabarites.formats.reading import absolute
 from gabarites.loading.model import Model
 from gabarites.overlays.odometer import Odometer
+from gabarites.runs.encounters import find_encounters
+from gabarites.runs.flags import RunFlags
 from gabarites.scene.edits import swap_source
 from gabarites.scene.io.library import Library
 from gabarites.scene.scene import Scene
@@ -111,6 +113,11 @@ class Workbench:
         return self.is_loaded and (self.readiness is None or self.readiness.is_ready(self.stage))
 
     @property
+    def can_arrange(self) -> bool:
+        """Whether subjects may be added, moved and removed, which those of a recorded run may not."""
+        return self.is_loaded and self.stage.player is None
+
+    @property
     def time_runs(self) -> bool:
         """Whether the scene is stepped. It waits while a model is inspected, or a demo could destroy it."""
         return self.is_ready and self.modes.shows_scene
@@ -140,7 +147,9 @@ class Workbench:
         def start() -> None:
             if self.stage is not stage:  # a file was opened meanwhile, and must not be dropped unseen
                 return
-            request = replace(stage.request, files=(), demo=demo, seed=seed, scenery=place)
+            request = replace(
+                stage.request, files=(), demo=demo, seed=seed, scenery=place, run_flags=RunFlags()
+            )
             cars = [
                 car for car in stage.cars if place is None or car.path != absolute(place)
             ] or self._earlier_cars
@@ -239,3 +248,7 @@ class Workbench:
             self.gallery.start_with(stage.listed, stage.request.options)
         if self.has_window:
             remember(stage.request.files)
+        if self.has_window and stage.player:
+            player = stage.player
+            search = partial(find_encounters, player.run, player.near)
+            self.tasks.submit("Finding the encounters", search, player.take_encounters)

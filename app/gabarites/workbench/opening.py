@@ -15,6 +15,9 @@ from gabarites.formats.finder import sharing_listings
 from gabarites.formats.folders import models_in, passed_over
 from gabarites.loading.model import Model
 from gabarites.loading.model_loader import ModelLoader
+from gabarites.runs.demo import demo_run
+from gabarites.runs.encounters import NEAR
+from gabarites.runs.opening import RunInfo, open_run
 from gabarites.scene.io.library import Library
 from gabarites.scene.scene import open_scene
 from gabarites.scene.view import models_of, warnings_of
@@ -22,16 +25,23 @@ from gabarites.workbench.dropping import drop, number_namesakes, paints_for
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.places.free_floor import drop_in
 from gabarites.workbench.remedies import is_vehicle
+from gabarites.workbench.run_player import RunPlayer
 from gabarites.workbench.stage import Request, Stage
 
 _USUAL_COUNT = 12  # cars are dropped unless a count is given; a folder of more models is a large one
 _SMALLEST_PLACE = 8  # metres, in two of its three sizes
+REPLAY = "replay"  # the demo that is a recorded run
 ON_THE_TABLE = 6  # models of a large folder; the others wait in the gallery
 
 
 @sharing_listings()
 def open_stage(request: Request, library: Library, notices: Notices, can_browse: bool) -> Stage:
     """Read a request's files and set the stage. If it `can_browse`, a large folder is read only in part."""
+    if path := request.run_path:
+        options = request.run_flags.options(request.options, request.scenery)
+        return _stage_of_run(open_run(path, options), request, notices)
+    if request.demo != REPLAY:
+        request.run_flags.refuse()
     if path := request.scene_path:
         scene = open_scene(path, request.options, library)
         for warning in warnings_of(scene):
@@ -39,6 +49,8 @@ def open_stage(request: Request, library: Library, notices: Notices, can_browse:
         return Stage(scene, request, models_of(scene), path=path)
     if request.demo and request.scenery:
         raise GabaritesError("a demo has its own scene: give --demo or --scenery, not both")
+    if request.demo == REPLAY and not request.files:
+        return set_stage(request, [], notices)
     has_folder = any(map(os.path.isdir, request.files))
     wants_all = request.count or request.demo or request.scenery
     listed = _model_paths(request) if can_browse and has_folder and not wants_all else []
@@ -85,6 +97,8 @@ def is_likely_a_place(models: Sequence[Model]) -> bool:
 
 def set_stage(request: Request, cars: Sequence[Model], notices: Notices) -> Stage:
     """Start the request's demo with these cars, or drop them in its scenery or on a table."""
+    if request.demo == REPLAY:
+        return _stage_of_run(demo_run(), request, notices)
     random = np.random.default_rng(request.seed)
     count = request.count or max(_USUAL_COUNT, len(cars))
     if request.demo:
@@ -101,6 +115,16 @@ def set_stage(request: Request, cars: Sequence[Model], notices: Notices) -> Stag
     if dropped < count:
         notices.add(f"{place.path.name} has free floor for {dropped} of the {count} cars", "warning")
     return Stage(scene, request, list(cars))
+
+
+def _stage_of_run(run: RunInfo, request: Request, notices: Notices) -> Stage:
+    """Return a stage that plays a run from the time that was asked for."""
+    flags = request.run_flags
+    time = run.start if flags.at is None else run.checked_time(flags.at)
+    player = RunPlayer(run, NEAR if flags.near is None else flags.near, time)
+    for warning in run.warnings:
+        notices.add(warning, "warning")
+    return Stage(player.replay.scene, request, player=player)
 
 
 def _place_path(path: Path) -> Path:

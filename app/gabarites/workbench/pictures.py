@@ -11,12 +11,15 @@ from gabarites.overlays.comparison import sketch_test
 from gabarites.overlays.model import sketch_ruler
 from gabarites.overlays.pair import sketch_pair
 from gabarites.overlays.picture import Picture, batches_of
+from gabarites.overlays.runs import sketch_roads, sketch_swept_outline
 from gabarites.overlays.sketch import WHITE, Sketch
 from gabarites.overlays.subjects import sketch_subjects
+from gabarites.runs.replay import Replay
 from gabarites.scene.contacts import Contacts
 from gabarites.scene.scene import Scene
 from gabarites.scene.view import box_corners, scenery_of
 from gabarites.workbench.bench import Workbench
+from gabarites.workbench.selection import Selection
 from gabarites.workbench.state.modes import Mode
 
 _MOST_BRACKETS = 200
@@ -43,6 +46,8 @@ def error_range(models: list[Model]) -> float:
 def outline_of(bench: Workbench) -> Floats:
     """Return the points that must be in view for the whole scene to be."""
     corners = box_corners(bench.scene).reshape(-1, 3)
+    if bench.stage.player and not scenery_of(bench.scene):
+        return np.vstack([corners, bench.stage.player.replay.extent()])
     if scenery_of(bench.scene):
         return np.minimum(corners, (np.inf, bench.stage.cut, np.inf))
     if bench.scene.table:
@@ -67,6 +72,8 @@ def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
         picture.error_range = error_range(bench.models)
     if bench.stage.demo:
         _sketch_sparks(picture.sketch, bench.stage.demo.sparks())
+    if bench.stage.player:
+        _sketch_ground(picture.sketch, bench.stage.player.replay, bench.selection)
     if modes.current == Mode.COMPARE:
         _add_comparison(picture, bench, contacts)
     else:
@@ -82,6 +89,13 @@ def plain_picture(
     """Return the picture of a scene's meshes and floor, with no overlays."""
     batches = batches_of(scene, pieces_alone, readings)
     return Picture(batches, scene.table, floor=_floor_under(scene), has_grid=True, cut=cut)
+
+
+def _sketch_ground(sketch: Sketch, replay: Replay, selection: Selection) -> None:
+    if not scenery_of(replay.scene):
+        sketch_roads(sketch, replay)
+    if selection.subject:
+        sketch_swept_outline(sketch, replay, selection.subject)
 
 
 def _sketch_sparks(sketch: Sketch, sparks: Floats) -> None:

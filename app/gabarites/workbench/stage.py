@@ -9,10 +9,14 @@ from gabarites.demos.demo import Demo
 from gabarites.errors import GabaritesError
 from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
+from gabarites.loading.sidecar import inputs_of
+from gabarites.runs.flags import RunFlags
+from gabarites.runs.readers.reading import is_run
 from gabarites.scene.io.scene_file import Viewpoint
 from gabarites.scene.scene import Scene, record_of
-from gabarites.scene.view import models_of
+from gabarites.scene.view import models_of, scenery_of
 from gabarites.workbench.places.cutting import cut_over_cars
+from gabarites.workbench.run_player import RunPlayer
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,18 @@ class Request:
     options: LoadOptions = field(default_factory=LoadOptions)
     scenery: Path | None = None
     exact: bool = False
+    run_flags: RunFlags = RunFlags()  # noqa: RUF009 (a named tuple cannot change)
+
+    @property
+    def run_path(self) -> Path | None:
+        """The recorded run that it names, or None if it names none."""
+        if not any(map(is_run, self.files)):
+            return None
+        if len(self.files) > 1 or self.demo or self.count:
+            raise GabaritesError(
+                "a run opens alone: with no other file, --demo or --count; --model gives it models"
+            )
+        return self.files[0]
 
     @property
     def scene_path(self) -> Path | None:
@@ -47,6 +63,7 @@ class Stage:
     demo: Demo | None = None
     path: Path | None = None  # of its scene file
     listed: Sequence[Path] = ()  # the models of the folder that it was opened from
+    player: RunPlayer | None = None  # of the recorded run that poses its scene
 
     def __post_init__(self) -> None:
         self.is_exact = self.request.exact or bool(self.demo and self.demo.is_exact)
@@ -61,5 +78,15 @@ class Stage:
 
     @property
     def models(self) -> list[Model]:
-        """Its cars and any other models in its scene, each once, apart from scenery."""
+        """Its cars and any other models in its scene, each once, apart from scenery.
+
+        A run has none to edit, since its encounters were found with its models as they are.
+        """
+        if self.player:
+            return []
         return list(dict.fromkeys(self.cars + models_of(self.scene)))
+
+    @property
+    def inputs(self) -> list[Path]:
+        """Every file that went into its models, its scenery and its run, which nothing may replace."""
+        return self.player.run.inputs if self.player else inputs_of(self.models + scenery_of(self.scene))

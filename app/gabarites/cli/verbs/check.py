@@ -1,17 +1,22 @@
-"""`gabarites check`: the collisions of a scene file, or one pair explained."""
+"""`gabarites check`: the collisions of a scene file or a run, or one pair explained."""
 
 import argparse
 import contextlib
 import math
 from pathlib import Path
+from typing import Any
 
 from gabarites.cli.arguments import load_flags
 from gabarites.cli.output import note, report_failure, say, say_json, warn
+from gabarites.cli.verbs import check_run
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.files import Permit, check_writable
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.sidecar import inputs_of
 from gabarites.render.image_files import image_format, save_images, unless_a_picture
+from gabarites.runs.flags import RunFlags
+from gabarites.runs.readers.reading import XML_SUFFIXES, is_run
+from gabarites.runs.replay import Replay
 from gabarites.scene.io.library import Library
 from gabarites.scene.scene import Scene, open_scene
 from gabarites.scene.verdicts import Explanation, explain
@@ -20,23 +25,18 @@ from gabarites.workbench.stage import Stage
 
 
 def run(arguments: argparse.Namespace) -> int:
-    """Check each scene. Return 1 if anything collides, or 2 if a scene could not be read."""
+    """Check each scene or run. Return 1 if anything collides, or 2 if a file could not be read."""
     flags = LoadOptions(**load_flags(arguments))
     status = 0
     if arguments.picture and not (arguments.pair and len(arguments.files) == 1):
         raise GabaritesError("--picture explains one pair of one scene: give it with --pair A B")
     for path in arguments.files:
         try:
-            scene = open_scene(path, flags, Library())
-            warn(warnings_of(scene))
-            if arguments.pair:
-                pair = explain(*(subject_named(scene, name, path) for name in arguments.pair))
-                if arguments.picture:
-                    _save_page(pair, arguments.picture, Permit([path], force=arguments.force))
-                _print_pair(path, pair, arguments.json)
-                collides = not pair.meshes.clearance if arguments.exact else pair.collides
+            # No scene is XML, and the reader of runs can say best what is wrong with such a file.
+            if is_run(path) or path.name.lower().endswith(XML_SUFFIXES):
+                collides = _check_run(path, flags, arguments)
             else:
-                collides = _list_collisions(path, scene, arguments.exact, arguments.json)
+                collides = _check_scene(path, flags, arguments)
             status = max(status, int(collides))
         except GabaritesError as error:
             report_failure(path, error, arguments.json)
@@ -44,7 +44,38 @@ def run(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _save_page(pair: Explanation, path: Path, permit: Permit) -> None:
+def _check_scene(path: Path, flags: LoadOptions, arguments: argparse.Namespace) -> bool:
+    """Report on a scene file, and return whether what was asked about collides."""
+    RunFlags.among(arguments).refuse()
+    if arguments.scenery:
+        raise GabaritesError(f"{path}: a scene file names its own scenery, so --scenery is for a run")
+    scene = open_scene(path, flags, Library())
+    warn(warnings_of(scene))
+    if not arguments.pair:
+        return _list_collisions(path, scene, arguments.exact, arguments.json)
+    pair = explain(*(subject_named(scene, name, path) for name in arguments.pair))
+    if arguments.picture:
+        _save_page(pair, arguments.picture, Permit([path], force=arguments.force))
+    _print_pair(path, pair, arguments.json)
+    return not pair.meshes.clearance if arguments.exact else pair.collides
+
+
+def _check_run(path: Path, flags: LoadOptions, arguments: argparse.Namespace) -> bool:
+    """Report on a run, and return whether what was asked about collides."""
+    recorded = check_run.opened(path, flags, arguments)
+    if not arguments.pair:
+        return check_run.list_encounters(recorded, arguments)
+    encounter, time = check_run.encounter_of_pair(recorded, arguments)
+    if arguments.picture:
+        pictured = check_run.explained(Replay(recorded, recentred=True), encounter, time)
+        permit = Permit(recorded.inputs, force=arguments.force)
+        _save_page(pictured, arguments.picture, permit, f" at {time:.2f} s")
+    pair = check_run.explained(Replay(recorded), encounter, time)
+    _print_pair(path, pair, arguments.json, {"time": time, "encounters": [check_run.fields_of(encounter)]})
+    return check_run.collides(encounter, arguments.exact)
+
+
+def _save_page(pair: Explanation, path: Path, permit: Permit, when: str = "") -> None:
     """Save the picture that explains a pair."""
     from gabarites.render.offscreen import Offscreen  # nothing else here needs OpenGL
     from gabarites.render.page import page_of
@@ -54,7 +85,7 @@ def _save_page(pair: Explanation, path: Path, permit: Permit) -> None:
     image_format(path)
     check_writable(path, permit, unless_a_picture)
     with contextlib.closing(Offscreen()) as renderer:
-        save_images(path, [page_of(renderer, pair, Stage(scene).cut)], permit)
+        save_images(path, [page_of(renderer, pair, Stage(scene).cut, when)], permit)
     note(f"wrote {path}")
 
 
@@ -84,8 +115,8 @@ def _finite(metres: float) -> float | None:
     return metres if math.isfinite(metres) else None
 
 
-def _print_pair(path: Path, pair: Explanation, as_json: bool) -> None:
-    """Print the verdict on one pair, with the distances that it rests on."""
+def _print_pair(path: Path, pair: Explanation, as_json: bool, of_run: dict[str, Any] | None = None) -> None:
+    """Print the verdict on one pair, with the distances that it rests on. `of_run` has a run's own fields."""
     closest = pair.closest
     if as_json:
         say_json(
@@ -94,14 +125,16 @@ def _print_pair(path: Path, pair: Explanation, as_json: bool) -> None:
                 "axis_distance": _finite(closest.axis_distance),
                 "radii": closest.radii,
                 "clearance": _finite(closest.clearance),
-                "mesh_distance": _finite(pair.meshes.clearance),
+                "mesh_distance": _finite(pair.meshes.clearance) if pair.has_meshes else None,
                 "verdict": pair.verdict,
                 "axis_points": closest.axis_points.tolist(),
                 "push": pair.push.tolist(),
+                **(of_run or {}),
             }
         )
     else:
-        say(f"{pair.first.name} and {pair.second.name}: {pair.verdict}")
+        when = f" at {of_run['time']:.2f} s" if of_run else ""
+        say(f"{pair.first.name} and {pair.second.name}{when}: {pair.verdict}")
         say(pair.sentence)
         points = " and ".join(
             "({:.3f}, {:.3f}, {:.3f})".format(*point) for point in closest.axis_points.round(3) + 0.0

@@ -7,6 +7,7 @@ from gabarites.cli.arguments import load_flags
 from gabarites.cli.output import note
 from gabarites.files import Permit
 from gabarites.loading.options import LoadOptions
+from gabarites.runs.flags import RunFlags
 from gabarites.the_app import Launch, TheApp
 from gabarites.workbench.notices import Notice
 from gabarites.workbench.stage import Request
@@ -30,6 +31,7 @@ def app_for(arguments: argparse.Namespace, on_notice: Callable[[Notice], None]) 
         options=LoadOptions(**load_flags(arguments)),
         scenery=arguments.scenery,
         exact=arguments.exact,
+        run_flags=RunFlags.among(arguments),
     )
     permit = Permit(arguments.files, force=getattr(arguments, "force", False))
     launch = Launch(request, arguments.pair or (), permit, on_notice)

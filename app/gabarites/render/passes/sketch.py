@@ -16,6 +16,8 @@ _LINE: Layout = (("a", 3), ("b", 3), ("width", 1), ("colour", 4))
 # The faces of a box with CORNERS, counter-clockwise from outside. The top comes last.
 _QUADS = (0, 4, 6, 2), (1, 3, 7, 5), (0, 2, 3, 1), (4, 5, 7, 6), (0, 1, 5, 4), (2, 6, 7, 3)
 BOX_TRIANGLES = np.array(_QUADS, np.int32)[:, [0, 1, 2, 0, 2, 3]].ravel()
+# A ground line is drawn this share of the way to the eye, or the floor would hide part of its width.
+_DEPTH_BIAS = 0.008
 
 
 class SketchPass:
@@ -36,7 +38,8 @@ class SketchPass:
         self._lines = context.vertex_array(program, content, mode=moderngl.TRIANGLE_STRIP)
 
     def draw(self, sketch: Sketch, camera: Camera, uniforms: dict[str, Any], scale: float) -> None:
-        """Draw the capsules, which meshes in front hide, and then the lines, which nothing hides."""
+        """Draw the ground lines and capsules, which meshes hide, and then the lines, which nothing hides."""
+        self._draw_lines(sketch.ground_lines, camera, uniforms, scale, can_be_hidden=True)
         rows = _in_view(sketch.capsules, camera, has_radius=True)
         if len(rows):
             slope = camera.pixel_slope / scale
@@ -46,11 +49,27 @@ class SketchPass:
             set_uniforms(self._capsules.program, **uniforms, pixel=pixel)
             refill(self._capsule_rows, rows)
             self._capsules.render(instances=len(rows))
-        rows = _in_view(sketch.lines, camera, has_radius=False)
+        self._draw_lines(sketch.lines, camera, uniforms, scale, can_be_hidden=False)
+
+    def _draw_lines(
+        self,
+        blocks: list[Floats],
+        camera: Camera,
+        uniforms: dict[str, Any],
+        scale: float,
+        can_be_hidden: bool,
+    ) -> None:
+        rows = _in_view(blocks, camera, has_radius=False)
+        if len(rows) and can_be_hidden:
+            eye = camera.centred().eye
+            for ends in (rows[:, START], rows[:, END]):
+                ends += _DEPTH_BIAS * (eye if camera.is_orthographic else eye - ends)
         if len(rows):
-            self._context.enable_only(moderngl.BLEND)
+            self._context.enable_only(moderngl.BLEND | (moderngl.DEPTH_TEST if can_be_hidden else 0))
             viewport = camera.rect.width * scale, camera.rect.height * scale
-            set_uniforms(self._lines.program, **uniforms, viewport=viewport, scale=scale)
+            set_uniforms(
+                self._lines.program, **uniforms, viewport=viewport, scale=scale, has_depth=can_be_hidden
+            )
             refill(self._line_rows, rows)
             self._lines.render(vertices=4, instances=len(rows))
 

@@ -14,7 +14,7 @@ from gabarites.errors import GabaritesError
 from gabarites.kernels.types import Floats
 from gabarites.runs.readers.table_header import PLAN, SPACE, Header
 
-_BATCH = 2000  # rows: few enough that the garbage collector has little to look through
+_BATCH = 300  # rows: so few that they are freed before the garbage collector is due
 _NO_VALUE = ("", "na", "n/a", "nan", "none", "null")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
 _ONE_MARK = re.compile(r"[^.,' ]*[.,][^.,' ]*")

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from gabarites.collision.narrow_phase.gaps import gap_within
 from gabarites.collision.sweeps.legs import Leg, leg_between, pose_along
 from gabarites.collision.sweeps.pairs import first_within, least_gap
-from gabarites.collision.tables import Shapes, outer_reach
-from gabarites.geometry.vectors import along, clamp, dot, length, scaled, subtract
+from gabarites.collision.tables import BOUND_CENTRE, BOX_TURN, ROUNDING, Shapes, outer_reach, posed_box
+from gabarites.geometry.vectors import absolute, add, along, clamp, dot, in_frame, length, scaled, subtract
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats, Floats1, Floats2, Ints1, Ints2, Vector
@@ -81,6 +81,8 @@ def _add_spans(
     if _stand_still(first, second) and _is_open(spans, count, pair, times[0]):
         spans[count - 1, END] = times[1]
         return count
+    if _boxes_stay_apart(shapes, first, second, near):
+        return count
     turn = length(first.turn) + length(second.turn)
     shift = length(subtract(first.shift, second.shift))
     parts = min(1 + int(max(turn / _MOST_TURN, shift / _MOST_SHIFT)), _MOST_PARTS)
@@ -89,10 +91,12 @@ def _add_spans(
         high = (part + 1) / parts
         part_a = first if parts == 1 else _part_of(first, low, high)
         part_b = second if parts == 1 else _part_of(second, low, high)
-        entry = first_within(shapes, part_a, part_b, near)
+        stretch = _between(times, low), _between(times, high)
+        entry = (
+            0.0 if _is_open(spans, count, pair, stretch[0]) else first_within(shapes, part_a, part_b, near)
+        )
         if entry > 1.0:
             continue
-        stretch = _between(times, low), _between(times, high)
         began = _between(stretch, entry)
         if not _is_open(spans, count, pair, began):
             if count == len(spans):
@@ -113,6 +117,25 @@ def _add_spans(
                 spans[span, TIME] = _between(stretch, fraction)
                 spans[span, END] = max(spans[span, END], spans[span, TIME])
     return count
+
+
+@subroutine
+def _boxes_stay_apart(shapes: Shapes, first: Leg, second: Leg, near: float) -> bool:
+    """Return whether a face of either bounding box keeps the two apart, which is far cheaper than a sweep."""
+    a = posed_box(shapes.rows, first.shape, BOUND_CENTRE, BOX_TURN, first.start)
+    b = posed_box(shapes.rows, second.shape, BOUND_CENTRE, BOX_TURN, second.start)
+    swing = outer_reach(shapes, first.shape) * length(first.turn)
+    swing += outer_reach(shapes, second.shape) * length(second.turn)
+    before = subtract(b.centre, a.centre)
+    after = add(before, subtract(second.shift, first.shift))
+    for axis in a.axes + b.axes:
+        room = near + swing + dot(absolute(in_frame(a.axes, axis)), a.half)
+        room += dot(absolute(in_frame(b.axes, axis)), b.half)
+        start = dot(before, axis)
+        end = dot(after, axis)
+        if min(start, end) > room + ROUNDING or max(start, end) < -room - ROUNDING:
+            return True
+    return False
 
 
 @kernel(KernelGroup.RUNS)

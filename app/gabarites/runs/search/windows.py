@@ -13,8 +13,8 @@ from gabarites.runs.search.between import position_at, row_before
 from gabarites.runs.tracks import Tracks, lifetimes
 
 # A longer window has fewer boxes to sort for each sample, but larger ones, of which more overlap.
-_SAMPLES_IN_A_WINDOW = 8  # of each agent
-_FEWEST_AGENTS = 32  # a window of fewer is made as long as if it had these, to spread the cost of its calls
+_SAMPLES_IN_A_WINDOW = 16  # of each agent
+_FEWEST_AGENTS = 16  # a window of fewer is made as long as if it had these, to spread the cost of its calls
 _LOW, _HIGH = 0, 3  # the columns of a box
 
 
@@ -61,7 +61,7 @@ def close_pairs(tracks: Tracks, window: Window, reaches: Floats, most: int) -> I
     """
     boxes = np.empty((len(window.agents), 6))
     _swept_boxes(tracks, window.agents, reaches, window.start, window.end, boxes)
-    axis = int(boxes[:, :_HIGH].var(axis=0).argmax())
+    axis = int(np.ptp(boxes[:, :_HIGH], axis=0).argmax())
     order = boxes[:, axis].argsort()
     count = 4 * len(order)  # a first guess at the room that is needed
     while True:

@@ -5,6 +5,7 @@ from functools import partial
 from imgui_bundle import imgui
 
 from gabarites.render.camera import Rect
+from gabarites.ui.bars.run_bar import draw_run_controls
 from gabarites.ui.controls.widgets import fixed_panel
 from gabarites.ui.state import UiState
 from gabarites.workbench.bench import Workbench
@@ -16,12 +17,16 @@ TIME_BAR_HEIGHT = 39  # points
 def has_time_bar(bench: Workbench) -> bool:
     """Return whether the scene moves by itself, or its time has been paused or slowed."""
     playback = bench.playback
-    return bench.modes.shows_scene and (bench.stage.demo is not None or playback.paused or playback.slow)
+    moves = bool(bench.stage.demo or bench.stage.player)
+    return bench.modes.shows_scene and (moves or playback.paused or playback.slow)
 
 
 def draw_time_bar(ui: UiState, rect: Rect) -> None:
-    """Draw Pause, Step and Slow, and the slider that winds time back."""
+    """Draw Pause, Step and Slow, and the slider that winds time back. A run has its own controls."""
     with fixed_panel("time", rect, imgui.WindowFlags_.no_scrollbar):
+        if ui.bench.stage.player:
+            draw_run_controls(ui, ui.bench.stage.player)
+            return
         for name in ("pause", "step", "slow"):
             ui.board.button(name)
             imgui.same_line()

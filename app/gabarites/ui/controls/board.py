@@ -14,6 +14,8 @@ _KEY_NAMES = {
     "]": "right_bracket",
     "Del": "delete",
     "Esc": "escape",
+    "Left": "left_arrow",
+    "Right": "right_arrow",
     "PgUp": "page_up",
     "PgDn": "page_down",
 }

@@ -26,6 +26,7 @@ from gabarites.ui.panels.demo import draw_demo_section
 from gabarites.ui.panels.fit import draw_fit_controls
 from gabarites.ui.panels.pair import draw_pair_section
 from gabarites.ui.panels.remarks import draw_first_question
+from gabarites.ui.panels.run import draw_run_panel
 from gabarites.ui.state import UiState, matching
 from gabarites.workbench.actions import arranging
 from gabarites.workbench.bench import Workbench
@@ -35,6 +36,12 @@ from gabarites.workbench.places.cutting import height_range
 def draw_scene_panel(ui: UiState) -> None:
     """Draw the scene's switches, and then the selected subject or else what applies to all."""
     bench = ui.bench
+    if bench.stage.player:
+        draw_run_panel(ui, bench.stage.player)
+        _draw_cut(bench)
+        if section(f"Agents ({len(bench.scene):,})###agents"):
+            _draw_subject_list(ui)
+        return
     selected = bench.selection.subject
     if bench.stage.demo is None:
         ui.board.grid(3, "drop", "resolve", "exact")

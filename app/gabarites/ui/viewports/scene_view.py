@@ -155,7 +155,7 @@ class SceneView:
         # Scenery fills the view, so a drag on it turns the camera.
         if is_scenery(subject.model) or self.is_measuring or not imgui.is_mouse_clicked(LEFT):
             return
-        if io.key_ctrl or io.key_shift or is_double:
+        if io.key_ctrl or io.key_shift or is_double or not self._bench.can_arrange:
             return
         self._gesture = _Gesture.SUBJECT
         self._grip = point - subject.position
@@ -218,7 +218,9 @@ class SceneView:
     def _use_gizmo(self) -> bool:
         """Draw the gizmo in the middle of the selected subject, and return whether it is being dragged."""
         subject = self._bench.selection.subject
-        if self.gizmo is None or subject is None or self._gesture in (_Gesture.CAMERA, _Gesture.SUBJECT):
+        if self.gizmo is None or subject is None or not self._bench.can_arrange:
+            return False
+        if self._gesture in (_Gesture.CAMERA, _Gesture.SUBJECT):
             return False
         centre = subject.gabarites_on_load.box.center
         pivot = subject.position + rotated(subject.rotation, centre)

@@ -54,6 +54,7 @@ class Saving:
         record = record_of(stage.scene)
         is_open_file = stage.path is not None and identity(stage.path) == identity(path)
         objection = unless_as_seen(record.content if is_open_file else None)
+        permit = permit.sparing(stage.inputs)
         check_writable(path, permit, objection)
         try:
             self.save_models(permit)
@@ -63,7 +64,8 @@ class Saving:
             self._notices.add(f"{error}; the scene file holds its settings", "warning")
         set_record(stage.scene, replace(record, viewpoint=self.viewpoint))
         save_scene(stage.scene, path, self._library, permit, objection)
-        stage.path = path
+        if stage.player is None:  # a moment of a run is saved as a copy, and the run stays open
+            stage.path = path
         self._saved_layout = self._undo.layout
         self._library.note_saved(stage.models)
         self._notices.add(f"Saved {path}")

@@ -18,13 +18,14 @@ STEP = 1 / 60  # seconds
 _SLOW_MOTION = 0.2  # of real time
 _PAUSE_STEPS = 45  # after a drop, so that the overlaps can be seen
 _MOST_STEPS_A_FRAME = 8  # beyond this time slows down, or a slow frame would make the next one slower
+_LONGEST_FRAME = 0.5  # seconds: after a longer hitch a run goes on, and does not skip ahead
 # As many subjects as can be resolved between two frames. More are resolved in a task.
 _RESOLVED_IN_A_FRAME = 300
 _EXACTLY_RESOLVED_IN_A_FRAME = 30
 
 
 class Playback:
-    """Steps a stage: by its demo's rules, or else by gliding overlapping cars apart.
+    """Steps a stage: by its demo's rules or its recorded run, or else by gliding overlapping cars apart.
 
     If it `records`, its timeline keeps the last seconds, to which it can be wound back.
     """
@@ -40,9 +41,9 @@ class Playback:
         self._records = records
         self.timeline = Timeline(stage)
         self.controls = Controls()
-        self.paused = False
+        self.paused = stage.player is not None and stage.request.run_flags.at is not None
         self.slow = False
-        self.resolving = stage.demo is None and stage.path is None  # a saved scene opens as it was saved
+        self.resolving = not (stage.demo or stage.path or stage.player)  # what was saved opens as it was
         self._glide: ResolveAnimation | None = None
         self._planning: Scene | None = None  # the twin that a task is resolving
         self._steps_to_wait = _PAUSE_STEPS
@@ -51,7 +52,7 @@ class Playback:
     @property
     def at_rest(self) -> bool:
         """Whether a step would move nothing."""
-        if self._stage.demo:
+        if self._stage.demo or self._stage.player:
             return False
         return not self.resolving or bool(self._glide and self._glide.finished)
 
@@ -66,6 +67,19 @@ class Playback:
         self.resolving = not self.resolving
         self._drop_glide()
 
+    def toggle_pause(self) -> None:
+        """Stop time or let it run. A run that has ended starts again."""
+        self.paused = not self.paused
+        player = self._stage.player
+        if player and player.has_ended and not self.paused:
+            player.seek(player.run.start, self._selection)
+
+    def scrub_to(self, time: float) -> None:
+        """Pause a recorded run at this time."""
+        if self._stage.player:
+            self.paused = True
+            self._stage.player.seek(time, self._selection)
+
     def wind_to(self, index: int) -> None:
         """Pause at this moment of the timeline."""
         if self.timeline.moments:  # a fit may have come in, and cleared them, since the slider was drawn
@@ -76,6 +90,10 @@ class Playback:
     def advance(self, seconds: float) -> None:
         """Take as many whole steps as fit into this much real time, and carry the rest over."""
         if self.paused:
+            return
+        if player := self._stage.player:  # which can be shown at any time, and needs no fixed step
+            player.seek(player.time + min(seconds, _LONGEST_FRAME) * player.speed, self._selection)
+            self.paused = player.has_ended
             return
         if self.slow:
             seconds *= _SLOW_MOTION
@@ -88,6 +106,9 @@ class Playback:
 
     def step(self, skip_pause: bool = False) -> None:
         """Take one step. With `skip_pause`, cars that were just dropped start to part at once."""
+        if player := self._stage.player:
+            player.seek(player.time + STEP, self._selection)
+            return
         if self.at_rest or self._planning is not None:
             return
         if self._stage.has_hidden_state:

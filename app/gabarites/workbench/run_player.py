@@ -1,0 +1,99 @@
+"""Plays a recorded run: its clock, its list of encounters, and the choice among them."""
+
+from bisect import bisect_left, bisect_right
+
+import numpy as np
+
+from gabarites.runs.encounters import Encounter, moment_to_show
+from gabarites.runs.opening import RunInfo
+from gabarites.runs.replay import Replay
+from gabarites.scene.subject import SceneSubj
+from gabarites.workbench.selection import Selection
+
+SPEEDS = 0.1, 0.25, 0.5, 1, 2, 4, 10, 60  # times real time
+
+
+class RunPlayer:
+    """The viewer's state for a run. The scene is only ever posed from the run, and cannot be edited."""
+
+    def __init__(self, run: RunInfo, near: float, time: float) -> None:
+        self.run = run
+        self.near = near
+        self.replay = Replay(run, recentred=True)
+        self.speed: float = 1
+        self.follows = False  # whether the camera keeps to the selected agent
+        self.is_worst_first = False
+        self.current: int | None = None  # the row of `listed` that was last gone to, until time moves on
+        self.encounters: list[Encounter] | None = None  # worst first; None while they are being found
+        self._by_time: list[Encounter] = []
+        self.marks = np.empty((0, 2))  # each encounter's time and gap
+        self._away: list[str] = []  # the selected agent and any partner, while the first is not in the scene
+        self.replay.seek(time)
+
+    @property
+    def time(self) -> float:
+        """The time that is shown."""
+        return self.replay.time
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether the last moment of the run is shown."""
+        return self.time >= self.run.end
+
+    @property
+    def listed(self) -> list[Encounter]:
+        """The encounters in the order that was chosen: by time, or worst first."""
+        return (self.encounters or []) if self.is_worst_first else self._by_time
+
+    def take_encounters(self, found: list[Encounter]) -> None:
+        """Keep the encounters that a search has found."""
+        self.encounters = found
+        self._by_time = sorted(found, key=_time_of)
+        self.marks = np.array([(each.time, each.gap) for each in found]).reshape(-1, 2)
+
+    def toggle_order(self) -> None:
+        """Switch between listing the encounters by time and worst first."""
+        current = None if self.current is None else self.listed[self.current]
+        self.is_worst_first = not self.is_worst_first
+        self.current = None if current is None else self.listed.index(current)
+
+    def seek(self, time: float, selection: Selection) -> None:
+        """Show a time. A selected agent that leaves is selected again when it is back."""
+        if selection.subject:
+            self._away = [each.name for each in (selection.subject, selection.partner) if each]
+        self.replay.seek(time)
+        self.current = None
+        if self._away and not selection.subject:
+            subject, *partner = map(self.replay.subject, self._away)
+            selection.select(subject, partner[0] if partner else None)
+        if selection.subject:
+            self._away = []
+
+    def row_beside(self, by: int) -> int | None:
+        """Return the row of the next encounter if `by` is 1, or of the previous if it is -1, or None."""
+        if self.current is not None:
+            row = self.current + by
+        elif self.is_worst_first:
+            row = 0
+        elif by > 0:
+            row = bisect_left(self._by_time, self.time, key=_time_of)
+        else:
+            row = bisect_right(self._by_time, self.time, key=_time_of) - 1
+        return row if 0 <= row < len(self.listed) else None
+
+    def go_to(self, row: int, selection: Selection) -> tuple[SceneSubj, SceneSubj]:
+        """Show the encounter in this row of the list, and select and return its pair."""
+        encounter = self.listed[row]
+        self.seek(moment_to_show(self.run, encounter), selection)
+        self.current = row
+        first = self.replay.subject(encounter.a)
+        second = self.replay.subject(encounter.b)
+        assert first and second
+        if second.static:  # the one that moves is the one to follow
+            first, second = second, first
+        selection.select(second, first)
+        return first, second
+
+
+def _time_of(encounter: Encounter) -> float:
+    return encounter.time
