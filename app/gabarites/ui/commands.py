@@ -252,6 +252,13 @@ def _overlay_commands(bench: Workbench) -> Commands:
         **{name: overlay(name, key) for key, name in enumerate(OVERLAYS, 1)},
         "x-ray": _switch("X-ray", "X", "See through the meshes", lambda: modes, "x_ray"),
         "wireframe": _switch("Wireframe", "V", "Show the triangles", lambda: modes, "wireframe"),
+        "figures": _switch(
+            "Wheelbase and angles",
+            "B",
+            "In Model, draw the wheelbase, track, overhangs, ground clearance and ramp angles",
+            lambda: modes,
+            "figures",
+        ),
     }
 
 

@@ -62,7 +62,7 @@ def _edit_menu(ui: UiState) -> None:
 def _view_menu(ui: UiState) -> None:
     ui.board.menu_items("frame", "frame pair", "top", "side", "front", "3d", "flat", "-")
     if imgui.begin_menu("Show"):
-        ui.board.menu_items(*OVERLAYS, "x-ray", "wireframe")
+        ui.board.menu_items(*OVERLAYS, "x-ray", "wireframe", "figures")
         imgui.end_menu()
     if imgui.begin_menu("Time"):
         ui.board.menu_items("pause", "step", "slow")

@@ -33,6 +33,7 @@ from gabarites.ui.export_menu import draw_export_items
 from gabarites.ui.panels.fit import draw_fit_controls
 from gabarites.ui.panels.pieces import draw_pieces
 from gabarites.ui.panels.remarks import draw_remarks
+from gabarites.ui.panels.wheels import draw_wheels
 from gabarites.ui.state import UiState, matching
 from gabarites.ui.viewports.model_view import ALL
 from gabarites.workbench.actions import refitting
@@ -64,12 +65,15 @@ def draw_model_panel(ui: UiState) -> None:
     _draw_header(ui, model)
     draw_remarks(ui, model)
     imgui.separator_text("Fit")
-    if not ui.model_view.shows_editor:  # whose fields need the room
+    if not (ui.model_view.shows_editor or ui.model_view.wheels.is_shown):  # whose fields need the room
         draw_fit_controls(ui)
     _draw_errors(ui, model)
     ui.model_view.shows_editor = section("Edit pieces")
     if ui.model_view.shows_editor:
         draw_pieces(ui, model)
+    ui.model_view.wheels.is_shown = section(f"Wheels ({len(model.wheels)})###wheels")
+    if ui.model_view.wheels.is_shown:
+        draw_wheels(ui, model)
     if section("Up, forward and scale"):
         _draw_stance(ui, model)
     if section(f"Parts ({len(model._info.parts)})###parts"):

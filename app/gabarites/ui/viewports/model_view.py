@@ -10,8 +10,13 @@ from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import CORNERS, Piece, as_capsule, fields_of
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
+from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.loading.moving_parts import profile_of_mesh
+from gabarites.loading.wheels.figures import Profile
+from gabarites.overlays.sketch import Sketch
 from gabarites.overlays.model import sketch_dimensions, sketch_handles, sketch_pieces
 from gabarites.overlays.picture import Picture, lone_batch
+from gabarites.overlays.wheels import sketch_front_figures, sketch_side_figures
 from gabarites.render.camera import Camera, Rect
 from gabarites.ui.viewports.part_picker import PartPicker
 from gabarites.ui.viewports.pointer import (
@@ -23,6 +28,7 @@ from gabarites.ui.viewports.pointer import (
     was_pressed_over,
     zoom_camera,
 )
+from gabarites.ui.viewports.wheel_editor import WheelEditor
 from gabarites.workbench.actions import piece_edits, refitting, undoing
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.pictures import error_range
@@ -55,10 +61,12 @@ class ModelView:
         }
         self.shown = ALL  # or the name of one camera
         self.parts = PartPicker(bench)
+        self.wheels = WheelEditor(bench)
         self.shows_editor = False
-        self.mirrored = True  # whether an edit of a piece or a part also changes its mirror image
+        self.mirrored = True  # whether an edit of a piece, a part or a wheel also changes its mirror image
         self.piece = 0  # the index of the piece that is being edited
         self._locked: list[Piece] = []
+        self._profiles: dict[DrawnMesh, Profile | None] = {}  # of the last model alone
         self._framed: object = None  # stands for what the cameras were last fitted to
         self._held_camera: Camera | None = None  # of the view in which a button went down
         self._grab: _Grab | None = None
@@ -145,7 +153,7 @@ class ModelView:
             picture.error_range = error_range([model])
             picture.has_legend = self.shown != ALL or name == "3D"
         if camera.is_orthographic:
-            sketch_dimensions(picture.sketch, model.gabarites.box, *camera.axes[:2])
+            self._sketch_measures(picture.sketch, model, name, camera)
         if "capsules" in modes.overlays:
             is_filled = not modes.overlays & {"error", "alone"}
             chosen = self.chosen(model) if self.shows_editor else None
@@ -153,8 +161,26 @@ class ModelView:
             if chosen is not None:
                 handles = [handles_in(camera, piece) for piece in model.gabarites.pieces]
                 sketch_handles(picture.sketch, handles, chosen)
+        if self.wheels.is_shown:
+            self.wheels.sketch(picture.sketch, model)
         self.parts.sketch(picture.sketch, model)
         return picture
+
+    def _sketch_measures(self, sketch: Sketch, model: Model, name: str, camera: Camera) -> None:
+        """Draw the size in a flat view. The figures take its place below the model, and it moves above."""
+        box = model.gabarites.box
+        right, up, _ = camera.axes
+        profile = self._profile_of(model._info.mesh) if self._bench.modes.figures and name != "Top" else None
+        sketch_dimensions(sketch, box, right, -up if profile else up)
+        if profile and name == "Side":
+            sketch_side_figures(sketch, profile, box)
+        elif profile:
+            sketch_front_figures(sketch, profile, model.wheels, box)
+
+    def _profile_of(self, mesh: DrawnMesh) -> Profile | None:
+        if mesh not in self._profiles:
+            self._profiles = {mesh: profile_of_mesh(mesh)}
+        return self._profiles[mesh]
 
     def read_mouse(self, model: Model) -> None:
         """Act on what the mouse did in this frame."""
@@ -165,12 +191,18 @@ class ModelView:
                 return
         held = self._held_camera
         if held is None or not imgui.is_any_mouse_down():
-            if held and self._grab is None and not self._has_moved and imgui.is_mouse_released(LEFT):
+            if self.wheels.is_dragging:
+                self.wheels.finish()
+            elif held and self._grab is None and not self._has_moved and imgui.is_mouse_released(LEFT):
                 self.parts.apply(model)
             self._held_camera = None
             hovered = next(filter(is_over, self.visible().values()), None)
             shows_mesh = "alone" not in self._bench.modes.overlays
             self.parts.hover(model, hovered if shows_mesh else None, self.mirrored)
+        elif self.wheels.is_dragging:
+            self.parts.target = None
+            if imgui.is_mouse_dragging(LEFT, CLICK_SLACK - 1):
+                self.wheels.drag(model, held, self.mirrored)
         elif self._is_boxing:
             self.parts.drag_box(model, held, self._pressed_at)
         elif self._grab is None:
@@ -189,6 +221,8 @@ class ModelView:
         self._has_moved = False
         self._is_boxing = is_left and imgui.get_io().key_ctrl
         self._grab = None
+        if is_left and self.wheels.is_shown and not self._is_boxing and self.wheels.grab(model, camera):
+            return
         shows_handles = self.shows_editor and "capsules" in self._bench.modes.overlays
         if is_left and shows_handles and not self._is_boxing:
             self._grab_nearest_handle(model, camera)

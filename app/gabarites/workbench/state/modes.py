@@ -25,6 +25,7 @@ class Modes:
         self.overlays = set(overlays)
         self.x_ray = False
         self.wireframe = False
+        self.figures = False  # whether Model draws the wheelbase, the angles and the like
         self.test = BOXES  # the cheap test that Compare draws
         self.ruler: list[Floats] = []  # the points that have been clicked: at most two
         self._in_exact_demo = False
