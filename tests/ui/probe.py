@@ -100,6 +100,8 @@ def state_of(app):
             "capsules": model.gabarites.array.tolist(),
             "size": model.gabarites.box.size.tolist(),
             "handles": side.to_screen(handles_in(side, piece)[1:]).tolist(),
+            "wheels": [[*wheel.center.tolist(), wheel.radius] for wheel in model.wheels],
+            "hubs": [side.to_screen(wheel.center)[0].tolist() for wheel in model.wheels],
             "error": errors and errors.own.mean,
         }
     return state

@@ -10,7 +10,7 @@ from gabarites.geometry.pieces import Box
 from gabarites.kernels.types import Floats
 from gabarites.loading.wheels.figures import Circle, Profile
 from gabarites.loading.wheels.wheel import Wheel, axles_of
-from gabarites.overlays.model import DIMENSION_GAP, sketch_dimension
+from gabarites.overlays.dimensions import DIMENSION_GAP, sketch_dimension
 from gabarites.overlays.sketch import ORANGE, SKY, WHITE, YELLOW, Label, Sketch
 
 _ANGLES = np.linspace(0, 2 * np.pi, 41)
@@ -35,7 +35,9 @@ def sketch_side_figures(sketch: Sketch, profile: Profile, box: Box) -> None:
     """Draw the overhangs, the wheelbase, the radius and the three angles, for a view from the side."""
     figures, front, rear = profile.figures, profile.front, profile.rear
     gap = DIMENSION_GAP * box.size.max()
-    stations = dict.fromkeys([rear.z - figures.rear_overhang, rear.z, front.z, front.z + figures.front_overhang])
+    stations = dict.fromkeys(
+        [rear.z - figures.rear_overhang, rear.z, front.z, front.z + figures.front_overhang]
+    )
     for start, end in pairwise(stations):
         sketch_dimension(sketch, np.array([(0, 0, start), (0, 0, end)]), _DOWN * gap)
     for wheel in (front,) if round(front.radius, 2) == round(rear.radius, 2) else (front, rear):
@@ -58,7 +60,9 @@ def sketch_side_figures(sketch: Sketch, profile: Profile, box: Box) -> None:
     if profile.ridge:
         ahead, (y, z), behind = profile.ridge
         crest = np.array([0, y, z])
-        feet = [_tangent_point(wheel, way, _slope_to(wheel, y, z)) for wheel, way in ((ahead, -1), (behind, 1))]
+        feet = [
+            _tangent_point(wheel, way, _slope_to(wheel, y, z)) for wheel, way in ((ahead, -1), (behind, 1))
+        ]
         sketch.add_strokes(feet, [crest, crest], ORANGE, 1.4)
         sketch.labels.append(Label(crest, f"{figures.breakover_angle:.0f}°", ORANGE, lift=0.9))
 
@@ -78,7 +82,9 @@ def sketch_front_figures(sketch: Sketch, profile: Profile, wheels: Sequence[Whee
 
 def _tangent_point(wheel: Circle, way: int, slope: float) -> Floats:
     """Return where a ramp that rises `way` along Z, at this slope in radians, touches a wheel."""
-    return np.array([0, wheel.y - wheel.radius * math.cos(slope), wheel.z + way * wheel.radius * math.sin(slope)])
+    return np.array(
+        [0, wheel.y - wheel.radius * math.cos(slope), wheel.z + way * wheel.radius * math.sin(slope)]
+    )
 
 
 def _slope_to(wheel: Circle, y: float, z: float) -> float:

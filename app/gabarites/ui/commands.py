@@ -254,7 +254,7 @@ def _overlay_commands(bench: Workbench) -> Commands:
         "wireframe": _switch("Wireframe", "V", "Show the triangles", lambda: modes, "wireframe"),
         "figures": _switch(
             "Wheelbase and angles",
-            "B",
+            "I",
             "In Model, draw the wheelbase, track, overhangs, ground clearance and ramp angles",
             lambda: modes,
             "figures",

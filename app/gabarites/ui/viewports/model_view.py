@@ -9,13 +9,14 @@ from imgui_bundle import imgui
 from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import CORNERS, Piece, as_capsule, fields_of
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model
 from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.loading.model import Model
 from gabarites.loading.moving_parts import profile_of_mesh
 from gabarites.loading.wheels.figures import Profile
-from gabarites.overlays.sketch import Sketch
-from gabarites.overlays.model import sketch_dimensions, sketch_handles, sketch_pieces
+from gabarites.overlays.dimensions import sketch_dimensions
+from gabarites.overlays.model import sketch_handles, sketch_pieces
 from gabarites.overlays.picture import Picture, lone_batch
+from gabarites.overlays.sketch import Sketch
 from gabarites.overlays.wheels import sketch_front_figures, sketch_side_figures
 from gabarites.render.camera import Camera, Rect
 from gabarites.ui.viewports.part_picker import PartPicker

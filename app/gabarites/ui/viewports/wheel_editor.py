@@ -131,5 +131,7 @@ class WheelEditor:
             return
         shift = (spot - self._grab.point).round(3)
         if shift.any():
-            self.change(model, wheel_edits.dragged(self.wheels(model)[index], self._grab.handle, shift), is_mirrored)
+            self.change(
+                model, wheel_edits.dragged(self.wheels(model)[index], self._grab.handle, shift), is_mirrored
+            )
             self._grab = self._grab._replace(point=self._grab.point + shift)

@@ -25,7 +25,9 @@ _USUAL_HUB = 0.035  # above the sills
 
 def handles_of(wheel: Wheel) -> Floats:
     """Return the points by which a wheel is dragged: its hub, the top of its tread, and its outer side."""
-    return wheel.center + np.array([(0, 0, 0), (0, wheel.radius, 0), (_outward(wheel) * wheel.width / 2, 0, 0)])
+    return wheel.center + np.array(
+        [(0, 0, 0), (0, wheel.radius, 0), (_outward(wheel) * wheel.width / 2, 0, 0)]
+    )
 
 
 def dragged(wheel: Wheel, handle: int, shift: Floats) -> Wheel:
