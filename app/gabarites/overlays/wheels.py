@@ -19,6 +19,7 @@ _SEAMS = slice(0, 40, 10)  # the points of the ring at which a wheel's two faces
 _DOWN = np.array([0.0, -1.0, 0.0])
 _RAMP_BEYOND = 0.05  # of the length: how far a ramp is drawn past the end of the vehicle
 _LONGEST_RAMP = 0.3
+_ALIKE = 0.02  # radii that differ by less than this share are labelled once
 
 
 def sketch_wheels(sketch: Sketch, wheels: Sequence[Wheel], chosen: int | None = None) -> None:
@@ -40,7 +41,7 @@ def sketch_side_figures(sketch: Sketch, profile: Profile, box: Box) -> None:
     )
     for start, end in pairwise(stations):
         sketch_dimension(sketch, np.array([(0, 0, start), (0, 0, end)]), _DOWN * gap)
-    for wheel in (front,) if round(front.radius, 2) == round(rear.radius, 2) else (front, rear):
+    for wheel in (front,) if math.isclose(front.radius, rear.radius, rel_tol=_ALIKE) else (front, rear):
         ends = np.array([(0, wheel.y, wheel.z), (0, wheel.y + wheel.radius, wheel.z)])
         sketch.add_span(ends, WHITE, 1.2)
         sketch.labels.append(Label(ends[1], f"r {wheel.radius:.2f} m", lift=0.9))

@@ -79,3 +79,9 @@ def test_wheels_can_be_given_to_a_bare_body_or_taken_from_a_car(load):
 def test_a_bad_wheel_is_named(wheels, cause):
     with pytest.raises(GabaritesError, match=cause):
         ModelLoader(wheels=wheels)
+
+
+def test_a_wheel_that_is_moved_keeps_its_triangles(load):
+    model = load(CAR, units="m", wheels=[WHEEL | {"center": [0.8, 0.5, 1.45]}])
+    (own,) = moving_parts(model._info.mesh).wheels
+    assert sum(len(job.faces) for job in own) == 60

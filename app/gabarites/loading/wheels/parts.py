@@ -63,26 +63,33 @@ def wheel_parts(
     rows = np.flatnonzero(drawn)
     pieces = _loose_pieces(mesh, points, rows)
     tyres = find_tyres(pieces if fitted[rows].all() else _loose_pieces(mesh, points, np.flatnonzero(fitted)))
-    if corrected is not None:
-        corrected = [wheel for axle in axles_of(corrected) for wheel in axle]
-        tyres = [_disc_of(wheel, tyres) for wheel in corrected]
     piece_parts = np.empty(len(pieces.lows), np.int32)
     piece_parts[pieces.numbers] = mesh.face_parts[rows]
     hints = _hints(pieces, tyres, piece_parts, mesh.part_names)
     contents = [_contents(tyre, pieces, hints) for tyre in tyres]
-
     if corrected is None:
         found = [Wheel(tyre.center, own.radius, tyre.width, False) for tyre, own in zip(tyres, contents)]
         wheels = with_steering(found)
     else:
-        wheels = tuple(corrected)
-    order = [next(row for row, tyre in enumerate(tyres) if tyre.center is wheel.center) for wheel in wheels]
+        wheels = tuple(wheel for axle in axles_of(corrected) for wheel in axle)
+
     owners = np.full(len(fitted), BODY, np.int32)
     chassis = fitted.copy()
-    for owner, row in enumerate(order):
-        owners[rows[contents[row].turning]] = owner
-        chassis[rows[contents[row].inside]] = False
-    axes = np.reshape([tyres[row].axis for row in order], (-1, 3))
+    axes = np.tile([1.0, 0, 0], (len(wheels), 1))
+    for owner, wheel in enumerate(wheels):
+        # A corrected wheel keeps the triangles of the found one there, and takes any more that it holds.
+        row = _tyre_at(wheel, tyres)
+        held = []
+        if row is not None:
+            axes[owner] = tyres[row].axis
+            held.append(contents[row])
+        if corrected is not None:
+            held.append(
+                _contents(Disc(wheel.center, axes[owner], wheel.radius, wheel.width, None), pieces, hints)
+            )
+        for own in held:
+            owners[rows[own.turning]] = owner
+            chassis[rows[own.inside]] = False
     return WheelParts(wheels, axes, owners, chassis if chassis.any() else fitted)
 
 
@@ -92,10 +99,10 @@ def _loose_pieces(mesh: Mesh, points: Floats, rows: Ints) -> LoosePieces:
     return LoosePieces.of(points, mesh.welded_faces[rows], numbers)
 
 
-def _disc_of(wheel: Wheel, found: list[Disc]) -> Disc:
-    """Return the disc of a corrected wheel, on the axle of the found one that it replaces, if any."""
-    axes = (tyre.axis for tyre in found if np.linalg.norm(tyre.center - wheel.center) < wheel.radius)
-    return Disc(wheel.center, next(axes, np.eye(3)[0]), wheel.radius, wheel.width, None)
+def _tyre_at(wheel: Wheel, tyres: list[Disc]) -> int | None:
+    """Return the row of the nearest tyre whose hub lies within a wheel's radius of its own, if any."""
+    misses = [np.linalg.norm(tyre.center - wheel.center) for tyre in tyres]
+    return int(np.argmin(misses)) if misses and min(misses) < wheel.radius else None
 
 
 class _Hints(NamedTuple):

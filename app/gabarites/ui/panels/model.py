@@ -65,7 +65,7 @@ def draw_model_panel(ui: UiState) -> None:
     _draw_header(ui, model)
     draw_remarks(ui, model)
     imgui.separator_text("Fit")
-    if not (ui.model_view.shows_editor or ui.model_view.wheels.is_shown):  # whose fields need the room
+    if not ui.model_view.has_handles:  # an editor's fields need the room
         draw_fit_controls(ui)
     _draw_errors(ui, model)
     ui.model_view.shows_editor = section("Edit pieces")
@@ -118,7 +118,7 @@ def _draw_errors(ui: UiState, model: Model) -> None:
         figures(f"all errors{columns}", rows, 2.0)
         imgui.end_tooltip()
     imgui.pop_style_var()
-    two_line_paragraph(*_advice(model, errors, ui.model_view.shows_editor))
+    two_line_paragraph(*_advice(model, errors, ui.model_view.has_handles))
 
 
 def _advice(model: Model, errors: dict[str, ContactError] | None, is_editing: bool) -> tuple[str, Colour]:

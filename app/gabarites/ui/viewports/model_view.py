@@ -75,6 +75,11 @@ class ModelView:
         self._has_moved = False
         self._is_boxing = False
 
+    @property
+    def has_handles(self) -> bool:
+        """Whether pieces or wheels are being edited."""
+        return self.shows_editor or self.wheels.is_shown
+
     def visible(self) -> dict[str, Camera]:
         """Return the cameras of the views that are shown, by name."""
         return self.cameras if self.shown == ALL else {self.shown: self.cameras[self.shown]}
@@ -198,8 +203,9 @@ class ModelView:
                 self.parts.apply(model)
             self._held_camera = None
             hovered = next(filter(is_over, self.visible().values()), None)
-            shows_mesh = "alone" not in self._bench.modes.overlays
-            self.parts.hover(model, hovered if shows_mesh else None, self.mirrored)
+            # Among the handles of wheels, a click that misses must not leave a wheel out of the fit.
+            may_pick = "alone" not in self._bench.modes.overlays and not self.wheels.is_shown
+            self.parts.hover(model, hovered if may_pick else None, self.mirrored)
         elif self.wheels.is_dragging:
             self.parts.target = None
             if imgui.is_mouse_dragging(LEFT, CLICK_SLACK - 1):
