@@ -75,7 +75,7 @@ class Measurements:
         self._gauges: WeakKeyDictionary[DrawnMesh, ErrorGauge] = WeakKeyDictionary()
         self._errors: WeakKeyDictionary[DrawnMesh, _Errors] = WeakKeyDictionary()
         self._vehicles: WeakKeyDictionary[Mesh, tuple[Vehicle, ...]] = WeakKeyDictionary()
-        self._measured: Gabarites | None = None
+        self._measured: Model | None = None
 
     @property
     def idle(self) -> bool:
@@ -160,8 +160,8 @@ class Measurements:
         Once the pieces are edited, the fit before is listed too, and the figures may lag a little.
         """
         mesh = model._info.mesh
-        if self._measured is not model.gabarites and self._tasks.idle:
-            self._measured = model.gabarites
+        if self._measured is not model and self._tasks.idle:
+            self._measured = model
             label = "" if mesh in self._gauges else f"Measuring {model.name}"
             self._tasks.submit(label, partial(self._measure, model), partial(self._errors.__setitem__, mesh))
         found = self._errors.get(mesh)
