@@ -39,8 +39,8 @@ def sketch_side_figures(sketch: Sketch, profile: Profile, box: Box) -> None:
     stations = dict.fromkeys(
         [rear.z - figures.rear_overhang, rear.z, front.z, front.z + figures.front_overhang]
     )
-    for start, end in pairwise(stations):
-        sketch_dimension(sketch, np.array([(0, 0, start), (0, 0, end)]), _DOWN * gap)
+    for behind_z, ahead_z in pairwise(stations):
+        sketch_dimension(sketch, np.array([(0, 0, behind_z), (0, 0, ahead_z)]), _DOWN * gap)
     for wheel in (front,) if math.isclose(front.radius, rear.radius, rel_tol=_ALIKE) else (front, rear):
         ends = np.array([(0, wheel.y, wheel.z), (0, wheel.y + wheel.radius, wheel.z)])
         sketch.add_span(ends, WHITE, 1.2)
