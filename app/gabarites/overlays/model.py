@@ -1,11 +1,10 @@
-"""The overlays of one model seen alone: its dimensions, its pieces and their handles. Also the ruler."""
+"""The overlays of one model seen alone: its pieces and their handles. Also the ruler."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.pieces import Box
 from gabarites.kernels.types import Floats
 from gabarites.overlays.picture import AT_ORIGIN
 from gabarites.overlays.sketch import CLEAR, COLLIDING, ORANGE, PINK, WHITE, YELLOW, Colour, Label, Sketch
@@ -13,19 +12,6 @@ from gabarites.overlays.volumes import volume_of
 
 PROUD_COLOURS = CLEAR, ORANGE, COLLIDING
 _PROUD_STEPS = 0.022, 0.045  # of a model's length: 10 and 20 cm on a car
-_DIMENSION_GAP = 0.09  # between a model and its dimension lines, as a share of its length
-
-
-def sketch_dimensions(sketch: Sketch, box: Box, right: Floats, up: Floats) -> None:
-    """Draw a box's size along the bottom and the right of a view that has these axes."""
-    for across, outward in ((right, -up), (up, right)):
-        span = np.abs(across) @ box.size
-        gap = _DIMENSION_GAP * box.size.max()
-        edge = box.center + outward * (np.abs(outward) @ box.size) / 2
-        ends = edge + np.outer([-0.5, 0.5], across) * span
-        sketch.add_lines(ends + outward * gap * 0.2, ends + outward * gap * 1.2, WHITE, 1, 0.6)
-        sketch.add_span(ends + outward * gap, WHITE, 1.2)
-        sketch.labels.append(Label(edge + outward * gap, f"{span:.2f} m"))
 
 
 def sketch_pieces(
