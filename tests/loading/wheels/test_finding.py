@@ -89,9 +89,18 @@ def test_a_spare_wheel_and_a_steering_wheel_are_no_wheels(load):
     assert np.allclose(hubs_in_file(load(CAR | extras, **AS_BUILT))[:, 2], [1.4, 1.4, -1.3, -1.3])
 
 
-def test_a_bare_body_does_not_stand_on_its_brakes(load):
-    brakes = {f"disc{x}{z}": disc(x, 0.33, z, 0.17, 0.03) for x in (-0.8, 0.8) for z in (1.4, -1.3)}
-    assert load({"body": CAR["body"], **brakes}, **AS_BUILT).wheels == ()
+ROUND_THINGS = {
+    "brake discs": [disc(x, 0.33, z, 0.17, 0.03) for x in (-0.8, 0.8) for z in (1.4, -1.3)],
+    "brake drums": [disc(x, 0.3, z, 0.14, 0.08) for x in (-0.8, 0.8) for z in (1.4, -1.3)],
+    "silencer": [disc(0, 0.22, -1.8, 0.1, 1.2)],
+    "differentials": [disc(0.2, 0.25, 1.4, 0.14, 0.2), disc(-0.1, 0.25, -1.3, 0.14, 0.2)],
+}
+
+
+@pytest.mark.parametrize("kind", ROUND_THINGS)
+def test_a_bare_body_does_not_stand_on_its_other_round_things(load, kind):
+    parts = {f"part{number}": part for number, part in enumerate(ROUND_THINGS[kind])}
+    assert load({"body": CAR["body"], **parts}, **AS_BUILT).wheels == ()
 
 
 def test_rims_and_nuts_turn_with_their_wheel_and_a_caliper_does_not(load):

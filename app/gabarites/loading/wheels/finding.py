@@ -20,19 +20,25 @@ _ROLLER_END = 0.7  # the width of each of those
 _THINNEST_TYRE = 0.35  # a thinner disc may be a brake
 _FOOTPRINT = 0.7  # how far ahead of and behind its hub a tyre is near the ground
 _CLEARANCE = 0.05  # a body that is nearer to the ground than this scrapes it
-_FUSED_CLEARANCE = 0.14  # an outline is weaker evidence than a round piece, so more is asked of it
+_AMPLE_CLEARANCE = 0.14
 _TWIN_STEER = 4.0  # between the two front axles of a heavy lorry
 
 # These are shares of the vehicle's length.
 _MOST_SCRAPING = 0.2  # a stand or a plough may reach the ground over this much
-_MOST_FUSED_SCRAPING = 0.06
+_LITTLE_SCRAPING = 0.06
 _SHORTEST_WHEELBASE = 0.2
-_LARGEST_BRAKE = 0.048  # its radius
-_SMALLEST_BIKE_WHEEL = 0.075  # its radius
+_LARGEST_BRAKE_DISC = 0.048  # in radius, as are the next three
+_LARGEST_BRAKE_DRUM = 0.04
+_SMALLEST_BIKE_WHEEL = 0.075
+_SMALLEST_TRAILER_WHEEL = 0.03
 
 _LEAST_HEIGHT_SHARE = 0.04  # the largest wheel's radius over the vehicle's height
 _LONGEST_CAR = 3.0  # its length over its width
-_WIDE_TRACK = 0.6  # of the width: a car's track is wider than this, and a railway's narrower
+
+# These are shares of its width.
+_NARROWEST_TRACK = 0.25
+_TRAILER_TRACK = 0.5
+_WIDE_TRACK = 0.6  # a car's track is wider than this, and a railway's narrower
 
 
 def find_tyres(pieces: LoosePieces) -> list[Disc]:
@@ -135,30 +141,29 @@ def _fused_opposites(tyres: list[Disc], pieces: LoosePieces, middle: float) -> I
 
 
 def _could_carry(tyres: list[Disc], pieces: LoosePieces, underside: Underside) -> bool:
-    """Return whether the vehicle could roll on these, which a bare body cannot on its brakes or its sills."""
-    hubs = np.array([tyre.center for tyre in tyres])
-    width, height, length = pieces.size
-    radius = max(tyre.radius for tyre in tyres)
-    is_single_track = np.ptp(hubs[:, 0]) < radius
-    if radius < _LEAST_HEIGHT_SHARE * height or (is_single_track and radius < _SMALLEST_BIKE_WHEEL * length):
+    """Return whether the vehicle could roll on these, as a bare body cannot on its brakes or its silencer."""
+    track, _, wheelbase = np.ptp([tyre.center for tyre in tyres], axis=0).tolist()
+    width, height, length = pieces.size.tolist()
+    largest = max(tyres, key=lambda tyre: tyre.radius)
+    radius = largest.radius
+    is_bike = track < radius and radius > _SMALLEST_BIKE_WHEEL * length
+    if radius < _LEAST_HEIGHT_SHARE * height or not (is_bike or track > _NARROWEST_TRACK * width):
         return False
-    has_wheelbase = np.ptp(hubs[:, 2]) > _SHORTEST_WHEELBASE * length
-    loose = [tyre for tyre in tyres if tyre.piece is not None]
-    if not loose:
-        return bool(
-            has_wheelbase and _share_scraping(tyres, underside, _FUSED_CLEARANCE) < _MOST_FUSED_SCRAPING
-        )
+
+    has_wheelbase = wheelbase > _SHORTEST_WHEELBASE * length
+    is_well_clear = _share_scraping(tyres, underside, _AMPLE_CLEARANCE) < _LITTLE_SCRAPING
+    if all(tyre.piece is None for tyre in tyres):  # an outline is weaker evidence than a round piece
+        return has_wheelbase and is_well_clear
     is_clear = _share_scraping(tyres, underside, _CLEARANCE) < _MOST_SCRAPING
-    if not has_wheelbase:  # a trailer has all its wheels in one place, on both sides
-        return bool(is_clear and np.ptp(hubs[:, 0]) > _WIDE_TRACK / 2 * width)
-    largest = max(loose, key=lambda tyre: tyre.radius)
-    if largest.width > _THINNEST_TYRE * largest.radius:
-        return is_clear or largest.radius > _LARGEST_BRAKE * length or _is_lowest(largest, pieces)
-    is_car_like = (
-        len(tyres) == 4 and length < _LONGEST_CAR * width and np.ptp(hubs[:, 0]) > _WIDE_TRACK * width
-    )
-    are_brakes = is_car_like and largest.radius < _LARGEST_BRAKE * length
-    return not are_brakes and (is_clear or _is_lowest(largest, pieces))
+    if not has_wheelbase:  # a trailer has all its wheels in one place
+        return is_clear and track > _TRAILER_TRACK * width and radius > _SMALLEST_TRAILER_WHEEL * length
+
+    is_thin = largest.width < _THINNEST_TYRE * radius
+    is_car_like = len(tyres) == 4 and length < _LONGEST_CAR * width and track > _WIDE_TRACK * width
+    is_brake_sized = radius < (_LARGEST_BRAKE_DISC if is_thin else _LARGEST_BRAKE_DRUM) * length
+    if is_car_like and is_brake_sized:
+        return False
+    return is_clear or _is_lowest(largest, pieces) or not (is_thin or is_brake_sized)
 
 
 def _is_lowest(tyre: Disc, pieces: LoosePieces) -> bool:
