@@ -1,6 +1,7 @@
 """Everything that a key can do. The same table gives each command its button, menu entry and line in Help."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from imgui_bundle.imguizmo import im_guizmo
@@ -10,6 +11,7 @@ from gabarites.overlays.subjects import OVERLAYS
 from gabarites.render.page import page_of
 from gabarites.ui.controls.board import Command
 from gabarites.ui.controls.help import HelpPage
+from gabarites.ui.panels.run import show_encounter
 from gabarites.ui.state import UiState
 from gabarites.ui.viewports.scene_view import LIFT, TURN
 from gabarites.workbench.actions import arranging, browsing, refitting, undoing
@@ -38,6 +40,7 @@ def build_commands(ui: UiState) -> Commands:
         "What is shown": _overlay_commands(ui.bench),
         "Models and fits": _model_commands(ui.bench),
         "Collisions and time": _time_commands(ui),
+        "Recorded runs": _run_commands(ui),
     }
     page = HelpPage({title: list(topic.values()) for title, topic in topics.items()})
     commands = {name: command for topic in topics.values() for name, command in topic.items()}
@@ -66,7 +69,7 @@ def _file_commands(ui: UiState) -> Commands:
     bench = ui.bench
     files = ui.files
     return {
-        "open": Command("Open...", "Ctrl+O", "Open a model, a folder or a scene", files.ask_to_open),
+        "open": Command("Open...", "Ctrl+O", "Open a model, a folder, a scene or a run", files.ask_to_open),
         "open place": Command(
             "Open a place...", "Ctrl+Shift+O", "Open scenery, and drop the cars in it", files.ask_for_place
         ),
@@ -75,6 +78,7 @@ def _file_commands(ui: UiState) -> Commands:
             "Ctrl+I",
             "Add a model from a file to this scene",
             lambda: files.ask_to_add(ui.scene_view.spot_for_new()),
+            is_enabled=lambda: bench.stage.player is None,
         ),
         "save": Command(
             "Save",
@@ -114,7 +118,12 @@ def _edit_commands(ui: UiState) -> Commands:
     bench = ui.bench
     view = ui.scene_view
     in_scene = partial(_in_scene, bench)
-    has_selection = partial(_has_selection, bench)
+
+    def can_add() -> bool:
+        return in_scene() and bench.can_arrange
+
+    def has_selection() -> bool:
+        return _has_selection(bench) and bench.can_arrange
 
     def add_car() -> None:
         if bench.model:
@@ -166,14 +175,14 @@ def _edit_commands(ui: UiState) -> Commands:
             "N",
             "Add a car under the pointer",
             add_car,
-            is_enabled=lambda: in_scene() and bench.model,
+            is_enabled=lambda: can_add() and bench.model,
         ),
         "add box": Command(
             "Add box",
             "B",
             "Add a solid box under the pointer",
             lambda: arranging.add(bench, [arranging.OBSTACLE], view.spot_for_new()),
-            is_enabled=in_scene,
+            is_enabled=can_add,
         ),
         "duplicate": on_piece_or_selection(
             "Duplicate",
@@ -301,21 +310,27 @@ def _time_commands(ui: UiState) -> Commands:
 
     def drop() -> None:
         request = bench.stage.request
-        ui.files.restart(request.demo, request.seed + 1, request.scenery)
+        if bench.stage.player:  # as in any other player
+            bench.playback.toggle_pause()
+        else:
+            ui.files.restart(request.demo, request.seed + 1, request.scenery)
 
     def step() -> None:
         bench.playback.paused = True
         bench.playback.step(skip_pause=True)
 
+    slow = _switch("Slow", "T", "Run at a fifth of the speed", lambda: bench.playback, "slow")
     return {
-        "drop": Command("Drop", "Space", "Drop the cars again", drop, is_enabled=in_scene),
+        "drop": Command(
+            "Drop", "Space", "Drop the cars again; in a run, play or pause", drop, is_enabled=in_scene
+        ),
         "resolve": Command(
             "Resolve",
             "R",
             "Pull overlapping cars apart",
             lambda: bench.playback.toggle_resolving(),
             lambda: bench.playback.resolving,
-            lambda: not bench.stage.demo,
+            lambda: not (bench.stage.demo or bench.stage.player),
         ),
         "exact": Command(
             "Exact",
@@ -325,11 +340,41 @@ def _time_commands(ui: UiState) -> Commands:
             lambda: bench.stage.is_exact,
             in_scene,
         ),
-        "pause": _switch(
-            "Pause", "P", "Stop time, to step it or wind it back", lambda: bench.playback, "paused"
+        "pause": Command(
+            "Pause",
+            "P",
+            "Stop time, to step it or wind it back",
+            lambda: bench.playback.toggle_pause(),
+            lambda: bench.playback.paused,
         ),
         "step": Command(
             "Step", ".", "Go on by one step", step, is_enabled=lambda: in_scene() and bench.is_ready
         ),
-        "slow": _switch("Slow", "T", "Run at a fifth of the speed", lambda: bench.playback, "slow"),
+        "slow": replace(slow, is_enabled=lambda: bench.stage.player is None),
+    }
+
+
+def _run_commands(ui: UiState) -> Commands:
+    bench = ui.bench
+
+    def go(label: str, key: str, by: int) -> Command:
+        def row() -> int | None:
+            return bench.stage.player.row_beside(by) if bench.stage.player and _in_scene(bench) else None
+
+        tip = f"Go to the {'next' if by > 0 else 'previous'} encounter of a run"
+        return Command(
+            label, key, tip, lambda: show_encounter(ui, row()), is_enabled=lambda: row() is not None
+        )
+
+    follow = _switch(
+        "Follow", "O", "Keep the camera on the selected agent", lambda: bench.stage.player, "follows"
+    )
+    return {
+        "previous encounter": go("Back", "Left", -1),
+        "next encounter": go("Next", "Right", 1),
+        "follow": replace(
+            follow,
+            is_on=lambda: bench.stage.player and bench.stage.player.follows,
+            is_enabled=lambda: bench.stage.player and _has_selection(bench),
+        ),
     }

@@ -9,6 +9,7 @@ from gabarites.overlays.subjects import OVERLAYS
 from gabarites.ui.controls.widgets import as_label, counted, menu_item, shortened
 from gabarites.ui.export_menu import draw_export_items
 from gabarites.ui.state import UiState
+from gabarites.workbench.opening import REPLAY
 from gabarites.workbench.state.modes import Mode
 from gabarites.workbench.state.recent import recent_paths
 
@@ -66,6 +67,8 @@ def _view_menu(ui: UiState) -> None:
         imgui.end_menu()
     if imgui.begin_menu("Time"):
         ui.board.menu_items("pause", "step", "slow")
+        if ui.bench.stage.player:
+            ui.board.menu_items("-", "previous encounter", "next encounter", "follow")
         imgui.end_menu()
     ui.board.menu_items("ruler", "previous", "next", "-")
     imgui.text_disabled(f"A frame takes {1000 * ui.frame_seconds:.0f} ms")
@@ -73,7 +76,7 @@ def _view_menu(ui: UiState) -> None:
 
 def _demos_menu(ui: UiState) -> None:
     request = ui.bench.stage.request
-    for demo in (None, *DEMOS):
+    for demo in (None, *DEMOS, REPLAY):
         label = (demo or "dropped cars").capitalize()
         if menu_item(
             label, is_on=demo == request.demo and not request.scenery, is_enabled=ui.bench.is_loaded

@@ -31,6 +31,7 @@ _FRAMING = 0.4  # less near than the gap alone needs, to show where the two came
 
 def draw_run_panel(ui: UiState, player: RunPlayer) -> None:
     """Draw the list of encounters with its buttons, and then the pair that is selected."""
+    ui.board.grid(3, "previous encounter", "next encounter", "follow")
     if player.encounters is None:
         paragraph("Finding the encounters...", DIM)
     elif not player.encounters:
