@@ -47,7 +47,7 @@ def refitted(
 def polished(
     vertices: Floats, faces: ArrayLike, locked: Sequence[Piece], pieces: Sequence[Piece]
 ) -> list[Piece]:
-    """Return the same kinds of piece, moved to the nearest snug fit. The locked ones stay as they are."""
+    """Return the pieces in their order, moved to the nearest snug fit. The locked ones stay as they are."""
     mesh = unit_mesh(vertices, faces)
     shapes = "hull" if any(isinstance(piece, Hull) for piece in pieces) else "mixed"
     search = Search(mesh, enclose=False, shapes=shapes, locked=mesh.to_units(locked))

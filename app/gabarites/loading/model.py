@@ -2,14 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from gabarites.formats.mesh import Mesh
 from gabarites.formats.reading import SourceFile
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.pieces import kind_of
+from gabarites.geometry.pieces import Capsule, Piece, kind_of
 from gabarites.kernels.types import Floats, Indices
-from gabarites.loading.colliders.own import OwnCollider
+from gabarites.loading.colliders.own import OwnCollider, has_own_collider
 from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, joined
 from gabarites.loading.moving_parts import jobs_to_fit
 from gabarites.loading.options import OWN, LoadOptions
@@ -59,6 +60,11 @@ class LoadInfo:
         """Return the absolute path of every file that was read. A mesh from memory has none."""
         return self.source.files + (self.own.files if self.own else ())
 
+    @cached_property
+    def has_own_collider(self) -> bool:
+        """Return whether the model brings a collider, or was given one, whether or not that is in use."""
+        return has_own_collider(self.source, self.options)
+
     @property
     def file_mesh(self) -> Mesh:
         """Return the chosen mesh in the file's own coordinates, with the parts that are left out."""
@@ -104,7 +110,7 @@ class Model:
     def piece_names(self) -> tuple[str, ...]:
         """Return a name for each piece: the one that its file gave it, or else one such as "box 2"."""
         return tuple(
-            name or f"{kind_of(piece)} {number}"
+            name or f"{word_for(piece)} {number}"
             for number, (piece, name) in enumerate(zip(self.gabarites.pieces, given_names(self)), 1)
         )
 
@@ -151,11 +157,17 @@ def pins_of(model: Model) -> Pins:
 
 def fit_in_words(model: Model) -> str:
     """Describe the model's pieces and how they came about, as in "2 boxes and 1 capsule, snug"."""
-    counts = Counter(map(kind_of, model.gabarites.pieces))
-    pieces = " and ".join(_counted(kind, count) for kind, count in sorted(counts.items()))
+    counts = Counter(map(word_for, model.gabarites.pieces))
+    *others, last = (_counted(kind, count) for kind, count in sorted(counts.items()))
+    pieces = f"{', '.join(others)} and {last}" if others else last
     fit = model._info.options.fit
     origin = "edited" if model._info.is_edited else "its own" if fit == OWN else fit
     return f"{pieces}, {origin}"
+
+
+def word_for(piece: Piece) -> str:
+    """Return what people call a piece: its kind, or "sphere" for a capsule whose ends coincide."""
+    return "sphere" if isinstance(piece, Capsule) and (piece.a == piece.b).all() else kind_of(piece)
 
 
 def _counted(kind: str, count: int) -> str:

@@ -72,9 +72,9 @@ class Audit:
         """A sentence on the worst phantom hit."""
         if self.worst is None:
             return "It never stops a car early."
-        finding = f"{self.worst_piece} stops two cars {distance_text(self.worst.gap)} apart"
+        finding = f"the piece {self.worst_piece!r} stops two cars {distance_text(self.worst.gap)} apart"
         if self.worst.stop.is_on_ground:
-            return f"At worst {finding}."
+            return f"At worst, {finding}."
         return f"On the ground it never stops a car early. When they tumble, {finding}."
 
     @property
@@ -83,9 +83,8 @@ class Audit:
         if not self.sticks_out:
             return "It holds all of the mesh."
         place = _place_in_words(self.model, self.faults.stick_out_point)
-        return (
-            f"The mesh sticks out {distance_text(self.faults.stick_out)} {place}, in {self.stick_out_part}."
-        )
+        distance = distance_text(self.faults.stick_out)
+        return f"The mesh sticks out {distance} {place}, in the part {self.stick_out_part!r}."
 
 
 def audit_of(model: Model) -> Audit:

@@ -75,6 +75,14 @@ class Explanation:
         return self.verdict.capitalize()
 
     @property
+    def culprit(self) -> tuple[SceneSubj, int]:
+        """Of the two pieces that decide it, the one that reaches further past its mesh, with its subject."""
+        first, second = (self.closest.points - self.meshes.points) @ self.closest.normal
+        if first >= -second:
+            return self.first, int(self.closest.pieces[0])
+        return self.second, int(self.closest.pieces[1])
+
+    @property
     def piece_names(self) -> list[str]:
         """The names of the two pieces that decide it, where their files gave them any."""
         rows = zip((self.first.model, self.second.model), self.closest.pieces.tolist())
@@ -92,6 +100,8 @@ class Explanation:
         if not self.has_meshes:
             finding = f"overlap by {clearance}" if self.collides else f"are {clearance} apart"
             return f"The logged shapes {finding}{upright}. The vehicles are only stand-ins for them."
+        if self.stops_early and len(self.piece_names) == 2:
+            return f"{' meets '.join(self.piece_names)} while the meshes are still {gap} apart{upright}."
         return {
             "true hit": f"The colliders overlap by {clearance}{upright}, and the meshes touch too.",
             "phantom hit": f"The colliders overlap by {clearance}{upright}, yet the meshes are {gap} apart.",

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from gabarites.errors import plain
 from gabarites.loading.model import Model
-from gabarites.loading.options import LoadOptions
+from gabarites.loading.options import OWN, LoadOptions
+from gabarites.loading.selection import HELPERS
 
 _ADVICE = re.compile(r"; (?=[^;]*--[a-z])")
 _FORWARD = re.compile(r"give --forward (\S+)$")
@@ -28,6 +29,7 @@ class Topic(Enum):
     AXES = auto()
     NO_VEHICLE = auto()
     PACK = auto()
+    COLLIDER = auto()
     OTHER = auto()
 
 
@@ -48,12 +50,21 @@ class Remark(NamedTuple):
     @property
     def is_routine(self) -> bool:
         """Whether it only owns up to a guess that most downloads need, and is no sign of trouble."""
-        return self.topic in (Topic.SIZE, Topic.AXES)
+        return self.topic in (Topic.SIZE, Topic.AXES, Topic.COLLIDER)
 
 
 def remarks_on(model: Model) -> list[Remark]:
     """Return the model's warnings as sentences, without the name of its file."""
-    remarks = (read_warning(each.removeprefix(plain(f"{model.path.name}: "))) for each in model.warnings)
+    warnings = [each.removeprefix(plain(f"{model.path.name}: ")) for each in model.warnings]
+    info = model._info
+    remarks = []
+    if info.has_own_collider:
+        warnings = [each for each in warnings if HELPERS not in each]
+        is_unchosen = (info.options.fit, info.options.capsules, info.is_edited) == ("enclose", 1, False)
+        if is_unchosen:
+            use = Remedy("Use its own collider", LoadOptions(fit=OWN).over)
+            remarks.append(Remark("it brings a collider of its own", Topic.COLLIDER, use))
+    remarks += map(read_warning, warnings)
     sentences = [
         each._replace(text=f"{each.text[:1].upper()}{each.text[1:].rstrip('.')}.") for each in remarks
     ]
@@ -76,6 +87,8 @@ def read_warning(warning: str) -> Remark:
         return Remark(fact, Topic.PACK)
     if "--no-align" in advice:
         return Remark(fact, Topic.AXES, Remedy("Keep the axes as given", LoadOptions(align=False).over))
+    if "--up y turns it back" in advice:
+        return Remark(fact, Topic.AXES, Remedy("Turn it back", LoadOptions(up="y").over))
     if found := _FORWARD.search(advice):
         return Remark(fact, Topic.AXES, Remedy("Turn it round", LoadOptions(forward=found[1]).over))
     if found := _KEEP.search(advice):

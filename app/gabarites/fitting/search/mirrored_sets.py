@@ -78,6 +78,17 @@ def layout_of(pieces: Sequence[Piece]) -> Layout:
     return tuple(members)
 
 
+def layout_order(pieces: Sequence[Piece]) -> list[int]:
+    """Return the pieces' indices in the order that their layout gives them back: each twin after its pair."""
+    order = []
+    for index, twin in enumerate(twins_of(pieces)):
+        if twin is None or twin == index:
+            order.append(index)
+        elif twin > index:
+            order += [index, twin]
+    return order
+
+
 def _own_symmetry(piece: Piece) -> Symmetry:
     """Return the symmetry of a piece that is its own mirror image."""
     match piece:

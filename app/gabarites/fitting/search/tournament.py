@@ -27,6 +27,7 @@ from gabarites.fitting.search.mirrored_sets import (
     Member,
     Symmetry,
     layout_of,
+    layout_order,
     pieces_in,
     pieces_of,
 )
@@ -140,12 +141,13 @@ class Search:
             yield best[:2] if is_worth_more else best[:1]
 
     def polished(self, pieces: Sequence[Piece]) -> list[Piece]:
-        """Return the same pieces, descended to the nearest fit and finished."""
-        layout = layout_of(self._centred(pieces))
+        """Return the same pieces, in the same order, descended to the nearest fit and finished."""
+        centred = self._centred(pieces)
+        layout = layout_of(centred)
         if len(pieces) + len(self._locked) >= _FEWEST_TO_KEEP_CLEAR:
             self._training.keep_clear(self._random)
         (fit,) = self.finished(self._tournament([layout], _ROUNDS[1:]))
-        return fit.pieces
+        return [fit.pieces[place] for place in np.argsort(layout_order(centred))]
 
     def finished(self, layouts: list[Layout]) -> list[Fit]:
         """Grow each layout around every triangle, for an enclosing fit, or else plug its holes."""

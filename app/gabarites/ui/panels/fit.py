@@ -7,8 +7,8 @@ from typing import TypeVar
 from imgui_bundle import imgui
 
 from gabarites.fitting.fit import MOST_PIECES, SHAPES
-from gabarites.loading.options import LoadOptions, recommended
-from gabarites.ui.controls.widgets import button, choice, tooltip
+from gabarites.loading.options import OWN, LoadOptions, recommended
+from gabarites.ui.controls.widgets import button, choice, share_of_width, tooltip
 from gabarites.ui.state import UiState
 from gabarites.workbench.actions import refitting
 
@@ -30,9 +30,16 @@ def draw_fit_controls(ui: UiState) -> None:
     def refit(change: Callable[[LoadOptions], LoadOptions], keep_edits: bool = False) -> None:
         ui.board.due.append(partial(refitting.refit, ui.bench, change, keep_edits))
 
+    if all(model._info.has_own_collider for model in models):
+        if button("Its own", share_of_width(2), all(options.fit == OWN for options in all_options)):
+            refit(LoadOptions(fit=OWN).over)
+        tooltip("The collider that the model brings")
+        imgui.same_line()
     if button("Recommended", -1, all(options == recommended(options) for options in all_options)):
         refit(recommended)
     tooltip("A snug fit of up to 8 boxes and capsules")
+    if all(model._info.options.fit == OWN for model in models):  # it has no shapes or count to choose
+        return
     fit = choice("fit", refitting.USUAL_FITS, shared_value(options.fit for options in all_options))
     if fit:
         refit(LoadOptions(fit=fit).over)

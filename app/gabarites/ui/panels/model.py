@@ -11,7 +11,7 @@ from gabarites.fitting.advice import fault_of
 from gabarites.fitting.error import ContactError
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
-from gabarites.loading.options import METRES_IN, LoadOptions, axis_name
+from gabarites.loading.options import METRES_IN, OWN, LoadOptions, axis_name
 from gabarites.loading.parts.names import loose_number
 from gabarites.overlays.sketch import ORANGE, Colour
 from gabarites.ui.controls.widgets import (
@@ -30,6 +30,7 @@ from gabarites.ui.controls.widgets import (
     two_line_paragraph,
 )
 from gabarites.ui.export_menu import draw_export_items
+from gabarites.ui.panels.collider import draw_legend, draw_worst_button
 from gabarites.ui.panels.fit import draw_fit_controls
 from gabarites.ui.panels.pieces import draw_pieces
 from gabarites.ui.panels.remarks import draw_remarks
@@ -68,9 +69,13 @@ def draw_model_panel(ui: UiState) -> None:
     if not ui.model_view.has_handles:  # an editor's fields need the room
         draw_fit_controls(ui)
     _draw_errors(ui, model)
+    draw_worst_button(ui, model)
+    if ui.model_view.opens_editor:
+        imgui.set_next_item_open(True)
     ui.model_view.shows_editor = section("Edit pieces")
     if ui.model_view.shows_editor:
         draw_pieces(ui, model)
+    ui.model_view.opens_editor = False
     ui.model_view.wheels.is_shown = section(f"Wheels ({len(model.wheels)})###wheels")
     if ui.model_view.wheels.is_shown:
         draw_wheels(ui, model)
@@ -104,21 +109,29 @@ def _draw_header(ui: UiState, model: Model) -> None:
 def _draw_errors(ui: UiState, model: Model) -> None:
     """Draw the table of contact errors, and under it a line of advice."""
     errors = ui.bench.measurements.errors(model)
-    rows = [("Error in cm", *(errors or ("Pieces", "Box", "Hull")))]
+    is_own = model._info.options.fit == OWN
+    shown: dict[str, ContactError | None] = {**(errors or dict.fromkeys(("Pieces", "Box", "Hull")))}
+    if is_own:  # which is judged beside the recommended fit
+        shown = {title: error for title, error in shown.items() if title not in ("Box", "Hull")}
+        shown["Recomm."] = ui.bench.measurements.recommended_error(model)
+    rows = [("Error in cm", *shown)]
     for title, field in _ERRORS.items():
-        cells = [f"{100 * getattr(error, field):.1f}" for error in errors.values()] if errors else ["..."] * 3
+        cells = [f"{100 * getattr(error, field):.1f}" if error else "..." for error in shown.values()]
         rows.append((title, *cells))
     columns = len(rows[0])  # in the table's name, or ImGui would keep the widths of another layout
     imgui.push_style_var(imgui.StyleVar_.cell_padding, imgui.ImVec2(2, 0))
     imgui.begin_group()
-    figures(f"errors{columns}", rows[: 1 + _FIRST_ERRORS], 2.0)
+    figures(f"errors{columns}", rows[: 1 + _FIRST_ERRORS], 1.5 if is_own else 2.0)
     imgui.end_group()
     if imgui.begin_item_tooltip():
         imgui.dummy(imgui.ImVec2(320, 0))
         figures(f"all errors{columns}", rows, 2.0)
         imgui.end_tooltip()
     imgui.pop_style_var()
-    two_line_paragraph(*_advice(model, errors, ui.model_view.has_handles))
+    if is_own:
+        draw_legend(model)
+    else:
+        two_line_paragraph(*_advice(model, errors, ui.model_view.has_handles))
 
 
 def _advice(model: Model, errors: dict[str, ContactError] | None, is_editing: bool) -> tuple[str, Colour]:

@@ -3,7 +3,7 @@
 from imgui_bundle import imgui
 
 from gabarites.errors import plain
-from gabarites.overlays.pair import PAIR_COLOURS, VERDICT_COLOURS
+from gabarites.overlays.pair import PAIR_COLOURS, heading_colour
 from gabarites.scene.verdicts import Explanation
 from gabarites.ui.controls.widgets import (
     DIM,
@@ -16,6 +16,7 @@ from gabarites.ui.controls.widgets import (
     tooltip,
     two_line_paragraph,
 )
+from gabarites.ui.panels.collider import draw_cures
 from gabarites.ui.state import UiState
 
 
@@ -25,10 +26,12 @@ def draw_pair_section(ui: UiState) -> None:
     if pair is None:
         return
     imgui.push_font(None, 1.4 * FONT_SIZE)
-    paragraph(pair.verdict.capitalize(), VERDICT_COLOURS[pair.verdict])
+    paragraph(pair.heading, heading_colour(pair))
     imgui.pop_font()
     _draw_names(pair)
     two_line_paragraph(pair.sentence)
+    if pair.stops_early or pair.verdict == "phantom hit":
+        draw_cures(ui, pair)
     image = ui.bench.measurements.section
     if image:
         width = free_width()

@@ -8,8 +8,17 @@ from imgui_bundle import imgui
 
 from gabarites.geometry.pieces import Capsule, Piece, kind_of
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model
-from gabarites.ui.controls.widgets import button, choice, share_of_width
+from gabarites.loading.model import Model, given_names, word_for
+from gabarites.overlays.model import error_colours
+from gabarites.ui.controls.widgets import (
+    as_label,
+    button,
+    choice,
+    free_width,
+    share_of_width,
+    shortened,
+    tooltip,
+)
 from gabarites.ui.state import UiState
 from gabarites.workbench.actions import refitting
 from gabarites.workbench.actions.piece_edits import (
@@ -23,6 +32,8 @@ from gabarites.workbench.actions.piece_edits import (
 )
 
 _COLUMNS = 4
+_MOST_ROWS = 5  # of named pieces; more scroll
+_FIGURE_GAP = 12  # points
 
 
 def draw_pieces(ui: UiState, model: Model) -> None:
@@ -36,12 +47,39 @@ def _draw_list(ui: UiState, model: Model) -> None:
     view = ui.model_view
     width = share_of_width(_COLUMNS)
     locks = view.locks(model)
+    if any(given_names(model)):
+        _draw_named_list(ui, model, locks)
+        return
     for index, piece in enumerate(model.gabarites.pieces):
         if index % _COLUMNS:
             imgui.same_line()
         label = f"[{kind_of(piece)}]" if index in locks else kind_of(piece)
         if button(f"{label}##{index}", width, index == view.chosen(model)):
             view.piece = index
+
+
+def _draw_named_list(ui: UiState, model: Model, locks: set[int]) -> None:
+    """Draw the pieces by name in a list that scrolls, each with how far it stands proud of the mesh."""
+    view = ui.model_view
+    names = model.piece_names
+    faults = ui.bench.measurements.faults(model)
+    height = (min(len(names), _MOST_ROWS) + 0.3) * imgui.get_text_line_height_with_spacing()
+    imgui.begin_child("pieces", imgui.ImVec2(0, height))
+    for index, name in enumerate(names):
+        is_chosen = index == view.chosen(model)
+        label = as_label(f"[{name}]" if index in locks else name)
+        figure = f"{100 * faults.proud[index]:.0f} cm" if faults else ""
+        room = free_width() - imgui.calc_text_size(figure).x - _FIGURE_GAP / 2
+        is_clicked, _ = imgui.selectable(f"{shortened(label, room - _FIGURE_GAP)} ##{index}", is_chosen)
+        tooltip(f"{name}: a {word_for(model.gabarites.pieces[index])}")
+        if is_clicked:
+            view.piece = index
+        elif is_chosen and view.opens_editor:
+            imgui.set_scroll_here_y()
+        if faults:
+            imgui.same_line(room)
+            imgui.text_colored(imgui.ImVec4(*error_colours(model.gabarites, faults.proud)[index], 1), figure)
+    imgui.end_child()
 
 
 def _draw_actions(ui: UiState, model: Model) -> None:

@@ -45,10 +45,10 @@ def draw_remarks(ui: UiState, model: Model) -> None:
 
 
 def draw_first_question(ui: UiState, models: Sequence[Model]) -> None:
-    """Ask about the first of these models whose size or kind is in doubt, if there is one."""
+    """Ask about the first of these models whose collider, size or kind is in doubt, if there is one."""
     for model in models:
         for remark in remarks_on(model):
-            if remark.topic in (Topic.PACK, Topic.SIZE, Topic.NO_VEHICLE):
+            if remark.topic in (Topic.PACK, Topic.COLLIDER, Topic.SIZE, Topic.NO_VEHICLE):
                 imgui.separator_text(shortened(as_label(model.path.name), free_width() - 20))
                 _draw_remark(ui, model, remark)
                 return

@@ -64,6 +64,7 @@ class ModelView:
         self.parts = PartPicker(bench)
         self.wheels = WheelEditor(bench)
         self.shows_editor = False
+        self.opens_editor = False  # a request that the panel unfold it, and scroll to the chosen piece
         self.mirrored = True  # whether an edit of a piece, a part or a wheel also changes its mirror image
         self.piece = 0  # the index of the piece that is being edited
         self._locked: list[Piece] = []
@@ -163,7 +164,10 @@ class ModelView:
         if "capsules" in modes.overlays:
             is_filled = not modes.overlays & {"error", "alone"}
             chosen = self.chosen(model) if self.shows_editor else None
-            sketch_pieces(picture.sketch, model.gabarites, chosen, is_filled)
+            faults = self._bench.measurements.faults(model)
+            sketch_pieces(
+                picture.sketch, model.gabarites, chosen, is_filled, faults.proud if faults else None
+            )
             if chosen is not None:
                 handles = [handles_in(camera, piece) for piece in model.gabarites.pieces]
                 sketch_handles(picture.sketch, handles, chosen)

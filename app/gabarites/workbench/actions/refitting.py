@@ -9,7 +9,7 @@ from gabarites.errors import GabaritesError
 from gabarites.fitting.fit import MOST_PIECES, polished, refitted
 from gabarites.geometry.pieces import Piece
 from gabarites.loading.colliders.shapes import MOST_NAMED_PIECES
-from gabarites.loading.model import Model, triangles_of
+from gabarites.loading.model import Model, given_names, triangles_of
 from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.parts.names import loose_number, parts_matching
 from gabarites.loading.refitting import keeps_edits, revised, with_pieces
@@ -137,20 +137,24 @@ def _as_option(patterns: set[str]) -> tuple[str, ...] | None:
     return tuple(sorted(patterns)) or None
 
 
-def set_pieces(bench: Workbench, model: Model, pieces: Sequence[Piece]) -> None:
+def set_pieces(
+    bench: Workbench, model: Model, pieces: Sequence[Piece], names: Sequence[str] | None = None
+) -> None:
     """Give a model these pieces, as one frame of a longer gesture. Call `begin_edit` first."""
-    edited = with_pieces(model, pieces)
+    edited = with_pieces(model, pieces, names)
     bench.library.succeed(model, edited)
     bench.swap_model(model, edited)
 
 
-def change_pieces(bench: Workbench, model: Model, pieces: Sequence[Piece]) -> None:
-    """Give a model these pieces, as an edit of its own."""
+def change_pieces(
+    bench: Workbench, model: Model, pieces: Sequence[Piece], names: Sequence[str] | None = None
+) -> None:
+    """Give a model these pieces, as an edit of its own. Unless `names` are given, they keep theirs."""
     most = MOST_NAMED_PIECES if model._info.options.fit == OWN else MOST_PIECES
     if not 1 <= len(pieces) <= most:
         raise GabaritesError(f"a model has from 1 to {most} pieces")
     begin_edit(bench, changes_layout=False)
-    set_pieces(bench, model, pieces)
+    set_pieces(bench, model, pieces, names)
 
 
 def fit_unlocked(bench: Workbench, model: Model, locks: Collection[int], afresh: bool) -> None:
@@ -159,7 +163,8 @@ def fit_unlocked(bench: Workbench, model: Model, locks: Collection[int], afresh:
     The locked pieces keep their rows in the list, if they can.
     """
     pieces = model.gabarites.pieces
-    shapes = model._info.options.shapes or "capsule"
+    options = model._info.options
+    shapes = "mixed" if options.fit == OWN else options.shapes or "capsule"
     locked = [piece for row, piece in enumerate(pieces) if row in locks]
     free = [piece for row, piece in enumerate(pieces) if row not in locks]
     if not free:
@@ -167,12 +172,21 @@ def fit_unlocked(bench: Workbench, model: Model, locks: Collection[int], afresh:
 
     def work() -> list[Piece]:
         mesh = triangles_of(model, fitted_only=True)
-        return refitted(*mesh, shapes, locked, len(free)) if afresh else polished(*mesh, locked, free)
+        if afresh:
+            return refitted(*mesh, shapes, locked, min(len(free), MOST_PIECES))
+        return polished(*mesh, locked, free)
 
     def finish(fitted: list[Piece]) -> None:
+        old_names = given_names(model)
+        names = (
+            [""] * len(fitted)
+            if afresh
+            else [old_names[row] for row in range(len(pieces)) if row not in locks]
+        )
         for row in sorted(row for row in locks if row < len(pieces)):
             fitted.insert(row, pieces[row])
+            names.insert(row, old_names[row])
         if model in bench.models:
-            change_pieces(bench, model, fitted)
+            change_pieces(bench, model, fitted, names)
 
     bench.tasks.submit(f"Fitting {model.name}", work, finish)

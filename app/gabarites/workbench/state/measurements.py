@@ -9,13 +9,16 @@ import numpy as np
 from PIL import Image
 
 from gabarites.fitting.error import ContactError, ErrorGauge
+from gabarites.fitting.faults import Faults, faults_of
 from gabarites.formats.mesh import Mesh
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.draw_jobs import DrawnMesh
 from gabarites.loading.model import Model, triangles_of
+from gabarites.loading.options import OWN
 from gabarites.loading.packs import vehicles_in
 from gabarites.loading.stance.vehicles import Vehicle
 from gabarites.overlays.section import draw_section, section_of
+from gabarites.scene.audit import recommended_error
 from gabarites.scene.comparison import Score, compare_tests
 from gabarites.scene.forms import ShapeSource
 from gabarites.scene.scene import Scene
@@ -47,6 +50,7 @@ class _Errors(NamedTuple):
     gabarites: Gabarites
     own: ContactError
     fitted: ContactError | None  # of the last fit that was measured, before any edit
+    faults: Faults | None  # only of a collider that the model brought
 
 
 def _nearest_to(scene: Scene, row: int, exact: bool) -> int | None:
@@ -64,6 +68,7 @@ class Measurements:
     def __init__(self, tasks: Tasks, draws_sections: bool) -> None:
         self._tasks = tasks
         self._quick_tasks = tasks.another()  # which no fit holds up
+        self._slow_tasks = tasks.another()  # which hold no edit up
         self._draws_sections = draws_sections
         self._pair: Explanation | None = None
         self.section: Image.Image | None = None  # the cross-section of that pair
@@ -75,16 +80,18 @@ class Measurements:
         self._gauges: WeakKeyDictionary[DrawnMesh, ErrorGauge] = WeakKeyDictionary()
         self._errors: WeakKeyDictionary[DrawnMesh, _Errors] = WeakKeyDictionary()
         self._vehicles: WeakKeyDictionary[Mesh, tuple[Vehicle, ...]] = WeakKeyDictionary()
+        self._recommended: WeakKeyDictionary[DrawnMesh, ContactError | None] = WeakKeyDictionary()
         self._measured: Model | None = None
 
     @property
     def idle(self) -> bool:
-        """Whether none of its quick tasks is under way."""
-        return self._quick_tasks.idle
+        """Whether none of its own tasks is under way."""
+        return self._quick_tasks.idle and self._slow_tasks.idle
 
     def poll(self) -> None:
-        """Take in the results of its quick tasks."""
+        """Take in the results of its own tasks."""
         self._quick_tasks.poll()
+        self._slow_tasks.poll()
 
     def part_finder(self, model: Model) -> PartFinder | None:
         """Return the model's part finder, or None while it is being built in the background."""
@@ -172,14 +179,43 @@ class Measurements:
             errors["Before"] = found.fitted
         return errors | {"Box": self._gauges[mesh].box, "Hull": self._gauges[mesh].hull}
 
-    def _measure(self, model: Model) -> _Errors:
+    def recommended_error(self, model: Model) -> ContactError | None:
+        """Return the error that the recommended fit would have, or None while that is being fitted."""
+        mesh = model._info.mesh
+        if mesh in self._gauges and mesh not in self._recommended:
+            self._recommended[mesh] = None
+            work = partial(recommended_error, model, self._gauges[mesh])
+            self._slow_tasks.submit("", work, partial(self._recommended.__setitem__, mesh))
+        return self._recommended.get(mesh)
+
+    def faults(self, model: Model) -> Faults | None:
+        """Return the faults of a collider that the model brought, once `errors` has measured it.
+
+        While a piece is dragged they may lag a little.
+        """
+        found = self._errors.get(model._info.mesh)
+        if found is None or found.faults is None or model._info.options.fit != OWN:
+            return None
+        return found.faults if len(found.faults.proud) == len(model.gabarites.pieces) else None
+
+    def find_faults(self, model: Model) -> Faults:
+        """Work out the faults of any collider. This is slow, so call it in a task."""
+        approaches = self._gauge(model).approaches
+        return faults_of(*triangles_of(model, fitted_only=True), approaches, model.gabarites)
+
+    def _gauge(self, model: Model) -> ErrorGauge:
         mesh = model._info.mesh
         if mesh not in self._gauges:
             self._gauges[mesh] = ErrorGauge(*triangles_of(model, fitted_only=True))
-        gauge = self._gauges[mesh]
+        return self._gauges[mesh]
+
+    def _measure(self, model: Model) -> _Errors:
+        mesh = model._info.mesh
+        gauge = self._gauge(model)
+        faults = self.find_faults(model) if model._info.options.fit == OWN else None
         own = gauge.measure(model.gabarites)
         _ = gauge.box, gauge.hull  # they are cached: work them out on this thread, not on the window's
         if not model._info.is_edited:
-            return _Errors(model.gabarites, own, own)
+            return _Errors(model.gabarites, own, own, faults)
         earlier = self._errors.get(mesh)
-        return _Errors(model.gabarites, own, earlier.fitted if earlier else None)
+        return _Errors(model.gabarites, own, earlier.fitted if earlier else None, faults)

@@ -1,0 +1,96 @@
+"""The controls that lead from a collider's error to its worst piece, and on to a cure."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+from imgui_bundle import imgui
+
+from gabarites.errors import GabaritesError, plain
+from gabarites.loading.model import Model, is_scenery, is_stand_in
+from gabarites.loading.options import recommended
+from gabarites.overlays.model import PROUD_COLOURS, error_steps
+from gabarites.render.framing import frame_gap, viewpoint_of
+from gabarites.scene.audit import scene_of, worst_gap
+from gabarites.scene.verdicts import Explanation, explain
+from gabarites.ui.controls.widgets import button, share_of_width, tooltip
+from gabarites.ui.state import UiState
+from gabarites.workbench.actions import refitting
+from gabarites.workbench.stage import Stage
+from gabarites.workbench.state.modes import Mode
+
+
+def draw_legend(model: Model) -> None:
+    """Say what the colours of the pieces mean."""
+    low, high = (f"{100 * metres:.0f}" for metres in error_steps(model.gabarites))
+    imgui.begin_group()
+    imgui.text_disabled("Proud by")
+    for colour, text in zip(PROUD_COLOURS, (f"under {low}", f"to {high}", f"over {high} cm")):
+        imgui.same_line()
+        imgui.text_colored(imgui.ImVec4(*colour, 1), text)
+    imgui.end_group()
+    tooltip("Each piece is painted by how far from the mesh it makes a touch come early")
+
+
+def draw_worst_button(ui: UiState, model: Model) -> None:
+    """Draw the button that sets up the collider's worst phantom hit in Scene."""
+    if button("Show the worst", -1):
+        show = partial(_show_worst, ui, model)
+        # As with a new drop, only the arrangement of a scene file is worth asking about.
+        is_at_risk = ui.bench.saving.layout_is_unsaved and ui.bench.stage.path
+        ui.board.due.append(partial(ui.files.unless_unsaved, show) if is_at_risk else show)
+    tooltip("Set up two of these in Scene, where their colliders stop them furthest apart")
+
+
+def _show_worst(ui: UiState, model: Model) -> None:
+    """Replace the stage by the model's worst phantom hit, with that pair explained. The models come along."""
+    bench = ui.bench
+    request = replace(bench.stage.request, files=(), demo=None, scenery=None, exact=False)
+    models = bench.models
+    camera = replace(ui.scene_view.camera)
+    earlier = bench.stage
+
+    def make() -> Stage:
+        faults = bench.measurements.find_faults(model)
+        worst = worst_gap(model, faults)
+        if worst is None:
+            raise GabaritesError(f"the collider of {model.name} never stops it early")
+        stage = Stage(scene_of(model, worst.stop), request, models)
+        frame_gap(camera, explain(*stage.scene.subjects), math.inf)
+        stage.viewpoint = viewpoint_of(camera, math.inf)
+        return stage
+
+    def select_pair() -> None:
+        if bench.stage is not earlier and len(bench.scene) == 2:
+            first, second = bench.scene.subjects
+            bench.selection.select(second, first)
+
+    bench.load(f"Looking for the worst of {model.name}", make)
+    bench.tasks.afterwards(select_pair)
+
+
+def draw_cures(ui: UiState, pair: Explanation) -> None:
+    """Offer the ways to mend a pair that collides or stops in thin air."""
+    subject, piece = pair.culprit
+    model = subject.model
+    if model is None or is_scenery(model) or is_stand_in(model) or model not in ui.bench.models:
+        return
+    width = share_of_width(2)
+    if model._info.is_edited or model._info.options != recommended(model._info.options):
+        both = [each for each in ui.bench.models if each in (pair.first.model, pair.second.model)]
+        if button("Recommended fit", width):
+            ui.board.due.append(partial(refitting.revise, ui.bench, both, recommended, keep_edits=False))
+        tooltip("Give both the recommended fit: up to 8 snug boxes and capsules")
+        imgui.same_line()
+    if button("Edit the piece", -1):
+        ui.board.due.append(partial(_edit, ui, model, piece))
+    if piece < len(model.piece_names):
+        tooltip(plain(f"{model.piece_names[piece]} of {model.name} stands furthest from its mesh here"))
+
+
+def _edit(ui: UiState, model: Model, piece: int) -> None:
+    """Open the piece editor on one piece of a model."""
+    ui.bench.inspect(model)
+    ui.bench.modes.current = Mode.MODEL
+    ui.model_view.piece = piece
+    ui.model_view.opens_editor = True
