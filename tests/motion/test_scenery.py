@@ -36,8 +36,8 @@ def pen(half, height=3, tiles=(7, 3)):
     return np.vstack([walls, walls[..., ::-1]])
 
 
-@pytest.mark.parametrize(("height", "gap"), [(0.029, 5.0), (0.031, 1.0)])
-def test_what_is_under_three_centimetres_is_ground(cars, height, gap):
+@pytest.mark.parametrize(("height", "gap"), [(0.049, 5.0), (0.051, 1.0)])
+def test_a_step_of_under_five_centimetres_is_floor(cars, height, gap):
     scene = place_of(
         block((0.2, height, 9), (2, height / 2, 0)), stage.sheet((5.9, 0, -5), (0, 0, 10), (0, 2, 0))
     )
@@ -49,7 +49,7 @@ def test_what_is_under_three_centimetres_is_ground(cars, height, gap):
     assert scene.cast_rays((0, 5, 4), (0, -1, 0)).distance == pytest.approx([5])
 
 
-def test_scenery_that_is_all_ground(cars):
+def test_scenery_that_is_all_floor(cars):
     scene = place_of()
     car = scene.add(cars[0])
     car.velocity = 3, 0, 0
@@ -58,7 +58,7 @@ def test_scenery_that_is_all_ground(cars):
         and car.position.tolist() == [3, 0, 0]
         and scene.resolve(exact=True).converged
     )
-    assert scene.closest(0, car).clearance == np.inf and "is ground" in explain(*scene.subjects).sentence
+    assert scene.closest(0, car).clearance == np.inf and "is floor" in explain(*scene.subjects).sentence
 
 
 @pytest.mark.parametrize("ground", [False, True])

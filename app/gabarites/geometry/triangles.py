@@ -9,7 +9,7 @@ import math
 from typing import NamedTuple
 
 from gabarites.geometry.segments import closest_fractions
-from gabarites.geometry.vectors import along, cross, dot, greater, lesser, scaled, subtract
+from gabarites.geometry.vectors import along, clamp, cross, dot, greater, length, lesser, scaled, subtract
 from gabarites.kernels.compiling import inlined
 from gabarites.kernels.simd import as_lanes, bits_of, choose
 from gabarites.kernels.types import Vector
@@ -164,3 +164,25 @@ def ray_to_triangles(origin: Vector, direction: Vector, triangle: Triangle) -> f
     is_inside = (lesser(s, t) >= -_SEAM) & (s + t <= 1.0 + _SEAM)
     meets = is_inside & (distance >= -_BEHIND) & (slant * slant > _GRAZING * dot(u, u) * dot(v, v))
     return choose(meets, greater(distance, 0.0), math.inf)
+
+
+@inlined
+def _nearest_on_edge(start: Vector, end: Vector, point: Vector) -> Vector:
+    run = subtract(end, start)
+    return along(start, run, clamp(dot(subtract(point, start), run) / dot(run, run), 0.0, 1.0))
+
+
+@inlined
+def nearest_on_triangle(triangle: Triangle, point: Vector) -> Vector:
+    """Return the point of one triangle that is nearest to a point. It takes no SIMD lanes."""
+    normal = normal_of(triangle)
+    height, sides = _place_over(triangle, normal, point)
+    if _are_inside(sides):
+        return along(point, normal, -height)
+    a, b, c = triangle
+    nearest = a
+    for start, end in (a, b), (b, c), (c, a):
+        on_edge = _nearest_on_edge(start, end, point)
+        if length(subtract(on_edge, point)) < length(subtract(nearest, point)):
+            nearest = on_edge
+    return nearest

@@ -14,6 +14,7 @@ class KernelGroup(Enum):
     MESHES = auto()  # triangles, for exact queries and scenery
     WALLS = auto()  # static subjects
     STEP = auto()  # moving subjects through time
+    DRIVING = auto()  # standing on the floor, and driving over it
     FIT = auto()  # fitting pieces to a mesh, and measuring their error
     SCENERY = auto()  # moving among the triangles of scenery
     BATCHES = auto()  # many poses or rays at once
@@ -22,6 +23,12 @@ class KernelGroup(Enum):
     RUNS = auto()  # the encounters of a recorded run
 
 
-# Preparing a kernel also prepares those that it calls, except the ones in these groups. Only some shapes
-# reach them, so they are prepared when a scene has such a shape.
-OPTIONAL_GROUPS = (KernelGroup.SOLIDS, KernelGroup.MESHES, KernelGroup.SCENERY, KernelGroup.MESH_SWEEPS)
+# Preparing a kernel also prepares those that it calls, except the ones in these groups. Only some scenes
+# reach them, so they are prepared when a scene has such a shape, or a static subject.
+OPTIONAL_GROUPS = (
+    KernelGroup.SOLIDS,
+    KernelGroup.MESHES,
+    KernelGroup.WALLS,
+    KernelGroup.SCENERY,
+    KernelGroup.MESH_SWEEPS,
+)

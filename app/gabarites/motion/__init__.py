@@ -1,1 +1,1 @@
-"""Moves subjects: stepping, impacts, reactions and pulling apart."""
+"""Moves subjects: through a step of time, apart from each other, along walls and over floors."""

@@ -1,4 +1,6 @@
-"""The lengths, in metres, that the solver and continuous collision detection agree on."""
+"""The gaps, in metres, that the solver, the walls and continuous collision detection agree on."""
 
-# Subjects are pushed to this clearance, so that rounding leaves no contact.
-SKIN = 1.5e-3
+SKIN = 1.5e-3  # subjects are pushed to this clearance, so that rounding leaves no contact
+CLEAR = 1e-7  # no rounding takes this clearance for a contact
+# A wheel that is not driven may be pushed this deep into a slope. The vehicle still stands then.
+WHEEL_SINK = 0.04

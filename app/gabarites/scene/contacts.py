@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.kernels.types import Floats, Indices, Ints
-from gabarites.scene.storage.state import SceneState
+from gabarites.scene.storage.state import NO_PAIRS, SceneState
 
 
 @dataclass(eq=False, slots=True)
@@ -64,7 +64,7 @@ class PairFilter:
     def ignored_so_far(self) -> Ints:
         """Return every pair that this filter has been told to ignore."""
         pairs = [pair for pair, ignored in self._answers.items() if ignored]
-        return np.array(pairs, np.int64) if pairs else np.empty((0, 2), np.int64)
+        return np.array(pairs, np.int64) if pairs else NO_PAIRS
 
     def _ignores(self, i: int, j: int) -> bool:
         if (i, j) not in self._answers:

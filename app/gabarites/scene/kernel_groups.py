@@ -60,11 +60,16 @@ def groups_for_sweeping(shapes: Shapes) -> set[KernelGroup]:
 
 
 def groups_to_run(
-    contents: Contents, *, resolves: bool = False, steps: bool = False, batches: bool = False
+    contents: Contents,
+    *,
+    resolves: bool = False,
+    steps: bool = False,
+    batches: bool = False,
+    drives: bool = False,
 ) -> set[KernelGroup]:
     """Return every group needed to find the scene's collisions, and to do whatever else is named.
 
-    `batches` stands for queries of many poses or rays.
+    `batches` stands for queries of many poses or rays, and `drives` for all that follows the floor.
     """
     if steps:  # a running simulation may add boxes and static subjects at any moment
         contents = contents._replace(solids=True, static_subjects=True)
@@ -75,6 +80,8 @@ def groups_to_run(
             groups.add(KernelGroup.WALLS)
     if steps:
         groups.add(KernelGroup.STEP)
+    if drives:
+        groups.add(KernelGroup.DRIVING)
     if batches:
         groups.add(KernelGroup.BATCHES)
     return groups

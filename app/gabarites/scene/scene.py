@@ -22,13 +22,14 @@ from gabarites.kernels.types import Floats, Mask
 from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
 from gabarites.motion.solver.mesh_resolve import separate_meshes
-from gabarites.motion.solver.resolving import separate
+from gabarites.motion.solver.resolving import Problem, separate
 from gabarites.scene.contacts import Contacts, PairFilter, wanted_contacts
 from gabarites.scene.forms import Form
 from gabarites.scene.io.documents import Record, read_scene, write_scene
 from gabarites.scene.io.library import Library
 from gabarites.scene.io.scene_file import unless_a_scene
-from gabarites.scene.queries.results import Closest, Found, RayHit, Resolution, StepEvents, Swept
+from gabarites.scene.queries.floors import stand
+from gabarites.scene.queries.results import Closest, Found, RayHit, Resolution, StepEvents, Stood, Swept
 from gabarites.scene.queries.spatial import (
     checked_shape,
     closest_of,
@@ -183,6 +184,7 @@ class Scene:
 
     def set_poses(self, positions: ArrayLike, rotations: ArrayLike) -> None:
         """Set the (N, 3) positions and (N, 4) rotations of all subjects. Quaternions are normalised."""
+        self._state.was_edited = True
         bodies = self._state.store.bodies
         if isinstance(positions, np.ndarray) and isinstance(rotations, np.ndarray):
             try:
@@ -197,11 +199,18 @@ class Scene:
         bodies.rotations[:] = rotations
 
     def set_velocities(self, velocities: ArrayLike, angular_velocities: ArrayLike | None = None) -> None:
-        """Set the (N, 3) velocities of all subjects in metres a second, and their spins in radians."""
-        linear = finite("velocities", velocities, len(self), 3)
+        """Set the (N, 3) velocities of all subjects in metres a second, and their spins in radians.
+
+        No subject is driven after that.
+        """
+        store = self._state.store
+        velocities = finite("velocities", velocities, len(self), 3)
         if angular_velocities is not None:
-            self._state.store["spins"][:] = finite("angular_velocities", angular_velocities, len(self), 3)
-        self._state.store["velocities"][:] = linear
+            angular_velocities = finite("angular_velocities", angular_velocities, len(self), 3)
+        store.end_driving(slice(None))
+        store["velocities"][:] = velocities
+        if angular_velocities is not None:
+            store["spins"][:] = angular_velocities
 
     def check_collisions(self, margin: float = 0.0, exact: bool = False) -> Contacts:
         """Return the colliding pairs and, with a margin in metres, the near misses. Touching counts."""
@@ -215,15 +224,13 @@ class Scene:
         state = self._state
         store = state.store
         state.refuse_inside("ignore_collision", "resolve")
-        shapes = store.moving_shapes
         moved = with_own_poses(store.bodies)  # a filter may raise halfway
-        ignored_rows = PairFilter(state).ignored_rows
+        problem = Problem(store.moving_shapes, moved, state.bounds, PairFilter(state).ignored_rows)
         if exact:
-            meshes = store.shapes_in(Form.MESH)
-            hulls = store.shapes_in(Form.HULL)
-            result = separate_meshes(meshes, hulls, moved, state.edges, ignored_rows)
+            on_meshes = problem._replace(shapes=store.shapes_in(Form.MESH))
+            result = separate_meshes(on_meshes, store.shapes_in(Form.HULL))
         else:
-            result = separate(shapes, moved, state.edges, ignored_rows)
+            result = separate(problem)
         store["positions"][:] = moved.positions
         store["rotations"][:] = moved.rotations
         return Resolution(*result)
@@ -233,6 +240,13 @@ class Scene:
         for hook in HOOK_COLUMNS:
             self._state.refuse_inside(hook, "step")
         return step_scene(self._state, amount("dt", dt))
+
+    def stand(self, model: Model, positions: ArrayLike, yaws: ArrayLike | None = None) -> Stood:
+        """Return a model's poses with its wheels on the floor at (N, 3) positions and (N,) yaws in degrees.
+
+        Each position's y chooses the storey. Nothing is added to the scene.
+        """
+        return stand(self._state.store, model, positions, yaws)
 
     def closest(self, first: SceneSubj | int, second: SceneSubj | int, exact: bool = False) -> Closest:
         """Return the clearance and closest points of any two subjects, whatever the filters say."""

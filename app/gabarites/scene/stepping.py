@@ -1,91 +1,146 @@
-"""One step of a scene: move with CCD, note which contacts began and ended, push apart, and then react."""
+"""One step of a scene: steer, move with CCD, note the contacts, push apart, follow the floor, and react."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
+from gabarites.collision.tables import has_walls, with_own_poses
+from gabarites.errors import GabaritesError
 from gabarites.kernels.registry import unnamed
 from gabarites.kernels.types import Floats, Ints
-from gabarites.motion.ccd.contact_events import track_contacts
-from gabarites.motion.ccd.impacts_in_order import (
-    FIRST,
-    NORMAL,
-    POINT,
-    SPEED,
-    TIME,
-    advance,
-)
+from gabarites.motion.ccd.contact_events import BEGAN, LASTS, REPEATS, split_contacts, track_contacts
+from gabarites.motion.ccd.event_queue import FIRST, NORMAL, POINT, SPEED, TIME
+from gabarites.motion.ccd.impacts import advance
 from gabarites.motion.ccd.responses import Intent
 from gabarites.motion.ccd.swept_pairs import plan_step
-from gabarites.motion.solver.collide_and_slide import held_by_walls
+from gabarites.motion.driving.steering import LONGEST_STRIDE, follow_floor, highest_speed, steer
 from gabarites.motion.solver.iterations import EASING_ITERATIONS, iterate
+from gabarites.motion.walls.depenetration import free_stuck
+from gabarites.motion.walls.lists import NO_WALLS, walls_near
 from gabarites.scene.contacts import PairFilter
 from gabarites.scene.queries.results import StepEvents
-from gabarites.scene.storage.state import SceneState
+from gabarites.scene.storage.state import NO_PAIRS, SceneState
 
-# What these leave of a deep overlap, the next step takes up.
-_SOLVER_ITERATIONS = 8
+_SOLVER_ITERATIONS = 8  # what these leave of a deep overlap, the next step takes up
 # The first try has room for two impacts a pair and a few more. Each retry has four times as much.
 _SPARE_EVENTS = 64
 _GROWTH = 4
-# What `track_contacts` says of an event.
-_BEGAN = 1
-_LASTS = 0
+_LONGEST_DRIVE = 10_000  # metres in one step
 
 
-class _Moved(NamedTuple):
-    """What moving the subjects through a step found."""
+class _Impacts(NamedTuple):
+    """The impacts of a step, in order of time, and the contacts that it ended."""
 
-    neighbours: Ints  # the pairs that end up near each other
-    gaps: Floats  # a lower bound on the gap of each of them
-    events: Floats  # a row for each impact
-    touched: Ints  # the pair of each event
+    pairs: Ints
+    events: Floats
+    statuses: Ints  # as `track_contacts` gives them
+    depths: Floats
+    ended: Ints
 
 
 def step_scene(state: SceneState, duration: float) -> StepEvents:
     """Advance the scene by `duration` seconds, and return the contacts that began and ended."""
     store = state.store
     pair_filter = PairFilter(state)
-    shapes = unnamed(store.moving_shapes)
-    bodies = unnamed(store.bodies)
-    intent = Intent(store["velocities"], store["spins"], store["restitutions"], state.edges)
-    held = pair_filter.wanted(state.in_contact)
-    neighbours, gaps, events, touched = _move(state, intent, pair_filter, duration)
-
-    by_pair = touched.dot((store.count, 1)).argsort(kind="stable")
-    lasting, ended, status, depths = track_contacts(shapes, bodies, held, touched, by_pair)
-    if len(held) < len(state.in_contact):  # a contact also ends when its pair comes to be ignored
-        ended = np.concatenate([ended, state.in_contact[pair_filter.ignored_rows(state.in_contact)]])
-    state.in_contact = lasting
-    with held_by_walls(store.shapes, store.bodies, state.edges, pair_filter.ignored_rows):
-        iterate(shapes, bodies, neighbours, gaps, state.edges, EASING_ITERATIONS, _SOLVER_ITERATIONS)
-
-    new_rows = (status == _BEGAN).nonzero()[0]
-    new = events.take(new_rows, axis=0)
-    point, normal = new[:, POINT : POINT + 3], new[:, NORMAL : NORMAL + 3]
+    if store.may_drive and duration:
+        impacts = _drive(state, pair_filter, duration)
+    else:
+        impacts = _substep(state, pair_filter, duration, is_driving=False)
+    began = (impacts.statuses == BEGAN).nonzero()[0]
+    new = impacts.events.take(began, axis=0)
     result = StepEvents(
-        touched.take(new_rows, axis=0), new[:, TIME], point, normal, new[:, SPEED], ended, state.subjects
+        impacts.pairs.take(began, axis=0),
+        new[:, TIME],
+        new[:, POINT : POINT + 3],
+        new[:, NORMAL : NORMAL + 3],
+        new[:, SPEED],
+        impacts.ended,
+        state.subjects,
     )
     if np.count_nonzero(store["reacts"]):
-        rows = (status >= _LASTS) & store["reacts"][touched].any(axis=1)
-        _react(state, touched[rows], depths[rows], events[rows])
+        _react(state, impacts)
     return result
 
 
-def _move(state: SceneState, intent: Intent, pair_filter: PairFilter, duration: float) -> _Moved:
-    """Move the subjects through the step, handling impacts in order of time.
+def _drive(state: SceneState, pair_filter: PairFilter, duration: float) -> _Impacts:
+    """Take a step with driven subjects, in as many substeps as keep each one's strides short."""
+    distance = highest_speed(unnamed(state.store.bodies), state.store["controls"]) * duration
+    if distance > _LONGEST_DRIVE:
+        raise GabaritesError(f"a step may drive a car {_LONGEST_DRIVE:,} m at most, not {distance:,.0f} m")
+    count = max(math.ceil(distance / LONGEST_STRIDE), 1)
+    parts = [_substep(state, pair_filter, duration / count, is_driving=True) for _ in range(count)]
+    if count == 1:
+        return parts[0]
+    for index, part in enumerate(parts):
+        part.events[:, TIME] += index * duration / count
+    impacts = _Impacts(*map(np.concatenate, zip(*parts)))
+    # As in any step, a pair has one impact that counts, and its contact has ended only if it is over now.
+    _, firsts = np.unique(impacts.pairs, axis=0, return_index=True)
+    statuses = np.full_like(impacts.statuses, REPEATS)
+    statuses[firsts] = impacts.statuses[firsts]
+    return impacts._replace(statuses=statuses, ended=_not_in_contact(state, impacts.ended))
 
+
+def _substep(state: SceneState, pair_filter: PairFilter, duration: float, is_driving: bool) -> _Impacts:
+    store = state.store
+    shapes = unnamed(store.moving_shapes)
+    bodies = unnamed(store.bodies)
+    intent = unnamed((store["velocities"], store["spins"], store["restitutions"]))
+    held = pair_filter.wanted(state.in_contact)
+    forgotten = NO_PAIRS
+    if len(held) < len(state.in_contact):  # a contact also ends when its pair comes to be ignored
+        forgotten = state.in_contact[pair_filter.ignored_rows(state.in_contact)]
+    if state.was_edited and len(held):  # or when a program has parted it
+        held, parted = split_contacts(shapes, bodies, held)
+        forgotten = np.concatenate([forgotten, parted])
+    if is_driving:
+        before = with_own_poses(store.bodies)
+        steer(shapes, bodies, store["controls"], intent, duration)
+
+    neighbours, gaps, events, touched = _move(state, intent, pair_filter, duration)
+    by_pair = touched.dot((store.count, 1)).argsort(kind="stable")
+    state.in_contact, ended, statuses, depths = track_contacts(shapes, bodies, held, touched, by_pair)
+    state.was_edited = False
+    if len(forgotten):
+        ended = _not_in_contact(state, np.concatenate([ended, forgotten]))
+
+    walls = walls_near(shapes, bodies, pair_filter.ignored_rows) if has_walls(store.bodies) else NO_WALLS
+    bounds = unnamed(state.bounds)
+    _, _, any_stuck = iterate(
+        shapes, bodies, neighbours, gaps, walls, bounds, EASING_ITERATIONS, _SOLVER_ITERATIONS
+    )
+    if is_driving:
+        follow_floor(shapes, unnamed(before), bodies, walls, store.has_floor)
+    if any_stuck:
+        free_stuck(store.shapes, store.bodies, state.bounds, pair_filter.ignored_rows)
+    return _Impacts(touched, events, statuses, depths, ended)
+
+
+def _not_in_contact(state: SceneState, pairs: Ints) -> Ints:
+    """Return, sorted and once each, those of the pairs that are not in contact now."""
+    as_number = state.store.count, 1
+    keys = np.setdiff1d(pairs.dot(as_number), state.in_contact.dot(as_number))
+    return np.column_stack(np.divmod(keys, state.store.count))
+
+
+def _move(
+    state: SceneState, intent: Intent, pair_filter: PairFilter, duration: float
+) -> tuple[Ints, Floats, Floats, Ints]:
+    """Move the subjects through a step, handling their impacts in order of time.
+
+    Return the pairs that end up near each other, lower bounds on their gaps, the events, and their pairs.
     The move is taken back and tried again if it runs out of room for events, or meets a pair to ignore.
     """
     store = state.store
-    room = 0
-    tables = unnamed(store.shapes), unnamed(store.bodies), unnamed(intent)
-    changing = store.bodies.positions, store.bodies.rotations, intent.velocities
+    tables = unnamed(store.shapes), unnamed(store.bodies), intent
+    changing = store.bodies.positions, store.bodies.rotations, store["velocities"]
     before = [column.copy() for column in changing]
+    room = 0
     while True:
         motion, boxes, pairs, gaps = plan_step(*tables, duration)
         ignored = pair_filter.ignored_rows(pairs)
@@ -95,8 +150,16 @@ def _move(state: SceneState, intent: Intent, pair_filter: PairFilter, duration: 
         room = max(_GROWTH * room, 2 * len(pairs) + _SPARE_EVENTS)
         is_final = False
         try:
-            events, had_room = advance(
-                *tables, motion, boxes, pairs, gaps, pair_filter.ignored_so_far(), duration, room
+            events, had_room, any_changed = advance(
+                *tables,
+                unnamed(state.bounds),
+                motion,
+                boxes,
+                pairs,
+                gaps,
+                pair_filter.ignored_so_far(),
+                duration,
+                room,
             )
             if had_room:
                 touched = events[:, FIRST : FIRST + 2].astype(np.int64)
@@ -106,7 +169,11 @@ def _move(state: SceneState, intent: Intent, pair_filter: PairFilter, duration: 
                 for column, values in zip(changing, before):
                     column[:] = values
         if is_final:
-            return _Moved(pairs, gaps, events, touched)
+            break
+    if any_changed:  # a new path may have led to a subject that was no neighbour
+        pairs = np.concatenate([pairs, touched])
+        gaps = np.concatenate([gaps, np.zeros(len(touched))])
+    return pairs, gaps, events, touched
 
 
 @contextmanager
@@ -123,15 +190,18 @@ def _removals_put_off(state: SceneState) -> Iterator[None]:
                 state.remove(subject.index)
 
 
-def _react(state: SceneState, pairs: Ints, depths: Floats, events: Floats) -> None:
-    """Call `process_collision` on both subjects of each pair.
+def _react(state: SceneState, impacts: _Impacts) -> None:
+    """Call `process_collision` on both subjects of each pair that has one, once a step.
 
     A reaction that raises does not rob the others of theirs: the first error is raised at the end.
     """
     subjects = state.subjects
+    rows = np.isin(impacts.statuses, (BEGAN, LASTS)) & state.store["reacts"][impacts.pairs].any(axis=1)
     errors = []
     with state.running("process_collision"):
-        for (i, j), depth, event in zip(pairs.tolist(), depths.tolist(), events):
+        for (i, j), depth, event in zip(
+            impacts.pairs[rows].tolist(), impacts.depths[rows].tolist(), impacts.events[rows]
+        ):
             if not (subjects[i].alive and subjects[j].alive):
                 continue
             point, normal = event[POINT : POINT + 3], event[NORMAL : NORMAL + 3]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from numbers import Integral
 from typing import Any, Generic, TypeVar
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gabarites.collision.queries.contacts import contacts_of
-from gabarites.collision.tables import LAYER, MASK, REACTION, STATIC
+from gabarites.collision.tables import DRIVEN, LAYER, MASK, REACTION, STATIC
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import amount, finite, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites, placed
@@ -25,6 +26,7 @@ Value = TypeVar("Value")
 
 _REACTIONS = ("push", "bounce", "sensor")  # in the order of their codes in collision.tables
 _LEAST_MASS = 1e-12  # its inverse must stay well within a float
+_MOST_STEERING = 85  # degrees; at 90 a car would turn infinitely fast
 
 
 class _Column(Generic[Value]):
@@ -54,7 +56,9 @@ class _Column(Generic[Value]):
         return self._read(_state_of(subject).store[self._column][(subject.index, *self._part)])
 
     def __set__(self, subject: SceneSubj, value: Value | ArrayLike) -> None:
-        _state_of(subject).store[self._column][(subject.index, *self._part)] = self._check(self._name, value)
+        state = _state_of(subject)
+        state.store[self._column][(subject.index, *self._part)] = self._check(self._name, value)
+        state.was_edited = True
 
 
 def _vector(name: str, value: ArrayLike) -> Floats:
@@ -84,6 +88,15 @@ def check_static(shape: object, static: bool) -> None:
     """Refuse scenery that would not be static."""
     if isinstance(shape, Model) and is_scenery(shape) and not static:
         raise GabaritesError(f"{shape.name} is scenery, which must be static")
+
+
+def check_vehicle(shape: object, doing: str) -> None:
+    """Refuse a shape that has no wheels or footprint, and name what it was wanted for."""
+    if is_scenery(shape):
+        raise GabaritesError(f"scenery cannot {doing}")
+    if not isinstance(shape, Model):
+        given = "bare gabarites" if shape is None or isinstance(shape, Gabarites) else type(shape).__name__
+        raise GabaritesError(f"only a Model can {doing}, not {given}")
 
 
 def _bits(name: str, value: int) -> int:
@@ -181,6 +194,24 @@ class SceneSubj:
         shapes = state.store.shapes_in(form_for(exact))
         return wanted_contacts(state, contacts_of(shapes, state.store.bodies, self.index, margin), exact)
 
+    def drive(self, speed: float, steering: float = 0.0) -> None:
+        """Drive the subject at a speed in metres a second, steering by some degrees to the left.
+
+        Each step then turns it about its rear axle, and keeps its wheels on the floor. That holds until this
+        is called again, or `velocity` is set.
+        """
+        check_vehicle(self.model, "be driven")
+        if self.static:
+            raise GabaritesError(f"subject {self.name!r} is static, so it cannot be driven")
+        speed = float(finite("speed", speed))
+        steering = float(finite("steering", steering))
+        if abs(steering) > _MOST_STEERING:
+            raise GabaritesError(f"steering must be within {_MOST_STEERING} degrees of 0, not {steering:g}")
+        store = _state_of(self).store
+        store["controls"][self.index] = speed, math.radians(steering)
+        store["traits"][self.index, DRIVEN] = True
+        store.may_drive = True
+
     def __setattr__(self, name: str, value: Any) -> None:
         if name in HOOK_COLUMNS:
             if not callable(value):
@@ -189,6 +220,8 @@ class SceneSubj:
         if name == "static":
             check_static(self.model, value)
         super().__setattr__(name, value)
+        if name == "velocity":
+            _state_of(self).store.end_driving(self.index)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r}{'' if self.alive else ', removed'}>"

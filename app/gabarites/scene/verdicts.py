@@ -93,7 +93,7 @@ class Explanation:
     def sentence(self) -> str:
         """The verdict with its distances, as one sentence."""
         if self.meshes.clearance == math.inf:
-            return "All of the scenery is ground, which does not count."
+            return "All of the scenery is floor, which does not count."
         gap = distance_text(self.meshes.clearance)
         clearance = distance_text(abs(self.closest.clearance))
         upright = " in height" if abs(self.closest.normal[1]) > _UPRIGHT else ""
@@ -146,5 +146,5 @@ def findings(scene: Scene, i: int, j: int) -> tuple[Closest, Floats, Closest]:
     """Return an explanation's `closest`, `push` and `meshes`. A twin can find them on another thread."""
     state = state_of(scene)
     closest = scene.closest(i, j)
-    push = separating_move(state.store.moving_shapes, state.store.bodies, i, j, state.edges)
+    push = separating_move(state.store.moving_shapes, state.store.bodies, i, j, state.bounds)
     return closest, np.array(push), scene.closest(i, j, exact=True)

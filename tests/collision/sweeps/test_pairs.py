@@ -9,6 +9,7 @@ import stage
 from gabarites import Scene
 from gabarites.collision.sweeps.legs import Leg
 from gabarites.collision.sweeps.pairs import sweep_pair
+from gabarites.collision.tables import Pose
 from gabarites.kernels.registry import KernelGroup, prepare
 from gabarites.scene.forms import Form
 from gabarites.scene.storage.shape_tables import shapes_of
@@ -16,7 +17,7 @@ from gabarites.scene.storage.shape_tables import shapes_of
 
 def random_leg(random, shape):
     start = tuple(random.uniform(-2.5, 2.5, 3)), tuple(Rotation.random(random_state=random).as_quat())
-    return Leg(shape, start, tuple(random.uniform(-4, 4, 3)), tuple(random.uniform(-1.8, 1.8, 3)))
+    return Leg(shape, Pose(*start), tuple(random.uniform(-4, 4, 3)), tuple(random.uniform(-1.8, 1.8, 3)))
 
 
 def poses_on(leg, fractions):

@@ -1,49 +1,53 @@
-"""What every query of two shapes or pieces gives."""
+"""The contact: what every query of two shapes or pieces gives, whether they overlap or are apart."""
 
 from typing import NamedTuple
 
-from gabarites.collision.tables import Pose
-from gabarites.geometry.vectors import along, compose, inverse, rotate, scaled, subtract
+from gabarites.collision.tables import Pose, posed_point
+from gabarites.geometry.vectors import along, rotate, scaled
 from gabarites.kernels.compiling import inlined
 from gabarites.kernels.types import Vector
 
 
 class Contact(NamedTuple):
-    """Between the cores of two pieces."""
+    """The closest approach of the cores of two pieces, or their deepest overlap."""
 
     distance: float  # negative by the depth where one core is inside the other
     normal: Vector  # from the first to the second
-    on_first: Vector
+    on_first: Vector  # the point of the first core
     first_radius: float
     second_radius: float
     pieces: tuple[int, int]  # their rows
 
 
 @inlined
-def clearance(touch: Contact) -> float:
-    return touch.distance - (touch.first_radius + touch.second_radius)
+def clearance(contact: Contact) -> float:
+    """Return the gap between the two surfaces, which is negative in an overlap."""
+    return contact.distance - (contact.first_radius + contact.second_radius)
 
 
 @inlined
-def contact_point(touch: Contact) -> Vector:
-    """Halfway between the two surfaces."""
-    return along(touch.on_first, touch.normal, touch.first_radius + clearance(touch) / 2)
+def contact_point(contact: Contact) -> Vector:
+    """Return the point that lies halfway between the two surfaces."""
+    return along(contact.on_first, contact.normal, contact.first_radius + clearance(contact) / 2)
 
 
 @inlined
-def no_contact(normal: Vector, point: Vector) -> Contact:
+def contact_at(normal: Vector, point: Vector) -> Contact:
+    """Return a contact of no depth and no pieces."""
     return Contact(0.0, normal, point, 0.0, 0.0, (0, 0))
 
 
 @inlined
-def relative_pose(frame: Pose, pose: Pose) -> Pose:
-    back = inverse(frame[1])
-    return rotate(back, subtract(pose[0], frame[0])), compose(pose[1], back)
+def posed_contact(pose: Pose, contact: Contact) -> Contact:
+    """Return in the world a contact that was found in the frame of a pose."""
+    distance, normal, on_first, first_radius, second_radius, pieces = contact
+    normal = rotate(pose.rotation, normal)
+    return Contact(distance, normal, posed_point(pose, on_first), first_radius, second_radius, pieces)
 
 
 @inlined
-def reversed_contact(touch: Contact) -> Contact:
-    distance, normal, on_first, first_radius, second_radius, (a, b) = touch
-    return Contact(
-        distance, scaled(normal, -1.0), along(on_first, normal, distance), second_radius, first_radius, (b, a)
-    )
+def reversed_contact(contact: Contact) -> Contact:
+    """Return a contact with its first and second piece swapped."""
+    distance, normal, on_first, first_radius, second_radius, (a, b) = contact
+    on_second = along(on_first, normal, distance)
+    return Contact(distance, scaled(normal, -1.0), on_second, second_radius, first_radius, (b, a))

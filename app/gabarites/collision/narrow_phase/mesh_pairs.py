@@ -1,154 +1,163 @@
-"""The closest triangles of two meshes, by a walk down both trees at once."""
+"""Finds the closest triangles of two meshes, by traversing both BVHs at once."""
 
 import math
 from typing import NamedTuple
 
 from gabarites.collision.bvh.nodes import (
-    NODE_COLUMNS,
     child_at,
     four_obbs,
     four_triangles,
     items_of,
     obb_at,
     posed_obb,
+    triangle_at,
 )
 from gabarites.collision.bvh.traversal import (
+    OTHER_SLOT,
+    SLOT,
     STACK_COLUMNS,
     STACK_ROWS,
-    Ground,
     no_ground,
     obb_gaps,
     push_near,
     start_traversal,
 )
-from gabarites.collision.tables import NODES, TRIANGLES, Pose, Shapes
+from gabarites.collision.narrow_phase.floor import Floor, ignored_by, is_wanted
+from gabarites.collision.tables import UP, Shapes, bvh_of
 from gabarites.geometry.convex.support import TOUCHING
-from gabarites.geometry.triangles import Triangle, nearest_of_triangles
+from gabarites.geometry.triangles import nearest_of_triangles
 from gabarites.geometry.vectors import (
     Axes,
     add,
-    along,
     axes_of,
     dot,
     from_frame,
-    greater,
     in_frame,
     inverse,
     scaled,
     vector_at,
 )
-from gabarites.kernels.addresses import table_at
 from gabarites.kernels.compiling import inlined, subroutine
-from gabarites.kernels.simd import LANES, bits_of, choose, lane
+from gabarites.kernels.simd import LANES, bits_of, lane
 from gabarites.kernels.simd_rows import column_of, rows_from
 from gabarites.kernels.stack import stack_floats, stack_ints
 from gabarites.kernels.types import Floats, Vector
 
-
-class Approach(NamedTuple):
-    """Of a mesh and another shape, in the frame of the mesh."""
-
-    clearance: float
-    normal: Vector  # from the mesh; between two meshes, as long as the clearance
-    point: Vector  # on the mesh; found only between two meshes
-    triangle: int
-    piece: int  # of the other, or -1
+_MOST_PAIRS = LANES * LANES  # of triangles in two leaves
 
 
-@inlined
-def tree_of(shapes: Shapes, shape: int) -> tuple[Floats, Floats]:
-    """Its nodes, and the corners of its triangles."""
-    return table_at(shapes.rows[shape, NODES], NODE_COLUMNS), table_at(shapes.rows[shape, TRIANGLES], 3)
+class ClosestTriangles(NamedTuple):
+    """The closest approach of two meshes, in the frame of the first."""
 
-
-@inlined
-def top_of(ground: Ground, triangle: Triangle) -> float:
-    a, b, c = triangle
-    return greater(greater(dot(a, ground.up), dot(b, ground.up)), dot(c, ground.up))
-
-
-@inlined
-def is_above(ground: Ground, triangle: Triangle) -> bool:
-    return top_of(ground, triangle) >= ground.level
+    distance: float
+    between: Vector  # from the point on the first to that on the second
+    on_first: Vector
+    triangle: int  # of the first, or -1 if none was near enough
 
 
 @inlined
 def _of_lane(v: Vector, k: int) -> Vector:
-    return lane(v[0], k), lane(v[1], k), lane(v[2], k)
+    x, y, z = v
+    return lane(x, k), lane(y, k), lane(z, k)
+
+
+@inlined
+def _wanted_in_leaf(shapes: Shapes, floor: Floor, corners: Floats, leaf: int) -> int:
+    """Return a bit for each triangle of a leaf that the query is about."""
+    start, end = items_of(leaf)
+    bits = 0
+    for triangle in range(start, end):
+        if is_wanted(shapes, floor, triangle_at(corners, triangle)):
+            bits |= 1 << (triangle - start)
+    return bits
 
 
 @subroutine
 def _closest_in_leaves(
     corners: Floats,
     leaf: int,
-    others: Floats,
+    wanted: int,
+    other_corners: Floats,
     other_leaf: int,
     shift: Vector,
     turn: Axes,
-    ground: Ground,
-    best: Approach,
-) -> Approach:
-    (start, end), (other_start, other_end) = items_of(leaf), items_of(other_leaf)
-    pairs, count = stack_ints(16, 2), 0
+    best: ClosestTriangles,
+) -> ClosestTriangles:
+    """Return `best`, improved by the wanted triangles of one leaf against all those of the other."""
+    start, end = items_of(leaf)
+    other_start, other_end = items_of(other_leaf)
+    pairs = stack_ints(_MOST_PAIRS, 2)
+    count = 0
     for i in range(start, end):
-        for j in range(other_start, other_end):
-            pairs[count, 0], pairs[count, 1] = i, j
-            count += 1
+        if wanted >> (i - start) & 1:
+            for j in range(other_start, other_end):
+                pairs[count, 0], pairs[count, 1] = i, j
+                count += 1
     for first in range(0, count, LANES):
         rows = rows_from(first, count)
-        own, (a, b, c) = (
-            four_triangles(corners, column_of(pairs, rows, 0)),
-            four_triangles(others, column_of(pairs, rows, 1)),
-        )
+        own = four_triangles(corners, column_of(pairs, rows, 0))
+        a, b, c = four_triangles(other_corners, column_of(pairs, rows, 1))
         other = (
             add(from_frame(turn, a), shift),
             add(from_frame(turn, b), shift),
             add(from_frame(turn, c), shift),
         )
-        counts = is_above(ground, own)
-        # A triangle that is ground is sent far off, so that it cannot outdo another lane.
-        away = choose(counts, 0.0, 1e30)
-        own = along(own[0], ground.up, away), along(own[1], ground.up, away), along(own[2], ground.up, away)
-        square, on_first, between = nearest_of_triangles(own, other, best.clearance)
-        distances = choose(counts, math.sqrt(square), math.inf)
-        for k in range(LANES if bits_of(distances < best.clearance) else 0):
-            if lane(distances, k) < best.clearance:
-                best = Approach(
-                    lane(distances, k), _of_lane(between, k), _of_lane(on_first, k), pairs[rows[k], 0], -1
+        square, on_first, between = nearest_of_triangles(own, other, best.distance)
+        distances = math.sqrt(square)
+        if not bits_of(distances < best.distance):
+            continue
+        for k in range(LANES):
+            if lane(distances, k) < best.distance:
+                triangle = pairs[rows[k], 0]
+                best = ClosestTriangles(
+                    lane(distances, k), _of_lane(between, k), _of_lane(on_first, k), triangle
                 )
-        if best.clearance <= TOUCHING:
+        if best.distance <= TOUCHING:
             break
     return best
 
 
 @subroutine
-def closest_triangles(
-    shapes: Shapes, mesh: int, other: int, pose: Pose, ground: Ground, best: Approach
-) -> Approach:
-    """`pose` is the other's, in the frame of the first. Gives `best` if nothing is nearer."""
-    (nodes, corners), (other_nodes, others) = tree_of(shapes, mesh), tree_of(shapes, other)
-    shift, turn = pose[0], axes_of(pose[1])
-    back_shift, back = scaled(in_frame(turn, shift), -1.0), axes_of(inverse(pose[1]))
-    walk = stack_floats(STACK_ROWS, STACK_COLUMNS)
-    size = start_traversal(walk)
+def closest_triangles(shapes: Shapes, floor: Floor, other: int, within: float) -> ClosestTriangles:
+    """Return the closest approach under `within` of the floor's mesh and the other, which has its pose."""
+    nodes, corners = bvh_of(shapes, floor.mesh)
+    other_nodes, other_corners = bvh_of(shapes, other)
+    shift, rotation = floor.pose
+    turn = axes_of(rotation)
+    back_shift = scaled(in_frame(turn, shift), -1.0)
+    back_turn = axes_of(inverse(rotation))
+    best = ClosestTriangles(within, UP, shift, -1)
+    judged_leaf = 0  # a leaf meets many of the other's in a row, and is judged once for them all
+    wanted = 0
+    stack = stack_floats(STACK_ROWS, STACK_COLUMNS)
+    size = start_traversal(stack)
     while size:
         size -= 1
-        gap, slot, other_slot = vector_at(walk, size, 0)
-        if gap >= best.clearance:
+        bound, slot, other_slot = vector_at(stack, size, 0)
+        if bound >= best.distance:
             continue
         a, b = int(slot), int(other_slot)
         child, other_child = child_at(nodes, a), child_at(other_nodes, b)
-        if (child < 0) & (other_child < 0):
-            best = _closest_in_leaves(corners, child, others, other_child, shift, turn, ground, best)
-            if best.clearance <= TOUCHING:
-                return Approach(0.0, best.normal, best.point, best.triangle, -1)
-            continue
+        if child < 0:
+            if child != judged_leaf:
+                judged_leaf = child
+                wanted = _wanted_in_leaf(shapes, floor, corners, child)
+            if not wanted:
+                continue
+            if other_child < 0:
+                best = _closest_in_leaves(
+                    corners, child, wanted, other_corners, other_child, shift, turn, best
+                )
+                if best.distance <= TOUCHING:
+                    return ClosestTriangles(0.0, best.between, best.on_first, best.triangle)
+                continue
         box, other_box = obb_at(nodes, a), obb_at(other_nodes, b)
-        if (other_child < 0) | (child > 0) & (dot(box.half, box.half) > dot(other_box.half, other_box.half)):
-            gaps = obb_gaps(four_obbs(nodes, child), (posed_obb(other_box, shift, turn), ground))
-            size = push_near(walk, size, nodes, child, gaps, best.clearance, b, 1)
+        is_larger = dot(box.half, box.half) > dot(other_box.half, other_box.half)
+        if (other_child < 0) | ((child > 0) & is_larger):
+            gaps = obb_gaps(four_obbs(nodes, child), (posed_obb(other_box, shift, turn), ignored_by(floor)))
+            size = push_near(stack, size, nodes, child, gaps, best.distance, b, SLOT)
         else:
-            probe = posed_obb(box, back_shift, back), no_ground()
+            probe = posed_obb(box, back_shift, back_turn), no_ground()
             gaps = obb_gaps(four_obbs(other_nodes, other_child), probe)
-            size = push_near(walk, size, other_nodes, other_child, gaps, best.clearance, a, 2)
+            size = push_near(stack, size, other_nodes, other_child, gaps, best.distance, a, OTHER_SLOT)
     return best

@@ -1,14 +1,16 @@
-"""The exact approach of two posed shapes.
+"""The narrow phase's entry: the exact contact of two posed shapes or pieces, of whatever kind.
 
-In compiled code, this is where capsules part ways with the rest.
+Capsules take the closed-form segment distance here. Boxes and hulls go on to `polytopes`, and triangles to
+`meshes`.
 """
 
 import math
 
 from gabarites.collision.narrow_phase.capsules import closest_capsules
-from gabarites.collision.narrow_phase.contact import Contact, relative_pose
-from gabarites.collision.narrow_phase.meshes import mesh_touch
-from gabarites.collision.narrow_phase.polytopes import cores_gap, solids_touch, touch_along
+from gabarites.collision.narrow_phase.contact import Contact, clearance
+from gabarites.collision.narrow_phase.floor import OBSTACLES
+from gabarites.collision.narrow_phase.meshes import mesh_contact
+from gabarites.collision.narrow_phase.polytopes import solids_contact
 from gabarites.collision.tables import (
     AXIS_A,
     AXIS_B,
@@ -26,96 +28,142 @@ from gabarites.collision.tables import (
     is_mesh,
     piece_rows,
     pose_of,
+    posed_point,
     posed_segment,
+    relative_pose,
 )
 from gabarites.geometry.convex.support import support_point
 from gabarites.geometry.segments import closest_points, separating_normal
-from gabarites.geometry.vectors import add, along, dot, inverse, length, rotate, scaled, subtract, vector_at
+from gabarites.geometry.vectors import (
+    add,
+    along,
+    clamp,
+    dot,
+    inverse,
+    length,
+    rotate,
+    scaled,
+    subtract,
+    vector_at,
+)
 from gabarites.kernels.compiling import inlined, subroutine, unsigned
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Vector
 
+_NO_SHAPE = -1
+
 
 @inlined
-def _segments_touch(
+def _capsules_contact(
     p: Vector, u: Vector, q: Vector, v: Vector, radii: tuple[float, float], pieces: tuple[int, int]
 ) -> Contact:
+    """Return the contact of two capsules, whose axes run from p to p + u and from q to q + v."""
     on_first, on_second = closest_points(subtract(q, p), u, v)
     between = subtract(on_second, on_first)
     distance = length(between)
     normal = separating_normal(between, distance, u, v)
-    return Contact(distance, normal, add(p, on_first), radii[0], radii[1], pieces)
+    first_radius, second_radius = radii
+    return Contact(distance, normal, add(p, on_first), first_radius, second_radius, pieces)
 
 
 @subroutine
-def pieces_touch(shapes: Shapes, a: int, first_pose: Pose, b: int, second_pose: Pose) -> Contact:
+def pieces_contact(
+    shapes: Shapes, a: int, a_pose: Pose, b: int, b_pose: Pose, within: float, wants_depth: bool
+) -> Contact:
+    """Return the contact of two pieces, as `approach_within` describes."""
     pieces = shapes.pieces
     if (pieces[unsigned(a), CORE] != SEGMENT) | (pieces[unsigned(b), CORE] != SEGMENT):
-        b_in_a = relative_pose(first_pose, second_pose)
-        gap, normal = cores_gap(shapes, a, b, b_in_a, math.inf, True)
-        return touch_along(shapes, a, b, first_pose, b_in_a, gap, normal)
-    (p, u), (q, v) = posed_segment(shapes, a, first_pose), posed_segment(shapes, b, second_pose)
-    return _segments_touch(p, u, q, v, (pieces[unsigned(a), RADIUS], pieces[unsigned(b), RADIUS]), (a, b))
+        b_in_a = relative_pose(a_pose, b_pose)
+        return solids_contact(shapes, _NO_SHAPE, _NO_SHAPE, a_pose, b_in_a, (a, b), within, wants_depth)
+    p, u = posed_segment(shapes, a, a_pose)
+    q, v = posed_segment(shapes, b, b_pose)
+    return _capsules_contact(p, u, q, v, (pieces[unsigned(a), RADIUS], pieces[unsigned(b), RADIUS]), (a, b))
 
 
 @kernel(KernelGroup.COLLIDE)
-def touch_within(
-    shapes: Shapes, first: int, first_pose: Pose, second: int, second_pose: Pose, within: float
+def approach_within(
+    shapes: Shapes, first: int, a: Pose, second: int, b: Pose, within: float, wants_depth: bool
 ) -> Contact:
-    """The deepest contact of two shapes, or their closest approach; or any gap that is more than `within`."""
+    """Return the deepest contact of two shapes, or their closest approach.
+
+    If the gap is over `within`, the contact says no more than that. Without `wants_depth` it gives only the
+    gap, which in an overlap is any number up to 0: the depth and the point cost the most to find.
+    """
     if is_mesh(shapes, first) | is_mesh(shapes, second):
-        return mesh_touch(shapes, first, first_pose, second, second_pose, within)
-    (a, a_end), (b, b_end) = piece_rows(shapes, first), piece_rows(shapes, second)
-    if (a_end - a) * (b_end - b) > 1:
-        b_in_a = relative_pose(first_pose, second_pose)
-        a, b = closest_capsules(shapes, first, second, b_in_a)
+        return mesh_contact(shapes, first, a, second, b, within, wants_depth, OBSTACLES)
+    a_piece, a_end = piece_rows(shapes, first)
+    b_piece, b_end = piece_rows(shapes, second)
+    if (a_end - a_piece) * (b_end - b_piece) > 1:
+        b_in_a = relative_pose(a, b)
+        a_piece, b_piece = closest_capsules(shapes, first, second, b_in_a)
         if has_solids(shapes, first) | has_solids(shapes, second):
-            return solids_touch(shapes, first, second, first_pose, b_in_a, (a, b), within)
-    return pieces_touch(shapes, a, first_pose, b, second_pose)
+            return solids_contact(shapes, first, second, a, b_in_a, (a_piece, b_piece), within, wants_depth)
+    return pieces_contact(shapes, a_piece, a, b_piece, b, within, wants_depth)
 
 
 @inlined
-def shapes_touch(shapes: Shapes, first: int, first_pose: Pose, second: int, second_pose: Pose) -> Contact:
-    return touch_within(shapes, first, first_pose, second, second_pose, math.inf)
+def contact_within(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, within: float) -> Contact:
+    """Return the whole contact of two shapes, unless their gap is over `within`."""
+    return approach_within(shapes, first, a, second, b, within, True)
 
 
 @inlined
-def axes_touch(shapes: Shapes, first: int, a: Pose, second: int, b: Pose) -> Contact:
-    """Of the principal-axis capsules, which are never further apart than the shapes."""
-    rows, one, other = shapes.rows, unsigned(first), unsigned(second)
-    p, q = vector_at(rows, one, AXIS_A), vector_at(rows, other, AXIS_A)
-    u = rotate(a[1], subtract(vector_at(rows, one, AXIS_B), p))
-    v = rotate(b[1], subtract(vector_at(rows, other, AXIS_B), q))
-    p, q = add(a[0], rotate(a[1], p)), add(b[0], rotate(b[1], q))
+def gap_within(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, within: float) -> float:
+    """Return the gap between two shapes: 0 if they touch, and `within` if they are no nearer than that."""
+    return clamp(clearance(approach_within(shapes, first, a, second, b, within, False)), 0.0, within)
+
+
+@inlined
+def _posed_axis(shapes: Shapes, shape: int, pose: Pose) -> tuple[Vector, Vector]:
+    start = vector_at(shapes.rows, shape, AXIS_A)
+    run = subtract(vector_at(shapes.rows, shape, AXIS_B), start)
+    return posed_point(pose, start), rotate(pose.rotation, run)
+
+
+@inlined
+def axes_contact(shapes: Shapes, first: int, a: Pose, second: int, b: Pose) -> Contact:
+    """Return the contact of two shapes' principal-axis capsules, which are never further apart than they."""
+    rows = shapes.rows
+    one, other = unsigned(first), unsigned(second)
+    p, u = _posed_axis(shapes, one, a)
+    q, v = _posed_axis(shapes, other, b)
     pieces = int(rows[one, FIRST_PIECE]), int(rows[other, FIRST_PIECE])
-    return _segments_touch(p, u, q, v, (rows[one, AXIS_RADIUS], rows[other, AXIS_RADIUS]), pieces)
+    return _capsules_contact(p, u, q, v, (rows[one, AXIS_RADIUS], rows[other, AXIS_RADIUS]), pieces)
 
 
 @inlined
-def bodies_touch(shapes: Shapes, bodies: Bodies, i: int, j: int) -> Contact:
-    """`shapes_touch` for hot loops: two single capsules are spared the cost of its calls."""
+def bodies_contact(shapes: Shapes, bodies: Bodies, i: int, j: int, within: float) -> Contact:
+    """Return `contact_within` for two subjects. It suits hot loops: two single capsules need no call."""
     first, second = bodies.shape[unsigned(i)], bodies.shape[unsigned(j)]
     if are_single(shapes, first, second):
-        return axes_touch(shapes, first, pose_of(bodies, i), second, pose_of(bodies, j))
-    return shapes_touch(shapes, first, pose_of(bodies, i), second, pose_of(bodies, j))
+        return axes_contact(shapes, first, pose_of(bodies, i), second, pose_of(bodies, j))
+    return contact_within(shapes, first, pose_of(bodies, i), second, pose_of(bodies, j), within)
+
+
+@inlined
+def piece_support(shapes: Shapes, piece: int, direction: Vector) -> Vector:
+    """Return the point of a piece's surface that is furthest along a unit direction of its shape's frame."""
+    corner = support_point(shapes.corners, corner_rows(shapes, piece), direction)
+    return along(corner, direction, shapes.pieces[unsigned(piece), RADIUS])
 
 
 @subroutine
-def furthest_point(shapes: Shapes, shape: int, pose: Pose, direction: Vector) -> Vector:
-    """The point of a shape that lies furthest along a unit direction."""
-    local = rotate(inverse(pose[1]), direction)
-    furthest, point = -math.inf, local
+def shape_support(shapes: Shapes, shape: int, pose: Pose, direction: Vector) -> Vector:
+    """Return the point of a posed shape that is furthest along a unit direction."""
+    local = rotate(inverse(pose.rotation), direction)
+    furthest = -math.inf
+    point = local
     first, end = piece_rows(shapes, shape)
     for piece in range(first, end):
-        corner = support_point(shapes.corners, corner_rows(shapes, piece), local)
-        tip = along(corner, local, shapes.pieces[unsigned(piece), RADIUS])
+        tip = piece_support(shapes, piece, local)
         if dot(tip, local) > furthest:
-            furthest, point = dot(tip, local), tip
-    return add(pose[0], rotate(pose[1], point))
+            furthest = dot(tip, local)
+            point = tip
+    return posed_point(pose, point)
 
 
 @inlined
-def room_between(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, direction: Vector) -> float:
-    """The thickest slab across a unit direction that fits from the first to the second; negative if none."""
-    behind = furthest_point(shapes, second, b, scaled(direction, -1.0))
-    return dot(subtract(behind, furthest_point(shapes, first, a, direction)), direction)
+def separation_along(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, direction: Vector) -> float:
+    """Return the gap from one shape's projection on a unit direction to the other's, negative if none."""
+    behind = shape_support(shapes, second, b, scaled(direction, -1.0))
+    return dot(subtract(behind, shape_support(shapes, first, a, direction)), direction)

@@ -19,8 +19,7 @@ from gabarites.collision.bvh.traversal import (
     ray_entries,
     start_traversal,
 )
-from gabarites.collision.narrow_phase.gaps import gap_within
-from gabarites.collision.narrow_phase.shapes import touch_within
+from gabarites.collision.narrow_phase.shapes import contact_within, gap_within
 from gabarites.collision.queries.rays import ray_to_shape
 from gabarites.collision.tables import (
     BOUND_CENTRE,
@@ -82,7 +81,7 @@ def clearances(obstacles: Obstacles, shape: int, poses: Poses, reach: float) -> 
 @inlined
 def pose_in(poses: Poses, row: int) -> Pose:
     """Return one of many poses."""
-    return vector_at(poses.positions, row, 0), quaternion_at(poses.rotations, row, 0)
+    return Pose(vector_at(poses.positions, row, 0), quaternion_at(poses.rotations, row, 0))
 
 
 @inlined
@@ -191,7 +190,7 @@ def nearest_points(
     normals = np.empty((len(gaps), 3))
     for i in range(len(gaps)):
         within = _just_over(gaps[i])
-        contact = touch_within(
+        contact = contact_within(
             shapes, subjects.shape[i], pose_of(subjects, i), shape, pose_in(poses, i), within
         )
         put_vector(points, i, 0, along(contact.on_first, contact.normal, contact.first_radius))

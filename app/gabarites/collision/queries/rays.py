@@ -6,18 +6,17 @@ starts inside a piece, and infinite for a miss.
 
 import math
 
-from gabarites.collision.bvh.rays import first_triangle
+from gabarites.collision.narrow_phase.floor import ray_to_mesh
 from gabarites.collision.narrow_phase.polytopes import cores_gap
 from gabarites.collision.tables import (
     BOUND_RADIUS,
     CORE,
+    NO_TURN,
     POINT_PIECE,
     RADIUS,
-    RAY_NODES,
     RUN,
     SEGMENT,
     START,
-    TRIANGLES,
     Pose,
     Shapes,
     is_mesh,
@@ -25,15 +24,12 @@ from gabarites.collision.tables import (
 )
 from gabarites.geometry.convex.support import TOUCHING
 from gabarites.geometry.vectors import along, clamp, dot, inverse, length, rotate, scaled, subtract, vector_at
-from gabarites.kernels.addresses import table_at
-from gabarites.kernels.compiling import inlined, subroutine, unsigned
+from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.simd_slabs import SLAB_COLUMNS
 from gabarites.kernels.types import Vector
 
 _MOST_STEPS = 64
 _ROUNDING_PER_METRE = 1e-15  # of a point that far along a ray
-_NO_TURN = 0.0, 0.0, 0.0, 1.0
 
 
 @inlined
@@ -85,7 +81,7 @@ def _to_solid(
     distance = 0.0
     normal = scaled(direction, -1.0)
     for _ in range(_MOST_STEPS):
-        tip = along(origin, direction, distance), _NO_TURN
+        tip = Pose(along(origin, direction, distance), NO_TURN)
         gap, outward = cores_gap(shapes, piece, POINT_PIECE, tip, math.inf, True)
         if gap - radius <= TOUCHING + _ROUNDING_PER_METRE * distance:
             break
@@ -127,9 +123,7 @@ def ray_to_shape(
     start = rotate(inverse(rotation), subtract(origin, position))
     heading = rotate(inverse(rotation), direction)
     if is_mesh(shapes, shape):
-        nodes = table_at(shapes.rows[unsigned(shape), RAY_NODES], SLAB_COLUMNS)
-        corners = table_at(shapes.rows[unsigned(shape), TRIANGLES], 3)
-        distance, normal, _ = first_triangle(nodes, corners, start, heading, reach)
+        distance, normal = ray_to_mesh(shapes, shape, start, heading, reach)
     else:
         distance, normal = _to_pieces(shapes, shape, start, heading, reach)
     return distance, rotate(rotation, normal)

@@ -11,8 +11,8 @@ The bound is exact for a shape that slides along a face, so a long wall costs no
 import math
 from typing import NamedTuple
 
-from gabarites.collision.narrow_phase.contact import relative_pose
 from gabarites.collision.sweeps.legs import LegPair, pose_along
+from gabarites.collision.tables import relative_pose
 from gabarites.geometry.convex.gjk import gjk_distance
 from gabarites.geometry.convex.support import TOUCHING, Cores, difference_support
 from gabarites.geometry.vectors import axes_of, dot, inverse, put_vector, rotate, scaled, vector_at
@@ -83,7 +83,7 @@ def _cores_at(pair: LegPair, a: Convex, b: Convex, at: float) -> tuple[Cores, Qu
     """Return the two cores at a fraction, in the frame of the first, and that frame's rotation."""
     frame = pose_along(pair.first, at)
     shift, turn = relative_pose(frame, pose_along(pair.second, at))
-    return Cores(a.corners, a.rows, b.corners, b.rows, shift, axes_of(turn)), frame[1]
+    return Cores(a.corners, a.rows, b.corners, b.rows, shift, axes_of(turn)), frame.rotation
 
 
 @subroutine

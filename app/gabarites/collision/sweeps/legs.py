@@ -6,7 +6,7 @@ A place on a leg is a fraction, from 0 at its start to 1 at its end.
 import math
 from typing import NamedTuple
 
-from gabarites.collision.tables import REACH, Pose, Shapes
+from gabarites.collision.tables import REACH, ZERO, Pose, Shapes
 from gabarites.geometry.vectors import along, compose, dot, inverse, length, scaled, subtract, turned
 from gabarites.kernels.compiling import inlined, subroutine, unsigned
 from gabarites.kernels.types import Vector
@@ -34,24 +34,24 @@ class LegPair(NamedTuple):
 @inlined
 def leg_between(shape: int, start: Pose, end: Pose) -> Leg:
     """Return the leg from one pose to another, which turns the short way."""
-    x, y, z, w = compose(inverse(start[1]), end[1])
+    x, y, z, w = compose(inverse(start.rotation), end.rotation)
     sine = length((x, y, z))  # of half the angle
     angle = math.copysign(2 * math.atan2(sine, abs(w)), w)
     turn = scaled((x, y, z), angle / sine if sine > 0.0 else 0.0)
-    return Leg(shape, start, subtract(end[0], start[0]), turn)
+    return Leg(shape, start, subtract(end.position, start.position), turn)
 
 
 @inlined
 def at_rest(shape: int, pose: Pose) -> Leg:
     """Return the leg of a shape that keeps its pose."""
-    return Leg(shape, pose, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0))
+    return Leg(shape, pose, ZERO, ZERO)
 
 
 @subroutine
 def pose_along(leg: Leg, fraction: float) -> Pose:
     """Return the pose at a fraction of a leg."""
     position, rotation = leg.start
-    return along(position, leg.shift, fraction), turned(rotation, scaled(leg.turn, fraction))
+    return Pose(along(position, leg.shift, fraction), turned(rotation, scaled(leg.turn, fraction)))
 
 
 @inlined

@@ -21,12 +21,23 @@ from gabarites.collision.bvh.nodes import (
     triangle_at,
     used_slots,
 )
-from gabarites.collision.narrow_phase.mesh_pairs import tree_of
 from gabarites.collision.sweeps.boxes import Ends, swept_obb_gaps
 from gabarites.collision.sweeps.convex import Convex, LeastGap, deadline, gap_to_beat, sweep_convex
 from gabarites.collision.sweeps.floors import floor_at, span_as_obstacle, without_floor
 from gabarites.collision.sweeps.legs import Leg, LegPair, pose_along
-from gabarites.collision.tables import CORE_CENTRE, CORE_TURN, RADIUS, Shapes, corner_rows, is_mesh, posed_box
+from gabarites.collision.tables import (
+    CORE_CENTRE,
+    CORE_TURN,
+    NO_TURN,
+    RADIUS,
+    ZERO,
+    Pose,
+    Shapes,
+    bvh_of,
+    corner_rows,
+    is_mesh,
+    posed_box,
+)
 from gabarites.geometry.vectors import axes_of, length
 from gabarites.kernels.compiling import inlined, subroutine, unsigned
 from gabarites.kernels.registry import KernelGroup, kernel
@@ -42,7 +53,6 @@ _STACK_COLUMNS = 5
 # over this share of the opened box's. Past either, the bound on the gap is much looser than the boxes are.
 _LONG_TRAVEL = 2.0
 _LARGE_SAGITTA = 0.1
-_NO_POSE = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0)
 
 
 class _Task(NamedTuple):
@@ -83,13 +93,13 @@ def _at_ends(box: OBB, leg: Leg, start: float, end: float) -> Ends:
 @subroutine
 def _sweep_triangle(shapes: Shapes, pair: LegPair, piece: int, task: _Task, best: LeastGap) -> LeastGap:
     """Return `best`, improved by a task's triangle against those of the other leaf, or against the piece."""
-    _, corners = tree_of(shapes, pair.first.shape)
+    _, corners = bvh_of(shapes, pair.first.shape)
     triangle = ~task.slot
     a = Convex(corners, (3 * triangle, 3 * triangle + 3), 0.0)
     if not is_mesh(shapes, pair.second.shape):
         b = Convex(shapes.corners, corner_rows(shapes, piece), shapes.pieces[piece, RADIUS])
         return sweep_convex(pair, a, b, task.start, task.end, best)
-    other_nodes, other_corners = tree_of(shapes, pair.second.shape)
+    other_nodes, other_corners = bvh_of(shapes, pair.second.shape)
     first, end = items_of(child_at(other_nodes, task.other_slot))
     for other in range(first, end):
         b = Convex(other_corners, (3 * other, 3 * other + 3), 0.0)
@@ -102,7 +112,7 @@ def _push_triangles(
     shapes: Shapes, pair: LegPair, task: _Task, bound: float, stack: Floats, size: int
 ) -> int:
     """Push each triangle of a task's leaf, for as long as it is no floor, and return the stack's size."""
-    nodes, corners = tree_of(shapes, pair.first.shape)
+    nodes, corners = bvh_of(shapes, pair.first.shape)
     floors = floor_at(shapes, pair, task.start), floor_at(shapes, pair, task.end)
     first, last = items_of(child_at(nodes, task.slot))
     for triangle in range(first, last):
@@ -132,7 +142,7 @@ def _push_children(
     `closed_box` is the box of the slot that is not opened.
     """
     opened_leg, closed_leg = (pair.first, pair.second) if opens_mesh else (pair.second, pair.first)
-    nodes, _ = tree_of(shapes, opened_leg.shape)
+    nodes, _ = bvh_of(shapes, opened_leg.shape)
     node = child_at(nodes, task.slot if opens_mesh else task.other_slot)
     four = four_obbs(nodes, node)
     gaps = swept_obb_gaps(
@@ -157,9 +167,9 @@ def _push_children(
 @kernel(KernelGroup.MESH_SWEEPS)
 def sweep_mesh(shapes: Shapes, pair: LegPair, piece: int, best: LeastGap) -> LeastGap:
     """Return `best`, improved by the first shape's mesh against this piece of the second, or its mesh."""
-    nodes, corners = tree_of(shapes, pair.first.shape)
+    nodes, corners = bvh_of(shapes, pair.first.shape)
     radius = shapes.pieces[piece, RADIUS]
-    piece_box = posed_box(shapes.pieces, piece, CORE_CENTRE, CORE_TURN, _NO_POSE)
+    piece_box = posed_box(shapes.pieces, piece, CORE_CENTRE, CORE_TURN, Pose(ZERO, NO_TURN))
     stack = stack_floats(_STACK_ROWS, _STACK_COLUMNS)
     size = _push(stack, 0, 0, -math.inf, _Task(0, 0, 0.0, 1.0))
     while size:
@@ -174,7 +184,7 @@ def sweep_mesh(shapes: Shapes, pair: LegPair, piece: int, best: LeastGap) -> Lea
         other_box = piece_box
         other_is_leaf = True
         if is_mesh(shapes, pair.second.shape):
-            other_nodes, _ = tree_of(shapes, pair.second.shape)
+            other_nodes, _ = bvh_of(shapes, pair.second.shape)
             other_box = obb_at(other_nodes, task.other_slot)
             other_is_leaf = child_at(other_nodes, task.other_slot) < 0
         is_triangle = task.slot < 0

@@ -5,7 +5,6 @@ Prepare `KernelGroup.MESH_SWEEPS` before either shape is a mesh.
 
 import math
 
-from gabarites.collision.narrow_phase.contact import relative_pose
 from gabarites.collision.sweeps.convex import Convex, LeastGap, gap_to_beat, sweep_convex
 from gabarites.collision.sweeps.legs import Leg, LegPair, pair_of, pose_along
 from gabarites.collision.sweeps.meshes import sweep_mesh
@@ -20,6 +19,7 @@ from gabarites.collision.tables import (
     is_scenery,
     piece_rows,
     posed_segment,
+    relative_pose,
 )
 from gabarites.geometry.segments import squared_distance
 from gabarites.geometry.vectors import subtract, vector_at

@@ -1,46 +1,72 @@
-"""Which contacts began and ended in a step."""
+"""Works out which contacts began and which ended in a step."""
 
 import numpy as np
 
 from gabarites.collision.narrow_phase.contact import clearance
-from gabarites.collision.narrow_phase.shapes import bodies_touch
+from gabarites.collision.narrow_phase.shapes import bodies_contact
 from gabarites.collision.tables import Bodies, Shapes, are_solid, may_collide
+from gabarites.kernels.compiling import inlined
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats1, Ints1, Ints2
 
+# What an impact is to its pair: the start of a contact, part of an older one, or not its first in this step.
+BEGAN, LASTS, REPEATS = 1, 0, -1
 # Solid subjects stay in contact up to this clearance in metres, or each push apart would end it.
 _RESTING = 5e-3
+
+
+@inlined
+def _still_touch(shapes: Shapes, bodies: Bodies, i: int, j: int) -> tuple[bool, float]:
+    """Return whether a contact goes on, and its depth."""
+    gap = clearance(bodies_contact(shapes, bodies, i, j, 2 * _RESTING))
+    is_near = gap <= (_RESTING if are_solid(bodies, i, j) else 0.0)
+    return is_near and may_collide(shapes, bodies, i, j), max(-gap, 0.0)
+
+
+@kernel(KernelGroup.STEP, allocates=True)
+def split_contacts(shapes: Shapes, bodies: Bodies, held: Ints2) -> tuple[Ints2, Ints2]:
+    """Return those of the pairs that are still in contact, and those that have been parted."""
+    no_impacts = np.empty((0, 2), np.int64)
+    lasting, ended, _, _ = track_contacts(shapes, bodies, held, no_impacts, np.empty(0, np.int64))
+    return lasting, ended
 
 
 @kernel(KernelGroup.STEP, allocates=True)
 def track_contacts(
     shapes: Shapes, bodies: Bodies, held: Ints2, touched: Ints2, order: Ints1
 ) -> tuple[Ints2, Ints2, Ints1, Floats1]:
-    """Merges the sorted pairs in contact before the step with those that touched, as sorted by `order`.
+    """Merge the sorted pairs that were in contact before a step with the pairs of its impacts.
 
-    Gives the pairs in contact now and those that ended; and for each row of `touched`, whether it
-    began a contact (1), continued one (0) or repeats an earlier row (-1), and its depth now.
+    `order` sorts `touched`. Return the pairs in contact now and those whose contact ended; and for each
+    impact, its status (such as `BEGAN`) and the pair's depth now.
     """
-    most = len(held) + len(touched)
-    lasting, ended = np.empty((most, 2), np.int64), np.empty((most, 2), np.int64)
-    news, depths = np.empty(len(touched), np.int64), np.zeros(len(touched))
-    old = new = kept = over = 0
+    lasting = np.empty((len(held) + len(touched), 2), np.int64)
+    ended = np.empty((len(held) + len(touched), 2), np.int64)
+    statuses = np.empty(len(touched), np.int64)
+    depths = np.zeros(len(touched))
+    old = new = 0
+    lasting_count = ended_count = 0
     while old < len(held) or new < len(order):
-        i, j = (held[old, 0], held[old, 1]) if old < len(held) else (len(bodies.shape), 0)
-        was_held = True
-        if new < len(order):
-            a, b = touched[order[new], 0], touched[order[new], 1]
-            if a < i or (a == i and b < j):
-                i, j, was_held = a, b, False
-        old += was_held
-        gap, state = clearance(bodies_touch(shapes, bodies, i, j)), 0 if was_held else 1
-        while new < len(order) and touched[order[new], 0] == i and touched[order[new], 1] == j:
-            news[order[new]], depths[order[new]] = state, max(-gap, 0.0)
-            new, state = new + 1, -1
-        if gap <= (_RESTING if are_solid(bodies, i, j) else 0.0) and may_collide(shapes, bodies, i, j):
-            lasting[kept, 0], lasting[kept, 1] = i, j
-            kept += 1
+        past_the_last = len(bodies.shape), 0
+        old_pair = (held[old, 0], held[old, 1]) if old < len(held) else past_the_last
+        new_pair = (touched[order[new], 0], touched[order[new], 1]) if new < len(order) else past_the_last
+        if new_pair < old_pair:
+            i, j = new_pair
+            status = BEGAN
         else:
-            ended[over, 0], ended[over, 1] = i, j
-            over += 1
-    return lasting[:kept], ended[:over], news, depths
+            i, j = old_pair
+            status = LASTS
+            old += 1
+        goes_on, depth = _still_touch(shapes, bodies, i, j)
+        while new < len(order) and touched[order[new], 0] == i and touched[order[new], 1] == j:
+            statuses[order[new]] = status
+            depths[order[new]] = depth
+            status = REPEATS
+            new += 1
+        if goes_on:
+            lasting[lasting_count, 0], lasting[lasting_count, 1] = i, j
+            lasting_count += 1
+        else:
+            ended[ended_count, 0], ended[ended_count, 1] = i, j
+            ended_count += 1
+    return lasting[:lasting_count], ended[:ended_count], statuses, depths

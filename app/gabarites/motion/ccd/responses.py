@@ -1,92 +1,112 @@
-"""The built-in reactions: what a touch does to velocities."""
+"""The built-in reactions: what an impact does to velocities.
 
-import math
+A bounce changes a subject's own velocity, for good. A block changes only its path for the rest of the step.
+"""
+
 from typing import NamedTuple
 
-from gabarites.collision.narrow_phase.shapes import furthest_point
 from gabarites.collision.tables import (
     BOUNCE,
     REACTION,
     STATIC,
+    ZERO,
     Bodies,
-    Edges,
-    Pose,
     Shapes,
     are_solid,
     inverse_mass,
     one_is_static,
-    outer_reach,
     pose_of,
 )
 from gabarites.geometry.vectors import add, along, cross, dot, flattened, put_vector, subtract, vector_at
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.types import Floats, Floats1, Floats2, Vector
-from gabarites.motion.paths import SINCE, SPIN, TURNS, VELOCITY, path_of
+from gabarites.motion.bounds import OUTWARDS, Bounds, least_room, room_to_edge
+from gabarites.motion.paths import CHANGES, SINCE, SPIN, VELOCITY, path_of
 from gabarites.motion.tolerances import SKIN
 
-# A subject whose path has changed this often in one step is wedged: it waits for the next.
-_MOST_TURNS = 12
-_STEEP = 0.1  # the squared sine of the least slope that counts as a wall on a table
+_MOST_CHANGES = 12  # a subject whose path has changed this often in one step is wedged, and waits
+_STEEP = 0.1  # the squared sine of the least slope that a planar subject is eased off
+_NO_DIRECTION = 1e-12  # the squared length of a normal that has no level part
+_AT_REST = 1e-9  # metres a second
+_NO_BOUNCE = -1.0
 
 
 class Intent(NamedTuple):
-    """How the subjects mean to move. Only a bounce changes it."""
+    """How the subjects mean to move."""
 
     velocities: Floats2
     spins: Floats2
     restitutions: Floats1
-    edges: Edges
 
 
 @subroutine
 def closing_speed(
     bodies: Bodies, motion: Floats, i: int, j: int, time: float, point: Vector, normal: Vector
 ) -> float:
+    """Return how fast two subjects close on each other at a point, along a normal from i to j."""
     speed = 0.0
-    for subject, sign in ((i, 1.0), (j, -1.0)):
+    for subject, sign in (i, 1.0), (j, -1.0):
         path = path_of(bodies, motion, subject)
-        arm = subtract(point, along(path.pose[0], path.velocity, time - path.since))
+        arm = subtract(point, along(path.pose.position, path.velocity, time - path.since))
         speed += sign * dot(add(path.velocity, cross(path.spin, arm)), normal)
     return speed
 
 
 @subroutine
-def _exchange(
-    velocities: Floats,
-    i: int,
-    j: int,
-    gives: tuple[float, float],
-    normal: Vector,
-    restitution: float,
-    planar: bool,
+def _apply_impulse(
+    velocities: Floats, i: int, j: int, give_i: float, give_j: float, normal: Vector, restitution: float
 ) -> None:
-    """An impulse through both centres, which keeps momentum and can only lose energy."""
-    normal = flattened(normal, planar)
+    """Apply an impulse through both centres, which keeps momentum. A give is an inverse mass."""
     first, second = vector_at(velocities, i, 0), vector_at(velocities, j, 0)
-    closing = dot(first, normal) * (gives[0] > 0.0) - dot(second, normal) * (gives[1] > 0.0)
-    if closing > 0.0 and dot(normal, normal) > 1e-12:
-        impulse = (1.0 + restitution) * closing / (dot(normal, normal) * (gives[0] + gives[1]))
-        put_vector(velocities, i, 0, along(first, normal, -impulse * gives[0]))
-        put_vector(velocities, j, 0, along(second, normal, impulse * gives[1]))
+    closing = (dot(first, normal) if give_i else 0.0) - (dot(second, normal) if give_j else 0.0)
+    if closing > 0.0 and dot(normal, normal) > _NO_DIRECTION:
+        impulse = (1.0 + restitution) * closing / (dot(normal, normal) * (give_i + give_j))
+        put_vector(velocities, i, 0, along(first, normal, -impulse * give_i))
+        put_vector(velocities, j, 0, along(second, normal, impulse * give_j))
 
 
 @subroutine
-def bounce(bodies: Bodies, drive: Intent, i: int, j: int, normal: Vector) -> float:
-    """Bounces a solid pair if either one bounces. Gives the restitution: the livelier one's, else 0."""
-    restitution = -1.0
-    for subject in (i, j):
+def bounce(bodies: Bodies, intent: Intent, i: int, j: int, normal: Vector, is_planar: bool) -> float:
+    """Bounce a solid pair if either one bounces. Return the restitution of the livelier, or else 0."""
+    restitution = _NO_BOUNCE
+    for subject in i, j:
         if bodies.traits[subject, REACTION] == BOUNCE:
-            restitution = max(restitution, drive.restitutions[subject])
-    if restitution < 0.0 or not are_solid(bodies, i, j):
+            restitution = max(restitution, intent.restitutions[subject])
+    if restitution == _NO_BOUNCE or not are_solid(bodies, i, j):
         return 0.0
-    gives = inverse_mass(bodies, i), inverse_mass(bodies, j)
-    _exchange(drive.velocities, i, j, gives, normal, restitution, drive.edges[0] < math.inf)
+    give_i, give_j = inverse_mass(bodies, i), inverse_mass(bodies, j)
+    _apply_impulse(intent.velocities, i, j, give_i, give_j, flattened(normal, is_planar), restitution)
     return restitution
 
 
 @inlined
+def _is_wedged(motion: Floats, i: int) -> bool:
+    return motion[i, CHANGES] >= _MOST_CHANGES
+
+
+@inlined
 def _give(bodies: Bodies, motion: Floats, i: int) -> float:
-    return inverse_mass(bodies, i) if motion[i, TURNS] < _MOST_TURNS else 0.0
+    return 0.0 if _is_wedged(motion, i) else inverse_mass(bodies, i)
+
+
+@inlined
+def _ease_off_wall(
+    motion: Floats, i: int, outward: Vector, closing: float, is_planar: bool, duration: float
+) -> float:
+    """Change a subject's path so that it leaves a wall by a skin, and return the speed that still closes.
+
+    It leaves by as much more as lets it keep turning. A planar subject stops rising or falling into it.
+    """
+    velocity = vector_at(motion, i, VELOCITY)
+    if is_planar and velocity[1] * outward[1] < 0.0:
+        closing += velocity[1] * outward[1]
+        velocity = flattened(velocity, True)
+    way = flattened(outward, is_planar)
+    if dot(way, way) > _STEEP and motion[i, CHANGES] < _MOST_CHANGES // 2:
+        velocity = along(velocity, way, max(closing + SKIN / duration, 0.0) / dot(way, way))
+        closing = 0.0
+    put_vector(motion, i, VELOCITY, velocity)
+    return closing
 
 
 @subroutine
@@ -98,71 +118,55 @@ def block(
     point: Vector,
     normal: Vector,
     restitution: float,
-    planar: bool,
+    is_planar: bool,
     duration: float,
 ) -> None:
-    """Changes the paths of a pair, for the rest of this step, so that they close no further."""
-    _exchange(motion, i, j, (_give(bodies, motion, i), _give(bodies, motion, j)), normal, restitution, planar)
-    closing, way = (
-        closing_speed(bodies, motion, i, j, motion[i, SINCE], point, normal),
-        flattened(normal, planar),
-    )
-    mover, sign = (j, 1.0) if bodies.traits[i, STATIC] else (i, -1.0)
-    velocity = vector_at(motion, mover, VELOCITY)
-    if one_is_static(bodies, i, j) and planar and velocity[1] * normal[1] * sign < 0.0:
-        velocity, closing = flattened(velocity, True), closing + velocity[1] * normal[1] * sign
-        put_vector(motion, mover, VELOCITY, velocity)
-    if one_is_static(bodies, i, j) and dot(way, way) > _STEEP and motion[mover, TURNS] < _MOST_TURNS // 2:
-        # It eases a hair off the wall, and by as much more as lets it keep turning.
-        put_vector(
-            motion,
-            mover,
-            VELOCITY,
-            along(velocity, way, sign * max(closing + SKIN / duration, 0.0) / dot(way, way)),
-        )
-        closing = 0.0
-    # What still closes the gap is a spin, or a fall onto the other, which no push on the table can stop.
-    for subject in (i, j):
-        if not bodies.traits[subject, STATIC]:
-            motion[subject, TURNS] += 1
-            if closing > 1e-9 or motion[subject, TURNS] >= _MOST_TURNS:
-                put_vector(motion, subject, SPIN, (0.0, 0.0, 0.0))
-                motion[subject, VELOCITY + 1] *= not planar
-            if motion[subject, TURNS] >= _MOST_TURNS:
-                put_vector(motion, subject, VELOCITY, (0.0, 0.0, 0.0))
+    """Change the paths of a pair, for the rest of this step, so that they close no further."""
+    give_i, give_j = _give(bodies, motion, i), _give(bodies, motion, j)
+    _apply_impulse(motion, i, j, give_i, give_j, flattened(normal, is_planar), restitution)
+    closing = closing_speed(bodies, motion, i, j, motion[i, SINCE], point, normal)
+    if one_is_static(bodies, i, j):
+        mover, outward = (j, normal) if bodies.traits[i, STATIC] else (i, subtract(ZERO, normal))
+        closing = _ease_off_wall(motion, mover, outward, closing, is_planar, duration)
+    for subject in i, j:
+        if bodies.traits[subject, STATIC]:
+            continue
+        motion[subject, CHANGES] += 1
+        # What still closes the gap is a spin, or a fall onto the other, which no level push can stop.
+        if closing > _AT_REST or _is_wedged(motion, subject):
+            put_vector(motion, subject, SPIN, ZERO)
+            put_vector(motion, subject, VELOCITY, flattened(vector_at(motion, subject, VELOCITY), is_planar))
+        if _is_wedged(motion, subject):
+            put_vector(motion, subject, VELOCITY, ZERO)
+
+
+@inlined
+def _reflect(velocities: Floats, i: int, outward: Vector, restitution: float) -> None:
+    """Turn back the part of a velocity that heads over an edge, and scale it by the restitution."""
+    axis = 0 if outward[0] else 2
+    if velocities[i, axis] * outward[axis] > 0.0:
+        velocities[i, axis] *= -restitution
 
 
 @subroutine
-def room_ahead(shapes: Shapes, shape: int, pose: Pose, axis: int, speed: float, edges: Edges) -> float:
-    """To the edge of the table that a subject is heading for along X (0) or Z (2)."""
-    sign = math.copysign(1.0, speed)
-    ahead = sign * (axis == 0), 0.0, sign * (axis == 2)
-    return edges[axis // 2] - dot(furthest_point(shapes, shape, pose, ahead), ahead)
-
-
-@subroutine
-def block_at_edge(bodies: Bodies, drive: Intent, motion: Floats, i: int, axis: int) -> None:
-    """Changes a subject's path, for the rest of this step, so that it stays on the table."""
+def block_at_edge(bodies: Bodies, intent: Intent, motion: Floats, i: int, outward: Vector) -> None:
+    """Change a subject's path, for the rest of this step, so that it stays on the table."""
     bounces = bodies.traits[i, REACTION] == BOUNCE
-    if bounces and drive.velocities[i, axis] * motion[i, VELOCITY + axis] > 0.0:
-        drive.velocities[i, axis] *= -drive.restitutions[i]
-    motion[i, VELOCITY + axis] *= (
-        -drive.restitutions[i] if bounces and motion[i, TURNS] < _MOST_TURNS else 0.0
-    )
-    motion[i, TURNS] += 1
+    if bounces:
+        _reflect(intent.velocities, i, outward, intent.restitutions[i])
+    _reflect(motion, i, outward, intent.restitutions[i] if bounces and not _is_wedged(motion, i) else 0.0)
+    motion[i, CHANGES] += 1
 
 
 @subroutine
-def bounce_off_edges(shapes: Shapes, bodies: Bodies, drive: Intent) -> None:
+def bounce_off_edges(shapes: Shapes, bodies: Bodies, intent: Intent, bounds: Bounds) -> None:
+    """Bounce the subjects that have reached an edge of the table too slowly for an impact."""
     for i in range(len(bodies.shape)):
         if bodies.traits[i, REACTION] != BOUNCE or bodies.traits[i, STATIC]:
             continue
-        reach = outer_reach(shapes, bodies.shape[i])
-        for axis in (0, 2):
-            speed = drive.velocities[i, axis]
-            is_near = abs(bodies.positions[i, axis]) + reach >= drive.edges[axis // 2]
-            if (
-                is_near
-                and room_ahead(shapes, bodies.shape[i], pose_of(bodies, i), axis, speed, drive.edges) <= 0.0
-            ):
-                drive.velocities[i, axis] *= -drive.restitutions[i]
+        if least_room(shapes, bodies.shape[i], vector_at(bodies.positions, i, 0), bounds) > 0.0:
+            continue
+        for outward in OUTWARDS:
+            room, _ = room_to_edge(shapes, bodies.shape[i], pose_of(bodies, i), outward, bounds, 0.0)
+            if room <= 0.0:
+                _reflect(intent.velocities, i, outward, intent.restitutions[i])

@@ -1,237 +1,262 @@
-"""When two moving subjects first touch, by conservative advancement of each pair of convex pieces."""
+"""The time of impact of two moving subjects, by conservative advancement of each pair of convex pieces."""
 
 import math
+from typing import NamedTuple
 
 from gabarites.collision.bvh.nodes import OBB, items_of, triangle_at
-from gabarites.collision.bvh.traversal import (
-    STACK_COLUMNS,
-    STACK_ROWS,
-    Ground,
-    next_leaf,
-    obb_gaps,
-    start_traversal,
-)
+from gabarites.collision.bvh.traversal import STACK_COLUMNS, STACK_ROWS, next_leaf, obb_gaps, start_traversal
 from gabarites.collision.narrow_phase.capsules import gaps_to, posed_four
 from gabarites.collision.narrow_phase.contact import (
     Contact,
     clearance,
-    contact_point,
-    no_contact,
-    relative_pose,
+    contact_at,
+    posed_contact,
     reversed_contact,
 )
-from gabarites.collision.narrow_phase.mesh_pairs import top_of, tree_of
-from gabarites.collision.narrow_phase.meshes import GROUND, ground_under, has_ground, triangle_touch
-from gabarites.collision.narrow_phase.shapes import pieces_touch
+from gabarites.collision.narrow_phase.floor import LEVEL, OBSTACLES, STEP_HEIGHT, floor_under, is_floor
+from gabarites.collision.narrow_phase.seams import is_in_the_plane, is_on_a_seam, triangle_contact
+from gabarites.collision.narrow_phase.shapes import pieces_contact
+from gabarites.collision.queries.rays import ray_to_shape
 from gabarites.collision.tables import (
     CORE_CENTRE,
     CORE_TURN,
+    NO_TURN,
     RADIUS,
     REACH,
     ROUNDING,
+    UP,
+    ZERO,
     Pose,
     Shapes,
+    bvh_of,
+    centre_of,
     is_scenery,
     piece_rows,
     posed_box,
+    relative_pose,
+    tread_of,
+    wheel_count,
 )
-from gabarites.geometry.vectors import absolute, add, dot, in_frame, inverse, length, rotate, scaled, subtract
+from gabarites.geometry.vectors import (
+    absolute,
+    add,
+    along,
+    dot,
+    in_frame,
+    inverse,
+    length,
+    rotate,
+    scaled,
+    subtract,
+)
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.simd import LANES, bits_of
+from gabarites.kernels.simd import LANES, lane
 from gabarites.kernels.stack import stack_floats
 from gabarites.kernels.types import Vector
 from gabarites.motion.paths import Path, pose_at
+from gabarites.motion.tolerances import WHEEL_SINK
 
 _ARRIVED = 1e-9  # metres
-# The bound on a turn is loose, so a turning pair may step this far past it and then come back.
+# The bound on a turn is loose, so a turning pair may step this many metres past it and then come back.
 _TURN_SLACK = 5e-4
 _MOST_ADVANCES = 2000
-LEAST_SINK = 1e-6
-_UP = 0.0, 1.0, 0.0
+
+
+class Impact(NamedTuple):
+    """The time of impact, which is infinite if there is none, and the contact at that time."""
+
+    time: float
+    contact: Contact
+
+
+class Span(NamedTuple):
+    """The time in which an impact is looked for, and what counts as one."""
+
+    start: float
+    end: float
+    sink: float  # if it is above 0, pieces that touch at the start count once they are this much deeper
 
 
 @inlined
-def swing(shapes: Shapes, path: Path) -> float:
-    """The most speed that its spin gives any point of a subject's core."""
+def _swing(shapes: Shapes, path: Path) -> float:
+    """Return the most speed that its spin gives any point of a subject's cores."""
     return length(path.spin) * shapes.rows[path.shape, REACH]
 
 
 @inlined
 def most_travel(shapes: Shapes, first: Path, second: Path, duration: float) -> float:
-    """The most that the clearance of a pair can change."""
+    """Return the most that the clearance of a pair can change in this time."""
     speed = length(subtract(second.velocity, first.velocity))
-    return (speed + swing(shapes, first) + swing(shapes, second)) * duration
+    return (speed + _swing(shapes, first) + _swing(shapes, second)) * duration
 
 
 @inlined
 def most_closing(shapes: Shapes, first: Path, second: Path, normal: Vector) -> float:
-    """The plane between two convex pieces cannot be crossed faster than this."""
-    return (
-        swing(shapes, first) + swing(shapes, second) + dot(subtract(first.velocity, second.velocity), normal)
-    )
-
-
-@inlined
-def _sinking(shapes: Shapes, scenery: Path, mover: Path) -> float:
-    """How fast the plane of a model's wheels comes down on the ground of scenery."""
-    if not has_ground(shapes, scenery.shape, mover.shape):
-        return 0.0
-    return max(-mover.velocity[1] * rotate(mover.pose[1], (0.0, 1.0, 0.0))[1], 0.0)
-
-
-@inlined
-def may_land(shapes: Shapes, first: Path, second: Path) -> bool:
-    """Ground counts in no clearance, yet nothing may go down through it."""
-    return _sinking(shapes, first, second) + _sinking(shapes, second, first) > 0.0
+    """Return the most speed at which a pair can close along a normal."""
+    swings = _swing(shapes, first) + _swing(shapes, second)
+    return swings + dot(subtract(first.velocity, second.velocity), normal)
 
 
 @subroutine
-def _within(shapes: Shapes, a: int, first_b: int, end_b: int, b_in_a: Pose, travel: float) -> int:
-    """A bit for each of four pieces that may be this near to piece `a`."""
-    return bits_of(gaps_to(shapes, a, posed_four(shapes, first_b, end_b, b_in_a)) <= travel)
-
-
-@subroutine
-def _touch_at(shapes: Shapes, first: Path, a: int, second: Path, b: int, time: float) -> Contact:
-    """If the first is scenery, `a` is one of its triangles."""
-    if is_scenery(shapes, first.shape):
-        return triangle_touch(shapes, first.shape, a, first.pose, b, pose_at(second, time))
-    return pieces_touch(shapes, a, pose_at(first, time), b, pose_at(second, time))
+def _contact_at_time(shapes: Shapes, first: Path, a: int, second: Path, b: int, time: float) -> Contact:
+    """Return the contact of pieces a and b. If the first path is scenery's, `a` is one of its triangles."""
+    if not is_scenery(shapes, first.shape):
+        return pieces_contact(shapes, a, pose_at(first, time), b, pose_at(second, time), math.inf, True)
+    pose = relative_pose(first.pose, pose_at(second, time))
+    centre = centre_of(shapes, second.shape, pose)
+    return posed_contact(first.pose, triangle_contact(shapes, first.shape, a, b, pose, centre, math.inf))
 
 
 @subroutine
 def _conservative_advancement(
-    shapes: Shapes,
-    first: Path,
-    a: int,
-    second: Path,
-    b: int,
-    touch: Contact,
-    start: float,
-    end: float,
-    sinks: tuple[float, float],
-) -> tuple[float, Contact]:
-    """By Mirtich's conservative advancement ("Impulse-based Dynamic Simulation of Rigid Body Systems", 1996).
+    shapes: Shapes, first: Path, a: int, second: Path, b: int, contact: Contact, span: Span
+) -> Impact:
+    """Return the impact of two convex pieces, which have this contact at the start of the span.
 
-    Two convex pieces a gap g apart along the normal n have a slab between them, which thins no faster than
+    The method is Mirtich's ("Impulse-based Dynamic Simulation of Rigid Body Systems", 1996). Two pieces a
+    gap g apart along the normal n have a slab between them, which thins no faster than
     c = (v1 - v2).n + |w1| R1 + |w2| R2, where R is the reach from a subject's origin. So nothing touches
     before g / c, and time can leap that far and look again. With no spin this is Newton's method on a convex
     function. With spin, c stays above 0 while pieces slide past, so each leap is let overshoot by a slack,
     and a leap that ends inside is taken back along the secant.
     """
-    swings = swing(shapes, first) + swing(shapes, second)
+    start, end, sink = span
+    swings = _swing(shapes, first) + _swing(shapes, second)
     slack = max(_TURN_SLACK, 2 * swings * (end - start) / _MOST_ADVANCES) if swings > 0.0 else 0.0
-    goal = (
-        min(clearance(touch), 0.0) - sinks[0]
-        if sinks[0] > 0.0 and clearance(touch) <= _ARRIVED
-        else -sinks[1]
-    )
-    time, before, gap_before = start, start, 0.0
+    goal = 0.0
+    if sink > 0.0 and clearance(contact) <= _ARRIVED:
+        goal = min(clearance(contact), 0.0) - sink
+    time = start
+    time_before = start
+    gap_before = 0.0
     for _ in range(_MOST_ADVANCES):
-        gap = clearance(touch) - goal
+        gap = clearance(contact) - goal
         if gap <= _ARRIVED:
             break
-        closing = most_closing(shapes, first, second, touch.normal)
+        closing = most_closing(shapes, first, second, contact.normal)
         if closing <= 0.0 or time + (gap - _ARRIVED) / closing > end or time == end:
-            return math.inf, touch
-        before, gap_before, time = time, gap, min(time + (gap + slack) / closing, end)
-        touch = _touch_at(shapes, first, a, second, b, time)
-    if clearance(touch) - goal < -_ARRIVED and time > start:
-        time = before + (time - before) * gap_before / (gap_before - (clearance(touch) - goal))
-        touch = _touch_at(shapes, first, a, second, b, time)
-    return time, touch
+            return Impact(math.inf, contact)
+        time_before = time
+        gap_before = gap
+        time = min(time + (gap + slack) / closing, end)
+        contact = _contact_at_time(shapes, first, a, second, b, time)
+    gap = clearance(contact) - goal
+    if gap < -_ARRIVED and time > start:
+        time = time_before + (time - time_before) * gap_before / (gap_before - gap)
+        contact = _contact_at_time(shapes, first, a, second, b, time)
+    return Impact(time, contact)
 
 
 @inlined
-def _earlier(
-    shapes: Shapes,
-    first: Path,
-    a: int,
-    second: Path,
-    b: int,
-    during: tuple[float, float],
-    sinks: tuple[float, float],
-    so_far: tuple[float, Contact],
-) -> tuple[float, Contact]:
-    """The impact of these two pieces, or the one so far. Of two at once, the deeper."""
-    (start, end), (earliest, found) = during, so_far
-    touch = _touch_at(shapes, first, a, second, b, start)
-    time, touch = _conservative_advancement(
-        shapes, first, a, second, b, touch, start, min(end, earliest), sinks
-    )
-    if time < earliest or (time == earliest < math.inf and clearance(touch) < clearance(found)):
-        return time, touch
-    return earliest, found
+def _impact_by(
+    shapes: Shapes, first: Path, a: int, second: Path, b: int, span: Span, latest: float
+) -> Impact:
+    """Return the impact of two pieces, if it comes no later than `latest`."""
+    contact = _contact_at_time(shapes, first, a, second, b, span.start)
+    shortened = Span(span.start, min(span.end, latest), span.sink)
+    return _conservative_advancement(shapes, first, a, second, b, contact, shortened)
+
+
+@inlined
+def _comes_first(impact: Impact, other: Impact) -> bool:
+    """Return whether an impact is earlier than another or, at the same time, deeper."""
+    if impact.time == other.time < math.inf:
+        return clearance(impact.contact) < clearance(other.contact)
+    return impact.time < other.time
+
+
+@inlined
+def _is_with_a_seam(shapes: Shapes, scenery: Path, mover: Path, span: Span, impact: Impact) -> bool:
+    """Return whether a piece that was in the plane of a face from the start has only met its next tile."""
+    triangle, piece = impact.contact.pieces
+    before = relative_pose(scenery.pose, pose_at(mover, span.start))
+    if not is_in_the_plane(shapes, scenery.shape, triangle, piece, before):
+        return False
+    world = relative_pose(scenery.pose, Pose(ZERO, NO_TURN))
+    return is_on_a_seam(shapes, scenery.shape, posed_contact(world, impact.contact))
 
 
 @kernel(KernelGroup.SCENERY)
-def _impact_on_scenery(
-    shapes: Shapes, scenery: Path, mover: Path, start: float, end: float, sinks: tuple[float, float]
-) -> tuple[float, Contact]:
-    """Each piece is tried against the triangles near a box round its whole path.
-
-    One that is ground counts from when the wheels have come down to its top, and then only holds them up.
-    """
-    (nodes, corners), walk = tree_of(shapes, scenery.shape), stack_floats(STACK_ROWS, STACK_COLUMNS)
-    pose = relative_pose(scenery.pose, pose_at(mover, start))
-    halfway = rotate(inverse(scenery.pose[1]), scaled(mover.velocity, (end - start) / 2))
-    ground, sinking = ground_under(shapes, scenery.shape, mover.shape, pose), _sinking(shapes, scenery, mover)
-    wheels = ground.level - GROUND
-    lowest = Ground(ground.up, wheels - sinking * (end - start)) if sinking > 0.0 else ground
-    found, (first, last) = (math.inf, no_contact(_UP, mover.pose[0])), piece_rows(shapes, mover.shape)
-    for piece in range(first, last):
-        centre, axes, half = posed_box(shapes.pieces, piece, CORE_CENTRE, CORE_TURN, pose)
-        probe = OBB(add(centre, halfway), axes, add(half, absolute(in_frame(axes, halfway)))), lowest
-        reach = shapes.pieces[piece, RADIUS] + swing(shapes, mover) * (end - start) + ROUNDING
-        size = start_traversal(walk)
+def _impact_on_scenery(shapes: Shapes, scenery: Path, mover: Path, span: Span) -> Impact:
+    """Return the first impact with an obstacle. Each piece is tried on the triangles near its whole path."""
+    nodes, corners = bvh_of(shapes, scenery.shape)
+    floor = floor_under(
+        shapes, scenery.shape, scenery.pose, mover.shape, pose_at(mover, span.start), OBSTACLES
+    )
+    duration = span.end - span.start
+    halfway = rotate(inverse(scenery.pose.rotation), scaled(mover.velocity, duration / 2))
+    earliest = Impact(math.inf, contact_at(UP, mover.pose.position))
+    stack = stack_floats(STACK_ROWS, STACK_COLUMNS)
+    first, end = piece_rows(shapes, mover.shape)
+    for piece in range(first, end):
+        centre, axes, half = posed_box(shapes.pieces, piece, CORE_CENTRE, CORE_TURN, floor.pose)
+        swept_box = OBB(add(centre, halfway), axes, add(half, absolute(in_frame(axes, halfway))))
+        reach = shapes.pieces[piece, RADIUS] + _swing(shapes, mover) * duration + ROUNDING
+        size = start_traversal(stack)
         while size:
-            leaf, size = next_leaf(nodes, walk, size, obb_gaps, probe, reach)
-            begin, stop = items_of(leaf)
-            for triangle in range(begin, stop if leaf else begin):
-                top = top_of(ground, triangle_at(corners, triangle))
-                if top >= ground.level:
-                    found = _earlier(shapes, scenery, triangle, mover, piece, (start, end), sinks, found)
-                elif top >= lowest.level:
-                    during = start + max(wheels - top, 0.0) / sinking, end
-                    time, touch = _earlier(shapes, scenery, triangle, mover, piece, during, (0.0, 0.0), found)
-                    found = (time, no_contact(_UP, contact_point(touch))) if time < found[0] else found
-    return found
+            leaf, size = next_leaf(nodes, stack, size, obb_gaps, (swept_box, floor.ground), reach)
+            if not leaf:
+                break
+            start, stop = items_of(leaf)
+            for triangle in range(start, stop):
+                if is_floor(shapes, floor, triangle_at(corners, triangle)):
+                    continue
+                impact = _impact_by(shapes, scenery, triangle, mover, piece, span, earliest.time)
+                if _comes_first(impact, earliest) and not _is_with_a_seam(
+                    shapes, scenery, mover, span, impact
+                ):
+                    earliest = impact
+    return earliest
 
 
-@kernel(KernelGroup.WALLS)
-def time_of_impact(
-    shapes: Shapes,
-    first: Path,
-    second: Path,
-    at_start: Contact,
-    start: float,
-    end: float,
-    sinks: tuple[float, float],
-) -> tuple[float, Contact]:
-    """The time and the touch; an infinite time if there is none by `end`.
+@kernel(KernelGroup.SCENERY)
+def impact_on_floor(shapes: Shapes, scenery: Path, mover: Path, start: float, end: float) -> Impact:
+    """Return when a wheel comes down on the floor, or has run as far into a slope as it may.
 
-    Pieces that touch at the start count only once they are deeper by the first of the `sinks`, if it is
-    above 0. The others count once they are as deep as the second.
+    The normal is the floor's. Each wheel is a ray along its way, from a step above its tread.
     """
+    sink = 0.0 if dot(mover.velocity, UP) < 0.0 else WHEEL_SINK
+    earliest = Impact(math.inf, contact_at(UP, mover.pose.position))
+    first_pose, last_pose = pose_at(mover, start), pose_at(mover, end)
+    for wheel in range(wheel_count(shapes, mover.shape)):
+        first = along(tread_of(shapes, mover.shape, wheel, first_pose), UP, sink)
+        last = along(tread_of(shapes, mover.shape, wheel, last_pose), UP, sink)
+        origin = along(first, UP, STEP_HEIGHT - sink)
+        reach = length(subtract(last, origin))
+        direction = scaled(subtract(last, origin), 1.0 / reach)
+        distance, normal = ray_to_shape(shapes, scenery.shape, scenery.pose, origin, direction, reach)
+        closing = dot(subtract(first, last), normal)
+        if distance < math.inf and dot(normal, UP) >= LEVEL and closing > _ARRIVED:
+            point = along(origin, direction, distance)
+            time = start + (end - start) * max(dot(subtract(first, point), normal), 0.0) / closing
+            if time < earliest.time:
+                earliest = Impact(time, contact_at(normal, point))
+    return earliest
+
+
+@kernel(KernelGroup.STEP)
+def time_of_impact(shapes: Shapes, first: Path, second: Path, at_start: Contact, span: Span) -> Impact:
+    """Return the first impact of two subjects in a span, at whose start they have this contact."""
     if is_scenery(shapes, first.shape):
-        return _impact_on_scenery(shapes, first, second, start, end, sinks)
+        return _impact_on_scenery(shapes, first, second, span)
     if is_scenery(shapes, second.shape):
-        time, touch = _impact_on_scenery(shapes, second, first, start, end, sinks)
-        return time, reversed_contact(touch)
-    (a_start, a_end), (b_start, b_end) = piece_rows(shapes, first.shape), piece_rows(shapes, second.shape)
+        time, contact = _impact_on_scenery(shapes, second, first, span)
+        return Impact(time, reversed_contact(contact))
+    a_start, a_end = piece_rows(shapes, first.shape)
+    b_start, b_end = piece_rows(shapes, second.shape)
     if (a_end - a_start) * (b_end - b_start) == 1:
-        return _conservative_advancement(shapes, first, a_start, second, b_start, at_start, start, end, sinks)
-    earliest, found = math.inf, at_start
-    pose = relative_pose(pose_at(first, start), pose_at(second, start))
-    travel = most_travel(shapes, first, second, end - start) + _ARRIVED
-    for a in range(a_start, a_end):
-        near = 0
-        for b in range(b_start, b_end):
-            bit = (b - b_start) % LANES
-            near = near if bit else _within(shapes, a, b, b_end, pose, travel)
-            if near >> bit & 1:
-                earliest, found = _earlier(
-                    shapes, first, a, second, b, (start, end), sinks, (earliest, found)
-                )
-    return earliest, found
+        return _conservative_advancement(shapes, first, a_start, second, b_start, at_start, span)
+    earliest = Impact(math.inf, at_start)
+    b_in_a = relative_pose(pose_at(first, span.start), pose_at(second, span.start))
+    travel = most_travel(shapes, first, second, span.end - span.start) + _ARRIVED
+    for base in range(b_start, b_end, LANES):
+        four = posed_four(shapes, base, b_end, b_in_a)
+        for a in range(a_start, a_end):
+            bounds = gaps_to(shapes, a, four)
+            for b in range(base, min(base + LANES, b_end)):
+                if lane(bounds, b - base) <= travel:
+                    impact = _impact_by(shapes, first, a, second, b, span, earliest.time)
+                    if _comes_first(impact, earliest):
+                        earliest = impact
+    return earliest

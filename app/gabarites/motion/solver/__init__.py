@@ -1,1 +1,1 @@
-"""The position solver: pulls overlapping subjects apart, and keeps them out of static ones."""
+"""The position solver, which pulls overlapping subjects apart."""

@@ -1,10 +1,8 @@
-"""Pulls subjects apart by Gauss-Seidel sweeps: each overlap is undone in turn, by mass and leverage.
+"""Pulls subjects apart by Gauss-Seidel iterations: each overlap is undone in turn, by mass and leverage.
 
 These are the position constraints of Müller and others, "Detailed Rigid Body Simulation with Extended
-Position Based Dynamics" (2020), with turns about Y alone. A push p along the unit direction n, at the arm r
-from a centre, moves a subject by p / m and yaws it by p t / I, where t = (r x n).y. So the pushed point
-yields by p w, with w = 1 / m + t^2 / I, and an overlap d is undone by p = d / (w1 + w2). I is m |h|^2 / 3 for
-a box of half extents h: a little more than a solid box has.
+Position Based Dynamics" (2020), with turns about Y alone. An overlap d is undone by a push d / (w1 + w2),
+where w is how far a unit push moves the point of each subject. After each iteration, walls have their say.
 """
 
 import math
@@ -12,128 +10,103 @@ import math
 import numpy as np
 
 from gabarites.collision.narrow_phase.contact import clearance
-from gabarites.collision.narrow_phase.shapes import bodies_touch, furthest_point, shapes_touch
+from gabarites.collision.narrow_phase.shapes import bodies_contact
+from gabarites.collision.sweeps.legs import leg_between
 from gabarites.collision.tables import (
-    BOX_HALF,
     REACH,
-    REACTION,
-    SENSOR,
     STATIC,
+    ZERO,
     Bodies,
-    Edges,
+    Pose,
     Shapes,
     are_solid,
     centre_of,
     inverse_mass,
-    is_patchwork,
-    one_is_static,
+    is_sensor,
     outer_reach,
     pose_of,
+    put_pose,
 )
 from gabarites.geometry.vectors import (
-    add,
-    along,
-    clamp,
     dot,
-    flattened,
     greater,
-    length,
     lesser,
-    put_quaternion,
     put_vector,
+    quaternion_at,
     scaled,
     subtract,
     vector_at,
 )
 from gabarites.kernels.compiling import inlined, subroutine, unsigned
 from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.types import Floats, Floats1, Ints2, Vector
-from gabarites.motion.solver.bracing import BRACE_COLUMNS, brace, way_open
-from gabarites.motion.solver.pushes import off_patchwork, push_for
-from gabarites.motion.tolerances import SKIN
+from gabarites.kernels.types import Floats, Floats1, Ints, Ints2, Vector
+from gabarites.motion.bounds import OUTWARDS, Bounds, has_edges, least_room, room_to_edge
+from gabarites.motion.leverage import MOST_YAW, leverage, shoved
+from gabarites.motion.solver.pushes import push_for
+from gabarites.motion.tolerances import CLEAR, SKIN
+from gabarites.motion.walls.bracing import BRACE_COLUMNS, brace, open_part
+from gabarites.motion.walls.collide_and_slide import Leash, collide_and_slide, travel_along
+from gabarites.motion.walls.lists import first_rows
 
-# The first sweeps undo only part of a deep overlap and turn subjects readily, so that each finds
+# The first iterations undo only part of a deep overlap and turn subjects readily, so that each finds
 # the nearest gap among all its neighbours before any one of them has thrown it far.
 EASING_ITERATIONS = 5
-_SHALLOW = 0.2  # of the two radii: this much of an overlap is never eased, and no more is overshot
-# Later pushes overshoot more with each sweep, up to this factor, which clears a jam fast.
-_OVERSHOOT, _OVERSHOOT_A_SWEEP = 1.85, 0.25
-_MOST_TURN = 0.25  # radians a push: the leverage holds only for small turns
-_BESIDE = 4 * SKIN  # a subject this near a wall has its back to it
-_STUCK = 0.25  # with less freedom than this, sliding along a wall would carry a subject too far
-_CLEAR = 1e-7  # metres: a clearance that no rounding will take for a touch
+_FIRST_STRENGTH = 0.3
+# This share of the two radii, and this many metres, of an overlap are never eased. No more is overshot.
+_SHALLOW_SHARE = 0.2
+_SHALLOW = 10 * SKIN
+# Later pushes overshoot more with each iteration (successive over-relaxation), which clears a jam fast.
+_OVERSHOOT_GROWTH = 0.25
+_MOST_STRENGTH = 1.85
+_LEAST_FREEDOM = 0.25  # with less than this, sliding along a wall would carry a subject too far
+_NO_FREEDOM = 1e-30  # it is not 0, so that two subjects that are both held still share the push
+_FAR_OFF_THE_TABLE = 0.25  # of a subject's reach; from further out, leverage would only spin it
 
-
-@inlined
-def _leverage(shapes: Shapes, shape: int, arm: Vector, direction: Vector) -> tuple[float, float]:
-    """For a unit push this far from the centre: the yaw that it gives, and how far that carries the point."""
-    torque, half = arm[2] * direction[0] - arm[0] * direction[2], vector_at(shapes.rows, shape, BOX_HALF)
-    yaw = torque * (3.0 / (dot(half, half) + 1e-12))
-    return yaw, yaw * torque
+# Columns of the table `held`, which says where the walls last left each subject.
+_HOME, _POSITION, _ROTATION, _TRAVEL = 0, 3, 6, 10
+_HELD_COLUMNS = 11
 
 
 @inlined
 def _shove(
-    shapes: Shapes, bodies: Bodies, i: int, centre: Vector, direction: Vector, amount: float, yaw: float
+    shapes: Shapes, bodies: Bodies, i: int, centre: Vector, way: Vector, amount: float, yaw: float
 ) -> float:
-    """Moves a subject and turns it about its centre. Gives the most that any point of it travelled."""
-    position, (x, y, z, w) = pose_of(bodies, i)
-    yaw = clamp(yaw, -_MOST_TURN, _MOST_TURN)
-    if yaw != 0.0:
-        # A point of the unit circle from one division: the sine and cosine of about half the yaw.
-        over = 1.0 / (1.0 + yaw * yaw / 16)
-        s, c = yaw / 2 * over, 2 * over - 1.0
-        put_quaternion(bodies.rotations, i, (c * x + s * z, c * y + s * w, c * z - s * x, c * w - s * y))
-        across, _, ahead = subtract(position, centre)
-        sine, versine = 2 * s * c, 2 * s * s
-        position = add(position, (sine * ahead - versine * across, 0.0, -sine * across - versine * ahead))
-    put_vector(bodies.positions, i, 0, along(position, direction, amount))
-    return abs(amount) + abs(yaw) * shapes.rows[unsigned(bodies.shape[unsigned(i)]), REACH]
+    """Move a subject along `way` and turn it about its centre. Return the most that any point travelled."""
+    put_pose(bodies, i, shoved(pose_of(bodies, i), centre, scaled(way, amount), yaw))
+    reach = shapes.rows[unsigned(bodies.shape[unsigned(i)]), REACH]
+    return abs(amount) + lesser(abs(yaw), MOST_YAW) * reach
 
 
 @subroutine
-def _keep_on_table(shapes: Shapes, bodies: Bodies, i: int, edges: Edges) -> tuple[float, float]:
-    """Gives how far the subject hung over, and how far it travelled."""
-    shape, overhang, travel = bodies.shape[i], 0.0, 0.0
-    reach = outer_reach(shapes, shape)
-    for side in range(4):
-        axis, sign = 2 * (side // 2), 1.0 if side % 2 else -1.0
-        if sign * bodies.positions[i, axis] + reach < edges[axis // 2]:
-            continue
-        outward = sign * (axis == 0), 0.0, sign * (axis == 2)
-        point = furthest_point(shapes, shape, pose_of(bodies, i), outward)
-        over = dot(point, outward) - edges[axis // 2]
-        if over > 0.0:
-            # From far outside, leverage would only spin the subject.
+def _keep_on_table(shapes: Shapes, bodies: Bodies, i: int, bounds: Bounds) -> tuple[float, float]:
+    """Push a subject back over each edge. Return how far it hung over, and how far it travelled."""
+    shape = bodies.shape[i]
+    overhang = 0.0
+    travel = 0.0
+    for outward in OUTWARDS:
+        room, tip = room_to_edge(shapes, shape, pose_of(bodies, i), outward, bounds, 0.0)
+        if room < 0.0:
             centre = centre_of(shapes, shape, pose_of(bodies, i))
-            arm = subtract(point, centre) if over < 0.25 * reach else (0.0, 0.0, 0.0)
-            yaw, carried = _leverage(shapes, shape, arm, outward)
-            amount, overhang = -(over + SKIN) / (1.0 + carried), max(overhang, over)
+            is_near = -room < _FAR_OFF_THE_TABLE * outer_reach(shapes, shape)
+            yaw, carried = leverage(shapes, shape, subtract(tip, centre) if is_near else ZERO, outward)
+            amount = (room - SKIN) / (1.0 + carried)
             travel += _shove(shapes, bodies, i, centre, outward, amount, amount * yaw)
+            overhang = max(overhang, -room)
     return overhang, travel
 
 
 @subroutine
-def _braced(bodies: Bodies, braces: Floats, i: int, pusher: int, direction: Vector) -> tuple[Vector, float]:
-    """How subject i moves for each metre that it yields along a direction, and how freely, from 0 to 1.
+def _braced(braces: Floats, i: int, pusher: int, direction: Vector) -> tuple[Vector, float]:
+    """Return how subject i moves for each metre that it yields in a direction, and how freely, up to 1.
 
-    If it cannot yield, it is as a wall to the pusher.
+    If it cannot yield, the pusher is braced on it, as on a wall.
     """
-    way = direction if bodies.traits[pusher, STATIC] else way_open(braces, i, direction)
-    freedom = 0.0 if bodies.traits[i, STATIC] else dot(way, direction)
-    if freedom >= _STUCK:
+    way = open_part(braces, i, direction)
+    freedom = dot(way, direction)
+    if freedom >= _LEAST_FREEDOM:
         return scaled(way, 1.0 / freedom), freedom
     brace(braces, pusher, scaled(direction, -1.0))
-    return direction, 1e-30
-
-
-@subroutine
-def _brace_if_beside(shapes: Shapes, bodies: Bodies, braces: Floats, i: int, j: int, planar: bool) -> None:
-    touch = shapes_touch(shapes, bodies.shape[i], pose_of(bodies, i), bodies.shape[j], pose_of(bodies, j))
-    way = flattened(touch.normal, planar)
-    if clearance(touch) < _BESIDE and length(way) > 0.5:
-        mover, sign = (j, 1.0) if bodies.traits[i, STATIC] else (i, -1.0)
-        brace(braces, mover, scaled(way, sign / length(way)))
+    return direction, _NO_FREEDOM
 
 
 @inlined
@@ -142,89 +115,169 @@ def _part(
     bodies: Bodies,
     i: int,
     j: int,
-    planar: bool,
+    is_planar: bool,
     strength: float,
     travel: Floats,
     braces: Floats,
 ) -> float:
-    """Undoes the overlap of one pair, and gives the clearance that it had."""
-    touch = bodies_touch(shapes, bodies, i, j)
-    if clearance(touch) > _CLEAR:
-        return clearance(touch)
-    first, a, second, b = bodies.shape[i], pose_of(bodies, i), bodies.shape[j], pose_of(bodies, j)
-    if len(braces) and is_patchwork(shapes, bodies, i) | is_patchwork(shapes, bodies, j):
-        amount, direction, point = off_patchwork(touch, planar)
-    else:
-        amount, direction, point = push_for(shapes, first, a, second, b, touch, planar)
+    """Undo the overlap of one pair, if it has one, and return the clearance that it had."""
+    contact = bodies_contact(shapes, bodies, i, j, math.inf)
+    if clearance(contact) > CLEAR:
+        return clearance(contact)
+    first, second = bodies.shape[i], bodies.shape[j]
+    a, b = pose_of(bodies, i), pose_of(bodies, j)
+    amount, direction, point = push_for(shapes, first, a, second, b, contact, is_planar)
     centre_i, centre_j = centre_of(shapes, first, a), centre_of(shapes, second, b)
-    yaw_i, carried_i = _leverage(shapes, first, subtract(point, centre_i), direction)
-    yaw_j, carried_j = _leverage(shapes, second, subtract(point, centre_j), direction)
-    give_i, give_j, way_i, way_j = inverse_mass(bodies, i), inverse_mass(bodies, j), direction, direction
+    yaw_i, carried_i = leverage(shapes, first, subtract(point, centre_i), direction)
+    yaw_j, carried_j = leverage(shapes, second, subtract(point, centre_j), direction)
+    give_i, give_j = inverse_mass(bodies, i), inverse_mass(bodies, j)
+    way_i, way_j = scaled(direction, -1.0), direction
     if len(braces):
-        way_i, free_i = _braced(bodies, braces, i, j, scaled(direction, -1.0))
-        way_j, free_j = _braced(bodies, braces, j, i, direction)
-        give_i, give_j, way_i = give_i * free_i, give_j * free_j, scaled(way_i, -1.0)
-    shallow = lesser(amount, _SHALLOW * (touch.first_radius + touch.second_radius) + 10 * SKIN)
+        way_i, freedom_i = _braced(braces, i, j, way_i)
+        way_j, freedom_j = _braced(braces, j, i, way_j)
+        give_i *= freedom_i
+        give_j *= freedom_j
+
     ease = lesser(strength, 1.0)
-    amount, readiness = shallow * greater(strength, 1.0) + (amount - shallow) * ease, planar / (ease * ease)
-    impulse = amount / (give_i * (1.0 + readiness * carried_i) + give_j * (1.0 + readiness * carried_j))
-    move_i, move_j = -impulse * give_i, impulse * give_j
-    if give_i > 0.0:
-        travel[i] += _shove(shapes, bodies, i, centre_i, way_i, move_i, move_i * readiness * yaw_i)
-    if give_j > 0.0:
-        travel[j] += _shove(shapes, bodies, j, centre_j, way_j, move_j, move_j * readiness * yaw_j)
-    return clearance(touch)
+    shallow = lesser(amount, _SHALLOW_SHARE * (contact.first_radius + contact.second_radius) + _SHALLOW)
+    amount = shallow * greater(strength, 1.0) + (amount - shallow) * ease
+    readiness = 1.0 / (ease * ease) if is_planar else 0.0  # to turn
+    push = amount / (give_i * (1.0 + readiness * carried_i) + give_j * (1.0 + readiness * carried_j))
+    move_i, move_j = push * give_i, push * give_j
+    travel[i] += _shove(shapes, bodies, i, centre_i, way_i, move_i, -move_i * readiness * yaw_i)
+    travel[j] += _shove(shapes, bodies, j, centre_j, way_j, move_j, move_j * readiness * yaw_j)
+    return clearance(contact)
+
+
+@inlined
+def _strength(iteration: int) -> float:
+    """Return the share of an overlap that a push undoes in this iteration."""
+    if iteration < EASING_ITERATIONS:
+        return _FIRST_STRENGTH + (1.0 - _FIRST_STRENGTH) * iteration / EASING_ITERATIONS
+    return min(1.0 + _OVERSHOOT_GROWTH * max(iteration - EASING_ITERATIONS - 1, 0), _MOST_STRENGTH)
+
+
+@inlined
+def _is_pushed(bodies: Bodies, i: int) -> bool:
+    return not (bodies.traits[unsigned(i), STATIC] or is_sensor(bodies, i))
+
+
+@subroutine
+def _hold_by_walls(
+    shapes: Shapes,
+    bodies: Bodies,
+    walls: Ints,
+    starts: Ints,
+    is_planar: bool,
+    held: Floats,
+    travel: Floats,
+    braces: Floats,
+) -> tuple[float, bool]:
+    """Take each subject that has moved from where the walls last left it, as far as they let it go.
+
+    Return the sum of the corrections, and whether any subject is stuck.
+    """
+    total = 0.0
+    any_stuck = False
+    for i in range(len(held)):
+        if travel[i] == held[i, _TRAVEL] or not _is_pushed(bodies, i):
+            continue
+        leash = Leash(vector_at(held, i, _HOME), outer_reach(shapes, bodies.shape[i]))
+        if starts[i] < starts[i + 1] or travel[i] > leash.length:
+            start = Pose(vector_at(held, i, _POSITION), quaternion_at(held, i, _ROTATION))
+            proposed = pose_of(bodies, i)
+            own_walls = walls[starts[i] : starts[i + 1]]
+            any_stuck |= collide_and_slide(shapes, bodies, own_walls, i, start, leash, is_planar, braces)
+            if pose_of(bodies, i) != proposed:
+                correction = travel_along(shapes, leg_between(bodies.shape[i], proposed, pose_of(bodies, i)))
+                travel[i] += correction
+                total += correction
+        _note_pose(bodies, held, i, travel[i])
+    return total, any_stuck
+
+
+@inlined
+def _note_pose(bodies: Bodies, held: Floats, i: int, travel: float) -> None:
+    position, rotation = pose_of(bodies, i)
+    put_vector(held, i, _POSITION, position)
+    held[i, _ROTATION], held[i, _ROTATION + 1], held[i, _ROTATION + 2], held[i, _ROTATION + 3] = rotation
+    held[i, _TRAVEL] = travel
 
 
 @kernel(KernelGroup.RESOLVE, allocates=True)
 def iterate(
-    shapes: Shapes, bodies: Bodies, pairs: Ints2, gaps: Floats1, edges: Edges, done: int, most: int
-) -> tuple[int, float, float]:
-    """Sweeps until one finds nothing to do, `most` times at most, after `done` earlier ones.
+    shapes: Shapes,
+    bodies: Bodies,
+    pairs: Ints2,
+    gaps: Floats1,
+    walls: Ints2,
+    bounds: Bounds,
+    done: int,
+    most: int,
+) -> tuple[int, float, bool]:
+    """Iterate until there is nothing to do, or `most` times, after `done` earlier iterations.
 
-    No pair's clearance is less than its entry in `gaps`.
-    Gives the number of sweeps that moved something, and the summed and the deepest overlap of the last.
+    No pair's clearance may be less than its entry in `gaps`. `walls` is a list from `walls_near`, which
+    a scene with a static subject must have. Return the number of iterations that moved something, the sum
+    of the overlaps that the last one met, and whether any subject is stuck in a wall.
     """
-    planar, count = edges[0] < math.inf, len(bodies.shape)
-    # A pair need not be looked at until its subjects have travelled as far as their clearance.
-    travel, due, edge_due = np.zeros(count), np.empty(len(pairs)), np.zeros(count)
-    walls = 0
-    for i in range(count):
-        walls |= bodies.traits[i, STATIC]
-    braces = np.zeros((count * walls, BRACE_COLUMNS))
+    count = len(bodies.shape)
+    is_planar = bounds.is_planar
+    # A pair, or an edge, need not be looked at until its subjects have travelled as far as its clearance.
+    travel = np.zeros(count)
+    due = np.empty(len(pairs))
+    edge_due = np.empty(count if has_edges(bounds) else 0)
     for row in range(len(pairs)):
-        i, j, due[row] = pairs[row, 0], pairs[row, 1], gaps[row] - _CLEAR
-        if not are_solid(bodies, i, j) or bodies.traits[i, STATIC] & bodies.traits[j, STATIC]:
-            due[row] = math.inf
-        elif one_is_static(bodies, i, j) and gaps[row] < _BESIDE:
-            _brace_if_beside(shapes, bodies, braces, i, j, planar)
+        i, j = unsigned(pairs[row, 0]), unsigned(pairs[row, 1])
+        is_free = not bodies.traits[i, STATIC] | bodies.traits[j, STATIC]
+        due[row] = gaps[row] - CLEAR if is_free and are_solid(bodies, i, j) else math.inf
+    for i in range(len(edge_due)):
+        room = least_room(shapes, bodies.shape[i], vector_at(bodies.positions, i, 0), bounds)
+        edge_due[i] = room if _is_pushed(bodies, i) else math.inf
+
+    any_static = 0
     for i in range(count):
-        if not planar or bodies.traits[i, STATIC] or bodies.traits[i, REACTION] == SENSOR:
-            edge_due[i] = math.inf
-        else:
-            x, _, z = vector_at(bodies.positions, i, 0)
-            reach = outer_reach(shapes, bodies.shape[i])
-            edge_due[i] = min(edges[0] - abs(x), edges[1] - abs(z)) - reach
-    total = deepest = 0.0
+        any_static |= bodies.traits[i, STATIC]
+    held = np.empty((count if any_static else 0, _HELD_COLUMNS))
+    braces = np.zeros((len(held), BRACE_COLUMNS))
+    starts = first_rows(walls, len(held))
+    for i in range(len(held)):
+        put_vector(held, i, _HOME, vector_at(bodies.positions, i, 0))
+        _note_pose(bodies, held, i, -1.0)  # so that each is taken out of the walls that it starts in
+    total, any_stuck = _hold_by_walls(shapes, bodies, walls, starts, is_planar, held, travel, braces)
+
     for index in range(most):
-        late = done + index - EASING_ITERATIONS
-        strength = 1.0 + (
-            0.7 * late / EASING_ITERATIONS if late < 0 else _OVERSHOOT_A_SWEEP * max(late - 1, 0)
-        )
-        total = deepest = 0.0
+        strength = _strength(done + index)
+        if index:
+            total = 0.0
         for row in range(len(pairs)):
             i, j = unsigned(pairs[row, 0]), unsigned(pairs[row, 1])
             travelled = travel[i] + travel[j]
             if travelled >= due[row]:
-                gap = _part(shapes, bodies, i, j, planar, min(strength, _OVERSHOOT), travel, braces)
-                due[row] = travelled + gap - _CLEAR
-                if gap <= _CLEAR:
-                    total, deepest = total + SKIN - gap, greater(deepest, -gap)
-        for i in range(count):
+                gap = _part(shapes, bodies, i, j, is_planar, strength, travel, braces)
+                due[row] = travelled + gap - CLEAR
+                if gap <= CLEAR:
+                    total += SKIN - gap
+        for i in range(len(edge_due)):
             if travel[i] >= edge_due[i]:
-                edge_due[i] = travel[i] + _CLEAR
-                overhang, moved = _keep_on_table(shapes, bodies, i, edges)
-                travel[i], total, deepest = travel[i] + moved, total + overhang, max(deepest, overhang)
+                edge_due[i] = travel[i] + CLEAR
+                overhang, moved = _keep_on_table(shapes, bodies, i, bounds)
+                travel[i] += moved
+                total += overhang
         if total == 0.0:
-            return index, total, deepest
-    return most, total, deepest
+            return index, total, any_stuck
+        _, is_stuck = _hold_by_walls(shapes, bodies, walls, starts, is_planar, held, travel, braces)
+        any_stuck |= is_stuck
+    return most, total, any_stuck
+
+
+@kernel(KernelGroup.RESOLVE, allocates=True)
+def overhangs(shapes: Shapes, bodies: Bodies, bounds: Bounds) -> Floats1:
+    """Return how far each subject that the solver moves hangs over the table's edge, or 0."""
+    depths = np.zeros(len(bodies.shape))
+    for i in range(len(depths)):
+        if _is_pushed(bodies, i):
+            for outward in OUTWARDS:
+                room, _ = room_to_edge(shapes, bodies.shape[i], pose_of(bodies, i), outward, bounds, 0.0)
+                depths[i] = max(depths[i], -room)
+    return depths

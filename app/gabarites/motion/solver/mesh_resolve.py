@@ -1,139 +1,153 @@
-"""Resolves to the triangle.
+"""Pulls subjects apart until their meshes, rather than their pieces, are just clear.
 
-Meshes are surfaces, so a touch says nothing of how deep it is, or of the way out.
-
-So their convex hulls are pulled apart, which leaves nothing interlocked. Then each subject goes back towards
-where it was, in steps that are shorter than its gap, until its paint is next to another's.
+Meshes are surfaces, so a contact says nothing of how deep it is, or of the way out. So their convex hulls are
+pulled apart, which leaves nothing interlocked. Then each subject goes back towards where it was, by
+conservative advancement, until its paint is next to another's.
 """
 
 import numpy as np
 
 from gabarites.collision.broad_phase.grid import overlapping_pairs
-from gabarites.collision.narrow_phase.gaps import gap_within
+from gabarites.collision.narrow_phase.shapes import gap_within
 from gabarites.collision.queries.contacts import boxes_around, world_axes
+from gabarites.collision.sweeps.legs import leg_between, pose_along
 from gabarites.collision.tables import (
     REACH,
     ROUNDING,
     Bodies,
-    Edges,
     Pose,
     Shapes,
     are_solid,
     may_collide,
-    outer_reach,
     pose_of,
+    put_pose,
     with_own_poses,
 )
-from gabarites.geometry.vectors import length, put_quaternion, put_vector
 from gabarites.kernels.compiling import subroutine
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Ints, Ints2
-from gabarites.motion.ccd.responses import room_ahead
-from gabarites.motion.ccd.time_of_impact import swing
-from gabarites.motion.paths import move_between, pose_at
-from gabarites.motion.solver.collide_and_slide import IgnoredRows
-from gabarites.motion.solver.resolving import overhangs, overlaps, separate
+from gabarites.motion.bounds import OUTWARDS, Bounds, room_to_edge
+from gabarites.motion.solver.iterations import overhangs
+from gabarites.motion.solver.resolving import Outcome, Problem, overlaps, put_back, separate
 from gabarites.motion.tolerances import SKIN
+from gabarites.motion.walls.collide_and_slide import travel_along
+from gabarites.motion.walls.lists import first_rows
 
 _BESIDE = 0.006  # metres between meshes, at which a subject stops
-_MOST_STEPS, _MOST_ROUNDS = 400, 30
+_KEPT_BACK = 0.2  # of its room, so that no step ends in a contact
+_MOST_STEPS = 400
+_MOST_ROUNDS = 30  # one subject's going back may make room for another's
 
 
-def separate_meshes(
-    meshes: Shapes, hulls: Shapes, bodies: Bodies, edges: Edges, ignored_rows: IgnoredRows
-) -> tuple[bool, int, float]:
-    """As `separate`. Where meshes are left touching, the depth is that of their hulls."""
+def separate_meshes(on_meshes: Problem, hulls: Shapes) -> Outcome:
+    """Do as `separate` does, for meshes. Where two are left touching, the depth is that of their hulls."""
+    meshes, bodies, bounds, _ = on_meshes
+    on_hulls = on_meshes._replace(shapes=hulls)
     start = with_own_poses(bodies)
-    sweeps = _part_hulls(meshes, hulls, bodies, start, edges, ignored_rows)
-    turns = np.linalg.norm(bodies.rotations - start.rotations, axis=1)
-    moves = (
-        np.linalg.norm(bodies.positions - start.positions, axis=1)
-        + 2 * turns * meshes.rows[bodies.shape, REACH]
-    )
-    boxes = boxes_around(meshes, bodies, world_axes(meshes, bodies), _BESIDE) + np.outer(
-        moves, (-1, -1, -1, 1, 1, 1)
-    )
+    iterations = _part_hulls(on_meshes, on_hulls, start)
+    neighbours = _neighbours_on_the_way(on_meshes, start)
+    for _ in range(_MOST_ROUNDS):
+        if _go_back(meshes, hulls, bodies, start, neighbours, bounds) < _BESIDE / 4:
+            break
+    touching, _ = overlaps(on_meshes)
+    near, depths = overlaps(on_hulls)
+    overhang = float(overhangs(hulls, bodies, bounds).max(initial=0))
+    depth = depths[_are_among(near, touching)].max(initial=overhang)
+    return Outcome(not len(touching) and not overhang, iterations, float(depth))
+
+
+def _are_among(pairs: Ints, others: Ints) -> Ints:
+    """Return the rows of the pairs that are also among the others."""
+    return np.flatnonzero(np.isin(pairs[:, 0] << 32 | pairs[:, 1], others[:, 0] << 32 | others[:, 1]))
+
+
+def _part_hulls(on_meshes: Problem, on_hulls: Problem, start: Bodies) -> int:
+    """Pull the hulls apart, and return the iterations.
+
+    Two whose hulls overlap but whose meshes do not are left alone, unless a third moves one of them.
+    """
+    bodies = on_hulls.bodies
+    near, _ = overlaps(on_hulls)
+    touching, _ = overlaps(on_meshes)
+    spared = np.delete(near, _are_among(near, touching), axis=0)
+
+    def ignored_or_spared(pairs: Ints) -> list[int]:
+        return sorted({*on_hulls.ignored_rows(pairs), *_are_among(pairs, spared).tolist()})
+
+    iterations = 0
+    while True:
+        iterations += separate(on_hulls._replace(ignored_rows=ignored_or_spared)).iterations
+        has_moved = (bodies.positions != start.positions).any(axis=1)
+        is_disturbed = has_moved[spared].any(axis=1)
+        if not is_disturbed.any():
+            return iterations
+        spared = spared[~is_disturbed]
+        put_back(bodies, start)
+
+
+def _neighbours_on_the_way(problem: Problem, start: Bodies) -> Ints:
+    """Return the pairs of a subject and another that it may meet on its way back, sorted by the first."""
+    meshes, bodies, _, ignored_rows = problem
+    angles = 2 * np.linalg.norm(bodies.rotations - start.rotations, axis=1)
+    travels = np.linalg.norm(bodies.positions - start.positions, axis=1)
+    travels += angles * meshes.rows[bodies.shape, REACH]
+    boxes = boxes_around(meshes, bodies, world_axes(meshes, bodies), _BESIDE)
+    boxes += np.outer(travels, (-1, -1, -1, 1, 1, 1))
     pairs = overlapping_pairs(boxes, bodies.traits)
     pairs = np.delete(pairs, ignored_rows(pairs), axis=0)
-    # Each is also paired with itself, so that one with no neighbours is not left out.
-    pairs = np.vstack([pairs, pairs[:, ::-1], np.arange(len(moves)).repeat(2).reshape(-1, 2)])
-    pairs = pairs[moves[pairs[:, 0]] > 0]
-    pairs = pairs[pairs[:, 0].argsort(kind="stable")]
-    for _ in range(_MOST_ROUNDS):
-        if _go_back(meshes, hulls, bodies, start, pairs, edges) < _BESIDE / 4:
-            break
-    touching, (near, depths) = (
-        overlaps(meshes, bodies, ignored_rows)[0],
-        overlaps(hulls, bodies, ignored_rows),
-    )
-    overhang = float(overhangs(hulls, bodies, edges).max(initial=0))
-    depth = depths[np.isin(_keys(near), _keys(touching))].max(initial=overhang)
-    return not len(touching) and not overhang, sweeps, float(depth)
-
-
-def _keys(pairs: Ints) -> Ints:
-    return pairs[:, 0] << 32 | pairs[:, 1]
-
-
-def _part_hulls(
-    meshes: Shapes, hulls: Shapes, bodies: Bodies, start: Bodies, edges: Edges, ignored_rows: IgnoredRows
-) -> int:
-    """Two whose hulls overlap but whose meshes do not are left alone, unless a third moves one of them."""
-    near, sweeps = overlaps(hulls, bodies, ignored_rows)[0], 0
-    spared = near[~np.isin(_keys(near), _keys(overlaps(meshes, bodies, ignored_rows)[0]))]
-
-    def also_spared(pairs: Ints) -> list[int]:
-        return sorted({*ignored_rows(pairs), *np.flatnonzero(np.isin(_keys(pairs), _keys(spared))).tolist()})
-
-    while True:
-        sweeps += separate(hulls, bodies, edges, also_spared)[1]
-        is_disturbed = (bodies.positions != start.positions).any(axis=1)[spared].any(axis=1)
-        if not is_disturbed.any():
-            return sweeps
-        spared = spared[~is_disturbed]
-        bodies.positions[:], bodies.rotations[:] = start.positions, start.rotations
+    pairs = np.vstack([pairs, pairs[:, ::-1]])
+    return pairs[pairs[:, 0].argsort(kind="stable")]
 
 
 @subroutine
 def _room(
-    meshes: Shapes, hulls: Shapes, bodies: Bodies, pairs: Ints, pose: Pose, edges: Edges, most: float
+    meshes: Shapes,
+    hulls: Shapes,
+    bodies: Bodies,
+    pairs: Ints,
+    i: int,
+    pose: Pose,
+    bounds: Bounds,
+    most: float,
 ) -> float:
-    """To the nearest of a subject's neighbours, or to the table's edge."""
-    shape = bodies.shape[pairs[0, 0]]
+    """Return the gap from subject i at a pose to its nearest neighbour or edge, or `most` if that is less."""
+    shape = bodies.shape[i]
     for row in range(len(pairs)):
-        i, j = pairs[row, 0], pairs[row, 1]
-        if i != j and are_solid(bodies, i, j) and may_collide(meshes, bodies, i, j):
+        j = pairs[row, 1]
+        if are_solid(bodies, i, j) and may_collide(meshes, bodies, i, j):
             most = gap_within(meshes, shape, pose, bodies.shape[j], pose_of(bodies, j), most)
-    for side in range(4):
-        axis, sign = 2 * (side // 2), 1.0 if side % 2 else -1.0
-        if sign * pose[0][axis] + outer_reach(hulls, shape) + most > edges[axis // 2]:
-            most = min(most, room_ahead(hulls, shape, pose, axis, sign, edges))
+    for outward in OUTWARDS:
+        room, _ = room_to_edge(hulls, shape, pose, outward, bounds, most)
+        most = min(most, room)
     return most
 
 
-@kernel(KernelGroup.BATCHES)
+@kernel(KernelGroup.BATCHES, allocates=True)
 def _go_back(
-    meshes: Shapes, hulls: Shapes, bodies: Bodies, start: Bodies, pairs: Ints2, edges: Edges
+    meshes: Shapes, hulls: Shapes, bodies: Bodies, start: Bodies, neighbours: Ints2, bounds: Bounds
 ) -> float:
-    """`pairs` are sorted by the subject that is to move. Gives the furthest that any went."""
-    first, furthest = 0, 0.0
-    for end in range(1, len(pairs) + 1):
-        i = pairs[first, 0]
-        if end < len(pairs) and pairs[end, 0] == i:
+    """Move each subject towards its starting pose until it is beside another. Return the longest move."""
+    starts = first_rows(neighbours, len(bodies.shape))
+    longest = 0.0
+    for i in range(len(bodies.shape)):
+        if pose_of(bodies, i) == pose_of(start, i):
             continue
-        neighbours, move, first = pairs[first:end], move_between(bodies, start, i), end
-        way, time = length(move.velocity) + swing(meshes, move), 0.0
-        room = _room(meshes, hulls, bodies, neighbours, move.pose, edges, way + _BESIDE) if way > 0.0 else 0.0
-        for _ in range(_MOST_STEPS if room > 0.0 else 0):
-            later = min(time + (room - min(room / 5, _BESIDE / 2)) / way, 1.0)
-            left = _room(meshes, hulls, bodies, neighbours, pose_at(move, later), edges, 2 * room + _BESIDE)
-            if room <= _BESIDE and left < room - ROUNDING and (later < 1.0 or left < SKIN):
+        pairs = neighbours[starts[i] : starts[i + 1]]
+        leg = leg_between(bodies.shape[i], pose_of(bodies, i), pose_of(start, i))
+        travel = travel_along(meshes, leg)
+        room = _room(meshes, hulls, bodies, pairs, i, leg.start, bounds, travel + _BESIDE)
+        done = 0.0
+        for _ in range(_MOST_STEPS):
+            if room <= 0.0 or done == 1.0:
                 break
-            time, room = later, left
-            if time == 1.0:
+            step = room - min(_KEPT_BACK * room, _BESIDE / 2)
+            ahead = min(done + step / travel, 1.0)
+            left = _room(meshes, hulls, bodies, pairs, i, pose_along(leg, ahead), bounds, 2 * room + _BESIDE)
+            is_closing = room <= _BESIDE and left < room - ROUNDING
+            if is_closing and (ahead < 1.0 or left < SKIN):
                 break
-        position, rotation = pose_of(start, i) if time == 1.0 else pose_at(move, time)
-        put_vector(bodies.positions, i, 0, position)
-        put_quaternion(bodies.rotations, i, rotation)
-        furthest = max(furthest, time * way)
-    return furthest
+            done = ahead
+            room = left
+        put_pose(bodies, i, pose_of(start, i) if done == 1.0 else pose_along(leg, done))
+        longest = max(longest, done * travel)
+    return longest

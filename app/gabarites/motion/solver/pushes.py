@@ -1,4 +1,4 @@
-"""The push that would part two overlapping subjects, in 3D or in the plane of the table."""
+"""Finds the push that would part two overlapping subjects, in 3D or in the plane of the table."""
 
 import math
 from typing import NamedTuple
@@ -6,27 +6,36 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.collision.narrow_phase.contact import Contact, clearance, contact_point
-from gabarites.collision.narrow_phase.shapes import pieces_touch, room_between, shapes_touch
+from gabarites.collision.narrow_phase.shapes import (
+    bodies_contact,
+    contact_within,
+    pieces_contact,
+    separation_along,
+)
 from gabarites.collision.tables import (
     AXIS_A,
     AXIS_B,
     PIECE_COUNT,
+    STATIC,
+    UP,
+    ZERO,
     Bodies,
-    Edges,
     Pose,
     Shapes,
     are_single,
     box_turn,
     centre_of,
     has_solids,
-    is_patchwork,
+    is_scenery,
     outer_reach,
     piece_rows,
     pose_of,
+    wheel_count,
 )
 from gabarites.geometry.vectors import (
     add,
     along,
+    axes_of,
     cross,
     dot,
     flattened,
@@ -37,18 +46,23 @@ from gabarites.geometry.vectors import (
     vector_at,
 )
 from gabarites.kernels.compiling import inlined, subroutine, unsigned
-from gabarites.kernels.registry import KernelGroup, kernel
+from gabarites.kernels.registry import KernelGroup, kernel, prepare
 from gabarites.kernels.types import Vector
-from gabarites.motion.solver.depenetration import way_out
+from gabarites.motion.bounds import Bounds
 from gabarites.motion.tolerances import SKIN
+from gabarites.motion.walls.depenetration import way_out
 
-_NUDGE = 1e-8  # too little to add up, where there is no way out
-
-_UPRIGHT = 0.9  # the level part of the normal of a face that is a side, not a top
+_SIDE = 0.9  # a face whose normal has a longer level part than this is a side, and not a top
+_CORES_MEET = 1e-6  # metres, under which the direction between two cores means nothing
+_NO_DIRECTION = 1e-9
+_OPPOSED = -0.3  # the cosine under which two contacts work against each other
+_DEEP = 0.1  # of the two radii; a shallower push that points outwards cannot be tangled
+_SIZE_WEIGHT = 4  # the power that keeps the point of a push well inside the smaller of two unlike shapes
+_MOST_PUSHES = 16
 
 
 class Push(NamedTuple):
-    """How far the second subject must move from the first, in which direction, and where it acts."""
+    """How far the second subject must move from the first, in which direction, and where the push acts."""
 
     amount: float
     direction: Vector
@@ -57,112 +71,114 @@ class Push(NamedTuple):
 
 @inlined
 def _axis_of(shapes: Shapes, shape: int, pose: Pose) -> Vector:
-    return rotate(
-        pose[1], subtract(vector_at(shapes.rows, shape, AXIS_B), vector_at(shapes.rows, shape, AXIS_A))
-    )
+    run = subtract(vector_at(shapes.rows, shape, AXIS_B), vector_at(shapes.rows, shape, AXIS_A))
+    return rotate(pose.rotation, run)
 
 
 @kernel(KernelGroup.RESOLVE)
-def _part_hulls(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, planar: bool) -> Push:
-    """The shortest of a few pushes that each put a plane between the two, whatever is tangled."""
-    centres = centre_of(shapes, first, a), centre_of(shapes, second, b)
-    u, v, up = _axis_of(shapes, first, a), _axis_of(shapes, second, b), (0.0, 1.0, 0.0)
-    turns = box_turn(shapes, first, a), box_turn(shapes, second, b)
-    between = subtract(centres[1], centres[0])
-    specials = between, cross(u, v), cross(u, up), cross(v, up)
-    least, best = math.inf, (1.0, 0.0, 0.0)
-    for index in range(10):
-        k = index % 3
-        face = rotate(turns[index % 2], (1.0 * (k == 0), 1.0 * (k == 1), 1.0 * (k == 2)))
-        direction = specials[index] if index < 4 else face
-        direction = flattened(direction, planar)
+def _part_hulls(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, is_planar: bool) -> Push:
+    """Return the shortest of some pushes that each put a plane between two shapes, however tangled."""
+    centre = centre_of(shapes, first, a)
+    between = subtract(centre_of(shapes, second, b), centre)
+    u, v = _axis_of(shapes, first, a), _axis_of(shapes, second, b)
+    a_x, a_y, a_z = axes_of(box_turn(shapes, first, a))
+    b_x, b_y, b_z = axes_of(box_turn(shapes, second, b))
+    least = math.inf
+    best = 1.0, 0.0, 0.0
+    for candidate in between, cross(u, v), cross(u, UP), cross(v, UP), a_y, b_z, a_x, b_y, a_z, b_x:
+        direction = flattened(candidate, is_planar)
         size = length(direction)
-        if size > 1e-9:
+        if size > _NO_DIRECTION:
             direction = scaled(direction, (-1.0 if dot(direction, between) < 0.0 else 1.0) / size)
-            overlap = -room_between(shapes, first, a, second, b, direction)
+            overlap = -separation_along(shapes, first, a, second, b, direction)
             if overlap < least:
-                least, best = overlap, direction
-    # Between the centres, but nearer that of the smaller: the middle of a long wall is far from any contact.
-    sizes = outer_reach(shapes, first) ** 4, outer_reach(shapes, second) ** 4
-    return Push(least + SKIN, best, along(centres[0], between, sizes[0] / (sizes[0] + sizes[1] + 1e-300)))
+                least = overlap
+                best = direction
+    first_weight = outer_reach(shapes, first) ** _SIZE_WEIGHT
+    total_weight = first_weight + outer_reach(shapes, second) ** _SIZE_WEIGHT
+    return Push(
+        least + SKIN, best, along(centre, between, first_weight / total_weight if total_weight else 0.0)
+    )
 
 
 @subroutine
 def _is_tangled(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, direction: Vector) -> bool:
-    """Whether a push that frees the deepest pair of pieces would drive another pair deeper."""
-    (a_start, a_end), (b_start, b_end) = piece_rows(shapes, first), piece_rows(shapes, second)
+    """Return whether a push that frees the deepest pair of pieces would drive another pair deeper."""
+    a_start, a_end = piece_rows(shapes, first)
+    b_start, b_end = piece_rows(shapes, second)
     for a_piece in range(a_start, a_end):
         for b_piece in range(b_start, b_end):
-            touch = pieces_touch(shapes, a_piece, a, b_piece, b)
-            if clearance(touch) < SKIN and dot(touch.normal, direction) < -0.3:
+            contact = pieces_contact(shapes, a_piece, a, b_piece, b, SKIN, True)
+            if clearance(contact) < SKIN and dot(contact.normal, direction) < _OPPOSED:
                 return True
     return False
 
 
 @inlined
-def off_patchwork(touch: Contact, planar: bool) -> Push:
-    """Only its deepest triangle or piece pushes.
+def push_for(
+    shapes: Shapes, first: int, a: Pose, second: int, b: Pose, contact: Contact, is_planar: bool
+) -> Push:
+    """Return the push that undoes the deepest contact of two shapes, and leaves them a skin apart."""
+    amount = SKIN - clearance(contact)
+    direction = contact.normal
+    radii = contact.first_radius + contact.second_radius
+    if is_planar:
+        # At their difference in height, the cores need less room than the sum of the radii.
+        x, y, z = direction
+        rise = contact.distance * y
+        room = math.sqrt(max((radii + SKIN) * (radii + SKIN) - rise * rise, 0.0))
+        level = math.sqrt(x * x + z * z)
+        any_solids = has_solids(shapes, first) | has_solids(shapes, second)
+        if any_solids and contact.distance < _CORES_MEET and level > _SIDE:
+            room = contact.distance * level + amount / level  # a core in a solid leaves by the nearest side
+        elif contact.distance * level < _CORES_MEET:
+            # Seen from above the cores cross, so the 3D normal says nothing about the plane.
+            push = _part_hulls(shapes, first, a, second, b, is_planar)
+            spare = radii + SKIN - room if are_single(shapes, first, second) else 0.0
+            return Push(max(push.amount - spare, SKIN), push.direction, push.point)
+        amount = room - contact.distance * level
+        direction = x / level, 0.0, z / level
+    if max(shapes.rows[unsigned(first), PIECE_COUNT], shapes.rows[unsigned(second), PIECE_COUNT]) > 1:
+        outward = dot(subtract(centre_of(shapes, second, b), centre_of(shapes, first, a)), direction)
+        may_be_tangled = outward < 0.0 or amount > _DEEP * radii
+        if may_be_tangled and _is_tangled(shapes, first, a, second, b, direction):
+            return _part_hulls(shapes, first, a, second, b, is_planar)
+    return Push(amount, direction, contact_point(contact))
 
-    On the ground a level push cannot undo an upright overlap. A nudge has the walls look for the way out.
-    """
-    way = flattened(touch.normal, planar)
-    level = length(way)
-    if level < 1e-3:
-        return Push(_NUDGE * (clearance(touch) < -SKIN), (1.0, 0.0, 0.0), contact_point(touch))
-    return Push((SKIN - clearance(touch)) / max(level, 0.25), scaled(way, 1.0 / level), contact_point(touch))
+
+def separating_move(shapes: Shapes, bodies: Bodies, i: int, j: int, bounds: Bounds) -> Vector:
+    """Return a move of subject j, with no turn, that leaves it clear of subject i."""
+    if bodies.traits[[i, j], STATIC].any():
+        prepare(KernelGroup.WALLS)
+    return _separating_move(shapes, bodies, i, j, bounds)
 
 
 @inlined
-def push_for(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, touch: Contact, planar: bool) -> Push:
-    amount, direction = SKIN - clearance(touch), touch.normal
-    count = shapes.rows[unsigned(first), PIECE_COUNT], shapes.rows[unsigned(second), PIECE_COUNT]
-    if planar:
-        # At their difference in height, the cores need less room than the sum of the radii.
-        needed, rise = touch.first_radius + touch.second_radius + SKIN, touch.distance * direction[1]
-        room, level = (
-            math.sqrt(max(needed * needed - rise * rise, 0.0)),
-            math.sqrt(direction[0] ** 2 + direction[2] ** 2),
-        )
-        any_solids = has_solids(shapes, first) | has_solids(shapes, second)
-        if any_solids and touch.distance < 1e-6 and level > _UPRIGHT:
-            room = touch.distance * level + amount / level  # a core inside a solid leaves by the nearest side
-        elif touch.distance * level < 1e-6:
-            # Seen from above the cores cross, so the 3D normal says nothing about the plane.
-            push = _part_hulls(shapes, first, a, second, b, planar)
-            spare = needed - room if are_single(shapes, first, second) else 0.0
-            return Push(max(push.amount - spare, SKIN), push.direction, push.point)
-        amount, direction = room - touch.distance * level, (direction[0] / level, 0.0, direction[2] / level)
-    if max(count[0], count[1]) > 1:
-        # Only a push that is deep, or that points inward, can be fighting another.
-        outward = dot(subtract(centre_of(shapes, second, b), centre_of(shapes, first, a)), direction)
-        is_suspect = outward < 0.0 or amount > 0.1 * (touch.first_radius + touch.second_radius)
-        if is_suspect and _is_tangled(shapes, first, a, second, b, direction):
-            return _part_hulls(shapes, first, a, second, b, planar)
-    return Push(amount, direction, contact_point(touch))
+def _is_concave_wall(shapes: Shapes, bodies: Bodies, i: int) -> bool:
+    """Return whether a subject is scenery or a wall of several pieces, which may lie all round another."""
+    shape = bodies.shape[i]
+    has_parts = shapes.rows[shape, PIECE_COUNT] > 1 and wheel_count(shapes, shape) == 0
+    return is_scenery(shapes, shape) or (has_parts and bodies.traits[i, STATIC] != 0)
 
 
 @kernel(KernelGroup.QUERY, allocates=True)
-def separating_move(shapes: Shapes, bodies: Bodies, i: int, j: int, edges: Edges) -> Vector:
-    """A move of subject j, with no turn, that leaves it clear of subject i."""
-    first, second, a, (position, rotation) = (
-        bodies.shape[i],
-        bodies.shape[j],
-        pose_of(bodies, i),
-        pose_of(bodies, j),
-    )
-    move, b = (0.0, 0.0, 0.0), (position, rotation)
-    planar, in_first = edges[0] < math.inf, is_patchwork(shapes, bodies, i)
-    collides = clearance(shapes_touch(shapes, first, a, second, b)) <= 0.0
-    if collides and (in_first or is_patchwork(shapes, bodies, j)):
-        pair = np.empty((1, 2), np.int64)
-        pair[0, 0], pair[0, 1] = (j, i) if in_first else (i, j)
-        return scaled(way_out(shapes, bodies, pair, edges, SKIN), 1.0 if in_first else -1.0)
-    for _ in range(16):
-        b = add(position, move), rotation
-        touch = shapes_touch(shapes, first, a, second, b)
-        if clearance(touch) > 0.0:
+def _separating_move(shapes: Shapes, bodies: Bodies, i: int, j: int, bounds: Bounds) -> Vector:
+    if clearance(bodies_contact(shapes, bodies, i, j, SKIN)) > 0.0:
+        return ZERO
+    for subject, wall, sign in (j, i, 1.0), (i, j, -1.0):
+        if _is_concave_wall(shapes, bodies, wall):
+            walls = np.empty((1, 2), np.int64)
+            walls[0, 0], walls[0, 1] = subject, wall
+            return scaled(way_out(shapes, bodies, walls, bounds), sign)
+    first, second = bodies.shape[i], bodies.shape[j]
+    a, b = pose_of(bodies, i), pose_of(bodies, j)
+    move = ZERO
+    for _ in range(_MOST_PUSHES):
+        moved = Pose(add(b.position, move), b.rotation)
+        contact = contact_within(shapes, first, a, second, moved, SKIN)
+        if clearance(contact) > 0.0:
             return move
-        push = push_for(shapes, first, a, second, b, touch, planar)
-        move = add(move, scaled(push.direction, push.amount))
-    push = _part_hulls(shapes, first, a, second, (position, rotation), planar)
+        push = push_for(shapes, first, a, second, moved, contact, bounds.is_planar)
+        move = along(move, push.direction, push.amount)
+    push = _part_hulls(shapes, first, a, second, b, bounds.is_planar)
     return scaled(push.direction, push.amount)

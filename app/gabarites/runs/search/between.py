@@ -58,4 +58,4 @@ def pose_at(tracks: Tracks, agent: int, row: int, time: float) -> Pose:
 
 @inlined
 def _sample(tracks: Tracks, row: int) -> Pose:
-    return vector_at(tracks.positions, row, 0), quaternion_at(tracks.rotations, row, 0)
+    return Pose(vector_at(tracks.positions, row, 0), quaternion_at(tracks.rotations, row, 0))

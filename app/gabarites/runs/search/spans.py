@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from gabarites.collision.narrow_phase.gaps import gap_within
+from gabarites.collision.narrow_phase.shapes import gap_within
 from gabarites.collision.sweeps.legs import Leg, leg_between, pose_along
 from gabarites.collision.sweeps.pairs import first_within, least_gap
 from gabarites.collision.tables import BOUND_CENTRE, BOX_TURN, ROUNDING, Shapes, outer_reach, posed_box

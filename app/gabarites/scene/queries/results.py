@@ -74,6 +74,15 @@ class Swept:
 
 
 @dataclass(frozen=True, eq=False)
+class Stood:
+    """A model's poses with its wheels on the floor. Every row is NaN where there is no floor to stand on."""
+
+    positions: Floats  # (N, 3)
+    rotations: Floats  # (N, 4)
+    ground_clearance: Floats  # (N,) metres from the body's mesh to the floor; at most 0 for a scrape
+
+
+@dataclass(frozen=True, eq=False)
 class Resolution:
     """How `resolve` ended."""
 

@@ -37,7 +37,7 @@ def closest_of(store: Store, i: int, j: int, exact: bool) -> Closest:
     """Return the closest approach of the subjects in two rows."""
     shapes = store.shapes_in(form_for(exact))
     distance, normal, on_first, radius_i, radius_j, pieces = closest_approach(shapes, store.bodies, i, j)
-    if distance == math.inf:  # scenery that is all ground
+    if distance == math.inf:  # scenery that is all floor
         points = store["positions"][[i, j, i, j]]
     else:
         if exact:  # meshes have no inside, and so no depth

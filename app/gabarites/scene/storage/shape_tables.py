@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
-from gabarites.collision.tables import Shapes, joined_tables, mesh_tables, tables_of
+from gabarites.collision.table_building import joined_tables, mesh_tables, tables_of
+from gabarites.collision.tables import Shapes
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.surfaces import hull_around
 from gabarites.kernels.registry import prepare
@@ -11,6 +12,7 @@ from gabarites.loading.draw_jobs import DrawnMesh, joined
 from gabarites.loading.model import Model, is_scenery
 from gabarites.scene.forms import Form, ShapeSource, form_taken, gabarites_of, mesh_bvh, mesh_of
 from gabarites.scene.kernel_groups import contents_of, groups_for_shapes
+from gabarites.scene.storage.running_gear import running_gear_of
 
 # Pieces are cached by their source. The other forms are cached by the mesh, which outlasts a refit.
 _cache: dict[Form, WeakKeyDictionary[ShapeSource | DrawnMesh, Shapes]] = {
@@ -22,7 +24,12 @@ def shapes_of(sources: Sequence[ShapeSource], form: Form) -> Shapes:
     """Return the joined tables of these shapes, and load the kernels that their kinds need."""
     if form is not Form.DRAWN:
         prepare(*groups_for_shapes(contents_of(sources, form)))
-    return joined_tables([_cached_tables(source, form_taken(source, form)) for source in sources])
+    return joined_tables(each_shape_of(sources, form))
+
+
+def each_shape_of(sources: Sequence[ShapeSource], form: Form) -> list[Shapes]:
+    """Return the tables of each of these shapes, yet to be joined."""
+    return [_cached_tables(source, form_taken(source, form)) for source in sources]
 
 
 def _cached_tables(source: ShapeSource, form: Form) -> Shapes:
@@ -34,10 +41,11 @@ def _cached_tables(source: ShapeSource, form: Form) -> Shapes:
 
 
 def _build_tables(source: ShapeSource, form: Form) -> Shapes:
+    gear = None if isinstance(source, Gabarites) or is_scenery(source) else running_gear_of(source)
     if form is Form.PIECES:
-        return tables_of(gabarites_of(source), is_bare=isinstance(source, Gabarites))
+        return tables_of(gabarites_of(source), gear)
     assert isinstance(source, Model)
     if form is Form.MESH:
-        return mesh_tables(mesh_bvh(source), is_scenery(source))
+        return mesh_tables(mesh_bvh(source), gear)
     vertices, _ = joined(source.draw_jobs)
-    return tables_of(Gabarites.from_pieces([hull_around(vertices)]), is_bare=False)
+    return tables_of(Gabarites.from_pieces([hull_around(vertices)]), gear)

@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gabarites.collision.tables import ENDLESS, Edges
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import finite
 from gabarites.kernels.types import Ints
+from gabarites.motion.bounds import Bounds
 from gabarites.scene.storage.store import Store
 
 # The functions that a user may give a subject, and the column that marks those who have one.
 HOOK_COLUMNS = {"process_collision": "reacts", "ignore_collision": "filters"}
+NO_PAIRS = np.empty((0, 2), np.int64)
 
 
 class SceneState:
@@ -27,10 +28,11 @@ class SceneState:
         self.owner = owner
         self.store = Store()
         self.handles: list[Any] = []
-        self.edges: Edges = (math.inf, math.inf)
+        self.bounds = Bounds(math.inf, math.inf, is_planar=False)
         self.has_ground = False  # whether subjects keep to a plane even when there is no table
         self.record: Any = None  # what its file said beyond this, if it has one
-        self.in_contact: Ints = np.empty((0, 2), np.int64)  # the pairs that touched in the last step
+        self.in_contact: Ints = NO_PAIRS  # the pairs that touched in the last step
+        self.was_edited = False  # whether a program may have moved any subject since then
         self.leaving: list[Any] | None = None  # removals that wait for a pair's reactions to end
         self.may_filter = False  # whether any subject has had an `ignore_collision` of its own
         self._listed: tuple[Any, ...] | None = None
@@ -46,17 +48,18 @@ class SceneState:
     @property
     def table(self) -> tuple[float, float] | None:
         """The table's width and depth, or None if there are no edges."""
-        return (2 * self.edges[0], 2 * self.edges[1]) if self.edges < ENDLESS else None
+        half_width, half_depth, _ = self.bounds
+        return (2 * half_width, 2 * half_depth) if half_width < math.inf else None
 
     def set_table(self, size: ArrayLike | None) -> None:
         """Set the table's width and depth, or remove its edges with None."""
         if size is None:
-            self.edges = ENDLESS if self.has_ground else (math.inf, math.inf)
+            self.bounds = Bounds(math.inf, math.inf, is_planar=self.has_ground)
             return
         width, depth = finite("table", size, 2).tolist()
         if min(width, depth) <= 0:
             raise GabaritesError(f"table must have a width and a depth above 0, not {[width, depth]}")
-        self.edges = width / 2, depth / 2
+        self.bounds = Bounds(width / 2, depth / 2, is_planar=True)
 
     def add(self, handles: Sequence[Any]) -> None:
         """Note the handles of subjects that were just appended to the store."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.collision.broad_phase.subject_tree import SubjectTree, TreeCache
-from gabarites.collision.tables import Bodies, Shapes
+from gabarites.collision.tables import DRIVEN, HAS_FLOOR, Bodies, Shapes
 from gabarites.kernels.registry import prepare
 from gabarites.scene.forms import Form, ShapeSource
 from gabarites.scene.kernel_groups import contents_of, groups_for_moving
@@ -21,10 +21,11 @@ _DEFAULTS: dict[str, NDArray[Any]] = {
     "shape": np.array(0),
     "positions": np.zeros(3),
     "rotations": np.array([0.0, 0, 0, 1]),
-    "traits": np.array([1, -1, 0, 0, 0]),  # layer, mask, static, reaction, kinematic
+    "traits": np.array([1, -1, 0, 0, 0, 0]),  # layer, mask, static, reaction, kinematic, driven
     "masses": np.array(1.0),
     "velocities": np.zeros(3),
     "spins": np.zeros(3),
+    "controls": np.zeros(2),  # the speed and steering of a driven subject
     "restitutions": np.array(0.5),
     "paints": np.full(3, -1.0),  # negative: the model's own colour
     "reacts": np.array(False),  # has a process_collision of its own
@@ -33,7 +34,7 @@ _DEFAULTS: dict[str, NDArray[Any]] = {
 # The store's cached properties: those that a change in the count of subjects outdates, and those that a
 # change in the set of shapes does.
 _VIEWS = ("_views", "bodies")
-_TABLES = ("_in_forms", "_trees", "_with_visitor", "shapes", "moving_shapes")
+_TABLES = ("_in_forms", "_trees", "_with_visitor", "shapes", "moving_shapes", "has_floor")
 
 
 @dataclass
@@ -52,6 +53,7 @@ class Store:
 
     def __init__(self) -> None:
         self.count = 0
+        self.may_drive = False  # whether any subject has been driven
         self._next_id = 0
         self._columns = {name: np.empty((0, *like.shape), like.dtype) for name, like in _DEFAULTS.items()}
         self._shapes: list[_Shape] = []
@@ -139,6 +141,17 @@ class Store:
         """The same as `shapes`, once the kernels that move subjects among them are loaded too."""
         prepare(*groups_for_moving(contents_of(self.sources, Form.PIECES)))
         return self.shapes
+
+    @cached_property
+    def has_floor(self) -> bool:
+        """Whether any scenery has a floor. If not, the floor is the plane y = 0."""
+        return bool(self.shapes.rows[:, HAS_FLOOR].any())
+
+    def end_driving(self, rows: int | slice) -> None:
+        """Stop driving those of these subjects that are driven, and stop the spin that steering gave them."""
+        if self.may_drive:
+            self["spins"][rows] *= 1 - self["traits"][rows, DRIVEN, None]
+            self["traits"][rows, DRIVEN] = False
 
     def _forget(self, *names: str) -> None:
         """Drop cached properties, so that they are worked out again."""

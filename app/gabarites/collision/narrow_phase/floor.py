@@ -1,0 +1,154 @@
+"""Tells a vehicle's floor from its obstacles, at each place where it comes near to scenery.
+
+Floor lies beneath the vehicle, is within 25 degrees of level, and can be driven onto. It is judged at the
+point of a triangle that is nearest to the vehicle, so the size of the triangles does not matter. As in a
+character controller, a step of up to 5 cm is floor too.
+"""
+
+import math
+from typing import NamedTuple
+
+from gabarites.collision.bvh.rays import first_triangle
+from gabarites.collision.bvh.traversal import Ground, no_ground
+from gabarites.collision.tables import (
+    RAY_NODES,
+    TRIANGLES,
+    UP,
+    Pose,
+    Shapes,
+    centre_of,
+    is_scenery,
+    relative_pose,
+    tread_of,
+    wheel_count,
+)
+from gabarites.geometry.triangles import Triangle, nearest_on_triangle, normal_of
+from gabarites.geometry.vectors import along, dot, inverse, length, rotate, scaled, subtract
+from gabarites.kernels.addresses import table_at
+from gabarites.kernels.compiling import inlined, subroutine
+from gabarites.kernels.registry import KernelGroup, kernel
+from gabarites.kernels.simd_slabs import SLAB_COLUMNS
+from gabarites.kernels.types import Vector
+
+LEVEL = math.cos(math.radians(25))  # the least upward part of a floor's normal
+STEP_HEIGHT = 0.05  # metres: the highest step that is floor, and the deepest that a standing wheel may sink
+_UPRIGHT = math.cos(math.radians(40))  # a vehicle that leans more is not on its wheels, on any floor
+_PROBE_OFFSET = 0.02  # metres towards the vehicle, which is enough to leave a kerb's top
+_THICKEST_SLAB = 0.5  # metres: what lies up to this far under the floor is buried in it
+
+# The triangles of scenery that a query is about. A query of any other mesh is about them all.
+OBSTACLES = 0
+FLOOR = 1
+ROOF = 2  # the obstacles that are level
+SIDES = 3  # and those that are not
+
+
+class Floor(NamedTuple):
+    """What is needed to judge a mesh's triangles for one posed shape. All of it is in the mesh's frame."""
+
+    mesh: int
+    wanted: int
+    stands: bool  # else nothing is floor
+    ground: Ground  # the world's up, and a level along it that only floor lies wholly under
+    pose: Pose
+    centre: Vector
+
+
+@inlined
+def ray_to_mesh(
+    shapes: Shapes, mesh: int, origin: Vector, direction: Vector, reach: float
+) -> tuple[float, Vector]:
+    """Return the distance to the first triangle on a ray in a mesh's frame, or infinity; and its normal."""
+    nodes = table_at(shapes.rows[mesh, RAY_NODES], SLAB_COLUMNS)
+    corners = table_at(shapes.rows[mesh, TRIANGLES], 3)
+    distance, normal, _ = first_triangle(nodes, corners, origin, direction, reach)
+    return distance, normal
+
+
+@inlined
+def _meets_level_face(shapes: Shapes, mesh: int, origin: Vector, upright: Vector, reach: float) -> bool:
+    """Return whether the first thing on a ray straight up or down is level enough to be floor."""
+    distance, normal = ray_to_mesh(shapes, mesh, origin, upright, reach)
+    return distance < math.inf and abs(dot(normal, upright)) >= LEVEL
+
+
+@kernel(KernelGroup.MESHES)
+def floor_under(shapes: Shapes, mesh: int, frame: Pose, shape: int, in_world: Pose, wanted: int) -> Floor:
+    """Return the floor that a mesh at the pose `frame` is to a shape. Only scenery is, and only to a model.
+
+    A model stands if it is upright, and no wheel is more than a step into the floor.
+    """
+    pose = relative_pose(frame, in_world)
+    centre = centre_of(shapes, shape, pose)
+    up = rotate(inverse(frame.rotation), UP)
+    own_up = rotate(pose.rotation, UP)
+    none = Floor(mesh, wanted, False, Ground(up, no_ground().level), pose, centre)
+    if not is_scenery(shapes, mesh) or wheel_count(shapes, shape) == 0 or dot(own_up, up) < _UPRIGHT:
+        return none
+    lowest = math.inf
+    above_the_step = dot(subtract(centre, pose.position), own_up) - STEP_HEIGHT
+    for wheel in range(wheel_count(shapes, shape)):
+        step = along(tread_of(shapes, shape, wheel, pose), up, STEP_HEIGHT)
+        if above_the_step > 0.0 and _meets_level_face(shapes, mesh, step, up, above_the_step):
+            return none
+        lowest = min(lowest, dot(step, up))
+    return Floor(mesh, wanted, True, Ground(up, lowest), pose, centre)
+
+
+@inlined
+def ignored_by(floor: Floor) -> Ground:
+    """Return the plane under which a traversal need not look for the triangles that are wanted."""
+    return no_ground() if floor.wanted == FLOOR else floor.ground
+
+
+@subroutine
+def _can_be_driven_onto(shapes: Shapes, floor: Floor, point: Vector) -> bool:
+    """Return whether the ground on the vehicle's side of a point is level, and at most a step under it."""
+    up = floor.ground.up
+    to_centre = subtract(floor.centre, point)
+    rise = dot(to_centre, up)
+    sideways = along(to_centre, up, -rise)
+    beside = along(point, sideways, min(_PROBE_OFFSET / length(sideways), 1.0))
+    height = max(min(_THICKEST_SLAB, rise), STEP_HEIGHT)
+    origin = along(beside, up, height)
+    return _meets_level_face(shapes, floor.mesh, origin, scaled(up, -1.0), height + STEP_HEIGHT)
+
+
+@inlined
+def _top_corner(triangle: Triangle, up: Vector) -> Vector:
+    a, b, c = triangle
+    higher = a if dot(a, up) > dot(b, up) else b
+    return higher if dot(higher, up) > dot(c, up) else c
+
+
+@inlined
+def is_level(floor: Floor, triangle: Triangle) -> bool:
+    """Return whether a triangle is within 25 degrees of level."""
+    return abs(dot(normal_of(triangle), floor.ground.up)) >= LEVEL
+
+
+@kernel(KernelGroup.MESHES)
+def is_floor(shapes: Shapes, floor: Floor, triangle: Triangle) -> bool:
+    """Return whether a triangle is floor to the vehicle, and so no obstacle."""
+    if not floor.stands:
+        return False
+    top = _top_corner(triangle, floor.ground.up)
+    if dot(top, floor.ground.up) < floor.ground.level:
+        return True
+    nearest = nearest_on_triangle(triangle, floor.centre)
+    own_up = rotate(floor.pose.rotation, UP)
+    if dot(subtract(nearest, floor.centre), own_up) >= 0.0:
+        return False
+    if is_level(floor, triangle):
+        is_under_the_wheels = dot(subtract(nearest, floor.pose.position), own_up) <= STEP_HEIGHT
+        return is_under_the_wheels or _can_be_driven_onto(shapes, floor, nearest)
+    # A steep face is floor only as a low step, or as the side of the ramp that the vehicle is on.
+    return _can_be_driven_onto(shapes, floor, nearest) and _can_be_driven_onto(shapes, floor, top)
+
+
+@inlined
+def is_wanted(shapes: Shapes, floor: Floor, triangle: Triangle) -> bool:
+    """Return whether a query is about this triangle."""
+    if floor.wanted >= ROOF and is_level(floor, triangle) != (floor.wanted == ROOF):
+        return False
+    return (floor.stands and is_floor(shapes, floor, triangle)) == (floor.wanted == FLOOR)

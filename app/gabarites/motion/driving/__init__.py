@@ -1,0 +1,1 @@
+"""Stands vehicles on the floor, and drives them over it. It is kinematic: nothing falls or sways."""

@@ -1,0 +1,265 @@
+"""Stands a vehicle on the floor: finds the height, pitch and roll that bring its wheels down on it.
+
+A ray finds the floor under each hub, and Gauss-Newton steps fit the vehicle to those heights.
+"""
+
+import math
+from typing import NamedTuple
+
+from gabarites.collision.narrow_phase.floor import LEVEL, STEP_HEIGHT
+from gabarites.collision.queries.rays import ray_to_shape
+from gabarites.collision.tables import (
+    MOST_WHEELS,
+    ROUNDING,
+    UP,
+    Bodies,
+    Pose,
+    Shapes,
+    is_scenery,
+    outer_reach,
+    pose_of,
+    posed_point,
+    wheel_count,
+    wheel_of,
+)
+from gabarites.geometry.vectors import (
+    along,
+    axes_of,
+    clamp,
+    compose,
+    dot,
+    put_quaternion,
+    put_vector,
+    scaled,
+    subtract,
+    vector_at,
+)
+from gabarites.kernels.compiling import inlined, subroutine
+from gabarites.kernels.registry import KernelGroup, kernel
+from gabarites.kernels.stack import stack_floats
+from gabarites.kernels.types import Floats, Floats1, Floats2, Ints2, Vector
+from gabarites.motion.walls.lists import WALL
+
+_HEADROOM = 1.0  # metres: the storey is the highest floor that is at most this far above the given height
+_THICKEST_SLAB = 0.5  # a level face this far under another is the underside of a slab, and not a floor
+_HIGHEST_KERB = 0.5  # a rolling wheel looks for the floor from this far above its tread
+_DEEPEST_DROP = 0.25  # and it rolls down a kerb of this height, but stops at a deeper drop
+_STEEPEST_RISE = math.tan(math.acos(LEVEL))
+_MOST_TWIST = 0.02  # a rigid vehicle on a twisted floor is lifted until no wheel is deeper than this
+_IN_LINE = 0.05  # of its reach: wheels that spread less than this cannot set a vehicle's roll, or its pitch
+_MOST_TILT = math.radians(30)
+_MOST_FACES = 4  # that a ray passes in search of a level one
+_MOST_STEPS = 6
+_SETTLED = 1e-5  # metres
+
+_NOWHERE = math.nan, math.nan, math.nan
+
+
+class Place(NamedTuple):
+    """Where floor is looked for: in the scenery of a list of walls, or else on the plane y = 0."""
+
+    shapes: Shapes
+    bodies: Bodies
+    walls: Ints2
+    has_floor: bool
+
+
+class Attitude(NamedTuple):
+    """A pose by its angles, in radians. Pitch raises the nose, and roll raises the left side."""
+
+    position: Vector
+    yaw: float
+    pitch: float
+    roll: float
+
+
+@inlined
+def is_somewhere(pose: Pose) -> bool:
+    """Return whether a result of this module is a pose, rather than the mark for no floor."""
+    return not math.isnan(pose.position[0])
+
+
+@inlined
+def _nowhere() -> Pose:
+    return Pose(_NOWHERE, (math.nan, math.nan, math.nan, math.nan))
+
+
+@subroutine
+def _pose_from(attitude: Attitude) -> Pose:
+    roll = 0.0, 0.0, math.sin(attitude.roll / 2), math.cos(attitude.roll / 2)
+    pitch = -math.sin(attitude.pitch / 2), 0.0, 0.0, math.cos(attitude.pitch / 2)
+    yaw = 0.0, math.sin(attitude.yaw / 2), 0.0, math.cos(attitude.yaw / 2)
+    return Pose(attitude.position, compose(compose(roll, pitch), yaw))
+
+
+@subroutine
+def attitude_of(pose: Pose) -> Attitude:
+    """Return the angles of a pose."""
+    left, up, forward = axes_of(pose.rotation)
+    pitch = math.asin(clamp(forward[1], -1.0, 1.0))
+    return Attitude(pose.position, math.atan2(forward[0], forward[2]), pitch, math.atan2(left[1], up[1]))
+
+
+@subroutine
+def _level_face(place: Place, origin: Vector, sign: float, reach: float) -> tuple[float, Vector]:
+    """Return the height, or NaN, and the upward normal of the first level face up (1) or down (-1)."""
+    height = origin[1]
+    if not place.has_floor:
+        return (0.0 if 0.0 <= -height * sign <= reach else math.nan), UP
+    direction = scaled(UP, sign)
+    nearest = math.nan, UP
+    for row in range(len(place.walls)):
+        subject = place.walls[row, WALL]
+        shape = place.bodies.shape[subject]
+        if not is_scenery(place.shapes, shape):
+            continue
+        passed = 0.0
+        for _ in range(_MOST_FACES):
+            start = along(origin, direction, passed)
+            frame = pose_of(place.bodies, subject)
+            distance, normal = ray_to_shape(place.shapes, shape, frame, start, direction, reach - passed)
+            if distance == math.inf:
+                break
+            if abs(dot(normal, UP)) >= LEVEL:
+                reach = passed + distance
+                nearest = height + sign * reach, scaled(normal, -sign)
+                break
+            passed += distance + ROUNDING
+    return nearest
+
+
+@subroutine
+def _storey_at(place: Place, position: Vector) -> tuple[float, Vector]:
+    """Return the height and normal of the floor at or under a position, or else of the next one above."""
+    x, y, z = position
+    height, normal = _level_face(place, (x, y + _HEADROOM, z), -1.0, math.inf)
+    if math.isnan(height):
+        height, normal = _level_face(place, (x, y + _HEADROOM, z), 1.0, math.inf)
+    if math.isnan(height):
+        return y, UP  # the wheels may still find floor, as on either side of a pit
+    for _ in range(_MOST_FACES):
+        top, top_normal = _level_face(place, (x, height + ROUNDING, z), 1.0, _THICKEST_SLAB)
+        if math.isnan(top):
+            break
+        height = top
+        normal = top_normal
+    return height, normal
+
+
+@subroutine
+def _hub_height(place: Place, hub: Vector, radius: float, above: float, below: float) -> tuple[float, Vector]:
+    """Return the height at which a wheel's hub rests, or NaN, and the floor's normal.
+
+    The floor is looked for this far above and below the tread. A wheel rolls over a narrow crack.
+    """
+    x, y, z = hub
+    for aside in 0.0, radius / 4, -radius / 4:
+        origin = x + aside, y - radius + above, z + aside
+        height, normal = _level_face(place, origin, -1.0, above + below)
+        if not math.isnan(height):
+            return height + (radius + aside * (normal[0] + normal[2])) / normal[1], normal
+    return math.nan, UP
+
+
+@subroutine
+def _fit(shapes: Shapes, shape: int, attitude: Attitude, rises: Floats) -> Attitude:
+    """Return the attitude that raises each wheel by its entry in `rises`, as nearly as a rigid body can."""
+    count = wheel_count(shapes, shape)
+    mean_x = mean_z = mean_rise = 0.0
+    for wheel in range(count):
+        (x, _, z), _ = wheel_of(shapes, shape, wheel)
+        mean_x += x / count
+        mean_z += z / count
+        mean_rise += rises[wheel, 0] / count
+    spread_x = spread_z = tilt_x = tilt_z = 0.0
+    for wheel in range(count):
+        (x, _, z), _ = wheel_of(shapes, shape, wheel)
+        spread_x += (x - mean_x) ** 2
+        spread_z += (z - mean_z) ** 2
+        tilt_x += (x - mean_x) * rises[wheel, 0]
+        tilt_z += (z - mean_z) * rises[wheel, 0]
+    least_spread = count * (_IN_LINE * outer_reach(shapes, shape)) ** 2
+    slope_x = tilt_x / spread_x if spread_x > least_spread else -math.sin(attitude.roll)
+    slope_z = tilt_z / spread_z if spread_z > least_spread else -math.sin(attitude.pitch)
+
+    lift = mean_rise
+    for wheel in range(count):
+        (x, _, z), _ = wheel_of(shapes, shape, wheel)
+        lift = max(lift, rises[wheel, 0] - slope_x * (x - mean_x) - slope_z * (z - mean_z) - _MOST_TWIST)
+    position = along(attitude.position, UP, lift - slope_x * mean_x - slope_z * mean_z)
+    pitch = attitude.pitch + slope_z / math.cos(attitude.pitch)
+    roll = attitude.roll + slope_x / (math.cos(attitude.pitch) * math.cos(attitude.roll))
+    return Attitude(position, attitude.yaw, pitch, roll)
+
+
+@inlined
+def _is_a_kerb(hub: Vector, earlier_hub: Vector, height: float, normal: Vector) -> bool:
+    """Return whether a wheel would rise by over a step more than the slope that it is on explains."""
+    x, _, z = subtract(hub, earlier_hub)
+    climb = max(-(normal[0] * x + normal[2] * z) / normal[1], 0.0)
+    return height - max(hub[1], earlier_hub[1]) - climb > STEP_HEIGHT
+
+
+@kernel(KernelGroup.DRIVING)
+def _settled(place: Place, shape: int, attitude: Attitude, earlier: Pose, above: float, below: float) -> Pose:
+    """Return the pose with the wheels on the floor near an attitude, or NaN if any wheel finds none.
+
+    If `earlier` is a pose, the vehicle has rolled from there, and no wheel may have climbed a kerb.
+    """
+    shapes = place.shapes
+    rises = stack_floats(MOST_WHEELS, 1)
+    pose = _pose_from(attitude)
+    for step in range(_MOST_STEPS):
+        for wheel in range(wheel_count(shapes, shape)):
+            own_hub, radius = wheel_of(shapes, shape, wheel)
+            hub = posed_point(pose, own_hub)
+            height, normal = _hub_height(place, hub, radius, above, below)
+            if math.isnan(height):
+                return _nowhere()
+            if (
+                step == 0
+                and is_somewhere(earlier)
+                and _is_a_kerb(hub, posed_point(earlier, own_hub), height, normal)
+            ):
+                return _nowhere()
+            rises[wheel, 0] = height - hub[1]
+        fitted = _fit(shapes, shape, attitude, rises)
+        if max(abs(fitted.pitch), abs(fitted.roll)) > _MOST_TILT:
+            return _nowhere()
+        tilt = abs(fitted.pitch - attitude.pitch) + abs(fitted.roll - attitude.roll)
+        change = abs(fitted.position[1] - attitude.position[1]) + tilt * outer_reach(shapes, shape)
+        attitude = fitted
+        pose = _pose_from(attitude)
+        if change < _SETTLED:
+            break
+    return pose
+
+
+@subroutine
+def stood_at(place: Place, shape: int, position: Vector, yaw: float) -> Pose:
+    """Return a vehicle's pose on the storey that a position's height chooses, or NaN if it has no floor."""
+    x, _, z = position
+    height, (normal_x, normal_y, normal_z) = _storey_at(place, position)
+    rise_ahead = -(normal_x * math.sin(yaw) + normal_z * math.cos(yaw)) / normal_y
+    roll = -math.asin(normal_x * math.cos(yaw) - normal_z * math.sin(yaw))
+    attitude = Attitude((x, height, z), yaw, math.atan(rise_ahead), roll)
+    # The slope may change anywhere between its origin and a wheel.
+    reach = _DEEPEST_DROP + _STEEPEST_RISE * outer_reach(place.shapes, shape)
+    return _settled(place, shape, attitude, _nowhere(), min(reach, _HEADROOM), reach)
+
+
+@subroutine
+def rolled_to(place: Place, shape: int, earlier: Pose, pose: Pose) -> Pose:
+    """Return a vehicle's pose on the floor after a short move, or NaN if a kerb or a drop is in the way."""
+    x, _, z = subtract(pose.position, earlier.position)
+    below = _DEEPEST_DROP + _STEEPEST_RISE * math.hypot(x, z)
+    return _settled(place, shape, attitude_of(pose), earlier, _HIGHEST_KERB, below)
+
+
+@kernel(KernelGroup.DRIVING)
+def stand_all(place: Place, shape: int, positions: Floats2, yaws: Floats1, rotations: Floats2) -> None:
+    """Stand a shape at many positions and yaws, in radians, and write its poses over the arrays."""
+    for row in range(len(positions)):
+        position, rotation = stood_at(place, shape, vector_at(positions, row, 0), yaws[row])
+        put_vector(positions, row, 0, position)
+        put_quaternion(rotations, row, rotation)

@@ -1,0 +1,55 @@
+"""What the viewer needs of floors and driving, beyond `Scene.stand` and `SceneSubj.drive`."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gabarites.collision.queries.batches import Poses
+from gabarites.collision.tables import DRIVEN, STATIC, has_walls
+from gabarites.kernels.types import Floats
+from gabarites.loading.model import Model
+from gabarites.motion.driving.standing import Place
+from gabarites.motion.driving.steering import STEERING, drag_over_floor
+from gabarites.motion.walls.lists import NO_WALLS, SUBJECT, walls_near
+from gabarites.scene.contacts import PairFilter
+from gabarites.scene.queries import floors
+from gabarites.scene.scene import Scene, state_of
+from gabarites.scene.subject import SceneSubj, check_vehicle
+
+
+def poses_on_floor(scene: Scene, model: Model, positions: ArrayLike, yaws: ArrayLike) -> Poses:
+    """Return the poses of `Scene.stand`, without the cost of their ground clearances."""
+    return floors.poses_on_floor(state_of(scene).store, model, positions, yaws)
+
+
+def room_around(subject: SceneSubj, within: float = math.inf) -> floors.RoomAround:
+    """Return the least clearances of a subject's mesh from the roof, the sides and the floor."""
+    return floors.room_around(state_of(subject.scene).store, subject.index, within)
+
+
+def steering_angles(scene: Scene) -> Floats:
+    """Return how far each subject steers to the left, in radians, or NaN if it is not driven."""
+    store = state_of(scene).store
+    return np.where(store["traits"][:, DRIVEN], store["controls"][:, STEERING], np.nan)
+
+
+def drag_towards(subject: SceneSubj, position: ArrayLike) -> None:
+    """Move a model over the floor towards a point of the plan. Walls, kerbs and drops stop it."""
+    check_vehicle(subject.model, "be dragged over the floor")
+    state = state_of(subject.scene)
+    store = state.store
+    row = subject.index
+    shift = (np.asarray(position, float) - subject.position) * (1, 0, 1)
+    shapes = store.moving_shapes
+    traits = store["traits"].copy()
+    traits[row, [STATIC, DRIVEN]] = False, True
+    bodies = store.bodies._replace(traits=traits)
+    walls = NO_WALLS
+    if has_walls(bodies):
+        leashes = np.zeros(store.count)
+        leashes[row] = np.linalg.norm(shift)
+        walls = walls_near(shapes, bodies, PairFilter(state).ignored_rows, leashes)
+    own_walls = walls[walls[:, SUBJECT] == row]
+    drag_over_floor(Place(shapes, bodies, own_walls, store.has_floor), row, tuple(shift))
+    state.was_edited = True

@@ -1,0 +1,124 @@
+"""Stands models on a scene's floor, and measures the room that a vehicle has above, around and under it."""
+
+import math
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gabarites.collision.bvh.build import build_bvh
+from gabarites.collision.bvh.nodes import BVH
+from gabarites.collision.narrow_phase.floor import FLOOR, ROOF, SIDES
+from gabarites.collision.queries.batches import Poses
+from gabarites.collision.queries.room import room_to_walls
+from gabarites.collision.table_building import joined_tables, mesh_tables
+from gabarites.collision.tables import IS_SCENERY, STATIC
+from gabarites.geometry.checks import finite, numbers
+from gabarites.geometry.transforms import rotated
+from gabarites.kernels.registry import prepare
+from gabarites.kernels.types import Floats, Ints
+from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.loading.model import Model
+from gabarites.loading.moving_parts import chassis_triangles
+from gabarites.motion.driving.standing import Place, stand_all
+from gabarites.scene.forms import Form
+from gabarites.scene.kernel_groups import Contents, groups_for_shapes
+from gabarites.scene.queries.results import Stood
+from gabarites.scene.queries.spatial import checked_poses
+from gabarites.scene.storage.running_gear import running_gear_of
+from gabarites.scene.storage.shape_tables import each_shape_of
+from gabarites.scene.storage.store import Store
+from gabarites.scene.subject import check_vehicle
+
+# Kernels hold a BVH by its address, so it must live as long as its mesh does.
+_chassis_bvhs: WeakKeyDictionary[DrawnMesh, BVH] = WeakKeyDictionary()
+
+
+class Room(NamedTuple):
+    """The gap from a vehicle's mesh to something static, and the nearest point of that thing."""
+
+    gap: float  # metres; 0 in a scrape, and infinite with nothing in range
+    point: Floats
+
+
+class RoomAround(NamedTuple):
+    """A vehicle's least clearances."""
+
+    roof: Room
+    sides: Room
+    floor: Room  # from its body, without the wheels
+
+
+def stand(store: Store, model: Model, positions: ArrayLike, yaws: ArrayLike | None) -> Stood:
+    """Return a model's poses on the floor at these places, and its ground clearance at each."""
+    poses = poses_on_floor(store, model, positions, yaws)
+    is_stood = ~np.isnan(poses.positions[:, 0])
+    clearances = np.full(len(is_stood), np.nan)
+    stood = Poses(poses.positions[is_stood], poses.rotations[is_stood])
+    clearances[is_stood], _ = _ground_clearances(store, model, stood)
+    return Stood(poses.positions, poses.rotations, clearances)
+
+
+def poses_on_floor(store: Store, model: Model, positions: ArrayLike, yaws: ArrayLike | None) -> Poses:
+    """Return the poses of `stand` alone, which cost far less than the ground clearances."""
+    check_vehicle(model, "stand on the floor")
+    positions, rotations = checked_poses(positions, None)
+    positions = positions.copy()
+    yaws = numbers("yaws", 0 if yaws is None else yaws)
+    yaws = finite("yaws", np.full(len(positions), yaws) if yaws.ndim == 0 else yaws, len(positions))
+    shapes, shape = store.shapes_with(model, Form.PIECES)
+    rows = _scenery_rows(store)
+    place = Place(shapes, store.bodies, np.column_stack([rows, rows]), store.has_floor)
+    stand_all(place, shape, positions, np.radians(yaws), rotations)
+    return Poses(positions, rotations)
+
+
+def room_around(store: Store, row: int, within: float) -> RoomAround:
+    """Return the clearances of the model in a row from all static subjects, as far as they are in range."""
+    model = store.source_of(row)
+    check_vehicle(model, "have its clearances measured")
+    assert isinstance(model, Model)
+    pose = Poses(store["positions"][[row]], store["rotations"][[row]])
+    walls = np.setdiff1d(np.flatnonzero(store["traits"][:, STATIC]), row)
+    shapes = store.shapes_in(Form.MESH)
+    shape = int(store["shape"][row])
+    found = [
+        room_to_walls(shapes, store.bodies, walls, shape, pose, wanted, within) for wanted in (ROOF, SIDES)
+    ]
+    found.append(_ground_clearances(store, model, pose))
+    return RoomAround(*(Room(max(float(gaps[0]), 0.0), points[0]) for gaps, points in found))
+
+
+def _scenery_rows(store: Store) -> Ints:
+    return np.flatnonzero(store.shapes.rows[store["shape"], IS_SCENERY])
+
+
+def _ground_clearances(store: Store, model: Model, poses: Poses) -> tuple[Floats, Floats]:
+    """Return the gap from a model's body to the floor at each pose, and the floor's nearest point."""
+    bvh = _chassis_bvh(model)
+    if not store.has_floor:
+        return _heights_over_zero(bvh.corners, poses)
+    prepare(*groups_for_shapes(Contents(meshes=True)))
+    chassis = mesh_tables(bvh, running_gear_of(model))
+    shapes = joined_tables([*each_shape_of(store.sources, Form.PIECES), chassis])
+    shape = len(shapes.rows) - 1
+    return room_to_walls(shapes, store.bodies, _scenery_rows(store), shape, poses, FLOOR, math.inf)
+
+
+def _heights_over_zero(corners: Floats, poses: Poses) -> tuple[Floats, Floats]:
+    """Return the height of the lowest corner at each pose, and the point of the plane y = 0 under it."""
+    # On a level floor all poses have the same tilt, or one of very few.
+    inverses = poses.rotations * (-1, -1, -1, 1)
+    ups, which = np.unique(rotated(inverses, np.array([0.0, 1, 0])).round(9), axis=0, return_inverse=True)
+    lowest = corners[[(corners @ up).argmin() for up in ups]].reshape(-1, 3)
+    points = poses.positions + rotated(poses.rotations, lowest[which.ravel()])
+    return points[:, 1].copy(), points * (1, 0, 1)
+
+
+def _chassis_bvh(model: Model) -> BVH:
+    mesh = model._info.mesh
+    if mesh not in _chassis_bvhs:
+        vertices, faces = chassis_triangles(mesh)
+        _chassis_bvhs.setdefault(mesh, build_bvh(vertices[faces]))  # another thread may have been first
+    return _chassis_bvhs[mesh]
