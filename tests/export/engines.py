@@ -276,9 +276,8 @@ def read_godot(path):
     return Found(vertices, pieces, mass, textures).standing(Y_UP)
 
 
-def read_unity(path):
-    def vector(fields):
-        return np.array(list(fields.values()), float)
+def unity_objects(path):
+    """The kind and fields of each object of a prefab by its ID, and a function that imports a linked mesh."""
 
     def imported(link):
         """Unity mirrors X."""
@@ -287,10 +286,9 @@ def read_unity(path):
             for each in path.parent.glob("*.meta")
             if yaml.safe_load(each.read_text())["guid"] == link["guid"]
         )
-        assert link["fileID"] in (
-            100100000,
-            *yaml.safe_load(meta.read_text())["ModelImporter"]["fileIDToRecycleName"],
-        )
+        table = yaml.safe_load(meta.read_text())["ModelImporter"]["internalIDToNameTable"]
+        pinned = [pair for entry in table for pair in entry["first"].items()]
+        assert link["fileID"] == 100100000 or (43, link["fileID"]) in pinned  # the prefab, or a mesh
         vertices, textures = mesh_of(meta.with_suffix(""))
         return vertices * (-1, 1, 1), textures
 
@@ -302,6 +300,14 @@ def read_unity(path):
     assert all(
         int(number) in (0, *objects) for number in re.findall(r"\{fileID: (\d+)\}", path.read_text("utf-8"))
     )
+    return objects, imported
+
+
+def read_unity(path):
+    def vector(fields):
+        return np.array(list(fields.values()), float)
+
+    objects, imported = unity_objects(path)
     pieces, mass = [], None
     for kind, fields in objects.values():
         if kind == "PrefabInstance":

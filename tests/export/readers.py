@@ -68,7 +68,9 @@ def godot_sections(path):
             )
         else:
             key, text = re.fullmatch(r"([\w/]+) = (.*)", line).groups()
-            call = re.fullmatch(r"(?:Transform3D|SubResource|Vector3|PackedVector3Array)\((.*)\)", text)
+            call = re.fullmatch(
+                r"(?:Transform3D|SubResource|ExtResource|Vector3|PackedVector3Array)\((.*)\)", text
+            )
             sections[-1][key] = json.loads(f"[{call[1]}]" if call else text)
     return sections
 

@@ -1,8 +1,9 @@
+import hashlib
 from pathlib import Path
 
 import pytest
 
-from gabarites.export.destinations import destinations
+from gabarites.export.destinations import destinations, distinct_names
 
 
 @pytest.mark.parametrize(
@@ -26,3 +27,16 @@ def test_files_of_the_users_are_stepped_around(tmp_path):
     (tmp_path / "car.urdf").write_text("<robot/>")
     (tmp_path / "car.capsules.urdf").mkdir()
     assert destinations([Path("car.obj")], tmp_path, ".urdf") == [tmp_path / "car.capsules-2.urdf"]
+
+
+def test_a_model_with_a_stock_name_is_called_after_its_folder(tmp_path):
+    models = "red car/scene.gltf", "a/van/scene.gltf", "b/van/model.sdf", "bus/model.obj"
+    assert distinct_names([tmp_path / model for model in models]) == ["red car", "a-van", "b-van", "model"]
+
+
+def test_the_seal_of_an_earlier_release_is_recognised(tmp_path):
+    model, export = tmp_path / "car.obj", tmp_path / "car.xml"
+    blank = "<!-- Capsules fitted by Gabarites. Seal 0000000000000000-0000000000000000. -->"
+    origin, digest = (hashlib.sha256(text.encode()).hexdigest()[:16] for text in ("car.obj", blank))
+    export.write_text(f"<!-- Capsules fitted by Gabarites. Seal {origin}-{digest}. -->")
+    assert destinations([model], tmp_path, ".xml") == [export]

@@ -149,4 +149,4 @@ def test_picking_goes_by_the_mesh_and_not_the_capsule():
 def test_a_folder_opens_without_the_exports_in_it(my_car):
     export_folder(ModelLoader().load_model_standard(my_car), "godot", my_car.parent, "out", Permit())
     assert [model.path for model in bench_with(my_car.parent).models] == [my_car]
-    assert [model.path.name for model in bench_with(my_car.parent / "out").models] == ["out.glb"]
+    assert [model.path.name for model in bench_with(my_car.parent / "out").models] == ["out.tscn"]

@@ -232,7 +232,10 @@ def _add_export_flags(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, required=True, metavar="DIR", help="each model gets a folder in this one"
     )
     add(
-        "--body", choices=("dynamic", "static"), default="dynamic", help="whether it moves (default: dynamic)"
+        "--body",
+        choices=("dynamic", "static", "vehicle"),
+        default="dynamic",
+        help="one rigid body (the default), one that never moves, or a chassis and wheels that drive",
     )
     add("--mass", type=_positive, metavar="KG", help="(default: from its size)")
     _add_force(parser)

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 from gabarites.export.physics.mass import Mass
+from gabarites.export.physics.vehicle import SprungWheel, Vehicle
 from gabarites.export.seals import BLANK_SEAL, SIGNATURE
 from gabarites.export.shapes import Shape
-from gabarites.export.visuals import Visual
+from gabarites.export.visuals.meshes import Visual
 from gabarites.formats.material import Pixels
 from gabarites.geometry.gabarites import balls_of
 from gabarites.kernels.types import Floats
@@ -31,13 +33,29 @@ class Asset:
     forward: Floats
     shapes: tuple[Shape, ...]
     mesh_scale: float = 1.0  # what the user must scale that file's mesh by, to fit a collider alone
-    visuals: tuple[Visual, ...] = ()
+    visuals: tuple[Visual, ...] = ()  # of a vehicle, without its wheels
     images: Mapping[str, Pixels] = field(default_factory=dict)  # by the names of their files
     mass: Mass | None = None  # None for a static body, and for a collider alone
+    vehicle: Vehicle | None = None
+    # By the names of the vehicle's wheels. Each wheel's visuals are centred on its hub.
+    wheel_visuals: Mapping[str, tuple[Visual, ...]] = field(default_factory=dict)
 
     @property
     def is_collider_alone(self) -> bool:
-        return not self.visuals
+        return not self.all_visuals
+
+    @property
+    def all_visuals(self) -> list[Visual]:
+        return [*self.visuals, *chain.from_iterable(self.wheel_visuals.values())]
+
+    @property
+    def wheels(self) -> tuple[SprungWheel, ...]:
+        return self.vehicle.wheels if self.vehicle else ()
+
+    @property
+    def chassis_mass(self) -> Mass | None:
+        """Return the mass without any wheels that are bodies of their own."""
+        return self.vehicle.sprung_mass if self.vehicle else self.mass
 
     @property
     def lift(self) -> float:

@@ -13,6 +13,8 @@ from gabarites.formats.text import folded
 
 _Folders = tuple[str, ...]  # the names of the folders that lead to a file
 
+_NAMELESS = ("scene.gltf", "scene.glb", "model.sdf")  # what Sketchfab and Gazebo call every model
+
 
 def models_to_export(files: list[Path]) -> list[Path]:
     """List the models in some files and folders. An earlier export counts only if it is named itself."""
@@ -24,6 +26,18 @@ def models_to_export(files: list[Path]) -> list[Path]:
 
 
 def distinct_names(models: Sequence[Path]) -> list[str]:
+    """Give each model a name of its own: its file's, or its folder's if all such files have one name."""
+    return _distinct_stems(list(map(_titled, models)))
+
+
+def _titled(model: Path) -> Path:
+    """Return a path whose stem says which model this is, as red_car.gltf does for red_car/scene.gltf."""
+    folder = Path(os.path.realpath(model.parent))
+    is_nameless = model.name.lower() in _NAMELESS and folder.name
+    return folder.with_name(folder.name + model.suffix) if is_nameless else model
+
+
+def _distinct_stems(models: Sequence[Path]) -> list[str]:
     """Name each model by its stem. Namesakes also get the folders, or else the suffix, that differ."""
     homes = [_folders(model) for model in models]
     namesakes = defaultdict[str, Counter[_Folders]](Counter)
@@ -53,7 +67,7 @@ def destinations(models: Sequence[Path], folder: Path, suffix: str, force: bool 
         return force or not (objection_to(model, path) or is_read_only(path))
 
     paths = []
-    for model, name in zip(models, distinct_names(models)):
+    for model, name in zip(models, _distinct_stems(models)):
         candidates = (folder / f"{stem}{suffix}" for stem in _stems(name))
         path = next(each for each in candidates if is_free(model, each))
         taken.add(_key(path))

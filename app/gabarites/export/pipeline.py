@@ -3,7 +3,7 @@
 A model becomes an `Asset`, a writer turns that into bytes, and those are stored so that no work is lost.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,20 +13,27 @@ import numpy as np
 from gabarites.errors import plain
 from gabarites.export.asset import Asset, Files
 from gabarites.export.folders import write_folder
+from gabarites.export.physics.chassis import least_clearance, trimmed
 from gabarites.export.physics.feet import feet_for, is_stable, lowest_of
 from gabarites.export.physics.mass import Mass, mass_of
+from gabarites.export.physics.vehicle import Vehicle, check_drivable, vehicle_of
 from gabarites.export.seals import write_sealed
 from gabarites.export.shapes import shapes_of
 from gabarites.export.text import identifier, printable
-from gabarites.export.visuals import visuals_of
+from gabarites.export.visuals.meshes import visuals_of
+from gabarites.export.visuals.wheels import vehicle_meshes
 from gabarites.files import Permit
 from gabarites.geometry.pieces import Piece, moved
 from gabarites.kernels.types import Floats
+from gabarites.loading.draw_jobs import DrawJob
 from gabarites.loading.model import Model, fit_in_words, given_names
+from gabarites.loading.moving_parts import is_in_a_wheel
 from gabarites.loading.options import RECOMMENDED
+from gabarites.loading.refitting import revised
 from gabarites.loading.sidecar import inputs_of
 
 _VISIBLE_HOVER = 0.05  # metres; wheels that hang higher above the ground deserve a warning
+_VISIBLE_TRIM = 0.03  # and so does a chassis that loses more than this from its underside
 
 
 class Preset(NamedTuple):
@@ -37,14 +44,20 @@ class Preset(NamedTuple):
     write: Callable[[Asset], Files]
     axes: Floats | None = None  # its rows are where a model's left, up and forward go
     how: str = ""  # to bring the folder into the engine, where {} is the main file
+    how_to_drive: str = ""  # or, for an engine that we cannot set up to drive, what is left to do
     main_stem: str | None = None  # for an engine that dictates the name of the main file
     ignores_declared_up: bool = False  # ROS and Gazebo take a DAE or 3DS on the axes that it is written on
+
+    def advice(self, main: str, body: "Body") -> str:
+        """Say what to do next with an export whose main file has this name."""
+        how = self.how.format(main)
+        return f"{how} {self.how_to_drive}" if body.kind == "vehicle" else how
 
 
 class Body(NamedTuple):
     """How an exported model is to move."""
 
-    kind: str = "dynamic"  # or "static"
+    kind: str = "dynamic"  # or "static", or "vehicle"
     kilograms: float | None = None  # None for a guess from the model's size
 
 
@@ -58,37 +71,39 @@ class Exported(NamedTuple):
     remarks: list[str]
 
 
-class _Physics(NamedTuple):
-    """The collider and the mass of an export, in the standing frame."""
+class _Rig(NamedTuple):
+    """The meshes, the collider and the physics of an export, in the standing frame."""
 
+    meshes: Sequence[Sequence[DrawJob]]  # the body's, and then each wheel's of a vehicle
     pieces: list[Piece]
     names: tuple[str, ...]  # those that the pieces were given
     in_words: str
     mass: Mass | None = None
     remarks: tuple[str, ...] = ()
+    vehicle: Vehicle | None = None
 
 
 def export(model: Model, preset: Preset, main: Path, body: Body, permit: Permit) -> Exported:
     """Write a model as the file `main`, with its companions beside it. No input is ever replaced."""
     permit = permit.sparing(inputs_of([model]))
-    physics = _physics_of(model, body)
+    rig = _vehicle_rig(model, body.kilograms) if body.kind == "vehicle" else _rigid_rig(model, body)
     if preset.axes is None:
-        files = preset.write(_on_the_mesh(model, main.stem, physics, preset.ignores_declared_up))
+        files = preset.write(_on_the_mesh(model, main.stem, rig, preset.ignores_declared_up))
         write_sealed(main.parent, {**files.companions, main.name: files.main}, model.path, permit)
     else:
-        files = preset.write(_on_engine_axes(model, main.parent.name, physics, preset.axes))
+        files = preset.write(_on_engine_axes(model, main.parent.name, rig, preset.axes))
         contents = {**files.companions, main.name: files.main}
         write_folder(main.parent, contents, model.path, preset.name, permit)
-    remarks = [plain(f"{model.path.name}: {text}") for text in physics.remarks]
-    return Exported(main, len(physics.pieces), physics.in_words, physics.mass, remarks)
+    remarks = [plain(f"{model.path.name}: {text}") for text in rig.remarks]
+    return Exported(main, len(rig.pieces), rig.in_words, rig.mass, remarks)
 
 
-def _physics_of(model: Model, body: Body) -> _Physics:
-    """Give a body that moves its mass, and feet if it would not stand without them."""
+def _rigid_rig(model: Model, body: Body) -> _Rig:
+    """Keep a model in one piece. One that moves gets a mass, and feet if it would not stand without them."""
     pieces = list(model.gabarites.pieces)
     in_words = fit_in_words(model)
     if body.kind == "static":
-        return _Physics(pieces, given_names(model), in_words)
+        return _Rig([model.draw_jobs], pieces, given_names(model), in_words)
     mass = mass_of(model, body.kilograms)
     size = model.gabarites.box.size
     remarks = []
@@ -101,10 +116,34 @@ def _physics_of(model: Model, body: Body) -> _Physics:
         remarks.append(
             f"its collider holds its wheels {100 * hover:.0f} cm off the ground; try {RECOMMENDED}"
         )
-    return _Physics(pieces, given_names(model), in_words, mass, tuple(remarks))
+    return _Rig([model.draw_jobs], pieces, given_names(model), in_words, mass, tuple(remarks))
 
 
-def _on_the_mesh(model: Model, stem: str, physics: _Physics, ignores_declared_up: bool) -> Asset:
+def _vehicle_rig(model: Model, kilograms: float | None) -> _Rig:
+    """Split a model into a chassis and wheels, and give it suspension, steering and drive."""
+    check_drivable(model.path.name, model.wheels)
+    if not model._info.is_edited:
+        model = revised(model, replace(model._info.options, chassis=True))
+    named = list(zip(model.gabarites.pieces, given_names(model)))
+    kept = [(piece, name) for piece, name in named if not is_in_a_wheel(piece, model.wheels)]
+    if not model._info.is_edited or not kept:  # only edits can have left a piece for a wheel
+        kept = named
+    untrimmed, names = zip(*kept)
+    clearance = least_clearance(model.wheels)
+    pieces = [trimmed(piece, clearance) for piece in untrimmed]
+    meshes = vehicle_meshes(model._info.mesh)
+    remarks = list(meshes.remarks)
+    if len(kept) < len(named):
+        remarks.append(f"{len(named) - len(kept)} of its pieces stood for wheels, and were left out")
+    trim = clearance - lowest_of(untrimmed)
+    if trim > _VISIBLE_TRIM:
+        remarks.append(f"its collider was trimmed by {100 * trim:.0f} cm underneath, to clear the road")
+    vehicle = vehicle_of(model.wheels, mass_of(model, kilograms), lowest_of(pieces))
+    in_words = f"{fit_in_words(model)}, on {len(model.wheels)} wheels"
+    return _Rig([meshes.body, *meshes.wheels], pieces, names, in_words, vehicle.mass, tuple(remarks), vehicle)
+
+
+def _on_the_mesh(model: Model, stem: str, rig: _Rig, ignores_declared_up: bool) -> Asset:
     """Lay the collider alone on the model's own file, as the preset's reader will see that file."""
     stance = model._info.stance
     if ignores_declared_up:
@@ -117,14 +156,15 @@ def _on_the_mesh(model: Model, stem: str, physics: _Physics, ignores_declared_up
         mesh_file=printable(model.path.name),
         up=stance.up,
         forward=stance.forward,
-        shapes=shapes_of(stance.pieces_to_file(physics.pieces, in_metres=True), physics.names),
+        shapes=shapes_of(stance.pieces_to_file(rig.pieces, in_metres=True), rig.names),
         mesh_scale=float(stance.metres_per_unit),
     )
 
 
-def _on_engine_axes(model: Model, name: str, physics: _Physics, axes: Floats) -> Asset:
+def _on_engine_axes(model: Model, name: str, rig: _Rig, axes: Floats) -> Asset:
     """Turn the mesh, the collider and the mass from the standing frame to an engine's axes."""
-    visuals, images = visuals_of(model, axes)
+    (visuals, *wheel_visuals), images = visuals_of(rig.meshes, axes)
+    wheel_names = [wheel.name for wheel in rig.vehicle.wheels] if rig.vehicle else []
     _, up, forward = axes
     return Asset(
         model,
@@ -133,8 +173,10 @@ def _on_engine_axes(model: Model, name: str, physics: _Physics, axes: Floats) ->
         mesh_file=printable(model.path.name),
         up=up,
         forward=forward,
-        shapes=shapes_of([moved(piece, axes, np.zeros(3)) for piece in physics.pieces], physics.names),
+        shapes=shapes_of([moved(piece, axes, np.zeros(3)) for piece in rig.pieces], rig.names, wheel_names),
         visuals=visuals,
         images=images,
-        mass=physics.mass and physics.mass.on_axes(axes),
+        mass=rig.mass and rig.mass.on_axes(axes),
+        vehicle=rig.vehicle and rig.vehicle.on_axes(axes),
+        wheel_visuals=dict(zip(wheel_names, wheel_visuals)),
     )

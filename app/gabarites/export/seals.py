@@ -11,12 +11,13 @@ from pathlib import Path
 from gabarites.files import Permit, check_writable, content_of, save
 from gabarites.formats.reading import absolute
 
-SIGNATURE = "Capsules fitted by Gabarites"
+SIGNATURE = "Collider fitted by Gabarites"
 # Each format writes this. The digits are filled in afterwards, so that no offset in a binary file moves.
 BLANK_SEAL = f"Seal {'0' * 16}-{'0' * 16}."
 
 _SEAL = re.compile(rb"Seal (?P<origin>[0-9a-f]{16})-[0-9a-f]{16}\.")
-_SIGNED_WITHIN = 16_384  # bytes from the start, in every format
+_SIGNATURES = re.compile(rb"(Collider|Capsules) fitted by Gabarites")  # the second, up to version 0.2
+_SIGNED_WITHIN = 16_384  # bytes from the start
 
 
 def write_sealed(folder: Path, files: Mapping[str, bytes], model: Path, permit: Permit) -> None:
@@ -40,7 +41,9 @@ def is_export(path: Path) -> bool:
         if not path.is_file():
             return False
         with path.open("rb") as stream:
-            return SIGNATURE.encode() in stream.read(_SIGNED_WITHIN)
+            # A Godot scene has its header after its shapes, which may be long.
+            start = stream.read(-1 if path.suffix == ".tscn" else _SIGNED_WITHIN)
+        return bool(_SIGNATURES.search(start))
     except OSError:
         return False
 

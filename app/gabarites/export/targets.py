@@ -1,5 +1,6 @@
 """The presets of `export --to`, which write a folder that is ready for an engine."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from gabarites.export.pipeline import Body, Exported, Preset, export
 from gabarites.export.writers.glb.scene import glb_files, unreal_files
 from gabarites.export.writers.godot import godot_files
-from gabarites.export.writers.unity import unity_files
+from gabarites.export.writers.unity.prefab import unity_files
 from gabarites.export.writers.usd.stage import usd_files
 from gabarites.export.writers.xml.mjcf import mjcf_files
 from gabarites.export.writers.xml.sdf import sdf_files
@@ -31,6 +32,7 @@ _PRESETS = (
         godot_files,
         _Y_UP,
         how="Copy the folder into the project, and drag {} into a scene.",
+        how_to_drive="Drive it with the arrow keys, and brake with the space bar.",
     ),
     Preset(
         "unity",
@@ -38,6 +40,7 @@ _PRESETS = (
         unity_files,
         _Y_UP,
         how="Copy the whole folder, with its .meta files, into Assets, and drag {} into a scene.",
+        how_to_drive="Drive it with the arrow keys, and brake with the space bar.",
     ),
     Preset(
         "unreal",
@@ -45,6 +48,8 @@ _PRESETS = (
         unreal_files,
         _Y_UP_FACING_X,
         how="Drag {} into the Content Browser, and let it import collisions by name. Set the mass there.",
+        how_to_drive="Each wheel is a mesh of its own. It does not drive yet: a Chaos vehicle needs them "
+        "and the body as one skeletal mesh, with a bone at each hub, and a physics asset.",
     ),
     Preset(
         "blender",
@@ -52,6 +57,8 @@ _PRESETS = (
         glb_files,
         _Y_UP,
         how="Open {} with File > Import > glTF 2.0. The pieces are the model's children.",
+        how_to_drive="So are the wheels, each with its origin at its hub. It does not drive yet: "
+        "rig them to spin about X and to steer about Z.",
     ),
     Preset(
         "mujoco",
@@ -59,6 +66,7 @@ _PRESETS = (
         mjcf_files,
         _Z_UP,
         how="Add {} to a world that has a floor, with <model> and <attach>, or MjSpec.attach.",
+        how_to_drive="The actuator steer takes radians to the left, and drive takes -1 to 1.",
     ),
     Preset(
         "gazebo",
@@ -66,6 +74,7 @@ _PRESETS = (
         sdf_files,
         _Z_UP,
         how="Put the folder's parent on GZ_SIM_RESOURCE_PATH, and <include> model:// with the folder's name.",
+        how_to_drive="Drive it with gz.msgs.Twist on /model/NAME/cmd_vel.",
         main_stem="model",
     ),
     Preset(
@@ -74,6 +83,7 @@ _PRESETS = (
         urdf_files,
         _Z_UP,
         how="Load {} from its folder. For RViz, put package://PACKAGE/FOLDER/ before each mesh's name.",
+        how_to_drive="Its springs and its steering plugin are for Gazebo; elsewhere, add your own.",
     ),
     Preset(
         "usd",
@@ -81,15 +91,20 @@ _PRESETS = (
         usd_files,
         _Z_UP,
         how="Add {} to a stage as a reference.",
+        how_to_drive="Each wheel is an Xform at its hub. It does not drive yet: add joints, or your "
+        "simulator's vehicle schema.",
     ),
 )
 TARGETS = {preset.name: preset for preset in _PRESETS}
 
 
-def load_for_export(path: Path, flags: LoadOptions) -> Model:
+def load_for_export(path: Path, flags: LoadOptions, body: Body) -> Model:
     """Load a model with the recommended fit, unless the flags or the model's settings choose another."""
     source = read_model(path)
-    return model_from(source, apply_sidecar(source, flags, recommended(LoadOptions())))
+    settings = apply_sidecar(source, flags, recommended(LoadOptions()))
+    if body.kind == "vehicle" and not settings.pieces:  # so that it is not fitted twice
+        settings = settings._replace(options=replace(settings.options, chassis=True))
+    return model_from(source, settings)
 
 
 def export_folder(

@@ -17,7 +17,7 @@ WHITE: Colour = (1.0, 1.0, 1.0)
 _TYPICAL_ROUGHNESS = 0.45  # stands in for a roughness map that is not drawn
 # Anything above these counts as opaque. Lossy masks fall a few levels short of white where they mean solid.
 _SOLID_OPACITY = 0.995
-_SOLID_ALPHA = 240
+SOLID_ALPHA = 240
 _LARGEST_UV = 1e6  # keeps texture coordinates finite in single precision
 
 
@@ -122,4 +122,4 @@ def to_srgb(linear: ArrayLike) -> Floats:
 
 def needs_blending(opacity: float, image: Pixels | None) -> bool:
     """Return whether a surface with this opacity and colour image is see-through anywhere."""
-    return opacity < _SOLID_OPACITY or (image is not None and int(image[..., 3].min()) < _SOLID_ALPHA)
+    return opacity < _SOLID_OPACITY or (image is not None and int(image[..., 3].min()) < SOLID_ALPHA)

@@ -22,6 +22,7 @@ from gabarites.scene.io.library import is_built_in
 from gabarites.scene.verdicts import Explanation
 from gabarites.ui.controls.dialogs import Action, Answer, FileDialog, Question, do_nothing
 from gabarites.ui.controls.help import HelpPage
+from gabarites.ui.export_form import ExportForm
 from gabarites.workbench.actions import arranging, browsing
 from gabarites.workbench.actions.exporting import export_entries, suggested_folder
 from gabarites.workbench.bench import Workbench
@@ -148,7 +149,7 @@ class FileActions:
         self._ask_where(f"Export as {name}", start, export)
 
     def ask_to_export_for(self, target: str, entries: Sequence[Entry]) -> None:
-        """Ask for a folder, and export these models for an engine with the colliders that they show.
+        """Ask for a folder and a body, and export these models for an engine, with the colliders shown.
 
         If some still have the default capsule, it first offers to fit them.
         """
@@ -156,10 +157,15 @@ class FileActions:
         unfitted = list(filter(bench.gallery.has_default_fit, entries))
 
         def ask_for_folder() -> None:
-            export = partial(export_entries, bench, entries, target, permit=Permit())
-            hint = "Each model gets a folder in this one."
+            form = ExportForm([entry.model for entry in entries])
             self.dialog = FileDialog(
-                "Export", suggested_folder(bench, entries, target), (), export, True, hint
+                "Export",
+                suggested_folder(bench, entries, target),
+                suffixes=(),
+                accept=lambda folder: export_entries(bench, entries, target, folder, Permit(), form.body),
+                saves=True,
+                hint="Each model gets a folder in this one.",
+                form=form.draw,
             )
 
         def fit_first() -> None:

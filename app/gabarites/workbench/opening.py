@@ -12,7 +12,7 @@ from gabarites.demos.catalogue import DEMOS
 from gabarites.errors import GabaritesError
 from gabarites.export.seals import is_export
 from gabarites.formats.finder import sharing_listings
-from gabarites.formats.folders import models_in, passed_over
+from gabarites.formats.folders import DESCRIPTION_SUFFIXES, models_in, passed_over
 from gabarites.loading.model import Model
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.runs.demo import demo_run
@@ -136,9 +136,13 @@ def _place_path(path: Path) -> Path:
 
 
 def _model_paths(request: Request) -> list[Path]:
-    """Return the model files of a request. In a folder that has other models, our exports are left out."""
+    """Return the model files of a request. In a folder that has other models, our exports are left out.
+
+    An export's own folder opens as its description, if it has one, and not as the meshes that this names.
+    """
     found = []
     for file in request.files:
         paths = models_in([file])
-        found += [path for path in paths if not is_export(path)] or paths
+        descriptions = [path for path in paths if path.suffix.lower() in DESCRIPTION_SUFFIXES]
+        found += [path for path in paths if not is_export(path)] or descriptions or paths
     return found

@@ -1,6 +1,7 @@
 import pytest
 import trimesh
 
+from gabarites.export.pipeline import Body
 from gabarites.files import Permit
 from gabarites.workbench.actions import browsing
 from gabarites.workbench.actions.exporting import export_entries, suggested_folder
@@ -27,7 +28,7 @@ def test_export_all_writes_the_colliders_of_the_cards_beside_the_opened_folder(f
 
     folder = suggested_folder(bench, bench.entries, "ros")
     assert folder == tmp_path / "cars-for-ros"
-    export_entries(bench, bench.entries, "ros", folder, Permit())
+    export_entries(bench, bench.entries, "ros", folder, Permit(), Body())
     for entry in bench.entries:
         assert (entry.card.error < 0.02) == fits_all == (not bench.gallery.has_default_fit(entry))
         urdf = (folder / entry.name / f"{entry.name}.urdf").read_text()

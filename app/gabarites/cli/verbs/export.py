@@ -11,6 +11,7 @@ from gabarites.cli.batch import on_all_cores
 from gabarites.cli.output import report_failure, say, say_json, warn, with_progress
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.export.destinations import distinct_names, models_to_export
+from gabarites.export.physics.vehicle import why_not_drivable
 from gabarites.export.pipeline import Body, Exported
 from gabarites.export.targets import TARGETS, export_folder, load_for_export
 from gabarites.files import Permit
@@ -28,10 +29,11 @@ def run(arguments: argparse.Namespace) -> int:
     if os.path.lexists(arguments.output) and not arguments.output.is_dir():
         raise GabaritesError(f"-o takes the folder to export to, and {arguments.output} names a file")
     warn(passed_over(arguments.files))
-    load = partial(load_for_export, flags=LoadOptions(**load_flags(arguments)))
+    load = partial(load_for_export, flags=LoadOptions(**load_flags(arguments)), body=body)
     permit = Permit(paths, force=arguments.force)
     status = 0
     last = None
+    could_drive = 0
     with contextlib.closing(on_all_cores(load, paths)) as loads:
         models = zip(paths, distinct_names(paths), loads)
         for path, name, loading in with_progress(models, len(paths), "Exporting"):
@@ -43,9 +45,14 @@ def run(arguments: argparse.Namespace) -> int:
                 status = BAD_INPUT
                 continue
             _report(path, model, last, arguments)
+            if body.kind == "dynamic" and not why_not_drivable(model.wheels):
+                could_drive += 1
     if last and not arguments.json:
+        if could_drive:
+            who = "It has" if len(paths) == 1 else f"{could_drive} of them have"
+            say(f"{who} wheels, which are fixed to the body here; --body vehicle exports one that drives.")
         main = last.main.name if len(paths) == 1 else f"each {last.main.suffix} file"
-        say(TARGETS[arguments.to].how.format(main))
+        say(TARGETS[arguments.to].advice(main, body))
     return status
 
 

@@ -28,14 +28,24 @@ class Mass(NamedTuple):
         return Mass(self.kilograms, self.centre @ axes, self.inertia @ np.abs(axes))
 
 
+def guessed_kilograms(model: Model) -> float:
+    """Guess a model's mass from its box, to three digits."""
+    return float(f"{_DENSITY * _sides_of(model).prod():.3g}")
+
+
+def _sides_of(model: Model) -> Floats:
+    size = model.gabarites.box.size
+    return np.maximum(size, _THINNEST * size.max())
+
+
 def mass_of(model: Model, kilograms: float | None) -> Mass:
     """Estimate a model's mass properties in the standing frame, guessing the kilograms if none are given.
 
     Lengthwise, the centre of mass lies at the middle of the surface.
     """
     size = model.gabarites.box.size
-    sides = np.maximum(size, _THINNEST * size.max())
-    kilograms = kilograms or float(f"{_DENSITY * sides.prod():.3g}")
+    sides = _sides_of(model)
+    kilograms = kilograms or guessed_kilograms(model)
     vertices, faces = triangles_of(model, fitted_only=True)
     _, areas = face_normals_and_areas(vertices, faces)
     ahead = np.average(vertices[faces, 2].mean(axis=1), weights=areas + _LEAST_AREA)

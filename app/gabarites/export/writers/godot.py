@@ -1,17 +1,55 @@
-"""A Godot 4 scene: a body with a `CollisionShape3D` for each piece."""
+"""A Godot 4 scene: a body with a `CollisionShape3D` for each piece, and a vehicle's wheels and script."""
 
+import math
 import re
 
+import numpy as np
+
 from gabarites.export.asset import Asset, Files
+from gabarites.export.physics.vehicle import ACCELERATION, GRAVITY, STEERING_LOCK, SprungWheel, Vehicle
 from gabarites.export.shapes import Shape
 from gabarites.export.text import numbers, quoted
 from gabarites.export.writers.glb.scene import mesh_glb
 from gabarites.geometry.pieces import Box, Capsule, Hull
 from gabarites.kernels.types import Floats
 
+# Godot's ray makes a wheel sink into the road by nearly its whole sag. So the springs are stiffer here, by
+# this factor, which leaves about as much as a real tyre yields.
+_STIFFENING = 4
+_FRICTION_SLIP = 1.2  # about a tyre's coefficient of friction; Godot's default of 10.5 rolls a car over
+_MOST_LOAD = 4  # times a wheel's load at rest
+
+_SCRIPT_FILE = "arrow_keys.gd"
+_SCRIPT = f"""\
+extends VehicleBody3D
+## Drives the vehicle with the arrow keys, and brakes with the space bar.
+
+## In metres a second squared.
+@export var acceleration := {ACCELERATION}
+@export var braking := 7.0
+## In radians, and radians a second. It is negative for a vehicle that steers by its rear wheels.
+@export var steering_lock := {STEERING_LOCK:.3f}
+@export var steering_speed := 1.5
+
+@onready var _wheel_count := find_children("*", "VehicleWheel3D", false, false).size()
+
+
+func _physics_process(delta: float) -> void:
+\tvar to_the_left := Input.get_axis("ui_right", "ui_left")
+\tsteering = move_toward(steering, to_the_left * steering_lock, steering_speed * delta)
+\t# Godot applies both of these at every wheel. The brake is an impulse.
+\tvar mass_a_wheel := mass / _wheel_count
+\tif Input.is_action_pressed("ui_select"):
+\t\tengine_force = 0.0
+\t\tbrake = braking * mass_a_wheel * delta
+\telse:
+\t\tengine_force = Input.get_axis("ui_down", "ui_up") * acceleration * mass_a_wheel
+\t\tbrake = 0.0
+"""
+
 
 def godot_files(asset: Asset) -> Files:
-    """Write a .tscn scene and, if the model is drawn, the GLB that it instances."""
+    """Write a .tscn scene and, if the model is drawn, the files that it refers to."""
     resources = []
     nodes = [_body_node(asset)]
     companions = {}
@@ -20,6 +58,15 @@ def godot_files(asset: Asset) -> Files:
         companions[file] = mesh_glb(asset, asset.visuals)
         resources.append(_external("PackedScene", file, "mesh"))
         nodes.append('[node name="mesh" parent="." instance=ExtResource("mesh")]\n')
+    if asset.vehicle:
+        companions[_SCRIPT_FILE] = _SCRIPT.encode()
+        resources.append(_external("Script", _SCRIPT_FILE, "script"))
+        for wheel in asset.vehicle.wheels:
+            file = f"{asset.stem}-{wheel.name}.glb"
+            companions[file] = mesh_glb(asset, asset.wheel_visuals[wheel.name])
+            resources.append(_external("PackedScene", file, wheel.name))
+            nodes.append(_wheel_node(asset.vehicle, wheel))
+            nodes.append(f'[node name="mesh" parent="{wheel.name}" instance=ExtResource("{wheel.name}")]\n')
     resources += map(_shape_resource, asset.shapes)
     nodes += map(_shape_node, asset.shapes)
     header = f"[gd_scene load_steps={len(resources) + 1} format=3]\n"
@@ -45,10 +92,35 @@ def _body_node(asset: Asset) -> str:
         properties["center_of_mass_mode"] = 1  # custom
         properties["center_of_mass"] = _vector(asset.mass.centre)
         properties["inertia"] = _vector(asset.mass.inertia)
+    if asset.vehicle:
+        kind = "VehicleBody3D"
+        properties["script"] = 'ExtResource("script")'
+        properties["steering_lock"] = round(math.copysign(STEERING_LOCK, asset.vehicle.steered[0].ahead), 3)
     if asset.is_collider_alone:
         properties["metadata/mesh_file"] = quoted(asset.mesh_file)
         properties["metadata/mesh_scale"] = asset.mesh_scale
     return _section(f'node name={_node_name(asset.name)} type="{kind}"', properties)
+
+
+def _wheel_node(vehicle: Vehicle, wheel: SprungWheel) -> str:
+    """Write a wheel. Its spring is as long as it sags, so the editor shows the wheel where it will rest."""
+    sag = vehicle.sag / _STIFFENING
+    kilograms = vehicle.sprung_mass.kilograms  # Godot multiplies the spring and the damper by the body's mass
+    damping = math.sqrt(_STIFFENING) * wheel.damper / kilograms
+    properties: dict[str, object] = {
+        "transform": _transform(np.eye(3), wheel.hub),
+        "use_as_traction": "true",
+        "use_as_steering": "true" if wheel.steers else "false",
+        "wheel_radius": wheel.radius,
+        "wheel_rest_length": sag,
+        "wheel_friction_slip": _FRICTION_SLIP,
+        "suspension_travel": sag + vehicle.bump,
+        "suspension_stiffness": _STIFFENING * wheel.spring / kilograms,
+        "suspension_max_force": _MOST_LOAD * wheel.share * vehicle.mass.kilograms * GRAVITY,
+        "damping_compression": damping,
+        "damping_relaxation": damping,
+    }
+    return _section(f'node name="{wheel.name}" type="VehicleWheel3D" parent="."', properties)
 
 
 def _shape_resource(shape: Shape) -> str:

@@ -1,40 +1,41 @@
 """OBJ files, for the formats that hold no mesh themselves."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from gabarites.export.asset import Asset
+from gabarites.export.physics.vehicle import SprungWheel
 from gabarites.export.shapes import Shape
 from gabarites.export.text import numbers, rows_text
-from gabarites.export.visuals import Visual, png_of
+from gabarites.export.visuals.meshes import Visual, image_name, png_of
 from gabarites.formats.material import Pixels, to_srgb
+from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.geometry.pieces import Hull
 from gabarites.loading.draw_jobs import DrawJob
 
 
-class _Map(NamedTuple):
-    """A statement of an MTL file that names an image."""
+class _SurfaceChannel(NamedTuple):
+    """One of the numbers that a visual's "surface" image holds."""
 
-    keyword: str
-    use: str  # a key of `Visual.images`
-    channel: int | None = None  # for a single number, which gets a grey image of its own
+    keyword: str  # in an MTL file
+    quantity: str  # a field of `Pbr`
+    channel: int
 
 
-_MAPS = (
-    _Map("map_Kd", "colour"),
-    _Map("map_d", "colour"),
-    _Map("map_Pr", "surface", 1),
-    _Map("map_Pm", "surface", 2),
-    _Map("norm", "normal"),
-    _Map("map_Ke", "glow"),
-)
+_SURFACE = (_SurfaceChannel("Pr", "roughness", 1), _SurfaceChannel("Pm", "metallic", 2))
 
 
 def mesh_name(asset: Asset) -> str:
     """Return the name of the OBJ file that holds the model's mesh."""
     return f"{asset.stem}.obj"
+
+
+def wheel_name(asset: Asset, wheel: SprungWheel) -> str:
+    """Return the name of the OBJ file that holds a wheel's mesh."""
+    return f"{asset.stem}-{wheel.name}.obj"
 
 
 def hull_name(asset: Asset, shape: Shape) -> str:
@@ -43,11 +44,16 @@ def hull_name(asset: Asset, shape: Shape) -> str:
 
 
 def obj_files(asset: Asset) -> dict[str, bytes]:
-    """Write each hull as an OBJ file; and the model, if it is drawn, as one with its MTL and its images."""
+    """Write each hull as an OBJ file; and the model, if it is drawn, as one with its MTL and its images.
+
+    A vehicle's wheels get a file each, and share the MTL.
+    """
     hulls = [shape for shape in asset.shapes if isinstance(shape.piece, Hull)]
     files = {hull_name(asset, shape): _hull_text(asset, shape) for shape in hulls}
     if not asset.is_collider_alone:
         files[mesh_name(asset)] = _mesh_text(asset, asset.visuals)
+        for wheel in asset.wheels:
+            files[wheel_name(asset, wheel)] = _mesh_text(asset, asset.wheel_visuals[wheel.name])
         files |= _material_files(asset)
     return files
 
@@ -76,35 +82,58 @@ def _mesh_text(asset: Asset, visuals: Iterable[Visual]) -> bytes:
 
 
 def _hull_text(asset: Asset, shape: Shape) -> bytes:
+    """Write a hull, with a normal for each face, since Gazebo crashes on a collision mesh that has none."""
     vertices, faces = shape.mesh
+    normals, _ = face_normals_and_areas(vertices, faces.astype(np.int32))
     lines = [f"# {asset.note}", f"g {shape.name}"]
     lines += [f"v {numbers(row)}" for row in vertices]
-    lines += [f"f {numbers(row)}" for row in faces + 1]
+    lines += [f"vn {numbers(row)}" for row in normals.round(6)]
+    lines += [f"f {a}//{face} {b}//{face} {c}//{face}" for face, (a, b, c) in enumerate(faces + 1, 1)]
     return "".join(f"{line}\n" for line in lines).encode()
 
 
 def _material_files(asset: Asset) -> dict[str, bytes]:
     """Write the MTL file and the images that it names."""
+
+    @cache
+    def grey_image(quantity: str, file: str, channel: int, factor: float) -> str:
+        """Add one channel of an image as an image of its own, and return that one's name."""
+        grey = (asset.images[file][..., channel] * factor).round().astype(np.uint8)
+        pixels = np.dstack([grey, grey, grey, np.full_like(grey, 255)])
+        name = image_name(quantity, pixels)
+        images[name] = pixels
+        return name
+
     lines = [f"# {asset.note}"]
     images: dict[str, Pixels] = {}
-    for visual in asset.visuals:
+    for visual in asset.all_visuals:
         lines += _material_lines(visual)
-        for keyword, use, channel in _MAPS:
-            if use not in visual.images or (keyword == "map_d" and not visual.job.material.transparent):
-                continue
-            name = visual.images[use]
-            pixels = asset.images[name]
-            if channel is not None:
-                name = name.replace(use, keyword.lower())
-                pixels = pixels[..., [channel, channel, channel, 3]]
-            lines.append(f"{keyword} {name}")
-            images[name] = pixels
+        for keyword, file in _whole_maps(visual).items():
+            lines.append(f"{keyword} {file}")
+            images[file] = asset.images[file]
+        # Readers differ on a number beside a map: Gazebo takes `Pm 1` for the value. So each has only one.
+        for keyword, quantity, channel in _SURFACE:
+            factor = getattr(visual.pbr, quantity)
+            if "surface" in visual.images and quantity in visual.pbr.maps:
+                lines.append(
+                    f"map_{keyword} {grey_image(quantity, visual.images['surface'], channel, factor)}"
+                )
+            else:
+                lines.append(f"{keyword} {factor:.4g}")
     files = {name: png_of(pixels) for name, pixels in images.items()}
     return files | {f"{asset.stem}.mtl": "\n".join([*lines, ""]).encode()}
 
 
+def _whole_maps(visual: Visual) -> dict[str, str]:
+    """Return the images that a material uses as they are, by the keywords that name them."""
+    uses = {"map_Kd": "colour", "norm": "normal", "map_Ke": "glow"}
+    if visual.job.material.transparent:
+        uses["map_d"] = "colour"
+    return {keyword: visual.images[use] for keyword, use in uses.items() if use in visual.images}
+
+
 def _material_lines(visual: Visual) -> list[str]:
-    """Return the statements of a material that hold its numbers."""
+    """Return the statements of a material that never have a map in their place."""
     material = visual.job.material
     lines = [
         f"\nnewmtl {visual.name}",
@@ -112,8 +141,6 @@ def _material_lines(visual: Visual) -> list[str]:
         f"d {material.opacity:.4g}",
         f"Ks {numbers([round(material.specular, 4)] * 3)}",
         f"Ns {material.shininess:.4g}",
-        f"Pr {visual.pbr.roughness:.4g}",
-        f"Pm {visual.pbr.metallic:.4g}",
         f"Pc {visual.pbr.coat:.4g}",
     ]
     if any(visual.pbr.glow):

@@ -19,6 +19,7 @@ Action = Callable[[], None]
 _MOST_LISTED = 2000
 _LIST_HEIGHT = 260  # points, or less in a low window
 _HEIGHT_BESIDE_THE_LIST = 210
+_FORM_HEIGHT = 90
 
 
 def do_nothing() -> None:
@@ -88,6 +89,7 @@ class FileDialog:
     """Asks for a file with one of these `suffixes`, or with no suffixes for a folder.
 
     If it `saves`, `start` is the suggested file, and the first suffix is added to a name that has none.
+    `form` draws more fields, and returns whether they are valid. Until they are, the dialog stays open.
     """
 
     title: str
@@ -96,6 +98,7 @@ class FileDialog:
     accept: Callable[[Path], None]
     saves: bool = False
     hint: str = ""
+    form: Callable[[], bool] | None = None
 
     def __post_init__(self) -> None:
         self._suggested = self.start.name if self.saves else ""
@@ -111,10 +114,11 @@ class FileDialog:
         is_entered |= self._draw_name()
         if self.hint:
             paragraph(self.hint, DIM)
-        is_entered |= button("Save" if self.saves else "Open", 90, is_on=True)
+        is_valid = self.form() if self.form else True
+        is_entered |= button("Save" if self.saves else "Open", 90, is_on=is_valid)
         imgui.same_line()
         is_cancelled = button("Cancel", 90) or imgui.is_key_pressed(imgui.Key.escape)
-        path = self._enter() if is_entered else None
+        path = self._enter() if is_entered and is_valid else None
         end_modal(is_cancelled or path is not None)
         if path:
             return partial(self.accept, path)
@@ -140,7 +144,8 @@ class FileDialog:
     def _draw_list(self) -> bool:
         """Draw the folder's contents, and return whether a file was double-clicked."""
         is_entered = False
-        height = min(_LIST_HEIGHT, imgui.get_io().display_size.y - _HEIGHT_BESIDE_THE_LIST)
+        beside = _HEIGHT_BESIDE_THE_LIST + (_FORM_HEIGHT if self.form else 0)
+        height = min(_LIST_HEIGHT, imgui.get_io().display_size.y - beside)
         imgui.begin_child("files", imgui.ImVec2(0, height), imgui.ChildFlags_.borders)
         for row, (is_file, name) in enumerate(self._listing(self._folder)):
             label = f"{as_label(name)}{'' if is_file else '/'} ##{row}"

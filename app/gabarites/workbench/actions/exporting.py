@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from gabarites.errors import GabaritesError
-from gabarites.export.pipeline import Exported
+from gabarites.export.pipeline import Body, Exported
 from gabarites.export.targets import TARGETS, export_folder
 from gabarites.files import Permit, WouldReplace
 from gabarites.formats.reading import absolute
@@ -27,10 +27,10 @@ def suggested_folder(bench: Workbench, entries: Sequence[Entry], target: str) ->
 
 
 def export_entries(
-    bench: Workbench, entries: Sequence[Entry], target: str, folder: Path, permit: Permit
+    bench: Workbench, entries: Sequence[Entry], target: str, folder: Path, permit: Permit, body: Body
 ) -> None:
     """Export each model into a folder of its own within this one, with the collider that its card shows."""
-    export = _Export(bench, entries, target, folder)
+    export = _Export(bench, entries, target, folder, body)
     # After any fit that is under way.
     bench.tasks.afterwards(partial(export.start, 0, permit.sparing(inputs_of(bench.models))))
 
@@ -38,11 +38,14 @@ def export_entries(
 class _Export:
     """A batch of exports. Each is a task, which starts the next when it is done."""
 
-    def __init__(self, bench: Workbench, entries: Sequence[Entry], target: str, folder: Path) -> None:
+    def __init__(
+        self, bench: Workbench, entries: Sequence[Entry], target: str, folder: Path, body: Body
+    ) -> None:
         self._bench = bench
         self._entries = entries
         self._target = target
         self._folder = folder
+        self._body = body
         self._done: list[Exported] = []
 
     def start(self, index: int, permit: Permit) -> None:
@@ -60,7 +63,7 @@ class _Export:
     def _write(self, entry: Entry, model: Model | None, permit: Permit) -> Exported | GabaritesError:
         try:
             model = model or self._bench.gallery.read(entry)
-            return export_folder(model, self._target, self._folder, entry.name, permit)
+            return export_folder(model, self._target, self._folder, entry.name, permit, self._body)
         except GabaritesError as error:
             return error
 
@@ -86,9 +89,10 @@ class _Export:
             return
         first = self._done[0]
         if len(self._entries) == 1:
-            weight = f", at a guessed {first.mass.kilograms:g} kg" if first.mass else ""
+            guessed = "" if self._body.kilograms else "a guessed "
+            weight = f", at {guessed}{first.mass.kilograms:g} kg" if first.mass else ""
             what = f"{first.main.parent}: {first.collider}{weight}"
         else:
             what = f"{len(self._done)} of {len(self._entries)} models to {self._folder}"
-        how = TARGETS[self._target].how.format(first.main.name)
+        how = TARGETS[self._target].advice(first.main.name, self._body)
         self._bench.notices.add(f"Exported {what}. {how}", "advice")

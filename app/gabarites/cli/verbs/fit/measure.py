@@ -70,7 +70,7 @@ def _measure(model: Model, tolerance_cm: float | None) -> Measured:
             )
         model = replace(
             model,
-            gabarites=gabarites,
+            gabarites=model._info.standing.gabarites_of(gabarites.pieces),  # a chassis keeps the whole box
             warnings=model.warnings + tuple(plain(f"{model.path.name}: {text}") for text in warnings),
             _info=replace(
                 model._info, options=replace(model._info.options, capsules=count), is_edited=False, names=()

@@ -9,7 +9,7 @@ import numpy as np
 from gabarites.export.asset import Asset, Files
 from gabarites.export.physics.mass import Mass
 from gabarites.export.shapes import Shape
-from gabarites.export.visuals import Visual
+from gabarites.export.visuals.meshes import Visual
 from gabarites.export.writers.glb.visuals import MeshWriter
 from gabarites.formats.gltf.data import Json
 from gabarites.geometry.pieces import Box, Capsule, Hull
@@ -38,7 +38,7 @@ def unreal_files(asset: Asset) -> Files:
 
 def mesh_glb(asset: Asset, visuals: Sequence[Visual]) -> bytes:
     """Write some of an asset's visuals as a GLB that holds one mesh and nothing else."""
-    return _glb(replace(asset, name="mesh", visuals=tuple(visuals)), {})
+    return _glb(replace(asset, name="mesh", visuals=tuple(visuals), vehicle=None), {})
 
 
 def _unreal_prefix(shape: Shape) -> str:
@@ -100,10 +100,19 @@ def _mesh_of(shape: Shape) -> Any:
 
 
 def _add_model(tree: Json, meshes: MeshWriter, asset: Asset) -> None:
-    """Put the model's node before those of the pieces, all at the top of the scene."""
+    """List the model's node, the pieces' and any wheels', in that order, all at the top of the scene."""
     pieces = [node for node in tree["nodes"] if "mesh" in node]
     model = {"name": asset.name, "mesh": meshes.add(asset.name, asset.visuals)}
-    tree["nodes"] = [model, *pieces]
+    wheels = [
+        {
+            "name": f"{asset.name}_{wheel.name}",
+            "mesh": meshes.add(f"{asset.name}_{wheel.name}", asset.wheel_visuals[wheel.name]),
+            "translation": wheel.hub.tolist(),
+            "extras": {"radius": wheel.radius, "width": wheel.width, "steers": wheel.steers},
+        }
+        for wheel in asset.wheels
+    ]
+    tree["nodes"] = [model, *pieces, *wheels]
     tree["scenes"][0]["nodes"] = list(range(len(tree["nodes"])))
 
 

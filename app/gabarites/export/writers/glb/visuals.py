@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.errors import plain
-from gabarites.export.visuals import Visual, png_of
+from gabarites.export.visuals.meshes import Visual, png_of
 from gabarites.formats.gltf.data import Json
 from gabarites.formats.material import Material, Pixels, to_linear
 

@@ -1,12 +1,15 @@
 """A USD stage: one root prim, under which each piece is a prim with the collision API."""
 
+from textwrap import dedent, indent
+
 import numpy as np
 
 from gabarites.export.asset import Asset, Files
+from gabarites.export.physics.vehicle import SprungWheel
 from gabarites.export.shapes import Shape
 from gabarites.export.text import identifier, number, numbers, quoted
-from gabarites.export.visuals import png_of
-from gabarites.export.writers.usd.visuals import visual_prims
+from gabarites.export.visuals.meshes import png_of
+from gabarites.export.writers.usd.visuals import prim, visual_prims
 from gabarites.geometry.pieces import Box, Capsule, Hull
 from gabarites.geometry.transforms import rotation_of
 from gabarites.kernels.types import Floats
@@ -20,6 +23,7 @@ def usd_files(asset: Asset) -> Files:
     attributes = "".join(f"    {line}\n" for line in _root_attributes(asset))
     prims = [_shape_prim(shape, is_guide=not asset.is_collider_alone) for shape in asset.shapes]
     prims += [visual_prims(visual, f"/{root}") for visual in asset.visuals]
+    prims += [_wheel_prim(asset, wheel, f"/{root}") for wheel in asset.wheels]
     stage = f"""#usda 1.0
 (
     doc = {quoted(asset.note)}
@@ -51,6 +55,22 @@ def _root_attributes(asset: Asset) -> list[str]:
             "quatf physics:principalAxes = (1, 0, 0, 0)",
         ]
     return []
+
+
+def _wheel_prim(asset: Asset, wheel: SprungWheel, parent: str) -> str:
+    """Write a wheel as a prim whose origin is its hub, and which holds its meshes."""
+    lines = [
+        f"custom double gabarites:radius = {number(wheel.radius)}",
+        f"custom double gabarites:width = {number(wheel.width)}",
+        f"custom bool gabarites:steers = {int(wheel.steers)}",
+        f"double3 xformOp:translate = ({numbers(wheel.hub, ', ')})",
+        'uniform token[] xformOpOrder = ["xformOp:translate"]',
+        *(
+            dedent(visual_prims(visual, f"{parent}/{wheel.name}"))
+            for visual in asset.wheel_visuals[wheel.name]
+        ),
+    ]
+    return indent("\n" + prim(f'Xform "{wheel.name}"', lines), "    ")
 
 
 def _shape_prim(shape: Shape, is_guide: bool) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.export.text import numbers, rows_text
-from gabarites.export.visuals import Visual
+from gabarites.export.visuals.meshes import Visual
 from gabarites.formats.material import to_linear
 
 

@@ -13,7 +13,7 @@ def root_of(tag: str, note: str, **attributes: str) -> Element:
     return root
 
 
-def fill(parent: Element, **texts: str) -> Element:
+def fill(parent: Element, /, **texts: str) -> Element:
     """Give an element a child that holds each text, and return that same element."""
     for tag, text in texts.items():
         SubElement(parent, tag).text = text

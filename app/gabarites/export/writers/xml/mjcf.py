@@ -1,4 +1,4 @@
-"""MJCF, for MuJoCo: one body, with a geom for each piece."""
+"""MJCF, for MuJoCo: a body with a geom for each piece, and for a vehicle a child body for each wheel."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,15 +10,15 @@ from gabarites.export.asset import Asset, Files
 from gabarites.export.physics.mass import Mass
 from gabarites.export.shapes import Shape
 from gabarites.export.text import number, numbers
-from gabarites.export.visuals import Visual, png_of
+from gabarites.export.visuals.meshes import Visual, png_of
 from gabarites.export.writers.obj import obj_text
 from gabarites.export.writers.xml.elements import document, root_of
+from gabarites.export.writers.xml.mjcf_vehicle import COLLISION_GROUP, add_controls, add_wheel
 from gabarites.formats.material import to_srgb
 from gabarites.geometry.pieces import Box, Capsule, Hull
 from gabarites.loading.draw_jobs import DrawJob
 
 _VISUAL_GROUP = "2"
-_COLLISION_GROUP = "3"  # MuJoCo's viewer hides this group of geoms at first
 _SPECK = 1e-4 * np.vstack([np.zeros(3), np.eye(3)])  # a tetrahedron, a tenth of a millimetre wide
 _SPECK_FACES = np.array([(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)], np.int32)
 
@@ -34,17 +34,22 @@ def mjcf_files(asset: Asset) -> Files:
         SubElement(custom, "numeric", name=f"{name}_mesh_scale", data=number(asset.mesh_scale))
     library = SubElement(root, "asset")
     body = SubElement(SubElement(root, "worldbody"), "body", name=name)
-    if asset.mass:
+    if asset.chassis_mass:
         body.set("pos", numbers([0, 0, asset.lift]))
-        _add_inertial(body, asset.mass)
+        _add_inertial(body, asset.chassis_mass)
     if asset.mass or asset.is_collider_alone:
         SubElement(body, "freejoint")
     for shape in asset.shapes:
         geom = _add_shape(body, library, f"{name}_{shape.name}", shape)
         if not asset.is_collider_alone:
-            geom.set("group", _COLLISION_GROUP)
+            geom.set("group", COLLISION_GROUP)
     files = _add_visuals(body, library, asset, name, asset.visuals)
-    textures = {visual.images["colour"] for visual in asset.visuals if "colour" in visual.images}
+    if asset.vehicle:
+        for wheel in asset.vehicle.wheels:
+            wheel_body = add_wheel(body, name, asset.vehicle, wheel)
+            files |= _add_visuals(wheel_body, library, asset, name, asset.wheel_visuals[wheel.name])
+        add_controls(root, name, asset.vehicle)
+    textures = {visual.images["colour"] for visual in asset.all_visuals if "colour" in visual.images}
     files |= {file: png_of(asset.images[file]) for file in sorted(textures)}
     return Files(document(root), files)
 

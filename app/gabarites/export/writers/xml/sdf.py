@@ -4,10 +4,12 @@ from xml.etree.ElementTree import Element, SubElement
 
 from gabarites.export.asset import Asset, Files
 from gabarites.export.physics.mass import Mass
+from gabarites.export.physics.vehicle import SprungWheel, Vehicle
 from gabarites.export.shapes import Shape
 from gabarites.export.text import number, numbers
-from gabarites.export.writers.obj import hull_name, mesh_name, obj_files
+from gabarites.export.writers.obj import hull_name, mesh_name, obj_files, wheel_name
 from gabarites.export.writers.xml.elements import document, fill, inertia_terms, root_of
+from gabarites.export.writers.xml.linkage import BASE_LINK, TYRE_RPY, add_ackermann_plugin, joints_of
 from gabarites.geometry.pieces import Box, Capsule, Hull
 
 _VERSION = "1.8"  # the first with capsules
@@ -19,12 +21,16 @@ def sdf_files(asset: Asset) -> Files:
     model = SubElement(root, "model", name=_allowed_name(asset.name))
     lift = asset.lift if asset.mass else 0
     fill(model, static="false" if asset.mass else "true", pose=numbers([0, 0, lift, 0, 0, 0]))
-    link = SubElement(model, "link", name="base_link")
-    if asset.mass:
-        _add_inertial(link, asset.mass)
+    link = SubElement(model, "link", name=BASE_LINK)
+    if asset.chassis_mass:
+        _add_inertial(link, asset.chassis_mass)
     _add_geometry(SubElement(link, "visual", name="mesh"), "mesh", uri=mesh_name(asset))
     for shape in asset.shapes:
         _add_collision(link, asset, shape)
+    if asset.vehicle:
+        for wheel in asset.vehicle.wheels:
+            _add_wheel(model, asset, asset.vehicle, wheel)
+        add_ackermann_plugin(model, asset.vehicle)
     config = fill(Element("model"), name=asset.name, version="1.0", description=asset.note)
     SubElement(config, "sdf", version=_VERSION).text = "model.sdf"
     return Files(document(root), {"model.config": document(config), **obj_files(asset)})
@@ -34,6 +40,28 @@ def _allowed_name(name: str) -> str:
     """Change a name that SDF keeps for itself: "world", any with ::, and those like __this__."""
     name = name.replace("::", "_")
     return f"{name} model" if name == "world" or name.endswith("__") else name
+
+
+def _add_wheel(model: Element, asset: Asset, vehicle: Vehicle, wheel: SprungWheel) -> None:
+    """Add a wheel's links and joints. The last of the links is the wheel itself."""
+    for joint in joints_of(vehicle, wheel):
+        link = fill(SubElement(model, "link", name=joint.link), pose=numbers([*wheel.hub, 0, 0, 0]))
+        _add_inertial(link, joint.mass)
+        kind = (
+            "prismatic" if joint.kind == "prismatic" else "revolute"
+        )  # which, with no limits, is continuous
+        element = SubElement(model, "joint", name=joint.name, type=kind)
+        axis = fill(SubElement(fill(element, parent=joint.parent, child=joint.link), "axis"), xyz=joint.axis)
+        limit = fill(SubElement(axis, "limit"), effort=number(joint.effort))
+        if joint.travel:
+            lower, upper = map(number, joint.travel)
+            fill(limit, lower=lower, upper=upper)
+        if joint.kind == "prismatic":
+            spring = {"spring_reference": number(-vehicle.sag), "spring_stiffness": number(wheel.spring)}
+            fill(SubElement(axis, "dynamics"), damping=number(wheel.damper), **spring)
+    _add_geometry(SubElement(link, "visual", name="mesh"), "mesh", uri=wheel_name(asset, wheel))
+    tyre = fill(SubElement(link, "collision", name="tyre"), pose=numbers([0, 0, 0, *TYRE_RPY]))
+    _add_geometry(tyre, "cylinder", radius=number(wheel.radius), length=number(wheel.width))
 
 
 def _add_inertial(link: Element, mass: Mass) -> None:

@@ -1,4 +1,4 @@
-"""URDF, for ROS: a link with a collision for each piece."""
+"""URDF, for ROS: a link with a collision for each piece, and for a vehicle the links of its wheels."""
 
 from xml.etree.ElementTree import Element, SubElement
 
@@ -6,10 +6,12 @@ import numpy as np
 
 from gabarites.export.asset import Asset, Files
 from gabarites.export.physics.mass import Mass
+from gabarites.export.physics.vehicle import SprungWheel, Vehicle
 from gabarites.export.shapes import Shape
 from gabarites.export.text import number, numbers
-from gabarites.export.writers.obj import hull_name, mesh_name, obj_files
-from gabarites.export.writers.xml.elements import document, inertia_terms, root_of
+from gabarites.export.writers.obj import hull_name, mesh_name, obj_files, wheel_name
+from gabarites.export.writers.xml.elements import document, fill, inertia_terms, root_of
+from gabarites.export.writers.xml.linkage import BASE_LINK, TYRE_RPY, add_ackermann_plugin, joints_of
 from gabarites.geometry.pieces import Box, Capsule, Hull
 
 # Gazebo drops a link that has no mass, even one that is fixed.
@@ -23,16 +25,44 @@ def urdf_files(asset: Asset) -> Files:
     where a capsule is a cylinder and two spheres.
     """
     root = root_of("robot", asset.note, name=asset.name, version="1.1" if asset.is_collider_alone else "1.0")
-    link = SubElement(root, "link", name="base_link")
+    link = SubElement(root, "link", name=BASE_LINK)
     if not asset.is_collider_alone:
-        _add_inertial(link, asset.mass or _TOKEN_MASS)
+        _add_inertial(link, asset.chassis_mass or _TOKEN_MASS)
         _add_visual(link, mesh_name(asset))
         if not asset.mass:
             SubElement(root, "link", name="world")
-            _add_joint(root, "fixed_to_world", "fixed", "world", "base_link")
+            _add_joint(root, "fixed_to_world", "fixed", "world", BASE_LINK)
     for shape in asset.shapes:
         _add_shape(link, asset, shape)
+    if asset.vehicle:
+        for wheel in asset.vehicle.wheels:
+            _add_wheel(root, asset, asset.vehicle, wheel)
+        add_ackermann_plugin(SubElement(root, "gazebo"), asset.vehicle)
     return Files(document(root), obj_files(asset))
+
+
+def _add_wheel(root: Element, asset: Asset, vehicle: Vehicle, wheel: SprungWheel) -> None:
+    """Add a wheel's links and joints. The last of the links is the wheel itself."""
+    for joint in joints_of(vehicle, wheel):
+        link = SubElement(root, "link", name=joint.link)
+        _add_inertial(link, joint.mass)
+        element = _add_joint(root, joint.name, joint.kind, joint.parent, joint.link)
+        SubElement(element, "axis", xyz=joint.axis)
+        limit = SubElement(element, "limit", effort=number(joint.effort), velocity=number(joint.velocity))
+        if joint.travel:
+            limit.attrib.update(zip(("lower", "upper"), map(number, joint.travel)))
+        if joint.kind == "prismatic":
+            SubElement(element, "origin", xyz=numbers(wheel.hub), rpy="0 0 0")
+            SubElement(element, "dynamics", damping=number(wheel.damper))
+            # URDF has no springs, so this one is for Gazebo alone.
+            spring = {"springReference": number(-vehicle.sag), "springStiffness": number(wheel.spring)}
+            fill(SubElement(root, "gazebo", reference=joint.name), **spring)
+    _add_visual(link, wheel_name(asset, wheel))
+    tyre = SubElement(link, "collision", name=f"{wheel.name}_tyre")
+    SubElement(tyre, "origin", xyz="0 0 0", rpy=numbers(TYRE_RPY))
+    SubElement(
+        SubElement(tyre, "geometry"), "cylinder", radius=number(wheel.radius), length=number(wheel.width)
+    )
 
 
 def _add_inertial(link: Element, mass: Mass) -> None:

@@ -5,15 +5,18 @@ Unity mirrors X as it imports a mesh, so everything else is mirrored to match.
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from gabarites.export.asset import Asset, Files
 from gabarites.export.physics.mass import Mass
+from gabarites.export.physics.vehicle import SprungWheel, Vehicle
 from gabarites.export.shapes import Shape
 from gabarites.export.text import number, quoted
-from gabarites.export.writers.obj import hull_name, mesh_name, obj_files
+from gabarites.export.writers.obj import hull_name, mesh_name, obj_files, wheel_name
+from gabarites.export.writers.unity.script import SCRIPT_FILE, script_files
 from gabarites.geometry.pieces import Box, Capsule, Hull
 from gabarites.geometry.transforms import rotation_of
 from gabarites.kernels.types import Floats
@@ -24,8 +27,10 @@ _CLASS_IDS = {
     "Rigidbody": 54,
     "MeshCollider": 64,
     "BoxCollider": 65,
+    "MonoBehaviour": 114,
     "SphereCollider": 135,
     "CapsuleCollider": 136,
+    "WheelCollider": 146,
     "PrefabInstance": 1001,
 }
 # File IDs within an imported model. Its .meta file pins all but the first, which every model has.
@@ -33,6 +38,8 @@ _MODEL_PREFAB = 100100000
 _MODEL_OBJECT = 100000
 _MODEL_TRANSFORM = 400000
 _MODEL_MESH = 4300000
+_MESH_CLASS_ID = 43
+_SCRIPT_CLASS = 11500000  # the file ID of the class within any script
 # File IDs within the prefab. An object's transform has the next ID, and its other components follow.
 _ROOT = 10
 _MODEL_INSTANCE = 20
@@ -43,6 +50,11 @@ _NOTHING = 0
 _MIRROR = (-1, 1, 1)
 _MIRROR_QUATERNION = (1, -1, -1, 1)
 _Z_AXIS = 2
+
+# Unity's own defaults for a tyre, as the slip and the grip at the peak of its curve and then at its end.
+_FORWARD_FRICTION = (0.4, 1, 0.8, 0.5)
+_SIDEWAYS_FRICTION = (0.2, 1, 0.5, 0.75)
+_DAMPING_A_KILOGRAM = 0.0125  # of a wheel's spin; Unity's default wheel has 0.25 at 20 kg
 
 
 class _Component(NamedTuple):
@@ -61,44 +73,114 @@ class _GameObject(NamedTuple):
     position: Floats = np.zeros(3)
     rotation: Floats = np.eye(3)
 
+    @property
+    def transform_id(self) -> int:
+        return self.file_id + 1
+
+    @property
+    def first_component_id(self) -> int:
+        return self.file_id + 2
+
 
 def unity_files(asset: Asset) -> Files:
     """Write the prefab, its meshes, and the .meta files that fix the IDs by which it finds them."""
     files = obj_files(asset)
     meshes = {mesh_name(asset): "mesh"}
     meshes |= {hull_name(asset, shape): shape.name for shape in asset.shapes if isinstance(shape.piece, Hull)}
+    meshes |= {wheel_name(asset, wheel): "mesh" for wheel in asset.wheels}
     for file, mesh in meshes.items():
         files[f"{file}.meta"] = _model_meta(_guid(asset, file), mesh)
+    if asset.vehicle:
+        files |= script_files(_guid(asset, SCRIPT_FILE))
     return Files(_prefab(asset), files)
 
 
 def _prefab(asset: Asset) -> bytes:
-    children = []
-    parts = []
-    file_id = _FIRST_CHILD
-    for shape in asset.shapes:
-        collider = _collider(asset, shape)
-        parts.append(
-            _object(_GameObject(file_id, shape.name, _ROOT, [collider], (), shape.centre, shape.rotation))
-        )
-        children.append(file_id)
-        file_id += _IDS_AN_OBJECT
+    file_ids = count(_FIRST_CHILD, _IDS_AN_OBJECT)
+    instances = [_instance(_MODEL_INSTANCE, _ROOT, _guid(asset, mesh_name(asset)))]
     components = [_rigidbody(asset.mass)] if asset.mass else []
-    root = _object(_GameObject(_ROOT, asset.name, None, components, [_MODEL_INSTANCE, *children]))
-    model = _instance(_MODEL_INSTANCE, _ROOT, _guid(asset, mesh_name(asset)))
-    return "".join(["%YAML 1.1\n%TAG !u! tag:unity3d.com,2011:\n", root, model, *parts]).encode()
+    children = [
+        _GameObject(
+            next(file_ids), shape.name, _ROOT, [_collider(asset, shape)], (), shape.centre, shape.rotation
+        )
+        for shape in asset.shapes
+    ]
+    if asset.vehicle:
+        # A collider must stay still, so each wheel's mesh is in an object beside it, which the script moves.
+        colliders = []
+        pivots = []
+        for wheel in asset.vehicle.wheels:
+            collider = _wheel_collider(asset.vehicle, wheel)
+            colliders.append(
+                _GameObject(next(file_ids), f"{wheel.name}_collider", _ROOT, [collider], (), wheel.hub)
+            )
+            instance = next(file_ids)
+            pivots.append(_GameObject(next(file_ids), wheel.name, _ROOT, (), [instance], wheel.hub))
+            instances.append(_instance(instance, pivots[-1].file_id, _guid(asset, wheel_name(asset, wheel))))
+        components.append(_script(asset, asset.vehicle, colliders, pivots))
+        children += [*colliders, *pivots]
+    root = _GameObject(
+        _ROOT, asset.name, None, components, [_MODEL_INSTANCE, *(each.file_id for each in children)]
+    )
+    header = "%YAML 1.1\n%TAG !u! tag:unity3d.com,2011:\n"
+    return "".join([header, _object(root), *instances, *map(_object, children)]).encode()
 
 
 def _model_meta(guid: str, mesh: str) -> bytes:
     return f"""fileFormatVersion: 2
 guid: {guid}
 ModelImporter:
-  serializedVersion: 23
-  fileIDToRecycleName:
-    {_MODEL_OBJECT}: //RootNode
-    {_MODEL_TRANSFORM}: //RootNode
-    {_MODEL_MESH}: {mesh}
+  serializedVersion: 21300
+  internalIDToNameTable:
+  - first:
+      {_CLASS_IDS["GameObject"]}: {_MODEL_OBJECT}
+    second: //RootNode
+  - first:
+      {_CLASS_IDS["Transform"]}: {_MODEL_TRANSFORM}
+    second: //RootNode
+  - first:
+      {_MESH_CLASS_ID}: {_MODEL_MESH}
+    second: {quoted(mesh)}
+  externalObjects: {{}}
 """.encode()
+
+
+def _wheel_collider(vehicle: Vehicle, wheel: SprungWheel) -> _Component:
+    """Describe a wheel's collider, whose centre is the top of its travel. At rest the hub is halfway down."""
+    spring = {"spring": number(wheel.spring), "damper": number(wheel.damper), "targetPosition": 0.5}
+    fields = {
+        "m_Center": _vector((0, vehicle.sag, 0)),
+        "m_Radius": number(wheel.radius),
+        "m_SuspensionSpring": _nested(spring),
+        "m_SuspensionDistance": number(2 * vehicle.sag),
+        "m_ForceAppPointDistance": number(
+            wheel.radius
+        ),  # near the centre of mass, so that the body rolls little
+        "m_Mass": number(wheel.kilograms),
+        "m_WheelDampingRate": number(_DAMPING_A_KILOGRAM * wheel.kilograms),
+        "m_ForwardFriction": _friction_curve(_FORWARD_FRICTION),
+        "m_SidewaysFriction": _friction_curve(_SIDEWAYS_FRICTION),
+    }
+    return _Component("WheelCollider", fields)
+
+
+def _friction_curve(points: Sequence[float]) -> str:
+    names = ("m_ExtremumSlip", "m_ExtremumValue", "m_AsymptoteSlip", "m_AsymptoteValue")
+    return _nested({**dict(zip(names, points)), "m_Stiffness": 1})
+
+
+def _script(
+    asset: Asset, vehicle: Vehicle, colliders: Sequence[_GameObject], pivots: Sequence[_GameObject]
+) -> _Component:
+    """Describe the component that runs the script, with its references to the wheels."""
+    ratios = [wheel.ahead / vehicle.wheelbase if wheel.steers else 0 for wheel in vehicle.wheels]
+    fields = {
+        "m_Script": _link(_SCRIPT_CLASS, _guid(asset, SCRIPT_FILE)),
+        "wheels": _listed(_link(each.first_component_id) for each in colliders),
+        "meshes": _listed(_link(each.transform_id) for each in pivots),
+        "steeringRatios": _listed(map(number, ratios)),
+    }
+    return _Component("MonoBehaviour", fields)
 
 
 def _rigidbody(mass: Mass) -> _Component:
@@ -131,26 +213,24 @@ def _collider(asset: Asset, shape: Shape) -> _Component:
 
 def _object(own: _GameObject) -> str:
     """Write a game object, its transform and its other components."""
-    transform_id = own.file_id + 1
-    component_ids = range(transform_id + 1, transform_id + 1 + len(own.components))
-    listed = "".join(f"\n  - component: {_link(each)}" for each in (transform_id, *component_ids))
+    component_ids = range(own.first_component_id, own.first_component_id + len(own.components))
     documents = [
         _document(
             "GameObject",
             own.file_id,
             serializedVersion=6,
-            m_Component=listed,
+            m_Component=_listed(f"component: {_link(each)}" for each in (own.transform_id, *component_ids)),
             m_Name=quoted(own.name),
             m_IsActive=1,
         ),
         _document(
             "Transform",
-            transform_id,
+            own.transform_id,
             m_GameObject=_link(own.file_id),
             m_LocalRotation=_vector(rotation_of(own.rotation) * _MIRROR_QUATERNION),
             m_LocalPosition=_vector(own.position * _MIRROR),
             m_LocalScale=_vector((1, 1, 1)),
-            m_Children="".join(f"\n  - {_link(child + 1)}" for child in own.children) or "[]",
+            m_Children=_listed(_link(child + 1) for child in own.children),
             m_Father=_link(_NOTHING if own.parent is None else own.parent + 1),
         ),
     ]
@@ -165,7 +245,7 @@ def _instance(file_id: int, parent: int, guid: str) -> str:
         "PrefabInstance",
         file_id,
         serializedVersion=2,
-        m_Modification=f"\n    m_TransformParent: {_link(parent + 1)}\n    m_Modifications: []",
+        m_Modification=_nested({"m_TransformParent": _link(parent + 1), "m_Modifications": "[]"}),
         m_SourcePrefab=_link(_MODEL_PREFAB, guid),
     )
     transform = _document(
@@ -181,6 +261,16 @@ def _document(kind: str, anchor: object, **fields: object) -> str:
     """Write one YAML document of the prefab."""
     lines = "".join(f"  {key}: {value}\n" for key, value in fields.items()).replace(": \n", ":\n")
     return f"--- !u!{_CLASS_IDS[kind]} &{anchor}\n{kind}:\n{lines}"
+
+
+def _listed(items: Iterable[str]) -> str:
+    """Write the value of a field that is a list."""
+    return "".join(f"\n  - {item}" for item in items) or "[]"
+
+
+def _nested(fields: Mapping[str, object]) -> str:
+    """Write the value of a field that has fields of its own."""
+    return "".join(f"\n    {key}: {value}" for key, value in fields.items())
 
 
 def _link(file_id: int, guid: str | None = None) -> str:

@@ -1,18 +1,20 @@
 """A model's mesh as engines take it: on their axes, with its images as PNG files."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
+from gabarites.export.seals import digest_of
 from gabarites.export.text import identifier
+from gabarites.export.visuals.blending import split_by_blending
 from gabarites.formats.images.pbr_images import images_of
 from gabarites.formats.material import Colour, Pbr, Pixels, colour_of, pbr_of, to_linear, without_maps
 from gabarites.kernels.types import Floats
 from gabarites.loading.draw_jobs import DrawJob
-from gabarites.loading.model import Model
 
 _LONGEST_NAME = 40  # characters of a material's name, which may become part of a file's
 _SHORTEST_NORMAL = 1e-6  # a shorter one has no direction, and glTF allows only unit normals
@@ -34,24 +36,34 @@ class Visual(NamedTuple):
         return colour_of(np.multiply(self.job.material.base_colour, tint))
 
 
-def visuals_of(model: Model, axes: Floats) -> tuple[tuple[Visual, ...], dict[str, Pixels]]:
-    """Return a model's visuals on an engine's axes, and their images by the names of their files."""
-    visuals = []
+def visuals_of(
+    meshes: Sequence[Sequence[DrawJob]], axes: Floats
+) -> tuple[list[tuple[Visual, ...]], dict[str, Pixels]]:
+    """Return the visuals of each mesh on an engine's axes, and all their images by file name."""
+    jobs = [(row, part) for row, mesh in enumerate(meshes) for job in mesh for part in split_by_blending(job)]
+    pbrs = [pbr_of(job.material) for _, job in jobs]
+    visuals: list[list[Visual]] = [[] for _ in meshes]
     file_names: dict[int, str] = {}  # by the identity of the image, which materials share
     images: dict[str, Pixels] = {}
-    pbrs = [pbr_of(job.material) for job in model.draw_jobs]
-    for index, (job, pbr, maps) in enumerate(zip(model.draw_jobs, pbrs, images_of(pbrs))):
+    for index, ((row, job), pbr, maps) in enumerate(zip(jobs, pbrs, images_of(pbrs))):
         uses = {} if job.uvs is None else {"colour": job.material.image, **maps._asdict()}
         files = {}
         for use, image in uses.items():
             if image is not None:
-                files[use] = file_names.setdefault(id(image), f"textures/{use}_{len(file_names)}.png")
+                if id(image) not in file_names:
+                    file_names[id(image)] = image_name(use, image)
+                files[use] = file_names[id(image)]
                 images[files[use]] = image
         if not files.keys() - {"colour"}:
             pbr = without_maps(pbr)
         name = f"{identifier(job.material.name)[:_LONGEST_NAME]}_{index}"
-        visuals.append(Visual(name, _on_axes(job, axes), pbr, files))
-    return tuple(visuals), images
+        visuals[row].append(Visual(name, _on_axes(job, axes), pbr, files))
+    return list(map(tuple, visuals)), images
+
+
+def image_name(use: str, pixels: Pixels) -> str:
+    """Name an image's file by its content, since Gazebo takes all the images of one name for the same."""
+    return f"textures/{use}_{digest_of(str(pixels.shape).encode() + pixels.tobytes())[:8]}.png"
 
 
 def _on_axes(job: DrawJob, axes: Floats) -> DrawJob:

@@ -1,0 +1,183 @@
+"""Suspension, steering and drive that suit a model's wheels and its mass."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gabarites.errors import GabaritesError
+from gabarites.export.physics.mass import Mass
+from gabarites.kernels.types import Floats
+from gabarites.loading.wheels.wheel import Wheel, axles_of
+
+GRAVITY = 9.81
+ACCELERATION = 3.0  # metres a second squared at full throttle, as in a family car
+STEERING_LOCK = math.radians(35)  # of an imagined wheel in the middle of the steering axle
+
+_SAG = 0.11  # metres, which makes the body bounce at a road car's 1.5 Hz
+_SAG_PER_RADIUS = 0.4  # smaller wheels get less
+_DAMPING_RATIO = 0.4  # of critical damping
+_BUMP_SHARE = 0.7  # of the ground clearance, so that the bump stops keep the chassis off a level road
+_UNSPRUNG_SHARE = 0.08  # of the mass, for all the wheels together
+_LEAST_END_SHARE = 0.3  # of the weight, which the front wheels and the rear ones each carry
+_OFF_CENTRE = 0.25  # of a radius: a hub that is nearer to the middle of the track is on neither side
+_TIGHTEST_ANGLE = math.radians(70)  # of an inner wheel, on a vehicle that is about as wide as it is long
+
+
+class SprungWheel(NamedTuple):
+    """A wheel with its suspension. Lengths are in metres, and all the rest is in SI units too."""
+
+    name: str  # such as "wheel_front_left"
+    hub: Floats  # at rest
+    radius: float
+    width: float
+    steers: bool
+    ahead: float  # of the line about which the vehicle turns, which on a car is the rear axle
+    left: float  # of the middle of the track; exactly 0 for a wheel that is on neither side
+    share: float  # of the weight, and of the drive
+    kilograms: float
+    spring: float
+    damper: float
+
+    @property
+    def spin_inertia(self) -> float:
+        """Return the moment of inertia about the axle, as that of a solid cylinder."""
+        return self.kilograms * self.radius**2 / 2
+
+    @property
+    def tilt_inertia(self) -> float:
+        """Return the moment of inertia about a diameter."""
+        return self.kilograms * (3 * self.radius**2 + self.width**2) / 12
+
+
+class Vehicle(NamedTuple):
+    """What an engine needs to drive a model. Every spring sags equally, so the body rests as it is drawn."""
+
+    wheels: tuple[SprungWheel, ...]
+    mass: Mass  # of the whole
+    sag: float  # how far the body's weight compresses the springs, and so how far a wheel can droop
+    bump: float  # how far a wheel can rise from its place at rest
+
+    @property
+    def sprung_mass(self) -> Mass:
+        """Return the mass of the chassis, for an engine in which the wheels are bodies of their own."""
+        share = 1 - _UNSPRUNG_SHARE
+        return Mass(share * self.mass.kilograms, self.mass.centre, share * self.mass.inertia)
+
+    @property
+    def steered(self) -> list[SprungWheel]:
+        """Return the wheels that steer, with those that turn furthest first."""
+        return sorted((wheel for wheel in self.wheels if wheel.steers), key=lambda wheel: -abs(wheel.ahead))
+
+    @property
+    def wheelbase(self) -> float:
+        """Return the distance from the steering axle to the line about which the vehicle turns."""
+        return abs(self.steered[0].ahead)
+
+    def steering_angle(self, wheel: SprungWheel, steering: float) -> float:
+        """Return the angle at which a wheel rolls without scrubbing, by Ackermann's geometry.
+
+        Both angles are in radians to the left. `steering` turns the vehicle on wheelbase / tan(steering).
+        """
+        curvature = math.tan(steering) / self.wheelbase
+        angle = math.atan2(wheel.ahead * curvature, 1 - wheel.left * curvature)
+        return min(max(angle, -_TIGHTEST_ANGLE), _TIGHTEST_ANGLE)
+
+    def steering_limit(self, wheel: SprungWheel) -> float:
+        """Return how far a wheel must be able to steer, which is as the inner one at full lock."""
+        return max(abs(self.steering_angle(wheel, side * STEERING_LOCK)) for side in (-1, 1))
+
+    def on_axes(self, axes: Floats) -> "Vehicle":
+        """Return the same vehicle in a frame whose axes are ours in another order; see `Preset.axes`."""
+        wheels = tuple(wheel._replace(hub=wheel.hub @ axes) for wheel in self.wheels)
+        return self._replace(wheels=wheels, mass=self.mass.on_axes(axes))
+
+
+def why_not_drivable(wheels: Sequence[Wheel]) -> str | None:
+    """Say why these wheels make no vehicle, or return None if they do."""
+    if not wheels:
+        return "no wheels were found in it"
+    if not _sideways(wheels).any():
+        return "its wheels run in a single track, so it would fall over"
+    if len(axles_of(wheels)) < 2:
+        return "it has only one axle, so it would tip over"
+    if not any(wheel.steers for wheel in wheels):
+        return "none of its wheels steers"
+    return None
+
+
+def check_drivable(name: str, wheels: Sequence[Wheel]) -> None:
+    """Raise GabaritesError if these wheels, of the file with this name, make no vehicle."""
+    reason = why_not_drivable(wheels)
+    if reason:
+        raise GabaritesError(f"{name} cannot be exported as a vehicle: {reason}; it can be a dynamic body")
+
+
+def vehicle_of(wheels: Sequence[Wheel], mass: Mass, ground_clearance: float) -> Vehicle:
+    """Design the running gear for wheels that are drivable, in the standing frame."""
+    hubs = np.array([wheel.center for wheel in wheels])
+    shares = _weight_shares(hubs[:, 2], mass.centre[2])
+    x, _, z = shares @ hubs
+    mass = mass._replace(centre=np.array([x, mass.centre[1], z]))
+    sag = min(_SAG, _SAG_PER_RADIUS * min(wheel.radius for wheel in wheels))
+    frequency = math.sqrt(GRAVITY / sag)  # in radians a second
+    pivot = _pivot_of(wheels)
+    sprung_wheels = []
+    for wheel, name, left, share in zip(wheels, _names_of(wheels), _sideways(wheels), shares.tolist()):
+        load = share * (1 - _UNSPRUNG_SHARE) * mass.kilograms
+        sprung = SprungWheel(
+            name,
+            hub=wheel.center,
+            radius=float(wheel.radius),
+            width=float(wheel.width),
+            steers=wheel.steers,
+            ahead=float(wheel.center[2] - pivot),
+            left=float(left),
+            share=share,
+            kilograms=share * _UNSPRUNG_SHARE * mass.kilograms,
+            spring=load * frequency**2,
+            damper=2 * _DAMPING_RATIO * load * frequency,
+        )
+        sprung_wheels.append(sprung)
+    return Vehicle(tuple(sprung_wheels), mass, sag, min(sag, _BUMP_SHARE * ground_clearance))
+
+
+def _sideways(wheels: Sequence[Wheel]) -> Floats:
+    """Return how far each wheel lies to the left of the middle of the track, or 0 if it is about there."""
+    x = np.array([wheel.center[0] for wheel in wheels])
+    offsets = x - (x.min() + x.max()) / 2
+    return np.where(np.abs(offsets) > _OFF_CENTRE * max(wheel.radius for wheel in wheels), offsets, 0.0)
+
+
+def _weight_shares(places: Floats, centre: float) -> Floats:
+    """Share the weight between the front and the rear wheels by the lever rule, and evenly within each."""
+    is_front = places > (places.min() + places.max()) / 2
+    front = places[is_front].mean()
+    rear = places[~is_front].mean()
+    on_front = np.clip((centre - rear) / (front - rear), _LEAST_END_SHARE, 1 - _LEAST_END_SHARE)
+    return np.where(is_front, on_front / is_front.sum(), (1 - on_front) / (~is_front).sum())
+
+
+def _pivot_of(wheels: Sequence[Wheel]) -> float:
+    """Return the Z of the line about which a vehicle turns: amid its fixed axles, or else amid them all."""
+    axles = axles_of(wheels)
+    fixed = [axle for axle in axles if not any(wheel.steers for wheel in axle)]
+    return float(np.mean([wheel.center[2] for axle in fixed or axles for wheel in axle]))
+
+
+def _names_of(wheels: Sequence[Wheel]) -> list[str]:
+    """Name each wheel by its axle and side. Namesakes are numbered from the front."""
+    axles = axles_of(wheels)
+    names = []
+    for wheel, left in zip(wheels, _sideways(wheels)):
+        row = next(row for row, axle in enumerate(axles) if any(wheel is each for each in axle))
+        place = {0: "front", len(axles) - 1: "rear"}.get(row, "middle")
+        side = {1: "_left", 0: "", -1: "_right"}[int(np.sign(left))]
+        names.append(f"wheel_{place}{side}")
+    counts = Counter(names)
+    return [
+        f"{name}_{names[:row].count(name) + 1}" if counts[name] > 1 else name
+        for row, name in enumerate(names)
+    ]

@@ -1,0 +1,1 @@
+"""A model's meshes and materials, as engines take them."""

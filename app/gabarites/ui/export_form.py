@@ -1,0 +1,64 @@
+"""The fields of the Export dialog: how the models are to move, and their mass."""
+
+import math
+from collections.abc import Sequence
+
+from imgui_bundle import imgui
+
+from gabarites.export.physics.mass import guessed_kilograms
+from gabarites.export.physics.vehicle import why_not_drivable
+from gabarites.export.pipeline import Body
+from gabarites.loading.model import Model
+from gabarites.overlays.sketch import ORANGE
+from gabarites.ui.controls.widgets import DIM, caption, choice, paragraph
+
+_KINDS = {
+    "Static": "It never moves.",
+    "Dynamic": "It is one rigid body, which can be pushed about.",
+    "Vehicle": "Its wheels come apart from the chassis, so that it can drive.",
+}
+
+
+class ExportForm:
+    """Asks for the `body` of an export. `models` has None for each that has not been read yet."""
+
+    def __init__(self, models: Sequence[Model | None]) -> None:
+        only = models[0] if len(models) == 1 else None
+        self._guess = (
+            f"{guessed_kilograms(only):g}, a guess from its size" if only else "a guess from each size"
+        )
+        self._why_no_vehicle = only and why_not_drivable(only.wheels)
+        self._kind = "Dynamic"
+        self._mass = ""
+
+    @property
+    def body(self) -> Body:
+        """Return what has been chosen. Call it only if `draw` has found that valid."""
+        is_given = self._kind != "Static" and self._mass.strip()
+        return Body(self._kind.lower(), float(self._mass) if is_given else None)
+
+    def draw(self) -> bool:
+        """Draw the fields, and return whether they are valid."""
+        caption("Body")
+        self._kind = choice("body", list(_KINDS), self._kind) or self._kind
+        imgui.begin_disabled(self._kind == "Static")
+        caption("Mass, kg")
+        flags = imgui.InputTextFlags_.auto_select_all
+        _, self._mass = imgui.input_text_with_hint("##mass", self._guess, self._mass, flags)
+        imgui.end_disabled()
+        problem = self._problem()
+        paragraph(problem or _KINDS[self._kind], ORANGE if problem else DIM)
+        return problem is None
+
+    def _problem(self) -> str | None:
+        if self._kind == "Vehicle" and self._why_no_vehicle:
+            return f"It cannot be a vehicle: {self._why_no_vehicle}."
+        try:
+            kilograms = self.body.kilograms
+        except ValueError:
+            kilograms = math.nan
+        return (
+            None
+            if kilograms is None or 0 < kilograms < math.inf
+            else "The mass must be a number above 0, such as 1250."
+        )
