@@ -1,5 +1,7 @@
 """`Scene.sweep`, against dense sampling with `Scene.clearance`, and against answers worked out by hand."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import trimesh
@@ -113,6 +115,33 @@ def test_the_floor_is_no_obstacle_until_a_vehicle_sinks_into_it(van, exact):
     positions, rotations = np.array([(0, 5.0, 0), (0, -5, 0)]), stage.headings([0, 0])
     found = hold_to_samples(scene, van, positions, rotations, steps=1000, exact=exact)
     assert found.distance == 0 and found.at == pytest.approx(0.5, abs=0.02)
+
+
+def road_of(profile):
+    """Scenery 12 m wide through these points of z and y."""
+    corners = np.array([(-6, y, z) for z, y in profile], float)
+    return stage.scenery(np.vstack([stage.sheet(a, (12, 0, 0), b - a) for a, b in pairwise(corners)]))
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_a_vehicle_that_is_moved_level_through_a_hump_hits_it(van, exact):
+    scene = Scene()
+    scene.add(road_of([(-30, 0), (-1, 0), (0, 0.2), (1, 0), (30, 0)]), static=True)
+    positions, rotations = np.array([(0, 0, -20.0), (0, 0, 20)]), stage.headings([0, 0])
+    assert np.isinf(scene.clearance(van, positions, exact=exact).distance).all()
+    found = hold_to_samples(scene, van, positions, rotations, steps=1000, exact=exact)
+    assert found.distance == 0 and 0.4 < found.at < 0.5
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_a_ramp_is_no_obstacle_to_a_vehicle_that_stands_on_it_all_the_way(van, exact):
+    scene = Scene()
+    scene.add(road_of([(-30, 0), (0, 0), (10, 1.5), (30, 1.5)]), static=True)
+    scene.add(Gabarites.from_box((1, 9, 60)), (4.5, 0, 0), static=True)
+    along = np.linspace(-8, 18, 53)
+    stood = scene.stand(van, np.column_stack([0 * along, (0.15 * along).clip(0, 1.5), along]), 0 * along)
+    found = hold_to_samples(scene, van, stood.positions, stood.rotations, steps=5, exact=exact)
+    assert found.subject == 1 and 2 < found.distance < 4
 
 
 def test_the_least_gap_and_the_first_touch_by_hand():

@@ -1,18 +1,42 @@
-"""Says for which part of a span a triangle of scenery is an obstacle to a vehicle, and not its floor."""
+"""Says for which part of a leg a triangle of scenery is an obstacle to a vehicle, and not its floor.
+
+That can change and change back, as when a vehicle is moved level through a hump. So a leg is taken in short
+steps, and a triangle is judged at both ends of each.
+"""
 
 import math
+from typing import NamedTuple
 
 from gabarites.collision.bvh.nodes import OBB
 from gabarites.collision.narrow_phase.floor import OBSTACLES, Floor, floor_under, is_wanted
 from gabarites.collision.sweeps.convex import RESOLUTION
 from gabarites.collision.sweeps.legs import LegPair, pose_along
-from gabarites.collision.tables import Shapes
+from gabarites.collision.tables import Shapes, is_scenery, wheel_count
 from gabarites.geometry.triangles import Triangle
 from gabarites.geometry.vectors import absolute, dot, in_frame
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.simd import choose
 
+_LONGEST_STEP = 0.1  # metres, which is less than the width of any hump that a wheel could sink into
+_MOST_STEPS = 100_000  # on one leg
 _MOST_HALVINGS = 48
+
+
+class Step(NamedTuple):
+    """A span of fractions, and the floor at each of its ends."""
+
+    start: float
+    end: float
+    floor_at_start: Floor
+    floor_at_end: Floor
+
+
+@inlined
+def step_count(shapes: Shapes, pair: LegPair) -> int:
+    """Return how many steps a pair of legs takes, which is one unless the first is floor to the second."""
+    if not is_scenery(shapes, pair.first.shape) or wheel_count(shapes, pair.second.shape) == 0:
+        return 1
+    return int(min(pair.travel / _LONGEST_STEP, _MOST_STEPS)) + 1
 
 
 @subroutine
@@ -29,17 +53,17 @@ def _is_under(floor: Floor, four: OBB) -> bool:
 
 
 @inlined
-def without_floor(gaps: float, four: OBB, floors: tuple[Floor, Floor]) -> float:
-    """Return the gaps of four boxes of scenery, but infinity for those that are floor at both ends."""
-    return choose(_is_under(floors[0], four) & _is_under(floors[1], four), math.inf, gaps)
+def without_floor(gaps: float, four: OBB, step: Step) -> float:
+    """Return the gaps of four boxes of scenery, but infinity for those that hold only floor in a step."""
+    return choose(_is_under(step.floor_at_start, four) & _is_under(step.floor_at_end, four), math.inf, gaps)
 
 
 @subroutine
-def span_as_obstacle(
-    shapes: Shapes, pair: LegPair, triangle: Triangle, start: float, end: float, floors: tuple[Floor, Floor]
-) -> tuple[float, float]:
-    """Return the part of a span in which a triangle is an obstacle. With none, its start is infinite."""
-    at_start, at_end = is_wanted(shapes, floors[0], triangle), is_wanted(shapes, floors[1], triangle)
+def span_as_obstacle(shapes: Shapes, pair: LegPair, triangle: Triangle, step: Step) -> tuple[float, float]:
+    """Return the part of a step in which a triangle is an obstacle. With none, its start is infinite."""
+    start, end = step.start, step.end
+    at_start = is_wanted(shapes, step.floor_at_start, triangle)
+    at_end = is_wanted(shapes, step.floor_at_end, triangle)
     if at_start == at_end:
         return (start if at_start else math.inf), end
     as_obstacle, as_floor = (start, end) if at_start else (end, start)

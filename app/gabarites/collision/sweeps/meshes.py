@@ -23,7 +23,7 @@ from gabarites.collision.bvh.nodes import (
 )
 from gabarites.collision.sweeps.boxes import Ends, swept_obb_gaps
 from gabarites.collision.sweeps.convex import Convex, LeastGap, deadline, gap_to_beat, sweep_convex
-from gabarites.collision.sweeps.floors import floor_at, span_as_obstacle, without_floor
+from gabarites.collision.sweeps.floors import Step, floor_at, span_as_obstacle, step_count, without_floor
 from gabarites.collision.sweeps.legs import Leg, LegPair, pose_along
 from gabarites.collision.tables import (
     CORE_CENTRE,
@@ -36,6 +36,7 @@ from gabarites.collision.tables import (
     bvh_of,
     corner_rows,
     is_mesh,
+    piece_rows,
     posed_box,
 )
 from gabarites.geometry.vectors import axes_of, length
@@ -109,16 +110,14 @@ def _sweep_triangle(shapes: Shapes, pair: LegPair, piece: int, task: _Task, best
 
 @subroutine
 def _push_triangles(
-    shapes: Shapes, pair: LegPair, task: _Task, bound: float, stack: Floats, size: int
+    shapes: Shapes, pair: LegPair, step: Step, task: _Task, bound: float, stack: Floats, size: int
 ) -> int:
     """Push each triangle of a task's leaf, for as long as it is no floor, and return the stack's size."""
     nodes, corners = bvh_of(shapes, pair.first.shape)
-    floors = floor_at(shapes, pair, task.start), floor_at(shapes, pair, task.end)
     first, last = items_of(child_at(nodes, task.slot))
     for triangle in range(first, last):
-        start, end = span_as_obstacle(
-            shapes, pair, triangle_at(corners, triangle), task.start, task.end, floors
-        )
+        start, end = span_as_obstacle(shapes, pair, triangle_at(corners, triangle), step)
+        start, end = max(start, task.start), min(end, task.end)
         if start <= end:
             size = _push(stack, size, size, bound, _Task(~triangle, task.other_slot, start, end))
     return size
@@ -128,6 +127,7 @@ def _push_triangles(
 def _push_children(
     shapes: Shapes,
     pair: LegPair,
+    step: Step,
     task: _Task,
     opens_mesh: bool,
     closed_box: OBB,
@@ -151,9 +151,7 @@ def _push_children(
     )
     gaps = gaps - (radius + pair.sagitta * (task.end - task.start) ** 2)
     if opens_mesh:
-        gaps = without_floor(
-            gaps, four, (floor_at(shapes, pair, task.start), floor_at(shapes, pair, task.end))
-        )
+        gaps = without_floor(gaps, four, step)
     near = bits_of((gaps < within) & used_slots(nodes, node))
     while near:
         k = lowest_bit(near)
@@ -164,14 +162,14 @@ def _push_children(
     return size
 
 
-@kernel(KernelGroup.MESH_SWEEPS)
-def sweep_mesh(shapes: Shapes, pair: LegPair, piece: int, best: LeastGap) -> LeastGap:
+@subroutine
+def _traverse(shapes: Shapes, pair: LegPair, step: Step, piece: int, best: LeastGap) -> LeastGap:
     """Return `best`, improved by the first shape's mesh against this piece of the second, or its mesh."""
     nodes, corners = bvh_of(shapes, pair.first.shape)
     radius = shapes.pieces[piece, RADIUS]
     piece_box = posed_box(shapes.pieces, piece, CORE_CENTRE, CORE_TURN, Pose(ZERO, NO_TURN))
     stack = stack_floats(_STACK_ROWS, _STACK_COLUMNS)
-    size = _push(stack, 0, 0, -math.inf, _Task(0, 0, 0.0, 1.0))
+    size = _push(stack, 0, 0, -math.inf, _Task(0, 0, step.start, step.end))
     while size:
         size -= 1
         within = gap_to_beat(best, pair.touch)
@@ -195,7 +193,7 @@ def sweep_mesh(shapes: Shapes, pair: LegPair, piece: int, best: LeastGap) -> Lea
         box = fitted_obb(corners, ~task.slot, ~task.slot + 1) if is_triangle else obb_at(nodes, task.slot)
         opens_mesh = other_is_leaf or (not is_triangle and length(box.half) > length(other_box.half))
         if opens_mesh and child_at(nodes, task.slot) < 0:
-            size = _push_triangles(shapes, pair, task, stack[size, _BOUND], stack, size)
+            size = _push_triangles(shapes, pair, step, task, stack[size, _BOUND], stack, size)
             continue
 
         opened_box, closed_box = (box, other_box) if opens_mesh else (other_box, box)
@@ -207,8 +205,26 @@ def sweep_mesh(shapes: Shapes, pair: LegPair, piece: int, best: LeastGap) -> Lea
         for span_start, span_end in (start, middle), (middle, end):
             part = _Task(task.slot, task.other_slot, span_start, span_end)
             size = _push_children(
-                shapes, pair, part, opens_mesh, closed_box, radius, within, stack, bottom, size
+                shapes, pair, step, part, opens_mesh, closed_box, radius, within, stack, bottom, size
             )
             if span_end == end:
                 break
+    return best
+
+
+@kernel(KernelGroup.MESH_SWEEPS)
+def sweep_mesh(shapes: Shapes, pair: LegPair, within: float) -> LeastGap:
+    """Return the least gap under `within`, or the first touch, of the first shape's mesh and the second."""
+    best = LeastGap(within, math.inf)
+    first_piece, end_piece = piece_rows(shapes, pair.second.shape)
+    steps = step_count(shapes, pair)
+    floor = floor_at(shapes, pair, 0.0)
+    for index in range(steps):
+        start, end = index / steps, (index + 1) / steps
+        if start >= deadline(best, pair.touch):
+            break
+        step = Step(start, end, floor, floor_at(shapes, pair, end))
+        for piece in range(first_piece, end_piece):
+            best = _traverse(shapes, pair, step, piece, best)
+        floor = step.floor_at_end
     return best

@@ -33,8 +33,9 @@ def _convex_of(shapes: Shapes, piece: int) -> Convex:
 
 
 @subroutine
-def _sweep_pieces(shapes: Shapes, pair: LegPair, best: LeastGap) -> LeastGap:
-    """Return `best`, improved by each two pieces whose bounding capsules are near enough at half way."""
+def _sweep_pieces(shapes: Shapes, pair: LegPair, within: float) -> LeastGap:
+    """Sweep each two pieces whose bounding capsules are near enough at half way, and return the best."""
+    best = LeastGap(within, math.inf)
     pieces = shapes.pieces
     half_way = relative_pose(pose_along(pair.first, 0.5), pose_along(pair.second, 0.5))
     a_first, a_end = piece_rows(shapes, pair.first.shape)
@@ -56,13 +57,9 @@ def sweep_pair(shapes: Shapes, first: Leg, second: Leg, touch: float, within: fl
     if is_scenery(shapes, second.shape) or not is_mesh(shapes, first.shape):
         first, second = second, first  # a mesh goes first, and of two meshes the scenery
     pair = pair_of(shapes, first, second, touch)
-    best = LeastGap(within, math.inf)
-    if not is_mesh(shapes, first.shape):
-        return _sweep_pieces(shapes, pair, best)
-    first_piece, end = piece_rows(shapes, second.shape)
-    for piece in range(first_piece, end):
-        best = sweep_mesh(shapes, pair, piece, best)
-    return best
+    if is_mesh(shapes, first.shape):
+        return sweep_mesh(shapes, pair, within)
+    return _sweep_pieces(shapes, pair, within)
 
 
 @inlined
