@@ -3,6 +3,7 @@
 from gabarites.geometry.checks import LARGEST
 from gabarites.geometry.vectors import greater, normalised, put_quaternion, quaternion_at
 from gabarites.kernels.compiling import unsigned
+from gabarites.kernels.flat import as_one_row
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats2
 
@@ -16,24 +17,29 @@ def store_poses(positions: Floats2, rotations: Floats2, to_positions: Floats2, t
     if positions.shape != to_positions.shape or rotations.shape != to_rotations.shape:
         return False
     # These loops vectorise because they read each table as one long row, and count instead of branching.
+    count = len(positions)
+    coordinates = as_one_row(positions)
+    to_coordinates = as_one_row(to_positions)
+    turns = as_one_row(rotations)
+    to_turns = as_one_row(to_rotations)
     faults = 0
     not_unit = 0
-    for k in range(3 * len(positions)):
-        faults += not abs(positions[0, unsigned(k)]) <= LARGEST
-    for i in range(len(positions)):
-        x, y, z, w = quaternion_at(rotations, 0, 4 * i)
+    for k in range(3 * count):
+        faults += not abs(coordinates[0, unsigned(k)]) <= LARGEST
+    for i in range(count):
+        x, y, z, w = quaternion_at(turns, 0, 4 * i)
         square = x * x + y * y + z * z + w * w
         largest = greater(greater(abs(x), abs(y)), greater(abs(z), abs(w)))
         faults += not (square >= _LEAST_SQUARED_NORM) & (largest <= LARGEST)
         not_unit += not abs(square - 1) < _UNIT_TOLERANCE
     if faults:
         return False
-    for k in range(3 * len(positions)):
-        to_positions[0, unsigned(k)] = positions[0, unsigned(k)]
-    for k in range(4 * len(positions)):
-        to_rotations[0, unsigned(k)] = rotations[0, unsigned(k)]
+    for k in range(3 * count):
+        to_coordinates[0, unsigned(k)] = coordinates[0, unsigned(k)]
+    for k in range(4 * count):
+        to_turns[0, unsigned(k)] = turns[0, unsigned(k)]
     if not_unit:
-        for i in range(len(positions)):
+        for i in range(count):
             x, y, z, w = quaternion_at(rotations, i, 0)
             if not abs(x * x + y * y + z * z + w * w - 1) < _UNIT_TOLERANCE:
                 put_quaternion(to_rotations, i, normalised((x, y, z, w)))
