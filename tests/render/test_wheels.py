@@ -68,3 +68,11 @@ def test_the_odometer_reads_the_distance_and_the_curvature_of_a_circle(car):
     scene.add(car, (9, 0, 9))
     driven.position = (100, 0, 100)  # put there, not driven
     assert np.allclose(odometer.read(scene), [(8, 1 / 8), (0, 0)], atol=1e-3)
+
+
+def test_a_driven_car_shows_its_steering_at_a_standstill(car):
+    scene = Scene()
+    scene.add(car, (9, 0, 0))
+    scene.add(car).drive(speed=0, steering=20)
+    wheelbase = car.wheels[0].center[2] - car.wheels[-1].center[2]
+    assert np.allclose(Odometer().read(scene), [(0, 0), (0, np.tan(np.radians(20)) / wheelbase)])

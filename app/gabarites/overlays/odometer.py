@@ -4,8 +4,11 @@ import numpy as np
 
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats
+from gabarites.loading.model import Model
+from gabarites.scene.driving import steering_angles
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
+from gabarites.scene.view import groups_of
 
 # The columns of a reading.
 ROLLED = 0  # metres forward
@@ -37,6 +40,7 @@ class Odometer:
         self._readings = _advanced(self._readings, positions - self._positions, self._headings, headings)
         self._positions = positions
         self._headings = headings
+        _steer_the_driven(scene, self._readings)
         return self._readings
 
     def _follow(self, subjects: tuple[SceneSubj, ...], positions: Floats, headings: Floats) -> None:
@@ -49,6 +53,19 @@ class Odometer:
         self._positions = np.vstack([self._positions, positions])[rows]
         self._headings = np.vstack([self._headings, headings])[rows]
         self._readings = np.vstack([self._readings, np.zeros((len(subjects), 2))])[rows]
+
+
+def _steer_the_driven(scene: Scene, readings: Floats) -> None:
+    """Set the curvature of each driven subject from its steering, which shows even at a standstill."""
+    angles = steering_angles(scene)
+    if np.isnan(angles).all():
+        return
+    for group in groups_of(scene):
+        wheels = group.source.wheels if isinstance(group.source, Model) else ()
+        wheelbase = wheels[0].center[2] - wheels[-1].center[2] if wheels else 0.0
+        rows = group.rows[~np.isnan(angles[group.rows])]
+        if wheelbase > _STILL:
+            readings[rows, CURVATURE] = np.tan(angles[rows]) / wheelbase
 
 
 def _advanced(readings: Floats, shifts: Floats, before: Floats, after: Floats) -> Floats:
