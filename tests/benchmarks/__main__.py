@@ -9,6 +9,7 @@ NAMES = (
     "meshes",
     "resolving",
     "stepping",
+    "driving",
     "drawing",
     "fitting",
     "colliders",

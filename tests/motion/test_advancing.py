@@ -9,6 +9,10 @@ from scipy.spatial.transform import Rotation
 import oracles
 import stage
 from gabarites import Gabarites, Scene
+from gabarites.motion.ccd.impacts import advance
+from gabarites.motion.ccd.responses import Intent
+from gabarites.motion.ccd.swept_pairs import plan_step
+from gabarites.scene.scene import state_of
 
 DT = 1 / 60
 
@@ -213,6 +217,29 @@ def test_traffic_stays_apart_on_the_table_and_its_events_add_up(capsules):
         assert index % 20 or oracles.overhang(scene) < 0.05
     assert count > 200 and not scene.positions[:, 1].any()
     assert np.array_equal(scene.positions, twin.positions)
+
+
+def test_the_gaps_handed_to_the_solver_still_hold_after_an_impact():
+    scene = Scene()
+    for x, speed in (-2, 120), (0, 0), (1.08, 0):
+        moving(scene, oracles.ball(0.5), (x, 0, 0), (speed, 0, 0))
+    state = state_of(scene)
+    store = state.store
+    tables = store.shapes, store.bodies, Intent(store["velocities"], store["spins"], store["restitutions"])
+    motion, boxes, pairs, gaps = plan_step(*tables, DT)
+    assert gaps[pairs.tolist().index([1, 2])] == pytest.approx(0.08, abs=1e-5)
+    advance(*tables, state.bounds, motion, boxes, pairs, gaps, pairs[:0], DT, 256)
+    assert scene.closest(1, 2).clearance < 0.01
+    assert all(gap <= max(scene.closest(*pair).clearance, 0) for pair, gap in zip(pairs, gaps))
+
+
+def test_a_ball_that_bounces_into_a_stranger_is_parted_from_it_in_the_same_step():
+    scene = Scene()
+    scene.add(Gabarites.from_box((0.1, 9, 9)), (0.6, 0, 0), static=True)
+    moving(scene, oracles.ball(0.5), (0, 0, 0), (22, 0, 0), "bounce").restitution = 1
+    scene.add(oracles.ball(0.5), (-1.15, 0, 0))
+    assert scene.step(DT).began.tolist() == [[0, 1], [1, 2]]
+    assert not len(scene.check_collisions())
 
 
 def test_a_stream_of_short_lived_subjects_leaves_no_memory_behind():

@@ -115,7 +115,7 @@ def test_snug_fits_of_real_models(snug_models, seed):
 
 
 @pytest.mark.parametrize("capsules", [1, 8])
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", [*range(25), 126, 390])  # the last two put a car in a wall by the edge
 def test_obstacles_stop_cars_and_never_move(seed, capsules):
     random, scene = np.random.default_rng(seed), stage.crowd(40, 0.3, capsules, seed)
     for position in random.uniform(-14, 14, (5, 3)) * (1, 0, 1):

@@ -90,6 +90,28 @@ def test_a_car_with_no_way_out_of_a_floor_does_not_drift(cars):
     assert [*car.position, car.yaw] == pytest.approx([1, -0.2, 2, 0], abs=1e-3)
 
 
+@pytest.mark.parametrize("which", range(3))
+def test_a_floor_that_slopes_a_little_throws_no_car_out_of_its_room(cars, which):
+    floor = stage.sheet((-12, -0.12, -12), (24, 0, 0), (0, 0.24, 24))
+    scene = Scene(ground=True)
+    scene.add(stage.scenery(np.vstack([floor, pen(12) - (0, 0.2, 0)])), static=True)
+    positions, rotations = stage.on_plane(20, 0.5)
+    positions[:, 1] = 0.01 * positions[:, 2]
+    scene.add_many(cars[which], positions, rotations)
+    assert scene.resolve().converged and np.abs(scene.positions).max() < 11.2
+
+
+@pytest.mark.parametrize("depth", [0.05, 0.5])
+def test_a_box_in_a_tiled_wall_is_pushed_straight_out_by_its_whole_depth(depth):
+    scene = Scene(ground=True)
+    scene.add(stage.scenery(stage.sheet((0, -2, -5), (0, 4, 0), (0, 0, 10), (20, 50))), static=True)
+    box = scene.add(Gabarites.from_box((2, 0.1, 0.1)))
+    for y, z in np.random.default_rng(0).uniform(-1, 1, (20, 2)):
+        box.position = depth - 1, y, z
+        contacts = scene.check_collisions()
+        assert [*contacts.normal[0], *contacts.depth] == pytest.approx([-1, 0, 0, depth])
+
+
 def test_scenery_must_be_static():
     place, scene = stage.scenery(FLOOR), Scene()
     with pytest.raises(GabaritesError, match="is scenery, which must be static"):

@@ -135,6 +135,23 @@ def test_a_car_put_deep_in_a_corner_leaves_it_inwards(made_of):
         assert scene.resolve().converged and 2 < car.position[::2].min() < car.position.max() < 5.3
 
 
+def test_walls_turn_a_car_that_fits_between_them_only_when_straight():
+    scene = Scene(ground=True)
+    scene.add_many(Gabarites.from_box((1, 3, 60)), [(-1.5, 1.5, 0), (1.5, 1.5, 0)], static=True)
+    car = scene.add(BOX_CAR, yaw=10)
+    assert scene.resolve().converged
+    assert 0 < car.yaw < np.degrees(0.2 / 4.3) and np.abs(car.position).max() < 0.1
+
+
+def test_after_a_long_stall_a_ball_hops_out_though_no_wall_is_beside_it():
+    """A wall holds a crate that spans the table, and the crate leaves the ball too little room."""
+    scene = Scene((30, 10))
+    scene.add(Gabarites.from_box((0.2, 3, 6)), (-11.4, 0, 0), static=True)
+    crate = scene.add(Gabarites.from_box((3, 1, 9.99)), (-13, 0, 0))
+    ball = scene.add(oracles.ball(0.5), (-14.6, 0, 0))
+    assert scene.resolve().converged and crate.position[0] < ball.position[0]
+
+
 def test_the_way_out_of_one_wall_crosses_no_other():
     scene = Scene(ground=True)
     scene.add(Gabarites.from_polygon([(0, -9), (1, -9), (1, 10), (-9, 10), (-9, 9), (0, 9)], 2), static=True)

@@ -31,7 +31,7 @@ from gabarites.geometry.vectors import add, along, dot, flattened, length, put_v
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Ints, Ints2, Vector
-from gabarites.motion.bounds import OUTWARDS, Bounds, room_to_edge
+from gabarites.motion.bounds import OUTWARDS, Bounds, has_edges, room_to_edge
 from gabarites.motion.tolerances import SKIN
 from gabarites.motion.walls.lists import SUBJECT, WALL, IgnoredRows, first_rows, walls_near
 
@@ -58,7 +58,10 @@ def _free_stuck(shapes: Shapes, bodies: Bodies, walls: Ints2, bounds: Bounds) ->
     any_moved = False
     for i in range(len(bodies.shape)):
         if starts[i] < starts[i + 1]:
-            move = way_out(shapes, bodies, walls[starts[i] : starts[i + 1]], bounds)
+            own_walls = walls[starts[i] : starts[i + 1]]
+            move = way_out(shapes, bodies, own_walls, bounds)
+            if move == ZERO and has_edges(bounds):  # the solver can mend an overhang, but not this
+                move = way_out(shapes, bodies, own_walls, Bounds(math.inf, math.inf, bounds.is_planar))
             put_vector(bodies.positions, i, 0, add(vector_at(bodies.positions, i, 0), move))
             any_moved |= move != ZERO
     return any_moved
