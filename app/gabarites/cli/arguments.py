@@ -224,6 +224,16 @@ def _add_fit_flags(parser: argparse.ArgumentParser) -> None:
     _add_json(parser)
 
 
+def _add_audit_flags(parser: argparse.ArgumentParser) -> None:
+    _add_models(parser)
+    add = parser.add_argument
+    add("--limit", type=_positive, metavar="CM", help="exit with 1 if a mean error is over this")
+    add("--picture", type=Path, metavar="PNG", help="save one page that shows the worst places")
+    _add_force(parser)
+    _add_json(parser)
+    parser.epilog = "A model that brings a collider is audited with that one, and any other as it loads."
+
+
 def _add_export_flags(parser: argparse.ArgumentParser) -> None:
     _add_models(parser)
     add = parser.add_argument
@@ -278,6 +288,7 @@ _VERBS = {
     "render": _Verb("draw the same picture with no display", _add_render_flags),
     "inspect": _Verb("say what was read, and how the model stands", _add_inspect_flags),
     "fit": _Verb("fit gabarites, and measure their error", _add_fit_flags),
+    "audit": _Verb("say how true a model's collider is, and which piece is worst", _add_audit_flags),
     "export": _Verb("write a folder that is ready for an engine: mesh, collider and mass", _add_export_flags),
     "check": _Verb("list the collisions in a scene file or a recorded run", _add_check_flags),
     "resolve": _Verb("pull the subjects of a scene file apart", _add_resolve_flags),

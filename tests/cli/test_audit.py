@@ -1,0 +1,44 @@
+import json
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from gabarites.cli.main import main
+from loading.vehicles import CAR, box, write_obj
+
+BODY = {"UBX_body": box((-0.9, 0, -2.2), (0.9, 1.4, 2.2))}
+NOSE = {"UBX_nose": box((-0.6, 0.3, 1.5), (0.6, 0.7, 3))}
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_of_cars(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_obj(Path("better.obj"), CAR | BODY)
+    write_obj(Path("worse.obj"), CAR | BODY | NOSE)
+
+
+def test_the_audit_names_the_guilty_piece_and_draws_it(capsys):
+    assert main(["audit", "worse.obj", "--json", "--picture", "page.png"]) == 0
+    answer = json.loads(capsys.readouterr().out)
+    assert answer["worst_gap"]["piece"] == "UBX_nose"
+    assert 80 < answer["worst_gap"]["cm"] < 161
+    assert answer["worst_penetration"]["cm"] == pytest.approx(2.5)  # the tyres reach to 0.925 m
+    assert abs(answer["worst_penetration"]["point"][0]) == pytest.approx(0.925)
+    assert answer["worst_penetration"]["part"].startswith("wheel")
+    errors = answer["contact_error_cm"]
+    assert errors["own"]["mean"] > 3 * errors["recommended"]["mean"]
+    assert Image.open("page.png").size == (1600, 1000)
+
+
+def test_a_folder_gives_a_table_and_the_limit_a_status(capsys):
+    assert main(["audit", ".", "--limit", "1"]) == 1
+    out, err = capsys.readouterr()
+    assert out.index("worse.obj: UBX_nose") < out.index("better.obj")
+    assert "over the limit of 1" in err
+    assert main(["audit", "better.obj", "--limit", "100"]) == 0
+
+
+def test_a_flag_for_one_model_refuses_several(capsys):
+    assert main(["audit", ".", "--picture", "page.png"]) == 2
+    assert "for one model" in capsys.readouterr().err
