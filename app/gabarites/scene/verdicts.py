@@ -14,7 +14,7 @@ from gabarites.scene.subject import SceneSubj
 
 _UPRIGHT = 0.8  # a normal with more Y than this is called a gap "in height", as under a ceiling
 _STOPPED_WITHIN = 0.01  # metres: colliders this near have been stopped by each other
-_NOTICEABLE_GAP = 0.1  # metres between the meshes, from which such a stop looks like one in thin air
+_NOTICEABLE_GAP = 0.05  # metres between the meshes, from which such a stop looks like one in thin air
 
 
 def distance_text(metres: float) -> str:
