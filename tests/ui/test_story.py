@@ -127,6 +127,23 @@ def test_selection_menu_box_ruler_and_rest(open_viewer, tmp_path):
     viewer.until(lambda state: state.get("exact"))
 
 
+def test_a_vehicle_is_exported_with_the_mass_that_was_typed(open_viewer, tmp_path):
+    viewer = open_viewer("builtin:sedan.obj", "--shapes", "box", "--count", "1")
+    viewer.click_on("Model")
+    viewer.click_on("Export...")
+    assert viewer.click_on("Godot")["dialog"] == "Export"
+    viewer.click_on("Vehicle")
+    viewer.click_on("mass")
+    viewer.type("1,2")
+    viewer.photograph()
+    assert viewer.click_on("Save")["dialog"] == "Export"
+    viewer.click_on("mass")
+    viewer.type("1234")
+    viewer.click_on("Save")
+    viewer.until(lambda state: "on 4 wheels, at 1234 kg" in " ".join(state["notices"]))
+    assert "VehicleWheel3D" in (tmp_path / "for-godot/sedan/sedan.tscn").read_text()
+
+
 def test_a_large_folder_keeps_few_models_and_exports_them_all(open_viewer, tmp_path):
     (tmp_path / "many").mkdir()
     for number in range(14):
