@@ -28,6 +28,8 @@ LAYOUTS = {
     "car": [(1.4, 0.32, PAIR), (-1.3, 0.32, PAIR)],
     "lorry": [(2.2, 0.45, PAIR), (-1.2, 0.5, PAIR), (-2.25, 0.5, PAIR)],
     "tricycle": [(1.4, 0.3, (0,)), (-1.0, 0.3, PAIR)],
+    "articulated": [(2.5, 0.3, PAIR), (1.2, 0.3, PAIR), (-2.5, 0.3, PAIR)],
+    "stubby": [(0.5, 0.3, PAIR), (-0.5, 0.3, PAIR)],
     "motorbike": [(0.8, 0.3, (0,)), (-0.7, 0.3, (0,))],
     "trailer": [(0.0, 0.3, PAIR)],
     "crate": [],
@@ -110,6 +112,18 @@ def test_it_rests_accelerates_and_turns_in_mujoco(tmp_path, layout, kilograms, w
     drive(model, data, 3, 0.3, lambda speed: 2 - speed)
     speed = data.qvel[:3] @ data.xmat[1].reshape(3, 3)[:, 0]
     assert speed / data.qvel[5] == pytest.approx(wheelbase / np.tan(0.3), rel=0.15)
+
+
+def test_a_long_overhang_does_not_pitch_onto_the_road(tmp_path):
+    blade = Box(np.array([0, 0.3, 0]), np.eye(3), np.array([1, 0.6, 4.0]))
+    model, data = in_mujoco(exported(with_pieces(model_of("stubby"), [blade]), "mujoco", tmp_path).main)
+    drive(model, data, 1.5, 0, lambda _: 1)
+    assert data.qvel[0] > 3
+
+
+def test_axles_that_resist_the_steering_get_a_warning(tmp_path):
+    assert "trailer" in " ".join(exported(model_of("articulated"), "usd", tmp_path / "long").remarks)
+    assert not exported(model_of("lorry"), "usd", tmp_path / "short").remarks
 
 
 def test_a_wheel_that_was_saved_steered_is_straightened(tmp_path):

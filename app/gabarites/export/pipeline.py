@@ -34,6 +34,7 @@ from gabarites.loading.sidecar import inputs_of
 
 _VISIBLE_HOVER = 0.05  # metres; wheels that hang higher above the ground deserve a warning
 _VISIBLE_TRIM = 0.03  # and so does a chassis that loses more than this from its underside
+_LONGEST_BOGIE = 0.8  # of the wheelbase; fixed axles that span more than this resist the steering
 
 
 class Preset(NamedTuple):
@@ -138,7 +139,12 @@ def _vehicle_rig(model: Model, kilograms: float | None) -> _Rig:
     trim = clearance - lowest_of(untrimmed)
     if trim > _VISIBLE_TRIM:
         remarks.append(f"its collider was trimmed by {100 * trim:.0f} cm underneath, to clear the road")
-    vehicle = vehicle_of(model.wheels, mass_of(model, kilograms), lowest_of(pieces))
+    vehicle = vehicle_of(model.wheels, mass_of(model, kilograms), pieces)
+    if vehicle.fixed_span > _LONGEST_BOGIE * vehicle.wheelbase:
+        remarks.append(
+            f"its axles that do not steer span {vehicle.fixed_span:.1f} m, as if it drew a trailer; "
+            "as one rigid chassis it will turn poorly"
+        )
     in_words = f"{fit_in_words(model)}, on {len(model.wheels)} wheels"
     return _Rig([meshes.body, *meshes.wheels], pieces, names, in_words, vehicle.mass, tuple(remarks), vehicle)
 

@@ -8,7 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.errors import GabaritesError
+from gabarites.export.physics.feet import lowest_of
 from gabarites.export.physics.mass import Mass
+from gabarites.geometry.gabarites import balls_of
+from gabarites.geometry.pieces import Piece
 from gabarites.kernels.types import Floats
 from gabarites.loading.wheels.wheel import Wheel, axles_of
 
@@ -18,6 +21,8 @@ STEERING_LOCK = math.radians(35)  # of an imagined wheel in the middle of the st
 
 _SAG = 0.11  # metres, which makes the body bounce at a road car's 1.5 Hz
 _SAG_PER_RADIUS = 0.4  # smaller wheels get less
+_LEAST_SAG = 0.02  # a game that steps at 60 Hz cannot integrate stiffer springs
+_DIP_SHARE = 0.4  # of its ground clearance, by which any part of the chassis may dip at full throttle
 _DAMPING_RATIO = 0.4  # of critical damping
 _BUMP_SHARE = 0.7  # of the ground clearance, so that the bump stops keep the chassis off a level road
 _UNSPRUNG_SHARE = 0.08  # of the mass, for all the wheels together
@@ -76,6 +81,12 @@ class Vehicle(NamedTuple):
         """Return the distance from the steering axle to the line about which the vehicle turns."""
         return abs(self.steered[0].ahead)
 
+    @property
+    def fixed_span(self) -> float:
+        """Return the distance from the first wheel that does not steer to the last."""
+        places = [wheel.ahead for wheel in self.wheels if not wheel.steers]
+        return max(places, default=0) - min(places, default=0)
+
     def steering_angle(self, wheel: SprungWheel, steering: float) -> float:
         """Return the angle at which a wheel rolls without scrubbing, by Ackermann's geometry.
 
@@ -115,13 +126,14 @@ def check_drivable(name: str, wheels: Sequence[Wheel]) -> None:
         raise GabaritesError(f"{name} cannot be exported as a vehicle: {reason}; it can be a dynamic body")
 
 
-def vehicle_of(wheels: Sequence[Wheel], mass: Mass, ground_clearance: float) -> Vehicle:
-    """Design the running gear for wheels that are drivable, in the standing frame."""
+def vehicle_of(wheels: Sequence[Wheel], mass: Mass, chassis: Sequence[Piece]) -> Vehicle:
+    """Design the running gear for drivable wheels, under a chassis's collider, in the standing frame."""
     hubs = np.array([wheel.center for wheel in wheels])
     shares = _weight_shares(hubs[:, 2], mass.centre[2])
     x, _, z = shares @ hubs
     mass = mass._replace(centre=np.array([x, mass.centre[1], z]))
-    sag = min(_SAG, _SAG_PER_RADIUS * min(wheel.radius for wheel in wheels))
+    softest = min(_SAG, _SAG_PER_RADIUS * min(wheel.radius for wheel in wheels))
+    sag = min(softest, max(_sag_that_clears(chassis, hubs, shares, mass.centre), _LEAST_SAG))
     frequency = math.sqrt(GRAVITY / sag)  # in radians a second
     pivot = _pivot_of(wheels)
     sprung_wheels = []
@@ -141,7 +153,22 @@ def vehicle_of(wheels: Sequence[Wheel], mass: Mass, ground_clearance: float) -> 
             damper=2 * _DAMPING_RATIO * load * frequency,
         )
         sprung_wheels.append(sprung)
-    return Vehicle(tuple(sprung_wheels), mass, sag, min(sag, _BUMP_SHARE * ground_clearance))
+    return Vehicle(tuple(sprung_wheels), mass, sag, min(sag, _BUMP_SHARE * lowest_of(chassis)))
+
+
+def _sag_that_clears(chassis: Sequence[Piece], hubs: Floats, shares: Floats, centre: Floats) -> float:
+    """Return the most sag with which the chassis stays well off the road, as it pitches and as it rolls.
+
+    An acceleration a tilts the body by a h sag / (g s), where h is the height of the centre of mass, and s is
+    the mean square of the wheels' distances from it. So a long overhang needs stiff springs.
+    """
+    level = [0, 2]  # the X and Z axes
+    spreads = shares @ (hubs - centre)[:, level] ** 2
+    tilts = ACCELERATION * centre[1] / (GRAVITY * spreads)  # for each metre of sag
+    points, radii = balls_of(chassis)
+    dips = (np.abs(points - centre)[:, level] * tilts).max(axis=1)
+    worst = float((dips / (points[:, 1] - radii)).max())
+    return _DIP_SHARE / worst if worst > 0 else math.inf
 
 
 def _sideways(wheels: Sequence[Wheel]) -> Floats:

@@ -13,9 +13,9 @@ from gabarites.export.writers.glb.scene import mesh_glb
 from gabarites.geometry.pieces import Box, Capsule, Hull
 from gabarites.kernels.types import Floats
 
-# Godot's ray makes a wheel sink into the road by nearly its whole sag. So the springs are stiffer here, by
-# this factor, which leaves about as much as a real tyre yields.
-_STIFFENING = 4
+# Godot's ray makes a wheel sink into the road by nearly its whole sag. So the springs are stiffened until
+# that is about as much as a real tyre yields.
+_MOST_SAG = 0.03
 _FRICTION_SLIP = 1.2  # about a tyre's coefficient of friction; Godot's default of 10.5 rolls a car over
 _MOST_LOAD = 4  # times a wheel's load at rest
 
@@ -104,9 +104,10 @@ def _body_node(asset: Asset) -> str:
 
 def _wheel_node(vehicle: Vehicle, wheel: SprungWheel) -> str:
     """Write a wheel. Its spring is as long as it sags, so the editor shows the wheel where it will rest."""
-    sag = vehicle.sag / _STIFFENING
+    sag = min(vehicle.sag, _MOST_SAG)
+    stiffening = vehicle.sag / sag
     kilograms = vehicle.sprung_mass.kilograms  # Godot multiplies the spring and the damper by the body's mass
-    damping = math.sqrt(_STIFFENING) * wheel.damper / kilograms
+    damping = math.sqrt(stiffening) * wheel.damper / kilograms
     properties: dict[str, object] = {
         "transform": _transform(np.eye(3), wheel.hub),
         "use_as_traction": "true",
@@ -115,7 +116,7 @@ def _wheel_node(vehicle: Vehicle, wheel: SprungWheel) -> str:
         "wheel_rest_length": sag,
         "wheel_friction_slip": _FRICTION_SLIP,
         "suspension_travel": sag + vehicle.bump,
-        "suspension_stiffness": _STIFFENING * wheel.spring / kilograms,
+        "suspension_stiffness": stiffening * wheel.spring / kilograms,
         "suspension_max_force": _MOST_LOAD * wheel.share * vehicle.mass.kilograms * GRAVITY,
         "damping_compression": damping,
         "damping_relaxation": damping,
