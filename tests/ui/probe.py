@@ -85,6 +85,9 @@ def state_of(app):
         "cards": {each.name: bool(each.card and not each.card.draw_jobs) for each in bench.entries},
         "verdict": pair and pair.verdict,
         "other": pair and pair.first.name,
+        "least": bench.clearances.least,
+        "scrapes": len(bench.clearances.scrapes),
+        "cut": bench.stage.cut,
         "exact": bench.stage.is_exact,
         "mesh_gap": pair and pair.meshes.clearance,
     }

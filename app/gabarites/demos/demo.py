@@ -27,7 +27,9 @@ class Demo:
     """
 
     hint = ""
-    drives = False  # whether it reads the arrow keys
+    drives = False  # whether it reads the arrow keys itself
+    lets_viewer_drive = True  # if it does not, whether they may drive the selected car as in any scene
+    steps_scene = True  # whether its `step` calls the scene's, which is what moves a driven car
     fires = False
     is_exact = False  # whether it goes by the meshes
     pitch: float | None = None  # how steeply to look down on it, in degrees

@@ -17,6 +17,7 @@ class Compare(Demo):
 
     hint = "Parked at an angle, these two are apart; yet their world-aligned boxes overlap"
     pitch = 62
+    steps_scene = False
 
     def __init__(self, cars: Sequence[Model], paints: np.ndarray, random: np.random.Generator) -> None:
         model = next((car for car in cars if car.name == "sedan"), cars[0])
@@ -41,6 +42,7 @@ class Clamp(Demo):
 
     hint = "Drag the ball round the box: its centre, clamped to the box, is the nearest point"
     pitch = 62
+    steps_scene = False
 
     def __init__(self, cars: Sequence[Model], paints: np.ndarray, random: np.random.Generator) -> None:
         super().__init__(Scene(table=(10, 7)))

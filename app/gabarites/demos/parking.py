@@ -1,4 +1,4 @@
-"""A car is parked among scenery. Each pose is checked before it is taken, exact to the triangle."""
+"""A car parks itself among scenery, until it is driven. Each pose is checked first, to the triangle."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gabarites import Model, ModelLoader, Scene, SceneSubj
-from gabarites.demos.demo import Controls, Demo, heading
+from gabarites.demos.demo import Controls, Demo
 
 # The car park, in metres.
 _BAYS = 8
@@ -20,8 +20,6 @@ _AISLE_Z = 3.2
 _LEAD_IN = 2.0
 _TURN_RADIUS = 4.2
 
-_SPEED = 2.5  # metres a second
-_FULL_LOCK = 13.0  # degrees of yaw for each metre driven
 _LEAST_GAP = 0.01  # metres
 _ROUND_TRIP = 14.0  # seconds
 
@@ -33,8 +31,8 @@ class _State:
 
 
 class Parking(Demo):
-    hint = "Drive into the bay with the arrow keys, or drag the car there"
-    drives = True
+    hint = "Park in the bay, or take the ramp to the upper deck"
+    steps_scene = False
     is_exact = True
     pitch = 52
 
@@ -42,31 +40,27 @@ class Parking(Demo):
         super().__init__(Scene(ground=True))
         self.state = _State()
         paints = np.resize(paints, (_BAYS, 3))
-        self.scene.add(ModelLoader().load_scenery("builtin:demo/car_park.obj"), static=True, name="car park")
+        place = ModelLoader().load_scenery("builtin:demo/two_storey_car_park.obj")
+        self.scene.add(place, static=True, name="car park")
         fitting = [car for car in cars if car.gabarites.box.size[2] < _LONGEST_CAR] or cars
         own = next((car for car in fitting if car.name == "sedan"), fitting[0])
         for bay in _TAKEN_BAYS:
             model = fitting[bay % len(fitting)]
-            place = _bay_x(bay) + random.uniform(-0.1, 0.1), 0, _BAY_Z
+            spot = _bay_x(bay) + random.uniform(-0.1, 0.1), 0, _BAY_Z
             yaw = 180 + random.uniform(-2, 2)
-            (gap,) = self.scene.clearance(model, place, _rotation(yaw), exact=True).distance
+            (gap,) = self.scene.clearance(model, spot, _rotation(yaw), exact=True).distance
             if gap:
-                self.scene.add(model, place, yaw, paint=paints[bay], name=model.name)
+                self.scene.add(model, spot, yaw, paint=paints[bay], name=model.name)
         self.car = self.scene.add(own, *_along_approach(0), paint=paints[_FREE_BAY], name=own.name)
         self.focus = self.car
         self.scene.resolve(exact=True)
 
     def step(self, dt: float, controls: Controls) -> None:
         self.state.taken_over |= bool(controls.throttle or controls.steer or controls.dragging)
-        car = controls.selected
         if not self.state.taken_over and self.car.alive:
             self.state.time += dt
             share = np.sin(np.pi * self.state.time / _ROUND_TRIP) ** 2
             self._move_if_clear(self.car, *_along_approach(share))
-        elif controls.throttle and car and not car.static:
-            run = controls.throttle * _SPEED * dt
-            position = car.position + heading(car.yaw) * run
-            self._move_if_clear(car, position, car.yaw + controls.steer * _FULL_LOCK * run)
         if not controls.dragging and len(self.scene.check_collisions(exact=True)):
             self.scene.resolve(exact=True)
 

@@ -63,6 +63,7 @@ class Vehicle(SceneSubj):
 
 class Railway(Demo):
     hint = "Wagons slide apart, couple, and leave as one train. Drag one along the rail to uncouple it"
+    lets_viewer_drive = False
 
     def __init__(self, cars: Sequence[Model], paints: np.ndarray, random: np.random.Generator) -> None:
         longest = max(car.gabarites.box.size[2] for car in cars)

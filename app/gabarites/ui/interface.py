@@ -26,6 +26,7 @@ from gabarites.ui.commands import build_commands
 from gabarites.ui.controls.widgets import PANEL, apply_theme, fixed_panel, scene_pen, share_of_width
 from gabarites.ui.file_actions import free_screenshot_name
 from gabarites.ui.panels.compare import draw_compare_panel
+from gabarites.ui.panels.driving import read_driving_keys
 from gabarites.ui.panels.gallery import draw_gallery, draw_gallery_panel
 from gabarites.ui.panels.model import draw_model_panel
 from gabarites.ui.panels.scene import draw_scene_panel
@@ -62,6 +63,7 @@ class Interface(UiState):
         self._views: list[tuple[Picture, Camera]] = []
         self._notices: list[Notice] = []
         self._last_change = time.monotonic()
+        self._was_busy = False
         self._has_drawn = False
 
     def is_asleep(self) -> bool:
@@ -72,8 +74,10 @@ class Interface(UiState):
         has_input = window.has_input or window.dropped or window.is_closing or self.board.due
         is_filling = bench.modes.current == Mode.GALLERY and bench.is_loaded and not bench.gallery.is_filled
         is_busy = self.renderer.owes_detail or is_filling or bench.is_working or not bench.is_still
-        if has_input or is_busy or notices != self._notices:
+        # Work that has just ended has a result to show, however long ago the last frame began.
+        if has_input or is_busy or self._was_busy or notices != self._notices:
             self._last_change = time.monotonic()
+        self._was_busy = is_busy
         self._notices = notices
         return time.monotonic() - max(self._last_change, window.last_event) > _SLEEP_AFTER
 
@@ -91,11 +95,13 @@ class Interface(UiState):
         due, self.board.due = self.board.due, []
         for action in due:
             self._attempt(action)
+        read_driving_keys(self)
         if bench.modes.current == Mode.MODEL and bench.model:
             self._attempt(partial(self.model_view.lay_out, self._area, bench.model))
             self._attempt(partial(self.model_view.read_mouse, bench.model))
         elif bench.modes.current != Mode.GALLERY:
             self._attempt(self.scene_view.read_mouse)
+            self._attempt(partial(self.scene_view.follow_moved_car, seconds))
 
     def _read_window_events(self) -> None:
         """Queue what the close button, dropped files and keys ask for, unless a dialog is in the way."""

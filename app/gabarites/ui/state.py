@@ -35,6 +35,7 @@ class UiState:
         self.frame_seconds = 0.0  # a running mean of the time that a frame takes
         self.screenshot: Literal["window", "view"] | None = None  # to take after this frame
         self.dragged_count: int | None = None  # of pieces, while its slider is held
+        self.held_buttons: set[str] = set()  # the driving buttons that the mouse holds
         self.filters = defaultdict[str, str](str)  # what is typed over each list
         self.listed_encounter: int | None = None  # the row that a run's list was last scrolled to
         self.sorts_by_error = False  # whether the gallery does

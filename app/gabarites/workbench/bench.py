@@ -19,6 +19,7 @@ from gabarites.scene.verdicts import Explanation
 from gabarites.scene.view import scenery_of
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.opening import is_likely_a_place, load_cars, open_stage, set_stage
+from gabarites.workbench.places.clearances import Clearances
 from gabarites.workbench.remedies import is_vehicle
 from gabarites.workbench.selection import Selection
 from gabarites.workbench.stage import Request, Stage
@@ -118,6 +119,11 @@ class Workbench:
         return self.is_loaded and self.stage.player is None
 
     @property
+    def has_driving_kernels(self) -> bool:
+        """Whether cars can be stood on a floor and driven without freezing a window."""
+        return self.is_ready and (self.readiness is None or self.readiness.can_drive(self.stage))
+
+    @property
     def time_runs(self) -> bool:
         """Whether the scene is stepped. It waits while a model is inspected, or a demo could destroy it."""
         return self.is_ready and self.modes.shows_scene
@@ -210,6 +216,9 @@ class Workbench:
         self.gallery.poll()
         if self.readiness and self.is_loaded:
             self.readiness.prepare(self.stage)
+        self.playback.has_kernels = self.has_driving_kernels
+        if self.has_window and self.playback.has_kernels and self.can_arrange:
+            self.clearances.measure(self.selection.subject)
         if self._watcher:
             self._watcher.poll(self.models + scenery_of(self.scene))
 
@@ -240,6 +249,9 @@ class Workbench:
             stage, self.selection, self.undo, self.tasks, self.notices, records=self.has_window
         )
         self.odometer = Odometer()
+        self.clearances = Clearances(self.tasks)
+        if self.has_window:
+            self.playback.after_driving = self.clearances.measure
         self._inspected = 0
         self.selection.select(stage.demo.focus if stage.demo else None)
         self.modes.suit(stage)

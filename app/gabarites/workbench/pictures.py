@@ -6,12 +6,13 @@ import numpy as np
 
 from gabarites.geometry.pieces import CORNERS, corners_of
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model
+from gabarites.loading.model import Model, is_scenery
 from gabarites.overlays.comparison import sketch_test
 from gabarites.overlays.model import sketch_ruler
 from gabarites.overlays.pair import sketch_pair
 from gabarites.overlays.picture import Picture, batches_of
 from gabarites.overlays.runs import sketch_roads, sketch_swept_outline
+from gabarites.overlays.scrapes import sketch_scrapes
 from gabarites.overlays.sketch import WHITE, Sketch
 from gabarites.overlays.subjects import sketch_subjects
 from gabarites.runs.replay import Replay
@@ -78,6 +79,8 @@ def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
         _add_comparison(picture, bench, contacts)
     else:
         _add_collisions(picture, bench, contacts)
+    if bench.clearances.scrapes:
+        sketch_scrapes(picture.sketch, np.array(bench.clearances.scrapes), bench.stage.cut)
     if modes.ruler:
         sketch_ruler(picture.sketch, np.array(modes.ruler))
     return picture
@@ -124,6 +127,8 @@ def _add_collisions(picture: Picture, bench: Workbench, contacts: Contacts | Non
         _sketch_selection(picture.sketch, bench)
     if pair:
         sketch_pair(picture.sketch, pair, shows_pieces)
+    if pair and bench.clearances.now and is_scenery(pair.first.model):
+        picture.sketch.labels.clear()  # they would hide the car that is driven, and the panel has its gaps
     if pair and not bench.has_window:  # the window has a panel for these
         picture.captions.append(f"{pair.verdict.capitalize()}. {pair.sentence}")
         if shows_pieces and pair.arithmetic:

@@ -6,6 +6,7 @@ from bodyshop.solids import box, prism
 
 _TARMAC = Material("tarmac", (0.36, 0.37, 0.39))
 _CONCRETE = Material("concrete", (0.72, 0.71, 0.68))
+_RIBBED = Material("ramp", (0.52, 0.53, 0.54))
 _WARNING = Material("warning", (0.93, 0.72, 0.1))
 
 # In metres.
@@ -17,8 +18,8 @@ _WALL = 0.2  # the thickness of walls and slabs
 _PARAPET = 0.9
 _DECK = _ROOF + _WALL
 _DECK_FRONT = -2.5
-_DECK_BACK = -18.0
-_FORECOURT = 13.0  # how far the ground reaches, so that a van can turn onto the ramp
+_DECK_BACK = -17.0
+_FORECOURT = -_DECK_BACK  # a model is written centred, and the bays must stay where they are
 _RAMP_SIDE = 16.4
 _RAMP_FOOT = 3.0
 _RAMP_TOP = -9.5  # a grade of 23%, which a low car cannot take
@@ -42,8 +43,10 @@ def two_storey_car_park() -> Model:
     """Return the bays under a deck with more bays, and a ramp at their side."""
     floor = box((-_SIDE, _RAMP_SIDE), (-_WALL, 0), (_DECK_BACK, _FORECOURT), _TARMAC)
     deck = box((-_SIDE, _SIDE), (_ROOF, _DECK), (_DECK_BACK, _DECK_FRONT), _TARMAC)
-    deck += box((_SIDE, _RAMP_SIDE), (_ROOF, _DECK), (_DECK_BACK, _RAMP_TOP), _TARMAC)
-    ramp = prism([(_RAMP_FOOT, 0), (_RAMP_TOP, _DECK), (_RAMP_TOP, 0)], (_SIDE, _RAMP_SIDE), _TARMAC)
+    landing = box((_SIDE, _RAMP_SIDE), (_ROOF, _DECK), (_DECK_BACK, _RAMP_TOP), _TARMAC)
+    slab = [(_RAMP_FOOT, -_WALL), (_RAMP_FOOT, 0), (_RAMP_TOP, _DECK), (_RAMP_TOP, _ROOF)]
+    ramp = prism(slab, (_SIDE, _RAMP_SIDE), _RIBBED) + landing
+    ramp = [face for face in ramp if (face.points[:, 2] != _RAMP_TOP).any()]  # the two slabs are one
 
     low = 0, _PARAPET
     full = 0, _DECK + _PARAPET

@@ -19,6 +19,7 @@ _MOUSE = {
     "Ctrl+click": "Select several",
     "Ctrl+drag": "In Model, leave out all that is in a box",
     "Right-click": "Open a menu for what is there",
+    "Arrow keys": "Drive the selected car",
 }
 _WIDTH = 1080  # points
 _COLUMN_WIDTH = 340  # at least, for a topic's keys and tips
@@ -53,7 +54,7 @@ class HelpPage:
     def _in_columns(self, count: int) -> list[dict[str, dict[str, str]]]:
         """Deal the topics out, each to the shortest column. A topic becomes its tips by their keys."""
         columns: list[dict[str, dict[str, str]]] = [{} for _ in range(count)]
-        columns[0]["Mouse"] = _MOUSE
+        columns[0]["Mouse and arrows"] = _MOUSE
         for title, commands in self.topics.items():
             shortest = min(columns, key=lambda column: sum(map(len, column.values())))
             shortest[title] = {command.key: command.tip for command in commands if command.key}

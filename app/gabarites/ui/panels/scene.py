@@ -1,17 +1,18 @@
 """The side panel for a scene."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from imgui_bundle import imgui
 
-from gabarites.geometry.transforms import yaw_rotations
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
 from gabarites.overlays.sketch import ORANGE, PINK
 from gabarites.scene.io.documents import is_plain_box
 from gabarites.scene.subject import SceneSubj
+from gabarites.scene.view import scenery_of
 from gabarites.ui.controls.widgets import (
     DIM,
     as_label,
@@ -23,6 +24,7 @@ from gabarites.ui.controls.widgets import (
     shortened,
 )
 from gabarites.ui.panels.demo import draw_demo_section
+from gabarites.ui.panels.driving import draw_driving_section
 from gabarites.ui.panels.fit import draw_fit_controls
 from gabarites.ui.panels.pair import draw_pair_section
 from gabarites.ui.panels.remarks import draw_first_question
@@ -38,7 +40,7 @@ def draw_scene_panel(ui: UiState) -> None:
     bench = ui.bench
     if bench.stage.player:
         draw_run_panel(ui, bench.stage.player)
-        _draw_cut(bench)
+        _draw_cut(ui)
         if section(f"Agents ({len(bench.scene):,})###agents"):
             _draw_subject_list(ui)
         return
@@ -49,15 +51,21 @@ def draw_scene_panel(ui: UiState) -> None:
         ui.board.grid(2, "drop", "exact")
     draw_demo_section(ui)
     if selected:
-        draw_pair_section(ui)
-        _draw_subject_section(ui, selected)
+        # In a place, driving is what one is there for.
+        sections: list[Callable[[UiState], None]] = [
+            draw_pair_section,
+            partial(_draw_subject_section, subject=selected),
+        ]
+        sections.insert(0 if scenery_of(bench.scene) else len(sections), draw_driving_section)
+        for draw_section in sections:
+            draw_section(ui)
     else:
         imgui.separator_text("Cars")
-        paragraph("Click a car to see why it collides, and drag to move it. Right-click for more.", DIM)
+        paragraph("Click a car to see why it collides. Drag it, or drive it with the arrow keys.", DIM)
         ui.board.grid(2, "add", "add box")
     if ui.scene_view.is_measuring:
         paragraph("Ruler: click two points. Esc puts it away.", PINK)
-    _draw_cut(bench)
+    _draw_cut(ui)
     draw_first_question(ui, _models_to_ask_about(bench))
 
     # With a subject selected these start folded. ImGui remembers the folding by the name after ###.
@@ -81,8 +89,9 @@ def _models_to_ask_about(bench: Workbench) -> list[Model]:
     return bench.models if len(bench.entries) == len(bench.models) else []
 
 
-def _draw_cut(bench: Workbench) -> None:
+def _draw_cut(ui: UiState) -> None:
     """Draw the field for the height above which scenery is hidden, if the scene has scenery."""
+    bench = ui.bench
     heights = height_range(bench.scene)
     if heights is None:
         return
@@ -92,6 +101,7 @@ def _draw_cut(bench: Workbench) -> None:
     is_changed, cut = imgui.drag_float("##cut", cut, 0.05, low, high, "%.2f m" if cut < high else "no cut")
     if is_changed:
         bench.stage.cut = cut if cut < high - 1e-3 else math.inf
+        ui.scene_view.cut_follows = False
 
 
 def _draw_subject_list(ui: UiState) -> None:
@@ -119,7 +129,7 @@ def _draw_subject_section(ui: UiState, subject: SceneSubj) -> None:
         arranging.place(bench, subject, position, subject.rotation)
 
     def turn(yaw: Floats) -> None:
-        arranging.place(bench, subject, subject.position, yaw_rotations(yaw[0]))
+        arranging.turn(bench, subject, yaw[0])
 
     title = as_label(subject.name)
     if subject.model and subject.model._info.is_edited:

@@ -39,6 +39,8 @@ _TABLE_SHARE = 0.9  # of the table's width and depth, within which a new subject
 _FOCUS_ZOOM = 0.6
 _FOCUS_LENGTHS = 2.5
 _LONGEST_FOCUS = 8  # metres, which stands for the length of scenery or of the floor
+_FREE_RANGE = 0.3  # of the view's size from its middle, within which a driven car leaves the camera still
+_CATCHING_UP = 1.0  # seconds
 _GIZMO_ROUNDING = 1e-4  # metres: the gizmo works in single precision
 
 
@@ -66,6 +68,7 @@ class SceneView:
         self.camera = camera
         self.gizmo: im_guizmo.OPERATION | None = None
         self.is_measuring = False  # whether clicks set the ruler's points
+        self.cut_follows = True  # whether the cut goes with a moving car, which it does until set by hand
         self.wants_menu = False
         self.menu_spot: tuple[float, float] | None = None  # where the context menu was opened
         self._gesture: _Gesture | None = None
@@ -82,11 +85,27 @@ class SceneView:
         """Turn the camera to the gap of the explained pair, or else to the selected subjects."""
         pair = self._bench.pair
         if pair:
+            self.cut_follows = True
             stage = self._bench.stage
             stage.cut = cut_to_show((pair.first, pair.second), stage.cut)
             frame_gap(self.camera, pair, stage.cut)
         else:
             self.camera.frame(corners_round(self._bench.selection.subjects), 1.5)
+
+    def follow_moved_car(self, seconds: float) -> None:
+        """Keep a car that is driven or dragged in sight: move the cut, and if it is driven the camera."""
+        bench = self._bench
+        car = bench.selection.subject
+        is_driven = bench.playback.driver.car is car and not bench.is_still
+        if car is None or not (is_driven or bench.playback.controls.dragging):
+            return
+        if self.cut_follows and bench.is_ready:
+            bench.stage.cut = cut_to_show([car], bench.stage.cut)
+        rect = self.camera.rect
+        off_middle = np.abs(self.camera.to_screen(car.position)[0] - rect.middle) / rect.size
+        if is_driven and not (off_middle < _FREE_RANGE).all():  # it is NaN behind the camera
+            share = min(seconds / _CATCHING_UP, 1)
+            self.camera.target = self.camera.target + share * (car.position - self.camera.target)
 
     def toggle_ruler(self) -> None:
         """Take the ruler out, or put it away."""
@@ -204,9 +223,8 @@ class SceneView:
         normal = UP if abs(self.camera.pitch) > _EDGE_ON else self.camera.backward
         spot = self.camera.on_plane(*pointer(), self._press.point, normal)
         if spot is not None:
-            x, _, z = spot - self._grip
             self._begin_moving()
-            arranging.place(self._bench, subject, np.array([x, subject.position[1], z]), self._rotation)
+            arranging.drag(self._bench, subject, spot - self._grip, self._rotation)
 
     def _begin_moving(self) -> None:
         """Note that the gesture moves a subject. Its first move begins the edit."""

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.transforms import rotated
+from gabarites.geometry.transforms import rotated, yaw_rotations
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, is_scenery
+from gabarites.scene.driving import drag_towards
 from gabarites.scene.edits import kinematic, set_source
 from gabarites.scene.forms import ShapeSource
 from gabarites.scene.io.library import is_built_in
@@ -16,6 +17,7 @@ from gabarites.workbench.actions.undoing import begin_edit
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.dropping import number_namesakes, paints_for
 from gabarites.workbench.opening import is_likely_a_place, load_cars
+from gabarites.workbench.places.moving import colliding_by_hulls, is_on_floor, pose_on_floor
 from gabarites.workbench.stage import Request
 
 OBSTACLE = Gabarites.from_box((4, 1.5, 1.5))
@@ -45,9 +47,39 @@ def place(bench: Workbench, subject: SceneSubj, position: Floats, rotation: Floa
         companion.position = companion.position + (position - subject.position)
     subject.position = position
     subject.rotation = rotation
+    _push_others_aside(bench, [subject, *companions])
+
+
+def drag(bench: Workbench, subject: SceneSubj, position: Floats, rotation: Floats) -> None:
+    """Move a subject towards this position in plan, as the mouse does. Call `begin_edit` first.
+
+    A car that stands in scenery follows the floor, and is stopped by walls, kerbs and drops. So are those
+    selected with it. Anything else keeps its height, and is given this rotation.
+    """
+    if not (bench.has_driving_kernels and is_on_floor(subject)):
+        x, _, z = position
+        place(bench, subject, np.array([x, subject.position[1], z]), rotation)
+        return
+    start = subject.position
+    companions = [each for each in bench.selection.subjects if each is not subject and is_on_floor(each)]
+    with colliding_by_hulls(bench.scene, bench.stage.is_exact):
+        drag_towards(subject, position)
+        for companion in companions:
+            drag_towards(companion, companion.position + subject.position - start)
+    _push_others_aside(bench, [subject, *companions])
+
+
+def turn(bench: Workbench, subject: SceneSubj, yaw: float) -> None:
+    """Stand a subject upright at this yaw, or if it is on a floor, on its wheels. Call `begin_edit` first."""
+    is_standing = bench.has_driving_kernels and is_on_floor(subject)
+    pose = pose_on_floor(subject, subject.position, yaw) if is_standing else None
+    place(bench, subject, *pose or (subject.position, yaw_rotations(yaw)))
+
+
+def _push_others_aside(bench: Workbench, held: Sequence[SceneSubj]) -> None:
     if bench.is_ready and bench.playback.resolving and not bench.playback.paused:
-        with kinematic([subject, *companions]):
-            scene.resolve(bench.stage.is_exact)
+        with kinematic(held):
+            bench.scene.resolve(bench.stage.is_exact)
     bench.playback.disturb()
 
 
@@ -70,6 +102,8 @@ def add(bench: Workbench, sources: Sequence[ShapeSource], position: Floats) -> N
         else:
             paint = paints_for(1, np.random.default_rng(len(scene)))[0] if is_built_in(source) else None
             added = scene.add(source, position, name=source.name, paint=paint)
+            if bench.has_driving_kernels and (pose := pose_on_floor(added, position, 0)):
+                added.position, added.rotation = pose
         bench.selection.select(added)
     number_namesakes(scene.subjects)
 

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gabarites.kernels.types import Floats
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.view import box_corners, scenery_mask
 
 _OVER_THE_CARS = 0.3  # metres
+_OVER_THE_RAMP = 1.0  # which shows the next few metres of it
 _UNDER_THE_CEILING = 0.02
 
 
@@ -33,7 +35,7 @@ def cut_over_cars(scene: Scene, only: Sequence[SceneSubj] = ()) -> float:
     ceiling = (middles[:, 1] + headroom).min()
     if ceiling == math.inf:
         return math.inf
-    return float(min(corners[..., 1].max() + _OVER_THE_CARS, ceiling - _UNDER_THE_CEILING))
+    return float(min(_just_over(corners), ceiling - _UNDER_THE_CEILING))
 
 
 def cut_to_show(cars: Sequence[SceneSubj], cut: float) -> float:
@@ -47,4 +49,16 @@ def cut_to_show(cars: Sequence[SceneSubj], cut: float) -> float:
     if over_them < math.inf:
         return over_them
     rows = [each.index for each in cars if not scenery_mask(scene)[each.index]]
-    return max(cut, float(box_corners(scene)[rows, :, 1].max(initial=-math.inf)) + _OVER_THE_CARS)
+    return max(cut, _just_over(box_corners(scene)[rows]))
+
+
+def _just_over(corners: Floats) -> float:
+    """Return a height that is just over the boxes with these corners.
+
+    For a car on a ramp it is over the low end of its roof, or the deck above would hide the car too early.
+    """
+    heights = np.sort(corners[..., 1], axis=1)
+    underside = heights[:, :4].max(axis=1)
+    roof = heights[:, 4:]
+    wanted = np.maximum(roof.min(axis=1) + _OVER_THE_CARS, underside + _OVER_THE_RAMP)
+    return float(np.minimum(wanted, roof.max(axis=1) + _OVER_THE_CARS).max(initial=-math.inf))

@@ -9,12 +9,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gabarites.collision.narrow_phase.floor import LEVEL
+from gabarites.collision.queries.batches import Poses
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.pieces import CORNERS
-from gabarites.geometry.transforms import rotated, yaw_rotations
+from gabarites.geometry.transforms import yaw_rotations
 from gabarites.kernels.types import Floats, Mask
 from gabarites.late_imports import imported
 from gabarites.loading.model import Model, triangles_of
+from gabarites.scene.driving import poses_on_floor
 from gabarites.scene.io.library import is_built_in
 from gabarites.scene.scene import Scene
 from gabarites.workbench.dropping import number_namesakes, paints_for
@@ -22,10 +24,10 @@ from gabarites.workbench.dropping import number_namesakes, paints_for
 _POINTS = 4000
 _POINTS_A_CAR = 30
 _NEIGHBOURS = 8  # of each point, to which it may be joined
-_LEVEL = 0.98  # the least Y of a floor's normal
 _STOREY = 0.5  # metres, within which two heights are of one floor
 _ROOMY = 0.25  # of the most room that any floor has
 _STOREY_REACH = 1.5  # metres above and below the chosen floor, within which it is searched
+_DEARER_HEIGHT = 20  # metres in plan that a metre of height counts as
 _ELBOW_ROOM = 0.1  # metres between a car and the scenery
 _DOOR_ROOM = 0.5  # metres between two cars
 _AXLE_HEIGHT = 0.3  # metres: whatever is higher bars the way
@@ -40,25 +42,25 @@ def drop_in(place: Model, models: Sequence[Model], count: int, random: np.random
     smallest = min(models, key=lambda model: model.gabarites.box.size.prod())
     point_count = _POINTS + _POINTS_A_CAR * count
     positions = _drivable_points(scene, place, smallest, point_count, random)
-    rotations = yaw_rotations(random.uniform(0, 360, len(positions)))
-    has_floor = bool(_are_free(scene, smallest, positions, rotations, needs_floor=True).any())
+    yaws = random.uniform(0, 360, point_count)
+    has_floor = len(positions) > 0 and len(_free_poses(scene, smallest, positions, yaws, True).positions) > 0
     if not has_floor:  # it is a wall or a barrier
         positions = _points_round(place, models, count, point_count, random)
-        rotations = yaw_rotations(random.uniform(0, 360, point_count))
-    order = np.linalg.norm(positions - np.median(positions, axis=0), axis=1).argsort()
-    positions = positions[order]
-    rotations = rotations[order]
+    # Near each other, and so in view together. A ramp is left free for as long as it can be.
+    offsets = (positions - np.median(positions, axis=0)) * (1, _DEARER_HEIGHT, 1)
+    positions = positions[np.linalg.norm(offsets, axis=1).argsort()]
 
-    is_free = {model: _are_free(scene, model, positions, rotations, has_floor) for model in models[:count]}
+    free = {model: _free_poses(scene, model, positions, yaws, has_floor) for model in models[:count]}
     for number, paint in enumerate(paints):
         model = models[number % len(models)]
-        row = _first_clear_of_cars(scene, model, positions, rotations, is_free[model])
-        if row is not None:
+        poses = _from_first_clear_of_cars(scene, model, free[model])
+        free[model] = poses
+        if len(poses.positions):
             keeps_own_paint = number < len(models) and not is_built_in(model)
             scene.add(
                 model,
-                positions[row],
-                rotation=rotations[row],
+                poses.positions[0],
+                rotation=poses.rotations[0],
                 name=model.name,
                 paint=None if keeps_own_paint else paint,
             )
@@ -102,10 +104,10 @@ def _is_clear(scene: Scene, probe: Gabarites, points: Floats) -> Mask:
 
 
 def _points_on_floor(triangles: Floats, count: int, random: np.random.Generator) -> Floats:
-    """Return points that are spread evenly over the level triangles, whichever way those face."""
+    """Return points that are spread evenly over the nearly level triangles, whichever way those face."""
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     areas = np.linalg.norm(normals, axis=1)
-    weights = np.where(np.abs(normals[:, 1]) > _LEVEL * areas, areas, 0)
+    weights = np.where(np.abs(normals[:, 1]) > LEVEL * areas, areas, 0)
     if not weights.any():
         return np.empty((0, 3))
     chosen = triangles[random.choice(len(triangles), count, p=weights / weights.sum())]
@@ -144,26 +146,26 @@ def _points_round(
     return points
 
 
-def _are_free(scene: Scene, model: Model, positions: Floats, rotations: Floats, needs_floor: bool) -> Mask:
-    """Mark the poses at which the model is clear of scenery, and if need be has floor under it."""
-    is_free = scene.clearance(model, positions, rotations, _ELBOW_ROOM).subject < 0
-    if needs_floor:
-        for corner in CORNERS[[0, 1, 4, 5]] * model.gabarites.box.size * (1, 0, 1):
-            above = positions + rotated(rotations, corner) + (0, _ELBOW_ROOM, 0)
-            is_free &= scene.cast_rays(above, (0, -1, 0), 2 * _ELBOW_ROOM).subject == 0
-    return is_free
+def _free_poses(scene: Scene, model: Model, positions: Floats, yaws: Floats, has_floor: bool) -> Poses:
+    """Return the model's poses at these points that are clear of the scenery, and on any floor it has."""
+    yaws = yaws[: len(positions)]
+    poses = Poses(positions, yaw_rotations(yaws))
+    if has_floor:
+        poses = poses_on_floor(scene, model, positions, yaws)
+        poses = _among(poses, np.abs(poses.positions[:, 1] - positions[:, 1]) < _AXLE_HEIGHT)  # not NaN
+    return _among(poses, scene.clearance(model, *poses, _ELBOW_ROOM).subject < 0)
 
 
-def _first_clear_of_cars(
-    scene: Scene, model: Model, positions: Floats, rotations: Floats, is_free: Mask
-) -> int | None:
-    """Return the first free pose that leaves room to the cars so far. Those that do not are struck off."""
-    candidates = np.flatnonzero(is_free)
-    for start in range(0, len(candidates), _POSES_AT_ONCE):
-        rows = candidates[start : start + _POSES_AT_ONCE]
-        is_free[rows] = (
-            scene.clearance(model, positions[rows], rotations[rows], _DOOR_ROOM, skip=0).subject < 0
-        )
-        if is_free[rows].any():
-            return int(rows[is_free[rows].argmax()])
-    return None
+def _from_first_clear_of_cars(scene: Scene, model: Model, poses: Poses) -> Poses:
+    """Return the poses from the first one that leaves room to the cars so far. There may be none."""
+    while len(poses.positions):
+        first_few = _among(poses, slice(_POSES_AT_ONCE))
+        is_clear = scene.clearance(model, *first_few, _DOOR_ROOM, skip=0).subject < 0
+        if is_clear.any():
+            return _among(poses, slice(is_clear.argmax(), None))
+        poses = _among(poses, slice(_POSES_AT_ONCE, None))
+    return poses
+
+
+def _among(poses: Poses, rows: Mask | slice) -> Poses:
+    return Poses(poses.positions[rows], poses.rotations[rows])

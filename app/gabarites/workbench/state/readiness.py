@@ -46,6 +46,12 @@ class Readiness:
         groups = kernel_groups_of(stage.scene, exact=stage.is_exact, steps=stage.demo is not None)
         return is_ready(*groups - ON_DEMAND)
 
+    def can_drive(self, stage: Stage) -> bool:
+        """Return whether the kernels that step the stage and follow its floor are loaded."""
+        if is_ready(*_COMPILED_AHEAD):
+            return True
+        return is_ready(KernelGroup.DRIVING, *kernel_groups_of(stage.scene, steps=True) - ON_DEMAND)
+
     def prepare(self, stage: Stage) -> None:
         """Start on whatever the stage lacks: its BVHs, and the kernels that are not compiled ahead."""
         if not self._has_begun:

@@ -1,5 +1,6 @@
 """Runs a stage's time: a fixed step whatever the frame rate, pause, slow motion, and winding back."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -7,7 +8,10 @@ from gabarites.demos.demo import Controls, Demo
 from gabarites.scene.edits import kinematic
 from gabarites.scene.scene import Scene
 from gabarites.scene.snapshots import twin_of
+from gabarites.scene.subject import SceneSubj
 from gabarites.workbench.notices import Notices
+from gabarites.workbench.places.driving import Driver, is_drivable
+from gabarites.workbench.places.moving import colliding_by_hulls
 from gabarites.workbench.selection import Selection
 from gabarites.workbench.stage import Stage
 from gabarites.workbench.tasks import Tasks
@@ -43,6 +47,9 @@ class Playback:
         self.controls = Controls()
         self.paused = stage.player is not None and stage.request.run_flags.at is not None
         self.slow = False
+        self.driver = Driver()
+        self.has_kernels = True  # whether those for driving are loaded
+        self.after_driving: Callable[[SceneSubj], None] = lambda _: None  # called at each step of a drive
         self.resolving = not (stage.demo or stage.path or stage.player)  # what was saved opens as it was
         self._glide: ResolveAnimation | None = None
         self._planning: Scene | None = None  # the twin that a task is resolving
@@ -52,13 +59,30 @@ class Playback:
     @property
     def at_rest(self) -> bool:
         """Whether a step would move nothing."""
+        if self._is_driving:
+            return False
         if self._stage.demo or self._stage.player:
             return False
         return not self.resolving or bool(self._glide and self._glide.finished)
 
+    @property
+    def can_drive(self) -> bool:
+        """Whether the arrow keys would drive the selected subject. A demo may have its own use for them."""
+        demo = self._stage.demo
+        if self._stage.player or (demo and (demo.drives or not demo.lets_viewer_drive)):
+            return False
+        return is_drivable(self._selection.subject)
+
+    @property
+    def _is_driving(self) -> bool:
+        return (
+            self.has_kernels and self.can_drive and self.driver.wants(self._selection.subject, self.controls)
+        )
+
     def disturb(self) -> None:
         """Forget the glide and the recording, which after an edit no longer lead to the present."""
         self._drop_glide()
+        self.driver.stop()
         self._steps_to_wait = 0
         self.timeline.clear()
 
@@ -85,6 +109,7 @@ class Playback:
         if self.timeline.moments:  # a fit may have come in, and cleared them, since the slider was drawn
             self.paused = True
             self._drop_glide()
+            self.driver.stop()
             self.timeline.show(index)
 
     def advance(self, seconds: float) -> None:
@@ -116,7 +141,10 @@ class Playback:
             self._undo.clear()  # an undo would put subjects back behind the program's back
         if self._records and not self.timeline.moments:
             self.timeline.record()
-        if self._stage.demo:
+        car = self._selection.subject
+        if car and self._is_driving:
+            self._step_driving(car)
+        elif self._stage.demo:
             self._step_demo(self._stage.demo)
         elif self._steps_to_wait and not skip_pause:
             self._steps_to_wait -= 1
@@ -125,6 +153,24 @@ class Playback:
             return
         if self._records:
             self.timeline.record()
+
+    def _step_driving(self, car: SceneSubj) -> None:
+        """Take a step in which the keys drive this car. Outside a demo, a drive is one edit."""
+        stage = self._stage
+        if car is not self.driver.car and stage.demo is None:
+            self._undo.before_edit(changes_layout=True)
+        self._drop_glide()
+        self._steps_to_wait = 0
+        with self.driver.driving(car, self.controls, STEP):
+            if stage.demo:
+                self._step_demo(stage.demo)
+            if stage.demo is None or not stage.demo.steps_scene:
+                with colliding_by_hulls(stage.scene, stage.is_exact):
+                    stage.scene.step(STEP)
+        if car.alive:
+            self.after_driving(car)
+        if not self._is_driving:
+            self.driver.stop()
 
     def _step_demo(self, demo: Demo) -> None:
         demo.cars = self._stage.cars

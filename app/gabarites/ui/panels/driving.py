@@ -1,0 +1,90 @@
+"""The controls that drive a car, and the table of its clearances."""
+
+import math
+
+from imgui_bundle import imgui
+
+from gabarites.overlays.pair import VERDICT_COLOURS
+from gabarites.ui.controls.widgets import DIM, button, figures, paragraph, share_of_width, tooltip
+from gabarites.ui.state import UiState
+from gabarites.workbench.places.clearances import Clearances
+
+_KEYS = {
+    "Left": imgui.Key.left_arrow,
+    "Ahead": imgui.Key.up_arrow,
+    "Back": imgui.Key.down_arrow,
+    "Right": imgui.Key.right_arrow,
+    "Fire": imgui.Key.enter,
+}
+
+
+def read_driving_keys(ui: UiState) -> None:
+    """Pass on which driving keys are held, and which of their buttons were held in the last frame."""
+    held = ui.held_buttons | {name for name in _KEYS if _is_down(ui, name)}
+    ui.held_buttons = set()
+    controls = ui.bench.playback.controls
+    controls.throttle = _direction(held, "Ahead", "Back")
+    controls.steer = _direction(held, "Left", "Right")
+    controls.fire |= "Fire" in held
+
+
+def draw_driving_buttons(ui: UiState, can_fire: bool = False) -> None:
+    """Draw a button for each driving key, which is lit while the key is held."""
+    names = [name for name in _KEYS if can_fire or name != "Fire"]
+    width = share_of_width(len(names))
+    for column, name in enumerate(names):
+        if column:
+            imgui.same_line()
+        button(name, width, _is_down(ui, name))
+        if imgui.is_item_active():
+            ui.held_buttons.add(name)
+
+
+def draw_driving_section(ui: UiState) -> None:
+    """Draw the controls for the selected car if it can be driven, and in scenery its clearances."""
+    bench = ui.bench
+    if bench.playback.can_drive:
+        imgui.separator_text("Drive it with the arrow keys")
+        draw_driving_buttons(ui)
+    if bench.clearances.now:
+        _draw_clearances(ui, bench.clearances)
+
+
+def _draw_clearances(ui: UiState, clearances: Clearances) -> None:
+    assert clearances.now
+    imgui.push_style_var(imgui.StyleVar_.cell_padding, imgui.ImVec2(2, 0))
+    imgui.begin_group()
+    now = ("Now", *(_in_words(room.gap) for room in clearances.now))
+    least = ("Least", *map(_in_words, clearances.least))
+    figures("clearances", [("Clearance", "Roof", "Sides", "Floor"), now, least], 1.1)
+    imgui.end_group()
+    imgui.pop_style_var()
+    tooltip("From the car's mesh to the scenery and to pinned subjects. The least is since you selected it.")
+    imgui.align_text_to_frame_padding()
+    if min(clearances.least) <= 0:
+        paragraph("It has scraped at the red marks.", VERDICT_COLOURS["true hit"])
+    else:
+        paragraph("It has not scraped.", DIM)
+    imgui.same_line(imgui.get_window_width() - 70)
+    if button("Reset", -1):
+        ui.board.due.append(clearances.reset)
+
+
+def _in_words(gap: float) -> str:
+    if gap == math.inf:
+        return "-"
+    if gap <= 0:
+        return "scrape"
+    return f"{100 * gap:.1f} cm" if gap < 1 else f"{gap:.2f} m"
+
+
+def _is_down(ui: UiState, name: str) -> bool:
+    # A tap may come and go within one slow frame, and still counts for that frame.
+    return ui.hears_keys and (imgui.is_key_down(_KEYS[name]) or imgui.is_key_pressed(_KEYS[name], False))
+
+
+def _direction(held: set[str], positive: str, negative: str) -> int:
+    """Return 1 or -1 if just one of two opposite controls is held, and otherwise 0."""
+    if (positive in held) == (negative in held):
+        return 0
+    return 1 if positive in held else -1
