@@ -5,7 +5,7 @@ from gabarites import ModelLoader, Scene
 from gabarites.fitting.error import ErrorGauge
 from gabarites.fitting.faults import faults_of
 from gabarites.loading.model import triangles_of
-from gabarites.scene.audit import scene_of, worst_gap
+from gabarites.scene.audit import culprit_of, scene_of, worst_gap
 from gabarites.scene.verdicts import explain
 from loading.vehicles import box, write_obj
 
@@ -38,6 +38,17 @@ def test_the_proud_piece_is_blamed_and_the_point_that_sticks_out_is_found(tmp_pa
     assert pair.heading.startswith("Stops ")
     assert pair.verdict == "clear"
     assert "UBX_nose" in pair.piece_names
+
+
+def test_of_two_pieces_that_meet_the_proud_one_is_the_culprit(tmp_path):
+    path = write_obj(tmp_path / "car.obj", {"body": BODY, "UBX_body": BODY, "UBX_nose": NOSE})
+    model = ModelLoader(**LOAD).load_model_standard(path)
+    scene = Scene()
+    struck = scene.add(model)
+    striking = scene.add(model, (-3.5, 0, 0), 80)
+    for pair in (explain(struck, striking), explain(striking, struck)):
+        assert sorted(pair.piece_names) == ["UBX_body", "UBX_nose"]
+        assert culprit_of(pair, [model]) == (model, 1)
 
 
 def test_a_piece_on_the_roof_is_found_by_tumbling(tmp_path):

@@ -1,5 +1,6 @@
 """Audits a model's collider: how true it is beside the recommended fit, and where it is worst."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,15 +8,18 @@ import numpy as np
 
 from gabarites.fitting.error import ContactError, ErrorGauge
 from gabarites.fitting.faults import EarlyStop, Faults, faults_of
+from gabarites.geometry.mesh.sampling import sample_surface
+from gabarites.geometry.transforms import rotation_matrix
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, triangles_of
 from gabarites.loading.options import recommended
 from gabarites.loading.refitting import revised
 from gabarites.scene.scene import Scene
-from gabarites.scene.verdicts import distance_text
+from gabarites.scene.verdicts import Explanation, distance_text
 
 _SKIN = 0.001  # metres left between the colliders, so that resolving leaves the pair where it is
 _WORTH_TELLING = 0.005  # metres: a smaller gap or stick-out is within the grain of the measurement
+_SAMPLES = 100_000  # on a car, these lie about 2 cm apart
 _AS_TRUE = 1.15  # a mean error within this many times another's is about the same
 
 
@@ -121,6 +125,21 @@ def worst_gap(model: Model, faults: Faults) -> WorstGap | None:
         if worst and worst.gap >= _WORTH_TELLING:
             return worst
     return None
+
+
+def culprit_of(pair: Explanation, suspects: Collection[Model]) -> tuple[Model, int]:
+    """Of the two pieces that decide a pair, return the one further from its mesh there: its model and row.
+
+    Only the `suspects` are considered, and one of the pair must be among them.
+    """
+    found = []
+    for subject, piece, point in zip((pair.first, pair.second), pair.closest.pieces, pair.closest.points):
+        if subject.model and subject.model in suspects:
+            local = (point - subject.position) @ rotation_matrix(subject.rotation)
+            surface = sample_surface(*triangles_of(subject.model, fitted_only=True), _SAMPLES).points
+            found.append((np.linalg.norm(surface - local, axis=1).min(), subject.model, int(piece)))
+    _, model, row = max(found, key=lambda each: each[0])
+    return model, row
 
 
 def scene_of(model: Model, stop: EarlyStop) -> Scene:

@@ -75,14 +75,6 @@ class Explanation:
         return self.verdict.capitalize()
 
     @property
-    def culprit(self) -> tuple[SceneSubj, int]:
-        """Of the two pieces that decide it, the one that reaches further past its mesh, with its subject."""
-        first, second = (self.closest.points - self.meshes.points) @ self.closest.normal
-        if first >= -second:
-            return self.first, int(self.closest.pieces[0])
-        return self.second, int(self.closest.pieces[1])
-
-    @property
     def piece_names(self) -> list[str]:
         """The names of the two pieces that decide it, where their files gave them any."""
         rows = zip((self.first.model, self.second.model), self.closest.pieces.tolist())

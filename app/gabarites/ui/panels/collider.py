@@ -6,12 +6,12 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from gabarites.errors import GabaritesError, plain
-from gabarites.loading.model import Model, is_scenery, is_stand_in
+from gabarites.errors import GabaritesError
+from gabarites.loading.model import Model, is_stand_in
 from gabarites.loading.options import recommended
 from gabarites.overlays.model import PROUD_COLOURS, error_steps
 from gabarites.render.framing import frame_gap, viewpoint_of
-from gabarites.scene.audit import scene_of, worst_gap
+from gabarites.scene.audit import culprit_of, scene_of, worst_gap
 from gabarites.scene.verdicts import Explanation, explain
 from gabarites.ui.controls.widgets import button, share_of_width, tooltip
 from gabarites.ui.state import UiState
@@ -71,25 +71,23 @@ def _show_worst(ui: UiState, model: Model) -> None:
 
 def draw_cures(ui: UiState, pair: Explanation) -> None:
     """Offer the ways to mend a pair that collides or stops in thin air."""
-    subject, piece = pair.culprit
-    model = subject.model
-    if model is None or is_scenery(model) or is_stand_in(model) or model not in ui.bench.models:
+    in_pair = pair.first.model, pair.second.model
+    models = [model for model in ui.bench.models if model in in_pair and not is_stand_in(model)]
+    if not models:
         return
-    width = share_of_width(2)
-    if model._info.is_edited or model._info.options != recommended(model._info.options):
-        both = [each for each in ui.bench.models if each in (pair.first.model, pair.second.model)]
-        if button("Recommended fit", width):
-            ui.board.due.append(partial(refitting.revise, ui.bench, both, recommended, keep_edits=False))
+    if any(each._info.is_edited or each._info.options != recommended(each._info.options) for each in models):
+        if button("Recommended fit", share_of_width(2)):
+            ui.board.due.append(partial(refitting.revise, ui.bench, models, recommended, keep_edits=False))
         tooltip("Give both the recommended fit: up to 8 snug boxes and capsules")
         imgui.same_line()
     if button("Edit the piece", -1):
-        ui.board.due.append(partial(_edit, ui, model, piece))
-    if piece < len(model.piece_names):
-        tooltip(plain(f"{model.piece_names[piece]} of {model.name} stands furthest from its mesh here"))
+        ui.board.due.append(partial(_edit_culprit, ui, pair, models))
+    tooltip("Open the editor on the piece that stands furthest from its mesh here")
 
 
-def _edit(ui: UiState, model: Model, piece: int) -> None:
-    """Open the piece editor on one piece of a model."""
+def _edit_culprit(ui: UiState, pair: Explanation, models: list[Model]) -> None:
+    """Open the piece editor on the piece of these models that is most to blame for the pair's gap."""
+    model, piece = culprit_of(pair, models)
     ui.bench.inspect(model)
     ui.bench.modes.current = Mode.MODEL
     ui.model_view.piece = piece
