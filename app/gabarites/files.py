@@ -9,7 +9,7 @@ import os
 import secrets
 import shutil
 import stat
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -73,39 +73,6 @@ def save(path: Path, content: bytes, permit: Permit, objection: Objection) -> No
     """Write a user's file, if the module's rule allows it."""
     check_writable(path, permit, objection)
     write_atomically(path, content)
-
-
-def replace_in_folder(folder: Path, contents: Mapping[str, bytes], dropped: Iterable[str]) -> None:
-    """Write these files into a folder and remove the `dropped` ones: all of that, or none of it.
-
-    `check_writable` must have passed each file. They are drafted beside the folder, and then moved in.
-    """
-    folder = Path(os.path.realpath(folder))
-    draft = _draft_beside(folder)
-    try:
-        with contextlib.ExitStack() as undoing:
-            for name, content in contents.items():
-                write_atomically(draft / "new" / name, content)
-            if not os.path.lexists(folder):
-                (draft / "new").rename(folder)
-                return
-            for number, name in enumerate((*dropped, *contents)):
-                path = folder / name
-                if os.path.lexists(path):
-                    set_aside = path.rename(draft / str(number))
-                    undoing.callback(set_aside.replace, path)
-                if name in contents:
-                    if not path.parent.exists():
-                        path.parent.mkdir()
-                        undoing.callback(path.parent.rmdir)
-                    (draft / "new" / name).rename(path)
-                    undoing.callback(path.unlink)
-            undoing.pop_all()
-    except (OSError, GabaritesError) as error:
-        cause = getattr(error.__cause__ or error, "strerror", None) or error
-        raise GabaritesError(f"cannot write {folder}: {cause}") from error
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def unless_as_seen(seen: bytes | None) -> Objection:

@@ -106,3 +106,22 @@ def test_a_worker_does_not_wait_on_standard_input():
         worker.stdout.readline()
         assert Path(f"/proc/{worker.pid}/fd/0").readlink() == Path(os.devnull)
     assert worker.returncode == 0
+
+
+def test_plain_tuples_take_the_quick_way_in_long_after_a_kernel_was_prepared():
+    script = """
+import gc
+from gabarites import Gabarites, Scene
+from gabarites.kernels.registry import Kernel
+
+scene = Scene((20, 20))
+scene.add(Gabarites.from_capsules([((0, 0, 0), (0, 0, 1), 1)]))
+scene.resolve()
+gc.collect()
+scene.step(0.1)
+checked, check = [], Kernel._compile_for_args
+Kernel._compile_for_args = lambda self, *arguments: checked.append(self.name) or check(self, *arguments)
+scene.step(0.1)
+print(checked)
+"""
+    assert run(script).strip() == "[]"

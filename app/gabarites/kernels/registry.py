@@ -93,9 +93,10 @@ class Kernel(CPUDispatcher):
         """Make machine code callable from other kernels and from Python."""
         self._pointer.value = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
         self.add_overload(compiled)
-        plain_arguments = tuple(map(_without_names, self.declared.args))
-        if plain_arguments != self.declared.args:
-            codes = [each._code for each in plain_arguments]  # noqa: SLF001 (as numba does)
+        # numba forgets a type that nothing refers to, and would give it another code when it next met it.
+        self._plain_arguments = tuple(map(_without_names, self.declared.args))
+        if self._plain_arguments != self.declared.args:
+            codes = [each._code for each in self._plain_arguments]  # noqa: SLF001 (as numba does)
             self._insert(codes, compiled.entry_point, False)
 
     def _compile_for_args(self, *arguments: Any) -> Any:
