@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError
 from gabarites.fitting.cache import FitCache
+from gabarites.fitting.search.clearance import FEWEST_TO_KEEP_CLEAR, scrapes
 from gabarites.fitting.search.ladder import ladder
 from gabarites.fitting.search.tournament import Search
 from gabarites.fitting.single_capsule import classic_capsule
@@ -40,7 +41,7 @@ def refitted(
 ) -> list[Piece]:
     """Return at most `count` snug pieces that make up for what the locked pieces leave out."""
     mesh = unit_mesh(vertices, faces)
-    rungs = ladder(mesh, enclose=False, shapes=shapes, locked=mesh.to_units(locked))
+    rungs = ladder(mesh, enclose=False, shapes=shapes, locked=mesh.to_units(locked), keeps_clear=True)
     return list(mesh.to_metres(next(islice(rungs, count - 1, None))).pieces)
 
 
@@ -65,16 +66,40 @@ class Fitter:
         self._cache = FitCache(self._mesh, f"{fit}-{shapes}")
         self._ladder = ladder(self._mesh, fit == "enclose", shapes)
         self._rungs: list[list[Piece]] = []
+        self._clear_cache = self._cache.variant("clear")
+        self._clear_ladder = ladder(self._mesh, enclose=False, shapes=shapes, keeps_clear=True)
+        self._clear_rungs: list[list[Piece]] = []
 
     def gabarites(self, count: int) -> Gabarites:
         """Return the fit of at most this many pieces, from the cache if it is there."""
         count = checked_count(count)
         if self._fit == "classic":
             return self._mesh.to_metres([classic_capsule(self._mesh.size)])
+        is_kept_clear = self._fit == "snug" and count >= FEWEST_TO_KEEP_CLEAR
+        return self._mesh.to_metres(
+            self._clear_of_the_ground(count) if is_kept_clear else self._truest(count)
+        )
+
+    def _truest(self, count: int) -> list[Piece]:
+        """Return the pieces with the least contact error, wherever they reach the ground."""
         cached = self._cache.load(count)
         if cached is not None:
-            return self._mesh.to_metres(cached)
+            return cached
         while len(self._rungs) < count:
             self._rungs.append(next(self._ladder))
             self._cache.save(len(self._rungs), self._rungs[-1])
-        return self._mesh.to_metres(self._rungs[count - 1])
+        return self._rungs[count - 1]
+
+    def _clear_of_the_ground(self, count: int) -> list[Piece]:
+        """Return the truest pieces, or if they scrape the ground, those of a search that keeps clear of it.
+
+        Most do not scrape, and a search that must keep clear is a little less true.
+        """
+        pieces = self._clear_cache.load(count)
+        if pieces is None:
+            pieces = self._truest(count)
+            if scrapes(self._mesh, pieces):
+                self._clear_rungs += islice(self._clear_ladder, max(count - len(self._clear_rungs), 0))
+                pieces = self._clear_rungs[count - 1]
+            self._clear_cache.save(count, pieces)
+        return pieces

@@ -17,7 +17,9 @@ _LEAST_ERROR = 0.0022
 _LEAST_THICKNESS = 0.015
 
 
-def ladder(mesh: UnitMesh, enclose: bool, shapes: str, locked: Sequence[Piece] = ()) -> Iterator[list[Piece]]:
+def ladder(
+    mesh: UnitMesh, enclose: bool, shapes: str, locked: Sequence[Piece] = (), keeps_clear: bool = False
+) -> Iterator[list[Piece]]:
     """Yield the pieces for each count in turn, besides the locked ones.
 
     A fit with lesser faults wins whatever its error. A count that is no better than the last repeats it.
@@ -29,7 +31,7 @@ def ladder(mesh: UnitMesh, enclose: bool, shapes: str, locked: Sequence[Piece] =
         first = Fit([piece], has_holes=False)
         yield first.pieces  # before any search: the default fit stops here, and compiles nothing
     search = Search(mesh, enclose, shapes, locked)
-    layouts = search.best_layouts()
+    layouts = search.best_layouts(keeps_clear)
     lone = next(layouts)
     if first is None:
         (first,) = search.finished(lone)

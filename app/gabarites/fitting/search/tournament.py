@@ -16,6 +16,7 @@ import numpy as np
 from gabarites.collision.threads import side_by_side
 from gabarites.fitting.measure.surface import outermost
 from gabarites.fitting.piece_table import PieceTable, distances_outside, table_of
+from gabarites.fitting.search.clearance import FEWEST_TO_KEEP_CLEAR
 from gabarites.fitting.search.cover import growth_to_cover
 from gabarites.fitting.search.descent import Objective, Schedule, contact_loss, descend, loss
 from gabarites.fitting.search.ground_contact import ends_on_the_floor, floats, foot_member, set_down
@@ -80,9 +81,6 @@ _HULL_ROUNDS = (
     _Round(2, Schedule(300, 48, 0.0012, 0.0001), judged_on=4000),
 )
 
-# Fewer pieces than this cannot both fill a body and stand on its wheels alone.
-_FEWEST_TO_KEEP_CLEAR = 4
-
 # The recommended count, and twice that, are worth more tournaments, among changes of the winner.
 _RECOMMENDED_COUNT = 8
 _REMATCHES = 5
@@ -114,8 +112,11 @@ class Search:
         self._training = Training(mesh, enclose, "hull" if has_hulls else shapes)
         self._locked = tuple(Member(Symmetry.LOCKED, piece) for piece in self._centred(locked))
 
-    def best_layouts(self) -> Iterator[list[Layout]]:
-        """Yield, for each count of pieces in turn, the one or two layouts that are worth finishing."""
+    def best_layouts(self, keeps_clear: bool) -> Iterator[list[Layout]]:
+        """Yield, for each count of pieces in turn, the one or two layouts that are worth finishing.
+
+        If it `keeps_clear`, layouts of enough pieces reach the ground only at the feet.
+        """
         training = self._training
         points = outermost(training.points, POINT_SPACING)
         proposer = Proposer(self._random, self._shapes, points, training.size, training.symmetric)
@@ -129,9 +130,9 @@ class Search:
             # Few pieces can be laid out in few ways, so they need fewer guesses.
             guess_count = rounds[0].entrants * min(count, _RECOMMENDED_COUNT) // 12
             guesses = [proposer.propose(parents, count) for _ in range(guess_count)]
-            if count == _FEWEST_TO_KEEP_CLEAR:
+            if keeps_clear and count == FEWEST_TO_KEEP_CLEAR:
                 training.keep_clear(self._random)
-            if count >= _FEWEST_TO_KEEP_CLEAR:
+            if keeps_clear and count >= FEWEST_TO_KEEP_CLEAR:
                 guesses = self._with_feet(*last_winners) + guesses
             best = self._tournament(guesses, rounds)
             is_worth_more = count % _RECOMMENDED_COUNT == 0 and not self._enclose
@@ -144,7 +145,7 @@ class Search:
         """Return the same pieces, in the same order, descended to the nearest fit and finished."""
         centred = self._centred(pieces)
         layout = layout_of(centred)
-        if len(pieces) + len(self._locked) >= _FEWEST_TO_KEEP_CLEAR:
+        if len(pieces) + len(self._locked) >= FEWEST_TO_KEEP_CLEAR:
             self._training.keep_clear(self._random)
         (fit,) = self.finished(self._tournament([layout], _ROUNDS[1:]))
         return [fit.pieces[place] for place in np.argsort(layout_order(centred))]
