@@ -1,4 +1,4 @@
-"""The window after an offscreen picture, on a weak GPU, and on a screen of another density."""
+"""The window after an offscreen picture or a slow frame, on a weak GPU, and on a denser screen."""
 
 import os
 import subprocess
@@ -50,6 +50,34 @@ while window.pixels == (640, 400) and time.monotonic() < deadline:
 print(*window.pixels)
 """
     assert run_script(display, tmp_path, script) == ["900", "500"]
+
+
+def test_a_task_that_ends_within_one_slow_frame_has_its_result_drawn(display, tmp_path):
+    script = """
+import time
+from gabarites.render.camera import Camera
+from gabarites.ui import interface
+from gabarites.workbench.bench import Workbench
+from gabarites.workbench.notices import Notices
+from gabarites.workbench.stage import Stage
+
+interface._SLEEP_AFTER = 0.01
+bench = Workbench(Notices(), in_background=True)
+ui = interface.Interface(bench, Camera(), (640, 400))
+bench.load("", lambda: Stage(bench.scene))
+while not ui.is_asleep():
+    bench.poll()
+    bench.playback.paused = True
+
+ui.read_input(0.02)
+bench.tasks.submit("", lambda: "result", print)
+ui.draw_panels(0)
+while not bench.tasks.idle:
+    time.sleep(0.05)
+    bench.poll()
+print(ui.is_asleep())
+"""
+    assert run_script(display, tmp_path, script) == ["result", "False"]
 
 
 def test_a_gpu_that_is_too_slow_turns_to_quick_drawing(open_viewer, monkeypatch):

@@ -63,27 +63,31 @@ class Interface(UiState):
         self._views: list[tuple[Picture, Camera]] = []
         self._notices: list[Notice] = []
         self._last_change = time.monotonic()
-        self._was_busy = False
+        self._owes_frame = False  # whether the last frame began or ended amid a change, however long ago
         self._has_drawn = False
 
     def is_asleep(self) -> bool:
         """Return whether the last frame still shows all that there is, so that none need be drawn."""
+        notices = fresh_notices(self.bench)
+        if self._is_changing or self._owes_frame or notices != self._notices:
+            self._last_change = time.monotonic()
+        self._notices = notices
+        return time.monotonic() - max(self._last_change, self.window.last_event) > _SLEEP_AFTER
+
+    @property
+    def _is_changing(self) -> bool:
+        """Whether there is input to act on, or work or motion that will change the picture."""
         bench = self.bench
         window = self.window
-        notices = fresh_notices(bench)
         has_input = window.has_input or window.dropped or window.is_closing or self.board.due
         is_filling = bench.modes.current == Mode.GALLERY and bench.is_loaded and not bench.gallery.is_filled
         is_busy = self.renderer.owes_detail or is_filling or bench.is_working or not bench.is_still
-        # Work that has just ended has a result to show, however long ago the last frame began.
-        if has_input or is_busy or self._was_busy or notices != self._notices:
-            self._last_change = time.monotonic()
-        self._was_busy = is_busy
-        self._notices = notices
-        return time.monotonic() - max(self._last_change, window.last_event) > _SLEEP_AFTER
+        return bool(has_input or is_busy)
 
     def read_input(self, seconds: float) -> None:
         """Begin a frame: lay out the views, and act on keys, dropped files, due commands and the mouse."""
         bench = self.bench
+        self._owes_frame = self._is_changing
         self.window.begin_frame(seconds)
         width, height = imgui.get_io().display_size
         size = max(width - _PANEL_WIDTH, _SMALLEST_VIEW), max(height - _MENU_HEIGHT, _SMALLEST_VIEW)
@@ -171,6 +175,8 @@ class Interface(UiState):
         star = "*" if bench.saving.is_unsaved else ""
         self.window.set_title(f"{star}{name}Gabarites")
         self._has_drawn = True
+        # A task that this frame started may be over before the next, which must still show its result.
+        self._owes_frame |= self._is_changing
 
     def _draw_side_panel(self) -> None:
         area = self._area
