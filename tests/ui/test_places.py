@@ -44,4 +44,12 @@ def test_a_dropped_garage_is_offered_as_a_place_for_the_cars_that_were_open(open
     assert "two_storey_car_park" in opened["poses"] and opened["collisions"] == 0
     viewer.drop(MODELS / "sedan.obj")
     assert "two_storey_car_park" in viewer.until(lambda state: "sedan" in state.get("poses", ()))["poses"]
+
+    # It is offered in a scene that was arranged too, which is not lost unasked.
+    viewer.press("b")
+    viewer.drop(tmp_path / "two_storey_car_park.obj")
+    viewer.until(lambda state: state["dialog"] == "Is it a place?")
+    assert viewer.press("Return")["dialog"] == "Unsaved edits"
+    viewer.press("d")
+    viewer.until(lambda state: state["ready"] and "box" not in state["poses"])
     viewer.quit()

@@ -42,9 +42,8 @@ class FileActions:
         asked = self._bench.confirmation
         if asked and self.dialog is None:
             self._bench.confirmation = None
-            self.dialog = Question(
-                asked.title, asked.text, [Answer(asked.verb, imgui.Key.enter, asked.action)]
-            )
+            agreed = partial(self._unless_rearranged, asked.action) if asked.drops_layout else asked.action
+            self.dialog = Question(asked.title, asked.text, [Answer(asked.verb, imgui.Key.enter, agreed)])
         action = self.dialog.draw() if self.dialog else None
         if action:
             self.dialog = None
@@ -82,7 +81,10 @@ class FileActions:
 
     def open_place(self, path: Path) -> None:
         """Drop the cars in the scenery of this file."""
-        action = partial(self._bench.open_place, path)
+        self._unless_rearranged(partial(self._bench.open_place, path))
+
+    def _unless_rearranged(self, action: Action) -> None:
+        """Run an action that keeps the models, after asking about any unsaved arrangement of them."""
         if self._bench.saving.layout_is_unsaved:
             self.unless_unsaved(action)
         else:

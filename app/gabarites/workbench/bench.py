@@ -42,6 +42,7 @@ class Confirmation(NamedTuple):
     text: str
     verb: str
     action: Callable[[], None]
+    drops_layout: bool = False  # so the window offers to save one that was edited
 
 
 class Workbench:
@@ -173,6 +174,14 @@ class Workbench:
         """Drop the cars in the scenery of this file. If it is open as the only model, earlier cars return."""
         self.restart(None, self.stage.request.seed, path)
 
+    def offer_as_place(self, model: Model) -> None:
+        """Ask whether to open this model's file as a place."""
+        text = (
+            f"{model.path.name} does not look like a vehicle. Open it as a place, with cars to drive in it?"
+        )
+        action = partial(self.open_place, model.path)
+        self.confirmation = Confirmation("Is it a place?", text, "Open as a place", action, drops_layout=True)
+
     def load(self, label: str, make: Callable[[], Stage]) -> None:
         """Make a stage in a task, and then show it."""
 
@@ -228,20 +237,12 @@ class Workbench:
         if self.readiness:
             self.readiness.close()
 
-    def _offer_as_place(self, model: Model) -> None:
-        text = (
-            f"{model.path.name} does not look like a vehicle. Open it as a place, with cars to drive in it?"
-        )
-        self.confirmation = Confirmation(
-            "Is it a place?", text, "Open as a place", partial(self.open_place, model.path)
-        )
-
     def _show(self, stage: Stage) -> None:
         """Make this the stage in view, with a fresh history and selection."""
         is_lone = len(stage.cars) == 1 and not is_vehicle(stage.cars[0])
         self._earlier_cars = list(filter(is_vehicle, self.stage.cars)) if is_lone else []
         if self.has_window and stage.request.files and is_likely_a_place(stage.cars):
-            self._offer_as_place(stage.cars[0])
+            self.offer_as_place(stage.cars[0])
         self.stage = stage
         self.undo = Undo(stage)
         self.saving = Saving(stage, self.undo, self.library, self.notices)

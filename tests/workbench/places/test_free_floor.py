@@ -42,6 +42,13 @@ def test_no_car_lands_in_a_room_that_it_could_not_drive_into(door, is_entered, h
         assert len(scene) == 7 and (np.abs(scene.positions[1:, ::2]) < 7).all(axis=1).any() == is_entered
 
 
+def test_the_way_to_a_ramp_in_the_middle_is_left_free(hatchback):
+    floor = stage.sheet((-20, 0, -20), (40, 0, 0), (0, 0, 40))
+    ramp = stage.sheet((-2.5, 0, 0), (5, 0, 0), (0, 2, -8))
+    scene = drop_in(stage.scenery(np.vstack([floor, ramp])), [hatchback], 8, np.random.default_rng(0))
+    assert len(scene) == 9 and np.linalg.norm(scene.positions[1:], axis=1).min() > 4
+
+
 def test_the_cut_goes_down_and_up_again_with_the_cars_that_are_shown(hatchback):
     place = ModelLoader().load_scenery("builtin:demo/two_storey_car_park.obj")
     scene = drop_in(place, [hatchback], 2, np.random.default_rng(0))

@@ -113,9 +113,7 @@ def add_files(bench: Workbench, request: Request, position: Floats) -> None:
 
     def add_cars(cars: list[Model]) -> None:
         if is_likely_a_place(cars):
-            bench.notices.add(
-                f"{cars[0].path.name} looks like a place: open it with File > Open a place", "advice"
-            )
+            bench.offer_as_place(cars[0])
             return
         add(bench, cars, position)
         bench.stage.cars += cars

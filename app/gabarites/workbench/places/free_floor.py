@@ -27,7 +27,7 @@ _NEIGHBOURS = 8  # of each point, to which it may be joined
 _STOREY = 0.5  # metres, within which two heights are of one floor
 _ROOMY = 0.25  # of the most room that any floor has
 _STOREY_REACH = 1.5  # metres above and below the chosen floor, within which it is searched
-_DEARER_HEIGHT = 20  # metres in plan that a metre of height counts as
+_RAMP_ROOM = 7.0  # metres round a ramp, in which a car can line up for it
 _ELBOW_ROOM = 0.1  # metres between a car and the scenery
 _DOOR_ROOM = 0.5  # metres between two cars
 _AXLE_HEIGHT = 0.3  # metres: whatever is higher bars the way
@@ -46,9 +46,7 @@ def drop_in(place: Model, models: Sequence[Model], count: int, random: np.random
     has_floor = len(positions) > 0 and len(_free_poses(scene, smallest, positions, yaws, True).positions) > 0
     if not has_floor:  # it is a wall or a barrier
         positions = _points_round(place, models, count, point_count, random)
-    # Near each other, and so in view together. A ramp is left free for as long as it can be.
-    offsets = (positions - np.median(positions, axis=0)) * (1, _DEARER_HEIGHT, 1)
-    positions = positions[np.linalg.norm(offsets, axis=1).argsort()]
+    positions = _best_first(positions)
 
     free = {model: _free_poses(scene, model, positions, yaws, has_floor) for model in models[:count]}
     for number, paint in enumerate(paints):
@@ -66,6 +64,17 @@ def drop_in(place: Model, models: Sequence[Model], count: int, random: np.random
             )
     number_namesakes(scene.subjects)
     return scene
+
+
+def _best_first(positions: Floats) -> Floats:
+    """Sort the points from the middle outwards, so that the cars are in view together.
+
+    Those on or near a ramp come last, which leaves it free for as long as it can be.
+    """
+    offsets = positions - np.median(positions, axis=0)
+    on_ramps = positions[np.abs(offsets[:, 1]) > _STOREY]
+    to_ramp, _ = imported("scipy.spatial").KDTree(on_ramps).query(positions)
+    return positions[np.lexsort((np.linalg.norm(offsets, axis=1), to_ramp < _RAMP_ROOM))]
 
 
 def _drivable_points(
