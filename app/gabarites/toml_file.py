@@ -13,15 +13,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import tomli_w
-from charset_normalizer import CharsetMatch, from_bytes
 
 from gabarites.errors import GabaritesError
 from gabarites.toml_comments import Anchor, Comments, comments_of, with_comments, without_text
+from gabarites.unicode_text import unicode_reading
 
 NEWEST_VERSION = 3
 # The parser takes time by the square of a dotted key's length, and Python cannot print a huge number.
 _LONGEST_WORD = 400
-_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+
 _MOST_BYTES = 100_000_000
 _LARGEST = 1e15  # past this a float no longer holds every whole number
 _QUOTED_OR_NO_BREAK_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'[^'\n]*')|\u00a0""")
@@ -132,17 +132,6 @@ class Table:
 
 def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= _LARGEST
-
-
-def unicode_reading(content: bytes) -> CharsetMatch | None:
-    """Return the bytes read as UTF-8, UTF-16 or UTF-32, or None if they are none of these.
-
-    Almost any bytes spell ideographs in UTF-16, so such a reading counts only if it has ASCII separators.
-    """
-    matches = from_bytes(content, cp_isolation=_UNICODE, threshold=1)
-    return next(
-        (each for each in matches if each.encoding == "utf_8" or re.search("[\t\n\r =]", str(each))), None
-    )
 
 
 class Document(NamedTuple):

@@ -55,7 +55,7 @@ def test_an_archive_inside_another_finds_its_textures_and_keeps_them(save):
     (material,) = source.mesh.materials
     assert (source.files, source.warnings, material.texture) == ((path,), (), None)
     assert material.image[0, 0].tolist() == [255, 0, 0, 255]
-    assert decode(material._finish.maps["normal"].source, "a")[0, 0, 0] == 255
+    assert decode(material._pbr.maps["normal"].source, "a")[0, 0, 0] == 255
 
 
 def test_names_cannot_lead_out_of_our_folder(save, tmp_path):

@@ -3,8 +3,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from gabarites import GabaritesError, ModelLoader
+from gabarites.loading.only import vehicles_in
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.packs import vehicles_in
 from gabarites.loading.refitting import revised
 from loading.vehicles import CAR, VEHICLES, box, write_obj
 

@@ -11,7 +11,7 @@ from PIL import Image, ImageChops
 
 from gabarites import Gabarites, GabaritesError, ModelLoader, Scene, TheApp
 from gabarites.cli.main import main
-from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.loading.meshes.draw_jobs import DrawnMesh
 from gabarites.render.camera import Camera, Rect
 from gabarites.render.gpu.back_faces import hides_its_back_faces
 from gabarites.render.gpu.models import GpuModel

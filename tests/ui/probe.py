@@ -14,7 +14,7 @@ from imgui_bundle import imgui
 
 from gabarites.cli.main import main
 from gabarites.geometry.pieces import kind_of
-from gabarites.loading.draw_jobs import joined
+from gabarites.loading.meshes.draw_jobs import joined
 from gabarites.the_app import TheApp
 from gabarites.ui.viewports.model_view import handles_in
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from gabarites.export.seals import is_export, objection_to
 from gabarites.files import identity, is_read_only
 from gabarites.formats.folders import models_in
-from gabarites.formats.text import folded
+from gabarites.formats.names import casefolded
 
 _Folders = tuple[str, ...]  # the names of the folders that lead to a file
 
@@ -42,11 +42,11 @@ def _distinct_stems(models: Sequence[Path]) -> list[str]:
     homes = [_folders(model) for model in models]
     namesakes = defaultdict[str, Counter[_Folders]](Counter)
     for model, home in zip(models, homes):
-        namesakes[folded(model.stem)][home] += 1
+        namesakes[casefolded(model.stem)][home] += 1
     shared = {stem: _common_depth(each) for stem, each in namesakes.items()}
     names = []
     for model, home in zip(models, homes):
-        stem = folded(model.stem)
+        stem = casefolded(model.stem)
         own = model.name if namesakes[stem][home] > 1 else model.stem
         names.append("-".join([*home[shared[stem] :], own]))
     return names
@@ -94,4 +94,4 @@ def _common_depth(homes: Iterable[_Folders]) -> int:
 
 def _key(path: Path) -> str:
     """Return what identifies a path on any system: Windows and macOS take Car and car for one file."""
-    return folded(os.path.realpath(path))
+    return casefolded(os.path.realpath(path))

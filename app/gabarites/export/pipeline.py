@@ -25,9 +25,9 @@ from gabarites.export.visuals.wheels import vehicle_meshes
 from gabarites.files import Permit
 from gabarites.geometry.pieces import Piece, moved
 from gabarites.kernels.types import Floats
-from gabarites.loading.draw_jobs import DrawJob
+from gabarites.loading.meshes.draw_jobs import DrawJob
+from gabarites.loading.meshes.moving_parts import is_in_a_wheel
 from gabarites.loading.model import Model, fit_in_words, given_names
-from gabarites.loading.moving_parts import is_in_a_wheel
 from gabarites.loading.options import RECOMMENDED
 from gabarites.loading.refitting import revised
 from gabarites.loading.sidecar import inputs_of

@@ -17,11 +17,11 @@ from gabarites.formats.finder import LEVELS_UP
 from gabarites.formats.folders import ARCHIVE_SUFFIXES, MODEL_SUFFIXES, UNREAD_SUFFIXES, models_under
 from gabarites.formats.material import Material
 from gabarites.formats.mesh import ReadingLog
-from gabarites.formats.text import shown
+from gabarites.formats.names import decoded_name
 from gabarites.formats.xml import parse_xml
 
 _MOST_NESTED = 2  # asset sites wrap the author's own archive in theirs
-_MOST_NAMED = 3
+_MOST_NAMED = 3  # models in a warning
 _OTHER_ARCHIVES = (".rar", ".7z")
 # Python unpacks bzip2 and LZMA with no bound on memory.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -48,14 +48,14 @@ def unpacked_model(path: Path, log: ReadingLog) -> Iterator[Path]:
 
 def self_contained(material: Material) -> Material:
     """Return a material that refers to no file, since those of an archive do not outlast the reading."""
-    pbr = material._finish  # noqa: SLF001 (materials are public)
+    pbr = material._pbr  # noqa: SLF001 (materials are public)
     if pbr is not None:
         maps = {
             key: each._replace(source=each.source.read_bytes()) if isinstance(each.source, Path) else each
             for key, each in pbr.maps.items()
         }
         pbr = replace(pbr, maps=maps)
-    return replace(material, texture=None, _finish=pbr)
+    return replace(material, texture=None, _pbr=pbr)
 
 
 class _Unpacker:
@@ -121,7 +121,9 @@ def _safe_steps(entry: zipfile.ZipInfo) -> tuple[str, ...]:
     """Return the folders and the name of an entry, without anything that could lead out of our folder."""
     name = entry.filename
     if not (entry.flag_bits & _NAMED_IN_UTF_8 or name.isascii()):
-        name = shown(name.encode("cp437", "replace"))  # the code page is that of the machine that packed it
+        name = decoded_name(
+            name.encode("cp437", "replace")
+        )  # the code page is that of the machine that packed it
     steps = (re.sub(r'[\0-\x1f:*?"<>|]', "_", step).rstrip(". ") for step in re.split(r"[/\\]", name))
     return tuple(filter(None, steps))
 

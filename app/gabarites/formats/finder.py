@@ -12,8 +12,9 @@ from urllib.parse import unquote
 
 from gabarites.formats import limits
 from gabarites.formats.folders import MESH_SUFFIXES
-from gabarites.formats.text import folded
+from gabarites.formats.names import casefolded
 
+# The bounds of a search: folders above and below the model's, folders in all, and entries in each.
 LEVELS_UP = 3
 _LEVELS_DOWN = 3
 _MOST_FOLDERS = 200
@@ -29,7 +30,7 @@ class _Listing:
         entries = []
         with contextlib.suppress(OSError), os.scandir(folder) as found:
             entries = sorted(islice(found, _MOST_ENTRIES), key=lambda entry: entry.name)
-        self.paths = {folded(entry.name): folder / entry.name for entry in entries}
+        self.paths = {casefolded(entry.name): folder / entry.name for entry in entries}
         self.has_model = any(name.endswith(MESH_SUFFIXES) for name in self.paths)
         self._entries = entries
 
@@ -39,7 +40,7 @@ class _Listing:
 
     @cached_property
     def asset_folders(self) -> list[Path]:
-        return [folder for folder in self.subfolders if _ASSET_FOLDER.match(folded(folder.name))]
+        return [folder for folder in self.subfolders if _ASSET_FOLDER.match(casefolded(folder.name))]
 
 
 _shared: list[dict[Path, _Listing]] = []
@@ -89,7 +90,9 @@ class Finder:
         yield from (beside / text for text in texts if is_local(text))
         if self._misses > limits.MISSING_FILES:
             return
-        routes = [[step for step in re.split("[/:]", folded(text)) if step][-_MOST_STEPS:] for text in texts]
+        routes = [
+            [step for step in re.split("[/:]", casefolded(text)) if step][-_MOST_STEPS:] for text in texts
+        ]
         routes = [route for route in routes if route]
         starts = dict.fromkeys([beside, self.folder, *self.folder.parents[:LEVELS_UP]])
         for length in range(_MOST_STEPS, 0, -1):

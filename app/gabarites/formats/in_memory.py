@@ -64,12 +64,12 @@ def _material(theirs: Any) -> Material:
             opacity,
             base_colour=colour_of(colour),
             transparent=opacity < 1,
-            _finish=pbr,
+            _pbr=pbr,
         )
     return Material(
         name,
         colour_of(colour),
         base_colour=WHITE,
         image=np.asarray(picture.convert("RGB").convert("RGBA")),
-        _finish=pbr,
+        _pbr=pbr,
     )

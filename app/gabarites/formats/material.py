@@ -70,7 +70,7 @@ class Material:
     uv_transform: tuple[float, ...] = (1, 0, 0, 0, 1, 0)  # 2x3; draw jobs have it applied already
     repeats: tuple[bool, bool] = (True, True)  # along u and v; else the edge of the image goes on
     is_pixelated: bool = False
-    _finish: Pbr | None = None
+    _pbr: Pbr | None = None
 
 
 def without_maps(pbr: Pbr) -> Pbr:
@@ -93,7 +93,7 @@ def pbr_of(material: Material) -> Pbr:
     from_shininess = (2 / (max(material.shininess, 0) + 2)) ** 0.25  # Walter and others, 2007
     from_specular = 0.75 - 3 * material.specular  # a material with no highlight is matt
     roughness = max(from_shininess, from_specular)
-    return material._finish or Pbr(roughness, glow=material.emissive)  # noqa: SLF001 (materials are public)
+    return material._pbr or Pbr(roughness, glow=material.emissive)  # noqa: SLF001 (materials are public)
 
 
 def colour_of(values: ArrayLike) -> Colour:

@@ -76,7 +76,7 @@ class Mesh:
     face_normals: Indices
     colours: Singles | None  # sRGB for each vertex; NaN where it has none
     # Other names for a part: its spellings in other code pages, or a COLLADA node's name beside its id.
-    part_readings: dict[str, list[str]] = field(default_factory=dict)
+    part_aliases: dict[str, list[str]] = field(default_factory=dict)
 
     @cached_property
     def digest(self) -> str:
@@ -109,7 +109,7 @@ class ReadingLog:
     collider_parts: set[str] = field(default_factory=set)  # those helpers that it marks as collision shapes
     collision_shapes: list[CollisionShape] = field(default_factory=list)
     is_description: bool = False
-    part_readings: dict[str, list[str]] = field(default_factory=dict)  # for `Mesh.part_readings`
+    part_aliases: dict[str, list[str]] = field(default_factory=dict)  # for `Mesh.part_aliases`
 
     def warn(self, message: str) -> None:
         """Add a warning, unless the same one has been given."""

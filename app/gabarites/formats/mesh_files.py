@@ -30,4 +30,4 @@ def read_mesh(path: Path, log: ReadingLog) -> Mesh:
         return read_obj(path, log)
     with refusing_damage(path):
         mesh = assembled(path, _READERS[suffix](path, log))
-    return replace(mesh, part_readings=log.part_readings)
+    return replace(mesh, part_aliases=log.part_aliases)

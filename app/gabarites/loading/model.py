@@ -11,8 +11,8 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Capsule, Piece, kind_of
 from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.colliders.own import OwnCollider, has_own_collider
-from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, joined
-from gabarites.loading.moving_parts import jobs_to_fit
+from gabarites.loading.meshes.draw_jobs import DrawJob, DrawnMesh, joined
+from gabarites.loading.meshes.moving_parts import jobs_to_fit
 from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.pins import Pins
 from gabarites.loading.settings import Settings

@@ -12,11 +12,11 @@ from gabarites.formats.reading import SourceFile, absolute, read_from_memory, re
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Piece
 from gabarites.loading.colliders.own import own_collider
-from gabarites.loading.draw_jobs import DrawJob, build_draw_jobs, joined
+from gabarites.loading.meshes.draw_jobs import DrawJob, build_draw_jobs, joined
+from gabarites.loading.meshes.moving_parts import is_in_a_wheel, jobs_to_fit, wheels_of
 from gabarites.loading.model import LoadInfo, Model
-from gabarites.loading.moving_parts import is_in_a_wheel, jobs_to_fit, wheels_of
+from gabarites.loading.only import chosen_by
 from gabarites.loading.options import OWN, LoadOptions
-from gabarites.loading.packs import chosen_by
 from gabarites.loading.pins import Pins
 from gabarites.loading.scenery import scenery_from, scenery_options
 from gabarites.loading.selection import HELPERS

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gabarites.geometry.pieces import Piece
+from gabarites.loading.meshes.moving_parts import wheels_of
 from gabarites.loading.model import Model, given_names, settings_of
 from gabarites.loading.model_loader import model_from
-from gabarites.loading.moving_parts import wheels_of
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.settings import Settings
 

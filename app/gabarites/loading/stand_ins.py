@@ -6,7 +6,7 @@ import numpy as np
 
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.kernels.types import Floats
-from gabarites.loading.draw_jobs import DrawJob, DrawnMesh
+from gabarites.loading.meshes.draw_jobs import DrawJob, DrawnMesh
 from gabarites.loading.model import Model
 
 _LEAST_STRETCH = 1e-6  # a flat box would leave the mesh no normals

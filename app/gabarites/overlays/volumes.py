@@ -9,7 +9,7 @@ from gabarites.formats.material import Colour, Material, colour_of, to_linear
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.surfaces import surface_of
 from gabarites.kernels.types import Floats, Indices
-from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.loading.meshes.draw_jobs import DrawnMesh
 from gabarites.scene.forms import job_of
 
 _PIECE_COLOURS = "e69f00 56b4e9 009e73 f0e442 0072b2 d55e00 cc79a7 eeeeee 8e6bbf 9ccb3b 8c5a2b 3fd0c9"

@@ -28,8 +28,8 @@ _VEHICLE_WORDS = {
 }
 _BLOCK = "block"
 _NARROWEST_CAR = 1.2  # metres: anything narrower, such as a person or a bicycle, is drawn as its box
-_SHORTEST_CAR = 2.0
-_MOST_STAND_INS = 1024  # that are kept; each takes about 100 kB
+_SHORTEST_CAR = 2.0  # metres
+_MOST_STAND_INS = 1024  # in the cache; each takes about 100 kB
 _SAME_LENGTH_WITHIN = 0.1  # as a share: a model that differs more from its logged box gets a warning
 
 
@@ -48,7 +48,7 @@ class Body(NamedTuple):
         )
 
     def among_scenery(self) -> "Body":
-        """Return the body with a model as its collider, since only to a model is a floor no obstacle."""
+        """Return the body with a model as its collider. A bare shape would collide with the floor."""
         if isinstance(self.collider, Model):
             return self
         return Body(_stand_in(self.vehicle or _BLOCK, self.collider), self.size)
@@ -76,7 +76,8 @@ def bodies_of(
 ) -> tuple[list[Body], list[str]]:
     """Return each agent's body, and warnings about what was assumed.
 
-    `models` are by patterns of ids or types. A logged box stays a model's collider, unless `own_colliders`.
+    The keys of `models` are patterns of ids or types. A model collides by its agent's logged box, unless
+    `own_colliders` is set.
     """
     chosen = _chosen_models(recording.agents, models)
     shared: dict[object, Body] = {}
@@ -85,20 +86,15 @@ def bodies_of(
     misfits = []
     for agent, model in zip(recording.agents, chosen):
         is_logged = not math.isnan(agent.size.length + agent.size.width)
-        size = _filled(agent, model)
-        key = (
-            model,
-            size,
-            agent.outline,
-            is_logged,
-            None if model or agent.outline else _vehicle_for(agent, size),
-        )
+        size = _completed_size(agent, model)
+        vehicle = None if model or agent.outline else _vehicle_for(agent, size)
+        key = model, size, agent.outline, is_logged, vehicle
         if key not in shared:
             logged = agent.outline or _box(size)
             collider = model or logged
             if model and is_logged and not own_colliders:
                 collider = with_pieces(model, logged.pieces)
-            shared[key] = Body(collider, size, key[-1])
+            shared[key] = Body(collider, size, vehicle)
         bodies.append(shared[key])
         if model is None and not (is_logged and (recording.is_planar or agent.size.height > 0)):
             assumed.append((agent.id, size))
@@ -137,13 +133,14 @@ def _chosen_models(agents: Sequence[Agent], models: Mapping[str, Model]) -> list
 
 
 def _matches(agent: Agent, pattern: str) -> bool:
+    """Return whether a pattern matches an agent's id or its type, in any letter case."""
     names = agent.id, agent.type
     return pattern in names or any(
         name and fnmatchcase(name.casefold(), pattern.casefold()) for name in names
     )
 
 
-def _filled(agent: Agent, model: Model | None) -> Size:
+def _completed_size(agent: Agent, model: Model | None) -> Size:
     """Return an agent's size, with any side that was not logged taken from its model or its type."""
     usual = usual_size(agent.vehicle_class or agent.type)
     if model:
@@ -163,6 +160,7 @@ def _vehicle_for(agent: Agent, size: Size) -> str | None:
         return None
     kind = f"{agent.vehicle_class} {agent.type}".lower()
     named = next((vehicle for word, vehicle in _VEHICLE_WORDS.items() if word in kind), None)
+    footprint = size.length, size.width
     return named or min(
-        _VEHICLES, key=lambda name: np.abs(np.log(np.divide(_VEHICLES[name], size[:2]))).sum()
+        _VEHICLES, key=lambda name: np.abs(np.log(np.divide(_VEHICLES[name], footprint))).sum()
     )

@@ -4,7 +4,7 @@ from gabarites.assets import MODELS
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.runs.opening import RunInfo, RunOptions, open_run
 
-_VEHICLES = ("sedan", "hatchback", "sports", "pickup", "van", "bus")  # which are the types in its table
+_VEHICLES = ("sedan", "hatchback", "sports", "pickup", "van", "bus")  # the types that its table names
 
 
 def demo_run() -> RunInfo:

@@ -22,10 +22,10 @@ from gabarites.runs.search.spans import (
     SPAN_COLUMNS,
     START,
     TIME,
-    Cast,
-    closest_approach,
+    RunTables,
     closing_speeds,
     find_spans,
+    least_gap_between,
 )
 from gabarites.runs.search.windows import Window, close_pairs, windows_of
 from gabarites.scene.forms import Form, form_for
@@ -35,11 +35,11 @@ from gabarites.scene.verdicts import verdict_of
 
 NEAR = 0.5  # metres
 _SWEEP_TOLERANCE = 0.001  # metres: a sweep may count this much more as within reach
-_MERGE_AFTER = 100_000  # spans
+_MERGE_AFTER = 100_000  # new spans: they are merged now and then, so that a long run's memory stays small
 # Seconds after a first touch, to try in turn for a moment at which the hit can be seen.
 _DELAYS = (0.02, 0.01, 0.005, 0.002, 0.001, 0.0002, 0.05, 0.1, 0.2, 0.5)
 
-_casts: WeakKeyDictionary[RunInfo, dict[Form, Cast]] = WeakKeyDictionary()
+_tables_by_run: WeakKeyDictionary[RunInfo, dict[Form, RunTables]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,9 +65,9 @@ def find_encounters(
 
     `among` limits the search to these agents. Two static agents have no encounter.
     """
-    cast = _cast_of(run, exact=False)
+    tables = _tables_of(run, exact=False)
     agents = np.arange(len(run.agents)) if among is None else np.array(among, np.int64)
-    reaches = cast.shapes.rows[cast.shape, OUTER_REACH] + near / 2 + _SWEEP_TOLERANCE
+    reaches = tables.shapes.rows[tables.shape, OUTER_REACH] + near / 2 + _SWEEP_TOLERANCE
     is_static = np.array([agent.is_static for agent in run.agents])
     found = []
     unmerged = 0
@@ -75,7 +75,7 @@ def find_encounters(
         pairs = close_pairs(run.tracks, window, reaches, limits.ENCOUNTERS)
         if pairs is None:
             raise _too_many(run, window)
-        found.append(_spans_in(cast, pairs[~is_static[pairs].all(axis=1)], window, near))
+        found.append(_spans_in(tables, pairs[~is_static[pairs].all(axis=1)], window, near))
         unmerged += len(found[-1])
         if unmerged > max(_MERGE_AFTER, len(found[0])):
             found = [_merged(np.concatenate(found))]
@@ -95,9 +95,9 @@ def closest_encounter(run: RunInfo, a: str, b: str, near: float = NEAR) -> Encou
     found = find_encounters(run, near, among=firsts + seconds)
     if found:
         return replace(found[0], a=a, b=b)
-    cast = _cast_of(run, exact=False)
+    tables = _tables_of(run, exact=False)
     (gap, time), i, j = min(
-        (closest_approach(cast, i, j, run.start, run.end), i, j) for i in firsts for j in seconds
+        (least_gap_between(tables, i, j, run.start, run.end), i, j) for i in firsts for j in seconds
     )
     if gap == math.inf:
         raise GabaritesError(f"{run.path}: {a!r} and {b!r} are never there together, or one is only floor")
@@ -129,16 +129,16 @@ def moment_to_show(run: RunInfo, encounter: Encounter) -> float:
     return encounter.time
 
 
-def _cast_of(run: RunInfo, exact: bool) -> Cast:
+def _tables_of(run: RunInfo, exact: bool) -> RunTables:
     """Return the run's agents as the kernels see them: by their colliders, or by their meshes."""
-    casts = _casts.setdefault(run, {})
+    by_form = _tables_by_run.setdefault(run, {})
     form = form_for(exact)
-    if form not in casts:
+    if form not in by_form:
         rows = {source: row for row, source in enumerate(dict.fromkeys(body.collider for body in run.bodies))}
         shape = np.array([rows[body.collider] for body in run.bodies], np.int64)
-        casts[form] = Cast(run.tracks, shapes_of(list(rows), form), shape)
-        prepare(*groups_for_sweeping(casts[form].shapes))
-    return casts[form]
+        by_form[form] = RunTables(run.tracks, shapes_of(list(rows), form), shape)
+        prepare(*groups_for_sweeping(by_form[form].shapes))
+    return by_form[form]
 
 
 def _too_many(run: RunInfo, window: Window) -> GabaritesError:
@@ -148,11 +148,12 @@ def _too_many(run: RunInfo, window: Window) -> GabaritesError:
     )
 
 
-def _spans_in(cast: Cast, pairs: Ints, window: Window, near: float) -> Floats:
+def _spans_in(tables: RunTables, pairs: Ints, window: Window, near: float) -> Floats:
+    """Return the spans in which these pairs are near each other in a window. It retries with more room."""
     room = len(pairs) + 1
     while True:
         spans = np.empty((room, SPAN_COLUMNS))
-        count = find_spans(cast, pairs, window.start, window.end, near, spans)
+        count = find_spans(tables, pairs, window.start, window.end, near, spans)
         if count >= 0:
             return spans[:count].copy()
         room *= 4
@@ -176,7 +177,7 @@ def _encounters(run: RunInfo, spans: Floats) -> list[Encounter]:
     pairs = spans[:, [FIRST, SECOND]].astype(np.int64, order="C")
     speeds = np.empty(len(spans))
     times = np.where(spans[:, GAP] > 0, spans[:, START], spans[:, TIME])
-    closing_speeds(_cast_of(run, exact=False), pairs, times, speeds)
+    closing_speeds(_tables_of(run, exact=False), pairs, times, speeds)
     order = np.lexsort((spans[:, TIME], -speeds, spans[:, GAP]))
     has_mesh = [body.has_mesh for body in run.bodies]
     found = []
@@ -186,7 +187,7 @@ def _encounters(run: RunInfo, spans: Floats) -> list[Encounter]:
         start, end, gap, time = span
         encounter = Encounter(run.agents[a].id, run.agents[b].id, start, end, gap, time, speed)
         if has_mesh[a] or has_mesh[b]:
-            mesh_gap, mesh_time = closest_approach(_cast_of(run, exact=True), a, b, start, end)
+            mesh_gap, mesh_time = least_gap_between(_tables_of(run, exact=True), a, b, start, end)
             verdict = verdict_of(gap <= 0, mesh_gap <= 0)
             encounter = replace(encounter, mesh_gap=mesh_gap, mesh_time=mesh_time, verdict=verdict)
         found.append(encounter)

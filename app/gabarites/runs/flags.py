@@ -13,7 +13,7 @@ _COLLIDER_OPTIONS = ("fit", "shapes", "capsules", "collider", "chassis")
 
 
 class RunFlags(NamedTuple):
-    """The flags of these names, each None if it was not given. `model` holds patterns with their files."""
+    """The command-line flags of a run, each None if it was not given. `model` pairs patterns with files."""
 
     near: float | None = None
     types: Path | None = None

@@ -32,14 +32,16 @@ class Replay:
         self.time = run.start
         first = run.tracks.positions[0]
         self.origin = np.where((np.abs(first) > _FAR) & recentred, first.round(), 0.0)
-        self._cast = np.arange(len(run.agents)) if among is None else np.array(among)
+        self._agents = np.arange(len(run.agents)) if among is None else np.array(among)
         self._subjects: dict[int, SceneSubj] = {}  # by agent
 
     def seek(self, time: float) -> None:
         """Pose the scene at a time, or at the nearer end of the run. Agents come and go as they did."""
         self.time = min(max(time, self.run.start), self.run.end)
         starts, ends = self.run.lifetimes
-        present = self._cast[(starts[self._cast] <= self.time) & (self.time <= ends[self._cast])].tolist()
+        present = self._agents[
+            (starts[self._agents] <= self.time) & (self.time <= ends[self._agents])
+        ].tolist()
         for agent in self._subjects.keys() - present:
             self.scene.remove(self._subjects.pop(agent))
         for agent in present:
@@ -69,6 +71,7 @@ class Replay:
         return motion.positions - self.origin, motion.rotations
 
     def _added(self, number: int) -> SceneSubj:
+        """Add the subject of the agent with this number to the scene, and return it."""
         agent = self.run.agents[number]
         body = self.run.bodies[number]
         paint = np.round(colorsys.hsv_to_rgb(number * _HUE_STEP % 1, _SATURATION, _BRIGHTNESS), 2)

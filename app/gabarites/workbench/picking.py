@@ -6,7 +6,7 @@ import numpy as np
 
 from gabarites.geometry.transforms import rotation_matrix
 from gabarites.kernels.types import Floats
-from gabarites.loading.draw_jobs import joined
+from gabarites.loading.meshes.draw_jobs import joined
 from gabarites.loading.model import is_scenery
 from gabarites.scene.forms import mesh_of
 from gabarites.scene.scene import Scene

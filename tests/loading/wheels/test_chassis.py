@@ -4,7 +4,7 @@ import pytest
 from gabarites import GabaritesError, ModelLoader, Scene
 from gabarites.files import Permit
 from gabarites.geometry.gabarites import balls_of
-from gabarites.loading.moving_parts import moving_parts, stored_wheels
+from gabarites.loading.meshes.moving_parts import moving_parts, stored_wheels
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.refitting import revised
 from gabarites.loading.sidecar import save_sidecar

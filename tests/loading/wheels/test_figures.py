@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from gabarites.loading.moving_parts import profile_of_mesh
+from gabarites.loading.meshes.moving_parts import profile_of_mesh
 from loading.vehicles import VEHICLES, box, wheels
 
 AS_BUILT = {"up": "y", "forward": "z", "units": "m"}

@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from gabarites import ModelLoader
-from gabarites.loading.moving_parts import chassis_triangles, moving_parts
+from gabarites.loading.meshes.moving_parts import chassis_triangles, moving_parts
 from loading.vehicles import CAR, VEHICLES, box, prism, wheel, wheels
 
 LABELS = Path(__file__).parents[4] / "shared/downloads/wheels.json"

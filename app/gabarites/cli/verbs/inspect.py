@@ -13,9 +13,9 @@ from gabarites.formats.reading import SourceFile, read_model
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.geometry.pieces import kind_of
 from gabarites.loading.colliders.own import has_own_collider, own_collider
-from gabarites.loading.moving_parts import wheels_of
+from gabarites.loading.meshes.moving_parts import wheels_of
+from gabarites.loading.only import chosen_by
 from gabarites.loading.options import OWN, LoadOptions, axis_name
-from gabarites.loading.packs import chosen_by
 from gabarites.loading.sidecar import apply_sidecar
 from gabarites.loading.stance.declared import declared_in_words
 from gabarites.loading.stance.standing import Standing, stand_up

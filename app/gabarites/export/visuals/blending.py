@@ -9,7 +9,7 @@ import numpy as np
 
 from gabarites.formats.material import SOLID_ALPHA, Material, Pixels, needs_blending
 from gabarites.kernels.types import Floats, Mask, Singles
-from gabarites.loading.draw_jobs import DrawJob, part_of
+from gabarites.loading.meshes.draw_jobs import DrawJob, part_of
 
 # A triangle is sampled about once a texel, within these limits.
 _FEWEST_SAMPLES = 4

@@ -14,7 +14,7 @@ from gabarites.export.visuals.blending import split_by_blending
 from gabarites.formats.images.pbr_images import images_of
 from gabarites.formats.material import Colour, Pbr, Pixels, colour_of, pbr_of, to_linear, without_maps
 from gabarites.kernels.types import Floats
-from gabarites.loading.draw_jobs import DrawJob
+from gabarites.loading.meshes.draw_jobs import DrawJob
 
 _LONGEST_NAME = 40  # characters of a material's name, which may become part of a file's
 _SHORTEST_NORMAL = 1e-6  # a shorter one has no direction, and glTF allows only unit normals

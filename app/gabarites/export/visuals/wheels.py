@@ -8,8 +8,8 @@ import numpy as np
 from gabarites.formats.material import Material
 from gabarites.kernels.types import Floats, Indices, Mask
 from gabarites.late_imports import imported
-from gabarites.loading.draw_jobs import DrawJob, DrawnMesh
-from gabarites.loading.moving_parts import moving_parts
+from gabarites.loading.meshes.draw_jobs import DrawJob, DrawnMesh
+from gabarites.loading.meshes.moving_parts import moving_parts
 from gabarites.loading.wheels.parts import BODY, WheelParts
 from gabarites.loading.wheels.wheel import Wheel
 

@@ -41,6 +41,8 @@ def _raw(name: str) -> bytes:
 
 
 def _triangles(mesh: Any) -> Triangles:
+    """Copy one of assimp's meshes into plain arrays."""
+
     def rows(values: Any, columns: int) -> NDArray[Any] | None:
         return np.array(values).reshape(mesh.num_vertices, -1)[:, :columns] if values else None
 
@@ -57,6 +59,7 @@ def _triangles(mesh: Any) -> Triangles:
 
 
 def _phong(entry: dict[str, Any]) -> Phong:
+    """Convert one of assimp's materials, which is a dictionary of its properties."""
     usual = Phong()
     names = {kind: [_raw(name) for name in each if name] for kind, each in entry.get("TEXTURES", {}).items()}
 

@@ -116,6 +116,7 @@ def _attribute(given: Any) -> Attribute | None:
 
 
 def _phong(material: Any) -> Phong:
+    """Convert one of ufbx's materials, which has both PBR values and FBX's classic ones."""
     usual = Phong()
     pbr = material.pbr
     classic = material.fbx
@@ -141,9 +142,8 @@ def _opacity(material: Any) -> float:
     import ufbx
 
     classic = material.fbx
-    clearness = _number(classic.transparency_factor, 0) * np.mean(
-        _colour(classic.transparency_color, (1, 1, 1))
-    )
+    clear_colour = _colour(classic.transparency_color, (1, 1, 1))
+    clearness = _number(classic.transparency_factor, 0) * np.mean(clear_colour)
     return _number(material.pbr.opacity, ufbx.find_real(material.props, "Opacity", 1 - float(clearness)))
 
 

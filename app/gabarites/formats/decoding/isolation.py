@@ -21,6 +21,7 @@ _BYTES_A_SECOND = 500_000
 # Room for the libraries themselves, and for what a byte of a compressed file may honestly become.
 _BASE_MEMORY = 1 << 30
 _MEMORY_A_BYTE = 400
+_MOST_QUOTED = 160  # characters of a decoder's own message
 _UNSURE = "it is malformed, or uses something that is not read; export it again, as GLB if you can"
 
 _Result = TypeVar("_Result")
@@ -67,14 +68,12 @@ def _serve() -> None:
     except GabaritesError as error:
         answer = str(error), None
     except ImportError as error:
-        answer = (
-            f"reading it needs the package {error.name}, which is not installed here; export it as OBJ",
-            None,
-        )
+        problem = f"reading it needs the package {error.name}, which is not installed here; export it as OBJ"
+        answer = problem, None
     except MemoryError:
         answer = "over the limits: it asks for far more memory than its size can fill", None
     except Exception as error:  # decoders raise all kinds
-        answer = f"its decoder refused it ({' '.join(str(error).split())[:160]}): {_UNSURE}", None
+        answer = f"its decoder refused it ({' '.join(str(error).split())[:_MOST_QUOTED]}): {_UNSURE}", None
     with answers:
         pickle.dump(answer, answers)
     os._exit(0)  # ufbx crashes when its objects are freed

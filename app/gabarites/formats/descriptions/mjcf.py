@@ -68,6 +68,7 @@ def add_mjcf(assembly: Assembly, path: Path, root: Element) -> None:
 
 
 def _add_geom(assembly: Assembly, geom: _Geom, is_stand_in: bool) -> None:
+    """Add a geom as a collision shape, a visual or both. One that stands in for a mesh is not drawn."""
     solid, matrix = geom.file.shape_of(geom.attributes)
     if solid is None:
         return
@@ -139,6 +140,7 @@ class _File:
         return self._place_of(str(PurePosixPath(folder, name)), self._homes[asset])
 
     def _add_class(self, default: Element, name: str, parent: str) -> None:
+        """Record a `<default>` class over the attributes of its parent, and then the classes inside it."""
         own = dict(self._classes[parent])
         for child in default:
             if child.tag != "default":
@@ -329,9 +331,8 @@ def _turn_of_z_to(direction: Floats) -> Floats:
 
 
 def _quaternion(attributes: Attributes, name: str) -> Floats:
-    return values.quaternion_turn(
-        np.roll(_numbers(attributes, name, "1 0 0 0", 4), -1)
-    )  # MuJoCo's has w first
+    wxyz = _numbers(attributes, name, "1 0 0 0", 4)
+    return values.quaternion_turn(np.roll(wxyz, -1))
 
 
 def _numbers(attributes: Attributes, name: str, default: str, *counts: int) -> Floats:

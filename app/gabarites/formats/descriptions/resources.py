@@ -134,7 +134,7 @@ class Resources:
 
 def _parts_called(mesh: Mesh, wanted: str) -> list[bool]:
     """Mark the parts that have this name, as their own, as another name, or as an OBJ's object or group."""
-    return [wanted in (name, *name.split("/"), *mesh.part_readings.get(name, ())) for name in mesh.part_names]
+    return [wanted in (name, *name.split("/"), *mesh.part_aliases.get(name, ())) for name in mesh.part_names]
 
 
 def _first_file(paths: Iterable[Path]) -> Path | None:

@@ -47,6 +47,7 @@ class _Model:
         self._models = dict(self.nested)
 
     def _include(self, assembly: Assembly, include: Element, depth: int) -> None:
+        """Add the model that an `<include>` names to the nested ones, or warn that it is missing."""
         uri = _text(include, "uri").rstrip("/")
         file = _model_file(assembly, uri, self.path.parent)
         element = assembly.resources.included(file, parse_xml, depth).find("model") if file else None
@@ -84,6 +85,7 @@ class _Model:
         return matrix
 
     def _work_out(self, name: str) -> Floats:
+        """Compute the transform that `frame` returns and remembers."""
         if name in self._frames:
             element = self._frames[name]
             usual = _text(element, "child") if element.tag == "joint" else element.get("attached_to", "")
@@ -201,12 +203,8 @@ class _Reader:
         colour = values.numbers("<diffuse>", diffuse, 4, 3) if diffuse else _stock_colour(name)
         if colour is None and not texture:
             return solid
-        rgba = np.append(WHITE if colour is None else colour, 1)[:4] * (
-            1,
-            1,
-            1,
-            1 - _size(visual, "transparency", 0),
-        )
+        opacity = 1 - _size(visual, "transparency", 0)
+        rgba = np.append(WHITE if colour is None else colour, 1)[:4] * (1, 1, 1, opacity)
         key = name, tuple(rgba), texture, folder
         if key not in self._materials:
             image = self._resources.image(texture, folder) if texture else NO_IMAGE
@@ -238,6 +236,7 @@ def _stock_colour(name: str) -> Floats | None:
 
 
 def _matrix(pose: Element) -> Floats:
+    """Return the 4x4 transform of a `<pose>`."""
     text = (pose.text or "").strip()
     if not text:
         return np.eye(4)

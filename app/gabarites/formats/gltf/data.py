@@ -71,6 +71,7 @@ class Data:
         return self._accessors[index]
 
     def _accessor(self, entry: Json) -> NDArray[Any]:
+        """Read an accessor's rows, with any sparse values put in."""
         count = entry["count"]
         width = _WIDTHS[entry["type"]]
         limits.check_count(self._path, count, limits.VERTICES, "values in one accessor")
@@ -89,6 +90,7 @@ class Data:
         return values
 
     def _array(self, entry: Json, kind: int, count: int, width: int) -> NDArray[Any]:
+        """Return `count` rows of `width` numbers from a buffer view, without a copy."""
         view = self.view(entry["bufferView"])
         item = np.dtype(_TYPES[kind])
         stride = max(

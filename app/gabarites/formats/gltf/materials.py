@@ -25,6 +25,12 @@ _MIRROR = 33648
 _NEAREST = 9728
 _GLASS_CLEARNESS = 0.7  # transmissive glass is drawn see-through, with enough left to show that it is there
 _MOST_EMISSIVE_STRENGTH = 8  # any more only burns out to white
+# The Phong highlight that stands in for a roughness, within the range that looks like paint.
+_MATT_SPECULAR = 0.1
+_SPECULAR_OF_GLOSS = 0.6
+_LEAST_ROUGHNESS = 0.01
+_LEAST_SHININESS = 8.0
+_MOST_SHININESS = 400.0
 
 
 class Materials:
@@ -66,6 +72,7 @@ class Materials:
         return at(self._tree["samplers"], texture["sampler"]) if "sampler" in texture else {}
 
     def _material(self, entry: Json, default_name: str) -> Material:
+        """Convert one entry of `materials`, with Phong values that stand in for its PBR ones."""
         factor, mapping = _base(entry)
         texture, image = self._image(mapping["index"]) if mapping else (None, None)
         mode = entry.get("alphaMode", "OPAQUE")
@@ -84,19 +91,17 @@ class Materials:
         opacity = (_fraction(factor[3]) if mode == "BLEND" else 1.0) * (1 - clear)
         roughness = _fraction(entry.get("pbrMetallicRoughness", {}).get("roughnessFactor", 1))
         colour = colour_of([_fraction(channel) for channel in factor[:3]])
-        glow = (
-            Material.emissive
-            if "emissiveTexture" in entry
-            else entry.get("emissiveFactor", Material.emissive)
-        )
+        glow = entry.get("emissiveFactor", Material.emissive)
+        if "emissiveTexture" in entry:  # then the factor only scales that image
+            glow = Material.emissive
         return Material(
             name=str(entry.get("name") or default_name),
             diffuse=colour,
             opacity=opacity,
             texture=texture,
             base_colour=Material.base_colour if mapping and image is None and colour == WHITE else colour,
-            specular=0.1 + 0.6 * (1 - roughness),
-            shininess=min(max(2 / max(roughness, 0.01) ** 4 - 2, 8.0), 400.0),  # Walter et al. 2007
+            specular=_MATT_SPECULAR + _SPECULAR_OF_GLOSS * (1 - roughness),
+            shininess=_shininess(roughness),
             emissive=colour_of([_fraction(channel) for channel in glow]),
             image=image,
             transparent=needs_blending(opacity, image),
@@ -105,7 +110,7 @@ class Materials:
             ),
             repeats=(wraps[0] != _CLAMP, wraps[1] != _CLAMP),
             is_pixelated=sampler.get("magFilter") == _NEAREST,
-            _finish=self._pbr(entry, is_mirrored),
+            _pbr=self._pbr(entry, is_mirrored),
         )
 
     def _pbr(self, entry: Json, is_mirrored: tuple[bool, bool]) -> Pbr:
@@ -113,9 +118,10 @@ class Materials:
         extensions = entry.get("extensions", {})
         metal = entry.get("pbrMetallicRoughness", {})
         coat = extensions.get("KHR_materials_clearcoat", {})
-        if old := extensions.get("KHR_materials_pbrSpecularGlossiness"):
-            gloss = _fraction(old.get("glossinessFactor", 1))
-            if "specularGlossinessTexture" in old:
+        specular_glossiness = extensions.get("KHR_materials_pbrSpecularGlossiness")
+        if specular_glossiness:
+            gloss = _fraction(specular_glossiness.get("glossinessFactor", 1))
+            if "specularGlossinessTexture" in specular_glossiness:
                 gloss /= 2  # the map is not read, so its middle value stands in
             metal = {"metallicFactor": 0, "roughnessFactor": 1 - gloss}
         maps = {}
@@ -165,10 +171,20 @@ class Materials:
         return self._sources[sources[0]]
 
 
+def _shininess(roughness: float) -> float:
+    """Return the Phong exponent that matches a roughness (Walter and others, 2007)."""
+    exponent = 2 / max(roughness, _LEAST_ROUGHNESS) ** 4 - 2
+    return min(max(exponent, _LEAST_SHININESS), _MOST_SHININESS)
+
+
 def _base(entry: Json) -> tuple[list[float], Json]:
     """Return the colour factor and texture, of the metallic-roughness or specular-glossiness model."""
-    old = entry.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness")
-    block, name = (old, "diffuse") if old else (entry.get("pbrMetallicRoughness", {}), "baseColor")
+    specular_glossiness = entry.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness")
+    block, name = (
+        (specular_glossiness, "diffuse")
+        if specular_glossiness
+        else (entry.get("pbrMetallicRoughness", {}), "baseColor")
+    )
     return [*block.get(f"{name}Factor", WHITE), 1.0], block.get(f"{name}Texture", {})
 
 

@@ -36,6 +36,10 @@ _KNOWN = re.compile(
     )
 )
 _PIECE_MATERIAL = "gabarites"  # what our exports paint their pieces with
+# A GLB has a header, and then chunks that each begin with their length and their type.
+_VERSION_AT = 4
+_HEADER_BYTES = 12
+_CHUNK_HEADER_BYTES = 8
 
 
 class GltfNode(NamedTuple):
@@ -196,12 +200,12 @@ def _unpacked(path: Path) -> tuple[Json, bytes]:
     content = path.read_bytes()
     if not content.startswith(b"glTF"):
         return json.loads(content), b""
-    # A GLB has a 12-byte header, and then chunks that each begin with their length and their type.
-    version = content[4]
+    version = content[_VERSION_AT]
     if version == 1:
         return {"asset": {"version": "1.0"}}, b""
-    json_end = 20 + int.from_bytes(content[12:16], "little")
-    return json.loads(content[20:json_end].rstrip(b"\0")), content[json_end + 8 :]
+    json_start = _HEADER_BYTES + _CHUNK_HEADER_BYTES
+    json_end = json_start + int.from_bytes(content[_HEADER_BYTES : _HEADER_BYTES + 4], "little")
+    return json.loads(content[json_start:json_end].rstrip(b"\0")), content[json_end + _CHUNK_HEADER_BYTES :]
 
 
 def _primitives(tree: Json, mesh: int) -> list[Json]:

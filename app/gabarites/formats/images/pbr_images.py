@@ -70,7 +70,7 @@ def _is_grey(image: Pixels) -> bool:
 
 def _from_heights(image: Pixels) -> Pixels:
     """Convert a height map to a normal map, by central differences."""
-    heights = image[..., :3].mean(axis=2, dtype=np.float32) * (_BUMP * max(image.shape) / 510)
+    heights = image[..., :3].mean(axis=2, dtype=np.float32) * (_BUMP * max(image.shape) / (2 * 255))
     down, right = (np.roll(heights, -1, axis) - np.roll(heights, 1, axis) for axis in (0, 1))
     normals = np.dstack([-right, down, np.ones_like(down)])
     normals /= np.linalg.norm(normals, axis=2, keepdims=True)

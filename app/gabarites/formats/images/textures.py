@@ -20,7 +20,7 @@ LARGEST_SIDE = 2048
 # Pillow knows more, but some of those run other programs.
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF", "DDS", "PSD", "PPM", "SGI", "PCX", "TGA")
 # Converters change an image's format and leave its name in the model as it was.
-_STAND_INS = (".png", ".jpg", ".jpeg", ".tga", ".bmp", ".tif", ".tiff", ".webp", ".dds")
+_OTHER_SUFFIXES = (".png", ".jpg", ".jpeg", ".tga", ".bmp", ".tif", ".tiff", ".webp", ".dds")
 
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # our own limit stands in for it
 
@@ -40,7 +40,7 @@ class Textures:
             image = self._once(_with_mask, image, mask)
         if image is None or (mask is not None and image[..., 3].any()):
             return image
-        return self._once(_solid, image)
+        return self._once(_opaque, image)
 
     def cut(self, image: Pixels, least_alpha: float) -> Pixels:
         """Return the image with each pixel made solid or clear, by an alpha test."""
@@ -59,7 +59,7 @@ class Textures:
 
     def note(self, spellings: Sequence[str], named_in: Path) -> None:
         """Log an image as one of the model's files, if it exists, though it is not drawn."""
-        if path := self._finder.find(spellings, named_in.parent, _STAND_INS):
+        if path := self._finder.find(spellings, named_in.parent, _OTHER_SUFFIXES):
             self._log.files.append(path)
 
     def deferred(self, source: Path | bytes | None, name: str, channel: int = 0) -> Map | None:
@@ -74,7 +74,7 @@ class Textures:
 
     def found(self, spellings: Sequence[str], named_in: Path) -> Path | None:
         """Return the image file that a path in the file `named_in` means, or warn and return None."""
-        path = self._finder.find(spellings, named_in.parent, _STAND_INS)
+        path = self._finder.find(spellings, named_in.parent, _OTHER_SUFFIXES)
         if path is None:
             self._log.warn(f"{named_in.name}: cannot find the texture {spellings[0]}")
         else:
@@ -121,8 +121,9 @@ def decode(source: Path | bytes, name: str) -> Pixels:
     """Decode an image to RGBA, scaled down to at most `LARGEST_SIDE`. `name` is for errors."""
     with _opened(source, name) as file:
         file.draft(None, (LARGEST_SIDE, LARGEST_SIDE))
-        deep = file.mode.startswith("I")  # Pillow would clip 16-bit greys, not scale them
-        image = (Image.fromarray((np.asarray(file) >> 8).astype(np.uint8)) if deep else file).convert("RGBA")
+        is_16_bit = file.mode.startswith("I")  # Pillow would clip such greys, not scale them
+        eight_bit = Image.fromarray((np.asarray(file) >> 8).astype(np.uint8)) if is_16_bit else file
+        image = eight_bit.convert("RGBA")
     shrink = min(LARGEST_SIDE / max(image.size), 1)
     return resized(np.asarray(image), *(max(round(side * shrink), 1) for side in image.size))
 
@@ -151,7 +152,7 @@ def _with_mask(image: Pixels | None, mask: Pixels) -> Pixels:
     return np.dstack([resized(image, *size)[..., :3], alpha])
 
 
-def _solid(image: Pixels) -> Pixels:
+def _opaque(image: Pixels) -> Pixels:
     return image if image[..., 3].min() == 255 else np.dstack([image[..., :3], image[..., 3] | 255])
 
 

@@ -18,7 +18,7 @@ from gabarites.formats.interchange import collada
 from gabarites.formats.interchange.phong import material_of
 from gabarites.formats.mesh import Convention, ReadingLog
 from gabarites.formats.meshing.surfaces import Surface, placed_surface
-from gabarites.formats.text import shown
+from gabarites.formats.names import decoded_name
 from gabarites.formats.xml import MalformedXml, parse_xml
 
 
@@ -40,7 +40,7 @@ def read_collada(path: Path, log: ReadingLog) -> list[Surface]:
         except GabaritesError:
             raise malformed from None
     log.convention = collada.convention_of(root)
-    log.part_readings = collada.name_nodes(root)
+    log.part_aliases = collada.name_nodes(root)
     collada.keep_only_faces(path, root)
     with tempfile.TemporaryDirectory(prefix="gabarites-") as folder:
         copy = Path(folder, "model.dae")
@@ -68,7 +68,7 @@ def _surfaces(path: Path, scene: AssimpScene, log: ReadingLog) -> list[Surface]:
         placed[number] = matrix, name
         for mesh in (scene.meshes[index] for index in node.meshes):
             if len(mesh.faces):
-                part = shown(name or mesh.name or b"default")
+                part = decoded_name(name or mesh.name or b"default")
                 arrays = (mesh.vertices, mesh.faces, mesh.normals, mesh.uvs, mesh.colours)
                 surfaces.append(placed_surface(Surface(part, material(mesh.material), *arrays), matrix[None]))
     return surfaces

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from gabarites.formats.decoding.decoded import Image, Phong
 from gabarites.formats.images.textures import Textures
 from gabarites.formats.material import WHITE, Material, Pixels, colour_of, needs_blending, uv_transform_of
-from gabarites.formats.text import readings, shown
+from gabarites.formats.names import decoded_name, decodings
 from gabarites.kernels.types import Floats
 
 
@@ -17,13 +17,13 @@ def material_of(path: Path, phong: Phong, textures: Textures) -> Material:
     texture, colour_image = _pixels(path, phong.colour_image, textures)
     _, mask = _pixels(path, phong.mask_image, textures)
     for name in phong.image_names:
-        textures.note(readings(name), path.absolute())
+        textures.note(decodings(name), path.absolute())
     image = textures.combined(colour_image, mask)
     diffuse = colour_of(_shares(phong.diffuse))
     opacity = float(_shares(phong.opacity)) or 1.0  # exporters disagree on which way round it goes
     placement = phong.colour_image or phong.mask_image or Image(b"")
     return Material(
-        name=shown(phong.name or b"default"),
+        name=decoded_name(phong.name or b"default"),
         diffuse=diffuse,
         opacity=opacity,
         texture=texture,
@@ -43,8 +43,10 @@ def _pixels(path: Path, image: Image | None, textures: Textures) -> tuple[Path |
     if image is None:
         return None, None
     if image.content:
-        return None, textures.decoded(image.content, f"{shown(image.name or b'an image')} in {path.name}")
-    return textures.named(readings(image.name), path.absolute())
+        return None, textures.decoded(
+            image.content, f"{decoded_name(image.name or b'an image')} in {path.name}"
+        )
+    return textures.named(decodings(image.name), path.absolute())
 
 
 def _shares(values: ArrayLike) -> Floats:

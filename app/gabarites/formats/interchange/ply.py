@@ -15,7 +15,7 @@ from gabarites.formats.material import WHITE, Material
 from gabarites.formats.mesh import ReadingLog
 from gabarites.formats.meshing.polygons import triangulate
 from gabarites.formats.meshing.surfaces import Surface, check_indices
-from gabarites.formats.text import readings
+from gabarites.formats.names import decodings
 from gabarites.kernels.types import Floats, Indices
 
 # The `struct` code of each PLY type.
@@ -79,7 +79,7 @@ def _material(path: Path, header: bytes, log: ReadingLog) -> Material:
     """Return a material with the texture that MeshLab names in a comment, or a plain one."""
     if named := re.search(rb"(?i)comment\s+TextureFile\s+([^\r\n]+)", header):
         textures = Textures(Finder(path), log)
-        texture, image = textures.named(readings(named[1].strip()), path)
+        texture, image = textures.named(decodings(named[1].strip()), path)
         if image is not None:
             return Material(
                 "default", texture=texture, base_colour=WHITE, image=textures.combined(image, None)

@@ -17,6 +17,8 @@ from gabarites.geometry.checks import LARGEST
 from gabarites.geometry.mesh.topology import distinct_rows, keep_used
 from gabarites.kernels.types import Floats, Indices, Mask
 
+_MOST_QUOTED = 120  # characters of the cause, in an error
+
 
 class Surface(NamedTuple):
     """Triangles of one part and one material. The optional arrays have a row for each vertex."""
@@ -51,7 +53,7 @@ def refusing_damage(path: Path) -> Iterator[None]:
         RecursionError,
         struct.error,
     ) as error:
-        cause = " ".join(f"{type(error).__name__}: {error}".split())[:120]
+        cause = " ".join(f"{type(error).__name__}: {error}".split())[:_MOST_QUOTED]
         raise GabaritesError(f"{path}: damaged, or not a {path.suffix[1:].upper()} file ({cause})") from error
 
 

@@ -27,7 +27,9 @@ from gabarites.formats.material import (
     uv_transform_of,
 )
 from gabarites.formats.mesh import ReadingLog
-from gabarites.formats.text import blocks_of, folded, readings, shown, statements_of, uncommented
+from gabarites.formats.names import casefolded, decoded_name, decodings
+from gabarites.formats.obj.syntax import statements_of, uncommented
+from gabarites.formats.text import blocks_of
 
 _NUMBER = rb"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
 _MAP_OPTION = re.compile(
@@ -47,6 +49,12 @@ _PBR_MAPS = {
 _NO_MATERIAL = (b"", b"(null)", b"none", b"default")
 _BRIGHTEST_FRACTION = 20  # a colour with a larger number is on a scale of 255
 _LONGEST_LIST = 5  # of names in a warning
+_HEADER_BYTES = 500  # in which a comment names the exporter
+_MOST_SHININESS = 1000.0  # the top of the range of Ns
+_TRANSPARENT_ILLUM = 4  # the illumination model of glass
+# How near a colour's channels are to each other if it is grey, and how near it is to a default grey.
+_GREY_WITHIN = 0.002
+_DEFAULT_WITHIN = 0.005
 
 
 @dataclass
@@ -73,7 +81,7 @@ def read_materials(
     """Return a material for each name. It is plain grey where no library defines it."""
     finder = Finder(model)
     wanted = any(name.lower() not in _NO_MATERIAL for name in names)
-    warned = len(log.warnings)
+    warnings_before = len(log.warnings)
     paths = [path for text in dict.fromkeys(libraries) for path in _find_libraries(text, model, finder, log)]
     if wanted and not paths:  # the pair was renamed, or `mtllib` was left out
         own = finder.find([f"{model.stem}.mtl"], finder.folder)
@@ -81,7 +89,7 @@ def read_materials(
             paths = [own]
             log.warn(f"{model.name}: took its materials from {own.name}")
     definitions = [found for path in dict.fromkeys(paths) for found in _read_library(path, log)]
-    explained = len(log.warnings) > warned and not definitions
+    was_explained = len(log.warnings) > warnings_before and not definitions
     by_key = {key: definition for definition in reversed(definitions) for key in _keys(definition.name)}
 
     textures = Textures(finder, log)
@@ -94,13 +102,13 @@ def read_materials(
         if definition:
             materials.append(_material(definition, textures, log))
         else:
-            materials.append(Material(shown(uncommented(name)) or "default"))
+            materials.append(Material(decoded_name(uncommented(name)) or "default"))
             if name.lower() not in _NO_MATERIAL:
                 undefined.append(materials[-1].name)
     for definition in definitions:
         for keyword in filter(_MAP_KEYWORD.match, definition.statements):
             textures.note(_spellings(definition, keyword), definition.library)
-    if undefined and not explained:
+    if undefined and not was_explained:
         listed = ", ".join(undefined[:_LONGEST_LIST]) + (", ..." if len(undefined) > _LONGEST_LIST else "")
         log.warn(f"{model.name}: no material library defines {listed}")
     if all(material.opacity == 0 for material in materials):
@@ -114,20 +122,20 @@ def read_materials(
 def _keys(name: bytes) -> list[bytes | str]:
     """Return the keys by which a `usemtl` name may match a `newmtl` name, strictest first."""
     bare = uncommented(name)
-    return [name, bare + b"\n", *(re.sub(r"[\s_]+", " ", folded(text)) for text in readings(bare))]
+    return [name, bare + b"\n", *(re.sub(r"[\s_]+", " ", casefolded(text)) for text in decodings(bare))]
 
 
 def _find_libraries(text: bytes, model: Path, finder: Finder, log: ReadingLog) -> list[Path]:
     """Find the files of a `mtllib` line. It may list several, with bare, quoted or escaped spaces."""
-    if whole := finder.find(readings(text), finder.folder):
+    if whole := finder.find(decodings(text), finder.folder):
         return [whole]
     found = []
     for name in re.split(rb"(?i)(?<=\.mtl)[\"']?[\s,]+", text.replace(b"\\ ", b" ")):
         name = name.strip(b"\"'")
-        if path := finder.find(readings(name), finder.folder):
+        if path := finder.find(decodings(name), finder.folder):
             found.append(path)
         elif name:
-            log.warn(f"{model.name}: cannot find the material library {shown(name)}")
+            log.warn(f"{model.name}: cannot find the material library {decoded_name(name)}")
     return found
 
 
@@ -140,7 +148,7 @@ def _read_library(path: Path, log: ReadingLog) -> list[_Definition]:
     except GabaritesError as error:
         log.warn(f"materials left out: {error}")
         return []
-    linear = re.search(rb"(?im)^\s*#\s*blender", text[:500]) is not None
+    linear = re.search(rb"(?im)^\s*#\s*blender", text[:_HEADER_BYTES]) is not None
     definitions: list[_Definition] = []
     for line, keyword, rest in statements_of(text):
         if keyword == "newmtl":
@@ -162,7 +170,7 @@ def _material(definition: _Definition, textures: Textures, log: ReadingLog) -> M
         values = [_float(word) if re.fullmatch(_NUMBER, word) else math.nan for word in words[:3]]
         if values and all(map(math.isfinite, values)):
             return values
-        log.warn(f"{definition.library.name}, line {line}: ignored {shown(text)[:60]!r}: not numbers")
+        log.warn(f"{definition.library.name}, line {line}: ignored {decoded_name(text)[:60]!r}: not numbers")
         return []
 
     def colour(keyword: str) -> Colour | None:
@@ -185,18 +193,18 @@ def _material(definition: _Definition, textures: Textures, log: ReadingLog) -> M
         base_colour = Material.base_colour  # its texture is lost, and black would hide the shape
 
     opacities = numbers("d") or [1 - clear for clear in numbers("tr")]
-    if not opacities and numbers("illum") == [4]:  # Maya has only Tf, where 1 is solid
+    if not opacities and numbers("illum") == [_TRANSPARENT_ILLUM]:  # Maya has only Tf, where 1 is solid
         opacities = [float(np.mean(colour("tf") or WHITE)) or 1.0]
     opacity = min(max([*opacities, 1.0][0], 0.0), 1.0)
     specular = colour("ks")
     material = Material(
-        name=shown(uncommented(definition.name)) or "default",
+        name=decoded_name(uncommented(definition.name)) or "default",
         diffuse=diffuse or Material.diffuse,
         opacity=opacity,
         texture=colour_map.path,
         base_colour=base_colour,
         specular=float(np.clip(specular, 0, 1).mean()) if specular else Material.specular,
-        shininess=min(max([*numbers("ns"), Material.shininess][0], 1.0), 1000.0),
+        shininess=min(max([*numbers("ns"), Material.shininess][0], 1.0), _MOST_SHININESS),
         # With map_Ke, Ke only scales that image.
         emissive=linear(("map_ke" not in definition.statements and colour("ke")) or Material.emissive),
         image=image,
@@ -206,7 +214,7 @@ def _material(definition: _Definition, textures: Textures, log: ReadingLog) -> M
     maps = _pbr_maps(definition, textures)
     roughness = pbr_of(material).roughness
     if definition.linear and numbers("ns"):  # Blender writes its roughness r as Ns = 1000 (1 - r)^2
-        roughness = 1 - math.sqrt(material.shininess / 1000)
+        roughness = 1 - math.sqrt(material.shininess / _MOST_SHININESS)
 
     def share(keyword: str, default: float) -> float:
         return min(max([*numbers(keyword), default][0], 0.0), 1.0)
@@ -223,7 +231,7 @@ def _material(definition: _Definition, textures: Textures, log: ReadingLog) -> M
         glow=glow,
         maps=maps,
     )
-    return replace(material, _finish=pbr)
+    return replace(material, _pbr=pbr)
 
 
 def _pbr_maps(definition: _Definition, textures: Textures) -> dict[str, Map]:
@@ -241,7 +249,8 @@ def _float(word: bytes) -> float:
 
 
 def _is_default_grey(colour: Colour) -> bool:
-    return max(colour) - min(colour) < 0.002 and any(abs(colour[0] - grey) < 0.005 for grey in _DEFAULT_GREYS)
+    is_grey = max(colour) - min(colour) < _GREY_WITHIN
+    return is_grey and any(abs(colour[0] - grey) < _DEFAULT_WITHIN for grey in _DEFAULT_GREYS)
 
 
 def _spellings(definition: _Definition, keyword: str) -> list[str]:
@@ -249,7 +258,7 @@ def _spellings(definition: _Definition, keyword: str) -> list[str]:
     text = uncommented(definition.statements.get(keyword, (0, b""))[1])
     name = _MAP_OPTION.sub(b"", text).strip().strip(b"\"'")
     # Blender writes a dot for an image that was never saved.
-    return [] if name in (b"", b".") else [*readings(name), *readings(name.replace(b"\\ ", b" "))]
+    return [] if name in (b"", b".") else [*decodings(name), *decodings(name.replace(b"\\ ", b" "))]
 
 
 def _map(definition: _Definition, keyword: str, textures: Textures) -> _Map:

@@ -11,13 +11,16 @@ from gabarites.errors import GabaritesError
 from gabarites.formats import limits
 from gabarites.formats.mesh import Mesh, ReadingLog
 from gabarites.formats.meshing.polygons import triangulate
+from gabarites.formats.names import decoded_name
 from gabarites.formats.obj.materials import read_materials
 from gabarites.formats.obj.scanner import ABSENT, BAD_INDEX, FACE, NORMAL, OTHER, POSITION, UV, Scan, Scanner
 from gabarites.formats.obj.statements import Statements
-from gabarites.formats.text import blocks_of, shown
+from gabarites.formats.text import blocks_of
 from gabarites.geometry.checks import LARGEST
 from gabarites.geometry.mesh.topology import keep_used
 from gabarites.kernels.types import Indices, Singles
+
+_MOST_QUOTED = 120  # characters of a line, in an error
 
 
 def read_obj(path: Path, log: ReadingLog) -> Mesh:
@@ -136,7 +139,7 @@ class _Reader:
             normals=normals,
             face_normals=face_normals,
             colours=_colours(self._whole("extras")[used]),
-            part_readings=self._statements.part_readings,
+            part_aliases=self._statements.part_aliases,
         )
 
     def _checked(self, indices: Indices, count: int, keyword: str) -> Indices:
@@ -168,8 +171,8 @@ def _quote(path: Path, line: int) -> str:
     for block in blocks_of(path):
         lines = block.splitlines()
         if line <= len(lines):
-            text = shown(b" ".join(lines[line - 1].split()))
-            return repr(text if len(text) <= 120 else f"{text[:120]}...")
+            text = decoded_name(b" ".join(lines[line - 1].split()))
+            return repr(text if len(text) <= _MOST_QUOTED else f"{text[:_MOST_QUOTED]}...")
         line -= len(lines)
     return "the file has changed"
 

@@ -7,7 +7,8 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from gabarites.formats.mesh import FLAT, NO_SMOOTHING_GROUP
-from gabarites.formats.text import readings, split_statement, uncommented
+from gabarites.formats.names import decodings
+from gabarites.formats.obj.syntax import split_statement, uncommented
 from gabarites.kernels.types import Indices
 
 Value = TypeVar("Value", bound=Hashable)
@@ -29,7 +30,8 @@ class _Setting(Generic[Value]):
         self.current = value
 
     def set(self, face: int, value: Value) -> None:
-        self._from_face[face] = self.current = value
+        self._from_face[face] = value
+        self.current = value
 
     def spread(self, each_face: Indices) -> tuple[list[Value], Indices]:
         """Return the values in use, and each triangle's index into them.
@@ -51,7 +53,7 @@ class Statements:
 
     def __init__(self) -> None:
         self.libraries: list[bytes] = []
-        self.part_readings: dict[str, list[str]] = {}
+        self.part_aliases: dict[str, list[str]] = {}
         self._part = _Setting((b"", b""))  # the object and the group
         self._material = _Setting(b"")
         self._smoothing = _Setting(NO_SMOOTHING_GROUP)
@@ -109,8 +111,8 @@ class Statements:
                 name = owner
             else:
                 name = owner + b"/" + group if owner and len(groups_in) > 1 else group
-            spellings = readings(name or b"default")
-            self.part_readings[spellings[0]] = spellings[1:]
+            spellings = decodings(name or b"default")
+            self.part_aliases[spellings[0]] = spellings[1:]
             parts.append(numbers.setdefault(spellings[0], len(numbers)))
         return tuple(numbers), np.array(parts, np.int32)[face_pairs]
 

@@ -39,7 +39,7 @@ def placed_on(
         in_file = (moved(piece, placement.turn, placement.shift, placement.scale) for piece in pieces)
         return standing.stance.pieces_to_standing(in_file)
 
-    exact = _as_a_visual(model.mesh, other.mesh) if other.is_description else None
+    exact = _placement_as_a_visual(model.mesh, other.mesh) if other.is_description else None
     if exact:
         return under(exact), []
     plainest, *others = _placements(model, standing, other)
@@ -86,7 +86,7 @@ def _unit(convention: Convention) -> float:
     return convention.declared_unit or 1.0
 
 
-def _as_a_visual(model: Mesh, description: Mesh) -> _Placement | None:
+def _placement_as_a_visual(model: Mesh, description: Mesh) -> _Placement | None:
     """Return where a description's frame lies in the model's, if one of its visuals is that very mesh."""
     wanted = thinned(model.vertices[model.faces], _MOST_TRIANGLES).reshape(-1, 3)
     # A visual with parts of its own has them named "visual/part", and "" stands for the whole.

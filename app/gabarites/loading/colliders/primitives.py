@@ -46,8 +46,8 @@ def hull_of(points: Floats) -> Hull:
     if len(points) <= _MOST_VERTICES:
         return Hull(points)
     # Scaled to a cube, a long shape has its vertices spread evenly over the directions.
-    squared = centred / np.maximum(np.ptp(centred, axis=0), 1e-12)
-    return Hull(points[np.unique([(squared @ direction).argmax() for direction in _directions()])])
+    in_a_cube = centred / np.maximum(np.ptp(centred, axis=0), 1e-12)
+    return Hull(points[np.unique([(in_a_cube @ direction).argmax() for direction in _directions()])])
 
 
 def concavity(points: Floats, faces: Indices) -> float:

@@ -44,9 +44,9 @@ def pieces_in(source: SourceFile, or_whole_mesh: bool = False) -> list[NamedPiec
         parts = list(range(len(mesh.part_names)))
     _check_count(source, len(source.collision_shapes or parts))
     if source.collision_shapes:
-        pieces = [piece for shape in source.collision_shapes for piece in _of_shape(shape)]
+        pieces = [piece for shape in source.collision_shapes for piece in _pieces_of_shape(shape)]
     else:
-        pieces = [piece for part in parts for piece in _of_part(mesh, part, source.path.stem)]
+        pieces = [piece for part in parts for piece in _pieces_of_part(mesh, part, source.path.stem)]
     _check_count(source, len(pieces))
     return pieces
 
@@ -65,7 +65,7 @@ def _collided_parts(source: SourceFile) -> list[int]:
     return [row for row, name in enumerate(names) if marked[row] or _DRAWN_AND_COLLIDED.search(name)]
 
 
-def _of_part(mesh: Mesh, part: int, stem: str) -> Iterator[NamedPiece]:
+def _pieces_of_part(mesh: Mesh, part: int, stem: str) -> Iterator[NamedPiece]:
     """Yield a piece for each loose piece of a part, as Unreal does, or one for all if they are too many."""
     name = mesh.part_names[part]
     faces = mesh.welded_faces[mesh.face_parts == part]
@@ -77,7 +77,7 @@ def _of_part(mesh: Mesh, part: int, stem: str) -> Iterator[NamedPiece]:
     yield from _numbered(stem if name == "default" else name, mesh.vertices, groups)
 
 
-def _of_shape(shape: CollisionShape) -> list[NamedPiece]:
+def _pieces_of_shape(shape: CollisionShape) -> list[NamedPiece]:
     """Return a shape's piece. A mesh of loose pieces that are all convex gives one for each."""
     if not isinstance(shape.piece, Hull):
         return [NamedPiece(shape.name, shape.piece)]

@@ -22,6 +22,9 @@ _WIDER_EACH_WAY = 1.05
 _WIDER_IN_AREA = 1.4
 _DWARFING = 4  # a backdrop is this many times as large as the rest, with as many times fewer triangles
 _LEAST_COVER = 0.8  # the rest's own area, over that of its footprint
+# Points that are sampled to find the principal axes of a sheet, and those of a body.
+_SHEET_SAMPLES = 1000
+_BODY_SAMPLES = 2000
 
 
 class Body(NamedTuple):
@@ -76,8 +79,10 @@ def _ground(
         if not rest.any() or shares.max() < _LEAST_GROUND_AREA * shares.sum():
             continue
         # The first of these axes is the one along which the suspect is thinnest.
-        axes = spread_axes(sample_surface(vertices, faces[suspect], 1000).points)
-        (low, rest_low), (high, rest_high) = component_bounds(vertices @ axes.T, faces[body], rest[body])
+        axes = spread_axes(sample_surface(vertices, faces[suspect], _SHEET_SAMPLES).points)
+        lows, highs = component_bounds(vertices @ axes.T, faces[body], rest[body])
+        low, rest_low = lows
+        high, rest_high = highs
         size = high - low
         rest_size = rest_high - rest_low
         rest_footprint = rest_size[1:].prod()
@@ -102,7 +107,7 @@ def _strays(vertices: Floats, faces: Indices, areas: Floats, body: Mask, pieces:
     # Area alone would favour a large plain box over a small detailed car.
     weights = np.bincount(numbers, areas[body] / (areas[body].sum() or 1) + 1 / len(numbers))
     lows, highs = component_bounds(vertices, faces[body], numbers)
-    by_area = spread_axes(sample_surface(vertices, faces[body], 2000).points)
+    by_area = spread_axes(sample_surface(vertices, faces[body], _BODY_SAMPLES).points)
     for axes in (by_area, spread_axes((lows + highs) / 2)):
         lows, highs = component_bounds(vertices @ axes.T, faces[body], numbers)
         near = _cluster_around(int(weights.argmax()), lows, highs)

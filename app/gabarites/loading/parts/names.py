@@ -20,12 +20,11 @@ def parts_matching(mesh: Mesh, flag: str, patterns: Sequence[str]) -> tuple[Mask
     warnings = []
     for pattern in patterns:
         # A part's very name picks that part alone, even if it holds [ or *.
-        matches = [
-            name == pattern
-            if pattern in names
-            else any(_matches(text, pattern) for text in (name, *mesh.part_readings.get(name, ())))
-            for name in names
-        ]
+        if pattern in names:
+            matches = [name == pattern for name in names]
+        else:
+            spellings = [(name, *mesh.part_aliases.get(name, ())) for name in names]
+            matches = [any(_matches(text, pattern) for text in texts) for texts in spellings]
         chosen |= matches
         if not any(matches):
             warnings.append(f"{flag} {pattern!r} matches no part; `gabarites inspect` lists them")

@@ -7,9 +7,8 @@ from gabarites.geometry.mesh.topology import component_bounds, connected_compone
 from gabarites.kernels.types import Floats, Indices
 
 NO_OBJECT = -1
-_ONE_BODY = (
-    0.7  # a loose piece that spans this share of the whole along every axis leaves no room for another
-)
+# A loose piece that spans this share of the whole along every axis leaves no room for another object.
+_ONE_BODY = 0.7
 _CELL = 0.025  # of the largest loose piece's size: pieces that share a cell of this size touch
 _SAMPLES = 40_000  # points by area, and as many by triangle
 _MOST_CLUSTERS = 2000  # more than this is no pack, but a cloud

@@ -222,7 +222,7 @@ def _guessed_scale(source: SourceFile, survey: Survey) -> tuple[float, Guess]:
     anchor = mesh.vertices[mesh.faces[survey.body.argmax(), 0]]
     points = (mesh.vertices - anchor) @ survey.best_axes.T
     size = np.ptp(bounds_of(points, mesh, survey.body if survey.sized is None else survey.sized), axis=0)
-    return guessed_scale(size, survey.frames.build, source.convention.is_in_metres)
+    return guessed_scale(size, survey.frames.proportions, source.convention.is_in_metres)
 
 
 def _axes_as_saved(axes: Floats) -> Guess:

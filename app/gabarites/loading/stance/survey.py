@@ -11,13 +11,14 @@ from gabarites.geometry.mesh.topology import component_bounds, connected_compone
 from gabarites.kernels.types import Floats, Indices, Mask
 from gabarites.loading.parts.body import find_body
 from gabarites.loading.parts.packs import NO_OBJECT, separate_objects
+from gabarites.loading.stance.cues import named_front
 from gabarites.loading.stance.upright import Frames, score_frames
-from gabarites.loading.stance.vehicle_signs import named_front
+from gabarites.loading.stance.vehicle_sizes import Proportions
 
 _LEAST_EXTENT = 1e-12
 _MOST_TRIED = 12  # of a file's largest objects are tested for being vehicles; any more are taken on trust
 _IN_LINE = 0.99  # the cosine within which two frames share an axis
-_MOST_WIDENING = 1.3
+_MOST_WIDENING = 1.3  # of a train's section, over that of its largest vehicle
 _NARROWEST = 0.12  # a vehicle's width over its length; a tank's track that has come loose has less
 
 
@@ -35,7 +36,7 @@ class Survey(NamedTuple):
     @property
     def is_vehicle(self) -> bool:
         """Return whether the body looks like a vehicle."""
-        return self.frames.build is not None
+        return self.frames.proportions is not None
 
     @property
     def best_axes(self) -> Floats:
@@ -70,7 +71,7 @@ def survey_mesh(source: SourceFile, surveyed: Mask) -> Survey:
     pack = _pack_among(source, objects, pieces)
     if pack is None:
         # Under anything but a vehicle, a floor belongs to the model.
-        ground &= frames.build is not None
+        ground &= frames.proportions is not None
         return Survey(surveyed, body, ground, frames, tuple(found.warnings))
     if _is_a_train(frames, pack.frames):
         return Survey(surveyed, body, ground, frames, (), pack.numbers)
@@ -104,7 +105,9 @@ def _pack_among(source: SourceFile, objects: Indices, pieces: Indices) -> _Pack 
     lows, highs = component_bounds(mesh.vertices, mesh.faces[is_placed], objects[is_placed])
     by_size = np.argsort(-np.linalg.norm(highs - lows, axis=1), kind="stable").tolist()
     tried = {row: _frames_of(source, objects == row, pieces) for row in by_size[:_MOST_TRIED]}
-    vehicles = [row for row, frames in tried.items() if frames.build and frames.build.width > _NARROWEST]
+    vehicles = [
+        row for row, frames in tried.items() if frames.proportions and frames.proportions.width > _NARROWEST
+    ]
     if len(vehicles) < 2:
         return None
     kept = np.sort(vehicles + by_size[_MOST_TRIED:])
@@ -112,11 +115,15 @@ def _pack_among(source: SourceFile, objects: Indices, pieces: Indices) -> _Pack 
     return _Pack(numbers, objects == vehicles[0], tried[vehicles[0]])
 
 
+def _aspect(proportions: Proportions) -> float:
+    return proportions.width / proportions.height
+
+
 def _is_a_train(whole: Frames, largest: Frames) -> bool:
     """Return whether a pack's vehicles stand one behind another, so that together they look like one."""
-    if whole.build is None or largest.build is None:
+    if whole.proportions is None or largest.proportions is None:
         return False
     _, up, forward = (whole.axes[whole.scores.argmax()] * largest.axes[largest.scores.argmax()]).sum(axis=1)
     # Behind each other, vehicles make the whole longer and no wider, so its section keeps its shape.
-    widening = whole.build.width / whole.build.height / (largest.build.width / largest.build.height)
+    widening = _aspect(whole.proportions) / _aspect(largest.proportions)
     return bool(up > _IN_LINE and abs(forward) > _IN_LINE and widening < _MOST_WIDENING)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gabarites.errors import GabaritesError
 from gabarites.kernels.types import Floats
 from gabarites.loading.options import METRES_IN, LoadOptions
-from gabarites.loading.stance.vehicle_sizes import Build, SizeOdds
+from gabarites.loading.stance.vehicle_sizes import Proportions, SizeOdds
 
 # Limits on `SizeOdds.surprise`.
 _LIKELY = 2.2  # such a size is accepted in silence
@@ -34,8 +34,8 @@ class _Unit(NamedTuple):
 _UNITS = (
     _Unit(METRES_IN["cm"], "units of centimetres", _PLAUSIBLE),
     _Unit(METRES_IN["mm"], "units of millimetres", _PLAUSIBLE),
-    _Unit(METRES_IN["in"], "units of inches", 2.0),
-    _Unit(METRES_IN["ft"], "units of feet", 1.5),
+    _Unit(METRES_IN["in"], "units of inches", most_surprise=2.0),
+    _Unit(METRES_IN["ft"], "units of feet", most_surprise=1.5),
 )
 
 
@@ -60,25 +60,25 @@ def given_scale(path: Path, size: Floats, options: LoadOptions) -> float | None:
     return options.length / length
 
 
-def guessed_scale(size: Floats, build: Build | None, is_in_metres: bool) -> tuple[float, Guess]:
-    """Guess the metres in a unit. `build` is None for what is no vehicle.
+def guessed_scale(size: Floats, proportions: Proportions | None, is_in_metres: bool) -> tuple[float, Guess]:
+    """Guess the metres in a unit. `proportions` is None for what is no vehicle.
 
     `size` is the width, height and length in the file's units, as the model stands in its best frame,
     so that turning it does not change its scale. `is_in_metres` is what the file declares.
     """
-    if build is None:
+    if proportions is None:
         doubt = "it does not look like a vehicle, so it keeps its file's size and, unless told, its axes"
         return 1.0, Guess("units of metres", f"{doubt}; --length or --units scales it, and --up turns it")
-    odds = SizeOdds(build)
+    odds = SizeOdds(proportions)
     length = float(size[2])
     surprise = odds.surprise(length)
-    if surprise < _LIKELY and (length >= _SHORTEST_TOY or is_in_metres or build.is_single_track):
+    if surprise < _LIKELY and (length >= _SHORTEST_TOY or is_in_metres or proportions.is_single_track):
         return 1.0, Guess("units of metres")
     # Game kits shrink their vehicles alike, so these keep their size to stay in step with each other.
-    has_real_wheels = _SMALLEST_WHEEL < build.wheel * length < _LARGEST_WHEEL
+    has_real_wheels = _SMALLEST_WHEEL < proportions.wheel * length < _LARGEST_WHEEL
     is_toy = _SMALLEST_TOY * odds.length <= length < odds.length and (has_real_wheels or not is_in_metres)
     # Without wheels a shape says little of its size: a slim racer has the proportions of a bus.
-    is_unrefuted = has_real_wheels and is_in_metres if build.wheel else length <= _LONGEST_BODY
+    is_unrefuted = has_real_wheels and is_in_metres if proportions.wheel else length <= _LONGEST_BODY
     if length >= _SHORTEST_TOY and (is_toy or is_unrefuted or surprise < _PLAUSIBLE):
         odd = "short" if length < odds.length else "long"
         doubt = f"it is {length:.2f} m long, which is {odd} for {odds.kind}"
@@ -95,7 +95,7 @@ def _likeliest_unit(size: Floats, odds: SizeOdds) -> _Unit:
     length = float(size[2])
     _, middle, longest = sorted(size.tolist())
     footprint = longest * max(middle, longest / _SLIMMEST_CAR)
-    as_a_car = _Unit(math.sqrt(_CAR_FOOTPRINT / footprint), "a car's size", 3.0)
+    as_a_car = _Unit(math.sqrt(_CAR_FOOTPRINT / footprint), "a car's size", most_surprise=3.0)
     for unit in (*_UNITS, as_a_car):
         if odds.surprise(unit.metres * length) < unit.most_surprise:
             return unit

@@ -12,16 +12,16 @@ from gabarites.formats.mesh import Convention
 from gabarites.geometry.mesh.principal_axes import PrincipalAxes
 from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.options import axis_name, axis_vector
-from gabarites.loading.stance.units import Guess
-from gabarites.loading.stance.vehicle_signs import (
+from gabarites.loading.stance.cues import (
     ON_RUNNING_GEAR,
-    Pose,
+    PosedSamples,
     forward_cues,
     is_single_track,
     is_vehicle,
     up_cues,
 )
-from gabarites.loading.stance.vehicle_sizes import Build
+from gabarites.loading.stance.units import Guess
+from gabarites.loading.stance.vehicle_sizes import Proportions
 from gabarites.loading.wheels.ground import may_reach_the_ground, on_the_ground
 from gabarites.loading.wheels.round_pieces import LoosePieces, round_pieces
 
@@ -36,6 +36,7 @@ _SHARPNESS = 8  # the power of a cosine, by which a prior fades as an axis leave
 _NAMES_WORTH = 8  # for parts named as at the front and at the back, a whole length apart
 _SYMMETRY_WORTH = 10  # for a perfect mirror plane between left and right
 _LENGTH_WORTH = 1.5  # for each unit of the log of length over width, and over height
+_SLIMNESS_RANGE = (-2, 0.5)  # of that log: a lorry's length says no more than a car's
 _HEADING_WORTH = 1e-4  # so small that the heading chooses between the two ends, and nothing else
 _NEAR_TIE = 0.7  # of the forward cues
 _SMALLEST_WHEEL = 0.02  # its radius over the length; smaller round things on a roof would mislead
@@ -47,12 +48,12 @@ _THINNEST = 1e-3  # of the longest side, so that a flat mesh has proportions
 class Frames(NamedTuple):
     """The 24 frames, each with rows across, up and forward in the file's coordinates, and their scores.
 
-    `build` is of the model as it stands in the best of them; None if it is no vehicle.
+    `proportions` describes the model as it stands in the best of them. It is None if that is no vehicle.
     """
 
     axes: Floats
     scores: Floats
-    build: Build | None
+    proportions: Proportions | None
 
 
 def score_frames(
@@ -84,12 +85,12 @@ def score_frames(
     has_running_gear = False
     for order in map(list, itertools.permutations(range(3))):
         width, height, length = size[order]
-        proportions = _LENGTH_WORTH * np.clip(np.log(length / [width, height]), -2, 0.5).sum()
-        plausible = proportions + _SYMMETRY_WORTH * principal.symmetry[order[0]]
+        slimness = np.clip(np.log(length / [width, height]), *_SLIMNESS_RANGE).sum()
+        plausible = _LENGTH_WORTH * slimness + _SYMMETRY_WORTH * principal.symmetry[order[0]]
         centers, radii = circles_by_axle[order[0]]
         for up_sign in (1, -1):
             signs = np.array([1, up_sign, 1])
-            pose = Pose(
+            pose = PosedSamples(
                 points[:, order] * signs,
                 normals[:, order] * signs,
                 size[order],
@@ -112,8 +113,8 @@ def score_frames(
     pose, symmetry = poses[int(totals.argmax())]
     wheel = 2 * pose.wheels[:, 1].max(initial=0)
     width, height, length = pose.size
-    build = Build(width / length, height / length, wheel / length, is_single_track(pose))
-    return Frames(axes, totals, build if is_vehicle(pose, symmetry) else None)
+    proportions = Proportions(width / length, height / length, wheel / length, is_single_track(pose))
+    return Frames(axes, totals, proportions if is_vehicle(pose, symmetry) else None)
 
 
 def _circles(pieces: LoosePieces, axle: int) -> tuple[Floats, Floats]:
@@ -126,9 +127,8 @@ def _circles(pieces: LoosePieces, axle: int) -> tuple[Floats, Floats]:
     length = pieces.size.max()
     among = may_reach_the_ground(to_box.min(axis=1), radii, length) & (radii > _SMALLEST_WHEEL * length)
     discs = round_pieces(pieces, axle, among)
-    return np.reshape([disc.center for disc in discs], (-1, 3)), radii[
-        [disc.piece for disc in discs if disc.piece is not None]
-    ]
+    rows = [disc.piece for disc in discs if disc.piece is not None]
+    return np.reshape([disc.center for disc in discs], (-1, 3)), radii[rows]
 
 
 def _wheels(centers: Floats, radii: Floats, floor: float) -> Floats:
@@ -143,14 +143,14 @@ def choose_frame(
 
     The frame follows the shape, and so may be turned off those axes, unless `align` is False.
     """
-    if frames.build is None and not (up or forward):
+    if frames.proportions is None and not (up or forward):
         return np.eye(3), Guess("the file's own axes")
     nearness = np.zeros(len(frames.scores))
     for row, given in ((1, up), (2, forward)):
         if given:
             nearness += frames.axes[:, row] @ axis_vector(given)
     best = int(np.where(nearness > nearness.max() - 1e-9, frames.scores, -np.inf).argmax())
-    axes = frames.axes[best] if align else _squared(frames.axes[best], up, forward)
+    axes = frames.axes[best] if align else _snapped_to_axes(frames.axes[best], up, forward)
     turned_round = best ^ 1  # the two headings of a pose are neighbours
     lead = (frames.scores[best] - frames.scores[turned_round]) / (2 * _HEADING_WORTH)
     guesses = [
@@ -159,7 +159,7 @@ def choose_frame(
         if not given
     ]
     doubt = ""
-    if frames.build and not forward and lead < _NEAR_TIE:
+    if frames.proportions and not forward and lead < _NEAR_TIE:
         other = _nearest_axis(-axes[2])
         doubt = f"which end is its front is a near tie; if it faces backwards, give --forward {other}"
     assumed = [f"{' and '.join(guesses)}, from the shape"] if guesses else []
@@ -181,7 +181,7 @@ def _nearest_axis(direction: Floats) -> str:
     return axis_name(np.sign(direction) * (np.arange(3) == np.abs(direction).argmax()))
 
 
-def _squared(axes: Floats, up: str | None, forward: str | None) -> Floats:
+def _snapped_to_axes(axes: Floats, up: str | None, forward: str | None) -> Floats:
     """Return the frame nearest to `axes` that has the given axes exactly. Up is exact if none is given."""
     if not (up or forward):
         up = _nearest_axis(axes[1])

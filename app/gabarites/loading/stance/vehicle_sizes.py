@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 
-class Build(NamedTuple):
+class Proportions(NamedTuple):
     """A vehicle's shape, whatever its scale. Each measure is a share of its length."""
 
     width: float
@@ -16,6 +16,8 @@ class Build(NamedTuple):
 
 
 class _Kind(NamedTuple):
+    """A kind of vehicle, with its typical measures."""
+
     name: str
     metres: tuple[float, float, float, float]  # typical width with mirrors, height, length and wheel
     spread: float  # of the logarithm of its size
@@ -59,8 +61,8 @@ class SizeOdds:
     `kind` names the kind that the shape suits best, and `length` is its likeliest length in metres.
     """
 
-    def __init__(self, build: Build) -> None:
-        ratios = np.array([build.width, build.height, 1, build.wheel])
+    def __init__(self, proportions: Proportions) -> None:
+        ratios = np.array([proportions.width, proportions.height, 1, proportions.wheel])
         known = ratios > 0
         weights = _SHAPE_SPREADS[known] ** -2.0
         # For each kind, the log of the length that each measure implies.
@@ -69,9 +71,9 @@ class SizeOdds:
         # A fat tail, so that one measure that is far off, such as a tall aerial, does not decide alone.
         squares = (implied - self._log_lengths[:, None]) ** 2 * weights
         misfits = (_TAIL + 1) / 2 * np.log1p(squares / _TAIL).sum(axis=1)
-        on_wrong_tracks = (np.arange(len(_KINDS)) == _MOTORBIKE) != build.is_single_track
+        on_wrong_tracks = (np.arange(len(_KINDS)) == _MOTORBIKE) != proportions.is_single_track
         misfits[on_wrong_tracks] += _WRONG_TRACKS
-        if build.wheel:
+        if proportions.wheel:
             misfits[_BODY_ONLY] = np.inf
         self._log_odds = np.log([kind.share for kind in _KINDS]) - misfits
         best = self._log_odds.argmax()

@@ -13,6 +13,7 @@ from gabarites.loading.wheels.wheel import Wheel, axles_of
 
 # These are shares of a wheel's radius.
 _TREAD = (0.8, 1.05)  # how far from the axle the corners of a tyre lie
+_COAXIAL = 0.8  # how far off each other's axis the discs of one wheel may lie
 _TWIN_GAP = 0.6  # between twin tyres
 _SEAM = 0.1  # between the two halves of one tyre
 _WIDEST_TYRE = 1.4  # anything wider that lies across the middle is a roller, and counts as two wheels
@@ -105,13 +106,14 @@ def _merged(discs: list[Disc], middle: float) -> list[Disc]:
 
 
 def _are_one_wheel(first: Disc, second: Disc, middle: float) -> bool:
+    """Return whether two discs share an axis, and lie near enough along it to be parts of one wheel."""
     offset = second.center - first.center
     along = abs(float(offset @ first.axis))
     radius = max(first.radius, second.radius)
     gap = along - (first.width + second.width) / 2
     are_opposite = (first.center[0] - middle) * (second.center[0] - middle) < 0
     off_axis = math.sqrt(max(float(offset @ offset) - along**2, 0))
-    return bool(off_axis < 0.8 * radius and gap < (_SEAM if are_opposite else _TWIN_GAP) * radius)
+    return bool(off_axis < _COAXIAL * radius and gap < (_SEAM if are_opposite else _TWIN_GAP) * radius)
 
 
 def _widened(tyre: Disc, other: Disc) -> Disc:

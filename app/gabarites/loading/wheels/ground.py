@@ -27,7 +27,9 @@ def on_the_ground(hubs: Floats, radii: Floats, floor: float) -> list[int]:
         return []
     bottoms = hubs[:, 0] - radii
     rows = np.argsort((bottoms - floor) / radii, kind="stable")[:_MOST_DISCS]
-    bottoms, places, radii = bottoms[rows], hubs[rows, 1], radii[rows]
+    bottoms = bottoms[rows]
+    places = hubs[rows, 1]
+    radii = radii[rows]
 
     # Each line is tangent to one circle, and is level or tangent to a second.
     first, second = np.triu_indices(len(rows))
@@ -35,7 +37,8 @@ def on_the_ground(hubs: Floats, radii: Floats, floor: float) -> list[int]:
     is_apart = np.abs(runs) > radii[first] + radii[second]
     slopes = np.divide(bottoms[second] - bottoms[first], runs, out=np.zeros(len(runs)), where=is_apart)
     is_line = ((first == second) | is_apart) & (np.abs(slopes) < _STEEPEST)
-    first, slopes = first[is_line], slopes[is_line]
+    first = first[is_line]
+    slopes = slopes[is_line]
     gaps = bottoms - bottoms[first, None] - slopes[:, None] * (places - places[first, None])
 
     stands = gaps < _TOUCHING * radii

@@ -113,6 +113,7 @@ class _Hints(NamedTuple):
 
 
 def _hints(pieces: LoosePieces, tyres: list[Disc], parts: Indices, names: Sequence[str]) -> _Hints:
+    """Work out what the file's parts say of each loose piece. `parts` has each piece's part."""
     in_wheel = np.zeros(len(parts), bool)
     for tyre in tyres:
         in_wheel |= _boxed_in(tyre, pieces)
@@ -128,6 +129,7 @@ def _half_box(tyre: Disc) -> Floats:
 
 
 def _boxed_in(tyre: Disc, pieces: LoosePieces) -> Mask:
+    """Mark the loose pieces that lie wholly in the box round a wheel."""
     half = _half_box(tyre)
     return np.asarray(((pieces.lows > tyre.center - half) & (pieces.highs < tyre.center + half)).all(axis=1))
 
@@ -180,7 +182,8 @@ def _end_of_wheelset(tyre: Disc, pieces: LoosePieces, inside: Ints, off_axis: Fl
     reaches = np.zeros(len(numbers))
     np.maximum.at(reaches, places, off_axis[faces].max(axis=1, initial=0))
     is_coaxial = (reaches < _REACH * tyre.radius)[places]
-    rows, faces = rows[is_coaxial], faces[is_coaxial]
+    rows = rows[is_coaxial]
+    faces = faces[is_coaxial]
     along = np.abs((pieces.points[faces] - tyre.center) @ tyre.axis)
     is_near = along < tyre.width / 2 + _PROUD * tyre.radius
     is_own = is_near.all(axis=1)

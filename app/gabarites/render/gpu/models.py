@@ -10,7 +10,7 @@ from gabarites.formats.images.pbr_images import PbrImages, images_of
 from gabarites.formats.material import Material, Pixels, pbr_of
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Indices, Singles
-from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.loading.meshes.draw_jobs import DrawnMesh
 from gabarites.loading.wheels.parts import BODY
 from gabarites.overlays.picture import POSITION, ROTATION
 from gabarites.render.gpu.level_of_detail import SimpleMesh, simplified

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.formats.material import to_linear
-from gabarites.loading.draw_jobs import DrawJob
+from gabarites.loading.meshes.draw_jobs import DrawJob
 from gabarites.render.gpu.programs import Layout
 
 VertexRows = NDArray[np.float32]

@@ -6,7 +6,7 @@ import numpy as np
 
 from gabarites.geometry.mesh.topology import distinct_rows
 from gabarites.kernels.types import Floats, Indices, Singles
-from gabarites.loading.draw_jobs import DrawJob, DrawnMesh
+from gabarites.loading.meshes.draw_jobs import DrawJob, DrawnMesh
 from gabarites.loading.wheels.parts import BODY
 from gabarites.loading.wheels.wheel import axles_of
 from gabarites.render.gpu.programs import Layout

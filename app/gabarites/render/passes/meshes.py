@@ -13,7 +13,7 @@ from gabarites.formats.material import without_maps
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.surfaces import planes_of
 from gabarites.kernels.types import Floats, Ints
-from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.loading.meshes.draw_jobs import DrawnMesh
 from gabarites.overlays.picture import POSITION, Batch, Picture
 from gabarites.overlays.sketch import ERROR_COLOURS
 from gabarites.render.camera import Camera

@@ -133,13 +133,17 @@ def _agent(obstacle: Element) -> Agent:
     if not shapes:
         raise GabaritesError("it has no shape")
     pieces = [piece for shape in shapes for piece in _pieces(shape, usual_size(type_name).height)]
-    box, *others = pieces
-    if isinstance(box, Box) and not (others or box.center[[0, 2]].any()) and box.axes[0, 0] == 1:
-        width, _, length = box.size.tolist()
+    first, *others = pieces
+    if isinstance(first, Box) and not others and _is_centred_and_unturned(first):
+        width, _, length = first.size.tolist()
         return agent._replace(size=Size(length, width))
     outline = Gabarites.from_pieces(pieces)
     width, height, length = outline.box.size.tolist()
     return agent._replace(size=Size(length, width, height), outline=outline)
+
+
+def _is_centred_and_unturned(box: Box) -> bool:
+    return not box.center[[0, 2]].any() and box.axes[0, 0] == 1
 
 
 def _pieces(shape: Element, height: float) -> tuple[Piece, ...]:

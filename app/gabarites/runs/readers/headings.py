@@ -10,7 +10,8 @@ from gabarites.kernels.types import Floats, Indices, Ints
 from gabarites.runs.readers.table_header import Column
 
 _FULL_TURN = 2 * math.pi + 0.1  # with room for rounding
-_FOLLOWS = 0.9  # a mean cosine: headings that were drawn at random have 0.64
+# Headings follow the travel if their mean cosine with it is above this. Random ones would have 0.64.
+_FOLLOWS = 0.9
 _MOST_COMPARED = 100_000  # legs
 
 

@@ -28,6 +28,7 @@ _MISSED_STEP = 1.5  # of an agent's shortest step: after a longer one it has bee
 # SUMO teleports a vehicle that is stuck. No driven step is longer than these allow.
 _FASTEST = 120  # metres a second
 _LANE_CHANGE = 10  # metres
+_CLOCK_UNITS = (1, 60, 3600, 86400)  # the seconds in a second, a minute, an hour and a day
 
 
 def read_sumo(path: Path, types_path: Path | None, progress: Progress) -> Recording:
@@ -53,7 +54,8 @@ def read_sumo(path: Path, types_path: Path | None, progress: Progress) -> Record
             try:
                 pose = [number_in(element.get(name), name) for name in ("x", "y", "angle")]
             except GabaritesError as error:
-                raise GabaritesError(f"{path}: {key[0]} {key[1]!r} at {time:g} s: {error}") from error
+                tag, name = key
+                raise GabaritesError(f"{path}: {tag} {name!r} at {time:g} s: {error}") from error
             samples.extend((numbers[key], time, *pose))
             count += 1
         check_count(path, count, limits.SAMPLES, "poses")
@@ -81,8 +83,7 @@ def read_sumo(path: Path, types_path: Path | None, progress: Progress) -> Record
 def _seconds(text: str | None, what: str) -> float:
     """Return a time that is written in seconds or, with --human-readable-time, as [D:]HH:MM:SS."""
     parts = text.split(":")[::-1] if text else [None]
-    units = (1, 60, 3600, 86400)
-    return sum(unit * number_in(part, what, limits.LARGEST_TIME) for unit, part in zip(units, parts))
+    return sum(unit * number_in(part, what, limits.LARGEST_TIME) for unit, part in zip(_CLOCK_UNITS, parts))
 
 
 def _on_the_road(step: Element) -> Iterator[Element]:

@@ -19,7 +19,7 @@ from gabarites.runs.readers.table_cells import Batch, NumberReader, batches_of
 from gabarites.runs.readers.table_header import PLAN, SIDES, SPACE, Header, find_header
 from gabarites.runs.recording import Agent, Progress, Recording, Size, some_of
 from gabarites.runs.tracks import Tracks, plan_poses
-from gabarites.toml_file import unicode_reading
+from gabarites.unicode_text import unicode_reading
 
 _SAMPLE_BYTES = 4096
 _BLOCK_BYTES = 1 << 20
@@ -74,7 +74,7 @@ class _Samples:
         self._reader = NumberReader(path)
         self._numbers: dict[str, int] = {}  # of the agents, by id
         self._types: dict[int, str] = {}
-        self._owners = array("i")
+        self._agent_of_row = array("i")
         self._lines = array("i")
         self._columns = {name: array("d") for name in (PLAN if header.is_planar else SPACE) if name != "id"}
         self._least_sides = np.full((len(SIDES), limits.AGENTS), np.nan)
@@ -83,12 +83,12 @@ class _Samples:
     def add(self, batch: Batch) -> None:
         """Check a batch of rows, and keep what they hold."""
         columns = self._header.columns
-        ids = list(map(str.strip, batch.columns[columns["id"].place]))
+        ids = list(map(str.strip, batch.columns[columns["id"].position]))
         if not all(ids):
             raise self._error(batch.lines[ids.index("")], f"{columns['id'].title} is empty")
         owners = [self._numbers.setdefault(each, len(self._numbers)) for each in ids]
         check_count(self._path, len(self._numbers), limits.AGENTS, "agents")
-        self._owners.extend(owners)
+        self._agent_of_row.extend(owners)
         self._lines.extend(batch.lines)
         check_count(self._path, len(self._lines), limits.SAMPLES, "rows")
         for name, column in self._columns.items():
@@ -99,7 +99,7 @@ class _Samples:
                     batch.lines[np.isnan(values).argmax()], f"{columns[name].title} has no value"
                 )
             column.frombytes(values.tobytes())
-        places = np.array(owners)
+        agent_numbers = np.array(owners)
         for side, name in enumerate(SIDES):
             if name in columns:
                 values = self._values(name, batch, limits.LARGEST_SIZE)
@@ -108,15 +108,16 @@ class _Samples:
                         batch.lines[(values < 0).argmax()], f"{columns[name].title} is negative"
                     )
                 values[values == 0] = np.nan  # as some loggers write a size that they do not know
-                np.fmin.at(self._least_sides[side], places, values)
-                np.fmax.at(self._most_sides[side], places, values)
+                np.fmin.at(self._least_sides[side], agent_numbers, values)
+                np.fmax.at(self._most_sides[side], agent_numbers, values)
         if "type" in columns:
-            self._types.update(pair for pair in zip(owners, batch.columns[columns["type"].place]) if pair[1])
+            types = batch.columns[columns["type"].position]
+            self._types.update((owner, name) for owner, name in zip(owners, types) if name)
 
     def _values(self, name: str, batch: Batch, largest: float) -> Floats:
         """Return a batch's numbers of one field in our units, unless one is too large."""
         column = self._header.columns[name]
-        cells = batch.columns[column.place]
+        cells = batch.columns[column.position]
         assert column.unit
         values = self._reader.numbers(column.title, cells, batch.lines) * column.unit
         is_too_large = np.abs(values) > largest
@@ -150,7 +151,7 @@ class _Samples:
     def tracks(self, warnings: list[str]) -> Tracks:
         """Return the samples as a track for each agent. The columns are given up as they are sorted."""
         order = self._order()
-        owners = np.frombuffer(self._owners, np.intc)[order]
+        owners = np.frombuffer(self._agent_of_row, np.intc)[order]
         lines = np.frombuffer(self._lines, np.intc)[order]
         firsts = np.searchsorted(owners, np.arange(len(self._numbers) + 1))
 
@@ -176,7 +177,7 @@ class _Samples:
 
     def _order(self) -> Ints:
         """Return the rows by agent and time, less any that repeat another. Refuse two poses at one time."""
-        owners = np.frombuffer(self._owners, np.intc)
+        owners = np.frombuffer(self._agent_of_row, np.intc)
         times = np.frombuffer(self._columns["time"])
         order = np.lexsort((times, owners))
         repeats = np.flatnonzero((np.diff(owners[order]) == 0) & (np.diff(times[order]) == 0))
@@ -214,9 +215,8 @@ def _pause_warnings(agents: list[Agent], tracks: Tracks) -> list[str]:
         steps = np.diff(tracks.times[first:last])
         if len(steps) and steps.max() > _LONG_PAUSE * steps.min():
             rows = first + np.flatnonzero(steps > _LONG_PAUSE * np.median(steps))
-            if (
-                np.linalg.norm(tracks.positions[rows + 1] - tracks.positions[rows], axis=1) > _FAR_MOVE
-            ).any():
+            moves = np.linalg.norm(tracks.positions[rows + 1] - tracks.positions[rows], axis=1)
+            if (moves > _FAR_MOVE).any():
                 pausing.append(agent.id)
     if not pausing:
         return []

@@ -16,6 +16,7 @@ from gabarites.runs.readers.table_header import PLAN, SPACE, Header
 
 _BATCH = 300  # rows: so few that they are freed before the garbage collector is due
 _NO_VALUE = ("", "na", "n/a", "nan", "none", "null")
+# A number with marks between its thousands, and a number whose only mark is a point or a comma.
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
 _ONE_MARK = re.compile(r"[^.,' ]*[.,][^.,' ]*")
 _TYPOGRAPHY = str.maketrans("\u2212\u00a0\u202f\u2019", "-  '")
@@ -32,8 +33,8 @@ def batches_of(path: Path, stream: TextIO, header: Header, warnings: list[str]) 
     """Yield the rows that follow the header. Empty rows, comments and repeated headers are passed over."""
     reader = csv.reader(stream, delimiter=header.separator, skipinitialspace=True)
     width = len(header.cells)
-    key = header.columns["x"].place
-    needed = 1 + max(header.columns[name].place for name in (PLAN if header.is_planar else SPACE))
+    x_column = header.columns["x"].position
+    needed = 1 + max(header.columns[name].position for name in (PLAN if header.is_planar else SPACE))
     cut_short = None
     while True:
         rows = []
@@ -41,7 +42,7 @@ def batches_of(path: Path, stream: TextIO, header: Header, warnings: list[str]) 
         first_line = reader.line_num
         for row in islice(reader, _BATCH):
             line = header.line + reader.line_num
-            is_usual = len(row) == width and row[key][-1:].isdigit()
+            is_usual = len(row) == width and row[x_column][-1:].isdigit()
             if not is_usual and _holds_no_pose(row, header):
                 continue
             if cut_short:
@@ -93,6 +94,7 @@ class NumberReader:
         return values
 
     def _number(self, title: str, cell: str, line: int) -> float:
+        """Return the number in a cell that `float` alone cannot read, such as one with a decimal comma."""
         text = (cell if cell.isascii() else cell.translate(_TYPOGRAPHY)).strip()
         if text.lower() in _NO_VALUE:
             return math.nan

@@ -31,9 +31,9 @@ _BRACKETED_UNIT = re.compile(r"(.*?)_?[(\[](.*)[)\]]")
 
 
 class Column(NamedTuple):
-    """A column that we read: its place, its title as typed, and its unit in metres, seconds or radians."""
+    """A column that we read: its position, its title as typed, and its unit in SI units."""
 
-    place: int
+    position: int
     title: str
     unit: float | None  # None if the title names a unit that we do not know
     is_alias: bool
@@ -66,9 +66,8 @@ def find_header(path: Path, lines: Iterable[str]) -> Header:
     if len(found) < _FEWEST_KNOWN:
         raise GabaritesError(f"{path}: no header was found; a run needs the columns {', '.join(PLAN)}")
     units = [cell.strip(" ()[]-") for cell in _split(texts[line], separator)] if line < len(texts) else []
-    if (
-        "x" in found and dict(enumerate(units)).get(found["x"][0].place) in METRES_IN
-    ):  # a row of units follows
+    units_follow = "x" in found and dict(enumerate(units)).get(found["x"][0].position) in METRES_IN
+    if units_follow:
         pairs = zip_longest(cells, units[: len(cells)])
         found = _columns([f"{title} ({unit})" if unit else title for title, unit in pairs])
         line += 1
@@ -94,12 +93,12 @@ def _split(line: str, separator: str) -> list[str]:
 def _columns(cells: list[str]) -> dict[str, list[Column]]:
     """Return the columns that could hold each field."""
     found: dict[str, list[Column]] = {}
-    for place, title in enumerate(cells):
+    for position, title in enumerate(cells):
         name, unit = _name_and_unit(title)
         field = _OTHER_NAMES.get(name, name)
         if field in _UNITS:
             scale = _UNITS[field].get(unit) if unit and _UNITS[field] else 1.0
-            found.setdefault(field, []).append(Column(place, title.strip(), scale, name != field))
+            found.setdefault(field, []).append(Column(position, title.strip(), scale, name != field))
     return found
 
 

@@ -25,8 +25,8 @@ _MOST_PARTS = 1000
 _INSTANT = 1e-3  # seconds, over which a closing speed is measured
 
 
-class Cast(NamedTuple):
-    """The agents of a run as the kernels see them. `shape` gives each one's row of `shapes`."""
+class RunTables(NamedTuple):
+    """A run as the kernels see it. `shape` gives each agent's row of `shapes`."""
 
     tracks: Tracks
     shapes: Shapes
@@ -34,18 +34,20 @@ class Cast(NamedTuple):
 
 
 @kernel(KernelGroup.RUNS)
-def find_spans(cast: Cast, pairs: Ints2, start: float, end: float, near: float, spans: Floats2) -> int:
+def find_spans(tables: RunTables, pairs: Ints2, start: float, end: float, near: float, spans: Floats2) -> int:
     """Store the spans in which each pair is within `near` between two times, and return their count.
 
     It returns -1 if `spans` has too few rows.
     """
-    tracks = cast.tracks
+    tracks = tables.tracks
     count = 0
-    for place in range(len(pairs)):
-        a = pairs[place, 0]
-        b = pairs[place, 1]
+    for pair_row in range(len(pairs)):
+        a = pairs[pair_row, 0]
+        b = pairs[pair_row, 1]
         time, last = _shared_time(tracks, a, b, start, end)
-        reach = outer_reach(cast.shapes, cast.shape[a]) + outer_reach(cast.shapes, cast.shape[b]) + near
+        reach = (
+            outer_reach(tables.shapes, tables.shape[a]) + outer_reach(tables.shapes, tables.shape[b]) + near
+        )
         row_a = row_before(tracks, a, time)
         row_b = row_before(tracks, b, time)
         while time <= last:
@@ -53,9 +55,9 @@ def find_spans(cast: Cast, pairs: Ints2, start: float, end: float, near: float, 
             before = subtract(position_at(tracks, b, row_b, time), position_at(tracks, a, row_a, time))
             after = subtract(position_at(tracks, b, row_b, until), position_at(tracks, a, row_a, until))
             if _nearest_to_origin(before, after) <= reach:
-                first = _leg(cast, a, row_a, time, until)
-                second = _leg(cast, b, row_b, time, until)
-                count = _add_spans(cast.shapes, (a, b), first, second, (time, until), near, spans, count)
+                first = _leg(tables, a, row_a, time, until)
+                second = _leg(tables, b, row_b, time, until)
+                count = _add_spans(tables.shapes, (a, b), first, second, (time, until), near, spans, count)
                 if count < 0:
                     return count
             if until == last:
@@ -92,9 +94,8 @@ def _add_spans(
         part_a = first if parts == 1 else _part_of(first, low, high)
         part_b = second if parts == 1 else _part_of(second, low, high)
         stretch = _between(times, low), _between(times, high)
-        entry = (
-            0.0 if _is_open(spans, count, pair, stretch[0]) else first_within(shapes, part_a, part_b, near)
-        )
+        was_near = _is_open(spans, count, pair, stretch[0])
+        entry = 0.0 if was_near else first_within(shapes, part_a, part_b, near)
         if entry > 1.0:
             continue
         began = _between(stretch, entry)
@@ -139,12 +140,12 @@ def _boxes_stay_apart(shapes: Shapes, first: Leg, second: Leg, near: float) -> b
 
 
 @kernel(KernelGroup.RUNS)
-def closest_approach(cast: Cast, a: int, b: int, start: float, end: float) -> tuple[float, float]:
+def least_gap_between(tables: RunTables, a: int, b: int, start: float, end: float) -> tuple[float, float]:
     """Return the least gap of two agents between two times, and its time: the first, if they touch.
 
     The gap is infinite if they are never present together.
     """
-    tracks = cast.tracks
+    tracks = tables.tracks
     time, last = _shared_time(tracks, a, b, start, end)
     least = math.inf
     when = time
@@ -152,10 +153,10 @@ def closest_approach(cast: Cast, a: int, b: int, start: float, end: float) -> tu
     row_b = row_before(tracks, b, time)
     while time <= last:
         until = min(next_time(tracks, a, row_a), next_time(tracks, b, row_b), last)
-        first = _leg(cast, a, row_a, time, until)
-        second = _leg(cast, b, row_b, time, until)
+        first = _leg(tables, a, row_a, time, until)
+        second = _leg(tables, b, row_b, time, until)
         if least == math.inf or not _stand_still(first, second):
-            gap, fraction = least_gap(cast.shapes, first, second, least)
+            gap, fraction = least_gap(tables.shapes, first, second, least)
             if fraction <= 1.0:
                 least = gap
                 when = _between((time, until), fraction)
@@ -168,23 +169,23 @@ def closest_approach(cast: Cast, a: int, b: int, start: float, end: float) -> tu
 
 
 @kernel(KernelGroup.RUNS)
-def closing_speeds(cast: Cast, pairs: Ints2, times: Floats1, speeds: Floats1) -> None:
+def closing_speeds(tables: RunTables, pairs: Ints2, times: Floats1, speeds: Floats1) -> None:
     """Store how fast the gap of each pair was shrinking just before its time, or 0 if it was not."""
-    for place in range(len(pairs)):
-        a = pairs[place, 0]
-        b = pairs[place, 1]
-        first, last = _shared_time(cast.tracks, a, b, -math.inf, math.inf)
-        earlier = max(times[place] - _INSTANT, first)
+    for pair_row in range(len(pairs)):
+        a = pairs[pair_row, 0]
+        b = pairs[pair_row, 1]
+        first, last = _shared_time(tables.tracks, a, b, -math.inf, math.inf)
+        earlier = max(times[pair_row] - _INSTANT, first)
         later = min(earlier + _INSTANT, last)
-        closed = _gap_at(cast, a, b, earlier) - _gap_at(cast, a, b, later)
-        speeds[place] = closed / (later - earlier) if 0.0 < closed < math.inf else 0.0
+        closed = _gap_at(tables, a, b, earlier) - _gap_at(tables, a, b, later)
+        speeds[pair_row] = closed / (later - earlier) if 0.0 < closed < math.inf else 0.0
 
 
 @subroutine
-def _gap_at(cast: Cast, a: int, b: int, time: float) -> float:
-    first = pose_at(cast.tracks, a, row_before(cast.tracks, a, time), time)
-    second = pose_at(cast.tracks, b, row_before(cast.tracks, b, time), time)
-    return gap_within(cast.shapes, cast.shape[a], first, cast.shape[b], second, math.inf)
+def _gap_at(tables: RunTables, a: int, b: int, time: float) -> float:
+    first = pose_at(tables.tracks, a, row_before(tables.tracks, a, time), time)
+    second = pose_at(tables.tracks, b, row_before(tables.tracks, b, time), time)
+    return gap_within(tables.shapes, tables.shape[a], first, tables.shape[b], second, math.inf)
 
 
 @inlined
@@ -202,9 +203,9 @@ def _advanced(tracks: Tracks, agent: int, row: int, time: float) -> int:
 
 
 @subroutine
-def _leg(cast: Cast, agent: int, row: int, start: float, end: float) -> Leg:
-    first = pose_at(cast.tracks, agent, row, start)
-    return leg_between(cast.shape[agent], first, pose_at(cast.tracks, agent, row, end))
+def _leg(tables: RunTables, agent: int, row: int, start: float, end: float) -> Leg:
+    first = pose_at(tables.tracks, agent, row, start)
+    return leg_between(tables.shape[agent], first, pose_at(tables.tracks, agent, row, end))
 
 
 @subroutine

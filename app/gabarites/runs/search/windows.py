@@ -77,28 +77,30 @@ def close_pairs(tracks: Tracks, window: Window, reaches: Floats, most: int) -> I
 def _swept_boxes(
     tracks: Tracks, agents: Ints1, reaches: Floats1, start: float, end: float, boxes: Floats2
 ) -> None:
-    for place in range(len(agents)):
-        agent = agents[place]
+    """Store for each agent the axis-aligned box that holds its track between two times, and its reach."""
+    for box in range(len(agents)):
+        agent = agents[box]
         first = max(start, tracks.times[tracks.firsts[agent]])
         last = min(end, tracks.times[tracks.firsts[agent + 1] - 1])
         first_row = row_before(tracks, agent, first)
         last_row = row_before(tracks, agent, last)
         point = position_at(tracks, agent, first_row, first)
-        put_vector(boxes, place, _LOW, point)
-        put_vector(boxes, place, _HIGH, point)
-        _grow(boxes, place, position_at(tracks, agent, last_row, last))
+        put_vector(boxes, box, _LOW, point)
+        put_vector(boxes, box, _HIGH, point)
+        _grow(boxes, box, position_at(tracks, agent, last_row, last))
         for row in range(first_row + 1, last_row + 1):
-            _grow(boxes, place, vector_at(tracks.positions, row, 0))
+            _grow(boxes, box, vector_at(tracks.positions, row, 0))
         for axis in range(3):
-            boxes[place, _LOW + axis] -= reaches[agent]
-            boxes[place, _HIGH + axis] += reaches[agent]
+            boxes[box, _LOW + axis] -= reaches[agent]
+            boxes[box, _HIGH + axis] += reaches[agent]
 
 
 @inlined
-def _grow(boxes: Floats, place: int, point: Vector) -> None:
+def _grow(boxes: Floats, box: int, point: Vector) -> None:
+    """Grow one of the boxes to hold a point."""
     for axis in range(3):
-        boxes[place, _LOW + axis] = min(boxes[place, _LOW + axis], point[axis])
-        boxes[place, _HIGH + axis] = max(boxes[place, _HIGH + axis], point[axis])
+        boxes[box, _LOW + axis] = min(boxes[box, _LOW + axis], point[axis])
+        boxes[box, _HIGH + axis] = max(boxes[box, _HIGH + axis], point[axis])
 
 
 @kernel(KernelGroup.RUNS)

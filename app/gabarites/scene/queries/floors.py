@@ -18,9 +18,9 @@ from gabarites.geometry.checks import finite, numbers
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.registry import prepare
 from gabarites.kernels.types import Floats, Ints
-from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.loading.meshes.draw_jobs import DrawnMesh
+from gabarites.loading.meshes.moving_parts import chassis_triangles
 from gabarites.loading.model import Model
-from gabarites.loading.moving_parts import chassis_triangles
 from gabarites.motion.driving.standing import Place, stand_all
 from gabarites.scene.forms import Form
 from gabarites.scene.kernel_groups import Contents, groups_for_shapes

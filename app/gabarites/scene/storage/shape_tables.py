@@ -8,7 +8,7 @@ from gabarites.collision.tables import Shapes
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.surfaces import hull_around
 from gabarites.kernels.registry import prepare
-from gabarites.loading.draw_jobs import DrawnMesh, joined
+from gabarites.loading.meshes.draw_jobs import DrawnMesh, joined
 from gabarites.loading.model import Model, is_scenery
 from gabarites.scene.forms import Form, ShapeSource, form_taken, gabarites_of, mesh_bvh, mesh_of
 from gabarites.scene.kernel_groups import contents_of, groups_for_shapes

@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 
 from gabarites.errors import plain
 from gabarites.geometry.gabarites import balls_of
-from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.loading.meshes.draw_jobs import DrawnMesh
 from gabarites.overlays.model import sketch_pieces
 from gabarites.overlays.picture import AT_ORIGIN, NO_PAINT, Batch, Picture
 from gabarites.overlays.sketch import INK, ORANGE, Colour

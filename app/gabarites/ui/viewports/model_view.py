@@ -9,9 +9,9 @@ from imgui_bundle import imgui
 from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import CORNERS, Piece, as_capsule, fields_of
 from gabarites.kernels.types import Floats
-from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.loading.meshes.draw_jobs import DrawnMesh
+from gabarites.loading.meshes.moving_parts import profile_of_mesh
 from gabarites.loading.model import Model
-from gabarites.loading.moving_parts import profile_of_mesh
 from gabarites.loading.wheels.figures import Profile
 from gabarites.overlays.dimensions import sketch_dimensions
 from gabarites.overlays.model import sketch_handles, sketch_pieces

@@ -17,7 +17,7 @@ from gabarites.formats.images.textures import resized
 from gabarites.formats.material import Material, pbr_of, without_maps
 from gabarites.formats.reading import absolute
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.loading.draw_jobs import DrawJob
+from gabarites.loading.meshes.draw_jobs import DrawJob
 from gabarites.loading.model import Model, triangles_of
 from gabarites.loading.options import LoadOptions, recommended
 from gabarites.loading.refitting import revised
@@ -180,4 +180,4 @@ def _lighter(material: Material) -> Material:
     image = material.image
     if image is not None and max(image.shape) > _THUMBNAIL_TEXELS:
         image = resized(image, _THUMBNAIL_TEXELS, _THUMBNAIL_TEXELS)
-    return replace(material, image=image, _finish=without_maps(pbr_of(material)))
+    return replace(material, image=image, _pbr=without_maps(pbr_of(material)))

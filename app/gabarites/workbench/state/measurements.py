@@ -12,10 +12,10 @@ from gabarites.fitting.error import ContactError, ErrorGauge
 from gabarites.fitting.faults import Faults, faults_of
 from gabarites.formats.mesh import Mesh
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.loading.meshes.draw_jobs import DrawnMesh
 from gabarites.loading.model import Model, triangles_of
+from gabarites.loading.only import vehicles_in
 from gabarites.loading.options import OWN
-from gabarites.loading.packs import vehicles_in
 from gabarites.loading.stance.vehicles import Vehicle
 from gabarites.overlays.section import draw_section, section_of
 from gabarites.scene.audit import recommended_error

@@ -16,7 +16,7 @@ from gabarites.export.writers.xml.elements import document, root_of
 from gabarites.export.writers.xml.mjcf_vehicle import COLLISION_GROUP, add_controls, add_wheel
 from gabarites.formats.material import to_srgb
 from gabarites.geometry.pieces import Box, Capsule, Hull
-from gabarites.loading.draw_jobs import DrawJob
+from gabarites.loading.meshes.draw_jobs import DrawJob
 
 _VISUAL_GROUP = "2"
 _SPECK = 1e-4 * np.vstack([np.zeros(3), np.eye(3)])  # a tetrahedron, a tenth of a millimetre wide

@@ -15,7 +15,11 @@ from gabarites.formats.material import Material
 from gabarites.formats.meshing.solids import Solid
 from gabarites.kernels.types import Floats
 
+# Godot's defaults, which a scene leaves out.
 _GRAVITY = 9.8
+_SUSPENSION_STIFFNESS = 5.88  # for each kilogram of the vehicle
+_WHEEL_REST_LENGTH = 0.15
+
 _SHADOWS_ONLY = 3  # of GeometryInstance3D.cast_shadow
 _MATERIALS = ("StandardMaterial3D", "ORMMaterial3D")
 
@@ -70,12 +74,10 @@ def _local_matrix(properties: Properties) -> Floats:
 def _suspension_length(wheel: Node, vehicle: Node) -> float:
     """Return how far a wheel's hub hangs below its node while the vehicle stands on level ground."""
     count = sum(child.type == "VehicleWheel3D" for child in vehicle.children.values())
-    stiffness = count * size(
-        wheel.properties, "suspension_stiffness", 5.88
-    )  # for each kilogram of the vehicle
-    return (
-        max(size(wheel.properties, "wheel_rest_length", 0.15) - _GRAVITY / stiffness, 0) if stiffness else 0
-    )
+    stiffness = count * size(wheel.properties, "suspension_stiffness", _SUSPENSION_STIFFNESS)
+    if not stiffness:
+        return 0
+    return max(size(wheel.properties, "wheel_rest_length", _WHEEL_REST_LENGTH) - _GRAVITY / stiffness, 0)
 
 
 class _Reader:
@@ -133,6 +135,7 @@ class _Reader:
         return self._solids[value]
 
     def _read_solid(self, reference: Resource) -> Solid | None:
+        """Read a mesh file, a primitive or an ArrayMesh as a solid."""
         if reference.uri and reference.uri.lower().endswith(MESH_SUFFIXES):
             return self._resources.mesh(reference.uri, reference.folder, obeys_up_axis=True)
         resource = self._scenes.loaded(reference)
@@ -167,6 +170,7 @@ class _Reader:
         return self._materials[value]
 
     def _standard(self, resource: Resource) -> Material:
+        """Convert a StandardMaterial3D or an ORMMaterial3D."""
         properties = resource.properties
         rgba = vector(properties, "albedo_color", 1, 1, 1, 1)
         texture = properties.get("albedo_texture")

@@ -22,6 +22,10 @@ _IS_COMPRESSED = 1 << 29
 _HAS_POSITIONS_APART = 1 << 35  # since Godot 4.2; before it they were interleaved with the normals
 _MOST_SHORT_INDICES = 1 << 16
 _LARGEST_SHORT = 65535
+# The bytes of one vertex's position, and of its colour.
+_COMPRESSED_POSITION_BYTES = 8
+_POSITION_BYTES = 12
+_COLOUR_BYTES = 4
 _TORUS_ANGLES = np.linspace(0, 2 * np.pi, 13)
 
 
@@ -87,6 +91,7 @@ def _round(kind: str, properties: Properties) -> Solid | None:
 
 
 def _plane(kind: str, properties: Properties) -> Solid:
+    """Return a PlaneMesh or a QuadMesh as two triangles, facing along the axis of its `orientation`."""
     is_quad = kind == "QuadMesh"
     extent = vector(properties, "size", *((1, 1) if is_quad else (2, 2)))
     facing = int(size(properties, "orientation", 2 if is_quad else 1))
@@ -104,11 +109,12 @@ def array_surface(entry: Properties) -> Surface:
     data = entry["vertex_data"].content()
     if flags & _IS_COMPRESSED:
         low, extent = vector(entry, "aabb", *[0] * 6).reshape(2, 3)
-        vertices = low + extent * _columns(data, count, "<u2", 3, 0, 8) / _LARGEST_SHORT
-    else:
-        vertices = _columns(
-            data, count, "<f4", 3, 0, 12 if flags & _HAS_POSITIONS_APART else len(data) // count
+        vertices = (
+            low + extent * _columns(data, count, "<u2", 3, 0, _COMPRESSED_POSITION_BYTES) / _LARGEST_SHORT
         )
+    else:
+        stride = _POSITION_BYTES if flags & _HAS_POSITIONS_APART else len(data) // count
+        vertices = _columns(data, count, "<f4", 3, 0, stride)
     indices = np.arange(count)
     if "index_data" in entry:
         indices = np.frombuffer(
@@ -124,7 +130,7 @@ def _uvs(entry: Properties) -> Floats:
     """Return a surface's texture coordinates, with v up."""
     count = entry["vertex_count"]
     data = entry["attribute_data"].content()
-    offset = 4 if entry["format"] & _HAS_COLOURS else 0
+    offset = _COLOUR_BYTES if entry["format"] & _HAS_COLOURS else 0
     if entry["format"] & _IS_COMPRESSED:
         uvs = _columns(data, count, "<u2", 2, offset, len(data) // count) / _LARGEST_SHORT
         scale = vector(entry, "uv_scale", 0, 0, 0, 0)

@@ -102,6 +102,7 @@ class _Parser:
         return key, self._value(0)
 
     def _value(self, depth: int) -> Any:
+        """Parse the value that comes next, which lies inside `depth` others."""
         limits.check_count(self._path, depth, limits.NESTING // 2, "levels of nesting")
         if match := self._match(_NUMBER):
             return int(match[0]) if match[0].isdigit() else float(match[0].replace("inf_neg", "-inf"))
@@ -111,11 +112,8 @@ class _Parser:
             return Packed(match[1])
         if match := self._match(_CALL):
             arguments = self._items(")", depth)
-            return (
-                arguments[0]
-                if match[1] in ("Array", "Dictionary") and arguments
-                else Call(match[1], arguments)
-            )
+            is_typed_container = match[1] in ("Array", "Dictionary") and arguments
+            return arguments[0] if is_typed_container else Call(match[1], arguments)
         if self._takes("["):
             return self._items("]", depth)
         if self._takes("{"):

@@ -113,6 +113,7 @@ class Scenes:
         return root or node
 
     def _instance(self, scene: Resource, depth: int) -> Node | None:
+        """Return the tree of an instanced scene or model, or None if its file is missing."""
         file = self._resources.needed(scene.uri or "a built-in scene", scene.folder)
         if file is None:
             return None
@@ -120,14 +121,14 @@ class Scenes:
             return self.tree_of(file, depth)
         root = self._gltf_tree(file) if file.suffix.lower() in (".glb", ".gltf") else self._flat_tree(scene)
         settings = self._resources.find(f"{file.name}.import", file.parent)
-        scale = (
-            _ROOT_SCALE.search(self._resources.included(settings, Path.read_bytes, 0)) if settings else None
-        )
+        settings_text = self._resources.included(settings, Path.read_bytes, 0) if settings else b""
+        scale = _ROOT_SCALE.search(settings_text)
         if scale:
             _scale_below(root, float(scale[1]))
         return root
 
     def _gltf_tree(self, file: Path) -> Node:
+        """Return the tree of nodes that Godot's importer makes of a glTF."""
         root = Node(file.stem, "Node3D", is_imported=True)
         read = self._resources.model(file, _gltf_nodes)
         made: dict[int | None, tuple[Node, Any]] = {None: (root, np.eye(4))}

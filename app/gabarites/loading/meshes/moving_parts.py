@@ -10,7 +10,7 @@ import numpy as np
 from gabarites.formats.mesh import Mesh
 from gabarites.geometry.pieces import Piece, core_of
 from gabarites.kernels.types import Floats, Indices
-from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, joined, part_of
+from gabarites.loading.meshes.draw_jobs import DrawJob, DrawnMesh, joined, part_of
 from gabarites.loading.stance.standing import Stance, Standing
 from gabarites.loading.wheels.corrections import StoredWheel
 from gabarites.loading.wheels.figures import Profile, profile_of

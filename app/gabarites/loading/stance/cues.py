@@ -26,7 +26,42 @@ _ALONG, _RADIUS = 0, 1
 _LORRY_WHEEL = 0.057  # a lorry's wheels have a smaller radius than this, over its length
 
 
-class Pose(NamedTuple):
+# Tracks. Places are in the scaled box, and "soles" are the level faces at its bottom.
+_TRACK_SLICES = 16
+_SOLE_BELOW = -0.47
+_LEVEL = 0.7  # the least that a sole's normal points up or down
+_CENTRE_LINE = 0.1  # its half width
+_MOST_SLICES_ACROSS = 4  # in which soles may cross the centre line
+_LEAST_SOLE = 0.015  # of the whole surface
+_LEAST_SHARE_OF_SOLE = 0.35  # for each track
+_SHORTEST_TRACK = 0.25
+_STUBBIEST_TRACK = 2.5  # its length over its width
+_NARROWEST_TRACK = 0.08
+_INNERMOST_EDGE = 0.28  # of a track's outer side
+_UNBROKEN = 0.9  # the share of a track's slices that have some sole
+
+# What counts as a vehicle. Widths and heights are over its length, and symmetries run from 0 to 1.
+_THINNEST = 0.07
+_WIDEST = 1.1
+_WIDEST_ON_TRACKS = 1.4  # a bulldozer's blade may be wider than it is long
+_TALLEST = 1.25
+_LONG_AND_LOW = 0.62
+_WIDEST_WITH_ARCHES = 0.95
+_PLAIN_ARCHES = 0.3  # of the cue
+_ROUGHLY_SYMMETRIC = 0.5
+_NEARLY_SYMMETRIC = 0.9  # a crate or a barrel is so from top to bottom, and from end to end
+_MOST_SYMMETRIC_BIKE = 0.7  # from end to end
+_LEAST_SIDE_FILLED = 0.4  # of the cells of a grid over its side view
+_SIDE_CELLS = 16  # each way
+
+# A motorbike. Its height is over a share of its width, and over a share of its length.
+_NEAR_GROUND = -0.44
+_WIDEST_SINGLE_TRACK = 0.13  # from the centre line
+_BIKE_HEIGHT_TO_WIDTH = 1.1
+_BIKE_HEIGHT_TO_LENGTH = 0.35
+
+
+class PosedSamples(NamedTuple):
     """Samples of a vehicle's surface, stood one way: centred on its box, with Y up and Z along it.
 
     `wheels` has a row of z and radius for each round piece that it would stand on.
@@ -77,7 +112,7 @@ def _highest(slices: Indices, values: Floats, count: int = _SLICES) -> Floats:
     return tops
 
 
-def up_cues(pose: Pose) -> UpCues:
+def up_cues(pose: PosedSamples) -> UpCues:
     """Weigh the evidence that the pose is the right way up."""
     x, y, z = (pose.points / pose.size).T
     slices = _slice_of(z)
@@ -98,24 +133,27 @@ def up_cues(pose: Pose) -> UpCues:
     )
 
 
-def stands_on_tracks(pose: Pose) -> bool:
+def stands_on_tracks(pose: PosedSamples) -> bool:
     """Return whether the pose meets the ground in two long strips, one at each side, and not between them."""
     x, y, z = (pose.points / pose.size).T
-    is_sole = (y < -0.47) & (np.abs(pose.normals[:, 1]) > 0.7)
-    slices = _slice_of(z, 16)
-    right_across = np.unique(slices[is_sole & (np.abs(x) < 0.1)])  # as a lowered blade or bucket lies
+    is_sole = (y < _SOLE_BELOW) & (np.abs(pose.normals[:, 1]) > _LEVEL)
+    slices = _slice_of(z, _TRACK_SLICES)
+    # A lowered blade or bucket lies right across.
+    right_across = np.unique(slices[is_sole & (np.abs(x) < _CENTRE_LINE)])
     is_sole &= ~np.isin(slices, right_across)
-    if is_sole.mean() < 0.015 or len(right_across) > 4:
+    if is_sole.mean() < _LEAST_SOLE or len(right_across) > _MOST_SLICES_ACROSS:
         return False
+    width, _, length = pose.size
     for side in (-1, 1):
-        strip = is_sole & (side * x > 0.1)
-        if strip.sum() < 0.35 * is_sole.sum():
+        strip = is_sole & (side * x > _CENTRE_LINE)
+        if strip.sum() < _LEAST_SHARE_OF_SOLE * is_sole.sum():
             return False
         inner, outer = np.quantile(side * x[strip], [0.1, 0.9])
         start, end = np.quantile(z[strip], [0.05, 0.95])
-        is_long = end - start > 0.25 and (end - start) * pose.size[2] > 2.5 * (outer - inner) * pose.size[0]
-        is_unbroken = len(np.unique(slices[strip])) > 0.9 * 16 * (end - start)
-        if not (is_long and is_unbroken and outer - inner > 0.08 and outer > 0.28):
+        span = end - start
+        is_long = span > _SHORTEST_TRACK and span * length > _STUBBIEST_TRACK * (outer - inner) * width
+        is_unbroken = len(np.unique(slices[strip])) > _UNBROKEN * _TRACK_SLICES * span
+        if not (is_long and is_unbroken and outer - inner > _NARROWEST_TRACK and outer > _INNERMOST_EDGE):
             return False
     return True
 
@@ -137,7 +175,7 @@ def _feet(profile: Floats) -> float:
     return float(spread * (between < 0.465).mean())
 
 
-def forward_cues(pose: Pose) -> ForwardCues:
+def forward_cues(pose: PosedSamples) -> ForwardCues:
     """Weigh the evidence that the pose faces +Z."""
     x, y, z = (pose.points / pose.size).T
     width, height, length = pose.size
@@ -154,7 +192,9 @@ def forward_cues(pose: Pose) -> ForwardCues:
     raked = normals[skyline & (np.abs(normals[:, 2]) > 0.3) & (normals[:, 1] > 0.15), 2]
 
     wheels = pose.wheels
-    cab_before_deck = larger_rear_wheels = short_front_overhang = 0.0
+    cab_before_deck = 0.0
+    larger_rear_wheels = 0.0
+    short_front_overhang = 0.0
     if len(wheels):
         rear, front = wheels[np.argsort(wheels[:, _ALONG])[[0, -1]]]
         short_front_overhang = 0.5 * np.tanh(15 * (rear[_ALONG] + front[_ALONG]) / length)
@@ -222,32 +262,34 @@ def named_front(names: Sequence[str], centres: Floats) -> Floats:
     return centres[signs > 0].mean(axis=0) - centres[signs < 0].mean(axis=0)
 
 
-def is_single_track(pose: Pose) -> bool:
+def is_single_track(pose: PosedSamples) -> bool:
     """Return whether the pose meets the ground along one line and is taller than wide, as a motorbike is."""
     x, y, _ = (pose.points / pose.size).T
     width, height, length = pose.size
-    near_ground = y < -0.44
+    near_ground = y < _NEAR_GROUND
     half_track = np.median(np.append(np.abs(x[near_ground]), 0))
-    return bool(half_track < 0.13 and height > max(1.1 * width, 0.35 * length))
+    is_tall = height > max(_BIKE_HEIGHT_TO_WIDTH * width, _BIKE_HEIGHT_TO_LENGTH * length)
+    return bool(half_track < _WIDEST_SINGLE_TRACK and is_tall)
 
 
-def is_vehicle(pose: Pose, symmetry: Floats) -> bool:
+def is_vehicle(pose: PosedSamples, symmetry: Floats) -> bool:
     """Return whether the pose looks like a vehicle. A body with no wheels must show more of the signs.
 
     `symmetry` is the mirror symmetry, from 0 to 1, across its width, its height and its length.
     """
     width, height, _ = pose.size / pose.size[2]
-    widest = 1.4 if stands_on_tracks(pose) else 1.1  # a bulldozer's blade may be wider than it is long
-    if not (0.07 < width < widest and 0.07 < height < 1.25):
+    widest = _WIDEST_ON_TRACKS if stands_on_tracks(pose) else _WIDEST
+    if not (_THINNEST < width < widest and _THINNEST < height < _TALLEST):
         return False
     left_right, top_bottom, front_back = symmetry
     cues = up_cues(pose)
-    if cues.wheels_or_tracks > ON_RUNNING_GEAR and (top_bottom < 0.9 or len(pose.wheels) > 2):
+    if cues.wheels_or_tracks > ON_RUNNING_GEAR and (top_bottom < _NEARLY_SYMMETRIC or len(pose.wheels) > 2):
         return True
     _, y, z = (pose.points / pose.size).T
-    side_filled = len(np.unique(16 * _slice_of(z, 16) + _slice_of(y, 16))) / 16**2
-    is_body = left_right > 0.5 and top_bottom < 0.9 and side_filled > 0.4
-    has_arches = cues.wheel_arches > 0.3 and width < 0.95
-    is_long_and_low = front_back < 0.9 and width < 0.62 and height < 0.62
-    is_bike = is_single_track(pose) and front_back < 0.7
+    cells = _SIDE_CELLS * _slice_of(z, _SIDE_CELLS) + _slice_of(y, _SIDE_CELLS)
+    is_filled = len(np.unique(cells)) / _SIDE_CELLS**2 > _LEAST_SIDE_FILLED
+    is_body = left_right > _ROUGHLY_SYMMETRIC and top_bottom < _NEARLY_SYMMETRIC and is_filled
+    has_arches = cues.wheel_arches > _PLAIN_ARCHES and width < _WIDEST_WITH_ARCHES
+    is_long_and_low = front_back < _NEARLY_SYMMETRIC and width < _LONG_AND_LOW and height < _LONG_AND_LOW
+    is_bike = is_single_track(pose) and front_back < _MOST_SYMMETRIC_BIKE
     return bool(is_body and (has_arches or is_long_and_low or is_bike))

@@ -10,7 +10,7 @@ from gabarites.formats.material import WHITE, Material
 from gabarites.formats.mesh import Mesh
 from gabarites.geometry.mesh.topology import distinct_rows, keep_used
 from gabarites.kernels.types import Floats, Indices, Ints, Mask, Singles
-from gabarites.loading.normals import corner_normals
+from gabarites.loading.meshes.normals import corner_normals
 from gabarites.loading.stance.standing import Stance, Standing
 from gabarites.loading.wheels.parts import BODY, WheelParts
 from gabarites.loading.wheels.wheel import Wheel
