@@ -16,7 +16,7 @@ import gabarites
 from gabarites.kernels.registry import all_kernels
 from gabarites.kernels.types import numba_type
 from gabarites.kernels.workers import cores
-from gabarites.scene.store import store_poses
+from gabarites.scene.storage.poses import store_poses
 
 DISTANCE = (
     "import gabarites; print(gabarites.segment_distance((0, 0, 0), (2, 0, 0), (1, 3, -1), (1, 3, 1))[0])"

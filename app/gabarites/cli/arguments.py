@@ -2,7 +2,6 @@
 
 import argparse
 import glob
-import math
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -10,6 +9,14 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from gabarites import __version__
+from gabarites.cli.flag_values import (
+    finite_number,
+    number_from_zero,
+    pattern_and_file,
+    picture_size,
+    positive_number,
+    whole_number,
+)
 from gabarites.errors import GabaritesError
 
 _COLLIDER_FORMATS = ("json", "mjcf", "urdf", "usd", "godot", "glb")
@@ -40,63 +47,8 @@ class _Parser(argparse.ArgumentParser):
         raise GabaritesError(message)
 
 
-def _whole(low: int, high: int) -> Callable[[str], int]:
-    """Return an argparse type that takes a whole number from `low` to `high`."""
-
-    def convert(text: str) -> int:
-        if not re.fullmatch(r"[0-9]{1,20}", text) or not low <= int(text) <= high:
-            raise argparse.ArgumentTypeError(f"must be a whole number from {low} to {high}, not {text!r}")
-        return int(text)
-
-    return convert
-
-
-def _positive(text: str) -> float:
-    """Parse a finite number above 0."""
-    try:
-        if 0 < float(text) < math.inf:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"must be a number above 0, not {text!r}")
-
-
-def _finite(text: str) -> float:
-    """Parse a finite number."""
-    try:
-        if math.isfinite(float(text)):
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"must be a number, not {text!r}")
-
-
-def _not_negative(text: str) -> float:
-    """Parse a finite number from 0."""
-    if _finite(text) < 0:
-        raise argparse.ArgumentTypeError(f"must be a number from 0, not {text!r}")
-    return float(text)
-
-
-def _pattern_and_file(text: str) -> tuple[str, str]:
-    """Parse GLOB=FILE."""
-    pattern, _, file = text.partition("=")
-    if not (pattern and file):
-        raise argparse.ArgumentTypeError(
-            f"must be GLOB=FILE, such as 'ego=car.glb' or '*=car.glb', not {text!r}"
-        )
-    return pattern, os.path.expanduser(file)  # noqa: PTH111 (a shell leaves the ~ after = as it is)
-
-
-def _size(text: str) -> tuple[int, int]:
-    """Parse a picture's size, such as 1280x720."""
-    match = re.fullmatch(r"([0-9]{1,5})[xX]([0-9]{1,5})", text)
-    if not match or not all(16 <= int(side) <= 8192 for side in match.groups()):
-        raise argparse.ArgumentTypeError(f"must be WIDTHxHEIGHT, each from 16 to 8192, not {text!r}")
-    return int(match[1]), int(match[2])
-
-
 def _add_load_flags(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that say how models load, which every verb takes."""
     add = parser.add_argument_group("loading models").add_argument
     add(
         "--fit",
@@ -109,7 +61,7 @@ def _add_load_flags(parser: argparse.ArgumentParser) -> None:
         "--pieces",
         "--capsules",
         dest="capsules",
-        type=_whole(1, 16),
+        type=whole_number(1, 16),
         metavar="N",
         help="1 to 16 (default: 1)",
     )
@@ -121,7 +73,7 @@ def _add_load_flags(parser: argparse.ArgumentParser) -> None:
         help="let the shape turn the model off the given axes (default: yes)",
     )
     add("--units", choices=("m", "cm", "mm", "in", "ft"), help="the file's unit (default: from the size)")
-    add("--length", type=_positive, metavar="METRES", help="scale the model to this length")
+    add("--length", type=positive_number, metavar="METRES", help="scale the model to this length")
     add(
         "--exclude", action="append", metavar="PART_GLOB", help="leave these parts out of the fit; repeatable"
     )
@@ -139,32 +91,50 @@ def _add_picture_flags(parser: argparse.ArgumentParser) -> None:
     """Add what `view` and `render` share: what to show, and from where."""
     add = parser.add_argument
     add("files", nargs="*", type=Path, metavar="FILE", help="models, folders, one scene file or one run")
-    add("--count", type=_whole(1, 100_000), metavar="N", help="cars to drop (default: 12, or one a model)")
-    add("--seed", type=_whole(0, 2**63 - 1), default=0, metavar="S", help="the same seed, the same drop")
+    add(
+        "--count",
+        type=whole_number(1, 100_000),
+        metavar="N",
+        help="cars to drop (default: 12, or one a model)",
+    )
+    add(
+        "--seed", type=whole_number(0, 2**63 - 1), default=0, metavar="S", help="the same seed, the same drop"
+    )
     add(
         "--demo",
         choices=("traffic", "tank", "railway", "parking", "compare", "clamp", "replay"),
         help="run a demo",
     )
     add("--scenery", type=Path, metavar="FILE", help="a place, on whose free floor the cars are dropped")
-    add("--size", type=_size, default=(1280, 720), metavar="WxH", help="in pixels (default: 1280x720)")
+    add("--size", type=picture_size, default=(1280, 720), metavar="WxH", help="in pixels (default: 1280x720)")
     add("--overlay", metavar="NAMES", help="of capsules,axes,boxes,aabbs,contacts,error,alone; or none")
     add(
         "--view", choices=("3d", "top", "side", "front"), help="where to look from (default: as saved, or 3d)"
     )
     add("--pair", nargs=2, metavar=("A", "B"), help="explain and frame this pair of subjects")
-    add("--at", type=_finite, metavar="SECONDS", help="the time of a run to begin at (default: its start)")
+    add(
+        "--at",
+        type=finite_number,
+        metavar="SECONDS",
+        help="the time of a run to begin at (default: its start)",
+    )
     _add_run_flags(parser)
 
 
 def _add_run_flags(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that say how a recorded run is read."""
     add = parser.add_argument_group("recorded runs").add_argument
-    add("--near", type=_not_negative, metavar="METRES", help="the gap that makes an encounter (default: 0.5)")
+    add(
+        "--near",
+        type=number_from_zero,
+        metavar="METRES",
+        help="the gap that makes an encounter (default: 0.5)",
+    )
     add("--types", type=Path, metavar="SUMO_FILE", help="the routes or additionals that hold the vTypes")
     add(
         "--model",
         action="append",
-        type=_pattern_and_file,
+        type=pattern_and_file,
         metavar="GLOB=FILE",
         help="the model of the agents whose id or type matches; repeatable",
     )
@@ -202,7 +172,10 @@ def _add_render_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", "--output", type=Path, required=True, help=".png or .jpg; .gif or .webp records the steps")
     add(
-        "--frames", type=_whole(0, 1_000_000), metavar="N", help="steps of 1/60 s (default: 0; 240 to record)"
+        "--frames",
+        type=whole_number(0, 1_000_000),
+        metavar="N",
+        help="steps of 1/60 s (default: 0; 240 to record)",
     )
     _add_exact(parser)
     _add_force(parser)
@@ -216,7 +189,7 @@ def _add_inspect_flags(parser: argparse.ArgumentParser) -> None:
 def _add_fit_flags(parser: argparse.ArgumentParser) -> None:
     _add_models(parser)
     add = parser.add_argument
-    add("--tolerance", type=_positive, metavar="CM", help="use the fewest pieces with this mean error")
+    add("--tolerance", type=positive_number, metavar="CM", help="use the fewest pieces with this mean error")
     add("--format", choices=_COLLIDER_FORMATS, help="write the collider alone, on the file's axes")
     add("-o", "--output", type=Path, metavar="DIR", help="the folder to export to")
     add("--sheet", type=Path, metavar="PNG", help="draw every model in its pieces on one sheet")
@@ -227,7 +200,7 @@ def _add_fit_flags(parser: argparse.ArgumentParser) -> None:
 def _add_audit_flags(parser: argparse.ArgumentParser) -> None:
     _add_models(parser)
     add = parser.add_argument
-    add("--limit", type=_positive, metavar="CM", help="exit with 1 if a mean error is over this")
+    add("--limit", type=positive_number, metavar="CM", help="exit with 1 if a mean error is over this")
     add("--picture", type=Path, metavar="PNG", help="save one page that shows the worst places")
     _add_force(parser)
     _add_json(parser)
@@ -247,7 +220,7 @@ def _add_export_flags(parser: argparse.ArgumentParser) -> None:
         default="dynamic",
         help="one rigid body (the default), one that never moves, or a chassis and wheels that drive",
     )
-    add("--mass", type=_positive, metavar="KG", help="(default: from its size)")
+    add("--mass", type=positive_number, metavar="KG", help="(default: from its size)")
     _add_force(parser)
     _add_json(parser)
     parser.epilog = (
@@ -296,6 +269,7 @@ _VERBS = {
 
 
 def _parser() -> argparse.ArgumentParser:
+    """Return the parser of the whole command, with a subparser for each verb."""
     parser = _Parser(
         prog="gabarites",
         description="Fit colliders to car models, collide them exactly, and see why they touch.",

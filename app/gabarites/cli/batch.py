@@ -2,10 +2,13 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
+
+from gabarites.errors import GabaritesError
 
 Result = TypeVar("Result")
 
@@ -37,6 +40,17 @@ def on_all_cores(
             yield in_hand.popleft()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def naming_the_file(path: Path) -> Iterator[None]:
+    """Put a file's path before any error in the block that does not name it, since it is one of many."""
+    try:
+        yield
+    except GabaritesError as error:
+        if path.name in str(error):
+            raise
+        raise GabaritesError(f"{path}: {error}") from error
 
 
 def _size(path: Path) -> int:

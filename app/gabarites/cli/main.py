@@ -43,6 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(words: Sequence[str]) -> int:
+    """Parse a command line and run its verb, while the kernels that it needs are compiled."""
     arguments = parse(words)
     # Imported only now: --help and a wrong flag must not wait for numpy.
     from gabarites.cli.compiling import compile_all, compiling_ahead

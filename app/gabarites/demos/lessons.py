@@ -33,6 +33,8 @@ class Compare(Demo):
 
 @dataclass
 class _Orbit:
+    """Where the ball is on its circle, and whether the user has taken it."""
+
     angle: float = 100.0
     taken_over: bool = False
 

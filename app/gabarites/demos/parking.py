@@ -26,11 +26,15 @@ _ROUND_TRIP = 14.0  # seconds
 
 @dataclass
 class _State:
+    """What winding time back must restore, besides the scene."""
+
     time: float = 0.0
     taken_over: bool = False
 
 
 class Parking(Demo):
+    """The demo in which a car parks in a garage."""
+
     hint = "Park in the bay, or take the ramp to the upper deck"
     steps_scene = False
     is_exact = True

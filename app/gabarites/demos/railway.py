@@ -31,6 +31,8 @@ _PAUSE = 0.7  # seconds before anything moves, in which the overlaps can be seen
 
 @dataclass
 class _State:
+    """What winding time back must restore, besides the scene."""
+
     places: np.ndarray
     trains: list[list[int]]  # the numbers of the vehicles of each, from the front
     time: float = 0.0
@@ -62,6 +64,8 @@ class Vehicle(SceneSubj):
 
 
 class Railway(Demo):
+    """The demo in which wagons couple into a train."""
+
     hint = "Wagons slide apart, couple, and leave as one train. Drag one along the rail to uncouple it"
     lets_viewer_drive = False
 
@@ -178,7 +182,8 @@ class Railway(Demo):
     def _put_on_rails(self) -> None:
         alive = [vehicle.number for vehicle in self.vehicles if vehicle.alive]
         rows = [self.vehicles[number].index for number in alive]
-        positions, rotations = self.scene.positions, self.scene.rotations
+        positions = self.scene.positions
+        rotations = self.scene.rotations
         wheelbases = _WHEELBASE_SHARE * self.lengths[alive]
         positions[rows], rotations[rows] = oval.poses_at(self.state.places[alive], wheelbases)
         positions[rows, 1] = _RAIL_TOP

@@ -25,12 +25,16 @@ _SPARKS = np.random.default_rng(0).normal((0, 0.6, 0), (1, 0.5, 1), (28, 3))
 
 
 class _Burst(NamedTuple):
+    """When and where a shell has burst."""
+
     start: float
     centre: np.ndarray
 
 
 @dataclass
 class _State:
+    """What winding time back must restore, besides the scene."""
+
     time: float = 0.0
     loaded_at: float = 0.6
     taken_over: bool = False
@@ -42,6 +46,8 @@ class _Shell(SceneSubj):
 
 
 class Tank(Demo):
+    """The demo in which a tank fires at cars."""
+
     hint = "Arrow keys drive the tank, and Enter fires"
     drives = True
     fires = True

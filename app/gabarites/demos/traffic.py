@@ -20,11 +20,15 @@ _GRIP = 2.5  # how fast, per second, a car's velocity comes round to where it po
 
 @dataclass
 class _State:
+    """What winding time back must restore, besides the scene."""
+
     time: float = 0.0
     taken_over: bool = False
 
 
 class Traffic(Demo):
+    """The demo in which cars drive about and bump."""
+
     hint = "Select a car, and drive it with the arrow keys"
     drives = True
 
@@ -47,7 +51,8 @@ class Traffic(Demo):
     def step(self, dt: float, controls: Controls) -> None:
         scene = self.scene
         self.state.time += dt
-        positions, velocities = scene.positions, scene.velocities
+        positions = scene.positions
+        velocities = scene.velocities
         x, y, z, w = scene.rotations.T
         forward = np.column_stack([2 * (x * z + w * y), np.zeros_like(x), 1 - 2 * (x * x + y * y)])
         speeds = (velocities * forward).sum(axis=1)

@@ -37,8 +37,9 @@ def update_folder(folder: Path, contents: Mapping[str, bytes], dropped: Collecti
             twin.rename(folder)
             return
         _swap(folder, twin)
-        # The export is now whole. Shells and editors hold the first folder open, so it takes the changes too,
-        # and gets its name back. A folder that is linked into it has had them already.
+        # The export is now whole. But shells and editors hold the original folder open, and it now has the
+        # twin's name. So it is given the changes too, and the two swap back. A subfolder that is a symbolic
+        # link is shared by both, and has the changes already.
         with contextlib.suppress(OSError):
             for name in (*dropped, *contents):
                 if not (twin / name).parent.is_symlink():

@@ -71,4 +71,5 @@ def origin_of(model: Path, export: Path) -> str:
 
 
 def digest_of(content: bytes) -> str:
+    """Return a short hash of some bytes."""
     return hashlib.sha256(content).hexdigest()[:16]

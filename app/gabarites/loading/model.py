@@ -18,6 +18,7 @@ from gabarites.loading.pins import Pins
 from gabarites.loading.settings import Settings
 from gabarites.loading.stance.standing import Part, Stance, Standing
 from gabarites.loading.wheels.wheel import Wheel
+from gabarites.wording import counted
 
 _SEARCHED_FITS = ("enclose", "snug")  # any other gives the same pieces on every machine and in every release
 
@@ -158,7 +159,7 @@ def pins_of(model: Model) -> Pins:
 def fit_in_words(model: Model) -> str:
     """Describe the model's pieces and how they came about, as in "2 boxes and 1 capsule, snug"."""
     counts = Counter(map(word_for, model.gabarites.pieces))
-    *others, last = (_counted(kind, count) for kind, count in sorted(counts.items()))
+    *others, last = (counted(count, kind) for kind, count in sorted(counts.items()))
     pieces = f"{', '.join(others)} and {last}" if others else last
     fit = model._info.options.fit
     origin = "edited" if model._info.is_edited else "its own" if fit == OWN else fit
@@ -168,9 +169,3 @@ def fit_in_words(model: Model) -> str:
 def word_for(piece: Piece) -> str:
     """Return what people call a piece: its kind, or "sphere" for a capsule whose ends coincide."""
     return "sphere" if isinstance(piece, Capsule) and (piece.a == piece.b).all() else kind_of(piece)
-
-
-def _counted(kind: str, count: int) -> str:
-    if count == 1:
-        return f"1 {kind}"
-    return f"{count} boxes" if kind == "box" else f"{count} {kind}s"

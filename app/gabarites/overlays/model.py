@@ -54,7 +54,8 @@ def sketch_handles(sketch: Sketch, handles: Sequence[Floats], chosen: int) -> No
     Each piece's first handle moves it whole. Only the chosen piece shows its other handles.
     """
     sketch.add_dots([points[0] for points in handles], WHITE, 6)
-    middle, others = handles[chosen][0], handles[chosen][1:]
+    middle = handles[chosen][0]
+    others = handles[chosen][1:]
     sketch.add_lines(others, np.broadcast_to(middle, others.shape), ORANGE, 1.2, 0.6)
     sketch.add_dots(others, ORANGE, 10)
     sketch.add_dots(middle, YELLOW, 11)

@@ -10,9 +10,8 @@ from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.view import groups_of
 
-# The columns of a reading.
-ROLLED = 0  # metres forward
-CURVATURE = 1  # of its path, to the left: one over the turning radius in metres
+# A reading has two columns: the metres rolled forward, and the curvature of the path to the left.
+CURVATURE = 1  # one over the turning radius in metres
 
 _FORWARD = np.array([0.0, 0.0, 1.0])
 _SETTLING = 0.4  # metres of travel over which the steering follows the path, so that a bump does not jerk it

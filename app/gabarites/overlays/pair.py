@@ -34,7 +34,8 @@ def heading_colour(pair: Explanation) -> Colour:
 
 def sketch_pair(sketch: Sketch, pair: Explanation, shows_pieces: bool = True) -> None:
     """Draw the gap between a pair's meshes, and with `shows_pieces` that between its colliders."""
-    closest, meshes = pair.closest, pair.meshes
+    closest = pair.closest
+    meshes = pair.meshes
     if closest.clearance == math.inf:
         return
     if shows_pieces:

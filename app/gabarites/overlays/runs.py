@@ -14,6 +14,7 @@ from gabarites.scene.subject import SceneSubj
 
 _ROAD: Colour = (0.30, 0.33, 0.38)
 _MOST_ROAD_LINES = 20_000
+_MOST_LINES_AN_AGENT = 400
 _SHORTEST_ROAD_LINE = 2.0  # metres
 _LONGEST_ROAD_LINE = 40.0  # a longer one would cut across the bends
 _TRAIL = 8  # seconds
@@ -40,7 +41,7 @@ def _road_lines(run: RunInfo) -> Floats:
         travelled = np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=1).cumsum()
         _, rows = np.unique(travelled // _SHORTEST_ROAD_LINE, return_index=True)
         lines = np.stack([points[rows[:-1]], points[rows[1:]]], axis=1)
-        found.append(lines[np.diff(travelled[rows]) < _LONGEST_ROAD_LINE][: _MOST_ROAD_LINES // 50])
+        found.append(lines[np.diff(travelled[rows]) < _LONGEST_ROAD_LINE][:_MOST_LINES_AN_AGENT])
         room -= len(found[-1])
         if room <= 0:
             break
@@ -50,9 +51,8 @@ def _road_lines(run: RunInfo) -> Floats:
 def sketch_swept_outline(sketch: Sketch, replay: Replay, subject: SceneSubj) -> None:
     """Draw the paths of a subject's four corners over the last seconds, with its footprint now and then."""
     last_step = np.floor(replay.time / _TRAIL_STEP)
-    steps = last_step - np.arange(
-        round(_TRAIL / _TRAIL_STEP)
-    )  # on a fixed grid, so that the marks hold still
+    # The steps are on a fixed grid, so that the marks hold still.
+    steps = last_step - np.arange(round(_TRAIL / _TRAIL_STEP))
     positions, rotations = replay.poses_of(subject, np.append(replay.time, steps * _TRAIL_STEP))
     box = subject.gabarites_on_load.box
     corners = positions[:, None] + rotated(rotations[:, None], box.center + _FOOTPRINT * box.size @ box.axes)

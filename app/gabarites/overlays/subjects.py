@@ -33,6 +33,9 @@ OVERLAYS = {
     "alone": "Pieces alone",
 }
 _TRACED_FILL = 0.42  # a traced capsule is this much fainter than a volume, since it has no shading
+_CLEAR_FILL = 0.34  # an opacity
+_COLLIDING_FILL = 0.42
+_FADED = 0.25  # of that
 _FAINT_OUTLINE = 0.45  # pixels
 _CLEAR_OUTLINE = 2.0
 _COLLIDING_OUTLINE = 3.0
@@ -63,7 +66,8 @@ def sketch_colliders(sketch: Sketch, scene: Scene, colours: Floats, fills: Float
     is_shown = can_collide(scene)
     capsules, owners, piece_counts = world_capsules(scene)
     is_traced = is_shown[owners] & (piece_counts == 1)
-    capsules, owners = capsules[is_traced], owners[is_traced]
+    capsules = capsules[is_traced]
+    owners = owners[is_traced]
     widths = outlines[owners].clip(_FAINT_OUTLINE)
     sketch.add_capsules(capsules, colours[owners], fills[owners] * _TRACED_FILL, widths)
     if all(map(_is_lone_capsule, sources_of(scene))):
@@ -99,12 +103,12 @@ def sketch_subjects(
     if "boxes" in shown or "aabbs" in shown:
         corners = box_corners(scene)
     if "capsules" in shown and "alone" not in shown:
-        fills = np.where(colliding, 0.42, 0.34)
+        fills = np.where(colliding, _COLLIDING_FILL, _CLEAR_FILL)
         outlines = np.where(colliding, _COLLIDING_OUTLINE, _CLEAR_OUTLINE)
         if "error" in shown:  # a fill would tint the error's colours
             fills[:] = 0
         if is_faded:
-            fills /= 4
+            fills *= _FADED
             outlines[:] = 0
         sketch_colliders(sketch, scene, colours, fills, outlines)
     if "boxes" in shown:

@@ -34,7 +34,8 @@ def sketch_wheels(sketch: Sketch, wheels: Sequence[Wheel], chosen: int | None = 
 
 def sketch_side_figures(sketch: Sketch, profile: Profile, box: Box) -> None:
     """Draw the overhangs, the wheelbase, the radius and the three angles, for a view from the side."""
-    figures, front, rear = profile.figures, profile.front, profile.rear
+    figures = profile.figures
+    front, rear = profile.front, profile.rear
     gap = DIMENSION_GAP * box.size.max()
     stations = dict.fromkeys(
         [rear.z - figures.rear_overhang, rear.z, front.z, front.z + figures.front_overhang]

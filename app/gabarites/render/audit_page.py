@@ -1,4 +1,4 @@
-"""Draws one page of an audit: the worst phantom hit, and where the mesh sticks out furthest."""
+"""Draws the page of `gabarites audit --picture`: the worst phantom hit, and where the mesh sticks out."""
 
 import math
 import textwrap
@@ -6,7 +6,6 @@ import textwrap
 import numpy as np
 from PIL import Image, ImageDraw
 
-from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import corners_of
 from gabarites.loading.model import fit_in_words
 from gabarites.overlays.lettering import levels
@@ -16,7 +15,7 @@ from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.overlays.sketch import INK, PINK, Label
 from gabarites.overlays.subjects import sketch_subjects
 from gabarites.render.camera import Camera, Rect
-from gabarites.render.framing import frame_gap
+from gabarites.render.framing import FRONT_QUARTER, extreme_points, frame_gap
 from gabarites.render.offscreen import still_of
 from gabarites.render.page import DIM, MARGIN, PAPER, SIZE, write
 from gabarites.render.renderer import Renderer
@@ -24,27 +23,35 @@ from gabarites.scene.audit import Audit, scene_of
 from gabarites.scene.verdicts import distance_text, explain
 from gabarites.workbench.pictures import plain_picture
 
+# The two views, in pixels of the page.
 _LEFT = Rect(32, 160, 756, 680)
 _RIGHT = Rect(812, 160, 756, 680)
 _CAPTION_LETTERS = 62  # to a line
 _CAPTION_LINES = 3
 _LINE = 32  # pixels
+# The sizes of the lettering, and the baselines of the two lines above the views.
+_TITLE_SIZE = 40
+_VERDICT_SIZE = 28
+_TEXT_SIZE = 24
+_TITLE_Y = 70
+_VERDICT_Y = 120
+_QUARTER_YAWS = 55, 125, 235, 305  # a view of each corner of a vehicle
 
 
 def audit_page(renderer: Renderer, audit: Audit) -> Image.Image:
     """Return a page with the audit's verdict, and a view and a sentence for each of its two findings."""
     page = Image.new("RGB", SIZE, levels(PAPER))
     canvas = ImageDraw.Draw(page)
-    end = write(canvas, MARGIN, 70, audit.model.path.name, 40, INK)
-    write(canvas, end + MARGIN, 70, fit_in_words(audit.model), 24, DIM)
-    write(canvas, MARGIN, 120, audit.verdict, 28, INK)
+    end = write(canvas, MARGIN, _TITLE_Y, audit.model.path.name, _TITLE_SIZE, INK)
+    write(canvas, end + MARGIN, _TITLE_Y, fit_in_words(audit.model), _TEXT_SIZE, DIM)
+    write(canvas, MARGIN, _VERDICT_Y, audit.verdict, _VERDICT_SIZE, INK)
     for rect, image, sentence in (
         (_LEFT, _worst_gap(renderer, audit), audit.gap_sentence),
         (_RIGHT, _stick_out(renderer, audit, _RIGHT), audit.stick_out_sentence),
     ):
         page.paste(image, (int(rect.x), int(rect.y)))
         for row, line in enumerate(textwrap.wrap(sentence, _CAPTION_LETTERS, max_lines=_CAPTION_LINES)):
-            write(canvas, rect.x, rect.y + rect.height + _LINE * (row + 1.2), line, 24, INK)
+            write(canvas, rect.x, rect.y + rect.height + _LINE * (row + 1.2), line, _TEXT_SIZE, INK)
     return page
 
 
@@ -68,15 +75,14 @@ def _stick_out(renderer: Renderer, audit: Audit, rect: Rect) -> Image.Image:
     faults = audit.faults
     picture = Picture([lone_batch(audit.model)])
     sketch_pieces(picture.sketch, gabarites, proud=faults.proud)
-    camera = Camera(yaw=235, pitch=20, rect=rect)
+    camera = Camera(*FRONT_QUARTER, rect=rect)
     if audit.sticks_out:
         point = faults.stick_out_point
         picture.sketch.add_dots(point, PINK, 14)
         picture.sketch.labels.append(Label(point, f"sticks out {distance_text(faults.stick_out)}", PINK, 1.4))
         corner = np.where(point < gabarites.box.center, -1, 1) * (1, 0, 1)
-        quarters = (Camera(yaw, 20, rect=rect) for yaw in (55, 125, 235, 305))
+        quarters = (Camera(yaw, camera.pitch, rect=rect) for yaw in _QUARTER_YAWS)
         camera = max(quarters, key=lambda each: each.backward @ corner)
-    centres, radii = balls_of(gabarites.pieces)
-    rims = centres[:, None] + radii[:, None, None] * np.vstack([camera.axes, -camera.axes])
-    camera.frame(np.vstack([rims.reshape(-1, 3), corners_of(gabarites.box)]), margin=1.1)
+    rims = extreme_points(gabarites.pieces, camera.axes)
+    camera.frame(np.vstack([rims, corners_of(gabarites.box)]), margin=1.1)
     return still_of(renderer, picture, camera)

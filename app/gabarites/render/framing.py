@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gabarites.geometry.pieces import CORNERS
+from gabarites.geometry.gabarites import balls_of
+from gabarites.geometry.pieces import CORNERS, Piece
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import is_scenery
 from gabarites.render.camera import FRAMING_MARGIN, Camera
@@ -17,10 +18,19 @@ from gabarites.scene.verdicts import Explanation
 from gabarites.scene.view import box_corners
 from gabarites.workbench.picking import pick
 
+FRONT_QUARTER = 235, 20  # the yaw and pitch from which a vehicle's front and one side are seen
+
 _PITCHES = 38, 55, 22, 72  # degrees, from the most pleasing to the least
 _WORTH_A_CHANGE = 0.6  # a less pleasing angle must hide at most this share of what the best so far hides
 _ROOM_ROUND_THE_GAP = 0.8  # of a car's length
 _SUBJECTS_MARGIN = 1.4  # leaves some of their surroundings in view
+_NEVER_SEEN = 0.03  # of a car's length: a point within a mesh is always hidden by a little
+
+
+def extreme_points(pieces: Iterable[Piece], axes: Floats) -> Floats:
+    """Return points of the pieces, among which are the furthest each way along each of these axes."""
+    centres, radii = balls_of(pieces)
+    return (centres[:, None] + radii[:, None, None] * np.vstack([axes, -axes])).reshape(-1, 3)
 
 
 def corners_round(subjects: Iterable[SceneSubj]) -> Floats:
@@ -48,7 +58,7 @@ def frame_gap(camera: Camera, pair: Explanation, cut: float, nearness: float = 1
     def occlusion(yaw: float, pitch: float) -> float:
         """Return how many metres short of the points the lines of sight are stopped."""
         backward = Camera(yaw, pitch).backward
-        allowance = 0.03 * length  # a point within a mesh is never quite seen
+        allowance = _NEVER_SEEN * length
         total = 0.0
         for point in points:
             hit = pick(pair.first.scene, point + 3 * length * backward, -backward, cut)

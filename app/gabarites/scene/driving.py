@@ -25,7 +25,12 @@ def poses_on_floor(scene: Scene, model: Model, positions: ArrayLike, yaws: Array
 
 def room_around(subject: SceneSubj, within: float = math.inf) -> floors.RoomAround:
     """Return the least clearances of a subject's mesh from the roof, the sides and the floor."""
-    return floors.room_around(state_of(subject.scene).store, subject.index, within)
+    return room_around_row(subject.scene, subject.index, within)
+
+
+def room_around_row(scene: Scene, row: int, within: float) -> floors.RoomAround:
+    """Return `room_around` for the subject in a row, which serves for a twin that has no handles."""
+    return floors.room_around(state_of(scene).store, row, within)
 
 
 def steering_angles(scene: Scene) -> Floats:

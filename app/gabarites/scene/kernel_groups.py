@@ -29,7 +29,9 @@ class Contents(NamedTuple):
 
 def contents_of(sources: Iterable[ShapeSource], form: Form) -> Contents:
     """Return the contents of a scene of these shapes in this form, with no subject static."""
-    solids = meshes = scenery = False
+    solids = False
+    meshes = False
+    scenery = False
     for source in sources:
         taken = form_taken(source, form)
         gabarites = gabarites_of(source)

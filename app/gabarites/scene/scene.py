@@ -39,8 +39,8 @@ from gabarites.scene.queries.spatial import (
 )
 from gabarites.scene.queries.sweeps import nearest_on_path
 from gabarites.scene.stepping import step_scene
+from gabarites.scene.storage.poses import store_poses
 from gabarites.scene.storage.state import HOOK_COLUMNS, SceneState
-from gabarites.scene.store import store_poses
 from gabarites.scene.subject import SceneSubj, attach, check_static, checked_paint
 
 Skipped = SceneSubj | int | Iterable[SceneSubj | int] | None

@@ -87,6 +87,7 @@ def _drive(state: SceneState, pair_filter: PairFilter, duration: float) -> _Impa
 
 
 def _substep(state: SceneState, pair_filter: PairFilter, duration: float, is_driving: bool) -> _Impacts:
+    """Steer, move with CCD, note the contacts, push apart and follow the floor, once."""
     store = state.store
     shapes = unnamed(store.moving_shapes)
     bodies = unnamed(store.bodies)
@@ -204,7 +205,8 @@ def _react(state: SceneState, impacts: _Impacts) -> None:
         ):
             if not (subjects[i].alive and subjects[j].alive):
                 continue
-            point, normal = event[POINT : POINT + 3], event[NORMAL : NORMAL + 3]
+            point = event[POINT : POINT + 3]
+            normal = event[NORMAL : NORMAL + 3]
             with _removals_put_off(state):
                 for subject, other, sign in ((subjects[i], subjects[j], 1), (subjects[j], subjects[i], -1)):
                     try:

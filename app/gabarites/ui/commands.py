@@ -66,6 +66,7 @@ def _has_selection(bench: Workbench) -> bool:
 
 
 def _file_commands(ui: UiState) -> Commands:
+    """Return the commands that open, save and take pictures."""
     bench = ui.bench
     files = ui.files
     return {
@@ -115,6 +116,7 @@ def _file_commands(ui: UiState) -> Commands:
 
 
 def _edit_commands(ui: UiState) -> Commands:
+    """Return the commands that undo, add, select and arrange."""
     bench = ui.bench
     view = ui.scene_view
     in_scene = partial(_in_scene, bench)
@@ -139,6 +141,8 @@ def _edit_commands(ui: UiState) -> Commands:
         on_piece: Callable[[Model], None],
         on_selection: Callable[[Workbench], None],
     ) -> Command:
+        """Return a command that acts on the chosen piece in Model, and elsewhere on the selection."""
+
         def inspected() -> Model | None:
             return bench.model if bench.modes.current == Mode.MODEL else None
 
@@ -218,6 +222,7 @@ def _edit_commands(ui: UiState) -> Commands:
 
 
 def _camera_commands(ui: UiState) -> Commands:
+    """Return the commands that point the camera, and the ruler."""
     view = ui.scene_view
     return {
         "frame": Command("Frame all", "F", "Bring everything into view", ui.frame_all),
@@ -251,6 +256,7 @@ def _camera_commands(ui: UiState) -> Commands:
 
 
 def _overlay_commands(bench: Workbench) -> Commands:
+    """Return the commands that switch what is drawn."""
     modes = bench.modes
 
     def overlay(name: str, key: int) -> Command:
@@ -272,6 +278,8 @@ def _overlay_commands(bench: Workbench) -> Commands:
 
 
 def _model_commands(bench: Workbench) -> Commands:
+    """Return the commands that change the mode, browse the models and choose their fit."""
+
     def mode(name: Mode, key: str, tip: str) -> Command:
         enter = partial(setattr, bench.modes, "current", name)
         return Command(name, key, tip, enter, lambda: bench.modes.current == name)
@@ -305,6 +313,7 @@ def _model_commands(bench: Workbench) -> Commands:
 
 
 def _time_commands(ui: UiState) -> Commands:
+    """Return the commands that drop the cars, pull them apart, and stop or slow time."""
     bench = ui.bench
     in_scene = partial(_in_scene, bench)
 
@@ -355,6 +364,7 @@ def _time_commands(ui: UiState) -> Commands:
 
 
 def _run_commands(ui: UiState) -> Commands:
+    """Return the commands that go through the encounters of a recorded run."""
     bench = ui.bench
 
     def go(label: str, key: str, by: int) -> Command:

@@ -57,8 +57,6 @@ class ExportForm:
             kilograms = self.body.kilograms
         except ValueError:
             kilograms = math.nan
-        return (
-            None
-            if kilograms is None or 0 < kilograms < math.inf
-            else "The mass must be a number above 0, such as 1250."
-        )
+        if kilograms is None or 0 < kilograms < math.inf:
+            return None
+        return "The mass must be a number above 0, such as 1250."

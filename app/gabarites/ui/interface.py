@@ -49,6 +49,8 @@ _SMALLEST_VIEW = 8
 _SLOW_DOWN_AFTER = 0.5  # seconds since the last event, after which a still picture is drawn less often
 _SLEEP_AFTER = 1.0  # seconds since the last change, after which it is not drawn at all
 _AVERAGED_FRAMES = 8
+_REST_AFTER_DRAWING = 0.1  # seconds that a still window waits for an event
+_REST_ASLEEP = 0.2
 
 
 class Interface(UiState):
@@ -201,7 +203,7 @@ class Interface(UiState):
         # A still picture need not burn a processor that a fit or a compile could use.
         is_in_use = self.window.has_input or time.monotonic() - self.window.last_event < _SLOW_DOWN_AFTER
         if self.bench.is_still and not is_in_use:
-            self.window.rest(0.1 if self._has_drawn else 0.2)
+            self.window.rest(_REST_AFTER_DRAWING if self._has_drawn else _REST_ASLEEP)
         self._has_drawn = False
 
     def close(self) -> None:

@@ -38,7 +38,7 @@ class UiState:
         self.held_buttons: set[str] = set()  # the driving buttons that the mouse holds
         self.filters = defaultdict[str, str](str)  # what is typed over each list
         self.listed_encounter: int | None = None  # the row that a run's list was last scrolled to
-        self.sorts_by_error = False  # whether the gallery does
+        self.sorts_by_error = False  # whether the gallery is sorted by error, and not by name
 
     @property
     def hears_keys(self) -> bool:

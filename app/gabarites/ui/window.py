@@ -106,7 +106,8 @@ class Window:
         handle = self._handle
         io.set_ini_filename(None)
         # A panel that raises leaves its pushes unpopped, which ImGui is to mend quietly.
-        io.config_error_recovery_enable_assert = io.config_error_recovery_enable_debug_log = False
+        io.config_error_recovery_enable_assert = False
+        io.config_error_recovery_enable_debug_log = False
         platform = imgui.get_platform_io()
         platform.platform_get_clipboard_text_fn = lambda _: os.fsdecode(
             glfw.get_clipboard_string(handle) or ""
@@ -116,7 +117,8 @@ class Window:
     def _listen(self) -> None:
         """Route the events of moderngl-window and glfw through `_on_event`."""
         io = self._io
-        self._window.exit_key = self._window.fullscreen_key = None
+        self._window.exit_key = None
+        self._window.fullscreen_key = None
         for event, respond in {
             "key": self._on_key,
             "mouse_position": self._on_move,

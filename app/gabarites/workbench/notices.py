@@ -3,7 +3,7 @@
 import time
 import traceback
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
@@ -36,6 +36,11 @@ class Notices:
         self.recent.append(notice)
         if self._on_notice:
             self._on_notice(notice)
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        """Tell the user each of these warnings."""
+        for warning in warnings:
+            self.add(warning, "warning")
 
     @contextmanager
     def reporting(self, what: str) -> Iterator[None]:

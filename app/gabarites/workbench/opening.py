@@ -1,4 +1,4 @@
-"""Turns a request (files, a demo, a seed) into a stage."""
+"""Turns a request (files, a demo, a seed) into a stage: a scene, with the rules by which it moves."""
 
 import os
 from collections.abc import Sequence
@@ -28,10 +28,11 @@ from gabarites.workbench.remedies import is_vehicle
 from gabarites.workbench.run_player import RunPlayer
 from gabarites.workbench.stage import Request, Stage
 
-_USUAL_COUNT = 12  # cars are dropped unless a count is given; a folder of more models is a large one
-_SMALLEST_PLACE = 8  # metres, in two of its three sizes
+_USUAL_COUNT = 12  # the cars that are dropped, unless a count is given
+_LARGE_FOLDER = 12  # a folder of more models than this is read only in part
+ON_THE_TABLE = 6  # the models that are read of a large folder; the others wait in the gallery
+_SMALLEST_PLACE = 8  # metres that scenery measures, in two of its three sizes
 REPLAY = "replay"  # the demo that is a recorded run
-ON_THE_TABLE = 6  # models of a large folder; the others wait in the gallery
 
 
 @sharing_listings()
@@ -44,8 +45,7 @@ def open_stage(request: Request, library: Library, notices: Notices, can_browse:
         request.run_flags.refuse()
     if path := request.scene_path:
         scene = open_scene(path, request.options, library)
-        for warning in warnings_of(scene):
-            notices.add(warning, "warning")
+        notices.warn(warnings_of(scene))
         return Stage(scene, request, models_of(scene), path=path)
     if request.demo and request.scenery:
         raise GabaritesError("a demo has its own scene: give --demo or --scenery, not both")
@@ -54,9 +54,9 @@ def open_stage(request: Request, library: Library, notices: Notices, can_browse:
     has_folder = any(map(os.path.isdir, request.files))
     wants_all = request.count or request.demo or request.scenery
     listed = _model_paths(request) if can_browse and has_folder and not wants_all else []
-    cars = load_cars(request, library, notices, ON_THE_TABLE if len(listed) > _USUAL_COUNT else None)
+    cars = load_cars(request, library, notices, ON_THE_TABLE if len(listed) > _LARGE_FOLDER else None)
     if can_browse and is_likely_a_place(cars) and not (request.count or request.demo):
-        # One of it is enough to ask about, and it would not fit in another place.
+        # The window will ask whether this model is scenery. Until then one copy is shown, on a table.
         return Stage(drop(cars, 1, np.random.default_rng(request.seed)), replace(request, scenery=None), cars)
     stage = set_stage(request, cars, notices)
     stage.listed = listed
@@ -71,8 +71,7 @@ def load_cars(request: Request, library: Library, notices: Notices, most: int | 
     """
     paths = _model_paths(request) or sorted(MODELS.glob("*.obj"), reverse=True)
     cars: list[Model] = []
-    for warning in passed_over(request.files):
-        notices.add(warning, "warning")
+    notices.warn(passed_over(request.files))
     for path in paths:
         if len(cars) == most:
             break
@@ -83,8 +82,7 @@ def load_cars(request: Request, library: Library, notices: Notices, most: int | 
                 raise
             notices.add(error, "error")
             continue
-        for warning in cars[-1].warnings:
-            notices.add(warning, "warning")
+        notices.warn(cars[-1].warnings)
     return cars
 
 
@@ -108,8 +106,7 @@ def set_stage(request: Request, cars: Sequence[Model], notices: Notices) -> Stag
     if request.scenery is None:
         return Stage(drop(cars, count, random), request, list(cars))
     place = ModelLoader().load_scenery(_place_path(request.scenery))
-    for warning in place.warnings:
-        notices.add(warning, "warning")
+    notices.warn(place.warnings)
     scene = drop_in(place, cars, count, random)
     dropped = len(scene) - 1
     if dropped < count:
@@ -122,8 +119,7 @@ def _stage_of_run(run: RunInfo, request: Request, notices: Notices) -> Stage:
     flags = request.run_flags
     time = run.start if flags.at is None else run.checked_time(flags.at)
     player = RunPlayer(run, NEAR if flags.near is None else flags.near, time)
-    for warning in run.warnings:
-        notices.add(warning, "warning")
+    notices.warn(run.warnings)
     return Stage(player.replay.scene, request, player=player)
 
 

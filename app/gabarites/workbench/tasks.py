@@ -13,6 +13,8 @@ Result = TypeVar("Result")
 
 
 class _Task(NamedTuple):
+    """Some work, what to do with its result, and the label that the window shows meanwhile."""
+
     label: str
     work: Callable[[], Any]
     then: Callable[[Any], None]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gabarites.cli.arguments import load_flags
-from gabarites.cli.batch import on_all_cores
+from gabarites.cli.batch import naming_the_file, on_all_cores
 from gabarites.cli.output import note, report_failure, say, say_json, warn, with_progress
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.files import Permit, check_writable
@@ -78,14 +78,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _audit(path: Path, flags: LoadOptions) -> Audit:
     """Load a model with its own collider if it brings one and nothing else is asked for, and audit it."""
-    try:
+    with naming_the_file(path):
         source = read_model(path)
         usual_fit = LoadOptions(fit=OWN) if brings_collider(source) else None
         return audit_of(model_from(source, apply_sidecar(source, flags, usual_fit)))
-    except GabaritesError as error:
-        if path.name in str(error):
-            raise
-        raise GabaritesError(f"{path}: {error}") from error
 
 
 def _save_page(audit: Audit, path: Path, permit: Permit) -> None:
@@ -138,6 +134,7 @@ def _describe(path: Path, audit: Audit) -> None:
 
 
 def _tabulate(rows: list[_Row], failed: list[Path]) -> None:
+    """Print the table that closes an audit of several models."""
     if rows:
         say("In cm, worst first")
         say("mean error  recommended  worst gap  sticks out  model, and its worst piece")

@@ -14,6 +14,7 @@ from gabarites.runs.flags import RunFlags
 from gabarites.runs.opening import RunInfo, open_run
 from gabarites.runs.replay import Replay
 from gabarites.scene.verdicts import Explanation, distance_text, explain
+from gabarites.wording import counted, plural
 
 _MOST_LISTED = 50  # for a person; --json has them all
 
@@ -80,8 +81,7 @@ def _near(arguments: argparse.Namespace) -> float:
 
 
 def _counted(count: int, noun: str) -> str:
-    plural = noun + ("es" if noun.endswith("s") else "s")
-    return f"1 {noun}" if count == 1 else f"{count:,} {plural}" if count else f"no {plural}"
+    return counted(count, noun) if count else f"no {plural(noun)}"
 
 
 def _print_rows(found: Sequence[Encounter]) -> None:

@@ -9,10 +9,8 @@ from gabarites.cli.output import report_failure, say, say_json, warn
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.files import Permit
 from gabarites.loading.options import LoadOptions
-from gabarites.scene.io.documents import write_scene
 from gabarites.scene.io.library import Library
-from gabarites.scene.io.scene_file import unless_a_scene
-from gabarites.scene.scene import open_scene, state_of
+from gabarites.scene.scene import open_scene, save_scene
 from gabarites.scene.view import warnings_of
 
 
@@ -24,7 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
         warn(warnings_of(scene))
         before = scene.positions
         outcome = scene.resolve(arguments.exact)
-        write_scene(state_of(scene), arguments.output, library, Permit(force=arguments.force), unless_a_scene)
+        save_scene(scene, arguments.output, library, Permit(force=arguments.force))
     except GabaritesError as error:
         report_failure(arguments.file, error, arguments.json)
         return BAD_INPUT

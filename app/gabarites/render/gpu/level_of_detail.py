@@ -37,7 +37,8 @@ def simplified(jobs: Sequence[DrawJob]) -> list[SimpleMesh]:
     face_rows = np.concatenate([_face_rows(job, jobs) for job in jobs])
     # Where faces fall together, the largest gives its colour.
     largest_first = np.argsort(-np.linalg.norm(_area_vectors(vertices[faces]), axis=1), kind="stable")
-    faces, face_rows = faces[largest_first], face_rows[largest_first]
+    faces = faces[largest_first]
+    face_rows = face_rows[largest_first]
     size = np.maximum(np.ptp(vertices, axis=0), 1e-9)
     in_unit_box = (vertices - vertices.min(axis=0)) / size
     # Outer vertices weigh most, so that the outline does not shrink.

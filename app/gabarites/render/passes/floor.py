@@ -24,6 +24,8 @@ _RIM = range(24)
 
 
 class FloorPass:
+    """Draws the floor under the scene."""
+
     def __init__(self, programs: Programs) -> None:
         self._programs = programs
         slab = (CORNERS - (0, 0.5, 0))[BOX_TRIANGLES]

@@ -53,7 +53,8 @@ class ImguiPass:
         self._context.enable_only(moderngl.BLEND)
         set_uniforms(self._array.program, display=tuple(data.display_size))
         for commands in data.cmd_lists:
-            vertices, indices = commands.vtx_buffer, commands.idx_buffer
+            vertices = commands.vtx_buffer
+            indices = commands.idx_buffer
             _copy(self._vertices, vertices.data_address(), len(vertices) * imgui.VERTEX_SIZE)
             _copy(self._indices, indices.data_address(), len(indices) * imgui.INDEX_SIZE)
             for command in commands.cmd_buffer:

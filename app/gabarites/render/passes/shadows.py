@@ -22,7 +22,8 @@ class ShadowMap:
 
     def __init__(self, context: moderngl.Context, side: int) -> None:
         self.depths = context.depth_texture((side, side))
-        self.depths.repeat_x = self.depths.repeat_y = False
+        self.depths.repeat_x = False
+        self.depths.repeat_y = False
         self._target = depth_framebuffer(self.depths)
 
     def draw(self, meshes: MeshPasses | None, centre: Floats, radius: float, to_light: Floats) -> Floats:

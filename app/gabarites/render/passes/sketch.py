@@ -21,6 +21,8 @@ _DEPTH_BIAS = 0.008
 
 
 class SketchPass:
+    """Draws a sketch's capsules and lines."""
+
     def __init__(self, programs: Programs) -> None:
         context = programs.context
         self._context = context

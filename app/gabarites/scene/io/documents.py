@@ -181,15 +181,15 @@ class _ShapeDescriber:
                 "table": None,
                 "drawn_as": None,
             }
-            fields = (
-                self._of_bare(source, entry)
-                if isinstance(source, Gabarites)
-                else self._of_model(source, entry)
-            )
+            if isinstance(source, Gabarites):
+                fields = self._fields_of_bare(source, entry)
+            else:
+                fields = self._fields_of_model(source, entry)
             self.described[source] = blank | fields
         return self.described[source]
 
-    def _of_bare(self, gabarites: Gabarites, entry: SubjectEntry) -> dict[str, Any]:
+    def _fields_of_bare(self, gabarites: Gabarites, entry: SubjectEntry) -> dict[str, Any]:
+        """Return the fields that give bare gabarites: a size for a plain box, and else a table."""
         if gabarites not in self._record.shape_tables and is_plain_box(gabarites):
             return {"box": tuple(gabarites.boxes[0].size.tolist())}
         return {"table": self._table_of_shape(gabarites, entry.name)}
@@ -201,7 +201,8 @@ class _ShapeDescriber:
         self.tables.append(shape_table(self._names.like(name), gabarites_of(source)))
         return self.tables[-1]
 
-    def _of_model(self, model: Model, entry: SubjectEntry) -> dict[str, Any]:
+    def _fields_of_model(self, model: Model, entry: SubjectEntry) -> dict[str, Any]:
+        """Return the fields that give this model again: its file, with options or a table of settings."""
         if is_stand_in(model):
             drawn_as = model.path if model._info.files else None
             return {"table": self._table_of_shape(model, entry.name), "drawn_as": drawn_as}

@@ -66,7 +66,7 @@ class Library:
         self._as_saved.add(model)
         return model
 
-    def succeed(self, old: Model, new: Model) -> None:
+    def note_edit(self, old: Model, new: Model) -> None:
         """Note that `new` is an edit of `old`."""
         before = old._info
         after = new._info

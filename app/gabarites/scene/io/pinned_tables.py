@@ -28,6 +28,7 @@ def read_pinned_tables(top: Table, folder: Path) -> tuple[PinnedModel, ...]:
 
 
 def _pinned_model(table: Table, folder: Path) -> PinnedModel:
+    """Read and check one `[[pinned]]` table."""
     model = table.path_text("model")
     digest = table.text("mesh")
     axes = table.rows("axes")

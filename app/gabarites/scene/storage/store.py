@@ -34,7 +34,7 @@ _DEFAULTS: dict[str, NDArray[Any]] = {
 # The store's cached properties: those that a change in the count of subjects outdates, and those that a
 # change in the set of shapes does.
 _VIEWS = ("_views", "bodies")
-_TABLES = ("_in_forms", "_trees", "_with_visitor", "shapes", "moving_shapes", "has_floor")
+_TABLES = ("_in_forms", "_trees", "_with_extra_shape", "shapes", "moving_shapes", "has_floor")
 
 
 @dataclass
@@ -107,18 +107,18 @@ class Store:
         return self._in_forms[form]
 
     @cached_property
-    def _with_visitor(self) -> dict[tuple[ShapeSource, Form], Shapes]:
+    def _with_extra_shape(self) -> dict[tuple[ShapeSource, Form], Shapes]:
         return {}
 
     def shapes_with(self, source: ShapeSource, form: Form) -> tuple[Shapes, int]:
         """Return the tables of all shapes and of one that need be no subject's, and that one's index."""
         if source in self._shape_of:
             return self.shapes_in(form), self._shape_of[source]
-        shapes = self._with_visitor.get((source, form))
+        shapes = self._with_extra_shape.get((source, form))
         if shapes is None:  # only the last is kept, so that short-lived shapes leave nothing
             shapes = shapes_of([*self.sources, source], form)
-            self._with_visitor.clear()
-            self._with_visitor[source, form] = shapes
+            self._with_extra_shape.clear()
+            self._with_extra_shape[source, form] = shapes
         return shapes, len(self._shapes)
 
     @cached_property

@@ -13,8 +13,12 @@ from gabarites.ui.controls.widgets import fixed_panel, ink, tooltip
 from gabarites.ui.state import UiState
 from gabarites.ui.viewports.pointer import pointer
 
+_END_ON = 0.999  # the squared cosine from which the camera already looks along an axis
+
 
 class _Axis(NamedTuple):
+    """One of the world's axes, as the widget draws it."""
+
     letter: str
     view: str  # the one that looks along it
     colour: Colour
@@ -44,7 +48,7 @@ def draw_axis_widget(ui: UiState) -> None:
             axis = _AXES[index]
             tip = tips[index]
             is_over = math.dist(pointer(), tip) < _KNOB + 2
-            is_seen_end_on = camera.backward[index] ** 2 >= 0.999
+            is_seen_end_on = camera.backward[index] ** 2 >= _END_ON
             if is_over and not is_seen_end_on:
                 view = axis.view
             colour = ink((*axis.colour, 1))

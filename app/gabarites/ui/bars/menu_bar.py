@@ -6,9 +6,10 @@ from imgui_bundle import imgui
 
 from gabarites.demos.catalogue import DEMOS
 from gabarites.overlays.subjects import OVERLAYS
-from gabarites.ui.controls.widgets import as_label, counted, menu_item, shortened
+from gabarites.ui.controls.widgets import as_label, menu_item, shortened
 from gabarites.ui.export_menu import draw_export_items
 from gabarites.ui.state import UiState
+from gabarites.wording import counted
 from gabarites.workbench.opening import REPLAY
 from gabarites.workbench.state.modes import Mode
 from gabarites.workbench.state.recent import recent_paths

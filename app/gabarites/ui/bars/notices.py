@@ -15,6 +15,8 @@ from gabarites.workbench.remedies import Topic, read_warning
 
 
 class _Style(NamedTuple):
+    """How a notice of one level is shown."""
+
     seconds: float  # for which a notice stays
     colour: Colour
 

@@ -34,6 +34,7 @@ def draw_time_bar(ui: UiState, rect: Rect) -> None:
 
 
 def _draw_slider(ui: UiState) -> None:
+    """Draw the slider that winds time back through the recorded moments."""
     playback = ui.bench.playback
     moments = playback.timeline.moments
     last = max(len(moments) - 1, 0)

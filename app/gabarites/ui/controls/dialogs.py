@@ -80,6 +80,8 @@ class Question:
 
 
 class _Listed(NamedTuple):
+    """An entry of the folder that the dialog shows."""
+
     is_file: bool
     name: str
 

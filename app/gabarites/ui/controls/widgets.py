@@ -40,6 +40,9 @@ _FALLBACK_FONTS = (
 )
 _CAPTION_WIDTH = 68  # points, as are all sizes in the panels
 _NARROWEST_ROUNDED = 20  # a narrower rectangle is a swatch of a legend, which must join its neighbours
+_ROUNDING = 4  # of the corners of widgets
+_GIZMO_LINE = 4
+_TOOLTIP_WIDTH = 28 * FONT_SIZE
 
 
 def apply_theme() -> None:
@@ -52,7 +55,10 @@ def apply_theme() -> None:
         fonts.add_font_from_file_ttf(str(path), FONT_SIZE, merged)
 
     style = imgui.get_style()
-    style.frame_rounding = style.grab_rounding = style.popup_rounding = style.tab_rounding = 4
+    style.frame_rounding = _ROUNDING
+    style.grab_rounding = _ROUNDING
+    style.popup_rounding = _ROUNDING
+    style.tab_rounding = _ROUNDING
     style.window_border_size = 0
     style.scrollbar_size = 10
     style.window_padding = imgui.ImVec2(12, 8)
@@ -66,7 +72,8 @@ def apply_theme() -> None:
     style.set_color_(imgui.Col_.modal_window_dim_bg, imgui.ImVec4(0, 0, 0, 0.5))
 
     gizmo = im_guizmo.get_style()
-    gizmo.translation_line_thickness = gizmo.rotation_line_thickness = 4
+    gizmo.translation_line_thickness = _GIZMO_LINE
+    gizmo.rotation_line_thickness = _GIZMO_LINE
 
 
 @contextmanager
@@ -99,11 +106,6 @@ def shortened(text: str, width: float) -> str:
     return "…"
 
 
-def counted(count: int, noun: str) -> str:
-    """Return a count with its noun, as in "1 piece" or "8 pieces"."""
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
 def paragraph(text: object, colour: Colour = TEXT) -> None:
     """Write text that wraps at the edge of the panel."""
     imgui.push_style_color(imgui.Col_.text, imgui.ImVec4(*colour, 1))
@@ -124,7 +126,7 @@ def two_line_paragraph(text: object, colour: Colour = TEXT) -> None:
 def tooltip(text: object) -> None:
     """Give the last widget a tooltip, which wraps if it is long."""
     if imgui.begin_item_tooltip():
-        imgui.push_text_wrap_pos(28 * FONT_SIZE)
+        imgui.push_text_wrap_pos(_TOOLTIP_WIDTH)
         imgui.text_unformatted(plain(text))
         imgui.pop_text_wrap_pos()
         imgui.end_tooltip()

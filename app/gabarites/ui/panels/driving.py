@@ -51,6 +51,7 @@ def draw_driving_section(ui: UiState) -> None:
 
 
 def _draw_clearances(ui: UiState, clearances: Clearances) -> None:
+    """Draw the car's clearances as they are and at their least, and whether it has scraped."""
     assert clearances.now
     imgui.push_style_var(imgui.StyleVar_.cell_padding, imgui.ImVec2(2, 0))
     imgui.begin_group()

@@ -7,12 +7,12 @@ import numpy as np
 from imgui_bundle import imgui
 
 from gabarites.errors import plain
-from gabarites.geometry.gabarites import balls_of
 from gabarites.loading.meshes.draw_jobs import DrawnMesh
 from gabarites.overlays.model import sketch_pieces
 from gabarites.overlays.picture import AT_ORIGIN, NO_PAINT, Batch, Picture
 from gabarites.overlays.sketch import INK, ORANGE, Colour
 from gabarites.render.camera import Camera, Rect
+from gabarites.render.framing import extreme_points
 from gabarites.render.offscreen import still_of
 from gabarites.render.renderer import Pace
 from gabarites.ui.controls.widgets import (
@@ -21,7 +21,6 @@ from gabarites.ui.controls.widgets import (
     button,
     caption,
     choice,
-    counted,
     figures,
     fixed_panel,
     free_width,
@@ -34,6 +33,7 @@ from gabarites.ui.controls.widgets import (
 )
 from gabarites.ui.export_menu import draw_target_items
 from gabarites.ui.state import UiState, matching
+from gabarites.wording import counted
 from gabarites.workbench.actions import browsing
 from gabarites.workbench.state.gallery import Card, Entry
 from gabarites.workbench.state.modes import Mode
@@ -82,11 +82,11 @@ def _render_thumbnail(ui: UiState, card: Card) -> None:
     jobs = card.draw_jobs
     card.draw_jobs = ()
     assert card.gabarites
-    centres, radii = balls_of(card.gabarites.pieces)
-    camera = Camera(215, 18, rect=Rect(0, 0, _THUMBNAIL_WIDTH, _THUMBNAIL_HEIGHT))
+
+    camera = Camera(yaw=215, pitch=18, rect=Rect(0, 0, _THUMBNAIL_WIDTH, _THUMBNAIL_HEIGHT))
     points = [job.vertices[:: len(job.vertices) // _FRAMED_VERTICES + 1] for job in jobs]
-    points += [centres + sign * np.outer(radii, axis) for axis in camera.axes[:2] for sign in (-1, 1)]
-    camera.frame(np.vstack(points), 1.12)
+    points.append(extreme_points(card.gabarites.pieces, camera.axes[:2]))
+    camera.frame(np.vstack(points), margin=1.12)
     picture = Picture([Batch(DrawnMesh(jobs), np.array([[*AT_ORIGIN, *NO_PAINT]]))])
     sketch_pieces(picture.sketch, card.gabarites)
     pace: Pace = "still" if sum(len(job.faces) for job in jobs) < _DRAWN_IN_FULL else "moving"
@@ -94,6 +94,7 @@ def _render_thumbnail(ui: UiState, card: Card) -> None:
 
 
 def _draw_card(ui: UiState, entry: Entry, width: float) -> None:
+    """Draw one model's thumbnail, its lines of text, and its badge of warnings. A click inspects it."""
     card = entry.card
     x, y = imgui.get_cursor_screen_pos()
     height = width * _THUMBNAIL_HEIGHT / _THUMBNAIL_WIDTH

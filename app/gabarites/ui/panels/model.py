@@ -54,6 +54,8 @@ _ERRORS = {
 }
 _FIRST_ERRORS = 3  # the others are in the tooltip
 _ARROW_WIDTH = 24  # points
+_NAME_PADDING = 12
+_TOOLTIP_WIDTH = 320
 _EXPORT_WIDTH = 68
 
 
@@ -86,12 +88,13 @@ def draw_model_panel(ui: UiState) -> None:
 
 
 def _draw_header(ui: UiState, model: Model) -> None:
+    """Draw the model's name between the buttons that browse, and the switches of its views."""
     view = ui.model_view
     name = as_label(next(each for each in ui.bench.entries if each.model is model).name)
     ui.board.plain_button("previous", "<", _ARROW_WIDTH)
     imgui.same_line()
     width = free_width() - _ARROW_WIDTH - _EXPORT_WIDTH - 2 * imgui.get_style().item_spacing.x
-    if button(f"{shortened(name, width - 12)} ##name", width):
+    if button(f"{shortened(name, width - _NAME_PADDING)} ##name", width):
         ui.board.due.append(ui.board.commands[Mode.GALLERY].run)
     tooltip(model.path)
     imgui.same_line()
@@ -111,7 +114,7 @@ def _draw_errors(ui: UiState, model: Model) -> None:
     errors = ui.bench.measurements.errors(model)
     is_own = model._info.options.fit == OWN
     shown: dict[str, ContactError | None] = {**(errors or dict.fromkeys(("Pieces", "Box", "Hull")))}
-    if is_own:  # which is judged beside the recommended fit
+    if is_own:  # a collider that the model brings is judged beside the recommended fit
         shown = {title: error for title, error in shown.items() if title not in ("Box", "Hull")}
         shown["Recomm."] = ui.bench.measurements.recommended_error(model)
     rows = [("Error in cm", *shown)]
@@ -121,11 +124,11 @@ def _draw_errors(ui: UiState, model: Model) -> None:
     columns = len(rows[0])  # in the table's name, or ImGui would keep the widths of another layout
     imgui.push_style_var(imgui.StyleVar_.cell_padding, imgui.ImVec2(2, 0))
     imgui.begin_group()
-    figures(f"errors{columns}", rows[: 1 + _FIRST_ERRORS], 1.5 if is_own else 2.0)
+    figures(f"errors{columns}", rows[: 1 + _FIRST_ERRORS], first_width=1.5 if is_own else 2.0)
     imgui.end_group()
     if imgui.begin_item_tooltip():
-        imgui.dummy(imgui.ImVec2(320, 0))
-        figures(f"all errors{columns}", rows, 2.0)
+        imgui.dummy(imgui.ImVec2(_TOOLTIP_WIDTH, 0))
+        figures(f"all errors{columns}", rows, first_width=2.0)
         imgui.end_tooltip()
     imgui.pop_style_var()
     if is_own:
@@ -158,6 +161,8 @@ def _nearest_axis(direction: Floats) -> str:
 
 
 def _draw_stance(ui: UiState, model: Model) -> None:
+    """Draw the buttons that correct the model's up and forward axes, its unit and its length."""
+
     def correct(**values: Any) -> None:
         # The options are made when it runs, so that a bad number becomes a notice like any other.
         ui.board.due.append(lambda: refitting.refit(ui.bench, LoadOptions(**values).over))
@@ -185,6 +190,7 @@ def _draw_stance(ui: UiState, model: Model) -> None:
 
 
 def _draw_parts(ui: UiState, model: Model) -> None:
+    """Draw a checkbox for each part, which says whether it counts for the fit."""
     info = model._info
     due = ui.board.due
     is_changed, ignores = imgui.checkbox("Leave out mirrors and aerials", bool(info.options.ignore_thin))

@@ -44,6 +44,7 @@ def draw_pieces(ui: UiState, model: Model) -> None:
 
 
 def _draw_list(ui: UiState, model: Model) -> None:
+    """Draw a button for each piece, or a list if the pieces have names."""
     view = ui.model_view
     width = share_of_width(_COLUMNS)
     locks = view.locks(model)
@@ -83,6 +84,7 @@ def _draw_named_list(ui: UiState, model: Model, locks: set[int]) -> None:
 
 
 def _draw_actions(ui: UiState, model: Model) -> None:
+    """Draw the buttons that add, copy, lock and refit pieces."""
     view = ui.model_view
     locks = view.locks(model)
     width = share_of_width(3)
@@ -106,6 +108,7 @@ def _draw_actions(ui: UiState, model: Model) -> None:
 
 
 def _draw_fields(ui: UiState, model: Model) -> None:
+    """Draw the kind, the place and the size of the chosen piece, as fields that edit it."""
     view = ui.model_view
     pieces = model.gabarites.pieces
     index = view.chosen(model)

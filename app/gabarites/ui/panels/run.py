@@ -59,9 +59,11 @@ def show_encounter(ui: UiState, row: int | None) -> None:
 
 
 def _draw_list(ui: UiState, player: RunPlayer) -> None:
+    """Draw the encounters in a list that scrolls, and that follows the current one."""
     listed = player.listed
     if len(listed) > _ROWS_IN_VIEW:
-        order = _ORDERS[player.is_worst_first]
+        by_time, worst_first = _ORDERS
+        order = worst_first if player.is_worst_first else by_time
         if choice("order", _ORDERS, order) not in (None, order):
             ui.board.due.append(player.toggle_order)
     row_height = imgui.get_text_line_height_with_spacing()

@@ -105,6 +105,7 @@ def _draw_cut(ui: UiState) -> None:
 
 
 def _draw_subject_list(ui: UiState) -> None:
+    """Draw the subjects in a list with a filter. A click selects one, as it does in the view."""
     selection = ui.bench.selection
     subjects = ui.bench.scene.subjects
     typed = ui.filter_field("subjects")
@@ -123,6 +124,7 @@ def _draw_subject_list(ui: UiState) -> None:
 
 
 def _draw_subject_section(ui: UiState, subject: SceneSubj) -> None:
+    """Draw the selected subject's name, and the fields that move, turn and size it."""
     bench = ui.bench
 
     def move(position: Floats) -> None:

@@ -61,13 +61,16 @@ def _draw_list(ui: UiState, wheels: Sequence[Wheel], chosen: Wheel) -> None:
     for row, (number, wheel) in enumerate(numbered):
         if row % _COLUMNS:
             imgui.same_line()
-        side = "" if abs(wheel.center[0]) < wheel.width / 2 else " left" if wheel.center[0] > 0 else " right"
+        side = " left" if wheel.center[0] > 0 else " right"
+        if abs(wheel.center[0]) < wheel.width / 2:
+            side = ""
         if button(f"{number}{side}##wheel{row}", width, wheel is chosen):
             ui.model_view.wheels.choose(wheel)
         tooltip(f"A wheel of axle {number}, counted from the front")
 
 
 def _draw_fields(ui: UiState, model: Model, wheel: Wheel) -> None:
+    """Draw the hub, the size and the steering of the chosen wheel, as fields that edit it."""
     view = ui.model_view
 
     def field(title: str, name: str, numbers: Floats) -> None:

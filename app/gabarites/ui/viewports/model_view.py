@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from imgui_bundle import imgui
 
-from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import CORNERS, Piece, as_capsule, fields_of
 from gabarites.kernels.types import Floats
 from gabarites.loading.meshes.draw_jobs import DrawnMesh
@@ -19,6 +18,7 @@ from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.overlays.sketch import Sketch
 from gabarites.overlays.wheels import sketch_front_figures, sketch_side_figures
 from gabarites.render.camera import Camera, Rect
+from gabarites.render.framing import extreme_points
 from gabarites.ui.viewports.part_picker import PartPicker
 from gabarites.ui.viewports.pointer import (
     CLICK_SLACK,
@@ -132,9 +132,8 @@ class ModelView:
     def frame(self, model: Model) -> None:
         """Bring the model and its pieces into every view. The flat views share one scale, as on a drawing."""
         box = model.gabarites.box
-        centres, radii = balls_of(model.gabarites.pieces)
-        extremes = [centres + sign * np.outer(radii, axis) for axis in np.eye(3) for sign in (-1, 1)]
-        points = np.vstack([box.center + CORNERS * (box.size + _DIMENSION_ROOM * box.size.max()), *extremes])
+        with_dimensions = box.center + CORNERS * (box.size + _DIMENSION_ROOM * box.size.max())
+        points = np.vstack([with_dimensions, extreme_points(model.gabarites.pieces, np.eye(3))])
         for camera in self.visible().values():
             camera.frame(points, 1.12 if camera.is_orthographic else 0.95)
         flat = [camera for camera in self.visible().values() if camera.is_orthographic]
@@ -147,6 +146,7 @@ class ModelView:
         return [(self._picture(model, name, camera), camera) for name, camera in self.visible().items()]
 
     def _picture(self, model: Model, name: str, camera: Camera) -> Picture:
+        """Return what the view of this name shows: the model, with its measures, pieces and handles."""
         modes = self._bench.modes
         picture = Picture(
             [lone_batch(model, "alone" in modes.overlays)],
@@ -226,6 +226,7 @@ class ModelView:
             self._drag_handle(model, held, self._grab)
 
     def _press(self, model: Model, camera: Camera) -> None:
+        """Begin a gesture in this camera's view: a box, a drag of a handle, or a move of the camera."""
         is_left = imgui.is_mouse_clicked(LEFT)
         self._held_camera = camera
         self._pressed_at = pointer()

@@ -68,6 +68,7 @@ class _Export:
             return error
 
     def _finish(self, index: int, permit: Permit, outcome: Exported | GabaritesError) -> None:
+        """Report one export and start the next. A lone export that would replace a file asks first."""
         notices = self._bench.notices
         if isinstance(outcome, WouldReplace) and len(self._entries) == 1:
             again = partial(self.start, index, permit._replace(force=True))
@@ -80,8 +81,7 @@ class _Export:
             notices.add(outcome, "error")
         else:
             self._done.append(outcome)
-            for remark in outcome.remarks:
-                notices.add(remark, "warning")
+            notices.warn(outcome.remarks)
         self.start(index + 1, permit)
 
     def _report(self) -> None:

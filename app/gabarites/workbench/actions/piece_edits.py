@@ -138,7 +138,8 @@ def _symmetric(piece: Piece, before: Piece) -> Piece:
 def with_new(pieces: Sequence[Piece], size: Floats, is_mirrored: bool) -> list[Piece]:
     """Return the pieces and a new capsule along the side of a model of this size. Its twin goes before it."""
     radius = max(size[:2].min() / 5, _THINNEST)
-    x, y, z = size[0] / 2 - radius, size[1] / 2, size[2] / 4
+    width, height, length = size
+    x, y, z = width / 2 - radius, height / 2, length / 4
     new = Capsule(np.array([x, y, -z]), np.array([x, y, z]), radius)
     return [*pieces, mirrored(new), new] if is_mirrored else [*pieces, new]
 

@@ -89,7 +89,7 @@ def revise(
         if changed:
             begin_edit(bench, changes_layout=bench.stage.path is not None)
         for old, new in changed.items():
-            bench.library.succeed(old, new)
+            bench.library.note_edit(old, new)
             bench.swap_model(old, new)
 
     bench.tasks.afterwards(start)
@@ -142,7 +142,7 @@ def set_pieces(
 ) -> None:
     """Give a model these pieces, as one frame of a longer gesture. Call `begin_edit` first."""
     edited = with_pieces(model, pieces, names)
-    bench.library.succeed(model, edited)
+    bench.library.note_edit(model, edited)
     bench.swap_model(model, edited)
 
 

@@ -21,6 +21,7 @@ _USUAL_RADIUS = 0.072
 _USUAL_WIDTH = 0.05
 _USUAL_PLACE = 0.3  # ahead of or behind the middle
 _USUAL_HUB = 0.035  # above the sills
+_USUAL_SIDE = 0.46  # of its width: from the middle to the outer side of a tyre
 
 
 def handles_of(wheel: Wheel) -> Floats:
@@ -82,7 +83,9 @@ def with_new(wheels: Sequence[Wheel], size: Floats, is_mirrored: bool) -> list[W
     axles = axles_of(wheels)
     if not axles:
         tyre = _USUAL_WIDTH * length
-        center = np.array([max(0.46 * width - tyre / 2, 0), _USUAL_HUB * length, _USUAL_PLACE * length])
+        center = np.array(
+            [max(_USUAL_SIDE * width - tyre / 2, 0), _USUAL_HUB * length, _USUAL_PLACE * length]
+        )
         new = Wheel(center, _USUAL_RADIUS * length, tyre, steers=True)
     else:
         places = np.array([axle[0].center[2] for axle in axles])

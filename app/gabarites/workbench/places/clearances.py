@@ -9,10 +9,8 @@ import numpy as np
 from gabarites.geometry.transforms import rotated, rotation_matrix
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, is_scenery, triangles_of
-from gabarites.scene.driving import room_around
-from gabarites.scene.queries import floors
+from gabarites.scene.driving import room_around, room_around_row
 from gabarites.scene.queries.floors import Room, RoomAround
-from gabarites.scene.scene import state_of
 from gabarites.scene.snapshots import twin_of
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.view import models_of, scenery_mask, scenery_of
@@ -76,7 +74,7 @@ class Clearances:
         meshes = model._info.mesh, frozenset(each._info.mesh for each in models_of(car.scene))
         if meshes not in self._preparing:
             self._preparing.add(meshes)
-            rehearse = partial(floors.room_around, state_of(twin_of(car.scene)).store, car.index, RANGE)
+            rehearse = partial(room_around_row, twin_of(car.scene), car.index, RANGE)
             self._tasks.submit("", rehearse, lambda _: self._prepared.add(meshes))
         return meshes in self._prepared
 

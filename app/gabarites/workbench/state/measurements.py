@@ -47,6 +47,8 @@ class _Fingerprint(NamedTuple):
 
 
 class _Errors(NamedTuple):
+    """What was measured of one model's pieces."""
+
     gabarites: Gabarites
     own: ContactError
     fitted: ContactError | None  # of the last fit that was measured, before any edit
@@ -130,6 +132,7 @@ class Measurements:
         return None
 
     def _start_explaining(self, selected: SceneSubj, partner: SceneSubj | None, exact: bool) -> None:
+        """Start a task that explains a pair, on a copy of the scene as it is now."""
         twin = twin_of(selected.scene)
         subjects = selected.scene.subjects
         row = selected.index

@@ -17,6 +17,8 @@ _COMPILED_AHEAD = frozenset(KernelGroup) - ON_DEMAND
 
 
 class _MeshUse(NamedTuple):
+    """A mesh whose triangles are collided, and whether that is with Exact on."""
+
     mesh: DrawnMesh
     is_exact: bool
 

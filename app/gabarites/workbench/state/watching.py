@@ -15,6 +15,8 @@ _INTERVAL = 0.4  # seconds between two looks at the files
 
 
 class _Stamp(NamedTuple):
+    """What tells one state of a file from another."""
+
     modified_ns: int
     size: int
 
@@ -66,5 +68,4 @@ class Watcher:
     def _finish(self, old: Model, new: Model) -> None:
         self._swap(old, new)
         self._notices.add(f"Reloaded {new.path.name}")
-        for warning in new.warnings:
-            self._notices.add(warning, "warning")
+        self._notices.warn(new.warnings)

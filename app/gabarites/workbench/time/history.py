@@ -42,6 +42,8 @@ def _room_for(stage: Stage) -> int:
 
 
 class _Edit(NamedTuple):
+    """The stage as it was before an edit, with the token of its arrangement."""
+
     moment: Moment
     layout: object
 

@@ -190,6 +190,7 @@ class Playback:
         return True
 
     def _plan_glide(self) -> None:
+        """Work out where the cars are to glide to: at once for a few, and in a task for many."""
         twin = twin_of(self._stage.scene)
         self._planning = twin
 

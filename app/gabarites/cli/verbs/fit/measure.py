@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from gabarites.cli.batch import naming_the_file
 from gabarites.errors import GabaritesError, plain
 from gabarites.fitting.advice import fault_of
 from gabarites.fitting.error import ContactError, ErrorGauge, fewest_pieces
@@ -41,16 +42,14 @@ class Measured(NamedTuple):
 def measure(path: Path, loader: ModelLoader, tolerance_cm: float | None) -> Measured:
     """Load, fit and measure a model. Every error names the file, which is one of many in a folder run."""
     try:
-        return _measure(loader.load_model_standard(path), tolerance_cm)
+        with naming_the_file(path):
+            return _measure(loader.load_model_standard(path), tolerance_cm)
     except MemoryError as error:
         raise GabaritesError(f"{path}: not enough memory to fit it") from error
-    except GabaritesError as error:
-        if path.name in str(error):
-            raise
-        raise GabaritesError(f"{path}: {error}") from error
 
 
 def _measure(model: Model, tolerance_cm: float | None) -> Measured:
+    """Measure a model. With a tolerance, it first gets the fewest pieces that meet that."""
     vertices, faces = triangles_of(model, fitted_only=True)
     gauge = ErrorGauge(vertices, faces)
     tolerance = None

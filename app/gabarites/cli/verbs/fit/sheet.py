@@ -10,11 +10,11 @@ from PIL import Image
 
 from gabarites.cli.verbs.fit.measure import Measured
 from gabarites.files import Permit, check_writable
-from gabarites.geometry.gabarites import balls_of
 from gabarites.loading.model import Model, fit_in_words
 from gabarites.overlays.model import sketch_pieces
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.render.camera import Camera, Rect
+from gabarites.render.framing import FRONT_QUARTER, extreme_points
 from gabarites.render.image_files import image_format, save_images, unless_a_picture
 from gabarites.render.offscreen import Offscreen, still_of
 
@@ -28,6 +28,8 @@ _GUTTER_COLOUR = 18, 20, 26
 
 
 class _Tile(NamedTuple):
+    """One model's picture, and the mean error that it is sorted by."""
+
     error_cm: float
     image: Image.Image
 
@@ -84,10 +86,9 @@ def _columns(tiles: int) -> int:
 
 def _camera_on(model: Model) -> Camera:
     """Return a camera at the front quarter, which sees the mesh and its pieces below the captions."""
-    camera = Camera(yaw=235, pitch=20, rect=Rect(0, _CAPTION_BAND, _TILE_WIDTH, _TILE_HEIGHT - _CAPTION_BAND))
-    centres, radii = balls_of(model.gabarites.pieces)
-    rims = centres[:, None] + radii[:, None, None] * np.vstack([camera.axes, -camera.axes])
-    camera.frame(np.vstack([rims.reshape(-1, 3), *(job.vertices for job in model.draw_jobs)]), margin=1.1)
+    camera = Camera(*FRONT_QUARTER, rect=Rect(0, _CAPTION_BAND, _TILE_WIDTH, _TILE_HEIGHT - _CAPTION_BAND))
+    rims = extreme_points(model.gabarites.pieces, camera.axes)
+    camera.frame(np.vstack([rims, *(job.vertices for job in model.draw_jobs)]), margin=1.1)
     # The same view in the whole tile, which leaves the band free above the model.
     pixel = camera.distance * camera.pixel_slope
     camera.rect = Rect(0, 0, _TILE_WIDTH, _TILE_HEIGHT)

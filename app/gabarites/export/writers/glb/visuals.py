@@ -92,6 +92,7 @@ class MeshWriter:
 
 
 def _material(visual: Visual, textures: Mapping[str, Json]) -> Json:
+    """Return a visual's glTF material. `textures` has a reference to each of its images, by use."""
     material = visual.job.material
     pbr = visual.pbr
     metallic_roughness = {

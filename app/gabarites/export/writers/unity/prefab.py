@@ -58,6 +58,8 @@ _DAMPING_A_KILOGRAM = 0.0125  # of a wheel's spin; Unity's default wheel has 0.2
 
 
 class _Component(NamedTuple):
+    """A component of a game object: its class in Unity, and its serialised fields."""
+
     kind: str
     fields: Mapping[str, object]
 
@@ -96,6 +98,7 @@ def unity_files(asset: Asset) -> Files:
 
 
 def _prefab(asset: Asset) -> bytes:
+    """Write the prefab: a root, the model's instance, and a child for each piece and each wheel."""
     file_ids = count(_FIRST_CHILD, _IDS_AN_OBJECT)
     instances = [_instance(_MODEL_INSTANCE, _ROOT, _guid(asset, mesh_name(asset)))]
     components = [_rigidbody(asset.mass)] if asset.mass else []
@@ -127,6 +130,7 @@ def _prefab(asset: Asset) -> bytes:
 
 
 def _model_meta(guid: str, mesh: str) -> bytes:
+    """Write a model's .meta file, which fixes the IDs of its root and of its one mesh."""
     return f"""fileFormatVersion: 2
 guid: {guid}
 ModelImporter:
@@ -153,9 +157,8 @@ def _wheel_collider(vehicle: Vehicle, wheel: SprungWheel) -> _Component:
         "m_Radius": number(wheel.radius),
         "m_SuspensionSpring": _nested(spring),
         "m_SuspensionDistance": number(2 * vehicle.sag),
-        "m_ForceAppPointDistance": number(
-            wheel.radius
-        ),  # near the centre of mass, so that the body rolls little
+        # The tyre's force acts near the centre of mass, so that the body rolls little.
+        "m_ForceAppPointDistance": number(wheel.radius),
         "m_Mass": number(wheel.kilograms),
         "m_WheelDampingRate": number(_DAMPING_A_KILOGRAM * wheel.kilograms),
         "m_ForwardFriction": _friction_curve(_FORWARD_FRICTION),

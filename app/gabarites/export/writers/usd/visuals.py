@@ -82,6 +82,7 @@ def _inputs_fed(visual: Visual, use: str) -> dict[str, str]:
 
 
 def _texture_shader(visual: Visual, use: str, path: str) -> str:
+    """Write the UsdUVTexture that reads one of a visual's images."""
     material = visual.job.material
     scales = {
         "colour": (*visual.colour, material.opacity),

@@ -47,9 +47,8 @@ def _add_wheel(model: Element, asset: Asset, vehicle: Vehicle, wheel: SprungWhee
     for joint in joints_of(vehicle, wheel):
         link = fill(SubElement(model, "link", name=joint.link), pose=numbers([*wheel.hub, 0, 0, 0]))
         _add_inertial(link, joint.mass)
-        kind = (
-            "prismatic" if joint.kind == "prismatic" else "revolute"
-        )  # which, with no limits, is continuous
+        # A revolute joint with no limits is continuous.
+        kind = "prismatic" if joint.kind == "prismatic" else "revolute"
         element = SubElement(model, "joint", name=joint.name, type=kind)
         axis = fill(SubElement(fill(element, parent=joint.parent, child=joint.link), "axis"), xyz=joint.axis)
         limit = fill(SubElement(axis, "limit"), effort=number(joint.effort))
