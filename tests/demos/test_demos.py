@@ -11,7 +11,7 @@ from gabarites import ModelLoader
 from gabarites.assets import MODELS
 from gabarites.demos import catalogue, oval, railway
 from gabarites.demos.demo import Controls, heading
-from gabarites.scene.comparison import AXES, BOXES, compare_tests
+from gabarites.scene.analysis.comparison import AXES, BOXES, compare_tests
 from gabarites.workbench.dropping import paints_for
 
 STEP = 1 / 60

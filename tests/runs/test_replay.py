@@ -5,7 +5,7 @@ import pytest
 
 from gabarites import GabaritesError, Run, Scene
 from gabarites.runs.replay import Replay
-from gabarites.scene.verdicts import explain
+from gabarites.scene.analysis.verdicts import explain
 
 DEMO = "builtin:demo/replay.csv"
 

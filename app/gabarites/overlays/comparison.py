@@ -4,7 +4,7 @@ import numpy as np
 
 from gabarites.overlays.sketch import COLLIDING, ORANGE, PINK, SKY, Label, Sketch
 from gabarites.overlays.subjects import aligned_corners, sketch_colliders
-from gabarites.scene.comparison import BOXES, CENTRES, Score
+from gabarites.scene.analysis.comparison import BOXES, CENTRES, Score
 from gabarites.scene.scene import Scene
 from gabarites.scene.view import balls_around, box_corners, can_collide, scenery_mask
 

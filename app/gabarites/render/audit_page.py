@@ -19,8 +19,8 @@ from gabarites.render.framing import FRONT_QUARTER, extreme_points, frame_gap
 from gabarites.render.offscreen import still_of
 from gabarites.render.page import DIM, MARGIN, PAPER, SIZE, write
 from gabarites.render.renderer import Renderer
-from gabarites.scene.audit import Audit, scene_of
-from gabarites.scene.verdicts import distance_text, explain
+from gabarites.scene.analysis.audit import Audit, scene_of
+from gabarites.scene.analysis.verdicts import distance_text, explain
 from gabarites.workbench.pictures import plain_picture
 
 # The two views, in pixels of the page.

@@ -17,7 +17,7 @@ from gabarites.render.camera import VIEWS, Camera, Rect
 from gabarites.render.framing import corners_round, frame_gap
 from gabarites.render.offscreen import still_of
 from gabarites.render.renderer import Renderer
-from gabarites.scene.verdicts import Explanation
+from gabarites.scene.analysis.verdicts import Explanation
 from gabarites.workbench.pictures import plain_picture
 from gabarites.workbench.places.cutting import cut_to_show
 

@@ -18,8 +18,8 @@ from gabarites.kernels.types import Floats
 from gabarites.loading.sidecar import inputs_of
 from gabarites.render.image_files import encoded
 from gabarites.runs.readers.reading import TABLE_SUFFIXES, XML_SUFFIXES, is_run
+from gabarites.scene.analysis.verdicts import Explanation
 from gabarites.scene.io.library import is_built_in
-from gabarites.scene.verdicts import Explanation
 from gabarites.ui.controls.dialogs import Action, Answer, FileDialog, Question, do_nothing
 from gabarites.ui.controls.help import HelpPage
 from gabarites.ui.export_form import ExportForm

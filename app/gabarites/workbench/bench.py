@@ -12,10 +12,10 @@ from gabarites.loading.model import Model
 from gabarites.overlays.odometer import Odometer
 from gabarites.runs.encounters import find_encounters
 from gabarites.runs.flags import RunFlags
+from gabarites.scene.analysis.verdicts import Explanation
 from gabarites.scene.edits import swap_source
 from gabarites.scene.io.library import Library
 from gabarites.scene.scene import Scene
-from gabarites.scene.verdicts import Explanation
 from gabarites.scene.view import scenery_of
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.opening import is_likely_a_place, load_cars, open_stage, set_stage
@@ -157,9 +157,8 @@ class Workbench:
             request = replace(
                 stage.request, files=(), demo=demo, seed=seed, scenery=place, run_flags=RunFlags()
             )
-            cars = [
-                car for car in stage.cars if place is None or car.path != absolute(place)
-            ] or self._earlier_cars
+            other_than_place = [car for car in stage.cars if place is None or car.path != absolute(place)]
+            cars = other_than_place or self._earlier_cars
 
             def make() -> Stage:
                 return set_stage(

@@ -20,7 +20,7 @@ from gabarites.loading.model_loader import model_from
 from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.sidecar import apply_sidecar, inputs_of
 from gabarites.render.image_files import image_format, save_images, unless_a_picture
-from gabarites.scene.audit import Audit, audit_of
+from gabarites.scene.analysis.audit import Audit, audit_of
 
 _OVER_THE_LIMIT = 1  # an exit status
 

@@ -17,9 +17,9 @@ from gabarites.render.image_files import image_format, save_images, unless_a_pic
 from gabarites.runs.flags import RunFlags
 from gabarites.runs.readers.reading import XML_SUFFIXES, is_run
 from gabarites.runs.replay import Replay
+from gabarites.scene.analysis.verdicts import Explanation, explain
 from gabarites.scene.io.library import Library
 from gabarites.scene.scene import Scene, open_scene
-from gabarites.scene.verdicts import Explanation, explain
 from gabarites.scene.view import models_of, scenery_of, subject_named, warnings_of
 from gabarites.workbench.stage import Stage
 

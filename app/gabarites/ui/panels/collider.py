@@ -11,8 +11,8 @@ from gabarites.loading.model import Model, is_stand_in
 from gabarites.loading.options import recommended
 from gabarites.overlays.model import PROUD_COLOURS, error_steps
 from gabarites.render.framing import frame_gap, viewpoint_of
-from gabarites.scene.audit import culprit_of, scene_of, worst_gap
-from gabarites.scene.verdicts import Explanation, explain
+from gabarites.scene.analysis.audit import culprit_of, scene_of, worst_gap
+from gabarites.scene.analysis.verdicts import Explanation, explain
 from gabarites.ui.controls.widgets import button, share_of_width, tooltip
 from gabarites.ui.state import UiState
 from gabarites.workbench.actions import refitting

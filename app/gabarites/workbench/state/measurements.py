@@ -18,13 +18,13 @@ from gabarites.loading.only import vehicles_in
 from gabarites.loading.options import OWN
 from gabarites.loading.stance.vehicles import Vehicle
 from gabarites.overlays.section import draw_section, section_of
-from gabarites.scene.audit import recommended_error
-from gabarites.scene.comparison import Score, compare_tests
+from gabarites.scene.analysis.audit import recommended_error
+from gabarites.scene.analysis.comparison import Score, compare_tests
+from gabarites.scene.analysis.verdicts import Explanation, findings
 from gabarites.scene.forms import ShapeSource
 from gabarites.scene.scene import Scene
 from gabarites.scene.snapshots import twin_of
 from gabarites.scene.subject import SceneSubj
-from gabarites.scene.verdicts import Explanation, findings
 from gabarites.scene.view import can_collide, scenery_mask, sources_of
 from gabarites.workbench.state.part_finder import PartFinder
 from gabarites.workbench.tasks import Tasks

@@ -5,8 +5,8 @@ from gabarites import ModelLoader, Scene
 from gabarites.fitting.error import ErrorGauge
 from gabarites.fitting.faults import faults_of
 from gabarites.loading.model import triangles_of
-from gabarites.scene.audit import culprit_of, scene_of, worst_gap
-from gabarites.scene.verdicts import explain
+from gabarites.scene.analysis.audit import culprit_of, scene_of, worst_gap
+from gabarites.scene.analysis.verdicts import explain
 from loading.vehicles import box, write_obj
 
 BODY = box((-0.9, 0, -2), (0.9, 1, 2))

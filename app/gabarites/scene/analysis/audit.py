@@ -14,8 +14,8 @@ from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, triangles_of
 from gabarites.loading.options import recommended
 from gabarites.loading.refitting import revised
+from gabarites.scene.analysis.verdicts import Explanation, distance_text
 from gabarites.scene.scene import Scene
-from gabarites.scene.verdicts import Explanation, distance_text
 
 _SKIN = 0.001  # metres left between the colliders, so that resolving leaves the pair where it is
 _WORTH_TELLING = 0.005  # metres: a smaller gap or stick-out is within the grain of the measurement

@@ -6,8 +6,8 @@ from scipy.spatial.transform import Rotation
 
 from gabarites import Gabarites, ModelLoader, Scene
 from gabarites.loading.model import triangles_of
-from gabarites.scene.comparison import AXES, BOXES, CENTRES, compare_tests
-from gabarites.scene.verdicts import explain
+from gabarites.scene.analysis.comparison import AXES, BOXES, CENTRES, compare_tests
+from gabarites.scene.analysis.verdicts import explain
 
 
 @pytest.fixture(scope="module")
