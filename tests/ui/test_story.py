@@ -131,17 +131,20 @@ def test_a_vehicle_is_exported_with_the_mass_that_was_typed(open_viewer, tmp_pat
     viewer = open_viewer("builtin:sedan.obj", "--shapes", "box", "--count", "1")
     viewer.click_on("Model")
     viewer.click_on("Export...")
-    assert viewer.click_on("Godot")["dialog"] == "Export"
+    assert viewer.click_on("Godot")["dialog"] == "Export for Godot"
     viewer.click_on("Vehicle")
     viewer.click_on("mass")
     viewer.type("1,2")
     viewer.photograph()
-    assert viewer.click_on("Save")["dialog"] == "Export"
+    assert viewer.click_on("Export")["dialog"] == "Export for Godot"
     viewer.click_on("mass")
     viewer.type("1234")
-    viewer.click_on("Save")
+    viewer.click_on("Export")
     viewer.until(lambda state: "on 4 wheels, at 1234 kg" in " ".join(state["notices"]))
     assert "VehicleWheel3D" in (tmp_path / "for-godot/sedan/sedan.tscn").read_text()
+
+    viewer.press("ctrl+o")
+    assert viewer.type("mistyped.obj")["dialog"] == "Open"
 
 
 def test_a_large_folder_keeps_few_models_and_exports_them_all(open_viewer, tmp_path):
@@ -152,7 +155,7 @@ def test_a_large_folder_keeps_few_models_and_exports_them_all(open_viewer, tmp_p
     viewer = open_viewer("many", "--fit", "snug")
     assert len(viewer.until(lambda state: all(state["cards"].values()))["cards"]) == 14
     viewer.click_on("Export all...")
-    assert viewer.click_on("ROS")["dialog"] == "Export"
+    assert viewer.click_on("ROS")["dialog"] == "Export for ROS"
     viewer.type(str(tmp_path / "out"))
     viewer.until(lambda state: "Exported 13 of 14 models" in " ".join(state["notices"]))
     assert len(list((tmp_path / "out").glob("car*/car*.urdf"))) == 13

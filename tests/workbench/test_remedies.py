@@ -46,3 +46,11 @@ def test_a_guessed_size_is_routine_and_a_ball_is_no_vehicle(tmp_path):
 def test_a_message_with_no_flag_is_left_whole():
     text = "car.obj: paint.png is missing; it is drawn grey"
     assert read_warning(text) == (text, Topic.OTHER, None)
+
+
+def test_a_collider_that_is_left_out_says_how_to_use_it(tmp_path):
+    (tmp_path / "car.obj").write_text(SEDAN + STRAY.replace("lost bolt", "UCX_body_01"))
+    model, remarks = remarks_for(tmp_path / "car.obj")
+    (warning,) = model.warnings
+    assert "--fit own" in warning and read_warning(warning).is_routine
+    assert [each.remedy.label for each in remarks] == ["Use its own collider"]

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,12 +9,14 @@ from gabarites.assets import MODELS
 from gabarites.export.targets import export_folder
 from gabarites.files import Permit
 from gabarites.loading.options import LoadOptions
+from gabarites.runs.encounters import find_encounters
 from gabarites.scene.snapshots import snapshot_bytes
 from gabarites.workbench.actions import arranging, refitting, undoing
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.picking import pick
 from gabarites.workbench.stage import Request
+from gabarites.workbench.state.modes import Mode
 from gabarites.workbench.time import history
 from stage import capsules_of
 
@@ -150,3 +153,25 @@ def test_a_folder_opens_without_the_exports_in_it(my_car):
     export_folder(ModelLoader().load_model_standard(my_car), "godot", my_car.parent, "out", Permit())
     assert [model.path for model in bench_with(my_car.parent).models] == [my_car]
     assert [model.path.name for model in bench_with(my_car.parent / "out").models] == ["out.tscn"]
+
+
+def test_a_demo_that_hides_the_colliders_shows_them_in_model():
+    bench = bench_with(Path("builtin:sedan.obj"), demo="parking")
+    for mode, is_shown in (Mode.SCENE, False), (Mode.MODEL, True), (Mode.SCENE, False):
+        bench.modes.current = mode
+        assert ("capsules" in bench.modes.overlays) == is_shown
+    bench.restart(None, 0)
+    assert "capsules" in bench.modes.overlays
+
+
+def test_the_question_about_unsaved_work_names_it(my_car):
+    bench = bench_with(my_car, count=1)
+    refitting.revise(bench, bench.models, LoadOptions(length=4).over)
+    assert bench.saving.describe_unsaved() == "You have changed the collider or settings of sedan.obj."
+
+
+def test_next_starts_again_once_a_run_has_ended():
+    player = bench_with(demo="replay").stage.player
+    player.take_encounters(find_encounters(player.run, player.near))
+    player.replay.seek(player.run.end)
+    assert (player.row_beside(1), player.row_beside(-1)) == (0, 2)

@@ -53,10 +53,12 @@ def select_faces(source: SourceFile, options: LoadOptions) -> Selection:
         patterns = " ".join(options.exclude or ())
         raise GabaritesError(f"{source.path}: --exclude {patterns} leaves no part to fit")
     kept_parts, unmatched = parts_matching(mesh, "--keep", options.keep or ())
-    helper_parts = np.array([name in source.helpers for name in mesh.part_names]) | collider_parts(source)
+    colliders = collider_parts(source)
+    helper_parts = np.array([name in source.helpers for name in mesh.part_names]) | colliders
     helpers = (helper_parts & ~kept_parts)[mesh.face_parts]
     if (helpers | excluded).all():  # the file is the collider itself
         helpers[:] = False
     warnings += unmatched
-    warnings += left_out_warning(mesh, helpers & ~excluded, HELPERS)
+    advice = "--fit own makes that the collider, and " if any(colliders) else ""
+    warnings += left_out_warning(mesh, helpers & ~excluded, HELPERS, advice)
     return Selection(~excluded, helpers, kept_parts[mesh.face_parts], tuple(warnings))

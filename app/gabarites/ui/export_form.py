@@ -17,6 +17,12 @@ _KINDS = {
     "Dynamic": "It is one rigid body, which can be pushed about.",
     "Vehicle": "Its wheels come apart from the chassis, so that it can drive.",
 }
+_ENGINE_NAMES = {"mujoco": "MuJoCo", "ros": "ROS", "usd": "USD"}
+
+
+def engine_name(target: str) -> str:
+    """Return a target's name as its makers spell it."""
+    return _ENGINE_NAMES.get(target, target.capitalize())
 
 
 class ExportForm:

@@ -8,16 +8,15 @@ from imgui_bundle import imgui
 from gabarites.export.formats import FORMATS
 from gabarites.export.targets import TARGETS
 from gabarites.ui.controls.widgets import menu_item
+from gabarites.ui.export_form import engine_name
 from gabarites.ui.state import UiState
 from gabarites.workbench.state.gallery import Entry
-
-_ENGINE_NAMES = {"mujoco": "MuJoCo", "ros": "ROS", "usd": "USD"}
 
 
 def draw_target_items(ui: UiState, entries: Sequence[Entry]) -> None:
     """Draw a menu entry for each engine, which exports these models for it."""
     for target in TARGETS:
-        if menu_item(_ENGINE_NAMES.get(target, target.capitalize())):
+        if menu_item(engine_name(target)):
             ui.board.due.append(partial(ui.files.ask_to_export_for, target, list(entries)))
 
 

@@ -22,7 +22,7 @@ from gabarites.scene.analysis.verdicts import Explanation
 from gabarites.scene.io.library import is_built_in
 from gabarites.ui.controls.dialogs import Action, Answer, FileDialog, Question, do_nothing
 from gabarites.ui.controls.help import HelpPage
-from gabarites.ui.export_form import ExportForm
+from gabarites.ui.export_form import ExportForm, engine_name
 from gabarites.workbench.actions import arranging, browsing
 from gabarites.workbench.actions.exporting import export_entries, suggested_folder
 from gabarites.workbench.bench import Workbench
@@ -58,7 +58,8 @@ class FileActions:
             Answer("Save", imgui.Key.enter, partial(self.save, action)),
             Answer("Discard", imgui.Key.d, action),
         ]
-        self.dialog = Question("Unsaved edits", "Save your edits first?", answers)
+        text = f"{self._bench.saving.describe_unsaved()} Save first?"
+        self.dialog = Question("Unsaved edits", text, answers)
 
     def restart(self, demo: str | None, seed: int, place: Path | None = None) -> None:
         """Drop the cars again, or start a demo. Edited models come along, so only a layout is at risk."""
@@ -161,13 +162,14 @@ class FileActions:
         def ask_for_folder() -> None:
             form = ExportForm([entry.model for entry in entries])
             self.dialog = FileDialog(
-                "Export",
+                f"Export for {engine_name(target)}",
                 suggested_folder(bench, entries, target),
                 suffixes=(),
                 accept=lambda folder: export_entries(bench, entries, target, folder, Permit(), form.body),
                 saves=True,
                 hint="Each model gets a folder in this one.",
                 form=form.draw,
+                verb="Export",
             )
 
         def fit_first() -> None:

@@ -85,6 +85,8 @@ def read_warning(warning: str) -> Remark:
         return Remark(fact, Topic.NO_VEHICLE)
     if "--only" in advice:
         return Remark(fact, Topic.PACK)
+    if "--fit own" in advice and HELPERS in fact:
+        return Remark(fact, Topic.COLLIDER)
     if "--no-align" in advice:
         return Remark(fact, Topic.AXES, Remedy("Keep the axes as given", LoadOptions(align=False).over))
     if "--up y turns it back" in advice:

@@ -73,7 +73,7 @@ class RunPlayer:
         """Return the row of the next encounter if `by` is 1, or of the previous if it is -1, or None."""
         if self.current is not None:
             row = self.current + by
-        elif self.is_worst_first:
+        elif self.is_worst_first or (by > 0 and self.has_ended):  # as Play does, Next starts again
             row = 0
         elif by > 0:
             row = bisect_left(self._by_time, self.time, key=_time_of)

@@ -33,3 +33,12 @@ def test_export_all_writes_the_colliders_of_the_cards_beside_the_opened_folder(f
         assert (entry.card.error < 0.02) == fits_all == (not bench.gallery.has_default_fit(entry))
         urdf = (folder / entry.name / f"{entry.name}.urdf").read_text()
         assert ("<box" in urdf, "<sphere" in urdf) == (fits_all, not fits_all)
+
+
+def test_a_download_called_scene_is_exported_under_its_folders_name(tmp_path):
+    (tmp_path / "red_van").mkdir()
+    trimesh.creation.box((1.8, 1.4, 4.4)).export(tmp_path / "red_van/scene.glb")
+    bench = Workbench(Notices())
+    bench.open(Request((tmp_path / "red_van/scene.glb",), count=1))
+    export_entries(bench, bench.entries, "ros", tmp_path / "out", Permit(), Body())
+    assert (tmp_path / "out/red_van/red_van.urdf").exists()

@@ -11,9 +11,9 @@ from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.formats.folders import models_in, passed_over
 from gabarites.formats.reading import SourceFile, read_model
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
-from gabarites.geometry.pieces import kind_of
 from gabarites.loading.colliders.own import has_own_collider, own_collider
 from gabarites.loading.meshes.moving_parts import wheels_of
+from gabarites.loading.model import word_for
 from gabarites.loading.only import chosen_by
 from gabarites.loading.options import OWN, LoadOptions, axis_name
 from gabarites.loading.sidecar import apply_sidecar
@@ -100,7 +100,7 @@ def _collider(
         if options.fit == OWN:
             raise
         return [], [str(error)]
-    pieces = [{"name": name, "kind": kind_of(piece)} for name, piece in zip(own.names, own.pieces)]
+    pieces = [{"name": name, "kind": word_for(piece)} for name, piece in zip(own.names, own.pieces)]
     return pieces, list(own.warnings) if options.fit == OWN else []
 
 
@@ -175,7 +175,7 @@ def _material_in_words(material: dict[str, Any]) -> str:
     if material["opacity"] < 1:
         words.append(f"opacity {material['opacity']:.2f}")
     if material["textured"]:
-        words.append(f"texture {material['texture'] or 'with no file of its own'}")
+        words.append(f"texture {material['texture']}" if material["texture"] else "embedded texture")
     return ", ".join(words)
 
 

@@ -53,13 +53,16 @@ def faces_matching(mesh: Mesh, flag: str, patterns: Sequence[str]) -> tuple[Mask
     return parts[mesh.face_parts] | np.isin(mesh.loose_pieces, list(loose.values())), warnings
 
 
-def left_out_warning(mesh: Mesh, faces: Mask, reason: str) -> list[str]:
-    """Return a warning that names the parts of these triangles as left out, or none if there are none."""
+def left_out_warning(mesh: Mesh, faces: Mask, reason: str, advice: str = "") -> list[str]:
+    """Return a warning that names the parts of these triangles as left out, or none if there are none.
+
+    Any `advice` comes before the advice to keep them.
+    """
     names = [mesh.part_names[part] for part in np.unique(mesh.face_parts[faces])]
     if not names:
         return []
     keep = shlex.quote(names[0] if len(names) == 1 else "*")
-    return [f"left out {reason} in {listed(names)}; --keep {keep} brings it back"]
+    return [f"left out {reason} in {listed(names)}; {advice}--keep {keep} brings it back"]
 
 
 def listed(names: Sequence[str]) -> str:

@@ -60,15 +60,16 @@ class CommandBoard:
         if command:
             self.due.append(lambda: command.is_enabled() and command.run())
 
-    def button(self, name: str, width: float = 0) -> None:
-        """Draw a command's button, with its key at the right."""
+    def button(self, name: str, width: float = 0, label: str = "") -> None:
+        """Draw a command's button, with its key at the right. A `label` replaces the command's own."""
         command = self.commands[name]
+        label = label or command.label
         key_width = imgui.calc_text_size(command.key).x
         padding = imgui.get_style().frame_padding
-        width = width or imgui.calc_text_size(command.label).x + key_width + _PADDINGS_IN_A_BUTTON * padding.x
+        width = width or imgui.calc_text_size(label).x + key_width + _PADDINGS_IN_A_BUTTON * padding.x
         imgui.begin_disabled(not command.is_enabled())
         imgui.push_style_var(imgui.StyleVar_.button_text_align, imgui.ImVec2(0, 0.5))
-        if widgets.button(command.label, width, bool(command.is_on())):
+        if widgets.button(label, width, bool(command.is_on())):
             self.due.append(command.run)
         x = imgui.get_item_rect_max().x - key_width - padding.x
         y = imgui.get_item_rect_min().y + padding.y

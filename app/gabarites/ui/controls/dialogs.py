@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from imgui_bundle import imgui
 
+from gabarites.overlays.sketch import ORANGE
 from gabarites.ui.controls.widgets import DIM, as_label, button, paragraph
 
 Action = Callable[[], None]
@@ -101,6 +102,7 @@ class FileDialog:
     saves: bool = False
     hint: str = ""
     form: Callable[[], bool] | None = None
+    verb: str = ""  # on the button, in place of Save or Open
 
     def __post_init__(self) -> None:
         self._suggested = self.start.name if self.saves else ""
@@ -114,10 +116,12 @@ class FileDialog:
         paragraph(self._folder, DIM)
         is_entered = self._draw_list()
         is_entered |= self._draw_name()
-        if self.hint:
+        if self._missing:
+            paragraph(f"There is no {self._missing}", ORANGE)
+        elif self.hint:
             paragraph(self.hint, DIM)
         is_valid = self.form() if self.form else True
-        is_entered |= button("Save" if self.saves else "Open", 90, is_on=is_valid)
+        is_entered |= button(self.verb or ("Save" if self.saves else "Open"), 90, is_on=is_valid)
         imgui.same_line()
         is_cancelled = button("Cancel", 90) or imgui.is_key_pressed(imgui.Key.escape)
         path = self._enter() if is_entered and is_valid else None
@@ -131,6 +135,7 @@ class FileDialog:
         self._folder = path if is_folder else path.parent
         self._typed = self._suggested if is_folder else path.name
         self._wants_focus = True
+        self._missing: Path | None = None  # what was last entered, if there is no such file to open
 
     def _read_folder(self, folder: Path) -> list[_Listed]:
         """Return the folders and then the suitable files in a folder, without hidden ones."""
@@ -156,6 +161,7 @@ class FileDialog:
             )
             if is_clicked and is_file:
                 self._typed = name
+                self._missing = None
                 is_entered = imgui.is_mouse_double_clicked(0)
             elif is_clicked and imgui.is_mouse_double_clicked(0):
                 self._folder = (self._folder / name).resolve()
@@ -173,15 +179,20 @@ class FileDialog:
         is_entered, text = imgui.input_text_with_hint("##name", "a name or a path", shown, flags)
         if text != shown:
             self._typed = text
+            self._missing = None
         return is_entered
 
     def _enter(self) -> Path | None:
-        """Return the path that was chosen. If a folder was typed in place of a file, go there instead."""
+        """Return the path that was chosen, or None if it is a folder to go to or a file that is missing."""
         path = self._folder / os.path.expanduser(self._typed.strip().strip('"'))  # noqa: PTH111 (never raises)
         if not self.suffixes:
             return path
         if os.path.isdir(path) and (self._typed or self.saves):  # noqa: PTH112
             self._go_to(path.resolve())
+            return None
+        if not (self.saves or os.path.lexists(path)):
+            self._missing = path
+            self._wants_focus = True
             return None
         lacks_suffix = self.saves and not path.name.lower().endswith(self.suffixes)
         return path.with_name(path.name + self.suffixes[0]) if lacks_suffix else path

@@ -19,13 +19,15 @@ from gabarites.workbench.actions import refitting
 from gabarites.workbench.stage import Stage
 from gabarites.workbench.state.modes import Mode
 
+_ONLY_WHEN_TUMBLING = "On the ground it never stops a car early. This is its worst when cars tumble."
+
 
 def draw_legend(model: Model) -> None:
     """Say what the colours of the pieces mean."""
     low, high = (f"{100 * metres:.0f}" for metres in error_steps(model.gabarites))
     imgui.begin_group()
-    imgui.text_disabled("Proud by")
-    for colour, text in zip(PROUD_COLOURS, (f"under {low}", f"to {high}", f"over {high} cm")):
+    imgui.text_disabled("Too big by")
+    for colour, text in zip(PROUD_COLOURS, (f"0-{low} cm", f"{low}-{high} cm", "more")):
         imgui.same_line()
         imgui.text_colored(imgui.ImVec4(*colour, 1), text)
     imgui.end_group()
@@ -55,6 +57,8 @@ def _show_worst(ui: UiState, model: Model) -> None:
         worst = worst_gap(model, faults)
         if worst is None:
             raise GabaritesError(f"the collider of {model.name} never stops it early")
+        if not worst.stop.is_on_ground:
+            bench.notices.add(_ONLY_WHEN_TUMBLING, "advice")
         stage = Stage(scene_of(model, worst.stop), request, models)
         frame_gap(camera, explain(*stage.scene.subjects), math.inf)
         stage.viewpoint = viewpoint_of(camera, math.inf)

@@ -21,6 +21,7 @@ from gabarites.ui.controls.widgets import (
     paragraph,
     rows_in_view,
     section,
+    share_of_width,
     shortened,
 )
 from gabarites.ui.panels.demo import draw_demo_section
@@ -48,7 +49,9 @@ def draw_scene_panel(ui: UiState) -> None:
     if bench.stage.demo is None:
         ui.board.grid(3, "drop", "resolve", "exact")
     elif bench.stage.request.demo:
-        ui.board.grid(2, "drop", "exact")
+        ui.board.button("drop", share_of_width(2), "Restart")
+        imgui.same_line()
+        ui.board.button("exact", free_width())
     draw_demo_section(ui)
     if selected:
         # In a place, driving is what one is there for.

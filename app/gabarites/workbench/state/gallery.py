@@ -111,7 +111,7 @@ class Gallery:
     def _free_name(self, model: Model, but: Entry) -> str:
         """Return a name for a model's card and exported folder, which no entry has `but` this one."""
         words = re.findall(r"[^\W_]+", " ".join(model._info.options.only or ()))
-        stem = "-".join([model.path.stem, *words])
+        stem = "-".join([*distinct_names([model.path]), *words])
         taken = {each.name for each in self._entries if each is not but}
         numbered = (f"{stem}-{number}" for number in itertools.count(2))
         return next(name for name in itertools.chain([stem], numbered) if name not in taken)

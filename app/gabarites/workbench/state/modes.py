@@ -21,7 +21,7 @@ class Modes:
     """The current mode, and the switches that say how things are drawn."""
 
     def __init__(self, overlays: Collection[str]) -> None:
-        self.current = Mode.SCENE
+        self._current = Mode.SCENE
         self.overlays = set(overlays)
         self.x_ray = False
         self.wireframe = False
@@ -29,6 +29,23 @@ class Modes:
         self.test = BOXES  # the cheap test that Compare draws
         self.ruler: list[Floats] = []  # the points that have been clicked: at most two
         self._in_exact_demo = False
+        self._hides_colliders = False
+
+    @property
+    def current(self) -> Mode:
+        """The mode in view."""
+        return self._current
+
+    @current.setter
+    def current(self, mode: Mode) -> None:
+        self._current = mode
+        # A demo that collides the meshes themselves makes no use of the colliders, but Model is about them.
+        hides_colliders = self._in_exact_demo and self.shows_scene
+        if hides_colliders and not self._hides_colliders:
+            self.overlays.discard("capsules")
+        elif self._hides_colliders and not hides_colliders:
+            self.overlays.add("capsules")
+        self._hides_colliders = hides_colliders
 
     @property
     def shows_scene(self) -> bool:
@@ -37,6 +54,7 @@ class Modes:
 
     def suit(self, stage: Stage) -> None:
         """Choose the mode and the overlays with which a new stage opens."""
+        self._in_exact_demo = bool(stage.demo and stage.demo.is_exact)
         if stage.request.demo == "compare":
             self.current = Mode.COMPARE
         elif len(stage.listed) > 1:
@@ -44,10 +62,3 @@ class Modes:
         else:
             self.current = Mode.SCENE
         self.ruler = []
-        # A demo that collides the meshes themselves makes no use of the colliders.
-        is_exact_demo = bool(stage.demo and stage.demo.is_exact)
-        if is_exact_demo and not self._in_exact_demo:
-            self.overlays.discard("capsules")
-        elif self._in_exact_demo and not is_exact_demo:
-            self.overlays.add("capsules")
-        self._in_exact_demo = is_exact_demo

@@ -34,6 +34,15 @@ class Saving:
         """Whether closing the stage would lose an arrangement or an edit of a model."""
         return self.layout_is_unsaved or any(map(self._library.is_unsaved, self._stage.models))
 
+    def describe_unsaved(self) -> str:
+        """Return a sentence that says what closing the stage would lose."""
+        edited = [model.path.name for model in filter(self._library.is_unsaved, self._stage.models)]
+        changes = ["the arrangement"] if self.layout_is_unsaved else []
+        if edited:
+            whose = edited[0] if len(edited) == 1 else f"{len(edited)} models"
+            changes.append(f"the collider or settings of {whose}")
+        return f"You have changed {', and '.join(changes)}."
+
     @property
     def needs_scene_file(self) -> bool:
         """Whether there are edits that no model's own settings file can hold."""
