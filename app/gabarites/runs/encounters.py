@@ -134,8 +134,13 @@ def _tables_of(run: RunInfo, exact: bool) -> RunTables:
     by_form = _tables_by_run.setdefault(run, {})
     form = form_for(exact)
     if form not in by_form:
-        rows = {source: row for row, source in enumerate(dict.fromkeys(body.collider for body in run.bodies))}
-        shape = np.array([rows[body.collider] for body in run.bodies], np.int64)
+        rows = {
+            source: row
+            for row, source in enumerate(
+                dict.fromkeys(agent_shape.collider for agent_shape in run.agent_shapes)
+            )
+        }
+        shape = np.array([rows[agent_shape.collider] for agent_shape in run.agent_shapes], np.int64)
         by_form[form] = RunTables(run.tracks, shapes_of(list(rows), form), shape)
         prepare(*groups_for_sweeping(by_form[form].shapes))
     return by_form[form]
@@ -179,7 +184,7 @@ def _encounters(run: RunInfo, spans: Floats) -> list[Encounter]:
     times = np.where(spans[:, GAP] > 0, spans[:, START], spans[:, TIME])
     closing_speeds(_tables_of(run, exact=False), pairs, times, speeds)
     order = np.lexsort((spans[:, TIME], -speeds, spans[:, GAP]))
-    has_mesh = [body.has_mesh for body in run.bodies]
+    has_mesh = [agent_shape.has_mesh for agent_shape in run.agent_shapes]
     found = []
     for (a, b), span, speed in zip(
         pairs[order].tolist(), spans[order, START:].tolist(), speeds[order].tolist()

@@ -13,7 +13,7 @@ from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
 from gabarites.loading.sidecar import inputs_of
-from gabarites.runs.bodies import Body, bodies_of
+from gabarites.runs.agent_shapes import AgentShape, agent_shapes_of
 from gabarites.runs.readers.reading import read_recording
 from gabarites.runs.recording import Agent, Progress, Size, some_of, unwatched
 from gabarites.runs.tracks import Tracks, lifetimes, rows_of
@@ -38,13 +38,13 @@ class RunOptions:
 class RunInfo:
     """The package's own interface to a run, which is reached as `run._info`.
 
-    `agents`, `bodies` and `tracks` have an entry for each stay of each agent. Scenery is the last of them.
+    `agents`, `agent_shapes` and `tracks` have an entry for each stay of each agent. Scenery comes last.
     A track holds the poses of the point on the ground under the middle of the agent.
     """
 
     path: Path
     agents: list[Agent]
-    bodies: list[Body]
+    agent_shapes: list[AgentShape]
     tracks: Tracks
     warnings: tuple[str, ...]
     road_edges: tuple[Floats, ...]  # lines of (N, 3) points on the ground, for the picture
@@ -91,40 +91,42 @@ def open_run(path: Path, options: RunOptions, progress: Progress = unwatched) ->
     agents = recording.agents
     tracks = recording.tracks
     try:
-        bodies, warnings = bodies_of(recording, options.models, options.own_colliders)
+        agent_shapes, warnings = agent_shapes_of(recording, options.models, options.own_colliders)
     except GabaritesError as error:
         raise GabaritesError(f"{path}: {error}") from error
     if len(agents) > 2 and 0 < np.ptp(tracks.positions, axis=0).max() < _ONE_SPOT:
         warnings.append("all of it happens on one spot; positions must be metres, not longitude and latitude")
-    warnings += _move_to_centres(tracks, agents, bodies, options.reference or recording.reference)
+    warnings += _move_to_centres(tracks, agents, agent_shapes, options.reference or recording.reference)
 
     models = list(options.models.values())
     if options.scenery:
         models.append(options.scenery)
         is_taken = any(agent.id == options.scenery.name for agent in agents)
         agents = [*agents, Agent(options.scenery.name + (" (scenery)" if is_taken else ""), is_static=True)]
-        standing = {body: body.among_scenery() for body in set(bodies)}
-        bodies = [*map(standing.__getitem__, bodies), Body(options.scenery, Size())]
+        standing = {agent_shape: agent_shape.among_scenery() for agent_shape in set(agent_shapes)}
+        agent_shapes = [*map(standing.__getitem__, agent_shapes), AgentShape(options.scenery, Size())]
         tracks = _with_a_fixed_track(tracks)
     texts = [plain(f"{path.name}: {text}") for text in recording.warnings + warnings]
     texts += dict.fromkeys(text for model in models for text in model.warnings)
     inputs = [path, *filter(None, [options.types]), *inputs_of(models)]
-    return RunInfo(path, agents, bodies, tracks, tuple(texts), recording.road_edges, inputs)
+    return RunInfo(path, agents, agent_shapes, tracks, tuple(texts), recording.road_edges, inputs)
 
 
-def _move_to_centres(tracks: Tracks, agents: list[Agent], bodies: list[Body], reference: str) -> list[str]:
+def _move_to_centres(
+    tracks: Tracks, agents: list[Agent], agent_shapes: list[AgentShape], reference: str
+) -> list[str]:
     """Move the samples from the point that was logged to each agent's middle, and return any warning."""
     if reference == "centre":
         return []
     guessed = []
-    for number, (agent, body) in enumerate(zip(agents, bodies)):
-        wheels = body.collider.wheels if isinstance(body.collider, Model) else ()
+    for number, (agent, agent_shape) in enumerate(zip(agents, agent_shapes)):
+        wheels = agent_shape.collider.wheels if isinstance(agent_shape.collider, Model) else ()
         if reference == "front":
-            ahead = -body.size.length / 2
+            ahead = -agent_shape.size.length / 2
         elif wheels:
             ahead = -wheels[-1].center[2]
         else:
-            ahead = _REAR_AXLE * body.size.length
+            ahead = _REAR_AXLE * agent_shape.size.length
             guessed.append(agent.id)
         rows = rows_of(tracks, number)
         tracks.positions[rows] += rotated(tracks.rotations[rows], (0, 0, ahead))

@@ -73,9 +73,9 @@ class Replay:
     def _added(self, number: int) -> SceneSubj:
         """Add the subject of the agent with this number to the scene, and return it."""
         agent = self.run.agents[number]
-        body = self.run.bodies[number]
+        agent_shape = self.run.agent_shapes[number]
         paint = np.round(colorsys.hsv_to_rgb(number * _HUE_STEP % 1, _SATURATION, _BRIGHTNESS), 2)
-        is_painted = body.has_mesh or not agent.is_static
+        is_painted = agent_shape.has_mesh or not agent.is_static
         return self.scene.add(
-            body.drawn, static=agent.is_static, name=agent.id, paint=paint if is_painted else None
+            agent_shape.drawn, static=agent.is_static, name=agent.id, paint=paint if is_painted else None
         )

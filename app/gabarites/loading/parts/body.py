@@ -27,7 +27,7 @@ _SHEET_SAMPLES = 1000
 _BODY_SAMPLES = 2000
 
 
-class Body(NamedTuple):
+class BodyMasks(NamedTuple):
     """Masks over the triangles. Those that are neither body nor ground are strays, and are warned of."""
 
     body: Mask
@@ -37,7 +37,7 @@ class Body(NamedTuple):
 
 def find_body(
     vertices: Floats, faces: Indices, pieces: Indices, parts: Indices, names: Sequence[str]
-) -> Body:
+) -> BodyMasks:
     """Sort triangles into body, ground and strays. `pieces` and `parts` number each triangle's own."""
     areas = face_normals_and_areas(vertices, faces)[1]
     body = np.ones(len(faces), bool)
@@ -53,7 +53,7 @@ def find_body(
                 break
             warnings += _stray_warnings(np.unique(parts[found]), parts[body & ~found], names)
         body &= ~found
-    return Body(body, ground, list(dict.fromkeys(warnings)))
+    return BodyMasks(body, ground, list(dict.fromkeys(warnings)))
 
 
 def _stray_warnings(strays: Indices, in_body: Indices, names: Sequence[str]) -> Iterator[str]:

@@ -33,7 +33,7 @@ _MOST_STAND_INS = 1024  # in the cache; each takes about 100 kB
 _SAME_LENGTH_WITHIN = 0.1  # as a share: a model that differs more from its logged box gets a warning
 
 
-class Body(NamedTuple):
+class AgentShape(NamedTuple):
     """The shape of some agents. Those that are alike share one."""
 
     collider: ShapeSource  # the user's model or the logged shape
@@ -47,11 +47,11 @@ class Body(NamedTuple):
             is_scenery(self.collider) or is_stand_in(self.collider)
         )
 
-    def among_scenery(self) -> "Body":
-        """Return the body with a model as its collider. A bare shape would collide with the floor."""
+    def among_scenery(self) -> "AgentShape":
+        """Return the shape with a model as its collider. A bare shape would collide with the floor."""
         if isinstance(self.collider, Model):
             return self
-        return Body(_stand_in(self.vehicle or _BLOCK, self.collider), self.size)
+        return AgentShape(_stand_in(self.vehicle or _BLOCK, self.collider), self.size)
 
     @property
     def drawn(self) -> ShapeSource:
@@ -71,17 +71,17 @@ def _built_in(vehicle: str) -> Model:
     return ModelLoader(fit="classic").load_model_standard(f"builtin:{vehicle}.obj")
 
 
-def bodies_of(
+def agent_shapes_of(
     recording: Recording, models: Mapping[str, Model], own_colliders: bool
-) -> tuple[list[Body], list[str]]:
-    """Return each agent's body, and warnings about what was assumed.
+) -> tuple[list[AgentShape], list[str]]:
+    """Return each agent's shape, and warnings about what was assumed.
 
     The keys of `models` are patterns of ids or types. A model collides by its agent's logged box, unless
     `own_colliders` is set.
     """
     chosen = _chosen_models(recording.agents, models)
-    shared: dict[object, Body] = {}
-    bodies = []
+    shared: dict[object, AgentShape] = {}
+    agent_shapes = []
     assumed = []
     misfits = []
     for agent, model in zip(recording.agents, chosen):
@@ -94,8 +94,8 @@ def bodies_of(
             collider = model or logged
             if model and is_logged and not own_colliders:
                 collider = with_pieces(model, logged.pieces)
-            shared[key] = Body(collider, size, vehicle)
-        bodies.append(shared[key])
+            shared[key] = AgentShape(collider, size, vehicle)
+        agent_shapes.append(shared[key])
         if model is None and not (is_logged and (recording.is_planar or agent.size.height > 0)):
             assumed.append((agent.id, size))
         elif model and abs(model.gabarites.box.size[2] / size.length - 1) > _SAME_LENGTH_WITHIN:
@@ -114,7 +114,7 @@ def bodies_of(
             f"{model.name} is {model.gabarites.box.size[2]:.2f} m long, but {name!r:.40} was logged as"
             f" {size.length:.2f} m; --length scales a model"
         )
-    return bodies, warnings
+    return agent_shapes, warnings
 
 
 def _chosen_models(agents: Sequence[Agent], models: Mapping[str, Model]) -> list[Model | None]:
