@@ -11,6 +11,7 @@ from gabarites.overlays.sketch import CLEAR, COLLIDING, ORANGE, PINK, WHITE, YEL
 from gabarites.overlays.volumes import volume_of
 
 PROUD_COLOURS = CLEAR, ORANGE, COLLIDING
+LEGEND_TITLE = "Too big by"
 _PROUD_STEPS = 0.022, 0.045  # of a model's length: 10 and 20 cm on a car
 
 
@@ -46,6 +47,12 @@ def error_colours(gabarites: Gabarites, proud: Floats) -> list[Colour]:
 def error_steps(gabarites: Gabarites) -> Floats:
     """Return the metres at which a piece's colour changes: whole centimetres, in step with the model."""
     return np.maximum(np.round(np.multiply(_PROUD_STEPS, gabarites.box.size.max()), 2), 0.01)
+
+
+def legend_of(gabarites: Gabarites) -> list[tuple[str, Colour]]:
+    """Return the words for each colour that a piece may be painted, which follow `LEGEND_TITLE`."""
+    low, high = (f"{100 * metres:.0f}" for metres in error_steps(gabarites))
+    return list(zip((f"0-{low} cm", f"{low}-{high} cm", "more"), PROUD_COLOURS))
 
 
 def sketch_handles(sketch: Sketch, handles: Sequence[Floats], chosen: int) -> None:

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from gabarites.geometry.pieces import corners_of
 from gabarites.loading.model import fit_in_words
 from gabarites.overlays.lettering import levels
-from gabarites.overlays.model import sketch_pieces
+from gabarites.overlays.model import LEGEND_TITLE, legend_of, sketch_pieces
 from gabarites.overlays.pair import sketch_pair
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.overlays.sketch import INK, PINK, Label
@@ -35,6 +35,8 @@ _VERDICT_SIZE = 28
 _TEXT_SIZE = 24
 _TITLE_Y = 70
 _VERDICT_Y = 120
+_LEGEND_Y = 974  # the baseline of the legend, below the longest caption
+_LEGEND_GAP = 16
 _QUARTER_YAWS = 55, 125, 235, 305  # a view of each corner of a vehicle
 
 
@@ -52,6 +54,9 @@ def audit_page(renderer: Renderer, audit: Audit) -> Image.Image:
         page.paste(image, (int(rect.x), int(rect.y)))
         for row, line in enumerate(textwrap.wrap(sentence, _CAPTION_LETTERS, max_lines=_CAPTION_LINES)):
             write(canvas, rect.x, rect.y + rect.height + _LINE * (row + 1.2), line, _TEXT_SIZE, INK)
+    end = write(canvas, _RIGHT.x, _LEGEND_Y, LEGEND_TITLE, _TEXT_SIZE, DIM)
+    for text, colour in legend_of(audit.model.gabarites):
+        end = write(canvas, end + _LEGEND_GAP, _LEGEND_Y, text, _TEXT_SIZE, colour)
     return page
 
 

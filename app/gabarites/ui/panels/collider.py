@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 from gabarites.errors import GabaritesError
 from gabarites.loading.model import Model, is_stand_in
 from gabarites.loading.options import recommended
-from gabarites.overlays.model import PROUD_COLOURS, error_steps
+from gabarites.overlays.model import LEGEND_TITLE, legend_of
 from gabarites.render.framing import frame_gap, viewpoint_of
 from gabarites.scene.analysis.audit import culprit_of, scene_of, worst_gap
 from gabarites.scene.analysis.verdicts import Explanation, explain
@@ -24,10 +24,9 @@ _ONLY_WHEN_TUMBLING = "On the ground it never stops a car early. This is its wor
 
 def draw_legend(model: Model) -> None:
     """Say what the colours of the pieces mean."""
-    low, high = (f"{100 * metres:.0f}" for metres in error_steps(model.gabarites))
     imgui.begin_group()
-    imgui.text_disabled("Too big by")
-    for colour, text in zip(PROUD_COLOURS, (f"0-{low} cm", f"{low}-{high} cm", "more")):
+    imgui.text_disabled(LEGEND_TITLE)
+    for text, colour in legend_of(model.gabarites):
         imgui.same_line()
         imgui.text_colored(imgui.ImVec4(*colour, 1), text)
     imgui.end_group()
