@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from xml.etree import ElementTree
 
 import mujoco
 import numpy as np
@@ -28,7 +29,7 @@ LAYOUTS = {
     "car": [(1.4, 0.32, PAIR), (-1.3, 0.32, PAIR)],
     "lorry": [(2.2, 0.45, PAIR), (-1.2, 0.5, PAIR), (-2.25, 0.5, PAIR)],
     "tricycle": [(1.4, 0.3, (0,)), (-1.0, 0.3, PAIR)],
-    "articulated": [(2.5, 0.3, PAIR), (1.2, 0.3, PAIR), (-2.5, 0.3, PAIR)],
+    "articulated": [(z, 0.25, PAIR) for z in (2.6, 1.2, 0.6, -2.0, -2.6)],
     "stubby": [(0.5, 0.3, PAIR), (-0.5, 0.3, PAIR)],
     "motorbike": [(0.8, 0.3, (0,)), (-0.7, 0.3, (0,))],
     "trailer": [(0.0, 0.3, PAIR)],
@@ -121,9 +122,21 @@ def test_a_long_overhang_does_not_pitch_onto_the_road(tmp_path):
     assert data.qvel[0] > 3
 
 
-def test_axles_that_resist_the_steering_get_a_warning(tmp_path):
-    assert "trailer" in " ".join(exported(model_of("articulated"), "usd", tmp_path / "long").remarks)
+def test_a_lorry_with_a_trailer_steers_by_its_whole_front_half(tmp_path):
+    result = exported(model_of("articulated"), "mujoco", tmp_path / "long")
+    assert "trailer" in " ".join(result.remarks)
+    model, data = in_mujoco(result.main)
+    drive(model, data, 3, 0.3, lambda speed: 2 - speed)
+    speed = data.qvel[:3] @ data.xmat[1].reshape(3, 3)[:, 0]
+    assert speed / data.qvel[5] == pytest.approx(4.9 / np.tan(0.3), rel=0.15)
     assert not exported(model_of("lorry"), "usd", tmp_path / "short").remarks
+
+
+def test_in_gazebo_every_steered_axle_can_follow_the_first(tmp_path):
+    sdf = ElementTree.parse(exported(model_of("articulated"), "gazebo", tmp_path).main)
+    joints = [joint for joint in sdf.iter("joint") if joint.get("name").endswith("_steering")]
+    limits = [float(joint.findtext("axis/limit/upper")) for joint in joints]
+    assert limits == [limits[0]] * 6 and limits[0] > np.radians(35)
 
 
 def test_a_wheel_that_was_saved_steered_is_straightened(tmp_path):
@@ -148,6 +161,7 @@ def test_edited_pieces_are_kept_but_for_those_of_the_wheels(tmp_path):
     )
     geom = in_mujoco(result.main)[0].geom("car_sill")
     assert (geom.pos[2] - geom.size[1], geom.pos[2] + geom.size[1]) == pytest.approx((0.08, 1), abs=0.005)
+    assert result.collider == "1 box, edited, on 4 wheels"
     assert result.pieces == 1 and "left out" in result.remarks[0] and "trimmed by 8 cm" in result.remarks[1]
 
 

@@ -16,7 +16,7 @@ from gabarites.export.folders import write_folder
 from gabarites.export.physics.chassis import least_clearance, trimmed
 from gabarites.export.physics.feet import feet_for, is_stable, lowest_of
 from gabarites.export.physics.mass import Mass, mass_of
-from gabarites.export.physics.vehicle import Vehicle, check_drivable, vehicle_of
+from gabarites.export.physics.vehicle import Vehicle, able_to_turn, check_drivable, vehicle_of
 from gabarites.export.seals import write_sealed
 from gabarites.export.shapes import shapes_of
 from gabarites.export.text import identifier, printable
@@ -29,12 +29,11 @@ from gabarites.loading.meshes.draw_jobs import DrawJob
 from gabarites.loading.meshes.moving_parts import is_in_a_wheel
 from gabarites.loading.model import Model, fit_in_words, given_names
 from gabarites.loading.options import RECOMMENDED
-from gabarites.loading.refitting import revised
+from gabarites.loading.refitting import revised, with_pieces
 from gabarites.loading.sidecar import inputs_of
 
 _VISIBLE_HOVER = 0.05  # metres; wheels that hang higher above the ground deserve a warning
 _VISIBLE_TRIM = 0.03  # and so does a chassis that loses more than this from its underside
-_LONGEST_BOGIE = 0.8  # of the wheelbase; fixed axles that span more than this resist the steering
 
 
 class Preset(NamedTuple):
@@ -135,15 +134,16 @@ def _vehicle_rig(model: Model, kilograms: float | None) -> _Rig:
     meshes = vehicle_meshes(model._info.mesh)
     remarks = list(meshes.remarks)
     if len(kept) < len(named):
+        model = with_pieces(model, untrimmed, names)
         remarks.append(f"{len(named) - len(kept)} of its pieces stood for wheels, and were left out")
     trim = clearance - lowest_of(untrimmed)
     if trim > _VISIBLE_TRIM:
         remarks.append(f"its collider was trimmed by {100 * trim:.0f} cm underneath, to clear the road")
-    vehicle = vehicle_of(model.wheels, mass_of(model, kilograms), pieces)
-    if vehicle.fixed_span > _LONGEST_BOGIE * vehicle.wheelbase:
+    vehicle = vehicle_of(able_to_turn(model.wheels), mass_of(model, kilograms), pieces)
+    if len(vehicle.steered) > sum(wheel.steers for wheel in model.wheels):
         remarks.append(
-            f"its axles that do not steer span {vehicle.fixed_span:.1f} m, as if it drew a trailer; "
-            "as one rigid chassis it will turn poorly"
+            "its axles lie as if it drew a trailer, but it is exported as one rigid chassis; "
+            "so that it can turn, all the wheels of its front half steer"
         )
     in_words = f"{fit_in_words(model)}, on {len(model.wheels)} wheels"
     return _Rig([meshes.body, *meshes.wheels], pieces, names, in_words, vehicle.mass, tuple(remarks), vehicle)

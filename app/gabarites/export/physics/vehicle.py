@@ -12,7 +12,7 @@ from gabarites.export.physics.feet import lowest_of
 from gabarites.export.physics.mass import Mass
 from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import Piece
-from gabarites.kernels.types import Floats
+from gabarites.kernels.types import Floats, Mask
 from gabarites.loading.wheels.wheel import Wheel, axles_of
 
 GRAVITY = 9.81
@@ -28,6 +28,7 @@ _BUMP_SHARE = 0.7  # of the ground clearance, so that the bump stops keep the ch
 _UNSPRUNG_SHARE = 0.08  # of the mass, for all the wheels together
 _LEAST_END_SHARE = 0.3  # of the weight, which the front wheels and the rear ones each carry
 _OFF_CENTRE = 0.25  # of a radius: a hub that is nearer to the middle of the track is on neither side
+_LONGEST_BOGIE = 0.8  # of the wheelbase; fixed axles that span more than this resist the steering
 _TIGHTEST_ANGLE = math.radians(70)  # of an inner wheel, on a vehicle that is about as wide as it is long
 
 
@@ -82,10 +83,10 @@ class Vehicle(NamedTuple):
         return abs(self.steered[0].ahead)
 
     @property
-    def fixed_span(self) -> float:
-        """Return the distance from the first wheel that does not steer to the last."""
-        places = [wheel.ahead for wheel in self.wheels if not wheel.steers]
-        return max(places, default=0) - min(places, default=0)
+    def steering_limit(self) -> float:
+        """Return the furthest that any wheel must steer, which the inner leading one does at full lock."""
+        locks = (-STEERING_LOCK, STEERING_LOCK)
+        return max(abs(self.steering_angle(wheel, lock)) for wheel in self.steered for lock in locks)
 
     def steering_angle(self, wheel: SprungWheel, steering: float) -> float:
         """Return the angle at which a wheel rolls without scrubbing, by Ackermann's geometry.
@@ -95,10 +96,6 @@ class Vehicle(NamedTuple):
         curvature = math.tan(steering) / self.wheelbase
         angle = math.atan2(wheel.ahead * curvature, 1 - wheel.left * curvature)
         return min(max(angle, -_TIGHTEST_ANGLE), _TIGHTEST_ANGLE)
-
-    def steering_limit(self, wheel: SprungWheel) -> float:
-        """Return how far a wheel must be able to steer, which is as the inner one at full lock."""
-        return max(abs(self.steering_angle(wheel, side * STEERING_LOCK)) for side in (-1, 1))
 
     def on_axes(self, axes: Floats) -> "Vehicle":
         """Return the same vehicle in a frame whose axes are ours in another order; see `Preset.axes`."""
@@ -124,6 +121,20 @@ def check_drivable(name: str, wheels: Sequence[Wheel]) -> None:
     reason = why_not_drivable(wheels)
     if reason:
         raise GabaritesError(f"{name} cannot be exported as a vehicle: {reason}; it can be a dynamic body")
+
+
+def able_to_turn(wheels: Sequence[Wheel]) -> Sequence[Wheel]:
+    """Return drivable wheels, with all those of the front half steering if it could not turn otherwise.
+
+    A lorry and its trailer are one rigid chassis here, which fixed axles at both ends would hold straight.
+    """
+    pivot = _pivot_of(wheels)
+    wheelbase = max(abs(wheel.center[2] - pivot) for wheel in wheels if wheel.steers)
+    fixed = [wheel.center[2] for wheel in wheels if not wheel.steers]
+    if not fixed or np.ptp(fixed) <= _LONGEST_BOGIE * wheelbase:
+        return wheels
+    is_front = _in_front_half(np.array([wheel.center[2] for wheel in wheels]))
+    return [wheel._replace(steers=True) if front else wheel for wheel, front in zip(wheels, is_front)]
 
 
 def vehicle_of(wheels: Sequence[Wheel], mass: Mass, chassis: Sequence[Piece]) -> Vehicle:
@@ -178,9 +189,14 @@ def _sideways(wheels: Sequence[Wheel]) -> Floats:
     return np.where(np.abs(offsets) > _OFF_CENTRE * max(wheel.radius for wheel in wheels), offsets, 0.0)
 
 
+def _in_front_half(places: Floats) -> Mask:
+    """Mark the wheels, given by their Z, that are nearer to the first axle than to the last."""
+    return np.asarray(places > (places.min() + places.max()) / 2)
+
+
 def _weight_shares(places: Floats, centre: float) -> Floats:
     """Share the weight between the front and the rear wheels by the lever rule, and evenly within each."""
-    is_front = places > (places.min() + places.max()) / 2
+    is_front = _in_front_half(places)
     front = places[is_front].mean()
     rear = places[~is_front].mean()
     on_front = np.clip((centre - rear) / (front - rear), _LEAST_END_SHARE, 1 - _LEAST_END_SHARE)

@@ -48,7 +48,8 @@ def joints_of(vehicle: Vehicle, wheel: SprungWheel) -> Iterator[Joint]:
     yield Joint(f"{wheel.name}_suspension", "prismatic", BASE_LINK, parent, carrier, "0 0 1", force, travel)
     if wheel.steers:
         knuckle = f"{wheel.name}_knuckle"
-        limit = vehicle.steering_limit(wheel) + _STEERING_SLACK
+        # Gazebo's plugin moves a side's joints at one speed, so one that stopped early would stay askew.
+        limit = vehicle.steering_limit + _STEERING_SLACK
         yield Joint(
             f"{wheel.name}_steering", "revolute", parent, knuckle, carrier, "0 0 1", torque, (-limit, limit)
         )
