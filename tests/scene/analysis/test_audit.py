@@ -66,3 +66,12 @@ def test_a_true_collider_has_no_worst(tmp_path):
     scene = Scene()
     pair = explain(scene.add(model), scene.add(model, np.array([1.801, 0, 0])))
     assert pair.heading == "Clear"
+
+
+def test_unnamed_pieces_that_stop_early_are_said_to_meet():
+    car = ModelLoader().load_model_standard("builtin:sedan.obj")
+    scene = Scene(ground=True)
+    first = scene.add(car)
+    second = scene.add(car, (1, 0, 0))
+    scene.resolve()
+    assert explain(first, second).sentence.startswith("The colliders meet while the meshes are still")

@@ -92,8 +92,10 @@ class Explanation:
         if not self.has_meshes:
             finding = f"overlap by {clearance}" if self.collides else f"are {clearance} apart"
             return f"The logged shapes {finding}{upright}. The vehicles are only stand-ins for them."
-        if self.stops_early and len(self.piece_names) == 2:
-            return f"{' meets '.join(self.piece_names)} while the meshes are still {gap} apart{upright}."
+        if self.stops_early:
+            names = self.piece_names
+            meeting = " meets ".join(names) if len(names) == 2 else "The colliders meet"
+            return f"{meeting} while the meshes are still {gap} apart{upright}."
         return {
             "true hit": f"The colliders overlap by {clearance}{upright}, and the meshes touch too.",
             "phantom hit": f"The colliders overlap by {clearance}{upright}, yet the meshes are {gap} apart.",
