@@ -213,7 +213,8 @@ def test_no_car_of_a_driven_and_shoved_crowd_leaves_a_rough_room(cars, seed):
                 car.velocity = random.normal(size=3) * (1, 0, 1) * random.choice([3, 30, 200])
         scene.step(DT)
         x, y, z = scene.positions[1:].T
-        assert max(np.abs(x).max(), np.abs(z).max()) < 15.2 and (np.minimum(x, z) < 3.2).all()
+        to_the_missing_corner = np.hypot(np.maximum(4 - x, 0), np.maximum(4 - z, 0))
+        assert max(np.abs(x).max(), np.abs(z).max()) < 15.2 and (to_the_missing_corner > 0.8).all()
         assert (y > height(x, z) - 0.3).all()  # a belly may be in a crest, between wheels that are not
 
 
