@@ -78,7 +78,9 @@ def _shove(
 
 
 @subroutine
-def _keep_on_table(shapes: Shapes, bodies: Bodies, i: int, bounds: Bounds) -> tuple[float, float]:
+def _keep_on_table(
+    shapes: Shapes, bodies: Bodies, i: int, bounds: Bounds, braces: Floats
+) -> tuple[float, float]:
     """Push a subject back over each edge. Return how far it hung over, and how far it travelled."""
     shape = bodies.shape[i]
     overhang = 0.0
@@ -92,6 +94,8 @@ def _keep_on_table(shapes: Shapes, bodies: Bodies, i: int, bounds: Bounds) -> tu
             amount = (room - SKIN) / (1.0 + carried)
             travel += _shove(shapes, bodies, i, centre, outward, amount, amount * yaw)
             overhang = max(overhang, -room)
+            if len(braces):  # or a neighbour with its back to a wall would leave all the yielding to this one
+                brace(braces, i, scaled(outward, -1.0))
     return overhang, travel
 
 
@@ -261,7 +265,7 @@ def iterate(
         for i in range(len(edge_due)):
             if travel[i] >= edge_due[i]:
                 edge_due[i] = travel[i] + CLEAR
-                overhang, moved = _keep_on_table(shapes, bodies, i, bounds)
+                overhang, moved = _keep_on_table(shapes, bodies, i, bounds, braces)
                 travel[i] += moved
                 total += overhang
         if total == 0.0:
