@@ -11,7 +11,17 @@ import numpy as np
 
 from gabarites.collision.broad_phase.grid import overlapping_pairs
 from gabarites.collision.queries.contacts import boxes_around
-from gabarites.collision.tables import LAYER, MASK, STATIC, Bodies, Shapes, outer_reach
+from gabarites.collision.tables import (
+    LAYER,
+    MASK,
+    STATIC,
+    Bodies,
+    Shapes,
+    are_solid,
+    is_scenery,
+    may_collide,
+    outer_reach,
+)
 from gabarites.geometry.gabarites import fill_gabarites
 from gabarites.kernels.registry import KernelGroup, kernel, prepare, unnamed
 from gabarites.kernels.types import Floats, Floats1, Ints, Ints1, Ints2
@@ -54,9 +64,18 @@ def _walls_near(shapes: Shapes, bodies: Bodies, extra: Floats1) -> Ints2:
             boxes[i, axis + 3] = bodies.positions[i, axis] + radius
 
     pairs = overlapping_pairs(boxes, layers)
+    kept = 0
     for row in range(len(pairs)):
-        if bodies.traits[pairs[row, SUBJECT], STATIC]:
-            pairs[row, SUBJECT], pairs[row, WALL] = pairs[row, WALL], pairs[row, SUBJECT]
+        i, j = pairs[row, 0], pairs[row, 1]
+        if bodies.traits[i, STATIC]:
+            i, j = j, i
+        # Scenery is floor even to a subject that does not collide with it.
+        if is_scenery(shapes, bodies.shape[j]) or (
+            are_solid(bodies, i, j) and may_collide(shapes, bodies, i, j)
+        ):
+            pairs[kept, SUBJECT], pairs[kept, WALL] = i, j
+            kept += 1
+    pairs = pairs[:kept]
     places = first_rows(pairs, len(boxes))
     walls = np.empty((len(pairs), 2), np.int64)
     for row in range(len(pairs)):
