@@ -1,5 +1,6 @@
 """A real window on a virtual screen, driven by xdotool."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -71,8 +72,20 @@ class Viewer:
 
     def settle(self):
         """The state once the window has taken in all that was sent."""
-        start = self.until(bool)["frame"]
-        return self.until(lambda state: state["frame"] >= start + 5)
+        before = self.until(bool)["settled"]
+        self._request("settle")
+        return self.until(lambda state: state["settled"] > before)
+
+    def _request(self, name, text=""):
+        (self._probe / "request").write_text(text)
+        (self._probe / "request").replace(self._probe / name)
+
+    @contextlib.contextmanager
+    def watching(self):
+        """Within this block every frame is drawn, as it is for a person."""
+        self._request("watched")
+        yield
+        (self._probe / "watched").unlink()
 
     def send(self, *words):
         self.xdotool(*words)
@@ -83,7 +96,6 @@ class Viewer:
 
     def type(self, text):
         self.send("type", "--delay", 2, text)
-        self.until(lambda state: not state["has_input"])
         return self.press("Return")
 
     def click(self, x, y):
@@ -96,11 +108,12 @@ class Viewer:
         return self.click(left + (right - left) * across, (top + bottom) / 2)
 
     def at_ease(self):
-        """The state once all work is in, and the picture is at its best."""
-        self.settle()
-        self.until(lambda state: not state["working"])
-        self.settle()
-        return self.until(lambda state: state["in_full"] and not state["working"])
+        """The state once all work is in, and has started no more."""
+        state = self.settle()
+        while state["working"]:
+            self.until(lambda state: not state["working"])
+            state = self.settle()
+        return state
 
     def drag(self, start, end, button=1):
         self.send("mousemove", *map(round, start))
@@ -110,17 +123,20 @@ class Viewer:
         return self.send("mouseup", button)
 
     def drop(self, *paths):
-        (self._probe / "dropping").write_text("\n".join(map(str, paths)))
-        (self._probe / "dropping").replace(self._probe / "drop")
+        self._request("drop", "\n".join(map(str, paths)))
         return self.settle()
 
     def break_down(self, function):
-        (self._probe / "breaking").write_text(function)
-        (self._probe / "breaking").replace(self._probe / "fault")
+        self._request("fault", function)
         return self.settle()
 
     def screen(self):
-        return ImageGrab.grab((0, 0, *self.until(bool)["pixels"]), xdisplay=self.display)
+        """The picture on the screen, once it is at its best."""
+        with self.watching():
+            self.settle()
+            frame = self.until(lambda state: state["in_full"])["frame"]
+            shown = self.until(lambda state: state["frame"] > frame)
+            return ImageGrab.grab((0, 0, *shown["pixels"]), xdisplay=self.display)
 
     def photograph(self):
         """With GABARITES_PHOTOS set to a folder, keeps the screen there for a person to look at."""

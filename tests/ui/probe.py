@@ -2,10 +2,14 @@
 
 It adds two inputs that xdotool cannot give. Paths in a file named `drop` arrive as if dropped, and a file
 named `fault` names a function that is to fail.
+
+Drawing in software is nine tenths of a frame, so pixels are drawn only on request. A file named `settle` asks
+for a few frames without a pause, of which the last is drawn. While there is one named `watched`, all are.
 """
 
 import json
 import sys
+import time
 from pathlib import Path
 from unittest import mock
 
@@ -15,11 +19,20 @@ from imgui_bundle import imgui
 from gabarites.cli.main import main
 from gabarites.geometry.pieces import kind_of
 from gabarites.loading.meshes.draw_jobs import joined
+from gabarites.render.passes.panels import ImguiPass
 from gabarites.the_app import TheApp
+from gabarites.ui.interface import Interface
 from gabarites.ui.viewports.model_view import handles_in
+from gabarites.ui.window import Window
 
 FOLDER = Path(sys.argv[1])
-draw_frame, frames, drawn, controls = TheApp.draw_frame, 0, 0, {}
+SETTLING_FRAMES = 5  # ImGui takes in one event a frame, and a command runs in the frame after its click
+GLANCE = 0.01  # seconds between two looks for a request
+
+draw_frame, draw_views, draw_panels = TheApp.draw_frame, Interface._draw_views_on, ImguiPass.draw
+rest = Window.rest
+frames = drawn = settled = frames_to_settle = 0
+controls = {}
 
 
 def noting_place(draw):
@@ -51,7 +64,7 @@ def state_of(app):
         "ready": bench.is_ready,
         "working": bench.is_working,
         "drawn": drawn,
-        "has_input": ui.window.has_input,
+        "settled": settled,
         "in_full": not ui.renderer.owes_detail,
         "hurries": ui.renderer.pacing.hurries,
         "driver": ui.window.context.info["GL_RENDERER"],
@@ -110,23 +123,68 @@ def state_of(app):
     return state
 
 
+def taken(name):
+    """The text of a request, which is then gone, or None."""
+    if not (FOLDER / name).exists():
+        return None
+    text = (FOLDER / name).read_text()
+    (FOLDER / name).unlink()
+    return text
+
+
+def is_watched():
+    return (FOLDER / "watched").exists()
+
+
+def draw_views_on_request(ui, target, pace):
+    if pace == "still" or is_watched():
+        draw_views(ui, target, pace)
+    elif frames_to_settle == 1:
+        draw_views(ui, target, "moving")
+        ui.renderer.owes_detail = False
+
+
+def draw_panels_on_request(panels, target, size):
+    if target is not target.ctx.screen or is_watched() or frames_to_settle == 1:
+        draw_panels(panels, target, size)
+
+
+def rest_until_requested(window, seconds):
+    start = time.monotonic()
+    while window.last_event < start and time.monotonic() < start + seconds:
+        if frames_to_settle or (FOLDER / "settle").exists():
+            return
+        rest(window, GLANCE)
+
+
 def probed(app, dt):
-    global frames, drawn
-    if (FOLDER / "drop").exists():
-        app._interface.window.dropped += map(Path, (FOLDER / "drop").read_text().splitlines())
-        (FOLDER / "drop").unlink()
-    if (FOLDER / "fault").exists():
-        mock.patch((FOLDER / "fault").read_text(), side_effect=RuntimeError("a fault")).start()
-        (FOLDER / "fault").unlink()
+    global frames, drawn, settled, frames_to_settle
+    if taken("settle") is not None or (frames_to_settle and app._interface.window.has_input):
+        frames_to_settle = SETTLING_FRAMES
+    elif not frames_to_settle:
+        time.sleep(GLANCE)  # in place of the screen's refresh, so that tasks get their turn
+    if is_watched():
+        app._interface.window.last_event = time.monotonic()  # or it would sleep on what was never drawn
+    if paths := taken("drop"):
+        app._interface.window.dropped += map(Path, paths.splitlines())
+    if function := taken("fault"):
+        mock.patch(function, side_effect=RuntimeError("a fault")).start()
     earlier = dict(controls)
     controls.clear()
     draw_frame(app, dt)
     drawn += bool(controls)
     controls.update({} if controls else earlier)
     frames += 1
+    if frames_to_settle:
+        frames_to_settle -= 1
+        if not frames_to_settle:
+            settled += 1
     (FOLDER / "draft").write_text(json.dumps(state_of(app)))
     (FOLDER / "draft").replace(FOLDER / "state")
 
 
 TheApp.draw_frame = probed
+Interface._draw_views_on = draw_views_on_request
+ImguiPass.draw = draw_panels_on_request
+Window.rest = rest_until_requested
 sys.exit(main(sys.argv[2:]))

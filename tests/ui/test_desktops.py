@@ -85,5 +85,6 @@ def test_a_gpu_that_is_too_slow_turns_to_quick_drawing(open_viewer, monkeypatch)
     monkeypatch.setenv("force_gl_renderer", "A weak GPU")
     monkeypatch.setenv("LP_NUM_THREADS", "1")
     viewer = open_viewer("--demo", "railway")
-    assert viewer.until(lambda state: state["hurries"])["driver"] == "A weak GPU"
+    with viewer.watching():
+        assert viewer.until(lambda state: state["hurries"])["driver"] == "A weak GPU"
     viewer.quit()

@@ -119,10 +119,7 @@ def test_selection_menu_box_ruler_and_rest(open_viewer, tmp_path):
         assert shot.size == (720, 617)
 
     # Once the notice has gone, frames come and nothing is drawn.
-    states = [viewer.settle()]
-    while states[-1]["drawn"] != (state := viewer.settle())["drawn"]:
-        states.append(state)
-        assert len(states) < 60
+    viewer.until(lambda state: state["drawn"] == viewer.settle()["drawn"])
     viewer.press("a")
     viewer.until(lambda state: state.get("exact"))
 

@@ -20,8 +20,8 @@ def test_cars_drop_red_pull_apart_green_and_drop_again(open_viewer):
     viewer = open_viewer()
     rested = viewer.until(lambda state: state["at_rest"])
     assert (len(rested["poses"]), rested["collisions"]) == (12, 0)
-    viewer.settle()
-    assert tinted(viewer.screen(), False) > 1000 > 10 * tinted(viewer.screen(), True)
+    screen = viewer.screen()
+    assert tinted(screen, False) > 1000 > 10 * tinted(screen, True)
 
     # A still scene has no time bar. Pausing brings it, to wind back to the drop and step on from there.
     assert "Step" not in rested["controls"] and "Step" in viewer.press("p")["controls"]
