@@ -37,6 +37,7 @@ _MARKS = {
     ".xml": re.compile(rb"<worldbody\b|<(robot|sdf)\s[^<]*(name|version)="),
     ".tscn": re.compile(rb'type="(Collision(Shape|Polygon)|MeshInstance)3D"'),
 }
+_DESCRIPTION_FOLDERS = ("urdf", "sdf", "mjcf", "robots")  # which lie beside the meshes in a ROS package
 _MARKED_WITHIN = 20_000_000  # bytes: a scene's nodes come after all its embedded meshes
 
 
@@ -52,6 +53,35 @@ def models_in(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
 def models_under(folder: Path) -> list[Path]:
     """Return the models in a folder at any depth, sorted."""
     return list(filter(_may_be_a_model, _files_under(folder, MODEL_SUFFIXES)))
+
+
+def without_meshes_of_descriptions(models: list[Path]) -> list[Path]:
+    """Return these models without the meshes that are parts of a description among them.
+
+    A part lies in the description's package, and is named in its text.
+    A Godot scene may be a whole level, so only a mesh with the scene's own name is a part of that.
+    """
+    meshes = [model for model in models if model.suffix.lower() in MESH_SUFFIXES]
+    parts: set[Path] = set()
+    for model in models:
+        if model.suffix.lower() not in DESCRIPTION_SUFFIXES or not meshes:
+            continue
+        try:
+            with model.open("rb") as stream:
+                text = stream.read(_MARKED_WITHIN)
+        except OSError:
+            continue
+        if model.suffix.lower() == ".tscn":
+            nearby = [mesh for mesh in meshes if mesh.stem == model.stem]
+        else:
+            package = model.parent.parent if model.parent.name in _DESCRIPTION_FOLDERS else model.parent
+            nearby = [mesh for mesh in meshes if mesh.is_relative_to(package)]
+        parts.update(mesh for mesh in nearby if _is_named_in(text, mesh))
+    return [model for model in models if model not in parts]
+
+
+def _is_named_in(text: bytes, file: Path) -> bool:
+    return bool(re.search(rb"""[/\\"'>\s]""" + re.escape(os.fsencode(file.name)), text))
 
 
 def _may_be_a_model(file: Path) -> bool:

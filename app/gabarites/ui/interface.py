@@ -48,6 +48,8 @@ _MENU_HEIGHT = 23
 _SMALLEST_VIEW = 8
 _SLOW_DOWN_AFTER = 0.5  # seconds since the last event, after which a still picture is drawn less often
 _SLEEP_AFTER = 1.0  # seconds since the last change, after which it is not drawn at all
+_RESTING_FRAMES = 4  # so that waiting for a task takes a fifth of a core, however slow the drawing
+_LONGEST_REST = 0.6  # seconds, by which a task's result may come late
 _AVERAGED_FRAMES = 8
 _REST_AFTER_DRAWING = 0.1  # seconds that a still window waits for an event
 _REST_ASLEEP = 0.2
@@ -203,8 +205,18 @@ class Interface(UiState):
         # A still picture need not burn a processor that a fit or a compile could use.
         is_in_use = self.window.has_input or time.monotonic() - self.window.last_event < _SLOW_DOWN_AFTER
         if self.bench.is_still and not is_in_use:
-            self.window.rest(_REST_AFTER_DRAWING if self._has_drawn else _REST_ASLEEP)
+            self.window.rest(self._pause)
         self._has_drawn = False
+
+    @property
+    def _pause(self) -> float:
+        """The seconds to rest after a frame of a still picture. Slow frames must leave a task its turn."""
+        if not self._has_drawn:
+            return _REST_ASLEEP
+        draws_cards = self.bench.modes.current == Mode.GALLERY
+        if self.renderer.owes_detail or draws_cards or not self.bench.is_working:
+            return _REST_AFTER_DRAWING
+        return min(max(_RESTING_FRAMES * self.frame_seconds, _REST_AFTER_DRAWING), _LONGEST_REST)
 
     def close(self) -> None:
         """Close the window."""

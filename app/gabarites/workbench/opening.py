@@ -12,7 +12,12 @@ from gabarites.demos.catalogue import DEMOS
 from gabarites.errors import GabaritesError
 from gabarites.export.seals import is_export
 from gabarites.formats.finder import sharing_listings
-from gabarites.formats.folders import DESCRIPTION_SUFFIXES, models_in, passed_over
+from gabarites.formats.folders import (
+    DESCRIPTION_SUFFIXES,
+    models_in,
+    passed_over,
+    without_meshes_of_descriptions,
+)
 from gabarites.loading.model import Model
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.runs.demo import demo_run
@@ -125,7 +130,7 @@ def _stage_of_run(run: RunInfo, request: Request, notices: Notices) -> Stage:
 
 def _place_path(path: Path) -> Path:
     """Return the file of a place, which may be given as the folder that holds it."""
-    found = models_in([path])
+    found = without_meshes_of_descriptions(models_in([path]))
     if len(found) > 1:
         raise GabaritesError(f"{path} holds {len(found)} models: name the one that is the place")
     return found[0]
@@ -134,11 +139,12 @@ def _place_path(path: Path) -> Path:
 def _model_paths(request: Request) -> list[Path]:
     """Return the model files of a request. In a folder that has other models, our exports are left out.
 
-    An export's own folder opens as its description, if it has one, and not as the meshes that this names.
+    A description, an export's too, opens as one model, and not also as the meshes that it names.
     """
     found = []
     for file in request.files:
         paths = models_in([file])
         descriptions = [path for path in paths if path.suffix.lower() in DESCRIPTION_SUFFIXES]
-        found += [path for path in paths if not is_export(path)] or descriptions or paths
+        originals = without_meshes_of_descriptions([path for path in paths if not is_export(path)])
+        found += originals or descriptions or paths
     return found
