@@ -1,8 +1,11 @@
 """A real window on a virtual screen, driven by xdotool."""
 
 import contextlib
+import functools
 import json
+import multiprocessing.forkserver
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -12,6 +15,7 @@ from pathlib import Path
 import pytest
 from PIL import ImageGrab
 
+PROBE = Path(__file__).with_name("probe.py")
 PATIENCE = 240  # seconds: enough for a cold compile on a busy machine
 
 
@@ -25,23 +29,42 @@ def display():
         server.terminate()
 
 
+@functools.cache
+def warm_processes():
+    """Makes processes that have the product imported already, which saves each window three seconds."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["ui.driver", "ui.warm"])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(PROBE.parents[1]), prepend=os.pathsep)
+        multiprocessing.forkserver.ensure_running()
+    return context
+
+
+def run_probe(folder, environment, words, is_cold):
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    os.dup2(os.open(Path(words[0], "errors"), os.O_WRONLY), sys.stderr.fileno())
+    sys.argv = [str(PROBE), *map(str, words)]
+    if is_cold:
+        os.execv(sys.executable, [sys.executable, *sys.argv])
+    runpy.run_path(str(PROBE))
+
+
 class Viewer:
-    def __init__(self, display, folder, arguments):
+    def __init__(self, display, folder, arguments, is_cold=False):
+        """One that `is_cold` starts in a new interpreter, as it does for a user."""
         self.display, self.folder, self._probe = display, folder, folder / ".probe"
         shutil.rmtree(self._probe, ignore_errors=True)
         self._probe.mkdir()
+        (self._probe / "errors").touch()
         self._environment = {**os.environ, "DISPLAY": display}
         self._environment.pop("WAYLAND_DISPLAY", None)
-        command = [
-            sys.executable,
-            Path(__file__).with_name("probe.py"),
-            self._probe,
-            "--size",
-            "1024x640",
-            *arguments,
-        ]
-        with (self._probe / "errors").open("w") as errors:
-            self.process = subprocess.Popen(command, cwd=folder, env=self._environment, stderr=errors)
+        words = [self._probe, "--size", "1024x640", *arguments]
+        self.process = warm_processes().Process(
+            target=run_probe, args=(folder, self._environment, words, is_cold)
+        )
+        self.process.start()
 
     @property
     def errors(self):
@@ -61,7 +84,7 @@ class Viewer:
     def until(self, holds):
         deadline, state = time.monotonic() + PATIENCE, None
         while time.monotonic() < deadline:
-            assert self.process.poll() is None, self.errors
+            assert self.process.is_alive(), self.errors
             if (self._probe / "state").exists():
                 state = json.loads((self._probe / "state").read_text())
                 assert state["gl_error"] == "GL_NO_ERROR"
@@ -146,16 +169,20 @@ class Viewer:
 
     def quit(self, key="ctrl+q"):
         self.xdotool("key", key)
-        assert self.process.wait(PATIENCE) == 0
+        assert self.exit_status() == 0
         assert "Traceback" not in self.errors
+
+    def exit_status(self):
+        self.process.join(PATIENCE)
+        return self.process.exitcode
 
 
 @pytest.fixture
 def open_viewer(display, tmp_path):
     viewers = []
 
-    def start(*arguments, wait=True):
-        viewers.append(viewer := Viewer(display, tmp_path, arguments))
+    def start(*arguments, wait=True, is_cold=False):
+        viewers.append(viewer := Viewer(display, tmp_path, arguments, is_cold))
         if wait:
             viewer.focus()
             viewer.until(lambda state: state["ready"])
@@ -164,4 +191,4 @@ def open_viewer(display, tmp_path):
     yield start
     for viewer in viewers:
         viewer.process.kill()
-        viewer.process.wait()
+        viewer.process.join()

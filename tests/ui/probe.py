@@ -27,11 +27,12 @@ from gabarites.ui.window import Window
 
 FOLDER = Path(sys.argv[1])
 SETTLING_FRAMES = 5  # ImGui takes in one event a frame, and a command runs in the frame after its click
+QUICK_TASK = 0.3  # seconds for which settling waits for a task, as a person's next move would
 GLANCE = 0.01  # seconds between two looks for a request
 
 draw_frame, draw_views, draw_panels = TheApp.draw_frame, Interface._draw_views_on, ImguiPass.draw
 rest = Window.rest
-frames = drawn = settled = frames_to_settle = 0
+frames = drawn = settled = frames_to_settle = requested_at = 0
 controls = {}
 
 
@@ -158,10 +159,14 @@ def rest_until_requested(window, seconds):
 
 
 def probed(app, dt):
-    global frames, drawn, settled, frames_to_settle
-    if taken("settle") is not None or (frames_to_settle and app._interface.window.has_input):
+    global frames, drawn, settled, frames_to_settle, requested_at
+    if taken("settle") is not None:
         frames_to_settle = SETTLING_FRAMES
-    elif not frames_to_settle:
+        requested_at = time.monotonic()
+    awaits_task = app._bench.is_working and time.monotonic() < requested_at + QUICK_TASK
+    if frames_to_settle and (awaits_task or app._interface.window.has_input):
+        frames_to_settle = SETTLING_FRAMES
+    if awaits_task or not frames_to_settle:
         time.sleep(GLANCE)  # in place of the screen's refresh, so that tasks get their turn
     if is_watched():
         app._interface.window.last_event = time.monotonic()  # or it would sleep on what was never drawn
@@ -179,6 +184,7 @@ def probed(app, dt):
         frames_to_settle -= 1
         if not frames_to_settle:
             settled += 1
+            imgui.get_current_context().time += 1  # so that two quick steps never make a double click
     (FOLDER / "draft").write_text(json.dumps(state_of(app)))
     (FOLDER / "draft").replace(FOLDER / "state")
 

@@ -17,7 +17,7 @@ def tinted(image, red_over_green):
 
 
 def test_cars_drop_red_pull_apart_green_and_drop_again(open_viewer):
-    viewer = open_viewer()
+    viewer = open_viewer(is_cold=True)
     rested = viewer.until(lambda state: state["at_rest"])
     assert (len(rested["poses"]), rested["collisions"]) == (12, 0)
     screen = viewer.screen()
@@ -170,5 +170,5 @@ def test_the_tank_is_driven_and_fired_from_the_keyboard(open_viewer):
 
 def test_a_missing_file_is_one_line_and_status_2(open_viewer):
     viewer = open_viewer("nowhere.obj", wait=False)
-    assert viewer.process.wait(120) == 2
+    assert viewer.exit_status() == 2
     assert viewer.errors.count("\n") == 1 and "nowhere.obj" in viewer.errors
