@@ -11,8 +11,9 @@ from gabarites.kernels.types import Mask
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.parts.names import faces_matching, left_out_warning, parts_matching
 
+# "Collider" means one thing even when run into another word. "Collision" does not: an anticollision lamp.
 _COLLIDER_NAME = re.compile(
-    r"(?i)(^|/)U(CX|BX|SP|CP)_|[-_$](conv)?colonly|(?<![a-z])colli(sion|der)s?(?![a-z])"
+    r"(?i)(^|/)U(CX|BX|SP|CP)_|[-_$](conv)?colonly|collider|(?<![a-z])collisions?(?![a-z])"
 )
 HELPERS = "a game's own collision or hidden shapes"
 

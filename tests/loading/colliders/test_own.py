@@ -23,7 +23,7 @@ def centres(model):
 
 
 @pytest.mark.parametrize(
-    "name", ["UBX_body_01", "UCX_body", "lower-convcolonly", "lower_colonly", "CarCollider"]
+    "name", ["UBX_body_01", "UCX_body", "lower-convcolonly", "lower_colonly", "CarCollider", "colliderrear"]
 )
 def test_a_part_that_is_named_as_a_collider_is_one(load, name):
     model = load(CAR | {name: LOWER}, fit="own")
