@@ -66,6 +66,8 @@ def _draw_named_list(ui: UiState, model: Model, locks: set[int]) -> None:
     faults = ui.bench.measurements.faults(model)
     height = (min(len(names), _MOST_ROWS) + 0.3) * imgui.get_text_line_height_with_spacing()
     imgui.begin_child("pieces", imgui.ImVec2(0, height))
+    # The chosen row is grey, since a red figure cannot be read on the usual blue.
+    imgui.push_style_color(imgui.Col_.header, imgui.get_style().color_(imgui.Col_.button))
     for index, name in enumerate(names):
         is_chosen = index == view.chosen(model)
         label = as_label(f"[{name}]" if index in locks else name)
@@ -80,6 +82,7 @@ def _draw_named_list(ui: UiState, model: Model, locks: set[int]) -> None:
         if faults:
             imgui.same_line(room)
             imgui.text_colored(imgui.ImVec4(*error_colours(model.gabarites, faults.proud)[index], 1), figure)
+    imgui.pop_style_color()
     imgui.end_child()
 
 
