@@ -31,6 +31,7 @@ LAYOUTS = {
     "tricycle": [(1.4, 0.3, (0,)), (-1.0, 0.3, PAIR)],
     "articulated": [(z, 0.25, PAIR) for z in (2.6, 1.2, 0.6, -2.0, -2.6)],
     "stubby": [(0.5, 0.3, PAIR), (-0.5, 0.3, PAIR)],
+    "lopsided": [(1.4, 0.3, (0.8,)), (-1.0, 0.3, PAIR)],
     "motorbike": [(0.8, 0.3, (0,)), (-0.7, 0.3, (0,))],
     "trailer": [(0.0, 0.3, PAIR)],
     "crate": [],
@@ -137,6 +138,11 @@ def test_in_gazebo_every_steered_axle_can_follow_the_first(tmp_path):
     joints = [joint for joint in sdf.iter("joint") if joint.get("name").endswith("_steering")]
     limits = [float(joint.findtext("axis/limit/upper")) for joint in joints]
     assert limits == [limits[0]] * 6 and limits[0] > np.radians(35)
+
+
+def test_a_wheel_that_is_missing_on_one_side_gets_a_warning(tmp_path):
+    assert "one side" in " ".join(exported(crate_on("lopsided"), "usd", tmp_path / "three").remarks)
+    assert not exported(model_of("tricycle"), "usd", tmp_path / "tricycle").remarks
 
 
 def test_a_wheel_that_was_saved_steered_is_straightened(tmp_path):

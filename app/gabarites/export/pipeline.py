@@ -140,6 +140,8 @@ def _vehicle_rig(model: Model, kilograms: float | None) -> _Rig:
     if trim > _VISIBLE_TRIM:
         remarks.append(f"its collider was trimmed by {100 * trim:.0f} cm underneath, to clear the road")
     vehicle = vehicle_of(able_to_turn(model.wheels), mass_of(model, kilograms), pieces)
+    if vehicle.is_lopsided:
+        remarks.append("more wheels were found on one side than on the other, so it may lean and veer")
     if len(vehicle.steered) > sum(wheel.steers for wheel in model.wheels):
         remarks.append(
             "its axles lie as if it drew a trailer, but it is exported as one rigid chassis; "

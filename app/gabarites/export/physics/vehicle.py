@@ -83,6 +83,11 @@ class Vehicle(NamedTuple):
         return abs(self.steered[0].ahead)
 
     @property
+    def is_lopsided(self) -> bool:
+        """Return whether one side has more wheels than the other."""
+        return bool(np.sign([wheel.left for wheel in self.wheels]).sum())
+
+    @property
     def steering_limit(self) -> float:
         """Return the furthest that any wheel must steer, which the inner leading one does at full lock."""
         locks = (-STEERING_LOCK, STEERING_LOCK)
