@@ -24,7 +24,7 @@ def leverage(shapes: Shapes, shape: int, arm: Vector, direction: Vector) -> tupl
 
 
 @inlined
-def shoved(pose: Pose, centre: Vector, shift: Vector, yaw: float) -> Pose:
+def pushed_pose(pose: Pose, centre: Vector, shift: Vector, yaw: float) -> Pose:
     """Return a pose turned about a centre by `yaw`, or by `MOST_YAW` if that is less, and then shifted."""
     position, rotation = pose
     if yaw != 0.0:

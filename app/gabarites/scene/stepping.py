@@ -92,12 +92,12 @@ def _substep(state: SceneState, pair_filter: PairFilter, duration: float, is_dri
     shapes = unnamed(store.moving_shapes)
     bodies = unnamed(store.bodies)
     intent = unnamed((store["velocities"], store["spins"], store["restitutions"]))
-    held = pair_filter.wanted(state.in_contact)
+    in_contact = pair_filter.wanted(state.in_contact)
     forgotten = NO_PAIRS
-    if len(held) < len(state.in_contact):  # a contact also ends when its pair comes to be ignored
+    if len(in_contact) < len(state.in_contact):  # a contact also ends when its pair comes to be ignored
         forgotten = state.in_contact[pair_filter.ignored_rows(state.in_contact)]
-    if state.was_edited and len(held):  # or when a program has parted it
-        held, parted = split_contacts(shapes, bodies, held)
+    if state.was_edited and len(in_contact):  # or when a program has parted it
+        in_contact, parted = split_contacts(shapes, bodies, in_contact)
         forgotten = np.concatenate([forgotten, parted])
     if is_driving:
         before = with_own_poses(store.bodies)
@@ -105,7 +105,7 @@ def _substep(state: SceneState, pair_filter: PairFilter, duration: float, is_dri
 
     neighbours, gaps, events, touched = _move(state, intent, pair_filter, duration)
     by_pair = touched.dot((store.count, 1)).argsort(kind="stable")
-    state.in_contact, ended, statuses, depths = track_contacts(shapes, bodies, held, touched, by_pair)
+    state.in_contact, ended, statuses, depths = track_contacts(shapes, bodies, in_contact, touched, by_pair)
     state.was_edited = False
     if len(forgotten):
         ended = _not_in_contact(state, np.concatenate([ended, forgotten]))
@@ -141,14 +141,14 @@ def _move(
     tables = unnamed(store.shapes), unnamed(store.bodies), intent
     changing = store.bodies.positions, store.bodies.rotations, store["velocities"]
     before = [column.copy() for column in changing]
-    room = 0
+    capacity = 0
     while True:
         motion, boxes, pairs, gaps = plan_step(*tables, duration)
         ignored = pair_filter.ignored_rows(pairs)
         if ignored:
             pairs = np.delete(pairs, ignored, axis=0)
             gaps = np.delete(gaps, ignored)
-        room = max(_GROWTH * room, 2 * len(pairs) + _SPARE_EVENTS)
+        capacity = max(_GROWTH * capacity, 2 * len(pairs) + _SPARE_EVENTS)
         is_final = False
         try:
             events, had_room, any_changed = advance(
@@ -160,7 +160,7 @@ def _move(
                 gaps,
                 pair_filter.ignored_so_far(),
                 duration,
-                room,
+                capacity,
             )
             if had_room:
                 touched = events[:, FIRST : FIRST + 2].astype(np.int64)

@@ -30,9 +30,8 @@ STACK_ROWS, STACK_COLUMNS = 256, 3
 BOUND, SLOT, OTHER_SLOT = range(STACK_COLUMNS)
 
 _PAD = 1e-7  # metres around a box, so that rounding loses no hit
-_LEAST_PART = (
-    1e-30  # a smaller part of a ray's direction is raised to this, to keep clear of 0 times infinity
-)
+# A smaller part of a ray's direction is raised to this, to keep clear of 0 times infinity.
+_LEAST_PART = 1e-30
 
 
 class Ground(NamedTuple):

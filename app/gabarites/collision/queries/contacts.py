@@ -239,8 +239,7 @@ def world_axes(shapes: Shapes, bodies: Bodies) -> Floats:
 def find_contacts(shapes: Shapes, bodies: Bodies, margin: float) -> Sequence[NDArray[Any]]:
     """Return the sorted pairs that come within the margin, and their pieces, depths, normals and points."""
     axes = Gabarites.fill_gabarites(shapes.rows, bodies.shape, bodies.positions, bodies.rotations)
-    found = _contacts_if_few(unnamed(shapes), unnamed(bodies), axes, margin, MOST_WORK_ALONE)
-    work_left, columns = found[0], found[1:]
+    work_left, *columns = _contacts_if_few(unnamed(shapes), unnamed(bodies), axes, margin, MOST_WORK_ALONE)
     if work_left:
         return share_out(_measure, (shapes, bodies, axes, margin), columns, work_left)
     return columns

@@ -24,31 +24,32 @@ def _still_touch(shapes: Shapes, bodies: Bodies, i: int, j: int) -> tuple[bool, 
 
 
 @kernel(KernelGroup.STEP, allocates=True)
-def split_contacts(shapes: Shapes, bodies: Bodies, held: Ints2) -> tuple[Ints2, Ints2]:
+def split_contacts(shapes: Shapes, bodies: Bodies, before: Ints2) -> tuple[Ints2, Ints2]:
     """Return those of the pairs that are still in contact, and those that have been parted."""
     no_impacts = np.empty((0, 2), np.int64)
-    lasting, ended, _, _ = track_contacts(shapes, bodies, held, no_impacts, np.empty(0, np.int64))
+    lasting, ended, _, _ = track_contacts(shapes, bodies, before, no_impacts, np.empty(0, np.int64))
     return lasting, ended
 
 
 @kernel(KernelGroup.STEP, allocates=True)
 def track_contacts(
-    shapes: Shapes, bodies: Bodies, held: Ints2, touched: Ints2, order: Ints1
+    shapes: Shapes, bodies: Bodies, before: Ints2, touched: Ints2, order: Ints1
 ) -> tuple[Ints2, Ints2, Ints1, Floats1]:
     """Merge the sorted pairs that were in contact before a step with the pairs of its impacts.
 
     `order` sorts `touched`. Return the pairs in contact now and those whose contact ended; and for each
     impact, its status (such as `BEGAN`) and the pair's depth now.
     """
-    lasting = np.empty((len(held) + len(touched), 2), np.int64)
-    ended = np.empty((len(held) + len(touched), 2), np.int64)
+    lasting = np.empty((len(before) + len(touched), 2), np.int64)
+    ended = np.empty((len(before) + len(touched), 2), np.int64)
     statuses = np.empty(len(touched), np.int64)
     depths = np.zeros(len(touched))
-    old = new = 0
-    lasting_count = ended_count = 0
-    while old < len(held) or new < len(order):
+    old, new = 0, 0  # the next row of `before`, and of `order`
+    lasting_count = 0
+    ended_count = 0
+    while old < len(before) or new < len(order):
         past_the_last = len(bodies.shape), 0
-        old_pair = (held[old, 0], held[old, 1]) if old < len(held) else past_the_last
+        old_pair = (before[old, 0], before[old, 1]) if old < len(before) else past_the_last
         new_pair = (touched[order[new], 0], touched[order[new], 1]) if new < len(order) else past_the_last
         if new_pair < old_pair:
             i, j = new_pair

@@ -6,8 +6,14 @@ from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.types import Floats
 from gabarites.motion.ccd.time_of_impact import Impact
 
-# Columns of an event. CHANGES_THEN is how often the two paths had changed when it was foreseen.
-TIME, FIRST, SECOND, SPEED, NORMAL, POINT, CHANGES_THEN, KIND = 0, 1, 2, 3, 4, 7, 10, 11
+# Columns of an event.
+TIME = 0
+FIRST, SECOND = 1, 2  # the subjects
+SPEED = 3  # at which they close
+NORMAL = 4
+POINT = 7
+CHANGES_THEN = 10  # how often the two paths had changed when it was queued
+KIND = 11
 EVENT_COLUMNS = 12
 # The kinds of event. All but the first change paths, and only the first two are reported.
 SLOW, FAST, ON_FLOOR, AT_EDGE = range(4)

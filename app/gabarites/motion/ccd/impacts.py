@@ -95,7 +95,7 @@ def _changes(step: _Step, i: int, j: int) -> float:
 
 
 @inlined
-def _expect(step: _Step, size: int, impact: Impact, i: int, j: int, kind: int) -> int:
+def _enqueue_if_any(step: _Step, size: int, impact: Impact, i: int, j: int, kind: int) -> int:
     """Queue an impact if there is one, and return the queue's size."""
     if impact.time == math.inf:
         return size
@@ -109,7 +109,7 @@ def _stay_apart(step: _Step, first: Path, second: Path, room: float, normal: Vec
 
 
 @subroutine
-def _foresee_floor(step: _Step, size: int, place: int, i: int, now: float) -> int:
+def _queue_floor_impact(step: _Step, size: int, place: int, i: int, now: float) -> int:
     """Queue the moment when scenery's floor stops a wheel of subject i. A driven one follows the floor."""
     bodies = step.bodies
     if bodies.traits[i, DRIVEN] or bodies.traits[i, STATIC] or not are_solid(bodies, place, i):
@@ -117,12 +117,12 @@ def _foresee_floor(step: _Step, size: int, place: int, i: int, now: float) -> in
     scenery, mover = path_of(bodies, step.motion, place), path_of(bodies, step.motion, i)
     time, contact = impact_on_floor(step.shapes, scenery, mover, now, step.end)
     if place < i:
-        return _expect(step, size, Impact(time, contact), place, i, ON_FLOOR)
-    return _expect(step, size, Impact(time, reversed_contact(contact)), i, place, ON_FLOOR)
+        return _enqueue_if_any(step, size, Impact(time, contact), place, i, ON_FLOOR)
+    return _enqueue_if_any(step, size, Impact(time, reversed_contact(contact)), i, place, ON_FLOOR)
 
 
 @subroutine
-def _foresee(step: _Step, size: int, i: int, j: int, now: float) -> int:
+def _queue_impact(step: _Step, size: int, i: int, j: int, now: float) -> int:
     """Queue the next impact of a pair, if it has one in this step, and return the queue's size."""
     shapes = step.shapes
     first, second = path_of(step.bodies, step.motion, i), path_of(step.bodies, step.motion, j)
@@ -133,9 +133,9 @@ def _foresee(step: _Step, size: int, i: int, j: int, now: float) -> int:
     travel = most_travel(shapes, first, second, step.end - now)
     if not are_single(shapes, first.shape, second.shape):
         if is_scenery(shapes, first.shape):
-            size = _foresee_floor(step, size, i, j, now)
+            size = _queue_floor_impact(step, size, i, j, now)
         elif is_scenery(shapes, second.shape):
-            size = _foresee_floor(step, size, j, i, now)
+            size = _queue_floor_impact(step, size, j, i, now)
         contact = contact_within(shapes, first.shape, a, second.shape, b, travel + ROUNDING)
         if clearance(contact) > travel:
             return size
@@ -148,18 +148,18 @@ def _foresee(step: _Step, size: int, i: int, j: int, now: float) -> int:
     is_jammed = travel > 0.0 and (is_deep or one_is_static(step.bodies, i, j))
     is_fast = are_solid(step.bodies, i, j) and (is_jammed or travel > _FAST * thickness)
     if clearance(contact) <= 0.0:
-        size = _expect(step, size, Impact(now, contact), i, j, SLOW)
+        size = _enqueue_if_any(step, size, Impact(now, contact), i, j, SLOW)
         if not is_fast:
             return size
     sink = 0.0
     if is_fast:
         sink = _LEAST_SINK if is_jammed else max(min(_SINK_SHARE * thickness, _MOST_SINK), _LEAST_SINK)
     impact = time_of_impact(shapes, first, second, contact, Span(now, step.end, sink))
-    return _expect(step, size, impact, i, j, FAST if is_fast else SLOW)
+    return _enqueue_if_any(step, size, impact, i, j, FAST if is_fast else SLOW)
 
 
 @subroutine
-def _foresee_edges(step: _Step, size: int, i: int) -> int:
+def _queue_edge_impacts(step: _Step, size: int, i: int) -> int:
     """Queue the moment when a fast subject reaches an edge. Off the table, it could go round a wall."""
     if is_sensor(step.bodies, i):
         return size
@@ -172,7 +172,7 @@ def _foresee_edges(step: _Step, size: int, i: int) -> int:
             )
             time = path.since + max(room, 0.0) / speed
             if time < step.end:
-                size = _expect(step, size, Impact(time, contact_at(outward, tip)), i, i, AT_EDGE)
+                size = _enqueue_if_any(step, size, Impact(time, contact_at(outward, tip)), i, i, AT_EDGE)
     return size
 
 
@@ -199,11 +199,12 @@ def _look_ahead(step: _Step, size: int, i: int, now: float, ignored: Ints) -> in
         if not bits:
             continue
         for j in range(start, start + BOX_LANES):
-            if bits >> (j - start) & 1 and j != i and may_collide(shapes, bodies, i, j):
+            is_near = (bits >> (j - start)) & 1
+            if is_near and j != i and may_collide(shapes, bodies, i, j):
                 first, second = min(i, j), max(i, j)
                 if not _is_listed(ignored, first, second):
-                    size = _foresee(step, size, first, second, now)
-    return _foresee_edges(step, size, i)
+                    size = _queue_impact(step, size, first, second, now)
+    return _queue_edge_impacts(step, size, i)
 
 
 @kernel(KernelGroup.STEP, allocates=True)
@@ -218,14 +219,14 @@ def advance(
     gaps: Floats1,
     ignored: Ints2,
     duration: float,
-    room: int,
+    capacity: int,
 ) -> tuple[Floats2, bool, bool]:
     """Move the subjects as `plan_step` planned.
 
-    Return the events in order of time, whether `room` held them all, and whether any path changed.
+    Return the events in order of time, whether they fitted in `capacity`, and whether any path changed.
     """
-    queue = np.empty((room, EVENT_COLUMNS))
-    events = np.empty((room, EVENT_COLUMNS))
+    queue = np.empty((capacity, EVENT_COLUMNS))
+    events = np.empty((capacity, EVENT_COLUMNS))
     box_columns = np.empty((6, len(boxes) + BOX_LANES), np.float32)
     any_changed = False  # until a path changes, which in most steps none does, `box_columns` are not needed
     step = _Step(shapes, bodies, motion, box_columns, queue, duration, bounds)
@@ -233,15 +234,15 @@ def advance(
     count = 0
     for row in range(len(pairs)):
         if gaps[row] <= 0.0:
-            size = _foresee(step, size, pairs[row, 0], pairs[row, 1], 0.0)
+            size = _queue_impact(step, size, pairs[row, 0], pairs[row, 1], 0.0)
     if has_edges(bounds):
         for i in range(len(boxes)):
             destination = along(vector_at(bodies.positions, i, 0), vector_at(motion, i, VELOCITY), duration)
             if least_room(shapes, bodies.shape[i], destination, bounds) < 0.0:
-                size = _foresee_edges(step, size, i)
+                size = _queue_edge_impacts(step, size, i)
 
     while size > 0:
-        if size == room or count == room:
+        if size == capacity or count == capacity:
             return events, False, False
         size = dequeue(queue, size)
         i, j = int(queue[size, FIRST]), int(queue[size, SECOND])

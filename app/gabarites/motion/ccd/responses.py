@@ -54,15 +54,15 @@ def closing_speed(
 
 @subroutine
 def _apply_impulse(
-    velocities: Floats, i: int, j: int, give_i: float, give_j: float, normal: Vector, restitution: float
+    velocities: Floats, i: int, j: int, inverse_i: float, inverse_j: float, normal: Vector, restitution: float
 ) -> None:
-    """Apply an impulse through both centres, which keeps momentum. A give is an inverse mass."""
+    """Apply an impulse through both centres, which keeps momentum. The two masses come as their inverses."""
     first, second = vector_at(velocities, i, 0), vector_at(velocities, j, 0)
-    closing = (dot(first, normal) if give_i else 0.0) - (dot(second, normal) if give_j else 0.0)
+    closing = (dot(first, normal) if inverse_i else 0.0) - (dot(second, normal) if inverse_j else 0.0)
     if closing > 0.0 and dot(normal, normal) > _NO_DIRECTION:
-        impulse = (1.0 + restitution) * closing / (dot(normal, normal) * (give_i + give_j))
-        put_vector(velocities, i, 0, along(first, normal, -impulse * give_i))
-        put_vector(velocities, j, 0, along(second, normal, impulse * give_j))
+        impulse = (1.0 + restitution) * closing / (dot(normal, normal) * (inverse_i + inverse_j))
+        put_vector(velocities, i, 0, along(first, normal, -impulse * inverse_i))
+        put_vector(velocities, j, 0, along(second, normal, impulse * inverse_j))
 
 
 @subroutine
@@ -74,8 +74,8 @@ def bounce(bodies: Bodies, intent: Intent, i: int, j: int, normal: Vector, is_pl
             restitution = max(restitution, intent.restitutions[subject])
     if restitution == _NO_BOUNCE or not are_solid(bodies, i, j):
         return 0.0
-    give_i, give_j = inverse_mass(bodies, i), inverse_mass(bodies, j)
-    _apply_impulse(intent.velocities, i, j, give_i, give_j, flattened(normal, is_planar), restitution)
+    inverse_i, inverse_j = inverse_mass(bodies, i), inverse_mass(bodies, j)
+    _apply_impulse(intent.velocities, i, j, inverse_i, inverse_j, flattened(normal, is_planar), restitution)
     return restitution
 
 
@@ -85,7 +85,8 @@ def _is_wedged(motion: Floats, i: int) -> bool:
 
 
 @inlined
-def _give(bodies: Bodies, motion: Floats, i: int) -> float:
+def _inverse_mass_now(bodies: Bodies, motion: Floats, i: int) -> float:
+    """Return a subject's inverse mass, or 0 if it is wedged."""
     return 0.0 if _is_wedged(motion, i) else inverse_mass(bodies, i)
 
 
@@ -122,8 +123,8 @@ def block(
     duration: float,
 ) -> None:
     """Change the paths of a pair, for the rest of this step, so that they close no further."""
-    give_i, give_j = _give(bodies, motion, i), _give(bodies, motion, j)
-    _apply_impulse(motion, i, j, give_i, give_j, flattened(normal, is_planar), restitution)
+    inverse_i, inverse_j = _inverse_mass_now(bodies, motion, i), _inverse_mass_now(bodies, motion, j)
+    _apply_impulse(motion, i, j, inverse_i, inverse_j, flattened(normal, is_planar), restitution)
     closing = closing_speed(bodies, motion, i, j, motion[i, SINCE], point, normal)
     if one_is_static(bodies, i, j):
         mover, outward = (j, normal) if bodies.traits[i, STATIC] else (i, subtract(ZERO, normal))

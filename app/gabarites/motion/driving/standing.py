@@ -162,16 +162,19 @@ def _hub_height(place: Place, hub: Vector, radius: float, above: float, below: f
 
 
 @subroutine
-def _fit(shapes: Shapes, shape: int, attitude: Attitude, rises: Floats) -> Attitude:
+def _raised_by(shapes: Shapes, shape: int, attitude: Attitude, rises: Floats) -> Attitude:
     """Return the attitude that raises each wheel by its entry in `rises`, as nearly as a rigid body can."""
     count = wheel_count(shapes, shape)
-    mean_x = mean_z = mean_rise = 0.0
+    # A least-squares plane through the rises.
+    mean_x, mean_z = 0.0, 0.0
+    mean_rise = 0.0
     for wheel in range(count):
         (x, _, z), _ = wheel_of(shapes, shape, wheel)
         mean_x += x / count
         mean_z += z / count
         mean_rise += rises[wheel, 0] / count
-    spread_x = spread_z = tilt_x = tilt_z = 0.0
+    spread_x, spread_z = 0.0, 0.0
+    tilt_x, tilt_z = 0.0, 0.0
     for wheel in range(count):
         (x, _, z), _ = wheel_of(shapes, shape, wheel)
         spread_x += (x - mean_x) ** 2
@@ -223,7 +226,7 @@ def _settled(place: Place, shape: int, attitude: Attitude, earlier: Pose, above:
             ):
                 return _nowhere()
             rises[wheel, 0] = height - hub[1]
-        fitted = _fit(shapes, shape, attitude, rises)
+        fitted = _raised_by(shapes, shape, attitude, rises)
         if max(abs(fitted.pitch), abs(fitted.roll)) > _MOST_TILT:
             return _nowhere()
         tilt = abs(fitted.pitch - attitude.pitch) + abs(fitted.roll - attitude.roll)

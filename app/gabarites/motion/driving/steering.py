@@ -39,6 +39,7 @@ from gabarites.motion.walls.lists import first_rows
 SPEED, STEERING = 0, 1  # the columns of the controls, in metres a second and in radians to the left
 LONGEST_STRIDE = 0.5  # metres between one look at the floor and the next, so that no drop is jumped
 _GRAZE = 0.01  # metres by which following the floor may tip a vehicle into a wall or a ceiling
+_SAME_POSE = 1e-4  # metres
 _HALVINGS = 5  # of a stride, in search of how much of it can be driven
 
 
@@ -86,7 +87,7 @@ def _driven_to(place: Place, shape: int, start: Pose, goal: Pose) -> tuple[Pose,
     if not is_somewhere(pose):
         return pose, False
     # Walls have had their say on the goal itself, so only a change of slope can have brought it into one.
-    if travel_along(place.shapes, leg_between(shape, goal, pose)) < _GRAZE / 100:
+    if travel_along(place.shapes, leg_between(shape, goal, pose)) < _SAME_POSE:
         return pose, True
     depth = _depth_in_walls(place, pose)
     return pose, depth <= _GRAZE or depth <= _depth_in_walls(place, start)

@@ -23,6 +23,7 @@ from gabarites.collision.tables import (
     centre_of,
     inverse_mass,
     is_sensor,
+    one_is_static,
     outer_reach,
     pose_of,
     put_pose,
@@ -31,6 +32,7 @@ from gabarites.geometry.vectors import (
     dot,
     greater,
     lesser,
+    put_quaternion,
     put_vector,
     quaternion_at,
     scaled,
@@ -41,11 +43,11 @@ from gabarites.kernels.compiling import inlined, subroutine, unsigned
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats, Floats1, Ints, Ints2, Vector
 from gabarites.motion.bounds import OUTWARDS, Bounds, has_edges, least_room, room_to_edge
-from gabarites.motion.leverage import MOST_YAW, leverage, shoved
+from gabarites.motion.leverage import MOST_YAW, leverage, pushed_pose
 from gabarites.motion.solver.pushes import push_for
 from gabarites.motion.tolerances import CLEAR, SKIN
 from gabarites.motion.walls.bracing import BRACE_COLUMNS, brace, open_part
-from gabarites.motion.walls.collide_and_slide import Leash, collide_and_slide, travel_along
+from gabarites.motion.walls.collide_and_slide import BESIDE, Leash, collide_and_slide, travel_along
 from gabarites.motion.walls.lists import first_rows
 
 # The first iterations undo only part of a deep overlap and turn subjects readily, so that each finds
@@ -59,20 +61,20 @@ _SHALLOW = 10 * SKIN
 _OVERSHOOT_GROWTH = 0.25
 _MOST_STRENGTH = 1.85
 _LEAST_FREEDOM = 0.25  # with less than this, sliding along a wall would carry a subject too far
-_NO_FREEDOM = 1e-30  # it is not 0, so that two subjects that are both held still share the push
+_NO_FREEDOM = 1e-30  # it is not 0, so that two subjects that are both braced still share the push
 _FAR_OFF_THE_TABLE = 0.25  # of a subject's reach; from further out, leverage would only spin it
 
-# Columns of the table `held`, which says where the walls last left each subject.
-_HOME, _POSITION, _ROTATION, _TRAVEL = 0, 3, 6, 10
-_HELD_COLUMNS = 11
+# Columns of the table `allowed`, which has the last pose that the walls allowed each subject.
+_ROTATION, _POSITION, _HOME, _TRAVEL = 0, 4, 7, 10
+_ALLOWED_COLUMNS = 11
 
 
 @inlined
-def _shove(
+def _apply_push(
     shapes: Shapes, bodies: Bodies, i: int, centre: Vector, way: Vector, amount: float, yaw: float
 ) -> float:
     """Move a subject along `way` and turn it about its centre. Return the most that any point travelled."""
-    put_pose(bodies, i, shoved(pose_of(bodies, i), centre, scaled(way, amount), yaw))
+    put_pose(bodies, i, pushed_pose(pose_of(bodies, i), centre, scaled(way, amount), yaw))
     reach = shapes.rows[unsigned(bodies.shape[unsigned(i)]), REACH]
     return abs(amount) + lesser(abs(yaw), MOST_YAW) * reach
 
@@ -92,7 +94,7 @@ def _keep_on_table(
             is_near = -room < _FAR_OFF_THE_TABLE * outer_reach(shapes, shape)
             yaw, carried = leverage(shapes, shape, subtract(tip, centre) if is_near else ZERO, outward)
             amount = (room - SKIN) / (1.0 + carried)
-            travel += _shove(shapes, bodies, i, centre, outward, amount, amount * yaw)
+            travel += _apply_push(shapes, bodies, i, centre, outward, amount, amount * yaw)
             overhang = max(overhang, -room)
             if len(braces):  # or a neighbour with its back to a wall would leave all the yielding to this one
                 brace(braces, i, scaled(outward, -1.0))
@@ -114,7 +116,7 @@ def _braced(braces: Floats, i: int, pusher: int, direction: Vector) -> tuple[Vec
 
 
 @inlined
-def _part(
+def _solve_pair(
     shapes: Shapes,
     bodies: Bodies,
     i: int,
@@ -134,22 +136,22 @@ def _part(
     centre_i, centre_j = centre_of(shapes, first, a), centre_of(shapes, second, b)
     yaw_i, carried_i = leverage(shapes, first, subtract(point, centre_i), direction)
     yaw_j, carried_j = leverage(shapes, second, subtract(point, centre_j), direction)
-    give_i, give_j = inverse_mass(bodies, i), inverse_mass(bodies, j)
+    inverse_i, inverse_j = inverse_mass(bodies, i), inverse_mass(bodies, j)
     way_i, way_j = scaled(direction, -1.0), direction
     if len(braces):
         way_i, freedom_i = _braced(braces, i, j, way_i)
         way_j, freedom_j = _braced(braces, j, i, way_j)
-        give_i *= freedom_i
-        give_j *= freedom_j
+        inverse_i *= freedom_i
+        inverse_j *= freedom_j
 
     ease = lesser(strength, 1.0)
     shallow = lesser(amount, _SHALLOW_SHARE * (contact.first_radius + contact.second_radius) + _SHALLOW)
     amount = shallow * greater(strength, 1.0) + (amount - shallow) * ease
     readiness = 1.0 / (ease * ease) if is_planar else 0.0  # to turn
-    push = amount / (give_i * (1.0 + readiness * carried_i) + give_j * (1.0 + readiness * carried_j))
-    move_i, move_j = push * give_i, push * give_j
-    travel[i] += _shove(shapes, bodies, i, centre_i, way_i, move_i, -move_i * readiness * yaw_i)
-    travel[j] += _shove(shapes, bodies, j, centre_j, way_j, move_j, move_j * readiness * yaw_j)
+    push = amount / (inverse_i * (1.0 + readiness * carried_i) + inverse_j * (1.0 + readiness * carried_j))
+    move_i, move_j = push * inverse_i, push * inverse_j
+    travel[i] += _apply_push(shapes, bodies, i, centre_i, way_i, move_i, -move_i * readiness * yaw_i)
+    travel[j] += _apply_push(shapes, bodies, j, centre_j, way_j, move_j, move_j * readiness * yaw_j)
     return clearance(contact)
 
 
@@ -173,7 +175,7 @@ def _hold_by_walls(
     walls: Ints,
     starts: Ints,
     is_planar: bool,
-    held: Floats,
+    allowed: Floats,
     travel: Floats,
     braces: Floats,
 ) -> tuple[float, bool]:
@@ -183,12 +185,12 @@ def _hold_by_walls(
     """
     total = 0.0
     any_stuck = False
-    for i in range(len(held)):
-        if travel[i] == held[i, _TRAVEL] or not _is_pushed(bodies, i):
+    for i in range(len(allowed)):
+        if travel[i] == allowed[i, _TRAVEL] or not _is_pushed(bodies, i):
             continue
-        leash = Leash(vector_at(held, i, _HOME), outer_reach(shapes, bodies.shape[i]))
+        leash = Leash(vector_at(allowed, i, _HOME), outer_reach(shapes, bodies.shape[i]))
         if starts[i] < starts[i + 1] or travel[i] > leash.length:
-            start = Pose(vector_at(held, i, _POSITION), quaternion_at(held, i, _ROTATION))
+            start = Pose(vector_at(allowed, i, _POSITION), quaternion_at(allowed, i, _ROTATION))
             proposed = pose_of(bodies, i)
             own_walls = walls[starts[i] : starts[i + 1]]
             any_stuck |= collide_and_slide(shapes, bodies, own_walls, i, start, leash, is_planar, braces)
@@ -196,16 +198,16 @@ def _hold_by_walls(
                 correction = travel_along(shapes, leg_between(bodies.shape[i], proposed, pose_of(bodies, i)))
                 travel[i] += correction
                 total += correction
-        _note_pose(bodies, held, i, travel[i])
+        _note_pose(bodies, allowed, i, travel[i])
     return total, any_stuck
 
 
 @inlined
-def _note_pose(bodies: Bodies, held: Floats, i: int, travel: float) -> None:
+def _note_pose(bodies: Bodies, allowed: Floats, i: int, travel: float) -> None:
     position, rotation = pose_of(bodies, i)
-    put_vector(held, i, _POSITION, position)
-    held[i, _ROTATION], held[i, _ROTATION + 1], held[i, _ROTATION + 2], held[i, _ROTATION + 3] = rotation
-    held[i, _TRAVEL] = travel
+    put_vector(allowed, i, _POSITION, position)
+    put_quaternion(allowed, i, rotation)
+    allowed[i, _TRAVEL] = travel
 
 
 @kernel(KernelGroup.RESOLVE, allocates=True)
@@ -242,13 +244,18 @@ def iterate(
     any_static = 0
     for i in range(count):
         any_static |= bodies.traits[i, STATIC]
-    held = np.empty((count if any_static else 0, _HELD_COLUMNS))
-    braces = np.zeros((len(held), BRACE_COLUMNS))
-    starts = first_rows(walls, len(held))
-    for i in range(len(held)):
-        put_vector(held, i, _HOME, vector_at(bodies.positions, i, 0))
-        _note_pose(bodies, held, i, -1.0)  # so that each is taken out of the walls that it starts in
-    total, any_stuck = _hold_by_walls(shapes, bodies, walls, starts, is_planar, held, travel, braces)
+    allowed = np.empty((count if any_static else 0, _ALLOWED_COLUMNS))
+    braces = np.zeros((len(allowed), BRACE_COLUMNS))
+    starts = first_rows(walls, len(allowed))
+    for i in range(len(allowed)):
+        put_vector(allowed, i, _HOME, vector_at(bodies.positions, i, 0))
+        _note_pose(bodies, allowed, i, 0.0)
+    for row in range(len(pairs) if any_static else 0):
+        i, j = pairs[row, 0], pairs[row, 1]
+        if gaps[row] <= BESIDE and one_is_static(bodies, i, j):
+            mover = j if bodies.traits[i, STATIC] else i
+            allowed[mover, _TRAVEL] = -1.0  # as if it had moved, so that the walls look at it at once
+    total, any_stuck = _hold_by_walls(shapes, bodies, walls, starts, is_planar, allowed, travel, braces)
 
     for index in range(most):
         strength = _strength(done + index)
@@ -258,7 +265,7 @@ def iterate(
             i, j = unsigned(pairs[row, 0]), unsigned(pairs[row, 1])
             travelled = travel[i] + travel[j]
             if travelled >= due[row]:
-                gap = _part(shapes, bodies, i, j, is_planar, strength, travel, braces)
+                gap = _solve_pair(shapes, bodies, i, j, is_planar, strength, travel, braces)
                 due[row] = travelled + gap - CLEAR
                 if gap <= CLEAR:
                     total += SKIN - gap
@@ -270,7 +277,7 @@ def iterate(
                 total += overhang
         if total == 0.0:
             return index, total, any_stuck
-        _, is_stuck = _hold_by_walls(shapes, bodies, walls, starts, is_planar, held, travel, braces)
+        _, is_stuck = _hold_by_walls(shapes, bodies, walls, starts, is_planar, allowed, travel, braces)
         any_stuck |= is_stuck
     return most, total, any_stuck
 

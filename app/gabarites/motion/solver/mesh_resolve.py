@@ -34,6 +34,7 @@ from gabarites.motion.walls.collide_and_slide import travel_along
 from gabarites.motion.walls.lists import first_rows
 
 _BESIDE = 0.006  # metres between meshes, at which a subject stops
+_SETTLED = _BESIDE / 4  # a round that moves no subject further than this is the last
 _KEPT_BACK = 0.2  # of its room, so that no step ends in a contact
 _MOST_STEPS = 400
 _MOST_ROUNDS = 30  # one subject's going back may make room for another's
@@ -44,10 +45,10 @@ def separate_meshes(on_meshes: Problem, hulls: Shapes) -> Outcome:
     meshes, bodies, bounds, _ = on_meshes
     on_hulls = on_meshes._replace(shapes=hulls)
     start = with_own_poses(bodies)
-    iterations = _part_hulls(on_meshes, on_hulls, start)
+    iterations = _separate_hulls(on_meshes, on_hulls, start)
     neighbours = _neighbours_on_the_way(on_meshes, start)
     for _ in range(_MOST_ROUNDS):
-        if _go_back(meshes, hulls, bodies, start, neighbours, bounds) < _BESIDE / 4:
+        if _go_back(meshes, hulls, bodies, start, neighbours, bounds) < _SETTLED:
             break
     touching, _ = overlaps(on_meshes)
     near, depths = overlaps(on_hulls)
@@ -61,7 +62,7 @@ def _are_among(pairs: Ints, others: Ints) -> Ints:
     return np.flatnonzero(np.isin(pairs[:, 0] << 32 | pairs[:, 1], others[:, 0] << 32 | others[:, 1]))
 
 
-def _part_hulls(on_meshes: Problem, on_hulls: Problem, start: Bodies) -> int:
+def _separate_hulls(on_meshes: Problem, on_hulls: Problem, start: Bodies) -> int:
     """Pull the hulls apart, and return the iterations.
 
     Two whose hulls overlap but whose meshes do not are left alone, unless a third moves one of them.

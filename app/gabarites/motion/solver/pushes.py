@@ -76,8 +76,8 @@ def _axis_of(shapes: Shapes, shape: int, pose: Pose) -> Vector:
 
 
 @kernel(KernelGroup.RESOLVE)
-def _part_hulls(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, is_planar: bool) -> Push:
-    """Return the shortest of some pushes that each put a plane between two shapes, however tangled."""
+def _push_by_sat(shapes: Shapes, first: int, a: Pose, second: int, b: Pose, is_planar: bool) -> Push:
+    """Return the shortest push along some separating axes (SAT), which parts even tangled shapes."""
     centre = centre_of(shapes, first, a)
     between = subtract(centre_of(shapes, second, b), centre)
     u, v = _axis_of(shapes, first, a), _axis_of(shapes, second, b)
@@ -133,7 +133,7 @@ def push_for(
             room = contact.distance * level + amount / level  # a core in a solid leaves by the nearest side
         elif contact.distance * level < _CORES_MEET:
             # Seen from above the cores cross, so the 3D normal says nothing about the plane.
-            push = _part_hulls(shapes, first, a, second, b, is_planar)
+            push = _push_by_sat(shapes, first, a, second, b, is_planar)
             spare = radii + SKIN - room if are_single(shapes, first, second) else 0.0
             return Push(max(push.amount - spare, SKIN), push.direction, push.point)
         amount = room - contact.distance * level
@@ -142,7 +142,7 @@ def push_for(
         outward = dot(subtract(centre_of(shapes, second, b), centre_of(shapes, first, a)), direction)
         may_be_tangled = outward < 0.0 or amount > _DEEP * radii
         if may_be_tangled and _is_tangled(shapes, first, a, second, b, direction):
-            return _part_hulls(shapes, first, a, second, b, is_planar)
+            return _push_by_sat(shapes, first, a, second, b, is_planar)
     return Push(amount, direction, contact_point(contact))
 
 
@@ -180,5 +180,5 @@ def _separating_move(shapes: Shapes, bodies: Bodies, i: int, j: int, bounds: Bou
             return move
         push = push_for(shapes, first, a, second, moved, contact, bounds.is_planar)
         move = along(move, push.direction, push.amount)
-    push = _part_hulls(shapes, first, a, second, b, bounds.is_planar)
+    push = _push_by_sat(shapes, first, a, second, b, bounds.is_planar)
     return scaled(push.direction, push.amount)

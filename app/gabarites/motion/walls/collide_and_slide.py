@@ -30,7 +30,7 @@ from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.stack import stack_floats
 from gabarites.kernels.types import Floats, Floats2, Ints2, Vector
-from gabarites.motion.leverage import leverage, shoved
+from gabarites.motion.leverage import leverage, pushed_pose
 from gabarites.motion.tolerances import CLEAR, SKIN
 from gabarites.motion.walls.bracing import BRACE_COLUMNS, brace
 from gabarites.motion.walls.lists import first_rows
@@ -46,7 +46,7 @@ from gabarites.motion.walls.planes import (
     nearest_point,
 )
 
-_BESIDE = 4 * SKIN  # a subject this near a wall has its back to it
+BESIDE = 4 * SKIN  # a subject this near a wall has its back to it
 _STRIDE = 0.25  # of a subject's reach: the planes of a longer one would stop it far from the walls
 _MOST_STRIDES = 24
 _MOST_PASSES = 40  # over the planes, which is enough for a corner of 30 degrees
@@ -112,7 +112,7 @@ def _solve_planes(
             centre = centre_of(shapes, shape, pose)
             yaw, carried = leverage(shapes, shape, subtract(point, centre) if may_turn else ZERO, way)
             push = (goal - gap) / (dot(way, way) + carried)
-            pose = shoved(pose, centre, scaled(way, push), yaw * push)
+            pose = pushed_pose(pose, centre, scaled(way, push), yaw * push)
             is_solved = False
         if is_solved:
             return pose, True
@@ -151,7 +151,7 @@ def _brace_on(
     """Brace a subject on the planes that it has its back to."""
     for row in range(len(planes)):
         gap, _ = _gap_to(shapes, shape, planes, row, pose)
-        if gap < _BESIDE and (not is_planar or _can_push(planes, row, is_planar)):
+        if gap < BESIDE and (not is_planar or _can_push(planes, row, is_planar)):
             way = flattened(vector_at(planes, row, NORMAL), is_planar)
             brace(braces, i, scaled(way, 1.0 / length(way)))
 
@@ -182,7 +182,7 @@ def collide_and_slide(
     pose = start
     left = 1.0
     share = max(_STRIDE * outer_reach(shapes, shape) / travel, 2.0 / _MOST_STRIDES) if travel else 1.0
-    margin = _BESIDE
+    margin = BESIDE
     is_stuck = False
     for _ in range(_MOST_STRIDES):
         share = min(share, left)
@@ -198,7 +198,7 @@ def collide_and_slide(
         if is_solved and is_on_leash and moved <= reach:
             pose = end
             left -= share
-            margin = _BESIDE
+            margin = BESIDE
             if left <= 0.0:
                 break
         elif is_solved and is_on_leash:  # an overlap pushed it beyond the planes that were collected
