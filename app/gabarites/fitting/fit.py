@@ -10,7 +10,7 @@ from gabarites.errors import GabaritesError
 from gabarites.fitting.cache import FitCache
 from gabarites.fitting.search.clearance import FEWEST_TO_KEEP_CLEAR, scrapes
 from gabarites.fitting.search.ladder import ladder
-from gabarites.fitting.search.tournament import Search
+from gabarites.fitting.search.tournament import RECOMMENDED_COUNT, Search
 from gabarites.fitting.single_capsule import classic_capsule
 from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.geometry.gabarites import Gabarites
@@ -41,7 +41,9 @@ def refitted(
 ) -> list[Piece]:
     """Return at most `count` snug pieces that make up for what the locked pieces leave out."""
     mesh = unit_mesh(vertices, faces)
-    rungs = ladder(mesh, enclose=False, shapes=shapes, locked=mesh.to_units(locked), keeps_clear=True)
+    rungs = ladder(
+        mesh, enclose=False, shapes=shapes, locked=mesh.to_units(locked), clear_from=FEWEST_TO_KEEP_CLEAR
+    )
     return list(mesh.to_metres(next(islice(rungs, count - 1, None))).pieces)
 
 
@@ -62,26 +64,24 @@ class Fitter:
         if fit not in FITS:
             raise GabaritesError(f"fit must be one of {', '.join(FITS)}, not {fit!r}")
         self._fit = fit
+        self._shapes = shapes
         self._mesh = unit_mesh(vertices, faces)
         self._cache = FitCache(self._mesh, f"{fit}-{shapes}")
         self._ladder = ladder(self._mesh, fit == "enclose", shapes)
         self._rungs: list[list[Piece]] = []
-        self._clear_cache = self._cache.variant("clear")
-        self._clear_ladder = ladder(self._mesh, enclose=False, shapes=shapes, keeps_clear=True)
-        self._clear_rungs: list[list[Piece]] = []
+        self._lifted_cache = self._cache.variant("lifted")
 
     def gabarites(self, count: int) -> Gabarites:
         """Return the fit of at most this many pieces, from the cache if it is there."""
         count = checked_count(count)
         if self._fit == "classic":
             return self._mesh.to_metres([classic_capsule(self._mesh.size)])
-        is_kept_clear = self._fit == "snug" and count >= FEWEST_TO_KEEP_CLEAR
-        return self._mesh.to_metres(
-            self._clear_of_the_ground(count) if is_kept_clear else self._truest(count)
-        )
+        if self._fit == "snug" and FEWEST_TO_KEEP_CLEAR <= count < RECOMMENDED_COUNT:
+            return self._mesh.to_metres(self._clear_of_the_ground(count))
+        return self._mesh.to_metres(self._rung(count))
 
-    def _truest(self, count: int) -> list[Piece]:
-        """Return the pieces with the least contact error, wherever they reach the ground."""
+    def _rung(self, count: int) -> list[Piece]:
+        """Return the ladder's pieces for this count."""
         cached = self._cache.load(count)
         if cached is not None:
             return cached
@@ -91,15 +91,12 @@ class Fitter:
         return self._rungs[count - 1]
 
     def _clear_of_the_ground(self, count: int) -> list[Piece]:
-        """Return the truest pieces, or if they scrape the ground, those of a search that keeps clear of it.
-
-        Most do not scrape, and a search that must keep clear is a little less true.
-        """
-        pieces = self._clear_cache.load(count)
+        """Return the ladder's pieces, lifted if they come near the ground away from the feet."""
+        pieces = self._lifted_cache.load(count)
         if pieces is None:
-            pieces = self._truest(count)
+            pieces = self._rung(count)
             if scrapes(self._mesh, pieces):
-                self._clear_rungs += islice(self._clear_ladder, max(count - len(self._clear_rungs), 0))
-                pieces = self._clear_rungs[count - 1]
-            self._clear_cache.save(count, pieces)
+                rungs = [self._rung(count - 2), self._rung(count - 1), pieces]
+                pieces = Search(self._mesh, enclose=False, shapes=self._shapes).lifted(rungs, count)
+            self._lifted_cache.save(count, pieces)
         return pieces

@@ -239,7 +239,9 @@ def world_axes(shapes: Shapes, bodies: Bodies) -> Floats:
 def find_contacts(shapes: Shapes, bodies: Bodies, margin: float) -> Sequence[NDArray[Any]]:
     """Return the sorted pairs that come within the margin, and their pieces, depths, normals and points."""
     axes = Gabarites.fill_gabarites(shapes.rows, bodies.shape, bodies.positions, bodies.rotations)
-    work_left, *columns = _contacts_if_few(unnamed(shapes), unnamed(bodies), axes, margin, MOST_WORK_ALONE)
+    found = _contacts_if_few(unnamed(shapes), unnamed(bodies), axes, margin, MOST_WORK_ALONE)
+    work_left = found[0]
+    columns = found[1:]
     if work_left:
         return share_out(_measure, (shapes, bodies, axes, margin), columns, work_left)
     return columns

@@ -119,8 +119,9 @@ def add_intrusions(clearance: Clearance, table: PieceTable, gradient: PieceTable
         radius = table.radii[piece]
         # The deepest point lies this share of the way from one corner to another.
         deepest = 0.0
-        one = other = 0
-        share = slope = 0.0
+        one, other = 0, 0
+        share = 0.0
+        slope = 0.0
         for a in range(table.firsts[piece], table.firsts[piece + 1]):
             if corners[a, 1] - radius >= highest:
                 continue

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gabarites.fitting.search.tournament import Fit, Search
+from gabarites.fitting.search.tournament import RECOMMENDED_COUNT, Fit, Search
 from gabarites.fitting.single_capsule import enclosing_capsule
 from gabarites.fitting.unit_mesh import UnitMesh
 from gabarites.geometry.pieces import Box, Piece
@@ -18,11 +18,17 @@ _LEAST_THICKNESS = 0.015
 
 
 def ladder(
-    mesh: UnitMesh, enclose: bool, shapes: str, locked: Sequence[Piece] = (), keeps_clear: bool = False
+    mesh: UnitMesh,
+    enclose: bool,
+    shapes: str,
+    locked: Sequence[Piece] = (),
+    clear_from: int = RECOMMENDED_COUNT,
 ) -> Iterator[list[Piece]]:
     """Yield the pieces for each count in turn, besides the locked ones.
 
     A fit with lesser faults wins whatever its error. A count that is no better than the last repeats it.
+    From the count `clear_from` up, snug pieces reach the ground only at the feet. The later that rule comes
+    in, the better the layouts that it starts from.
     """
     first: Fit | None = None
     if enclose and shapes in ("capsule", "box") and not locked:
@@ -31,7 +37,7 @@ def ladder(
         first = Fit([piece], has_holes=False)
         yield first.pieces  # before any search: the default fit stops here, and compiles nothing
     search = Search(mesh, enclose, shapes, locked)
-    layouts = search.best_layouts(keeps_clear)
+    layouts = search.best_layouts(clear_from)
     lone = next(layouts)
     if first is None:
         (first,) = search.finished(lone)

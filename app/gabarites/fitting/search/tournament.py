@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from enum import IntFlag, auto
 from functools import partial
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -82,7 +82,7 @@ _HULL_ROUNDS = (
 )
 
 # The recommended count, and twice that, are worth more tournaments, among changes of the winner.
-_RECOMMENDED_COUNT = 8
+RECOMMENDED_COUNT = 8
 _REMATCHES = 5
 _CHALLENGERS = 22
 _REMATCHES_JUDGED_ON = 6000
@@ -95,6 +95,17 @@ _FINAL_ROUNDS = (
 # The descents that tighten an enclosing fit, each with its stiffness; and the points that each takes in.
 _TIGHTENING = (Schedule(100, 32, 0.001, 0.0003), 25.0), (Schedule(100, 32, 0.0004, 0.0001), 100.0)
 _TIGHTENING_POINTS = 600
+
+_DECIMALS = 4  # of a length, that a search keeps of the pieces that it starts from
+
+
+def _rounded(layout: Layout) -> Layout:
+    """Return a layout without its last digits, which depend on how the mesh was saved."""
+    members = []
+    for member in layout:
+        fields: list[Any] = [np.round(field, _DECIMALS) for field in member.piece]
+        members.append(member._replace(piece=type(member.piece)(*fields)))
+    return tuple(members)
 
 
 class Search:
@@ -112,14 +123,12 @@ class Search:
         self._training = Training(mesh, enclose, "hull" if has_hulls else shapes)
         self._locked = tuple(Member(Symmetry.LOCKED, piece) for piece in self._centred(locked))
 
-    def best_layouts(self, keeps_clear: bool) -> Iterator[list[Layout]]:
+    def best_layouts(self, clear_from: int) -> Iterator[list[Layout]]:
         """Yield, for each count of pieces in turn, the one or two layouts that are worth finishing.
 
-        If it `keeps_clear`, layouts of enough pieces reach the ground only at the feet.
+        From the count `clear_from` up, they reach the ground only at the feet.
         """
-        training = self._training
-        points = outermost(training.points, POINT_SPACING)
-        proposer = Proposer(self._random, self._shapes, points, training.size, training.symmetric)
+        proposer = self._proposer()
         rounds = self._rounds()
         finalists = [self._tournament(self._lone_guesses(), rounds)]
         yield finalists[0][:1]
@@ -128,18 +137,29 @@ class Search:
             last_winners = [winner for winner, *_ in finalists[-2:]]
             parents = [*itertools.chain(*finalists[-3:]), *last_winners * 2]
             # Few pieces can be laid out in few ways, so they need fewer guesses.
-            guess_count = rounds[0].entrants * min(count, _RECOMMENDED_COUNT) // 12
+            guess_count = rounds[0].entrants * min(count, RECOMMENDED_COUNT) // 12
             guesses = [proposer.propose(parents, count) for _ in range(guess_count)]
-            if keeps_clear and count == FEWEST_TO_KEEP_CLEAR:
-                training.keep_clear(self._random)
-            if keeps_clear and count >= FEWEST_TO_KEEP_CLEAR:
+            if count == clear_from:
+                self._training.keep_clear(self._random)
+            if count >= clear_from:
                 guesses = self._with_feet(*last_winners) + guesses
             best = self._tournament(guesses, rounds)
-            is_worth_more = count % _RECOMMENDED_COUNT == 0 and not self._enclose
+            is_worth_more = count % RECOMMENDED_COUNT == 0 and not self._enclose
             if is_worth_more and self._shapes != "hull":
                 best = self._after_rematches(best, partial(proposer.propose, count=count))
             finalists.append(best)
             yield best[:2] if is_worth_more else best[:1]
+
+    def lifted(self, rungs: Sequence[Sequence[Piece]], count: int) -> list[Piece]:
+        """Return a fit that reaches the ground only at the feet, from the last three that need not."""
+        self._training.keep_clear(self._random)
+        two_fewer, one_fewer, layout = (_rounded(layout_of(self._centred(pieces))) for pieces in rungs)
+        guesses = [layout, *self._with_feet(two_fewer, one_fewer)]
+        if self._shapes != "hull":  # finished hulls have lost the cells that proposals divide
+            proposer = self._proposer()
+            guesses += [proposer.propose(guesses[:2], count) for _ in range(_CHALLENGERS)]
+        fits = self.finished(self._tournament(guesses, _REMATCH_ROUNDS))
+        return min(fits, key=lambda fit: (self.faults(fit), self.error(fit.pieces))).pieces
 
     def polished(self, pieces: Sequence[Piece]) -> list[Piece]:
         """Return the same pieces, in the same order, descended to the nearest fit and finished."""
@@ -179,6 +199,11 @@ class Search:
         if floats(pieces, training.floor, ends_on_the_floor(training.points, training.floor)):
             faults |= Faults.FLOATS
         return faults
+
+    def _proposer(self) -> Proposer:
+        training = self._training
+        points = outermost(training.points, POINT_SPACING)
+        return Proposer(self._random, self._shapes, points, training.size, training.symmetric)
 
     def _with_feet(self, two_fewer: Layout, one_fewer: Layout) -> list[Layout]:
         """Return smaller layouts, made up to the count with a piece at the first foot, the last or both."""
