@@ -17,7 +17,7 @@ from gabarites.motion.ccd.contact_events import BEGAN, LASTS, REPEATS, split_con
 from gabarites.motion.ccd.event_queue import FIRST, NORMAL, POINT, SPEED, TIME
 from gabarites.motion.ccd.impacts import advance
 from gabarites.motion.ccd.responses import Intent
-from gabarites.motion.ccd.swept_pairs import plan_step
+from gabarites.motion.ccd.swept_pairs import plan_step, with_pairs_met
 from gabarites.motion.driving.steering import LONGEST_STRIDE, follow_floor, highest_speed, steer
 from gabarites.motion.solver.iterations import EASING_ITERATIONS, iterate
 from gabarites.motion.walls.depenetration import free_stuck
@@ -172,8 +172,7 @@ def _move(
         if is_final:
             break
     if any_changed:  # a new path may have led to a subject that was no neighbour
-        pairs = np.concatenate([pairs, touched])
-        gaps = np.concatenate([gaps, np.zeros(len(touched))])
+        pairs, gaps = with_pairs_met(pairs, gaps, touched, store.count)
     return pairs, gaps, events, touched
 
 

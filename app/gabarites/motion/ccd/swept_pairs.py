@@ -99,3 +99,30 @@ def plan_step(
             gaps[kept] = gaps[row]
             kept += 1
     return motion, boxes, pairs[:kept], gaps[:kept]
+
+
+@kernel(KernelGroup.STEP, allocates=True)
+def with_pairs_met(pairs: Ints2, gaps: Floats1, met: Ints2, subjects: int) -> tuple[Ints2, Floats1]:
+    """Return the pairs and their gaps, and after them each pair that has met but is not among them."""
+    all_pairs = np.empty((len(pairs) + len(met), 2), np.int64)
+    all_gaps = np.zeros(len(all_pairs))
+    # The rows that begin with one subject form a linked list.
+    last_rows = np.full(subjects, -1)
+    earlier_rows = np.empty(len(all_pairs), np.int64)
+    count = 0
+    for row in range(len(all_pairs)):
+        if row < len(pairs):
+            i, j = pairs[row, 0], pairs[row, 1]
+            all_gaps[row] = gaps[row]
+        else:
+            i, j = met[row - len(pairs), 0], met[row - len(pairs), 1]
+            listed = last_rows[i]
+            while listed >= 0 and all_pairs[listed, 1] != j:
+                listed = earlier_rows[listed]
+            if listed >= 0:
+                continue
+        all_pairs[count, 0], all_pairs[count, 1] = i, j
+        earlier_rows[count] = last_rows[i]
+        last_rows[i] = count
+        count += 1
+    return all_pairs[:count], all_gaps[:count]
