@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gabarites.collision.narrow_phase.shapes import shape_support
 from gabarites.collision.tables import Pose, Shapes, outer_reach
-from gabarites.geometry.vectors import dot
+from gabarites.geometry.vectors import dot, lesser
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.types import Vector
 
@@ -27,10 +27,19 @@ def has_edges(bounds: Bounds) -> bool:
 
 
 @inlined
-def least_room(shapes: Shapes, shape: int, position: Vector, bounds: Bounds) -> float:
-    """Return a lower bound on the room from a shape to the nearest edge, however it is turned."""
+def inner_bounds(shapes: Shapes, bounds: Bounds) -> Bounds:
+    """Return the bounds within which the origin of any shape keeps it off the edges, however it is turned."""
+    reach = 0.0
+    for shape in range(len(shapes.rows)):
+        reach = max(reach, outer_reach(shapes, shape))
+    return Bounds(bounds.half_width - reach, bounds.half_depth - reach, bounds.is_planar)
+
+
+@inlined
+def room_within(bounds: Bounds, position: Vector) -> float:
+    """Return how far a point is from the nearest edge, which is negative beyond it."""
     x, _, z = position
-    return min(bounds.half_width - abs(x), bounds.half_depth - abs(z)) - outer_reach(shapes, shape)
+    return lesser(bounds.half_width - abs(x), bounds.half_depth - abs(z))
 
 
 @subroutine

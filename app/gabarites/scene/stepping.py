@@ -104,16 +104,16 @@ def _substep(state: SceneState, pair_filter: PairFilter, duration: float, is_dri
         steer(shapes, bodies, store["controls"], intent, duration)
 
     neighbours, gaps, events, touched = _move(state, intent, pair_filter, duration)
-    by_pair = touched.dot((store.count, 1)).argsort(kind="stable")
-    state.in_contact, ended, statuses, depths = track_contacts(shapes, bodies, in_contact, touched, by_pair)
+    state.in_contact, ended, statuses, depths = track_contacts(shapes, bodies, in_contact, touched)
     state.was_edited = False
     if len(forgotten):
         ended = _not_in_contact(state, np.concatenate([ended, forgotten]))
 
-    walls = walls_near(shapes, bodies, pair_filter.ignored_rows) if has_walls(store.bodies) else NO_WALLS
+    any_static = has_walls(store.bodies)
+    walls = walls_near(shapes, bodies, pair_filter.ignored_rows) if any_static else NO_WALLS
     bounds = unnamed(state.bounds)
     _, _, any_stuck = iterate(
-        shapes, bodies, neighbours, gaps, walls, bounds, EASING_ITERATIONS, _SOLVER_ITERATIONS
+        shapes, bodies, neighbours, gaps, any_static, walls, bounds, EASING_ITERATIONS, _SOLVER_ITERATIONS
     )
     if is_driving:
         follow_floor(shapes, unnamed(before), bodies, walls, store.has_floor)

@@ -24,22 +24,48 @@ def _still_touch(shapes: Shapes, bodies: Bodies, i: int, j: int) -> tuple[bool, 
 
 
 @kernel(KernelGroup.STEP, allocates=True)
+def _sorting_order(pairs: Ints2, subjects: int) -> Ints1:
+    """Return the rows of the pairs in sorted order, by a stable radix sort."""
+    order = np.empty(len(pairs), np.int64)
+    earlier = np.empty(len(pairs), np.int64)
+    places = np.empty(subjects + 1, np.int64)
+    for row in range(len(pairs)):
+        order[row] = row
+    for column in 1, 0:
+        order, earlier = earlier, order
+        for subject in range(subjects + 1):
+            places[subject] = 0
+        for row in range(len(pairs)):
+            places[pairs[row, column] + 1] += 1
+        total = 0
+        for subject in range(subjects + 1):
+            total += places[subject]
+            places[subject] = total
+        for place in range(len(earlier)):
+            row = int(earlier[place])
+            order[places[pairs[row, column]]] = row
+            places[pairs[row, column]] += 1
+    return order
+
+
+@kernel(KernelGroup.STEP, allocates=True)
 def split_contacts(shapes: Shapes, bodies: Bodies, before: Ints2) -> tuple[Ints2, Ints2]:
     """Return those of the pairs that are still in contact, and those that have been parted."""
     no_impacts = np.empty((0, 2), np.int64)
-    lasting, ended, _, _ = track_contacts(shapes, bodies, before, no_impacts, np.empty(0, np.int64))
+    lasting, ended, _, _ = track_contacts(shapes, bodies, before, no_impacts)
     return lasting, ended
 
 
 @kernel(KernelGroup.STEP, allocates=True)
 def track_contacts(
-    shapes: Shapes, bodies: Bodies, before: Ints2, touched: Ints2, order: Ints1
+    shapes: Shapes, bodies: Bodies, before: Ints2, touched: Ints2
 ) -> tuple[Ints2, Ints2, Ints1, Floats1]:
     """Merge the sorted pairs that were in contact before a step with the pairs of its impacts.
 
-    `order` sorts `touched`. Return the pairs in contact now and those whose contact ended; and for each
+    Return the pairs in contact now and those whose contact ended; and for each
     impact, its status (such as `BEGAN`) and the pair's depth now.
     """
+    order = _sorting_order(touched, len(bodies.shape))
     lasting = np.empty((len(before) + len(touched), 2), np.int64)
     ended = np.empty((len(before) + len(touched), 2), np.int64)
     statuses = np.empty(len(touched), np.int64)

@@ -31,7 +31,7 @@ from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.simd_boxes import BOX_LANES, BoxColumns, column_at, fill_columns, overlap_bits
 from gabarites.kernels.types import Floats, Floats1, Floats2, Ints, Ints2, Vector
-from gabarites.motion.bounds import OUTWARDS, Bounds, has_edges, least_room, room_to_edge
+from gabarites.motion.bounds import OUTWARDS, Bounds, has_edges, inner_bounds, room_to_edge, room_within
 from gabarites.motion.ccd.event_queue import (
     AT_EDGE,
     CHANGES_THEN,
@@ -236,9 +236,10 @@ def advance(
         if gaps[row] <= 0.0:
             size = _queue_impact(step, size, pairs[row, 0], pairs[row, 1], 0.0)
     if has_edges(bounds):
+        inner = inner_bounds(shapes, bounds)
         for i in range(len(boxes)):
             destination = along(vector_at(bodies.positions, i, 0), vector_at(motion, i, VELOCITY), duration)
-            if least_room(shapes, bodies.shape[i], destination, bounds) < 0.0:
+            if room_within(inner, destination) < 0.0:
                 size = _queue_edge_impacts(step, size, i)
 
     while size > 0:

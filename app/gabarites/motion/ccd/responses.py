@@ -20,7 +20,7 @@ from gabarites.collision.tables import (
 from gabarites.geometry.vectors import add, along, cross, dot, flattened, put_vector, subtract, vector_at
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.types import Floats, Floats1, Floats2, Vector
-from gabarites.motion.bounds import OUTWARDS, Bounds, least_room, room_to_edge
+from gabarites.motion.bounds import OUTWARDS, Bounds, inner_bounds, room_to_edge, room_within
 from gabarites.motion.paths import CHANGES, SINCE, SPIN, VELOCITY, path_of
 from gabarites.motion.tolerances import SKIN
 
@@ -162,10 +162,11 @@ def block_at_edge(bodies: Bodies, intent: Intent, motion: Floats, i: int, outwar
 @subroutine
 def bounce_off_edges(shapes: Shapes, bodies: Bodies, intent: Intent, bounds: Bounds) -> None:
     """Bounce the subjects that have reached an edge of the table too slowly for an impact."""
+    inner = inner_bounds(shapes, bounds)
     for i in range(len(bodies.shape)):
-        if bodies.traits[i, REACTION] != BOUNCE or bodies.traits[i, STATIC]:
+        if room_within(inner, vector_at(bodies.positions, i, 0)) > 0.0:
             continue
-        if least_room(shapes, bodies.shape[i], vector_at(bodies.positions, i, 0), bounds) > 0.0:
+        if bodies.traits[i, REACTION] != BOUNCE or bodies.traits[i, STATIC]:
             continue
         for outward in OUTWARDS:
             room, _ = room_to_edge(shapes, bodies.shape[i], pose_of(bodies, i), outward, bounds, 0.0)

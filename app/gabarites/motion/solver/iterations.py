@@ -42,7 +42,7 @@ from gabarites.geometry.vectors import (
 from gabarites.kernels.compiling import inlined, subroutine, unsigned
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats, Floats1, Ints, Ints2, Vector
-from gabarites.motion.bounds import OUTWARDS, Bounds, has_edges, least_room, room_to_edge
+from gabarites.motion.bounds import OUTWARDS, Bounds, has_edges, inner_bounds, room_to_edge, room_within
 from gabarites.motion.leverage import MOST_YAW, leverage, pushed_pose
 from gabarites.motion.solver.pushes import push_for
 from gabarites.motion.tolerances import CLEAR, SKIN
@@ -216,6 +216,7 @@ def iterate(
     bodies: Bodies,
     pairs: Ints2,
     gaps: Floats1,
+    any_static: bool,
     walls: Ints2,
     bounds: Bounds,
     done: int,
@@ -223,8 +224,8 @@ def iterate(
 ) -> tuple[int, float, bool]:
     """Iterate until there is nothing to do, or `most` times, after `done` earlier iterations.
 
-    No pair's clearance may be less than its entry in `gaps`. `walls` is a list from `walls_near`, which
-    a scene with a static subject must have. Return the number of iterations that moved something, the sum
+    No pair's clearance may be less than its entry in `gaps`. `walls` is a list from `walls_near`, if
+    there is `any_static` subject. Return the number of iterations that moved something, the sum
     of the overlaps that the last one met, and whether any subject is stuck in a wall.
     """
     count = len(bodies.shape)
@@ -237,13 +238,10 @@ def iterate(
         i, j = unsigned(pairs[row, 0]), unsigned(pairs[row, 1])
         is_free = not bodies.traits[i, STATIC] | bodies.traits[j, STATIC]
         due[row] = gaps[row] - CLEAR if is_free and are_solid(bodies, i, j) else math.inf
+    inner = inner_bounds(shapes, bounds)
     for i in range(len(edge_due)):
-        room = least_room(shapes, bodies.shape[i], vector_at(bodies.positions, i, 0), bounds)
-        edge_due[i] = room if _is_pushed(bodies, i) else math.inf
+        edge_due[i] = room_within(inner, vector_at(bodies.positions, i, 0))
 
-    any_static = 0
-    for i in range(count):
-        any_static |= bodies.traits[i, STATIC]
     allowed = np.empty((count if any_static else 0, _ALLOWED_COLUMNS))
     braces = np.zeros((len(allowed), BRACE_COLUMNS))
     starts = first_rows(walls, len(allowed))
@@ -270,7 +268,7 @@ def iterate(
                 if gap <= CLEAR:
                     total += SKIN - gap
         for i in range(len(edge_due)):
-            if travel[i] >= edge_due[i]:
+            if travel[i] >= edge_due[i] and _is_pushed(bodies, i):
                 edge_due[i] = travel[i] + CLEAR
                 overhang, moved = _keep_on_table(shapes, bodies, i, bounds, braces)
                 travel[i] += moved

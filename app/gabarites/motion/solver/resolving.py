@@ -89,6 +89,7 @@ def _iterate_until_settled(problem: Problem) -> tuple[bool, int]:
     shapes, bodies, bounds, ignored_rows = problem
     radii = shapes.rows[bodies.shape, AXIS_RADIUS]
     margin = _NEIGHBOURS * float(np.median(radii)) if len(radii) else 0.0
+    any_static = has_walls(bodies)
     start = with_own_poses(bodies)
     best = start
     best_cost = math.inf
@@ -100,9 +101,11 @@ def _iterate_until_settled(problem: Problem) -> tuple[bool, int]:
     while True:
         pairs, _, depths, _, _ = find_contacts(shapes, bodies, margin)
         depths[ignored_rows(pairs)] = -math.inf
-        walls = walls_near(shapes, bodies, ignored_rows) if has_walls(bodies) else NO_WALLS
+        walls = walls_near(shapes, bodies, ignored_rows) if any_static else NO_WALLS
         most = min(2 + done // 2, _ITERATIONS_A_LIST)  # at first, subjects soon outrun their lists
-        iterations, total, any_stuck = iterate(shapes, bodies, pairs, -depths, walls, bounds, done, most)
+        iterations, total, any_stuck = iterate(
+            shapes, bodies, pairs, -depths, any_static, walls, bounds, done, most
+        )
         if any_stuck and free_stuck(shapes, bodies, bounds, ignored_rows):
             iterations += 1
         if iterations == 0:
