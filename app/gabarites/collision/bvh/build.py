@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.collision.bvh.nodes import BVH, NODE_COLUMNS, OBB, put_obb, triangle_at
-from gabarites.collision.bvh.rays import ray_nodes_of
+from gabarites.collision.bvh.ray_nodes import ray_nodes_of
 from gabarites.collision.bvh.topology import AABB, empty_aabb, grow_tree, room_for_nodes, union
 from gabarites.geometry.vectors import (
     Axes,

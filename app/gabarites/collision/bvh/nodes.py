@@ -14,7 +14,7 @@ from gabarites.geometry.vectors import Axes, add, from_frame, quaternion_at, vec
 from gabarites.kernels.compiling import inlined, unsigned
 from gabarites.kernels.simd import LANES, FourRows, as_lanes
 from gabarites.kernels.simd_rows import vectors_at
-from gabarites.kernels.types import Floats, Floats2, Indices, Indices1, Vector
+from gabarites.kernels.types import Floats, Floats2, Indices1, Vector
 
 # The fields of a slot. Field f of a node's lane k is in column f * LANES + k.
 CENTRE, AXES, HALF, CHILD = 0, 3, 12, 15
@@ -49,11 +49,6 @@ def items_of(leaf: int) -> tuple[int, int]:
     """Return the index of a leaf's first item, and the index after its last."""
     start = ~leaf >> 2
     return start, start + (~leaf & 3) + 1
-
-
-def first_items_of(leaves: Indices) -> Indices:
-    """Return the index of the first item of each of an array of leaves."""
-    return ~leaves >> 2
 
 
 @inlined

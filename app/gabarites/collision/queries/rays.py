@@ -115,10 +115,10 @@ def _to_pieces(
 
 
 @kernel(KernelGroup.QUERY)
-def ray_to_shape(
+def _to_posed_shape(
     shapes: Shapes, shape: int, pose: Pose, origin: Vector, direction: Vector, reach: float
 ) -> tuple[float, Vector]:
-    """Return a ray's first hit on a posed shape that is nearer than `reach`. The normal faces the ray."""
+    """Return the hit on any shape, by taking the ray into that shape's frame."""
     position, rotation = pose
     start = rotate(inverse(rotation), subtract(origin, position))
     heading = rotate(inverse(rotation), direction)
@@ -127,3 +127,14 @@ def ray_to_shape(
     else:
         distance, normal = _to_pieces(shapes, shape, start, heading, reach)
     return distance, rotate(rotation, normal)
+
+
+@inlined
+def ray_to_shape(
+    shapes: Shapes, shape: int, pose: Pose, origin: Vector, direction: Vector, reach: float
+) -> tuple[float, Vector]:
+    """Return a ray's first hit on a posed shape that is nearer than `reach`. The normal faces the ray."""
+    # Scenery is seldom turned, and a sixth of a ray's time would go into turning it there and back.
+    if is_mesh(shapes, shape) and pose.rotation == NO_TURN:
+        return ray_to_mesh(shapes, shape, subtract(origin, pose.position), direction, reach)
+    return _to_posed_shape(shapes, shape, pose, origin, direction, reach)
