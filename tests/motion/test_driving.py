@@ -173,6 +173,14 @@ def test_a_car_that_is_not_driven_keeps_its_height_and_a_slope_stops_it_with_no_
     assert car.position == pytest.approx((0, 0, 0.4 - WHEELBASE / 2), abs=0.02)
 
 
+@pytest.mark.parametrize("car", range(3))
+def test_a_face_that_is_buried_in_the_joint_of_two_slabs_stops_no_car(cars, car):
+    scene = scene_in(strip((-30, 0), (0, 0), (2.5, 0.28), (30, 0.28)), strip((2.5, -1), (2.5, 0.28)))
+    subject = scene.add(cars[car], (0, 0, -5))
+    subject.drive(speed=4, steering=0)
+    assert drive_for(scene, 3) == 0 and subject.position[1:] == pytest.approx((0.28, 7), abs=0.05)
+
+
 def rough_room(random):
     """Return the triangles of a closed, L-shaped room with a bumpy floor, and its floor's height."""
     slope = random.uniform(-0.08, 0.08, 2)

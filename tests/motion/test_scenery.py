@@ -36,8 +36,8 @@ def pen(half, height=3, tiles=(7, 3)):
     return np.vstack([walls, walls[..., ::-1]])
 
 
-@pytest.mark.parametrize(("height", "gap"), [(0.049, 5.0), (0.051, 1.0)])
-def test_a_step_of_under_five_centimetres_is_floor(cars, height, gap):
+@pytest.mark.parametrize(("height", "gap"), [(0.029, 5.0), (0.031, 1.0)])
+def test_a_step_of_under_three_centimetres_is_floor(cars, height, gap):
     scene = place_of(
         block((0.2, height, 9), (2, height / 2, 0)), stage.sheet((5.9, 0, -5), (0, 0, 10), (0, 2, 0))
     )

@@ -2,7 +2,7 @@
 
 Floor lies beneath the vehicle, is within 25 degrees of level, and can be driven onto. It is judged at the
 point of a triangle that is nearest to the vehicle, so the size of the triangles does not matter. As in a
-character controller, a step of up to 5 cm is floor too.
+character controller, a low step is floor too.
 """
 
 import math
@@ -31,7 +31,9 @@ from gabarites.kernels.simd_slabs import SLAB_COLUMNS
 from gabarites.kernels.types import Vector
 
 LEVEL = math.cos(math.radians(25))  # the least upward part of a floor's normal
-STEP_HEIGHT = 0.05  # metres: the highest step that is floor, and the deepest that a standing wheel may sink
+STEP_HEIGHT = 0.05  # metres: the deepest that a standing wheel may sink, and the highest that it rolls up
+_KERB_HEIGHT = 0.03  # a steep face that rises this far above the wheels is an obstacle
+_FLUSH = 0.022  # unless the floor on both sides is within this of its top, as at the joint of two slabs
 _UPRIGHT = math.cos(math.radians(40))  # a vehicle that leans more is not on its wheels, on any floor
 _PROBE_OFFSET = 0.02  # metres towards the vehicle, which is enough to leave a kerb's top
 _THICKEST_SLAB = 0.5  # metres: what lies up to this far under the floor is buried in it
@@ -52,6 +54,8 @@ class Floor(NamedTuple):
     ground: Ground  # the world's up, and a level along it that only floor lies wholly under
     pose: Pose
     centre: Vector
+    highest_tread: float  # along the world's up
+    is_sunk: bool  # a wheel is in the floor, and so would meet what is buried there
 
 
 @inlined
@@ -72,6 +76,12 @@ def _meets_level_face(shapes: Shapes, mesh: int, origin: Vector, upright: Vector
     return distance < math.inf and abs(dot(normal, upright)) >= LEVEL
 
 
+@subroutine
+def _is_in_the_floor(shapes: Shapes, mesh: int, tread: Vector, up: Vector, depth: float, most: float) -> bool:
+    """Return whether a wheel's tread is under a level face by between `depth` and `most`."""
+    return most > depth and _meets_level_face(shapes, mesh, along(tread, up, depth), up, most - depth)
+
+
 @kernel(KernelGroup.MESHES)
 def floor_under(shapes: Shapes, mesh: int, frame: Pose, shape: int, in_world: Pose, wanted: int) -> Floor:
     """Return the floor that a mesh at the pose `frame` is to a shape. Only scenery is, and only to a model.
@@ -82,17 +92,22 @@ def floor_under(shapes: Shapes, mesh: int, frame: Pose, shape: int, in_world: Po
     centre = centre_of(shapes, shape, pose)
     up = rotate(inverse(frame.rotation), UP)
     own_up = rotate(pose.rotation, UP)
-    none = Floor(mesh, wanted, False, Ground(up, no_ground().level), pose, centre)
+    none = Floor(mesh, wanted, False, Ground(up, no_ground().level), pose, centre, 0.0, False)
     if not is_scenery(shapes, mesh) or wheel_count(shapes, shape) == 0 or dot(own_up, up) < _UPRIGHT:
         return none
     lowest = math.inf
-    above_the_step = dot(subtract(centre, pose.position), own_up) - STEP_HEIGHT
+    highest = -math.inf
+    is_sunk = False
+    height = dot(subtract(centre, pose.position), own_up)
     for wheel in range(wheel_count(shapes, shape)):
-        step = along(tread_of(shapes, shape, wheel, pose), up, STEP_HEIGHT)
-        if above_the_step > 0.0 and _meets_level_face(shapes, mesh, step, up, above_the_step):
-            return none
-        lowest = min(lowest, dot(step, up))
-    return Floor(mesh, wanted, True, Ground(up, lowest), pose, centre)
+        tread = tread_of(shapes, shape, wheel, pose)
+        if _is_in_the_floor(shapes, mesh, tread, up, _FLUSH, height):
+            if _is_in_the_floor(shapes, mesh, tread, up, STEP_HEIGHT, height):
+                return none
+            is_sunk = True
+        lowest = min(lowest, dot(tread, up))
+        highest = max(highest, dot(tread, up))
+    return Floor(mesh, wanted, True, Ground(up, lowest + _KERB_HEIGHT), pose, centre, highest, is_sunk)
 
 
 @inlined
@@ -101,17 +116,28 @@ def ignored_by(floor: Floor) -> Ground:
     return no_ground() if floor.wanted == FLOOR else floor.ground
 
 
-@subroutine
-def _can_be_driven_onto(shapes: Shapes, floor: Floor, point: Vector) -> bool:
-    """Return whether the ground on the vehicle's side of a point is level, and at most a step under it."""
-    up = floor.ground.up
+@inlined
+def _beside(floor: Floor, point: Vector) -> Vector:
+    """Return a point at the same height that is a little nearer to the vehicle."""
     to_centre = subtract(floor.centre, point)
-    rise = dot(to_centre, up)
-    sideways = along(to_centre, up, -rise)
-    beside = along(point, sideways, min(_PROBE_OFFSET / length(sideways), 1.0))
-    height = max(min(_THICKEST_SLAB, rise), STEP_HEIGHT)
-    origin = along(beside, up, height)
-    return _meets_level_face(shapes, floor.mesh, origin, scaled(up, -1.0), height + STEP_HEIGHT)
+    sideways = along(to_centre, floor.ground.up, -dot(to_centre, floor.ground.up))
+    return along(point, sideways, min(_PROBE_OFFSET / length(sideways), 1.0))
+
+
+@subroutine
+def _has_ground(shapes: Shapes, floor: Floor, point: Vector, step: float) -> bool:
+    """Return whether the ground at a point is level, and at most `step` under it."""
+    up = floor.ground.up
+    height = max(min(_THICKEST_SLAB, dot(subtract(floor.centre, point), up)), STEP_HEIGHT)
+    return _meets_level_face(shapes, floor.mesh, along(point, up, height), scaled(up, -1.0), height + step)
+
+
+@subroutine
+def _is_in_a_joint(shapes: Shapes, floor: Floor, point: Vector, face: Vector) -> bool:
+    """Return whether the ground covers a point of a steep face, which has this normal, on both sides."""
+    before = _beside(floor, point)
+    beyond = along(before, face, -2 * dot(subtract(before, point), face))
+    return _has_ground(shapes, floor, before, _FLUSH) and _has_ground(shapes, floor, beyond, _FLUSH)
 
 
 @inlined
@@ -132,8 +158,9 @@ def is_floor(shapes: Shapes, floor: Floor, triangle: Triangle) -> bool:
     """Return whether a triangle is floor to the vehicle, and so no obstacle."""
     if not floor.stands:
         return False
-    top = _top_corner(triangle, floor.ground.up)
-    if dot(top, floor.ground.up) < floor.ground.level:
+    up = floor.ground.up
+    top = _top_corner(triangle, up)
+    if dot(top, up) < floor.ground.level:
         return True
     nearest = nearest_on_triangle(triangle, floor.centre)
     own_up = rotate(floor.pose.rotation, UP)
@@ -141,9 +168,16 @@ def is_floor(shapes: Shapes, floor: Floor, triangle: Triangle) -> bool:
         return False
     if is_level(floor, triangle):
         is_under_the_wheels = dot(subtract(nearest, floor.pose.position), own_up) <= STEP_HEIGHT
-        return is_under_the_wheels or _can_be_driven_onto(shapes, floor, nearest)
-    # A steep face is floor only as a low step, or as the side of the ramp that the vehicle is on.
-    return _can_be_driven_onto(shapes, floor, nearest) and _can_be_driven_onto(shapes, floor, top)
+        return is_under_the_wheels or _has_ground(shapes, floor, _beside(floor, nearest), STEP_HEIGHT)
+    # A steep face is floor only as a low step or the side of the vehicle's ramp, or where it is buried.
+    over_the_wheels = min(dot(subtract(top, floor.pose.position), own_up), dot(top, up) - floor.highest_tread)
+    for point in nearest, top:
+        if over_the_wheels < _KERB_HEIGHT:
+            if not _has_ground(shapes, floor, _beside(floor, point), _KERB_HEIGHT):
+                return False
+        elif floor.is_sunk or not _is_in_a_joint(shapes, floor, point, normal_of(triangle)):
+            return False
+    return True
 
 
 @inlined
