@@ -66,5 +66,6 @@ def own_collider(source: SourceFile, options: LoadOptions, standing: Standing) -
 
 def _belongs(piece: Piece, standing: Standing) -> bool:
     """Return whether a piece lies on the standing mesh, rather than on another vehicle of its file."""
+    assert standing.center is not None
     offset = core_of(piece)[0].mean(axis=0) - standing.center
     return bool((np.abs(offset) <= standing.size * (0.5 + _BELONGS_WITHIN)).all())

@@ -65,9 +65,8 @@ class Clearances:
                 self.scrapes.append(room.point)
 
     def _is_marked(self, point: Floats) -> bool:
-        return (
-            bool(self.scrapes) and np.linalg.norm(np.array(self.scrapes) - point, axis=1).min() < _MARKS_APART
-        )
+        distances = np.linalg.norm(np.reshape(self.scrapes, (-1, 3)) - point, axis=1)
+        return bool((distances < _MARKS_APART).any())
 
     def _is_prepared(self, car: SceneSubj, model: Model) -> bool:
         """Return whether the car can be measured at once. A first measure builds BVHs, so a task takes it."""
