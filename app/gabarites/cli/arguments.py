@@ -130,7 +130,13 @@ def _add_run_flags(parser: argparse.ArgumentParser) -> None:
         metavar="METRES",
         help="the gap that makes an encounter (default: 0.5)",
     )
-    add("--types", type=Path, metavar="SUMO_FILE", help="the routes or additionals that hold the vTypes")
+    add(
+        "--types",
+        action="append",
+        type=Path,
+        metavar="SUMO_FILE",
+        help="the routes or additionals that hold the vTypes; repeatable",
+    )
     add(
         "--model",
         action="append",

@@ -16,10 +16,11 @@ class RunFlags(NamedTuple):
     """The command-line flags of a run, each None if it was not given. `model` pairs patterns with files."""
 
     near: float | None = None
-    types: Path | None = None
+    types: list[Path] | None = None
     model: list[tuple[str, str]] | None = None
     reference: str | None = None
     at: float | None = None
+    frame: str | None = None
 
     @classmethod
     def among(cls, arguments: object) -> "RunFlags":
@@ -39,7 +40,8 @@ class RunFlags(NamedTuple):
         pairs = self.model or []
         loaded = {file: loader.load_model_standard(file) for file in dict.fromkeys(file for _, file in pairs)}
         return RunOptions(
-            types=self.types,
+            types=self.types or (),
+            frame=self.frame,
             models={pattern: loaded[file] for pattern, file in pairs},
             scenery=ModelLoader().load_scenery(scenery) if scenery else None,
             reference=self.reference,

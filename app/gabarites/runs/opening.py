@@ -1,6 +1,6 @@
 """Opens a run: reads its file, gives its agents their shapes, and centres their poses."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -27,11 +27,12 @@ _ONE_SPOT = 0.2  # a run that is no wider than this is more likely in degrees of
 class RunOptions:
     """How to open a run. The fields are the arguments of `Run.load`."""
 
-    types: Path | None = None
+    types: Sequence[Path] = ()
     models: Mapping[str, Model] = field(default_factory=dict)
     scenery: Model | None = None
     reference: str | None = None
     own_colliders: bool = False
+    frame: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +88,7 @@ def open_run(path: Path, options: RunOptions, progress: Progress = unwatched) ->
     if options.reference not in (None, *REFERENCES):
         raise GabaritesError(f"reference must be one of {', '.join(REFERENCES)}, not {options.reference!r}")
     path = built_in_or(str(path), Path())
-    recording = read_recording(path, options.types, progress)
+    recording = read_recording(path, options.types, options.frame, progress)
     agents = recording.agents
     tracks = recording.tracks
     try:
@@ -108,7 +109,7 @@ def open_run(path: Path, options: RunOptions, progress: Progress = unwatched) ->
         tracks = _with_a_fixed_track(tracks)
     texts = [plain(f"{path.name}: {text}") for text in recording.warnings + warnings]
     texts += dict.fromkeys(text for model in models for text in model.warnings)
-    inputs = [path, *filter(None, [options.types]), *inputs_of(models)]
+    inputs = [path, *options.types, *inputs_of(models)]
     return RunInfo(path, agents, agent_shapes, tracks, tuple(texts), recording.road_edges, inputs)
 
 

@@ -2,8 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.kernels.types import Floats
@@ -11,6 +14,7 @@ from gabarites.runs.tracks import Tracks
 
 Progress = Callable[[float], object]  # is told the share of a long job that is done, from 0 to 1
 _MOST_NAMED = 3
+PLAN_FROM_OURS = np.array([(1.0, 0, 0), (0, 0, -1), (0, 1, 0)])  # in a plan, Z is up and y is our -Z
 
 
 def unwatched(share: float) -> None:
@@ -38,11 +42,18 @@ class Agent(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """The agents of a run, with a track for each."""
+    """The agents of a run, with a track for each, on our axes.
+
+    `speeds` and `lane_changes` have an entry for each sample of `tracks`.
+    """
 
     agents: list[Agent]
     tracks: Tracks
     warnings: list[str]
+    speeds: Floats  # as logged, in metres a second; NaN where none was
+    lane_changes: NDArray[np.bool_]  # whether SUMO's lane has changed within one edge since the sample before
+    to_log: Floats = field(default_factory=PLAN_FROM_OURS.copy)  # 3x3, from our axes to the log's own
+    has_heights: bool = False  # whether a run in plan logged the height of the ground under its agents
     is_planar: bool = True
     reference: str = "centre"  # the point of an agent that this format logs
     size_advice: str = "add the columns length and width"  # how to give the sizes that are missing

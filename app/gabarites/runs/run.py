@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from gabarites.errors import GabaritesError
@@ -28,11 +28,12 @@ class Run:
     def load(
         path: _File,
         *,
-        types: _File | None = None,
+        types: _File | Sequence[_File] | None = None,
         models: Mapping[str, Model | _File] | None = None,
         scenery: Model | _File | None = None,
         reference: str | None = None,
         own_colliders: bool = False,
+        frame: str | None = None,
     ) -> Run:
         """Read a table, a CommonRoad scenario, or SUMO's floating car data with its file of `types`.
 
@@ -50,7 +51,10 @@ class Run:
         place = scenery if isinstance(scenery, Model | None) else loader.load_scenery(scenery)
         if any(map(is_scenery, loaded.values())) or (place and not is_scenery(place)):
             raise GabaritesError("models come from load_model_standard, and scenery from load_scenery")
-        options = RunOptions(Path(types) if types else None, loaded, place, reference, own_colliders)
+        type_files = [types] if isinstance(types, str | os.PathLike) else types or ()
+        options = RunOptions(
+            [Path(each) for each in type_files], loaded, place, reference, own_colliders, frame
+        )
         return Run(open_run(Path(path), options))
 
     @property

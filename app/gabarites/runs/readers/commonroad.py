@@ -58,7 +58,10 @@ def read_commonroad(path: Path, progress: Progress) -> Recording:
     if uncertain:
         warnings.append(f"uncertain states are taken at their middle: {some_of(uncertain)}")
     tracks = _tracks(list(agents.values()), states, step)
-    return Recording(list(agents.values()), tracks, warnings, road_edges=tuple(road_edges))
+    speeds, lane_changes = np.full(len(tracks.times), np.nan), np.zeros(len(tracks.times), bool)
+    return Recording(
+        list(agents.values()), tracks, warnings, speeds, lane_changes, road_edges=tuple(road_edges)
+    )
 
 
 def _tracks(agents: list[Agent], states: list[Floats], step: float) -> Tracks:

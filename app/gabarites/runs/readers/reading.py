@@ -1,5 +1,6 @@
 """Tells which format a run is in, and reads it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from gabarites.errors import GabaritesError
@@ -28,8 +29,8 @@ def is_run(path: Path) -> bool:
         return False
 
 
-def read_recording(path: Path, types: Path | None, progress: Progress) -> Recording:
-    """Read a run of any format. `types` is the file that holds the vehicle types of a SUMO run."""
+def read_recording(path: Path, types: Sequence[Path], frame: str | None, progress: Progress) -> Recording:
+    """Read a run of any format. `types` are the files that hold the vehicle types of a SUMO run."""
     check_readable(path, limits.FILE_BYTES)
     tag = root_of(path).tag if _is_xml(path) else None
     if tag == _SUMO:

@@ -1,7 +1,7 @@
 """Reads SUMO's floating car data, with the sizes from its vehicle types."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -31,12 +31,13 @@ _LANE_CHANGE = 10  # metres
 _CLOCK_UNITS = (1, 60, 3600, 86400)  # the seconds in a second, a minute, an hour and a day
 
 
-def read_sumo(path: Path, types_path: Path | None, progress: Progress) -> Recording:
+def read_sumo(path: Path, types_paths: Sequence[Path], progress: Progress) -> Recording:
     """Read floating car data. It logs the front bumper, and degrees clockwise from north."""
-    types = _read_types(types_path) if types_path else {}
+    types = {name: agent for each in types_paths for name, agent in _read_types(each).items()}
     numbers: dict[tuple[str, str], int] = {}
     agents: list[Agent] = []
     samples = array("d")
+    lanes: dict[tuple[str, str], str] = {}
     count = 0
     last_time = -np.inf
     for step in children_of(path, progress):
@@ -56,7 +57,11 @@ def read_sumo(path: Path, types_path: Path | None, progress: Progress) -> Record
             except GabaritesError as error:
                 tag, name = key
                 raise GabaritesError(f"{path}: {tag} {name!r} at {time:g} s: {error}") from error
-            samples.extend((numbers[key], time, *pose))
+            lane, before = element.get("lane", ""), lanes.get(key, "")
+            lanes[key] = lane
+            has_changed = lane != before and lane.rpartition("_")[0] == before.rpartition("_")[0]
+            extras = float(element.get("z", 0)), float(element.get("speed", "nan")), has_changed
+            samples.extend((numbers[key], time, *pose, *extras))
             count += 1
         check_count(path, count, limits.SAMPLES, "poses")
         check_count(path, len(agents), limits.AGENTS, "agents")
@@ -67,14 +72,18 @@ def read_sumo(path: Path, types_path: Path | None, progress: Progress) -> Record
         if tag == "person" and ("vehicle", name) in numbers:  # SUMO numbers the two apart
             agents[number] = agents[number]._replace(id=f"person {name}")
     rows = np.frombuffer(samples).reshape(count, -1)
-    owners, times, x, y, angles = rows[rows[:, 0].argsort(kind="stable")].T
+    owners, times, x, y, angles, z, speeds, lane_changes = rows[rows[:, 0].argsort(kind="stable")].T
     del rows, samples
     firsts = _firsts_of_stays(owners, times, x, y)
     tracks = Tracks(np.append(firsts, count), times.copy(), *plan_poses(x, y, np.radians(90 - angles)))
+    tracks.positions[:, 1] = z
     return Recording(
         [agents[int(owner)] for owner in owners[firsts]],
         tracks,
         warnings=[],
+        speeds=speeds.copy(),
+        lane_changes=lane_changes.astype(bool),
+        has_heights=bool(z.any()),
         reference="front",
         size_advice="give --types with the file that holds their vType",
     )

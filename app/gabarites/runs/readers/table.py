@@ -17,7 +17,7 @@ from gabarites.runs import limits
 from gabarites.runs.readers.headings import checked_headings
 from gabarites.runs.readers.table_cells import Batch, NumberReader, batches_of
 from gabarites.runs.readers.table_header import PLAN, SIDES, SPACE, Header, find_header
-from gabarites.runs.recording import Agent, Progress, Recording, Size, some_of
+from gabarites.runs.recording import PLAN_FROM_OURS, Agent, Progress, Recording, Size, some_of
 from gabarites.runs.tracks import Tracks, plan_poses
 from gabarites.unicode_text import unicode_reading
 
@@ -53,7 +53,9 @@ def read_table(path: Path, progress: Progress) -> Recording:
     agents = samples.agents(warnings)
     tracks = samples.tracks(warnings)
     warnings += _spelling_warnings(agents) + _pause_warnings(agents, tracks)
-    return Recording(agents, tracks, warnings, header.is_planar)
+    speeds, lane_changes = np.full(len(tracks.times), np.nan), np.zeros(len(tracks.times), bool)
+    to_log = PLAN_FROM_OURS if header.is_planar else np.eye(3)
+    return Recording(agents, tracks, warnings, speeds, lane_changes, to_log, is_planar=header.is_planar)
 
 
 def _opened(path: Path) -> TextIO:
