@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
-from gabarites.formats.finder import LEVELS_UP
+from gabarites.formats.finder import UNPACKED
 from gabarites.formats.folders import ARCHIVE_SUFFIXES, MODEL_SUFFIXES, UNREAD_SUFFIXES, models_under
 from gabarites.formats.material import Material
 from gabarites.formats.mesh import ReadingLog
@@ -34,8 +34,7 @@ _NAMED_IN_UTF_8 = 0x800
 def unpacked_model(path: Path, log: ReadingLog) -> Iterator[Path]:
     """Yield the model in an archive, unpacked. Errors and warnings name it by its place in the archive."""
     with tempfile.TemporaryDirectory(prefix="gabarites-") as temporary:
-        # The search for textures looks in the folders above a model, so those are made ours and empty.
-        folder = Path(temporary).resolve().joinpath(*["_"] * LEVELS_UP)
+        folder = Path(temporary).resolve() / UNPACKED
         try:
             unpacker = _Unpacker(path)
             unpacker.unpack(path, folder, 0)

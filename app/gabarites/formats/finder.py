@@ -1,26 +1,43 @@
-"""Finds the files that a model names, wherever its exporter thought they were."""
+"""Finds the files that a model names, wherever its exporter thought they were.
+
+A path is followed as it is written. Any looser search stays within the model's own package, since a file
+of the same name elsewhere may be another model's, or private. Nothing in an archive reaches outside it.
+"""
 
 import contextlib
 import os
 import re
+import tempfile
 from collections import deque
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
+
+import platformdirs
 
 from gabarites.formats import limits
 from gabarites.formats.folders import MESH_SUFFIXES
 from gabarites.formats.names import casefolded
 
+UNPACKED = "gabarites-archive"  # the name of the temporary folder that holds an archive's files
+
 # The bounds of a search: folders above and below the model's, folders in all, and entries in each.
-LEVELS_UP = 3
+_LEVELS_UP = 4
 _LEVELS_DOWN = 3
 _MOST_FOLDERS = 200
 _MOST_ENTRIES = 20_000
 _MOST_STEPS = 8  # how much of the end of a written path is matched
-_ASSET_FOLDER = re.compile(r"tex|map|im(a?)g|mat|mtl|pic|skin|asset|resource|source")
+_AT_THE_ROOT = ("package.xml", "urdf", "model.config", "project.godot")  # of a ROS, Gazebo or Godot package
+# The folders into which a package sorts its files, such as meshes/ or "OBJ format"/, and textures/.
+_MODEL_FOLDER = re.compile(
+    r"(mesh(es)?|models?|source|exports?|scenes?|robots?|visuals?|collisions?"
+    r"|obj|fbx|gltf|glb|dae|collada|3ds|stl|ply|urdf|xacro|sdf|mjcf)( format| files)?"
+)
+_TEXTURE_FOLDER = re.compile(r"(textures?|tex|maps?|images?|img|materials?|mtl|skins?)(\W|_|\d|$)")
+_PERSONAL_NAMES = {"desktop", "documents", "downloads", "pictures", "photos"}
+_NAMES_A_PACKAGE = re.compile(r"(model|package)://")
 
 
 class _Listing:
@@ -36,11 +53,9 @@ class _Listing:
 
     @cached_property
     def subfolders(self) -> list[Path]:
-        return [Path(entry) for entry in self._entries if entry.name[0] != "." and os.path.isdir(entry)]  # noqa: PTH112
-
-    @cached_property
-    def asset_folders(self) -> list[Path]:
-        return [folder for folder in self.subfolders if _ASSET_FOLDER.match(casefolded(folder.name))]
+        """Return the folders that a search may enter. A link may lead anywhere, so it is not one."""
+        folders = (entry for entry in self._entries if entry.is_dir(follow_symlinks=False))
+        return [Path(entry) for entry in folders if entry.name[0] != "."][:_MOST_FOLDERS]
 
 
 _shared: list[dict[Path, _Listing]] = []
@@ -66,9 +81,33 @@ class Finder:
 
     def __init__(self, model: Path) -> None:
         self.folder = model.parent.resolve()
+        self._stem = casefolded(model.stem)
         self._listings = next(iter(_shared), {})
-        self._nearby: list[Path] | None = None
         self._misses = 0
+        above = reversed([self.folder, *self.folder.parents])
+        self._archive = next((folder for folder in above if folder.name == UNPACKED), None)
+
+    def may_read(self, path: Path) -> bool:
+        """Return False if the model came from an archive, and this path leads out of that."""
+        return self._archive is None or Path(os.path.realpath(path)).is_relative_to(self._archive)
+
+    @cached_property
+    def package(self) -> Path:
+        """Return the folder that holds all of this model, which bounds a search by name.
+
+        That is its archive, or the root of its engine's package, or the folder that holds its meshes/
+        folder or the like. Failing those it is the model's own folder.
+        """
+        if self._archive:
+            return self._archive
+        folders = [self.folder]
+        for parent in self.folder.parents[:_LEVELS_UP]:
+            if self._is_personal(folders[-1]) or self._is_personal(parent):
+                break
+            folders.append(parent)
+        marked = (folder for folder in folders if self._listing(folder).paths.keys() & _AT_THE_ROOT)
+        unsorted = (folder for folder in folders if not _MODEL_FOLDER.fullmatch(casefolded(folder.name)))
+        return next(marked, None) or next(unsorted, folders[-1])
 
     def find(self, spellings: Sequence[str], beside: Path, stand_ins: Sequence[str] = ()) -> Path | None:
         """Return the file that a path means, or None.
@@ -77,7 +116,7 @@ class Finder:
         resort, a file with the same stem and one of the suffixes `stand_ins` will do.
         """
         for path in self._candidates(spellings, beside, stand_ins):
-            if path and os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on overlong names)
+            if path and os.path.isfile(path) and self.may_read(path):  # noqa: PTH113 (Path.is_file raises on overlong names)
                 return Path(os.path.realpath(path))
         self._misses += 1
         return None
@@ -90,17 +129,25 @@ class Finder:
         yield from (beside / text for text in texts if is_local(text))
         if self._misses > limits.MISSING_FILES:
             return
-        routes = [
-            [step for step in re.split("[/:]", casefolded(text)) if step][-_MOST_STEPS:] for text in texts
-        ]
-        routes = [route for route in routes if route]
-        starts = dict.fromkeys([beside, self.folder, *self.folder.parents[:LEVELS_UP]])
-        for length in range(_MOST_STEPS, 0, -1):
-            for start in starts if length > 1 else [beside]:
-                yield from (self._follow(start, route[-length:]) for route in routes if len(route) >= length)
+        for text in texts:
+            if _NAMES_A_PACKAGE.match(text):  # which may be a sibling of the model's own
+                yield from (
+                    self._follow(start, _steps(text)[1:]) for start in self.folder.parents[:_LEVELS_UP]
+                )
+            elif is_local(text) and not text.startswith("/"):  # as written, but in another letter case
+                yield self._follow(beside, _steps(text))
+        routes = [route[-_MOST_STEPS:] for route in map(_steps, texts) if route]
+        for length in range(_MOST_STEPS, 1, -1):
+            ends = [route[-length:] for route in routes if len(route) >= length]
+            for start in self._way_up:
+                paths = (self._follow(start, end) for end in ends)
+                yield from (path for path in paths if path and self._is_in_package(path))
         names = [route[-1] for route in routes]
-        for name in names + [name.rpartition(".")[0] + suffix for name in names for suffix in stand_ins]:
-            yield from (self._listing(folder).paths.get(name) for folder in [beside, *self._nearby_folders()])
+        folders = [beside, *self._nearby_folders]
+        yield from (self._listing(folder).paths.get(name) for name in names for folder in folders)
+        folders = [folder for folder in folders if not self._is_personal(folder)]
+        for name in (name.rpartition(".")[0] + suffix for name in names for suffix in stand_ins):
+            yield from (self._listing(folder).paths.get(name) for folder in folders)
 
     def _follow(self, start: Path, route: list[str]) -> Path | None:
         """Walk a list of case-folded names down from a folder. Return None if one is not there."""
@@ -117,26 +164,66 @@ class Finder:
             self._listings[folder] = _Listing(folder)
         return self._listings[folder]
 
+    @cached_property
+    def _way_up(self) -> list[Path]:
+        """Return the model's folder, and those above it as far as its package."""
+        return [self.folder, *(each for each in self.folder.parents if each.is_relative_to(self.package))]
+
+    def _is_in_package(self, file: Path) -> bool:
+        """Return whether a file lies in the package, and in no folder there that is kept for other things."""
+        folders = [folder for folder in file.parents if self.package in folder.parents]
+        return file.is_relative_to(self.package) and all(map(self._may_enter, folders))
+
+    def _may_enter(self, folder: Path) -> bool:
+        """Return whether a search may go down into a folder. Few of those in ~/Downloads are a model's."""
+        if self._is_personal(folder):
+            return False
+        return not self._is_personal(folder.parent) or self._is_for_textures(folder)
+
+    def _is_for_textures(self, folder: Path) -> bool:
+        """Return whether a folder is named for textures, or after the model, as car.fbm is."""
+        name = casefolded(folder.name)
+        return bool(_TEXTURE_FOLDER.match(name) or re.match(rf"{re.escape(self._stem)}(\W|_|$)", name))
+
+    def _is_personal(self, folder: Path) -> bool:
+        """Return whether a folder holds a person's files of all kinds, and so is no model's package."""
+        return not self._archive and (casefolded(folder.name) in _PERSONAL_NAMES or folder in _user_folders())
+
+    @cached_property
     def _nearby_folders(self) -> list[Path]:
-        """Return the folders in which to look for a bare name, nearest first.
+        """Return the package's folders in which to look for a bare name, nearest first.
 
         A folder with a model of its own is passed over: its car.png is another car's.
         """
-        if self._nearby is None:
-            self._nearby = [self.folder]
-            waiting = deque((folder, 1) for folder in self._subfolders(self.folder))
-            for parent in self.folder.parents[:2]:
-                waiting += ((sub, 1) for sub in self._listing(parent).asset_folders[:_MOST_FOLDERS])
-            for _ in range(_MOST_FOLDERS):
-                if not waiting:
-                    break
-                folder, depth = waiting.popleft()
-                if not self._listing(folder).has_model:
-                    self._nearby.append(folder)
-                    if depth < _LEVELS_DOWN:
-                        waiting += ((sub, depth + 1) for sub in self._subfolders(folder))
-            self._nearby += self.folder.parents[:1]
-        return self._nearby
+        nearby = [self.folder]
+        waiting = deque((folder, 1) for folder in self._listing(self.folder).subfolders)
+        for parent in self._way_up[1:]:
+            waiting += ((sub, 1) for sub in filter(self._is_for_textures, self._listing(parent).subfolders))
+        for _ in range(_MOST_FOLDERS):
+            if not waiting:
+                break
+            folder, depth = waiting.popleft()
+            if self._may_enter(folder) and not self._listing(folder).has_model:
+                nearby.append(folder)
+                if depth < _LEVELS_DOWN:
+                    waiting += ((sub, depth + 1) for sub in self._listing(folder).subfolders)
+        return nearby + self._way_up[1:2]
 
-    def _subfolders(self, folder: Path) -> list[Path]:
-        return self._listing(folder).subfolders[:_MOST_FOLDERS]
+
+def _steps(path: str) -> list[str]:
+    """Split a written path into the case-folded names of its folders and its file."""
+    return [step for step in re.split("[/:]", casefolded(path)) if step]
+
+
+@cache
+def _user_folders() -> set[Path]:
+    """Return the home folder and those above it, and the system's own places for a person's files."""
+    home = Path(os.path.expanduser("~")).resolve()  # noqa: PTH111 (Path.home raises if there is none)
+    places = (
+        platformdirs.user_desktop_dir(),
+        platformdirs.user_documents_dir(),
+        platformdirs.user_downloads_dir(),
+        platformdirs.user_pictures_dir(),
+        tempfile.gettempdir(),
+    )
+    return {home, *home.parents, *(Path(place).resolve() for place in places)}

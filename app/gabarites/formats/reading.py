@@ -66,6 +66,11 @@ class SourceFile(NamedTuple):
     is_description: bool = False  # a URDF, SDF, MJCF or Godot scene, whose axes and metres are certain
     collider_parts: frozenset[str] = frozenset()  # those helpers that the file marks as collision shapes
 
+    @property
+    def outside_files(self) -> tuple[Path, ...]:
+        """Return those of the files that lie outside the model's folder."""
+        return tuple(file for file in self.files if not file.is_relative_to(self.files[0].parent))
+
 
 def read_model(path: Path) -> SourceFile:
     """Read a model file with the reader that its suffix names."""

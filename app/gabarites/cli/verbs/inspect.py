@@ -82,6 +82,7 @@ def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
         "figures": profile and profile.figures._asdict(),
         "vehicles": [vehicle._asdict() for vehicle in standing.vehicles],
         "collider": collider,
+        "outside_files": list(map(str, whole.outside_files)),
         "assumed": stance.assumed,
         "declared": {"up": source.convention.declared_up, "metres_per_unit": source.convention.declared_unit},
         "warnings": [*source.warnings, *standing.warnings, *settings.warnings, *collider_warnings],
@@ -129,6 +130,8 @@ def _describe(answer: dict[str, Any]) -> None:
     _print_table(
         "materials", [(material["name"], _material_in_words(material)) for material in answer["materials"]]
     )
+    for place, file in enumerate(answer["outside_files"]):
+        say(f"  {'' if place else 'outside':<11}{file}")
     say()
 
 
