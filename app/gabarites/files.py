@@ -9,7 +9,7 @@ import os
 import secrets
 import shutil
 import stat
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,7 +64,7 @@ def check_writable(path: Path, permit: Permit, objection: Objection) -> None:
         raise GabaritesError(f"cannot write {path}: it is read-only")
     if permit.force or path in permit.agreed:
         return
-    reason = objection(target)
+    reason = objection(path)
     if reason:
         raise WouldReplace(path, reason)
 
@@ -107,29 +107,37 @@ def identity(path: Path) -> tuple[int, int] | str | None:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Write a file whole or not at all, by drafting it beside `path` and renaming the draft.
+    """Write one file whole or not at all, as `write_together` does."""
+    write_together({path: content})
 
-    It makes missing folders, follows links and keeps permissions. It asks nobody, so it is only for caches
-    and for `save`.
+
+def write_together(contents: Mapping[Path, bytes]) -> None:
+    """Write files by drafting all of them, each beside its path, and then renaming the drafts in order.
+
+    So a full disk changes nothing, and an interruption leaves each file whole. It makes missing folders,
+    follows links and keeps permissions. It asks nobody, so a user's file must pass `check_writable` first.
     """
-    target = Path(os.path.realpath(path))
-    draft = _draft_beside(target)
+    targets = {path: Path(os.path.realpath(path)) for path in contents}
+    drafts = {path: _draft_beside(target) for path, target in targets.items()}
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+        for path, target in targets.items():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with drafts[path].open("wb") as stream:
+                stream.write(contents[path])
+                stream.flush()
+                os.fsync(stream.fileno())
+            if target.exists():
+                shutil.copymode(target, drafts[path])
+        for path, target in targets.items():
+            drafts[path].replace(target)
     except FileExistsError as error:
         raise GabaritesError(f"cannot write {path}: {error.filename} is not a folder") from error
     except OSError as error:
         raise GabaritesError(f"cannot write {path}: {error.strerror or error}") from error
     finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
+        for draft in drafts.values():
+            with contextlib.suppress(OSError):
+                draft.unlink()
 
 
 def _draft_beside(path: Path) -> Path:

@@ -12,7 +12,7 @@ from PIL import Image
 from gabarites import ModelLoader, segment_distance
 from gabarites.cli import batch
 from gabarites.cli.main import main
-from gabarites.export.formats import FORMATS
+from gabarites.export.targets import FORMATS
 from gabarites.files import Permit
 from gabarites.loading.refitting import with_pieces
 from gabarites.loading.sidecar import save_sidecar

@@ -13,7 +13,7 @@ from PIL import Image
 
 from gabarites import GabaritesError, ModelLoader
 from gabarites.cli.main import main
-from gabarites.export.formats import FORMATS
+from gabarites.export.targets import FORMATS
 from gabarites.files import Permit
 from gabarites.formats import finder
 from gabarites.formats.reading import read_model

@@ -13,8 +13,8 @@ from scipy.spatial.transform import Rotation
 
 from export.readers import READERS, godot_sections
 from gabarites import GabaritesError, ModelLoader, Scene
-from gabarites.export.formats import FORMATS, export_model
-from gabarites.export.seals import is_export
+from gabarites.export.storing import is_export
+from gabarites.export.targets import FORMATS, export_collider
 from gabarites.files import Permit
 from gabarites.loading.refitting import with_pieces
 from loading.vehicles import CAR, write_obj
@@ -53,7 +53,7 @@ def on_the_mesh(stance):
 
 def exported(model, format_name, folder, name="export"):
     path = folder / (name + FORMATS[format_name].suffix)
-    export_model(model, format_name, path, Permit(force=True))
+    export_collider(model, format_name, path, Permit(force=True))
     return path
 
 
@@ -163,7 +163,9 @@ def test_never_replaces_what_the_model_was_read_from(tmp_path, target):
         (tmp_path / target).symlink_to("car.mtl")
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
     with pytest.raises(GabaritesError, match="would replace the input"):
-        export_model(ModelLoader().load_model_standard(path), "json", tmp_path / target, Permit(force=True))
+        export_collider(
+            ModelLoader().load_model_standard(path), "json", tmp_path / target, Permit(force=True)
+        )
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 
@@ -183,4 +185,4 @@ def test_a_failed_write_leaves_the_old_export_whole(tmp_path, monkeypatch):
 
 def test_an_unknown_format_is_refused(tmp_path):
     with pytest.raises(GabaritesError, match=r"format must be one of json, .*'fbx'"):
-        export_model(car(tmp_path), "fbx", tmp_path / "car.fbx", Permit(force=True))
+        export_collider(car(tmp_path), "fbx", tmp_path / "car.fbx", Permit(force=True))

@@ -12,8 +12,8 @@ from scipy.spatial.transform import Rotation
 from export.readers import godot_sections
 from export.test_formats import OFFSET, STANCES, car, exported
 from gabarites import Box, Hull
-from gabarites.export.formats import FORMATS
-from gabarites.export.seals import is_export
+from gabarites.export.storing import is_export
+from gabarites.export.targets import FORMATS
 from gabarites.geometry.pieces import CORNERS, core_of
 from gabarites.loading.refitting import with_pieces
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from gabarites.export.physics.mass import Mass
 from gabarites.export.physics.vehicle import SprungWheel, Vehicle
-from gabarites.export.seals import BLANK_SEAL, SIGNATURE
 from gabarites.export.shapes import Shape
+from gabarites.export.storing import BLANK_SEAL, SIGNATURE
 from gabarites.export.visuals.meshes import Visual
 from gabarites.formats.material import Pixels
 from gabarites.geometry.gabarites import balls_of

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
-from gabarites.export.seals import is_export, objection_to
+from gabarites.export.storing import Destination, is_export
 from gabarites.files import identity, is_read_only
 from gabarites.formats.folders import models_in
 from gabarites.formats.names import casefolded
@@ -64,7 +64,7 @@ def destinations(models: Sequence[Path], folder: Path, suffix: str, force: bool 
             return True
         if identity(path) in inputs:
             return False
-        return force or not (objection_to(model, path) or is_read_only(path))
+        return force or not (Destination(folder, model).objection(path) or is_read_only(path))
 
     paths = []
     for model, name in zip(models, _distinct_stems(models)):

@@ -1,4 +1,4 @@
-"""The one way from a model to files. `targets` and `formats` hold its presets.
+"""The one way from a model to files. `targets` holds its presets.
 
 A model becomes an `Asset`, a writer turns that into bytes, and those are stored so that no work is lost.
 """
@@ -12,13 +12,12 @@ import numpy as np
 
 from gabarites.errors import plain
 from gabarites.export.asset import Asset, Files
-from gabarites.export.folders import write_folder
 from gabarites.export.physics.chassis import least_clearance, trimmed
 from gabarites.export.physics.feet import feet_for, is_stable, lowest_of
 from gabarites.export.physics.mass import Mass, mass_of
 from gabarites.export.physics.vehicle import Vehicle, able_to_turn, check_drivable, vehicle_of
-from gabarites.export.seals import write_sealed
 from gabarites.export.shapes import shapes_of
+from gabarites.export.storing import Destination
 from gabarites.export.text import identifier, printable
 from gabarites.export.visuals.meshes import visuals_of
 from gabarites.export.visuals.wheels import vehicle_meshes
@@ -69,6 +68,7 @@ class Exported(NamedTuple):
     collider: str  # in words
     mass: Mass | None
     remarks: list[str]
+    outside_files: tuple[Path, ...]  # those that it was made from, and that lie outside the model's folder
 
 
 class _Rig(NamedTuple):
@@ -88,14 +88,14 @@ def export(model: Model, preset: Preset, main: Path, body: Body, permit: Permit)
     permit = permit.sparing(inputs_of([model]))
     rig = _vehicle_rig(model, body.kilograms) if body.kind == "vehicle" else _rigid_rig(model, body)
     if preset.axes is None:
-        files = preset.write(_on_the_mesh(model, main.stem, rig, preset.ignores_declared_up))
-        write_sealed(main.parent, {**files.companions, main.name: files.main}, model.path, permit)
+        asset = _on_the_mesh(model, main.stem, rig, preset.ignores_declared_up)
     else:
-        files = preset.write(_on_engine_axes(model, main.parent.name, rig, preset.axes))
-        contents = {**files.companions, main.name: files.main}
-        write_folder(main.parent, contents, model.path, preset.name, permit)
+        asset = _on_engine_axes(model, main.parent.name, rig, preset.axes)
+    files = preset.write(asset)
+    destination = Destination(main.parent, model.path, "" if preset.axes is None else preset.name)
+    destination.store({**files.companions, main.name: files.main}, permit)
     remarks = [plain(f"{model.path.name}: {text}") for text in rig.remarks]
-    return Exported(main, len(rig.pieces), rig.in_words, rig.mass, remarks)
+    return Exported(main, len(rig.pieces), rig.in_words, rig.mass, remarks, model._info.source.outside_files)
 
 
 def _rigid_rig(model: Model, body: Body) -> _Rig:

@@ -1,13 +1,15 @@
-"""The presets of `export --to`, which write a folder that is ready for an engine."""
+"""What can be exported: a folder that is ready for an engine, or the collider alone in one of its formats."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from gabarites.errors import GabaritesError
 from gabarites.export.pipeline import Body, Exported, Preset, export
 from gabarites.export.writers.glb.scene import glb_files, unreal_files
 from gabarites.export.writers.godot import godot_files
+from gabarites.export.writers.json import json_files
 from gabarites.export.writers.unity.prefab import unity_files
 from gabarites.export.writers.usd.stage import usd_files
 from gabarites.export.writers.xml.mjcf import mjcf_files
@@ -25,7 +27,7 @@ _Y_UP = np.eye(3)
 _Z_UP = np.eye(3)[[1, 2, 0]]
 _Y_UP_FACING_X = np.array([[0.0, 0, -1], [0, 1, 0], [1, 0, 0]])
 
-_PRESETS = (
+_ENGINES = (
     Preset(
         "godot",
         ".tscn",
@@ -95,7 +97,16 @@ _PRESETS = (
         "simulator's vehicle schema.",
     ),
 )
-TARGETS = {preset.name: preset for preset in _PRESETS}
+_COLLIDERS_ALONE = (
+    Preset("json", ".json", json_files),
+    Preset("mjcf", ".xml", mjcf_files),
+    Preset("urdf", ".urdf", urdf_files, ignores_declared_up=True),
+    Preset("usd", ".usda", usd_files),
+    Preset("godot", ".tscn", godot_files),
+    Preset("glb", ".glb", glb_files),
+)
+TARGETS = {preset.name: preset for preset in _ENGINES}  # of `export --to`
+FORMATS = {preset.name: preset for preset in _COLLIDERS_ALONE}  # of `fit --format`
 
 
 def load_for_export(path: Path, flags: LoadOptions, body: Body) -> Model:
@@ -115,3 +126,10 @@ def export_folder(
     name = name.strip(". ") or "model"  # Windows drops these from the end of a folder's name
     main = parent / name / f"{preset.main_stem or name}{preset.suffix}"
     return export(model, preset, main, body or Body(), permit)
+
+
+def export_collider(model: Model, format_name: str, path: Path, permit: Permit) -> Exported:
+    """Write a model's collider alone, in one of the `FORMATS` and on the axes of its mesh."""
+    if format_name not in FORMATS:
+        raise GabaritesError(f"format must be one of {', '.join(FORMATS)}, not {format_name!r}")
+    return export(model, FORMATS[format_name], path, Body("static"), permit)

@@ -5,8 +5,7 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from gabarites.export.formats import FORMATS
-from gabarites.export.targets import TARGETS
+from gabarites.export.targets import FORMATS, TARGETS
 from gabarites.ui.controls.widgets import menu_item
 from gabarites.ui.export_form import engine_name
 from gabarites.ui.state import UiState

@@ -11,7 +11,7 @@ from pathlib import Path
 from imgui_bundle import imgui
 from PIL import Image
 
-from gabarites.export.formats import FORMATS, export_model
+from gabarites.export.targets import FORMATS, export_collider
 from gabarites.files import Permit, WouldReplace, save, unless_as_seen
 from gabarites.formats.folders import MODEL_SUFFIXES
 from gabarites.kernels.types import Floats
@@ -145,7 +145,7 @@ class FileActions:
             return
 
         def export(path: Path, permit: Permit) -> None:
-            export_model(model, name, path, permit.sparing(inputs_of(self._bench.models)))
+            export_collider(model, name, path, permit.sparing(inputs_of(self._bench.models)))
             self._bench.notices.add(f"Exported {path}")
 
         start = self._folder() / f"{model.name}-capsules{FORMATS[name].suffix}"

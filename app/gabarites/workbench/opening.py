@@ -10,7 +10,7 @@ import numpy as np
 from gabarites.assets import MODELS
 from gabarites.demos.catalogue import DEMOS
 from gabarites.errors import GabaritesError
-from gabarites.export.seals import is_export
+from gabarites.export.storing import is_export
 from gabarites.formats.finder import sharing_listings
 from gabarites.formats.folders import (
     DESCRIPTION_SUFFIXES,

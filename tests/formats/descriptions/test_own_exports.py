@@ -5,9 +5,8 @@ import pytest
 
 from formats.shapes import reach
 from gabarites import ModelLoader
-from gabarites.export.formats import FORMATS, export_model
 from gabarites.export.pipeline import Body
-from gabarites.export.targets import TARGETS, export_folder
+from gabarites.export.targets import FORMATS, TARGETS, export_collider, export_folder
 from gabarites.files import Permit
 from gabarites.formats.reading import read_model
 from gabarites.geometry.pieces import core_of, kind_of, moved
@@ -41,6 +40,6 @@ def test_an_engines_folder_has_the_same_mesh_and_pieces(tmp_path, model, target)
 @pytest.mark.parametrize("name", ["mjcf", "urdf", "godot"])
 def test_a_file_of_pieces_alone_has_the_same_pieces(tmp_path, model, name):
     path = tmp_path / f"car{FORMATS[name].suffix}"
-    export_model(model, name, path, Permit())
+    export_collider(model, name, path, Permit())
     pieces = model._info.stance.pieces_to_file(model.gabarites.pieces, in_metres=True)
     assert_same(read_model(path).collision_shapes, pieces)

@@ -61,7 +61,13 @@ def _report(path: Path, model: Model, exported: Exported, arguments: argparse.Na
     warnings = [*model.warnings, *exported.remarks]
     kilograms = exported.mass and exported.mass.kilograms
     if arguments.json:
-        figures = {"pieces": exported.pieces, "mass": kilograms, "warnings": warnings}
+        outside = list(map(str, exported.outside_files))
+        figures = {
+            "pieces": exported.pieces,
+            "mass": kilograms,
+            "outside_files": outside,
+            "warnings": warnings,
+        }
         say_json({"file": str(path), "export": str(exported.main), **figures})
     else:
         weight = f"{kilograms:g} kg" if kilograms else "static"
@@ -69,4 +75,6 @@ def _report(path: Path, model: Model, exported: Exported, arguments: argparse.Na
             weight += " (a guess from its size; --mass sets it)"
         _, _, length = model.gabarites.box.size
         say(f"{exported.main}: {length:.2f} m long, {exported.collider}, {weight}")
+        for file in exported.outside_files:
+            say(f"  took {file}, from outside the model's folder")
     warn(warnings)

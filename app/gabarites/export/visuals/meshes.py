@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from gabarites.export.seals import digest_of
+from gabarites.export.storing import digest_of
 from gabarites.export.text import identifier
 from gabarites.export.visuals.blending import split_by_blending
 from gabarites.formats.images.pbr_images import images_of

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from gabarites.export.asset import Asset, Files
-from gabarites.export.seals import BLANK_SEAL, SIGNATURE
+from gabarites.export.storing import BLANK_SEAL, SIGNATURE
 from gabarites.geometry.pieces import fields_of, kind_of
 from gabarites.loading.model import Model, given_names
 

@@ -12,7 +12,7 @@ from gabarites.cli.verbs.fit.measure import Measured, measure
 from gabarites.cli.verbs.fit.report import Row, answer_of, describe, row_of, tabulate
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.export.destinations import destinations, distinct_names, models_to_export
-from gabarites.export.formats import FORMATS, export_model
+from gabarites.export.targets import FORMATS, export_collider
 from gabarites.files import Permit
 from gabarites.formats.folders import passed_over
 from gabarites.loading.model_loader import ModelLoader
@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
                 if sheet:
                     sheet.add(name, measured)
                 if export:
-                    export_model(measured.model, format_name, export, permit)
+                    export_collider(measured.model, format_name, export, permit)
             except GabaritesError as error:
                 report_failure(path, error, arguments.json)
                 failed.append(path)
