@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from formats.mutating import check_mutations
-from gabarites import GabaritesError
+from gabarites import GabaritesError, ModelLoader
 from gabarites.formats import limits
 from gabarites.formats.folders import models_in
 from gabarites.formats.images.textures import decode
@@ -66,7 +66,28 @@ def test_names_cannot_lead_out_of_our_folder(save, tmp_path):
 
 def test_the_largest_of_several_is_opened_with_a_warning(save):
     source = read_model(save(packed({"a.obj": TRIANGLE, "b.obj": "o van\n" + TRIANGLE, "b.stl": "x" * 99})))
-    assert source.mesh.part_names == ("van",) and "opened b.obj, the largest of its 2" in source.warnings[0]
+    assert source.mesh.part_names == ("van",) and "opened b.obj, one of its 2" in source.warnings[0]
+
+
+BALL = (
+    '<robot name="b"><link name="l"><visual><geometry><sphere radius="9"/></geometry></visual></link></robot>'
+)
+CRATE = BALL.replace('sphere radius="9"', 'box size="4.4 1.8 1.4"')
+
+
+@pytest.mark.parametrize(
+    "others", [{"ball.urdf": BALL}, {"test/crate.urdf": CRATE}, {"crate.urdf": CRATE, "broken.glb": "x"}]
+)
+def test_the_vehicle_is_opened_and_the_others_are_named(save, others):
+    sedan = ModelLoader().load_model_standard("builtin:sedan.obj")
+    model = ModelLoader().load_model_standard(save(packed(others | {"sedan.obj": sedan.path.read_text()})))
+    assert model.gabarites.box.size == pytest.approx(sedan.gabarites.box.size)
+    assert all(name in model.warnings[0] for name in ("opened sedan.obj", *others))
+
+
+def test_a_damaged_car_is_an_error_and_the_ball_is_not_opened_instead(save):
+    with pytest.raises(GabaritesError, match=r"car\.zip.sedan\.obj: no faces"):
+        ModelLoader().load_model_standard(save(packed({"ball.urdf": BALL, "sedan.obj": "v 0 0 0\n"})))
 
 
 def test_a_zae_opens_what_its_manifest_names(save):

@@ -16,9 +16,8 @@ from gabarites.export.writers.xml.mjcf import mjcf_files
 from gabarites.export.writers.xml.sdf import sdf_files
 from gabarites.export.writers.xml.urdf import urdf_files
 from gabarites.files import Permit
-from gabarites.formats.reading import read_model
 from gabarites.loading.model import Model
-from gabarites.loading.model_loader import model_from
+from gabarites.loading.model_loader import model_from, read_vehicle
 from gabarites.loading.options import LoadOptions, recommended
 from gabarites.loading.sidecar import apply_sidecar
 
@@ -111,7 +110,7 @@ FORMATS = {preset.name: preset for preset in _COLLIDERS_ALONE}  # of `fit --form
 
 def load_for_export(path: Path, flags: LoadOptions, body: Body) -> Model:
     """Load a model with the recommended fit, unless the flags or the model's settings choose another."""
-    source = read_model(path)
+    source = read_vehicle(path)
     settings = apply_sidecar(source, flags, recommended(LoadOptions()))
     if body.kind == "vehicle" and not settings.pieces:  # so that it is not fitted twice
         settings = settings._replace(options=replace(settings.options, chassis=True))

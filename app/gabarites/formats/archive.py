@@ -1,4 +1,4 @@
-"""Unpacks a zip or ZAE archive into a temporary folder, and finds the model in it."""
+"""Unpacks a zip or ZAE archive into a temporary folder, and lists the models in it."""
 
 import contextlib
 import re
@@ -14,14 +14,19 @@ from urllib.parse import unquote
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
 from gabarites.formats.finder import UNPACKED
-from gabarites.formats.folders import ARCHIVE_SUFFIXES, MODEL_SUFFIXES, UNREAD_SUFFIXES, models_under
+from gabarites.formats.folders import (
+    ARCHIVE_SUFFIXES,
+    MODEL_SUFFIXES,
+    UNREAD_SUFFIXES,
+    models_under,
+    without_meshes_of_descriptions,
+)
 from gabarites.formats.material import Material
-from gabarites.formats.mesh import ReadingLog
 from gabarites.formats.names import decoded_name
 from gabarites.formats.xml import parse_xml
 
 _MOST_NESTED = 2  # asset sites wrap the author's own archive in theirs
-_MOST_NAMED = 3  # models in a warning
+_ASIDE = re.compile(r"test(s|ing|_?data)?|fixtures?|backups?|old")  # folders that are tried last
 _OTHER_ARCHIVES = (".rar", ".7z")
 # Python unpacks bzip2 and LZMA with no bound on memory.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -31,18 +36,19 @@ _NAMED_IN_UTF_8 = 0x800
 
 
 @contextlib.contextmanager
-def unpacked_model(path: Path, log: ReadingLog) -> Iterator[Path]:
-    """Yield the model in an archive, unpacked. Errors and warnings name it by its place in the archive."""
+def unpacked_models(path: Path) -> Iterator[tuple[Path, list[Path]]]:
+    """Yield the folder that an archive is unpacked in, and its models, with the likeliest to be meant first.
+
+    An error that is raised meanwhile names a file by its place in the archive.
+    """
     with tempfile.TemporaryDirectory(prefix="gabarites-") as temporary:
         folder = Path(temporary).resolve() / UNPACKED
         try:
             unpacker = _Unpacker(path)
             unpacker.unpack(path, folder, 0)
-            yield _model_in(path, folder, unpacker.unread, log)
+            yield folder, _models_in(path, folder, unpacker.unread)
         except GabaritesError as error:
             raise GabaritesError(str(error).replace(str(folder), str(path))) from error
-        log.warnings = [warning.replace(str(folder), str(path)) for warning in log.warnings]
-        log.files = [file for file in log.files if not file.is_relative_to(folder)]
 
 
 def self_contained(material: Material) -> Material:
@@ -127,8 +133,8 @@ def _safe_steps(entry: zipfile.ZipInfo) -> tuple[str, ...]:
     return tuple(filter(None, steps))
 
 
-def _model_in(path: Path, folder: Path, unread: list[str], log: ReadingLog) -> Path:
-    """Return the model that a ZAE's manifest names, or else the largest of the best format."""
+def _models_in(path: Path, folder: Path, unread: list[str]) -> list[Path]:
+    """Return the model that a ZAE's manifest names, or else all of them, each in its best format."""
     models = [each for each in models_under(folder) if each.suffix.lower() not in ARCHIVE_SUFFIXES]
     if not models and unread:
         advice = "unpack that" if unread[0].lower().endswith(_OTHER_ARCHIVES) else "export that as GLB"
@@ -138,13 +144,12 @@ def _model_in(path: Path, folder: Path, unread: list[str], log: ReadingLog) -> P
     if (folder / "manifest.xml").is_file() and path.suffix.lower() == ".zae":
         named = unquote((parse_xml(folder / "manifest.xml").text or "").strip().partition("#")[0])
         if folder / named in models:
-            return folder / named
-    chosen = min(models, key=lambda each: (MODEL_SUFFIXES.index(each.suffix.lower()), -each.stat().st_size))
-    others = [each.name for each in models if each.suffix.lower() == chosen.suffix.lower() and each != chosen]
-    if others:
-        names = ", ".join(others[:_MOST_NAMED]) + ("..." if len(others) > _MOST_NAMED else "")
-        log.warn(
-            f"{path.name}: opened {chosen.name}, the largest of its {len(others) + 1} models; "
-            f"unpack it to open the others ({names})"
-        )
-    return chosen
+            return [folder / named]
+
+    def precedence(model: Path) -> tuple[bool, int, int]:
+        is_aside = any(_ASIDE.fullmatch(step.lower()) for step in model.relative_to(folder).parent.parts)
+        return is_aside, MODEL_SUFFIXES.index(model.suffix.lower()), -model.stat().st_size
+
+    models = sorted(without_meshes_of_descriptions(models), key=precedence)
+    best_formats = {model.stem: model.suffix.lower() for model in reversed(models)}
+    return [model for model in models if model.suffix.lower() == best_formats[model.stem]]

@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +13,7 @@ import numpy as np
 from gabarites.assets import built_in_or
 from gabarites.errors import GabaritesError, plain
 from gabarites.formats import limits
-from gabarites.formats.archive import self_contained, unpacked_model
+from gabarites.formats.archive import self_contained, unpacked_models
 from gabarites.formats.descriptions.reading import read_description
 from gabarites.formats.descriptions.values import XACRO_ADVICE
 from gabarites.formats.folders import ARCHIVE_SUFFIXES, DESCRIPTION_SUFFIXES, MODEL_SUFFIXES
@@ -48,6 +50,16 @@ _SIGNATURES = (
     _Signature(rb"(?i)\s*<(!doctype html|html)", (), "a web page; download the raw file instead"),
 )
 _SIGNATURE_BYTES = 256
+_MOST_TRIED = 20  # of the models in an archive
+_MOST_NAMED = 5  # in a warning
+
+
+class Likeness(IntEnum):
+    """How much a model in an archive is like the thing that is wanted."""
+
+    NONE = 0
+    POSSIBLE = 1
+    CERTAIN = 2
 
 
 class SourceFile(NamedTuple):
@@ -72,8 +84,8 @@ class SourceFile(NamedTuple):
         return tuple(file for file in self.files if not file.is_relative_to(self.files[0].parent))
 
 
-def read_model(path: Path) -> SourceFile:
-    """Read a model file with the reader that its suffix names."""
+def read_model(path: Path, judge: Callable[[SourceFile], Likeness] = lambda _: Likeness.NONE) -> SourceFile:
+    """Read a model file with the reader that its suffix names. `judge` chooses among an archive's models."""
     path = built_in_or(str(path), Path())
     try:
         if path.is_dir():
@@ -85,29 +97,64 @@ def read_model(path: Path) -> SourceFile:
     if suffix not in MODEL_SUFFIXES:
         advice = _ADVICE.get(suffix, f"export it as {_FORMATS}")
         raise GabaritesError(f"{path}: cannot read {suffix or 'suffix-less'} files: {advice}")
-    log = ReadingLog(files=[absolute(path)])
-    return _source(path, _read(path, log), log)
-
-
-def _read(path: Path, log: ReadingLog) -> Mesh:
-    """Read a file of a known suffix. If that fails because it is really something else, say what."""
     try:
-        if path.suffix.lower() in DESCRIPTION_SUFFIXES:
-            return read_description(path, log)
-        if path.suffix.lower() not in ARCHIVE_SUFFIXES:
-            return read_mesh(path, log)
-        with unpacked_model(path, log) as model:
-            mesh = _read(model, log)
-            return replace(mesh, materials=tuple(map(self_contained, mesh.materials)))
-    except GabaritesError as error:
-        with path.open("rb") as stream:
-            start = stream.read(_SIGNATURE_BYTES)
-        if not start:
-            raise GabaritesError(f"{path}: no faces: the file is empty") from error
-        for signature in _SIGNATURES:
-            if re.match(signature.start, start) and path.suffix.lower() not in signature.suffixes:
-                raise GabaritesError(f"{path}: despite its name, this is {signature.words}") from error
+        if suffix in ARCHIVE_SUFFIXES:
+            return _read_archive(path, judge)
+        log = ReadingLog(files=[absolute(path)])
+        read = read_description if suffix in DESCRIPTION_SUFFIXES else read_mesh
+        return _source(path, read(path, log), log)
+    except GabaritesError:
+        _check_signature(path)
         raise
+
+
+def _check_signature(path: Path) -> None:
+    """Raise an error that says what a file really is, if that is not what its suffix says."""
+    with path.open("rb") as stream:
+        start = stream.read(_SIGNATURE_BYTES)
+    if not start:
+        raise GabaritesError(f"{path}: no faces: the file is empty")
+    for signature in _SIGNATURES:
+        if re.match(signature.start, start) and path.suffix.lower() not in signature.suffixes:
+            raise GabaritesError(f"{path}: despite its name, this is {signature.words}")
+
+
+def _read_archive(path: Path, judge: Callable[[SourceFile], Likeness]) -> SourceFile:
+    """Read the model in an archive that is most like what is wanted, and name the others in a warning."""
+    with unpacked_models(path) as (folder, models):
+        source = _best_of(models, judge) if len(models) > 1 else read_model(models[0])
+        mesh = replace(source.mesh, materials=tuple(map(self_contained, source.mesh.materials)))
+    warnings = [warning.replace(str(folder), str(path)) for warning in source.warnings]
+    others = [model.relative_to(folder).as_posix() for model in models if model != source.path]
+    if others:
+        names = ", ".join(others[:_MOST_NAMED]) + ("..." if len(others) > _MOST_NAMED else "")
+        opened = f"opened {source.path.name}, one of its {len(models)} models"
+        warnings.insert(0, plain(f"{path.name}: {opened}; unpack it to open the others ({names})"))
+    return source._replace(path=path, mesh=mesh, warnings=tuple(warnings), files=(absolute(path),))
+
+
+def _best_of(models: list[Path], judge: Callable[[SourceFile], Likeness]) -> SourceFile:
+    """Read the first of these models that the judge likes best, or the largest if it likes none."""
+    best = None
+    best_merit = (Likeness.NONE, -1.0)
+    failure = None
+    for model in models[:_MOST_TRIED]:
+        try:
+            source = read_model(model)
+            likeness = judge(source)
+        except GabaritesError as error:
+            failure = failure or error
+            continue
+        if likeness == Likeness.CERTAIN:
+            return source
+        merit = likeness, 0.0 if likeness else float(np.ptp(source.mesh.vertices, axis=0).max())
+        if merit > best_merit:
+            best = source
+            best_merit = merit
+    if failure and best_merit[0] == Likeness.NONE:  # the damaged one may well be the one that is wanted
+        raise failure
+    assert best
+    return best
 
 
 def read_from_memory(value: object) -> SourceFile:

@@ -8,7 +8,7 @@ from typing import Any
 
 from gabarites.errors import GabaritesError, plain
 from gabarites.fitting.fit import fit_gabarites
-from gabarites.formats.reading import SourceFile, absolute, read_from_memory, read_model
+from gabarites.formats.reading import Likeness, SourceFile, absolute, read_from_memory, read_model
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Piece
 from gabarites.loading.colliders.own import own_collider
@@ -86,7 +86,7 @@ class ModelLoader:
 
     def load_model_standard(self, path: str | os.PathLike[str] | Any) -> Model:
         """Read the model, stand it up, split it into draw jobs and build their gabarites."""
-        source = _read(path)
+        source = read_vehicle(Path(path)) if isinstance(path, str | os.PathLike) else read_from_memory(path)
         return model_from(source, apply_sidecar(source, self._options))
 
     def load_scenery(self, path: str | os.PathLike[str] | Any) -> Model:
@@ -94,7 +94,7 @@ class ModelLoader:
 
         It is never fitted. Of the loader's options, it heeds `up`, `forward`, `units`, `exclude` and `keep`.
         """
-        source = _read(path)
+        source = read_model(Path(path)) if isinstance(path, str | os.PathLike) else read_from_memory(path)
         return scenery_from(source, apply_sidecar(source, scenery_options(self._options)).options)
 
     def build_gabarites_from_draw_jobs(
@@ -109,8 +109,16 @@ class ModelLoader:
         return fit_gabarites(vertices, faces, options.fit, options.capsules, options.shapes or "capsule")
 
 
-def _read(path: str | os.PathLike[str] | Any) -> SourceFile:
-    return read_model(Path(path)) if isinstance(path, str | os.PathLike) else read_from_memory(path)
+def read_vehicle(path: Path) -> SourceFile:
+    """Read a model file. Of several models in an archive, it takes the vehicle."""
+    return read_model(path, _likeness_to_a_vehicle)
+
+
+def _likeness_to_a_vehicle(source: SourceFile) -> Likeness:
+    standing = stand_up(source, LoadOptions().filled())
+    if not standing.surveys[-1].is_vehicle:
+        return Likeness.NONE
+    return Likeness.CERTAIN if wheels_of(source.mesh, standing, None).wheels else Likeness.POSSIBLE
 
 
 def model_from(

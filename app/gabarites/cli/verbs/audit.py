@@ -13,10 +13,9 @@ from gabarites.cli.output import note, report_failure, say, say_json, warn, with
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.files import Permit, check_writable
 from gabarites.formats.folders import models_in, passed_over
-from gabarites.formats.reading import read_model
 from gabarites.loading.colliders.shapes import brings_collider
 from gabarites.loading.model import fit_in_words
-from gabarites.loading.model_loader import model_from
+from gabarites.loading.model_loader import model_from, read_vehicle
 from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.sidecar import apply_sidecar, inputs_of
 from gabarites.render.image_files import image_format, save_images, unless_a_picture
@@ -79,7 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _audit(path: Path, flags: LoadOptions) -> Audit:
     """Load a model with its own collider if it brings one and nothing else is asked for, and audit it."""
     with naming_the_file(path):
-        source = read_model(path)
+        source = read_vehicle(path)
         usual_fit = LoadOptions(fit=OWN) if brings_collider(source) else None
         return audit_of(model_from(source, apply_sidecar(source, flags, usual_fit)))
 

@@ -9,11 +9,12 @@ from gabarites.cli.arguments import load_flags
 from gabarites.cli.output import report_failure, say, say_json, warn, with_progress
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.formats.folders import models_in, passed_over
-from gabarites.formats.reading import SourceFile, read_model
+from gabarites.formats.reading import SourceFile
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.loading.colliders.own import has_own_collider, own_collider
 from gabarites.loading.meshes.moving_parts import wheels_of
 from gabarites.loading.model import word_for
+from gabarites.loading.model_loader import read_vehicle
 from gabarites.loading.only import chosen_by
 from gabarites.loading.options import OWN, LoadOptions, axis_name
 from gabarites.loading.sidecar import apply_sidecar
@@ -48,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
     """Read a model and stand it up, without fitting it. Return the object that `--json` prints."""
-    whole = read_model(path)
+    whole = read_vehicle(path)
     settings = apply_sidecar(whole, explicit)
     source = chosen_by(whole, settings.options)
     standing = stand_up(source, settings.options)

@@ -11,7 +11,7 @@ from gabarites.errors import GabaritesError
 from gabarites.files import Permit, content_of
 from gabarites.formats.reading import read_model
 from gabarites.loading.model import Model, is_scenery, settings_of
-from gabarites.loading.model_loader import ModelLoader, model_from
+from gabarites.loading.model_loader import ModelLoader, model_from, read_vehicle
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.pins import Pins, best_pins
 from gabarites.loading.scenery import scenery_from
@@ -52,7 +52,7 @@ class Library:
         `settings` stand in for those beside the model. `pins` are all that a scene file holds for its file.
         """
         if settings or pins:
-            source = read_model(path)
+            source = read_vehicle(path)
             if settings:
                 in_effect = settings.with_usual_fit(source).under(options, path.name)
             else:
@@ -137,7 +137,7 @@ class Library:
         """Read the model's files again, and keep its options, edits and pins."""
         if is_scenery(model):
             return scenery_from(read_model(model.path), model._info.options)
-        fresh = model_from(read_model(model.path), settings_of(model), pins=model._info.pins)
+        fresh = model_from(read_vehicle(model.path), settings_of(model), pins=model._info.pins)
         if model in self._origins:
             self._origins[fresh] = self._origins[model]
         if model in self._as_saved:

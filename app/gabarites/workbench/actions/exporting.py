@@ -83,9 +83,8 @@ class _Export:
             self._done.append(outcome)
             notices.warn(outcome.remarks)
             if outcome.outside_files:
-                notices.add(
-                    f"Took {', '.join(map(str, outcome.outside_files))}, from outside the model's folder"
-                )
+                files = ", ".join(map(str, outcome.outside_files))
+                notices.add(f"Took {files}, from outside the model's folder")
         self.start(index + 1, permit)
 
     def _report(self) -> None:
