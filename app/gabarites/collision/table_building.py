@@ -7,15 +7,13 @@ import numpy as np
 
 from gabarites.collision import tables as column
 from gabarites.collision.bvh.nodes import BVH
-from gabarites.collision.narrow_phase.floor import LEVEL
+from gabarites.collision.ground import survey_floors
 from gabarites.collision.tables import BOX, MOST_WHEELS, NO_TURN, POLYTOPE, SEGMENT, Shapes
 from gabarites.geometry.gabarites import Gabarites, balls_of
 from gabarites.geometry.pieces import Capsule, Piece, box_on, capsule_around, core_box, core_of
 from gabarites.geometry.transforms import rotation_of
 from gabarites.kernels.addresses import address_of
 from gabarites.kernels.types import Floats
-
-_LEAST_FLOOR = 8.0  # square metres, which is about what one car covers
 
 
 class RunningGear(NamedTuple):
@@ -70,8 +68,9 @@ def mesh_tables(bvh: BVH, gear: RunningGear | None) -> Shapes:
     row = tables.rows[0]
     row[column.AXIS_A : column.AXIS_RADIUS + 1] = np.hstack(capsule_around(corners, no_radii, box))
     row[column.THICKNESS] = 0.0
-    row[column.IS_SCENERY] = gear is None
-    row[column.HAS_FLOOR] = gear is None and _level_area(corners) >= _LEAST_FLOOR
+    if gear is None:
+        row[column.IS_SCENERY] = True
+        row[column.HAS_FLOOR], row[column.LOWEST_FLOOR] = survey_floors(bvh)
     row[column.NODES] = address_of(bvh.nodes)
     row[column.TRIANGLES] = address_of(corners)
     row[column.RAY_NODES] = address_of(bvh.ray_nodes)
@@ -88,13 +87,6 @@ def joined_tables(each_shape: Sequence[Shapes]) -> Shapes:
     rows[:, column.FIRST_PIECE] = len(start.pieces) + np.cumsum(piece_counts) - piece_counts
     pieces[:, column.FIRST_CORNER] = np.cumsum(corner_counts) - corner_counts
     return Shapes(rows, pieces, corners)
-
-
-def _level_area(corners: Floats) -> float:
-    """Return the area of those triangles that are level enough to be floor."""
-    normals = np.cross(corners[1::3] - corners[::3], corners[2::3] - corners[::3])
-    areas = np.linalg.norm(normals, axis=1) / 2
-    return float(areas[np.abs(normals[:, 1]) / 2 >= LEVEL * areas].sum())
 
 
 def _piece_row(piece: Piece) -> Floats:

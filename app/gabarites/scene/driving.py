@@ -23,6 +23,11 @@ def poses_on_floor(scene: Scene, model: Model, positions: ArrayLike, yaws: Array
     return floors.poses_on_floor(state_of(scene).store, model, positions, yaws)
 
 
+def has_own_ground(scene: Scene) -> bool:
+    """Return whether the scene's scenery has a floor that takes the place of the plane y = 0."""
+    return state_of(scene).store.has_floor
+
+
 def room_around(subject: SceneSubj, within: float = math.inf) -> floors.RoomAround:
     """Return the least clearances of a subject's mesh from the roof, the sides and the floor."""
     return room_around_row(subject.scene, subject.index, within)

@@ -32,6 +32,14 @@ def test_cars_stand_round_scenery_that_has_no_floor():
     assert scene.positions[1:, 1].tolist() == [2] * 5 and not len(scene.check_collisions())
 
 
+def test_cars_stand_in_the_open_between_buildings(hatchback):
+    houses = [trimesh.creation.box(bounds=[(x, 0, 0), (x + 12, 6, 12)]).triangles for x in (0, 20)]
+    scene = drop_in(stage.scenery(np.vstack(houses)), [hatchback], 8, np.random.default_rng(0))
+    assert scene.positions[1:, 1].tolist() == [0] * 8
+    x, _, z = scene.positions[1:].T
+    assert not ((x > 0) & (x < 32) & (x % 20 < 12) & (z > 0) & (z < 12)).any()
+
+
 @pytest.mark.parametrize(("door", "is_entered"), [(0, False), (0.9, False), (4, True)])
 def test_no_car_lands_in_a_room_that_it_could_not_drive_into(door, is_entered, hatchback):
     boxes = [((-20, -0.2, -20), (20, 0, 20)), ((-7.1, 0, -7), (-7, 3, 7)), ((7, 0, -7), (7.1, 3, 7))]

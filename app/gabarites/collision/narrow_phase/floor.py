@@ -12,6 +12,7 @@ from gabarites.collision.bvh.rays import first_triangle
 from gabarites.collision.bvh.traversal import Ground, no_ground
 from gabarites.collision.tables import (
     RAY_NODES,
+    ROUNDING,
     TRIANGLES,
     UP,
     Pose,
@@ -31,8 +32,9 @@ from gabarites.kernels.simd_slabs import SLAB_COLUMNS
 from gabarites.kernels.types import Vector
 
 LEVEL = math.cos(math.radians(25))  # the least upward part of a floor's normal
-STEP_HEIGHT = 0.05  # metres: the deepest that a standing wheel may sink, and the highest that it rolls up
-_KERB_HEIGHT = 0.03  # a steep face that rises this far above the wheels is an obstacle
+DEEPEST_WHEEL = 0.05  # metres by which the wheel of a standing vehicle may be in the floor
+# Wheels roll up a step of 3 cm, with some allowance for rounding. A steep face that is higher is an obstacle,
+STEP_HEIGHT = 0.0301
 _FLUSH = 0.022  # unless the floor on both sides is within this of its top, as at the joint of two slabs
 _UPRIGHT = math.cos(math.radians(40))  # a vehicle that leans more is not on its wheels, on any floor
 _PROBE_OFFSET = 0.02  # metres towards the vehicle, which is enough to leave a kerb's top
@@ -43,6 +45,7 @@ OBSTACLES = 0
 FLOOR = 1
 ROOF = 2  # the obstacles that are level
 SIDES = 3  # and those that are not
+SIDES_AND_CEILINGS = 4  # the sides, and the level obstacles that are above the shape's centre
 
 
 class Floor(NamedTuple):
@@ -86,7 +89,7 @@ def _is_in_the_floor(shapes: Shapes, mesh: int, tread: Vector, up: Vector, depth
 def floor_under(shapes: Shapes, mesh: int, frame: Pose, shape: int, in_world: Pose, wanted: int) -> Floor:
     """Return the floor that a mesh at the pose `frame` is to a shape. Only scenery is, and only to a model.
 
-    A model stands if it is upright, and no wheel is more than a step into the floor.
+    A model stands if it is upright, and no wheel is deep in the floor.
     """
     pose = relative_pose(frame, in_world)
     centre = centre_of(shapes, shape, pose)
@@ -102,12 +105,12 @@ def floor_under(shapes: Shapes, mesh: int, frame: Pose, shape: int, in_world: Po
     for wheel in range(wheel_count(shapes, shape)):
         tread = tread_of(shapes, shape, wheel, pose)
         if _is_in_the_floor(shapes, mesh, tread, up, _FLUSH, height):
-            if _is_in_the_floor(shapes, mesh, tread, up, STEP_HEIGHT, height):
+            if _is_in_the_floor(shapes, mesh, tread, up, DEEPEST_WHEEL, height):
                 return none
             is_sunk = True
         lowest = min(lowest, dot(tread, up))
         highest = max(highest, dot(tread, up))
-    return Floor(mesh, wanted, True, Ground(up, lowest + _KERB_HEIGHT), pose, centre, highest, is_sunk)
+    return Floor(mesh, wanted, True, Ground(up, lowest + STEP_HEIGHT), pose, centre, highest, is_sunk)
 
 
 @inlined
@@ -128,7 +131,7 @@ def _beside(floor: Floor, point: Vector) -> Vector:
 def _has_ground(shapes: Shapes, floor: Floor, point: Vector, step: float) -> bool:
     """Return whether the ground at a point is level, and at most `step` under it."""
     up = floor.ground.up
-    height = max(min(_THICKEST_SLAB, dot(subtract(floor.centre, point), up)), STEP_HEIGHT)
+    height = max(min(_THICKEST_SLAB, dot(subtract(floor.centre, point), up)), DEEPEST_WHEEL)
     return _meets_level_face(shapes, floor.mesh, along(point, up, height), scaled(up, -1.0), height + step)
 
 
@@ -153,6 +156,13 @@ def is_level(floor: Floor, triangle: Triangle) -> bool:
     return abs(dot(normal_of(triangle), floor.ground.up)) >= LEVEL
 
 
+@subroutine
+def is_overhead(floor: Floor, triangle: Triangle) -> bool:
+    """Return whether a triangle is above the vehicle's centre, where it is nearest to that."""
+    nearest = nearest_on_triangle(triangle, floor.centre)
+    return dot(subtract(nearest, floor.centre), floor.ground.up) > ROUNDING
+
+
 @kernel(KernelGroup.MESHES)
 def is_floor(shapes: Shapes, floor: Floor, triangle: Triangle) -> bool:
     """Return whether a triangle is floor to the vehicle, and so no obstacle."""
@@ -167,13 +177,13 @@ def is_floor(shapes: Shapes, floor: Floor, triangle: Triangle) -> bool:
     if dot(subtract(nearest, floor.centre), own_up) >= 0.0:
         return False
     if is_level(floor, triangle):
-        is_under_the_wheels = dot(subtract(nearest, floor.pose.position), own_up) <= STEP_HEIGHT
-        return is_under_the_wheels or _has_ground(shapes, floor, _beside(floor, nearest), STEP_HEIGHT)
+        is_under_the_wheels = dot(subtract(nearest, floor.pose.position), own_up) <= DEEPEST_WHEEL
+        return is_under_the_wheels or _has_ground(shapes, floor, _beside(floor, nearest), DEEPEST_WHEEL)
     # A steep face is floor only as a low step or the side of the vehicle's ramp, or where it is buried.
     over_the_wheels = min(dot(subtract(top, floor.pose.position), own_up), dot(top, up) - floor.highest_tread)
     for point in nearest, top:
-        if over_the_wheels < _KERB_HEIGHT:
-            if not _has_ground(shapes, floor, _beside(floor, point), _KERB_HEIGHT):
+        if over_the_wheels < STEP_HEIGHT:
+            if not _has_ground(shapes, floor, _beside(floor, point), STEP_HEIGHT):
                 return False
         elif floor.is_sunk or not _is_in_a_joint(shapes, floor, point, normal_of(triangle)):
             return False
@@ -183,6 +193,9 @@ def is_floor(shapes: Shapes, floor: Floor, triangle: Triangle) -> bool:
 @inlined
 def is_wanted(shapes: Shapes, floor: Floor, triangle: Triangle) -> bool:
     """Return whether a query is about this triangle."""
-    if floor.wanted >= ROOF and is_level(floor, triangle) != (floor.wanted == ROOF):
+    if floor.wanted == SIDES_AND_CEILINGS:
+        if is_level(floor, triangle) and not is_overhead(floor, triangle):
+            return False
+    elif floor.wanted >= ROOF and is_level(floor, triangle) != (floor.wanted == ROOF):
         return False
     return (floor.stands and is_floor(shapes, floor, triangle)) == (floor.wanted == FLOOR)

@@ -17,15 +17,25 @@ from gabarites.collision.tables import (
     one_is_static,
     pose_of,
 )
-from gabarites.geometry.vectors import add, along, cross, dot, flattened, put_vector, subtract, vector_at
+from gabarites.geometry.vectors import (
+    add,
+    along,
+    cross,
+    dot,
+    flattened,
+    length,
+    put_vector,
+    subtract,
+    vector_at,
+)
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.types import Floats, Floats1, Floats2, Vector
 from gabarites.motion.bounds import OUTWARDS, Bounds, inner_bounds, room_to_edge, room_within
 from gabarites.motion.paths import CHANGES, SINCE, SPIN, VELOCITY, path_of
-from gabarites.motion.tolerances import SKIN
+from gabarites.motion.tolerances import LEAST_SLOPE, SKIN
 
 _MOST_CHANGES = 12  # a subject whose path has changed this often in one step is wedged, and waits
-_STEEP = 0.1  # the squared sine of the least slope that a planar subject is eased off
+_STEEP = 0.1  # the squared sine of the least slope of a floor that a planar subject is eased off
 _NO_DIRECTION = 1e-12  # the squared length of a normal that has no level part
 _AT_REST = 1e-9  # metres a second
 _NO_BOUNCE = -1.0
@@ -103,8 +113,11 @@ def _ease_off_wall(
         closing += velocity[1] * outward[1]
         velocity = flattened(velocity, True)
     way = flattened(outward, is_planar)
-    if dot(way, way) > _STEEP and motion[i, CHANGES] < _MOST_CHANGES // 2:
-        velocity = along(velocity, way, max(closing + SKIN / duration, 0.0) / dot(way, way))
+    is_steep = dot(way, way) > _STEEP
+    is_sloping_ceiling = outward[1] < 0.0 and dot(way, way) >= LEAST_SLOPE**2
+    if (is_steep or is_sloping_ceiling) and motion[i, CHANGES] < _MOST_CHANGES // 2:
+        skin = SKIN if is_steep else SKIN * length(way)
+        velocity = along(velocity, way, max(closing + skin / duration, 0.0) / dot(way, way))
         closing = 0.0
     put_vector(motion, i, VELOCITY, velocity)
     return closing

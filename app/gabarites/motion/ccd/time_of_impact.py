@@ -13,7 +13,7 @@ from gabarites.collision.narrow_phase.contact import (
     posed_contact,
     reversed_contact,
 )
-from gabarites.collision.narrow_phase.floor import LEVEL, OBSTACLES, STEP_HEIGHT, floor_under, is_floor
+from gabarites.collision.narrow_phase.floor import DEEPEST_WHEEL, LEVEL, OBSTACLES, floor_under, is_floor
 from gabarites.collision.narrow_phase.seams import is_in_the_plane, is_on_a_seam, triangle_contact
 from gabarites.collision.narrow_phase.shapes import pieces_contact
 from gabarites.collision.queries.rays import ray_to_shape
@@ -214,7 +214,7 @@ def _impact_on_scenery(shapes: Shapes, scenery: Path, mover: Path, span: Span) -
 def impact_on_floor(shapes: Shapes, scenery: Path, mover: Path, start: float, end: float) -> Impact:
     """Return when a wheel comes down on the floor, or has run as far into a slope as it may.
 
-    The normal is the floor's. Each wheel is a ray along its way, from a step above its tread.
+    The normal is the floor's. Each wheel is a ray along its way, from a little above its tread.
     """
     sink = 0.0 if dot(mover.velocity, UP) < 0.0 else WHEEL_SINK
     earliest = Impact(math.inf, contact_at(UP, mover.pose.position))
@@ -222,7 +222,7 @@ def impact_on_floor(shapes: Shapes, scenery: Path, mover: Path, start: float, en
     for wheel in range(wheel_count(shapes, mover.shape)):
         first = along(tread_of(shapes, mover.shape, wheel, first_pose), UP, sink)
         last = along(tread_of(shapes, mover.shape, wheel, last_pose), UP, sink)
-        origin = along(first, UP, STEP_HEIGHT - sink)
+        origin = along(first, UP, DEEPEST_WHEEL - sink)
         reach = length(subtract(last, origin))
         direction = scaled(subtract(last, origin), 1.0 / reach)
         distance, normal = ray_to_shape(shapes, scenery.shape, scenery.pose, origin, direction, reach)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gabarites.collision.narrow_phase.floor import LEVEL, STEP_HEIGHT
 from gabarites.collision.queries.rays import ray_to_shape
 from gabarites.collision.tables import (
+    HAS_FLOOR,
     MOST_WHEELS,
     ROUNDING,
     UP,
@@ -56,12 +57,12 @@ _NOWHERE = math.nan, math.nan, math.nan
 
 
 class Place(NamedTuple):
-    """Where floor is looked for: in the scenery of a list of walls, or else on the plane y = 0."""
+    """Where floor is looked for: in the scenery of a list of walls, and perhaps on the plane y = 0."""
 
     shapes: Shapes
     bodies: Bodies
     walls: Ints2
-    has_floor: bool
+    has_floor: bool  # scenery brings its own ground, so the plane is none
 
 
 class Attitude(NamedTuple):
@@ -104,14 +105,16 @@ def attitude_of(pose: Pose) -> Attitude:
 def _level_face(place: Place, origin: Vector, sign: float, reach: float) -> tuple[float, Vector]:
     """Return the height, or NaN, and the upward normal of the first level face up (1) or down (-1)."""
     height = origin[1]
-    if not place.has_floor:
-        return (0.0 if 0.0 <= -height * sign <= reach else math.nan), UP
     direction = scaled(UP, sign)
     nearest = math.nan, UP
+    if not place.has_floor and 0.0 <= -height * sign <= reach:
+        reach = -height * sign
+        nearest = 0.0, UP
     for row in range(len(place.walls)):
         subject = place.walls[row, WALL]
         shape = place.bodies.shape[subject]
-        if not is_scenery(place.shapes, shape):
+        may_be_floor = place.has_floor or place.shapes.rows[shape, HAS_FLOOR] != 0
+        if not (may_be_floor and is_scenery(place.shapes, shape)):
             continue
         passed = 0.0
         for _ in range(_MOST_FACES):
@@ -196,11 +199,26 @@ def _raised_by(shapes: Shapes, shape: int, attitude: Attitude, rises: Floats) ->
 
 
 @inlined
-def _is_a_kerb(hub: Vector, earlier_hub: Vector, height: float, normal: Vector) -> bool:
-    """Return whether a wheel would rise by over a step more than the slope that it is on explains."""
-    x, _, z = subtract(hub, earlier_hub)
-    climb = max(-(normal[0] * x + normal[2] * z) / normal[1], 0.0)
-    return height - max(hub[1], earlier_hub[1]) - climb > STEP_HEIGHT
+def _climb(normal: Vector, move: Vector) -> float:
+    """Return how far a floor with this normal rises under a move."""
+    return -(normal[0] * move[0] + normal[2] * move[2]) / normal[1]
+
+
+@subroutine
+def _is_a_kerb(
+    place: Place, hub: Vector, earlier: Vector, radius: float, height: float, normal: Vector
+) -> bool:
+    """Return whether the floor under a wheel has risen by over a step more than its slopes explain.
+
+    Floor is compared with floor, since a wheel of a rigid vehicle may be lifted off it or pressed into it.
+    """
+    if abs(height - hub[1]) < _SETTLED:
+        return False
+    before, normal_before = _hub_height(place, earlier, radius, _HIGHEST_KERB, _DEEPEST_DROP)
+    if math.isnan(before):
+        before = earlier[1]
+    move = subtract(hub, earlier)
+    return height - before - max(_climb(normal, move), _climb(normal_before, move)) > STEP_HEIGHT
 
 
 @kernel(KernelGroup.DRIVING)
@@ -219,11 +237,8 @@ def _settled(place: Place, shape: int, attitude: Attitude, earlier: Pose, above:
             height, normal = _hub_height(place, hub, radius, above, below)
             if math.isnan(height):
                 return _nowhere()
-            if (
-                step == 0
-                and is_somewhere(earlier)
-                and _is_a_kerb(hub, posed_point(earlier, own_hub), height, normal)
-            ):
+            has_rolled = step == 0 and is_somewhere(earlier)
+            if has_rolled and _is_a_kerb(place, hub, posed_point(earlier, own_hub), radius, height, normal):
                 return _nowhere()
             rises[wheel, 0] = height - hub[1]
         fitted = _raised_by(shapes, shape, attitude, rises)

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from gabarites.collision.narrow_phase.contact import clearance
-from gabarites.collision.narrow_phase.floor import OBSTACLES
+from gabarites.collision.narrow_phase.contact import Contact, clearance
+from gabarites.collision.narrow_phase.floor import LEVEL, OBSTACLES
 from gabarites.collision.sweeps.legs import leg_between, pose_along
 from gabarites.collision.tables import (
     DRIVEN,
@@ -31,6 +31,7 @@ from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats2, Ints2, Vector
 from gabarites.motion.ccd.responses import Intent
 from gabarites.motion.driving.standing import Place, attitude_of, is_somewhere, rolled_to, stood_at
+from gabarites.motion.tolerances import CLEAR
 from gabarites.motion.walls.bracing import BRACE_COLUMNS
 from gabarites.motion.walls.collide_and_slide import Leash, collide_and_slide, travel_along
 from gabarites.motion.walls.depenetration import deepest_contact
@@ -38,8 +39,7 @@ from gabarites.motion.walls.lists import first_rows
 
 SPEED, STEERING = 0, 1  # the columns of the controls, in metres a second and in radians to the left
 LONGEST_STRIDE = 0.5  # metres between one look at the floor and the next, so that no drop is jumped
-_GRAZE = 0.01  # metres by which following the floor may tip a vehicle into a wall or a ceiling
-_SAME_POSE = 1e-4  # metres
+_GRAZE = 0.01  # metres by which following the floor may tip a vehicle into a wall, which then pushes it out
 _HALVINGS = 5  # of a stride, in search of how much of it can be driven
 
 
@@ -76,8 +76,8 @@ def steer(shapes: Shapes, bodies: Bodies, controls: Floats2, intent: Intent, dur
 
 
 @inlined
-def _depth_in_walls(place: Place, pose: Pose) -> float:
-    return -clearance(deepest_contact(place.shapes, place.bodies, place.walls, pose, OBSTACLES, True))
+def _contact_with_walls(place: Place, pose: Pose) -> Contact:
+    return deepest_contact(place.shapes, place.bodies, place.walls, pose, OBSTACLES, True)
 
 
 @subroutine
@@ -87,10 +87,12 @@ def _driven_to(place: Place, shape: int, start: Pose, goal: Pose) -> tuple[Pose,
     if not is_somewhere(pose):
         return pose, False
     # Walls have had their say on the goal itself, so only a change of slope can have brought it into one.
-    if travel_along(place.shapes, leg_between(shape, goal, pose)) < _SAME_POSE:
+    if travel_along(place.shapes, leg_between(shape, goal, pose)) < CLEAR:
         return pose, True
-    depth = _depth_in_walls(place, pose)
-    return pose, depth <= _GRAZE or depth <= _depth_in_walls(place, start)
+    contact = _contact_with_walls(place, pose)
+    least = CLEAR if contact.normal[1] <= -LEVEL else -_GRAZE  # no push would take it out of a level ceiling
+    gap = clearance(contact)
+    return pose, gap > least or gap >= clearance(_contact_with_walls(place, start))
 
 
 @kernel(KernelGroup.DRIVING)

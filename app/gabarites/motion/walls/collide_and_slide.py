@@ -14,7 +14,6 @@ from gabarites.collision.tables import (
     DRIVEN,
     REACH,
     STATIC,
-    UP,
     ZERO,
     Bodies,
     Pose,
@@ -31,7 +30,7 @@ from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.stack import stack_floats
 from gabarites.kernels.types import Floats, Floats2, Ints2, Vector
 from gabarites.motion.leverage import leverage, pushed_pose
-from gabarites.motion.tolerances import CLEAR, SKIN
+from gabarites.motion.tolerances import CLEAR, LEAST_SLOPE, SKIN
 from gabarites.motion.walls.bracing import BRACE_COLUMNS, brace
 from gabarites.motion.walls.lists import first_rows
 from gabarites.motion.walls.planes import (
@@ -77,17 +76,27 @@ def _gap_to(shapes: Shapes, shape: int, planes: Floats, row: int, pose: Pose) ->
 @inlined
 def _can_push(planes: Floats, row: int, is_planar: bool) -> bool:
     """Return whether a plane can move a subject out, rather than only keep it from going deeper."""
-    is_level = is_planar and abs(dot(vector_at(planes, row, NORMAL), UP)) >= LEVEL
+    x, y, z = vector_at(planes, row, NORMAL)
+    is_level = is_planar and (y >= LEVEL or x * x + z * z < LEAST_SLOPE**2)
     return not (planes[row, IS_FLOOR] or is_level)
+
+
+@inlined
+def _skin(planes: Floats, row: int, is_planar: bool) -> float:
+    """Return the gap to leave to a plane. A whole skin under a gentle ceiling would be a long way back."""
+    normal = vector_at(planes, row, NORMAL)
+    is_ceiling = is_planar and normal[1] <= -LEVEL
+    return SKIN * max(length(flattened(normal, True)), LEAST_SLOPE) if is_ceiling else SKIN
 
 
 @inlined
 def _limits(planes: Floats, row: int, is_planar: bool, frees: bool) -> tuple[float, float]:
     """Return the gap under which a plane is broken, and the gap to which it then pushes."""
     gap = planes[row, GAP]
+    skin = _skin(planes, row, is_planar)
     if frees and _can_push(planes, row, is_planar):
-        return (min(gap - _ROUNDING, SKIN / 2) if gap > CLEAR else SKIN / 2), SKIN
-    least = min(gap, 0.0 if planes[row, PART] < 0 else SKIN)
+        return (min(gap - _ROUNDING, skin / 2) if gap > CLEAR else skin / 2), skin
+    least = min(gap, 0.0 if planes[row, PART] < 0 else skin)
     return least - _ROUNDING, least + _ROUNDING / 2
 
 

@@ -7,7 +7,7 @@ through no wall. `walls` are one subject's part of a list.
 import math
 
 from gabarites.collision.narrow_phase.contact import Contact, clearance
-from gabarites.collision.narrow_phase.floor import OBSTACLES, SIDES
+from gabarites.collision.narrow_phase.floor import OBSTACLES, SIDES, SIDES_AND_CEILINGS
 from gabarites.collision.narrow_phase.meshes import mesh_contact
 from gabarites.collision.narrow_phase.shapes import approach_within
 from gabarites.collision.queries.rays import ray_to_shape
@@ -179,17 +179,40 @@ def _thickness_around(
 def way_out(shapes: Shapes, bodies: Bodies, walls: Ints2, bounds: Bounds) -> Vector:
     """Return the shortest straight move that leaves a subject clear of its walls, or zero if there is none.
 
-    A planar subject is not moved out of a floor or a ceiling. It stays on its side of a kerb too, since the
-    point under its centre at the height of the contact may cross no wall either.
+    A planar subject is not moved out of a floor. If it cannot get out from under a ceiling, it still leaves
+    the walls.
+    """
+    if not bounds.is_planar:
+        return _way_clear_of(shapes, bodies, walls, bounds, OBSTACLES)
+    move = _way_clear_of(shapes, bodies, walls, bounds, SIDES_AND_CEILINGS)
+    if move == ZERO and _has_scenery(shapes, bodies, walls):
+        return _way_clear_of(shapes, bodies, walls, bounds, SIDES)
+    return move
+
+
+@inlined
+def _has_scenery(shapes: Shapes, bodies: Bodies, walls: Ints) -> bool:
+    for row in range(len(walls)):  # noqa: SIM110 (numba compiles no generators)
+        if is_scenery(shapes, bodies.shape[walls[row, WALL]]):
+            return True
+    return False
+
+
+@subroutine
+def _way_clear_of(shapes: Shapes, bodies: Bodies, walls: Ints, bounds: Bounds, wanted: int) -> Vector:
+    """Return `way_out` for the wanted triangles of scenery, and all other walls.
+
+    A planar subject stays on its side of a kerb, since the point under its centre at the height of the
+    contact may cross no wall either.
     """
     shape = bodies.shape[walls[0, SUBJECT]]
     pose = pose_of(bodies, walls[0, SUBJECT])
-    wanted = SIDES if bounds.is_planar else OBSTACLES
     contact = deepest_contact(shapes, bodies, walls, pose, wanted, True)
     if clearance(contact) > 0.0:
         return ZERO
     centre = centre_of(shapes, shape, pose)
-    low = (centre[0], contact.on_first[1] - _UNDER_AN_EDGE, centre[2]) if bounds.is_planar else centre
+    height = min(contact.on_first[1] - _UNDER_AN_EDGE, centre[1])
+    low = (centre[0], height, centre[2]) if bounds.is_planar else centre
     thickness = _thickness_around(shapes, bodies, walls, centre, contact.normal, bounds.is_planar)
     low_thickness = _thickness_around(shapes, bodies, walls, low, contact.normal, bounds.is_planar)
 
@@ -197,7 +220,8 @@ def way_out(shapes: Shapes, bodies: Bodies, walls: Ints2, bounds: Bounds) -> Vec
     move = ZERO
     for index in range(_heading_count(bounds.is_planar)):
         heading = _heading(index, contact.normal, bounds.is_planar)
-        most = min(shortest, _room_along(shapes, bodies, walls, centre, heading, thickness + ROUNDING))
+        # The centre stops short, since a sloping ceiling that it touched would no longer be above it.
+        most = min(shortest, _room_along(shapes, bodies, walls, centre, heading, thickness + ROUNDING) - SKIN)
         most = min(most, _room_along(shapes, bodies, walls, low, heading, low_thickness + ROUNDING))
         for outward in OUTWARDS:
             if dot(heading, outward) > ROUNDING:

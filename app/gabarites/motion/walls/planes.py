@@ -12,12 +12,13 @@ from gabarites.collision.bvh.traversal import STACK_COLUMNS, STACK_ROWS, next_le
 from gabarites.collision.narrow_phase.capsules import gaps_to, posed_four
 from gabarites.collision.narrow_phase.contact import clearance
 from gabarites.collision.narrow_phase.floor import (
+    DEEPEST_WHEEL,
     LEVEL,
     OBSTACLES,
-    STEP_HEIGHT,
     floor_under,
     is_floor,
     is_level,
+    is_overhead,
 )
 from gabarites.collision.narrow_phase.seams import is_on_a_seam, triangle_contact
 from gabarites.collision.narrow_phase.shapes import piece_support, pieces_contact
@@ -134,7 +135,7 @@ def _planes_of_triangles(
     planes: Floats2,
     count: int,
 ) -> int:
-    """Add the planes of scenery's obstacles. A planar subject cannot be pushed out of a level face."""
+    """Add the planes of scenery's obstacles. To a planar subject, any level face beneath it is floor."""
     nodes, corners = bvh_of(shapes, mesh)
     floor = floor_under(shapes, mesh, frame, shape, pose, OBSTACLES)
     stack = stack_floats(STACK_ROWS, STACK_COLUMNS)
@@ -148,15 +149,17 @@ def _planes_of_triangles(
                 break
             start, stop = items_of(leaf)
             for triangle in range(start, stop):
-                if is_floor(shapes, floor, triangle_at(corners, triangle)):
+                face = triangle_at(corners, triangle)
+                if is_floor(shapes, floor, face):
                     continue
                 contact = triangle_contact(shapes, mesh, triangle, piece, floor.pose, floor.centre, reach)
                 gap = clearance(contact)
                 if gap < reach and (contact.distance < 0.0 or not is_on_a_seam(shapes, mesh, contact)):
                     normal = rotate(frame.rotation, contact.normal)
                     is_upright = abs(dot(normal, UP)) >= LEVEL
-                    is_flat = is_planar and is_upright and is_level(floor, triangle_at(corners, triangle))
-                    count = _add_plane(shapes, shape, piece, pose, normal, gap, is_flat, planes, count)
+                    is_flat = is_planar and is_upright and is_level(floor, face)
+                    holds_up = is_flat and not is_overhead(floor, face)
+                    count = _add_plane(shapes, shape, piece, pose, normal, gap, holds_up, planes, count)
     return count
 
 
@@ -177,7 +180,7 @@ def _planes_of_wheels(
     sink = WHEEL_SINK if is_planar else 0.0
     for wheel in range(wheel_count(shapes, shape)):
         tread = tread_of(shapes, shape, wheel, pose)
-        for offset, height in (ZERO, STEP_HEIGHT), (shift, STEP_HEIGHT + reach):
+        for offset, height in (ZERO, DEEPEST_WHEEL), (shift, DEEPEST_WHEEL + reach):
             origin = along(add(tread, offset), UP, height)
             distance, normal = ray_to_shape(shapes, mesh, frame, origin, _DOWN, height + reach)
             if distance < math.inf and dot(normal, UP) >= LEVEL:

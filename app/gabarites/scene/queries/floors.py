@@ -13,7 +13,7 @@ from gabarites.collision.narrow_phase.floor import FLOOR, ROOF, SIDES
 from gabarites.collision.queries.batches import Poses
 from gabarites.collision.queries.room import room_to_walls
 from gabarites.collision.table_building import joined_tables, mesh_tables
-from gabarites.collision.tables import IS_SCENERY, STATIC
+from gabarites.collision.tables import HAS_FLOOR, IS_SCENERY, STATIC
 from gabarites.geometry.checks import finite, numbers
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.registry import prepare
@@ -97,13 +97,18 @@ def _scenery_rows(store: Store) -> Ints:
 def _ground_clearances(store: Store, model: Model, poses: Poses) -> tuple[Floats, Floats]:
     """Return the gap from a model's body to the floor at each pose, and the floor's nearest point."""
     bvh = _chassis_bvh(model)
-    if not store.has_floor:
+    if not store.shapes.rows[:, HAS_FLOOR].any():
         return _heights_over_zero(bvh.corners, poses)
     prepare(*groups_for_shapes(Contents(meshes=True)))
     chassis = mesh_tables(bvh, running_gear_of(model))
     shapes = joined_tables([*each_shape_of(store.sources, Form.PIECES), chassis])
     shape = len(shapes.rows) - 1
-    return room_to_walls(shapes, store.bodies, _scenery_rows(store), shape, poses, FLOOR, math.inf)
+    gaps, points = room_to_walls(shapes, store.bodies, _scenery_rows(store), shape, poses, FLOOR, math.inf)
+    if store.has_floor:
+        return gaps, points
+    heights, on_plane = _heights_over_zero(bvh.corners, poses)
+    is_nearer = np.abs(heights) < gaps  # a body that is far under the plane is in a cellar
+    return np.where(is_nearer, heights, gaps), np.where(is_nearer[:, None], on_plane, points)
 
 
 def _heights_over_zero(corners: Floats, poses: Poses) -> tuple[Floats, Floats]:

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.collision.broad_phase.subject_tree import SubjectTree, TreeCache
-from gabarites.collision.tables import DRIVEN, HAS_FLOOR, Bodies, Shapes
-from gabarites.kernels.registry import prepare
+from gabarites.collision.ground import has_own_ground
+from gabarites.collision.tables import DRIVEN, Bodies, Shapes
+from gabarites.kernels.registry import prepare, unnamed
 from gabarites.scene.forms import Form, ShapeSource
 from gabarites.scene.kernel_groups import contents_of, groups_for_moving
 from gabarites.scene.storage.shape_tables import shapes_of
@@ -34,7 +35,7 @@ _DEFAULTS: dict[str, NDArray[Any]] = {
 # The store's cached properties: those that a change in the count of subjects outdates, and those that a
 # change in the set of shapes does.
 _VIEWS = ("_views", "bodies")
-_TABLES = ("_in_forms", "_trees", "_with_extra_shape", "shapes", "moving_shapes", "has_floor")
+_TABLES = ("_in_forms", "_trees", "_with_extra_shape", "shapes", "moving_shapes")
 
 
 @dataclass
@@ -142,10 +143,10 @@ class Store:
         prepare(*groups_for_moving(contents_of(self.sources, Form.PIECES)))
         return self.shapes
 
-    @cached_property
+    @property
     def has_floor(self) -> bool:
-        """Whether any scenery has a floor. If not, the floor is the plane y = 0."""
-        return bool(self.shapes.rows[:, HAS_FLOOR].any())
+        """Whether scenery brings its own ground. If not, the plane y = 0 is floor too."""
+        return has_own_ground(unnamed(self.shapes), unnamed(self.bodies))
 
     def end_driving(self, rows: int | slice) -> None:
         """Stop driving those of these subjects that are driven, and stop the spin that steering gave them."""

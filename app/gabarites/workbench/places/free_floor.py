@@ -16,7 +16,7 @@ from gabarites.geometry.transforms import yaw_rotations
 from gabarites.kernels.types import Floats, Mask
 from gabarites.late_imports import imported
 from gabarites.loading.model import Model, triangles_of
-from gabarites.scene.driving import poses_on_floor
+from gabarites.scene.driving import has_own_ground, poses_on_floor
 from gabarites.scene.io.library import is_built_in
 from gabarites.scene.scene import Scene
 from gabarites.workbench.dropping import number_namesakes, paints_for
@@ -41,11 +41,13 @@ def drop_in(place: Model, models: Sequence[Model], count: int, random: np.random
     scene.add(place, static=True, name=place.name)
     smallest = min(models, key=lambda model: model.gabarites.box.size.prod())
     point_count = _POINTS + _POINTS_A_CAR * count
-    positions = _drivable_points(scene, place, smallest, point_count, random)
+    positions = np.empty((0, 3))
+    if has_own_ground(scene):
+        positions = _drivable_points(scene, place, smallest, point_count, random)
     yaws = random.uniform(0, 360, point_count)
     has_floor = len(positions) > 0 and len(_free_poses(scene, smallest, positions, yaws, True).positions) > 0
-    if not has_floor:  # it is a wall or a barrier
-        positions = _points_round(place, models, count, point_count, random)
+    if not has_floor:  # it is a wall, a building or a bridge
+        positions = _points_round(scene, place, models, count, point_count, random)
     positions = _best_first(positions)
 
     free = {model: _free_poses(scene, model, positions, yaws, has_floor) for model in models[:count]}
@@ -145,14 +147,15 @@ def _largest_connected(scene: Scene, probe: Gabarites, points: Floats) -> Mask:
 
 
 def _points_round(
-    place: Model, models: Sequence[Model], cars: int, count: int, random: np.random.Generator
+    scene: Scene, place: Model, models: Sequence[Model], cars: int, count: int, random: np.random.Generator
 ) -> Floats:
-    """Return points at the foot of scenery that has no floor, over enough ground for this many cars."""
+    """Return points in the open round scenery that has no floor, over enough ground for this many cars."""
     box = place.gabarites.box
     reach = 2 * np.sqrt(cars) * max(model.gabarites.box.size[2] for model in models)
     points = box.center + random.uniform(-0.5, 0.5, (count, 3)) * (box.size + reach)
-    points[:, 1] = box.center[1] - box.size[1] / 2
-    return points
+    foot = box.center[1] - box.size[1] / 2
+    points[:, 1] = foot if has_own_ground(scene) else max(foot, 0)
+    return points[scene.cast_rays(np.add(points, (0, _AXLE_HEIGHT, 0)), (0, 1, 0)).subject < 0]
 
 
 def _free_poses(scene: Scene, model: Model, positions: Floats, yaws: Floats, has_floor: bool) -> Poses:
