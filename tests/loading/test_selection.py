@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gabarites import GabaritesError
+from gabarites import GabaritesError, ModelLoader
 from gabarites.loading.model import triangles_of
 from loading.vehicles import CAR, box
 
@@ -35,3 +35,21 @@ def test_a_collision_helper_is_left_out_and_can_be_kept(load):
     assert model.gabarites.box.size[2] == pytest.approx(4.4)
     assert "--keep UCX_body_01" in model.warnings[0]
     assert load(parts, keep=["UCX_*"]).gabarites.box.size[2] == pytest.approx(4.8)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        [(0.5, 0.5, 0), (1, 0.5, 0), (1.5, 0.5, 0)],
+        [(0, 3, 0)] * 3,
+        [(0.8784, 0.2, 2.2), (0.8784, 0.2, 2.2), (9, 9, 9)],
+        [(0, 1, 0), (0.333333, 1.666667, 0.142857), (1, 3, 0.428571)],
+    ],
+)
+def test_a_face_with_no_area_changes_nothing(load, tmp_path, line):
+    plain = load(CAR, fit="enclose")
+    lined = load({**CAR, "line": (np.array(line, float), [[0, 1, 2]])}, fit="enclose")
+    np.testing.assert_allclose(lined.gabarites.array, plain.gabarites.array, atol=1e-9)
+    assert lined.warnings == plain.warnings
+    place = ModelLoader().load_scenery(tmp_path / "model.obj")
+    np.testing.assert_allclose(place.gabarites.box.size, plain.gabarites.box.size)

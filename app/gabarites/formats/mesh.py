@@ -9,13 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gabarites.formats.material import Material
+from gabarites.geometry.mesh.sampling import stray_lines
 from gabarites.geometry.mesh.topology import connected_components, distinct_rows
 from gabarites.geometry.pieces import Piece
-from gabarites.kernels.types import Floats, Indices, Singles
+from gabarites.kernels.types import Floats, Indices, Mask, Singles
 
 # Values of `Mesh.face_smoothing`, beside the numbers of an OBJ's smoothing groups.
 FLAT = 0
 NO_SMOOTHING_GROUP = -1
+_FAINTEST = 0.05  # of opacity
 # For each up axis, the rows are where the file's X, Y and Z go.
 _TURNS_TO_Y_UP: dict[str | None, Any] = {
     "x": ((0, 1, 0), (-1, 0, 0), (0, 0, 1)),
@@ -96,6 +98,16 @@ class Mesh:
     def loose_pieces(self) -> Indices:
         """Return each triangle's connected component. They are numbered in the order of the file."""
         return connected_components(self.welded_faces)
+
+    @cached_property
+    def is_stray_line(self) -> Mask:
+        """Mark the triangles that have no area, and lie off the surface of those that have."""
+        return stray_lines(self.vertices, self.welded_faces)
+
+    @property
+    def is_visible(self) -> Mask:
+        """Mark the triangles whose material can be seen, if only faintly."""
+        return np.array([material.opacity > _FAINTEST for material in self.materials])[self.face_materials]
 
 
 @dataclass

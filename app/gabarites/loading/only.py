@@ -47,7 +47,7 @@ def chosen_by(source: SourceFile, options: LoadOptions) -> SourceFile:
 
 
 def _pack(source: SourceFile) -> Indices | None:
-    return survey_mesh(source, ~select_faces(source, LoadOptions()).helpers).pack
+    return survey_mesh(source, select_faces(source, LoadOptions()).present).pack
 
 
 def _part_of(mesh: Mesh, chosen: Mask) -> Mesh:

@@ -28,7 +28,7 @@ def scenery_from(source: SourceFile, options: LoadOptions) -> Model:
     mesh = source.mesh
     options = scenery_options(options)
     selection = select_faces(source, options)
-    drawn = selection.wanted & ~selection.helpers
+    drawn = selection.wanted & selection.present
     stance = Stance(_axes(options), np.zeros(3), METRES_IN[options.units or "m"], "")
     triangles = stance.to_standing(mesh.vertices)[mesh.faces[drawn]]
     low, high = triangles.min(axis=(0, 1)), triangles.max(axis=(0, 1))

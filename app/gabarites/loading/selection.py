@@ -22,7 +22,7 @@ class Selection(NamedTuple):
     """Masks over a mesh's triangles, and warnings about what was left out or did not match."""
 
     wanted: Mask  # not excluded
-    helpers: Mask  # hidden by the file or named as a game's collision shapes
+    present: Mask  # not hidden by the file, named as a game's collision shapes, or a mere line or point
     kept: Mask  # to be kept whatever they look like
     warnings: tuple[str, ...]
 
@@ -56,10 +56,15 @@ def select_faces(source: SourceFile, options: LoadOptions) -> Selection:
     kept_parts, unmatched = parts_matching(mesh, "--keep", options.keep or ())
     colliders = collider_parts(source)
     helper_parts = np.array([name in source.helpers for name in mesh.part_names]) | colliders
+    if source.is_description:  # in a mesh file, a clear part may be glass
+        helper_parts |= np.bincount(mesh.face_parts, mesh.is_visible, len(helper_parts)) == 0
     helpers = (helper_parts & ~kept_parts)[mesh.face_parts]
     if (helpers | excluded).all():  # the file is the collider itself
         helpers[:] = False
     warnings += unmatched
     advice = "--fit own makes that the collider, and " if any(colliders) else ""
     warnings += left_out_warning(mesh, helpers & ~excluded, HELPERS, advice)
-    return Selection(~excluded, helpers, kept_parts[mesh.face_parts], tuple(warnings))
+    present = ~helpers & ~mesh.is_stray_line
+    if not (present & ~excluded).any():
+        present = ~helpers
+    return Selection(~excluded, present, kept_parts[mesh.face_parts], tuple(warnings))

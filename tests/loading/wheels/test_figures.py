@@ -1,9 +1,12 @@
 import math
 
+import numpy as np
 import pytest
+import trimesh
 
+from gabarites import ModelLoader
 from gabarites.loading.meshes.moving_parts import profile_of_mesh
-from loading.vehicles import VEHICLES, box, wheels
+from loading.vehicles import CAR, VEHICLES, box, wheel, wheels, write_obj
 
 AS_BUILT = {"up": "y", "forward": "z", "units": "m"}
 
@@ -45,3 +48,27 @@ def test_a_motorbike_has_no_track_and_a_bare_body_no_figures(load):
     assert (figures.front_track, figures.rear_track) == (None, None)
     assert figures.wheelbase == pytest.approx(1.45)
     assert profile_of_mesh(load(VEHICLES["wheelless"])._info.mesh) is None
+
+
+@pytest.mark.parametrize("gap", [0, 0.1])
+def test_twin_tyres_that_are_welded_to_half_axles_are_wheels_and_not_body(load, gap):
+    outline = [(0, gap), (0.1, gap), (0.1, 0.5), (0.5, 0.5), (0.5, 0.8), (0, 0.8)]
+    lathed = trimesh.creation.revolve(outline, sections=16)
+    parts = {"body": box((-1.2, 1.1, -4), (1.2, 3, 4)), **wheels(1, (3, 0.5))}
+    for side in (-1, 1):
+        parts[f"outer{side}"] = wheel(side, -2.5, 0.5, 0.3)
+        half_axle = lathed.vertices[:, ::-1] * (side, 1, 1) + (0, 0.5, -2.5)
+        parts[f"inner{side}"] = (np.round(half_axle, 9), lathed.faces.tolist())
+    model = load(parts, **AS_BUILT)
+    figures = profile_of_mesh(model._info.mesh).figures
+    assert (figures.ground_clearance, figures.rear_track) == pytest.approx((0.4, 1.65), abs=1e-3)
+    assert model.wheels[-1].width == pytest.approx(0.65)
+
+
+def test_a_nearly_invisible_disc_is_neither_a_wheel_nor_the_belly(tmp_path):
+    path = write_obj(tmp_path / "car.obj", {**CAR, "helper": wheel(0, 1.4, 0.33)})
+    path.write_text("mtllib car.mtl\n" + path.read_text().replace("o helper\n", "o helper\nusemtl faint\n"))
+    path.with_suffix(".mtl").write_text("newmtl faint\nd 0.01\n")
+    model = ModelLoader(fit="classic").load_model_standard(path)
+    assert len(model.wheels) == 4
+    assert profile_of_mesh(model._info.mesh).figures.ground_clearance == pytest.approx(0.2)

@@ -7,10 +7,11 @@ import numpy as np
 
 from gabarites.geometry.vectors import cross, length, put_vector, scaled, subtract, vector_at
 from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.types import Floats, Floats1, Floats2, Indices, Indices2
+from gabarites.kernels.types import Floats, Floats1, Floats2, Indices, Indices1, Indices2, Mask
 
 # The R2 sequence (Roberts), which fills a square evenly however early it is stopped.
 _R2_STEPS = np.array([0.7548776662466927, 0.5698402909980532])
+_LINE = 1e-4  # a triangle's height over its longest side, as rounding leaves it for three points in a row
 
 
 class Samples(NamedTuple):
@@ -39,6 +40,45 @@ def _measure_faces(vertices: Floats2, faces: Indices2, normals: Floats2, areas: 
         size = length(normal)
         put_vector(normals, face, 0, scaled(normal, 1 / size if size > 0 else 0.0))
         areas[face] = size / 2
+
+
+def stray_lines(vertices: Floats, faces: Indices) -> Mask:
+    """Mark the triangles of a welded mesh that have no area and lie off the surface.
+
+    Those along an edge, or through three corners of the surface, close cracks and add nothing to the shape.
+    """
+    longest = np.empty(len(faces), np.int32)
+    _find_lines(vertices, faces, longest)
+    is_line = longest >= 0
+    if not is_line.any():
+        return is_line
+    lines = np.flatnonzero(is_line)
+    corners = faces[lines[:, None], (longest[lines, None] + (0, 1, 2)) % 3].astype(np.int64)
+    is_corner = np.zeros(len(vertices), bool)
+    is_corner[corners] = True
+    beside = faces[~is_line & is_corner[faces].any(axis=1)].astype(np.int64)
+    # Each pair of corners as one number. A corner pairs with itself too, for a triangle that is a point.
+    edges = beside[:, :, None] * len(vertices) + beside[:, None, :]
+    is_on_an_edge = np.isin(corners[:, :2] @ (len(vertices), 1), edges)
+    is_in_a_seam = np.isin(corners, beside).all(axis=1) & (corners != np.roll(corners, 1, axis=1)).all(axis=1)
+    is_line[lines] = ~(is_on_an_edge | is_in_a_seam)
+    return is_line
+
+
+@kernel(KernelGroup.LOAD)
+def _find_lines(vertices: Floats2, faces: Indices2, longest: Indices1) -> None:
+    """Write the corner at which each triangle's longest side starts, or -1 if the triangle has an area."""
+    for face in range(len(faces)):
+        a = vector_at(vertices, faces[face, 0], 0)
+        b = vector_at(vertices, faces[face, 1], 0)
+        c = vector_at(vertices, faces[face, 2], 0)
+        first = length(subtract(b, a))
+        second = length(subtract(c, b))
+        side = max(first, second, length(subtract(a, c)))
+        if length(cross(subtract(b, a), subtract(c, a))) > _LINE * side * side:
+            longest[face] = -1
+        else:
+            longest[face] = 0 if side == first else 1 if side == second else 2
 
 
 def sample_surface(vertices: Floats, faces: Indices, count: int) -> Samples:

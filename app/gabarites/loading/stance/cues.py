@@ -59,6 +59,8 @@ _NEAR_GROUND = -0.44
 _WIDEST_SINGLE_TRACK = 0.13  # from the centre line
 _BIKE_HEIGHT_TO_WIDTH = 1.1
 _BIKE_HEIGHT_TO_LENGTH = 0.35
+_SMALLEST_BIKE_WHEEL = 0.075  # its radius over the length
+_LONGEST_FOOTPRINT = 0.75  # the share of its length that is near the ground
 
 
 class PosedSamples(NamedTuple):
@@ -262,7 +264,7 @@ def named_front(names: Sequence[str], centres: Floats) -> Floats:
     return centres[signs > 0].mean(axis=0) - centres[signs < 0].mean(axis=0)
 
 
-def is_single_track(pose: PosedSamples) -> bool:
+def _is_single_track(pose: PosedSamples) -> bool:
     """Return whether the pose meets the ground along one line and is taller than wide, as a motorbike is."""
     x, y, _ = (pose.points / pose.size).T
     width, height, length = pose.size
@@ -270,6 +272,14 @@ def is_single_track(pose: PosedSamples) -> bool:
     half_track = np.median(np.append(np.abs(x[near_ground]), 0))
     is_tall = height > max(_BIKE_HEIGHT_TO_WIDTH * width, _BIKE_HEIGHT_TO_LENGTH * length)
     return bool(half_track < _WIDEST_SINGLE_TRACK and is_tall)
+
+
+def is_motorbike(pose: PosedSamples) -> bool:
+    """Return whether the pose is on one track as a motorbike is, and not as a tank or a railcar may be."""
+    _, y, z = (pose.points / pose.size).T
+    footprint = len(np.unique(_slice_of(z[y < _NEAR_GROUND]))) / _SLICES
+    has_small_wheels = 0 < pose.wheels[:, _RADIUS].max(initial=0) < _SMALLEST_BIKE_WHEEL * pose.size[2]
+    return _is_single_track(pose) and footprint < _LONGEST_FOOTPRINT and not has_small_wheels
 
 
 def is_vehicle(pose: PosedSamples, symmetry: Floats) -> bool:
@@ -291,5 +301,5 @@ def is_vehicle(pose: PosedSamples, symmetry: Floats) -> bool:
     is_body = left_right > _ROUGHLY_SYMMETRIC and top_bottom < _NEARLY_SYMMETRIC and is_filled
     has_arches = cues.wheel_arches > _PLAIN_ARCHES and width < _WIDEST_WITH_ARCHES
     is_long_and_low = front_back < _NEARLY_SYMMETRIC and width < _LONG_AND_LOW and height < _LONG_AND_LOW
-    is_bike = is_single_track(pose) and front_back < _MOST_SYMMETRIC_BIKE
+    is_bike = _is_single_track(pose) and front_back < _MOST_SYMMETRIC_BIKE
     return bool(is_body and (has_arches or is_long_and_low or is_bike))

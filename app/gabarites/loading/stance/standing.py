@@ -21,7 +21,7 @@ from gabarites.loading.stance.declared import overruled_up, repeated_flags
 from gabarites.loading.stance.exclusion import bounds_of, far_parts, sizing_survey
 from gabarites.loading.stance.survey import Survey, survey_mesh
 from gabarites.loading.stance.units import Guess, given_scale, guessed_scale
-from gabarites.loading.stance.upright import choose_frame
+from gabarites.loading.stance.upright import choose_frame, refutes_forward
 from gabarites.loading.stance.vehicles import Vehicle, pack_warning, vehicles_of
 
 _SAME_WITHIN = 1e-6  # a pin this near to today's guess differs from it only by rounding
@@ -123,7 +123,7 @@ def stand_up(
     pinned = pinned or PinnedStance()
     selection = select_faces(source, options)
     earlier = before.surveys if before else ()
-    whole = _survey(source, ~selection.helpers, earlier)
+    whole = _survey(source, selection.present, earlier)
     near = whole.surveyed & ~far_parts(mesh, whole, selection.wanted)
     survey = _survey(source, near, (whole, *earlier))
     ground = survey.ground & ~selection.kept
@@ -197,12 +197,19 @@ def stand_up(
 
 
 def _axes(source: SourceFile, survey: Survey, options: LoadOptions) -> tuple[Floats, Guess]:
-    """Choose the standing frame's axes. A description's own up axis is certain, unless another is given."""
+    """Choose the standing frame's axes. A description's up is certain, and its forward nearly so."""
     if not source.is_description or options.up or options.forward in _along_up(source):
         return choose_frame(survey.frames, options.up, options.forward, align=options.align is not False)
-    up, usual_forward = ("z", "x") if source.convention.is_z_up else ("y", "z")
-    forward = options.forward or (None if survey.is_vehicle else usual_forward)
-    return choose_frame(survey.frames, up, forward, align=False)
+    up, usual = ("z", "x") if source.convention.is_z_up else ("y", "z")
+    if options.forward:
+        return choose_frame(survey.frames, up, options.forward, align=False)
+    if not source.convention.is_z_up:  # Godot's vehicles face +Z and its other nodes -Z, and cars do either
+        return choose_frame(survey.frames, up, None if survey.is_vehicle else usual, align=False)
+    if not refutes_forward(survey.frames, up, usual):
+        return choose_frame(survey.frames, up, usual, align=False)
+    axes, guess = choose_frame(survey.frames, up, None, align=False)
+    turned = f"its shape shows that it faces {axis_name(axes[2])}, not +x as its format has it"
+    return axes, guess._replace(overruling=f"{turned}; if it does not, give --forward +x")
 
 
 def _along_up(source: SourceFile) -> tuple[str, ...]:
@@ -222,7 +229,7 @@ def _guessed_scale(source: SourceFile, survey: Survey) -> tuple[float, Guess]:
     anchor = mesh.vertices[mesh.faces[survey.body.argmax(), 0]]
     points = (mesh.vertices - anchor) @ survey.best_axes.T
     size = np.ptp(bounds_of(points, mesh, survey.body if survey.sized is None else survey.sized), axis=0)
-    return guessed_scale(size, survey.frames.proportions, source.convention.is_in_metres)
+    return guessed_scale(size, survey.frames.proportions, source.convention)
 
 
 def _axes_as_saved(axes: Floats) -> Guess:

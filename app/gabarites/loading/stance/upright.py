@@ -16,7 +16,7 @@ from gabarites.loading.stance.cues import (
     ON_RUNNING_GEAR,
     PosedSamples,
     forward_cues,
-    is_single_track,
+    is_motorbike,
     is_vehicle,
     up_cues,
 )
@@ -39,6 +39,10 @@ _LENGTH_WORTH = 1.5  # for each unit of the log of length over width, and over h
 _SLIMNESS_RANGE = (-2, 0.5)  # of that log: a lorry's length says no more than a car's
 _HEADING_WORTH = 1e-4  # so small that the heading chooses between the two ends, and nothing else
 _NEAR_TIE = 0.7  # of the forward cues
+_PLAIN_LEAD = 5  # of those cues: a car with a bonnet, a windscreen and mirrors has this much
+_ROAD_WHEEL = 0.07  # its diameter over the length; the rollers of a track are smaller
+_PLAINLY_LONG = 0.62  # width over length
+_ACROSS = 0.5  # a cosine
 _SMALLEST_WHEEL = 0.02  # its radius over the length; smaller round things on a roof would mislead
 _NOTICEABLE_TURN = 0.05  # degrees; less would be written as 0.0
 _SQUARE_ENOUGH = 2  # degrees: a heading this near to an axis of the file is that axis, unless it may align
@@ -113,7 +117,7 @@ def score_frames(
     pose, symmetry = poses[int(totals.argmax())]
     wheel = 2 * pose.wheels[:, 1].max(initial=0)
     width, height, length = pose.size
-    proportions = Proportions(width / length, height / length, wheel / length, is_single_track(pose))
+    proportions = Proportions(width / length, height / length, wheel / length, is_motorbike(pose))
     return Frames(axes, totals, proportions if is_vehicle(pose, symmetry) else None)
 
 
@@ -145,21 +149,15 @@ def choose_frame(
     """
     if frames.proportions is None and not (up or forward):
         return np.eye(3), Guess("the file's own axes")
-    nearness = np.zeros(len(frames.scores))
-    for row, given in ((1, up), (2, forward)):
-        if given:
-            nearness += frames.axes[:, row] @ axis_vector(given)
-    best = int(np.where(nearness > nearness.max() - 1e-9, frames.scores, -np.inf).argmax())
+    best = _best_frame(frames, up, forward)
     axes = frames.axes[best] if align else _snapped_to_axes(frames.axes[best], up, forward)
-    turned_round = best ^ 1  # the two headings of a pose are neighbours
-    lead = (frames.scores[best] - frames.scores[turned_round]) / (2 * _HEADING_WORTH)
     guesses = [
         f"{name} {axis_name(axis)}"
         for name, axis, given in (("up", axes[1], up), ("forward", axes[2], forward))
         if not given
     ]
     doubt = ""
-    if frames.proportions and not forward and lead < _NEAR_TIE:
+    if frames.proportions and not forward and _lead(frames, best) < _NEAR_TIE:
         other = _nearest_axis(-axes[2])
         doubt = f"which end is its front is a near tie; if it faces backwards, give --forward {other}"
     assumed = [f"{' and '.join(guesses)}, from the shape"] if guesses else []
@@ -169,6 +167,33 @@ def choose_frame(
         turned = f"it was turned {turn:.1f} degrees off the given axes, to align with its shape"
         return axes, Guess("; ".join(assumed), doubt, f"{turned}; --no-align keeps them exactly")
     return axes, Guess("".join(assumed), doubt)
+
+
+def refutes_forward(frames: Frames, up: str, forward: str) -> bool:
+    """Return whether a shape that stands on `up` is strong evidence against facing `forward`."""
+    if frames.proportions is None:
+        return False
+    best = _best_frame(frames, up, None)
+    along = frames.axes[best, 2] @ axis_vector(forward)
+    if abs(along) < _ACROSS:  # its axles or its length show which way it runs
+        return bool(frames.proportions.wheel) or frames.proportions.width < _PLAINLY_LONG
+    # The cues to a front are those of road vehicles, and mislead on machines.
+    return bool(along < 0 and frames.proportions.wheel > _ROAD_WHEEL and _lead(frames, best) > _PLAIN_LEAD)
+
+
+def _best_frame(frames: Frames, up: str | None, forward: str | None) -> int:
+    """Return the row of the best frame among those nearest to the axes given."""
+    nearness = np.zeros(len(frames.scores))
+    for row, given in ((1, up), (2, forward)):
+        if given:
+            nearness += frames.axes[:, row] @ axis_vector(given)
+    return int(np.where(nearness > nearness.max() - 1e-9, frames.scores, -np.inf).argmax())
+
+
+def _lead(frames: Frames, row: int) -> float:
+    """Return by how much the forward cues favour a frame over the same one turned round."""
+    turned_round = row ^ 1  # the two headings of a pose are neighbours
+    return float(frames.scores[row] - frames.scores[turned_round]) / (2 * _HEADING_WORTH)
 
 
 def _degrees_off(direction: Floats, axis: str | None) -> float:

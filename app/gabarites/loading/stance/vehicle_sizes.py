@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gabarites.kernels.types import Floats
+
 
 class Proportions(NamedTuple):
     """A vehicle's shape, whatever its scale. Each measure is a share of its length."""
@@ -44,13 +46,15 @@ _KINDS = (
     _Kind("a tractor", (2.5, 2.7, 4.1, 1.6), 0.22, 2),
     _Kind("a tank", (3.5, 2.6, 8.0, 0.75), 0.18, 1.5),
     _Kind("a railway vehicle", (3.0, 3.9, 15.0, 1.0), 0.35, 1),
-    _Kind("a small racer's body", (0.75, 0.8, 2.8, 0.5), 0.15, 2),
 )
+# It has the proportions of a bus or a railcar, so it is weighed apart, lest those shrink to its size.
+_SMALL_RACER = (0.75, 0.8, 2.8)  # the width, height and length of its bare body
 # Within a kind, the spread of the logarithm of each measure at one size.
 _SHAPE_SPREADS = np.array([0.08, 0.09, 0.1, 0.14])
 _MOTORBIKE = 0  # its row in the table
-_BODY_ONLY = -1  # the row of the kind that has no wheels
+_RACER_WITHIN = (0.25, 0.4, 0.22)  # of the logarithm of its width, its height and its length
 _TAIL = 5  # degrees of freedom of the Student's t distribution of each measure
+_USUAL = 1.0  # the most log of the odds against a size that is usual
 _WRONG_TRACKS = 8.0  # the log of the odds against a car on one track, or a motorbike on two
 
 
@@ -58,11 +62,12 @@ class SizeOdds:
     """The odds on a vehicle's length, given its shape.
 
     Each kind of vehicle is a distribution of log measures, whose likelihood splits into shape and size.
-    `kind` names the kind that the shape suits best, and `length` is its likeliest length in metres.
+    `length` is the likeliest length in metres. The kind is too unsure to be told to users.
     """
 
     def __init__(self, proportions: Proportions) -> None:
         ratios = np.array([proportions.width, proportions.height, 1, proportions.wheel])
+        self._ratios = ratios
         known = ratios > 0
         weights = _SHAPE_SPREADS[known] ** -2.0
         # For each kind, the log of the length that each measure implies.
@@ -73,14 +78,25 @@ class SizeOdds:
         misfits = (_TAIL + 1) / 2 * np.log1p(squares / _TAIL).sum(axis=1)
         on_wrong_tracks = (np.arange(len(_KINDS)) == _MOTORBIKE) != proportions.is_single_track
         misfits[on_wrong_tracks] += _WRONG_TRACKS
-        if proportions.wheel:
-            misfits[_BODY_ONLY] = np.inf
+        self._misfits = misfits
         self._log_odds = np.log([kind.share for kind in _KINDS]) - misfits
         best = self._log_odds.argmax()
-        self.kind = _KINDS[best].name
         self.length = float(np.exp(self._log_lengths[best]))
 
     def surprise(self, length: float) -> float:
         """Return the log of how much less likely this length in metres is than the likeliest."""
+        return float(self._log_odds.max() - (self._log_odds - self._size_misfits(length)).max())
+
+    def is_usual_for_a_rare_kind(self, length: float) -> bool:
+        """Return whether this length suits the shape well, once it is forgotten how common each kind is."""
+        return bool((self._misfits + self._size_misfits(length)).min() - self._misfits.min() < _USUAL)
+
+    def suits_a_small_racer(self, length: float) -> bool:
+        """Return whether, at this length in metres, it could be the bare body of a small racing car."""
+        *sides, wheel = self._ratios * length
+        return not wheel and bool((np.abs(np.log(np.divide(sides, _SMALL_RACER))) < _RACER_WITHIN).all())
+
+    def _size_misfits(self, length: float) -> Floats:
+        """Return for each kind the log of the odds against this length in metres."""
         misses = (math.log(length) - self._log_lengths) / [kind.spread for kind in _KINDS]
-        return float(self._log_odds.max() - (self._log_odds - misses**2 / 2).max())
+        return np.asarray(misses**2 / 2)

@@ -18,6 +18,7 @@ _TWIN_GAP = 0.6  # between twin tyres
 _SEAM = 0.1  # between the two halves of one tyre
 _WIDEST_TYRE = 1.4  # anything wider that lies across the middle is a roller, and counts as two wheels
 _ROLLER_END = 0.7  # the width of each of those
+_LONGEST_HUB = 0.6  # what stands out farther from a tread is an axle
 _THINNEST_TYRE = 0.35  # a thinner disc may be a brake
 _FOOTPRINT = 0.7  # how far ahead of and behind its hub a tyre is near the ground
 _CLEARANCE = 0.05  # a body that is nearer to the ground than this scrapes it
@@ -62,12 +63,16 @@ def find_tyres(pieces: LoosePieces) -> list[Disc]:
 
 
 def _split_wheelset(disc: Disc, pieces: LoosePieces, middle: float) -> Iterator[Disc]:
-    """Yield the wheels of a disc that holds both ends of an axle, or else the disc itself."""
-    if abs(disc.center[0] - middle) > disc.width / 4 or disc.width < disc.radius:
+    """Yield the tyres of a disc that holds an axle or half of one as well, or else the disc itself."""
+    if disc.width < disc.radius:
         yield disc
         return
     spans = _tread_spans(disc, pieces) or [(disc.center[0] - disc.width / 2, disc.center[0] + disc.width / 2)]
-    if len(spans) == 1 and disc.width > _WIDEST_TYRE * disc.radius:
+    if abs(disc.center[0] - middle) > disc.width / 4:
+        if disc.axis[0] < 1 or spans[-1][1] - spans[0][0] > disc.width - _LONGEST_HUB * disc.radius:
+            yield disc
+            return
+    elif len(spans) == 1 and disc.width > _WIDEST_TYRE * disc.radius:
         left, right = spans[0]
         end = min(_ROLLER_END * disc.radius, disc.width / 3)
         spans = [(left, left + end), (right - end, right)]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -67,6 +68,14 @@ def wheel_parts(
     piece_parts[pieces.numbers] = mesh.face_parts[rows]
     hints = _hints(pieces, tyres, piece_parts, mesh.part_names)
     contents = [_contents(tyre, pieces, hints) for tyre in tyres]
+    chassis = fitted.copy()
+    is_visible = mesh.is_visible[rows]
+    is_seen = [is_visible[own.inside].any() for own in contents]
+    if any(is_seen):  # beside wheels that can be seen, one that cannot is a rig's helper
+        for own in compress(contents, np.logical_not(is_seen)):
+            chassis[rows[own.inside]] = False
+        tyres = list(compress(tyres, is_seen))
+        contents = list(compress(contents, is_seen))
     if corrected is None:
         found = [Wheel(tyre.center, own.radius, tyre.width, False) for tyre, own in zip(tyres, contents)]
         wheels = with_steering(found)
@@ -74,7 +83,6 @@ def wheel_parts(
         wheels = tuple(wheel for axle in axles_of(corrected) for wheel in axle)
 
     owners = np.full(len(fitted), BODY, np.int32)
-    chassis = fitted.copy()
     axes = np.tile([1.0, 0, 0], (len(wheels), 1))
     for owner, wheel in enumerate(wheels):
         # A corrected wheel keeps the triangles of the found one there, and takes any more that it holds.
@@ -154,41 +162,53 @@ def _contents(tyre: Disc, pieces: LoosePieces, hints: _Hints) -> _Contents:
     drop = float(tyre.center[1] - lowest)
     if drop < _TREAD * tyre.radius:
         return _fused_contents(tyre, pieces, rows[is_inside[places]])
-    return _Contents(rows[is_inside[places]], rows[turns[places]], max(drop, _FLATTEST * tyre.radius))
+    # The inner one of twin tyres may be welded to its axle, and so reach out of the wheel.
+    twin = _end_of_wheelset(tyre, pieces, _pieces_through(tyre, pieces))
+    inside = np.union1d(rows[is_inside[places]], twin)
+    return _Contents(inside, np.union1d(rows[turns[places]], twin), max(drop, _FLATTEST * tyre.radius))
+
+
+def _pieces_through(tyre: Disc, pieces: LoosePieces) -> Ints:
+    """Return the loose pieces of a wheel's own outline that reach into it, and out of it along its axle."""
+    half = _half_box(tyre)
+    lows, highs = pieces.lows - tyre.center, pieces.highs - tyre.center
+    has_outline = (np.abs(np.hstack([lows[:, 1:], highs[:, 1:]])) > _TREAD * tyre.radius).all(axis=1)
+    is_within = ((lows > -half) & (highs < half))[:, 1:].all(axis=1)
+    meets = (lows[:, 0] < tyre.width / 2) & (highs[:, 0] > -tyre.width / 2)
+    return np.flatnonzero(has_outline & is_within & meets & ~_boxed_in(tyre, pieces))
 
 
 def _fused_contents(tyre: Disc, pieces: LoosePieces, loose: Ints) -> _Contents:
     """Add to its `loose` triangles those of a wheel that is joined to the body or to its opposite."""
-    off_axis = _off_axis(tyre, pieces.points)
-    is_in_circle = off_axis < _REACH * tyre.radius
+    is_in_circle = _off_axis(tyre, pieces.points) < _REACH * tyre.radius
     is_in_width = np.abs((pieces.points - tyre.center) @ tyre.axis) < tyre.width / 2 + _BULGE * tyre.radius
     rows = np.flatnonzero(is_in_circle[pieces.faces[:, 0]])
     faces = pieces.faces[rows]
     rows = rows[is_in_circle[faces].all(axis=1) & is_in_width[faces].any(axis=1)]
     drop = float(tyre.center[1] - pieces.points[pieces.faces[rows], 1].min(initial=np.inf))
     inside = np.union1d(rows, loose)
-    turning = _end_of_wheelset(tyre, pieces, inside, off_axis)
+    turning = _end_of_wheelset(tyre, pieces, np.unique(pieces.numbers[inside]))
     return _Contents(inside, turning, float(np.clip(drop, _FLATTEST * tyre.radius, tyre.radius)))
 
 
-def _end_of_wheelset(tyre: Disc, pieces: LoosePieces, inside: Ints, off_axis: Floats) -> Ints:
-    """Return the triangles that turn with a wheel which only a thin axle joins to its opposite, else none.
+def _end_of_wheelset(tyre: Disc, pieces: LoosePieces, numbers: Ints | Indices) -> Ints:
+    """Return the triangles of these loose pieces that make a tyre on a thin axle, or else none.
 
     The axle stays with the body. Being round, it looks the same whether it turns or not.
     """
-    numbers = np.unique(pieces.numbers[inside])
     rows, places = pieces.faces_of(numbers)
-    faces = pieces.faces[rows]
+    corners = pieces.points[pieces.faces[rows]]
+    off_axis = _off_axis(tyre, corners)
     reaches = np.zeros(len(numbers))
-    np.maximum.at(reaches, places, off_axis[faces].max(axis=1, initial=0))
+    np.maximum.at(reaches, places, off_axis.max(axis=1, initial=0))
     is_coaxial = (reaches < _REACH * tyre.radius)[places]
     rows = rows[is_coaxial]
-    faces = faces[is_coaxial]
-    along = np.abs((pieces.points[faces] - tyre.center) @ tyre.axis)
+    off_axis = off_axis[is_coaxial]
+    along = np.abs((corners[is_coaxial] - tyre.center) @ tyre.axis)
     is_near = along < tyre.width / 2 + _PROUD * tyre.radius
     is_own = is_near.all(axis=1)
-    joins = faces[is_near.any(axis=1) & ~is_own]
-    has_tread = off_axis[faces[is_own]].max(initial=0) > _TREAD * tyre.radius
+    joins = is_near.any(axis=1) & ~is_own
+    has_tread = off_axis[is_own].max(initial=0) > _TREAD * tyre.radius
     is_thin = off_axis[joins].max(initial=0) < _TREAD * tyre.radius
     return rows[is_own & has_tread & is_thin]
 
