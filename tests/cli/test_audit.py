@@ -42,3 +42,19 @@ def test_a_folder_gives_a_table_and_the_limit_a_status(capsys):
 def test_a_flag_for_one_model_refuses_several(capsys):
     assert main(["audit", ".", "--picture", "page.png"]) == 2
     assert "for one model" in capsys.readouterr().err
+
+
+def test_a_shape_that_the_engine_ignores_is_a_finding(capsys):
+    Path("car.tscn").write_text("""[gd_scene format=3]
+[sub_resource type="BoxShape3D" id="box"]
+[node name="Car" type="RigidBody3D"]
+[node name="Hull" type="CollisionShape3D" parent="."]
+shape = SubResource("box")
+[node name="Bumper" type="CollisionShape3D" parent="Hull"]
+shape = SubResource("box")
+""")
+    assert main(["audit", "car.tscn", "--json"]) == 0
+    answer = json.loads(capsys.readouterr().out)
+    assert [each["name"] for each in answer["pieces"] + answer["ignored_shapes"]] == ["Hull", "Bumper"]
+    assert main(["audit", "car.tscn"]) == 0
+    assert "ignores the shape 'Bumper': its parent 'Hull' is a CollisionShape3D" in capsys.readouterr().out

@@ -24,6 +24,7 @@ from gabarites.export.visuals.wheels import vehicle_meshes
 from gabarites.files import Permit
 from gabarites.geometry.pieces import Piece, moved
 from gabarites.kernels.types import Floats
+from gabarites.loading.completeness import require_whole
 from gabarites.loading.meshes.draw_jobs import DrawJob
 from gabarites.loading.meshes.moving_parts import is_in_a_wheel
 from gabarites.loading.model import Model, fit_in_words, given_names
@@ -85,6 +86,7 @@ class _Rig(NamedTuple):
 
 def export(model: Model, preset: Preset, main: Path, body: Body, permit: Permit) -> Exported:
     """Write a model as the file `main`, with its companions beside it. No input is ever replaced."""
+    require_whole([model])
     permit = permit.sparing(inputs_of([model]))
     rig = _vehicle_rig(model, body.kilograms) if body.kind == "vehicle" else _rigid_rig(model, body)
     if preset.axes is None:

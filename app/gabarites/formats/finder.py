@@ -141,7 +141,7 @@ class Finder:
             ends = [route[-length:] for route in routes if len(route) >= length]
             for start in self._way_up:
                 paths = (self._follow(start, end) for end in ends)
-                yield from (path for path in paths if path and self._is_in_package(path))
+                yield from (path for path in paths if path and self.is_in_package(path))
         names = [route[-1] for route in routes]
         folders = [beside, *self._nearby_folders]
         yield from (self._listing(folder).paths.get(name) for name in names for folder in folders)
@@ -169,7 +169,7 @@ class Finder:
         """Return the model's folder, and those above it as far as its package."""
         return [self.folder, *(each for each in self.folder.parents if each.is_relative_to(self.package))]
 
-    def _is_in_package(self, file: Path) -> bool:
+    def is_in_package(self, file: Path) -> bool:
         """Return whether a file lies in the package, and in no folder there that is kept for other things."""
         folders = [folder for folder in file.parents if self.package in folder.parents]
         return file.is_relative_to(self.package) and all(map(self._may_enter, folders))

@@ -7,11 +7,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gabarites.assets import built_in_or
+from gabarites.errors import GabaritesError
+from gabarites.formats import limits
 
 # Best first: of one model in several formats, an archive opens the one that keeps the most.
 MESH_SUFFIXES = (".glb", ".gltf", ".fbx", ".obj", ".dae", ".3ds", ".ply", ".stl")
 ARCHIVE_SUFFIXES = (".zip", ".zae")
-DESCRIPTION_SUFFIXES = (".urdf", ".sdf", ".mjcf", ".xml", ".tscn")
+DESCRIPTION_SUFFIXES = (".urdf", ".xacro", ".sdf", ".mjcf", ".xml", ".tscn")
 MODEL_SUFFIXES = (*DESCRIPTION_SUFFIXES, *MESH_SUFFIXES, *ARCHIVE_SUFFIXES)
 UNREAD_SUFFIXES = (
     ".blend",
@@ -35,9 +37,18 @@ UNREAD_SUFFIXES = (
 # Most XML files and Godot scenes are not models. Those that are have one of these in them.
 _MARKS = {
     ".xml": re.compile(rb"<worldbody\b|<(robot|sdf)\s[^<]*(name|version)="),
+    ".xacro": re.compile(rb"<(link|xacro:(?!property|arg|if|unless)[\w.-]+)\b"),  # outside its macros
     ".tscn": re.compile(rb'type="(Collision(Shape|Polygon)|MeshInstance)3D"'),
 }
-_DESCRIPTION_FOLDERS = ("urdf", "sdf", "mjcf", "robots")  # which lie beside the meshes in a ROS package
+_XACRO_MACRO = re.compile(rb"<xacro:macro\b.*?(?:</xacro:macro>|\Z)", re.DOTALL)
+_XACRO_INCLUDE = re.compile(rb"""<xacro:include[^<>]*?([^/"'<>]+\.xacro)["']""")
+_DESCRIPTION_FOLDERS = (
+    "urdf",
+    "xacro",
+    "sdf",
+    "mjcf",
+    "robots",
+)  # which lie beside the meshes in a ROS package
 _MARKED_WITHIN = 20_000_000  # bytes: a scene's nodes come after all its embedded meshes
 
 
@@ -52,7 +63,18 @@ def models_in(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
 
 def models_under(folder: Path) -> list[Path]:
     """Return the models in a folder at any depth, sorted."""
-    return list(filter(_may_be_a_model, _files_under(folder, MODEL_SUFFIXES)))
+    files = _files_under(folder, MODEL_SUFFIXES)
+    included = {name for file in files if file.suffix.lower() == ".xacro" for name in _included_by(file)}
+    return [file for file in files if file.name not in included and _may_be_a_model(file)]
+
+
+def _included_by(xacro: Path) -> set[str]:
+    """Return the names of the other xacro files that one includes, which are only parts of it."""
+    try:
+        limits.check_readable(xacro, limits.XACRO_CHARACTERS)
+        return set(map(os.fsdecode, _XACRO_INCLUDE.findall(xacro.read_bytes()))) - {xacro.name}
+    except GabaritesError:
+        return set()
 
 
 def without_meshes_of_descriptions(models: list[Path]) -> list[Path]:
@@ -76,7 +98,8 @@ def without_meshes_of_descriptions(models: list[Path]) -> list[Path]:
         else:
             package = model.parent.parent if model.parent.name in _DESCRIPTION_FOLDERS else model.parent
             nearby = [mesh for mesh in meshes if mesh.is_relative_to(package)]
-        parts.update(mesh for mesh in nearby if _is_named_in(text, mesh))
+        is_xacro = model.suffix.lower() == ".xacro"  # whose includes and expressions name its meshes
+        parts.update(mesh for mesh in nearby if is_xacro or _is_named_in(text, mesh))
     return [model for model in models if model not in parts]
 
 
@@ -90,7 +113,7 @@ def _may_be_a_model(file: Path) -> bool:
     try:
         if suffix in _MARKS and file.is_file():
             with file.open("rb") as stream:
-                return bool(_MARKS[suffix].search(stream.read(_MARKED_WITHIN)))
+                return bool(_MARKS[suffix].search(_XACRO_MACRO.sub(b"", stream.read(_MARKED_WITHIN))))
         if suffix == ".zip" and file.is_file():
             with zipfile.ZipFile(file) as archive:
                 names = (name.lower() for name in archive.namelist())

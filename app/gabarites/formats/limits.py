@@ -15,6 +15,7 @@ TEXTURE_PIXELS = 170_000_000
 NESTING = 400  # of XML elements, which are walked by recursion
 DESCRIPTION_BYTES = 200_000_000
 DESCRIPTION_ELEMENTS = 50_000  # after its includes are put in
+XACRO_CHARACTERS = 20_000_000  # in each of its files, and in all that it expands to
 INCLUDE_DEPTH = 16
 ARCHIVE_FILES = 20_000
 MISSING_FILES = 200  # after this many misses, a model's other files are looked for only where it says

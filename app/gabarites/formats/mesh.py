@@ -57,6 +57,21 @@ class CollisionShape(NamedTuple):
     faces: Indices | None = None
 
 
+class UnreadPart(NamedTuple):
+    """Something of a model that could not be read, and whether the mesh or the collider may lack it."""
+
+    cause: str
+    is_drawn: bool
+    collides: bool
+
+
+class IgnoredShape(NamedTuple):
+    """A collision shape that a file has and its engine does not use. `reason` ends a sentence about it."""
+
+    name: str
+    reason: str
+
+
 @dataclass(frozen=True, eq=False)
 class Mesh:
     """A triangle mesh with its parts and materials. Every vertex is finite and used.
@@ -120,6 +135,8 @@ class ReadingLog:
     helpers: set[str] = field(default_factory=set)  # the parts that the file marks as not to be seen
     collider_parts: set[str] = field(default_factory=set)  # those helpers that it marks as collision shapes
     collision_shapes: list[CollisionShape] = field(default_factory=list)
+    unread: list[UnreadPart] = field(default_factory=list)
+    ignored_shapes: list[IgnoredShape] = field(default_factory=list)
     is_description: bool = False
     part_aliases: dict[str, list[str]] = field(default_factory=dict)  # for `Mesh.part_aliases`
 

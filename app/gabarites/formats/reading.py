@@ -15,10 +15,9 @@ from gabarites.errors import GabaritesError, plain
 from gabarites.formats import limits
 from gabarites.formats.archive import self_contained, unpacked_models
 from gabarites.formats.descriptions.reading import read_description
-from gabarites.formats.descriptions.values import XACRO_ADVICE
 from gabarites.formats.folders import ARCHIVE_SUFFIXES, DESCRIPTION_SUFFIXES, MODEL_SUFFIXES
 from gabarites.formats.in_memory import is_trimesh, read_trimesh
-from gabarites.formats.mesh import CollisionShape, Convention, Mesh, ReadingLog
+from gabarites.formats.mesh import CollisionShape, Convention, IgnoredShape, Mesh, ReadingLog, UnreadPart
 from gabarites.formats.mesh_files import read_mesh
 from gabarites.formats.meshing.doubled import paint_inner_faces
 from gabarites.formats.meshing.surfaces import assembled
@@ -26,7 +25,6 @@ from gabarites.formats.meshing.surfaces import assembled
 _FORMATS = "OBJ, GLB, glTF, FBX, DAE, 3DS, STL or PLY"
 _ADVICE = {
     ".mtl": "this is a material library; open the OBJ beside it",
-    ".xacro": XACRO_ADVICE,
     ".scn": "in Godot, save the scene as .tscn",
     ".blend": "in Blender, use File > Export > glTF 2.0 or Wavefront OBJ",
     **dict.fromkeys((".rar", ".7z", ".gz", ".tar"), f"unpack it and open the {_FORMATS} inside"),
@@ -77,6 +75,8 @@ class SourceFile(NamedTuple):
     collision_shapes: tuple[CollisionShape, ...] = ()
     is_description: bool = False  # a URDF, SDF, MJCF or Godot scene, whose axes and metres are certain
     collider_parts: frozenset[str] = frozenset()  # those helpers that the file marks as collision shapes
+    unread: tuple[UnreadPart, ...] = ()
+    ignored_shapes: tuple[IgnoredShape, ...] = ()
 
     @property
     def outside_files(self) -> tuple[Path, ...]:
@@ -180,6 +180,8 @@ def _source(path: Path, mesh: Mesh, log: ReadingLog) -> SourceFile:
         collision_shapes=tuple(log.collision_shapes),
         is_description=log.is_description,
         collider_parts=frozenset(log.collider_parts),
+        unread=tuple(dict.fromkeys(log.unread)),
+        ignored_shapes=tuple(log.ignored_shapes),
     )
 
 

@@ -12,14 +12,18 @@ from gabarites.formats.text import whole_text
 # The engines' parsers allow `--` in a comment and text before the declaration, so both are taken out.
 _IGNORED = re.compile(r"<!--.*?(?:-->|\Z)|<\?xml\b[^<>]*>", re.DOTALL)
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[0-9]+|#x[0-9a-fA-F]+);)")
+LINE = "at line"  # no attribute of a file can have this name
 
 
 class MalformedXml(GabaritesError):
     """A file is not well-formed XML."""
 
 
-def parse_xml(path: Path) -> Element:
-    """Return a file's root element. A prefix stays part of its name, and need not be declared."""
+def parse_xml(path: Path, numbered: bool = False) -> Element:
+    """Return a file's root element. A prefix stays part of its name, and need not be declared.
+
+    If they are to be `numbered`, the elements get the attribute `LINE`, with a value such as "line 7".
+    """
     text = _IGNORED.sub(lambda match: "\n" * match[0].count("\n"), whole_text(path))
     builder = TreeBuilder()
     depth = 0
@@ -28,6 +32,8 @@ def parse_xml(path: Path) -> Element:
         nonlocal depth
         depth += 1
         limits.check_count(path, depth, limits.NESTING, "levels of nesting")
+        if numbered:
+            attributes[LINE] = f"line {parser.CurrentLineNumber}"
         builder.start(tag, attributes)
 
     def end(tag: str) -> None:

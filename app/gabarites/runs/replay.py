@@ -7,7 +7,7 @@ import numpy as np
 from gabarites.kernels.types import Floats
 from gabarites.runs.opening import RunInfo
 from gabarites.runs.tracks import motion_at
-from gabarites.scene.scene import Scene
+from gabarites.scene.scene import Scene, on_show
 from gabarites.scene.subject import SceneSubj
 
 _FAR = 2000  # metres: farther out than this, the GPU's single precision would make the picture shake
@@ -28,7 +28,7 @@ class Replay:
 
     def __init__(self, run: RunInfo, recentred: bool = False, among: list[int] | None = None) -> None:
         self.run = run
-        self.scene = Scene(ground=True)
+        self.scene = on_show(Scene(ground=True))
         self.time = run.start
         first = run.tracks.positions[0]
         self.origin = np.where((np.abs(first) > _FAR) & recentred, first.round(), 0.0)

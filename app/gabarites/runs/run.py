@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import amount, finite
+from gabarites.loading.completeness import require_whole
 from gabarites.loading.model import Model, is_scenery
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.runs.encounters import NEAR, Encounter, find_encounters
@@ -82,10 +83,12 @@ class Run:
 
         The worst come first: collisions by their closing speed, and then near misses by their gap.
         """
+        require_whole((shape.collider for shape in self._info.agent_shapes), needs_mesh=True)
         return find_encounters(self._info, amount("near", near))
 
     def scene_at(self, time: float) -> Scene:
         """Return a new scene of the agents that are present at a time, named by their ids."""
+        require_whole(shape.collider for shape in self._info.agent_shapes)
         replay = Replay(self._info)
         replay.seek(self._info.checked_time(float(finite("time", time))))
         return replay.scene

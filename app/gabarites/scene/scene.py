@@ -19,6 +19,7 @@ from gabarites.geometry.checks import amount, finite, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import yaw_rotations
 from gabarites.kernels.types import Floats, Mask
+from gabarites.loading.completeness import require_whole
 from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
 from gabarites.motion.solver.mesh_resolve import separate_meshes
@@ -215,6 +216,7 @@ class Scene:
     def check_collisions(self, margin: float = 0.0, exact: bool = False) -> Contacts:
         """Return the colliding pairs and, with a margin in metres, the near misses. Touching counts."""
         store = self._state.store
+        store.require_whole(exact)
         shapes = store.shapes_in(Form.MESH) if exact else store.shapes
         columns = find_contacts(shapes, store.bodies, amount("margin", margin))
         return wanted_contacts(self._state, columns, exact)
@@ -224,6 +226,7 @@ class Scene:
         state = self._state
         store = state.store
         state.refuse_inside("ignore_collision", "resolve")
+        store.require_whole(exact)
         moved = with_own_poses(store.bodies)  # a filter may raise halfway
         problem = Problem(store.moving_shapes, moved, state.bounds, PairFilter(state).ignored_rows)
         if exact:
@@ -239,6 +242,7 @@ class Scene:
         """Move subjects by their velocities for `dt` seconds, collide them on the way, and react."""
         for hook in HOOK_COLUMNS:
             self._state.refuse_inside(hook, "step")
+        self._state.store.require_whole()
         return step_scene(self._state, amount("dt", dt))
 
     def stand(self, model: Model, positions: ArrayLike, yaws: ArrayLike | None = None) -> Stood:
@@ -255,6 +259,7 @@ class Scene:
             raise GabaritesError(
                 f"a pair needs two different subjects, not {self._state.handles[i].name!r} twice"
             )
+        self._state.store.require_whole(exact)
         return closest_of(self._state.store, i, j, exact)
 
     def clearance(
@@ -271,6 +276,7 @@ class Scene:
         The subjects of `skip` are left out.
         """
         is_skipped = self._mask_of(skip)
+        self._require_whole_with(shape, exact)
         return nearest_to_poses(
             self._state.store, shape, positions, rotations, max_distance, is_skipped, exact
         )
@@ -288,6 +294,7 @@ class Scene:
         Between two poses it moves in a straight line, and turns evenly by the short way. The subjects stand
         still, and those of `skip` are left out.
         """
+        self._require_whole_with(shape, exact)
         return nearest_on_path(self._state.store, shape, positions, rotations, self._mask_of(skip), exact)
 
     def cast_rays(
@@ -300,6 +307,7 @@ class Scene:
     ) -> Found:
         """Return the first subject on each of (N, 3) rays, leaving out those of `skip`."""
         is_skipped = self._mask_of(skip)
+        self._state.store.require_whole(exact)
         return nearest_along_rays(self._state.store, origins, directions, max_distance, is_skipped, exact)
 
     def cast_ray(
@@ -313,7 +321,15 @@ class Scene:
     ) -> RayHit | None:
         """Return the first subject on a ray, leaving out `skip`, or None if there is none."""
         is_skipped = self._mask_of(None if skip is None else self._row_of(skip))
+        self._state.store.require_whole(exact)
         return first_hit(self._state, origin, direction, max_distance, is_skipped, exact)
+
+    def _require_whole_with(self, shape: Model | Gabarites, exact: bool) -> None:
+        """Raise if a part of this shape, or of a subject, could not be read."""
+        store = self._state.store
+        store.require_whole(exact)
+        if not store.is_on_show:
+            require_whole([shape], exact)
 
     def _mask_of(self, skip: Skipped) -> Mask:
         """Return whether each subject is one of the given ones."""
@@ -344,6 +360,12 @@ class Scene:
 def state_of(scene: Scene) -> SceneState:
     """Return the state behind a scene. It is for the modules of this folder, which serve all others."""
     return scene._state  # noqa: SLF001 (an attribute for this would be public)
+
+
+def on_show(scene: Scene) -> Scene:
+    """Let the viewer query a scene even if a part of a model is missing, and return the scene."""
+    state_of(scene).store.is_on_show = True
+    return scene
 
 
 def open_scene(path: Path, flags: LoadOptions, library: Library) -> Scene:

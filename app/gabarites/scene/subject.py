@@ -191,6 +191,7 @@ class SceneSubj:
         """Return the rows of the scene's `check_collisions` that have this subject, found alone."""
         state = _state_of(self)
         margin = amount("margin", margin)
+        state.store.require_whole(exact)
         shapes = state.store.shapes_in(form_for(exact))
         return wanted_contacts(state, contacts_of(shapes, state.store.bodies, self.index, margin), exact)
 

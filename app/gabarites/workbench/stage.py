@@ -13,7 +13,7 @@ from gabarites.loading.sidecar import inputs_of
 from gabarites.runs.flags import RunFlags
 from gabarites.runs.readers.reading import is_run
 from gabarites.scene.io.scene_file import Viewpoint
-from gabarites.scene.scene import Scene, record_of
+from gabarites.scene.scene import Scene, on_show, record_of
 from gabarites.scene.view import models_of, scenery_of
 from gabarites.workbench.places.cutting import cut_over_cars
 from gabarites.workbench.run_player import RunPlayer
@@ -66,6 +66,7 @@ class Stage:
     player: RunPlayer | None = None  # of the recorded run that poses its scene
 
     def __post_init__(self) -> None:
+        on_show(self.scene)
         self.is_exact = self.request.exact or bool(self.demo and self.demo.is_exact)
         self.viewpoint: Viewpoint | None = record_of(self.scene).viewpoint
         cut = self.viewpoint.cut if self.viewpoint else cut_over_cars(self.scene)

@@ -20,7 +20,7 @@ BASE = f"""{HEAD}
 size = Vector3(4, 2, 2) ; a comment
 [sub_resource type="StandardMaterial3D" id="red"]
 albedo_color = Color(1, 0, 0, 1)
-[node name="Car" type="RigidBody3D" groups=["cars"]]
+[node name="Car" type="StaticBody3D" groups=["cars"]]
 script = ExtResource("1")
 metadata/notes = {{"a \\"b\\"": Array[int]([1, -2e-3]), &"c": [null, inf, "[node]\nx"]}}
 [node name="Body" type="MeshInstance3D" parent="."]
@@ -29,8 +29,8 @@ surface_material_override/0 = SubResource("red")
 [node name="Hull" type="CollisionShape3D" parent="."]
 transform = Transform3D(0, -1, 0, 1, 0, 0, 0, 0, 1, 0, 0, 5)
 shape = SubResource("box")
-[node name="Cab" type="CollisionShape3D" parent="Hull"]
-position = Vector3(3, 0, 0)
+[node name="Cab" type="CollisionShape3D" parent="."]
+transform = Transform3D(0, -1, 0, 1, 0, 0, 0, 0, 1, 0, 3, 5)
 shape = ExtResource("3")
 [node name="Off" type="CollisionShape3D" parent="."]
 shape = SubResource("box")
@@ -87,7 +87,8 @@ def test_the_nodes_of_an_instanced_gltf_can_be_hidden_moved_and_added_to(tmp_pat
 visible = false
 [node name="Door" parent="Model" index="1"]
 transform = Transform3D(1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 7)
-[node name="Lamp" type="CollisionShape3D" parent="Model/Roof"]
+[node name="Mount" type="StaticBody3D" parent="Model/Roof"]
+[node name="Lamp" type="CollisionShape3D" parent="Model/Roof/Mount"]
 shape = SubResource("ball")
 """
     source = read_model(write(tmp_path, {"car.tscn": text, "car.gltf.import": "nodes/root_scale=2.0\n"}))

@@ -137,3 +137,34 @@ def test_what_cannot_be_read_says_why(tmp_path, text, words):
 
 def test_mutated_files_give_a_model_or_our_error(tmp_path):
     assert check_mutations(write(tmp_path, random_files(np.random.default_rng(0))), 60) == {"model", "error"}
+
+
+@pytest.mark.parametrize("inertia", ["legacy", "exact", "convex", "shell"])
+@pytest.mark.parametrize("fits_bounds", ["true", "false"])
+@pytest.mark.parametrize("kind", ["box", "sphere", "capsule"])
+def test_a_primitive_is_fitted_to_its_mesh_as_mujoco_fits_it(tmp_path, kind, fits_bounds, inertia):
+    dented = TETRAHEDRON.replace("f 2 3 4", "v 0.1 0.2 0.3\nf 2 3 5\nf 3 4 5\nf 4 2 5")
+    text = f"""<mujoco><compiler fitaabb="{fits_bounds}"/>
+<asset><mesh name="m" file="m.obj" scale="1 2 3" inertia="{inertia}"/></asset>
+<worldbody><geom name="g" type="{kind}" mesh="m" fitscale="0.9" pos="1 2 3" euler="10 20 30"/>
+</worldbody></mujoco>"""
+    path = write(tmp_path, {"a.xml": text, "m.obj": dented})
+    model = mujoco.MjModel.from_xml_path(str(path))
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    size = model.geom_size[0]
+    half, radius = (size, 0) if kind == "box" else ((0, 0, size[1] * (kind == "capsule")), size[0])
+    along = np.abs(DIRECTIONS @ data.geom_xmat[0].reshape(3, 3)) @ half
+    assert reaches(read_model(path))["g"] == pytest.approx(
+        DIRECTIONS @ data.geom_xpos[0] + along + radius, abs=1e-3
+    )
+
+
+def test_an_attached_body_keeps_the_class_that_it_inherits(tmp_path):
+    files = {
+        "a.xml": '<mujoco><asset><model name="s" file="s.xml"/></asset><worldbody><body>'
+        '<attach model="s" body="w" prefix="a"/></body></worldbody></mujoco>',
+        "s.xml": '<mujoco><default><default class="c"><geom type="box" size="1 2 3"/></default></default>'
+        '<worldbody><body childclass="c"><body name="w"><geom name="g"/></body></body></worldbody></mujoco>',
+    }
+    assert part_bounds(read_model(write(tmp_path, files))) == {"w/g": [[-1, -2, -3], [1, 2, 3]]}

@@ -109,3 +109,15 @@ def test_a_folder_run_passes_over_xml_and_scenes_that_are_not_models(tmp_path):
 
 def test_mutated_files_give_a_model_or_our_error(tmp_path):
     assert check_mutations(write(tmp_path, {"model.sdf": FRAMES}), 70) == {"model", "error"}
+
+
+def test_a_name_that_a_link_and_a_joint_share_means_the_link(tmp_path):
+    ball = "<geometry><sphere><radius>1</radius></sphere></geometry>"
+    ghost = "<surface><contact><collide_bitmask>0x00</collide_bitmask></contact></surface>"
+    text = f"""<sdf version="1.5"><model name="m">
+<link name="a"><pose>0 0 5 0 0 0</pose><collision name="c">{ball}</collision></link>
+<link name="b"><collision name="ghost">{ball}{ghost}</collision></link>
+<joint name="a" type="fixed"><parent>a</parent><child>b</child></joint></model></sdf>"""
+    source = read_model(write(tmp_path, {"a.sdf": text}))
+    assert shape_bounds(source) == {"c": [[-1, -1, 4], [1, 1, 6]]}
+    assert source.ignored_shapes == (("b/ghost", "its collide_bitmask is 0"),)

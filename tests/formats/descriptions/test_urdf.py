@@ -118,9 +118,8 @@ LOOP = '<joint><parent link="body"/><child link="body"/></joint></robot>'
 @pytest.mark.parametrize(
     ("name", "text", "words"),
     [
-        ("r.urdf.xacro", robot(BOX), "expand it with `xacro"),
-        ("r.urdf", robot("<xacro:wheel/>"), "expand it with `xacro"),
-        ("r.urdf", robot(BOX.replace("2 2 2", "${w} 2 2")), "expand it with `xacro"),
+        ("r.urdf", robot(BOX.replace("2 2 2", "${w} 2 2")), "'w' is not defined"),
+        ("r.urdf", robot("\n\n" + BOX.replace("2 2 2", "2 2")), "line 3, in the link 'body': <box size>"),
         ("r.urdf", robot(BOX.replace("2 2 2", "2,5 2 2")), "<box size> should be 3 numbers, not '2,5 2 2'"),
         ("r.urdf", robot(BOX.replace("2 2 2", "2 -2 2")), "cannot be negative"),
         ("r.urdf", robot(BOX).replace("</robot>", LOOP), "loop"),
@@ -141,3 +140,13 @@ def test_what_cannot_be_read_says_why(tmp_path, name, text, words):
 def test_mutated_files_give_a_model_or_our_error(tmp_path):
     path = write(tmp_path, {"r.urdf": random_robot(np.random.default_rng(0)), "part.obj": TETRAHEDRON})
     assert check_mutations(path, 60) == {"model", "error"}
+
+
+@pytest.mark.parametrize(("extents", "is_guessed"), [((4, 1, 2), False), ((4, 2, 1), True)])
+def test_a_gltf_is_y_up_unless_the_collision_shapes_say_otherwise(tmp_path, extents, is_guessed):
+    trimesh.creation.box(extents).export(tmp_path / "body.glb")
+    visual = '<visual><geometry><mesh filename="body.glb"/></geometry></visual>'
+    collision = '<collision><geometry><box size="4.2 2 1"/></geometry></collision>'
+    source = read_model(write(tmp_path, {"r.urdf": robot(visual + collision)}))
+    assert np.ptp(source.mesh.vertices, axis=0).tolist() == [4, 2, 1]
+    assert bool(source.warnings) == is_guessed

@@ -19,7 +19,7 @@ from gabarites.loading.model_loader import model_from, read_vehicle
 from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.sidecar import apply_sidecar, inputs_of
 from gabarites.render.image_files import image_format, save_images, unless_a_picture
-from gabarites.scene.analysis.audit import Audit, audit_of
+from gabarites.scene.analysis.audit import Audit, audit_of, ignored_sentences, ignored_shapes
 
 _OVER_THE_LIMIT = 1  # an exit status
 
@@ -33,6 +33,7 @@ class _Row(NamedTuple):
     stick_out: float
     path: Path
     piece: str | None
+    ignored: list[str]
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -79,7 +80,8 @@ def _audit(path: Path, flags: LoadOptions) -> Audit:
     """Load a model with its own collider if it brings one and nothing else is asked for, and audit it."""
     with naming_the_file(path):
         source = read_vehicle(path)
-        usual_fit = LoadOptions(fit=OWN) if brings_collider(source) else None
+        has_own = brings_collider(source) or any(part.collides for part in source.unread)
+        usual_fit = LoadOptions(fit=OWN) if has_own else None
         return audit_of(model_from(source, apply_sidecar(source, flags, usual_fit)))
 
 
@@ -96,7 +98,7 @@ def _row(path: Path, audit: Audit) -> _Row:
     gap = audit.worst.gap if audit.worst else 0.0
     metres = audit.own.mean, audit.recommended.mean, gap, audit.faults.stick_out
     mean, recommended, gap, stick_out = (100 * each for each in metres)
-    return _Row(mean, recommended, gap, stick_out, path, audit.worst_piece)
+    return _Row(mean, recommended, gap, stick_out, path, audit.worst_piece, ignored_sentences(audit.model))
 
 
 def _answer(path: Path, audit: Audit, limit: float | None) -> dict[str, Any]:
@@ -121,6 +123,7 @@ def _answer(path: Path, audit: Audit, limit: float | None) -> dict[str, Any]:
             {"name": name, "proud_cm": 100 * proud}
             for name, proud in zip(model.piece_names, audit.faults.proud.tolist())
         ],
+        "ignored_shapes": [shape._asdict() for shape in ignored_shapes(model)],
         "over_limit": limit is not None and row.mean > limit,
         "warnings": list(model.warnings),
     }
@@ -128,7 +131,12 @@ def _answer(path: Path, audit: Audit, limit: float | None) -> dict[str, Any]:
 
 def _describe(path: Path, audit: Audit) -> None:
     say(f"{path}: {fit_in_words(audit.model)}")
-    for sentence in (audit.verdict, audit.gap_sentence, audit.stick_out_sentence):
+    for sentence in (
+        audit.verdict,
+        audit.gap_sentence,
+        audit.stick_out_sentence,
+        *ignored_sentences(audit.model),
+    ):
         say(f"  {sentence}")
 
 
@@ -142,3 +150,6 @@ def _tabulate(rows: list[_Row], failed: list[Path]) -> None:
         say(f"{row.mean:10.1f}{row.recommended:13.1f}{row.gap:11.1f}{row.stick_out:12.1f}  {row.path}{piece}")
     for path in failed:
         say(f"{'failed':>10}{'':38}{path}")
+    for row in rows:
+        for sentence in row.ignored:
+            say(f"{row.path}: {sentence}")

@@ -11,6 +11,7 @@ from gabarites.cli.output import note, report_failure, say, say_json, warn
 from gabarites.cli.verbs import check_run
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.files import Permit, check_writable
+from gabarites.loading.completeness import require_whole
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.sidecar import inputs_of
 from gabarites.render.image_files import image_format, save_images, unless_a_picture
@@ -63,6 +64,7 @@ def _check_scene(path: Path, flags: LoadOptions, arguments: argparse.Namespace) 
 def _check_run(path: Path, flags: LoadOptions, arguments: argparse.Namespace) -> bool:
     """Report on a run, and return whether what was asked about collides."""
     recorded = check_run.opened(path, flags, arguments)
+    require_whole((shape.collider for shape in recorded.agent_shapes), needs_mesh=True)
     if not arguments.pair:
         return check_run.list_encounters(recorded, arguments)
     encounter, time = check_run.encounter_of_pair(recorded, arguments)

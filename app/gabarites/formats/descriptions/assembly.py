@@ -1,6 +1,8 @@
 """Gathers a description's visuals and collision shapes, placed in its own frame."""
 
+import contextlib
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,8 +11,9 @@ import numpy as np
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
 from gabarites.formats.descriptions.resources import Resources
+from gabarites.formats.descriptions.values import DescriptionError, Unreadable
 from gabarites.formats.material import Material
-from gabarites.formats.mesh import CollisionShape, ReadingLog
+from gabarites.formats.mesh import CollisionShape, IgnoredShape, ReadingLog, UnreadPart
 from gabarites.formats.meshing.solids import Solid, collision_shape, transformed
 from gabarites.formats.meshing.surfaces import Surface
 from gabarites.kernels.types import Floats
@@ -42,6 +45,28 @@ class Assembly:
         """Count elements against the limit. A few files that include each other can stand for billions."""
         self._elements += elements
         limits.check_count(self._path, self._elements, limits.DESCRIPTION_ELEMENTS, "elements")
+
+    @contextlib.contextmanager
+    def reading(self, place: str = "", is_drawn: bool = True, collides: bool = True) -> Iterator[None]:
+        """Run a block that reads one part. If that cannot be read, it is left out, and the rest goes on.
+
+        `place` says where in the file the part is, for the message if it is malformed.
+        """
+        try:
+            yield
+        except Unreadable as error:
+            self.leave_out(str(error), is_drawn, collides)
+        except DescriptionError as error:
+            raise DescriptionError(f"{place}: {error}" if place else str(error)) from error
+
+    def leave_out(self, cause: str, is_drawn: bool = True, collides: bool = True) -> None:
+        """Warn of a part that cannot be read, and log whether the mesh or the collider may lack it."""
+        self.resources.warn(f"{cause}, so it is left out")
+        self._log.unread.append(UnreadPart(cause, is_drawn, collides))
+
+    def ignore_shape(self, name: str, reason: str) -> None:
+        """Log a collision shape that the engine does not use."""
+        self._log.ignored_shapes.append(IgnoredShape(name, reason))
 
     def add_visual(self, name: str, solid: Solid, matrix: Floats) -> None:
         """Draw a solid as the part `name`. If it has parts of its own, they keep their names after that."""

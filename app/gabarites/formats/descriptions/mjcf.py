@@ -11,12 +11,14 @@ import numpy as np
 
 from gabarites.formats.descriptions import values
 from gabarites.formats.descriptions.assembly import Assembly, painted
-from gabarites.formats.descriptions.values import NO_IMAGE, DescriptionError
+from gabarites.formats.descriptions.mjcf_fitting import fitted
+from gabarites.formats.descriptions.resources import parse_numbered
+from gabarites.formats.descriptions.values import NO_IMAGE, DescriptionError, Unreadable
 from gabarites.formats.material import Material
 from gabarites.formats.meshing import solids
 from gabarites.formats.meshing.solids import Solid
 from gabarites.formats.meshing.surfaces import check_indices
-from gabarites.formats.xml import parse_xml
+from gabarites.formats.xml import LINE
 from gabarites.kernels.types import Floats
 
 Attributes = dict[str, str]
@@ -62,23 +64,25 @@ def add_mjcf(assembly: Assembly, path: Path, root: Element) -> None:
         if "mesh" in geom.attributes and not geom.collides and geom.group <= _LAST_SHOWN_GROUP:
             groups_for_show[geom.body].add(geom.group)
     for geom in geoms:
-        with values.blaming(geom.file.path):
-            shown_groups = groups_for_show[geom.body]
-            _add_geom(assembly, geom, geom.collides and bool(shown_groups) and geom.group not in shown_groups)
+        shown_groups = groups_for_show[geom.body]
+        is_stand_in = geom.collides and bool(shown_groups) and geom.group not in shown_groups
+        is_drawn = geom.group <= _LAST_SHOWN_GROUP and not is_stand_in
+        place = f"{geom.attributes.get(LINE)}, in the body {geom.body or 'world'!r}"
+        if geom.attributes.get("type") != "plane":  # which is the floor
+            with values.blaming(geom.file.path), assembly.reading(place, is_drawn, geom.collides):
+                _add_geom(assembly, geom, is_drawn)
 
 
-def _add_geom(assembly: Assembly, geom: _Geom, is_stand_in: bool) -> None:
-    """Add a geom as a collision shape, a visual or both. One that stands in for a mesh is not drawn."""
+def _add_geom(assembly: Assembly, geom: _Geom, is_drawn: bool) -> None:
+    """Add a geom as a collision shape, a visual or both."""
     solid, matrix = geom.file.shape_of(geom.attributes)
-    if solid is None:
-        return
     name = geom.attributes.get("name", "")
     matrix = geom.matrix @ matrix
     if geom.collides:
         # MuJoCo collides a mesh by its convex hull.
         assembly.add_collider(geom.body, name, solid._replace(is_convex=True), matrix)
     material = geom.file.material_of(geom.attributes)
-    if geom.group <= _LAST_SHOWN_GROUP and material.opacity > 0 and not is_stand_in:
+    if is_drawn and material.opacity > 0:
         part = "/".join(filter(None, (geom.body, name or geom.attributes.get("mesh")))) or "world"
         is_painted = "rgba" in geom.attributes or "material" in geom.attributes
         assembly.add_visual(part, painted(solid, material, overrides=is_painted), matrix)
@@ -103,7 +107,7 @@ class _File:
         for default in root.iterfind("default"):
             self._add_class(default, "main", "main")
         self._assets = {(each.tag, _asset_name(each)): each for each in root.iterfind("asset/*")}
-        self._meshes: dict[str, Solid | None] = {}
+        self._meshes: dict[str, Solid] = {}
         self._materials: dict[tuple[str, str], Material] = {}
         self.world = Element("worldbody")
         self.world.extend(root.findall("worldbody/*"))
@@ -123,14 +127,16 @@ class _File:
         for child in element:
             if child.tag != "include":
                 copy.append(self._with_includes(child, home, depth))
-            elif file := self._resources.needed(*self._place_of(child.get("file", ""), home)):
-                root = self._resources.included(file, parse_xml, depth + 1)
+                continue
+            with self._assembly.reading():
+                file = self._resources.needed(*self._place_of(child.get("file", ""), home))
+                root = self._resources.included(file, parse_numbered, depth + 1)
                 copy.extend(self._with_includes(root, file.parent, depth + 1))
         return copy
 
     def _place_of(self, name: str, home: Path) -> tuple[str, Path]:
         """Return a path with the folder that it starts from: the main file's, or else its own file's."""
-        return name, self.path.parent if self._resources.find(name, self.path.parent) else home
+        return name, self.path.parent if self._resources.locator.find(name, self.path.parent) else home
 
     def _asset_file(self, asset: Element, attributes: Attributes, folder_setting: str) -> tuple[str, Path]:
         name = attributes["file"].replace("\\", "/")
@@ -170,9 +176,10 @@ class _File:
                 for step in self._replicas(child):
                     yield from self.geoms_in(child, body, matrix @ step, usual_class)
             elif child.tag == "attach":
-                yield from self._attached(child, body, matrix)
+                with self._assembly.reading():
+                    yield from self._attached(child, body, matrix)
             elif child.tag in _UNREAD_ELEMENTS:
-                self._resources.warn(f"a <{child.tag}> is not read, so it is left out")
+                self._assembly.leave_out(f"a <{child.tag}> is not read")
 
     def _replicas(self, replicate: Element) -> Iterator[Floats]:
         """Yield the transform of each copy that a `<replicate>` makes."""
@@ -191,16 +198,14 @@ class _File:
         """Yield the geoms of the other model, or of its one body, that an `<attach>` names."""
         asset = self._asset("model", attach.get("model", ""))
         path = self._resources.needed(*self._place_of(asset.get("file", ""), self._homes[asset]))
-        if path is None:
-            return
-        root = self._resources.included(path, parse_xml, self._depth + 1)
+        root = self._resources.included(path, parse_numbered, self._depth + 1)
         other = _File(self._assembly, path, root, self._depth + 1)
         self.has_free_body |= other.has_free_body
-        top = other.world
-        if attach.get("body", "world") != "world":
-            top = Element("frame")
-            top.extend([each for each in other.world.iter("body") if each.get("name") == attach.get("body")])
-        yield from other.geoms_in(top, body, matrix, "main")
+        kind = "frame" if "frame" in attach.attrib else "body"
+        name = attach.get(kind, "world")
+        tops = [(other.world, "main")] if name == "world" else _named_below(other.world, kind, name, "main")
+        for top, usual_class in tops:
+            yield from other.geoms_in(top, body, matrix, usual_class)
 
     def _asset(self, kind: str, name: str) -> Element:
         if (kind, name) not in self._assets:
@@ -234,8 +239,8 @@ class _File:
             turn = _quaternion(attributes, "quat")
         return values.pose(_numbers(attributes, "pos", "0 0 0", 3), turn)
 
-    def shape_of(self, geom: Attributes) -> tuple[Solid | None, Floats]:
-        """Return a geom's solid, or None if it has none that is read, and its transform to its frame."""
+    def shape_of(self, geom: Attributes) -> tuple[Solid, Floats]:
+        """Return a geom's solid, and its transform to its frame."""
         kind = geom.get("type", "sphere")
         size = np.append(values.sizes("size", geom.get("size", "0"), 1, 2, 3), (0, 0))[:3]
         matrix = self._pose(geom)
@@ -245,11 +250,13 @@ class _File:
             half = math.dist(start, end) / 2
             size = np.array([size[0], half if kind in ("capsule", "cylinder") else size[0], half])
         if "mesh" in geom:
-            if kind not in ("mesh", "sdf"):
-                self._resources.warn(
-                    f"MuJoCo fits a {kind} to the mesh {geom['mesh']!r}; here it is that mesh"
-                )
-            return self._mesh(geom["mesh"]), matrix
+            mesh = self._mesh(geom["mesh"])
+            if kind in ("mesh", "sdf"):
+                return mesh, matrix
+            inertia = self._attributes(self._asset("mesh", geom["mesh"])).get("inertia", "legacy")
+            size, in_mesh = fitted(kind, mesh, inertia, self._compiler.get("fitaabb") == "true")
+            size = size * _number(geom, "fitscale", 1)
+            matrix = matrix @ in_mesh
         match kind:
             case "sphere":
                 return solids.capsule(size[0], 0), matrix
@@ -261,11 +268,9 @@ class _File:
                 return solids.ellipsoid(size), matrix
             case "box":
                 return solids.box(2 * size), matrix
-        if kind != "plane":  # which is the floor
-            self._resources.warn(f"a geom of the type {kind!r} is not read, so it is left out")
-        return None, matrix
+        raise Unreadable(f"a geom of the type {kind!r} is not read")
 
-    def _mesh(self, name: str) -> Solid | None:
+    def _mesh(self, name: str) -> Solid:
         if name not in self._meshes:
             asset = self._asset("mesh", name)
             attributes = self._attributes(asset)
@@ -274,15 +279,14 @@ class _File:
                 _numbers(attributes, "refpos", "0 0 0", 3), _quaternion(attributes, "refquat")
             )
             matrix = values.scaling(_numbers(attributes, "scale", "1 1 1", 3)) @ np.linalg.inv(reference)
-            self._meshes[name] = solid and solids.transformed(solid, matrix)
+            self._meshes[name] = solids.transformed(solid, matrix)
         return self._meshes[name]
 
-    def _mesh_as_given(self, name: str, asset: Element, attributes: Attributes) -> Solid | None:
+    def _mesh_as_given(self, name: str, asset: Element, attributes: Attributes) -> Solid:
         if "file" in attributes:
             return self._resources.mesh(*self._asset_file(asset, attributes, "meshdir"))
         if "vertex" not in attributes:
-            self._resources.warn(f"the mesh {name!r} is made by MuJoCo or a plugin, so it is left out")
-            return None
+            raise Unreadable(f"the mesh {name!r} is made by MuJoCo or a plugin")
         vertices = _numbers(attributes, "vertex", "").reshape(-1, 3)
         if "face" not in attributes:
             return solids.hull(vertices)
@@ -305,6 +309,18 @@ class _File:
             rgba = values.numbers("rgba", geom.get("rgba") or attributes.get("rgba", "1 1 1 1"), 4)
             self._materials[key] = values.paint(name or geom.get("rgba", "default"), rgba, image)
         return self._materials[key]
+
+
+def _named_below(parent: Element, kind: str, name: str, usual_class: str) -> list[tuple[Element, str]]:
+    """Return each body or frame of this name, inside a frame of its own, with the class that it inherits."""
+    found = []
+    for child in parent:
+        if child.tag == kind and child.get("name") == name:
+            holder = Element("frame")
+            holder.append(child)
+            found.append((holder, usual_class))
+        found += _named_below(child, kind, name, child.get("childclass", usual_class))
+    return found
 
 
 def _merged(defaults: Attributes, own: Attributes) -> Attributes:

@@ -10,15 +10,17 @@ from PIL import ImageColor
 
 from gabarites.formats.descriptions import values
 from gabarites.formats.descriptions.assembly import Assembly, painted
-from gabarites.formats.descriptions.values import NO_IMAGE, DescriptionError
+from gabarites.formats.descriptions.resources import parse_numbered
+from gabarites.formats.descriptions.values import NO_IMAGE, DescriptionError, Unreadable
 from gabarites.formats.material import WHITE, Material
 from gabarites.formats.meshing import solids
 from gabarites.formats.meshing.solids import Solid
-from gabarites.formats.xml import parse_xml
+from gabarites.formats.xml import LINE, parse_xml
 from gabarites.kernels.types import Floats
 
 _OWN_FRAME = ("", "__model__", "world")
 _TRUE = ("true", "1")
+_STOCK_SURROUNDINGS = ("sun", "ground_plane", "ground plane")  # which most worlds include, and have no solid
 # Gazebo's own materials are named for their colours, such as Gazebo/DarkGrey and Gazebo/FlatBlack.
 _STOCK_COLOUR = re.compile(r"Gazebo/(?:Flat)?(\w+?)(?:Glow|Bright|Transparent\w*)?")
 
@@ -36,7 +38,9 @@ class _Model:
         self.element = element
         self.placement = placement
         self.nested: list[tuple[str, _Model]] = []  # with no name if it is merged into this one
-        self._frames = {each.get("name"): each for each in element if each.tag in ("link", "joint", "frame")}
+        # Before version 1.7 a joint could have a link's name, which then still means the link.
+        framed = (each for tag in ("joint", "frame", "link") for each in element.iterfind(tag))
+        self._frames = {each.get("name"): each for each in framed}
         self._poses: dict[str, Floats | None] = {}  # None while a pose is being worked out
         assembly.count(1 + len(element))
         for child in element:
@@ -50,9 +54,10 @@ class _Model:
         """Add the model that an `<include>` names to the nested ones, or warn that it is missing."""
         uri = _text(include, "uri").rstrip("/")
         file = _model_file(assembly, uri, self.path.parent)
-        element = assembly.resources.included(file, parse_xml, depth).find("model") if file else None
+        element = assembly.resources.included(file, parse_numbered, depth).find("model") if file else None
         if file is None or element is None:
-            assembly.resources.warn(f"cannot find an SDF model at {uri}, so it is left out")
+            matters = uri.rpartition("/")[2].lower() not in _STOCK_SURROUNDINGS
+            assembly.leave_out(f"cannot find an SDF model at {uri}", is_drawn=matters, collides=matters)
             return
         placement = element if include.find("pose") is None else include
         with values.blaming(file):
@@ -139,22 +144,27 @@ class _Reader:
         visuals = link.findall("visual")
         self._assembly.count(len(link))
         for element in [*visuals, *link.iterfind("collision")]:
-            solid = self._solid(element, folder)
-            if solid is None:
+            geometry = element.find("geometry/*")
+            if geometry is None or geometry.tag == "empty":
                 continue
-            placed = matrix @ model.pose_of(element, link.get("name", ""))
             own_name = element.get("name", "")
-            if element.tag == "collision":
-                self._assembly.add_collider(name, own_name, solid, placed)
-            elif _size(element, "transparency", 0) < 1:
-                part = f"{name}/{own_name}" if len(visuals) > 1 else name
-                self._assembly.add_visual(part, self._painted(solid, element, folder), placed)
+            is_visual = element.tag == "visual"
+            if not is_visual and (reason := _why_ignored(element)):
+                self._assembly.ignore_shape(f"{name}/{own_name}", reason)
+                continue
+            is_solid = geometry.tag != "plane"  # which is the floor
+            place = f"{geometry.get(LINE)}, in the link {name!r}"
+            with self._assembly.reading(place, is_solid and is_visual, is_solid and not is_visual):
+                solid = self._solid(geometry, folder)
+                placed = matrix @ model.pose_of(element, link.get("name", ""))
+                if not is_visual:
+                    self._assembly.add_collider(name, own_name, solid, placed)
+                elif _size(element, "transparency", 0) < 1:
+                    part = f"{name}/{own_name}" if len(visuals) > 1 else name
+                    self._assembly.add_visual(part, self._painted(solid, element, folder), placed)
 
-    def _solid(self, element: Element, folder: Path) -> Solid | None:
-        """Return the solid of a visual or a collision, or None if it has none that is read."""
-        geometry = element.find("geometry/*")
-        if geometry is None or geometry.tag == "empty":
-            return None
+    def _solid(self, geometry: Element, folder: Path) -> Solid:
+        """Return the solid that a geometry stands for."""
         match geometry.tag:
             case "box":
                 return solids.box(values.sizes("<box><size>", _text(geometry, "size") or "1 1 1", 3))
@@ -181,15 +191,12 @@ class _Reader:
                 )
             case "mesh":
                 return self._mesh(geometry, folder)
-        self._resources.warn(f"a <{geometry.tag}> is not a shape that is read, so it is left out")
-        return None
+        raise Unreadable(f"a <{geometry.tag}> is not a shape that is read")
 
-    def _mesh(self, mesh: Element, folder: Path) -> Solid | None:
+    def _mesh(self, mesh: Element, folder: Path) -> Solid:
         matrix = values.scaling(values.numbers("<mesh><scale>", _text(mesh, "scale") or "1", 3, 1))
         part = _text(mesh, "submesh/name").replace("__default__", "")
         solid = self._resources.mesh(_text(mesh, "uri"), folder, part=part or None)
-        if solid is None:
-            return None
         if part and _text(mesh, "submesh/center").lower() in _TRUE:
             vertices = np.vstack([surface.vertices for surface in solid.surfaces])
             matrix = matrix @ values.pose(-(vertices.min(axis=0) + vertices.max(axis=0)) / 2)
@@ -212,18 +219,27 @@ class _Reader:
         return painted(solid, self._materials[key], overrides=bool(texture))
 
 
+def _why_ignored(collision: Element) -> str | None:
+    """Return why Gazebo lets everything pass through a collision shape, or None if it does not."""
+    if re.fullmatch("(0x)?0+", _text(collision, "surface/contact/collide_bitmask")):
+        return "its collide_bitmask is 0"
+    if _text(collision, "surface/contact/collide_without_contact").lower() in _TRUE:
+        return "it is set to collide_without_contact"
+    return None
+
+
 def _model_file(assembly: Assembly, uri: str, folder: Path) -> Path | None:
     """Return the file that an include means: itself, or the newest that its folder's model.config lists."""
     resources = assembly.resources
     if uri.lower().endswith((".sdf", ".urdf")):
-        return resources.find(uri, folder)
-    config = resources.find_in_folder(uri, "model.config", folder)
+        return resources.locator.find(uri, folder)
+    config = resources.locator.find_in_folder(uri, "model.config", folder)
     listed = resources.included(config, parse_xml, 0).findall("sdf") if config else []
     newest = max(
         listed, key=lambda each: [*map(int, re.findall(r"\d{1,9}", each.get("version", "")))], default=None
     )
     name = "" if newest is None else (newest.text or "").strip()
-    return resources.find_in_folder(uri, name or "model.sdf", folder)
+    return resources.locator.find_in_folder(uri, name or "model.sdf", folder)
 
 
 def _stock_colour(name: str) -> Floats | None:

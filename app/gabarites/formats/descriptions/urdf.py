@@ -10,43 +10,114 @@ import numpy as np
 
 from gabarites.formats.descriptions import values
 from gabarites.formats.descriptions.assembly import Assembly, painted
-from gabarites.formats.descriptions.values import NO_IMAGE, DescriptionError
+from gabarites.formats.descriptions.values import NO_IMAGE, DescriptionError, Unreadable
 from gabarites.formats.material import WHITE, Material
 from gabarites.formats.meshing import solids
-from gabarites.formats.meshing.solids import Solid
+from gabarites.formats.meshing.solids import Z_TO_Y, Solid
+from gabarites.formats.xml import LINE
 from gabarites.kernels.types import Floats
 
 _DECIMALS = 5  # of a metre, to which a sphere must match the end of a cylinder
+_CLEARLY_BETTER = 2  # times nearer to the collision shapes, for a glTF to be taken as Z up
 
 
 class _Shape(NamedTuple):
-    """A `<visual>` or a `<collision>`: its name, its geometry, and its place in its link."""
+    """A `<visual>` or a `<collision>` that has been read. `matrix` places its solid in its link."""
+
+    element: Element
+    geometry: Element
+    solid: Solid
+    matrix: Floats
+
+    @property
+    def name(self) -> str:
+        return self.element.get("name", "")
+
+    @property
+    def is_gltf(self) -> bool:
+        return self.geometry.get("filename", "").lower().endswith((".glb", ".gltf"))
+
+    def placed(self, gltf_turn: Floats) -> Floats:
+        """Return its transform to its link. A glTF is first given this turn, and then its scale."""
+        return self.matrix @ gltf_turn if self.is_gltf else self.matrix
+
+
+class _Link(NamedTuple):
+    """A link that has been read. `matrix` is its transform to the root link."""
 
     name: str
-    geometry: Element
-    origin: Floats
+    matrix: Floats
+    visuals: list[_Shape]
+    collisions: list[_Shape]
 
 
 def add_urdf(assembly: Assembly, path: Path, robot: Element) -> None:
     """Add the visuals and collision shapes of each of a robot's links."""
     materials = _Materials(assembly, path, robot)
-    for link, matrix in _placed_links(robot):
-        assembly.count(1 + len(link))
-        name = link.attrib["name"]
-        visuals = link.findall("visual")
-        for visual in visuals:
-            shape = _shape(name, visual)
-            solid = _solid(assembly, path, shape.geometry)
-            if solid is not None:
-                part = f"{name}/{shape.name}" if shape.name and len(visuals) > 1 else name
-                assembly.add_visual(part, painted(solid, materials.of(visual)), matrix @ shape.origin)
-        for shape in _with_capsules([_shape(name, each) for each in link.iterfind("collision")]):
-            solid = _solid(assembly, path, shape.geometry)
-            if solid is not None:
-                assembly.add_collider(name, shape.name, solid, matrix @ shape.origin)
+    links = [_read_link(assembly, path, link, matrix) for link, matrix in _placed_links(assembly, robot)]
+    turn = _gltf_turn(assembly, links)
+    for name, matrix, visuals, collisions in links:
+        for shape in visuals:
+            part = f"{name}/{shape.name}" if shape.name and len(visuals) > 1 else name
+            with assembly.reading(_place(shape.element, name)):
+                solid = painted(shape.solid, materials.of(shape.element))
+                assembly.add_visual(part, solid, matrix @ shape.placed(turn))
+        for shape in _with_capsules(collisions):
+            assembly.add_collider(name, shape.name, shape.solid, matrix @ shape.placed(turn))
 
 
-def _placed_links(robot: Element) -> list[tuple[Element, Floats]]:
+def _read_link(assembly: Assembly, path: Path, link: Element, matrix: Floats) -> _Link:
+    assembly.count(1 + len(link))
+    read = _Link(link.attrib["name"], matrix, [], [])
+    for tag, shapes in (("visual", read.visuals), ("collision", read.collisions)):
+        for element in link.iterfind(tag):
+            geometry = element.find("geometry/*")
+            place = _place(element if geometry is None else geometry, read.name)
+            with assembly.reading(place, is_drawn=tag == "visual", collides=tag == "collision"):
+                if geometry is None:
+                    raise DescriptionError(f"a <{tag}> has no geometry")
+                scale = _numbers(geometry if geometry.tag == "mesh" else None, "scale", "1", 3, 1)
+                solid = _solid(assembly, path, geometry)
+                shapes.append(_Shape(element, geometry, solid, _origin(element) @ values.scaling(scale)))
+    for stray in link.iterfind("*//collision"):
+        assembly.ignore_shape(stray.get("name") or read.name, "it is not a direct child of its <link>")
+    for extra in (each for shape in read.collisions for each in shape.element.findall("geometry/*")[1:]):
+        assembly.ignore_shape(f"{read.name}/{extra.tag}", "only the first shape of a <collision> is used")
+    return read
+
+
+def _place(element: Element, link: str) -> str:
+    return f"{element.get(LINE)}, in the link {link!r}"
+
+
+def _gltf_turn(assembly: Assembly, links: list[_Link]) -> Floats:
+    """Return the turn that stands the robot's glTF meshes up, as RViz and Drake do.
+
+    Other tools turn nothing, so some robots have glTF files with Z up. Their collision shapes show that.
+    """
+
+    def bounds(shapes: list[_Shape], turn: Floats) -> Floats:
+        placed = (solids.transformed(shape.solid, shape.placed(turn)) for shape in shapes)
+        points = np.vstack([surface.vertices for solid in placed for surface in solid.surfaces])
+        return np.array([points.min(axis=0), points.max(axis=0)])
+
+    telling = [
+        link
+        for link in links
+        if {shape.is_gltf for shape in link.collisions} == {False}
+        and any(shape.is_gltf for shape in link.visuals)
+    ]
+    turned, unturned = (
+        sum(np.abs(bounds(link.visuals, turn) - bounds(link.collisions, turn)).sum() for link in telling)
+        for turn in (Z_TO_Y.T, np.eye(4))
+    )
+    if _CLEARLY_BETTER * unturned >= turned:
+        return Z_TO_Y.T
+    assembly.resources.warn("its glTF meshes are taken as Z up, as its collision shapes say; RViz takes Y up")
+    return np.eye(4)
+
+
+def _placed_links(assembly: Assembly, robot: Element) -> list[tuple[Element, Floats]]:
     """Return each link, in the file's order, with its transform to the root link."""
     links = {_attribute(link, "name"): link for link in robot.iterfind("link")}
     children = defaultdict[str, list[tuple[str, Element]]](list)
@@ -62,7 +133,8 @@ def _placed_links(robot: Element) -> list[tuple[Element, Floats]]:
     while waiting:
         parent = waiting.pop()
         for child, joint in children[parent]:
-            placed[child] = placed[parent] @ _origin(joint) @ _mimic_offset(joint)
+            with assembly.reading(f"{joint.get(LINE)}, in the joint {joint.get('name')!r}"):
+                placed[child] = placed[parent] @ _origin(joint) @ _mimic_offset(joint)
             waiting.append(child)
     for name in links.keys() - placed.keys():
         raise DescriptionError(f"its joints make a loop, through or above the link {name!r}")
@@ -98,13 +170,6 @@ def _origin(parent: Element) -> Floats:
     return values.pose(_numbers(origin, "xyz", "0 0 0", 3), turn)
 
 
-def _shape(link: str, element: Element) -> _Shape:
-    geometry = element.find("geometry/*")
-    if geometry is None:
-        raise DescriptionError(f"a <{element.tag}> of the link {link!r} has no geometry")
-    return _Shape(element.get("name", ""), geometry, _origin(element))
-
-
 def _with_capsules(shapes: list[_Shape]) -> Iterator[_Shape]:
     """Yield a link's shapes, with a capsule for each cylinder that has a sphere on both ends.
 
@@ -112,7 +177,7 @@ def _with_capsules(shapes: list[_Shape]) -> Iterator[_Shape]:
     """
 
     def ball(shape: _Shape, along: float) -> tuple[float, ...]:
-        centre = shape.origin @ (0, 0, along, 1)
+        centre = shape.matrix @ (0, 0, along, 1)
         return tuple(np.round([*centre[:3], _size(shape.geometry, "radius")], _DECIMALS))
 
     spheres = {ball(shape, 0) for shape in shapes if shape.geometry.tag == "sphere"}
@@ -123,13 +188,14 @@ def _with_capsules(shapes: list[_Shape]) -> Iterator[_Shape]:
             ends = {ball(shape, side * _size(shape.geometry, "length")) for side in (-0.5, 0.5)}
             if ends <= spheres:
                 caps |= ends
-                shape = shape._replace(geometry=Element("capsule", shape.geometry.attrib))
+                radius, length = (_size(shape.geometry, name) for name in ("radius", "length"))
+                shape = shape._replace(solid=solids.capsule(radius, length))
         joined.append(shape)
     return (shape for shape in joined if shape.geometry.tag != "sphere" or ball(shape, 0) not in caps)
 
 
-def _solid(assembly: Assembly, path: Path, geometry: Element) -> Solid | None:
-    """Return the solid that a geometry stands for, or warn and return None."""
+def _solid(assembly: Assembly, path: Path, geometry: Element) -> Solid:
+    """Return the solid that a geometry stands for."""
     match geometry.tag:
         case "box":
             return solids.box(values.sizes("<box size>", _attribute(geometry, "size"), 3))
@@ -141,11 +207,8 @@ def _solid(assembly: Assembly, path: Path, geometry: Element) -> Solid | None:
             radius = _size(geometry, "radius")
             return solids.cylinder(radius, radius, _size(geometry, "length"))
         case "mesh":
-            scale = values.scaling(_numbers(geometry, "scale", "1", 3, 1))
-            solid = assembly.resources.mesh(_attribute(geometry, "filename"), path.parent)
-            return solid and solids.transformed(solid, scale)
-    assembly.resources.warn(f"a <{geometry.tag}> is not a shape that is read, so it is left out")
-    return None
+            return assembly.resources.mesh(_attribute(geometry, "filename"), path.parent)
+    raise Unreadable(f"a <{geometry.tag}> is not a shape that is read")
 
 
 class _Materials:

@@ -13,15 +13,16 @@ from gabarites.formats.material import Material, Pixels, colour_of, needs_blendi
 from gabarites.geometry.checks import LARGEST
 from gabarites.kernels.types import Floats
 
-XACRO_ADVICE = (
-    "this is a xacro template, which is not run; expand it with `xacro IN -o OUT.urdf`, and open that"
-)
 NO_IMAGE: tuple[Path | None, Pixels | None] = (None, None)  # a file, and its pixels
 _MOST_QUOTED = 60  # characters
 
 
 class DescriptionError(GabaritesError):
     """A fault in a description, whose message does not yet say which file has it."""
+
+
+class Unreadable(GabaritesError):
+    """A file is missing, or a shape is of a kind that is not read. The rest still loads."""
 
 
 @contextlib.contextmanager
@@ -39,8 +40,6 @@ def blaming(path: Path) -> Iterator[None]:
 
 def numbers(what: str, text: str, *counts: int) -> Floats:
     """Return the finite numbers in a text, of which there must be one of `counts`, if any are given."""
-    if "${" in text or "$(" in text:
-        raise DescriptionError(XACRO_ADVICE)
     try:
         values = np.array(text.replace(", ", " ").split(), np.float64)
     except ValueError:

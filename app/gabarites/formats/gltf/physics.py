@@ -47,7 +47,7 @@ def _omi_shape(tree: Json, extensions: Json) -> Json | None:
 
 
 def _solid(shape: Json, of_mesh: Callable[[int], Solid], is_omi: bool) -> Solid | None:
-    """Return a shape as a solid, or None for a plane or a kind that is not known."""
+    """Return a shape as a solid, or None for a plane, which is the floor."""
     kind = shape["type"]
     given = shape.get(kind, shape)
     radius = given.get("radius", 0.5 if is_omi or kind == "sphere" else 0.25)
@@ -70,4 +70,6 @@ def _solid(shape: Json, of_mesh: Callable[[int], Solid], is_omi: bool) -> Solid 
             return solids.transformed(capsule, Z_TO_Y)
         case "convex" | "hull" | "trimesh":
             return of_mesh(given["mesh"])._replace(is_convex=kind != "trimesh")
-    return None
+        case "plane":
+            return None
+    raise ValueError(f"its type {kind!r} is not known")

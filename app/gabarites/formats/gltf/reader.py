@@ -17,7 +17,7 @@ from gabarites.formats.gltf.data import DRACO, MESHOPT, TRIANGLE_STRIP, TRIANGLE
 from gabarites.formats.gltf.materials import Materials
 from gabarites.formats.images.textures import Textures
 from gabarites.formats.material import to_srgb
-from gabarites.formats.mesh import Convention, ReadingLog
+from gabarites.formats.mesh import Convention, ReadingLog, UnreadPart
 from gabarites.formats.meshing.solids import Solid, collision_shape, transformed
 from gabarites.formats.meshing.surfaces import Surface, check_indices, placed_surface
 from gabarites.kernels.types import Floats, Ints
@@ -51,6 +51,7 @@ class GltfNode(NamedTuple):
     matrix: Floats
     surfaces: list[Surface]
     collider: Solid | None
+    mesh_name: str
 
 
 def read_gltf(path: Path, log: ReadingLog) -> list[Surface]:
@@ -61,8 +62,14 @@ def read_gltf(path: Path, log: ReadingLog) -> list[Surface]:
             try:
                 log.collision_shapes.append(collision_shape(node.name, node.collider))
             except GabaritesError as error:
-                log.warn(f"{path.name}: physics shape left out: {error}")
+                _leave_out_shape(path, log, node.name, error)
     return [surface for node in scene for surface in node.surfaces]
+
+
+def _leave_out_shape(path: Path, log: ReadingLog, name: str, error: Exception) -> None:
+    log.warn(f"{path.name}: the physics shape of {name!r} is left out ({error})")
+    cause = f"the physics shape of {name!r} in {path.name} cannot be read ({error})"
+    log.unread.append(UnreadPart(cause, is_drawn=False, collides=True))
 
 
 def read_gltf_nodes(path: Path, log: ReadingLog) -> list[GltfNode]:
@@ -122,7 +129,9 @@ class _Reader:
             surfaces = self._surfaces(entries[number], place) if number in drawn else []
             name = str(entries[number].get("name") or place.name or f"node {number}")
             collider = self._collider(name, entries[number], place)
-            found.append(GltfNode(number, place.parent, name, place.matrix, surfaces, collider))
+            mesh = at(self._tree["meshes"], entries[number]["mesh"]) if number in drawn else {}
+            mesh_name = str(mesh.get("name", ""))
+            found.append(GltfNode(number, place.parent, name, place.matrix, surfaces, collider, mesh_name))
         self._materials.note_all_images()
         self._log.helpers |= _pictures_of_colliders(found)
         return found
@@ -161,7 +170,7 @@ class _Reader:
             solid = physics.collider_of(self._tree, node, self._solid_of_mesh, self._solid_of_node)
             return transformed(solid, place.matrix) if solid and solid.surfaces else None
         except (LookupError, ValueError, TypeError, AttributeError) as error:
-            self._log.warn(f"{self._path.name}: the physics shape of {name!r} is left out ({error})")
+            _leave_out_shape(self._path, self._log, name, error)
             return None
 
     def _solid_of_mesh(self, mesh: int) -> Solid:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.errors import GabaritesError, plain
+from gabarites.formats.mesh import IgnoredShape
 from gabarites.formats.reading import SourceFile, read_model
 from gabarites.geometry.pieces import Piece, core_of
 from gabarites.loading.colliders.placing import placed_on
@@ -24,6 +25,8 @@ class OwnCollider(NamedTuple):
     names: tuple[str, ...]
     warnings: tuple[str, ...]
     files: tuple[Path, ...]  # those that were read for it, besides the model's
+    unread: tuple[str, ...] = ()  # why a file that `--collider` names may have given only a part of it
+    ignored: tuple[IgnoredShape, ...] = ()
 
 
 def has_own_collider(source: SourceFile, options: LoadOptions) -> bool:
@@ -36,6 +39,8 @@ def own_collider(source: SourceFile, options: LoadOptions, standing: Standing) -
     other = read_model(options.collider) if options.collider else None
     holder = other or source
     found = pieces_in(holder, or_whole_mesh=other is not None and not other.is_description)
+    if not found and (causes := [part.cause for part in holder.unread if part.collides]):
+        raise GabaritesError(f"{holder.path}: none of its collision shapes can be read: {causes[0]}")
     if not found:
         raise GabaritesError(
             f"{holder.path}: it has no collision shapes, and no part named as one, such as UCX_body_01; "
@@ -61,6 +66,8 @@ def own_collider(source: SourceFile, options: LoadOptions, standing: Standing) -
         tuple(plain(found[row].name) for row in rows),
         (*(other.warnings if other else ()), *warnings),
         other.files if other else (),
+        tuple(part.cause for part in other.unread if part.collides) if other else (),
+        holder.ignored_shapes,
     )
 
 

@@ -20,7 +20,8 @@ _CONCAVE = 0.02  # of a shape's size: a shallower dent is only a coarse mesh's
 # Godot draws a mesh with this suffix, and makes a collider of it too.
 _DRAWN_AND_COLLIDED = re.compile(r"(?i)[-_$](conv)?col[\d\s._]*(/|$)")
 _NAMED_ROUND = re.compile(r"(?i)(^|/)U(SP|CP)_")
-_NAMED_HULL = re.compile(r"(?i)(^|/)UCX_|[-_$]convcol")
+_ONE_HULL = re.compile(r"(?i)[-_$]convcol")  # Godot wraps all of such a node in one hull
+_NAMED_HULL = re.compile(r"(?i)(^|/)UCX_")
 
 
 class NamedPiece(NamedTuple):
@@ -70,6 +71,9 @@ def _pieces_of_part(mesh: Mesh, part: int, stem: str) -> Iterator[NamedPiece]:
     name = mesh.part_names[part]
     faces = mesh.welded_faces[mesh.face_parts == part]
     if not len(faces):
+        return
+    if _ONE_HULL.search(name):
+        yield NamedPiece(name, piece_of(mesh.vertices[np.unique(faces)], is_named_hull=True))
         return
     groups = _loose_pieces(faces)
     if len(groups) > MOST_NAMED_PIECES:

@@ -6,16 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gabarites.errors import plain
 from gabarites.fitting.error import ContactError, ErrorGauge
 from gabarites.fitting.faults import EarlyStop, Faults, faults_of
+from gabarites.formats.mesh import IgnoredShape
 from gabarites.geometry.mesh.sampling import sample_surface
 from gabarites.geometry.transforms import rotation_matrix
 from gabarites.kernels.types import Floats
+from gabarites.loading.completeness import require_whole
 from gabarites.loading.model import Model, triangles_of
 from gabarites.loading.options import recommended
 from gabarites.loading.refitting import revised
 from gabarites.scene.analysis.verdicts import Explanation, distance_text
-from gabarites.scene.scene import Scene
+from gabarites.scene.scene import Scene, on_show
 
 _SKIN = 0.001  # metres left between the colliders, so that resolving leaves the pair where it is
 _WORTH_TELLING = 0.005  # metres: a smaller gap or stick-out is within the grain of the measurement
@@ -93,6 +96,7 @@ class Audit:
 
 def audit_of(model: Model) -> Audit:
     """Audit the collider that a model has. This fits the recommended one too, which takes a while."""
+    require_whole([model], needs_mesh=True)
     vertices, faces = triangles_of(model, fitted_only=True)
     gauge = ErrorGauge(vertices, faces)
     faults = faults_of(vertices, faces, gauge.approaches, model.gabarites)
@@ -103,6 +107,17 @@ def audit_of(model: Model) -> Audit:
         faults,
         worst_gap(model, faults),
     )
+
+
+def ignored_shapes(model: Model) -> tuple[IgnoredShape, ...]:
+    """Return the collision shapes in the model's files that their engine does not use."""
+    info = model._info
+    return info.own.ignored if info.own else info.source.ignored_shapes
+
+
+def ignored_sentences(model: Model) -> list[str]:
+    """Return a sentence on each shape that the engine ignores. It is often the very bug that is sought."""
+    return [plain(f"Its engine ignores the shape {name!r}: {why}.") for name, why in ignored_shapes(model)]
 
 
 def recommended_error(model: Model, gauge: ErrorGauge) -> ContactError:
@@ -144,7 +159,7 @@ def culprit_of(pair: Explanation, suspects: Collection[Model]) -> tuple[Model, i
 
 def scene_of(model: Model, stop: EarlyStop) -> Scene:
     """Return a scene of two copies of the model, as they stand at an early stop."""
-    scene = Scene()
+    scene = on_show(Scene())
     scene.add(model, stop.positions[0], rotation=stop.rotations[0], name=f"{model.name} 1")
     scene.add(model, stop.positions[1] + (_SKIN, 0, 0), rotation=stop.rotations[1], name=f"{model.name} 2")
     return scene

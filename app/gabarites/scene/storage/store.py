@@ -12,6 +12,7 @@ from gabarites.collision.broad_phase.subject_tree import SubjectTree, TreeCache
 from gabarites.collision.ground import has_own_ground
 from gabarites.collision.tables import DRIVEN, Bodies, Shapes
 from gabarites.kernels.registry import prepare, unnamed
+from gabarites.loading.completeness import require_whole
 from gabarites.scene.forms import Form, ShapeSource
 from gabarites.scene.kernel_groups import contents_of, groups_for_moving
 from gabarites.scene.storage.shape_tables import shapes_of
@@ -35,7 +36,7 @@ _DEFAULTS: dict[str, NDArray[Any]] = {
 # The store's cached properties: those that a change in the count of subjects outdates, and those that a
 # change in the set of shapes does.
 _VIEWS = ("_views", "bodies")
-_TABLES = ("_in_forms", "_trees", "_with_extra_shape", "shapes", "moving_shapes")
+_TABLES = ("_whole", "_in_forms", "_trees", "_with_extra_shape", "shapes", "moving_shapes")
 
 
 @dataclass
@@ -55,6 +56,7 @@ class Store:
     def __init__(self) -> None:
         self.count = 0
         self.may_drive = False  # whether any subject has been driven
+        self.is_on_show = False  # the viewer shows even a model of which a part is missing
         self._next_id = 0
         self._columns = {name: np.empty((0, *like.shape), like.dtype) for name, like in _DEFAULTS.items()}
         self._shapes: list[_Shape] = []
@@ -147,6 +149,17 @@ class Store:
     def has_floor(self) -> bool:
         """Whether scenery brings its own ground. If not, the plane y = 0 is floor too."""
         return has_own_ground(unnamed(self.shapes), unnamed(self.bodies))
+
+    @cached_property
+    def _whole(self) -> set[bool]:
+        """The values of `exact` for which no shape has been found to lack a part."""
+        return set()
+
+    def require_whole(self, exact: bool = False) -> None:
+        """Raise if a query would rest on a model of which a part could not be read."""
+        if not (exact in self._whole or self.is_on_show):
+            require_whole(self.sources, exact)
+            self._whole.add(exact)
 
     def end_driving(self, rows: int | slice) -> None:
         """Stop driving those of these subjects that are driven, and stop the spin that steering gave them."""

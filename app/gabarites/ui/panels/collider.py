@@ -7,18 +7,21 @@ from functools import partial
 from imgui_bundle import imgui
 
 from gabarites.errors import GabaritesError
+from gabarites.loading.completeness import unread_causes
 from gabarites.loading.model import Model, is_stand_in
 from gabarites.loading.options import recommended
 from gabarites.overlays.model import LEGEND_TITLE, legend_of
+from gabarites.overlays.sketch import ORANGE
 from gabarites.render.framing import frame_gap, viewpoint_of
-from gabarites.scene.analysis.audit import culprit_of, scene_of, worst_gap
+from gabarites.scene.analysis.audit import culprit_of, ignored_sentences, scene_of, worst_gap
 from gabarites.scene.analysis.verdicts import Explanation, explain
-from gabarites.ui.controls.widgets import button, share_of_width, tooltip
+from gabarites.ui.controls.widgets import button, paragraph, share_of_width, tooltip
 from gabarites.ui.state import UiState
 from gabarites.workbench.actions import refitting
 from gabarites.workbench.stage import Stage
 from gabarites.workbench.state.modes import Mode
 
+_MOST_LISTED = 20
 _ONLY_WHEN_TUMBLING = "On the ground it never stops a car early. This is its worst when cars tumble."
 
 
@@ -31,6 +34,17 @@ def draw_legend(model: Model) -> None:
         imgui.text_colored(imgui.ImVec4(*colour, 1), text)
     imgui.end_group()
     tooltip("Each piece is painted by how far from the mesh it makes a touch come early")
+
+
+def draw_findings(model: Model) -> None:
+    """Say if the figures rest on a part of the model, and which of its shapes the engine ignores."""
+    if unread_causes(model, needs_mesh=True):
+        paragraph("Part of it is missing, so these figures are no verdict.", ORANGE)
+    sentences = ignored_sentences(model)
+    if sentences:
+        more = f" And {len(sentences) - 1} more." if len(sentences) > 1 else ""
+        paragraph(sentences[0] + more, ORANGE)
+        tooltip("\n".join(sentences[:_MOST_LISTED]))
 
 
 def draw_worst_button(ui: UiState, model: Model) -> None:

@@ -30,7 +30,7 @@ from gabarites.ui.controls.widgets import (
     two_line_paragraph,
 )
 from gabarites.ui.export_menu import draw_export_items
-from gabarites.ui.panels.collider import draw_legend, draw_worst_button
+from gabarites.ui.panels.collider import draw_findings, draw_legend, draw_worst_button
 from gabarites.ui.panels.fit import draw_fit_controls
 from gabarites.ui.panels.pieces import draw_pieces
 from gabarites.ui.panels.remarks import draw_remarks
@@ -71,6 +71,7 @@ def draw_model_panel(ui: UiState) -> None:
     if not ui.model_view.has_handles:  # an editor's fields need the room
         draw_fit_controls(ui)
     _draw_errors(ui, model)
+    draw_findings(model)
     draw_worst_button(ui, model)
     if ui.model_view.opens_editor:
         imgui.set_next_item_open(True)

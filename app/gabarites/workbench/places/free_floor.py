@@ -18,7 +18,7 @@ from gabarites.late_imports import imported
 from gabarites.loading.model import Model, triangles_of
 from gabarites.scene.driving import has_own_ground, poses_on_floor
 from gabarites.scene.io.library import is_built_in
-from gabarites.scene.scene import Scene
+from gabarites.scene.scene import Scene, on_show
 from gabarites.workbench.dropping import number_namesakes, paints_for
 
 _POINTS = 4000
@@ -36,7 +36,7 @@ _POSES_AT_ONCE = 200  # to try for one car, which nearly always finds room among
 
 def drop_in(place: Model, models: Sequence[Model], count: int, random: np.random.Generator) -> Scene:
     """Return a scene of the place with as many of `count` cars as there is room for, near each other."""
-    scene = Scene(ground=True)
+    scene = on_show(Scene(ground=True))
     paints = paints_for(count, random)
     scene.add(place, static=True, name=place.name)
     smallest = min(models, key=lambda model: model.gabarites.box.size.prod())

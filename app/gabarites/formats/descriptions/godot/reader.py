@@ -1,5 +1,6 @@
-"""Adds the meshes and collision shapes of a Godot scene to an assembly."""
+"""Adds to an assembly what a Godot scene draws and collides with, once the game runs."""
 
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -7,9 +8,10 @@ import numpy as np
 
 from gabarites.formats.descriptions import values
 from gabarites.formats.descriptions.assembly import Assembly, painted
+from gabarites.formats.descriptions.godot.nodes import MISSING, Node, Resource
 from gabarites.formats.descriptions.godot.shapes import Properties, array_surface, primitive, size, vector
-from gabarites.formats.descriptions.godot.tree import Node, Resource, Scenes
-from gabarites.formats.descriptions.values import NO_IMAGE
+from gabarites.formats.descriptions.godot.tree import Scenes
+from gabarites.formats.descriptions.values import NO_IMAGE, Unreadable
 from gabarites.formats.folders import MESH_SUFFIXES
 from gabarites.formats.material import Material
 from gabarites.formats.meshing.solids import Solid
@@ -21,35 +23,95 @@ _SUSPENSION_STIFFNESS = 5.88  # for each kilogram of the vehicle
 _WHEEL_REST_LENGTH = 0.15
 
 _SHADOWS_ONLY = 3  # of GeometryInstance3D.cast_shadow
+_DISABLED = 4  # of Node.process_mode
 _MATERIALS = ("StandardMaterial3D", "ORMMaterial3D")
+_SHAPES = ("CollisionShape3D", "CollisionPolygon3D")
+_SIMULATED = ("RigidBody3D", "VehicleBody3D")
+_NO_SOLIDS = ("WorldBoundaryShape3D", "SeparationRayShape3D", "TextMesh", "PointMesh", "ImmediateMesh")
+_CAMERAS = ("Camera3D", "XRCamera3D")
+_SCALED = 1e-3  # how far from a pure rotation a basis may be, since files round it
+# A missing scene could hold anything, but one with such a name holds nothing solid.
+_NOT_SOLID = re.compile(r"(?<![A-Za-z])(?i:g?ui|hud|menu|audio|sounds?)(?![a-z])")
 
 
-class _Parent(NamedTuple):
-    """A node, with the transform to the world and the visibility that its children inherit."""
+class _Placed(NamedTuple):
+    """A node in the running scene, with what it inherits and passes on."""
 
     node: Node
-    matrix: Floats
-    is_visible: bool
+    parent: "_Placed | None"
+    matrix: Floats  # to the world
+    is_visible: bool = True
+    is_on_camera: bool = False  # so it is a lens effect or a display, and no part of the vehicle
+    is_processed: bool = True
+    csg_root: Node | None = None  # the CSG node whose mesh it is a part of
 
 
 def add_godot_scene(assembly: Assembly, path: Path) -> None:
-    """Add a scene's visible meshes and its enabled collision shapes, but for those of an Area3D."""
+    """Add a scene's visible meshes and the shapes that its bodies collide by."""
     scenes = Scenes(assembly)
     reader = _Reader(assembly, scenes)
-    waiting = [(scenes.tree_of(path), _Parent(Node("", "Node"), np.eye(4), True))]
+    waiting = [_placed(assembly, scenes.tree_of(path), _Placed(Node("", MISSING), None, np.eye(4)))]
     while waiting:
-        node, parent = waiting.pop()
-        matrix = _local_matrix(node.properties)
-        if node.type == "VehicleWheel3D":
-            matrix = matrix @ values.pose((0, -_suspension_length(node, parent.node), 0))
-        if node.type != "Node" and not node.properties.get("top_level"):  # a plain Node passes on no pose
-            matrix = parent.matrix @ matrix
-        is_visible = parent.is_visible and bool(node.properties.get("visible", True))
-        if is_visible:
-            reader.add_visual(node, parent.node, matrix)
-        if parent.node.type != "Area3D" and not node.properties.get("disabled"):
-            reader.add_collider(node, parent.node, matrix)
-        waiting += [(child, _Parent(node, matrix, is_visible)) for child in reversed(node.children.values())]
+        placed = waiting.pop()
+        if reader.add(placed):
+            waiting += [_placed(assembly, child, placed) for child in reversed(placed.node.children.values())]
+
+
+def _placed(assembly: Assembly, node: Node, parent: _Placed) -> _Placed:
+    """Place a node under its parent."""
+    properties = node.properties
+    is_on_camera = parent.is_on_camera or node.type in _CAMERAS
+    mode = properties.get("process_mode")
+    is_processed = mode != _DISABLED if mode else parent.is_processed
+    if not node.is_3d:  # it passes on neither a pose nor visibility
+        return _Placed(node, parent, np.eye(4), True, is_on_camera, is_processed)
+    with assembly.reading(f"the node {node.name!r}"):
+        matrix = _local_matrix(properties)
+        if node.type == "VehicleWheel3D" and parent.node.type == "VehicleBody3D":
+            matrix = _unscaled(matrix) @ values.pose((0, -_suspension_length(node, parent.node), 0))
+    if not properties.get("top_level"):
+        matrix = parent.matrix @ matrix
+    if node.type in _SIMULATED and is_processed and not properties.get("freeze"):
+        scaled, matrix = matrix, _unscaled(matrix)
+        if np.abs(scaled - matrix).max() > _SCALED:
+            assembly.resources.warn(f"{node.name} is scaled, which Godot undoes once it simulates the body")
+    is_visible = parent.is_visible and bool(properties.get("visible", True))
+    csg_root = (parent.csg_root or node) if node.type.startswith("CSG") else None
+    return _Placed(node, parent, matrix, is_visible, is_on_camera, is_processed, csg_root)
+
+
+def _unscaled(matrix: Floats) -> Floats:
+    """Return a transform with its axes made orthonormal, from X to Z."""
+    axes, stretch = np.linalg.qr(matrix[:3, :3])
+    return values.pose(matrix[:3, 3], axes * np.where(np.diag(stretch) < 0, -1, 1))
+
+
+def _is_drawn(placed: _Placed) -> bool:
+    """Return whether a node's mesh is seen from close by, as a part of the model."""
+    properties = (placed.csg_root or placed.node).properties
+    return (
+        placed.is_visible
+        and not placed.is_on_camera
+        and properties.get("cast_shadow") != _SHADOWS_ONLY
+        and properties.get("layers") != 0
+        and not properties.get("visibility_range_begin")  # or it is a coarser level of detail
+    )
+
+
+def _why_ignored(shape: Node, body: _Placed) -> str | None:
+    """Return why a shape node under this parent collides with nothing, or None if it does collide."""
+    properties = body.node.properties
+    if not body.node.is_body:
+        return f"its parent {body.node.name!r} is a {body.node.type}, and only a body's own children collide"
+    if shape.properties.get("disabled"):
+        return "it is disabled"
+    if not shape.properties.get("shape" if shape.type == "CollisionShape3D" else "polygon"):
+        return "it has been given no shape"
+    if properties.get("collision_layer") == 0 and properties.get("collision_mask") == 0:
+        return f"its body {body.node.name!r} has no collision layer and no mask"
+    if not body.is_processed and not properties.get("disable_mode"):
+        return f"the process mode of its body {body.node.name!r} is Disabled"
+    return None
 
 
 def _local_matrix(properties: Properties) -> Floats:
@@ -80,6 +142,13 @@ def _suspension_length(wheel: Node, vehicle: Node) -> float:
     return max(size(wheel.properties, "wheel_rest_length", _WHEEL_REST_LENGTH) - _GRAVITY / stiffness, 0)
 
 
+def _primitive(kind: str, properties: Properties) -> Solid:
+    solid = primitive(kind, properties)
+    if solid is None:
+        raise Unreadable(f"a {kind} is empty, or not a shape that is read")
+    return solid
+
+
 class _Reader:
     """Makes solids and materials of a scene's resources, each once."""
 
@@ -87,15 +156,81 @@ class _Reader:
         self._assembly = assembly
         self._resources = assembly.resources
         self._scenes = scenes
-        self._solids: dict[Resource, Solid | None] = {}
+        self._solids: dict[Resource, Solid] = {}
         self._materials: dict[Resource, Material | None] = {}
 
-    def add_visual(self, node: Node, parent: Node, matrix: Floats) -> None:
-        """Draw a node's mesh, if it has one."""
+    def add(self, placed: _Placed) -> bool:
+        """Add what a node draws and collides by. Return whether its children belong to the model."""
+        node = placed.node
         properties = node.properties
-        solid = self._solid(properties.get("mesh")) if node.type == "MeshInstance3D" else self._csg(node)
-        if solid is None or properties.get("cast_shadow") == _SHADOWS_ONLY:
+        if node.unread:
+            matters = not placed.is_on_camera and not _NOT_SOLID.search(node.name)
+            self._assembly.leave_out(node.unread, is_drawn=matters, collides=matters)
+        elif node.type in _SHAPES:
+            self._add_shape(placed)
+        elif placed.csg_root:
+            return self._add_csg(placed, placed.csg_root)
+        elif node.type == "GridMap" or (node.type == "MultiMeshInstance3D" and _is_drawn(placed)):
+            self._assembly.leave_out(
+                f"the {node.type} {node.name!r} is not read", collides=node.type == "GridMap"
+            )
+        elif node.type == "MeshInstance3D" and properties.get("mesh") and _is_drawn(placed):
+            with self._assembly.reading(f"the node {node.name!r}", collides=False):
+                self._draw(placed, self._solid(properties["mesh"]))
+        return not properties.get("own_world_3d")
+
+    def _add_shape(self, placed: _Placed) -> None:
+        """Add a CollisionShape3D or a CollisionPolygon3D, or log why Godot ignores it."""
+        node = placed.node
+        body = placed.parent
+        assert body
+        if body.node.type == "Area3D":  # which senses, and stops nothing
             return
+        if reason := _why_ignored(node, body):
+            self._assembly.ignore_shape(node.label or node.name, reason)
+            return
+        with self._assembly.reading(f"the node {node.name!r}", is_drawn=False):
+            is_polygon = node.type == "CollisionPolygon3D"
+            solid = (
+                _primitive(node.type, node.properties)
+                if is_polygon
+                else self._solid(node.properties["shape"])
+            )
+            # A body takes the shape's local transform, even if that is top_level.
+            matrix = body.matrix @ _local_matrix(node.properties)
+            self._assembly.add_collider(body.node.name, node.label or node.name, solid, matrix)
+
+    def _add_csg(self, placed: _Placed, root: Node) -> bool:
+        """Add a CSG node, whose root decides whether it collides. Return whether its children count."""
+        node = placed.node
+        properties = node.properties
+        assert placed.parent
+        collides = bool(root.properties.get("use_collision"))
+        if properties.get("use_collision") and not collides:
+            self._assembly.ignore_shape(node.name, f"its CSG root {root.name!r} does not use collision")
+        if node is not root and not properties.get("visible", True):
+            return False
+        if node is not root and properties.get("operation"):
+            cause = f"only CSG unions are read, and {node.name!r} is none"
+            self._assembly.leave_out(cause, _is_drawn(placed), collides)
+            return False
+        if node.type == "CSGCombiner3D" or (node.type == "CSGMesh3D" and not properties.get("mesh")):
+            return True
+        with self._assembly.reading(f"the node {node.name!r}", _is_drawn(placed), collides):
+            is_mesh = node.type == "CSGMesh3D"
+            solid = self._solid(properties["mesh"]) if is_mesh else _primitive(node.type, properties)
+            if _is_drawn(placed):
+                self._draw(placed, solid)
+            if collides:
+                self._assembly.add_collider(placed.parent.node.name, node.name, solid, placed.matrix)
+        return True
+
+    def _draw(self, placed: _Placed, solid: Solid) -> None:
+        """Draw a node's solid, in the materials that the node gives it."""
+        assert placed.parent
+        node = placed.node
+        parent = placed.parent.node
+        properties = node.properties
         surfaces = []
         for slot, surface in enumerate(solid.surfaces):
             names = "material_override", f"surface_material_override/{slot}", "material"
@@ -103,47 +238,27 @@ class _Reader:
             surfaces.append(surface._replace(material=material or surface.material))
         # A node that still has the name of its class is better known by its parent's.
         name = parent.name if node.name.startswith(node.type) and parent.name else node.name
-        self._assembly.add_visual(name, Solid(surfaces), matrix)
+        self._assembly.add_visual(name, Solid(surfaces), placed.matrix)
 
-    def add_collider(self, node: Node, parent: Node, matrix: Floats) -> None:
-        """Add a node's collision shape, if it has one."""
-        if node.type == "CollisionShape3D" or node.is_imported:
-            solid = self._solid(node.properties.get("shape"))
-        elif node.type == "CollisionPolygon3D":
-            solid = primitive(node.type, node.properties)
-        else:
-            has_collision = node.properties.get("use_collision") or parent.properties.get("use_collision")
-            solid = self._csg(node) if has_collision else None
-        if solid is not None:
-            self._assembly.add_collider(parent.name, node.name, solid, matrix)
-
-    def _csg(self, node: Node) -> Solid | None:
-        """Return the solid that a CSG node adds to its parent's, or None if it is no such node."""
-        if not node.type.startswith("CSG") or node.type == "CSGCombiner3D":
-            return None
-        if node.properties.get("operation"):
-            self._resources.warn(f"{node.name} is not cut out of its parent: only CSG unions are read")
-            return None
-        return self._solid(node.properties.get("mesh")) or self._primitive(node.type, node.properties)
-
-    def _solid(self, value: Any) -> Solid | None:
-        """Return the solid of a mesh or shape property, or None if it is empty or cannot be read."""
-        if not isinstance(value, Resource):
-            return value if isinstance(value, Solid) else None
+    def _solid(self, value: Resource | Solid) -> Solid:
+        """Return the solid of a mesh or shape property."""
+        if isinstance(value, Solid):
+            return value
         if value not in self._solids:
             self._solids[value] = self._read_solid(value)
         return self._solids[value]
 
-    def _read_solid(self, reference: Resource) -> Solid | None:
+    def _read_solid(self, reference: Resource) -> Solid:
         """Read a mesh file, a primitive or an ArrayMesh as a solid."""
-        if reference.uri and reference.uri.lower().endswith(MESH_SUFFIXES):
-            return self._resources.mesh(reference.uri, reference.folder, obeys_up_axis=True)
+        if reference.uri and self._scenes.file_of(reference).suffix.lower() in MESH_SUFFIXES:
+            return self._scenes.mesh(reference)
         resource = self._scenes.loaded(reference)
-        if resource is None:
-            return None
+        if resource.type in _NO_SOLIDS:
+            self._resources.warn(f"a {resource.type} is no solid, so it is left out")
+            return Solid([])
         if resource.type != "ArrayMesh":
-            solid = self._primitive(resource.type, resource.properties)
-            return solid and painted(solid, self._material(resource.properties.get("material")))
+            solid = _primitive(resource.type, resource.properties)
+            return painted(solid, self._material(resource.properties.get("material")))
         surfaces = []
         for entry in resource.properties.get("_surfaces", []):
             surface = array_surface(entry)
@@ -152,21 +267,16 @@ class _Reader:
             )
         return Solid(surfaces)
 
-    def _primitive(self, kind: str, properties: Properties) -> Solid | None:
-        solid = primitive(kind, properties)
-        if solid is None:
-            self._resources.warn(f"a {kind} is empty, or not a shape that is read, so it is left out")
-        return solid
-
     def _material(self, value: Any) -> Material | None:
         """Return the material of a property, or None if it is empty, missing or a shader."""
         if not isinstance(value, Resource):
             return None
         if value not in self._materials:
-            resource = self._scenes.loaded(value)
-            self._materials[value] = (
-                self._standard(resource) if resource and resource.type in _MATERIALS else None
-            )
+            self._materials[value] = None
+            with self._assembly.reading(is_drawn=False, collides=False):
+                resource = self._scenes.loaded(value)
+                if resource.type in _MATERIALS:
+                    self._materials[value] = self._standard(resource)
         return self._materials[value]
 
     def _standard(self, resource: Resource) -> Material:
@@ -176,6 +286,7 @@ class _Reader:
         texture = properties.get("albedo_texture")
         image = NO_IMAGE
         if isinstance(texture, Resource) and texture.uri:
-            image = self._resources.image(texture.uri, texture.folder)
+            with self._assembly.reading(is_drawn=False, collides=False):
+                image = self._resources.image(str(self._scenes.file_of(texture)), texture.folder)
         name = str(properties.get("resource_name", "material"))
         return values.paint(name, rgba if properties.get("transparency") else rgba[:3], image)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gabarites.formats.descriptions import values
-from gabarites.formats.descriptions.godot.syntax import Call
+from gabarites.formats.descriptions.godot.syntax import Call, Packed
 from gabarites.formats.descriptions.values import DescriptionError
 from gabarites.formats.meshing import solids
 from gabarites.formats.meshing.solids import UNPAINTED, Z_TO_Y, Solid
@@ -26,6 +26,7 @@ _LARGEST_SHORT = 65535
 _COMPRESSED_POSITION_BYTES = 8
 _POSITION_BYTES = 12
 _COLOUR_BYTES = 4
+_UNIT_SQUARE = Packed("0, 0, 0, 1, 1, 1, 1, 0")
 _TORUS_ANGLES = np.linspace(0, 2 * np.pi, 13)
 
 
@@ -59,6 +60,10 @@ def primitive(kind: str, properties: Properties) -> Solid | None:
         case "CollisionPolygon3D" if "polygon" in properties:
             outline = properties["polygon"].floats().reshape(-1, 2)
             return solids.prism(outline, size(properties, "depth", 1)) if len(outline) >= 3 else None
+        case "CSGPolygon3D" if not properties.get("mode"):
+            outline = properties.get("polygon", _UNIT_SQUARE).floats().reshape(-1, 2)
+            depth = size(properties, "depth", 1)
+            return solids.transformed(solids.prism(outline, depth), values.pose((0, 0, -depth / 2)))
         case "PrismMesh":
             width, height, depth = vector(properties, "size", 1, 1, 1)
             (apex,) = vector(properties, "left_to_right", 0.5) - 0.5

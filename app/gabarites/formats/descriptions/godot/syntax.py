@@ -68,6 +68,12 @@ def parse_sections(path: Path) -> list[Section]:
     return sections
 
 
+def parse_import_settings(path: Path) -> dict[str, Any]:
+    """Return the settings in an .import file, of all its sections."""
+    sections = _Parser(path, "[top]" + whole_text(path)).sections()
+    return {key: value for section in sections for key, value in section.properties.items()}
+
+
 def _skip(text: str, at: int) -> int:
     """Return the offset past any spaces and comments."""
     match = _SPACE.match(text, at)
