@@ -18,7 +18,7 @@ from gabarites.errors import GabaritesError
 from gabarites.toml_comments import Anchor, Comments, comments_of, with_comments, without_text
 from gabarites.unicode_text import unicode_reading
 
-NEWEST_VERSION = 3
+NEWEST_VERSION = 4
 # The parser takes time by the square of a dotted key's length, and Python cannot print a huge number.
 _LONGEST_WORD = 400
 

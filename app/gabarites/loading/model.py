@@ -15,6 +15,7 @@ from gabarites.loading.meshes.draw_jobs import DrawJob, DrawnMesh, joined
 from gabarites.loading.meshes.moving_parts import jobs_to_fit
 from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.pins import Pins
+from gabarites.loading.resaving import landmarks_of
 from gabarites.loading.settings import Settings
 from gabarites.loading.stance.standing import Part, Stance, Standing
 from gabarites.loading.wheels.wheel import Wheel
@@ -152,7 +153,13 @@ def pins_of(model: Model) -> Pins:
     was_searched = not info.is_edited and info.options.fit in _SEARCHED_FITS
     pieces = model.gabarites.pieces if was_searched else ()
     return Pins(
-        info.options, info.file_mesh.digest, stance.axes, stance.metres_per_unit, stance.origin, pieces
+        options=info.options,
+        digest=info.file_mesh.digest,
+        axes=stance.axes,
+        metres_per_unit=stance.metres_per_unit,
+        origin=stance.origin,
+        pieces=pieces,
+        landmarks=landmarks_of(info.source.mesh),
     )
 
 

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gabarites.formats.mesh import Mesh
 from gabarites.geometry.pieces import Piece
 from gabarites.kernels.types import Floats
-from gabarites.loading.options import LoadOptions
-from gabarites.loading.stance.standing import PinnedStance
+from gabarites.loading.options import METRES_IN, LoadOptions
+from gabarites.loading.resaving import Landmarks, Move, move_to
+from gabarites.loading.stance.standing import PinnedStance, Stance
 
 # The options that say which thing in the file is meant, and how it is turned.
 _AXES_OPTIONS = ("only", "up", "forward", "align")
+_BELIEVABLE = (0.05, 30.0)  # metres: the longest side of what people put in a scene
 
 
 class Pins(NamedTuple):
@@ -25,14 +28,51 @@ class Pins(NamedTuple):
     metres_per_unit: float
     origin: Floats
     pieces: tuple[Piece, ...]  # in the standing frame; none unless a search found them
+    landmarks: Landmarks | None = None  # of the whole file's mesh; files before version 4 have none
+    is_scale_outdated: bool = False  # the file has been resized since, to no known unit
+
+    def move_to(self, mesh: Mesh, edited: Sequence[Piece] = ()) -> Move:
+        """Work out how the file's mesh has moved since. `edited` are any pieces that the scene gives it."""
+        if mesh.digest == self.digest or (self.options.only and self.landmarks is None):
+            return Move()
+        searched = Stance(self.axes, self.origin, self.metres_per_unit, "").pieces_to_file(self.pieces)
+        return move_to(mesh, self.landmarks, searched or edited)
+
+    def moved(self, move: Move) -> "Pins":
+        """Return the pins under which the moved mesh stands as it did.
+
+        It keeps its size through a change of unit, unless that change mends an absurd size.
+        """
+        scale = self.metres_per_unit
+        if move.converts_units and not self._is_mended_by(move.scale):
+            scale /= move.scale
+        # A scale that is no unit was chosen for the size that it gave, so any resizing outdates it.
+        is_refitted = move.scale != 1 and not move.converts_units and scale not in METRES_IN.values()
+        return self._replace(
+            options=move.of_options(self.options, self.options),
+            axes=self.axes @ move.turn,
+            metres_per_unit=scale,
+            is_scale_outdated=self.is_scale_outdated or move.is_resized or is_refitted,
+        )
+
+    def _is_mended_by(self, factor: float) -> bool:
+        """Return whether the model's size was absurd, and is believable once it is multiplied by this."""
+        if self.landmarks is None:
+            return False
+        shortest, longest = _BELIEVABLE
+        length = self.metres_per_unit * self.landmarks.size.max()
+        return bool(not shortest < length < longest and shortest < factor * length < longest)
 
     def stance_under(self, options: LoadOptions, digest: str) -> PinnedStance:
         """Return as much of the stance as still holds for these options and this mesh."""
-        stands_alike = digest == self.digest and options.stands_like(self.options)
+        is_changed = digest != self.digest
+        stands_alike = not is_changed and options.stands_like(self.options)
+        holds_scale = self.holds_scale(options) and not (is_changed and self.is_scale_outdated)
         return PinnedStance(
             axes=self.axes if self.holds_axes(options) else None,
-            metres_per_unit=self.metres_per_unit if self.holds_scale(options) else None,
+            metres_per_unit=self.metres_per_unit if holds_scale else None,
             origin=self.origin if stands_alike else None,
+            is_mesh_changed=is_changed,
         )
 
     def pieces_under(self, options: LoadOptions, digest: str) -> tuple[Piece, ...]:

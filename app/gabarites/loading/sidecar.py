@@ -4,6 +4,7 @@ import contextlib
 import glob
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from gabarites.errors import GabaritesError, plain
@@ -11,8 +12,9 @@ from gabarites.files import Permit, save, unless_as_seen
 from gabarites.formats.reading import SourceFile
 from gabarites.loading.model import Model, settings_of
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.settings import SETTINGS_KEYS, Settings, settings_in
-from gabarites.toml_file import Document, read_toml, toml_content
+from gabarites.loading.resaving import FRAME_OPTIONS, Landmarks, landmarks_in, landmarks_of, move_to
+from gabarites.loading.settings import SETTINGS_KEYS, Settings, options_in, settings_in
+from gabarites.toml_file import NEWEST_VERSION, Document, Table, read_toml, toml_content
 
 _SUFFIX = ".gabarites.toml"
 
@@ -54,8 +56,11 @@ def save_sidecar(model: Model, permit: Permit, seen: bytes | None) -> Path:
     comments = {}
     with contextlib.suppress(GabaritesError):
         comments = _read(path).comments
-    top = {"model": model.path.name, "mesh": source.mesh.digest, **settings.options.stored()}
-    content = toml_content(path, settings.version, top, settings.sections(), comments)
+    options = settings.options.stored()
+    said = {name: options[name] for name in FRAME_OPTIONS if name in options}
+    landmarks = landmarks_of(source.mesh).stored() | said
+    top = {"model": model.path.name, "mesh": source.mesh.digest, "landmarks": landmarks, **options}
+    content = toml_content(path, NEWEST_VERSION, top, settings.sections(), comments)
     save(path, content, permit.sparing(source.files), unless_as_seen(seen))
     return path
 
@@ -73,9 +78,22 @@ def apply_sidecar(
     table = _read(path).top
     saved = settings_in(table).with_usual_fit(source, usual_fit)
     if table.text("mesh") not in (None, source.mesh.digest):
-        warning = f"{source.path.name} has changed since {path.name} was saved; check it and save again"
-        saved = saved._replace(warnings=(plain(warning),))
+        saved = _for_changed_mesh(saved, table, source, path.name)
     return saved.under(explicit, path.name)
+
+
+def _for_changed_mesh(saved: Settings, table: Table, source: SourceFile, name: str) -> Settings:
+    """Return a sidecar's settings, moved as its mesh has been since, with a warning of the change."""
+    then = table.table("landmarks", (*Landmarks._fields, *FRAME_OPTIONS))
+    move = move_to(source.mesh, landmarks_in(then), saved.pieces)
+    said_then = replace(options_in(then), wheels=saved.options.wheels) if then else saved.options
+    saved = move.of_settings(saved, said_then)
+    if move.moves:
+        return saved._replace(warnings=(move.warning(source.path.name, name),))
+    if then is None and source.path.suffix.lower() == ".fbx":
+        return saved  # FBX was once read by another library, whose meshes have other digests
+    warning = f"{source.path.name} has changed since {name} was saved; check it and save again"
+    return saved._replace(warnings=(plain(warning),))
 
 
 def _exists(path: Path) -> bool:
@@ -83,7 +101,7 @@ def _exists(path: Path) -> bool:
 
 
 def _read(path: Path) -> Document:
-    return read_toml(path, ("model", "mesh", *SETTINGS_KEYS))
+    return read_toml(path, ("model", "mesh", "landmarks", *SETTINGS_KEYS))
 
 
 def inputs_of(models: Iterable[Model]) -> list[Path]:

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from formats.mutating import check_mutations
-from gabarites import GabaritesError
+from gabarites import GabaritesError, ModelLoader
 from gabarites.formats.reading import read_model
 
 SQUARE = """Vertices: *12 {
@@ -143,3 +143,11 @@ def test_nurbs_are_named_as_unsupported(tmp_path):
 
 def test_mutated_files_give_a_model_or_our_error(tmp_path):
     assert check_mutations(textured().save(tmp_path), 8) == {"model", "error"}
+
+
+def test_settings_from_when_fbx_had_other_digests_get_no_false_warning(tmp_path):
+    fbx = Fbx()
+    fbx.square("plate")
+    path = fbx.save(tmp_path)
+    path.with_suffix(".gabarites.toml").write_text(f'version = 1\nmesh = "{"0" * 32}"\nunits = "m"\n')
+    assert not any("has changed" in warning for warning in ModelLoader().load_model_standard(path).warnings)

@@ -100,7 +100,7 @@ def test_a_description_keeps_its_axes_and_metres_and_brings_its_collider(load, t
 def test_edited_pieces_are_stored_and_exported_under_their_names(load, tmp_path):
     model = load(CAR | BOXES | slabs(20), fit="own")
     edited = with_pieces(model, model.gabarites.pieces[1:])
-    assert "version = 3" in save_sidecar(edited, Permit(), None).read_text()
+    assert "version = 4" in save_sidecar(edited, Permit(), None).read_text()
     again = ModelLoader().load_model_standard(model.path)
     assert again.piece_names == model.piece_names[1:]
     assert recommended(again._info.options).fit == "snug"

@@ -53,7 +53,7 @@ def test_corrected_wheels_are_saved_beside_the_model_and_in_a_scene(car, tmp_pat
     scene.add(corrected)
     scene.save(tmp_path / "scene.toml")
     in_scene = Scene.load(tmp_path / "scene.toml").subjects[0].model
-    assert "version = 3" in save_sidecar(corrected, Permit(), None).read_text()
+    assert "version = 4" in save_sidecar(corrected, Permit(), None).read_text()
     for again in (corrected, in_scene, ModelLoader().load_model_standard(car)):
         assert np.allclose(numbers_of(again.wheels), numbers_of(front), atol=1e-5)
 

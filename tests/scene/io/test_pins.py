@@ -13,6 +13,7 @@ from gabarites.loading.refitting import revised
 from loading.vehicles import CAR, VEHICLES, write_obj
 
 SAMPLE = Path(__file__).parents[2] / "fixtures/version_3/scene.toml"
+NEWEST_SAMPLE = Path(__file__).parents[2] / "fixtures/version_4/scene.toml"
 
 
 @pytest.fixture
@@ -25,7 +26,9 @@ def car_in(path):
     return Scene.load(path).subjects[0].model
 
 
-def test_the_version_3_sample_opens_whole_and_is_written_back_alike(stored):
+@pytest.mark.parametrize("sample", [SAMPLE, NEWEST_SAMPLE])
+def test_a_sample_opens_whole_and_is_written_back_in_the_newest_version(stored, sample):
+    shutil.copy(sample, stored)
     scene = Scene.load(stored)
     car, post = scene.subjects
     assert scene.closest(car, post).clearance == pytest.approx(6 - 0.125 - 4.5)
@@ -35,7 +38,7 @@ def test_the_version_3_sample_opens_whole_and_is_written_back_alike(stored):
     assert "8.80 m is a guess" in car.model.warnings[0]
     assert "forward -z, as when the scene was saved" in car.model._info.stance.assumed
     scene.save(stored)
-    assert stored.read_text() == SAMPLE.read_text()
+    assert stored.read_text() == NEWEST_SAMPLE.read_text()
 
 
 def test_a_saved_scene_opens_with_no_search_and_the_same_words(tmp_path, monkeypatch):

@@ -46,7 +46,7 @@ def test_everything_comes_back(tmp_path):
     assert described(again) == described(scene) and again.ground and again.table is None
     assert again.closest(0, 1).clearance == scene.closest(0, 1).clearance
     text = (tmp_path / "scene.toml").read_text()
-    assert text.startswith("version = 3") and text.count("[[shape]]") == 3
+    assert text.startswith("version = 4") and text.count("[[shape]]") == 3
     (tmp_path / "scene.toml").write_text(f"# mine\n{text}")
     Scene.load(tmp_path / "scene.toml").save(tmp_path / "scene.toml")
     assert (tmp_path / "scene.toml").read_text() == f"# mine\n{text}"

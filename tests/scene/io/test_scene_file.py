@@ -75,7 +75,7 @@ def test_no_break_spaces_are_spaces_outside_quotes(read):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("version = 4\nnovelty = 1", "version 4 is newer"),
+        ("version = 99\nnovelty = 1", "version 99 is newer"),
         (SUBJECT + "postion = [0, 0, 0]", "'postion'; did you mean position"),
         (SUBJECT + "position = [0, nan, 0]", "subject 1: position must be a list of 3"),
         (SUBJECT + 'static = "yes"', "static must be true or false"),

@@ -20,6 +20,6 @@ def test_stored_files_open_whole_and_are_written_back_alike(tmp_path):
     sizes = [model.gabarites.boxes[0].size for model in models]
     np.testing.assert_allclose(sizes, [(1.8, 0.6, 4.4), (1.85, 1.4, 4.4), (1, 1, 3)], atol=0.06)
     text = save_sidecar(models[0], Permit(force=True), None).read_text()
-    assert "version = 2" in text and "pieces = 3" in text
+    assert "version = 4" in text and "pieces = 3" in text
     again = Scene.load(tmp_path / "scene.toml").subjects[0].model
     assert settings_of(again).gives_same(settings_of(models[0]))

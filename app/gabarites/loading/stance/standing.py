@@ -25,6 +25,7 @@ from gabarites.loading.stance.upright import choose_frame, refutes_forward
 from gabarites.loading.stance.vehicles import Vehicle, pack_warning, vehicles_of
 
 _SAME_WITHIN = 1e-6  # a pin this near to today's guess differs from it only by rounding
+_UPRIGHT = 0.5  # a cosine
 
 
 class Part(NamedTuple):
@@ -41,6 +42,7 @@ class PinnedStance(NamedTuple):
     axes: Floats | None = None
     metres_per_unit: float | None = None
     origin: Floats | None = None
+    is_mesh_changed: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +143,7 @@ def stand_up(
     body = survey.body if survey.is_vehicle else drawn
 
     axes, axes_guess = _axes(source, survey, options)
-    if pinned.axes is not None:
+    if pinned.axes is not None and not _is_toppled(pinned, survey, axes):
         if not np.allclose(axes, pinned.axes, rtol=0, atol=_SAME_WITHIN):
             axes_guess = _axes_as_saved(pinned.axes)
         axes = pinned.axes
@@ -210,6 +212,14 @@ def _axes(source: SourceFile, survey: Survey, options: LoadOptions) -> tuple[Flo
     axes, guess = choose_frame(survey.frames, up, None, align=False)
     turned = f"its shape shows that it faces {axis_name(axes[2])}, not +x as its format has it"
     return axes, guess._replace(overruling=f"{turned}; if it does not, give --forward +x")
+
+
+def _is_toppled(pinned: PinnedStance, survey: Survey, guessed: Floats) -> bool:
+    """Return whether a mesh has changed so that its pinned axes would no longer stand it on its wheels."""
+    assert pinned.axes is not None
+    proportions = survey.frames.proportions
+    has_wheels = proportions is not None and proportions.wheel > 0
+    return pinned.is_mesh_changed and has_wheels and bool(pinned.axes[1] @ guessed[1] < _UPRIGHT)
 
 
 def _along_up(source: SourceFile) -> tuple[str, ...]:

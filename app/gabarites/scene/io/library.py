@@ -9,11 +9,12 @@ from weakref import WeakKeyDictionary, WeakSet
 from gabarites.assets import MODELS
 from gabarites.errors import GabaritesError
 from gabarites.files import Permit, content_of
-from gabarites.formats.reading import read_model
+from gabarites.formats.reading import SourceFile, read_model
 from gabarites.loading.model import Model, is_scenery, settings_of
 from gabarites.loading.model_loader import ModelLoader, model_from, read_vehicle
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.pins import Pins, best_pins
+from gabarites.loading.resaving import landmarks_of, move_to
 from gabarites.loading.scenery import scenery_from
 from gabarites.loading.settings import Settings
 from gabarites.loading.sidecar import apply_sidecar, save_sidecar, sidecar_path
@@ -29,6 +30,25 @@ class _Origin(NamedTuple):
 
     asked: frozenset[str]  # the options that were given, and so do not follow the model's own settings
     is_variant: bool  # a scene file gave it options or settings, so its edits stay in that scene
+
+
+def _followed(
+    source: SourceFile, settings: Settings, pins: Sequence[Pins], has_own_pieces: bool
+) -> tuple[Settings, Sequence[Pins]]:
+    """Return a scene's settings and pins for a model, moved as its mesh has been since the scene was saved.
+
+    Edited pieces are moved only if they are the scene's own, since a sidecar sees to those that it holds.
+    """
+    nearest = best_pins(pins, settings.options)
+    if nearest is None:
+        return settings, pins
+    move = nearest.move_to(source.mesh, settings.pieces if has_own_pieces else ())
+    moved = move.of_settings(settings, nearest.options)
+    if not has_own_pieces:
+        moved = moved._replace(pieces=settings.pieces)
+    if move.moves:
+        moved = moved._replace(warnings=(*moved.warnings, move.warning(source.path.name, "the scene")))
+    return moved, [each.moved(move) for each in pins]
 
 
 class Library:
@@ -57,6 +77,7 @@ class Library:
                 in_effect = settings.with_usual_fit(source).under(options, path.name)
             else:
                 in_effect = apply_sidecar(source, options)
+            in_effect, pins = _followed(source, in_effect, pins, has_own_pieces=settings is not None)
             model = model_from(source, in_effect, pins=best_pins(pins, in_effect.options))
         else:
             model = ModelLoader(**options.given()).load_model_standard(path)
@@ -134,10 +155,14 @@ class Library:
         self._as_saved = WeakSet(model for model in in_use if model in self._origins)
 
     def reload(self, model: Model) -> Model:
-        """Read the model's files again, and keep its options, edits and pins."""
+        """Read the model's files again, and keep its options, edits and pins, moved as its mesh has been."""
         if is_scenery(model):
             return scenery_from(read_model(model.path), model._info.options)
-        fresh = model_from(read_vehicle(model.path), settings_of(model), pins=model._info.pins)
+        info = model._info
+        source = read_vehicle(model.path)
+        move = move_to(source.mesh, landmarks_of(info.source.mesh))
+        settings = move.of_settings(settings_of(model), info.options)
+        fresh = model_from(source, settings, pins=info.pins.moved(move) if info.pins else None)
         if model in self._origins:
             self._origins[fresh] = self._origins[model]
         if model in self._as_saved:

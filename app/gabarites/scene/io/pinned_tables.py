@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.loading.pins import Pins
+from gabarites.loading.resaving import Landmarks, landmarks_in
 from gabarites.loading.settings import SETTINGS_KEYS, Settings, settings_in
 from gabarites.scene.io.paths import model_path, model_text
 from gabarites.toml_file import Section, Table
 
-_KEYS = ("model", "mesh", "axes", "metres_per_unit", "origin", *SETTINGS_KEYS)
+_KEYS = ("model", "mesh", "landmarks", "axes", "metres_per_unit", "origin", *SETTINGS_KEYS)
 _SQUARE_WITHIN = 1e-3  # axes that were typed to three decimals pass
 
 
@@ -44,7 +45,13 @@ def _pinned_model(table: Table, folder: Path) -> PinnedModel:
         raise table.error(f"metres_per_unit must be above 0, not {scale}")
     settings = settings_in(table)
     pins = Pins(
-        settings.options.filled(), digest, np.array(axes, float), scale, np.array(origin), settings.pieces
+        options=settings.options.filled(),
+        digest=digest,
+        axes=np.array(axes, float),
+        metres_per_unit=scale,
+        origin=np.array(origin),
+        pieces=settings.pieces,
+        landmarks=landmarks_in(table.table("landmarks", Landmarks._fields)),
     )
     return PinnedModel(model_path(model, folder), pins)
 
@@ -63,6 +70,7 @@ def pinned_sections(pinned: Sequence[PinnedModel], folder: Path) -> list[Section
         values = {
             "model": model_text(path, folder),
             "mesh": pins.digest,
+            "landmarks": pins.landmarks.stored() if pins.landmarks else None,
             **pins.options.stored(),
             "axes": (pins.axes + 0.0).tolist(),  # adding zero turns -0.0 into 0.0
             "metres_per_unit": float(pins.metres_per_unit),

@@ -192,6 +192,7 @@ def _usual_name(entry: SubjectEntry) -> str:
 def _version_of(scene_file: SceneFile) -> int:
     """Return the oldest version of the format that can hold the scene's values."""
     versions = [2 if scene_file.ground or scene_file.viewpoint else 1]
+    versions.append(4 if scene_file.pinned else 1)
     versions += [max(2, table.settings.version) for table in scene_file.named_tables]
     for entry in scene_file.subjects:
         versions.append(entry.options.version)
