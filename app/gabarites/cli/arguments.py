@@ -150,6 +150,12 @@ def _add_run_flags(parser: argparse.ArgumentParser) -> None:
         choices=("centre", "front", "rear-axle"),
         help="the point that was logged (default: centre, or front for SUMO)",
     )
+    add(
+        "--frame",
+        type=str.lower,
+        choices=("y-up", "z-up"),
+        help="the log's axes: ours, or Z up and X forward (default: judged by the travel)",
+    )
 
 
 def _add_models(parser: argparse.ArgumentParser) -> None:

@@ -31,7 +31,7 @@ class RunFlags(NamedTuple):
         """Raise an error if any was given. Call it where what is opened is no run."""
         for name, value in self._asdict().items():
             if value is not None:
-                raise GabaritesError(f"--{name} is for a run, which is a .csv, .tsv, .txt or .xml file")
+                raise GabaritesError(f"--{name} is for a run, such as a .csv, .parquet or .xml file")
 
     def options(self, loading: LoadOptions, scenery: Path | None) -> RunOptions:
         """Load the models and the scenery. The options of `loading` apply to the models alone."""

@@ -15,12 +15,11 @@ from gabarites.loading.model import Model
 from gabarites.loading.sidecar import inputs_of
 from gabarites.runs.agent_shapes import AgentShape, agent_shapes_of
 from gabarites.runs.readers.reading import read_recording
-from gabarites.runs.recording import Agent, Progress, Size, some_of, unwatched
+from gabarites.runs.recording import Agent, Progress, Size, Source, name_of, some_of, unwatched
 from gabarites.runs.tracks import Tracks, lifetimes, rows_of
 
 REFERENCES = ("centre", "front", "rear-axle")
 _REAR_AXLE = 0.3  # of a car's length, behind its middle
-_ONE_SPOT = 0.2  # a run that is no wider than this is more likely in degrees of longitude than in metres
 
 
 @dataclass(frozen=True)
@@ -83,20 +82,20 @@ class RunInfo:
         return found
 
 
-def open_run(path: Path, options: RunOptions, progress: Progress = unwatched) -> RunInfo:
+def open_run(source: Source, options: RunOptions, progress: Progress = unwatched) -> RunInfo:
     """Read a run, and get it ready to be replayed and searched."""
     if options.reference not in (None, *REFERENCES):
         raise GabaritesError(f"reference must be one of {', '.join(REFERENCES)}, not {options.reference!r}")
-    path = built_in_or(str(path), Path())
-    recording = read_recording(path, options.types, options.frame, progress)
+    if isinstance(source, Path):
+        source = built_in_or(str(source), Path())
+    path = name_of(source)
+    recording = read_recording(source, options.types, options.frame, progress)
     agents = recording.agents
     tracks = recording.tracks
     try:
         agent_shapes, warnings = agent_shapes_of(recording, options.models, options.own_colliders)
     except GabaritesError as error:
         raise GabaritesError(f"{path}: {error}") from error
-    if len(agents) > 2 and 0 < np.ptp(tracks.positions, axis=0).max() < _ONE_SPOT:
-        warnings.append("all of it happens on one spot; positions must be metres, not longitude and latitude")
     warnings += _move_to_centres(tracks, agents, agent_shapes, options.reference or recording.reference)
 
     models = list(options.models.values())

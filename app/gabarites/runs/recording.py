@@ -2,19 +2,31 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.kernels.types import Floats
+from gabarites.kernels.types import Floats, Mask
 from gabarites.runs.tracks import Tracks
 
 Progress = Callable[[float], object]  # is told the share of a long job that is done, from 0 to 1
 _MOST_NAMED = 3
-PLAN_FROM_OURS = np.array([(1.0, 0, 0), (0, 0, -1), (0, 1, 0)])  # in a plan, Z is up and y is our -Z
+
+
+class Table(Protocol):
+    """A table in memory, such as a mapping of columns or a data frame."""
+
+    def __getitem__(self, title: Any, /) -> Any:
+        """Return the column of this title."""
+
+
+Source = Path | Table
+
+
+def name_of(source: Source) -> Path:
+    """Return what messages call a run."""
+    return source if isinstance(source, Path) else Path("the table")
 
 
 def unwatched(share: float) -> None:
@@ -51,8 +63,8 @@ class Recording:
     tracks: Tracks
     warnings: list[str]
     speeds: Floats  # as logged, in metres a second; NaN where none was
-    lane_changes: NDArray[np.bool_]  # whether SUMO's lane has changed within one edge since the sample before
-    to_log: Floats = field(default_factory=PLAN_FROM_OURS.copy)  # 3x3, from our axes to the log's own
+    lane_changes: Mask  # whether SUMO's lane has changed within one edge since the sample before
+    to_log: Floats  # 4x4, from our axes to the log's own
     has_heights: bool = False  # whether a run in plan logged the height of the ground under its agents
     is_planar: bool = True
     reference: str = "centre"  # the point of an agent that this format logs

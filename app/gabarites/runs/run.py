@@ -13,6 +13,7 @@ from gabarites.loading.model import Model, is_scenery
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.runs.encounters import NEAR, Encounter, find_encounters
 from gabarites.runs.opening import RunInfo, RunOptions, open_run
+from gabarites.runs.recording import Table
 from gabarites.runs.replay import Replay
 from gabarites.scene.scene import Scene
 
@@ -27,7 +28,7 @@ class Run:
 
     @staticmethod
     def load(
-        path: _File,
+        path: _File | Table,
         *,
         types: _File | Sequence[_File] | None = None,
         models: Mapping[str, Model | _File] | None = None,
@@ -36,7 +37,10 @@ class Run:
         own_colliders: bool = False,
         frame: str | None = None,
     ) -> Run:
-        """Read a table, a CommonRoad scenario, or SUMO's floating car data with its file of `types`.
+        """Read a table, a CommonRoad scenario, or SUMO's floating car data with its files of `types`.
+
+        A table may be a file, a mapping of columns or a data frame. `frame` is "y-up" or "z-up", and has the
+        log taken as stated, where it would be judged by the way that its agents travel.
 
         `models` gives a model to the agents whose id or type matches each pattern. A logged box stays their
         collider, unless `own_colliders`. `reference` is the point that was logged: "centre", "front" or
@@ -56,7 +60,11 @@ class Run:
         options = RunOptions(
             [Path(each) for each in type_files], loaded, place, reference, own_colliders, frame
         )
-        return Run(open_run(Path(path), options))
+        if isinstance(path, str | os.PathLike):
+            return Run(open_run(Path(path), options))
+        if not isinstance(path, Mapping) and not hasattr(path, "columns"):
+            raise GabaritesError(f"a run is a file, a mapping of columns or a data frame, not {path!r:.40}")
+        return Run(open_run(path, options))
 
     @property
     def ids(self) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ CAR = Size(4.5, 1.8, 1.5)
 CLASS_SIZES = {
     "passenger": Size(5.0, 1.8, 1.5),
     "pedestrian": Size(0.215, 0.478, 1.719),
-    "wheelchair": Size(0.5, 0.8, 1.5),
+    "wheelchair": Size(1.2, 0.72, 1.2),
     "bicycle": Size(1.6, 0.65, 1.7),
     "scooter": Size(1.2, 0.5, 1.7),
     "moped": Size(2.1, 0.78, 1.7),
@@ -27,6 +27,10 @@ CLASS_SIZES = {
     "rail_electric": Size(200.0, 2.95, 3.89),
     "rail_fast": Size(200.0, 2.95, 3.89),
     "ship": Size(17.0, 4.0, 4.0),
+    "container": Size(6.096, 2.438, 2.591),
+    "cable_car": Size(2.4, 1.5, 2.2),
+    "aircraft": Size(72.7, 79.8, 1.5),
+    "drone": Size(0.5, 0.5, 1.5),
 }
 _OTHER_WORDS = {
     "person": "pedestrian",

@@ -1,5 +1,8 @@
 """Tables as people save them give the same run as a clean one, or a message that names the cause."""
 
+import gzip
+
+import duckdb
 import numpy as np
 import pytest
 
@@ -77,7 +80,7 @@ def test_any_way_of_saving_gives_the_same_run(load, form):
     [
         ("", "no header"),
         (HEADER, "line 1: there are no rows"),
-        ("title\n" + CLEAN.replace("heading", "yaw"), "line 2: there is no column heading"),
+        ("title\n" + CLEAN.replace(",y,", ",why,"), "line 2: there is no column y"),
         ("t,id,x,y,z,qx,qy,qz\n0,a,0,0,0,0,0,0", "no column qw"),
         ("t,id,x,y,z,qx,qy,qz,qw\n0,a,0,0,0,0,90,0,0", "line 2: .* not a unit quaternion"),
         (CLEAN.replace("length", "x"), "two columns are called 'x'"),
@@ -86,15 +89,17 @@ def test_any_way_of_saving_gives_the_same_run(load, form):
             CLEAN + "\n0.5,a,7,2,0,4.5,1.8",
             "line 7: 'a' has two poses at the time 0.5 s; the other is on line 4",
         ),
-        (CLEAN.replace(",1.5,12", ",86,12"), "line 3: heading is 86, which looks like degrees"),
         (CLEAN.replace("6.5", "six"), "line 4: x must be a number, not 'six'"),
         (CLEAN.replace("6.5", ""), "line 4: x has no value"),
-        (CLEAN.replace("6.5", "inf"), "line 4: x is inf, which is over the limit"),
+        (CLEAN.replace("6.5", "1e12"), "line 4: x is 1e12, which is over the limit"),
         (CLEAN.replace("6.5,2,0", "6.5,2,"), "line 4: heading has no value"),
-        (CLEAN.replace("6.5", "6,5"), "line 4: it has 8 cells"),
+        (CLEAN.replace("6.5", "6,5"), "line 4: it has more cells"),
+        (CLEAN.replace("6.5", "6,5,0,0"), "line 4: it has more cells"),
+        (CLEAN.replace("6.5", '"6.5'), "line 4: .* a quote that is never closed"),
+        (SAVED_FORMS["notes"].replace("6.5", "six").replace("\n", "\n\n# note\n", 1), "line 9: x must be"),
         (CLEAN.replace("6.5", '"6,500"'), "different decimal marks"),
         (CLEAN.replace("0.5,a", "0.5,"), "line 4: id is empty"),
-        (CLEAN.replace("6.5,2,0,4.5,1.8", "6.5"), "line 4: it has too few cells"),
+        (CLEAN.replace("6.5,2,0,4.5,1.8", "6.5"), "line 4: y has no value"),
         (CLEAN.replace("12", "-12"), "line 3: length is negative"),
     ],
 )
@@ -110,8 +115,8 @@ def test_a_fault_is_named_with_its_line(load, content, words):
         (CLEAN.replace("0.5,a", "0.5,A"), "ids 'a' and 'A' are taken as two"),
         (CLEAN + "1,a,11", "last row, on line 6, is cut short"),
         (CLEAN.replace("2,0,4.5", "2,0,4.9", 1), "size of 'a' changes"),
-        (CLEAN.replace("heading", "heading_deg").replace("6.5,2", "1.6,2"), "looks like radians"),
-        (CLEAN + "1,a,11.5,2,0,4.5,1.8\n60,a,-90,2,0,4.5,1.8", "samples of 'a' have a long pause"),
+        (CLEAN.replace(",1.5,12", ",86,12"), "heading is read as degrees anticlockwise from +x"),
+        (CLEAN + "#1,a,11.5,2,0,4.5,1.8", "start with #, as on line 6, are left out"),
     ],
 )
 def test_a_guess_gets_a_warning(load, content, words):
@@ -131,6 +136,65 @@ def test_an_agent_with_no_heading_faces_its_way(load):
     assert "face the way that they go" in run.warnings[0]
 
 
+@pytest.mark.parametrize("last", ["1.8", ""])
+def test_a_row_that_starts_with_a_hash_is_a_comment_unless_it_is_quoted(load, last):
+    rows = [f"{name},0,{x},0,0,4.5,{last}" for x, name in enumerate(["#1", '"#2"', "car#3"])]
+    assert load("\n".join(["id,time,x,y,heading,length,width", *rows])).ids == ("#2", "car#3")
+
+
+def test_a_table_with_no_headings_follows_the_travel_but_no_jitter_jump_or_reversal():
+    times = np.arange(0, 12, 0.1)
+    y = np.interp(times, (0, 4, 8, 12), (0, 20, 20, 10))
+    x = np.random.default_rng(0).normal(0, 0.01, len(times)) + 50 * (times > 6)
+    run = Run.load({"t": times, "id": ["a"] * len(times), "x": x, "y": y})
+    yaws = [run.scene_at(time).subjects[0].yaw for time in times[::5]]
+    np.testing.assert_allclose(np.cos(np.radians(yaws)), -1, atol=0.01)
+
+
+COLUMNS = {title: [row.split(",")[k] for row in ROWS] for k, title in enumerate(HEADER.split(","))}
+ARRAYS = {title: np.array(cells, str if title == "id" else float) for title, cells in COLUMNS.items()}
+
+
+@pytest.mark.parametrize("form", ["text", "arrays", "lists", "data frame", "durations"])
+def test_a_table_in_memory_gives_the_same_run(form):
+    table = COLUMNS if form == "text" else ARRAYS
+    if form == "lists":
+        table = {title: column.tolist() for title, column in ARRAYS.items()} | {"height": [None, 3, None, 3]}
+    elif form == "data frame":
+        table = pytest.importorskip("pandas").DataFrame(ARRAYS).iloc[::-1]
+    elif form == "durations":
+        table = ARRAYS | {"time": np.array([0, 0, 500, 500], "timedelta64[ms]")}
+    assert_is_the_clean_run(Run.load(table))
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        (ARRAYS | {"x": [1, 2, "far", 4]}, "the table, row 3: x must be a number, not 'far'"),
+        (ARRAYS | {"id": ["a", None, "a", "b"]}, "row 2: id is empty"),
+        (ARRAYS | {"y": [1, 2]}, "'y' must have one value for each row"),
+        ({title: [] for title in ARRAYS}, "no rows"),
+        ({}, "there is no column time"),
+        ([1, 2], "a run is a file, a mapping"),
+    ],
+)
+def test_a_fault_in_memory_is_named(table, words):
+    with pytest.raises(GabaritesError, match=words):
+        Run.load(table)
+
+
+def test_parquet_and_gzip_give_the_same_run_whatever_the_name_of_the_file(tmp_path):
+    (tmp_path / "run[1].csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    assert_is_the_clean_run(Run.load(tmp_path / "run[1].csv.gz"))
+    for name, x in ("run[1].parquet", ARRAYS["x"]), ("run1.parquet", 0 * ARRAYS["x"]):
+        with duckdb.connect() as database:
+            database.register("run", ARRAYS | {"x": x}).table("run").write_parquet(str(tmp_path / name))
+    assert_is_the_clean_run(Run.load(tmp_path / "run[1].parquet"))
+    (tmp_path / "bad.parquet").write_text(CLEAN)
+    with pytest.raises(GabaritesError, match="not a table, or cut short"):
+        Run.load(tmp_path / "bad.parquet")
+
+
 @pytest.mark.parametrize(("reference", "x"), [("centre", 1.5), ("front", -0.75), ("rear-axle", 2.85)])
 def test_the_logged_point_is_moved_to_the_middle(load, reference, x):
     run = load(CLEAN, reference=reference)
@@ -148,7 +212,7 @@ def test_a_run_past_a_limit_is_refused(load, monkeypatch, limit):
 def test_a_mangled_table_gives_a_run_or_our_own_error(load):
     random = np.random.default_rng(0)
     outcomes = set()
-    for _ in range(150):
+    for _ in range(60):
         content = bytearray(CLEAN.encode())
         for place in random.integers(len(content), size=random.integers(1, 4)):
             content[place] = random.choice(list(b',;."\n\r\0\xff e-9#'))

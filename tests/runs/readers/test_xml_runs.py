@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from gabarites import GabaritesError, Run
+from gabarites.runs import limits
 from gabarites.runs.readers.reading import is_run
 
 
@@ -61,6 +62,39 @@ def test_commonroad_shapes_lie_where_the_file_puts_them(tmp_path):
     assert [each.gap for each in found] == pytest.approx([0.1, 0.2, 0.3], abs=1e-3)
     assert (run.end, len(run._info.road_edges)) == (4, 1)
     assert run.warnings == ("run.xml: obstacles with only a predicted occupancy are left out: 'cloud'",)
+
+
+def test_an_environment_obstacle_lies_on_the_map_for_the_whole_run(tmp_path):
+    corners = "".join(point(x, y) for x, y in [(20, 1.4), (22, 1.4), (22, 9), (20, 9)])
+    shapes = {
+        "house": f"<polygon>{corners}</polygon>",
+        "pillar": f"<circle><radius>1</radius>{point(36, 0, 'center')}</circle>",
+    }
+    added = "".join(
+        f'<environmentObstacle id="{name}"><shape>{shape}</shape></environmentObstacle>'
+        for name, shape in shapes.items()
+    )
+    run = Run.load(written(tmp_path, SCENARIO.replace("</commonRoad>", f"{added}</commonRoad>")))
+    found = {each.b: each for each in run.encounters()}
+    assert (found["house"].gap, found["pillar"].time) == pytest.approx((0.4, 3.3), abs=2e-3)
+
+
+def test_a_type_inherits_by_its_refid_from_any_of_the_files(tmp_path):
+    child = written(tmp_path, '<routes><vType id="long" refId="lorry" width="2"/></routes>', "child.xml")
+    parent = written(
+        tmp_path, '<routes><vType id="lorry" vClass="truck" length="15"/></routes>', "parent.xml"
+    )
+    run = Run.load(written(tmp_path, FCD), types=[child, parent])
+    assert run._info.agents[0].size == (15, 2, 2.4)
+    with pytest.raises(GabaritesError, match="'long' has the refId 'lorry'; give --types"):
+        Run.load(tmp_path / "run.xml", types=child)
+
+
+def test_a_step_past_a_limit_is_refused_before_its_end(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "AGENTS", 5)
+    crowd = "".join(f'<vehicle id="{k}" x="0" y="0" angle="0"/>' for k in range(9))
+    with pytest.raises(GabaritesError, match="6 agents is over the limit"):
+        Run.load(written(tmp_path, f'<fcd-export><timestep time="0">{crowd}'))
 
 
 def test_sumo_logs_the_front_bumper_and_its_types_hold_the_sizes(tmp_path):

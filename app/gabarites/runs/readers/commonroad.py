@@ -12,16 +12,16 @@ from gabarites.geometry.pieces import Box, Capsule, Piece
 from gabarites.geometry.transforms import rotation_matrix, yaw_rotations
 from gabarites.kernels.types import Floats
 from gabarites.runs import limits
+from gabarites.runs.readers.conventions import Log
 from gabarites.runs.readers.xml_files import children_of, number_in, root_of, side_in
-from gabarites.runs.recording import Agent, Progress, Recording, Size, some_of
+from gabarites.runs.recording import Agent, Progress, Size, some_of
 from gabarites.runs.sizes import usual_size
-from gabarites.runs.tracks import Tracks, plan_poses
 
-_OBSTACLES = ("obstacle", "dynamicObstacle", "staticObstacle")
+_OBSTACLES = ("obstacle", "dynamicObstacle", "staticObstacle", "environmentObstacle", "phantomObstacle")
 _HIGHEST_BULGE = 0.5  # metres: a circle is an upright capsule, which must be full width where others meet it
 
 
-def read_commonroad(path: Path, progress: Progress) -> Recording:
+def read_commonroad(path: Path, progress: Progress) -> Log:
     """Read a scenario. Its static obstacles stay for the whole run, and its planning problems are ignored."""
     step = side_in(root_of(path).get("timeStepSize"), f"{path}: timeStepSize")
     agents: dict[str, Agent] = {}
@@ -40,8 +40,16 @@ def read_commonroad(path: Path, progress: Progress) -> Recording:
             elif element.tag in _OBSTACLES:
                 if name in agents:
                     raise GabaritesError("another obstacle has the same id")
-                agents[name] = _agent(element)
-                states.append(_states(element))
+                if element.tag == "environmentObstacle":
+                    # It has no state, and its shape lies on the map itself.
+                    origin = _middle(
+                        element.findall("shape/*/center") + element.findall("shape/polygon/point")
+                    )
+                    states.append(np.array([(np.nan, *origin, 0)]))
+                else:
+                    origin = 0.0, 0.0
+                    states.append(_states(element))
+                agents[name] = _agent(element, origin)
                 count += len(states[-1])
                 if _is_uncertain(element):
                     uncertain.append(name)
@@ -57,22 +65,29 @@ def read_commonroad(path: Path, progress: Progress) -> Recording:
         warnings.append(f"obstacles with only a predicted occupancy are left out: {some_of(left_out)}")
     if uncertain:
         warnings.append(f"uncertain states are taken at their middle: {some_of(uncertain)}")
-    tracks = _tracks(list(agents.values()), states, step)
-    speeds, lane_changes = np.full(len(tracks.times), np.nan), np.zeros(len(tracks.times), bool)
-    return Recording(
-        list(agents.values()), tracks, warnings, speeds, lane_changes, road_edges=tuple(road_edges)
+    states = _with_static_ends(list(agents.values()), states)
+    steps, x, y, headings = np.concatenate(states).T
+    return Log(
+        list(agents.values()),
+        np.cumsum([0, *map(len, states)]),
+        steps * step,
+        x,
+        y,
+        headings=headings,
+        heading_title="orientation",
+        warnings=warnings,
+        road_edges=tuple(road_edges),
     )
 
 
-def _tracks(agents: list[Agent], states: list[Floats], step: float) -> Tracks:
-    """Join the agents' states into tracks. A static one gets a sample at each end of the run."""
-    ends = np.unique([min(each[0, 0] for each in states), max(each[-1, 0] for each in states)])
-    states = [
+def _with_static_ends(agents: list[Agent], states: list[Floats]) -> list[Floats]:
+    """Return the agents' states, with one at each end of the run for a static agent."""
+    steps = [step for each in states for step in each[[0, -1], 0] if not np.isnan(step)] or [0]
+    ends = np.unique([min(steps), max(steps)])
+    return [
         np.array([(end, *rows[0, 1:]) for end in ends]) if agent.is_static else rows
         for agent, rows in zip(agents, states)
     ]
-    steps, x, y, headings = np.concatenate(states).T
-    return Tracks(np.cumsum([0, *map(len, states)]), steps * step, *plan_poses(x, y, headings))
 
 
 def _states(obstacle: Element) -> Floats:
@@ -113,7 +128,12 @@ def _position(state: Element) -> tuple[float, float]:
     marks = state.findall("position/*/center") + state.findall("position/polygon/point")
     if not marks:
         raise GabaritesError("a state has no position")
-    x, y = np.mean(list(map(_point, marks)), axis=0)
+    return _middle(marks)
+
+
+def _middle(points: list[Element]) -> tuple[float, float]:
+    """Return the mean of some points, or the origin if there are none."""
+    x, y = np.mean(list(map(_point, points)) or [(0, 0)], axis=0)
     return x, y
 
 
@@ -127,15 +147,18 @@ def _bounds_of(lanelet: Element) -> list[Floats]:
     return [np.array([(x, 0.0, -y) for x, y in points]) for points in sides if len(points) > 1]
 
 
-def _agent(obstacle: Element) -> Agent:
+def _agent(obstacle: Element, origin: tuple[float, float]) -> Agent:
     """Return an obstacle's agent, with an outline unless its shape is one rectangle round its position."""
     type_name = obstacle.findtext("type", "").strip()
-    is_static = obstacle.tag == "staticObstacle" or obstacle.findtext("role", "").strip() == "static"
+    is_static = (
+        obstacle.tag in ("staticObstacle", "environmentObstacle")
+        or obstacle.findtext("role", "").strip() == "static"
+    )
     agent = Agent(obstacle.get("id", ""), type_name, is_static=is_static)
     shapes = obstacle.findall("shape/*")
     if not shapes:
         raise GabaritesError("it has no shape")
-    pieces = [piece for shape in shapes for piece in _pieces(shape, usual_size(type_name).height)]
+    pieces = [piece for shape in shapes for piece in _pieces(shape, origin, usual_size(type_name).height)]
     first, *others = pieces
     if isinstance(first, Box) and not others and _is_centred_and_unturned(first):
         width, _, length = first.size.tolist()
@@ -149,10 +172,10 @@ def _is_centred_and_unturned(box: Box) -> bool:
     return not box.center[[0, 2]].any() and box.axes[0, 0] == 1
 
 
-def _pieces(shape: Element, height: float) -> tuple[Piece, ...]:
+def _pieces(shape: Element, origin: tuple[float, float], height: float) -> tuple[Piece, ...]:
     """Return a flat shape as upright solids in the agent's frame, whose Z is the file's x and X its y."""
     centre = shape.find("center")
-    ahead, left = (0.0, 0.0) if centre is None else _point(centre)
+    ahead, left = np.subtract((0.0, 0.0) if centre is None else _point(centre), origin)
     if shape.tag == "rectangle":
         length, width = (side_in(shape.findtext(side), f"its {side}") for side in ("length", "width"))
         ahead -= number_in(shape.findtext("originXShift", "0"), "originXShift")
@@ -165,6 +188,6 @@ def _pieces(shape: Element, height: float) -> tuple[Piece, ...]:
         high = max(height - radius, low)
         return (Capsule(np.array([left, low, ahead]), np.array([left, high, ahead]), radius),)
     if shape.tag == "polygon":
-        outline = [_point(point)[::-1] for point in shape.findall("point")]
+        outline = [np.subtract(_point(point), origin)[::-1] for point in shape.findall("point")]
         return Gabarites.from_polygon(outline, height).pieces
     raise GabaritesError(f"its shape is a {shape.tag:.40}; only rectangles, circles and polygons are read")

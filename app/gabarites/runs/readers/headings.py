@@ -1,80 +1,161 @@
-"""Checks a table's headings against the way that its agents travel, to catch a wrong unit."""
+"""Judges the zero, the sense and the unit of a log's headings by the way that its agents travel."""
 
 import math
-from pathlib import Path
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from gabarites.errors import GabaritesError
-from gabarites.kernels.types import Floats, Indices, Ints
-from gabarites.runs.readers.table_header import Column
+from gabarites.kernels.types import Floats, Ints
+from gabarites.runs.readers.travel import Legs, wrapped
+from gabarites.runs.recording import Agent, some_of
+from gabarites.runs.sizes import usual_size
 
+DEGREE = math.pi / 180
 _FULL_TURN = 2 * math.pi + 0.1  # with room for rounding
-# Headings follow the travel if their mean cosine with it is above this. Random ones would have 0.64.
-_FOLLOWS = 0.9
-_MOST_COMPARED = 100_000  # legs
+_LEAST_TRAVEL = 5  # metres: less, such as a shove or a change of lane, proves nothing
+_SIDEWAYS = 30 * DEGREE  # between the nose, or the tail, and the travel
+_FASTEST_REVERSE = 12  # metres a second
+# A misfit is 0 if all travel is along the noses, and 1 if all is sideways.
+_FITS = 0.35
+_NOISE = 0.02  # a reading must gain more than this
+_CLEARLY = 3  # and divide the misfit by this
+_SKID = (0.5 * DEGREE, 45 * DEGREE)  # a drifting car turns by more in a metre, and by less in a leg
+_OBLONG = 1.3  # length over width: a squarer agent may well move sideways
 
 
-def checked_headings(
-    path: Path,
-    column: Column,
-    headings: Floats,
-    points: tuple[Floats, Floats],
-    firsts: Ints,
-    lines: Indices,
-    warnings: list[str],
-) -> Floats:
-    """Return the headings, in radians, of samples that are sorted into tracks at `firsts`.
+class Convention(NamedTuple):
+    """A way to log headings: its unit in radians, its sense, and its zero in quarter turns from +x."""
 
-    An agent with no heading at all faces the way that it goes. `points` are the samples' x and y.
-    """
-    x, y = points
-    is_empty = np.isnan(headings)
-    is_unlogged = np.logical_and.reduceat(is_empty, firsts[:-1])
-    is_gap = is_empty & ~is_unlogged.repeat(np.diff(firsts))
-    if is_gap.any():
-        raise GabaritesError(f"{path}, line {lines[is_gap].min()}: {column.title} has no value")
+    unit: float = 1.0
+    sense: int = 1
+    zero: int = 0
 
-    legs = np.flatnonzero(~is_empty)
-    legs = np.setdiff1d(legs[:: 1 + len(legs) // _MOST_COMPARED], firsts[1:] - 1)
-    moves = x[legs + 1] - x[legs], y[legs + 1] - y[legs]
+    def radians(self, headings: Floats) -> Floats:
+        """Return logged headings as radians anticlockwise from +x."""
+        return headings * (self.sense * self.unit) + self.zero * math.pi / 2
+
+    def words(self, axes: Sequence[str] = ("+x", "+y", "-x", "-y")) -> str:
+        """Return its description, given the names of the axes at each quarter turn."""
+        unit = "radians" if self.unit == 1 else "degrees"
+        return f"{unit} {'anticlockwise' if self.sense > 0 else 'clockwise'} from {axes[self.zero]}"
+
+
+COMPASS = Convention(DEGREE, -1, 1)
+
+
+class Travel(NamedTuple):
+    """Legs of travel in plan, with the headings that were logged at both ends of each."""
+
+    legs: Legs
+    before: Floats
+    after: Floats
+
+    def slips(self, convention: Convention) -> Floats:
+        """Return the angle from the nose to the travel, halfway along each leg."""
+        before, after = convention.radians(self.before), convention.radians(self.after)
+        courses = np.arctan2(self.legs.moves[:, 1], self.legs.moves[:, 0])
+        return wrapped(courses - before - wrapped(after - before) / 2)
+
+    def misfit(self, convention: Convention) -> float:
+        """Return how far the travel is from the noses, from 0 to 1. Slow reversing fits almost as well."""
+        slips = self.slips(convention)
+        misfits = np.minimum((np.sin(slips) / math.sin(_SIDEWAYS)) ** 2, 1)
+        reversing = np.where(self.legs.speeds > _FASTEST_REVERSE, 1, _NOISE / 2)
+        return self.legs.mean(np.maximum(misfits, (np.cos(slips) < 0) * reversing))
+
+    def follows_small_turns(self, convention: Convention) -> bool:
+        """Return whether headings that are tiny as degrees explain the travel, as no constant would.
+
+        Otherwise the radians of a car that skids along a straight road would pass for degrees.
+        """
+        errors = [np.abs(np.sin(self.slips(each))) for each in (convention, convention._replace(unit=0))]
+        weights = np.abs(self.before + self.after) * self.legs.weights
+        return bool(weights[errors[0] < errors[1] / 2].sum() > weights.sum() / 2)
+
+
+def judged_convention(
+    title: str, stated: Convention, headings: Floats, firsts: Ints, travel: Travel
+) -> Convention:
+    """Return the stated convention, unless the agents clearly travel along their noses in another."""
     is_large = np.abs(headings) > _FULL_TURN
-    as_logged = _agreement(headings[legs], moves)
-    if column.unit == 1 and is_large.any():
-        # Radians that were never wrapped grow large too, but they start small and change little at a time.
-        jumps = np.abs(headings[legs + 1] - headings[legs]) > _FULL_TURN
-        could_be_unwrapped = as_logged > _FOLLOWS or not (is_large[firsts[:-1]].any() or jumps.any())
-        if not could_be_unwrapped or _agreement(np.radians(headings[legs]), moves) > max(as_logged, _FOLLOWS):
-            row = np.flatnonzero(is_large)[lines[is_large].argmin()]
+    # Radians that were never wrapped grow large too, but they start small and change little at a time.
+    are_degrees = bool(
+        is_large[firsts[:-1]].any() or (np.abs(travel.after - travel.before) > _FULL_TURN).any()
+    )
+    if are_degrees and stated.unit == 1:
+        in_degrees = stated._replace(unit=DEGREE)
+        if travel.misfit(in_degrees) <= travel.misfit(stated) + _NOISE:
+            stated = in_degrees
+    others = [Convention(*each) for each in product((1.0, DEGREE), (1, -1), range(4))]
+    if stated.unit == 1 and not is_large.any():
+        others = [each for each in others if each.unit == 1 or travel.follows_small_turns(each)]
+    fitting = better_conventions(stated, others, travel)
+    if not fitting:
+        return stated
+    best, *rivals = [each for each in fitting if each.unit == stated.unit] or fitting
+    some = np.nan_to_num(np.append(headings[firsts[:-1]], headings[firsts[1:] - 1]))
+    for rival in rivals:
+        if np.abs(np.sin(rival.radians(some) - best.radians(some))).max() > math.sin(_SIDEWAYS / 2):
             raise GabaritesError(
-                f"{path}, line {lines[row]}: {column.title} is {headings[row]:g}, which looks like degrees"
-                " in a column of radians; call the column heading_deg, or keep radians within one turn"
+                f"its agents do not travel along their headings if {title} is {stated.words()};"
+                f" it could be {best.words()} or {rival.words()}, so log it as stated"
             )
-    elif column.unit != 1 and as_logged < _FOLLOWS < _agreement(np.degrees(headings[legs]), moves):
-        warnings.append(f"{column.title} looks like radians; if so, call the column heading")
+    return best
 
-    for agent in np.flatnonzero(is_unlogged):
-        rows = slice(firsts[agent], firsts[agent + 1])
-        headings[rows] = _courses(x[rows], y[rows])
-    if is_unlogged.any():
-        warnings.append(
-            f"agents with no {column.title}, as on line {lines[is_empty].min()}, face the way that they go"
+
+def better_conventions(stated: Convention, others: Sequence[Convention], travel: Travel) -> list[Convention]:
+    """Return the best convention and its equals, if they fit clearly better than the stated one."""
+    misfit = travel.misfit(stated)
+    if travel.legs.weights.sum() < _LEAST_TRAVEL or misfit < _NOISE:
+        return []
+    misfits = {each: travel.misfit(each) for each in others}
+    least = min(misfits.values())
+    if least > min(_FITS, misfit / _CLEARLY, misfit - _NOISE):
+        return []
+    # Rounding keeps equals in their order, from the plainest.
+    ranked = sorted(others, key=lambda each: round(misfits[each], 6))
+    return [each for each in ranked if misfits[each] <= 1.2 * least + _NOISE / 10]
+
+
+def check_travel(convention: Convention, travel: Travel, agents: list[Agent], is_forced: bool) -> list[str]:
+    """Return a warning about vehicles that travel sideways from the start. Refuse if most travel is theirs.
+
+    A car that drifts is turning, and one that is knocked aside was not going sideways before.
+    """
+    legs = travel.legs
+    slips = travel.slips(convention)
+    turns = wrapped(convention.radians(travel.after) - convention.radians(travel.before))
+    lengths = np.linalg.norm(legs.moves, axis=1)
+    is_skid = (np.abs(turns) > _SKID[0] * lengths) & (np.abs(turns) < _SKID[1])
+    is_off = np.abs(np.sin(slips)) > math.sin(_SIDEWAYS)
+    is_off &= np.abs(np.sin(slips + turns / 2)) > math.sin(_SIDEWAYS / 3)  # a waypoint faces the next one
+    # Travel that darts about says nothing of the way that an agent faces.
+    ways = legs.moves / lengths[:, None]
+    is_bend = (np.diff(legs.agents) == 0) & (np.vecdot(ways[:-1], ways[1:]) < math.cos(_SIDEWAYS))
+    is_off[:-1] &= ~is_bend
+    is_off[1:] &= ~is_bend
+    travelled = np.bincount(legs.agents, legs.weights, len(agents))
+    sideways = np.bincount(legs.agents, legs.weights * (is_off & ~is_skid), len(agents))
+    is_crooked = (sideways > 0.4 * travelled) & (sideways > _LEAST_TRAVEL)
+    is_early = np.arange(len(slips)) < legs.agents.searchsorted(legs.agents) + 2
+    is_crooked &= np.bincount(legs.agents, is_early & is_off, len(agents)) > 0
+    crooked = [number for number in np.flatnonzero(is_crooked) if _is_oblong(agents[number])]
+    if not crooked:
+        return []
+    names = some_of(agents[number].id for number in crooked)
+    problem = f"the headings of {names} lie across the way that they travel"
+    if travelled[crooked].sum() > 0.55 * travelled.sum() and not is_forced:
+        raise GabaritesError(
+            f"{problem}, in any usual convention; log the way that each faces,"
+            " or give --frame if they do move sideways"
         )
-    return headings
+    return [problem]
 
 
-def _agreement(headings: Floats, moves: tuple[Floats, Floats]) -> float:
-    """Return the share of the distance travelled that is along the headings, forwards or backwards."""
-    dx, dy = moves
-    distance = np.hypot(dx, dy).sum()
-    return float(np.abs(dx * np.cos(headings) + dy * np.sin(headings)).sum() / distance) if distance else 0.0
-
-
-def _courses(x: Floats, y: Floats) -> Floats:
-    """Return the direction of travel at each point of a track. At a halt it is that of the next move."""
-    dx, dy = np.diff(x), np.diff(y)
-    moving = np.flatnonzero(np.hypot(dx, dy))
-    if not len(moving):
-        return np.zeros(len(x))
-    legs = moving[np.minimum(moving.searchsorted(np.arange(len(x))), len(moving) - 1)]
-    return np.arctan2(dy[legs], dx[legs])
+def _is_oblong(agent: Agent) -> bool:
+    is_logged = agent.size.length > 0 and agent.size.width > 0
+    length, width, _ = agent.size if is_logged else usual_size(agent.vehicle_class or agent.type)
+    return length > _OBLONG * width

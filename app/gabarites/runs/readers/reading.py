@@ -7,12 +7,15 @@ from gabarites.errors import GabaritesError
 from gabarites.formats.limits import check_readable
 from gabarites.runs import limits
 from gabarites.runs.readers.commonroad import read_commonroad
-from gabarites.runs.readers.sumo import read_sumo
+from gabarites.runs.readers.conventions import FRAMES, Log, recording_of
+from gabarites.runs.readers.sumo import read_sumo_table, read_sumo_xml, read_types
 from gabarites.runs.readers.table import read_table
+from gabarites.runs.readers.table_cells import opened_cells
+from gabarites.runs.readers.table_header import sumo_columns
 from gabarites.runs.readers.xml_files import root_of
-from gabarites.runs.recording import Progress, Recording
+from gabarites.runs.recording import Progress, Recording, Source, name_of
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".parquet")
 XML_SUFFIXES = (".xml", ".xml.gz")
 _COMMONROAD = "commonRoad"
 _SUMO = "fcd-export"
@@ -21,7 +24,7 @@ _SUMO = "fcd-export"
 def is_run(path: Path) -> bool:
     """Return whether a file is a run. An XML file may also be a model, so its root element decides."""
     if not _is_xml(path):
-        return path.suffix.lower() in TABLE_SUFFIXES
+        return path.name.lower().endswith(TABLE_SUFFIXES)
     try:
         check_readable(path, limits.FILE_BYTES)
         return root_of(path).tag in (_COMMONROAD, _SUMO)
@@ -29,20 +32,43 @@ def is_run(path: Path) -> bool:
         return False
 
 
-def read_recording(path: Path, types: Sequence[Path], frame: str | None, progress: Progress) -> Recording:
+def read_recording(source: Source, types: Sequence[Path], frame: str | None, progress: Progress) -> Recording:
     """Read a run of any format. `types` are the files that hold the vehicle types of a SUMO run."""
-    check_readable(path, limits.FILE_BYTES)
-    tag = root_of(path).tag if _is_xml(path) else None
+    if frame not in (None, *FRAMES):
+        raise GabaritesError(f"frame must be {' or '.join(FRAMES)}, not {frame!r}")
+    if isinstance(source, Path):
+        check_readable(source, limits.FILE_BYTES)
+    if isinstance(source, Path) and _is_xml(source):
+        log = _read_xml(source, types, progress)
+    else:
+        with opened_cells(source, progress) as cells:
+            if sumo_columns(cells.titles):
+                log = read_sumo_table(cells, read_types(types))
+            else:
+                _refuse_types(cells.name, types)
+                log = read_table(cells)
+    try:
+        return recording_of(log, frame)
+    except GabaritesError as error:
+        raise GabaritesError(f"{name_of(source)}: {error}") from error
+
+
+def _read_xml(path: Path, types: Sequence[Path], progress: Progress) -> Log:
+    tag = root_of(path).tag
     if tag == _SUMO:
-        return read_sumo(path, types, progress)
-    if tag not in (None, _COMMONROAD):
+        return read_sumo_xml(path, read_types(types), progress)
+    if tag != _COMMONROAD:
         raise GabaritesError(
             f"{path}: it holds <{tag:.40}>, which is neither a CommonRoad scenario"
             " nor the floating car data that SUMO writes with --fcd-output"
         )
+    _refuse_types(path, types)
+    return read_commonroad(path, progress)
+
+
+def _refuse_types(path: Path, types: Sequence[Path]) -> None:
     if types:
         raise GabaritesError(f"{path}: --types is for SUMO's floating car data, which this is not")
-    return read_commonroad(path, progress) if tag else read_table(path, progress)
 
 
 def _is_xml(path: Path) -> bool:

@@ -1,20 +1,24 @@
-"""Reads SUMO's floating car data, with the sizes from its vehicle types."""
+"""Reads SUMO's floating car data, as XML, CSV or Parquet, with the sizes from its vehicle types."""
 
 from array import array
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from gabarites.errors import GabaritesError
 from gabarites.formats.limits import check_count, check_readable
-from gabarites.kernels.types import Floats, Ints
+from gabarites.kernels.types import Floats, Ints, Mask
 from gabarites.runs import limits
-from gabarites.runs.readers.xml_files import children_of, number_in, side_in
-from gabarites.runs.recording import Agent, Progress, Recording, Size
+from gabarites.runs.readers.conventions import Log
+from gabarites.runs.readers.headings import COMPASS
+from gabarites.runs.readers.table_cells import Cells, Words
+from gabarites.runs.readers.table_header import sumo_columns
+from gabarites.runs.readers.xml_files import number_in, side_in, tags_of
+from gabarites.runs.recording import Agent, Progress, Size
 from gabarites.runs.sizes import CLASS_SIZES
-from gabarites.runs.tracks import Tracks, plan_poses
+
+Types = dict[str, Agent]  # an agent with no id for each vType
 
 # The types that SUMO defines itself, with their classes.
 _BUILT_IN_TYPES = {
@@ -23,69 +27,104 @@ _BUILT_IN_TYPES = {
     "DEFAULT_PEDTYPE": "pedestrian",
     "DEFAULT_BIKETYPE": "bicycle",
     "DEFAULT_RAILTYPE": "rail",
+    "DEFAULT_CONTAINERTYPE": "container",
 }
+_OLDER_CLASSES = {
+    "cityrail": "rail_urban",
+    "lightrail": "tram",
+    "public_emergency": "emergency",
+    "public_transport": "bus",
+    "rail_slow": "rail",
+    "transport": "truck",
+}
+_POSE = ("x", "y", "angle")
+_EXTRAS = ("z", "slope", "speed")
 _MISSED_STEP = 1.5  # of an agent's shortest step: after a longer one it has been away
-# SUMO teleports a vehicle that is stuck. No driven step is longer than these allow.
-_FASTEST = 120  # metres a second
-_LANE_CHANGE = 10  # metres
 _CLOCK_UNITS = (1, 60, 3600, 86400)  # the seconds in a second, a minute, an hour and a day
 
 
-def read_sumo(path: Path, types_paths: Sequence[Path], progress: Progress) -> Recording:
-    """Read floating car data. It logs the front bumper, and degrees clockwise from north."""
-    types = {name: agent for each in types_paths for name, agent in _read_types(each).items()}
-    numbers: dict[tuple[str, str], int] = {}
-    agents: list[Agent] = []
-    samples = array("d")
-    lanes: dict[tuple[str, str], str] = {}
-    count = 0
-    last_time = -np.inf
-    for step in children_of(path, progress):
-        if step.tag != "timestep":
-            continue
-        time = _seconds(step.get("time"), f"{path}: the time of a step")
-        if time <= last_time:
-            raise GabaritesError(f"{path}: the step at {time:g} s follows that at {last_time:g} s")
-        last_time = time
-        for element in _on_the_road(step):
-            key = element.tag, element.get("id", "")
-            if key not in numbers:
-                numbers[key] = len(agents)
-                agents.append(_agent(element, types))
-            try:
-                pose = [number_in(element.get(name), name) for name in ("x", "y", "angle")]
-            except GabaritesError as error:
-                tag, name = key
-                raise GabaritesError(f"{path}: {tag} {name!r} at {time:g} s: {error}") from error
-            lane, before = element.get("lane", ""), lanes.get(key, "")
-            lanes[key] = lane
-            has_changed = lane != before and lane.rpartition("_")[0] == before.rpartition("_")[0]
-            extras = float(element.get("z", 0)), float(element.get("speed", "nan")), has_changed
-            samples.extend((numbers[key], time, *pose, *extras))
-            count += 1
-        check_count(path, count, limits.SAMPLES, "poses")
-        check_count(path, len(agents), limits.AGENTS, "agents")
-    if not agents:
-        raise GabaritesError(f"{path}: it has no vehicle or person in any step")
+def read_types(paths: Sequence[Path]) -> Types:
+    """Return SUMO's own types, and those in some files of routes or additionals."""
+    types = {
+        name: Agent("", name, CLASS_SIZES[kind], vehicle_class=kind) for name, kind in _BUILT_IN_TYPES.items()
+    }
+    waiting = [each for path in paths for each in _vehicle_types(path)]
+    while waiting:  # the files may come in any order, so a type may wait for the one that it refers to
+        later = []
+        for path, attributes in waiting:
+            if attributes.get("refId", "DEFAULT_VEHTYPE") in types:
+                types[attributes.get("id", "")] = _type_from(path, attributes, types)
+            else:
+                later.append((path, attributes))
+        if len(later) == len(waiting):
+            path, attributes = later[0]
+            raise GabaritesError(
+                f"{path}: vType {attributes.get('id')!r:.40} has the refId {attributes['refId']!r:.40};"
+                " give --types the file that holds that too"
+            )
+        waiting = later
+    if paths and not any(next(_vehicle_types(path), None) for path in paths):
+        raise GabaritesError(f"{paths[0]}: it has no vType; give --types the routes or additionals that do")
+    return types
 
-    for (tag, name), number in numbers.items():
-        if tag == "person" and ("vehicle", name) in numbers:  # SUMO numbers the two apart
-            agents[number] = agents[number]._replace(id=f"person {name}")
-    rows = np.frombuffer(samples).reshape(count, -1)
-    owners, times, x, y, angles, z, speeds, lane_changes = rows[rows[:, 0].argsort(kind="stable")].T
-    del rows, samples
-    firsts = _firsts_of_stays(owners, times, x, y)
-    tracks = Tracks(np.append(firsts, count), times.copy(), *plan_poses(x, y, np.radians(90 - angles)))
-    tracks.positions[:, 1] = z
-    return Recording(
-        [agents[int(owner)] for owner in owners[firsts]],
-        tracks,
-        warnings=[],
-        speeds=speeds.copy(),
-        lane_changes=lane_changes.astype(bool),
-        has_heights=bool(z.any()),
-        reference="front",
-        size_advice="give --types with the file that holds their vType",
+
+def _vehicle_types(path: Path) -> Iterator[tuple[Path, dict[str, str]]]:
+    """Yield the attributes of each `vType` that a file defines."""
+    check_readable(path, limits.FILE_BYTES)
+    return ((path, attributes) for tag, attributes in tags_of(path) if tag == "vType" and "id" in attributes)
+
+
+def _type_from(path: Path, attributes: dict[str, str], types: Types) -> Agent:
+    """Return a type. A side that it leaves out is that of its `refId`, or else of its class."""
+    name = attributes["id"]
+    parent = types.get(attributes.get("refId", ""))
+    vehicle_class = attributes.get("vClass", parent.vehicle_class if parent else "passenger")
+    vehicle_class = _OLDER_CLASSES.get(vehicle_class, vehicle_class)
+    usual = parent.size if parent else CLASS_SIZES.get(vehicle_class, CLASS_SIZES["passenger"])
+    sides = [
+        side_in(attributes.get(side, str(default)), f"{path}: the {side} of vType {name!r}")
+        for side, default in usual._asdict().items()
+    ]
+    return Agent("", name, Size(*sides), vehicle_class=vehicle_class)
+
+
+def read_sumo_xml(path: Path, types: Types, progress: Progress) -> Log:
+    """Read floating car data from XML."""
+    samples = array("d")
+    codes = array("q")
+    ids: dict[str, int] = {}
+    type_names: dict[str, int] = {}
+    lanes: dict[str, int] = {}
+    time = -np.inf
+    count = 0
+    for tag, attributes in tags_of(path, progress):
+        get = attributes.get
+        if tag == "timestep":
+            last_time, time = time, _seconds(get("time"), f"{path}: the time of a step")
+            if time <= last_time:
+                raise GabaritesError(f"{path}: the step at {time:g} s follows that at {last_time:g} s")
+        elif time > -np.inf and (tag == "vehicle" or (tag == "person" and not get("vehicle"))):
+            try:
+                samples.append(time)
+                samples.extend([number_in(get(name), name) for name in _POSE])
+                samples.extend(
+                    [number_in(get(name), name) if name in attributes else np.nan for name in _EXTRAS]
+                )
+            except GabaritesError as error:
+                raise GabaritesError(f"{path}: {tag} {get('id')!r:.40} at {time:g} s: {error}") from error
+            codes.append(ids.setdefault(get("id", ""), len(ids)))
+            codes.append(type_names.setdefault(get("type", ""), len(type_names)))
+            codes.append(lanes.setdefault(get("lane", ""), len(lanes)))
+            codes.append(tag == "person")
+            count += 1
+            check_count(path, count, limits.SAMPLES, "poses")
+            check_count(path, len(ids), limits.AGENTS, "agents")
+    names = ("time", *_POSE, *_EXTRAS)
+    numbers = dict(zip(names, np.frombuffer(samples).reshape(count, len(names)).T))
+    *columns, is_person = np.frombuffer(codes, np.int64).reshape(count, 4).T
+    words = [Words(list(each), column) for each, column in zip((ids, type_names, lanes), columns)]
+    return _log(
+        path, numbers, dict(zip(("id", "type", "lane"), words)), is_person > 0, np.ones(count, bool), types
     )
 
 
@@ -95,57 +134,111 @@ def _seconds(text: str | None, what: str) -> float:
     return sum(unit * number_in(part, what, limits.LARGEST_TIME) for unit, part in zip(_CLOCK_UNITS, parts))
 
 
-def _on_the_road(step: Element) -> Iterator[Element]:
-    """Yield a step's vehicles, and those of its persons who do not ride in one."""
-    vehicles = step.findall("vehicle")
-    yield from vehicles
-    persons = step.findall("person")
-    if persons:
-        seats = {(vehicle.get("x"), vehicle.get("y")) for vehicle in vehicles}
-        for person in persons:
-            if not person.get("vehicle") and (person.get("x"), person.get("y")) not in seats:
-                yield person
+def read_sumo_table(cells: Cells, types: Types) -> Log:
+    """Read floating car data from a table, in which vehicles, persons and containers share their columns."""
+    columns = sumo_columns(cells.titles)
+    missing = [name for name in ("time", "id", *_POSE) if name not in columns]
+    if missing:
+        raise GabaritesError(f"{cells.where}: SUMO's floating car data needs the attribute {missing[0]}")
+    numbers, words = cells.read(
+        {name: columns[name] for name in ("time", *_POSE, *_EXTRAS) if name in columns},
+        {name: columns[name] for name in ("id", "type", "lane", "edge", "vehicle") if name in columns},
+    )
+    count = len(numbers["time"])
+    for name in ("type", "lane", "edge", "vehicle"):
+        words.setdefault(name, Words([""], np.zeros(count, np.int64)))
+    has = {name: np.array(list(map(bool, each.names)), bool)[each.codes] for name, each in words.items()}
+    for name, values in numbers.items():
+        cells.check(
+            values, columns[name][0], limits.LARGEST_TIME if name == "time" else limits.LARGEST_COORDINATE
+        )
+        is_missing = np.isnan(values) & has["id"]  # a step with nobody in it is a row with no id
+        if name not in _EXTRAS and is_missing.any():
+            raise cells.error(is_missing.argmax(), f"{name} has no value")
+
+    known = [types.get(name.partition("@")[0]) for name in words["type"].names]
+    classes = np.array([each.vehicle_class if each else "" for each in known], str)
+    is_off_lane = has["edge"] & ~has["lane"]
+    # A mesoscopic run has no lanes, so there only the type tells a person.
+    has_only_persons = not any("vehicle_" in title for title in cells.titles) and "person_id" in cells.titles
+    is_person = (classes == "pedestrian")[words["type"].codes] & ~has["lane"]
+    is_person |= is_off_lane & (has["lane"].any() or has_only_persons)
+    is_container = is_off_lane & (classes == "container")[words["type"].codes]
+    return _log(cells.name, numbers, words, is_person, has["id"] & ~has["vehicle"] & ~is_container, types)
 
 
-def _agent(element: Element, types: dict[str, Agent]) -> Agent:
-    """Return the agent for a vehicle or person. Its size is unknown if its type is."""
-    type_name = element.get("type", "DEFAULT_PEDTYPE" if element.tag == "person" else "")
-    base_name = type_name.partition("@")[0]  # a type that was changed for one vehicle is called type@id
-    usual_class = _BUILT_IN_TYPES.get(base_name, "")
-    if base_name in types:
-        return types[base_name]._replace(id=element.get("id", ""))
-    if usual_class:
-        return Agent(element.get("id", ""), base_name, CLASS_SIZES[usual_class], vehicle_class=usual_class)
-    return Agent(
-        element.get("id", ""), base_name, vehicle_class="pedestrian" if element.tag == "person" else ""
+def _log(
+    path: Path,
+    numbers: dict[str, Floats],
+    words: dict[str, Words],
+    is_person: Mask,
+    is_kept: Mask,
+    types: Types,
+) -> Log:
+    """Sort the kept rows into stays. SUMO logs the front bumper, and degrees clockwise from north."""
+    rows = np.flatnonzero(is_kept & ~_is_riding(numbers, is_person, is_kept & ~is_person))
+    if not len(rows):
+        raise GabaritesError(f"{path}: it has no vehicle or person in any step")
+    owners = 2 * words["id"].codes[rows] + is_person[rows]  # SUMO numbers vehicles and persons apart
+    order = np.lexsort((numbers["time"][rows], owners))
+    rows, owners = rows[order], owners[order]
+    times = numbers["time"][rows]
+    firsts = _firsts_of_stays(owners, times)
+
+    agents = []
+    present = set(owners[firsts].tolist())
+    for owner, row in zip(owners[firsts].tolist(), rows[firsts]):
+        name = words["id"].names[owner // 2]
+        if is_person[row] and owner - 1 in present:
+            name = f"person {name}"
+        agents.append(_agent(name, words["type"].names[words["type"].codes[row]], is_person[row], types))
+
+    lanes = words["lane"].codes[rows]
+    edges = np.unique([lane.rpartition("_")[0] for lane in words["lane"].names], return_inverse=True)[1]
+    changes = np.flatnonzero((np.diff(lanes) != 0) & (np.diff(edges[lanes]) == 0)) + 1
+    z, slopes, speeds = (
+        numbers[name][rows] if name in numbers else np.full(len(rows), np.nan) for name in _EXTRAS
+    )
+    return Log(
+        agents,
+        np.append(firsts, len(rows)),
+        times,
+        numbers["x"][rows],
+        numbers["y"][rows],
+        z=np.nan_to_num(z),
+        headings=numbers["angle"][rows],
+        heading_title="angle",
+        convention=COMPASS,
+        slopes=np.radians(np.nan_to_num(slopes)) if np.nan_to_num(z).any() else None,
+        speeds=speeds,
+        lane_changes=np.setdiff1d(changes, firsts),
+        reference="front",
+        size_advice="give --types with the file that holds their vType",
     )
 
 
-def _read_types(path: Path) -> dict[str, Agent]:
-    """Return an agent with no id for each `vType` of a file of routes or additionals."""
-    check_readable(path, limits.FILE_BYTES)
-    types = {}
-    for child in children_of(path):
-        for element in child.iter("vType"):
-            name = element.get("id", "")
-            vehicle_class = element.get("vClass", _BUILT_IN_TYPES.get(name, "passenger"))
-            usual = CLASS_SIZES.get(vehicle_class, CLASS_SIZES["passenger"])
-            sides = [
-                side_in(element.get(side, str(default)), f"{path}: the {side} of vType {name!r}")
-                for side, default in usual._asdict().items()
-            ]
-            types[name] = Agent("", name, Size(*sides), vehicle_class=vehicle_class)
-    if not types:
-        raise GabaritesError(f"{path}: it has no vType; give --types the routes or additionals that do")
-    return types
+def _is_riding(numbers: dict[str, Floats], is_person: Mask, is_vehicle: Mask) -> Mask:
+    """Return whether each row is that of a person who is just where a vehicle is, and so rides in it."""
+    is_riding = np.zeros(len(is_person), bool)
+    if is_person.any():
+        places = np.column_stack([numbers[name] for name in ("time", "x", "y")]).view("V24").ravel()
+        is_near = is_vehicle & np.isin(numbers["x"], numbers["x"][is_person])
+        is_riding[is_person] = np.isin(places[is_person], places[is_near])
+    return is_riding
 
 
-def _firsts_of_stays(owners: Floats, times: Floats, x: Floats, y: Floats) -> Ints:
-    """Return the rows at which an agent appears: at first, after an absence, or by teleporting."""
+def _agent(name: str, type_name: str, is_person: bool, types: Types) -> Agent:
+    """Return the agent for a vehicle or person. Its size is unknown if its type is."""
+    type_name = type_name or ("DEFAULT_PEDTYPE" if is_person else "")
+    base_name = type_name.partition("@")[0]  # a type that was changed for one vehicle is called type@id
+    unknown = Agent("", base_name, vehicle_class="pedestrian" if is_person else "")
+    return types.get(base_name, unknown)._replace(id=name)
+
+
+def _firsts_of_stays(owners: Ints, times: Floats) -> Ints:
+    """Return the rows at which an agent appears: at first, or after an absence."""
     is_new = np.diff(owners, prepend=-1) != 0
     steps = np.where(is_new, np.inf, np.diff(times, prepend=0))
     steps[steps == 0] = np.inf  # an id that stands twice in one step
-    shortest = np.minimum.reduceat(steps, np.flatnonzero(is_new))[owners.astype(np.int64)]
-    moves = np.hypot(np.diff(x, prepend=0), np.diff(y, prepend=0))
-    has_jumped = moves > _FASTEST * steps + _LANE_CHANGE
-    return np.flatnonzero(np.isinf(steps) | (steps > _MISSED_STEP * shortest) | has_jumped)
+    shortest = np.minimum.reduceat(steps, np.flatnonzero(is_new))[np.cumsum(is_new) - 1]
+    return np.flatnonzero(np.isinf(steps) | (steps > _MISSED_STEP * shortest))

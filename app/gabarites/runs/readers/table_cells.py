@@ -1,123 +1,298 @@
-"""Reads the rows of a table in batches, and their cells as numbers, however these are written."""
+"""Reads the columns of a table with DuckDB: from text, from Parquet or from memory."""
 
 import csv
-import math
+import glob
+import gzip
 import re
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gabarites.errors import GabaritesError
-from gabarites.kernels.types import Floats
-from gabarites.runs.readers.table_header import PLAN, SPACE, Header
+from gabarites.formats.limits import check_count
+from gabarites.kernels.types import Floats, Ints
+from gabarites.late_imports import imported
+from gabarites.runs import limits
+from gabarites.runs.readers.table_header import Header, find_header
+from gabarites.runs.recording import Progress, Source, name_of
+from gabarites.unicode_text import unicode_reading
 
-_BATCH = 300  # rows: so few that they are freed before the garbage collector is due
-_NO_VALUE = ("", "na", "n/a", "nan", "none", "null")
-# A number with marks between its thousands, and a number whose only mark is a point or a comma.
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
-_ONE_MARK = re.compile(r"[^.,' ]*[.,][^.,' ]*")
-_TYPOGRAPHY = str.maketrans("\u2212\u00a0\u202f\u2019", "-  '")
-
-
-class Batch(NamedTuple):
-    """Some rows of a table, as the cells of each column and the line of each row."""
-
-    columns: list[Sequence[str]]
-    lines: list[int]
-
-
-def batches_of(path: Path, stream: TextIO, header: Header, warnings: list[str]) -> Iterator[Batch]:
-    """Yield the rows that follow the header. Empty rows, comments and repeated headers are passed over."""
-    reader = csv.reader(stream, delimiter=header.separator, skipinitialspace=True)
-    width = len(header.cells)
-    x_column = header.columns["x"].position
-    needed = 1 + max(header.columns[name].position for name in (PLAN if header.is_planar else SPACE))
-    cut_short = None
-    while True:
-        rows = []
-        lines = []
-        first_line = reader.line_num
-        for row in islice(reader, _BATCH):
-            line = header.line + reader.line_num
-            is_usual = len(row) == width and row[x_column][-1:].isdigit()
-            if not is_usual and _holds_no_pose(row, header):
-                continue
-            if cut_short:
-                raise GabaritesError(
-                    f"{path}, line {cut_short}: it has too few cells for the header's {width}"
-                )
-            if len(row) < needed:
-                cut_short = line
-                continue
-            if not is_usual and "".join(row[width:]).strip():
-                raise GabaritesError(
-                    f"{path}, line {line}: it has {len(row)} cells, but the header has {width};"
-                    f" a cell that holds {header.separator!r} needs quotes"
-                )
-            rows.append(row if is_usual else (row + [""] * width)[:width])
-            lines.append(line)
-        if rows:
-            yield Batch(list(zip(*rows)), lines)
-        if reader.line_num == first_line:
-            break
-    if cut_short:  # as when a game crashes while it logs
-        warnings.append(f"its last row, on line {cut_short}, is cut short and left out")
+_SAMPLE_BYTES = 4096
+_BLOCK = 1 << 20  # characters
+_LINES_ABOVE_HEADER = 100
+_LONGEST_HEADER = 100_000  # characters
+_COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+# `number` gives NaN for an empty cell, and infinity for one that holds no number.
+_MACROS = r"""
+CREATE MACRO word(cell) AS trim(cell::VARCHAR, e' \t' || chr(160));
+CREATE MACRO ungrouped(text) AS CASE
+    WHEN regexp_full_match(text, '[+-]?\d{1,3}(,\d{3})+(,\d{3}|\.\d*)') THEN replace(text, ',', '')
+    WHEN regexp_full_match(text, '[+-]?\d{1,3}(\.\d{3})+(\.\d{3}|,\d*)') THEN replace(text, '.', '')
+    ELSE regexp_replace(text, '[\pZ''’](\d{3})', '\1', 'g') END;
+CREATE MACRO number(cell) AS coalesce(try_cast(cell AS DOUBLE), CASE
+    WHEN cell IS NULL THEN 'nan'::DOUBLE
+    ELSE coalesce(try_cast(replace(cell::VARCHAR, ',', '.') AS DOUBLE), CASE
+        WHEN lower(word(cell)) IN ('', 'na', 'n/a', '<na>', 'none', 'null') THEN 'nan'::DOUBLE
+        ELSE try_cast(translate(ungrouped(word(cell)), ',' || chr(8722), '.-') AS DOUBLE) END,
+    'inf'::DOUBLE) END);
+CREATE MACRO seconds(cell) AS coalesce(try_cast(cell AS DOUBLE), CASE
+    WHEN regexp_full_match(cell::VARCHAR, '(\d+:){2,3}\d+(\.\d*)?') THEN list_dot_product(
+        list_resize(list_reverse(split(cell::VARCHAR, ':'))::DOUBLE[], 4, 0), [1, 60, 3600, 86400])
+    ELSE number(cell) END);
+"""
 
 
-def _holds_no_pose(row: list[str], header: Header) -> bool:
-    """Return whether a row is empty or only dashes, a comment, or the header again."""
-    text = "".join(row).strip("\x1a\0 \t\u00a0-")
-    return not text or text.startswith("#") or row[1:] == header.cells[1:]
+class Words(NamedTuple):
+    """A column of text: its distinct words in order of appearance, and the index of each row's word."""
+
+    names: list[str]
+    codes: Ints
 
 
-class NumberReader:
-    """Turns cells into numbers. One table may use a decimal point or a decimal comma, but not both."""
+class Cells:
+    """A table that is open in DuckDB, as the view `cells` with the columns c0, c1 and so on."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._first_with_mark: dict[str, str] = {}  # for each decimal mark, a cell that has it and its line
+    def __init__(self, source: Source, database: Any, folder: Path, progress: Progress) -> None:
+        self.name = name_of(source)
+        self.warnings: list[str] = []
+        self.header: Header | None = None  # only a table in text has one
+        self._database = database
+        self._copy = folder / "rows.csv"
+        self._rows = np.arange(0)  # the row of `cells` that each row that was read comes from
+        if not isinstance(source, Path):
+            self.titles, arrays = _arrays_of(source)
+            database.register("cells", arrays)
+        elif source.suffix.lower() == ".parquet":
+            table = database.read_parquet(glob.escape(str(source.absolute())), hive_partitioning=False)
+            check_count(source, len(table), limits.SAMPLES, "rows")
+            self.titles = table.columns
+            table.select(", ".join(f"#{k + 1} AS c{k}" for k in range(len(self.titles)))).create_view("cells")
+        else:
+            self.header = self._open_text(source, progress)
+            self.titles = self.header.titles
+        self.where = f"{self.name}, line {self.header.line}" if self.header else str(self.name)
 
-    def numbers(self, title: str, cells: Sequence[str], lines: list[int]) -> Floats:
-        """Return the cells of the column of this title as numbers, with NaN for an empty one."""
-        try:
-            values = np.fromiter(map(float, cells), np.float64, len(cells))
-        except ValueError:
-            return np.array([self._number(title, cell, line) for cell, line in zip(cells, lines)])
-        if "." not in self._first_with_mark:
-            for cell, line in zip(cells, lines):
-                if "." in cell:
-                    self._note_mark(".", cell, line)
-                    break
-        return values
+    def _open_text(self, path: Path, progress: Progress) -> Header:
+        """Copy the rows below the header as UTF-8, which is what DuckDB reads, with comments left blank."""
+        unpack: Any = gzip.open if path.suffix.lower() == ".gz" else open
+        with unpack(path, "rb") as file:
+            reading = unicode_reading(file.read(_SAMPLE_BYTES))
+        with (
+            unpack(
+                path, "rt", encoding=reading.encoding if reading else "utf-8", errors="backslashreplace"
+            ) as text,
+            self._copy.open("w", encoding="utf-8", newline="") as copy,
+        ):
+            top = [text.readline(_LONGEST_HEADER) for _ in range(_LINES_ABOVE_HEADER)]
+            header = find_header(path, top)
+            width = len(header.titles)
+            lines = 0
+            has_quotes = False
+            block = "".join(top[header.line :]) + text.readline(_BLOCK)
+            while block:
+                if "#" in block:
+                    self._note_hidden_row(block, header, lines)
+                    block = _COMMENT.sub("", block)
+                if header.separator == " ":
+                    block = re.sub(r"(?m)^ +|(?<= ) +", "", block)
+                has_quotes |= '"' in block
+                lines += block.count("\n")
+                copy.write(block)
+                check_count(path, lines, limits.SAMPLES, "rows")
+                check_count(path, copy.tell(), limits.FILE_BYTES, "bytes")
+                progress(min(copy.tell() / path.stat().st_size, 1))
+                block = text.read(_BLOCK) + text.readline(_BLOCK)
+            if has_quotes:
+                copy.write('\n"-"\n')  # DuckDB would silently drop all that follows a quote that stays open
+        self._database.read_csv(
+            glob.escape(str(self._copy)),
+            columns={f"c{k}": "VARCHAR" for k in range(width + 1)},  # the last shows a row that is too long
+            sep=header.separator,
+            quotechar='"',
+            escapechar='"',
+            header=False,
+            auto_detect=False,
+            null_padding=True,
+            parallel=not has_quotes,  # it cannot pad rows in parallel if a cell may hold a line end
+        ).create_view("cells")
+        return header
 
-    def _number(self, title: str, cell: str, line: int) -> float:
-        """Return the number in a cell that `float` alone cannot read, such as one with a decimal comma."""
-        text = (cell if cell.isascii() else cell.translate(_TYPOGRAPHY)).strip()
-        if text.lower() in _NO_VALUE:
-            return math.nan
-        grouped = _GROUPED.fullmatch(text)
-        if grouped and not _ONE_MARK.fullmatch(text):  # such as 5,334,000 or 691.012,5
-            text = text.replace(grouped[1], "")
-        try:
-            number = float(text.replace(",", "."))
-        except ValueError:
-            raise GabaritesError(
-                f"{self._path}, line {line}: {title} must be a number, not {cell!r:.40}"
-            ) from None
-        for mark in ".,":
-            if mark in text and mark not in self._first_with_mark:
-                self._note_mark(mark, cell, line)
-        return number
-
-    def _note_mark(self, mark: str, cell: str, line: int) -> None:
-        """Note the first use of a decimal mark, and refuse a table that has used the other."""
-        self._first_with_mark[mark] = f"{cell.strip()!r:.40} on line {line}"
-        if len(self._first_with_mark) > 1:
-            cells = " and ".join(self._first_with_mark.values())
-            raise GabaritesError(
-                f"{self._path}: {cells} have different decimal marks;"
-                " save it with one of them, and with no mark for thousands"
+    def _note_hidden_row(self, block: str, header: Header, lines_before: int) -> None:
+        """Warn of the first comment that looks like a row, since its id may start with #."""
+        for comment in _COMMENT.finditer(block):
+            is_row = comment[0].count(header.separator) >= len(header.titles) - 1 and re.search(
+                r"\d\W*$", comment[0]
             )
+            if is_row and not self.warnings:
+                line = header.line + lines_before + block.count("\n", 0, comment.start()) + 1
+                self.warnings.append(f"rows that start with #, as on line {line}, are left out as comments")
+
+    def read(
+        self, numbers: Mapping[str, Sequence[int]], words: Mapping[str, Sequence[int]]
+    ) -> tuple[dict[str, Floats], dict[str, Words]]:
+        """Return some fields, each from the first of its columns that has a value. One must be `time`.
+
+        An empty cell gives NaN, and one that holds no number gives infinity. Rows that are empty, or only
+        dashes, or the header again are left out.
+        """
+        cells = {
+            name: f"coalesce({', '.join(f'c{k}' for k in positions)})"
+            for name, positions in {**numbers, **words}.items()
+        }
+        fields = [f"{'seconds' if name == 'time' else 'number'}({cells[name]}) AS {name}" for name in numbers]
+        fields += [f"coalesce({cells[name]}::VARCHAR, '') AS {name}" for name in words]
+        has_comma = (
+            " OR ".join(f"contains({cells[name]}, ',')" for name in numbers) if self.header else "false"
+        )
+        everything = ", ".join(f"c{k}::VARCHAR" for k in range(len(self.titles)))
+        surplus = f"c{len(self.titles)}" if self.header else "NULL"
+        self._database.execute(
+            f"""CREATE TABLE parsed AS SELECT {", ".join(fields)},
+                CASE WHEN try_cast({cells["time"]} AS DOUBLE) IS NOT NULL THEN true
+                    ELSE NOT regexp_full_match(concat({everything}), '[\\pZ\\pC-]*')
+                    AND ltrim(coalesce(word({cells["time"]}), ''), chr(65279)) != ?
+                END AS is_pose,
+                coalesce({has_comma}, false) AS has_comma,
+                coalesce(word({surplus}) != '', false) AS is_long
+            FROM cells""",
+            [self.titles[numbers["time"][0]].strip()],
+        )
+        found = self._database.sql(
+            f"SELECT is_pose, is_long, has_comma, {', '.join(numbers)} FROM parsed"
+        ).fetchnumpy()
+        self._rows = np.flatnonzero(found.pop("is_pose"))
+        kept = self._rows if len(self._rows) < len(found["time"]) else slice(None)
+        is_long = found.pop("is_long")[kept]
+        if self.header and is_long.any():
+            raise self.error(
+                is_long.argmax(),
+                f"it has more cells than the header's {len(self.titles)};"
+                f" a cell that holds {self.header.separator!r} needs quotes",
+            )
+        if found.pop("has_comma").any():
+            self._check_decimal_marks([cells[name] for name in numbers])
+        columns = {name: found.pop(name)[kept] for name in numbers}
+        return columns, {name: self._words(name) for name in words}
+
+    def _words(self, name: str) -> Words:
+        """Return a field of text, without the spaces round each word."""
+        distinct = f"SELECT {name} FROM parsed WHERE is_pose GROUP BY {name} ORDER BY min(rowid)"
+        if name == "id":
+            check_count(self.name, len(self._database.sql(distinct)), limits.AGENTS, "agents")
+        self._database.execute(f"CREATE TYPE {name}_words AS ENUM ({distinct})")
+        ((spellings,),) = self._database.sql(f"SELECT enum_range(NULL::{name}_words)").fetchall()
+        names: dict[str, int] = {}
+        merged = np.array([names.setdefault(each.strip(), len(names)) for each in spellings], np.int64)
+        query = f"SELECT enum_code({name}::{name}_words) AS code FROM parsed WHERE is_pose"
+        return Words(list(names), merged[self._database.sql(query).fetchnumpy()["code"]] if names else merged)
+
+    def _check_decimal_marks(self, cells: list[str]) -> None:
+        """Refuse a table that has both decimal points and decimal commas, since one may mark thousands."""
+        uses = []
+        for mark in ".,":
+            pattern = f"[^{mark}]*\\d[{mark}]\\d[^.,]*"
+            cases = " ".join(
+                f"WHEN contains({cell}, '{mark}') AND regexp_full_match({cell}, '{pattern}') THEN {cell}"
+                for cell in cells
+            )
+            numbered = f"SELECT CASE {cases} END AS cell, row_number() OVER () - 1 AS number FROM cells"
+            first = self._database.sql(f"FROM ({numbered}) WHERE cell IS NOT NULL LIMIT 1").fetchall()
+            if not first:
+                return
+            uses += first
+        both = " and ".join(f"{cell.strip()!r:.40} on {self._place(row)}" for cell, row in uses)
+        raise GabaritesError(
+            f"{self.name}: {both} have different decimal marks;"
+            " save it with one of them, and with no mark for thousands"
+        )
+
+    def text(self, row: int | np.integer, position: int) -> str:
+        """Return a cell of a row that was read, as it is written."""
+        query = f"SELECT word(c{position}) FROM cells LIMIT 1 OFFSET {self._rows[row]}"
+        return self._database.sql(query).fetchall()[0][0] or ""
+
+    def place(self, row: int | np.integer) -> str:
+        """Return where a row that was read stands, such as "line 7"."""
+        return self._place(int(self._rows[row]))
+
+    def _place(self, number: int) -> str:
+        if not self.header:
+            return f"row {number + 1}"
+        # DuckDB numbers no lines, and passes over the empty ones.
+        with self._copy.open(encoding="utf-8", newline="") as text:
+            reader = csv.reader(text, delimiter=self.header.separator)
+            next(islice(filter(None, reader), number, None), None)
+            return f"line {self.header.line + reader.line_num}"
+
+    def error(self, row: int | np.integer, problem: str) -> GabaritesError:
+        """Return the error for a fault in a row that was read."""
+        return GabaritesError(f"{self.name}, {self.place(row)}: {problem}")
+
+    def check(self, values: Floats, position: int, largest: float) -> None:
+        """Raise an error for the first of a column's values that is no number, or is too large."""
+        is_wrong = np.abs(values) > largest
+        if is_wrong.any():
+            row = is_wrong.argmax()
+            title, text = self.titles[position].strip(), self.text(row, position)
+            if np.isinf(values[row]):
+                raise self.error(row, f"{title} must be a number, not {text!r:.40}")
+            raise self.error(
+                row,
+                f"{title} is {text:.40}, which is over the limit of {largest:g};"
+                " if its unit is another, name it, as in time_ms or length_mm",
+            )
+
+
+@contextmanager
+def opened_cells(source: Source, progress: Progress) -> Iterator[Cells]:
+    """Open a table. DuckDB loads no extension, so it reaches nothing but local files."""
+    duckdb = imported("duckdb")
+    name = name_of(source)
+    cells = None
+    try:
+        with TemporaryDirectory(prefix="gabarites-") as folder:
+            settings = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+            with duckdb.connect(config={**settings, "temp_directory": folder}) as database:
+                database.execute(f"SET enable_progress_bar = false; {_MACROS}")
+                cells = Cells(source, database, Path(folder), progress)
+                yield cells
+    except (duckdb.Error, csv.Error) as error:
+        line = re.search(r"CSV Error on Line: (\d+)", str(error))
+        if line and cells and cells.header:
+            raise GabaritesError(
+                f"{name}, line {cells.header.line + int(line[1])}: it has more cells than the header,"
+                " or a quote that is never closed"
+            ) from error
+        raise GabaritesError(
+            f"{name}: not a table, or cut short: {str(error).splitlines()[0]:.200}"
+        ) from error
+    except (OSError, EOFError, zlib.error, UnicodeError) as error:
+        raise GabaritesError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def _arrays_of(table: Any) -> tuple[list[str], dict[str, np.ndarray]]:
+    """Return the titles of a mapping or a data frame, and its columns as numbers or as text."""
+    titles = list(table if isinstance(table, Mapping) else getattr(table, "column_names", table.columns))
+    arrays: dict[str, np.ndarray] = {}
+    for position, title in enumerate(titles):
+        column = np.asarray(table[title], object if isinstance(table[title], list | tuple) else None)
+        if column.ndim != 1 or len(column) != len(arrays.get("c0", column)):
+            raise GabaritesError(f"the table's column {title!r:.40} must have one value for each row")
+        check_count("the table", len(column), limits.SAMPLES, "rows")
+        if column.dtype.kind in "mM":
+            column = (column - np.zeros(1, column.dtype)) / np.timedelta64(1, "s")
+        elif column.dtype == object and set(map(type, column)) <= {float, np.float64}:
+            column = column.astype(float)
+        elif column.dtype.kind not in "fiu":
+            texts = ("" if text in ("None", "nan", "<NA>") else text for text in map(str, column))
+            column = np.fromiter(texts, object, len(column))
+        arrays[f"c{position}"] = np.ascontiguousarray(column)
+    if not arrays:
+        raise GabaritesError("the table: there is no column time, id, x or y")
+    return list(map(str, titles)), arrays

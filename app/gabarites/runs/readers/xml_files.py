@@ -6,44 +6,62 @@ import math
 import zlib
 from collections.abc import Generator, Iterator
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError, iterparse
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
 from gabarites.errors import GabaritesError
 from gabarites.formats.limits import check_count
 from gabarites.runs import limits
 from gabarites.runs.recording import Progress, unwatched
 
+_BLOCK_BYTES = 1 << 16
+
 
 def root_of(path: Path) -> Element:
     """Return a file's root element, of which only the tag and the attributes have been read."""
-    with contextlib.closing(_elements(path, unwatched)) as elements:
-        return next(elements)
+    with contextlib.closing(_events(path, unwatched)) as events:
+        return next(events)[1]
 
 
 def children_of(path: Path, progress: Progress = unwatched) -> Iterator[Element]:
     """Yield each child of the root, whole. The one before it is forgotten."""
-    elements = _elements(path, progress)
-    next(elements)
-    return elements
+    events = _events(path, progress)
+    _, root = next(events)
+    depth = 0
+    for event, element in events:
+        depth += 1 if event == "start" else -1
+        if depth == 0:
+            yield element
+            del root[:]
 
 
-def _elements(path: Path, progress: Progress) -> Generator[Element]:
-    """Yield the root as it begins, and then each of its children as it ends."""
+def tags_of(path: Path, progress: Progress = unwatched) -> Iterator[tuple[str, dict[str, str]]]:
+    """Yield the tag and the attributes of each element as it begins. Each is forgotten as it ends."""
+    parents: list[Element] = []
+    for event, element in _events(path, progress):
+        if event == "start":
+            yield element.tag, element.attrib
+            parents.append(element)
+        else:
+            del parents[-1]
+            if parents:
+                del parents[-1][:]
+
+
+def _events(path: Path, progress: Progress) -> Generator[Any]:
+    """Yield "start" with each element as it begins, and "end" with each as it ends."""
     try:
         with path.open("rb") as file:
             size = path.stat().st_size
             stream = gzip.GzipFile(fileobj=file) if path.suffix.lower() == ".gz" else file
-            events = iterparse(stream, ("start", "end"))
-            _, root = next(events)
-            yield root
-            depth = 0
-            for event, element in events:
-                depth += 1 if event == "start" else -1
-                if depth == 0:
-                    check_count(path, stream.tell(), limits.FILE_BYTES, "bytes")
-                    progress(file.tell() / size)
-                    yield element
-                    del root[:]
+            parser: XMLPullParser = XMLPullParser(("start", "end"))
+            while block := stream.read(_BLOCK_BYTES):
+                check_count(path, stream.tell(), limits.FILE_BYTES, "bytes")
+                progress(file.tell() / size)
+                parser.feed(block)
+                yield from parser.read_events()
+            parser.close()
+            yield from parser.read_events()
     except GabaritesError:
         raise
     except (ParseError, EOFError, zlib.error, LookupError, ValueError) as error:
