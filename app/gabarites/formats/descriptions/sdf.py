@@ -149,8 +149,8 @@ class _Reader:
                 continue
             own_name = element.get("name", "")
             is_visual = element.tag == "visual"
-            if not is_visual and (reason := _why_ignored(element)):
-                self._assembly.ignore_shape(f"{name}/{own_name}", reason)
+            if re.fullmatch("(0x)?0+", _text(element, "surface/contact/collide_bitmask")):
+                self._assembly.ignore_shape(f"{name}/{own_name}", "its collide_bitmask is 0")
                 continue
             is_solid = geometry.tag != "plane"  # which is the floor
             place = f"{geometry.get(LINE)}, in the link {name!r}"
@@ -217,15 +217,6 @@ class _Reader:
             image = self._resources.image(texture, folder) if texture else NO_IMAGE
             self._materials[key] = values.paint(name or visual.get("name", "material"), rgba, image)
         return painted(solid, self._materials[key], overrides=bool(texture))
-
-
-def _why_ignored(collision: Element) -> str | None:
-    """Return why Gazebo lets everything pass through a collision shape, or None if it does not."""
-    if re.fullmatch("(0x)?0+", _text(collision, "surface/contact/collide_bitmask")):
-        return "its collide_bitmask is 0"
-    if _text(collision, "surface/contact/collide_without_contact").lower() in _TRUE:
-        return "it is set to collide_without_contact"
-    return None
 
 
 def _model_file(assembly: Assembly, uri: str, folder: Path) -> Path | None:
