@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from gabarites.demos.demo import Controls, Demo
 from gabarites.errors import GabaritesError
 from gabarites.files import Permit, check_writable
 from gabarites.overlays.subjects import checked_overlays
@@ -23,11 +22,13 @@ from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.view import subject_named
 from gabarites.workbench.bench import Workbench
+from gabarites.workbench.movers import Program
 from gabarites.workbench.notices import Notice, Notices
 from gabarites.workbench.pictures import outline_of, scene_picture
 from gabarites.workbench.places.cutting import cut_to_show
-from gabarites.workbench.stage import Request, Stage
-from gabarites.workbench.time.playback import STEP
+from gabarites.workbench.playback import STEP
+from gabarites.workbench.run_player import RunPlayer
+from gabarites.workbench.stage import Request, Rewind, Stage
 
 # OpenGL is imported only when something is drawn.
 if TYPE_CHECKING:
@@ -51,18 +52,6 @@ class Launch(NamedTuple):
     pair: Sequence[str] = ()  # the names of two subjects to explain
     permit: Permit = Permit()  # which files a picture may replace
     on_notice: Callable[[Notice], None] | None = None
-
-
-class _OwnSimulation(Demo):
-    """A program's own scene and step function, which the viewer runs as it runs a demo."""
-
-    def __init__(self, scene: Scene, on_step: Callable[[float], object] | None) -> None:
-        super().__init__(scene)
-        self._on_step = on_step or scene.step
-        self.has_hidden_state = on_step is not None
-
-    def step(self, dt: float, controls: Controls) -> None:
-        self._on_step(dt)
 
 
 class TheApp:
@@ -90,7 +79,7 @@ class TheApp:
         if isinstance(scene, Launch):
             self._launch = scene
         elif scene is not None:
-            self._stage = Stage(scene, demo=_OwnSimulation(scene, on_step))
+            self._stage = Stage(scene, Program(on_step))
         self._camera = Camera(rect=Rect(0, 0, *size))
         self._bench: Workbench | None = None
         self._interface: Interface | None = None
@@ -182,13 +171,13 @@ class TheApp:
         records = image_format(path) in RECORDINGS
         self._still_renderer()  # so that a lack of OpenGL is told before any model is read
         bench = self._bench or self._open_bench(has_window=False)
-        player = bench.stage.player
+        mover = bench.stage.mover
         self._seek_pair(bench, self._pair_to_explain, _LEAD_IN if records else 0)
         steps = frames
         if steps is None:
             steps = _RECORDED_STEPS if records else 0
-            if records and player and not self._pair_to_explain:
-                steps = min(round((player.run.end - player.time) / STEP), _MOST_STEPS_OF_A_RUN)
+            if records and isinstance(mover, RunPlayer) and not self._pair_to_explain:
+                steps = min(round((mover.run.end - mover.time) / STEP), _MOST_STEPS_OF_A_RUN)
         shots = steps // _STEPS_A_RECORDED_FRAME if records else 0
         width, height = self._size
         if shots * width * height * _BYTES_A_PIXEL > _MOST_RECORDING_BYTES:
@@ -197,8 +186,7 @@ class TheApp:
             )
         permit = self._launch.permit.sparing(bench.stage.inputs)
         check_writable(path, permit, unless_a_picture)
-        if player:
-            bench.playback.paused = False
+        bench.playback.paused = False
 
         interval = _STEPS_A_RECORDED_FRAME * STEP
         images = [self.draw_frame(0)] if records else []
@@ -236,17 +224,17 @@ class TheApp:
         framing = bench.scene.table or bench.scene, stage.request.demo, stage.viewpoint
         if framing != self._framed:
             self._framed = framing
-            camera.pitch = (stage.demo and stage.demo.pitch) or PITCH
+            camera.pitch = stage.mover.pitch or PITCH
             camera.is_orthographic = False
             camera.frame(outline_of(bench))
             if stage.viewpoint:
                 take_viewpoint(camera, stage.viewpoint)
-        if self._pair_to_explain and bench.is_ready and (stage.player is None or bench.tasks.idle):
+        if self._pair_to_explain and bench.is_ready and (stage.mover.can_edit or bench.tasks.idle):
             self._show_pair(bench)
         if self._aim and bench.is_loaded:
             self._aim.point(camera, partial(outline_of, bench))
         followed = bench.selection.subject
-        if stage.player and stage.player.follows and followed:
+        if stage.mover.follows and followed:
             camera.target = followed.gabarites_world.box.center
 
     def _show_pair(self, bench: Workbench) -> None:
@@ -265,12 +253,14 @@ class TheApp:
         stage.cut = cut_to_show((first, second), stage.cut)
         if not view:
             frame_gap(self._camera, explain(first, second), stage.cut)
-        self._aim = Aim((first, second), view, follows=not bench.has_window or bool(stage.demo))
+        is_simulated = stage.mover.simulates and stage.mover.rewind is not Rewind.SEEK
+        self._aim = Aim((first, second), view, follows=not bench.has_window or is_simulated)
 
     def _seek_pair(self, bench: Workbench, pair: Sequence[SceneSubj | str], lead_in: float = 0) -> None:
         """Take a run to the worst encounter of two agents, or to before it, unless a time was given."""
-        player = bench.stage.player
-        if player is None or not pair or self._has_sought or bench.stage.request.run_flags.at is not None:
+        player = bench.stage.mover
+        has_time = self._has_sought or bench.stage.request.run_flags.at is not None
+        if has_time or not pair or not isinstance(player, RunPlayer):
             return
         self._has_sought = True
         run = player.run
@@ -289,8 +279,6 @@ class TheApp:
             bench.load("Preparing the scene", lambda: stage)
         else:
             bench.open(self._launch.request)
-        if not has_window:  # nobody is there to switch it on, so the steps of a saved scene pull it apart
-            bench.playback.resolving = True
         self._bench = bench
         return bench
 

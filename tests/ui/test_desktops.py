@@ -64,7 +64,7 @@ from gabarites.workbench.stage import Stage
 interface._SLEEP_AFTER = 0.01
 bench = Workbench(Notices(), in_background=True)
 ui = interface.Interface(bench, Camera(), (640, 400))
-bench.load("", lambda: Stage(bench.scene))
+bench.load("", lambda: Stage(bench.scene, bench.stage.mover))
 while not ui.is_asleep():
     bench.poll()
     bench.playback.paused = True

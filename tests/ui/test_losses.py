@@ -101,7 +101,7 @@ def test_saving_asks_before_it_replaces_a_file_and_spares_a_read_only_one(open_v
 def test_faults_in_a_step_a_menu_and_the_time_bar_leave_the_edits(open_viewer, scene):
     viewer = open_viewer(scene)
     viewer.press("b")
-    viewer.break_down("gabarites.workbench.time.playback.Playback.step")
+    viewer.break_down("gabarites.workbench.playback.Playback.step")
     viewer.until(lambda state: state["paused"])
     viewer.break_down("gabarites.ui.controls.board.CommandBoard.menu_items")
     viewer.click(30, 11)

@@ -11,13 +11,13 @@ from gabarites.files import Permit
 from gabarites.loading.options import LoadOptions
 from gabarites.runs.encounters import find_encounters
 from gabarites.scene.snapshots import snapshot_bytes
+from gabarites.workbench import history
 from gabarites.workbench.actions import arranging, refitting, undoing
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.picking import pick
 from gabarites.workbench.stage import Request
 from gabarites.workbench.state.modes import Mode
-from gabarites.workbench.time import history
 from stage import capsules_of
 
 
@@ -171,7 +171,7 @@ def test_the_question_about_unsaved_work_names_it(my_car):
 
 
 def test_next_starts_again_once_a_run_has_ended():
-    player = bench_with(demo="replay").stage.player
+    player = bench_with(demo="replay").stage.mover
     player.take_encounters(find_encounters(player.run, player.near))
     player.replay.seek(player.run.end)
     assert (player.row_beside(1), player.row_beside(-1)) == (0, 2)

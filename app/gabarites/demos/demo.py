@@ -34,7 +34,6 @@ class Demo:
     is_exact = False  # whether it goes by the meshes
     pitch: float | None = None  # how steeply to look down on it, in degrees
     state: Any = None
-    has_hidden_state = False  # whether it keeps more than `state`, so cannot go on from an earlier moment
     cars: Sequence[Model] = ()  # the models it was given, which the viewer keeps up with refits
     focus: SceneSubj | None = None  # selected at the start
 

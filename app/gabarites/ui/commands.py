@@ -16,6 +16,8 @@ from gabarites.ui.state import UiState
 from gabarites.ui.viewports.scene_view import LIFT, TURN
 from gabarites.workbench.actions import arranging, browsing, refitting, undoing
 from gabarites.workbench.bench import Workbench
+from gabarites.workbench.movers import Resolver
+from gabarites.workbench.run_player import RunPlayer
 from gabarites.workbench.state.modes import Mode
 
 Commands = dict[str, Command]
@@ -79,7 +81,7 @@ def _file_commands(ui: UiState) -> Commands:
             "Ctrl+I",
             "Add a model from a file to this scene",
             lambda: files.ask_to_add(ui.scene_view.spot_for_new()),
-            is_enabled=lambda: bench.stage.player is None,
+            is_enabled=lambda: bench.stage.mover.can_edit,
         ),
         "save": Command(
             "Save",
@@ -319,7 +321,7 @@ def _time_commands(ui: UiState) -> Commands:
 
     def drop() -> None:
         request = bench.stage.request
-        if bench.stage.player:  # as in any other player
+        if not bench.stage.mover.can_edit:  # as in any other player
             bench.playback.toggle_pause()
         else:
             ui.files.restart(request.demo, request.seed + 1, request.scenery)
@@ -328,7 +330,13 @@ def _time_commands(ui: UiState) -> Commands:
         bench.playback.paused = True
         bench.playback.step(skip_pause=True)
 
-    slow = _switch("Slow", "T", "Run at a fifth of the speed", lambda: bench.playback, "slow")
+    def resolver() -> Resolver | None:
+        return bench.stage.mover if isinstance(bench.stage.mover, Resolver) else None
+
+    def toggle_resolving() -> None:
+        if mover := resolver():
+            mover.toggle()
+
     return {
         "drop": Command(
             "Drop", "Space", "Drop the cars again; in a run, play or pause", drop, is_enabled=in_scene
@@ -337,9 +345,9 @@ def _time_commands(ui: UiState) -> Commands:
             "Resolve",
             "R",
             "Pull overlapping cars apart",
-            lambda: bench.playback.toggle_resolving(),
-            lambda: bench.playback.resolving,
-            lambda: not (bench.stage.demo or bench.stage.player),
+            toggle_resolving,
+            lambda: (mover := resolver()) and mover.is_on,
+            resolver,
         ),
         "exact": Command(
             "Exact",
@@ -359,7 +367,13 @@ def _time_commands(ui: UiState) -> Commands:
         "step": Command(
             "Step", ".", "Go on by one step", step, is_enabled=lambda: in_scene() and bench.is_ready
         ),
-        "slow": replace(slow, is_enabled=lambda: bench.stage.player is None),
+        "slow": Command(
+            "Slow",
+            "T",
+            "Run at a fifth of the speed",
+            lambda: bench.playback.toggle_slow(),
+            lambda: bench.playback.speed < 1,
+        ),
     }
 
 
@@ -369,7 +383,8 @@ def _run_commands(ui: UiState) -> Commands:
 
     def go(label: str, key: str, by: int) -> Command:
         def row() -> int | None:
-            return bench.stage.player.row_beside(by) if bench.stage.player and _in_scene(bench) else None
+            mover = bench.stage.mover
+            return mover.row_beside(by) if isinstance(mover, RunPlayer) and _in_scene(bench) else None
 
         tip = f"Go to the {'next' if by > 0 else 'previous'} encounter of a run"
         return Command(
@@ -377,14 +392,12 @@ def _run_commands(ui: UiState) -> Commands:
         )
 
     follow = _switch(
-        "Follow", "O", "Keep the camera on the selected agent", lambda: bench.stage.player, "follows"
+        "Follow", "O", "Keep the camera on the selected agent", lambda: bench.stage.mover, "follows"
     )
     return {
         "previous encounter": go("Back", "Left", -1),
         "next encounter": go("Next", "Right", 1),
         "follow": replace(
-            follow,
-            is_on=lambda: bench.stage.player and bench.stage.player.follows,
-            is_enabled=lambda: bench.stage.player and _has_selection(bench),
+            follow, is_enabled=lambda: not bench.stage.mover.can_edit and _has_selection(bench)
         ),
     }

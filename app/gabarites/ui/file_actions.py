@@ -106,7 +106,7 @@ class FileActions:
     def take_drop(self, paths: Sequence[Path], spot: Floats) -> None:
         """Open dropped files. Models join a scene that was arranged, and otherwise replace its cars."""
         stage = self._bench.stage
-        if stage.player or any(path.suffix.lower() == ".toml" or is_run(path) for path in paths):
+        if not stage.mover.can_edit or any(path.suffix.lower() == ".toml" or is_run(path) for path in paths):
             self.open(paths)
         elif stage.path or self._bench.saving.layout_is_unsaved:
             self._add(paths, spot)
@@ -132,10 +132,10 @@ class FileActions:
         stage = self._bench.stage
         title = "Save the scene"
         start = stage.path or self._folder() / "scene.toml"
-        if stage.player:
+        if stage.mover.time is not None:
             self._bench.playback.paused = True
             title = "Save this moment as a scene"
-            start = self._folder() / f"{stage.player.run.path.stem}-at-{stage.player.time:.2f}s.toml"
+            start = self._folder() / f"{stage.mover.inputs[0].stem}-at-{stage.mover.time:.2f}s.toml"
         self._ask_where(title, start.absolute(), self._bench.saving.save, then)
 
     def ask_to_export(self, name: str) -> None:
@@ -195,8 +195,8 @@ class FileActions:
         pair = bench.pair
         if pair is None:
             return
-        player = bench.stage.player
-        page = draw(pair, bench.stage.cut, f" at {player.time:.2f} s" if player else "")
+        time = bench.stage.mover.time
+        page = draw(pair, bench.stage.cut, "" if time is None else f" at {time:.2f} s")
         name = re.sub(r"[^\w.-]", "_", f"{pair.first.name}-and-{pair.second.name}")
 
         def write(path: Path, permit: Permit) -> None:
@@ -234,7 +234,7 @@ class FileActions:
     def _folder(self) -> Path:
         """Return the folder in which dialogs start: the scene's or run's, the model's, or the current one."""
         stage = self._bench.stage
-        path = stage.request.files[0] if stage.player and not stage.request.demo else stage.path
+        path = stage.request.files[0] if stage.mover.inputs and not stage.request.demo else stage.path
         model = self._bench.model
         if path:
             return path.absolute().parent

@@ -10,16 +10,18 @@ from gabarites.errors import GabaritesError
 from gabarites.formats.reading import absolute
 from gabarites.loading.model import Model
 from gabarites.overlays.odometer import Odometer
-from gabarites.runs.encounters import find_encounters
 from gabarites.runs.flags import RunFlags
 from gabarites.scene.analysis.verdicts import Explanation
 from gabarites.scene.edits import swap_source
 from gabarites.scene.io.library import Library
 from gabarites.scene.scene import Scene
 from gabarites.scene.view import scenery_of
+from gabarites.workbench.history import Undo
+from gabarites.workbench.movers import Resolver
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.opening import is_likely_a_place, load_cars, open_stage, set_stage
 from gabarites.workbench.places.clearances import Clearances
+from gabarites.workbench.playback import Playback
 from gabarites.workbench.remedies import is_vehicle
 from gabarites.workbench.selection import Selection
 from gabarites.workbench.stage import Request, Stage
@@ -31,8 +33,6 @@ from gabarites.workbench.state.recent import remember
 from gabarites.workbench.state.saving import Saving
 from gabarites.workbench.state.watching import Watcher
 from gabarites.workbench.tasks import Tasks
-from gabarites.workbench.time.history import Undo
-from gabarites.workbench.time.playback import Playback
 
 
 class Confirmation(NamedTuple):
@@ -74,7 +74,7 @@ class Workbench:
         self.is_loaded = False
         self.failure: GabaritesError | None = None  # of the first load, which leaves nothing to show
         self._earlier_cars: list[Model] = []  # while the only model open may turn out to be a place
-        self.stage = Stage(Scene())
+        self.stage = Stage(Scene(), Resolver())
         self._show(self.stage)
 
     @property
@@ -117,7 +117,7 @@ class Workbench:
     @property
     def can_arrange(self) -> bool:
         """Whether subjects may be added, moved and removed, which those of a recorded run may not."""
-        return self.is_loaded and self.stage.player is None
+        return self.is_loaded and self.stage.mover.can_edit
 
     @property
     def has_driving_kernels(self) -> bool:
@@ -144,7 +144,7 @@ class Workbench:
     def open(self, request: Request) -> None:
         """Read the files of a request, and show them in place of the present stage."""
         names = ", ".join(path.name for path in request.files[:3]) or "the cars"
-        make = partial(open_stage, request, self.library, self.notices, can_browse=self.has_window)
+        make = partial(open_stage, request, self.library, self.notices, self.has_window)
         self.load(f"Loading {names}", make)
 
     def restart(self, demo: str | None, seed: int, place: Path | None = None) -> None:
@@ -245,22 +245,17 @@ class Workbench:
         self.stage = stage
         self.undo = Undo(stage)
         self.saving = Saving(stage, self.undo, self.library, self.notices)
-        self.playback = Playback(
-            stage, self.selection, self.undo, self.tasks, self.notices, records=self.has_window
-        )
+        self.playback = Playback(stage, self.selection, self.undo, records=self.has_window)
         self.odometer = Odometer()
         self.clearances = Clearances(self.tasks)
         if self.has_window:
             self.playback.after_driving = self.clearances.measure
         self._inspected = 0
-        self.selection.select(stage.demo.focus if stage.demo else None)
+        self.selection.select(stage.mover.focus)
         self.modes.suit(stage)
         self.gallery.awaited = None
         if stage.request.files or stage.path or not self.is_loaded:  # else the same models are dropped again
             self.gallery.start_with(stage.listed, stage.request.options)
         if self.has_window:
             remember(stage.request.files)
-        if self.has_window and stage.player:
-            player = stage.player
-            search = partial(find_encounters, player.run, player.near)
-            self.tasks.submit("Finding the encounters", search, player.take_encounters)
+        stage.mover.start(stage, self.selection, self.tasks, self.notices)

@@ -1,4 +1,4 @@
-"""Turns a request (files, a demo, a seed) into a stage: a scene, with the rules by which it moves."""
+"""Turns a request (files, a demo, a seed) into a stage: a scene, and what moves it."""
 
 import os
 from collections.abc import Sequence
@@ -27,6 +27,7 @@ from gabarites.scene.io.library import Library
 from gabarites.scene.scene import open_scene
 from gabarites.scene.view import models_of, warnings_of
 from gabarites.workbench.dropping import drop, number_namesakes, paints_for
+from gabarites.workbench.movers import DemoPlayer, Resolver
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.places.free_floor import drop_in
 from gabarites.workbench.remedies import is_vehicle
@@ -41,8 +42,8 @@ REPLAY = "replay"  # the demo that is a recorded run
 
 
 @sharing_listings()
-def open_stage(request: Request, library: Library, notices: Notices, can_browse: bool) -> Stage:
-    """Read a request's files and set the stage. If it `can_browse`, a large folder is read only in part."""
+def open_stage(request: Request, library: Library, notices: Notices, has_window: bool) -> Stage:
+    """Read a request's files and set the stage. If it `has_window`, a large folder is read only in part."""
     if path := request.run_path:
         options = request.run_flags.options(request.options, request.scenery)
         return _stage_of_run(open_run(path, options), request, notices)
@@ -51,18 +52,20 @@ def open_stage(request: Request, library: Library, notices: Notices, can_browse:
     if path := request.scene_path:
         scene = open_scene(path, request.options, library)
         notices.warn(warnings_of(scene))
-        return Stage(scene, request, models_of(scene), path=path)
+        # What was saved opens as it was. With no window, nobody is there to switch resolving on.
+        return Stage(scene, Resolver(is_on=not has_window), request, models_of(scene), path)
     if request.demo and request.scenery:
         raise GabaritesError("a demo has its own scene: give --demo or --scenery, not both")
     if request.demo == REPLAY and not request.files:
         return set_stage(request, [], notices)
     has_folder = any(map(os.path.isdir, request.files))
     wants_all = request.count or request.demo or request.scenery
-    listed = _model_paths(request) if can_browse and has_folder and not wants_all else []
+    listed = _model_paths(request) if has_window and has_folder and not wants_all else []
     cars = load_cars(request, library, notices, ON_THE_TABLE if len(listed) > _LARGE_FOLDER else None)
-    if can_browse and is_likely_a_place(cars) and not (request.count or request.demo):
+    if has_window and is_likely_a_place(cars) and not (request.count or request.demo):
         # The window will ask whether this model is scenery. Until then one copy is shown, on a table.
-        return Stage(drop(cars, 1, np.random.default_rng(request.seed)), replace(request, scenery=None), cars)
+        scene = drop(cars, 1, np.random.default_rng(request.seed))
+        return Stage(scene, Resolver(), replace(request, scenery=None), cars)
     stage = set_stage(request, cars, notices)
     stage.listed = listed
     return stage
@@ -107,16 +110,16 @@ def set_stage(request: Request, cars: Sequence[Model], notices: Notices) -> Stag
     if request.demo:
         demo = DEMOS[request.demo](cars, paints_for(count, random), random)
         number_namesakes(demo.scene.subjects)
-        return Stage(demo.scene, request, list(cars), demo)
+        return Stage(demo.scene, DemoPlayer(demo), request, list(cars))
     if request.scenery is None:
-        return Stage(drop(cars, count, random), request, list(cars))
+        return Stage(drop(cars, count, random), Resolver(), request, list(cars))
     place = ModelLoader().load_scenery(_place_path(request.scenery))
     notices.warn(place.warnings)
     scene = drop_in(place, cars, count, random)
     dropped = len(scene) - 1
     if dropped < count:
         notices.add(f"{place.path.name} has free floor for {dropped} of the {count} cars", "warning")
-    return Stage(scene, request, list(cars))
+    return Stage(scene, Resolver(), request, list(cars))
 
 
 def _stage_of_run(run: RunInfo, request: Request, notices: Notices) -> Stage:
@@ -125,7 +128,7 @@ def _stage_of_run(run: RunInfo, request: Request, notices: Notices) -> Stage:
     time = run.start if flags.at is None else run.checked_time(flags.at)
     player = RunPlayer(run, NEAR if flags.near is None else flags.near, time)
     notices.warn(run.warnings)
-    return Stage(player.replay.scene, request, player=player)
+    return Stage(player.replay.scene, player, request)
 
 
 def _place_path(path: Path) -> Path:

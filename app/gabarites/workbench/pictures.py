@@ -11,16 +11,13 @@ from gabarites.overlays.comparison import sketch_test
 from gabarites.overlays.model import sketch_ruler
 from gabarites.overlays.pair import sketch_pair
 from gabarites.overlays.picture import Picture, batches_of
-from gabarites.overlays.runs import sketch_roads, sketch_swept_outline
 from gabarites.overlays.scrapes import sketch_scrapes
 from gabarites.overlays.sketch import WHITE, Sketch
 from gabarites.overlays.subjects import sketch_subjects
-from gabarites.runs.replay import Replay
 from gabarites.scene.contacts import Contacts
 from gabarites.scene.scene import Scene
 from gabarites.scene.view import box_corners, scenery_of
 from gabarites.workbench.bench import Workbench
-from gabarites.workbench.selection import Selection
 from gabarites.workbench.state.modes import Mode
 
 _MOST_BRACKETS = 200
@@ -47,10 +44,10 @@ def error_range(models: list[Model]) -> float:
 def outline_of(bench: Workbench) -> Floats:
     """Return the points that must be in view for the whole scene to be."""
     corners = box_corners(bench.scene).reshape(-1, 3)
-    if bench.stage.player and not scenery_of(bench.scene):
-        return np.vstack([corners, bench.stage.player.replay.extent()])
     if scenery_of(bench.scene):
         return np.minimum(corners, (np.inf, bench.stage.cut, np.inf))
+    if len(extent := bench.stage.mover.extent()):
+        return np.vstack([corners, extent])
     if bench.scene.table:
         width, depth = bench.scene.table
         return np.vstack([corners, CORNERS * (width, 0, depth)])
@@ -71,10 +68,7 @@ def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
     picture.wireframe = modes.wireframe
     if "error" in modes.overlays:
         picture.error_range = error_range(bench.models)
-    if bench.stage.demo:
-        _sketch_sparks(picture.sketch, bench.stage.demo.sparks())
-    if bench.stage.player:
-        _sketch_ground(picture.sketch, bench.stage.player.replay, bench.selection)
+    bench.stage.mover.sketch(picture.sketch)
     if modes.current == Mode.COMPARE:
         _add_comparison(picture, bench, contacts)
     else:
@@ -92,18 +86,6 @@ def plain_picture(
     """Return the picture of a scene's meshes and floor, with no overlays."""
     batches = batches_of(scene, pieces_alone, readings)
     return Picture(batches, scene.table, floor=_floor_under(scene), has_grid=True, cut=cut)
-
-
-def _sketch_ground(sketch: Sketch, replay: Replay, selection: Selection) -> None:
-    if not scenery_of(replay.scene):
-        sketch_roads(sketch, replay)
-    if selection.subject:
-        sketch_swept_outline(sketch, replay, selection.subject)
-
-
-def _sketch_sparks(sketch: Sketch, sparks: Floats) -> None:
-    centres, radii, colours, opacities = np.split(sparks, [3, 4, 7], axis=1)
-    sketch.add_capsules(np.hstack([centres, centres, radii]), colours, fill=1.6 * opacities, outline=0)
 
 
 def _add_comparison(picture: Picture, bench: Workbench, contacts: Contacts | None) -> None:

@@ -1,22 +1,33 @@
-"""What the viewer is asked to open, and the stage that comes of it."""
+"""What the viewer is asked to open, and the stage that comes of it: a scene, and what moves it."""
+
+from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import Path
+from typing import Any
 
-from gabarites.demos.demo import Demo
+import numpy as np
+
+from gabarites.demos.demo import Controls
 from gabarites.errors import GabaritesError
+from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.sidecar import inputs_of
+from gabarites.overlays.sketch import Sketch
 from gabarites.runs.flags import RunFlags
 from gabarites.runs.readers.reading import is_run
 from gabarites.scene.io.scene_file import Viewpoint
 from gabarites.scene.scene import Scene, on_show, record_of
+from gabarites.scene.subject import SceneSubj
 from gabarites.scene.view import models_of, scenery_of
+from gabarites.workbench.notices import Notices
 from gabarites.workbench.places.cutting import cut_over_cars
-from gabarites.workbench.run_player import RunPlayer
+from gabarites.workbench.selection import Selection
+from gabarites.workbench.tasks import Tasks
 
 
 @dataclass(frozen=True)
@@ -53,41 +64,120 @@ class Request:
         return self.files[0]
 
 
-@dataclass
-class Stage:
-    """A scene, with where it came from and the rules by which it moves."""
+class Rewind(Enum):
+    """How a mover's time is wound back."""
 
-    scene: Scene
-    request: Request = field(default_factory=Request)
-    cars: list[Model] = field(default_factory=list)  # the models to drop again or to add
-    demo: Demo | None = None
-    path: Path | None = None  # of its scene file
-    listed: Sequence[Path] = ()  # the models of the folder that it was opened from
-    player: RunPlayer | None = None  # of the recorded run that poses its scene
+    RESUME = auto()  # the viewer restores a recorded moment, and the next step goes on from there
+    LOOK = auto()  # a recorded moment is only shown, and the next step goes on from the present
+    SEEK = auto()  # it has a clock of its own, and `seek` shows any time
 
-    def __post_init__(self) -> None:
-        on_show(self.scene)
-        self.is_exact = self.request.exact or bool(self.demo and self.demo.is_exact)
-        self.viewpoint: Viewpoint | None = record_of(self.scene).viewpoint
-        cut = self.viewpoint.cut if self.viewpoint else cut_over_cars(self.scene)
-        self.cut = math.inf if cut is None else cut  # the height above which scenery is not drawn
+
+class Mover:
+    """Whatever moves a stage's scene. A new source of motion is a subclass, which `opening` puts on a stage.
+
+    The viewer asks it only what is here. A subclass gives `step`, and changes what else is not true of it.
+    """
+
+    can_edit = True  # whether the user may add, move and refit subjects
+    rewind = Rewind.RESUME
+    simulates = True  # whether the scene moves by itself, so that its poses are no arrangement to be saved
+    lets_keys_drive = True  # whether the arrow keys may drive the selected car
+    steps_scene = True  # whether its `step` calls the scene's, which is what moves a driven car
+    is_exact = False  # whether it goes by the meshes, and has no use for the colliders
+    pitch: float | None = None  # how steeply to look down on it, in degrees
+    focus: SceneSubj | None = None  # selected at the start
+    follows = False  # whether the camera keeps to the selected subject
+
+    def start(self, stage: Stage, selection: Selection, tasks: Tasks, notices: Notices) -> None:
+        """Take up work on a stage that has just come into view."""
+        self.stage = stage
+        self.selection = selection
+        self.tasks = tasks
+        self.notices = notices
+
+    def step(self, dt: float, controls: Controls) -> bool:
+        """Let `dt` seconds pass, and return whether that is a step for the timeline to record."""
+        raise NotImplementedError
 
     @property
-    def has_hidden_state(self) -> bool:
-        """Whether a program moves it by a state of its own, which the viewer cannot wind back."""
-        return self.demo is not None and self.demo.has_hidden_state
+    def at_rest(self) -> bool:
+        """Whether a step would move nothing."""
+        return False
 
     @property
-    def models(self) -> list[Model]:
-        """Its cars and any other models in its scene, each once, apart from scenery.
+    def time(self) -> float | None:
+        """The time on its own clock, if it has one."""
+        return None
 
-        A run has none to edit, since its encounters were found with its models as they are.
-        """
-        if self.player:
-            return []
-        return list(dict.fromkeys(self.cars + models_of(self.scene)))
+    @property
+    def has_ended(self) -> bool:
+        """Whether its clock has run out, which pauses the viewer."""
+        return False
 
     @property
     def inputs(self) -> list[Path]:
-        """Every file that went into its models, its scenery and its run, which nothing may replace."""
-        return self.player.run.inputs if self.player else inputs_of(self.models + scenery_of(self.scene))
+        """The files that it was read from."""
+        return []
+
+    def seek(self, time: float) -> None:
+        """Show a time on its own clock."""
+
+    def resume(self) -> None:
+        """Get ready to go on after a pause."""
+
+    def hurry(self) -> None:
+        """Cut short any wait before its first move."""
+
+    def forget_plans(self) -> None:
+        """Forget what it had worked out, since the scene has been changed behind its back."""
+
+    def make_room(self, held: Sequence[SceneSubj]) -> None:
+        """Move others out of the way of subjects that the user holds, if its steps do not."""
+
+    def saved_state(self) -> Any:
+        """Return a copy of what it keeps outside the scene, for undo and the timeline."""
+
+    def restore_state(self, state: Any) -> None:
+        """Go back to what `saved_state` gave."""
+
+    def sketch(self, sketch: Sketch) -> None:
+        """Add its own marks to the picture."""
+
+    def extent(self) -> Floats:
+        """Return points that the camera is to frame, beside the subjects."""
+        return np.empty((0, 3))
+
+
+@dataclass
+class Stage:
+    """A scene, with what moves it and where it came from."""
+
+    scene: Scene
+    mover: Mover
+    request: Request = field(default_factory=Request)
+    cars: list[Model] = field(default_factory=list)  # the models to drop again or to add
+    path: Path | None = None  # of its scene file
+    listed: Sequence[Path] = ()  # the models of the folder that it was opened from
+
+    def __post_init__(self) -> None:
+        on_show(self.scene)
+        self.is_exact = self.request.exact or self.mover.is_exact
+        self.viewpoint: Viewpoint | None = record_of(self.scene).viewpoint
+        self.cut = opening_cut(self.scene)  # the height above which scenery is not drawn
+
+    @property
+    def models(self) -> list[Model]:
+        """The models that can be edited: its cars and any others in its scene, each once."""
+        return list(dict.fromkeys(self.cars + models_of(self.scene))) if self.mover.can_edit else []
+
+    @property
+    def inputs(self) -> list[Path]:
+        """Every file that went into its models, its scenery and its mover, which nothing may replace."""
+        return self.mover.inputs + inputs_of(self.models + scenery_of(self.scene))
+
+
+def opening_cut(scene: Scene) -> float:
+    """Return the height above which scenery is hidden at first: as it was saved, or just over the cars."""
+    viewpoint = record_of(scene).viewpoint
+    cut = viewpoint.cut if viewpoint else cut_over_cars(scene)
+    return math.inf if cut is None else cut

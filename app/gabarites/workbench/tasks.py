@@ -29,7 +29,7 @@ class Tasks:
 
     def __init__(self, notices: Notices, in_background: bool) -> None:
         self._notices = notices
-        self._in_background = in_background
+        self.in_background = in_background
         self._pending: deque[_Task] = deque()
         self._waiting: queue.SimpleQueue[_Task] = queue.SimpleQueue()
         if in_background:
@@ -38,7 +38,7 @@ class Tasks:
 
     def another(self) -> "Tasks":
         """Return a new queue of the same kind, whose tasks do not wait for those of this one."""
-        return Tasks(self._notices, self._in_background)
+        return Tasks(self._notices, self.in_background)
 
     @property
     def label(self) -> str | None:
@@ -52,7 +52,7 @@ class Tasks:
 
     def submit(self, label: str, work: Callable[[], Result], then: Callable[[Result], None]) -> None:
         """Queue `work`. Its result goes to `then` in `poll`, on the thread that owns the scene."""
-        if not self._in_background:
+        if not self.in_background:
             then(work())
             return
         task = _Task(label, work, then, Future())

@@ -2,20 +2,20 @@ import numpy as np
 import pytest
 
 from gabarites import Gabarites, Scene
-from gabarites.demos.demo import Demo
 from gabarites.workbench.actions import arranging
 from gabarites.workbench.bench import Workbench
+from gabarites.workbench.movers import Program, Resolver
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.stage import Stage
 
 
-def bench_with_two_crates(has_demo=False):
+def bench_with_two_crates(is_simulated=False):
     scene = Scene(ground=True)
     held = scene.add(Gabarites.from_box((2, 2, 2)), (0, 1, 0))
     other = scene.add(Gabarites.from_box((2, 2, 2)), (3, 1, 0))
     held.mass, other.mass = 3, 50
     bench = Workbench(Notices())
-    bench.load("", lambda: Stage(scene, demo=Demo(scene) if has_demo else None))
+    bench.load("", lambda: Stage(scene, Program() if is_simulated else Resolver()))
     bench.selection.select(held)
     return bench, held, other
 
@@ -31,7 +31,7 @@ def test_a_dragged_subject_pushes_a_heavier_one_aside_and_is_then_as_light_as_be
 
 
 def test_a_subject_that_is_held_in_a_simulation_stays_put_and_is_never_made_static():
-    bench, held, other = bench_with_two_crates(has_demo=True)
+    bench, held, other = bench_with_two_crates(is_simulated=True)
     seen = []
     other.process_collision = lambda *_: seen.append((held.mass, held.static))
     held.velocity, other.velocity = (0, 0, 5), (-5, 0, 0)

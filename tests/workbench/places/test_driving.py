@@ -6,6 +6,7 @@ import pytest
 from gabarites import ModelLoader, Scene, TheApp
 from gabarites.workbench.actions import arranging, undoing
 from gabarites.workbench.bench import Workbench
+from gabarites.workbench.movers import Resolver
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.stage import Request, Stage
 
@@ -24,7 +25,7 @@ def in_the_car_park(name, position=BELOW_THE_RAMP, yaw=180, exact=False):
     scene = Scene(ground=True)
     scene.add(ModelLoader().load_scenery("builtin:demo/two_storey_car_park.obj"), static=True)
     car = scene.add(ModelLoader().load_model_standard(f"builtin:{name}.obj"), position, yaw)
-    bench = bench_of(Stage(scene, Request(exact=exact)))
+    bench = bench_of(Stage(scene, Resolver(), Request(exact=exact)))
     bench.selection.select(car)
     return bench, car
 

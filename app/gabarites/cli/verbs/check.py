@@ -22,7 +22,7 @@ from gabarites.scene.analysis.verdicts import Explanation, explain
 from gabarites.scene.io.library import Library
 from gabarites.scene.scene import Scene, open_scene
 from gabarites.scene.view import models_of, scenery_of, subject_named, warnings_of
-from gabarites.workbench.stage import Stage
+from gabarites.workbench.stage import opening_cut
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -87,7 +87,7 @@ def _save_page(pair: Explanation, path: Path, permit: Permit, when: str = "") ->
     image_format(path)
     check_writable(path, permit, unless_a_picture)
     with contextlib.closing(Offscreen()) as renderer:
-        save_images(path, [page_of(renderer, pair, Stage(scene).cut, when)], permit)
+        save_images(path, [page_of(renderer, pair, opening_cut(scene), when)], permit)
     note(f"wrote {path}")
 
 

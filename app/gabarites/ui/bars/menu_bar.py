@@ -11,6 +11,7 @@ from gabarites.ui.export_menu import draw_export_items
 from gabarites.ui.state import UiState
 from gabarites.wording import counted
 from gabarites.workbench.opening import REPLAY
+from gabarites.workbench.stage import Rewind
 from gabarites.workbench.state.modes import Mode
 from gabarites.workbench.state.recent import recent_paths
 
@@ -68,7 +69,7 @@ def _view_menu(ui: UiState) -> None:
         imgui.end_menu()
     if imgui.begin_menu("Time"):
         ui.board.menu_items("pause", "step", "slow")
-        if ui.bench.stage.player:
+        if ui.bench.stage.mover.rewind is Rewind.SEEK:
             ui.board.menu_items("-", "previous encounter", "next encounter", "follow")
         imgui.end_menu()
     ui.board.menu_items("ruler", "previous", "next", "-")

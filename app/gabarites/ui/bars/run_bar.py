@@ -23,10 +23,10 @@ def draw_run_controls(ui: UiState, player: RunPlayer) -> None:
     )
     imgui.same_line()
     imgui.set_next_item_width(_SPEED_WIDTH)
-    if imgui.begin_combo("##speed", f"{player.speed:g}x", imgui.ComboFlags_.height_large):
+    if imgui.begin_combo("##speed", f"{ui.bench.playback.speed:g}x", imgui.ComboFlags_.height_large):
         for speed in SPEEDS:
-            if menu_item(f"{speed:g}x", is_on=speed == player.speed):
-                player.speed = speed
+            if menu_item(f"{speed:g}x", is_on=speed == ui.bench.playback.speed):
+                ui.bench.playback.speed = speed
         imgui.end_combo()
     tooltip("How fast the run is played")
     imgui.same_line()

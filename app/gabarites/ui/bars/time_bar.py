@@ -9,7 +9,8 @@ from gabarites.ui.bars.run_bar import draw_run_controls
 from gabarites.ui.controls.widgets import fixed_panel
 from gabarites.ui.state import UiState
 from gabarites.workbench.bench import Workbench
-from gabarites.workbench.time.playback import STEP
+from gabarites.workbench.playback import STEP
+from gabarites.workbench.run_player import RunPlayer
 
 TIME_BAR_HEIGHT = 39  # points
 
@@ -17,15 +18,14 @@ TIME_BAR_HEIGHT = 39  # points
 def has_time_bar(bench: Workbench) -> bool:
     """Return whether the scene moves by itself, or its time has been paused or slowed."""
     playback = bench.playback
-    moves = bool(bench.stage.demo or bench.stage.player)
-    return bench.modes.shows_scene and (moves or playback.paused or playback.slow)
+    return bench.modes.shows_scene and (bench.stage.mover.simulates or playback.paused or playback.speed != 1)
 
 
 def draw_time_bar(ui: UiState, rect: Rect) -> None:
     """Draw Pause, Step and Slow, and the slider that winds time back. A run has its own controls."""
     with fixed_panel("time", rect, imgui.WindowFlags_.no_scrollbar):
-        if ui.bench.stage.player:
-            draw_run_controls(ui, ui.bench.stage.player)
+        if isinstance(mover := ui.bench.stage.mover, RunPlayer):
+            draw_run_controls(ui, mover)
             return
         for name in ("pause", "step", "slow"):
             ui.board.button(name)

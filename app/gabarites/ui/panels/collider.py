@@ -18,6 +18,7 @@ from gabarites.scene.analysis.verdicts import Explanation, explain
 from gabarites.ui.controls.widgets import button, paragraph, share_of_width, tooltip
 from gabarites.ui.state import UiState
 from gabarites.workbench.actions import refitting
+from gabarites.workbench.movers import Resolver
 from gabarites.workbench.stage import Stage
 from gabarites.workbench.state.modes import Mode
 
@@ -72,7 +73,7 @@ def _show_worst(ui: UiState, model: Model) -> None:
             raise GabaritesError(f"the collider of {model.name} never stops it early")
         if not worst.stop.is_on_ground:
             bench.notices.add(_ONLY_WHEN_TUMBLING, "advice")
-        stage = Stage(scene_of(model, worst.stop), request, models)
+        stage = Stage(scene_of(model, worst.stop), Resolver(), request, models)
         frame_gap(camera, explain(*stage.scene.subjects), math.inf)
         stage.viewpoint = viewpoint_of(camera, math.inf)
         return stage

@@ -50,10 +50,10 @@ def show_encounter(ui: UiState, row: int | None) -> None:
     """Pause at the encounter in this row of the list, select its pair, and look at their gap."""
     bench = ui.bench
     stage = bench.stage
-    if row is None or stage.player is None or not bench.is_ready:
+    if row is None or not isinstance(stage.mover, RunPlayer) or not bench.is_ready:
         return
     bench.playback.paused = True
-    pair = stage.player.go_to(row, bench.selection)
+    pair = stage.mover.go_to(row)
     stage.cut = cut_to_show(pair, stage.cut)
     frame_gap(ui.scene_view.camera, explain(*pair), stage.cut, _FRAMING)
 

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from imgui_bundle import imgui
 
+from gabarites.demos.demo import Demo
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
 from gabarites.overlays.sketch import ORANGE, PINK
@@ -24,8 +25,7 @@ from gabarites.ui.controls.widgets import (
     share_of_width,
     shortened,
 )
-from gabarites.ui.panels.demo import draw_demo_section
-from gabarites.ui.panels.driving import draw_driving_section
+from gabarites.ui.panels.driving import draw_driving_buttons, draw_driving_section
 from gabarites.ui.panels.fit import draw_fit_controls
 from gabarites.ui.panels.pair import draw_pair_section
 from gabarites.ui.panels.remarks import draw_first_question
@@ -33,26 +33,26 @@ from gabarites.ui.panels.run import draw_run_panel
 from gabarites.ui.state import UiState, matching
 from gabarites.workbench.actions import arranging
 from gabarites.workbench.bench import Workbench
+from gabarites.workbench.movers import DemoPlayer, Resolver
 from gabarites.workbench.places.cutting import height_range
+from gabarites.workbench.run_player import RunPlayer
 
 
 def draw_scene_panel(ui: UiState) -> None:
     """Draw the scene's switches, and then the selected subject or else what applies to all."""
     bench = ui.bench
-    if bench.stage.player:
-        draw_run_panel(ui, bench.stage.player)
+    mover = bench.stage.mover
+    if isinstance(mover, RunPlayer):
+        draw_run_panel(ui, mover)
         _draw_cut(ui)
         if section(f"Agents ({len(bench.scene):,})###agents"):
             _draw_subject_list(ui)
         return
     selected = bench.selection.subject
-    if bench.stage.demo is None:
+    if isinstance(mover, Resolver):
         ui.board.grid(3, "drop", "resolve", "exact")
-    elif bench.stage.request.demo:
-        ui.board.button("drop", share_of_width(2), "Restart")
-        imgui.same_line()
-        ui.board.button("exact", free_width())
-    draw_demo_section(ui)
+    elif isinstance(mover, DemoPlayer):
+        _draw_demo_section(ui, mover.demo)
     if selected:
         # In a place, driving is what one is there for.
         sections: list[Callable[[UiState], None]] = [
@@ -90,6 +90,17 @@ def _models_to_ask_about(bench: Workbench) -> list[Model]:
     if selected:
         return [model for model in bench.models if model is selected.model]
     return bench.models if len(bench.entries) == len(bench.models) else []
+
+
+def _draw_demo_section(ui: UiState, demo: Demo) -> None:
+    """Draw the demo's buttons and its hint, and if it reads the arrow keys their buttons."""
+    ui.board.button("drop", share_of_width(2), "Restart")
+    imgui.same_line()
+    ui.board.button("exact", free_width())
+    imgui.separator_text("Demo")
+    paragraph(demo.hint)
+    if demo.drives:
+        draw_driving_buttons(ui, demo.fires)
 
 
 def _draw_cut(ui: UiState) -> None:

@@ -9,7 +9,7 @@ from gabarites.geometry.transforms import rotated, yaw_rotations
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, is_scenery
 from gabarites.scene.driving import drag_towards
-from gabarites.scene.edits import kinematic, set_source
+from gabarites.scene.edits import set_source
 from gabarites.scene.forms import ShapeSource
 from gabarites.scene.io.library import is_built_in
 from gabarites.scene.subject import SceneSubj, check_static
@@ -77,9 +77,8 @@ def turn(bench: Workbench, subject: SceneSubj, yaw: float) -> None:
 
 
 def _push_others_aside(bench: Workbench, held: Sequence[SceneSubj]) -> None:
-    if bench.is_ready and bench.playback.resolving and not bench.playback.paused:
-        with kinematic(held):
-            bench.scene.resolve(bench.stage.is_exact)
+    if bench.is_ready and not bench.playback.paused:
+        bench.stage.mover.make_room(held)
     bench.playback.disturb()
 
 

@@ -60,7 +60,7 @@ def fit_entries(bench: Workbench, entries: Sequence[Entry]) -> None:
 def _bring_in(bench: Workbench, model: Model) -> None:
     """Put a model on the table. On a full one it replaces the oldest that has no edits or arrangement."""
     stage = bench.stage
-    is_arranged = arranging.is_arranged(bench) or stage.demo
+    is_arranged = arranging.is_arranged(bench) or stage.mover.simulates
     spare = next((car for car in stage.cars if not (is_arranged or bench.library.is_unsaved(car))), None)
     if len(stage.cars) < ON_THE_TABLE or spare is None:
         stage.cars.append(model)

@@ -54,7 +54,7 @@ class Modes:
 
     def suit(self, stage: Stage) -> None:
         """Choose the mode and the overlays with which a new stage opens."""
-        self._in_exact_demo = bool(stage.demo and stage.demo.is_exact)
+        self._in_exact_demo = stage.mover.is_exact
         if stage.request.demo == "compare":
             self.current = Mode.COMPARE
         elif len(stage.listed) > 1:

@@ -45,7 +45,7 @@ class Readiness:
             return False
         if is_ready(*_COMPILED_AHEAD):  # which is quicker to ask than what the scene holds
             return True
-        groups = kernel_groups_of(stage.scene, exact=stage.is_exact, steps=stage.demo is not None)
+        groups = kernel_groups_of(stage.scene, exact=stage.is_exact, steps=stage.mover.steps_scene)
         return is_ready(*groups - ON_DEMAND)
 
     def can_drive(self, stage: Stage) -> bool:

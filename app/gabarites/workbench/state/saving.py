@@ -8,9 +8,9 @@ from gabarites.files import Permit, WouldReplace, check_writable, identity, unle
 from gabarites.scene.io.library import Library
 from gabarites.scene.io.scene_file import Viewpoint
 from gabarites.scene.scene import record_of, save_scene, set_record
+from gabarites.workbench.history import Undo
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.stage import Stage
-from gabarites.workbench.time.history import Undo
 
 
 class Saving:
@@ -26,8 +26,8 @@ class Saving:
 
     @property
     def layout_is_unsaved(self) -> bool:
-        """Whether subjects were rearranged since the last save. A demo is a game, so it never counts."""
-        return self._undo.layout is not self._saved_layout and self._stage.demo is None
+        """Whether subjects were rearranged since the last save. In a simulation that never counts."""
+        return self._undo.layout is not self._saved_layout and not self._stage.mover.simulates
 
     @property
     def is_unsaved(self) -> bool:
@@ -73,7 +73,7 @@ class Saving:
             self._notices.add(f"{error}; the scene file holds its settings", "warning")
         set_record(stage.scene, replace(record, viewpoint=self.viewpoint))
         save_scene(stage.scene, path, self._library, permit, objection)
-        if stage.player is None:  # a moment of a run is saved as a copy, and the run stays open
+        if stage.mover.can_edit:  # a moment of a run is saved as a copy, and the run stays open
             stage.path = path
         self._saved_layout = self._undo.layout
         self._library.note_saved(stage.models)

@@ -1,13 +1,12 @@
 """Earlier moments of a stage: those before each edit, and those of the last few seconds."""
 
-import copy
 from collections import deque
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from gabarites.loading.model import Model
 from gabarites.scene.snapshots import Snapshot, snapshot_bytes
-from gabarites.workbench.stage import Stage
+from gabarites.workbench.stage import Rewind, Stage
 
 _BYTES = 64 << 20  # of memory for the undos, and as much again for the timeline
 _MOST_UNDOS = 200
@@ -20,20 +19,18 @@ class Moment:
 
     snapshot: Snapshot
     cars: tuple[Model, ...]
-    demo_state: Any
+    mover_state: Any
 
     @classmethod
     def of(cls, stage: Stage) -> "Moment":
         """Return the stage's present moment."""
-        demo_state = copy.deepcopy(stage.demo.state) if stage.demo else None
-        return cls(Snapshot.of(stage.scene), tuple(stage.cars), demo_state)
+        return cls(Snapshot.of(stage.scene), tuple(stage.cars), stage.mover.saved_state())
 
     def restore(self, stage: Stage) -> None:
         """Put the stage back as it was at this moment."""
         self.snapshot.restore(stage.scene)
         stage.cars = list(self.cars)
-        if stage.demo:
-            stage.demo.state = copy.deepcopy(self.demo_state)
+        stage.mover.restore_state(self.mover_state)
 
 
 def _room_for(stage: Stage) -> int:
@@ -103,7 +100,7 @@ class Timeline:
         self._stage = stage
         self.moments: deque[Recorded] = deque()
         self.shown: int | None = None  # the index of the moment to which it is wound back
-        self._present: Moment | None = None  # kept aside while a stage with hidden state is wound back
+        self._present: Moment | None = None  # kept aside while the past is only looked at
         self._steps = 0
 
     def record(self) -> None:
@@ -122,13 +119,13 @@ class Timeline:
 
     def show(self, index: int) -> None:
         """Put the stage back to the moment with this index."""
-        if self._stage.has_hidden_state and self.shown is None:
+        if self._stage.mover.rewind is Rewind.LOOK and self.shown is None:
             self._present = Moment.of(self._stage)
         self.shown = min(max(index, 0), len(self.moments) - 1)
         self.moments[self.shown].moment.restore(self._stage)
 
     def leave_the_past(self) -> None:
-        """Bring a stage with hidden state back to the present. Any other stage goes on from where it is."""
+        """Come back to the present, if the mover cannot go on from an earlier moment."""
         if self._present:
             self._present.restore(self._stage)
             self._present = None

@@ -1,1 +1,0 @@
-"""Time in the viewer: stepping the scene, and going back to earlier moments."""
