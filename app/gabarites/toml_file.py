@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import json
 import os
 import re
 import reprlib
@@ -16,7 +17,6 @@ import tomli_w
 
 from gabarites.errors import GabaritesError
 from gabarites.toml_comments import Anchor, Comments, comments_of, with_comments, without_text
-from gabarites.unicode_text import unicode_reading
 
 NEWEST_VERSION = 4
 # The parser takes time by the square of a dotted key's length, and Python cannot print a huge number.
@@ -29,20 +29,6 @@ _WORD = re.compile(r"[\w+-]+(?:[ \t]*+\.[ \t]*+[\w+-]+)*")
 _PATH_STRING = re.compile(
     r'(?m)((?:^|[{,])[ \t]*"?(?:model|scenery|collider)"?[ \t]*=[ \t]*")((?:[^"\\\n]|\\.)*)'
 )
-
-# The keys of versions 1 and 2, by the kind of table. They never change: any other key needs version 3.
-_OLD_OPTIONS = "fit capsules pieces up forward units length exclude keep shapes ignore_thin"
-_OLD_KEYS = {
-    "": f"version ground model mesh {_OLD_OPTIONS}",
-    "table": "size",
-    "camera": "target yaw pitch distance orthographic cut",
-    "subject": "name model box scenery shape settings position yaw rotation static paint velocity"
-    f" angular_velocity mass restitution reaction layer mask {_OLD_OPTIONS}",
-    "settings": f"name {_OLD_OPTIONS}",
-    "shape": "name",
-    "capsule": "a b radius",
-    "piece": "a b radius center axes size vertices",
-}
 
 
 @dataclass(frozen=True)
@@ -199,10 +185,11 @@ def _content_of(path: Path) -> bytes:
 
 def _text_of(path: Path, content: bytes) -> str:
     """Return a file's text, without the marks that editors and web pages leave in it."""
-    decoded = unicode_reading(content)
-    if decoded is None:
-        raise GabaritesError(f"{path}: not Unicode text; save the file as UTF-8")
-    text = re.sub(r"\r+\n?", "\n", str(decoded).lstrip("\ufeff").rstrip("\x1a"))
+    try:
+        decoded = content.decode(json.detect_encoding(content))  # UTF-8, UTF-16 or UTF-32
+    except UnicodeError as error:
+        raise GabaritesError(f"{path}: not Unicode text; save the file as UTF-8") from error
+    text = re.sub(r"\r+\n?", "\n", decoded.lstrip("\ufeff").rstrip("\x1a"))
     if "\u00a0" in text:  # pasted from a web page; those in quotes are meant
         text = _QUOTED_OR_NO_BREAK_SPACE.sub(lambda match: match[1] or " ", text)
     return text
@@ -217,18 +204,14 @@ def _with_backslashes_kept(match: re.Match[str]) -> str:
 
 
 def toml_content(
-    path: Path, version: int, top: Mapping[str, Any], sections: Iterable[Section], comments: Comments
+    path: Path, top: Mapping[str, Any], sections: Iterable[Section], comments: Comments
 ) -> bytes:
     """Return the bytes of a file with these tables and comments. Values that are None are left out.
 
-    A Path is written from the file's own folder. The file says at least `version`, and version 3 if it
-    has a key that the older versions lack.
+    A Path is written from the file's own folder.
     """
-    sections = list(sections)
-    if any(map(_has_new_key, [Section("", top), *sections])):
-        version = max(version, 3)
     lines: list[tuple[Anchor | None, str]] = []
-    for heading, values, place in (Section("", {"version": version, **top}), *sections):
+    for heading, values, place in (Section("", {"version": NEWEST_VERSION, **top}), *sections):
         occurrence = -1 if place is None else place  # no comment is tied to a new table
         if heading:
             lines += [(None, ""), (Anchor(heading, occurrence, ""), heading)]
@@ -248,13 +231,6 @@ def _relative(path: Path, folder: Path) -> str:
         return Path(os.path.relpath(path, folder)).as_posix()
     except ValueError:  # on another Windows drive
         return path.as_posix()
-
-
-def _has_new_key(section: Section) -> bool:
-    """Return whether a table has a key that versions 1 and 2 do not know in tables of its kind."""
-    kind = section.heading.strip("[]").rpartition(".")[2]
-    old_keys = _OLD_KEYS.get(kind, "").split()
-    return any(key not in old_keys for key, value in section.values.items() if value is not None)
 
 
 def _spelled(value: Any) -> str:

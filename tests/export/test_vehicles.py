@@ -15,7 +15,7 @@ import oracles
 import stage
 from export.engines import in_mujoco
 from export.vehicles import VEHICLES
-from gabarites import Box, Capsule, GabaritesError, Hull, ModelLoader
+from gabarites import Box, Capsule, GabaritesError, Hull, ModelLoader, Scene
 from gabarites.cli.main import main
 from gabarites.export.physics.chassis import trimmed
 from gabarites.export.pipeline import Body
@@ -114,6 +114,30 @@ def test_it_rests_accelerates_and_turns_in_mujoco(tmp_path, layout, kilograms, w
     drive(model, data, 3, 0.3, lambda speed: 2 - speed)
     speed = data.qvel[:3] @ data.xmat[1].reshape(3, 3)[:, 0]
     assert speed / data.qvel[5] == pytest.approx(wheelbase / np.tan(0.3), rel=0.15)
+
+
+@pytest.mark.parametrize("layout", ["car", "lorry", "articulated"])
+def test_it_turns_as_tightly_here_as_in_its_export(tmp_path, layout):
+    scene = Scene(ground=True)
+    car = scene.add(model_of(layout))
+    car.drive(speed=1, steering=np.degrees(0.3))
+    for _ in range(60):
+        scene.step(1 / 60)
+    root = ElementTree.parse(exported(model_of(layout), "gazebo", tmp_path).main)
+    assert np.radians(car.yaw) == pytest.approx(np.tan(0.3) / float(root.findtext(".//wheel_base")), rel=0.01)
+
+
+def test_the_body_bounces_as_a_road_cars_does(tmp_path):
+    """A damping ratio of 0.4 overshoots by a quarter."""
+    model, data = in_mujoco(exported(model_of("car"), "mujoco", tmp_path).main)
+    drive(model, data, 2, 0, lambda _: 0)
+    rest = data.qpos[2]
+    data.xfrc_applied[1, 2] = -3 * model.body_mass[1]
+    dips = []
+    for _ in range(300):
+        drive(model, data, 0.01, 0, lambda _: 0)
+        dips.append(rest - data.qpos[2])
+    assert max(dips) / dips[-1] == pytest.approx(1.25, abs=0.07)
 
 
 def test_a_long_overhang_does_not_pitch_onto_the_road(tmp_path):

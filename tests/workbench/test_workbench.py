@@ -68,6 +68,18 @@ def test_undo_brings_a_deleted_subject_back_and_redo_takes_it_away():
     assert not subject.alive and len(bench.scene) == 3
 
 
+def test_a_new_edit_leaves_nothing_to_redo():
+    bench = bench_with(count=4)
+    first, second, *_ = bench.scene.subjects
+    bench.selection.select(first)
+    arranging.delete(bench)
+    undoing.undo(bench)
+    bench.selection.select(second)
+    arranging.delete(bench)
+    undoing.redo(bench)
+    assert first.alive and not second.alive
+
+
 def test_the_timeline_is_bounded_and_replays_a_demo_exactly(monkeypatch):
     bench = bench_with(demo="tank", count=5)
     timeline, states = bench.playback.timeline, []

@@ -15,7 +15,7 @@ from gabarites.export.asset import Asset, Files
 from gabarites.export.physics.chassis import least_clearance, trimmed
 from gabarites.export.physics.feet import feet_for, is_stable, lowest_of
 from gabarites.export.physics.mass import Mass, mass_of
-from gabarites.export.physics.vehicle import Vehicle, able_to_turn, check_drivable, vehicle_of
+from gabarites.export.physics.vehicle import Vehicle, check_drivable, vehicle_of
 from gabarites.export.shapes import shapes_of
 from gabarites.export.storing import Destination
 from gabarites.export.text import identifier, printable
@@ -141,7 +141,7 @@ def _vehicle_rig(model: Model, kilograms: float | None) -> _Rig:
     trim = clearance - lowest_of(untrimmed)
     if trim > _VISIBLE_TRIM:
         remarks.append(f"its collider was trimmed by {100 * trim:.0f} cm underneath, to clear the road")
-    vehicle = vehicle_of(able_to_turn(model.wheels), mass_of(model, kilograms), pieces)
+    vehicle = vehicle_of(model.wheels, model._info.mesh.steering, mass_of(model, kilograms), pieces)
     if vehicle.is_lopsided:
         remarks.append("more wheels were found on one side than on the other, so it may lean and veer")
     if len(vehicle.steered) > sum(wheel.steers for wheel in model.wheels):

@@ -1,26 +1,25 @@
 """Reads the text of model files, in whatever encoding it was saved: whole, or in blocks of whole lines."""
 
 import codecs
+import json
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from charset_normalizer import from_path
 
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
-from gabarites.unicode_text import unicode_reading
 
 _BLOCK_BYTES = 1 << 20
-_SAMPLE_BYTES = 4096
 _MOST_BLANKS = 80  # that are looked through for a backslash before a line end
 # Marks left by joining files, spaces from web pages, and the minus sign of some locales.
 _LOOKALIKES = {"\ufeff": b"", "\u00a0": b" ", "\u2212": b"-"}
 
 
 def whole_text(path: Path) -> str:
-    """Return all of a file's text, from Unicode or else from the likeliest code page."""
-    content = path.read_bytes()
-    return str(unicode_reading(content) or from_bytes(content).best() or "")
+    """Return all of a file's text, in its likeliest encoding."""
+    return str(from_path(path).best() or "")
 
 
 def blocks_of(path: Path) -> Iterator[bytes]:
@@ -40,14 +39,12 @@ def _ascii_compatible_blocks(path: Path) -> Iterator[bytes]:
     """Yield the file's bytes, converted to UTF-8 if they are UTF-16 or UTF-32."""
     try:
         with path.open("rb") as stream:
-            block = stream.read(_SAMPLE_BYTES)
-            guess = unicode_reading(block)
-            decoder = None
-            if guess and guess.encoding != "utf_8":
-                decoder = codecs.getincrementaldecoder(guess.encoding)("replace")
-            while block:
-                yield decoder.decode(block).encode() if decoder else block
-                block = stream.read(_BLOCK_BYTES)
+            encoding = json.detect_encoding(stream.peek())
+            blocks = iter(partial(stream.read, _BLOCK_BYTES), b"")
+            if encoding.startswith("utf-8"):  # or a code page, which only its names depend on
+                yield from blocks
+            else:
+                yield from (text.encode() for text in codecs.iterdecode(blocks, encoding, "replace"))
     except OSError as error:
         raise GabaritesError(f"cannot read {path}: {error.strerror or error}") from error
 

@@ -18,7 +18,7 @@ from gabarites.loading.pins import Pins
 from gabarites.loading.resaving import landmarks_of
 from gabarites.loading.settings import Settings
 from gabarites.loading.stance.standing import Part, Stance, Standing
-from gabarites.loading.wheels.wheel import Wheel
+from gabarites.vehicle.wheels import Wheel
 from gabarites.wording import counted
 
 _SEARCHED_FITS = ("enclose", "snug")  # any other gives the same pieces on every machine and in every release

@@ -23,7 +23,7 @@ from gabarites.loading.selection import HELPERS
 from gabarites.loading.settings import Settings
 from gabarites.loading.sidecar import apply_sidecar
 from gabarites.loading.stance.standing import stand_up
-from gabarites.loading.wheels.wheel import Wheel
+from gabarites.vehicle.wheels import Wheel
 
 
 class ModelLoader:

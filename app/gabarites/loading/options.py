@@ -15,7 +15,6 @@ from gabarites.errors import GabaritesError
 from gabarites.fitting.fit import FITS, SHAPES, checked_count
 from gabarites.formats.reading import absolute
 from gabarites.kernels.types import Floats
-from gabarites.loading.parts.names import loose_number
 from gabarites.loading.wheels.corrections import StoredWheel, checked_wheels
 
 AXES = ("x", "y", "z", "+x", "+y", "+z", "-x", "-y", "-z")
@@ -92,14 +91,6 @@ class LoadOptions:
             "pieces" if name == "capsules" and self.shapes else name: value for name, value in given.items()
         }
 
-    @property
-    def version(self) -> int:
-        """Return the oldest version of our stored files that can hold these options."""
-        if self.fit == OWN:
-            return 3
-        names_loose_piece = any(loose_number(pattern) is not None for pattern in self.exclude or ())
-        return 2 if names_loose_piece or self.given().keys() & _SINCE_VERSION_2 else 1
-
     def over(self, other: LoadOptions) -> LoadOptions:
         """Return these options, with the gaps filled by those of `other` that do not contradict them."""
         has_no_choice = self.fit == "classic" or self._is_own
@@ -151,7 +142,6 @@ class LoadOptions:
 
 OPTION_NAMES = tuple(field.name for field in fields(LoadOptions))
 OPTION_KEYS = (*OPTION_NAMES, "pieces")
-_SINCE_VERSION_2 = {"keep", "shapes", "ignore_thin"}
 RECOMMENDED = "--fit snug --shapes mixed --pieces 8"
 
 

@@ -28,11 +28,6 @@ class Settings(NamedTuple):
     names: tuple[str, ...] = ()
 
     @property
-    def version(self) -> int:
-        """Return the oldest version of our stored files that can hold these settings."""
-        return max(self.options.version, 1 if self._are_capsules else 2)
-
-    @property
     def _are_capsules(self) -> bool:
         return all(isinstance(piece, Capsule) for piece in self.pieces)
 

@@ -14,7 +14,7 @@ from gabarites.loading.model import Model, settings_of
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.resaving import FRAME_OPTIONS, Landmarks, landmarks_in, landmarks_of, move_to
 from gabarites.loading.settings import SETTINGS_KEYS, Settings, options_in, settings_in
-from gabarites.toml_file import NEWEST_VERSION, Document, Table, read_toml, toml_content
+from gabarites.toml_file import Document, Table, read_toml, toml_content
 
 _SUFFIX = ".gabarites.toml"
 
@@ -60,7 +60,7 @@ def save_sidecar(model: Model, permit: Permit, seen: bytes | None) -> Path:
     said = {name: options[name] for name in FRAME_OPTIONS if name in options}
     landmarks = landmarks_of(source.mesh).stored() | said
     top = {"model": model.path.name, "mesh": source.mesh.digest, "landmarks": landmarks, **options}
-    content = toml_content(path, NEWEST_VERSION, top, settings.sections(), comments)
+    content = toml_content(path, top, settings.sections(), comments)
     save(path, content, permit.sparing(source.files), unless_as_seen(seen))
     return path
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model
 from gabarites.scene.driving import steering_angles
+from gabarites.scene.forms import mesh_of
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.view import groups_of
@@ -60,11 +60,9 @@ def _steer_the_driven(scene: Scene, readings: Floats) -> None:
     if np.isnan(angles).all():
         return
     for group in groups_of(scene):
-        wheels = group.source.wheels if isinstance(group.source, Model) else ()
-        wheelbase = wheels[0].center[2] - wheels[-1].center[2] if wheels else 0.0
         rows = group.rows[~np.isnan(angles[group.rows])]
-        if wheelbase > _STILL:
-            readings[rows, CURVATURE] = np.tan(angles[rows]) / wheelbase
+        if len(rows):
+            readings[rows, CURVATURE] = np.tan(angles[rows]) / mesh_of(group.source).steering.wheelbase
 
 
 def _advanced(readings: Floats, shifts: Floats, before: Floats, after: Floats) -> Floats:

@@ -9,9 +9,9 @@ import numpy as np
 from gabarites.geometry.pieces import Box
 from gabarites.kernels.types import Floats
 from gabarites.loading.wheels.figures import Circle, Profile
-from gabarites.loading.wheels.wheel import Wheel, axles_of
 from gabarites.overlays.dimensions import DIMENSION_GAP, sketch_dimension
 from gabarites.overlays.sketch import ORANGE, SKY, WHITE, YELLOW, Label, Sketch
+from gabarites.vehicle.wheels import Wheel, axles_of
 
 _ANGLES = np.linspace(0, 2 * np.pi, 41)
 _RING = np.column_stack([np.zeros_like(_ANGLES), np.sin(_ANGLES), np.cos(_ANGLES)])

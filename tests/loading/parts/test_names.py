@@ -11,4 +11,4 @@ def test_a_loose_piece_is_left_out_by_its_number():
         True,
         False,
     ]
-    assert "only 2 loose pieces" in model.warnings[0] and model._info.options.version == 2
+    assert "only 2 loose pieces" in model.warnings[0]

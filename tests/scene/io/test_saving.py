@@ -52,7 +52,7 @@ def test_everything_comes_back(tmp_path):
     assert (tmp_path / "scene.toml").read_text() == f"# mine\n{text}"
 
 
-def test_a_plain_scene_stays_version_1_and_spares_other_files(tmp_path):
+def test_a_save_writes_the_newest_version_and_spares_other_files(tmp_path):
     scene, path = Scene((9, 9)), tmp_path / "notes.toml"
     scene.add(Gabarites.from_box((1, 1, 1)))
     path.write_text("[project]\n")
@@ -60,7 +60,7 @@ def test_a_plain_scene_stays_version_1_and_spares_other_files(tmp_path):
         scene.save(path)
     assert path.read_text() == "[project]\n"
     scene.save(path, force=True)
-    assert path.read_text().startswith("version = 1") and Scene.load(path).table == (9, 9)
+    assert path.read_text().startswith("version = 4") and Scene.load(path).table == (9, 9)
 
 
 def test_the_stored_sample_of_version_2_opens(tmp_path):

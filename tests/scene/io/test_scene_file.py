@@ -33,7 +33,7 @@ def test_the_version_1_sample_is_written_back_as_it_is(tmp_path):
     assert scene.subjects[0].model == MODELS / "sedan.obj"
     assert scene.subjects[1].options == LoadOptions("snug", 4, exclude=("mirror*",))
     write_scene_file(tmp_path / "copy.toml", scene, Permit(), unless_a_scene)
-    assert (tmp_path / "copy.toml").read_text() == SAMPLE.read_text()
+    assert (tmp_path / "copy.toml").read_text() == SAMPLE.read_text().replace("version = 1", "version = 4")
 
 
 def test_any_pose_and_name_round_trips_exactly(tmp_path):

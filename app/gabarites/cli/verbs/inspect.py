@@ -21,7 +21,7 @@ from gabarites.loading.sidecar import apply_sidecar
 from gabarites.loading.stance.declared import declared_in_words
 from gabarites.loading.stance.standing import Standing, stand_up
 from gabarites.loading.wheels.figures import profile_of
-from gabarites.loading.wheels.wheel import Wheel, axles_of
+from gabarites.vehicle.wheels import Wheel, axles_of
 
 _WIDEST_NAME = 40  # characters; one long name must not push a whole column aside
 

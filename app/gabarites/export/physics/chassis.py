@@ -6,7 +6,7 @@ import numpy as np
 
 from gabarites.export.physics.feet import lowest_of
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece
-from gabarites.loading.wheels.wheel import Wheel
+from gabarites.vehicle.wheels import Wheel
 
 _CLEARANCE = 0.25  # of a wheel's radius: 8 cm on a car, which leaves room to pitch and roll
 # A piece is trimmed to no less than this share of its size. After that it is raised.

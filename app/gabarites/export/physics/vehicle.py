@@ -12,8 +12,8 @@ from gabarites.export.physics.feet import lowest_of
 from gabarites.export.physics.mass import Mass
 from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import Piece
-from gabarites.kernels.types import Floats, Mask
-from gabarites.loading.wheels.wheel import Wheel, axles_of
+from gabarites.kernels.types import Floats
+from gabarites.vehicle.wheels import Steering, Wheel, axles_of, in_front_half
 
 GRAVITY = 9.81
 ACCELERATION = 3.0  # metres a second squared at full throttle, as in a family car
@@ -28,7 +28,6 @@ _BUMP_SHARE = 0.7  # of the ground clearance, so that the bump stops keep the ch
 _UNSPRUNG_SHARE = 0.08  # of the mass, for all the wheels together
 _LEAST_END_SHARE = 0.3  # of the weight, which the front wheels and the rear ones each carry
 _OFF_CENTRE = 0.25  # of a radius: a hub that is nearer to the middle of the track is on neither side
-_LONGEST_BOGIE = 0.8  # of the wheelbase; fixed axles that span more than this resist the steering
 _TIGHTEST_ANGLE = math.radians(70)  # of an inner wheel, on a vehicle that is about as wide as it is long
 
 
@@ -62,6 +61,7 @@ class Vehicle(NamedTuple):
     """What an engine needs to drive a model. Every spring sags equally, so the body rests as it is drawn."""
 
     wheels: tuple[SprungWheel, ...]
+    wheelbase: float  # from the furthest axle that steers to the line about which the vehicle turns
     mass: Mass  # of the whole
     sag: float  # how far the body's weight compresses the springs, and so how far a wheel can droop
     bump: float  # how far a wheel can rise from its place at rest
@@ -76,11 +76,6 @@ class Vehicle(NamedTuple):
     def steered(self) -> list[SprungWheel]:
         """Return the wheels that steer, with those that turn furthest first."""
         return sorted((wheel for wheel in self.wheels if wheel.steers), key=lambda wheel: -abs(wheel.ahead))
-
-    @property
-    def wheelbase(self) -> float:
-        """Return the distance from the steering axle to the line about which the vehicle turns."""
-        return abs(self.steered[0].ahead)
 
     @property
     def is_lopsided(self) -> bool:
@@ -128,21 +123,7 @@ def check_drivable(name: str, wheels: Sequence[Wheel]) -> None:
         raise GabaritesError(f"{name} cannot be exported as a vehicle: {reason}; it can be a dynamic body")
 
 
-def able_to_turn(wheels: Sequence[Wheel]) -> Sequence[Wheel]:
-    """Return drivable wheels, with all those of the front half steering if it could not turn otherwise.
-
-    A lorry and its trailer are one rigid chassis here, which fixed axles at both ends would hold straight.
-    """
-    pivot = _pivot_of(wheels)
-    wheelbase = max(abs(wheel.center[2] - pivot) for wheel in wheels if wheel.steers)
-    fixed = [wheel.center[2] for wheel in wheels if not wheel.steers]
-    if not fixed or np.ptp(fixed) <= _LONGEST_BOGIE * wheelbase:
-        return wheels
-    is_front = _in_front_half(np.array([wheel.center[2] for wheel in wheels]))
-    return [wheel._replace(steers=True) if front else wheel for wheel, front in zip(wheels, is_front)]
-
-
-def vehicle_of(wheels: Sequence[Wheel], mass: Mass, chassis: Sequence[Piece]) -> Vehicle:
+def vehicle_of(wheels: Sequence[Wheel], steering: Steering, mass: Mass, chassis: Sequence[Piece]) -> Vehicle:
     """Design the running gear for drivable wheels, under a chassis's collider, in the standing frame."""
     hubs = np.array([wheel.center for wheel in wheels])
     shares = _weight_shares(hubs[:, 2], mass.centre[2])
@@ -151,17 +132,18 @@ def vehicle_of(wheels: Sequence[Wheel], mass: Mass, chassis: Sequence[Piece]) ->
     softest = min(_SAG, _SAG_PER_RADIUS * min(wheel.radius for wheel in wheels))
     sag = min(softest, max(_sag_that_clears(chassis, hubs, shares, mass.centre), _LEAST_SAG))
     frequency = math.sqrt(GRAVITY / sag)  # in radians a second
-    pivot = _pivot_of(wheels)
+    bump = min(sag, _BUMP_SHARE * lowest_of(chassis))
     sprung_wheels = []
-    for wheel, name, left, share in zip(wheels, _names_of(wheels), _sideways(wheels), shares.tolist()):
+    rows = zip(wheels, _names_of(wheels), steering.steers, _sideways(wheels), shares.tolist())
+    for wheel, name, steers, left, share in rows:
         load = share * (1 - _UNSPRUNG_SHARE) * mass.kilograms
         sprung = SprungWheel(
             name,
             hub=wheel.center,
             radius=float(wheel.radius),
             width=float(wheel.width),
-            steers=wheel.steers,
-            ahead=float(wheel.center[2] - pivot),
+            steers=steers,
+            ahead=float(wheel.center[2] - steering.pivot),
             left=float(left),
             share=share,
             kilograms=share * _UNSPRUNG_SHARE * mass.kilograms,
@@ -169,7 +151,7 @@ def vehicle_of(wheels: Sequence[Wheel], mass: Mass, chassis: Sequence[Piece]) ->
             damper=2 * _DAMPING_RATIO * load * frequency,
         )
         sprung_wheels.append(sprung)
-    return Vehicle(tuple(sprung_wheels), mass, sag, min(sag, _BUMP_SHARE * lowest_of(chassis)))
+    return Vehicle(tuple(sprung_wheels), steering.wheelbase, mass, sag, bump)
 
 
 def _sag_that_clears(chassis: Sequence[Piece], hubs: Floats, shares: Floats, centre: Floats) -> float:
@@ -194,25 +176,13 @@ def _sideways(wheels: Sequence[Wheel]) -> Floats:
     return np.where(np.abs(offsets) > _OFF_CENTRE * max(wheel.radius for wheel in wheels), offsets, 0.0)
 
 
-def _in_front_half(places: Floats) -> Mask:
-    """Mark the wheels, given by their Z, that are nearer to the first axle than to the last."""
-    return np.asarray(places > (places.min() + places.max()) / 2)
-
-
 def _weight_shares(places: Floats, centre: float) -> Floats:
     """Share the weight between the front and the rear wheels by the lever rule, and evenly within each."""
-    is_front = _in_front_half(places)
+    is_front = in_front_half(places)
     front = places[is_front].mean()
     rear = places[~is_front].mean()
     on_front = np.clip((centre - rear) / (front - rear), _LEAST_END_SHARE, 1 - _LEAST_END_SHARE)
     return np.where(is_front, on_front / is_front.sum(), (1 - on_front) / (~is_front).sum())
-
-
-def _pivot_of(wheels: Sequence[Wheel]) -> float:
-    """Return the Z of the line about which a vehicle turns: amid its fixed axles, or else amid them all."""
-    axles = axles_of(wheels)
-    fixed = [axle for axle in axles if not any(wheel.steers for wheel in axle)]
-    return float(np.mean([wheel.center[2] for axle in fixed or axles for wheel in axle]))
 
 
 def _names_of(wheels: Sequence[Wheel]) -> list[str]:

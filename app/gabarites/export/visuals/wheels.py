@@ -11,7 +11,7 @@ from gabarites.late_imports import imported
 from gabarites.loading.meshes.draw_jobs import DrawJob, DrawnMesh
 from gabarites.loading.meshes.moving_parts import moving_parts
 from gabarites.loading.wheels.parts import BODY, WheelParts
-from gabarites.loading.wheels.wheel import Wheel
+from gabarites.vehicle.wheels import Wheel
 
 _AXLE = np.array([1.0, 0, 0])
 _RUBBER = Material("tyre", diffuse=(0.15, 0.15, 0.15), base_colour=(0.02, 0.02, 0.02), specular=0.0)

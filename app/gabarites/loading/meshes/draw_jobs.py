@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from gabarites.kernels.types import Floats, Indices, Ints, Mask, Singles
 from gabarites.loading.meshes.normals import corner_normals
 from gabarites.loading.stance.standing import Stance, Standing
 from gabarites.loading.wheels.parts import BODY, WheelParts
-from gabarites.loading.wheels.wheel import Wheel
+from gabarites.vehicle.wheels import Steering, Wheel, steering_of
 
 _LARGEST_UV = 1e9  # keeps a wild texture coordinate finite in single precision
 
@@ -46,6 +47,16 @@ class DrawnMesh:
     def wheels(self) -> tuple[Wheel, ...]:
         """Return the wheels, from the front to the rear and from left to right."""
         return self.parts.wheels if self.parts else ()
+
+    @cached_property
+    def size(self) -> Floats:
+        """Return the width, height and length of the fitted parts."""
+        return np.ptp(np.vstack([job.vertices for job in self.jobs if job.fitted]), axis=0)
+
+    @cached_property
+    def steering(self) -> Steering:
+        """Return how it turns when it is driven, here or in an engine."""
+        return steering_of(self.wheels, float(self.size[2]))
 
     def owners(self) -> tuple[Indices, ...]:
         """Return, for each triangle of each job, the row of the wheel that it turns with, or `BODY`."""

@@ -15,7 +15,7 @@ from gabarites.loading.stance.standing import Stance, Standing
 from gabarites.loading.wheels.corrections import StoredWheel
 from gabarites.loading.wheels.figures import Profile, profile_of
 from gabarites.loading.wheels.parts import BODY, WheelParts, wheel_parts
-from gabarites.loading.wheels.wheel import Wheel
+from gabarites.vehicle.wheels import Wheel
 
 _STORED_DIGITS = 6  # after the point, in metres
 _ROUND_A_WHEEL = 1.1  # of its radius

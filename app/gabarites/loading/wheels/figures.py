@@ -10,7 +10,7 @@ import numpy as np
 from gabarites.geometry.mesh.topology import keep_used
 from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.wheels.outline import underside_of
-from gabarites.loading.wheels.wheel import Wheel, axles_of
+from gabarites.vehicle.wheels import Wheel, axles_of
 
 
 class Figures(NamedTuple):

@@ -9,7 +9,7 @@ from gabarites.kernels.types import Floats
 from gabarites.loading.wheels.ground import may_reach_the_ground, on_the_ground
 from gabarites.loading.wheels.outline import Underside, outline_discs, underside_of
 from gabarites.loading.wheels.round_pieces import Disc, LoosePieces, round_pieces
-from gabarites.loading.wheels.wheel import Wheel, axles_of
+from gabarites.vehicle.wheels import Wheel, axles_of
 
 # These are shares of a wheel's radius.
 _TREAD = (0.8, 1.05)  # how far from the axle the corners of a tyre lie

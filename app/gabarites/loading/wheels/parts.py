@@ -13,7 +13,7 @@ from gabarites.geometry.mesh.topology import distinct_rows
 from gabarites.kernels.types import Floats, Indices, Ints, Mask
 from gabarites.loading.wheels.finding import find_tyres, with_steering
 from gabarites.loading.wheels.round_pieces import Disc, LoosePieces
-from gabarites.loading.wheels.wheel import Wheel, axles_of
+from gabarites.vehicle.wheels import Wheel, axles_of
 
 BODY = -1  # the owner of a triangle that turns with no wheel
 

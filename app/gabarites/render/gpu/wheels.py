@@ -8,8 +8,8 @@ from gabarites.geometry.mesh.topology import distinct_rows
 from gabarites.kernels.types import Floats, Indices, Singles
 from gabarites.loading.meshes.draw_jobs import DrawJob, DrawnMesh
 from gabarites.loading.wheels.parts import BODY
-from gabarites.loading.wheels.wheel import axles_of
 from gabarites.render.gpu.programs import Layout
+from gabarites.vehicle.wheels import axles_of
 
 WHEEL_VERTEX: Layout = (("hub", 4), ("axle", 4))  # as mesh.glsl describes them
 
@@ -19,11 +19,10 @@ def wheel_table(mesh: DrawnMesh, centre: Floats) -> Singles:
     table = np.zeros((len(mesh.wheels) + 1, 8), np.float32)
     if mesh.parts is None or not mesh.wheels:
         return table
-    rear = mesh.wheels[-1].center[2]
     # A motorbike's fork is part of its body, and a wheel that steered would pass through it.
     is_held_by_fork = len(axles_of(mesh.wheels)[0]) == 1
     for row, wheel, axis in zip(table, mesh.wheels, mesh.parts.axes):
-        lever = wheel.center[2] - rear if wheel.steers and not is_held_by_fork else 0.0
+        lever = wheel.center[2] - mesh.steering.pivot if wheel.steers and not is_held_by_fork else 0.0
         row[:] = *(wheel.center - centre), wheel.radius, *axis, lever
     return table
 

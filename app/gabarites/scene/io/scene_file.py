@@ -101,7 +101,7 @@ def read_scene_file(path: str | os.PathLike[str]) -> SceneFile:
         raise GabaritesError(f"{path}: this holds a model's settings, not a scene; open the model beside it")
     top, content, comments = read_toml(path, _TOP_KEYS)
     if not top.values:
-        raise top.error("the file is empty; a scene starts with `version = 1`")
+        raise top.error("the file is empty; a scene starts with `version = 4`")
     size = _table_size(top)
     folder = folder_of(path)
     named_tables = read_named_tables(top)
@@ -137,7 +137,7 @@ def write_scene_file(path: Path, scene_file: SceneFile, permit: Permit, objectio
         sections += table.sections
     sections += pinned_sections(scene_file.pinned, folder)
     top = {"ground": scene_file.ground or None}
-    content = toml_content(path, _version_of(scene_file), top, sections, scene_file.comments)
+    content = toml_content(path, top, sections, scene_file.comments)
     save(path, content, permit, objection)
     return content
 
@@ -187,18 +187,6 @@ def _usual_name(entry: SubjectEntry) -> str:
     if entry.model:
         return entry.model.stem
     return "box" if entry.box else "shape"
-
-
-def _version_of(scene_file: SceneFile) -> int:
-    """Return the oldest version of the format that can hold the scene's values."""
-    versions = [2 if scene_file.ground or scene_file.viewpoint else 1]
-    versions.append(4 if scene_file.pinned else 1)
-    versions += [max(2, table.settings.version) for table in scene_file.named_tables]
-    for entry in scene_file.subjects:
-        versions.append(entry.options.version)
-        if entry.is_scenery or entry.traits:
-            versions.append(2)
-    return max(versions)
 
 
 def _table_size(top: Table) -> tuple[float, float] | None:

@@ -26,8 +26,7 @@ from gabarites.scene.forms import Form
 from gabarites.scene.kernel_groups import Contents, groups_for_shapes
 from gabarites.scene.queries.results import Stood
 from gabarites.scene.queries.spatial import checked_poses
-from gabarites.scene.storage.running_gear import running_gear_of
-from gabarites.scene.storage.shape_tables import each_shape_of
+from gabarites.scene.storage.shape_tables import each_shape_of, running_gear_of
 from gabarites.scene.storage.store import Store
 from gabarites.scene.subject import check_vehicle
 
@@ -100,7 +99,7 @@ def _ground_clearances(store: Store, model: Model, poses: Poses) -> tuple[Floats
     if not store.shapes.rows[:, HAS_FLOOR].any():
         return _heights_over_zero(bvh.corners, poses)
     prepare(*groups_for_shapes(Contents(meshes=True)))
-    chassis = mesh_tables(bvh, running_gear_of(model))
+    chassis = mesh_tables(bvh, running_gear_of(model._info.mesh))
     shapes = joined_tables([*each_shape_of(store.sources, Form.PIECES), chassis])
     shape = len(shapes.rows) - 1
     gaps, points = room_to_walls(shapes, store.bodies, _scenery_rows(store), shape, poses, FLOOR, math.inf)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
-from gabarites.collision.table_building import joined_tables, mesh_tables, tables_of
+from gabarites.collision.table_building import RunningGear, joined_tables, mesh_tables, tables_of
 from gabarites.collision.tables import Shapes
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.surfaces import hull_around
@@ -12,7 +12,7 @@ from gabarites.loading.meshes.draw_jobs import DrawnMesh, joined
 from gabarites.loading.model import Model, is_scenery
 from gabarites.scene.forms import Form, ShapeSource, form_taken, gabarites_of, mesh_bvh, mesh_of
 from gabarites.scene.kernel_groups import contents_of, groups_for_shapes
-from gabarites.scene.storage.running_gear import running_gear_of
+from gabarites.vehicle.wheels import supports_of
 
 # Pieces are cached by their source. The other forms are cached by the mesh, which outlasts a refit.
 _cache: dict[Form, WeakKeyDictionary[ShapeSource | DrawnMesh, Shapes]] = {
@@ -41,7 +41,7 @@ def _cached_tables(source: ShapeSource, form: Form) -> Shapes:
 
 
 def _build_tables(source: ShapeSource, form: Form) -> Shapes:
-    gear = None if isinstance(source, Gabarites) or is_scenery(source) else running_gear_of(source)
+    gear = None if isinstance(source, Gabarites) or is_scenery(source) else running_gear_of(mesh_of(source))
     if form is Form.PIECES:
         return tables_of(gabarites_of(source), gear)
     assert isinstance(source, Model)
@@ -49,3 +49,8 @@ def _build_tables(source: ShapeSource, form: Form) -> Shapes:
         return mesh_tables(mesh_bvh(source), gear)
     vertices, _ = joined(source.draw_jobs)
     return tables_of(Gabarites.from_pieces([hull_around(vertices)]), gear)
+
+
+def running_gear_of(mesh: DrawnMesh) -> RunningGear:
+    """Return what the tables need to stand a vehicle on a floor, and to drive it."""
+    return RunningGear(supports_of(mesh.wheels, mesh.size), mesh.steering.pivot, mesh.steering.wheelbase)

@@ -10,9 +10,9 @@ from imgui_bundle import imgui
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.wheels.wheel import Wheel, axles_of
 from gabarites.ui.controls.widgets import DIM, button, caption, paragraph, share_of_width, tooltip
 from gabarites.ui.state import UiState
+from gabarites.vehicle.wheels import Wheel, axles_of
 from gabarites.workbench.actions import refitting, wheel_edits
 
 _COLUMNS = 4

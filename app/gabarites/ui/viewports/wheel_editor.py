@@ -7,12 +7,12 @@ import numpy as np
 
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
-from gabarites.loading.wheels.wheel import Wheel
 from gabarites.overlays.model import sketch_handles
 from gabarites.overlays.sketch import Sketch
 from gabarites.overlays.wheels import sketch_wheels
 from gabarites.render.camera import Camera
 from gabarites.ui.viewports.pointer import pointer
+from gabarites.vehicle.wheels import Wheel
 from gabarites.workbench.actions import wheel_edits
 from gabarites.workbench.bench import Workbench
 

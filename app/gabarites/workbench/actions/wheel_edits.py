@@ -9,7 +9,7 @@ import numpy as np
 from gabarites.kernels.types import Floats
 from gabarites.loading.meshes.moving_parts import stored_wheels
 from gabarites.loading.model import Model
-from gabarites.loading.wheels.wheel import Wheel, axles_of
+from gabarites.vehicle.wheels import Wheel, axles_of
 from gabarites.workbench.actions.refitting import revise
 from gabarites.workbench.bench import Workbench
 

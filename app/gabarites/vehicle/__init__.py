@@ -1,0 +1,1 @@
+"""A vehicle's geometry, from which driving, drawing, runs and exports all work."""
