@@ -82,14 +82,19 @@ def test_no_worker_outlives_its_command(tmp_path, ending):
             return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
         return False
 
+    def children_of(pid):
+        return [
+            child
+            for each in Path(f"/proc/{pid}/task").glob("*/children")
+            for child in each.read_text().split()
+        ]
+
     command, environment = (
         [sys.executable, "-m", "gabarites", "--compile"],
         {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)},
     )
     with subprocess.Popen(command, env=environment) as parent:
-        while not (
-            workers := Path(f"/proc/{parent.pid}/task/{parent.pid}/children").read_text().split()
-        ) or not any(tmp_path.rglob("*.nbc")):
+        while not (workers := children_of(parent.pid)) or not any(tmp_path.rglob("*.nbc")):
             assert parent.poll() is None
             time.sleep(0.05)
         parent.send_signal(getattr(signal, ending))
@@ -97,6 +102,26 @@ def test_no_worker_outlives_its_command(tmp_path, ending):
     while any(map(is_running, workers)):
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def test_workers_compile_behind_a_script_and_do_not_run_it_again(tmp_path):
+    script = tmp_path / "game.py"
+    script.write_text("""
+import contextlib
+import gabarites
+from gabarites.geometry import distances
+from gabarites.kernels.registry import Kernel
+from gabarites.kernels.workers import Workers
+
+open(__file__ + ".log", "a").write("ran ")
+kernels = [each for each in vars(distances).values() if isinstance(each, Kernel)]
+Kernel.build = None  # so that only a worker can compile
+with contextlib.closing(Workers(kernels, takes_part=False)):
+    print(gabarites.segment_distance((0, 0, 0), (2, 0, 0), (1, 3, -1), (1, 3, 1))[0])
+""")
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, script], env=environment, text=True) == "3.0\n"
+    assert (tmp_path / "game.py.log").read_text() == "ran "
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it looks in /proc")

@@ -1,4 +1,8 @@
-"""Compiles kernels ahead of their use, in other processes, which leave their work in the cache."""
+"""Compiles kernels ahead of their use, in other processes, which leave their work in the cache.
+
+Each thread of a `ThreadPoolExecutor` hands its kernels to one process. A `ProcessPoolExecutor` would not do:
+its processes run the user's script again, and import from the current folder.
+"""
 
 import contextlib
 import os
@@ -6,6 +10,8 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from functools import cached_property
 from importlib import import_module
 from queue import SimpleQueue
 
@@ -23,30 +29,32 @@ def cores() -> int:
 class Workers:
     """A pool of processes that compile, in order, those of the given kernels that the cache lacks.
 
-    It starts at the first cache miss, and works until it is closed. If `takes_part`, this process compiles
-    too, whenever it would otherwise wait for a worker.
+    It starts at the first cache miss, and must be closed. If `takes_part`, this process compiles too,
+    whenever it would otherwise wait for a worker.
     """
 
     def __init__(self, kernels: Iterable[Kernel], takes_part: bool) -> None:
         self._kernels = list(kernels)
         self._takes_part = takes_part
-        self._waiting: list[Kernel] = []
-        self._compiling: set[Kernel] = set()
-        self._changed = threading.Condition()
-        self._processes: list[subprocess.Popen[bytes]] = []
-        self._missing = 0
-        self._live_workers = 0
-        self._has_begun = False
-        self._is_closed = False
-        # Until the cars are read, only the kernels that read them are compiled, which leaves cores for that.
-        self._only_loading = not takes_part
+        size = min(cores() - takes_part, _MOST_WORKERS)
+        self._is_open = size > 0
+        self._pool = ThreadPoolExecutor(max(size, 1), initializer=self._start_worker)
+        self._jobs: dict[Kernel, Future[None]] = {}
+        self._processes: dict[int, subprocess.Popen[bytes]] = {}  # by the thread that feeds each
+        self._lock = threading.Lock()
         on_miss.append(self._wait_for)
+
+    @cached_property
+    def _missing(self) -> list[Kernel]:
+        """The kernels that the cache lacked at the first miss."""
+        return [each for each in self._kernels if each.file.path and not (each.is_ready or each.file.read())]
 
     @property
     def progress(self) -> float | None:
         """Return the share of the missing kernels that is compiled, or None if none is left."""
-        left = len(self._waiting) + len(self._compiling)
-        return 1 - left / self._missing if left else None
+        jobs = list(self._jobs.values())
+        done = sum(job.done() and not job.cancelled() for job in jobs)
+        return done / len(self._missing) if jobs and done < len(self._missing) else None
 
     def load_behind(self) -> None:
         """Prepare every kernel on a background thread, which quitting does not wait for."""
@@ -55,120 +63,78 @@ class Workers:
             for kernel in self._kernels:
                 if not kernel.is_ready and kernel.file.read() is None:
                     self._wait_for(kernel)
-                if not self._is_closed:
+                if self._is_open:
                     kernel.prepare()
+            self._stop()
 
         threading.Thread(target=load, daemon=True).start()
 
     def close(self) -> None:
         """Stop the workers, even in the middle of a compile."""
         on_miss.remove(self._wait_for)
-        with self._changed:
-            self._has_begun = True
-            self._is_closed = True
-            self._waiting.clear()
-            self._changed.notify_all()
-        for process in self._processes:
-            process.kill()
-            process.wait()
+        self._stop()
 
-    def _begin(self) -> None:
-        """List the kernels that the cache lacks, and start as many workers as are of use."""
-        self._has_begun = True
-        self._waiting = [
-            each for each in self._kernels if each.file.path and not (each.is_ready or each.file.read())
-        ]
-        self._missing = len(self._waiting)
-        compilers = min(cores(), self._missing)
-        if self._takes_part:
-            compilers -= 1  # this process is one of them
-        for _ in range(min(compilers, _MOST_WORKERS)):
-            process = _start_worker()
-            if process:
-                self._processes.append(process)
-                self._live_workers += 1
-                threading.Thread(target=self._feed, args=(process,), daemon=True).start()
+    def _stop(self) -> None:
+        with self._lock:
+            self._is_open = False
+            self._pool.shutdown(wait=False, cancel_futures=True)
+            for process in self._processes.values():
+                with process:
+                    process.kill()
 
     def _wait_for(self, kernel: Kernel) -> None:
         """Wait until a kernel is in the cache, or is left for the caller to compile."""
-        while True:
-            with self._changed:
-                if not self._has_begun:
-                    self._begin()
-                if kernel.group is not KernelGroup.LOAD:
-                    self._only_loading = False
-                    self._changed.notify_all()
-                if kernel in self._waiting:
-                    self._waiting.remove(kernel)
-                    if self._takes_part or not self._live_workers:
-                        return
-                    self._waiting.insert(0, kernel)
-                elif kernel not in self._compiling:
+        with self._lock:
+            if not self._is_open or kernel not in self._missing:
+                return
+            for each in self._to_queue_for(kernel):
+                if each not in self._jobs or self._jobs[each].cancel():
+                    self._jobs[each] = self._pool.submit(self._compile, each)
+        if self._takes_part:
+            if self._jobs[kernel].cancel():
+                return
+            for other in self._missing:
+                if not (self._jobs[kernel].done() or self._jobs[other].done()) and self._jobs[other].cancel():
+                    other.build()
+        while self._is_open:
+            with self._lock:
+                job = self._jobs[kernel]
+            with contextlib.suppress(CancelledError):  # it has been given another place in the queue
+                return job.result()
+
+    def _to_queue_for(self, needed: Kernel) -> list[Kernel]:
+        """Return the kernels to put at the end of the queue, in order, when this one is waited for."""
+        if self._takes_part:  # this process starts on the first kernels by itself
+            return [] if self._jobs else self._missing[::-1]
+        others = [each for each in self._missing if each is not needed]
+        if needed.group is KernelGroup.LOAD:  # the rest can wait, which leaves cores for reading the cars
+            others = [each for each in others if each.group is KernelGroup.LOAD or each in self._jobs]
+        return [needed, *others]
+
+    def _start_worker(self) -> None:
+        """Start this thread's process, and wait until it is ready."""
+        with contextlib.suppress(OSError, ValueError):  # a closed pipe raises the second
+            with self._lock:
+                if not self._is_open:
                     return
-                if not (self._takes_part and self._waiting):
-                    self._changed.wait()
-                    continue
-                other = self._waiting.pop(0)
-                self._compiling.add(other)
-            try:
-                other.build()
-            finally:
-                self._finish(other)
+                process = self._processes[threading.get_ident()] = subprocess.Popen(
+                    [sys.executable, "-P", "-m", __name__],
+                    bufsize=0,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.DEVNULL,
+                    env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                )
+            assert process.stdout
+            process.stdout.readline()
 
-    def _finish(self, kernel: Kernel) -> None:
-        with self._changed:
-            self._compiling.remove(kernel)
-            self._changed.notify_all()
-
-    def _may_take(self) -> bool:
-        """Return whether a worker may go on, either to the next kernel or to its end."""
-        if not (self._only_loading and self._waiting):
-            return True
-        return self._waiting[0].group is KernelGroup.LOAD
-
-    def _take(self) -> Kernel | None:
-        """Return the next kernel for a worker to compile, or None if there are no more."""
-        with self._changed:
-            self._changed.wait_for(self._may_take)
-            if not self._waiting:
-                return None
-            # A process that takes part starts on the first kernels by itself, so workers start on the last.
-            kernel = self._waiting.pop(-1 if self._takes_part else 0)
-            self._compiling.add(kernel)
-            return kernel
-
-    def _feed(self, process: subprocess.Popen[bytes]) -> None:
-        """Send kernels to one worker, each when it has finished the last, until it or the work ends."""
-        assert process.stdin and process.stdout
-        with contextlib.suppress(OSError), process.stdin, process.stdout:
-            is_alive = process.stdout.readline()
-            while is_alive and (kernel := self._take()):
-                try:
-                    process.stdin.write(f"{kernel.name}\n".encode())
-                    is_alive = process.stdout.readline()
-                finally:
-                    self._finish(kernel)
-        with self._changed:
-            self._live_workers -= 1
-            self._changed.notify_all()
-
-
-def _start_worker() -> subprocess.Popen[bytes] | None:
-    """Start a worker process, or return None if that cannot be done.
-
-    A worker that fails says nothing: its kernel is then compiled by whoever needs it.
-    """
-    paths = os.pathsep.join(filter(None, sys.path))
-    with contextlib.suppress(OSError):
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            bufsize=0,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env={**os.environ, "PYTHONPATH": paths},
-        )
-    return None
+    def _compile(self, kernel: Kernel) -> None:
+        """Have this thread's process compile a kernel. If that fails, whoever needs it compiles it."""
+        with contextlib.suppress(KeyError, OSError, ValueError):
+            process = self._processes[threading.get_ident()]
+            assert process.stdin and process.stdout
+            process.stdin.write(f"{kernel.name}\n".encode())
+            process.stdout.readline()
 
 
 def _serve() -> None:
