@@ -9,7 +9,7 @@ import oracles
 import stage
 from gabarites import Gabarites, Scene
 from gabarites.collision import threads
-from gabarites.collision.broad_phase.grid import overlapping_pairs
+from gabarites.collision.broad_phase import overlapping_pairs
 from geometry.test_distances import awkward_segments
 
 

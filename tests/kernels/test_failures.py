@@ -8,7 +8,7 @@ import pytest
 
 KERNELS = """
 from gabarites.geometry.vectors import vector_at
-from gabarites.kernels.addresses import table_at
+from gabarites.kernels.memory import table_at
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.simd import lane, two_columns
@@ -49,7 +49,7 @@ def read(table: Floats2, address: float, way: int, row: int) -> float:
 
 READ_PAST_THE_END = """
 import numpy as np
-from gabarites.kernels.addresses import address_of
+from gabarites.kernels.memory import address_of
 from samples import read
 table = np.arange(9.0).reshape(3, 3)[:2]
 for way in range(3):

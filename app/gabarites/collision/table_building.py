@@ -12,7 +12,7 @@ from gabarites.collision.tables import BOX, MOST_WHEELS, NO_TURN, POLYTOPE, SEGM
 from gabarites.geometry.gabarites import Gabarites, balls_of
 from gabarites.geometry.pieces import Capsule, Piece, box_on, capsule_around, core_box, core_of
 from gabarites.geometry.transforms import rotation_of
-from gabarites.kernels.addresses import address_of
+from gabarites.kernels.memory import address_of
 from gabarites.kernels.types import Floats
 
 

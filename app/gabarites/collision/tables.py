@@ -20,8 +20,8 @@ from gabarites.geometry.vectors import (
     subtract,
     vector_at,
 )
-from gabarites.kernels.addresses import table_at
 from gabarites.kernels.compiling import inlined, unsigned
+from gabarites.kernels.memory import table_at
 from gabarites.kernels.types import Floats, Floats1, Floats2, Ints1, Ints2, Quaternion, Vector
 
 # Columns of a shape's row. It starts with its principal-axis capsule, as `fill_gabarites` takes it.

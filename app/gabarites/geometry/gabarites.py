@@ -28,10 +28,11 @@ from gabarites.geometry.transforms import rotation_matrix
 from gabarites.geometry.vectors import add, rotate, subtract
 from gabarites.kernels.compiling import unsigned
 from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.simd import LANES, put_two_columns
-from gabarites.kernels.simd_rows import (
+from gabarites.kernels.simd import (
+    LANES,
     capsules_at,
     looked_up,
+    put_two_columns,
     put_two_vectors,
     quaternions_at,
     rows_from,

@@ -18,9 +18,8 @@ class KernelGroup(Enum):
     FIT = auto()  # fitting pieces to a mesh, and measuring their error
     SCENERY = auto()  # moving among the triangles of scenery
     BATCHES = auto()  # many poses or rays at once
-    SWEEPS = auto()  # the least gap along a path
-    MESH_SWEEPS = auto()  # the same for triangles
-    RUNS = auto()  # the encounters of a recorded run
+    SWEEPS = auto()  # the least gap along a path, and the encounters of a recorded run
+    MESH_SWEEPS = auto()  # the least gap along a path, for triangles
 
 
 # Preparing a kernel also prepares those that it calls, except the ones in these groups. Only some scenes

@@ -1,7 +1,7 @@
 """Tests one ray against sixteen axis-aligned boxes at once, by the slab method, in single precision.
 
 A row of the table of boxes is seven fields of sixteen 32-bit lanes: the low and the high X, then Y, then Z,
-and an integer for each box. The table's own type is float64, so that `addresses` can point to it.
+and an integer for each box. The table's own type is float64, so that `memory.address_of` can point to it.
 """
 
 from typing import Any, NamedTuple

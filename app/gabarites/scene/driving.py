@@ -9,8 +9,8 @@ from gabarites.collision.queries.batches import Poses
 from gabarites.collision.tables import DRIVEN, STATIC, has_walls
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
-from gabarites.motion.driving.standing import Place
-from gabarites.motion.driving.steering import STEERING, drag_over_floor
+from gabarites.motion.driving import STEERING, drag_over_floor
+from gabarites.motion.standing import Place
 from gabarites.motion.walls.lists import NO_WALLS, SUBJECT, walls_near
 from gabarites.scene.contacts import PairFilter
 from gabarites.scene.queries import floors

@@ -13,9 +13,7 @@ from gabarites.loading.model import is_scenery
 from gabarites.scene.forms import Form, ShapeSource, form_taken, gabarites_of
 
 # Few scenes need these, so the window compiles them when one does, and all the others ahead.
-ON_DEMAND = frozenset(
-    {KernelGroup.SCENERY, KernelGroup.BATCHES, KernelGroup.SWEEPS, KernelGroup.MESH_SWEEPS, KernelGroup.RUNS}
-)
+ON_DEMAND = frozenset({KernelGroup.SCENERY, KernelGroup.BATCHES, KernelGroup.SWEEPS, KernelGroup.MESH_SWEEPS})
 
 
 class Contents(NamedTuple):

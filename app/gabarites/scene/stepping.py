@@ -13,12 +13,22 @@ from gabarites.collision.tables import has_walls, with_own_poses
 from gabarites.errors import GabaritesError
 from gabarites.kernels.registry import unnamed
 from gabarites.kernels.types import Floats, Ints
-from gabarites.motion.ccd.contact_events import BEGAN, LASTS, REPEATS, split_contacts, track_contacts
-from gabarites.motion.ccd.event_queue import FIRST, NORMAL, POINT, SPEED, TIME
+from gabarites.motion.ccd.events import (
+    BEGAN,
+    FIRST,
+    LASTS,
+    NORMAL,
+    POINT,
+    REPEATS,
+    SPEED,
+    TIME,
+    split_contacts,
+    track_contacts,
+)
 from gabarites.motion.ccd.impacts import advance
 from gabarites.motion.ccd.responses import Intent
 from gabarites.motion.ccd.swept_pairs import plan_step, with_pairs_met
-from gabarites.motion.driving.steering import LONGEST_STRIDE, follow_floor, highest_speed, steer
+from gabarites.motion.driving import LONGEST_STRIDE, follow_floor, highest_speed, steer
 from gabarites.motion.solver.iterations import EASING_ITERATIONS, iterate
 from gabarites.motion.walls.depenetration import free_stuck
 from gabarites.motion.walls.lists import NO_WALLS, walls_near

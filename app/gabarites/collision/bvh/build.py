@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.collision.bvh.nodes import BVH, NODE_COLUMNS, OBB, put_obb, triangle_at
-from gabarites.collision.bvh.ray_nodes import ray_nodes_of
+from gabarites.collision.bvh.rays import ray_nodes_of
 from gabarites.collision.bvh.topology import AABB, empty_aabb, grow_tree, room_for_nodes, union
 from gabarites.geometry.vectors import (
     Axes,
@@ -27,9 +27,9 @@ from gabarites.geometry.vectors import (
     vector_at,
 )
 from gabarites.kernels.compiling import inlined, subroutine, unsigned
+from gabarites.kernels.memory import stack_floats
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.simd import LANES
-from gabarites.kernels.stack import stack_floats
 from gabarites.kernels.types import Floats, Floats2, Indices1, Vector
 
 # The table of bins has this many rows for each axis. A row holds the AABB and the count of its triangles.

@@ -12,8 +12,7 @@ from typing import NamedTuple
 from gabarites.geometry.triangles import Triangle
 from gabarites.geometry.vectors import Axes, add, from_frame, quaternion_at, vector_at
 from gabarites.kernels.compiling import inlined, unsigned
-from gabarites.kernels.simd import LANES, FourRows, as_lanes
-from gabarites.kernels.simd_rows import vectors_at
+from gabarites.kernels.simd import LANES, FourRows, as_lanes, vectors_at
 from gabarites.kernels.types import Floats, Floats2, Indices1, Vector
 
 # The fields of a slot. Field f of a node's lane k is in column f * LANES + k.

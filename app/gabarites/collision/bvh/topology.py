@@ -9,8 +9,8 @@ import numpy as np
 from gabarites.collision.bvh.nodes import NODE_COLUMNS, leaf_of, put_child
 from gabarites.geometry.vectors import greater, lesser
 from gabarites.kernels.compiling import inlined, subroutine
+from gabarites.kernels.memory import stack_ints
 from gabarites.kernels.simd import LANES
-from gabarites.kernels.stack import stack_ints
 from gabarites.kernels.types import Floats, Ints, Vector
 
 AABB = tuple[Vector, Vector]  # an axis-aligned bounding box, as its low and high corners

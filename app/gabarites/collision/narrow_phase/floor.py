@@ -25,8 +25,8 @@ from gabarites.collision.tables import (
 )
 from gabarites.geometry.triangles import Triangle, nearest_on_triangle, normal_of
 from gabarites.geometry.vectors import along, dot, inverse, length, rotate, scaled, subtract
-from gabarites.kernels.addresses import table_at
 from gabarites.kernels.compiling import inlined, subroutine
+from gabarites.kernels.memory import table_at
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.simd_slabs import SLAB_COLUMNS
 from gabarites.kernels.types import Vector

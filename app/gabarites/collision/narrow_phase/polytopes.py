@@ -34,9 +34,9 @@ from gabarites.geometry.vectors import (
     vector_at,
 )
 from gabarites.kernels.compiling import inlined, unsigned
+from gabarites.kernels.memory import stack_floats
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.simd import LANES, as_lanes, lane
-from gabarites.kernels.stack import stack_floats
 from gabarites.kernels.types import Floats, Vector
 
 # The table of intervals has a row for each of a block of pieces: four low ends, and then four high ends.

@@ -2,6 +2,7 @@
 
 A query that finds nothing gets an infinite distance, the row -1, and NaN for its point and normal. Of two
 subjects that are equally near, the earlier row is named, so that no answer depends on the tree's topology.
+`room_to_walls` measures a vehicle at many poses against only its floor, its roof or what is beside it.
 """
 
 import math
@@ -9,7 +10,6 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from gabarites.collision.broad_phase.subject_tree import SubjectTree, subject_at
 from gabarites.collision.bvh.traversal import (
     STACK_COLUMNS,
     STACK_ROWS,
@@ -19,23 +19,30 @@ from gabarites.collision.bvh.traversal import (
     ray_entries,
     start_traversal,
 )
+from gabarites.collision.narrow_phase.contact import clearance
+from gabarites.collision.narrow_phase.floor import LEVEL, ROOF
+from gabarites.collision.narrow_phase.meshes import mesh_contact
 from gabarites.collision.narrow_phase.shapes import contact_within, gap_within
 from gabarites.collision.queries.rays import ray_to_shape
+from gabarites.collision.queries.subject_tree import SubjectTree, subject_at
 from gabarites.collision.tables import (
     BOUND_CENTRE,
     BOX_TURN,
     ROUNDING,
+    UP,
     Bodies,
     Pose,
     Shapes,
+    is_scenery,
+    is_sensor,
     pose_of,
     posed_box,
 )
 from gabarites.collision.threads import share_out
-from gabarites.geometry.vectors import along, length, put_vector, quaternion_at, vector_at
+from gabarites.geometry.vectors import along, dot, length, put_vector, quaternion_at, vector_at
 from gabarites.kernels.compiling import inlined, unsigned
+from gabarites.kernels.memory import stack_floats
 from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.stack import stack_floats
 from gabarites.kernels.types import Floats, Floats1, Floats2, Ints, Ints1, Mask
 
 # The cost of one query, in segment distances, which decides how many threads a batch gets.
@@ -196,3 +203,34 @@ def nearest_points(
         put_vector(points, i, 0, along(contact.on_first, contact.normal, contact.first_radius))
         put_vector(normals, i, 0, contact.normal)
     return points, normals
+
+
+@kernel(KernelGroup.DRIVING, allocates=True)
+def room_to_walls(
+    shapes: Shapes, bodies: Bodies, walls: Ints1, shape: int, poses: Poses, wanted: int, within: float
+) -> tuple[Floats1, Floats2]:
+    """Return the least gap under `within` from each pose of a shape to these subjects, and their point.
+
+    `wanted` is FLOOR, ROOF or SIDES. Only scenery has floor; anything else is roof where it is overhead.
+    """
+    gaps = np.empty(len(poses.positions))
+    points = np.empty((len(gaps), 3))
+    for row in range(len(gaps)):
+        pose = pose_in(poses, row)
+        least = within
+        point = math.nan, math.nan, math.nan
+        for j in walls:
+            wall = bodies.shape[j]
+            if is_scenery(shapes, wall):
+                contact = mesh_contact(shapes, wall, pose_of(bodies, j), shape, pose, least, True, wanted)
+            else:
+                contact = contact_within(shapes, wall, pose_of(bodies, j), shape, pose, least)
+                is_overhead = dot(contact.normal, UP) <= -LEVEL
+                if is_overhead != (wanted == ROOF) or is_sensor(bodies, j):
+                    continue
+            if clearance(contact) < least:
+                least = clearance(contact)
+                point = along(contact.on_first, contact.normal, contact.first_radius)
+        gaps[row] = least if least < within else math.inf
+        put_vector(points, row, 0, point)
+    return gaps, points

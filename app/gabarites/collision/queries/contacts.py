@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gabarites.collision.broad_phase.grid import overlapping_pairs
+from gabarites.collision.broad_phase import overlapping_pairs
 from gabarites.collision.narrow_phase.contact import Contact, clearance, contact_point
 from gabarites.collision.narrow_phase.shapes import approach_within, contact_within
 from gabarites.collision.tables import (
@@ -50,11 +50,16 @@ from gabarites.geometry.vectors import (
 )
 from gabarites.kernels.compiling import inlined, subroutine, unsigned
 from gabarites.kernels.registry import KernelGroup, kernel, unnamed
-from gabarites.kernels.simd import LANES, FourRows, bits_of, choose, lane, prefetch
-from gabarites.kernels.simd_rows import (
+from gabarites.kernels.simd import (
+    LANES,
+    FourRows,
+    bits_of,
     capsules_at,
+    choose,
     column_of,
+    lane,
     packed_rows,
+    prefetch,
     put_pairs,
     put_two_vectors,
     put_vectors,

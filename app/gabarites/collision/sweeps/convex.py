@@ -17,8 +17,8 @@ from gabarites.geometry.convex.gjk import gjk_distance
 from gabarites.geometry.convex.support import TOUCHING, Cores, difference_support
 from gabarites.geometry.vectors import axes_of, dot, inverse, put_vector, rotate, scaled, vector_at
 from gabarites.kernels.compiling import inlined, subroutine
+from gabarites.kernels.memory import stack_floats
 from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.stack import stack_floats
 from gabarites.kernels.types import Floats, Floats2, Quaternion, Vector
 
 TOLERANCE = 5e-4  # metres by which the least gap that is found may be above the true one

@@ -5,6 +5,9 @@ piece is taken as a BVH of one leaf. A span is halved along with a node while it
 
 The first mesh's leaves are opened too, into single triangles. One leaf of scenery can hold both the floor and
 the ceiling, and its box would rule out no part of a car between them.
+
+A triangle of scenery may turn from floor to obstacle and back, as when a vehicle is moved level through a
+hump. So a leg is taken in short steps, and a triangle is judged at both ends of each.
 """
 
 import math
@@ -21,10 +24,16 @@ from gabarites.collision.bvh.nodes import (
     triangle_at,
     used_slots,
 )
-from gabarites.collision.sweeps.boxes import Ends, swept_obb_gaps
-from gabarites.collision.sweeps.convex import Convex, LeastGap, deadline, gap_to_beat, sweep_convex
-from gabarites.collision.sweeps.floors import Step, floor_at, span_as_obstacle, step_count, without_floor
-from gabarites.collision.sweeps.legs import Leg, LegPair, pose_along
+from gabarites.collision.narrow_phase.floor import OBSTACLES, Floor, floor_under, is_wanted
+from gabarites.collision.sweeps.convex import (
+    RESOLUTION,
+    Convex,
+    LeastGap,
+    deadline,
+    gap_to_beat,
+    sweep_convex,
+)
+from gabarites.collision.sweeps.legs import Ends, Leg, LegPair, pose_along, swept_obb_gaps
 from gabarites.collision.tables import (
     CORE_CENTRE,
     CORE_TURN,
@@ -36,16 +45,23 @@ from gabarites.collision.tables import (
     bvh_of,
     corner_rows,
     is_mesh,
+    is_scenery,
     piece_rows,
     posed_box,
+    wheel_count,
 )
-from gabarites.geometry.vectors import axes_of, length
+from gabarites.geometry.triangles import Triangle
+from gabarites.geometry.vectors import absolute, axes_of, dot, in_frame, length
 from gabarites.kernels.compiling import inlined, subroutine, unsigned
+from gabarites.kernels.memory import stack_floats
 from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.simd import LANES, bits_of, lane
+from gabarites.kernels.simd import LANES, bits_of, choose, lane
 from gabarites.kernels.simd_slabs import lowest_bit
-from gabarites.kernels.stack import stack_floats
 from gabarites.kernels.types import Floats
+
+_LONGEST_STEP = 0.1  # metres, which is less than the width of any hump that a wheel could sink into
+_MOST_STEPS = 100_000  # on one leg
+_MOST_HALVINGS = 48
 
 _STACK_ROWS = 512  # seven rows wait at each level of each of two BVHs, which are at most 35 levels deep
 _BOUND, _SLOT, _OTHER_SLOT, _START, _END = range(5)
@@ -54,6 +70,62 @@ _STACK_COLUMNS = 5
 # over this share of the opened box's. Past either, the bound on the gap is much looser than the boxes are.
 _LONG_TRAVEL = 2.0
 _LARGE_SAGITTA = 0.1
+
+
+class Step(NamedTuple):
+    """A span of fractions, and the floor at each of its ends."""
+
+    start: float
+    end: float
+    floor_at_start: Floor
+    floor_at_end: Floor
+
+
+@inlined
+def step_count(shapes: Shapes, pair: LegPair) -> int:
+    """Return how many steps a pair of legs takes, which is one unless the first is floor to the second."""
+    if not is_scenery(shapes, pair.first.shape) or wheel_count(shapes, pair.second.shape) == 0:
+        return 1
+    return int(min(pair.travel / _LONGEST_STEP, _MOST_STEPS)) + 1
+
+
+@subroutine
+def floor_at(shapes: Shapes, pair: LegPair, at: float) -> Floor:
+    """Return the floor that the first shape, if it is scenery, is to the second at a fraction."""
+    frame, pose = pose_along(pair.first, at), pose_along(pair.second, at)
+    return floor_under(shapes, pair.first.shape, frame, pair.second.shape, pose, OBSTACLES)
+
+
+@inlined
+def _is_under(floor: Floor, four: OBB) -> bool:
+    up, level = floor.ground
+    return dot(four.centre, up) + dot(absolute(in_frame(four.axes, up)), four.half) < level
+
+
+@inlined
+def without_floor(gaps: float, four: OBB, step: Step) -> float:
+    """Return the gaps of four boxes of scenery, but infinity for those that hold only floor in a step."""
+    return choose(_is_under(step.floor_at_start, four) & _is_under(step.floor_at_end, four), math.inf, gaps)
+
+
+@subroutine
+def span_as_obstacle(shapes: Shapes, pair: LegPair, triangle: Triangle, step: Step) -> tuple[float, float]:
+    """Return the part of a step in which a triangle is an obstacle. With none, its start is infinite."""
+    start, end = step.start, step.end
+    at_start = is_wanted(shapes, step.floor_at_start, triangle)
+    at_end = is_wanted(shapes, step.floor_at_end, triangle)
+    if at_start == at_end:
+        return (start if at_start else math.inf), end
+    as_obstacle, as_floor = (start, end) if at_start else (end, start)
+    for _ in range(_MOST_HALVINGS):
+        if pair.travel * abs(as_floor - as_obstacle) <= RESOLUTION:
+            break
+        middle = (as_obstacle + as_floor) / 2
+        if is_wanted(shapes, floor_at(shapes, pair, middle), triangle):
+            as_obstacle = middle
+        else:
+            as_floor = middle
+    return (start, as_obstacle) if at_start else (as_obstacle, end)
 
 
 class _Task(NamedTuple):

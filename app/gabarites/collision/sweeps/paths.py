@@ -2,18 +2,25 @@
 
 import math
 
-from gabarites.collision.broad_phase.subject_tree import subject_at
 from gabarites.collision.bvh.nodes import OBB
 from gabarites.collision.bvh.traversal import STACK_COLUMNS, STACK_ROWS, next_leaf, start_traversal
 from gabarites.collision.queries.batches import Obstacles, Poses, pose_in
-from gabarites.collision.sweeps.boxes import Ends, swept_obb_gaps
+from gabarites.collision.queries.subject_tree import subject_at
 from gabarites.collision.sweeps.convex import LeastGap, deadline, gap_to_beat
-from gabarites.collision.sweeps.legs import Leg, at_rest, leg_between, pose_along, sagitta_of
+from gabarites.collision.sweeps.legs import (
+    Ends,
+    Leg,
+    at_rest,
+    leg_between,
+    pose_along,
+    sagitta_of,
+    swept_obb_gaps,
+)
 from gabarites.collision.sweeps.pairs import least_gap
 from gabarites.collision.tables import BOUND_CENTRE, BOX_TURN, ROUNDING, pose_of, posed_box
 from gabarites.kernels.compiling import inlined, subroutine, unsigned
+from gabarites.kernels.memory import stack_floats
 from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.stack import stack_floats
 
 
 @inlined

@@ -5,7 +5,7 @@ import math
 from gabarites.geometry.convex.support import TOUCHING, Cores, difference_support
 from gabarites.geometry.vectors import add, cross, dot, length, put_vector, scaled, subtract, vector_at
 from gabarites.kernels.compiling import inlined, subroutine
-from gabarites.kernels.stack import stack_floats, stack_ints
+from gabarites.kernels.memory import stack_floats, stack_ints
 from gabarites.kernels.types import Floats, Ints, Vector
 
 # Room for the polytope, which lives on the stack. If it fills up, the best depth so far is the answer.

@@ -13,7 +13,7 @@ from gabarites.geometry.vectors import (
     vector_at,
 )
 from gabarites.kernels.compiling import subroutine
-from gabarites.kernels.stack import stack_floats
+from gabarites.kernels.memory import stack_floats
 from gabarites.kernels.types import Floats, Vector
 
 _MOST_ITERATIONS = 64  # it takes about five; this only guards against a cycle from rounding

@@ -19,8 +19,8 @@ from gabarites.geometry.vectors import (
     vector_at,
 )
 from gabarites.kernels.compiling import inlined, subroutine
+from gabarites.kernels.memory import stack_floats
 from gabarites.kernels.simd import choose
-from gabarites.kernels.stack import stack_floats
 from gabarites.kernels.types import Floats, Vector
 
 # Corners within this many metres of a core's support plane lie in one face.

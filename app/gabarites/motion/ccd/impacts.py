@@ -32,7 +32,7 @@ from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.simd_boxes import BOX_LANES, BoxColumns, column_at, fill_columns, overlap_bits
 from gabarites.kernels.types import Floats, Floats1, Floats2, Ints, Ints2, Vector
 from gabarites.motion.bounds import OUTWARDS, Bounds, has_edges, inner_bounds, room_to_edge, room_within
-from gabarites.motion.ccd.event_queue import (
+from gabarites.motion.ccd.events import (
     AT_EDGE,
     CHANGES_THEN,
     EVENT_COLUMNS,
@@ -49,6 +49,7 @@ from gabarites.motion.ccd.event_queue import (
     dequeue,
     enqueue,
 )
+from gabarites.motion.ccd.paths import CHANGES, VELOCITY, Path, move_all_to, move_to, path_of, pose_at
 from gabarites.motion.ccd.responses import (
     Intent,
     block,
@@ -65,7 +66,6 @@ from gabarites.motion.ccd.time_of_impact import (
     most_travel,
     time_of_impact,
 )
-from gabarites.motion.paths import CHANGES, VELOCITY, Path, move_all_to, move_to, path_of, pose_at
 
 _FAST = 0.4  # a pair that moves this share of its thickness in a step is fast
 # A pair that pushes have left overlapping by this share of its thickness is jammed, and may close no further.

@@ -31,7 +31,7 @@ from gabarites.geometry.vectors import (
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.types import Floats, Floats1, Floats2, Vector
 from gabarites.motion.bounds import OUTWARDS, Bounds, inner_bounds, room_to_edge, room_within
-from gabarites.motion.paths import CHANGES, SINCE, SPIN, VELOCITY, path_of
+from gabarites.motion.ccd.paths import CHANGES, SINCE, SPIN, VELOCITY, path_of
 from gabarites.motion.tolerances import LEAST_SLOPE, SKIN
 
 _MOST_CHANGES = 12  # a subject whose path has changed this often in one step is wedged, and waits

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gabarites.collision.broad_phase.grid import overlapping_pairs
+from gabarites.collision.broad_phase import overlapping_pairs
 from gabarites.collision.narrow_phase.contact import clearance
 from gabarites.collision.queries.contacts import boxes_around, four_axes_contacts
 from gabarites.collision.tables import KINEMATIC, REACH, ROUNDING, STATIC, Bodies, Shapes, may_collide
@@ -10,20 +10,25 @@ from gabarites.geometry.gabarites import fill_gabarites
 from gabarites.geometry.vectors import absolute, add, dot, greater, length, lesser, scaled, subtract
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.simd import LANES, FourRows, as_lanes, bits_of, put_two_columns, two_columns
-from gabarites.kernels.simd_rows import (
+from gabarites.kernels.simd import (
+    LANES,
+    FourRows,
+    as_lanes,
+    bits_of,
     column_of,
     looked_up,
     packed_rows,
     put_pairs,
+    put_two_columns,
     put_two_vectors,
     rows_from,
+    two_columns,
     two_vectors_at,
     vectors_at,
 )
 from gabarites.kernels.types import Floats, Floats1, Floats2, Ints, Ints2
+from gabarites.motion.ccd.paths import MOTION_COLUMNS, SINCE
 from gabarites.motion.ccd.responses import Intent
-from gabarites.motion.paths import MOTION_COLUMNS, SINCE
 
 _NEIGHBOURS = 0.1  # metres: pairs this near are handed on to the solver, since a push can close such a gap
 _LONGEST_CHORD = 2.0  # of a turn of any angle, in radii

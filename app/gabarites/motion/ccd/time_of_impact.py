@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from gabarites.collision.bvh.nodes import OBB, items_of, triangle_at
 from gabarites.collision.bvh.traversal import STACK_COLUMNS, STACK_ROWS, next_leaf, obb_gaps, start_traversal
-from gabarites.collision.narrow_phase.capsules import gaps_to, posed_four
 from gabarites.collision.narrow_phase.contact import (
     Contact,
     clearance,
@@ -15,7 +14,7 @@ from gabarites.collision.narrow_phase.contact import (
 )
 from gabarites.collision.narrow_phase.floor import DEEPEST_WHEEL, LEVEL, OBSTACLES, floor_under, is_floor
 from gabarites.collision.narrow_phase.seams import is_in_the_plane, is_on_a_seam, triangle_contact
-from gabarites.collision.narrow_phase.shapes import pieces_contact
+from gabarites.collision.narrow_phase.shapes import gaps_to, pieces_contact, posed_four
 from gabarites.collision.queries.rays import ray_to_shape
 from gabarites.collision.tables import (
     CORE_CENTRE,
@@ -50,11 +49,11 @@ from gabarites.geometry.vectors import (
     subtract,
 )
 from gabarites.kernels.compiling import inlined, subroutine
+from gabarites.kernels.memory import stack_floats
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.simd import LANES, lane
-from gabarites.kernels.stack import stack_floats
 from gabarites.kernels.types import Vector
-from gabarites.motion.paths import Path, pose_at
+from gabarites.motion.ccd.paths import Path, pose_at
 from gabarites.motion.tolerances import WHEEL_SINK
 
 _ARRIVED = 1e-9  # metres

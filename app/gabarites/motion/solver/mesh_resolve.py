@@ -7,7 +7,7 @@ conservative advancement, until its paint is next to another's.
 
 import numpy as np
 
-from gabarites.collision.broad_phase.grid import overlapping_pairs
+from gabarites.collision.broad_phase import overlapping_pairs
 from gabarites.collision.narrow_phase.shapes import gap_within
 from gabarites.collision.queries.contacts import boxes_around, world_axes
 from gabarites.collision.sweeps.legs import leg_between, pose_along

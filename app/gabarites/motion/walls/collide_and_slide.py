@@ -26,8 +26,8 @@ from gabarites.collision.tables import (
 )
 from gabarites.geometry.vectors import dot, flattened, length, scaled, subtract, vector_at
 from gabarites.kernels.compiling import inlined, subroutine
+from gabarites.kernels.memory import stack_floats
 from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.stack import stack_floats
 from gabarites.kernels.types import Floats, Floats2, Ints2, Vector
 from gabarites.motion.leverage import leverage, pushed_pose
 from gabarites.motion.tolerances import CLEAR, LEAST_SLOPE, SKIN

@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from gabarites.collision.broad_phase.grid import overlapping_pairs
+from gabarites.collision.broad_phase import overlapping_pairs
 from gabarites.collision.queries.contacts import boxes_around
 from gabarites.collision.tables import (
     LAYER,

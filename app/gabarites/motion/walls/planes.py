@@ -9,7 +9,6 @@ import math
 
 from gabarites.collision.bvh.nodes import items_of, triangle_at
 from gabarites.collision.bvh.traversal import STACK_COLUMNS, STACK_ROWS, next_leaf, obb_gaps, start_traversal
-from gabarites.collision.narrow_phase.capsules import gaps_to, posed_four
 from gabarites.collision.narrow_phase.contact import clearance
 from gabarites.collision.narrow_phase.floor import (
     DEEPEST_WHEEL,
@@ -21,7 +20,7 @@ from gabarites.collision.narrow_phase.floor import (
     is_overhead,
 )
 from gabarites.collision.narrow_phase.seams import is_on_a_seam, triangle_contact
-from gabarites.collision.narrow_phase.shapes import piece_support, pieces_contact
+from gabarites.collision.narrow_phase.shapes import gaps_to, piece_support, pieces_contact, posed_four
 from gabarites.collision.queries.rays import ray_to_shape
 from gabarites.collision.tables import (
     CORE_CENTRE,
@@ -46,9 +45,9 @@ from gabarites.collision.tables import (
 )
 from gabarites.geometry.vectors import add, along, dot, inverse, put_vector, rotate, scaled, vector_at
 from gabarites.kernels.compiling import inlined, subroutine
+from gabarites.kernels.memory import stack_floats
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.simd import LANES, lane
-from gabarites.kernels.stack import stack_floats
 from gabarites.kernels.types import Floats, Floats2, Ints, Vector
 from gabarites.motion.tolerances import WHEEL_SINK
 from gabarites.motion.walls.lists import SUBJECT, WALL

@@ -33,7 +33,7 @@ class RunTables(NamedTuple):
     shape: Ints1
 
 
-@kernel(KernelGroup.RUNS)
+@kernel(KernelGroup.SWEEPS)
 def find_spans(tables: RunTables, pairs: Ints2, start: float, end: float, near: float, spans: Floats2) -> int:
     """Store the spans in which each pair is within `near` between two times, and return their count.
 
@@ -139,7 +139,7 @@ def _boxes_stay_apart(shapes: Shapes, first: Leg, second: Leg, near: float) -> b
     return False
 
 
-@kernel(KernelGroup.RUNS)
+@kernel(KernelGroup.SWEEPS)
 def least_gap_between(tables: RunTables, a: int, b: int, start: float, end: float) -> tuple[float, float]:
     """Return the least gap of two agents between two times, and its time: the first, if they touch.
 
@@ -168,7 +168,7 @@ def least_gap_between(tables: RunTables, a: int, b: int, start: float, end: floa
     return least, when
 
 
-@kernel(KernelGroup.RUNS)
+@kernel(KernelGroup.SWEEPS)
 def closing_speeds(tables: RunTables, pairs: Ints2, times: Floats1, speeds: Floats1) -> None:
     """Store how fast the gap of each pair was shrinking just before its time, or 0 if it was not."""
     for pair_row in range(len(pairs)):

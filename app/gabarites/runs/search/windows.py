@@ -73,7 +73,7 @@ def close_pairs(tracks: Tracks, window: Window, reaches: Floats, most: int) -> I
             return np.sort(window.agents[order[pairs[:count]]], axis=1)
 
 
-@kernel(KernelGroup.RUNS)
+@kernel(KernelGroup.SWEEPS)
 def _swept_boxes(
     tracks: Tracks, agents: Ints1, reaches: Floats1, start: float, end: float, boxes: Floats2
 ) -> None:
@@ -103,7 +103,7 @@ def _grow(boxes: Floats, box: int, point: Vector) -> None:
         boxes[box, _HIGH + axis] = max(boxes[box, _HIGH + axis], point[axis])
 
 
-@kernel(KernelGroup.RUNS)
+@kernel(KernelGroup.SWEEPS)
 def _sweep_and_prune(boxes: Floats2, axis: int, most: int, pairs: Ints2) -> int:
     """Count the overlaps among boxes that are sorted along an axis, and store as many as fit."""
     count = 0

@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 from gabarites.collision.bvh.build import build_bvh
 from gabarites.collision.bvh.nodes import BVH
 from gabarites.collision.narrow_phase.floor import FLOOR, ROOF, SIDES
-from gabarites.collision.queries.batches import Poses
-from gabarites.collision.queries.room import room_to_walls
+from gabarites.collision.queries.batches import Poses, room_to_walls
 from gabarites.collision.table_building import joined_tables, mesh_tables
 from gabarites.collision.tables import HAS_FLOOR, IS_SCENERY, STATIC
 from gabarites.geometry.checks import finite, numbers
@@ -21,7 +20,7 @@ from gabarites.kernels.types import Floats, Ints
 from gabarites.loading.meshes.draw_jobs import DrawnMesh
 from gabarites.loading.meshes.moving_parts import chassis_triangles
 from gabarites.loading.model import Model
-from gabarites.motion.driving.standing import Place, stand_all
+from gabarites.motion.standing import Place, stand_all
 from gabarites.scene.forms import Form
 from gabarites.scene.kernel_groups import Contents, groups_for_shapes
 from gabarites.scene.queries.results import Stood

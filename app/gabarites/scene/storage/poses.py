@@ -3,7 +3,7 @@
 from gabarites.geometry.checks import LARGEST
 from gabarites.geometry.vectors import greater, normalised, put_quaternion, quaternion_at
 from gabarites.kernels.compiling import unsigned
-from gabarites.kernels.flat import as_one_row
+from gabarites.kernels.memory import as_one_row
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats2
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gabarites.collision.broad_phase.subject_tree import SubjectTree, TreeCache
 from gabarites.collision.ground import has_own_ground
+from gabarites.collision.queries.subject_tree import SubjectTree, TreeCache
 from gabarites.collision.tables import DRIVEN, Bodies, Shapes
 from gabarites.kernels.registry import prepare, unnamed
 from gabarites.loading.completeness import require_whole

@@ -36,8 +36,8 @@ from gabarites.geometry.vectors import (
     vector_at,
 )
 from gabarites.kernels.compiling import inlined, subroutine
+from gabarites.kernels.memory import stack_floats
 from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.stack import stack_floats
 from gabarites.kernels.types import Floats, Floats1, Floats2, Ints2, Vector
 from gabarites.motion.walls.lists import WALL
 

@@ -30,7 +30,7 @@ from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats2, Ints2, Vector
 from gabarites.motion.ccd.responses import Intent
-from gabarites.motion.driving.standing import Place, attitude_of, is_somewhere, rolled_to, stood_at
+from gabarites.motion.standing import Place, attitude_of, is_somewhere, rolled_to, stood_at
 from gabarites.motion.tolerances import CLEAR
 from gabarites.motion.walls.bracing import BRACE_COLUMNS
 from gabarites.motion.walls.collide_and_slide import Leash, collide_and_slide, travel_along

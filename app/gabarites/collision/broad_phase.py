@@ -16,7 +16,7 @@ from gabarites.errors import GabaritesError
 from gabarites.geometry.vectors import clamp, greater, lesser, subtract, vector_at
 from gabarites.kernels.compiling import inlined, signed, subroutine, unsigned
 from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.simd import LANES, as_lanes, lane
+from gabarites.kernels.simd import LANES, as_lanes, lane, looked_up, rows_from, two_vectors_at, vectors_at
 from gabarites.kernels.simd_boxes import (
     BOX_LANES,
     AlignedBox,
@@ -28,7 +28,6 @@ from gabarites.kernels.simd_boxes import (
     put_column,
     rounded,
 )
-from gabarites.kernels.simd_rows import looked_up, rows_from, two_vectors_at, vectors_at
 from gabarites.kernels.types import Floats, Floats2, Ints, Ints2, Vector
 
 MOST_PAIRS = 20_000_000

@@ -5,12 +5,14 @@ from typing import NamedTuple
 from gabarites.collision.tables import Bodies, Pose, pose_of, put_pose
 from gabarites.geometry.vectors import SLIGHT_TURN, along, dot, scaled, slightly_turned, turned, vector_at
 from gabarites.kernels.compiling import inlined, subroutine
-from gabarites.kernels.simd import LANES, bits_of, two_columns
-from gabarites.kernels.simd_rows import (
+from gabarites.kernels.simd import (
+    LANES,
+    bits_of,
     put_quaternions,
     put_vectors,
     quaternions_at,
     rows_from,
+    two_columns,
     two_vectors_at,
     vectors_at,
 )

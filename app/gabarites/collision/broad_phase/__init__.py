@@ -1,1 +1,0 @@
-"""Finds the pairs of subjects that are near enough to be worth an exact test."""
