@@ -27,7 +27,7 @@ _SAMPLE_BYTES = 4096
 _BLOCK = 1 << 20  # characters
 _LINES_ABOVE_HEADER = 100
 _LONGEST_HEADER = 100_000  # characters
-_COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_END = "end of the rows"
 # `number` gives NaN for an empty cell, and infinity for one that holds no number.
 _MACROS = r"""
 CREATE MACRO word(cell) AS trim(cell::VARCHAR, e' \t' || chr(160));
@@ -64,7 +64,6 @@ class Cells:
         self.header: Header | None = None  # only a table in text has one
         self._database = database
         self._copy = folder / "rows.csv"
-        self._rows = np.arange(0)  # the row of `cells` that each row that was read comes from
         if not isinstance(source, Path):
             self.titles, arrays = _arrays_of(source)
             database.register("cells", arrays)
@@ -79,40 +78,50 @@ class Cells:
         self.where = f"{self.name}, line {self.header.line}" if self.header else str(self.name)
 
     def _open_text(self, path: Path, progress: Progress) -> Header:
-        """Copy the rows below the header as UTF-8, which is what DuckDB reads, with comments left blank."""
+        """Copy the rows below the header as UTF-8, which is what DuckDB reads.
+
+        Comments, empty rows, rules of dashes and repeats of the header are left blank.
+        """
         unpack: Any = gzip.open if path.suffix.lower() == ".gz" else open
         with unpack(path, "rb") as file:
             reading = unicode_reading(file.read(_SAMPLE_BYTES))
+        encoding = reading.encoding if reading else "utf-8"
         with (
-            unpack(
-                path, "rt", encoding=reading.encoding if reading else "utf-8", errors="backslashreplace"
-            ) as text,
+            unpack(path, "rt", encoding=encoding, errors="backslashreplace") as text,
             self._copy.open("w", encoding="utf-8", newline="") as copy,
         ):
             top = [text.readline(_LONGEST_HEADER) for _ in range(_LINES_ABOVE_HEADER)]
             header = find_header(path, top)
-            width = len(header.titles)
-            lines = 0
+            again = re.escape(top[header.line - 1].strip("\ufeff\n"))
+            no_pose = re.compile(
+                rf'\n(?!\d)(?:[ \t]*#.*|[-,;|" \t\xa0\x1a\0]+|\ufeff?{again})$', re.MULTILINE
+            )
+            cell = f"[^\n{header.separator}]*[{header.separator}]"
+            hidden_pose = re.compile(rf"\n[ \t]*#(?=.*\d)(?:{cell}){{{len(header.titles) - 1}}}")
+            lines = header.line
             has_quotes = False
             block = "".join(top[header.line :]) + text.readline(_BLOCK)
             while block:
-                if "#" in block:
-                    self._note_hidden_row(block, header, lines)
-                    block = _COMMENT.sub("", block)
+                block = f"\n{block}"
+                hidden = "#" in block and not self.warnings and hidden_pose.search(block)
+                if hidden:
+                    line = lines + block.count("\n", 0, hidden.end())
+                    self.warnings.append(f"rows that start with #, as on line {line}, are left out")
+                block = no_pose.sub("\n", block)[1:]
                 if header.separator == " ":
                     block = re.sub(r"(?m)^ +|(?<= ) +", "", block)
                 has_quotes |= '"' in block
                 lines += block.count("\n")
                 copy.write(block)
-                check_count(path, lines, limits.SAMPLES, "rows")
+                check_count(path, lines - header.line, limits.SAMPLES, "rows")
                 check_count(path, copy.tell(), limits.FILE_BYTES, "bytes")
                 progress(min(copy.tell() / path.stat().st_size, 1))
                 block = text.read(_BLOCK) + text.readline(_BLOCK)
-            if has_quotes:
-                copy.write('\n"-"\n')  # DuckDB would silently drop all that follows a quote that stays open
+            if has_quotes:  # without this, DuckDB silently drops all that follows a quote that stays open
+                copy.write(f'\n"{_END}"\n')
         self._database.read_csv(
             glob.escape(str(self._copy)),
-            columns={f"c{k}": "VARCHAR" for k in range(width + 1)},  # the last shows a row that is too long
+            columns={f"c{k}": "VARCHAR" for k in range(len(header.titles))},
             sep=header.separator,
             quotechar='"',
             escapechar='"',
@@ -120,26 +129,15 @@ class Cells:
             auto_detect=False,
             null_padding=True,
             parallel=not has_quotes,  # it cannot pad rows in parallel if a cell may hold a line end
-        ).create_view("cells")
+        ).filter(f"c0 IS DISTINCT FROM '{_END}'").create_view("cells")
         return header
-
-    def _note_hidden_row(self, block: str, header: Header, lines_before: int) -> None:
-        """Warn of the first comment that looks like a row, since its id may start with #."""
-        for comment in _COMMENT.finditer(block):
-            is_row = comment[0].count(header.separator) >= len(header.titles) - 1 and re.search(
-                r"\d\W*$", comment[0]
-            )
-            if is_row and not self.warnings:
-                line = header.line + lines_before + block.count("\n", 0, comment.start()) + 1
-                self.warnings.append(f"rows that start with #, as on line {line}, are left out as comments")
 
     def read(
         self, numbers: Mapping[str, Sequence[int]], words: Mapping[str, Sequence[int]]
     ) -> tuple[dict[str, Floats], dict[str, Words]]:
         """Return some fields, each from the first of its columns that has a value. One must be `time`.
 
-        An empty cell gives NaN, and one that holds no number gives infinity. Rows that are empty, or only
-        dashes, or the header again are left out.
+        An empty cell gives NaN, and one that holds no number gives infinity.
         """
         cells = {
             name: f"coalesce({', '.join(f'c{k}' for k in positions)})"
@@ -147,50 +145,25 @@ class Cells:
         }
         fields = [f"{'seconds' if name == 'time' else 'number'}({cells[name]}) AS {name}" for name in numbers]
         fields += [f"coalesce({cells[name]}::VARCHAR, '') AS {name}" for name in words]
-        has_comma = (
-            " OR ".join(f"contains({cells[name]}, ',')" for name in numbers) if self.header else "false"
-        )
-        everything = ", ".join(f"c{k}::VARCHAR" for k in range(len(self.titles)))
-        surplus = f"c{len(self.titles)}" if self.header else "NULL"
-        self._database.execute(
-            f"""CREATE TABLE parsed AS SELECT {", ".join(fields)},
-                CASE WHEN try_cast({cells["time"]} AS DOUBLE) IS NOT NULL THEN true
-                    ELSE NOT regexp_full_match(concat({everything}), '[\\pZ\\pC-]*')
-                    AND ltrim(coalesce(word({cells["time"]}), ''), chr(65279)) != ?
-                END AS is_pose,
-                coalesce({has_comma}, false) AS has_comma,
-                coalesce(word({surplus}) != '', false) AS is_long
-            FROM cells""",
-            [self.titles[numbers["time"][0]].strip()],
-        )
-        found = self._database.sql(
-            f"SELECT is_pose, is_long, has_comma, {', '.join(numbers)} FROM parsed"
-        ).fetchnumpy()
-        self._rows = np.flatnonzero(found.pop("is_pose"))
-        kept = self._rows if len(self._rows) < len(found["time"]) else slice(None)
-        is_long = found.pop("is_long")[kept]
-        if self.header and is_long.any():
-            raise self.error(
-                is_long.argmax(),
-                f"it has more cells than the header's {len(self.titles)};"
-                f" a cell that holds {self.header.separator!r} needs quotes",
-            )
-        if found.pop("has_comma").any():
+        commas = [f"contains({cells[name]}, ',')" for name in numbers] if self.header else ["false"]
+        fields.append(f"({' OR '.join(commas)}) IS TRUE AS has_comma")
+        self._database.execute(f"CREATE TABLE parsed AS SELECT {', '.join(fields)} FROM cells")
+        columns = self._database.sql(f"SELECT has_comma, {', '.join(numbers)} FROM parsed").fetchnumpy()
+        if columns.pop("has_comma").any():
             self._check_decimal_marks([cells[name] for name in numbers])
-        columns = {name: found.pop(name)[kept] for name in numbers}
         return columns, {name: self._words(name) for name in words}
 
     def _words(self, name: str) -> Words:
         """Return a field of text, without the spaces round each word."""
-        distinct = f"SELECT {name} FROM parsed WHERE is_pose GROUP BY {name} ORDER BY min(rowid)"
-        if name == "id":
-            check_count(self.name, len(self._database.sql(distinct)), limits.AGENTS, "agents")
+        distinct = f"SELECT {name} FROM parsed GROUP BY {name} ORDER BY min(rowid)"
         self._database.execute(f"CREATE TYPE {name}_words AS ENUM ({distinct})")
         ((spellings,),) = self._database.sql(f"SELECT enum_range(NULL::{name}_words)").fetchall()
+        if name == "id":
+            check_count(self.name, len(spellings), limits.AGENTS, "agents")
         names: dict[str, int] = {}
         merged = np.array([names.setdefault(each.strip(), len(names)) for each in spellings], np.int64)
-        query = f"SELECT enum_code({name}::{name}_words) AS code FROM parsed WHERE is_pose"
-        return Words(list(names), merged[self._database.sql(query).fetchnumpy()["code"]] if names else merged)
+        codes = self._database.sql(f"SELECT enum_code({name}::{name}_words) AS code FROM parsed").fetchnumpy()
+        return Words(list(names), merged[codes["code"]] if names else merged)
 
     def _check_decimal_marks(self, cells: list[str]) -> None:
         """Refuse a table that has both decimal points and decimal commas, since one may mark thousands."""
@@ -206,32 +179,24 @@ class Cells:
             if not first:
                 return
             uses += first
-        both = " and ".join(f"{cell.strip()!r:.40} on {self._place(row)}" for cell, row in uses)
+        both = " and ".join(f"{cell.strip()!r:.40} on {self.place(row)}" for cell, row in uses)
         raise GabaritesError(
             f"{self.name}: {both} have different decimal marks;"
             " save it with one of them, and with no mark for thousands"
         )
 
-    def text(self, row: int | np.integer, position: int) -> str:
-        """Return a cell of a row that was read, as it is written."""
-        query = f"SELECT word(c{position}) FROM cells LIMIT 1 OFFSET {self._rows[row]}"
-        return self._database.sql(query).fetchall()[0][0] or ""
-
     def place(self, row: int | np.integer) -> str:
-        """Return where a row that was read stands, such as "line 7"."""
-        return self._place(int(self._rows[row]))
-
-    def _place(self, number: int) -> str:
+        """Return where a row stands, such as "line 7"."""
         if not self.header:
-            return f"row {number + 1}"
+            return f"row {row + 1}"
         # DuckDB numbers no lines, and passes over the empty ones.
         with self._copy.open(encoding="utf-8", newline="") as text:
             reader = csv.reader(text, delimiter=self.header.separator)
-            next(islice(filter(None, reader), number, None), None)
+            next(islice(filter(None, reader), int(row), None), None)
             return f"line {self.header.line + reader.line_num}"
 
     def error(self, row: int | np.integer, problem: str) -> GabaritesError:
-        """Return the error for a fault in a row that was read."""
+        """Return the error for a fault in a row."""
         return GabaritesError(f"{self.name}, {self.place(row)}: {problem}")
 
     def check(self, values: Floats, position: int, largest: float) -> None:
@@ -239,12 +204,15 @@ class Cells:
         is_wrong = np.abs(values) > largest
         if is_wrong.any():
             row = is_wrong.argmax()
-            title, text = self.titles[position].strip(), self.text(row, position)
+            title = self.titles[position].strip()
+            ((text,),) = self._database.sql(
+                f"SELECT word(c{position}) FROM cells LIMIT 1 OFFSET {row}"
+            ).fetchall()
             if np.isinf(values[row]):
                 raise self.error(row, f"{title} must be a number, not {text!r:.40}")
             raise self.error(
                 row,
-                f"{title} is {text:.40}, which is over the limit of {largest:g};"
+                f"{title} is {text!s:.40}, which is over the limit of {largest:g};"
                 " if its unit is another, name it, as in time_ms or length_mm",
             )
 
@@ -267,7 +235,7 @@ def opened_cells(source: Source, progress: Progress) -> Iterator[Cells]:
         if line and cells and cells.header:
             raise GabaritesError(
                 f"{name}, line {cells.header.line + int(line[1])}: it has more cells than the header,"
-                " or a quote that is never closed"
+                f" or a quote that is never closed; a cell that holds {cells.header.separator!r} needs quotes"
             ) from error
         raise GabaritesError(
             f"{name}: not a table, or cut short: {str(error).splitlines()[0]:.200}"
