@@ -9,9 +9,11 @@ GROUND = np.array([[-9.0, 0, -9], [9, 0, -9], [9, 0, 9], [-9, 0, 9]]), [[0, 1, 2
 
 
 @pytest.mark.parametrize("extra", [GROUND, box((40, 3, 7), (45, 8, 12)), box((3, 0, 0), (3.4, 0.6, 0.4))])
-def test_a_ground_plane_or_stray_is_named_and_can_be_excluded(load, extra):
+def test_a_ground_plane_or_stray_is_named_and_left_out(load, extra):
     model = load(CAR | {"extra": extra})
-    assert f"--{'keep' if extra is GROUND else 'exclude'} extra" in model.warnings[0]
+    assert "--keep extra" in model.warnings[0]
+    np.testing.assert_allclose(model.gabarites.box.size, (1.85, 1.4, 4.4))
+    assert load(CAR | {"extra": extra}, keep=["extra"]).gabarites.box.size[0] > 4
     assert (model._info.stance.axes.tolist(), model._info.stance.metres_per_unit) == (
         np.eye(3).tolist(),
         1,

@@ -9,6 +9,7 @@ from gabarites.loading.refitting import revised
 from gabarites.workbench.remedies import Topic, read_warning, remarks_on
 
 SEDAN = (MODELS / "sedan.obj").read_text().replace("mtllib", "# mtllib").replace("usemtl", "# usemtl")
+BALL = trimesh.creation.icosphere().export(file_type="obj")
 GROUND = "o it's; a floor\nv -30 0 -30\nv 30 0 -30\nv 30 0 30\nv -30 0 30\nf -1 -2 -3 -4\n"
 STRAY = "o lost bolt\nv 0 1 60\nv 0.1 1 60\nv 0 1.1 60\nv 0 1 60.1\nf -1 -2 -3\nf -1 -2 -4\nf -1 -3 -4\n"
 
@@ -21,11 +22,16 @@ def remarks_for(path):
 
 
 @pytest.mark.parametrize(
-    ("extra", "label", "part", "ends_excluded"),
-    [(GROUND, "Bring it back", "it's; a floor", False), (STRAY, "Leave it out", "lost bolt", True)],
+    ("text", "label", "part", "ends_excluded"),
+    [
+        (SEDAN + GROUND, "Bring it back", "it's; a floor", False),
+        (SEDAN + STRAY, "Bring it back", "lost bolt", False),
+        (BALL + STRAY, "Leave it out", "lost bolt", True),
+    ],
+    ids=["ground", "stray of a car", "stray of a ball"],
 )
-def test_a_button_does_what_the_flag_would(extra, label, part, ends_excluded, tmp_path):
-    (tmp_path / "car.obj").write_text(SEDAN + extra)
+def test_a_button_does_what_the_flag_would(text, label, part, ends_excluded, tmp_path):
+    (tmp_path / "car.obj").write_text(text)
     model, remarks = remarks_for(tmp_path / "car.obj")
     (remark,) = (each for each in remarks if each.remedy)
     assert remark.remedy.label == label and not remark.is_routine

@@ -139,6 +139,14 @@ def stand_up(
     if vehicles:
         warnings.insert(0, pack_warning(vehicles))
     drawn = near & ~ground
+    # What floats far from a vehicle is no part of it. A description says for itself what its parts are.
+    if survey.is_vehicle and not (vehicles or source.is_description):
+        strays = drawn & ~survey.body & ~survey.ground & ~selection.kept
+        if (drawn & ~strays & selection.wanted).any():
+            drawn &= ~strays
+            warnings += left_out_warning(mesh, strays & selection.wanted, "what lies far from the vehicle")
+    else:
+        warnings += survey.warnings
     fitted = drawn & selection.wanted
     body = survey.body if survey.is_vehicle else drawn
 
@@ -181,9 +189,7 @@ def stand_up(
     guesses = "; ".join(guess.assumed for guess in (axes_guess, scale_guess) if guess.assumed)
     assumed = f"Assumed {guesses}." if guesses else "Nothing was assumed."
 
-    texts = filter(
-        None, (scale_guess.doubt, axes_guess.overruling, axes_guess.doubt, *warnings, *survey.warnings)
-    )
+    texts = filter(None, (scale_guess.doubt, axes_guess.overruling, axes_guess.doubt, *warnings))
     return Standing(
         stance=Stance(axes, origin, scale, assumed),
         size=(high - low) * scale,
