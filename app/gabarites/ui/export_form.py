@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from imgui_bundle import imgui
 
-from gabarites.export.physics.mass import guessed_kilograms
-from gabarites.export.physics.vehicle import why_not_drivable
 from gabarites.export.pipeline import Body
+from gabarites.export.rigid_body import guessed_kilograms
+from gabarites.export.vehicle import why_not_drivable
 from gabarites.loading.model import Model
 from gabarites.overlays.sketch import ORANGE
 from gabarites.ui.controls.widgets import DIM, caption, choice, paragraph

@@ -8,7 +8,7 @@ from gabarites.loading.options import LoadOptions
 from gabarites.overlays.sketch import ORANGE, PINK
 from gabarites.scene.analysis.comparison import AXES, BOXES, CENTRES, TESTS, Score
 from gabarites.ui.controls.widgets import DIM, TEXT, button, paragraph, tooltip
-from gabarites.ui.panels.demo import draw_demo_section
+from gabarites.ui.panels.driving import draw_demo_section
 from gabarites.ui.state import UiState
 from gabarites.workbench.actions import refitting
 

@@ -7,6 +7,7 @@ from imgui_bundle import imgui
 from gabarites.overlays.pair import VERDICT_COLOURS
 from gabarites.ui.controls.widgets import DIM, button, figures, paragraph, share_of_width, tooltip
 from gabarites.ui.state import UiState
+from gabarites.workbench.movers import DemoPlayer
 from gabarites.workbench.places.clearances import Clearances
 
 _KEYS = {
@@ -38,6 +39,16 @@ def draw_driving_buttons(ui: UiState, can_fire: bool = False) -> None:
         button(name, width, _is_down(ui, name))
         if imgui.is_item_active():
             ui.held_buttons.add(name)
+
+
+def draw_demo_section(ui: UiState) -> None:
+    """Draw the hint of a demo that is running, and if it reads the arrow keys their buttons."""
+    mover = ui.bench.stage.mover
+    if isinstance(mover, DemoPlayer):
+        imgui.separator_text("Demo")
+        paragraph(mover.demo.hint)
+        if mover.demo.drives:
+            draw_driving_buttons(ui, mover.demo.fires)
 
 
 def draw_driving_section(ui: UiState) -> None:

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from imgui_bundle import imgui
 
-from gabarites.fitting.advice import fault_of
-from gabarites.fitting.error import ContactError
+from gabarites.fitting.error import ContactError, fault_of
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
 from gabarites.loading.options import METRES_IN, OWN, LoadOptions, axis_name

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 from imgui_bundle import imgui
 
-from gabarites.demos.demo import Demo
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
 from gabarites.overlays.sketch import ORANGE, PINK
@@ -25,7 +24,7 @@ from gabarites.ui.controls.widgets import (
     share_of_width,
     shortened,
 )
-from gabarites.ui.panels.driving import draw_driving_buttons, draw_driving_section
+from gabarites.ui.panels.driving import draw_demo_section, draw_driving_section
 from gabarites.ui.panels.fit import draw_fit_controls
 from gabarites.ui.panels.pair import draw_pair_section
 from gabarites.ui.panels.remarks import draw_first_question
@@ -52,7 +51,10 @@ def draw_scene_panel(ui: UiState) -> None:
     if isinstance(mover, Resolver):
         ui.board.grid(3, "drop", "resolve", "exact")
     elif isinstance(mover, DemoPlayer):
-        _draw_demo_section(ui, mover.demo)
+        ui.board.button("drop", share_of_width(2), "Restart")
+        imgui.same_line()
+        ui.board.button("exact", free_width())
+    draw_demo_section(ui)
     if selected:
         # In a place, driving is what one is there for.
         sections: list[Callable[[UiState], None]] = [
@@ -90,17 +92,6 @@ def _models_to_ask_about(bench: Workbench) -> list[Model]:
     if selected:
         return [model for model in bench.models if model is selected.model]
     return bench.models if len(bench.entries) == len(bench.models) else []
-
-
-def _draw_demo_section(ui: UiState, demo: Demo) -> None:
-    """Draw the demo's buttons and its hint, and if it reads the arrow keys their buttons."""
-    ui.board.button("drop", share_of_width(2), "Restart")
-    imgui.same_line()
-    ui.board.button("exact", free_width())
-    imgui.separator_text("Demo")
-    paragraph(demo.hint)
-    if demo.drives:
-        draw_driving_buttons(ui, demo.fires)
 
 
 def _draw_cut(ui: UiState) -> None:
