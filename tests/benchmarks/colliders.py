@@ -9,9 +9,9 @@ import trimesh
 from benchmarks.fitting import groups
 from benchmarks.timing import print_table
 from gabarites import Gabarites, Hull
+from gabarites.fitting.approaches import OBSTACLES
 from gabarites.fitting.error import ErrorGauge
 from gabarites.fitting.fit import fit_gabarites
-from gabarites.fitting.measure.approaches import OBSTACLES
 
 FITS = [
     ("enclose", 1, "capsule"),

@@ -12,7 +12,7 @@ import trimesh
 from benchmarks.timing import seconds
 from gabarites.assets import MODELS
 from gabarites.fitting.error import ErrorGauge
-from gabarites.fitting.search.ladder import ladder
+from gabarites.fitting.search.tournament import ladder
 from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import triangles_of

@@ -9,8 +9,9 @@ import pytest
 import gabarites
 from gabarites import ModelLoader
 from gabarites.assets import MODELS
-from gabarites.demos import catalogue, oval, railway
+from gabarites.demos import catalogue, railway
 from gabarites.demos.demo import Controls, heading
+from gabarites.demos.railway import LAP
 from gabarites.scene.analysis.comparison import AXES, BOXES, compare_tests
 from gabarites.workbench.dropping import paints_for
 
@@ -105,7 +106,7 @@ def test_the_railway_ends_as_one_train_for_fifty_seeds(start, monkeypatch):
         assert train[0] == 0 and sorted(train) == list(range(7)) and demo.state.speed > 0
         assert len(demo.scene.check_collisions()) == 0
         # Coupled neighbours ignore each other, so their overlap is measured along the rail.
-        gaps = -np.diff(demo.state.places[train]) % oval.LAP - np.convolve(
+        gaps = -np.diff(demo.state.places[train]) % LAP - np.convolve(
             demo.lengths[train], [0.5, 0.5], "valid"
         )
         assert gaps == pytest.approx(0.04, abs=0.01)

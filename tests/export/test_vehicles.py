@@ -17,8 +17,8 @@ from export.engines import in_mujoco
 from export.vehicles import VEHICLES
 from gabarites import Box, Capsule, GabaritesError, Hull, ModelLoader, Scene
 from gabarites.cli.main import main
-from gabarites.export.physics.chassis import trimmed
 from gabarites.export.pipeline import Body
+from gabarites.export.rigid_body import trimmed
 from gabarites.export.targets import TARGETS, export_folder
 from gabarites.files import Permit
 from gabarites.loading.refitting import with_pieces

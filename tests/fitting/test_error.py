@@ -6,11 +6,11 @@ import pytest
 import trimesh
 
 from fitting.meshes import block, car, outside, points_on, standing, triangle
-from gabarites.fitting.error import ErrorGauge, fewest_pieces
-from gabarites.fitting.fit import Fitter, fit_gabarites
-from gabarites.fitting.measure.approaches import (
+from gabarites.fitting.approaches import (
     TRUTH,
 )
+from gabarites.fitting.error import ErrorGauge, fewest_pieces
+from gabarites.fitting.fit import Fitter, fit_gabarites
 from gabarites.geometry.gabarites import Gabarites
 
 CAR, LENGTH = car(), 4.4

@@ -11,7 +11,7 @@ from gabarites import Box, Capsule, Gabarites, Hull, ModelLoader, Scene
 from gabarites.fitting.error import ErrorGauge
 from gabarites.fitting.fit import SHAPES, fit_gabarites, polished, refitted
 from gabarites.fitting.search import ladder as search
-from gabarites.fitting.search.mirrored_sets import twins_of
+from gabarites.fitting.search.layouts import twins_of
 from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import grown
 from loading.vehicles import CAR as PARTS

@@ -2,6 +2,7 @@
 
 import argparse
 import glob
+import math
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -9,14 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from gabarites import __version__
-from gabarites.cli.flag_values import (
-    finite_number,
-    number_from_zero,
-    pattern_and_file,
-    picture_size,
-    positive_number,
-    whole_number,
-)
 from gabarites.errors import GabaritesError
 
 _COLLIDER_FORMATS = ("json", "mjcf", "urdf", "usd", "godot", "glb")
@@ -38,6 +31,9 @@ _LOAD_FLAGS = (
     "collider",
     "chassis",
 )
+
+_SHORTEST_SIDE = 16  # pixels
+_LONGEST_SIDE = 8192
 
 
 class _Parser(argparse.ArgumentParser):
@@ -61,7 +57,7 @@ def _add_load_flags(parser: argparse.ArgumentParser) -> None:
         "--pieces",
         "--capsules",
         dest="capsules",
-        type=whole_number(1, 16),
+        type=_whole_number(1, 16),
         metavar="N",
         help="1 to 16 (default: 1)",
     )
@@ -93,12 +89,16 @@ def _add_picture_flags(parser: argparse.ArgumentParser) -> None:
     add("files", nargs="*", type=Path, metavar="FILE", help="models, folders, one scene file or one run")
     add(
         "--count",
-        type=whole_number(1, 100_000),
+        type=_whole_number(1, 100_000),
         metavar="N",
         help="cars to drop (default: 12, or one a model)",
     )
     add(
-        "--seed", type=whole_number(0, 2**63 - 1), default=0, metavar="S", help="the same seed, the same drop"
+        "--seed",
+        type=_whole_number(0, 2**63 - 1),
+        default=0,
+        metavar="S",
+        help="the same seed, the same drop",
     )
     add(
         "--demo",
@@ -185,7 +185,7 @@ def _add_render_flags(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, required=True, help=".png or .jpg; .gif or .webp records the steps")
     add(
         "--frames",
-        type=whole_number(0, 1_000_000),
+        type=_whole_number(0, 1_000_000),
         metavar="N",
         help="steps of 1/60 s (default: 0; 240 to record)",
     )
@@ -337,3 +337,61 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 def load_flags(arguments: argparse.Namespace) -> dict[str, Any]:
     """Return the keyword arguments of `ModelLoader`, with None where a flag was not given."""
     return {name: getattr(arguments, name) for name in _LOAD_FLAGS}
+
+
+def _whole_number(low: int, high: int) -> Callable[[str], int]:
+    """Return an argparse type that takes a whole number from `low` to `high`."""
+
+    def convert(text: str) -> int:
+        if not re.fullmatch(r"[0-9]{1,20}", text) or not low <= int(text) <= high:
+            raise argparse.ArgumentTypeError(f"must be a whole number from {low} to {high}, not {text!r}")
+        return int(text)
+
+    return convert
+
+
+def positive_number(text: str) -> float:
+    """Parse a finite number above 0."""
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"must be a number above 0, not {text!r}")
+
+
+def finite_number(text: str) -> float:
+    """Parse a finite number."""
+    try:
+        if math.isfinite(float(text)):
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"must be a number, not {text!r}")
+
+
+def number_from_zero(text: str) -> float:
+    """Parse a finite number from 0."""
+    if finite_number(text) < 0:
+        raise argparse.ArgumentTypeError(f"must be a number from 0, not {text!r}")
+    return float(text)
+
+
+def pattern_and_file(text: str) -> tuple[str, str]:
+    """Parse GLOB=FILE."""
+    pattern, _, file = text.partition("=")
+    if not (pattern and file):
+        raise argparse.ArgumentTypeError(
+            f"must be GLOB=FILE, such as 'ego=car.glb' or '*=car.glb', not {text!r}"
+        )
+    return pattern, os.path.expanduser(file)  # noqa: PTH111 (a shell leaves the ~ after = as it is)
+
+
+def picture_size(text: str) -> tuple[int, int]:
+    """Parse a picture's size, such as 1280x720."""
+    match = re.fullmatch(r"([0-9]{1,5})[xX]([0-9]{1,5})", text)
+    if not match or not all(_SHORTEST_SIDE <= int(side) <= _LONGEST_SIDE for side in match.groups()):
+        raise argparse.ArgumentTypeError(
+            f"must be WIDTHxHEIGHT, each from {_SHORTEST_SIDE} to {_LONGEST_SIDE}, not {text!r}"
+        )
+    return int(match[1]), int(match[2])

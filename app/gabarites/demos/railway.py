@@ -14,7 +14,6 @@ from typing import cast
 import numpy as np
 
 from gabarites import Model, Scene, SceneSubj
-from gabarites.demos import oval
 from gabarites.demos.demo import Controls, Demo, prop
 
 _WAGONS = 6
@@ -27,6 +26,12 @@ _COUPLED_GAP = 0.04  # metres
 _RAIL_TOP = 0.2  # metres
 _WHEELBASE_SHARE = 0.55  # of a vehicle's length
 _PAUSE = 0.7  # seconds before anything moves, in which the overlaps can be seen
+
+# The oval. A place on it is a distance along the rail.
+STRAIGHT = 22.0  # metres
+RADIUS = 11.0
+_HALF_LAP = STRAIGHT + np.pi * RADIUS
+LAP = 2 * _HALF_LAP
 
 
 @dataclass
@@ -44,25 +49,6 @@ def _clamped(limit: float, change: float) -> float:
     return min(max(change, -limit), limit)
 
 
-class Vehicle(SceneSubj):
-    """A locomotive or a wagon. It ignores those that it is coupled to, and slides away from the rest."""
-
-    railway: Railway
-    number: int
-
-    def ignore_collision(self, other: SceneSubj) -> bool:
-        if not isinstance(other, Vehicle):
-            return False
-        train = self.railway.train_of(self.number)
-        return other.number in train and abs(train.index(other.number) - train.index(self.number)) == 1
-
-    def process_collision(
-        self, depth: float, other: SceneSubj, point: np.ndarray, normal: np.ndarray, hit_speed: float
-    ) -> None:
-        if isinstance(other, Vehicle):
-            self.railway.slide_away(self.number, other.number)
-
-
 class Railway(Demo):
     """The demo in which wagons couple into a train."""
 
@@ -71,9 +57,7 @@ class Railway(Demo):
 
     def __init__(self, cars: Sequence[Model], paints: np.ndarray, random: np.random.Generator) -> None:
         longest = max(car.gabarites.box.size[2] for car in cars)
-        super().__init__(
-            Scene(table=(oval.STRAIGHT + 2 * oval.RADIUS + 10, 2 * oval.RADIUS + 10 + 2 * longest))
-        )
+        super().__init__(Scene(table=(STRAIGHT + 2 * RADIUS + 10, 2 * RADIUS + 10 + 2 * longest)))
         self._lay_track()
         self._park(cars, paints, longest)
         models = [prop("locomotive", "classic")] + [prop("tank_wagon", "classic")] * _WAGONS
@@ -86,21 +70,21 @@ class Railway(Demo):
             vehicle.number = number
             vehicle.reaction = "sensor"
             self.vehicles.append(vehicle)
-        places = random.uniform(0, oval.LAP) + random.uniform(0, 0.55 * oval.LAP, len(models))
+        places = random.uniform(0, LAP) + random.uniform(0, 0.55 * LAP, len(models))
         self.state = _State(places, [[number] for number in range(len(models))])
         self._put_on_rails()
 
     def _lay_track(self) -> None:
-        places = np.linspace(0, oval.LAP, int(oval.LAP * 1.07), endpoint=False)
-        for piece in self.scene.add_many(prop("track"), *oval.poses_at(places, 1), static=True):
+        places = np.linspace(0, LAP, int(LAP * 1.07), endpoint=False)
+        for piece in self.scene.add_many(prop("track"), *poses_at(places, 1), static=True):
             piece.name = "track"
             piece.mask = 0  # it is only decoration
 
     def _park(self, cars: Sequence[Model], paints: np.ndarray, longest: float) -> None:
         """Park the cars in a row along each straight."""
         spacing = 2.2 * max(car.gabarites.axis.radius for car in cars)
-        spaces = np.arange(-oval.STRAIGHT / 2 - 4, oval.STRAIGHT / 2 + 4, spacing)
-        places = [(x, 0, side * (oval.RADIUS + 3.5 + longest / 2)) for side in (-1, 1) for x in spaces]
+        spaces = np.arange(-STRAIGHT / 2 - 4, STRAIGHT / 2 + 4, spacing)
+        places = [(x, 0, side * (RADIUS + 3.5 + longest / 2)) for side in (-1, 1) for x in spaces]
         for number, (place, paint) in enumerate(zip(places, paints)):
             model = cars[number % len(cars)]
             yaw = 180 if place[2] > 0 else 0  # facing the track
@@ -114,7 +98,7 @@ class Railway(Demo):
         """Make one vehicle's whole train slide away from the middle of the other's."""
         ours, theirs = self.train_of(number), self.train_of(other)
         if ours != theirs:
-            ahead = oval.lead(self._middle(ours), self._middle(theirs)) or ours[0] - theirs[0]
+            ahead = lead(self._middle(ours), self._middle(theirs)) or ours[0] - theirs[0]
             self.state.slides[ours[0]] = self.state.slides.get(ours[0], 0) + np.sign(ahead)
 
     def _middle(self, train: list[int]) -> float:
@@ -143,7 +127,7 @@ class Railway(Demo):
                 alone = [vehicle.number] if vehicle.alive else []
                 self.state.trains += [part for part in (train[:at], alone, train[at + 1 :]) if part]
             if is_dragged:
-                self.state.places[vehicle.number] = oval.nearest_place(vehicle.position)
+                self.state.places[vehicle.number] = _nearest_place(vehicle.position)
 
     def _drive(self, dt: float) -> None:
         """Move the trains. The locomotive waits for slides, backs while there are wagons to fetch, and
@@ -167,7 +151,7 @@ class Railway(Demo):
 
     def _gap(self, front: int, back: int) -> float:
         """Return the metres of rail between two vehicles."""
-        between_middles = oval.lead(self.state.places[front], self.state.places[back])
+        between_middles = lead(self.state.places[front], self.state.places[back])
         return between_middles - (self.lengths[front] + self.lengths[back]) / 2
 
     def _couple(self) -> None:
@@ -185,6 +169,56 @@ class Railway(Demo):
         positions = self.scene.positions
         rotations = self.scene.rotations
         wheelbases = _WHEELBASE_SHARE * self.lengths[alive]
-        positions[rows], rotations[rows] = oval.poses_at(self.state.places[alive], wheelbases)
+        positions[rows], rotations[rows] = poses_at(self.state.places[alive], wheelbases)
         positions[rows, 1] = _RAIL_TOP
         self.scene.set_poses(positions, rotations)
+
+
+class Vehicle(SceneSubj):
+    """A locomotive or a wagon. It ignores those that it is coupled to, and slides away from the rest."""
+
+    railway: Railway
+    number: int
+
+    def ignore_collision(self, other: SceneSubj) -> bool:
+        if not isinstance(other, Vehicle):
+            return False
+        train = self.railway.train_of(self.number)
+        return other.number in train and abs(train.index(other.number) - train.index(self.number)) == 1
+
+    def process_collision(
+        self, depth: float, other: SceneSubj, point: np.ndarray, normal: np.ndarray, hit_speed: float
+    ) -> None:
+        if isinstance(other, Vehicle):
+            self.railway.slide_away(self.number, other.number)
+
+
+def point_at(place: np.ndarray) -> np.ndarray:
+    """Return the point of the rail at each place."""
+    half_laps, along = np.divmod(place, _HALF_LAP)
+    angle = np.maximum(along - STRAIGHT, 0) / RADIUS
+    x = np.minimum(along, STRAIGHT) - STRAIGHT / 2 + RADIUS * np.sin(angle)
+    z = RADIUS * np.cos(angle)
+    # The second half of a lap is the first, turned about the middle.
+    return np.stack([x, np.zeros_like(x), z], axis=-1) * (-1.0) ** half_laps[..., None]
+
+
+def poses_at(places: np.ndarray, wheelbases: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the positions and rotations of vehicles whose two axles are both on the rail."""
+    back, front = point_at(places + np.outer((-0.5, 0.5), wheelbases))
+    x, _, z = (front - back).T
+    half_yaws = np.arctan2(x, z) / 2
+    rotations = np.zeros((len(places), 4))
+    rotations[:, 1], rotations[:, 3] = np.sin(half_yaws), np.cos(half_yaws)
+    return (back + front) / 2, rotations
+
+
+def _nearest_place(point: np.ndarray) -> float:
+    """Return the place on the rail that is nearest to a point."""
+    places = np.linspace(0, LAP, 2000)
+    return float(places[np.linalg.norm(point_at(places) - point, axis=1).argmin()])
+
+
+def lead(place: float, over: float) -> float:
+    """Return how far one place is ahead of another, the short way round."""
+    return (place - over + LAP / 2) % LAP - LAP / 2

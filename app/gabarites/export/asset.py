@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
-from gabarites.export.physics.mass import Mass
-from gabarites.export.physics.vehicle import SprungWheel, Vehicle
+from gabarites.export.rigid_body import Mass
 from gabarites.export.shapes import Shape
 from gabarites.export.storing import BLANK_SEAL, SIGNATURE
-from gabarites.export.visuals.meshes import Visual
+from gabarites.export.vehicle import SprungWheel, Vehicle
+from gabarites.export.visuals import Visual
 from gabarites.formats.material import Pixels
 from gabarites.geometry.gabarites import balls_of
 from gabarites.kernels.types import Floats

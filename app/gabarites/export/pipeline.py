@@ -12,15 +12,20 @@ import numpy as np
 
 from gabarites.errors import plain
 from gabarites.export.asset import Asset, Files
-from gabarites.export.physics.chassis import least_clearance, trimmed
-from gabarites.export.physics.feet import feet_for, is_stable, lowest_of
-from gabarites.export.physics.mass import Mass, mass_of
-from gabarites.export.physics.vehicle import Vehicle, check_drivable, vehicle_of
+from gabarites.export.rigid_body import (
+    Mass,
+    feet_for,
+    is_stable,
+    least_clearance,
+    lowest_of,
+    mass_of,
+    trimmed,
+)
 from gabarites.export.shapes import shapes_of
 from gabarites.export.storing import Destination
 from gabarites.export.text import identifier, printable
-from gabarites.export.visuals.meshes import visuals_of
-from gabarites.export.visuals.wheels import vehicle_meshes
+from gabarites.export.vehicle import Vehicle, check_drivable, vehicle_of
+from gabarites.export.visuals import vehicle_meshes, visuals_of
 from gabarites.files import Permit
 from gabarites.geometry.pieces import Piece, moved
 from gabarites.kernels.types import Floats

@@ -7,14 +7,14 @@ import numpy as np
 
 from gabarites.errors import GabaritesError
 from gabarites.export.pipeline import Body, Exported, Preset, export
-from gabarites.export.writers.glb.scene import glb_files, unreal_files
+from gabarites.export.writers.glb import glb_files, unreal_files
 from gabarites.export.writers.godot import godot_files
 from gabarites.export.writers.json import json_files
-from gabarites.export.writers.unity.prefab import unity_files
-from gabarites.export.writers.usd.stage import usd_files
-from gabarites.export.writers.xml.mjcf import mjcf_files
-from gabarites.export.writers.xml.sdf import sdf_files
-from gabarites.export.writers.xml.urdf import urdf_files
+from gabarites.export.writers.mjcf import mjcf_files
+from gabarites.export.writers.sdf import sdf_files
+from gabarites.export.writers.unity import unity_files
+from gabarites.export.writers.urdf import urdf_files
+from gabarites.export.writers.usd import usd_files
 from gabarites.files import Permit
 from gabarites.loading.model import Model
 from gabarites.loading.model_loader import model_from, read_vehicle

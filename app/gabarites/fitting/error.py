@@ -7,10 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull
 
+from gabarites.fitting.approaches import (
+    OBSTACLES,
+    TRUTH,
+    WORST,
+    Views,
+    outermost,
+    planned_rotations,
+    surface_points,
+)
+from gabarites.fitting.first_touch import first_touches
 from gabarites.fitting.fit import MOST_PIECES, Fitter
-from gabarites.fitting.measure.approaches import OBSTACLES, TRUTH, WORST, Views, planned_rotations
-from gabarites.fitting.measure.first_touch import first_touches
-from gabarites.fitting.measure.surface import outermost, surface_points
 from gabarites.fitting.piece_table import PieceTable, furthest_outside, table_of
 from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.geometry.checks import not_negative
@@ -27,6 +34,13 @@ _OBSTACLE_APPROACHES = 400
 _SEED = 1000  # not the fit's: these approaches are new to it
 _POINT_SPACING = 1 / 160  # of a length, between the points that are tried for sticking out
 _MOST_HULL_POINTS = 100_000  # a denser mesh is thinned: a round one would keep qhull busy for long
+
+# A collider is poor if its mean error is this many times a baseline's...
+_TIMES_THE_BOX = 1.05
+_TIMES_THE_HULL = 2
+# ...and also over this share of the model's length, below which nobody would notice.
+_NOTICEABLE_BESIDE_THE_BOX = 0.005
+_NOTICEABLE_BESIDE_THE_HULL = 0.025
 
 
 @dataclass(frozen=True)
@@ -118,3 +132,12 @@ def fewest_pieces(fitter: Fitter, tolerance_metres: float, gauge: ErrorGauge) ->
         tried.append((error, count, gabarites))
     _, count, gabarites = min(tried)
     return gabarites, count, False
+
+
+def fault_of(own: ContactError, box: ContactError, hull: ContactError, length: float) -> str | None:
+    """Return a sentence that says why a collider is poor beside the model's box or hull, or else None."""
+    if own.mean > max(_TIMES_THE_BOX * box.mean, _NOTICEABLE_BESIDE_THE_BOX * length):
+        return f"It is worse than a plain box: {100 * own.mean:.0f} cm against {100 * box.mean:.0f}."
+    if own.mean > max(_TIMES_THE_HULL * hull.mean, _NOTICEABLE_BESIDE_THE_HULL * length):
+        return f"It is far worse than one hull: {100 * own.mean:.0f} cm against {100 * hull.mean:.0f}."
+    return None

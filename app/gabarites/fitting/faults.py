@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from gabarites.fitting.measure.approaches import TRUTH, Approaches
-from gabarites.fitting.measure.first_touch import (
+from gabarites.fitting.approaches import TRUTH, Approaches, surface_points
+from gabarites.fitting.first_touch import (
     TOUCH_COLUMNS,
     TOUCH_CORNERS,
     TOUCH_NORMAL,
@@ -15,7 +15,6 @@ from gabarites.fitting.measure.first_touch import (
     find_touches,
     scratch_for,
 )
-from gabarites.fitting.measure.surface import surface_points
 from gabarites.fitting.piece_table import PieceTable, furthest_outside, table_of
 from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.geometry.gabarites import Gabarites

@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 from gabarites.errors import GabaritesError
 from gabarites.fitting.cache import FitCache
 from gabarites.fitting.search.clearance import FEWEST_TO_KEEP_CLEAR, scrapes
-from gabarites.fitting.search.ladder import ladder
-from gabarites.fitting.search.tournament import RECOMMENDED_COUNT, Search
+from gabarites.fitting.search.tournament import RECOMMENDED_COUNT, Search, ladder
 from gabarites.fitting.single_capsule import classic_capsule
 from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.geometry.gabarites import Gabarites

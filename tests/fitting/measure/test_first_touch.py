@@ -4,14 +4,14 @@ import trimesh
 
 from fitting.meshes import car
 from gabarites import Box, Capsule, Hull, Scene
-from gabarites.fitting.measure.approaches import (
+from gabarites.fitting.approaches import (
     LEAST,
     OBSTACLES,
     Views,
     planned_rotations,
     shuffled_together,
 )
-from gabarites.fitting.measure.first_touch import first_touches
+from gabarites.fitting.first_touch import first_touches
 from gabarites.fitting.piece_table import table_of
 from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.geometry.gabarites import Gabarites

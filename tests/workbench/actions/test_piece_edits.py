@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gabarites import Box, Capsule, Hull
-from gabarites.fitting.search.mirrored_sets import twins_of
+from gabarites.fitting.search.layouts import twins_of
 from gabarites.geometry.pieces import corners_of
 from gabarites.workbench.actions.piece_edits import (
     KINDS,

@@ -11,9 +11,9 @@ from gabarites.cli.batch import on_all_cores
 from gabarites.cli.output import report_failure, say, say_json, warn, with_progress
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.export.destinations import distinct_names, models_to_export
-from gabarites.export.physics.vehicle import why_not_drivable
 from gabarites.export.pipeline import Body, Exported
 from gabarites.export.targets import TARGETS, export_folder, load_for_export
+from gabarites.export.vehicle import why_not_drivable
 from gabarites.files import Permit
 from gabarites.formats.folders import passed_over
 from gabarites.loading.model import Model

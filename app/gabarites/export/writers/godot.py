@@ -6,10 +6,10 @@ import re
 import numpy as np
 
 from gabarites.export.asset import Asset, Files
-from gabarites.export.physics.vehicle import ACCELERATION, GRAVITY, STEERING_LOCK, SprungWheel, Vehicle
 from gabarites.export.shapes import Shape
 from gabarites.export.text import numbers, quoted
-from gabarites.export.writers.glb.scene import mesh_glb
+from gabarites.export.vehicle import ACCELERATION, GRAVITY, STEERING_LOCK, SprungWheel, Vehicle
+from gabarites.export.writers.glb import mesh_glb
 from gabarites.geometry.pieces import Box, Capsule, Hull
 from gabarites.kernels.types import Floats
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.export.asset import Asset
-from gabarites.export.physics.vehicle import SprungWheel
 from gabarites.export.shapes import Shape
 from gabarites.export.text import numbers, rows_text
-from gabarites.export.visuals.meshes import Visual, image_name, png_of
+from gabarites.export.vehicle import SprungWheel
+from gabarites.export.visuals import Visual, image_name, png_of
 from gabarites.formats.material import Pixels, to_srgb
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.geometry.pieces import Hull

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.fitting.measure.surface import surface_points
+from gabarites.fitting.approaches import surface_points
 from gabarites.fitting.piece_table import PieceTable, table_of
 from gabarites.fitting.search.coarse_mesh import coarsened
 from gabarites.fitting.unit_mesh import UnitMesh

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gabarites.fitting.measure.depth_maps import DepthMaps
+from gabarites.fitting.depth_maps import DepthMaps
 from gabarites.kernels.types import Floats, Ints
 
 _GRID = 320  # cells along the mesh's length

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.fitting.measure.approaches import (
+from gabarites.fitting.approaches import (
     EARLY_WEIGHT,
     LATE_WEIGHT,
     LEAST,
@@ -14,7 +14,7 @@ from gabarites.fitting.measure.approaches import (
     WORST,
     Approaches,
 )
-from gabarites.fitting.measure.first_touch import (
+from gabarites.fitting.first_touch import (
     TOUCH_COLUMNS,
     TOUCH_CORNERS,
     TOUCH_NORMAL,
@@ -27,9 +27,9 @@ from gabarites.fitting.measure.first_touch import (
 )
 from gabarites.fitting.piece_table import PieceTable, distances_outside, from_core, nearest_piece, outside_by
 from gabarites.fitting.search.clearance import Clearance, add_intrusions
-from gabarites.fitting.search.mirrored_sets import Layout
-from gabarites.fitting.search.parameters import (
+from gabarites.fitting.search.layouts import (
     CORNERS,
+    Layout,
     Parameters,
     backpropagate,
     parameters_of,

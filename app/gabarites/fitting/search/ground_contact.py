@@ -6,7 +6,7 @@ import numpy as np
 
 from gabarites.fitting.piece_table import table_of
 from gabarites.fitting.search.clearance import Clearance
-from gabarites.fitting.search.mirrored_sets import Layout, Member, Symmetry
+from gabarites.fitting.search.layouts import Layout, Member, Symmetry
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, core_of, corners_of
 from gabarites.kernels.types import Floats
 

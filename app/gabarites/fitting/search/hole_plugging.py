@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.fitting.measure.approaches import Approaches, shuffled_together
+from gabarites.fitting.approaches import Approaches, shuffled_together
 from gabarites.fitting.piece_table import PieceTable
 from gabarites.fitting.search.descent import Objective, Schedule, contact_loss
 from gabarites.fitting.search.ground_contact import set_down
 from gabarites.fitting.search.hull_cells import tidied
-from gabarites.fitting.search.mirrored_sets import Layout
+from gabarites.fitting.search.layouts import Layout
 from gabarites.fitting.search.training import Training, plugs
 
 _PLUGS = 1500  # approaches that pull pieces over the holes, in each attempt

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gabarites.fitting.search.mirrored_sets import Member, Symmetry
+from gabarites.fitting.search.layouts import Member, Symmetry
 from gabarites.geometry.pieces import Hull, box_on, corners_of
 from gabarites.geometry.surfaces import spread_directions, stretched
 from gabarites.kernels.types import Floats

@@ -6,7 +6,7 @@ import numpy as np
 
 from gabarites.fitting.piece_table import distances_outside, table_of
 from gabarites.fitting.search.hull_cells import hull_member, points_in
-from gabarites.fitting.search.mirrored_sets import Layout, Member, Symmetry, count_of, pieces_in, pieces_of
+from gabarites.fitting.search.layouts import Layout, Member, Symmetry, count_of, pieces_in, pieces_of
 from gabarites.geometry.pieces import Box, Capsule, Hull, as_box, as_capsule, box_on, corners_of
 from gabarites.kernels.types import Floats
 

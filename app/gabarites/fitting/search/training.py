@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from gabarites.fitting.measure.approaches import (
+from gabarites.fitting.approaches import (
     BEHIND,
     LEAST,
     SHARP,
     TRUTH,
     Approaches,
     Views,
+    outermost,
     planned_rotations,
     shuffled_together,
+    surface_points,
 )
-from gabarites.fitting.measure.first_touch import first_touches
-from gabarites.fitting.measure.surface import outermost, surface_points
+from gabarites.fitting.first_touch import first_touches
 from gabarites.fitting.piece_table import PieceTable
 from gabarites.fitting.search.clearance import Clearance, clearance_of, feet_of
 from gabarites.fitting.search.coarse_mesh import coarsened, mirror_plane

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gabarites.fitting.measure.surface import surface_points
+from gabarites.fitting.approaches import surface_points
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.kernels.types import Floats, Indices, Mask
 from gabarites.late_imports import imported

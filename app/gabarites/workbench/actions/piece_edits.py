@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gabarites.fitting.search.mirrored_sets import twins_of
+from gabarites.fitting.search.layouts import twins_of
 from gabarites.geometry.pieces import (
     Box,
     Capsule,

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.errors import GabaritesError
-from gabarites.export.physics.feet import lowest_of
-from gabarites.export.physics.mass import Mass
+from gabarites.export.rigid_body import Mass, lowest_of
 from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import Piece
 from gabarites.kernels.types import Floats

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.collision.threads import side_by_side
-from gabarites.fitting.measure.approaches import (
+from gabarites.fitting.approaches import (
     BEHIND,
     BLUR,
     EARLY_WEIGHT,

@@ -4,19 +4,20 @@ Unity mirrors X as it imports a mesh, so everything else is mirrored to match.
 """
 
 import hashlib
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
+from string import Template
 from typing import NamedTuple
 
 import numpy as np
 
 from gabarites.export.asset import Asset, Files
-from gabarites.export.physics.mass import Mass
-from gabarites.export.physics.vehicle import SprungWheel, Vehicle
+from gabarites.export.rigid_body import Mass
 from gabarites.export.shapes import Shape
 from gabarites.export.text import number, quoted
+from gabarites.export.vehicle import ACCELERATION, STEERING_LOCK, SprungWheel, Vehicle
 from gabarites.export.writers.obj import hull_name, mesh_name, obj_files, wheel_name
-from gabarites.export.writers.unity.script import SCRIPT_FILE, script_files
 from gabarites.geometry.pieces import Box, Capsule, Hull
 from gabarites.geometry.transforms import rotation_of
 from gabarites.kernels.types import Floats
@@ -56,6 +57,70 @@ _FORWARD_FRICTION = (0.4, 1, 0.8, 0.5)
 _SIDEWAYS_FRICTION = (0.2, 1, 0.5, 0.75)
 _DAMPING_A_KILOGRAM = 0.0125  # of a wheel's spin; Unity's default wheel has 0.25 at 20 kg
 
+SCRIPT_FILE = "ArrowKeys.cs"  # Unity wants the class's name
+
+_SCRIPT = Template("""\
+// Drives the vehicle with the arrow keys, and brakes with the space bar.
+using UnityEngine;
+
+// Each exported vehicle has a namespace of its own, so that several can share a project.
+namespace $namespace
+{
+    public class ArrowKeys : MonoBehaviour
+    {
+        public float acceleration = ${acceleration}f;
+        public float braking = 7f;
+        public float steeringDegrees = ${degrees}f;
+        public float steeringDegreesASecond = 90f;
+
+        // These three lists are in the same order. A ratio is 0 for a wheel that does not steer.
+        public WheelCollider[] wheels;
+        public Transform[] meshes;
+        public float[] steeringRatios;
+
+        float steering;
+
+        void FixedUpdate()
+        {
+            ReadKeys(out float throttle, out float right, out bool brakes);
+            float step = steeringDegreesASecond * Time.fixedDeltaTime;
+            steering = Mathf.MoveTowards(steering, right * steeringDegrees, step);
+            float massAWheel = GetComponent<Rigidbody>().mass / wheels.Length;
+            for (int i = 0; i < wheels.Length; i++)
+            {
+                WheelCollider wheel = wheels[i];
+                wheel.steerAngle = steering * steeringRatios[i];
+                wheel.motorTorque = brakes ? 0f : throttle * acceleration * massAWheel * wheel.radius;
+                wheel.brakeTorque = brakes ? braking * massAWheel * wheel.radius : 0f;
+            }
+        }
+
+        void Update()
+        {
+            for (int i = 0; i < wheels.Length; i++)
+            {
+                wheels[i].GetWorldPose(out Vector3 position, out Quaternion rotation);
+                meshes[i].SetPositionAndRotation(position, rotation);
+            }
+        }
+
+        static void ReadKeys(out float throttle, out float right, out bool brakes)
+        {
+#if ENABLE_LEGACY_INPUT_MANAGER || !ENABLE_INPUT_SYSTEM
+            throttle = Input.GetAxisRaw("Vertical");
+            right = Input.GetAxisRaw("Horizontal");
+            brakes = Input.GetKey(KeyCode.Space);
+#else
+            var keys = UnityEngine.InputSystem.Keyboard.current;
+            throttle = keys == null ? 0f : keys.upArrowKey.ReadValue() - keys.downArrowKey.ReadValue();
+            right = keys == null ? 0f : keys.rightArrowKey.ReadValue() - keys.leftArrowKey.ReadValue();
+            brakes = keys != null && keys.spaceKey.isPressed;
+#endif
+        }
+    }
+}
+""")
+
 
 class _Component(NamedTuple):
     """A component of a game object: its class in Unity, and its serialised fields."""
@@ -93,7 +158,7 @@ def unity_files(asset: Asset) -> Files:
     for file, mesh in meshes.items():
         files[f"{file}.meta"] = _model_meta(_guid(asset, file), mesh)
     if asset.vehicle:
-        files |= script_files(_guid(asset, SCRIPT_FILE))
+        files |= _script_files(_guid(asset, SCRIPT_FILE))
     return Files(_prefab(asset), files)
 
 
@@ -288,3 +353,14 @@ def _vector(values: Iterable[float]) -> str:
 def _guid(asset: Asset, file: str) -> str:
     """Return a file's GUID. It is the same at every export, so scenes that use the prefab keep it."""
     return hashlib.sha256(f"{asset.name}/{asset.mesh_file}/{file}".encode()).hexdigest()[:32]
+
+
+def _script_files(guid: str) -> dict[str, bytes]:
+    """Write the script, and the .meta file that gives it this GUID."""
+    script = _SCRIPT.substitute(
+        namespace=f"Vehicle_{guid[:8]}",
+        acceleration=f"{ACCELERATION:g}",
+        degrees=f"{math.degrees(STEERING_LOCK):g}",
+    )
+    meta = f"fileFormatVersion: 2\nguid: {guid}\n"
+    return {SCRIPT_FILE: script.encode(), f"{SCRIPT_FILE}.meta": meta.encode()}

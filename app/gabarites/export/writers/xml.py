@@ -1,15 +1,14 @@
-"""A vehicle as the links and joints that SDF and URDF both describe, and Gazebo's plugin that drives them."""
+"""What the XML formats share: building elements, and a vehicle's links and joints."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 
 import numpy as np
 
-from gabarites.export.physics.mass import Mass
-from gabarites.export.physics.vehicle import ACCELERATION, GRAVITY, STEERING_LOCK, SprungWheel, Vehicle
+from gabarites.export.rigid_body import Mass
 from gabarites.export.text import number
-from gabarites.export.writers.xml.elements import fill
+from gabarites.export.vehicle import ACCELERATION, GRAVITY, STEERING_LOCK, SprungWheel, Vehicle
 
 BASE_LINK = "base_link"
 TYRE_RPY = (np.pi / 2, 0, 0)  # lays a cylinder, which stands along Z, on the axle
@@ -19,6 +18,31 @@ _STEERING_SLACK = 0.05  # radians past the angle at full lock
 # URDF needs limits. These are far above what driving takes.
 _SPEED_LIMIT = 1000.0  # metres or radians a second
 _EFFORT_LIMIT = 10.0  # times the load on the wheel, or that times its radius
+
+
+def root_of(tag: str, note: str, **attributes: str) -> Element:
+    """Start a document, with the note as its first comment."""
+    root = Element(tag, attributes)
+    root.append(Comment(f" {note} "))
+    return root
+
+
+def fill(parent: Element, /, **texts: str) -> Element:
+    """Give an element a child that holds each text, and return that same element."""
+    for tag, text in texts.items():
+        SubElement(parent, tag).text = text
+    return parent
+
+
+def inertia_terms(mass: Mass) -> dict[str, str]:
+    """Return the inertia tensor by the names that URDF and SDF give its terms."""
+    xx, yy, zz = map(number, mass.inertia)
+    return {"ixx": xx, "ixy": "0", "ixz": "0", "iyy": yy, "iyz": "0", "izz": zz}
+
+
+def document(root: Element) -> bytes:
+    indent(root)
+    return tostring(root, "utf-8", xml_declaration=True) + b"\n"
 
 
 class Joint(NamedTuple):

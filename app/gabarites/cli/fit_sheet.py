@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from gabarites.cli.verbs.fit.measure import Measured
 from gabarites.files import Permit, check_writable
+from gabarites.fitting.error import ContactError
 from gabarites.loading.model import Model, fit_in_words
 from gabarites.overlays.model import sketch_pieces
 from gabarites.overlays.picture import Picture, lone_batch
@@ -51,11 +51,10 @@ class Sheet:
         self._tiles: list[_Tile] = []
         self._offscreen = Offscreen()
 
-    def add(self, name: str, measured: Measured) -> None:
-        """Draw a model in its pieces, as one tile."""
-        model = measured.model
+    def add(self, name: str, model: Model, *errors: ContactError) -> None:
+        """Draw a model in its pieces as one tile, with the errors of those, of its box and of its hull."""
         self._inputs.update(model._info.files)
-        own, box, hull = (100 * error.mean for error in (measured.own, measured.box, measured.hull))
+        own, box, hull = (100 * error.mean for error in errors)
         captions = [
             name if len(name) <= _LONGEST_NAME else "..." + name[-_LONGEST_NAME:],
             f"{fit_in_words(model)}: mean error {own:.1f} cm (box {box:.1f}, hull {hull:.1f})",

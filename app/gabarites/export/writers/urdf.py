@@ -5,13 +5,21 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 
 from gabarites.export.asset import Asset, Files
-from gabarites.export.physics.mass import Mass
-from gabarites.export.physics.vehicle import SprungWheel, Vehicle
+from gabarites.export.rigid_body import Mass
 from gabarites.export.shapes import Shape
 from gabarites.export.text import number, numbers
+from gabarites.export.vehicle import SprungWheel, Vehicle
 from gabarites.export.writers.obj import hull_name, mesh_name, obj_files, wheel_name
-from gabarites.export.writers.xml.elements import document, fill, inertia_terms, root_of
-from gabarites.export.writers.xml.linkage import BASE_LINK, TYRE_RPY, add_ackermann_plugin, joints_of
+from gabarites.export.writers.xml import (
+    BASE_LINK,
+    TYRE_RPY,
+    add_ackermann_plugin,
+    document,
+    fill,
+    inertia_terms,
+    joints_of,
+    root_of,
+)
 from gabarites.geometry.pieces import Box, Capsule, Hull
 
 # Gazebo drops a link that has no mass, even one that is fixed.

@@ -1,1 +1,0 @@
-"""A model's meshes and materials, as engines take them."""

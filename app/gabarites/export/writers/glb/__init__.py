@@ -1,1 +1,0 @@
-"""Binary glTF, for Blender, Unreal and Godot."""

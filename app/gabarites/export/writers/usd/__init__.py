@@ -1,1 +1,0 @@
-"""USD, written as text."""

@@ -1,1 +1,0 @@
-"""The XML formats of robotics: MJCF, SDF and URDF."""
