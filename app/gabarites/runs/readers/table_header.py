@@ -59,6 +59,7 @@ def find_header(where: object, lines: Sequence[str]) -> Header:
         Header(number, separator, _split(text, separator))
         for number, text in enumerate(texts, 1)
         for separator in _SEPARATORS
+        if separator in text
     ]
     line, separator, titles = max(
         candidates, key=lambda each: _known(each.titles), default=Header(1, ",", [])
