@@ -80,6 +80,7 @@ ORDINARY = {
     "reversing": [car("a", -5 * TIMES, 0, 0)],
     "parking": [car("a", 4 * np.cos(TIMES), 0.3 * np.cos(TIMES), 0.1)],
     "a doughnut": [car("a", 8 * np.sin(TIMES), -8 * np.cos(TIMES), TIMES + 0.9)],
+    "a wide drift": [car("a", 150 * np.sin(TIMES / 6), -150 * np.cos(TIMES / 6), TIMES / 6 + 0.6)],
     "fishtailing": [car("a", 20 * TIMES, 0.3 * np.sin(2 * TIMES), 0.6 * np.sin(2 * TIMES))],
     "a spin on ice": [car("a", 15 * TIMES, 0, AFTER)],
     "a long shove": [car("a", 10 * TIMES - 5 * AFTER, 0, 0), car("b", 23.2 + 5 * AFTER, 0, np.pi / 2)],
@@ -108,6 +109,7 @@ def test_small_degrees_in_a_change_of_lane_are_no_radians():
     ("cars", "words"),
     [
         ([car("a", 9 * TIMES, 9 * TIMES, 0)], "the headings of 'a' lie across the way that they travel"),
+        ([car("a", 9 * TIMES, 0, 0), car("b", 0, 9 * TIMES, 0)], "the headings of 'b' lie across"),
         ([car("a", 0, 9 * TIMES, 0), car("parked", 9, 0, 0.7)], "it could be radians .* or radians"),
         ([car("a", 13.4 + TIMES / 1e4, 52.5, 0), car("b", 13.41, 52.5, 0)], "longitude and latitude"),
     ],
@@ -115,6 +117,16 @@ def test_small_degrees_in_a_change_of_lane_are_no_radians():
 def test_a_log_with_no_clear_reading_is_refused(cars, words):
     with pytest.raises(GabaritesError, match=words):
         Run.load(joined(*cars))
+
+
+def test_a_logged_speed_shows_which_of_x_and_y_is_the_longitude():
+    longitudes = 13.4 + 14 * TIMES / 67_900
+    table = joined(car("a", longitudes, 52.5, 0), car("b", longitudes[40], 52.5, 0))
+    table["speed"] = np.repeat([14, 0], len(TIMES))
+    (hit,) = Run.load(table).encounters()
+    assert hit.time == pytest.approx(4 - 4.5 / 14, abs=0.01)
+    with pytest.raises(GabaritesError, match="call the columns longitude and latitude"):
+        Run.load(table | {"x": table["y"], "y": table["x"]})
 
 
 def test_a_frame_has_the_headings_taken_as_stated():

@@ -159,7 +159,10 @@ ARRAYS = {title: np.array(cells, str if title == "id" else float) for title, cel
 def test_a_table_in_memory_gives_the_same_run(form):
     table = COLUMNS if form == "text" else ARRAYS
     if form == "lists":
-        table = {title: column.tolist() for title, column in ARRAYS.items()} | {"height": [None, 3, None, 3]}
+        table = {title: column.tolist() for title, column in ARRAYS.items()} | {
+            "height": [None, 3, None, 3],
+            "seed": 7,
+        }
     elif form == "data frame":
         table = pytest.importorskip("pandas").DataFrame(ARRAYS).iloc[::-1]
     elif form == "durations":

@@ -22,7 +22,8 @@ _FASTEST_REVERSE = 12  # metres a second
 _FITS = 0.35
 _NOISE = 0.02  # a reading must gain more than this
 _CLEARLY = 3  # and divide the misfit by this
-_SKID = (0.5 * DEGREE, 45 * DEGREE)  # a drifting car turns by more in a metre, and by less in a leg
+_SKID = (0.1 * DEGREE, 45 * DEGREE)  # a drifting car turns by more in a metre, and by less in a leg
+_MOST_SIDEWAYS = (0.25, 0.55)  # of all travel: by agents that begin under way, or that begin at rest
 _OBLONG = 1.3  # length over width: a squarer agent may well move sideways
 
 
@@ -121,7 +122,7 @@ def better_conventions(stated: Convention, others: Sequence[Convention], travel:
 
 
 def check_travel(convention: Convention, travel: Travel, agents: list[Agent], is_forced: bool) -> list[str]:
-    """Return a warning about vehicles that travel sideways from the start. Refuse if most travel is theirs.
+    """Return a warning about vehicles that travel sideways from the start. Refuse if much travel is theirs.
 
     A car that drifts is turning, and one that is knocked aside was not going sideways before.
     """
@@ -147,7 +148,12 @@ def check_travel(convention: Convention, travel: Travel, agents: list[Agent], is
         return []
     names = some_of(agents[number].id for number in crooked)
     problem = f"the headings of {names} lie across the way that they travel"
-    if travelled[crooked].sum() > 0.55 * travelled.sum() and not is_forced:
+    # One that was at rest may have been hit, but then the other has gone at least as far.
+    was_under_way = np.isin(crooked, legs.agents[legs.is_first])
+    if (
+        travelled[crooked] @ (1 / np.where(was_under_way, *_MOST_SIDEWAYS)) > travelled.sum()
+        and not is_forced
+    ):
         raise GabaritesError(
             f"{problem}, in any usual convention; log the way that each faces,"
             " or give --frame if they do move sideways"

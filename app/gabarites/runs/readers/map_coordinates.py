@@ -8,7 +8,8 @@ from gabarites.runs.recording import Agent
 
 _EQUATOR = 6_378_137.0  # the radius in metres, and the square of the eccentricity, of WGS 84
 _ECCENTRICITY = 0.00669438
-_METRES_IN_A_DEGREE = (2e4, 2e5)  # with room for high latitudes and for noise
+_CREEP = 0.5  # metres a second
+_SAME_SPEED_WITHIN = 0.2  # as a share
 _FASTEST = 0.003  # degrees a second
 _ONE_SPOT = 0.05  # degrees
 _MOST_STRETCH = 0.01  # of lengths at the edge of the projection
@@ -22,16 +23,18 @@ def are_degrees(
     if max(np.abs(x).max(), np.abs(y).max()) > 180 or not 0 < extent < 2:
         return False
     rows = np.setdiff1d(np.arange(len(times)), firsts, assume_unique=True)
-    rates = np.hypot(x[rows] - x[rows - 1], y[rows] - y[rows - 1]) / (times[rows] - times[rows - 1])
-    if speeds is not None and (is_moving := (speeds[rows] > 0.5) & (rates > 0)).any():
-        scale = np.median(speeds[rows][is_moving] / rates[is_moving])
-        if _METRES_IN_A_DEGREE[0] < scale < _METRES_IN_A_DEGREE[1] and np.abs(y).max() < 90:
+    dx, dy, steps = (each[rows] - each[rows - 1] for each in (x, y, times))
+    moves = np.hypot(dx, dy)
+    if speeds is not None and (is_moving := (speeds[rows] > _CREEP) & (moves > 0)).any():
+        metres = _EQUATOR * np.radians(np.hypot(dx * np.cos(np.radians(y[rows])), dy))
+        ratio = np.median(metres[is_moving] / (speeds[rows] * steps)[is_moving])
+        if abs(ratio - 1) < _SAME_SPEED_WITHIN and np.abs(y).max() < 90:
             return True
-    is_slow = np.quantile(rates, 0.9) < _FASTEST if len(rates) else True
-    is_huddled = extent < (0.5 if rates.any() else _ONE_SPOT) and not any(
-        each.size.length < 2 * extent for each in agents
-    )
-    if len(agents) > 1 and is_slow and is_huddled and np.hypot(x[0], y[0]) > 1:
+    is_slow = not len(rows) or np.quantile(moves / steps, 0.9) < _FASTEST
+    progress = np.hypot(*(each[firsts[1:] - 1] - each[firsts[:-1]] for each in (x, y))).sum()
+    is_huddled = extent < _ONE_SPOT or progress > moves.sum() / 3  # parked cars may jitter, but get nowhere
+    is_small = any(each.size.length < 2 * extent for each in agents)
+    if len(agents) > 1 and is_slow and is_huddled and not is_small and np.hypot(x[0], y[0]) > 1:
         raise GabaritesError(
             "all of it happens on one spot, as if x and y were degrees; log metres,"
             " or call the columns longitude and latitude"

@@ -20,7 +20,7 @@ from gabarites.kernels.types import Floats, Ints
 from gabarites.late_imports import imported
 from gabarites.runs import limits
 from gabarites.runs.readers.table_header import Header, find_header
-from gabarites.runs.recording import Progress, Source, name_of
+from gabarites.runs.recording import Progress, Source, Table, name_of
 from gabarites.unicode_text import unicode_reading
 
 _SAMPLE_BYTES = 4096
@@ -62,11 +62,11 @@ class Cells:
         self.name = name_of(source)
         self.warnings: list[str] = []
         self.header: Header | None = None  # only a table in text has one
+        self._source = source
         self._database = database
         self._copy = folder / "rows.csv"
         if not isinstance(source, Path):
-            self.titles, arrays = _arrays_of(source)
-            database.register("cells", arrays)
+            self.titles = list(map(str, _keys_of(source)))
         elif source.suffix.lower() == ".parquet":
             table = database.read_parquet(glob.escape(str(source.absolute())), hive_partitioning=False)
             check_count(source, len(table), limits.SAMPLES, "rows")
@@ -139,6 +139,9 @@ class Cells:
 
         An empty cell gives NaN, and one that holds no number gives infinity.
         """
+        if not isinstance(self._source, Path):  # its other columns may hold anything
+            wanted = [k for positions in (*numbers.values(), *words.values()) for k in positions]
+            self._database.register("cells", _arrays_of(self._source, wanted))
         cells = {
             name: f"coalesce({', '.join(f'c{k}' for k in positions)})"
             for name, positions in {**numbers, **words}.items()
@@ -244,14 +247,22 @@ def opened_cells(source: Source, progress: Progress) -> Iterator[Cells]:
         raise GabaritesError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}") from error
 
 
-def _arrays_of(table: Any) -> tuple[list[str], dict[str, np.ndarray]]:
-    """Return the titles of a mapping or a data frame, and its columns as numbers or as text."""
-    titles = list(table if isinstance(table, Mapping) else getattr(table, "column_names", table.columns))
+def _keys_of(table: Any) -> list[Any]:
+    """Return the titles of a mapping or a data frame."""
+    return list(table if isinstance(table, Mapping) else getattr(table, "column_names", table.columns))
+
+
+def _arrays_of(table: Table, positions: list[int]) -> dict[str, np.ndarray]:
+    """Return some columns of a table in memory, as numbers or as text."""
+    keys = _keys_of(table)
     arrays: dict[str, np.ndarray] = {}
-    for position, title in enumerate(titles):
-        column = np.asarray(table[title], object if isinstance(table[title], list | tuple) else None)
-        if column.ndim != 1 or len(column) != len(arrays.get("c0", column)):
-            raise GabaritesError(f"the table's column {title!r:.40} must have one value for each row")
+    for position in positions:
+        values = table[keys[position]]
+        column = np.asarray(values, object if isinstance(values, list | tuple) else None)
+        if column.ndim != 1 or any(len(each) != len(column) for each in arrays.values()):
+            raise GabaritesError(
+                f"the table's column {keys[position]!r:.40} must have one value for each row"
+            )
         check_count("the table", len(column), limits.SAMPLES, "rows")
         if column.dtype.kind in "mM":
             column = (column - np.zeros(1, column.dtype)) / np.timedelta64(1, "s")
@@ -261,6 +272,4 @@ def _arrays_of(table: Any) -> tuple[list[str], dict[str, np.ndarray]]:
             texts = ("" if text in ("None", "nan", "<NA>") else text for text in map(str, column))
             column = np.fromiter(texts, object, len(column))
         arrays[f"c{position}"] = np.ascontiguousarray(column)
-    if not arrays:
-        raise GabaritesError("the table: there is no column time, id, x or y")
-    return list(map(str, titles)), arrays
+    return arrays

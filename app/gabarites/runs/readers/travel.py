@@ -22,6 +22,7 @@ class Legs(NamedTuple):
     moves: Floats  # (N, 3), on the log's axes
     speeds: Floats
     weights: Floats  # the metres of travel that each stands for
+    is_first: Mask  # whether it begins its agent's track
 
     def mean(self, values: Floats | Mask) -> float:
         """Return the mean of a value for each leg over all the travel, or 0 if there is none."""
@@ -67,7 +68,10 @@ def legs_of(firsts: Ints, times: Floats, points: Floats, breaks: Ints, *, every:
     )
     is_whole = breaks.searchsorted(starts, "right") == breaks.searchsorted(ends, "right")
     kept = (lengths >= _SHORTEST_LEG) & (speeds < _FASTEST) & is_steady & is_whole
-    return Legs(agents, starts, ends, points[ends] - points[starts], speeds, stride * weights).only(kept)
+    moves = points[ends] - points[starts]
+    return Legs(agents, starts, ends, moves, speeds, stride * weights, starts < firsts[agents] + stride).only(
+        kept
+    )
 
 
 def wrapped(angles: Floats) -> Floats:
