@@ -150,6 +150,7 @@ SELF = '[ext_resource type="PackedScene" path="car.tscn" id="1"]\n[node name="a"
     ("text", "words"),
     [
         ("[gd_scene format=2]", "Godot 3"),
+        (HEAD + '[node name="a" type="CollisionShape3D"]', "ignores 'a', as it has been given no shape"),
         (HEAD + SELF, "may include itself"),
         (HEAD + '[node name="a"]\nsize = Vector3(1, ', "damaged at line 3"),
     ],

@@ -89,6 +89,8 @@ class Assembly:
             causes = "".join(
                 f"; {warning.removeprefix(f'{self._path.name}: ')}" for warning in self._log.warnings[:1]
             )
+            for name, reason in self._log.ignored_shapes[:1]:
+                causes += f"; its engine ignores {name!r}, as {reason}"
             raise GabaritesError(f"{self._path}: it has no visuals and no collision shapes{causes}")
         self.resources.warn("it has no visuals, so its collision shapes are drawn as its mesh")
         solids = (collider.solid for collider in self._colliders)
