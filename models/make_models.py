@@ -9,6 +9,7 @@ from bodyshop.cars.pickup import pickup
 from bodyshop.cars.sedan import sedan
 from bodyshop.cars.sports import sports
 from bodyshop.cars.van import van
+from bodyshop.demo.block import block
 from bodyshop.demo.car_park import car_park, two_storey_car_park
 from bodyshop.demo.locomotive import locomotive
 from bodyshop.demo.railway import track
@@ -19,7 +20,7 @@ from bodyshop.wavefront import write
 
 DESIGNS = {
     ".": (sedan, hatchback, sports, pickup, van, bus),
-    "demo": (tank, shell, locomotive, tank_wagon, track, car_park, two_storey_car_park),
+    "demo": (tank, shell, locomotive, tank_wagon, track, car_park, two_storey_car_park, block),
 }
 
 

@@ -14,6 +14,7 @@ in vec2 uv;
 in vec4 colour;  // linear; alpha is how much of it the subject's paint replaces
 in vec3 origin;
 in vec4 rotation;
+in vec3 scale;
 in vec3 paint;  // linear; negative for none
 
 out vec3 world;
@@ -55,11 +56,11 @@ void main() {
 #ifdef WHEELS
     turn_wheel(point, direction);
 #endif
-    world = origin + rotate(rotation, point);
-    facing = rotate(rotation, direction);
+    world = origin + rotate(rotation, point * scale);
+    facing = rotate(rotation, direction / scale);
     albedo = mix(colour.rgb, paint, paint.r < 0.0 ? 0.0 : colour.a);
     texel = vec2(uv.x, 1.0 - uv.y);
-    local = position;
+    local = position * scale;
     gl_ClipDistance[0] = cut - world.y;
     gl_Position = view_projection * vec4(world, 1.0);
 }

@@ -10,6 +10,7 @@ in vec3 position;
 in vec3 normal;
 in vec3 origin;
 in vec4 rotation;
+in vec3 scale;
 in vec4 colour;
 in float mark;  // tells it from its neighbours, and gives its outline's width: see outline.glsl
 
@@ -19,8 +20,8 @@ flat out vec4 tint;
 flat out float owner;
 
 void main() {
-    world = origin + rotate(rotation, position);
-    facing = rotate(rotation, normal);
+    world = origin + rotate(rotation, position * scale);
+    facing = rotate(rotation, normal / scale);
     tint = colour;
     owner = mark / 255.0;
     gl_Position = view_projection * vec4(pulled(eye, world, pull), 1.0);

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from gabarites import GabaritesError, Run, Scene
+from gabarites.overlays.picture import SCALE, lone_batch
 from gabarites.runs.replay import Replay
 from gabarites.scene.analysis.verdicts import explain
 
@@ -15,7 +16,8 @@ def poses_by_name(scene):
 
 
 def drawn_size(subject):
-    return np.ptp(np.vstack([job.vertices for job in subject.model.draw_jobs]), axis=0)
+    batch = lone_batch(subject.model)
+    return np.ptp(np.vstack([job.vertices for job in batch.mesh.jobs]), axis=0) * batch.instances[0, SCALE]
 
 
 def test_seeking_in_any_order_gives_the_scene_of_that_moment():

@@ -138,6 +138,13 @@ def _add_run_flags(parser: argparse.ArgumentParser) -> None:
         help="the routes or additionals that hold the vTypes; repeatable",
     )
     add(
+        "--ignore",
+        action="append",
+        nargs=2,
+        metavar="GLOB",
+        help="agents with these ids or types never meet, as a tractor and its trailer; repeatable",
+    )
+    add(
         "--model",
         action="append",
         type=pattern_and_file,

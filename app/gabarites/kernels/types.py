@@ -19,6 +19,7 @@ Indices = NDArray[np.int32]
 Singles = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
+Mask1 = Annotated[Mask, 1]
 Floats1 = Annotated[Floats, 1]
 Floats2 = Annotated[Floats, 2]
 Floats3 = Annotated[Floats, 3]

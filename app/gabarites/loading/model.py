@@ -39,7 +39,8 @@ class LoadInfo:
             so it is the key for any cache of what depends on the triangles and the wheels alone.
         is_edited: Whether the pieces were set by hand, rather than fitted as `options` ask.
         is_scenery: Whether the model is a place, which collides by its triangles and is never fitted.
-        is_stand_in: Whether the mesh is only for the picture, so that even exact queries use the pieces.
+        stretch: For a stand-in, the scale and the shift with which its mesh is drawn. That mesh is only for
+            the picture, so even exact queries use the pieces.
         pins: What the scene file that the model came from had recorded of it, if anything.
         names: The name of each piece, as a collider from elsewhere has them; empty for a fit of ours.
         own: The collider that the model brings, if that is the one in use.
@@ -52,7 +53,7 @@ class LoadInfo:
     mesh: DrawnMesh
     is_edited: bool
     is_scenery: bool = False
-    is_stand_in: bool = False
+    stretch: Floats | None = None
     pins: Pins | None = None
     names: tuple[str, ...] = ()
     own: OwnCollider | None = None
@@ -129,7 +130,7 @@ def is_scenery(shape: object) -> bool:
 
 def is_stand_in(shape: object) -> bool:
     """Return whether the object is a model whose mesh is only for the picture."""
-    return isinstance(shape, Model) and shape._info.is_stand_in
+    return isinstance(shape, Model) and shape._info.stretch is not None
 
 
 def triangles_of(model: Model, fitted_only: bool) -> tuple[Floats, Indices]:

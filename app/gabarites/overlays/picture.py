@@ -1,7 +1,9 @@
 """Everything that one view shows, as plain arrays."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,21 +14,23 @@ from gabarites.kernels.types import Floats
 from gabarites.loading.meshes.draw_jobs import DrawnMesh
 from gabarites.loading.model import is_scenery
 from gabarites.overlays.sketch import Sketch
-from gabarites.overlays.volumes import coloured_mesh
-from gabarites.scene.forms import ShapeSource, mesh_of
+from gabarites.overlays.volumes import coloured_mesh, shared_form
+from gabarites.scene.forms import ShapeSource, gabarites_of, mesh_of
 from gabarites.scene.scene import Scene
-from gabarites.scene.view import groups_of
+from gabarites.scene.view import UNSTRETCHED, groups_of
 
 # The columns of an instance: one subject as the GPU draws it.
 POSITION = slice(0, 3)
 ROTATION = slice(3, 7)
-PAINT = slice(7, 10)  # linear, and negative for none
+SCALE = slice(7, 10)
+PAINT = slice(10, 13)  # linear, and negative for none
 AT_ORIGIN = (0, 0, 0, 0, 0, 0, 1.0)  # a position and a rotation
 NO_PAINT = (-1, -1, -1)
+LONE_INSTANCE = (*AT_ORIGIN, 1, 1, 1, *NO_PAINT)
 
 
 class Batch(NamedTuple):
-    """All the subjects of one shape, with a row of `instances` for each."""
+    """All the subjects of one mesh, with a row of `instances` for each."""
 
     mesh: DrawnMesh
     instances: Floats
@@ -68,24 +72,42 @@ class Picture:
         return batches, self.table, self.floor, self.has_grid, self.cut, style
 
 
-def batch_of(source: ShapeSource, instances: Floats, pieces_alone: bool) -> Batch:
+def _drawn_as(source: ShapeSource, pieces_alone: bool, by_collider: bool) -> tuple[Hashable, Floats]:
+    """Return a key that is equal for shapes that can share a batch, and the scale and shift of the mesh."""
+    if is_scenery(source):
+        return source, UNSTRETCHED
+    if isinstance(source, Gabarites) or pieces_alone:
+        gabarites, stretch = shared_form(gabarites_of(source))
+        return (gabarites, isinstance(source, Gabarites)), stretch
+    stretch = UNSTRETCHED if source._info.stretch is None else source._info.stretch
+    return source if by_collider else source._info.mesh, stretch
+
+
+def _batch_of(source: ShapeSource, instances: Floats, pieces_alone: bool) -> Batch:
     """Return the batch that draws a shape. With `pieces_alone`, a model's pieces stand in for its mesh."""
-    if isinstance(source, Gabarites) or is_scenery(source):
-        return Batch(mesh_of(source), instances, is_scenery=is_scenery(source))
-    if pieces_alone:
-        unpainted = instances.copy()
-        unpainted[:, PAINT] = NO_PAINT
-        return Batch(coloured_mesh(source.gabarites), unpainted)
-    return Batch(source._info.mesh, instances, source.gabarites)
+    if is_scenery(source):
+        return Batch(mesh_of(source), instances, is_scenery=True)
+    if not (isinstance(source, Gabarites) or pieces_alone):
+        return Batch(source._info.mesh, instances, source.gabarites)
+    gabarites, _ = shared_form(gabarites_of(source))
+    if isinstance(source, Gabarites):
+        return Batch(mesh_of(gabarites), instances)
+    instances[:, PAINT] = NO_PAINT
+    return Batch(coloured_mesh(gabarites), instances)
 
 
-def batches_of(scene: Scene, pieces_alone: bool = False, readings: Floats | None = None) -> list[Batch]:
-    """Return a batch for each shape in a scene. An odometer's `readings` steer and spin the wheels."""
+def batches_of(
+    scene: Scene, pieces_alone: bool = False, readings: Floats | None = None, by_collider: bool = False
+) -> list[Batch]:
+    """Return a batch for each mesh in a scene. An odometer's `readings` steer and spin the wheels.
+
+    With `by_collider`, only subjects with the same pieces share one, as painting their error needs.
+    """
     batches = []
-    for group in groups_of(scene):
+    for group in groups_of(scene, partial(_drawn_as, pieces_alone=pieces_alone, by_collider=by_collider)):
         paints = np.where(group.paints < 0, NO_PAINT, to_linear(group.paints))
-        instances = np.hstack([group.positions, group.rotations, paints])
-        batch = batch_of(group.source, instances, pieces_alone)
+        instances = np.hstack([group.positions, group.rotations, group.scales, paints])
+        batch = _batch_of(group.source, instances, pieces_alone)
         if readings is not None and batch.mesh.wheels and readings[group.rows].any():
             batch = batch._replace(readings=readings[group.rows])
         batches.append(batch)
@@ -94,4 +116,8 @@ def batches_of(scene: Scene, pieces_alone: bool = False, readings: Floats | None
 
 def lone_batch(source: ShapeSource, pieces_alone: bool = False) -> Batch:
     """Return a batch that draws a shape once, at the origin and in its own colours."""
-    return batch_of(source, np.array([[*AT_ORIGIN, *NO_PAINT]]), pieces_alone)
+    _, (scale, shift) = _drawn_as(source, pieces_alone, by_collider=True)
+    instances = np.array([LONE_INSTANCE])
+    instances[:, POSITION] = shift
+    instances[:, SCALE] = scale
+    return _batch_of(source, instances, pieces_alone)

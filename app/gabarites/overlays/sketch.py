@@ -45,7 +45,7 @@ class Label(NamedTuple):
 
 
 class PlacedVolume(NamedTuple):
-    """A volume and its instances: rows of position, rotation, RGBA and the width of the outline."""
+    """A volume and its instances: rows of position, rotation, scale, RGBA and the width of the outline."""
 
     volume: Volume
     instances: Floats
@@ -74,10 +74,11 @@ class Sketch:
         fill: ArrayLike,
         outline: ArrayLike,
         in_front: bool = False,
+        scales: ArrayLike = (1, 1, 1),
     ) -> None:
         """Add a volume at each of (N, 7) poses. `outline` is 1 to 3 pixels, or 0 for a faint one."""
         placed = np.reshape(poses, (-1, 7))
-        block = _rows(len(placed), (placed, 7), (colour, 3), (fill, 1), (outline, 1))
+        block = _rows(len(placed), (placed, 7), (scales, 3), (colour, 3), (fill, 1), (outline, 1))
         self.volumes.append(PlacedVolume(volume, block, in_front))
 
     def add_capsules(self, rows: Floats, colour: ArrayLike, fill: ArrayLike, outline: ArrayLike) -> None:

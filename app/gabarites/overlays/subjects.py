@@ -1,6 +1,6 @@
 """The overlays that cover every subject of a scene."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from gabarites.geometry.pieces import CORNERS
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import is_scenery
 from gabarites.overlays.sketch import BLUE, CLEAR, COLLIDING, END, PINK, START, WHITE, YELLOW, Sketch
-from gabarites.overlays.volumes import volume_of
+from gabarites.overlays.volumes import shared_form, volume_of
 from gabarites.scene.contacts import Contacts
 from gabarites.scene.forms import ShapeSource, gabarites_of
 from gabarites.scene.scene import Scene
@@ -73,7 +73,7 @@ def sketch_colliders(sketch: Sketch, scene: Scene, colours: Floats, fills: Float
     if all(map(_is_lone_capsule, sources_of(scene))):
         return
     rings = _FINE_RINGS if len(scene) < _MANY_SUBJECTS else _COARSE_RINGS
-    for group in groups_of(scene):
+    for group in groups_of(scene, _as_volume):
         if is_scenery(group.source) or _is_lone_capsule(group.source):
             continue
         shown = is_shown[group.rows]
@@ -82,9 +82,17 @@ def sketch_colliders(sketch: Sketch, scene: Scene, colours: Floats, fills: Float
             shown &= outlines[group.rows] > _CLEAR_OUTLINE
         if shown.any():
             rows = group.rows[shown]
-            volume = volume_of(gabarites_of(group.source), None, rings)
+            volume = volume_of(shared_form(gabarites_of(group.source))[0], None, rings)
             poses = np.hstack([group.positions, group.rotations])[shown]
-            sketch.add_volume(volume, poses, colours[rows], fills[rows], outlines[rows])
+            sketch.add_volume(
+                volume, poses, colours[rows], fills[rows], outlines[rows], scales=group.scales[shown]
+            )
+
+
+def _as_volume(source: ShapeSource) -> tuple[Hashable, Floats]:
+    """Return a key that shapes share if one volume draws their colliders alike, and its scale and shift."""
+    gabarites, stretch = shared_form(gabarites_of(source))
+    return (gabarites, isinstance(source, Gabarites), is_scenery(source)), stretch
 
 
 def _is_lone_capsule(source: ShapeSource) -> bool:

@@ -2,17 +2,24 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from gabarites.formats.material import Colour, Material, colour_of, to_linear
 from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.pieces import Box
 from gabarites.geometry.surfaces import surface_of
 from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.meshes.draw_jobs import DrawnMesh
+from gabarites.loading.stand_ins import stretch_between
 from gabarites.scene.forms import job_of
+from gabarites.scene.view import UNSTRETCHED
 
 _PIECE_COLOURS = "e69f00 56b4e9 009e73 f0e442 0072b2 d55e00 cc79a7 eeeeee 8e6bbf 9ccb3b 8c5a2b 3fd0c9"
+_CUBE = Gabarites.from_box((1, 1, 1))
+
+_stretches: WeakKeyDictionary[Gabarites, Floats | None] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +29,17 @@ class Volume:
     vertices: Floats
     normals: Floats
     faces: Indices
+
+
+def shared_form(gabarites: Gabarites) -> tuple[Gabarites, Floats]:
+    """Return the gabarites to draw for these, and their scale and shift. All upright boxes share a cube."""
+    if gabarites not in _stretches:
+        box, *others = gabarites.pieces
+        _stretches[gabarites] = None
+        if isinstance(box, Box) and not others and np.array_equal(box.axes, np.eye(3)):
+            _stretches[gabarites] = stretch_between(_CUBE.box, box)
+    stretch = _stretches[gabarites]
+    return (gabarites, UNSTRETCHED) if stretch is None else (_CUBE, stretch)
 
 
 @lru_cache(maxsize=256)

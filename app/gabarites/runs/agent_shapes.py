@@ -2,22 +2,20 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from fnmatch import fnmatchcase
-from functools import cache, lru_cache
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 
-from gabarites.errors import GabaritesError
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.late_imports import imported
 from gabarites.loading.model import Model, is_scenery, is_stand_in
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.refitting import with_pieces
-from gabarites.loading.stand_ins import stand_in
+from gabarites.loading.stand_ins import stand_in, upright_box
+from gabarites.runs.patterns import matching
 from gabarites.runs.recording import Agent, Recording, Size, some_of
 from gabarites.runs.sizes import usual_size
-from gabarites.scene.forms import ShapeSource
+from gabarites.scene.forms import ShapeSource, gabarites_of
 
 # The built-in vehicles, with the length and width that each stands for.
 _VEHICLES = {"hatchback": (3.8, 1.7), "sedan": (4.6, 1.8), "van": (5.8, 2.2), "bus": (10.0, 2.5)}
@@ -26,19 +24,19 @@ _VEHICLE_WORDS = {
     **{name: name for name in (*_VEHICLES, "pickup", "sports")},
     **{"coach": "bus", "tram": "bus", "truck": "van", "lorry": "van", "delivery": "van"},
 }
-_BLOCK = "block"
+_BLOCK = "demo/block"
 _NARROWEST_CAR = 1.2  # metres: anything narrower, such as a person or a bicycle, is drawn as its box
 _SHORTEST_CAR = 2.0  # metres
-_MOST_STAND_INS = 1024  # in the cache; each takes about 100 kB
 _SAME_LENGTH_WITHIN = 0.1  # as a share: a model that differs more from its logged box gets a warning
 
 
-class AgentShape(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class AgentShape:
     """The shape of some agents. Those that are alike share one."""
 
     collider: ShapeSource  # the user's model or the logged shape
     size: Size
-    vehicle: str | None = None  # the built-in vehicle that is drawn in place of a bare collider
+    vehicle: str | None = None  # the built-in model that is drawn in place of a bare collider
 
     @property
     def has_mesh(self) -> bool:
@@ -51,33 +49,28 @@ class AgentShape(NamedTuple):
         """Return the shape with a model as its collider. A bare shape would collide with the floor."""
         if isinstance(self.collider, Model):
             return self
-        return AgentShape(_stand_in(self.vehicle or _BLOCK, self.collider), self.size)
+        return AgentShape(stand_in(_built_in(self.vehicle or _BLOCK), self.collider), self.size)
 
-    @property
+    @cached_property
     def drawn(self) -> ShapeSource:
         """The shape that it has in a scene, which collides as `collider` does."""
-        return _stand_in(self.vehicle, self.collider) if self.vehicle else self.collider
-
-
-@lru_cache(_MOST_STAND_INS)
-def _stand_in(vehicle: str, collider: Gabarites) -> Model:
-    return stand_in(_built_in(vehicle), collider)
+        return (
+            stand_in(_built_in(self.vehicle), gabarites_of(self.collider)) if self.vehicle else self.collider
+        )
 
 
 @cache
 def _built_in(vehicle: str) -> Model:
-    if vehicle == _BLOCK:
-        return ModelLoader(fit="classic", units="m").load_model_standard(imported("trimesh").creation.box())
     return ModelLoader(fit="classic").load_model_standard(f"builtin:{vehicle}.obj")
 
 
 def agent_shapes_of(
-    recording: Recording, models: Mapping[str, Model], own_colliders: bool
+    recording: Recording, models: Mapping[str, ShapeSource], own_colliders: bool
 ) -> tuple[list[AgentShape], list[str]]:
     """Return each agent's shape, and warnings about what was assumed.
 
     The keys of `models` are patterns of ids or types. A model collides by its agent's logged box, unless
-    `own_colliders` is set.
+    `own_colliders` is set. Bare gabarites have no mesh to judge by, so they always take the box's place.
     """
     chosen = _chosen_models(recording.agents, models)
     shared: dict[object, AgentShape] = {}
@@ -92,13 +85,16 @@ def agent_shapes_of(
         if key not in shared:
             logged = agent.outline or _box(size)
             collider = model or logged
-            if model and is_logged and not own_colliders:
+            if isinstance(model, Model) and is_logged and not own_colliders:
                 collider = with_pieces(model, logged.pieces)
             shared[key] = AgentShape(collider, size, vehicle)
         agent_shapes.append(shared[key])
         if model is None and not (is_logged and (recording.is_planar or agent.size.height > 0)):
             assumed.append((agent.id, size))
-        elif model and abs(model.gabarites.box.size[2] / size.length - 1) > _SAME_LENGTH_WITHIN:
+        elif (
+            isinstance(model, Model)
+            and abs(model.gabarites.box.size[2] / size.length - 1) > _SAME_LENGTH_WITHIN
+        ):
             misfits.append((agent.id, size, model))
 
     warnings = []
@@ -117,34 +113,22 @@ def agent_shapes_of(
     return agent_shapes, warnings
 
 
-def _chosen_models(agents: Sequence[Agent], models: Mapping[str, Model]) -> list[Model | None]:
+def _chosen_models(agents: Sequence[Agent], models: Mapping[str, ShapeSource]) -> list[ShapeSource | None]:
     """Return each agent's model: that of the first pattern which matches its id or its type."""
-    chosen: list[Model | None] = [None] * len(agents)
+    chosen: list[ShapeSource | None] = [None] * len(agents)
     for pattern, model in reversed(list(models.items())):
-        rows = [row for row, agent in enumerate(agents) if _matches(agent, pattern)]
-        if not rows:
-            known = f"the ids are {some_of(agent.id for agent in agents)}"
-            if any(agent.type for agent in agents):
-                known += f", and the types {some_of(agent.type for agent in agents if agent.type)}"
-            raise GabaritesError(f"no agent's id or type matches the model's pattern {pattern!r}; {known}")
-        for row in rows:
+        for row in np.flatnonzero(matching(agents, pattern, "the model's pattern")):
             chosen[row] = model
     return chosen
 
 
-def _matches(agent: Agent, pattern: str) -> bool:
-    """Return whether a pattern matches an agent's id or its type, in any letter case."""
-    names = agent.id, agent.type
-    return pattern in names or any(
-        name and fnmatchcase(name.casefold(), pattern.casefold()) for name in names
-    )
-
-
-def _completed_size(agent: Agent, model: Model | None) -> Size:
+def _completed_size(agent: Agent, model: ShapeSource | None) -> Size:
     """Return an agent's size, with any side that was not logged taken from its model or its type."""
     usual = usual_size(agent.vehicle_class or agent.type)
     if model:
-        width, height, length = model.gabarites.box.size.tolist()
+        width, height, length = (
+            model.gabarites.box if isinstance(model, Model) else upright_box(model)
+        ).size.tolist()
         usual = Size(length, width, height)
     return Size(*(default if math.isnan(side) else side for side, default in zip(agent.size, usual)))
 
@@ -154,13 +138,15 @@ def _box(size: Size) -> Gabarites:
     return Gabarites.from_box((size.width, size.height, size.length), center=(0, size.height / 2, 0))
 
 
-def _vehicle_for(agent: Agent, size: Size) -> str | None:
-    """Return the built-in vehicle that is most like an agent, or None if it is too small to be one."""
+def _vehicle_for(agent: Agent, size: Size) -> str:
+    """Return the built-in vehicle that is most like an agent, or a block if it is too small to be one."""
     if size.width < _NARROWEST_CAR or size.length < _SHORTEST_CAR:
-        return None
+        return _BLOCK
     kind = f"{agent.vehicle_class} {agent.type}".lower()
     named = next((vehicle for word, vehicle in _VEHICLE_WORDS.items() if word in kind), None)
-    footprint = size.length, size.width
-    return named or min(
-        _VEHICLES, key=lambda name: np.abs(np.log(np.divide(_VEHICLES[name], footprint))).sum()
-    )
+
+    def unlikeness(name: str) -> float:
+        length, width = _VEHICLES[name]
+        return abs(math.log(length / size.length)) + abs(math.log(width / size.width))
+
+    return named or min(_VEHICLES, key=unlikeness)

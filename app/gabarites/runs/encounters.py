@@ -26,6 +26,8 @@ from gabarites.runs.search.spans import (
     closing_speeds,
     find_spans,
     least_gap_between,
+    meeting_points,
+    overlap_at_a_sample,
 )
 from gabarites.runs.search.windows import Window, close_pairs, windows_of
 from gabarites.scene.analysis.verdicts import verdict_of
@@ -53,6 +55,8 @@ class Encounter:
     gap: float  # the least, in metres; 0 in a collision
     time: float  # of the least gap, or of the first touch
     closing_speed: float  # metres a second: at the first touch, or else at `start`
+    point: tuple[float, float, float]  # where they touch or are nearest at `time`, on the log's own axes
+    sampled: bool  # whether they overlap at a logged time, and not only between two
     mesh_gap: float | None = None  # the least between the meshes
     mesh_time: float | None = None
     verdict: str | None = None  # "true hit", "phantom hit", "missed hit" or "clear"
@@ -63,19 +67,28 @@ def find_encounters(
 ) -> list[Encounter]:
     """Return the encounters, worst first: collisions by their closing speed, and then the others by gap.
 
-    `among` limits the search to these agents. Two static agents have no encounter.
+    `among` limits the search to these agents. Two static agents have no encounter, nor two that are ignored.
+    Meshes that meet always have one, however far they stick out of their colliders.
     """
     tables = _tables_of(run, exact=False)
     agents = np.arange(len(run.agents)) if among is None else np.array(among, np.int64)
     reaches = tables.shapes.rows[tables.shape, OUTER_REACH] + near / 2 + _SWEEP_TOLERANCE
     is_static = np.array([agent.is_static for agent in run.agents])
+    has_mesh = np.array([agent_shape.has_mesh for agent_shape in run.agent_shapes])
+    if has_mesh.any():
+        meshes = _tables_of(run, exact=True)
+        reaches = np.maximum(reaches, meshes.shapes.rows[meshes.shape, OUTER_REACH] + _SWEEP_TOLERANCE)
     found = []
     unmerged = 0
     for window in windows_of(run.tracks, agents):
         pairs = close_pairs(run.tracks, window, reaches, limits.ENCOUNTERS)
         if pairs is None:
             raise _too_many(run, window)
-        found.append(_spans_in(tables, pairs[~is_static[pairs].all(axis=1)], window, near))
+        pairs = pairs[~is_static[pairs].all(axis=1) & ~run.ignored.among(pairs)]
+        spans = _spans_in(tables, pairs, window, near)
+        if has_mesh[pairs].any():
+            spans = np.vstack([spans, _spans_of_meshes(run, pairs[has_mesh[pairs].any(axis=1)], window)])
+        found.append(spans)
         unmerged += len(found[-1])
         if unmerged > max(_MERGE_AFTER, len(found[0])):
             found = [_merged(np.concatenate(found))]
@@ -92,16 +105,30 @@ def closest_encounter(run: RunInfo, a: str, b: str, near: float = NEAR) -> Encou
         raise GabaritesError(f"a pair needs two different agents, not {a!r} twice")
     firsts = run.agents_called(a)
     seconds = run.agents_called(b)
+    if run.ignored.among(np.array([[firsts[0], seconds[0]]])).all():
+        raise GabaritesError(f"{a!r} and {b!r} never meet, since --ignore matches them")
     found = find_encounters(run, near, among=firsts + seconds)
     if found:
         return replace(found[0], a=a, b=b)
     tables = _tables_of(run, exact=False)
+    starts, ends = run.lifetimes
+    together = [(i, j) for i in firsts for j in seconds if starts[j] <= ends[i] and starts[i] <= ends[j]]
     (gap, time), i, j = min(
-        (least_gap_between(tables, i, j, run.start, run.end), i, j) for i in firsts for j in seconds
+        ((least_gap_between(tables, i, j, run.start, run.end), i, j) for i, j in together),
+        default=((math.inf, 0.0), 0, 0),
     )
     if gap == math.inf:
         raise GabaritesError(f"{run.path}: {a!r} and {b!r} are never there together, or one is only floor")
     return _encounters(run, np.array([[i, j, time, time, gap, time]]))[0]
+
+
+def place_in_words(run: RunInfo, encounter: Encounter) -> str:
+    """Return where an encounter is and, if no sample shows its hit, that it lies between two."""
+    # To a centimetre, which in degrees of longitude takes more decimals.
+    decimals = np.round(2 - np.log10(np.linalg.norm(run.to_log[:3, :3], axis=1))).astype(int).tolist()
+    figures = (f"{value:z.{count}f}" for value, count in zip(encounter.point, decimals))
+    place = f"at ({', '.join(figures)})"
+    return f"{place}, between samples" if encounter.gap <= 0 and not encounter.sampled else place
 
 
 def moment_to_show(run: RunInfo, encounter: Encounter) -> float:
@@ -164,11 +191,24 @@ def _spans_in(tables: RunTables, pairs: Ints, window: Window, near: float) -> Fl
         room *= 4
 
 
+def _spans_of_meshes(run: RunInfo, pairs: Ints, window: Window) -> Floats:
+    """Return the spans in which these pairs' meshes touch in a window, with the gaps of their colliders."""
+    spans = _spans_in(_tables_of(run, exact=True), pairs, window, 0.0)
+    colliders = _tables_of(run, exact=False)
+    for span in spans:
+        a, b = span[[FIRST, SECOND]].astype(int).tolist()
+        span[[GAP, TIME]] = least_gap_between(colliders, a, b, span[START], span[END])
+    return spans
+
+
 def _merged(spans: Floats) -> Floats:
-    """Join the spans of a pair that follow each other with no break, as those of neighbouring windows do."""
+    """Join the spans of a pair that overlap or follow each other with no break."""
     spans = spans[np.lexsort(spans[:, [END, START, SECOND, FIRST]].T)]
     begins = np.ones(len(spans), bool)
     is_same_pair = (spans[1:, [FIRST, SECOND]] == spans[:-1, [FIRST, SECOND]]).all(axis=1)
+    # A span may lie within an earlier one, so each takes the latest end of its pair so far.
+    while (is_within := is_same_pair & (spans[1:, END] < spans[:-1, END])).any():
+        spans[1:, END][is_within] = spans[:-1, END][is_within]
     begins[1:] = ~is_same_pair | (spans[1:, START] > spans[:-1, END])
     firsts = np.flatnonzero(begins)
     joined = spans[np.lexsort((spans[:, TIME], spans[:, GAP], begins.cumsum()))[firsts]]
@@ -182,18 +222,22 @@ def _encounters(run: RunInfo, spans: Floats) -> list[Encounter]:
     pairs = spans[:, [FIRST, SECOND]].astype(np.int64, order="C")
     speeds = np.empty(len(spans))
     times = np.where(spans[:, GAP] > 0, spans[:, START], spans[:, TIME])
-    closing_speeds(_tables_of(run, exact=False), pairs, times, speeds)
+    tables = _tables_of(run, exact=False)
+    closing_speeds(tables, pairs, times, speeds)
+    points = np.empty((len(spans), 3))
+    meeting_points(tables, pairs, spans[:, TIME].copy(), points)
+    points = points @ run.to_log[:3, :3].T + run.to_log[:3, 3] + 0.0  # never -0.0
     order = np.lexsort((spans[:, TIME], -speeds, spans[:, GAP]))
     has_mesh = [agent_shape.has_mesh for agent_shape in run.agent_shapes]
     found = []
-    for (a, b), span, speed in zip(
-        pairs[order].tolist(), spans[order, START:].tolist(), speeds[order].tolist()
-    ):
-        start, end, gap, time = span
-        encounter = Encounter(run.agents[a].id, run.agents[b].id, start, end, gap, time, speed)
+    columns = pairs, spans[:, START:], speeds, points
+    for (a, b), (start, end, gap, time), speed, point in zip(*(column[order].tolist() for column in columns)):
+        sampled = gap <= 0 and overlap_at_a_sample(tables, run.is_logged, a, b, start, end)
+        names = run.agents[a].id, run.agents[b].id
+        encounter = Encounter(*names, start, end, gap, time, speed, tuple(point), sampled)
         if has_mesh[a] or has_mesh[b]:
             mesh_gap, mesh_time = least_gap_between(_tables_of(run, exact=True), a, b, start, end)
             verdict = verdict_of(gap <= 0, mesh_gap <= 0)
             encounter = replace(encounter, mesh_gap=mesh_gap, mesh_time=mesh_time, verdict=verdict)
         found.append(encounter)
-    return found
+    return sorted(found, key=lambda each: each.gap > 0 and each.mesh_gap != 0)  # missed hits before misses

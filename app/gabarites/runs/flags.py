@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gabarites.errors import GabaritesError
+from gabarites.loading.model import Model
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import LoadOptions
 from gabarites.runs.opening import RunOptions
@@ -21,6 +22,7 @@ class RunFlags(NamedTuple):
     reference: str | None = None
     at: float | None = None
     frame: str | None = None
+    ignore: list[tuple[str, str]] | None = None
 
     @classmethod
     def among(cls, arguments: object) -> "RunFlags":
@@ -39,10 +41,14 @@ class RunFlags(NamedTuple):
         loader = ModelLoader(**given)
         pairs = self.model or []
         loaded = {file: loader.load_model_standard(file) for file in dict.fromkeys(file for _, file in pairs)}
+        models: dict[str, Model] = {}
+        for pattern, file in pairs:
+            models.setdefault(pattern, loaded[file])  # the first match counts
         return RunOptions(
             types=self.types or (),
             frame=self.frame,
-            models={pattern: loaded[file] for pattern, file in pairs},
+            ignore=self.ignore or (),
+            models=models,
             scenery=ModelLoader().load_scenery(scenery) if scenery else None,
             reference=self.reference,
             own_colliders=any(given.get(name) for name in _COLLIDER_OPTIONS),

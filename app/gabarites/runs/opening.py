@@ -1,4 +1,4 @@
-"""Opens a run: reads its file, gives its agents their shapes, and centres their poses."""
+"""Opens a run: reads it, cuts its tracks at jumps, gives its agents shapes, and puts them on the floor."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,13 +10,17 @@ import numpy as np
 from gabarites.assets import built_in_or
 from gabarites.errors import GabaritesError, plain
 from gabarites.geometry.transforms import rotated
-from gabarites.kernels.types import Floats
+from gabarites.kernels.types import Floats, Mask
 from gabarites.loading.model import Model
 from gabarites.loading.sidecar import inputs_of
 from gabarites.runs.agent_shapes import AgentShape, agent_shapes_of
+from gabarites.runs.jumps import cut_at_jumps
+from gabarites.runs.patterns import Ignored
 from gabarites.runs.readers.reading import read_recording
 from gabarites.runs.recording import Agent, Progress, Size, Source, name_of, some_of, unwatched
+from gabarites.runs.riding import over_the_floor
 from gabarites.runs.tracks import Tracks, lifetimes, rows_of
+from gabarites.scene.forms import ShapeSource
 
 REFERENCES = ("centre", "front", "rear-axle")
 _REAR_AXLE = 0.3  # of a car's length, behind its middle
@@ -27,11 +31,12 @@ class RunOptions:
     """How to open a run. The fields are the arguments of `Run.load`."""
 
     types: Sequence[Path] = ()
-    models: Mapping[str, Model] = field(default_factory=dict)
-    scenery: Model | None = None
+    models: Mapping[str, ShapeSource] = field(default_factory=dict)
+    scenery: ShapeSource | None = None
     reference: str | None = None
     own_colliders: bool = False
     frame: str | None = None
+    ignore: Sequence[tuple[str, str]] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +51,9 @@ class RunInfo:
     agents: list[Agent]
     agent_shapes: list[AgentShape]
     tracks: Tracks
+    is_logged: Mask  # for each sample: whether it is the log's own, and not one that was put between two
+    to_log: Floats  # 4x4, from our axes to the log's own
+    ignored: Ignored
     warnings: tuple[str, ...]
     road_edges: tuple[Floats, ...]  # lines of (N, 3) points on the ground, for the picture
     inputs: list[Path]  # every file that was read
@@ -90,26 +98,53 @@ def open_run(source: Source, options: RunOptions, progress: Progress = unwatched
         source = built_in_or(str(source), Path())
     path = name_of(source)
     recording = read_recording(source, options.types, options.frame, progress)
-    agents = recording.agents
-    tracks = recording.tracks
+    owners, tracks, is_logged, jump_warnings = cut_at_jumps(recording)
+    agents = [recording.agents[owner] for owner in owners]
+    scenery = options.scenery
+    place = [_agent_of(scenery, agents)] if scenery else []
     try:
         agent_shapes, warnings = agent_shapes_of(recording, options.models, options.own_colliders)
+        ignored = Ignored(agents + place, options.ignore)
     except GabaritesError as error:
         raise GabaritesError(f"{path}: {error}") from error
+    if isinstance(scenery, Model):
+        standing = {agent_shape: agent_shape.among_scenery() for agent_shape in set(agent_shapes)}
+        agent_shapes = [standing[agent_shape] for agent_shape in agent_shapes]
+    agent_shapes = [agent_shapes[owner] for owner in owners]
+    warnings += jump_warnings
     warnings += _move_to_centres(tracks, agents, agent_shapes, options.reference or recording.reference)
 
-    models = list(options.models.values())
-    if options.scenery:
-        models.append(options.scenery)
-        is_taken = any(agent.id == options.scenery.name for agent in agents)
-        agents = [*agents, Agent(options.scenery.name + (" (scenery)" if is_taken else ""), is_static=True)]
-        standing = {agent_shape: agent_shape.among_scenery() for agent_shape in set(agent_shapes)}
-        agent_shapes = [*map(standing.__getitem__, agent_shapes), AgentShape(options.scenery, Size())]
+    if isinstance(scenery, Model):
+        colliders = [agent_shape.collider for agent_shape in agent_shapes]
+        tracks, is_logged, floor_warnings = over_the_floor(recording, tracks, is_logged, colliders, scenery)
+        warnings += floor_warnings
+    if scenery:
+        agent_shapes.append(AgentShape(scenery, Size()))
         tracks = _with_a_fixed_track(tracks)
+        is_logged = np.pad(is_logged, (0, len(tracks.times) - len(is_logged)))
+    models = [each for each in (*options.models.values(), scenery) if isinstance(each, Model)]
     texts = [plain(f"{path.name}: {text}") for text in recording.warnings + warnings]
     texts += dict.fromkeys(text for model in models for text in model.warnings)
     inputs = [path, *options.types, *inputs_of(models)]
-    return RunInfo(path, agents, agent_shapes, tracks, tuple(texts), recording.road_edges, inputs)
+    return RunInfo(
+        path,
+        agents + place,
+        agent_shapes,
+        tracks,
+        is_logged,
+        recording.to_log,
+        ignored,
+        tuple(texts),
+        recording.road_edges,
+        inputs,
+    )
+
+
+def _agent_of(scenery: ShapeSource, agents: list[Agent]) -> Agent:
+    """Return the static agent that scenery is, with an id that no other has."""
+    name = scenery.name if isinstance(scenery, Model) else "scenery"
+    is_taken = any(agent.id == name for agent in agents)
+    return Agent(f"{name} (scenery)" if is_taken else name, is_static=True)
 
 
 def _move_to_centres(

@@ -34,6 +34,9 @@ class Replay:
         self.origin = np.where((np.abs(first) > _FAR) & recentred, first.round(), 0.0)
         self._agents = np.arange(len(run.agents)) if among is None else np.array(among)
         self._subjects: dict[int, SceneSubj] = {}  # by agent
+        self._hues: dict[str, float] = {}  # by id, so that an agent keeps its colour after a jump
+        for agent in run.agents:
+            self._hues.setdefault(agent.id, len(self._hues) * _HUE_STEP % 1)
 
     def seek(self, time: float) -> None:
         """Pose the scene at a time, or at the nearer end of the run. Agents come and go as they did."""
@@ -74,8 +77,10 @@ class Replay:
         """Add the subject of the agent with this number to the scene, and return it."""
         agent = self.run.agents[number]
         agent_shape = self.run.agent_shapes[number]
-        paint = np.round(colorsys.hsv_to_rgb(number * _HUE_STEP % 1, _SATURATION, _BRIGHTNESS), 2)
+        paint = np.round(colorsys.hsv_to_rgb(self._hues[agent.id], _SATURATION, _BRIGHTNESS), 2)
         is_painted = agent_shape.has_mesh or not agent.is_static
-        return self.scene.add(
+        subject = self.scene.add(
             agent_shape.drawn, static=agent.is_static, name=agent.id, paint=paint if is_painted else None
         )
+        subject.layer, subject.mask = self.run.ignored.layer_and_mask(number)
+        return subject

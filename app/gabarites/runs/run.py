@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import amount, finite
+from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.completeness import require_whole
 from gabarites.loading.model import Model, is_scenery
 from gabarites.loading.model_loader import ModelLoader
@@ -31,11 +32,12 @@ class Run:
         path: _File | Table,
         *,
         types: _File | Sequence[_File] | None = None,
-        models: Mapping[str, Model | _File] | None = None,
-        scenery: Model | _File | None = None,
+        models: Mapping[str, Model | Gabarites | _File] | None = None,
+        scenery: Model | Gabarites | _File | None = None,
         reference: str | None = None,
         own_colliders: bool = False,
         frame: str | None = None,
+        ignore: Iterable[tuple[str, str]] = (),
     ) -> Run:
         """Read a table, a CommonRoad scenario, or SUMO's floating car data with its files of `types`.
 
@@ -44,21 +46,27 @@ class Run:
 
         `models` gives a model to the agents whose id or type matches each pattern. A logged box stays their
         collider, unless `own_colliders`. `reference` is the point that was logged: "centre", "front" or
-        "rear-axle".
+        "rear-axle". `ignore` lists pairs of patterns, whose agents never meet.
         """
         if not isinstance(models, Mapping | None):
             raise GabaritesError("models must map patterns to models, such as {'*': 'car.glb'}")
         loader = ModelLoader()
         loaded = {
-            str(pattern): model if isinstance(model, Model) else loader.load_model_standard(model)
+            str(pattern): model if isinstance(model, Model | Gabarites) else loader.load_model_standard(model)
             for pattern, model in (models or {}).items()
         }
-        place = scenery if isinstance(scenery, Model | None) else loader.load_scenery(scenery)
-        if any(map(is_scenery, loaded.values())) or (place and not is_scenery(place)):
+        place = scenery if isinstance(scenery, Model | Gabarites | None) else loader.load_scenery(scenery)
+        if any(map(is_scenery, loaded.values())) or (isinstance(place, Model) and not is_scenery(place)):
             raise GabaritesError("models come from load_model_standard, and scenery from load_scenery")
         type_files = [types] if isinstance(types, str | os.PathLike) else types or ()
         options = RunOptions(
-            [Path(each) for each in type_files], loaded, place, reference, own_colliders, frame
+            [Path(each) for each in type_files],
+            loaded,
+            place,
+            reference,
+            own_colliders,
+            frame,
+            _pairs_in(ignore),
         )
         if isinstance(path, str | os.PathLike):
             return Run(open_run(Path(path), options))
@@ -100,3 +108,11 @@ class Run:
         replay = Replay(self._info)
         replay.seek(self._info.checked_time(float(finite("time", time))))
         return replay.scene
+
+
+def _pairs_in(ignore: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Return the pairs of patterns as text, or raise an error if they are no pairs."""
+    pairs = list(ignore) if isinstance(ignore, Iterable) else [ignore]
+    if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+        raise GabaritesError("ignore must list pairs of patterns, such as [('tractor', 'trailer')]")
+    return [(str(first), str(second)) for first, second in pairs]

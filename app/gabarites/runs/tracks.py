@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
+from gabarites.collision.sweeps.poses import poses_between
 from gabarites.kernels.types import Floats, Floats1, Floats2, Ints, Ints1
 
 
@@ -45,14 +45,12 @@ def motion_at(tracks: Tracks, agents: Sequence[int] | Ints, time: float | Floats
     times = np.broadcast_to(time, len(agents))
     before = np.array([_row_before(tracks, agent, each) for agent, each in zip(agents, times)], np.int64)
     after = np.minimum(before + 1, tracks.firsts[np.add(agents, 1)] - 1)
-    durations = (tracks.times[after] - tracks.times[before])[:, None]
+    durations = tracks.times[after] - tracks.times[before]
     durations[durations == 0] = 1  # an agent with one sample does not move
-    elapsed = (times - tracks.times[before])[:, None]
-    velocities = (tracks.positions[after] - tracks.positions[before]) / durations
-    start = Rotation.from_quat(tracks.rotations[before])
-    spins = (Rotation.from_quat(tracks.rotations[after]) * start.inv()).as_rotvec() / durations
-    rotations = (Rotation.from_rotvec(spins * elapsed) * start).as_quat()
-    return Motion(tracks.positions[before] + velocities * elapsed, rotations, velocities, spins)
+    starts, ends = (np.hstack([tracks.positions[rows], tracks.rotations[rows]]) for rows in (before, after))
+    fractions = (times - tracks.times[before]) / durations
+    positions, rotations, shifts, turns = poses_between(starts, ends, fractions)
+    return Motion(positions, rotations, shifts / durations[:, None], turns / durations[:, None])
 
 
 def _row_before(tracks: Tracks, agent: int, time: float) -> int:

@@ -1,10 +1,14 @@
 """Read-only views of all of a scene's subjects at once, for those who draw or report on it."""
 
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 import numpy as np
 
 from gabarites.collision.tables import (
+    BOX_CENTRE,
+    BOX_HALF,
+    BOX_TURN,
     CORE,
     FIRST_PIECE,
     MASK,
@@ -15,25 +19,27 @@ from gabarites.collision.tables import (
     START,
 )
 from gabarites.errors import GabaritesError
-from gabarites.geometry.pieces import corners_of
+from gabarites.geometry.pieces import CORNERS
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Ints, Mask
 from gabarites.loading.model import Model, is_scenery, is_stand_in
-from gabarites.scene.forms import Form, ShapeSource, gabarites_of
+from gabarites.scene.forms import Form, ShapeSource
 from gabarites.scene.scene import Scene, state_of
 from gabarites.scene.subject import SceneSubj
 
 _MOST_NAMES = 20  # that an error message lists
+UNSTRETCHED = np.array([(1.0, 1, 1), (0, 0, 0)])  # a scale and a shift
 
 
 class Group(NamedTuple):
-    """The subjects of one shape. `paints` are sRGB, and negative for none."""
+    """Subjects that are drawn alike, with the shape of one. `paints` are sRGB, and negative for none."""
 
     source: ShapeSource
     rows: Ints
     positions: Floats
     rotations: Floats
     paints: Floats
+    scales: Floats
 
 
 def sources_of(scene: Scene) -> list[ShapeSource]:
@@ -41,14 +47,33 @@ def sources_of(scene: Scene) -> list[ShapeSource]:
     return state_of(scene).store.sources
 
 
-def groups_of(scene: Scene) -> list[Group]:
-    """Return the subjects grouped by their shape, for instanced drawing."""
+def as_itself(source: ShapeSource) -> tuple[Hashable, Floats]:
+    """Return what `groups_of` needs to give a shape a group of its own."""
+    return source, UNSTRETCHED
+
+
+def groups_of(
+    scene: Scene, drawn_as: Callable[[ShapeSource], tuple[Hashable, Floats]] = as_itself
+) -> list[Group]:
+    """Return the subjects in groups, for instanced drawing.
+
+    `drawn_as` gives a shape the key of its group, and the scale and shift of what that group draws.
+    """
     store = state_of(scene).store
-    by_shape = store["shape"].argsort(kind="stable")
-    ends = np.bincount(store["shape"]).cumsum()
+    if not store.count:
+        return []
+    keys, stretches = zip(*map(drawn_as, store.sources))
+    examples = dict(zip(keys, store.sources))
+    numbers = {key: number for number, key in enumerate(examples)}
+    group = np.array([numbers[key] for key in keys])[store["shape"]]
+    scales, shifts = np.array(stretches)[store["shape"]].transpose(1, 0, 2)
+    positions = (
+        store["positions"] + rotated(store["rotations"], shifts) if shifts.any() else store["positions"]
+    )
+    members = np.split(group.argsort(kind="stable"), np.bincount(group).cumsum()[:-1])
     return [
-        Group(source, rows, store["positions"][rows], store["rotations"][rows], store["paints"][rows])
-        for source, rows in zip(store.sources, np.split(by_shape, ends[:-1]))
+        Group(source, rows, positions[rows], store["rotations"][rows], store["paints"][rows], scales[rows])
+        for source, rows in zip(examples.values(), members)
     ]
 
 
@@ -82,7 +107,9 @@ def world_capsules(scene: Scene) -> tuple[Floats, Ints, Ints]:
 def box_corners(scene: Scene) -> Floats:
     """Return the corners of each subject's oriented box in the world, (N, 8, 3)."""
     store = state_of(scene).store
-    local = np.array([corners_of(gabarites_of(source).box) for source in store.sources]).reshape(-1, 8, 3)
+    rows = store.shapes_in(Form.DRAWN).rows[:, None]
+    about_centre = np.sign(CORNERS) * rows[..., BOX_HALF : BOX_HALF + 3]
+    local = rows[..., BOX_CENTRE : BOX_CENTRE + 3] + rotated(rows[..., BOX_TURN : BOX_TURN + 4], about_centre)
     return store["positions"][:, None] + rotated(store["rotations"][:, None], local[store["shape"]])
 
 

@@ -9,6 +9,8 @@ from gabarites.kernels.types import Floats, Mask
 
 _SAME_AXLE = 0.5  # of a radius: hubs that are this near along the vehicle share an axle
 _USUAL_WHEELBASE = 0.6  # of its length, for a vehicle that has no two axles to measure
+_USUAL_TRACK = 0.85  # of its width
+_USUAL_RADIUS = 0.07  # of its length
 _LONGEST_BOGIE = 0.8  # of the wheelbase; fixed axles that span more than this resist the steering
 
 
@@ -72,6 +74,18 @@ def _steering_by(steers: Mask, wheels: Sequence[Wheel]) -> Steering:
 def in_front_half(places: Floats) -> Mask:
     """Mark the wheels, given by their Z, that are nearer to the first axle than to the last."""
     return np.asarray(places > (places.min() + places.max()) / 2)
+
+
+def usual_wheels(centre: Floats, size: Floats) -> list[Wheel]:
+    """Return the four wheels that a usual car would have if it filled a box, so that its ends overhang."""
+    width, height, length = size.tolist()
+    radius = min(_USUAL_RADIUS * length, height / 4)
+    hubs = [
+        (x * _USUAL_TRACK * width, radius - height / 2, z * _USUAL_WHEELBASE * length)
+        for z in (0.5, -0.5)
+        for x in (0.5, -0.5)
+    ]
+    return [Wheel(centre + hub, radius, (1 - _USUAL_TRACK) * width, steers=hub[2] > 0) for hub in hubs]
 
 
 def supports_of(wheels: Sequence[Wheel], size: Floats) -> Floats:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from gabarites.collision.sweeps.poses import poses_between
 from gabarites.demos.demo import Controls, Demo
 from gabarites.overlays.sketch import Sketch
 from gabarites.scene.edits import kinematic
@@ -104,7 +105,7 @@ class _Glide:
         self._goal = np.hstack([twin.positions, twin.rotations])
         distances = np.linalg.norm(self._goal - self._start, axis=1)
         durations = _FEWEST_STEPS + _STEPS_A_ROOT_METRE * np.sqrt(distances)
-        self._durations = np.minimum(durations, _MOST_STEPS)[:, None]
+        self._durations = np.minimum(durations, _MOST_STEPS)
         self._last_step = self._durations.max(initial=0) if distances.any() else 0
         self._steps = 0
 
@@ -118,8 +119,7 @@ class _Glide:
         self._steps += 1
         share = np.minimum(self._steps / self._durations, 1)
         eased = share * share * (3 - 2 * share)
-        poses = np.where(share < 1, self._start + (self._goal - self._start) * eased, self._goal)
-        positions, rotations = np.split(poses, [3], axis=1)
+        positions, rotations, _, _ = poses_between(self._start, self._goal, eased)
         scene.set_poses(positions, rotations)
 
 

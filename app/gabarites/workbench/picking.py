@@ -8,6 +8,7 @@ from gabarites.geometry.transforms import rotation_matrix
 from gabarites.kernels.types import Floats
 from gabarites.loading.meshes.draw_jobs import joined
 from gabarites.loading.model import is_scenery
+from gabarites.loading.stand_ins import as_drawn
 from gabarites.scene.forms import mesh_of
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
@@ -35,7 +36,9 @@ def pick(scene: Scene, origin: Floats, direction: Floats, cut: float = np.inf) -
             break
         subject = scene.subjects[row]
         turn = rotation_matrix(subject.rotation)
-        vertices, faces = joined(mesh_of(source_at(scene, row)).jobs)
+        source = source_at(scene, row)
+        vertices, faces = joined(mesh_of(source).jobs)
+        vertices = as_drawn(source, vertices)
         distances = _hit_distances(vertices[faces] - (origin - subject.position) @ turn, direction @ turn)
         if is_scenery(subject.model):
             distances = distances[origin[1] + distances * direction[1] <= cut]

@@ -10,7 +10,7 @@ from gabarites.loading.model import Model, is_scenery
 from gabarites.overlays.comparison import sketch_test
 from gabarites.overlays.model import sketch_ruler
 from gabarites.overlays.pair import sketch_pair
-from gabarites.overlays.picture import Picture, batches_of
+from gabarites.overlays.picture import Batch, Picture, batches_of
 from gabarites.overlays.scrapes import sketch_scrapes
 from gabarites.overlays.sketch import WHITE, Sketch
 from gabarites.overlays.subjects import sketch_subjects
@@ -63,7 +63,8 @@ def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
         return Picture([], floor=None)
     modes = bench.modes
     readings = bench.odometer.read(bench.scene)
-    picture = plain_picture(bench.scene, bench.stage.cut, "alone" in modes.overlays, readings)
+    batches = batches_of(bench.scene, "alone" in modes.overlays, readings, "error" in modes.overlays)
+    picture = plain_picture(bench.scene, bench.stage.cut, batches)
     picture.x_ray = modes.x_ray
     picture.wireframe = modes.wireframe
     if "error" in modes.overlays:
@@ -80,11 +81,9 @@ def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
     return picture
 
 
-def plain_picture(
-    scene: Scene, cut: float, pieces_alone: bool = False, readings: Floats | None = None
-) -> Picture:
-    """Return the picture of a scene's meshes and floor, with no overlays."""
-    batches = batches_of(scene, pieces_alone, readings)
+def plain_picture(scene: Scene, cut: float, batches: list[Batch] | None = None) -> Picture:
+    """Return the picture of a scene's meshes, or of these batches, and its floor, with no overlays."""
+    batches = batches or batches_of(scene)
     return Picture(batches, scene.table, floor=_floor_under(scene), has_grid=True, cut=cut)
 
 

@@ -15,6 +15,7 @@ from gabarites.loading.completeness import require_whole
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.sidecar import inputs_of
 from gabarites.render.image_files import image_format, save_images, unless_a_picture
+from gabarites.runs.encounters import place_in_words
 from gabarites.runs.flags import RunFlags
 from gabarites.runs.readers.reading import XML_SUFFIXES, is_run
 from gabarites.runs.replay import Replay
@@ -74,6 +75,10 @@ def _check_run(path: Path, flags: LoadOptions, arguments: argparse.Namespace) ->
         _save_page(pictured, arguments.picture, permit, f" at {time:.2f} s")
     pair = check_run.explained(Replay(recorded), encounter, time)
     _print_pair(path, pair, arguments.json, {"time": time, "encounters": [check_run.fields_of(encounter)]})
+    if not arguments.json:
+        say(
+            f"  {'First touch' if encounter.gap <= 0 else 'Nearest':15} {place_in_words(recorded, encounter)}"
+        )
     return check_run.collides(encounter, arguments.exact)
 
 
@@ -141,5 +146,6 @@ def _print_pair(path: Path, pair: Explanation, as_json: bool, of_run: dict[str, 
         points = " and ".join(
             "({:.3f}, {:.3f}, {:.3f})".format(*point) for point in closest.axis_points.round(3) + 0.0
         )
-        for title, figure in (*pair.figures, ("Closest points", points)):
+        # A run's place is given on the log's own axes, and points on ours would only confuse.
+        for title, figure in pair.figures if of_run else (*pair.figures, ("Closest points", points)):
             say(f"  {title:15} {figure}")

@@ -9,7 +9,14 @@ from typing import Any
 
 from gabarites.cli.output import progress_bar, say, say_json, warn
 from gabarites.loading.options import LoadOptions
-from gabarites.runs.encounters import NEAR, Encounter, closest_encounter, find_encounters, moment_to_show
+from gabarites.runs.encounters import (
+    NEAR,
+    Encounter,
+    closest_encounter,
+    find_encounters,
+    moment_to_show,
+    place_in_words,
+)
 from gabarites.runs.flags import RunFlags
 from gabarites.runs.opening import RunInfo, open_run
 from gabarites.runs.replay import Replay
@@ -43,7 +50,7 @@ def list_encounters(run: RunInfo, arguments: argparse.Namespace) -> bool:
         f"{run.path}: {_counted(collisions, 'collision')} and {_counted(misses, 'near miss')}"
         f" within {distance_text(near)}, among {_counted(agents, 'agent')} in {run.end - run.start:.1f} s"
     )
-    _print_rows(found[:_MOST_LISTED])
+    _print_rows(run, found[:_MOST_LISTED])
     if len(found) > _MOST_LISTED:
         say(f"  and {len(found) - _MOST_LISTED:,} more; --json lists them all")
     return collisions > 0
@@ -84,7 +91,7 @@ def _counted(count: int, noun: str) -> str:
     return counted(count, noun) if count else f"no {plural(noun)}"
 
 
-def _print_rows(found: Sequence[Encounter]) -> None:
+def _print_rows(run: RunInfo, found: Sequence[Encounter]) -> None:
     times = [f"{each.time:.2f} s" for each in found]
     width = max(map(len, times), default=0)
     for time, each in zip(times, found):
@@ -96,4 +103,4 @@ def _print_rows(found: Sequence[Encounter]) -> None:
         elif each.mesh_gap is not None and each.mesh_gap < math.inf:
             verdict = ": a phantom hit," if each.gap <= 0 else ","
             what += f"{verdict} with the meshes {distance_text(each.mesh_gap)} apart"
-        say(f"  {time:>{width}}  {each.a} and {each.b} {what}")
+        say(f"  {time:>{width}}  {each.a} and {each.b} {what}; {place_in_words(run, each)}")

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from gabarites.collision.sweeps.legs import Leg, pose_along
 from gabarites.collision.tables import Bodies, Pose, pose_of, put_pose
-from gabarites.geometry.vectors import SLIGHT_TURN, along, dot, scaled, slightly_turned, turned, vector_at
+from gabarites.geometry.vectors import SLIGHT_TURN, along, dot, scaled, slightly_turned, vector_at
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.simd import (
     LANES,
@@ -45,9 +46,7 @@ def path_of(bodies: Bodies, motion: Floats, i: int) -> Path:
 @inlined
 def pose_at(path: Path, time: float) -> Pose:
     """Return the pose on a path at a time."""
-    elapsed = time - path.since
-    position, rotation = path.pose
-    return Pose(along(position, path.velocity, elapsed), turned(rotation, scaled(path.spin, elapsed)))
+    return pose_along(Leg(path.shape, path.pose, path.velocity, path.spin), time - path.since)
 
 
 @subroutine

@@ -7,7 +7,7 @@ import moderngl
 import numpy as np
 
 from gabarites.geometry.transforms import look_at, orthographic
-from gabarites.overlays.picture import AT_ORIGIN, NO_PAINT
+from gabarites.overlays.picture import LONE_INSTANCE
 from gabarites.render.gpu.framebuffers import depth_framebuffer
 from gabarites.render.gpu.models import GpuModel
 from gabarites.render.gpu.programs import Programs, set_uniforms
@@ -30,7 +30,7 @@ def hides_its_back_faces(programs: Programs, model: GpuModel) -> bool:
     radius = model.radius + 1e-9
     projection = orthographic(radius, radius, -radius, radius)
     level = model.levels[0]
-    level.load(np.array([[*AT_ORIGIN, *NO_PAINT, *_UNMOVED]]))
+    level.load(np.array([[*LONE_INSTANCE, *_UNMOVED]]))
     target.use()
     depths = []
     for culling in (moderngl.NOTHING, moderngl.CULL_FACE):

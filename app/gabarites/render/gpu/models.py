@@ -12,13 +12,13 @@ from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Indices, Singles
 from gabarites.loading.meshes.draw_jobs import DrawnMesh
 from gabarites.loading.wheels.parts import BODY
-from gabarites.overlays.picture import POSITION, ROTATION
+from gabarites.overlays.picture import POSITION, ROTATION, SCALE
 from gabarites.render.gpu.level_of_detail import SimpleMesh, simplified
 from gabarites.render.gpu.programs import Layout, binding, refill
 from gabarites.render.gpu.vertices import VERTEX, VertexRows, vertex_rows
 from gabarites.render.gpu.wheels import WHEEL_VERTEX, wheel_table, with_one_owner_a_vertex
 
-_INSTANCE: Layout = (("origin", 3), ("rotation", 4), ("paint", 3), ("reading", 2))
+_INSTANCE: Layout = (("origin", 3), ("rotation", 4), ("scale", 3), ("paint", 3), ("reading", 2))
 _SRGB8_ALPHA8 = 0x8C43
 # What stands in for each map that a material lacks, by the shader's names and in the order of PbrImages.
 _BLANK_MAPS = {
@@ -178,5 +178,5 @@ def relative_instances(instances: Floats, centre: Floats, origin: Floats) -> Flo
     rows = instances.copy()
     rows[:, POSITION] -= origin
     if centre.any():
-        rows[:, POSITION] += rotated(rows[:, ROTATION], centre)
+        rows[:, POSITION] += rotated(rows[:, ROTATION], centre * rows[:, SCALE])
     return rows

@@ -14,7 +14,7 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.surfaces import planes_of
 from gabarites.kernels.types import Floats, Ints
 from gabarites.loading.meshes.draw_jobs import DrawnMesh
-from gabarites.overlays.picture import POSITION, Batch, Picture
+from gabarites.overlays.picture import POSITION, SCALE, Batch, Picture
 from gabarites.overlays.sketch import ERROR_COLOURS
 from gabarites.render.camera import Camera
 from gabarites.render.gpu.back_faces import hides_its_back_faces
@@ -79,7 +79,7 @@ class MeshPasses:
             model = self._model_of(batch)
             self._add_groups(batch, model, camera, scale, waits)
             if batch.gabarites is not None:
-                lengths.append(model.length)
+                lengths.append(model.length * np.median(batch.instances[:, SCALE].max(axis=1)))
         self.usual_length = float(np.median(lengths)) if lengths else _CAR_LENGTH
         self._groups.sort(key=lambda group: -group.depth)
         for key, view in list(self._last_shown.items()):
@@ -97,11 +97,12 @@ class MeshPasses:
         """Add a group for each level of detail at which some subject of the batch is seen."""
         readings = np.zeros((len(batch.instances), 2)) if batch.readings is None else batch.readings
         instances = relative_instances(np.hstack([batch.instances, readings]), model.centre, camera.target)
+        sizes = batch.instances[:, SCALE].max(axis=1)
         # Twice the radius keeps a subject whose shadow falls into the view.
-        is_seen, depths = camera.centred().sees(instances[:, POSITION], 2 * model.radius)
+        is_seen, depths = camera.centred().sees(instances[:, POSITION], 2 * model.radius * sizes.max())
         rows = np.flatnonzero(is_seen)
         rows = rows[np.argsort(-depths[rows])]
-        pixels = model.length * scale / (np.maximum(depths[rows], 1e-6) * camera.pixel_slope)
+        pixels = model.length * sizes[rows] * scale / (np.maximum(depths[rows], 1e-6) * camera.pixel_slope)
         wanted = np.zeros(len(rows), np.int64) if batch.is_scenery else self._levels_for(pixels)
         if wanted.any():
             model.request_simpler_levels(self._worker, waits)

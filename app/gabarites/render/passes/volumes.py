@@ -15,7 +15,7 @@ from gabarites.render.gpu.models import centre_if_far, relative_instances
 from gabarites.render.gpu.programs import Layout, Programs, binding, refill, set_uniforms
 
 _VERTEX: Layout = (("position", 3), ("normal", 3))
-_INSTANCE: Layout = (("origin", 3), ("rotation", 4), ("colour", 4), ("mark", 1))
+_INSTANCE: Layout = (("origin", 3), ("rotation", 4), ("scale", 3), ("colour", 4), ("mark", 1))
 # An instance's mark is one byte: its outline's width in the low two bits, and its owner above them.
 _MARK = -1
 _OWNER_STEP = 4

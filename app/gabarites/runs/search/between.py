@@ -50,12 +50,13 @@ def pose_at(tracks: Tracks, agent: int, row: int, time: float) -> Pose:
     """Return an agent's pose at a time from that of its sample in this row to that of the next."""
     fraction = _fraction(tracks, agent, row, time)
     if fraction == 0.0:
-        return _sample(tracks, row)
+        return sample_in(tracks, row)
     if fraction == 1.0:
-        return _sample(tracks, row + 1)
-    return pose_along(leg_between(0, _sample(tracks, row), _sample(tracks, row + 1)), fraction)
+        return sample_in(tracks, row + 1)
+    return pose_along(leg_between(0, sample_in(tracks, row), sample_in(tracks, row + 1)), fraction)
 
 
 @inlined
-def _sample(tracks: Tracks, row: int) -> Pose:
+def sample_in(tracks: Tracks, row: int) -> Pose:
+    """Return the pose that is sampled in a row."""
     return Pose(vector_at(tracks.positions, row, 0), quaternion_at(tracks.rotations, row, 0))

@@ -3,14 +3,27 @@
 import math
 from typing import NamedTuple
 
-from gabarites.collision.narrow_phase.shapes import gap_within
-from gabarites.collision.sweeps.legs import Leg, leg_between, pose_along
+from gabarites.collision.narrow_phase.contact import contact_point
+from gabarites.collision.narrow_phase.shapes import contact_within, gap_within
+from gabarites.collision.sweeps.legs import Leg, leg_between, pair_of, pose_along
 from gabarites.collision.sweeps.pairs import first_within, least_gap
-from gabarites.collision.tables import BOUND_CENTRE, BOX_TURN, ROUNDING, Shapes, outer_reach, posed_box
-from gabarites.geometry.vectors import absolute, add, along, clamp, dot, in_frame, length, scaled, subtract
+from gabarites.collision.tables import BOUND_CENTRE, BOX_TURN, ROUNDING, Pose, Shapes, outer_reach, posed_box
+from gabarites.geometry.convex.support import TOUCHING
+from gabarites.geometry.vectors import (
+    absolute,
+    add,
+    along,
+    clamp,
+    dot,
+    in_frame,
+    length,
+    put_vector,
+    scaled,
+    subtract,
+)
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.types import Floats, Floats1, Floats2, Ints1, Ints2, Vector
+from gabarites.kernels.types import Floats, Floats1, Floats2, Ints1, Ints2, Mask1, Vector
 from gabarites.runs.search.between import next_time, pose_at, position_at, row_before
 from gabarites.runs.tracks import Tracks
 
@@ -178,13 +191,51 @@ def closing_speeds(tables: RunTables, pairs: Ints2, times: Floats1, speeds: Floa
         earlier = max(times[pair_row] - _INSTANT, first)
         later = min(earlier + _INSTANT, last)
         closed = _gap_at(tables, a, b, earlier) - _gap_at(tables, a, b, later)
-        speeds[pair_row] = closed / (later - earlier) if 0.0 < closed < math.inf else 0.0
+        speeds[pair_row] = 0.0
+        if closed > 0.0:
+            # Where floor becomes an obstacle the gap leaps, but nothing closes faster than it moves.
+            leg_a = leg_between(tables.shape[a], _pose_of(tables, a, earlier), _pose_of(tables, a, later))
+            leg_b = leg_between(tables.shape[b], _pose_of(tables, b, earlier), _pose_of(tables, b, later))
+            speeds[pair_row] = min(closed, pair_of(tables.shapes, leg_a, leg_b, 0.0).travel) / (
+                later - earlier
+            )
+
+
+@kernel(KernelGroup.RUNS)
+def meeting_points(tables: RunTables, pairs: Ints2, times: Floats1, points: Floats2) -> None:
+    """Store the point at which each pair touches at its time, or that lies midway between the two."""
+    for pair_row in range(len(pairs)):
+        a = pairs[pair_row, 0]
+        b = pairs[pair_row, 1]
+        first = _pose_of(tables, a, times[pair_row])
+        second = _pose_of(tables, b, times[pair_row])
+        contact = contact_within(tables.shapes, tables.shape[a], first, tables.shape[b], second, math.inf)
+        put_vector(points, pair_row, 0, contact_point(contact))
+
+
+@kernel(KernelGroup.RUNS)
+def overlap_at_a_sample(
+    tables: RunTables, is_logged: Mask1, a: int, b: int, start: float, end: float
+) -> bool:
+    """Return whether two agents touch at a time from `start` to `end` at which either was logged."""
+    tracks = tables.tracks
+    for agent in a, b:
+        for row in range(row_before(tracks, agent, start), row_before(tracks, agent, end) + 1):
+            time = tracks.times[row]
+            if is_logged[row] and time >= start and _gap_at(tables, a, b, time) <= TOUCHING:
+                return True
+    return False
+
+
+@subroutine
+def _pose_of(tables: RunTables, agent: int, time: float) -> Pose:
+    return pose_at(tables.tracks, agent, row_before(tables.tracks, agent, time), time)
 
 
 @subroutine
 def _gap_at(tables: RunTables, a: int, b: int, time: float) -> float:
-    first = pose_at(tables.tracks, a, row_before(tables.tracks, a, time), time)
-    second = pose_at(tables.tracks, b, row_before(tables.tracks, b, time), time)
+    first = _pose_of(tables, a, time)
+    second = _pose_of(tables, b, time)
     return gap_within(tables.shapes, tables.shape[a], first, tables.shape[b], second, math.inf)
 
 

@@ -1,18 +1,21 @@
 """Explains why two subjects collide or do not, and whether their meshes agree."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gabarites.geometry.pieces import corners_of
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import given_names, is_scenery, is_stand_in
 from gabarites.motion.solver.pushes import separating_move
+from gabarites.motion.tolerances import SKIN
 from gabarites.scene.queries.results import Closest
 from gabarites.scene.scene import Scene, state_of
 from gabarites.scene.subject import SceneSubj
 
 _UPRIGHT = 0.8  # a normal with more Y than this is called a gap "in height", as under a ceiling
+_SAME_GROUND = 0.3  # metres between the bottoms of two subjects that stand on one ground
 _STOPPED_WITHIN = 0.01  # metres: colliders this near have been stopped by each other
 _NOTICEABLE_GAP = 0.05  # metres between the meshes, from which such a stop looks like one in thin air
 
@@ -140,5 +143,31 @@ def findings(scene: Scene, i: int, j: int) -> tuple[Closest, Floats, Closest]:
     """Return an explanation's `closest`, `push` and `meshes`. A twin can find them on another thread."""
     state = state_of(scene)
     closest = scene.closest(i, j)
-    push = separating_move(state.store.moving_shapes, state.store.bodies, i, j, state.bounds)
-    return closest, np.array(push), scene.closest(i, j, exact=True)
+    push = np.array(separating_move(state.store.moving_shapes, state.store.bodies, i, j, state.bounds))
+    is_upright_overlap = (
+        closest.clearance < 0 and abs(closest.normal[1]) > _UPRIGHT and not any(closest.radii)
+    )
+    if is_upright_overlap and push.any() and not push[1] and _share_the_ground(scene, i, j):
+        closest = _along_the_ground(closest, push)
+    return closest, push, scene.closest(i, j, exact=True)
+
+
+def _share_the_ground(scene: Scene, i: int, j: int) -> bool:
+    """Return whether two subjects stand side by side, rather than one over the other."""
+    subjects = scene.subjects[i], scene.subjects[j]
+    first, second = (corners_of(each.gabarites_world.box)[:, 1].min() for each in subjects)
+    return abs(first - second) < _SAME_GROUND and not any(is_scenery(each.model) for each in subjects)
+
+
+def _along_the_ground(closest: Closest, push: Floats) -> Closest:
+    """Return an overlap as it is measured along a level push.
+
+    The shortest way out of a deep overlap is upward, but that tells only how tall the two are.
+    """
+    distance = float(np.linalg.norm(push))
+    normal = push / distance
+    depth = max(distance - SKIN, -closest.clearance)
+    points = closest.points.mean(axis=0) + np.outer((0.5, -0.5), depth * normal)
+    return replace(
+        closest, clearance=-depth, axis_distance=-depth, axis_points=points, points=points, normal=normal
+    )

@@ -204,8 +204,7 @@ class _ShapeDescriber:
     def _fields_of_model(self, model: Model, entry: SubjectEntry) -> dict[str, Any]:
         """Return the fields that give this model again: its file, with options or a table of settings."""
         if is_stand_in(model):
-            drawn_as = model.path if model._info.files else None
-            return {"table": self._table_of_shape(model, entry.name), "drawn_as": drawn_as}
+            return {"table": self._table_of_shape(model, entry.name), "drawn_as": model.path}
         if not model._info.files:
             raise GabaritesError(f"a scene file names its models' files, but {model.name!r} came from memory")
         if is_scenery(model):

@@ -19,7 +19,8 @@ from gabarites.kernels.registry import prepare
 from gabarites.kernels.types import Floats, Ints
 from gabarites.loading.meshes.draw_jobs import DrawnMesh
 from gabarites.loading.meshes.moving_parts import chassis_triangles
-from gabarites.loading.model import Model
+from gabarites.loading.model import Model, is_stand_in
+from gabarites.loading.stand_ins import as_drawn
 from gabarites.motion.standing import Place, stand_all
 from gabarites.scene.forms import Form
 from gabarites.scene.kernel_groups import Contents, groups_for_shapes
@@ -30,7 +31,7 @@ from gabarites.scene.storage.store import Store
 from gabarites.scene.subject import check_vehicle
 
 # Kernels hold a BVH by its address, so it must live as long as its mesh does.
-_chassis_bvhs: WeakKeyDictionary[DrawnMesh, BVH] = WeakKeyDictionary()
+_chassis_bvhs: WeakKeyDictionary[DrawnMesh | Model, BVH] = WeakKeyDictionary()
 
 
 class Room(NamedTuple):
@@ -98,7 +99,7 @@ def _ground_clearances(store: Store, model: Model, poses: Poses) -> tuple[Floats
     if not store.shapes.rows[:, HAS_FLOOR].any():
         return _heights_over_zero(bvh.corners, poses)
     prepare(*groups_for_shapes(Contents(meshes=True)))
-    chassis = mesh_tables(bvh, running_gear_of(model._info.mesh))
+    chassis = mesh_tables(bvh, running_gear_of(model))
     shapes = joined_tables([*each_shape_of(store.sources, Form.PIECES), chassis])
     shape = len(shapes.rows) - 1
     gaps, points = room_to_walls(shapes, store.bodies, _scenery_rows(store), shape, poses, FLOOR, math.inf)
@@ -121,7 +122,9 @@ def _heights_over_zero(corners: Floats, poses: Poses) -> tuple[Floats, Floats]:
 
 def _chassis_bvh(model: Model) -> BVH:
     mesh = model._info.mesh
-    if mesh not in _chassis_bvhs:
+    key = model if is_stand_in(model) else mesh  # stand-ins of all sizes share a mesh
+    if key not in _chassis_bvhs:
         vertices, faces = chassis_triangles(mesh)
-        _chassis_bvhs.setdefault(mesh, build_bvh(vertices[faces]))  # another thread may have been first
-    return _chassis_bvhs[mesh]
+        bvh = build_bvh(as_drawn(model, vertices)[faces])
+        _chassis_bvhs.setdefault(key, bvh)  # another thread may have been first
+    return _chassis_bvhs[key]

@@ -9,10 +9,11 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.surfaces import hull_around
 from gabarites.kernels.registry import prepare
 from gabarites.loading.meshes.draw_jobs import DrawnMesh, joined
-from gabarites.loading.model import Model, is_scenery
+from gabarites.loading.model import Model, is_scenery, is_stand_in
+from gabarites.loading.stand_ins import upright_box
 from gabarites.scene.forms import Form, ShapeSource, form_taken, gabarites_of, mesh_bvh, mesh_of
 from gabarites.scene.kernel_groups import contents_of, groups_for_shapes
-from gabarites.vehicle.wheels import supports_of
+from gabarites.vehicle.wheels import steering_of, supports_of, usual_wheels
 
 # Pieces are cached by their source. The other forms are cached by the mesh, which outlasts a refit.
 _cache: dict[Form, WeakKeyDictionary[ShapeSource | DrawnMesh, Shapes]] = {
@@ -41,7 +42,7 @@ def _cached_tables(source: ShapeSource, form: Form) -> Shapes:
 
 
 def _build_tables(source: ShapeSource, form: Form) -> Shapes:
-    gear = None if isinstance(source, Gabarites) or is_scenery(source) else running_gear_of(mesh_of(source))
+    gear = None if isinstance(source, Gabarites) or is_scenery(source) else running_gear_of(source)
     if form is Form.PIECES:
         return tables_of(gabarites_of(source), gear)
     assert isinstance(source, Model)
@@ -51,6 +52,12 @@ def _build_tables(source: ShapeSource, form: Form) -> Shapes:
     return tables_of(Gabarites.from_pieces([hull_around(vertices)]), gear)
 
 
-def running_gear_of(mesh: DrawnMesh) -> RunningGear:
+def running_gear_of(model: Model) -> RunningGear:
     """Return what the tables need to stand a vehicle on a floor, and to drive it."""
+    if is_stand_in(model):
+        centre, _, size = upright_box(model.gabarites)
+        wheels = usual_wheels(centre, size)
+        steering = steering_of(wheels, size[2])
+        return RunningGear(supports_of(wheels, size), steering.pivot, steering.wheelbase)
+    mesh = mesh_of(model)
     return RunningGear(supports_of(mesh.wheels, mesh.size), mesh.steering.pivot, mesh.steering.wheelbase)

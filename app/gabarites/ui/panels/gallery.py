@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 from gabarites.errors import plain
 from gabarites.loading.meshes.draw_jobs import DrawnMesh
 from gabarites.overlays.model import sketch_pieces
-from gabarites.overlays.picture import AT_ORIGIN, NO_PAINT, Batch, Picture
+from gabarites.overlays.picture import LONE_INSTANCE, Batch, Picture
 from gabarites.overlays.sketch import INK, ORANGE, Colour
 from gabarites.render.camera import Camera, Rect
 from gabarites.render.framing import extreme_points
@@ -87,7 +87,7 @@ def _render_thumbnail(ui: UiState, card: Card) -> None:
     points = [job.vertices[:: len(job.vertices) // _FRAMED_VERTICES + 1] for job in jobs]
     points.append(extreme_points(card.gabarites.pieces, camera.axes[:2]))
     camera.frame(np.vstack(points), margin=1.12)
-    picture = Picture([Batch(DrawnMesh(jobs), np.array([[*AT_ORIGIN, *NO_PAINT]]))])
+    picture = Picture([Batch(DrawnMesh(jobs), np.array([LONE_INSTANCE]))])
     sketch_pieces(picture.sketch, card.gabarites)
     pace: Pace = "still" if sum(len(job.faces) for job in jobs) < _DRAWN_IN_FULL else "moving"
     card.thumbnail = still_of(ui.renderer, picture, camera, imgui.get_io().display_framebuffer_scale.x, pace)

@@ -6,7 +6,7 @@ from imgui_bundle import imgui
 
 from gabarites.overlays.pair import VERDICT_COLOURS
 from gabarites.render.framing import frame_gap
-from gabarites.runs.encounters import Encounter
+from gabarites.runs.encounters import Encounter, place_in_words
 from gabarites.scene.analysis.verdicts import distance_text, explain
 from gabarites.ui.controls.widgets import (
     DIM,
@@ -39,6 +39,8 @@ def draw_run_panel(ui: UiState, player: RunPlayer) -> None:
     else:
         imgui.separator_text(f"Encounters ({len(player.encounters):,})")
         _draw_list(ui, player)
+        if player.current is not None:
+            paragraph(place_in_words(player.run, player.listed[player.current]).capitalize(), DIM)
     if ui.bench.selection.subject:
         imgui.separator()
         draw_pair_section(ui)
