@@ -2,6 +2,9 @@
 pass.
 """
 
+import tempfile
+from pathlib import Path
+
 import moderngl
 import numpy as np
 
@@ -123,6 +126,43 @@ def measure(context, count):
     )
 
 
+def frame_of_a_run(context, path, sizes):
+    """Return a job that draws a frame of a run with a car of each of these lengths and widths."""
+    rows = [
+        f"{t},{k},{k % 20 * 7 + t},{k // 20 * 4},0,{length},{width}"
+        for t in (0, 1)
+        for k, (length, width) in enumerate(sizes)
+    ]
+    path.write_text("\n".join(["time,id,x,y,heading,length,width", *rows]))
+    bench, camera = Workbench(Notices()), Camera()
+    bench.open(Request((path,)))
+    camera.frame(outline_of(bench))
+    renderer, target = Renderer(context), context.simple_framebuffer(SIZE)
+
+    def frame():
+        bench.stage.player.replay.seek((bench.stage.player.time + 0.01) % 1)
+        picture = scene_picture(bench, bench.scene.check_collisions())
+        renderer.draw(target, picture, camera, SIZE[1], pace="moving")
+        context.finish()
+
+    frame()
+    renderer._meshes._worker.submit(int).result()  # the simpler meshes are ready
+    frame()
+    return frame
+
+
+def compare_sizes(context, count=200):
+    sizes = np.random.default_rng(0).uniform((4.3, 1.75), (4.9, 1.9), (count, 2))
+    with tempfile.TemporaryDirectory() as folder:
+        jobs = {
+            "one": frame_of_a_run(context, Path(folder, "one.csv"), [sizes.mean(axis=0)] * count),
+            "many": frame_of_a_run(context, Path(folder, "many.csv"), sizes),
+        }
+    one, many = interleaved(jobs, budget=3).values()
+    row = count, milliseconds(one), milliseconds(many, one)
+    print_table("A frame of a run, ms", ("agents", "of one size", "of a size each"), [row])
+
+
 def run():
     context = create_context()
     counts = (12, 1000) if is_software(context) else (12, 1000, 10_000)
@@ -130,3 +170,4 @@ def run():
     print_table(
         title, ("cars", "ours", "bare draw", "ratio", "our draw calls"), [measure(context, n) for n in counts]
     )
+    compare_sizes(context)

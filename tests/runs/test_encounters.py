@@ -19,6 +19,7 @@ SPACE = "time,id,x,y,z,qx,qy,qz,qw,length,width,height"
 CAR = 4, 2, 1.5
 NEAR = 0.5
 DENSE = 4000
+SLOWLY = 100  # times as long, so that no dart is a jump
 
 
 def run_of(folder, rows, header=PLAN, **options):
@@ -36,7 +37,7 @@ def wild_agent(random, in_space):
     ) * axes
     turns = random.uniform(-3, 3, (len(times), 3)) * steps.clip(0, 1) * (in_space, 1, in_space)
     size = random.uniform(1, 7), random.choice([0.01, 0.3, 2]), 1.5
-    return times, positions, Rotation.from_rotvec(turns.cumsum(axis=0)), size
+    return SLOWLY * times, positions, Rotation.from_rotvec(turns.cumsum(axis=0)), size
 
 
 def sampled_gaps(first, second, times):
@@ -165,3 +166,47 @@ def test_the_walls_of_scenery_count_and_its_floor_does_not(tmp_path, size):
     (hit,) = run.encounters()
     assert (hit.b, hit.gap, hit.time) == ("yard", 0, pytest.approx((30 - size[0] / 2) / 20, abs=1e-3))
     assert not len(run.scene_at(0.5).check_collisions())
+
+
+@pytest.mark.parametrize(("parked_x", "sampled"), [(45, False), (32, True)])
+def test_a_hit_has_a_point_on_the_logs_axes_and_says_whether_a_sample_shows_it(tmp_path, parked_x, sampled):
+    rows = [(t, "a", 30 * t, 50, 0, *CAR) for t in range(4)]
+    rows += [(t, "b", parked_x, 51, 0, *CAR) for t in range(4)]
+    (hit,) = run_of(tmp_path, rows).encounters()
+    assert hit.point == pytest.approx((parked_x - 2, 50.5, 0.75), abs=0.01)
+    assert hit.sampled is sampled
+
+
+@pytest.mark.parametrize("near", [0, 0.1, 0.5])
+def test_meshes_that_meet_outside_their_boxes_are_found_once_at_any_near(tmp_path, near):
+    rows = [(t, "a", 10 * t - 20, 0, 0, 4.5, 1.5, 1.5) for t in range(5)]
+    rows += [(t, "b", 20 - 10 * t, 1.7, np.pi, 4.5, 1.5, 1.5) for t in range(5)]
+    (missed,) = run_of(tmp_path, rows, models={"*": "builtin:sedan.obj"}).encounters(near)
+    assert (missed.verdict, missed.gap) == ("missed hit", pytest.approx(0.2, abs=1e-3))
+    assert missed.start <= missed.mesh_time <= missed.end
+
+
+def test_ignored_agents_meet_only_others_in_the_run_and_in_its_saved_moments(tmp_path):
+    rows = [
+        (t, name, x, 0, 0, *CAR) for t in (0, 1) for name, x in (("tractor", 0), ("trailer", 3), ("car", 6))
+    ]
+    run = run_of(tmp_path, rows, ignore=[("TRAIL*", "tractor")])
+    assert [(each.a, each.b) for each in run.encounters()] == [("trailer", "car")]
+    run.scene_at(0).save(tmp_path / "moment.toml")
+    assert Scene.load(tmp_path / "moment.toml").check_collisions().pairs.tolist() == [[1, 2]]
+    with pytest.raises(GabaritesError, match="pairs of patterns"):
+        run_of(tmp_path, rows, ignore=("tractor", "trailer"))
+
+
+def test_the_first_model_that_matches_counts(tmp_path):
+    rows = [(0, name, x, 0, 0) for name, x in (("ego", 0), ("other", 30))]
+    models = {"ego": "builtin:van.obj", "*": "builtin:sedan.obj"}
+    scene = run_of(tmp_path, rows, "t,id,x,y,heading", models=models).scene_at(0)
+    assert [each.model.name for each in scene.subjects] == ["van", "sedan"]
+
+
+def test_the_largest_logged_size_counts(tmp_path):
+    rows = [(t, "a", 0, 0, 0, length, 2, 1.5) for t, length in enumerate((4, 6, 5))]
+    rows += [(t, "b", 5.3, 0, 0, *CAR) for t in range(3)]
+    (miss,) = run_of(tmp_path, rows).encounters()
+    assert miss.gap == pytest.approx(0.3, abs=1e-3)

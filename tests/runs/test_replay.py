@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 
 from gabarites import GabaritesError, Run, Scene
-from gabarites.overlays.picture import SCALE, lone_batch
+from gabarites.overlays.picture import SCALE, batches_of, lone_batch
+from gabarites.overlays.sketch import Sketch
+from gabarites.overlays.subjects import sketch_subjects
 from gabarites.runs.replay import Replay
 from gabarites.scene.analysis.verdicts import explain
+from gabarites.workbench.picking import pick
 
 DEMO = "builtin:demo/replay.csv"
 
@@ -55,3 +58,22 @@ def test_a_stand_in_fills_its_box_is_never_judged_and_is_saved(tmp_path):
     assert explain(a, b).verdict == "hit"
     scene.save(tmp_path / "again.toml")
     assert (tmp_path / "again.toml").read_text() == (tmp_path / "moment.toml").read_text()
+
+
+def test_a_deep_overlap_of_flat_agents_is_measured_along_the_ground(tmp_path):
+    (tmp_path / "run.csv").write_text("t,id,x,y,heading,length,width\n0,a,0,0,0,5,2\n0,b,1,0.2,0,5,2")
+    pair = explain(*Run.load(tmp_path / "run.csv").scene_at(0).subjects)
+    assert pair.sentence.startswith("The logged shapes overlap by 1.80 m.")
+    assert pair.closest.normal == pytest.approx((0, 0, -1))
+
+
+def test_agents_of_many_sizes_share_their_meshes_and_are_picked_at_their_own_size(tmp_path):
+    rows = [f"0,car{k},{10 * k},0,0,{4.4 + k / 100},1.8,{1 + k / 10}" for k in range(20)]
+    rows += [f"0,walker{k},{10 * k},9,0,{0.3 + k / 100},0.5,1.7" for k in range(20)]
+    (tmp_path / "run.csv").write_text("\n".join(["t,id,x,y,heading,length,width,height", *rows]))
+    scene = Run.load(tmp_path / "run.csv").scene_at(0)
+    sketch = Sketch()
+    sketch_subjects(sketch, scene, None, ["capsules"])
+    assert (len(batches_of(scene)), len(sketch.volumes)) == (2, 1)
+    picked = pick(scene, np.array([189.8, 9, 0]), np.array([0, -1.0, 0]))
+    assert (picked.subject.name, picked.point[1]) == ("car19", pytest.approx(2.9, abs=0.1))

@@ -77,3 +77,27 @@ def test_a_public_run_is_played_and_a_page_is_saved(open_viewer, shared, tmp_pat
     viewer.type(str(tmp_path / "page.png"))
     assert Image.open(tmp_path / "page.png").size == (1600, 1000)
     viewer.quit()
+
+
+@pytest.mark.parametrize("together", [False, True])
+def test_a_dropped_sumo_run_is_given_its_types(open_viewer, tmp_path, together):
+    car = '<vehicle id="{}" x="{}" y="0" angle="90" type="long"/>'
+    step = car.format("first", 20) + car.format("second", 12)
+    steps = "".join(f'<timestep time="{time}">{step}</timestep>' for time in range(60))
+    (run := tmp_path / "fcd.xml").write_text(f"<fcd-export>{steps}</fcd-export>")
+    (types := tmp_path / "cars.rou.xml").write_text('<routes><vType id="long" length="10"/></routes>')
+    viewer = open_viewer("--count", "2")
+    if together:
+        viewer.drop(types, run)
+    else:
+        viewer.drop(run)
+        viewer.until(lambda state: "first" in state.get("poses", ()) and not state["busy"])
+        viewer.photograph()
+        viewer.drop(types)
+    viewer.until(lambda state: state.get("poses", {}).get("first", [0])[0] == 15 and not state["busy"])
+    viewer.until(lambda state: state["ready"])
+    viewer.at_ease()
+    viewer.press("Right", "Left")
+    viewer.photograph()
+    assert viewer.at_ease()["verdict"] == "hit"
+    viewer.quit()

@@ -17,8 +17,10 @@ _SHORTEST_JUMP = 0.5  # metres beyond what the agent could have done
 _ACCELERATION = 10.0  # metres a second squared: about all that tyres give
 _CRASH = 40.0  # metres a second: a change of velocity that a crash may cause
 _NOISE = 6  # times an agent's median stray from its own course, which is more than its log's noise explains
-_FEWEST_LEGS = 5  # that tell an agent's usual step and noise
+_FEWEST_LEGS = 5  # that tell an agent's noise
 _PAUSE = 5  # times an agent's usual step
+_STEADY = 0.25  # the share by which the steps of a log with a steady rate differ
+_FAR_MOVE = 10.0  # metres in a pause, from which a straight line is a guess
 # Across a pause, an agent is taken to have driven on if its velocity differs by no more than these.
 _DRIFT = 3.0  # metres a second
 _DRIFT_SHARE = 0.25  # of its speed
@@ -54,7 +56,8 @@ def cut_at_jumps(recording: Recording) -> Stays:
     firsts = np.unique(np.concatenate([tracks.firsts, teleports + 1, lane_changes + 1]))
     owners = _owners(tracks, firsts[:-1])
     is_logged = np.ones(len(tracks.times), bool)
-    warnings = _warnings(recording, teleports)
+    is_leg[teleports] = False
+    warnings = _jump_warnings(recording, teleports) + _pause_warnings(recording, is_leg)
 
     is_known = ~np.isnan(ends_in_lane[:, 0])
     rows = lane_changes[is_known] + 1
@@ -130,9 +133,14 @@ def _strays(tracks: Tracks, is_leg: Mask, legs: Ints) -> tuple[Floats, Floats]:
     allowed = _ACCELERATION * (step_before + step + step_after) / 4
     # Nothing shows that a first or last leg was not a crash.
     allowed = np.where(has_before & has_after, allowed, allowed + _CRASH)
-    is_pause = has_before & has_after & (step > _PAUSE * np.maximum(step_before, step_after))
+    is_pause = has_before & has_after & _is_pause(step_before, step, step_after)
     drift = _DRIFT + _DRIFT_SHARE * np.linalg.norm(velocity, axis=1)
     return stray * step, np.where(is_pause, np.minimum(allowed, drift), allowed) * step
+
+
+def _is_pause(before: Floats, steps: Floats, after: Floats) -> Mask:
+    """Return which steps of time are far longer than those on both sides, in a log with a steady rate."""
+    return (steps > _PAUSE * before) & (np.abs(before - after) < _STEADY * before)
 
 
 def _above_noise(tracks: Tracks, legs: Ints, excesses: Floats) -> Ints:
@@ -174,7 +182,7 @@ def _owners(tracks: Tracks, rows: Ints) -> Ints:
     return tracks.firsts.searchsorted(rows, "right") - 1
 
 
-def _warnings(recording: Recording, teleports: Ints) -> list[str]:
+def _jump_warnings(recording: Recording, teleports: Ints) -> list[str]:
     if not len(teleports):
         return []
     tracks = recording.tracks
@@ -186,3 +194,14 @@ def _warnings(recording: Recording, teleports: Ints) -> list[str]:
         f"jumps of {some_of(names)} are taken for respawns or teleports, and are not swept"
         f" ({len(names):,} in all; the first is {metres:.1f} m, after {tracks.times[first]:.12g} s)"
     ]
+
+
+def _pause_warnings(recording: Recording, is_leg: Mask) -> list[str]:
+    tracks = recording.tracks
+    steps = np.where(is_leg[:-1], np.diff(tracks.times), np.nan)
+    legs = 1 + np.flatnonzero(_is_pause(steps[:-2], steps[1:-1], steps[2:]))
+    legs = legs[np.linalg.norm(tracks.positions[legs + 1] - tracks.positions[legs], axis=1) > _FAR_MOVE]
+    if not len(legs):
+        return []
+    names = some_of(recording.agents[owner].id for owner in _owners(tracks, legs).tolist())
+    return [f"the samples of {names} have a long pause, which is crossed in a straight line"]

@@ -17,7 +17,8 @@ from gabarites.formats.folders import MODEL_SUFFIXES
 from gabarites.kernels.types import Floats
 from gabarites.loading.sidecar import inputs_of
 from gabarites.render.image_files import encoded
-from gabarites.runs.readers.reading import TABLE_SUFFIXES, XML_SUFFIXES, is_run
+from gabarites.runs.flags import RunFlags
+from gabarites.runs.readers.reading import TABLE_SUFFIXES, XML_SUFFIXES, holds_types, is_run
 from gabarites.scene.analysis.verdicts import Explanation
 from gabarites.scene.io.library import is_built_in
 from gabarites.ui.controls.dialogs import Action, Answer, FileDialog, Question, do_nothing
@@ -92,9 +93,24 @@ class FileActions:
             action()
 
     def open(self, paths: Sequence[Path], place: Path | None = None) -> None:
-        """Open these files instead of the stage, with the command line's options. Cars go in the `place`."""
+        """Open these files instead of the stage, with the command line's options. Cars go in the `place`.
+
+        Files of SUMO's vehicle types go with the run among the others, or else with the run that is open.
+        """
         asked = self._bench.stage.request
-        request = Request(tuple(paths), seed=asked.seed, options=asked.options, scenery=place)
+        types = list(filter(holds_types, paths))
+        files = tuple(path for path in paths if path not in types)
+        if files:
+            flags = RunFlags(types=types or None)
+            request = Request(files, seed=asked.seed, options=asked.options, scenery=place, run_flags=flags)
+        elif asked.run_path:
+            types = [*(asked.run_flags.types or ()), *types]
+            request = replace(asked, run_flags=asked.run_flags._replace(types=types))
+        else:
+            self._bench.notices.add(
+                f"{types[0].name} holds vehicle types: open their SUMO run first", "error"
+            )
+            return
         self.unless_unsaved(partial(self._bench.open, request))
 
     def ask_to_add(self, spot: Floats) -> None:
@@ -106,7 +122,8 @@ class FileActions:
     def take_drop(self, paths: Sequence[Path], spot: Floats) -> None:
         """Open dropped files. Models join a scene that was arranged, and otherwise replace its cars."""
         stage = self._bench.stage
-        if not stage.mover.can_edit or any(path.suffix.lower() == ".toml" or is_run(path) for path in paths):
+        is_no_model = any(path.suffix.lower() == ".toml" or is_run(path) or holds_types(path) for path in paths)
+        if is_no_model or not stage.mover.can_edit:
             self.open(paths)
         elif stage.path or self._bench.saving.layout_is_unsaved:
             self._add(paths, spot)

@@ -19,17 +19,30 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".parquet")
 XML_SUFFIXES = (".xml", ".xml.gz")
 _COMMONROAD = "commonRoad"
 _SUMO = "fcd-export"
+_SUMO_TYPES = ("routes", "additional")
 
 
 def is_run(path: Path) -> bool:
     """Return whether a file is a run. An XML file may also be a model, so its root element decides."""
     if not _is_xml(path):
         return path.name.lower().endswith(TABLE_SUFFIXES)
+    return _root_tag(path) in (_COMMONROAD, _SUMO)
+
+
+def holds_types(path: Path) -> bool:
+    """Return whether a file is SUMO's routes or additionals, which give a run its vehicle types."""
+    return _root_tag(path) in _SUMO_TYPES
+
+
+def _root_tag(path: Path) -> str | None:
+    """Return the tag of a file's root element, or None if it is no readable XML."""
+    if not _is_xml(path):
+        return None
     try:
         check_readable(path, limits.FILE_BYTES)
-        return root_of(path).tag in (_COMMONROAD, _SUMO)
+        return root_of(path).tag
     except GabaritesError:
-        return False
+        return None
 
 
 def read_recording(source: Source, types: Sequence[Path], frame: str | None, progress: Progress) -> Recording:
