@@ -140,7 +140,7 @@ def frame_of_a_run(context, path, sizes):
     renderer, target = Renderer(context), context.simple_framebuffer(SIZE)
 
     def frame():
-        bench.stage.player.replay.seek((bench.stage.player.time + 0.01) % 1)
+        bench.stage.mover.replay.seek((bench.stage.mover.time + 0.01) % 1)
         picture = scene_picture(bench, bench.scene.check_collisions())
         renderer.draw(target, picture, camera, SIZE[1], pace="moving")
         context.finish()
