@@ -1,9 +1,9 @@
 """The viewer's list of a run's encounters."""
 
+from gabarites.runs.encounters import find_encounters
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.stage import Request
-from gabarites.runs.encounters import find_encounters
 
 
 def test_sorting_the_encounters_keeps_to_the_one_that_is_shown():

@@ -128,7 +128,7 @@ def _samples_of(rider: _Rider, tracks: Tracks, agent: int) -> Floats:
             return samples[:count].copy()
 
 
-@kernel(KernelGroup.RUNS)
+@kernel(KernelGroup.SWEEPS)
 def _first_storey(place: Place, tracks: Tracks, agent: int) -> tuple[float, int]:
     """Return the height of the first floor under a track, and the count of the floors at that spot.
 
@@ -163,7 +163,7 @@ def _first_storey(place: Place, tracks: Tracks, agent: int) -> tuple[float, int]
     return chosen, count
 
 
-@kernel(KernelGroup.RUNS)
+@kernel(KernelGroup.SWEEPS)
 def _ride(rider: _Rider, tracks: Tracks, agent: int, samples: Floats2) -> int:
     """Count an agent's samples over the floor, and store as many as fit."""
     first = tracks.firsts[agent]

@@ -122,7 +122,9 @@ class FileActions:
     def take_drop(self, paths: Sequence[Path], spot: Floats) -> None:
         """Open dropped files. Models join a scene that was arranged, and otherwise replace its cars."""
         stage = self._bench.stage
-        is_no_model = any(path.suffix.lower() == ".toml" or is_run(path) or holds_types(path) for path in paths)
+        is_no_model = any(
+            path.suffix.lower() == ".toml" or is_run(path) or holds_types(path) for path in paths
+        )
         if is_no_model or not stage.mover.can_edit:
             self.open(paths)
         elif stage.path or self._bench.saving.layout_is_unsaved:

@@ -201,7 +201,7 @@ def closing_speeds(tables: RunTables, pairs: Ints2, times: Floats1, speeds: Floa
             )
 
 
-@kernel(KernelGroup.RUNS)
+@kernel(KernelGroup.SWEEPS)
 def meeting_points(tables: RunTables, pairs: Ints2, times: Floats1, points: Floats2) -> None:
     """Store the point at which each pair touches at its time, or that lies midway between the two."""
     for pair_row in range(len(pairs)):
@@ -213,7 +213,7 @@ def meeting_points(tables: RunTables, pairs: Ints2, times: Floats1, points: Floa
         put_vector(points, pair_row, 0, contact_point(contact))
 
 
-@kernel(KernelGroup.RUNS)
+@kernel(KernelGroup.SWEEPS)
 def overlap_at_a_sample(
     tables: RunTables, is_logged: Mask1, a: int, b: int, start: float, end: float
 ) -> bool:
