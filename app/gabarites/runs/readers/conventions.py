@@ -28,6 +28,7 @@ _UPRIGHT = 0.35
 _TOPPLED = 0.6
 _ALIKE = 0.02
 _LONGEST_FALL = 20  # metres: agents are often dropped into place
+_LEVEL_TILT = math.radians(2)
 _ON_THE_GROUND = 0.05  # of an agent's height
 _GRID_NORTH = 4 * DEGREE  # the most that a map grid's north differs from the true one
 
@@ -250,8 +251,13 @@ def _travel_in_space(legs: Legs, frame: _Frame, quaternions: Floats) -> Travel:
 def _lower_centres(log: Log, tracks: Tracks) -> None:
     """Move the positions to the ground under each box, if they are the middles that physics engines log."""
     heights = np.array([agent.size.height for agent in log.agents])
-    levels = np.array([np.median(each) for each in np.split(tracks.positions[:, 1], tracks.firsts[1:-1])])
-    is_logged = heights > 0
+    # Only level samples show a floor's height: half way up a ramp, a car is at any height at all.
+    is_level = np.hypot(tracks.rotations[:, 0], tracks.rotations[:, 2]) < np.sin(_LEVEL_TILT / 2)
+    by_agent = zip(*(np.split(column, tracks.firsts[1:-1]) for column in (tracks.positions[:, 1], is_level)))
+    levels = np.array(
+        [np.quantile(y[level], 0.5, method="lower") if level.any() else np.nan for y, level in by_agent]
+    )
+    is_logged = (heights > 0) & ~np.isnan(levels)
     if not is_logged.any():
         return
     halves, levels = heights[is_logged] / 2, levels[is_logged]
