@@ -108,11 +108,26 @@ def _off_course(tracks: Tracks, is_leg: Mask) -> Ints:
     """Return the legs whose velocity is far from those of the legs before and after."""
     found = [np.empty(0, np.int64)]
     for first, end in itertools.pairwise([*range(0, len(is_leg), _BLOCK), len(is_leg)]):
-        legs = first + np.flatnonzero(is_leg[first:end])
+        legs = first + np.flatnonzero(is_leg[first:end] & ~_is_steady(tracks, is_leg, first, end))
         strays, allowed = _strays(tracks, is_leg, legs)
         is_off = strays > allowed + _SHORTEST_JUMP
         found.append(_above_noise(tracks, legs[is_off], strays[is_off]))
     return np.concatenate(found)
+
+
+def _is_steady(tracks: Tracks, is_leg: Mask, first: int, end: int) -> Mask:
+    """Return whether each of a range of rows begins a leg so like the one before that it is no jump.
+
+    Nearly all do, and this is much faster than `_strays`.
+    """
+    steps = np.diff(tracks.times[first:end])
+    velocities = np.diff(tracks.positions[first:end], axis=0)
+    velocities /= np.where(is_leg[first : end - 1], steps, 1)[:, None]
+    changes = np.diff(velocities, axis=0)
+    is_steady = np.zeros(end - first, bool)
+    is_steady[1:-1] = np.einsum("ij,ij->i", changes, changes) * steps[1:] ** 2 < _SHORTEST_JUMP**2
+    is_steady[1:] &= is_leg[first : end - 1]
+    return is_steady
 
 
 def _strays(tracks: Tracks, is_leg: Mask, legs: Ints) -> tuple[Floats, Floats]:

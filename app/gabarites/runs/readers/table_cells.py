@@ -62,6 +62,7 @@ class Cells:
         self.name = name_of(source)
         self.warnings: list[str] = []
         self.header: Header | None = None  # only a table in text has one
+        self._may_hold_commas = False
         self._source = source
         self._database = database
         self._copy = folder / "rows.csv"
@@ -94,7 +95,7 @@ class Cells:
             header = find_header(path, top)
             again = re.escape(top[header.line - 1].strip("\ufeff\n"))
             no_pose = re.compile(
-                rf'\n(?!\d)(?:[ \t]*#.*|[-,;|" \t\xa0\x1a\0]+|\ufeff?{again})$', re.MULTILINE
+                rf'\n(?!\d)(?:[ \t]*#.*|(?:[-,;| \t\xa0\x1a\0]|"")+|\ufeff?{again})$', re.MULTILINE
             )
             cell = f"[^\n{header.separator}]*[{header.separator}]"
             hidden_pose = re.compile(rf"\n[ \t]*#(?=.*\d)(?:{cell}){{{len(header.titles) - 1}}}")
@@ -111,6 +112,7 @@ class Cells:
                 if header.separator == " ":
                     block = re.sub(r"(?m)^ +|(?<= ) +", "", block)
                 has_quotes |= '"' in block
+                self._may_hold_commas |= (has_quotes or header.separator != ",") and "," in block
                 lines += block.count("\n")
                 copy.write(block)
                 check_count(path, lines - header.line, limits.SAMPLES, "rows")
@@ -148,7 +150,7 @@ class Cells:
         }
         fields = [f"{'seconds' if name == 'time' else 'number'}({cells[name]}) AS {name}" for name in numbers]
         fields += [f"coalesce({cells[name]}::VARCHAR, '') AS {name}" for name in words]
-        commas = [f"contains({cells[name]}, ',')" for name in numbers] if self.header else ["false"]
+        commas = [f"contains({cells[name]}, ',')" for name in numbers] if self._may_hold_commas else ["false"]
         fields.append(f"({' OR '.join(commas)}) IS TRUE AS has_comma")
         self._database.execute(f"CREATE TABLE parsed AS SELECT {', '.join(fields)} FROM cells")
         columns = self._database.sql(f"SELECT has_comma, {', '.join(numbers)} FROM parsed").fetchnumpy()
