@@ -95,7 +95,6 @@ def test_a_dropped_sumo_run_is_given_its_types(open_viewer, tmp_path, together):
         viewer.photograph()
         viewer.drop(types)
     viewer.until(lambda state: state.get("poses", {}).get("first", [0])[0] == 15 and not state["busy"])
-    viewer.until(lambda state: state["ready"])
     viewer.at_ease()
     viewer.press("Right", "Left")
     viewer.photograph()

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gabarites.geometry.pieces import corners_of
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import given_names, is_scenery, is_stand_in
 from gabarites.motion.solver.pushes import separating_move
@@ -13,6 +12,7 @@ from gabarites.motion.tolerances import SKIN
 from gabarites.scene.queries.results import Closest
 from gabarites.scene.scene import Scene, state_of
 from gabarites.scene.subject import SceneSubj
+from gabarites.scene.view import box_corners, scenery_mask
 
 _UPRIGHT = 0.8  # a normal with more Y than this is called a gap "in height", as under a ceiling
 _SAME_GROUND = 0.3  # metres between the bottoms of two subjects that stand on one ground
@@ -154,9 +154,8 @@ def findings(scene: Scene, i: int, j: int) -> tuple[Closest, Floats, Closest]:
 
 def _share_the_ground(scene: Scene, i: int, j: int) -> bool:
     """Return whether two subjects stand side by side, rather than one over the other."""
-    subjects = scene.subjects[i], scene.subjects[j]
-    first, second = (corners_of(each.gabarites_world.box)[:, 1].min() for each in subjects)
-    return abs(first - second) < _SAME_GROUND and not any(is_scenery(each.model) for each in subjects)
+    first, second = box_corners(scene)[[i, j], :, 1].min(axis=1)
+    return abs(first - second) < _SAME_GROUND and not scenery_mask(scene)[[i, j]].any()
 
 
 def _along_the_ground(closest: Closest, push: Floats) -> Closest:
