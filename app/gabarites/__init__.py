@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from gabarites.geometry.distances import circle_hits_rectangle, segment_distance
     from gabarites.geometry.gabarites import Gabarites
     from gabarites.geometry.pieces import Box, Capsule, Hull
-    from gabarites.loading.model import Model
+    from gabarites.loading.model import Model, Scenery
     from gabarites.loading.model_loader import ModelLoader
     from gabarites.runs.run import Run
     from gabarites.scene.scene import Scene
@@ -31,6 +31,7 @@ __all__ = [
     "Run",
     "Scene",
     "SceneSubj",
+    "Scenery",
     "TheApp",
     "circle_hits_rectangle",
     "segment_distance",
@@ -45,6 +46,7 @@ _HOMES = {
     "GabaritesError": "errors",
     "Model": "loading.model",
     "ModelLoader": "loading.model_loader",
+    "Scenery": "loading.model",
     "Run": "runs.run",
     "Scene": "scene.scene",
     "SceneSubj": "scene.subject",

@@ -15,7 +15,6 @@ from gabarites.fitting.error import ErrorGauge
 from gabarites.fitting.search.tournament import ladder
 from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import triangles_of
 from gabarites.loading.model_loader import ModelLoader
 
 SHARED_CARS = Path(__file__).resolve().parents[3] / "shared" / "cars"
@@ -41,7 +40,7 @@ JOBS: dict[str, Callable[[Mesh], object]] = {
 
 def _load(files: list[Path]) -> list[Mesh]:
     loader = ModelLoader(fit="classic")
-    return [triangles_of(loader.load_model_standard(file), fitted_only=True) for file in files]
+    return [loader.load_model_standard(file).fitted_triangles for file in files]
 
 
 def _subdivided(mesh: Mesh) -> Mesh:

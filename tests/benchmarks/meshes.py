@@ -15,7 +15,6 @@ import oracles
 import stage
 from benchmarks.timing import interleaved, milliseconds, on_threads, print_table, seconds
 from gabarites import Gabarites, ModelLoader, Scene
-from gabarites.scene.forms import mesh_bvh
 
 PUBLIC = Path(__file__).resolve().parents[3] / "shared/cars"
 CARS = "kenney-car-kit/sedan.obj", "gazebo/prius_hybrid/meshes/Hybrid.obj", "chrono-audi/audi_chassis.obj"
@@ -114,7 +113,7 @@ def large_rows():
     for count in (100_000, 1_000_000):
         place, scene = stage.scenery(pebble(count)), Scene()
         tracemalloc.start()
-        building = seconds(lambda place=place: mesh_bvh(place))
+        building = seconds(lambda place=place: place.mesh.bvh)
         kept = tracemalloc.get_traced_memory()[0]
         tracemalloc.stop()
         scene.add(place, static=True)

@@ -27,7 +27,7 @@ for path in ("builtin:demo/replay.csv", sys.argv[1]):
     opened = time.perf_counter()
     count = len(run.encounters())
     checked = time.perf_counter()
-replay = Replay(run._info)
+replay = Replay(run._recorded)
 seeks = []
 for moment in np.random.default_rng(0).uniform(run.start, run.end, 100):
     start = time.perf_counter()

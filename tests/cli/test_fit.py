@@ -14,7 +14,6 @@ from gabarites.cli import batch
 from gabarites.cli.main import main
 from gabarites.export.targets import FORMATS
 from gabarites.files import Permit
-from gabarites.loading.refitting import with_pieces
 from gabarites.loading.sidecar import save_sidecar
 from loading.vehicles import CAR, VEHICLES, write_obj
 from stage import capsules_of
@@ -98,7 +97,7 @@ def test_a_tolerance_that_nothing_meets_is_said(fit, monkeypatch):
 
 def test_edited_capsules_are_measured_unless_a_tolerance_is_given(fit):
     save_sidecar(
-        with_pieces(ModelLoader().load_model_standard("car.obj"), capsules_of([[0, 1, -1, 0, 1, 1, 0.5]])),
+        ModelLoader().load_model_standard("car.obj").with_pieces(capsules_of([[0, 1, -1, 0, 1, 1, 0.5]])),
         Permit(),
         None,
     )

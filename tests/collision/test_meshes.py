@@ -12,7 +12,6 @@ from scipy.spatial.transform import Rotation
 import oracles
 import stage
 from gabarites import Box, Capsule, Gabarites, Hull, ModelLoader, Scene
-from gabarites.scene.forms import mesh_bvh
 
 
 def triangle_pair(random, kind):
@@ -150,7 +149,7 @@ def test_doubled_and_degenerate_triangles_change_nothing():
 def test_a_tree_over_ever_smaller_triangles_stays_shallow():
     sizes = 0.8 ** np.arange(150)[:, None, None] * 1e6
     place, scene = stage.scenery(sizes * [[1, 0, 0], [1.1, 0.1, 0], [1, 0, 0.1]]), Scene()
-    children, level, depth = mesh_bvh(place).nodes[:, -4:].astype(int), np.array([0]), 0
+    children, level, depth = place.mesh.bvh.nodes[:, -4:].astype(int), np.array([0]), 0
     while len(level := children[level][children[level] > 0]):
         depth += 1
     scene.add(place, static=True)

@@ -18,7 +18,6 @@ from gabarites.cli.main import main
 from gabarites.export.pipeline import Body
 from gabarites.export.targets import TARGETS, export_folder
 from gabarites.files import Permit
-from gabarites.loading.refitting import with_pieces
 
 # Nothing here is symmetric, so that a mirrored or turned export shows.
 PIECES = [
@@ -57,7 +56,7 @@ def vehicle(folder, stance="y_up_metres", name="car"):
         lines += [f"f {k}/1 {k + 1}/1 {k + 2}/1" for k in range(first, first + len(points), 3)]
         first += len(points)
     (folder / f"{name}.obj").write_text("\n".join(lines))
-    return with_pieces(ModelLoader(**options).load_model_standard(folder / f"{name}.obj"), PIECES)
+    return ModelLoader(**options).load_model_standard(folder / f"{name}.obj").with_pieces(PIECES)
 
 
 def reaches(corners, radius):
@@ -155,7 +154,7 @@ def test_only_our_own_untouched_files_are_replaced(tmp_path):
     export_folder(model, "ros", out, "car", Permit())
     (out / "car/notes.txt").write_text("mine")
     assert (out / "car/car.hull_4.obj").exists()
-    export_folder(with_pieces(model, PIECES[:2]), "ros", out, "car", Permit())
+    export_folder(model.with_pieces(PIECES[:2]), "ros", out, "car", Permit())
     assert not (out / "car/car.hull_4.obj").exists() and (out / "car/notes.txt").read_text() == "mine"
 
     (out / "car/car.urdf").write_text("<robot/>")

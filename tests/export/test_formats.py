@@ -16,7 +16,6 @@ from gabarites import GabaritesError, ModelLoader, Scene
 from gabarites.export.storing import is_export
 from gabarites.export.targets import FORMATS, export_collider
 from gabarites.files import Permit
-from gabarites.loading.refitting import with_pieces
 from loading.vehicles import CAR, write_obj
 from stage import capsules_of
 
@@ -43,7 +42,7 @@ ODD_NAMES = ["a\"b<c>&d'e", 'x\\"]\n[node --> \x1b', "Жигули 車.v2", "2cv
 def car(folder, stance="y_up_metres", name="car"):
     turn, scale, options = STANCES[stance]
     path = write_obj(folder / f"{name}.obj", CAR, lambda vertices: (vertices @ turn + OFFSET) / scale)
-    return with_pieces(ModelLoader(**options).load_model_standard(path), capsules_of(CAPSULES))
+    return ModelLoader(**options).load_model_standard(path).with_pieces(capsules_of(CAPSULES))
 
 
 def on_the_mesh(stance):
@@ -85,7 +84,7 @@ def test_a_radius_of_zero_still_loads(tmp_path, format_name):
     capsules = CAPSULES.copy()
     capsules[4, 6] = 0
     rows, _ = READERS[format_name](
-        exported(with_pieces(car(tmp_path), capsules_of(capsules)), format_name, tmp_path)
+        exported(car(tmp_path).with_pieces(capsules_of(capsules)), format_name, tmp_path)
     )
     assert 0 <= rows[4][6] < 2e-6
 
@@ -127,7 +126,7 @@ def test_odd_names_stay_text(tmp_path):
 def test_mujoco_finds_the_same_collisions(tmp_path):
     models = [car(tmp_path, stance, stance) for stance in STANCES]
     fitted = ModelLoader(fit="snug", capsules=4).build_gabarites_from_draw_jobs(models[0].draw_jobs)
-    models[0] = with_pieces(models[0], capsules_of(fitted.array))
+    models[0] = models[0].with_pieces(capsules_of(fitted.array))
     includes = "".join(f'<include file="{exported(m, "mjcf", tmp_path, m.name).name}"/>' for m in models)
     (tmp_path / "both.xml").write_text(f"<mujoco>{includes}</mujoco>")
     world = mujoco.MjModel.from_xml_path(str(tmp_path / "both.xml"))
@@ -179,7 +178,7 @@ def test_a_failed_write_leaves_the_old_export_whole(tmp_path, monkeypatch):
 
     monkeypatch.setattr("os.fsync", disk_full)
     with pytest.raises(GabaritesError, match="No space left"):
-        exported(with_pieces(model, capsules_of(CAPSULES[:1])), "usd", tmp_path)
+        exported(model.with_pieces(capsules_of(CAPSULES[:1])), "usd", tmp_path)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 

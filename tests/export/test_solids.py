@@ -15,7 +15,6 @@ from gabarites import Box, Hull
 from gabarites.export.storing import is_export
 from gabarites.export.targets import FORMATS
 from gabarites.geometry.pieces import CORNERS, core_of
-from gabarites.loading.refitting import with_pieces
 
 PIECES = [
     Box(np.array([0.1, 0.5, -1]), Rotation.random(random_state=1).as_matrix(), np.array([0.3, 0.7, 1.9])),
@@ -86,7 +85,7 @@ READERS = {
 @pytest.mark.parametrize("stance", STANCES)
 @pytest.mark.parametrize("format_name", FORMATS)
 def test_their_corners_lie_on_the_mesh_in_metres(tmp_path, format_name, stance):
-    model = with_pieces(car(tmp_path, stance), PIECES)
+    model = car(tmp_path, stance).with_pieces(PIECES)
     for piece, found in zip(
         PIECES, READERS[format_name](exported(model, format_name, tmp_path)), strict=True
     ):
@@ -100,4 +99,4 @@ def test_their_corners_lie_on_the_mesh_in_metres(tmp_path, format_name, stance):
 @pytest.mark.parametrize("format_name", ["mjcf", "urdf"])
 def test_flat_ones_still_load(tmp_path, format_name):
     flat = [Box(np.zeros(3), np.eye(3), np.array([1.0, 0, 1])), Hull(np.eye(3))]
-    assert len(in_mujoco(exported(with_pieces(car(tmp_path), flat), format_name, tmp_path))) == 2
+    assert len(in_mujoco(exported(car(tmp_path).with_pieces(flat), format_name, tmp_path))) == 2

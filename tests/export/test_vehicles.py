@@ -21,7 +21,6 @@ from gabarites.export.pipeline import Body
 from gabarites.export.rigid_body import trimmed
 from gabarites.export.targets import TARGETS, export_folder
 from gabarites.files import Permit
-from gabarites.loading.refitting import with_pieces
 
 # Each axle is its z, its radius, and the x of each of its wheels.
 PAIR = (0.8, -0.8)
@@ -142,7 +141,7 @@ def test_the_body_bounces_as_a_road_cars_does(tmp_path):
 
 def test_a_long_overhang_does_not_pitch_onto_the_road(tmp_path):
     blade = Box(np.array([0, 0.3, 0]), np.eye(3), np.array([1, 0.6, 4.0]))
-    model, data = in_mujoco(exported(with_pieces(model_of("stubby"), [blade]), "mujoco", tmp_path).main)
+    model, data = in_mujoco(exported(model_of("stubby").with_pieces([blade]), "mujoco", tmp_path).main)
     drive(model, data, 1.5, 0, lambda _: 1)
     assert data.qvel[0] > 3
 
@@ -187,7 +186,7 @@ def test_edited_pieces_are_kept_but_for_those_of_the_wheels(tmp_path):
     hub = model.wheels[0].center
     sill = Box(np.array([0, 0.5, 0]), np.eye(3), np.array([1, 1, 4.0]))
     result = exported(
-        with_pieces(model, [Capsule(hub, hub, 0.32), sill], ["tyre", "sill"]), "mujoco", tmp_path
+        model.with_pieces([Capsule(hub, hub, 0.32), sill], ["tyre", "sill"]), "mujoco", tmp_path
     )
     geom = in_mujoco(result.main)[0].geom("car_sill")
     assert (geom.pos[2] - geom.size[1], geom.pos[2] + geom.size[1]) == pytest.approx((0.08, 1), abs=0.005)

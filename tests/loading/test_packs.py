@@ -3,9 +3,9 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from gabarites import GabaritesError, ModelLoader
+from gabarites.loading.model_loader import revised
 from gabarites.loading.only import vehicles_in
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.refitting import revised
 from loading.vehicles import CAR, VEHICLES, box, write_obj
 
 
@@ -32,15 +32,15 @@ LAYOUTS = [
 @pytest.mark.parametrize("places", LAYOUTS)
 def test_a_pack_is_noticed_and_stands_upright(load, places):
     model = load(pack(places))
-    assert [each.only for each in model._info.standing.vehicles] == ["car_*", "lorry_*", "tractor_*"]
+    assert [each.only for each in model.standing.vehicles] == ["car_*", "lorry_*", "tractor_*"]
     assert any("3 vehicles" in each and "--only 'car_*'" in each for each in model.warnings)
-    assert model._info.stance.up == pytest.approx([0, 1, 0], abs=1e-6)
-    assert model._info.stance.metres_per_unit == 1
+    assert model.stance.up == pytest.approx([0, 1, 0], abs=1e-6)
+    assert model.stance.metres_per_unit == 1
 
 
 @pytest.mark.parametrize("name", VEHICLES)
 def test_one_vehicle_is_no_pack(load, name):
-    assert not load(VEHICLES[name] | {"crate": box((4, 0, 0), (6, 2, 2))})._info.standing.vehicles
+    assert not load(VEHICLES[name] | {"crate": box((4, 0, 0), (6, 2, 2))}).standing.vehicles
 
 
 @pytest.mark.parametrize(("prefixed", "only"), [(True, "car_*"), (False, "vehicle#1")])
@@ -48,16 +48,16 @@ def test_only_loads_a_vehicle_as_if_it_were_alone(load, prefixed, only):
     alone = load(CAR)
     model = load(pack(SIDE_BY_SIDE, prefixed) | {"floor": box((-9, -0.01, -9), (15, 0, 9))}, only=only)
     assert model.warnings == alone.warnings
-    assert len(model._info.parts) == len(CAR)
+    assert len(model.parts) == len(CAR)
     assert len(model.wheels) == 4
     np.testing.assert_allclose(model.gabarites.array, alone.gabarites.array, atol=1e-9)
-    assert vehicles_in(model._info.source)[0].only == only
+    assert vehicles_in(model.source)[0].only == only
 
 
 def test_another_vehicle_is_chosen_without_reading_again(load):
     model = load(pack(SIDE_BY_SIDE), only="car_*")
     lorry = revised(model, LoadOptions(fit="classic", only=("lorry_*",)))
-    assert lorry._info.size[2] == pytest.approx(8)
+    assert lorry.standing.size[2] == pytest.approx(8)
 
 
 @pytest.mark.parametrize(("only", "words"), [("bus*", "matches none of"), ("vehicle#4", "to vehicle#3")])

@@ -9,7 +9,6 @@ from scipy.spatial.transform import Rotation
 from gabarites import GabaritesError, ModelLoader, Scene
 from gabarites.files import Permit
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.refitting import with_pieces
 from gabarites.loading.sidecar import save_sidecar
 from gabarites.scene.io.library import Library
 from loading.vehicles import CAR, box, write_obj
@@ -44,7 +43,7 @@ def resave(path, move, parts=CAR):
 
 def edited(path):
     loader = ModelLoader(fit="classic", units="cm", up="y", forward="-z", wheels=AXLE)
-    return with_pieces(loader.load_model_standard(path), capsules_of(EDIT))
+    return loader.load_model_standard(path).with_pieces(capsules_of(EDIT))
 
 
 def saved_scene(model):

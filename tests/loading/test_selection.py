@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from gabarites import GabaritesError, ModelLoader
-from gabarites.loading.model import triangles_of
 from loading.vehicles import CAR, box
 
 GROUND = np.array([[-9.0, 0, -9], [9, 0, -9], [9, 0, 9], [-9, 0, 9]]), [[0, 1, 2, 3]]
@@ -14,18 +13,18 @@ def test_a_ground_plane_or_stray_is_named_and_left_out(load, extra):
     assert "--keep extra" in model.warnings[0]
     np.testing.assert_allclose(model.gabarites.box.size, (1.85, 1.4, 4.4))
     assert load(CAR | {"extra": extra}, keep=["extra"]).gabarites.box.size[0] > 4
-    assert (model._info.stance.axes.tolist(), model._info.stance.metres_per_unit) == (
+    assert (model.stance.axes.tolist(), model.stance.metres_per_unit) == (
         np.eye(3).tolist(),
         1,
     )
     clean = load(CAR | {"extra": extra}, exclude=["EXT*"])
     assert clean.warnings == ()
-    np.testing.assert_array_equal(triangles_of(clean, False)[0], triangles_of(load(CAR), False)[0])
+    np.testing.assert_array_equal(clean.mesh.triangles[0], load(CAR).mesh.triangles[0])
 
 
 def test_an_excluded_aerial_is_drawn_but_not_fitted(load):
     model = load(CAR | {"aerial": box((0, 1.4, 0), (0.01, 2, 0.01))}, exclude=["aerial", "mirror"])
-    assert [triangles_of(model, only)[0][:, 1].max() for only in (True, False)] == [1.4, 2]
+    assert [model.mesh.triangles[0][:, 1].max() for only in (True, False)] == [1.4, 2]
     assert "'mirror' matches no part" in model.warnings[0]
     with pytest.raises(GabaritesError, match="leaves no part"):
         load(CAR, exclude=["*"])

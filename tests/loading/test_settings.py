@@ -8,8 +8,8 @@ import pytest
 from gabarites import ModelLoader
 from gabarites.cli.main import main
 from gabarites.files import Permit
+from gabarites.loading.model_loader import revised
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.refitting import revised, with_pieces
 from gabarites.loading.sidecar import save_sidecar, sidecar_path
 from loading.vehicles import CAR, write_obj
 from stage import capsules_of
@@ -19,15 +19,15 @@ EDIT = np.array([[0.1, 0.7, -1.3, 0.2, 0.6, 1.4, 0.81]])
 
 def test_an_edit_is_saved_and_comes_back(car):
     save_sidecar(
-        with_pieces(ModelLoader(fit="classic", length=5).load_model_standard(car), capsules_of(EDIT)),
+        ModelLoader(fit="classic", length=5).load_model_standard(car).with_pieces(capsules_of(EDIT)),
         Permit(),
         None,
     )
     model = ModelLoader().load_model_standard(car)
     np.testing.assert_allclose(model.gabarites.array, EDIT, rtol=0, atol=1e-12)
-    assert (model._info.is_edited, model._info.options.length, model.warnings) == (True, 5, ())
+    assert (model.is_edited, model.options.length, model.warnings) == (True, 5, ())
     other = ModelLoader(fit="enclose").load_model_standard(car)
-    assert not other._info.is_edited and "set aside" in other.warnings[0]
+    assert not other.is_edited and "set aside" in other.warnings[0]
     write_obj(car, CAR)
     assert "has changed" in ModelLoader().load_model_standard(car).warnings[0]
 
@@ -47,13 +47,13 @@ def test_models_of_one_name_keep_their_own_settings(car):
 
 
 def test_revising(car):
-    model = with_pieces(ModelLoader(fit="classic").load_model_standard(car), capsules_of(EDIT))
+    model = ModelLoader(fit="classic").load_model_standard(car).with_pieces(capsules_of(EDIT))
     car.unlink()
     flipped = revised(model, LoadOptions("classic", forward="-z"))
     np.testing.assert_allclose(flipped.gabarites.array, EDIT * [-1, 1, -1, -1, 1, -1, 1], atol=1e-12)
     refitted = revised(model, LoadOptions("enclose"))
     assert refitted.draw_jobs is model.draw_jobs
-    assert (flipped._info.is_edited, refitted._info.is_edited) == (True, False)
+    assert (flipped.is_edited, refitted.is_edited) == (True, False)
 
 
 def test_inspect_goes_on_past_bad_files(car, tmp_path, capsys):

@@ -23,7 +23,7 @@ def car():
 
 def turned_by_hand(model, rolled, turning_radius):
     """Return the mesh with each front wheel square to the line from the centre of the turn."""
-    body, wheels = moving_parts(model._info.mesh)
+    body, wheels = moving_parts(model.mesh)
     jobs = list(body)
     for wheel, own in zip(model.wheels, wheels):
         x, _, z = wheel.center - (turning_radius, 0, model.wheels[-1].center[2])

@@ -106,9 +106,9 @@ def test_a_long_stay_side_by_side_is_one_encounter_even_on_a_map(tmp_path):
     (stay,) = run.encounters()
     assert (stay.start, stay.end, stay.gap) == pytest.approx((0, 2999, 0.3), abs=1e-3)
     assert run.encounters(near=0.29) == []
-    apart = closest_encounter(run._info, "a", "b", near=0.1)
+    apart = closest_encounter(run._recorded, "a", "b", near=0.1)
     assert (apart.gap, apart.start) == pytest.approx((0.3, apart.end), abs=1e-3)
-    replay = Replay(run._info, recentred=True)
+    replay = Replay(run._recorded, recentred=True)
     replay.seek(0)
     assert np.abs(replay.scene.positions).max() < 3
 
@@ -120,7 +120,7 @@ def test_agents_meet_only_while_both_are_there(tmp_path):
         ("late", "glimpsed", 2.5, 2.5)
     ]
     with pytest.raises(GabaritesError, match="never there together"):
-        closest_encounter(run._info, "early", "late")
+        closest_encounter(run._recorded, "early", "late")
 
 
 def test_a_pile_past_the_limit_is_refused(tmp_path, monkeypatch):

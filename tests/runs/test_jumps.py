@@ -64,7 +64,7 @@ def test_hard_driving_crashes_and_noise_are_no_jumps(tmp_path, seed, rate):
     rows = np.column_stack([times, x, y, heading])[:: 60 // rate]
     rows[:, 1:3] += random.normal(0, 0.3 * (seed % 2), (len(rows), 2))
     run = run_of(tmp_path, [(t, "a", *pose, *CAR) for t, *pose in rows], PLAN)
-    assert len(run._info.agents) == 1
+    assert len(run._recorded.agents) == 1
 
 
 def sumo_run(folder, steps):

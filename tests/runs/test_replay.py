@@ -25,7 +25,7 @@ def drawn_size(subject):
 
 def test_seeking_in_any_order_gives_the_scene_of_that_moment():
     run = Run.load(DEMO)
-    replay = Replay(run._info)
+    replay = Replay(run._recorded)
     replay.seek(0)
     parked = replay.subject("parked")
     for time in np.random.default_rng(0).uniform(run.start, run.end, 20):

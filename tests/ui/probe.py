@@ -106,11 +106,11 @@ def state_of(app):
         "mesh_gap": pair and pair.meshes.clearance,
     }
     if model:
-        side, errors = ui.model_view.cameras["Side"], bench.measurements._errors.get(model._info.mesh)
+        side, errors = ui.model_view.cameras["Side"], bench.measurements._errors.get(model.mesh)
         piece = model.gabarites.pieces[ui.model_view.chosen(model)]
         state |= {
             "model": model.name,
-            "exclude": model._info.options.exclude,
+            "exclude": model.options.exclude,
             "pointed_at": ui.model_view.parts.target,
             "widest": ui.model_view.cameras["Front"].to_screen(widest(model)).tolist(),
             "kinds": list(map(kind_of, model.gabarites.pieces)),

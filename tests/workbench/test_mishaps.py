@@ -40,7 +40,7 @@ def test_dropping_again_during_a_fit_keeps_the_fit(bench):
     refitting.revise(bench, bench.models, LoadOptions(fit="classic").over)
     bench.restart(None, 1)
     finish(bench)
-    assert (bench.stage.request.seed, bench.model._info.options.fit) == (1, "classic")
+    assert (bench.stage.request.seed, bench.model.options.fit) == (1, "classic")
 
 
 def test_dropping_again_during_a_load_keeps_what_was_opened(bench):
@@ -51,11 +51,11 @@ def test_dropping_again_during_a_load_keeps_what_was_opened(bench):
 
 
 def test_parts_ticked_in_quick_succession_all_count(bench):
-    names = [part.name for part in bench.model._info.parts[1:4]]
+    names = [part.name for part in bench.model.parts[1:4]]
     for name in (*names, names[1]):
         refitting.toggle_part(bench, bench.model, name)
     finish(bench)
-    assert [part.name for part in bench.model._info.parts if part.excluded] == names[::2]
+    assert [part.name for part in bench.model.parts if part.excluded] == names[::2]
 
 
 def test_choosing_the_same_fit_again_replaces_edited_capsules(bench):
@@ -94,7 +94,7 @@ def test_the_tanks_next_targets_have_the_new_fit():
     bench.selection.select(bench.scene.subjects[1])
     arranging.delete(bench)
     bench.playback.step()
-    assert bench.scene.subjects[1].model._info.options.fit == "classic"
+    assert bench.scene.subjects[1].model.options.fit == "classic"
 
 
 def test_a_fault_at_every_frame_is_told_once(capsys):

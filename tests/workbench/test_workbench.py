@@ -126,7 +126,7 @@ def test_a_refit_of_a_built_in_car_is_saved_in_the_scene(tmp_path):
     bench.saving.save(tmp_path / "scene.toml", Permit())
     assert not list(MODELS.glob("*.toml"))
     reopened = bench_with(tmp_path / "scene.toml")
-    assert [model._info.options.fit for model in reopened.models] == ["classic", "classic"]
+    assert [model.options.fit for model in reopened.models] == ["classic", "classic"]
     assert (reopened.scene.rotations == bench.scene.rotations).all()
     reopened.saving.save(tmp_path / "again.toml", Permit())
     assert (tmp_path / "again.toml").read_text() == (tmp_path / "scene.toml").read_text()

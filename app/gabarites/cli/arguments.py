@@ -18,7 +18,7 @@ _EXPORT_TARGETS = ("godot", "unity", "unreal", "blender", "mujoco", "gazebo", "r
 _LOAD_FLAGS = (
     "fit",
     "shapes",
-    "capsules",
+    "pieces",
     "up",
     "forward",
     "units",
@@ -56,7 +56,6 @@ def _add_load_flags(parser: argparse.ArgumentParser) -> None:
     add(
         "--pieces",
         "--capsules",
-        dest="capsules",
         type=_whole_number(1, 16),
         metavar="N",
         help="1 to 16 (default: 1)",

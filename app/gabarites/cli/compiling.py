@@ -36,9 +36,7 @@ def compile_all() -> None:
 def _groups_for(arguments: argparse.Namespace) -> set[KernelGroup]:
     """Return the kernel groups that a command is known to need before it has read its files."""
     groups = {KernelGroup.LOAD}
-    searches = (
-        arguments.fit == "snug" or (arguments.capsules or 1) > 1 or arguments.shapes in ("mixed", "hull")
-    )
+    searches = arguments.fit == "snug" or (arguments.pieces or 1) > 1 or arguments.shapes in ("mixed", "hull")
     if searches or arguments.verb in _FITTING_VERBS:
         groups.add(KernelGroup.FIT)
     if arguments.verb in _SCENE_VERBS:

@@ -53,7 +53,7 @@ class Sheet:
 
     def add(self, name: str, model: Model, *errors: ContactError) -> None:
         """Draw a model in its pieces as one tile, with the errors of those, of its box and of its hull."""
-        self._inputs.update(model._info.files)
+        self._inputs.update(model.files)
         own, box, hull = (100 * error.mean for error in errors)
         captions = [
             name if len(name) <= _LONGEST_NAME else "..." + name[-_LONGEST_NAME:],

@@ -49,9 +49,9 @@ class Demo:
         return np.empty((0, 8))
 
 
-def prop(name: str, fit: str = "enclose", capsules: int = 1) -> Model:
+def prop(name: str, fit: str = "enclose") -> Model:
     """Load one of the demos' own models. It may be no vehicle, so nothing is left to be guessed."""
-    loader = ModelLoader(fit=fit, capsules=capsules, up="y", forward="z", units="m")
+    loader = ModelLoader(fit=fit, up="y", forward="z", units="m")
     return loader.load_model_standard(f"builtin:demo/{name}.obj")
 
 

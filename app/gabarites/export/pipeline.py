@@ -32,9 +32,9 @@ from gabarites.kernels.types import Floats
 from gabarites.loading.completeness import require_whole
 from gabarites.loading.meshes.draw_jobs import DrawJob
 from gabarites.loading.meshes.moving_parts import is_in_a_wheel
-from gabarites.loading.model import Model, fit_in_words, given_names
+from gabarites.loading.model import Model, fit_in_words
+from gabarites.loading.model_loader import revised
 from gabarites.loading.options import RECOMMENDED
-from gabarites.loading.refitting import revised, with_pieces
 from gabarites.loading.sidecar import inputs_of
 
 _VISIBLE_HOVER = 0.05  # metres; wheels that hang higher above the ground deserve a warning
@@ -102,7 +102,7 @@ def export(model: Model, preset: Preset, main: Path, body: Body, permit: Permit)
     destination = Destination(main.parent, model.path, "" if preset.axes is None else preset.name)
     destination.store({**files.companions, main.name: files.main}, permit)
     remarks = [plain(f"{model.path.name}: {text}") for text in rig.remarks]
-    return Exported(main, len(rig.pieces), rig.in_words, rig.mass, remarks, model._info.source.outside_files)
+    return Exported(main, len(rig.pieces), rig.in_words, rig.mass, remarks, model.source.outside_files)
 
 
 def _rigid_rig(model: Model, body: Body) -> _Rig:
@@ -110,7 +110,7 @@ def _rigid_rig(model: Model, body: Body) -> _Rig:
     pieces = list(model.gabarites.pieces)
     in_words = fit_in_words(model)
     if body.kind == "static":
-        return _Rig([model.draw_jobs], pieces, given_names(model), in_words)
+        return _Rig([model.draw_jobs], pieces, model.given_names, in_words)
     mass = mass_of(model, body.kilograms)
     size = model.gabarites.box.size
     remarks = []
@@ -123,30 +123,30 @@ def _rigid_rig(model: Model, body: Body) -> _Rig:
         remarks.append(
             f"its collider holds its wheels {100 * hover:.0f} cm off the ground; try {RECOMMENDED}"
         )
-    return _Rig([model.draw_jobs], pieces, given_names(model), in_words, mass, tuple(remarks))
+    return _Rig([model.draw_jobs], pieces, model.given_names, in_words, mass, tuple(remarks))
 
 
 def _vehicle_rig(model: Model, kilograms: float | None) -> _Rig:
     """Split a model into a chassis and wheels, and give it suspension, steering and drive."""
     check_drivable(model.path.name, model.wheels)
-    if not model._info.is_edited:
-        model = revised(model, replace(model._info.options, chassis=True))
-    named = list(zip(model.gabarites.pieces, given_names(model)))
+    if not model.is_edited:
+        model = revised(model, replace(model.options, chassis=True))
+    named = list(zip(model.gabarites.pieces, model.given_names))
     kept = [(piece, name) for piece, name in named if not is_in_a_wheel(piece, model.wheels)]
-    if not model._info.is_edited or not kept:  # only edits can have left a piece for a wheel
+    if not model.is_edited or not kept:  # only edits can have left a piece for a wheel
         kept = named
     untrimmed, names = zip(*kept)
     clearance = least_clearance(model.wheels)
     pieces = [trimmed(piece, clearance) for piece in untrimmed]
-    meshes = vehicle_meshes(model._info.mesh)
+    meshes = vehicle_meshes(model.mesh)
     remarks = list(meshes.remarks)
     if len(kept) < len(named):
-        model = with_pieces(model, untrimmed, names)
+        model = model.with_pieces(untrimmed, names)
         remarks.append(f"{len(named) - len(kept)} of its pieces stood for wheels, and were left out")
     trim = clearance - lowest_of(untrimmed)
     if trim > _VISIBLE_TRIM:
         remarks.append(f"its collider was trimmed by {100 * trim:.0f} cm underneath, to clear the road")
-    vehicle = vehicle_of(model.wheels, model._info.mesh.steering, mass_of(model, kilograms), pieces)
+    vehicle = vehicle_of(model.wheels, model.steering, mass_of(model, kilograms), pieces)
     if vehicle.is_lopsided:
         remarks.append("more wheels were found on one side than on the other, so it may lean and veer")
     if len(vehicle.steered) > sum(wheel.steers for wheel in model.wheels):
@@ -160,9 +160,9 @@ def _vehicle_rig(model: Model, kilograms: float | None) -> _Rig:
 
 def _on_the_mesh(model: Model, stem: str, rig: _Rig, ignores_declared_up: bool) -> Asset:
     """Lay the collider alone on the model's own file, as the preset's reader will see that file."""
-    stance = model._info.stance
+    stance = model.stance
     if ignores_declared_up:
-        back = model._info.source.convention.declared_turn.T
+        back = model.source.convention.declared_turn.T
         stance = replace(stance, axes=stance.axes @ back, origin=stance.origin @ back)
     return Asset(
         model,

@@ -9,7 +9,7 @@ from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model, triangles_of
+from gabarites.loading.model import Model
 from gabarites.vehicle.wheels import Wheel
 
 # Kilograms a cubic metre of a vehicle's box. A saloon gets 1.5 t, a motorbike 250 kg and a bus 12 t.
@@ -62,7 +62,7 @@ def mass_of(model: Model, kilograms: float | None) -> Mass:
     size = model.gabarites.box.size
     sides = _sides_of(model)
     kilograms = kilograms or guessed_kilograms(model)
-    vertices, faces = triangles_of(model, fitted_only=True)
+    vertices, faces = model.fitted_triangles
     _, areas = face_normals_and_areas(vertices, faces)
     ahead = np.average(vertices[faces, 2].mean(axis=1), weights=areas + _LEAST_AREA)
     inertia = _GYRATION * kilograms * ((sides**2).sum() - sides**2) / 12

@@ -1,6 +1,5 @@
 """What can be exported: a folder that is ready for an engine, or the collider alone in one of its formats."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +16,8 @@ from gabarites.export.writers.urdf import urdf_files
 from gabarites.export.writers.usd import usd_files
 from gabarites.files import Permit
 from gabarites.loading.model import Model
-from gabarites.loading.model_loader import model_from, read_vehicle
+from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import LoadOptions, recommended
-from gabarites.loading.sidecar import apply_sidecar
 
 # The rows are where a model's left, up and forward go.
 _Y_UP = np.eye(3)
@@ -110,11 +108,8 @@ FORMATS = {preset.name: preset for preset in _COLLIDERS_ALONE}  # of `fit --form
 
 def load_for_export(path: Path, flags: LoadOptions, body: Body) -> Model:
     """Load a model with the recommended fit, unless the flags or the model's settings choose another."""
-    source = read_vehicle(path)
-    settings = apply_sidecar(source, flags, recommended(LoadOptions()))
-    if body.kind == "vehicle" and not settings.pieces:  # so that it is not fitted twice
-        settings = settings._replace(options=replace(settings.options, chassis=True))
-    return model_from(source, settings)
+    usual = recommended(LoadOptions(chassis=body.kind == "vehicle"))  # so that a vehicle is not fitted twice
+    return ModelLoader.of(flags, usual=usual).load_model_standard(path)
 
 
 def export_folder(

@@ -21,7 +21,7 @@ SHAPES = ("capsule", "box", "mixed", "hull")
 MOST_PIECES = 16
 
 
-def checked_count(count: object, name: str = "capsules") -> int:
+def checked_count(count: object, name: str = "pieces") -> int:
     """Return a count of pieces as an int, or raise an error that calls it `name`."""
     if isinstance(count, bool) or not isinstance(count, Integral) or not 1 <= int(count) <= MOST_PIECES:
         raise GabaritesError(f"{name} must be a whole number from 1 to {MOST_PIECES}, not {count!r}")

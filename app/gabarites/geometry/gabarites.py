@@ -47,20 +47,16 @@ _CAPSULE_COLUMNS = 7  # two points and a radius
 class Gabarites:
     """A set of convex pieces. Make one with `from_pieces`, `from_capsules`, `from_box` or `from_polygon`.
 
-    `array` holds a row (ax, ay, az, bx, by, bz, radius) for each of its capsules.
     `box` is the oriented box of the object, on its principal axes.
     """
 
-    array: Floats
+    pieces: tuple[Piece, ...]
     box: Box
-    pieces: tuple[Piece, ...] = ()
 
     def __post_init__(self) -> None:
         # Scenes keep copies of these, so a later edit would be silently ignored.
-        for array in (self.array, *self.box):
+        for array in self.box:
             array.flags.writeable = False
-        if not self.pieces:
-            object.__setattr__(self, "pieces", self.capsules or (self.box,))
 
     @classmethod
     def from_pieces(cls, pieces: Iterable[Piece], *, box: Box | None = None) -> Gabarites:
@@ -114,7 +110,12 @@ class Gabarites:
     @property
     def capsules(self) -> tuple[Capsule, ...]:
         """Return the pieces that are capsules."""
-        return tuple(Capsule(row[:3], row[3:6], float(row[6])) for row in self.array)
+        return tuple(piece for piece in self.pieces if isinstance(piece, Capsule))
+
+    @property
+    def array(self) -> Floats:
+        """Return a row of a, b and radius for each of its capsules, as `fill_gabarites` takes them."""
+        return np.reshape([np.hstack(capsule) for capsule in self.capsules], (-1, _CAPSULE_COLUMNS))
 
     @property
     def boxes(self) -> tuple[Box, ...]:
@@ -132,7 +133,7 @@ class Gabarites:
 
         Two subjects whose axis capsules are apart need no test of their pieces.
         """
-        if len(self.pieces) == len(self.array) == 1:
+        if len(self.pieces) == len(self.capsules) == 1:
             return self.capsules[0]
         return capsule_around(*balls_of(self.pieces), self.box)
 
@@ -195,7 +196,6 @@ def _assembled(pieces: Sequence[Piece], box: Box | None, called: str) -> Gabarit
     """Return gabarites of pieces that have been checked. `called` is the word for one in a message."""
     if not pieces:
         raise GabaritesError(f"gabarites need at least one {called}")
-    rows = [[*piece.a, *piece.b, piece.radius] for piece in pieces if isinstance(piece, Capsule)]
     if box is None:
         box = pieces[0] if len(pieces) == 1 and isinstance(pieces[0], Box) else box_around(*balls_of(pieces))
-    return Gabarites(np.reshape(rows, (-1, _CAPSULE_COLUMNS)), box, tuple(pieces))
+    return Gabarites(tuple(pieces), box)

@@ -1,72 +1,134 @@
-"""A loaded model, and the record of its loading that the rest of the package works from."""
+"""What loading gives: a model, which is a vehicle or a prop; scenery, which is a place; and a stand-in."""
+
+from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
+from gabarites.collision.bvh.nodes import BVH
 from gabarites.formats.mesh import Mesh
 from gabarites.formats.reading import SourceFile
-from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.pieces import Capsule, Piece, kind_of
+from gabarites.geometry.gabarites import Gabarites, balls_of
+from gabarites.geometry.pieces import Box, Capsule, Piece, box_on, kind_of
 from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.colliders.own import OwnCollider, has_own_collider
-from gabarites.loading.meshes.draw_jobs import DrawJob, DrawnMesh, joined
+from gabarites.loading.meshes.draw_jobs import DrawJob, DrawnMesh, joined, kept_bvh
 from gabarites.loading.meshes.moving_parts import jobs_to_fit
 from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.pins import Pins
 from gabarites.loading.resaving import landmarks_of
 from gabarites.loading.settings import Settings
 from gabarites.loading.stance.standing import Part, Stance, Standing
-from gabarites.vehicle.wheels import Wheel
+from gabarites.loading.warnings import LoadWarning, Topic
+from gabarites.vehicle.wheels import Steering, Wheel, steering_of, supports_of, usual_wheels
 from gabarites.wording import counted
 
 _SEARCHED_FITS = ("enclose", "snug")  # any other gives the same pieces on every machine and in every release
+_LEAST_STRETCH = 1e-6  # a flat box would leave a stand-in no normals
 
 
-@dataclass(frozen=True, eq=False)
-class LoadInfo:
-    """The package's own interface to a model: where it came from, and what loading made of it.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Loaded:
+    """A mesh from a file, with what it collides as. Users rely only on the names that the manual shows."""
 
-    It is reached as `model._info`. The underscore hides it from users, not from the package.
+    path: Path
+    name: str
+    gabarites: Gabarites = field(repr=False)
+    mesh: DrawnMesh = field(repr=False)  # a refit keeps this very object, with all that is derived from it
+    source: SourceFile = field(repr=False)  # as its files gave it, in their own coordinates
+    load_warnings: tuple[LoadWarning, ...] = field(default=(), repr=False)
 
-    Attributes:
-        source: The model as its files gave it, in their own coordinates.
-        chosen: As much of `source` as the option `only` chose. Without that option it is the same.
-        options: The options in effect: those given, over those saved beside the model, over the defaults.
-        standing: The result of standing the mesh up. The properties below give its most used fields.
-        mesh: The mesh as it is drawn. Models that differ only in their pieces share this very object,
-            so it is the key for any cache of what depends on the triangles and the wheels alone.
-        is_edited: Whether the pieces were set by hand, rather than fitted as `options` ask.
-        is_scenery: Whether the model is a place, which collides by its triangles and is never fitted.
-        stretch: For a stand-in, the scale and the shift with which its mesh is drawn. That mesh is only for
-            the picture, so even exact queries use the pieces.
-        pins: What the scene file that the model came from had recorded of it, if anything.
-        names: The name of each piece, as a collider from elsewhere has them; empty for a fit of ours.
-        own: The collider that the model brings, if that is the one in use.
-    """
+    @property
+    def draw_jobs(self) -> tuple[DrawJob, ...]:
+        """Return its meshes, of one material each."""
+        return self.mesh.jobs
 
-    source: SourceFile
-    chosen: SourceFile
-    options: LoadOptions
-    standing: Standing
-    mesh: DrawnMesh
-    is_edited: bool
-    is_scenery: bool = False
-    stretch: Floats | None = None
-    pins: Pins | None = None
-    names: tuple[str, ...] = ()
-    own: OwnCollider | None = None
+    @property
+    def wheels(self) -> tuple[Wheel, ...]:
+        """Return the wheels, from the front to the rear and from left to right, or () if there are none."""
+        return self.mesh.wheels
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Return a sentence for each guess and fault that was met in loading."""
+        return tuple(map(str, self.load_warnings))
 
     @property
     def files(self) -> tuple[Path, ...]:
         """Return the absolute path of every file that was read. A mesh from memory has none."""
+        return self.source.files
+
+    @property
+    def supports(self) -> Floats:
+        """Return what it stands on, as rows of a hub and a radius."""
+        return supports_of(self.wheels, self.mesh.size)
+
+    @property
+    def steering(self) -> Steering:
+        """Return how it turns when it is driven, here or in an engine."""
+        return self.mesh.steering
+
+    @property
+    def chassis_bvh(self) -> BVH:
+        """Return the BVH over its body, from which its ground clearance is measured."""
+        return self.mesh.chassis_bvh
+
+    def as_drawn(self, vertices: Floats) -> Floats:
+        """Return where vertices of its mesh are drawn."""
+        return vertices
+
+    @property
+    def given_names(self) -> tuple[str, ...]:
+        """Return for each piece the name that it was given, or "" if it has none."""
+        return ("",) * len(self.gabarites.pieces)
+
+    @property
+    def piece_names(self) -> tuple[str, ...]:
+        """Return a name for each piece: the one that its file gave it, or else one such as "box 2"."""
+        return tuple(
+            name or f"{word_for(piece)} {number}"
+            for number, (piece, name) in enumerate(zip(self.gabarites.pieces, self.given_names), 1)
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Model(Loaded):
+    """What `ModelLoader.load_model_standard` gives: the draw jobs and the gabarites of one file.
+
+    They are in the standing frame: metres, Y up and facing +Z, with the origin on the ground under the middle
+    of the model's box.
+    """
+
+    chosen: SourceFile  # as much of `source` as the option `only` chose
+    options: LoadOptions  # those in effect
+    standing: Standing
+    is_edited: bool = False  # whether the pieces were set by hand, rather than fitted as `options` ask
+    names: tuple[str, ...] = ()  # of the pieces, or empty if none has one
+    own: OwnCollider | None = None  # the collider that it brings, if that is the one in use
+    pins: Pins | None = None  # what the scene file that it came from had recorded of it
+
+    @property
+    def files(self) -> tuple[Path, ...]:
         return self.source.files + (self.own.files if self.own else ())
+
+    @property
+    def given_names(self) -> tuple[str, ...]:
+        return self.names or super().given_names
 
     @cached_property
     def has_own_collider(self) -> bool:
         """Return whether the model brings a collider, or was given one, whether or not that is in use."""
         return has_own_collider(self.source, self.options)
+
+    @property
+    def is_vehicle(self) -> bool:
+        """Return whether loading had no doubt that it is a vehicle."""
+        return not any(warning.topic is Topic.NO_VEHICLE for warning in self.load_warnings)
 
     @property
     def file_mesh(self) -> Mesh:
@@ -84,84 +146,110 @@ class LoadInfo:
         return self.standing.parts
 
     @property
-    def size(self) -> Floats:
-        """Return the width, height and length of the fitted parts, in metres."""
-        return self.standing.size
-
-
-@dataclass(frozen=True, eq=False)
-class Model:
-    """What `ModelLoader` gives: the draw jobs and the gabarites of one file, in the standing frame.
-
-    The standing frame is in metres, Y up and facing +Z, with the origin on the ground under the middle
-    of the model's box. Scenery keeps its file's origin, and its `gabarites` are only the box that holds it.
-    """
-
-    path: Path
-    name: str
-    draw_jobs: tuple[DrawJob, ...] = field(repr=False)
-    gabarites: Gabarites = field(repr=False)
-    warnings: tuple[str, ...]
-    _info: LoadInfo = field(repr=False)
+    def fitted_triangles(self) -> tuple[Floats, Indices]:
+        """Return what its pieces are fitted to, such as its chassis, as one mesh."""
+        return joined(jobs_to_fit(self.mesh, self.options.chassis))
 
     @property
-    def wheels(self) -> tuple[Wheel, ...]:
-        """Return the wheels, from the front to the rear and from left to right, or () if there are none."""
-        return self._info.mesh.wheels
+    def settings(self) -> Settings:
+        """Return the settings that would load it again, with its edited pieces if it has any."""
+        if not self.is_edited:
+            return Settings(self.options)
+        return Settings(self.options, self.stance.pieces_to_file(self.gabarites.pieces), names=self.names)
 
-    @property
-    def piece_names(self) -> tuple[str, ...]:
-        """Return a name for each piece: the one that its file gave it, or else one such as "box 2"."""
-        return tuple(
-            name or f"{word_for(piece)} {number}"
-            for number, (piece, name) in enumerate(zip(self.gabarites.pieces, given_names(self)), 1)
+    def pinned(self) -> Pins:
+        """Return what a scene file must record so that it opens with this very model."""
+        was_searched = not self.is_edited and self.options.fit in _SEARCHED_FITS
+        return Pins(
+            options=self.options,
+            digest=self.file_mesh.digest,
+            axes=self.stance.axes,
+            metres_per_unit=self.stance.metres_per_unit,
+            origin=self.stance.origin,
+            pieces=self.gabarites.pieces if was_searched else (),
+            landmarks=landmarks_of(self.source.mesh),
+        )
+
+    def with_pieces(self, pieces: Sequence[Piece], names: Sequence[str] | None = None) -> Model:
+        """Return the model with these pieces, which are in the standing frame, as its edited pieces.
+
+        Unless `names` are given, each piece keeps the name that it had.
+        """
+        if names is None:
+            names = self._inherited_names(pieces)
+        gabarites = self.standing.gabarites_of(pieces)
+        return replace(self, gabarites=gabarites, is_edited=True, names=tuple(names) if any(names) else ())
+
+    def _inherited_names(self, pieces: Sequence[Piece]) -> Sequence[str]:
+        """Return the pieces' names: by their rows if their count is as it was, and else by which they are."""
+        if len(pieces) == len(self.given_names):
+            return self.given_names
+        by_identity = {id(piece): name for piece, name in zip(self.gabarites.pieces, self.given_names)}
+        return [by_identity.get(id(piece), "") for piece in pieces]
+
+    def standing_in_for(self, collider: Gabarites) -> StandIn:
+        """Return a stand-in that is drawn as this model, stretched to fill a collider that has no mesh."""
+        return StandIn(
+            path=self.path,
+            name=self.name,
+            gabarites=collider,
+            mesh=self.mesh.without_wheels,
+            source=self.source,
+            stretch=stretch_between(self.gabarites.box, upright_box(collider)),
         )
 
 
-def given_names(model: Model) -> tuple[str, ...]:
-    """Return for each of the model's pieces the name that it was given, or "" if it has none."""
-    return model._info.names or ("",) * len(model.gabarites.pieces)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Scenery(Loaded):
+    """What `ModelLoader.load_scenery` gives: a static place, which collides by its triangles.
+
+    It keeps its file's origin, and its `gabarites` are only the box that holds it.
+    """
+
+    options: LoadOptions
 
 
-def is_scenery(shape: object) -> bool:
-    """Return whether the object is a model that was loaded as scenery."""
-    return isinstance(shape, Model) and shape._info.is_scenery
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class StandIn(Loaded):
+    """A collider that is drawn as a vehicle. Its mesh is only for the picture, even in an exact query.
+
+    All the stand-ins of a vehicle share one mesh, which is stretched only as it is drawn.
+    """
+
+    stretch: Floats  # (2, 3): the scale along each axis, and then the shift
+
+    @cached_property
+    def _usual_wheels(self) -> list[Wheel]:
+        centre, _, size = upright_box(self.gabarites)
+        return usual_wheels(centre, size)
+
+    @property
+    def supports(self) -> Floats:
+        return supports_of(self._usual_wheels, self.gabarites.box.size)
+
+    @property
+    def steering(self) -> Steering:
+        return steering_of(self._usual_wheels, upright_box(self.gabarites).size[2])
+
+    @cached_property
+    def chassis_bvh(self) -> BVH:
+        vertices, faces = joined(self.mesh.chassis_jobs)
+        return kept_bvh(self, "chassis_bvh", self.as_drawn(vertices), faces)
+
+    def as_drawn(self, vertices: Floats) -> Floats:
+        scale, shift = self.stretch
+        return vertices * scale + shift
 
 
-def is_stand_in(shape: object) -> bool:
-    """Return whether the object is a model whose mesh is only for the picture."""
-    return isinstance(shape, Model) and shape._info.stretch is not None
+def upright_box(gabarites: Gabarites) -> Box:
+    """Return the box on the standing frame's axes that holds the pieces."""
+    return box_on(np.eye(3), *balls_of(gabarites.pieces))
 
 
-def triangles_of(model: Model, fitted_only: bool) -> tuple[Floats, Indices]:
-    """Return the model's draw jobs as one mesh, or only what its pieces are fitted to, such as a chassis."""
-    info = model._info
-    return joined(jobs_to_fit(info.mesh, info.options.chassis) if fitted_only else model.draw_jobs)
-
-
-def settings_of(model: Model) -> Settings:
-    """Return the settings that would load this model again, with its edited pieces if it has any."""
-    info = model._info
-    if not info.is_edited:
-        return Settings(info.options)
-    return Settings(info.options, info.stance.pieces_to_file(model.gabarites.pieces), names=info.names)
-
-
-def pins_of(model: Model) -> Pins:
-    """Return what a scene file must record so that it opens with this very model."""
-    info = model._info
-    stance = info.stance
-    was_searched = not info.is_edited and info.options.fit in _SEARCHED_FITS
-    pieces = model.gabarites.pieces if was_searched else ()
-    return Pins(
-        options=info.options,
-        digest=info.file_mesh.digest,
-        axes=stance.axes,
-        metres_per_unit=stance.metres_per_unit,
-        origin=stance.origin,
-        pieces=pieces,
-        landmarks=landmarks_of(info.source.mesh),
-    )
+def stretch_between(own: Box, wanted: Box) -> Floats:
+    """Return the scale along each axis, and then the shift, that take one upright box to another: (2, 3)."""
+    scale = np.maximum(wanted.size / np.maximum(own.size, _LEAST_STRETCH), _LEAST_STRETCH)
+    return np.array([scale, wanted.center - own.center * scale])
 
 
 def fit_in_words(model: Model) -> str:
@@ -169,8 +257,8 @@ def fit_in_words(model: Model) -> str:
     counts = Counter(map(word_for, model.gabarites.pieces))
     *others, last = (counted(count, kind) for kind, count in sorted(counts.items()))
     pieces = f"{', '.join(others)} and {last}" if others else last
-    fit = model._info.options.fit
-    origin = "edited" if model._info.is_edited else "its own" if fit == OWN else fit
+    fit = model.options.fit
+    origin = "edited" if model.is_edited else "its own" if fit == OWN else fit
     return f"{pieces}, {origin}"
 
 

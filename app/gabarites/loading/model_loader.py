@@ -1,29 +1,42 @@
 """ModelLoader, which reads a file and gives a model with its gabarites."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from gabarites.errors import GabaritesError, plain
+from gabarites.errors import GabaritesError
 from gabarites.fitting.fit import fit_gabarites
 from gabarites.formats.reading import Likeness, SourceFile, absolute, read_from_memory, read_model
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Piece
 from gabarites.loading.colliders.own import own_collider
-from gabarites.loading.meshes.draw_jobs import DrawJob, build_draw_jobs, joined
+from gabarites.loading.colliders.shapes import brings_collider
+from gabarites.loading.meshes.draw_jobs import DrawJob, DrawnMesh, build_draw_jobs, joined
 from gabarites.loading.meshes.moving_parts import is_in_a_wheel, jobs_to_fit, wheels_of
-from gabarites.loading.model import LoadInfo, Model
+from gabarites.loading.model import Model, Scenery
 from gabarites.loading.only import chosen_by
 from gabarites.loading.options import OWN, LoadOptions
-from gabarites.loading.pins import Pins
+from gabarites.loading.pins import Pins, best_pins, followed
+from gabarites.loading.resaving import landmarks_of, move_to
 from gabarites.loading.scenery import scenery_from, scenery_options
-from gabarites.loading.selection import HELPERS
-from gabarites.loading.settings import Settings
-from gabarites.loading.sidecar import apply_sidecar
-from gabarites.loading.stance.standing import stand_up
+from gabarites.loading.settings import Settings, resolved
+from gabarites.loading.sidecar import sidecar_path, sidecar_settings
+from gabarites.loading.stance.standing import Standing, stand_up
+from gabarites.loading.warnings import LoadWarning, Topic, about
 from gabarites.vehicle.wheels import Wheel
+
+
+class _Context(NamedTuple):
+    """What a load goes by, beside the options that were given. `ModelLoader.of` says what each is."""
+
+    usual: LoadOptions = LoadOptions()
+    saved: Settings | None = None
+    pins: Sequence[Pins] = ()
+    earlier: Model | None = None
 
 
 class ModelLoader:
@@ -83,35 +96,148 @@ class ModelLoader:
             chassis=chassis,
             wheels=wheels,
         )
+        self._context = _Context()
+
+    @classmethod
+    def of(
+        cls,
+        options: LoadOptions,
+        *,
+        usual: LoadOptions | None = None,
+        saved: Settings | None = None,
+        pins: Sequence[Pins] = (),
+        earlier: Model | None = None,
+    ) -> ModelLoader:
+        """Make a loader for the package's own use, as for an export, a scene file or a refit.
+
+        `usual` takes the place of the default fit, and `saved` that of the settings beside the model.
+        `pins` are what a scene file recorded of it. Whatever of an `earlier` model still holds is used again.
+        """
+        loader = cls()
+        loader._options = options
+        loader._context = _Context(usual or LoadOptions(), saved, pins, earlier)
+        return loader
 
     def load_model_standard(self, path: str | os.PathLike[str] | Any) -> Model:
         """Read the model, stand it up, split it into draw jobs and build their gabarites."""
-        source = read_vehicle(Path(path)) if isinstance(path, str | os.PathLike) else read_from_memory(path)
-        return model_from(source, apply_sidecar(source, self._options))
+        source = read_vehicle(path)
+        settings, pins = self.settings_for(source)
+        options = settings.options
+        chosen, standing, mesh = _stood_up(source, options, pins, self._context.earlier)
+        warnings = [
+            *map(LoadWarning, chosen.warnings),
+            *standing.warnings,
+            *map(LoadWarning, settings.warnings),
+        ]
+        if options.chassis and not mesh.wheels:
+            warnings += about(source.path.name, ["it has no wheels, so its chassis is the whole of it"])
+        if options.fit == OWN:  # the collision shapes are in use, not left out
+            warnings = [each for each in warnings if each.topic not in (Topic.COLLIDER, Topic.HIDDEN)]
 
-    def load_scenery(self, path: str | os.PathLike[str] | Any) -> Model:
+        names = settings.names
+        own = None
+        if settings.pieces:
+            gabarites = standing.gabarites_of(standing.stance.pieces_to_standing(settings.pieces))
+        elif options.fit == OWN:
+            own = own_collider(source, options, standing)
+            rows = _rows_of_chassis(own.pieces, mesh.wheels if options.chassis else ())
+            gabarites = standing.gabarites_of(own.pieces[row] for row in rows)
+            names = tuple(own.names[row] for row in rows)
+            warnings += map(LoadWarning, own.warnings)
+        elif pins and (pieces := pins.pieces_under(options, chosen.mesh.digest)):
+            gabarites = standing.gabarites_of(pieces)
+        else:
+            gabarites = self.build_gabarites_from_draw_jobs(
+                jobs_to_fit(mesh, options.chassis),
+                fit=options.fit,
+                pieces=options.pieces,
+                shapes=options.shapes or "capsule",
+            )
+            if options.chassis:  # its box still holds the wheels
+                gabarites = standing.gabarites_of(gabarites.pieces)
+        return Model(
+            path=absolute(source.path),
+            name=source.path.stem,
+            gabarites=gabarites,
+            mesh=mesh,
+            source=source,
+            load_warnings=tuple(dict.fromkeys(warnings)),
+            chosen=chosen,
+            options=options,
+            standing=standing,
+            is_edited=bool(settings.pieces),
+            names=names,
+            own=own,
+            pins=pins,
+        )
+
+    def load_scenery(self, path: str | os.PathLike[str] | Any) -> Scenery:
         """Load a place, such as a garage, which keeps its origin and size and collides by its triangles.
 
         It is never fitted. Of the loader's options, it heeds `up`, `forward`, `units`, `exclude` and `keep`.
         """
         source = read_model(Path(path)) if isinstance(path, str | os.PathLike) else read_from_memory(path)
-        return scenery_from(source, apply_sidecar(source, scenery_options(self._options)).options)
+        saved = self._context.saved or sidecar_settings(source)
+        return scenery_from(source, scenery_options(self._options).over(scenery_options(saved.options)))
 
     def build_gabarites_from_draw_jobs(
-        self, draw_jobs: Iterable[DrawJob], *, fit: str | None = None, capsules: int | None = None
+        self,
+        draw_jobs: Iterable[DrawJob],
+        *,
+        fit: str | None = None,
+        pieces: int | None = None,
+        shapes: str | None = None,
+        capsules: int | None = None,
     ) -> Gabarites:
-        """Fit pieces to the draw jobs that are `fitted`. `fit` and `capsules` overrule the loader's own."""
-        options = LoadOptions(fit, capsules).over(self._options).filled()
-        assert options.fit and options.capsules
+        """Fit pieces to the draw jobs that are `fitted`. The keywords overrule the loader's own."""
+        asked = LoadOptions.of(fit=fit, pieces=pieces, shapes=shapes, capsules=capsules)
+        options = asked.over(self._options).filled()
+        assert options.fit and options.pieces
         if options.fit == OWN:
             raise GabaritesError("draw jobs bring no collider of their own; give another fit")
         vertices, faces = joined(job for job in draw_jobs if job.fitted)
-        return fit_gabarites(vertices, faces, options.fit, options.capsules, options.shapes or "capsule")
+        return fit_gabarites(vertices, faces, options.fit, options.pieces, options.shapes or "capsule")
+
+    def settings_for(self, source: SourceFile) -> tuple[Settings, Pins | None]:
+        """Return the settings that a file loads with, and the pins that stand in for guessing and searching."""
+        usual, saved, candidates, earlier = self._context
+        saved_in = source.path if saved else sidecar_path(source.path)
+        settings = resolved(
+            self._options, saved or sidecar_settings(source), _usual_for(source, usual), saved_in.name
+        )
+        if earlier is None:
+            settings, candidates = followed(source, settings, candidates, has_own_pieces=saved is not None)
+            return settings, best_pins(candidates, settings.options)
+        if source is earlier.source:
+            return settings, earlier.pins
+        move = move_to(source.mesh, landmarks_of(earlier.source.mesh))  # the file was read again
+        return move.of_settings(settings, earlier.options), earlier.pins and earlier.pins.moved(move)
 
 
-def read_vehicle(path: Path) -> SourceFile:
-    """Read a model file. Of several models in an archive, it takes the vehicle."""
-    return read_model(path, _likeness_to_a_vehicle)
+def revised(model: Model, options: LoadOptions, keep_edits: bool = True) -> Model:
+    """Return the model as it loads with exactly these options, without reading its file again."""
+    options = options.filled()
+    if options == model.options and (keep_edits or not model.is_edited):
+        return model
+    is_same_fit = replace(options, wheels=model.options.wheels) == model.options and not options.chassis
+    if is_same_fit and keep_edits:  # only the wheels were corrected, so the pieces stay
+        mesh = replace(model.mesh, parts=wheels_of(model.file_mesh, model.standing, options.wheels))
+        return replace(model, options=options, mesh=mesh)
+    is_kept = keep_edits and keeps_edits(model, options)
+    saved = model.settings._replace(options=options) if is_kept else Settings(options)
+    return ModelLoader.of(LoadOptions(), saved=saved, earlier=model).load_model_standard(model.source)
+
+
+def keeps_edits(model: Model, options: LoadOptions) -> bool:
+    """Return whether edited pieces outlast a change to these options: only a change of stance spares them."""
+    return options.filled().fits_like(model.options)
+
+
+def read_vehicle(path: str | os.PathLike[str] | Any) -> SourceFile:
+    """Read a model file or a mesh in memory. Of several models in an archive, it takes the vehicle."""
+    if isinstance(path, str | os.PathLike):
+        return read_model(Path(path), _likeness_to_a_vehicle)
+    return path if isinstance(path, SourceFile) else read_from_memory(path)
 
 
 def _likeness_to_a_vehicle(source: SourceFile) -> Likeness:
@@ -121,57 +247,31 @@ def _likeness_to_a_vehicle(source: SourceFile) -> Likeness:
     return Likeness.CERTAIN if wheels_of(source.mesh, standing, None).wheels else Likeness.POSSIBLE
 
 
-def model_from(
-    source: SourceFile, settings: Settings, like: Model | None = None, pins: Pins | None = None
-) -> Model:
-    """Make a model of a file that has been read.
+def _usual_for(source: SourceFile, usual: LoadOptions) -> LoadOptions:
+    """Return the fit that a file gets if nobody names one. That of a description is its own collider."""
+    if source.is_description and source.collision_shapes:
+        return LoadOptions(fit=OWN, chassis=usual.chassis)
+    if usual.fit == OWN and not (brings_collider(source) or any(part.collides for part in source.unread)):
+        return LoadOptions()
+    return usual
 
-    `like` is an earlier model of the same file. Whatever of it still holds is used again, which saves time.
-    `pins`, or else those of `like`, stand in for guessing and searching wherever they still hold.
-    """
-    options = settings.options
-    earlier = like._info if like else None
-    if earlier and pins is None:
-        pins = earlier.pins
-    is_same_choice = earlier is not None and earlier.options.only == options.only
-    chosen = earlier.chosen if earlier and is_same_choice else chosen_by(source, options)
+
+def _stood_up(
+    source: SourceFile, options: LoadOptions, pins: Pins | None, earlier: Model | None
+) -> tuple[SourceFile, Standing, DrawnMesh]:
+    """Return the chosen parts of a file, how they stand, and their draw jobs."""
+    if earlier and (earlier.source is not source or earlier.options.only != options.only):
+        earlier = None
     if earlier and options.stands_like(earlier.options):
-        standing = earlier.standing
         mesh = earlier.mesh
         if (options.wheels, options.chassis) != (earlier.options.wheels, earlier.options.chassis):
-            mesh = replace(mesh, parts=wheels_of(chosen.mesh, standing, options.wheels))
-    else:
-        pinned = pins.stance_under(options, chosen.mesh.digest) if pins else None
-        standing = stand_up(chosen, options, earlier.standing if earlier and is_same_choice else None, pinned)
-        mesh = build_draw_jobs(chosen.mesh, standing, wheels_of(chosen.mesh, standing, options.wheels))
-    warnings = chosen.warnings + standing.warnings + settings.warnings
-    if options.chassis and not mesh.wheels:
-        warnings += (plain(f"{source.path.name}: it has no wheels, so its chassis is the whole of it"),)
-    if options.fit == OWN:  # the collision shapes are in use, not left out
-        warnings = tuple(warning for warning in warnings if HELPERS not in warning)
-
-    pinned_pieces = pins.pieces_under(options, chosen.mesh.digest) if pins else ()
-    names = settings.names
-    own = None
-    if settings.pieces:
-        gabarites = standing.gabarites_of(standing.stance.pieces_to_standing(settings.pieces))
-    elif options.fit == OWN:
-        own = own_collider(source, options, standing)
-        rows = _rows_of_chassis(own.pieces, mesh.wheels if options.chassis else ())
-        gabarites = standing.gabarites_of(own.pieces[row] for row in rows)
-        names = tuple(own.names[row] for row in rows)
-        warnings = tuple(dict.fromkeys(warnings + own.warnings))
-    elif pinned_pieces:
-        gabarites = standing.gabarites_of(pinned_pieces)
-    else:
-        loader = ModelLoader(**options.given())
-        gabarites = loader.build_gabarites_from_draw_jobs(jobs_to_fit(mesh, options.chassis))
-        if options.chassis:  # its box still holds the wheels
-            gabarites = standing.gabarites_of(gabarites.pieces)
-    info = LoadInfo(
-        source, chosen, options, standing, mesh, bool(settings.pieces), pins=pins, names=names, own=own
-    )
-    return Model(absolute(source.path), source.path.stem, mesh.jobs, gabarites, warnings, info)
+            mesh = replace(mesh, parts=wheels_of(earlier.file_mesh, earlier.standing, options.wheels))
+        return earlier.chosen, earlier.standing, mesh
+    chosen = earlier.chosen if earlier else chosen_by(source, options)
+    pinned = pins.stance_under(options, chosen.mesh.digest) if pins else None
+    standing = stand_up(chosen, options, earlier.standing if earlier else None, pinned)
+    parts = wheels_of(chosen.mesh, standing, options.wheels)
+    return chosen, standing, build_draw_jobs(chosen.mesh, standing, parts)
 
 
 def _rows_of_chassis(pieces: Sequence[Piece], wheels: Sequence[Wheel]) -> Sequence[int]:

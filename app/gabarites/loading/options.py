@@ -28,13 +28,13 @@ _LONGEST = 10_000
 class LoadOptions:
     """How to load a model. Each field is None where it was not given, and is checked when it is set.
 
-    `capsules` counts pieces of any shape. `length` is in metres, and overrules `units`.
+    `length` is in metres, and overrules `units`.
     `collider` is made absolute, and means the fit "own" unless another is given.
     `wheels` were corrected by hand, and replace those that are found. An empty tuple means none.
     """
 
     fit: str | None = None
-    capsules: int | None = None
+    pieces: int | None = None
     up: str | None = None
     forward: str | None = None
     units: str | None = None
@@ -51,16 +51,16 @@ class LoadOptions:
 
     @classmethod
     def of(cls, *, pieces: Any = None, capsules: Any = None, **others: Any) -> LoadOptions:
-        """Make options from keywords, among which `pieces` is another name for `capsules`."""
+        """Make options from keywords, among which `capsules` is another name for `pieces`."""
         if pieces is not None and capsules not in (None, pieces):
             raise GabaritesError(f"pieces ({pieces}) and capsules ({capsules}) are one option; give only one")
-        return cls(capsules=capsules if pieces is None else checked_count(pieces, "pieces"), **others)
+        return cls(pieces=pieces if capsules is None else checked_count(capsules, "capsules"), **others)
 
     def __post_init__(self) -> None:
         for name, value in self.given().items():
             object.__setattr__(self, name, _checked(name, value))
-        if self.fit == "classic" and (self.capsules or 1) > 1:
-            raise GabaritesError(f"the classic fit has one capsule, not {self.capsules}; try enclose or snug")
+        if self.fit == "classic" and (self.pieces or 1) > 1:
+            raise GabaritesError(f"the classic fit has one capsule, not {self.pieces}; try enclose or snug")
         if self.fit == "classic" and self.shapes not in (None, "capsule"):
             raise GabaritesError(f"the classic fit has one capsule; for {self.shapes}, try enclose or snug")
         if self._is_own and self._asks_for_a_search:
@@ -76,7 +76,7 @@ class LoadOptions:
 
     @property
     def _asks_for_a_search(self) -> bool:
-        return (self.capsules or 1) > 1 or self.shapes not in (None, "capsule")
+        return (self.pieces or 1) > 1 or self.shapes not in (None, "capsule")
 
     def given(self) -> dict[str, Any]:
         """Return the options that are not None, by name."""
@@ -87,16 +87,16 @@ class LoadOptions:
         given = self.given()
         if self.wheels:
             given["wheels"] = [wheel._asdict() for wheel in self.wheels]
-        return {
-            "pieces" if name == "capsules" and self.shapes else name: value for name, value in given.items()
-        }
+        # In a scene file, a count of `capsules` means capsules, whatever shapes the model's settings name.
+        count_key = "pieces" if self.shapes else "capsules"
+        return {count_key if name == "pieces" else name: value for name, value in given.items()}
 
     def over(self, other: LoadOptions) -> LoadOptions:
         """Return these options, with the gaps filled by those of `other` that do not contradict them."""
         has_no_choice = self.fit == "classic" or self._is_own
-        leaves_own = other._is_own and not self._is_own and bool(self.capsules or self.shapes)
+        leaves_own = other._is_own and not self._is_own and bool(self.pieces or self.shapes)
         contradicts = {
-            "capsules": has_no_choice,
+            "pieces": has_no_choice,
             "shapes": has_no_choice,
             "fit": self._is_own or (other.fit == "classic" and self._asks_for_a_search),
             "up": _same_line(self.forward, other.up),
@@ -116,7 +116,7 @@ class LoadOptions:
         return replace(
             self,
             fit=OWN if self._is_own else self.fit or "enclose",
-            capsules=self.capsules or 1,
+            pieces=self.pieces or 1,
             shapes=None if self.shapes == "capsule" else self.shapes,
             ignore_thin=self.ignore_thin or None,
             only=self.only or None,
@@ -126,7 +126,7 @@ class LoadOptions:
 
     def stands_like(self, other: LoadOptions) -> bool:
         """Return whether both give the same standing mesh, whatever their fit and their wheels."""
-        names = "fit", "capsules", "shapes", "collider", "chassis", "wheels"
+        names = "fit", "pieces", "shapes", "collider", "chassis", "wheels"
         return replace(self, **{name: getattr(other, name) for name in names}) == other
 
     def fits_like(self, other: LoadOptions) -> bool:
@@ -137,17 +137,17 @@ class LoadOptions:
         parts = set(self.exclude or ()), set(self.keep or ()), set(self.only or ())
         if self.fit == OWN:  # it is the same whichever parts are fitted
             return self.fit, self.collider, self.chassis, set(self.only or ())
-        return self.fit, self.capsules, self.shapes, self.ignore_thin, self.chassis, parts
+        return self.fit, self.pieces, self.shapes, self.ignore_thin, self.chassis, parts
 
 
 OPTION_NAMES = tuple(field.name for field in fields(LoadOptions))
-OPTION_KEYS = (*OPTION_NAMES, "pieces")
+OPTION_KEYS = (*OPTION_NAMES, "capsules")
 RECOMMENDED = "--fit snug --shapes mixed --pieces 8"
 
 
 def recommended(options: LoadOptions) -> LoadOptions:
     """Return the options with their fit replaced by the recommended one."""
-    return replace(options, fit="snug", shapes="mixed", capsules=8)
+    return replace(options, fit="snug", shapes="mixed", pieces=8)
 
 
 def axis_vector(name: str) -> Floats:
@@ -169,7 +169,7 @@ def _same_line(first: str | None, second: str | None) -> bool:
 
 def _checked(name: str, value: Any) -> Any:
     """Return an option's value in its normal form, or raise an error that says what it may be."""
-    if name == "capsules":
+    if name == "pieces":
         return checked_count(value)
     if name == "wheels":
         return checked_wheels(value)

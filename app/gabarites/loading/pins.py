@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gabarites.formats.mesh import Mesh
+from gabarites.formats.reading import SourceFile
 from gabarites.geometry.pieces import Piece
 from gabarites.kernels.types import Floats
 from gabarites.loading.options import METRES_IN, LoadOptions
 from gabarites.loading.resaving import Landmarks, Move, move_to
+from gabarites.loading.settings import Settings
 from gabarites.loading.stance.standing import PinnedStance, Stance
 
 # The options that say which thing in the file is meant, and how it is turned.
@@ -92,10 +94,29 @@ class Pins(NamedTuple):
 
 
 def best_pins(candidates: Sequence[Pins], options: LoadOptions) -> Pins | None:
-    """Return the pins of which most holds, where a scene has one file under several sets of options."""
+    """Return the pins that were recorded under the options most like these, as a scene may hold several."""
 
-    def worth(pins: Pins) -> tuple[bool, ...]:
+    def likeness(pins: Pins) -> tuple[bool, ...]:
         stands_alike = options.stands_like(pins.options)
         return options == pins.options, stands_alike, pins.holds_axes(options), pins.holds_scale(options)
 
-    return max(candidates, key=worth, default=None)
+    return max(candidates, key=likeness, default=None)
+
+
+def followed(
+    source: SourceFile, settings: Settings, pins: Sequence[Pins], has_own_pieces: bool
+) -> tuple[Settings, Sequence[Pins]]:
+    """Return a scene's settings and pins for a model, moved as its mesh has been since the scene was saved.
+
+    Edited pieces are moved only if they are the scene's own, since a sidecar sees to those that it holds.
+    """
+    nearest = best_pins(pins, settings.options)
+    if nearest is None:
+        return settings, pins
+    move = nearest.move_to(source.mesh, settings.pieces if has_own_pieces else ())
+    moved = move.of_settings(settings, nearest.options)
+    if not has_own_pieces:
+        moved = moved._replace(pieces=settings.pieces)
+    if move.moves:
+        moved = moved._replace(warnings=(*moved.warnings, move.warning(source.path.name, "the scene")))
+    return moved, [each.moved(move) for each in pins]

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from gabarites.errors import plain
 from gabarites.formats.reading import SourceFile, absolute
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.kernels.types import Floats
 from gabarites.loading.meshes.draw_jobs import build_draw_jobs
-from gabarites.loading.model import LoadInfo, Model
+from gabarites.loading.model import Scenery
 from gabarites.loading.options import METRES_IN, LoadOptions, axis_vector
 from gabarites.loading.selection import select_faces
 from gabarites.loading.stance.standing import Stance, Standing
+from gabarites.loading.warnings import LoadWarning, about
 
 SCENERY_OPTIONS = ("up", "forward", "units", "exclude", "keep")
 _LONGEST = 3000  # metres: beyond this, a file with no unit is more likely in millimetres
@@ -23,7 +23,7 @@ def scenery_options(options: LoadOptions) -> LoadOptions:
     return LoadOptions(**{name: getattr(options, name) for name in SCENERY_OPTIONS})
 
 
-def scenery_from(source: SourceFile, options: LoadOptions) -> Model:
+def scenery_from(source: SourceFile, options: LoadOptions) -> Scenery:
     """Make scenery of a file that has been read. Excluded parts are neither drawn nor collided with."""
     mesh = source.mesh
     options = scenery_options(options)
@@ -41,17 +41,15 @@ def scenery_from(source: SourceFile, options: LoadOptions) -> Model:
         doubts.append(
             f'it is taken as {size.max():,.0f} m long; if its unit is another, give it units = "mm"'
         )
-    warnings = source.warnings + tuple(plain(f"{source.path.name}: {text}") for text in doubts)
 
-    standing = Standing(stance, size, parts=(), fitted=drawn, drawn=drawn, warnings=warnings)
-    drawn_mesh = build_draw_jobs(mesh, standing)
-    return Model(
-        absolute(source.path),
-        source.path.stem,
-        drawn_mesh.jobs,
-        Gabarites.from_box(size, center=(low + high) / 2),
-        warnings,
-        LoadInfo(source, source, options, standing, drawn_mesh, is_edited=False, is_scenery=True),
+    return Scenery(
+        path=absolute(source.path),
+        name=source.path.stem,
+        gabarites=Gabarites.from_box(size, center=(low + high) / 2),
+        mesh=build_draw_jobs(mesh, Standing(stance, size, parts=(), fitted=drawn, drawn=drawn, warnings=())),
+        source=source,
+        load_warnings=(*map(LoadWarning, source.warnings), *about(source.path.name, doubts)),
+        options=options,
     )
 
 

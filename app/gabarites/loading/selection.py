@@ -10,12 +10,12 @@ from gabarites.formats.reading import SourceFile
 from gabarites.kernels.types import Mask
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.parts.names import faces_matching, left_out_warning, parts_matching
+from gabarites.loading.warnings import LoadWarning, Topic
 
 # "Collider" means one thing even when run into another word. "Collision" does not: an anticollision lamp.
 _COLLIDER_NAME = re.compile(
     r"(?i)(^|/)U(CX|BX|SP|CP)_|[-_$](conv)?colonly|collider|(?<![a-z])collisions?(?![a-z])"
 )
-HELPERS = "a game's own collision or hidden shapes"
 
 
 class Selection(NamedTuple):
@@ -24,7 +24,7 @@ class Selection(NamedTuple):
     wanted: Mask  # not excluded
     present: Mask  # not hidden by the file, named as a game's collision shapes, or a mere line or point
     kept: Mask  # to be kept whatever they look like
-    warnings: tuple[str, ...]
+    warnings: tuple[LoadWarning | str, ...]
 
 
 def is_named_as_collider(name: str) -> bool:
@@ -49,7 +49,7 @@ def _is_a_shape_of(source: SourceFile, name: str) -> bool:
 def select_faces(source: SourceFile, options: LoadOptions) -> Selection:
     """Sort the triangles by the `exclude` and `keep` options, and by the names of their parts."""
     mesh = source.mesh
-    excluded, warnings = faces_matching(mesh, "--exclude", options.exclude or ())
+    excluded, misses = faces_matching(mesh, "--exclude", options.exclude or ())
     if excluded.all():
         patterns = " ".join(options.exclude or ())
         raise GabaritesError(f"{source.path}: --exclude {patterns} leaves no part to fit")
@@ -61,9 +61,13 @@ def select_faces(source: SourceFile, options: LoadOptions) -> Selection:
     helpers = (helper_parts & ~kept_parts)[mesh.face_parts]
     if (helpers | excluded).all():  # the file is the collider itself
         helpers[:] = False
-    warnings += unmatched
-    advice = "--fit own makes that the collider, and " if any(colliders) else ""
-    warnings += left_out_warning(mesh, helpers & ~excluded, HELPERS, advice)
+    warnings: list[LoadWarning | str] = [*misses, *unmatched]
+    left_out = left_out_warning(mesh, helpers & ~excluded, "a game's own collision or hidden shapes")
+    if left_out and any(colliders):
+        advice = f"--fit own makes that the collider, and {left_out.advice}"
+        warnings.append(left_out._replace(advice=advice, topic=Topic.COLLIDER, fix=None))
+    elif left_out:
+        warnings.append(left_out._replace(topic=Topic.HIDDEN))
     present = ~helpers & ~mesh.is_stray_line
     if not (present & ~excluded).any():
         present = ~helpers

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from gabarites.errors import GabaritesError, plain
-from gabarites.formats.reading import SourceFile
 from gabarites.geometry.pieces import Capsule, Piece, checked_piece, fields_of
-from gabarites.loading.options import OPTION_KEYS, OWN, LoadOptions
+from gabarites.loading.options import OPTION_KEYS, LoadOptions
 from gabarites.toml_file import Section, Table
 
 _KINDS: tuple[Any, ...] = get_args(Piece)
@@ -31,26 +30,6 @@ class Settings(NamedTuple):
     def _are_capsules(self) -> bool:
         return all(isinstance(piece, Capsule) for piece in self.pieces)
 
-    def with_usual_fit(self, source: SourceFile, usual: LoadOptions | None = None) -> "Settings":
-        """Return the settings with the `usual` fit if they name none. A description's is its own collider."""
-        options = self.options
-        if self.pieces or options.fit or options.capsules or options.shapes or options.collider:
-            return self
-        if source.is_description and source.collision_shapes:
-            usual = LoadOptions(fit=OWN)
-        return self._replace(options=options.over(usual or LoadOptions()))
-
-    def under(self, explicit: LoadOptions, name: str) -> "Settings":
-        """Return the settings with `explicit` laid over their options, and the defaults filled in.
-
-        Edited pieces are dropped if `explicit` asks for another fit, with a warning about the file `name`.
-        """
-        options = explicit.over(self.options).filled()
-        if not self.pieces or options.fits_like(self.options.filled()):
-            return self._replace(options=options)
-        warning = plain(f"{name}: its edited pieces are set aside, as another fit was asked for")
-        return Settings(options, (), (*self.warnings, warning))
-
     def gives_same(self, other: "Settings") -> bool:
         """Return whether both give the same model, allowing for the rounding of a change of coordinates."""
         if self.names != other.names and any(self.names + other.names):
@@ -67,6 +46,24 @@ class Settings(NamedTuple):
             Section(heading, {"name": name or None, **fields_of(piece)}, place)
             for place, (piece, name) in enumerate(zip_longest(self.pieces, self.names))
         ]
+
+
+def resolved(given: LoadOptions, saved: Settings, usual: LoadOptions, saved_in: str) -> Settings:
+    """Return the settings in effect: what was given, over what was saved, over what is usual.
+
+    This is the one place where options are resolved. Edited pieces are dropped if another fit is given, with
+    a warning about the file `saved_in`.
+    """
+    said = saved.options
+    if saved.pieces:
+        usual = LoadOptions()
+    elif said.fit or said.pieces or said.shapes or said.collider:
+        usual = LoadOptions(chassis=usual.chassis)
+    options = given.over(said.over(usual)).filled()
+    if not saved.pieces or options.fits_like(said.filled()):
+        return saved._replace(options=options)
+    warning = plain(f"{saved_in}: its edited pieces are set aside, as another fit was asked for")
+    return Settings(options, (), (*saved.warnings, warning))
 
 
 def options_in(table: Table) -> LoadOptions:

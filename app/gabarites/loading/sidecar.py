@@ -10,7 +10,7 @@ from pathlib import Path
 from gabarites.errors import GabaritesError, plain
 from gabarites.files import Permit, save, unless_as_seen
 from gabarites.formats.reading import SourceFile
-from gabarites.loading.model import Model, settings_of
+from gabarites.loading.model import Loaded, Model
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.resaving import FRAME_OPTIONS, Landmarks, landmarks_in, landmarks_of, move_to
 from gabarites.loading.settings import SETTINGS_KEYS, Settings, options_in, settings_in
@@ -51,8 +51,8 @@ def save_sidecar(model: Model, permit: Permit, seen: bytes | None) -> Path:
     `seen` is what the sidecar held when the model was read: one that has changed since is not overwritten.
     """
     path = sidecar_path(model.path)
-    settings = settings_of(model)
-    source = model._info.source
+    settings = model.settings
+    source = model.source
     comments = {}
     with contextlib.suppress(GabaritesError):
         comments = _read(path).comments
@@ -65,21 +65,16 @@ def save_sidecar(model: Model, permit: Permit, seen: bytes | None) -> Path:
     return path
 
 
-def apply_sidecar(
-    source: SourceFile, explicit: LoadOptions, usual_fit: LoadOptions | None = None
-) -> Settings:
-    """Return the settings in effect: `explicit`, over those in the sidecar, over the defaults.
-
-    `usual_fit` takes the place of the default fit, unless the sidecar has a fit or pieces of its own.
-    """
+def sidecar_settings(source: SourceFile) -> Settings:
+    """Return the settings that are saved beside a model, which are empty if there are none."""
     path = sidecar_path(source.path)
     if not (source.files and _exists(path)):
-        return Settings(LoadOptions()).with_usual_fit(source, usual_fit).under(explicit, path.name)
+        return Settings(LoadOptions())
     table = _read(path).top
-    saved = settings_in(table).with_usual_fit(source, usual_fit)
-    if table.text("mesh") not in (None, source.mesh.digest):
-        saved = _for_changed_mesh(saved, table, source, path.name)
-    return saved.under(explicit, path.name)
+    saved = settings_in(table)
+    if table.text("mesh") in (None, source.mesh.digest):
+        return saved
+    return _for_changed_mesh(saved, table, source, path.name)
 
 
 def _for_changed_mesh(saved: Settings, table: Table, source: SourceFile, name: str) -> Settings:
@@ -104,6 +99,6 @@ def _read(path: Path) -> Document:
     return read_toml(path, ("model", "mesh", "landmarks", *SETTINGS_KEYS))
 
 
-def inputs_of(models: Iterable[Model]) -> list[Path]:
+def inputs_of(models: Iterable[Loaded]) -> list[Path]:
     """Return every file that went into these models, so that nothing is written over one."""
-    return [path for model in models for path in (*model._info.files, sidecar_path(model.path))]
+    return [path for model in models for path in (*model.files, sidecar_path(model.path))]

@@ -4,8 +4,8 @@ import numpy as np
 
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats
+from gabarites.loading.model import Loaded
 from gabarites.scene.driving import steering_angles
-from gabarites.scene.forms import mesh_of
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.view import groups_of
@@ -61,8 +61,8 @@ def _steer_the_driven(scene: Scene, readings: Floats) -> None:
         return
     for group in groups_of(scene):
         rows = group.rows[~np.isnan(angles[group.rows])]
-        if len(rows):
-            readings[rows, CURVATURE] = np.tan(angles[rows]) / mesh_of(group.source).steering.wheelbase
+        if len(rows) and isinstance(group.source, Loaded):
+            readings[rows, CURVATURE] = np.tan(angles[rows]) / group.source.steering.wheelbase
 
 
 def _advanced(readings: Floats, shifts: Floats, before: Floats, after: Floats) -> Floats:

@@ -12,7 +12,7 @@ from gabarites.formats.material import to_linear
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.kernels.types import Floats
 from gabarites.loading.meshes.draw_jobs import DrawnMesh
-from gabarites.loading.model import is_scenery
+from gabarites.loading.model import Scenery, StandIn
 from gabarites.overlays.sketch import Sketch
 from gabarites.overlays.volumes import coloured_mesh, shared_form
 from gabarites.scene.forms import ShapeSource, gabarites_of, mesh_of
@@ -74,21 +74,21 @@ class Picture:
 
 def _drawn_as(source: ShapeSource, pieces_alone: bool, by_collider: bool) -> tuple[Hashable, Floats]:
     """Return a key that is equal for shapes that can share a batch, and the scale and shift of the mesh."""
-    if is_scenery(source):
+    if isinstance(source, Scenery):
         return source, UNSTRETCHED
     if isinstance(source, Gabarites) or pieces_alone:
         gabarites, stretch = shared_form(gabarites_of(source))
         return (gabarites, isinstance(source, Gabarites)), stretch
-    stretch = UNSTRETCHED if source._info.stretch is None else source._info.stretch
-    return source if by_collider else source._info.mesh, stretch
+    stretch = source.stretch if isinstance(source, StandIn) else UNSTRETCHED
+    return source if by_collider else source.mesh, stretch
 
 
 def _batch_of(source: ShapeSource, instances: Floats, pieces_alone: bool) -> Batch:
     """Return the batch that draws a shape. With `pieces_alone`, a model's pieces stand in for its mesh."""
-    if is_scenery(source):
+    if isinstance(source, Scenery):
         return Batch(mesh_of(source), instances, is_scenery=True)
     if not (isinstance(source, Gabarites) or pieces_alone):
-        return Batch(source._info.mesh, instances, source.gabarites)
+        return Batch(source.mesh, instances, source.gabarites)
     gabarites, _ = shared_form(gabarites_of(source))
     if isinstance(source, Gabarites):
         return Batch(mesh_of(gabarites), instances)

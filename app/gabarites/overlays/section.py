@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 from gabarites.geometry.surfaces import surface_of
 from gabarites.geometry.transforms import rotation_matrix
 from gabarites.kernels.types import Floats, Indices
-from gabarites.loading.model import is_scenery, is_stand_in
+from gabarites.loading.model import Scenery, StandIn
 from gabarites.overlays.lettering import font_of, levels
 from gabarites.overlays.pair import PAIR_COLOURS
 from gabarites.overlays.sketch import CLEAR, COLLIDING, WHITE
@@ -47,11 +47,11 @@ def section_of(scene: Scene, rows: tuple[int, int], closest: Closest) -> Section
         turn = (frame @ rotation_matrix(scene.rotations[row])).T
         # The plane is set slightly aside, or it would lie in a face of whatever is square to it.
         shift = frame @ (scene.positions[row] - middle) + (0, 0, 1e-7)
-        mesh = mesh_of(gabarites_of(source) if is_stand_in(source) else source)
+        mesh = mesh_of(gabarites_of(source) if isinstance(source, StandIn) else source)
         segments = [_cut(job.vertices @ turn + shift, job.faces) for job in mesh.jobs]
         meshes.append(np.concatenate(segments))
         outlines = []
-        for piece in () if is_scenery(source) else gabarites_of(source).pieces:
+        for piece in () if isinstance(source, Scenery) else gabarites_of(source).pieces:
             surface = surface_of(piece, _RINGS)
             points = _cut(surface.vertices @ turn + shift, surface.faces).reshape(-1, 2)
             if len(points) > 2:

@@ -8,7 +8,7 @@ from gabarites.errors import GabaritesError
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import CORNERS
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import is_scenery
+from gabarites.loading.model import Scenery
 from gabarites.overlays.sketch import BLUE, CLEAR, COLLIDING, END, PINK, START, WHITE, YELLOW, Sketch
 from gabarites.overlays.volumes import shared_form, volume_of
 from gabarites.scene.contacts import Contacts
@@ -74,7 +74,7 @@ def sketch_colliders(sketch: Sketch, scene: Scene, colours: Floats, fills: Float
         return
     rings = _FINE_RINGS if len(scene) < _MANY_SUBJECTS else _COARSE_RINGS
     for group in groups_of(scene, _as_volume):
-        if is_scenery(group.source) or _is_lone_capsule(group.source):
+        if isinstance(group.source, Scenery) or _is_lone_capsule(group.source):
             continue
         shown = is_shown[group.rows]
         if isinstance(group.source, Gabarites):
@@ -92,12 +92,12 @@ def sketch_colliders(sketch: Sketch, scene: Scene, colours: Floats, fills: Float
 def _as_volume(source: ShapeSource) -> tuple[Hashable, Floats]:
     """Return a key that shapes share if one volume draws their colliders alike, and its scale and shift."""
     gabarites, stretch = shared_form(gabarites_of(source))
-    return (gabarites, isinstance(source, Gabarites), is_scenery(source)), stretch
+    return (gabarites, isinstance(source, Gabarites), isinstance(source, Scenery)), stretch
 
 
 def _is_lone_capsule(source: ShapeSource) -> bool:
     gabarites = gabarites_of(source)
-    return len(gabarites.pieces) == len(gabarites.array) == 1
+    return len(gabarites.pieces) == len(gabarites.capsules) == 1
 
 
 def sketch_subjects(

@@ -10,7 +10,7 @@ import numpy as np
 from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import CORNERS, Piece
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import is_scenery
+from gabarites.loading.model import Scenery
 from gabarites.render.camera import FRAMING_MARGIN, Camera
 from gabarites.scene.analysis.verdicts import Explanation
 from gabarites.scene.io.scene_file import Viewpoint
@@ -36,7 +36,7 @@ def extreme_points(pieces: Iterable[Piece], axes: Floats) -> Floats:
 def corners_round(subjects: Iterable[SceneSubj]) -> Floats:
     """Return the corners of these subjects' boxes. Scenery counts only where there is nothing else."""
     alive = [subject for subject in subjects if subject.alive]
-    chosen = [subject for subject in alive if not is_scenery(subject.model)] or alive
+    chosen = [subject for subject in alive if not isinstance(subject.model, Scenery)] or alive
     if not chosen:
         return np.empty((0, 3))
     return box_corners(chosen[0].scene)[[subject.index for subject in chosen]].reshape(-1, 3)

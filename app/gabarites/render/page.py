@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 
 from gabarites.errors import GabaritesError, plain
 from gabarites.formats.material import colour_of
-from gabarites.loading.model import is_scenery
+from gabarites.loading.model import Scenery
 from gabarites.overlays.lettering import font_of, levels
 from gabarites.overlays.pair import PAIR_COLOURS, sketch_pair
 from gabarites.overlays.section import draw_section, plan_of, section_of
@@ -70,7 +70,7 @@ def _mark_for_plan(sketch: Sketch, pair: Explanation) -> None:
     """Replace the labels with the subjects' names, and trace walls, which have no thickness from above."""
     sketch.labels = []
     for subject, colour in zip((pair.first, pair.second), PAIR_COLOURS):
-        if is_scenery(subject.model):
+        if isinstance(subject.model, Scenery):
             walls = plan_of(subject.scene, subject.index, pair.meshes.points[:, 1].mean())
             sketch.add_strokes(walls[:, 0], walls[:, 1], colour, 2)
         else:

@@ -8,10 +8,8 @@ from functools import cache, cached_property
 import numpy as np
 
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.loading.model import Model, is_scenery, is_stand_in
+from gabarites.loading.model import Loaded, Model, upright_box
 from gabarites.loading.model_loader import ModelLoader
-from gabarites.loading.refitting import with_pieces
-from gabarites.loading.stand_ins import stand_in, upright_box
 from gabarites.runs.patterns import matching
 from gabarites.runs.recording import Agent, Recording, Size, some_of
 from gabarites.runs.sizes import usual_size
@@ -41,21 +39,21 @@ class AgentShape:
     @property
     def has_mesh(self) -> bool:
         """Whether it is a user's model, against whose mesh a hit can be judged."""
-        return isinstance(self.collider, Model) and not (
-            is_scenery(self.collider) or is_stand_in(self.collider)
-        )
+        return isinstance(self.collider, Model)
 
     def among_scenery(self) -> "AgentShape":
         """Return the shape with a model as its collider. A bare shape would collide with the floor."""
-        if isinstance(self.collider, Model):
+        if isinstance(self.collider, Loaded):
             return self
-        return AgentShape(stand_in(_built_in(self.vehicle or _BLOCK), self.collider), self.size)
+        return AgentShape(_built_in(self.vehicle or _BLOCK).standing_in_for(self.collider), self.size)
 
     @cached_property
     def drawn(self) -> ShapeSource:
         """The shape that it has in a scene, which collides as `collider` does."""
         return (
-            stand_in(_built_in(self.vehicle), gabarites_of(self.collider)) if self.vehicle else self.collider
+            _built_in(self.vehicle).standing_in_for(gabarites_of(self.collider))
+            if self.vehicle
+            else self.collider
         )
 
 
@@ -86,7 +84,7 @@ def agent_shapes_of(
             logged = agent.outline or _box(size)
             collider = model or logged
             if isinstance(model, Model) and is_logged and not own_colliders:
-                collider = with_pieces(model, logged.pieces)
+                collider = model.with_pieces(logged.pieces)
             shared[key] = AgentShape(collider, size, vehicle)
         agent_shapes.append(shared[key])
         if model is None and not (is_logged and (recording.is_planar or agent.size.height > 0)):
@@ -127,7 +125,7 @@ def _completed_size(agent: Agent, model: ShapeSource | None) -> Size:
     usual = usual_size(agent.vehicle_class or agent.type)
     if model:
         width, height, length = (
-            model.gabarites.box if isinstance(model, Model) else upright_box(model)
+            model.gabarites.box if isinstance(model, Loaded) else upright_box(model)
         ).size.tolist()
         usual = Size(length, width, height)
     return Size(*(default if math.isnan(side) else side for side, default in zip(agent.size, usual)))

@@ -10,7 +10,7 @@ from gabarites.loading.options import LoadOptions
 from gabarites.runs.opening import RunOptions
 
 # These ask for a collider of our making, which then takes the place of a logged box.
-_COLLIDER_OPTIONS = ("fit", "shapes", "capsules", "collider", "chassis")
+_COLLIDER_OPTIONS = ("fit", "shapes", "pieces", "collider", "chassis")
 
 
 class RunFlags(NamedTuple):
@@ -38,7 +38,7 @@ class RunFlags(NamedTuple):
     def options(self, loading: LoadOptions, scenery: Path | None) -> RunOptions:
         """Load the models and the scenery. The options of `loading` apply to the models alone."""
         given = loading.given()
-        loader = ModelLoader(**given)
+        loader = ModelLoader.of(loading)
         pairs = self.model or []
         loaded = {file: loader.load_model_standard(file) for file in dict.fromkeys(file for _, file in pairs)}
         models: dict[str, Model] = {}

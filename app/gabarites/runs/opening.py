@@ -11,7 +11,7 @@ from gabarites.assets import built_in_or
 from gabarites.errors import GabaritesError, plain
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Mask
-from gabarites.loading.model import Model
+from gabarites.loading.model import Loaded, Model, Scenery
 from gabarites.loading.sidecar import inputs_of
 from gabarites.runs.agent_shapes import AgentShape, agent_shapes_of
 from gabarites.runs.jumps import cut_at_jumps
@@ -41,7 +41,7 @@ class RunOptions:
 
 @dataclass(frozen=True, eq=False)
 class RunInfo:
-    """The package's own interface to a run, which is reached as `run._info`.
+    """A run as the package works with it. `Run` is its public face.
 
     `agents`, `agent_shapes` and `tracks` have an entry for each stay of each agent. Scenery comes last.
     A track holds the poses of the point on the ground under the middle of the agent.
@@ -107,14 +107,14 @@ def open_run(source: Source, options: RunOptions, progress: Progress = unwatched
         ignored = Ignored(agents + place, options.ignore)
     except GabaritesError as error:
         raise GabaritesError(f"{path}: {error}") from error
-    if isinstance(scenery, Model):
+    if isinstance(scenery, Scenery):
         standing = {agent_shape: agent_shape.among_scenery() for agent_shape in set(agent_shapes)}
         agent_shapes = [standing[agent_shape] for agent_shape in agent_shapes]
     agent_shapes = [agent_shapes[owner] for owner in owners]
     warnings += jump_warnings
     warnings += _move_to_centres(tracks, agents, agent_shapes, options.reference or recording.reference)
 
-    if isinstance(scenery, Model):
+    if isinstance(scenery, Scenery):
         colliders = [agent_shape.collider for agent_shape in agent_shapes]
         tracks, is_logged, floor_warnings = over_the_floor(recording, tracks, is_logged, colliders, scenery)
         warnings += floor_warnings
@@ -122,7 +122,7 @@ def open_run(source: Source, options: RunOptions, progress: Progress = unwatched
         agent_shapes.append(AgentShape(scenery, Size()))
         tracks = _with_a_fixed_track(tracks)
         is_logged = np.pad(is_logged, (0, len(tracks.times) - len(is_logged)))
-    models = [each for each in (*options.models.values(), scenery) if isinstance(each, Model)]
+    models = [each for each in (*options.models.values(), scenery) if isinstance(each, Loaded)]
     texts = [plain(f"{path.name}: {text}") for text in recording.warnings + warnings]
     texts += dict.fromkeys(text for model in models for text in model.warnings)
     inputs = [path, *options.types, *inputs_of(models)]
@@ -142,7 +142,7 @@ def open_run(source: Source, options: RunOptions, progress: Progress = unwatched
 
 def _agent_of(scenery: ShapeSource, agents: list[Agent]) -> Agent:
     """Return the static agent that scenery is, with an id that no other has."""
-    name = scenery.name if isinstance(scenery, Model) else "scenery"
+    name = scenery.name if isinstance(scenery, Scenery) else "scenery"
     is_taken = any(agent.id == name for agent in agents)
     return Agent(f"{name} (scenery)" if is_taken else name, is_static=True)
 

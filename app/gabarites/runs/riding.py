@@ -46,7 +46,7 @@ from gabarites.kernels.memory import table_at
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.simd_slabs import SLAB_COLUMNS
 from gabarites.kernels.types import Floats, Floats2, Mask, Vector
-from gabarites.loading.model import Model
+from gabarites.loading.model import Scenery
 from gabarites.motion.standing import Place, attitude_of, is_somewhere, rolled_to, stood_at
 from gabarites.runs.recording import Recording
 from gabarites.runs.search.between import sample_in
@@ -78,7 +78,7 @@ class _Rider(NamedTuple):
 
 
 def over_the_floor(
-    recording: Recording, tracks: Tracks, is_logged: Mask, colliders: Sequence[ShapeSource], scenery: Model
+    recording: Recording, tracks: Tracks, is_logged: Mask, colliders: Sequence[ShapeSource], scenery: Scenery
 ) -> tuple[Tracks, Mask, list[str]]:
     """Return tracks that follow the scenery's floor, which of their samples were logged, and any warning."""
     scene = Scene()

@@ -10,7 +10,7 @@ from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import amount, finite
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.completeness import require_whole
-from gabarites.loading.model import Model, is_scenery
+from gabarites.loading.model import Loaded, Model, Scenery, StandIn
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.runs.encounters import NEAR, Encounter, find_encounters
 from gabarites.runs.opening import RunInfo, RunOptions, open_run
@@ -25,7 +25,7 @@ class Run:
     """A recorded run of a game or a simulator, as `Run.load` gives it. Times are in seconds."""
 
     def __init__(self, info: RunInfo) -> None:
-        self._info = info
+        self._recorded = info
 
     @staticmethod
     def load(
@@ -33,7 +33,7 @@ class Run:
         *,
         types: _File | Sequence[_File] | None = None,
         models: Mapping[str, Model | Gabarites | _File] | None = None,
-        scenery: Model | Gabarites | _File | None = None,
+        scenery: Scenery | Gabarites | _File | None = None,
         reference: str | None = None,
         own_colliders: bool = False,
         frame: str | None = None,
@@ -52,11 +52,15 @@ class Run:
             raise GabaritesError("models must map patterns to models, such as {'*': 'car.glb'}")
         loader = ModelLoader()
         loaded = {
-            str(pattern): model if isinstance(model, Model | Gabarites) else loader.load_model_standard(model)
+            str(pattern): model
+            if isinstance(model, Loaded | Gabarites)
+            else loader.load_model_standard(model)
             for pattern, model in (models or {}).items()
         }
-        place = scenery if isinstance(scenery, Model | Gabarites | None) else loader.load_scenery(scenery)
-        if any(map(is_scenery, loaded.values())) or (isinstance(place, Model) and not is_scenery(place)):
+        place = scenery if isinstance(scenery, Loaded | Gabarites | None) else loader.load_scenery(scenery)
+        if isinstance(place, Model | StandIn) or not all(
+            isinstance(each, Model | Gabarites) for each in loaded.values()
+        ):
             raise GabaritesError("models come from load_model_standard, and scenery from load_scenery")
         type_files = [types] if isinstance(types, str | os.PathLike) else types or ()
         options = RunOptions(
@@ -77,36 +81,36 @@ class Run:
     @property
     def ids(self) -> tuple[str, ...]:
         """The ids of the agents, as text."""
-        return tuple(dict.fromkeys(agent.id for agent in self._info.agents))
+        return tuple(dict.fromkeys(agent.id for agent in self._recorded.agents))
 
     @property
     def start(self) -> float:
         """The time of the first sample."""
-        return self._info.start
+        return self._recorded.start
 
     @property
     def end(self) -> float:
         """The time of the last sample."""
-        return self._info.end
+        return self._recorded.end
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """What was assumed or left out as the run was read."""
-        return self._info.warnings
+        return self._recorded.warnings
 
     def encounters(self, near: float = NEAR) -> list[Encounter]:
         """Return each span of time in which two agents are within `near` metres, between the samples too.
 
         The worst come first: collisions by their closing speed, and then near misses by their gap.
         """
-        require_whole((shape.collider for shape in self._info.agent_shapes), needs_mesh=True)
-        return find_encounters(self._info, amount("near", near))
+        require_whole((shape.collider for shape in self._recorded.agent_shapes), needs_mesh=True)
+        return find_encounters(self._recorded, amount("near", near))
 
     def scene_at(self, time: float) -> Scene:
         """Return a new scene of the agents that are present at a time, named by their ids."""
-        require_whole(shape.collider for shape in self._info.agent_shapes)
-        replay = Replay(self._info)
-        replay.seek(self._info.checked_time(float(finite("time", time))))
+        require_whole(shape.collider for shape in self._recorded.agent_shapes)
+        replay = Replay(self._recorded)
+        replay.seek(self._recorded.checked_time(float(finite("time", time))))
         return replay.scene
 
 

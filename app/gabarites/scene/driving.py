@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from gabarites.collision.queries.batches import Poses
 from gabarites.collision.tables import DRIVEN, STATIC, has_walls
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model
+from gabarites.loading.model import Loaded
 from gabarites.motion.driving import STEERING, drag_over_floor
 from gabarites.motion.standing import Place
 from gabarites.motion.walls.lists import NO_WALLS, SUBJECT, walls_near
@@ -18,7 +18,7 @@ from gabarites.scene.scene import Scene, state_of
 from gabarites.scene.subject import SceneSubj, check_vehicle
 
 
-def poses_on_floor(scene: Scene, model: Model, positions: ArrayLike, yaws: ArrayLike) -> Poses:
+def poses_on_floor(scene: Scene, model: Loaded, positions: ArrayLike, yaws: ArrayLike) -> Poses:
     """Return the poses of `Scene.stand`, without the cost of their ground clearances."""
     return floors.poses_on_floor(state_of(scene).store, model, positions, yaws)
 

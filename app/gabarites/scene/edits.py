@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from gabarites.collision.tables import KINEMATIC
 from gabarites.kernels.types import Floats
-from gabarites.scene.forms import ShapeSource
+from gabarites.scene.forms import Form, ShapeSource
 from gabarites.scene.scene import Scene, state_of
 from gabarites.scene.subject import SceneSubj
 
@@ -44,3 +44,18 @@ def _set_kinematic(subjects: list[SceneSubj], is_kinematic: bool) -> None:
     for subject in subjects:
         if subject.alive:  # a reaction may have removed it
             state_of(subject.scene).store["traits"][subject.index, KINEMATIC] = is_kinematic
+
+
+@contextmanager
+def colliding_by_hulls(scene: Scene, is_wanted: bool) -> Iterator[None]:
+    """Move every model as its convex hull, for the length of the block.
+
+    This is how cars move while the meshes are collided: only convex pieces can be swept along a path, and a
+    hull is the tightest one that keeps the mesh from touching.
+    """
+    store = state_of(scene).store
+    store.move_as(Form.HULL if is_wanted else Form.PIECES)
+    try:
+        yield
+    finally:
+        store.move_as(Form.PIECES)

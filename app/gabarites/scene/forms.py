@@ -5,22 +5,18 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gabarites.collision.bvh.build import build_bvh
-from gabarites.collision.bvh.nodes import BVH
 from gabarites.formats.material import Material
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Piece
 from gabarites.geometry.surfaces import surface_of
 from gabarites.loading.meshes.draw_jobs import DrawJob, DrawnMesh
-from gabarites.loading.model import Model, is_scenery, is_stand_in
+from gabarites.loading.model import Loaded, Scenery, StandIn
 
-ShapeSource = Model | Gabarites
+ShapeSource = Loaded | Gabarites
 
 _BARE_MATERIAL = Material("paint", base_colour=(0.13, 0.2, 0.33), specular=0.2)
 _SEGMENTS_ROUND_A_CAPSULE = 20
 
-# Kernels hold a BVH by its address, so it must live as long as its mesh does.
-_bvhs: WeakKeyDictionary[DrawnMesh, BVH] = WeakKeyDictionary()
 _bare_meshes: WeakKeyDictionary[Gabarites, DrawnMesh] = WeakKeyDictionary()
 
 
@@ -43,9 +39,9 @@ def form_taken(source: ShapeSource, form: Form) -> Form:
 
     Bare gabarites and stand-ins have only their pieces, and scenery always collides by its triangles.
     """
-    if form is Form.DRAWN or isinstance(source, Gabarites) or is_stand_in(source):
+    if form is Form.DRAWN or isinstance(source, Gabarites | StandIn):
         return Form.PIECES
-    return Form.MESH if is_scenery(source) else form
+    return Form.MESH if isinstance(source, Scenery) else form
 
 
 def gabarites_of(source: ShapeSource) -> Gabarites:
@@ -53,19 +49,10 @@ def gabarites_of(source: ShapeSource) -> Gabarites:
     return source if isinstance(source, Gabarites) else source.gabarites
 
 
-def mesh_bvh(model: Model) -> BVH:
-    """Return the BVH over a model's triangles, which is built on first use."""
-    mesh = model._info.mesh
-    if mesh not in _bvhs:
-        triangles = np.concatenate([job.vertices[job.faces] for job in model.draw_jobs])
-        _bvhs.setdefault(mesh, build_bvh(triangles))  # another thread may have been first
-    return _bvhs[mesh]
-
-
 def mesh_of(source: ShapeSource) -> DrawnMesh:
     """Return a model's mesh, or the surface of bare gabarites. It is the same object each time."""
     if not isinstance(source, Gabarites):
-        return source._info.mesh
+        return source.mesh
     if source not in _bare_meshes:
         _bare_meshes[source] = DrawnMesh(tuple(job_of(piece, _BARE_MATERIAL) for piece in source.pieces))
     return _bare_meshes[source]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gabarites.collision.tables import NODES, Shapes
 from gabarites.kernels.registry import KernelGroup
-from gabarites.loading.model import is_scenery
+from gabarites.loading.model import Scenery
 from gabarites.scene.forms import Form, ShapeSource, form_taken, gabarites_of
 
 # Few scenes need these, so the window compiles them when one does, and all the others ahead.
@@ -33,9 +33,9 @@ def contents_of(sources: Iterable[ShapeSource], form: Form) -> Contents:
     for source in sources:
         taken = form_taken(source, form)
         gabarites = gabarites_of(source)
-        solids |= taken is Form.HULL or len(gabarites.array) < len(gabarites.pieces)
+        solids |= taken is Form.HULL or len(gabarites.capsules) < len(gabarites.pieces)
         meshes |= taken is Form.MESH
-        scenery |= is_scenery(source)
+        scenery |= isinstance(source, Scenery)
     return Contents(solids, meshes, scenery)
 
 

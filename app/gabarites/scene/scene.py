@@ -20,7 +20,7 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import yaw_rotations
 from gabarites.kernels.types import Floats, Mask
 from gabarites.loading.completeness import require_whole
-from gabarites.loading.model import Model
+from gabarites.loading.model import Loaded
 from gabarites.loading.options import LoadOptions
 from gabarites.motion.solver.mesh_resolve import separate_meshes
 from gabarites.motion.solver.resolving import Problem, separate
@@ -115,7 +115,7 @@ class Scene:
 
     def add(
         self,
-        shape: Model | Gabarites,
+        shape: Loaded | Gabarites,
         position: ArrayLike = (0, 0, 0),
         yaw: float | None = None,
         *,
@@ -141,7 +141,7 @@ class Scene:
 
     def add_many(
         self,
-        shape: Model | Gabarites,
+        shape: Loaded | Gabarites,
         positions: ArrayLike,
         rotations: ArrayLike | None = None,
         *,
@@ -245,7 +245,7 @@ class Scene:
         self._state.store.require_whole()
         return step_scene(self._state, amount("dt", dt))
 
-    def stand(self, model: Model, positions: ArrayLike, yaws: ArrayLike | None = None) -> Stood:
+    def stand(self, model: Loaded, positions: ArrayLike, yaws: ArrayLike | None = None) -> Stood:
         """Return a model's poses with its wheels on the floor at (N, 3) positions and (N,) yaws in degrees.
 
         Each position's y chooses the storey. Nothing is added to the scene.
@@ -264,7 +264,7 @@ class Scene:
 
     def clearance(
         self,
-        shape: Model | Gabarites,
+        shape: Loaded | Gabarites,
         positions: ArrayLike,
         rotations: ArrayLike | None = None,
         max_distance: float = math.inf,
@@ -283,7 +283,7 @@ class Scene:
 
     def sweep(
         self,
-        shape: Model | Gabarites,
+        shape: Loaded | Gabarites,
         positions: ArrayLike,
         rotations: ArrayLike | None = None,
         exact: bool = False,
@@ -324,7 +324,7 @@ class Scene:
         self._state.store.require_whole(exact)
         return first_hit(self._state, origin, direction, max_distance, is_skipped, exact)
 
-    def _require_whole_with(self, shape: Model | Gabarites, exact: bool) -> None:
+    def _require_whole_with(self, shape: Loaded | Gabarites, exact: bool) -> None:
         """Raise if a part of this shape, or of a subject, could not be read."""
         store = self._state.store
         store.require_whole(exact)

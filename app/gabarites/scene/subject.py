@@ -17,7 +17,7 @@ from gabarites.geometry.checks import amount, finite, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites, placed
 from gabarites.geometry.transforms import yaw_of, yaw_rotations
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model, is_scenery
+from gabarites.loading.model import Loaded, Scenery
 from gabarites.scene.contacts import Contacts, wanted_contacts
 from gabarites.scene.forms import form_for, gabarites_of
 from gabarites.scene.storage.state import HOOK_COLUMNS, SceneState
@@ -86,15 +86,15 @@ def checked_paint(name: str, value: ArrayLike | None) -> Floats:
 
 def check_static(shape: object, static: bool) -> None:
     """Refuse scenery that would not be static."""
-    if isinstance(shape, Model) and is_scenery(shape) and not static:
+    if isinstance(shape, Scenery) and not static:
         raise GabaritesError(f"{shape.name} is scenery, which must be static")
 
 
 def check_vehicle(shape: object, doing: str) -> None:
     """Refuse a shape that has no wheels or footprint, and name what it was wanted for."""
-    if is_scenery(shape):
+    if isinstance(shape, Scenery):
         raise GabaritesError(f"scenery cannot {doing}")
-    if not isinstance(shape, Model):
+    if not isinstance(shape, Loaded):
         given = "bare gabarites" if shape is None or isinstance(shape, Gabarites) else type(shape).__name__
         raise GabaritesError(f"only a Model can {doing}, not {given}")
 
@@ -261,10 +261,10 @@ class SceneSubj:
         self.rotation = yaw_rotations(finite("yaw", degrees))
 
     @property
-    def model(self) -> Model | None:
+    def model(self) -> Loaded | None:
         """The subject's model, or None if it is bare gabarites."""
         source = _state_of(self).store.source_of(self.index)
-        return source if isinstance(source, Model) else None
+        return source if isinstance(source, Loaded) else None
 
     @property
     def gabarites_on_load(self) -> Gabarites:

@@ -22,7 +22,8 @@ from gabarites.errors import GabaritesError
 from gabarites.geometry.pieces import CORNERS
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Ints, Mask
-from gabarites.loading.model import Model, is_scenery, is_stand_in
+from gabarites.loading.model import Loaded, Model, Scenery
+from gabarites.loading.warnings import LoadWarning
 from gabarites.scene.forms import Form, ShapeSource
 from gabarites.scene.scene import Scene, state_of
 from gabarites.scene.subject import SceneSubj
@@ -126,25 +127,24 @@ def balls_around(corners: Floats) -> tuple[Floats, Floats]:
 
 def models_of(scene: Scene) -> list[Model]:
     """Return the scene's distinct models, without its scenery and stand-ins."""
-    models = [source for source in sources_of(scene) if isinstance(source, Model)]
-    return [model for model in models if not (is_scenery(model) or is_stand_in(model))]
+    return [source for source in sources_of(scene) if isinstance(source, Model)]
 
 
-def scenery_of(scene: Scene) -> list[Model]:
-    """Return the scene's distinct models of scenery."""
-    return [source for source in sources_of(scene) if isinstance(source, Model) and is_scenery(source)]
+def scenery_of(scene: Scene) -> list[Scenery]:
+    """Return the scene's distinct places."""
+    return [source for source in sources_of(scene) if isinstance(source, Scenery)]
 
 
 def scenery_mask(scene: Scene) -> Mask:
     """Return which subjects are scenery."""
     store = state_of(scene).store
-    return np.array(list(map(is_scenery, store.sources)), bool)[store["shape"]]
+    return np.array([isinstance(source, Scenery) for source in store.sources], bool)[store["shape"]]
 
 
-def warnings_of(scene: Scene) -> list[str]:
-    """Return the warnings of the scene's models, each once."""
-    sources = sources_of(scene)
-    return list(dict.fromkeys(text for source in sources for text in getattr(source, "warnings", ())))
+def warnings_of(scene: Scene) -> list[LoadWarning]:
+    """Return the warnings of the scene's models and scenery, each once."""
+    loaded = (source for source in sources_of(scene) if isinstance(source, Loaded))
+    return list(dict.fromkeys(warning for source in loaded for warning in source.load_warnings))
 
 
 def subject_named(scene: Scene, name: str, where: object = "the scene") -> SceneSubj:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gabarites.errors import GabaritesError
 from gabarites.formats.reading import absolute
-from gabarites.loading.model import Model
+from gabarites.loading.model import Loaded, Model
 from gabarites.overlays.odometer import Odometer
 from gabarites.runs.flags import RunFlags
 from gabarites.scene.analysis.verdicts import Explanation
@@ -22,7 +22,6 @@ from gabarites.workbench.notices import Notices
 from gabarites.workbench.opening import is_likely_a_place, load_cars, open_stage, set_stage
 from gabarites.workbench.places.clearances import Clearances
 from gabarites.workbench.playback import Playback
-from gabarites.workbench.remedies import is_vehicle
 from gabarites.workbench.selection import Selection
 from gabarites.workbench.stage import Request, Stage
 from gabarites.workbench.state.gallery import Entry, Gallery
@@ -205,11 +204,11 @@ class Workbench:
         self._inspected = self.models.index(model)
         self.selection.select(None)
 
-    def swap_model(self, old: Model, new: Model) -> None:
+    def swap_model(self, old: Loaded, new: Loaded) -> None:
         """Put a model in the place of another, wherever that is in use."""
         self.playback.timeline.leave_the_past()
         swap_source(self.scene, old, new)
-        self.stage.cars = [new if car is old else car for car in self.stage.cars]
+        self.stage.cars = [new if car is old and isinstance(new, Model) else car for car in self.stage.cars]
         self.playback.disturb()
 
     def toggle_exact(self) -> None:
@@ -228,7 +227,7 @@ class Workbench:
         if self.has_window and self.playback.has_kernels and self.can_arrange:
             self.clearances.measure(self.selection.subject)
         if self._watcher:
-            self._watcher.poll(self.models + scenery_of(self.scene))
+            self._watcher.poll([*self.models, *scenery_of(self.scene)])
 
     def close(self) -> None:
         """Stop the processes that work for it, and hand a program its scene as the program left it."""
@@ -238,8 +237,8 @@ class Workbench:
 
     def _show(self, stage: Stage) -> None:
         """Make this the stage in view, with a fresh history and selection."""
-        is_lone = len(stage.cars) == 1 and not is_vehicle(stage.cars[0])
-        self._earlier_cars = list(filter(is_vehicle, self.stage.cars)) if is_lone else []
+        is_lone = len(stage.cars) == 1 and not stage.cars[0].is_vehicle
+        self._earlier_cars = [car for car in self.stage.cars if car.is_vehicle] if is_lone else []
         if self.has_window and stage.request.files and is_likely_a_place(stage.cars):
             self.offer_as_place(stage.cars[0])
         self.stage = stage

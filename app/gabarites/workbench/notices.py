@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from gabarites.errors import GabaritesError
+from gabarites.loading.warnings import LoadWarning
 
 Level = Literal["info", "advice", "warning", "error"]
 
@@ -21,6 +22,7 @@ class Notice(NamedTuple):
     text: str
     level: Level
     time: float
+    warning: LoadWarning | None = None  # the record, if it came from loading
 
 
 class Notices:
@@ -32,12 +34,12 @@ class Notices:
 
     def add(self, text: object, level: Level = "info") -> None:
         """Tell the user something."""
-        notice = Notice(str(text), level, time.monotonic())
+        notice = Notice(str(text), level, time.monotonic(), text if isinstance(text, LoadWarning) else None)
         self.recent.append(notice)
         if self._on_notice:
             self._on_notice(notice)
 
-    def warn(self, warnings: Iterable[str]) -> None:
+    def warn(self, warnings: Iterable[LoadWarning | str]) -> None:
         """Tell the user each of these warnings."""
         for warning in warnings:
             self.add(warning, "warning")

@@ -30,7 +30,6 @@ from gabarites.workbench.dropping import drop, number_namesakes, paints_for
 from gabarites.workbench.movers import DemoPlayer, Resolver
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.places.free_floor import drop_in
-from gabarites.workbench.remedies import is_vehicle
 from gabarites.workbench.run_player import RunPlayer
 from gabarites.workbench.stage import Request, Stage
 
@@ -90,13 +89,13 @@ def load_cars(request: Request, library: Library, notices: Notices, most: int | 
                 raise
             notices.add(error, "error")
             continue
-        notices.warn(cars[-1].warnings)
+        notices.warn(cars[-1].load_warnings)
     return cars
 
 
 def is_likely_a_place(models: Sequence[Model]) -> bool:
     """Return whether these are just one model, which looks like no vehicle and has room for one."""
-    if len(models) != 1 or is_vehicle(models[0]):
+    if len(models) != 1 or models[0].is_vehicle:
         return False
     return bool(np.median(models[0].gabarites.box.size) >= _SMALLEST_PLACE)
 
@@ -114,7 +113,7 @@ def set_stage(request: Request, cars: Sequence[Model], notices: Notices) -> Stag
     if request.scenery is None:
         return Stage(drop(cars, count, random), Resolver(), request, list(cars))
     place = ModelLoader().load_scenery(_place_path(request.scenery))
-    notices.warn(place.warnings)
+    notices.warn(place.load_warnings)
     scene = drop_in(place, cars, count, random)
     dropped = len(scene) - 1
     if dropped < count:

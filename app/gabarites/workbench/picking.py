@@ -6,9 +6,7 @@ import numpy as np
 
 from gabarites.geometry.transforms import rotation_matrix
 from gabarites.kernels.types import Floats
-from gabarites.loading.meshes.draw_jobs import joined
-from gabarites.loading.model import is_scenery
-from gabarites.loading.stand_ins import as_drawn
+from gabarites.loading.model import Loaded, Scenery
 from gabarites.scene.forms import mesh_of
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
@@ -37,10 +35,11 @@ def pick(scene: Scene, origin: Floats, direction: Floats, cut: float = np.inf) -
         subject = scene.subjects[row]
         turn = rotation_matrix(subject.rotation)
         source = source_at(scene, row)
-        vertices, faces = joined(mesh_of(source).jobs)
-        vertices = as_drawn(source, vertices)
+        vertices, faces = mesh_of(source).triangles
+        if isinstance(source, Loaded):
+            vertices = source.as_drawn(vertices)
         distances = _hit_distances(vertices[faces] - (origin - subject.position) @ turn, direction @ turn)
-        if is_scenery(subject.model):
+        if isinstance(subject.model, Scenery):
             distances = distances[origin[1] + distances * direction[1] <= cut]
         if distances.min(initial=np.inf) < nearest:
             nearest = distances.min()

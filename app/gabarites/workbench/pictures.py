@@ -6,7 +6,7 @@ import numpy as np
 
 from gabarites.geometry.pieces import CORNERS, corners_of
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model, is_scenery
+from gabarites.loading.model import Model, Scenery
 from gabarites.overlays.comparison import sketch_test
 from gabarites.overlays.model import sketch_ruler
 from gabarites.overlays.pair import sketch_pair
@@ -34,7 +34,7 @@ def error_range(models: list[Model]) -> float:
     """Return a round number of metres for the colour scale of these models' fit error."""
     reach = 0.0
     for model in models:
-        is_loose = model._info.options.fit != "snug" and len(model.gabarites.pieces) == 1
+        is_loose = model.options.fit != "snug" and len(model.gabarites.pieces) == 1
         reach = max(
             reach, model.gabarites.box.size.max() * (_LOOSE_STRAYING if is_loose else _CLOSE_STRAYING)
         )
@@ -108,7 +108,7 @@ def _add_collisions(picture: Picture, bench: Workbench, contacts: Contacts | Non
         _sketch_selection(picture.sketch, bench)
     if pair:
         sketch_pair(picture.sketch, pair, shows_pieces)
-    if pair and bench.clearances.now and is_scenery(pair.first.model):
+    if pair and bench.clearances.now and isinstance(pair.first.model, Scenery):
         picture.sketch.labels.clear()  # they would hide the car that is driven, and the panel has its gaps
     if pair and not bench.has_window:  # the window has a panel for these
         picture.captions.append(f"{pair.verdict.capitalize()}. {pair.sentence}")

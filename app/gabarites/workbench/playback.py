@@ -4,11 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from gabarites.demos.demo import Controls
-from gabarites.scene.edits import kinematic
+from gabarites.scene.edits import colliding_by_hulls, kinematic
 from gabarites.scene.subject import SceneSubj
 from gabarites.workbench.history import Timeline, Undo
 from gabarites.workbench.places.driving import Driver, is_drivable
-from gabarites.workbench.places.moving import colliding_by_hulls
 from gabarites.workbench.selection import Selection
 from gabarites.workbench.stage import Rewind, Stage
 

@@ -173,7 +173,7 @@ class Stage:
     @property
     def inputs(self) -> list[Path]:
         """Every file that went into its models, its scenery and its mover, which nothing may replace."""
-        return self.mover.inputs + inputs_of(self.models + scenery_of(self.scene))
+        return self.mover.inputs + inputs_of([*self.models, *scenery_of(self.scene)])
 
 
 def opening_cut(scene: Scene) -> float:

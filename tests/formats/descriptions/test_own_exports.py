@@ -41,5 +41,5 @@ def test_an_engines_folder_has_the_same_mesh_and_pieces(tmp_path, model, target)
 def test_a_file_of_pieces_alone_has_the_same_pieces(tmp_path, model, name):
     path = tmp_path / f"car{FORMATS[name].suffix}"
     export_collider(model, name, path, Permit())
-    pieces = model._info.stance.pieces_to_file(model.gabarites.pieces, in_metres=True)
+    pieces = model.stance.pieces_to_file(model.gabarites.pieces, in_metres=True)
     assert_same(read_model(path).collision_shapes, pieces)

@@ -38,7 +38,7 @@ def test_a_texture_is_found(load, named, kept):
     model = load(f"map_Kd {named}", kept)
     material = model.draw_jobs[0].material
     assert material.texture == (model.path.parent / kept).resolve()
-    assert material.texture in model._info.source.files
+    assert material.texture in model.source.files
     assert material.image[0, 0].tolist() == [200, 10, 10, 255]
     assert model.warnings == ()
 

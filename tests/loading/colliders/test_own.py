@@ -8,7 +8,6 @@ from gabarites.export.targets import export_folder
 from gabarites.files import Permit
 from gabarites.geometry.pieces import Hull
 from gabarites.loading.options import recommended
-from gabarites.loading.refitting import with_pieces
 from gabarites.loading.sidecar import save_sidecar
 from loading.vehicles import CAR, box, prism, write_obj
 
@@ -35,7 +34,7 @@ def test_a_part_that_is_named_as_a_collider_is_one(load, name):
 def test_a_part_that_godot_draws_and_collides_is_both(load):
     model = load({"body-col" if name == "body" else name: part for name, part in CAR.items()}, fit="own")
     assert model.piece_names == ("body-col",)
-    assert not any(part.excluded for part in model._info.parts)
+    assert not any(part.excluded for part in model.parts)
 
 
 def test_a_concave_shape_becomes_a_hull_with_a_warning(load):
@@ -70,7 +69,7 @@ def test_a_mesh_beside_the_model_shares_its_coordinates(load, tmp_path):
     model = load(CAR, move, fit=None, collider=beside, units="cm")
     assert model.piece_names == ("lower", "cabin")
     np.testing.assert_allclose(centres(model), CENTRES, atol=1e-6)
-    assert beside in model._info.files
+    assert beside in model.files
     astray = write_obj(tmp_path / "astray.obj", {"lower": LOWER})
     assert "hardly overlaps" in load(CAR, move, fit=None, collider=astray, units="cm").warnings[-1]
 
@@ -86,8 +85,8 @@ def test_a_description_keeps_its_axes_and_metres_and_brings_its_collider(load, t
     load(CAR)
     (tmp_path / "toy.urdf").write_text(URDF)
     toy = ModelLoader().load_model_standard(tmp_path / "toy.urdf")
-    assert toy._info.stance.axes[1:].tolist() == [[0, 0, 1], [1, 0, 0]]
-    assert toy._info.size[2] == pytest.approx(0.44)
+    assert toy.stance.axes[1:].tolist() == [[0, 0, 1], [1, 0, 0]]
+    assert toy.standing.size[2] == pytest.approx(0.44)
     assert toy.piece_names == ("lower",)
     assert not toy.warnings
     assert ModelLoader(pieces=1).load_model_standard(tmp_path / "toy.urdf").piece_names == ("capsule 1",)
@@ -99,11 +98,11 @@ def test_a_description_keeps_its_axes_and_metres_and_brings_its_collider(load, t
 
 def test_edited_pieces_are_stored_and_exported_under_their_names(load, tmp_path):
     model = load(CAR | BOXES | slabs(20), fit="own")
-    edited = with_pieces(model, model.gabarites.pieces[1:])
+    edited = model.with_pieces(model.gabarites.pieces[1:])
     assert "version = 4" in save_sidecar(edited, Permit(), None).read_text()
     again = ModelLoader().load_model_standard(model.path)
     assert again.piece_names == model.piece_names[1:]
-    assert recommended(again._info.options).fit == "snug"
+    assert recommended(again.options).fit == "snug"
     main = export_folder(again, "ros", tmp_path, "out", Permit(), Body("static")).main
     assert ModelLoader().load_model_standard(main).piece_names == again.piece_names
 

@@ -32,24 +32,24 @@ def as_glb(tmp_path, parts, move=lambda vertices: vertices):
 def test_a_tracked_vehicle_stands_on_its_tracks_behind_its_blade(load, row):
     turn = Rotation.create_group("O").as_matrix()[row].round()
     model = load(BULLDOZER, lambda vertices: vertices @ turn)
-    np.testing.assert_allclose(model._info.stance.axes, turn, atol=1e-9)
+    np.testing.assert_allclose(model.stance.axes, turn, atol=1e-9)
     assert not any("does not look like a vehicle" in warning for warning in model.warnings)
 
 
 def test_weak_evidence_does_not_overrule_a_declared_up_axis(load, tmp_path):
-    assert load(SKIP)._info.stance.up[1] < 0
-    assert as_glb(tmp_path, SKIP)._info.stance.up[1] == 1
+    assert load(SKIP).stance.up[1] < 0
+    assert as_glb(tmp_path, SKIP).stance.up[1] == 1
 
 
 def test_strong_evidence_overrules_it_with_a_warning(tmp_path):
     model = as_glb(tmp_path, CAR, lambda vertices: vertices * (-1, -1, 1))
-    assert model._info.stance.up[1] == -1
+    assert model.stance.up[1] == -1
     assert "does not stand as its file declares" in model.warnings[0]
 
 
 def test_a_slim_racer_keeps_its_metres(tmp_path):
     model = as_glb(tmp_path, RACER)
-    assert model._info.stance.metres_per_unit == 1
+    assert model.stance.metres_per_unit == 1
     assert not any("--length" in warning for warning in model.warnings)
 
 
@@ -57,4 +57,4 @@ def test_a_shell_with_no_boot_lid_faces_forward(load):
     flank = [(-2.2, 0.2), (2.2, 0.2), (2.2, 0.6), (1, 0.85), (0, 1.4), (-1.2, 1.4), (-2.2, 1.05)]
     front = [(-1.2, 0.2), *flank[1:6]]
     shell = {"a": prism(flank, -0.9, -0.7), "b": prism(flank, 0.7, 0.9), "c": prism(front, -0.7, 0.7)}
-    assert load(shell, lambda vertices: vertices * (-1, 1, -1))._info.stance.forward[2] == -1
+    assert load(shell, lambda vertices: vertices * (-1, 1, -1)).stance.forward[2] == -1

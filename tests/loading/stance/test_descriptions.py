@@ -23,14 +23,14 @@ def load_urdf(folder, parts, yaw=0, helper=""):
 @pytest.mark.parametrize("name", ["tank", "wheelless", "double_decker"])
 def test_cues_from_the_outline_alone_do_not_turn_it_round(tmp_path, name):
     model = load_urdf(tmp_path, VEHICLES[name], yaw=180)
-    np.testing.assert_array_equal(model._info.stance.forward, (1, 0, 0))
+    np.testing.assert_array_equal(model.stance.forward, (1, 0, 0))
     assert not model.warnings
 
 
 @pytest.mark.parametrize(("yaw", "forward"), [(180, (-1, 0, 0)), (90, (0, 1, 0))])
 def test_a_car_that_plainly_faces_elsewhere_is_turned_with_a_warning(tmp_path, yaw, forward):
     model = load_urdf(tmp_path, {"body": CAR["body"], **NAMED}, yaw)
-    np.testing.assert_array_equal(model._info.stance.forward, forward)
+    np.testing.assert_array_equal(model.stance.forward, forward)
     assert "give --forward +x" in model.warnings[0]
 
 

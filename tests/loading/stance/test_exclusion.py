@@ -5,7 +5,6 @@ import pytest
 
 from gabarites import ModelLoader
 from gabarites.geometry.pieces import Capsule
-from gabarites.loading.refitting import with_pieces
 from loading.vehicles import CAR, VEHICLES, box, write_obj
 
 ODD_UNIT = 173  # no unit that anybody uses, so the scale is guessed from the size alone
@@ -31,7 +30,7 @@ def test_without_its_wheels_a_vehicle_stands_as_it_did(tmp_path, name, length):
     np.testing.assert_allclose(drawn_bounds(bare), drawn_bounds(whole), atol=1e-9)
     fitted_box = bare.gabarites.box
     assert fitted_box.center[1] - fitted_box.size[1] / 2 > 0.1
-    edited = with_pieces(bare, [Capsule(np.zeros(3), np.ones(3), 1.0)])
+    edited = bare.with_pieces([Capsule(np.zeros(3), np.ones(3), 1.0)])
     np.testing.assert_allclose(edited.gabarites.box.center, fitted_box.center, atol=1e-9)
 
 
@@ -39,7 +38,7 @@ def test_a_part_too_long_to_be_drawn_still_leaves_the_scale(tmp_path):
     parts = CAR | {"ladder": box((-0.2, 1.4, -1), (0.2, 1.5, 3.8))}
     bare = load(tmp_path, parts, exclude=["ladder"])
     assert all(job.fitted for job in bare.draw_jobs)
-    assert bare._info.stance.metres_per_unit == load(tmp_path, parts)._info.stance.metres_per_unit
+    assert bare.stance.metres_per_unit == load(tmp_path, parts).stance.metres_per_unit
 
 
 def test_a_car_that_is_freed_of_its_surroundings_gets_its_own_scale(tmp_path):

@@ -6,7 +6,6 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from gabarites.formats.reading import read_model
-from gabarites.loading.model import triangles_of
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.stance.standing import stand_up
 from loading.vehicles import CAR, VEHICLES, box
@@ -15,24 +14,24 @@ from loading.vehicles import CAR, VEHICLES, box
 @pytest.mark.parametrize("name", VEHICLES)
 def test_turned_moved_and_scaled_it_stands_the_same(load, name):
     plain = load(VEHICLES[name], length=4)
-    assert plain._info.stance.axes.tolist() == np.eye(3).tolist()
+    assert plain.stance.axes.tolist() == np.eye(3).tolist()
     assert plain.warnings == ()
     for seed in range(3):
         turn = Rotation.random(random_state=seed).as_matrix()
         moved = load(VEHICLES[name], lambda v, turn=turn: v @ turn.T * 37 + (5e6, -4e5, 100), length=4)
         np.testing.assert_allclose(
-            triangles_of(moved, True)[0].max(axis=0), plain.gabarites.box.size * (0.5, 1, 0.5), atol=1e-6
+            moved.fitted_triangles[0].max(axis=0), plain.gabarites.box.size * (0.5, 1, 0.5), atol=1e-6
         )
-        np.testing.assert_allclose(moved._info.stance.axes @ turn, np.eye(3), atol=1e-6)
+        np.testing.assert_allclose(moved.stance.axes @ turn, np.eye(3), atol=1e-6)
 
 
 def test_square_files_stay_exactly_square_and_slight_yaws_are_seen(load):
     for turn in Rotation.create_group("O").as_matrix().round()[::3]:
-        assert (load(CAR, lambda v, turn=turn: v @ turn.T)._info.stance.axes @ turn == np.eye(3)).all()
+        assert (load(CAR, lambda v, turn=turn: v @ turn.T).stance.axes @ turn == np.eye(3)).all()
     yaw = Rotation.from_euler("y", 0.7, degrees=True).as_matrix()
-    np.testing.assert_allclose(load(CAR, lambda v: v @ yaw.T)._info.stance.forward, yaw[:, 2], atol=1e-9)
+    np.testing.assert_allclose(load(CAR, lambda v: v @ yaw.T).stance.forward, yaw[:, 2], atol=1e-9)
     np.testing.assert_allclose(
-        load(CAR, lambda v: v @ yaw.T, forward="-z")._info.stance.forward, -yaw[:, 2], atol=1e-9
+        load(CAR, lambda v: v @ yaw.T, forward="-z").stance.forward, -yaw[:, 2], atol=1e-9
     )
 
 

@@ -23,15 +23,15 @@ LIMOUSINE = {"body": prism(_STRETCHED, -1.3, 1.3, 0.1), **wheels(1.1, (2.9, 0.38
 @pytest.mark.parametrize("name", ["car", "double_decker", "motorcycle"])
 @pytest.mark.parametrize("unit", [1, 0.01, 0.001])
 def test_metric_units_are_recognised(load, name, unit):
-    assert load(VEHICLES[name], lambda v: v / unit)._info.stance.metres_per_unit == unit
+    assert load(VEHICLES[name], lambda v: v / unit).stance.metres_per_unit == unit
 
 
 def test_other_scales(load):
     for unit in (0.0254, 0.3048):
-        assert load(CAR, lambda v, unit=unit: v / unit)._info.stance.metres_per_unit == unit
+        assert load(CAR, lambda v, unit=unit: v / unit).stance.metres_per_unit == unit
     toy = load(CAR, lambda v: v / 13)
     assert 4 < toy.gabarites.box.size[2] < 5
-    assert "a car's size" in toy._info.stance.assumed
+    assert "a car's size" in toy.stance.assumed
     assert load(CAR, units="ft").gabarites.box.size[2] == pytest.approx(4.4 * 0.3048)
 
 

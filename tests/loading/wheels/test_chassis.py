@@ -5,8 +5,8 @@ from gabarites import GabaritesError, ModelLoader, Scene
 from gabarites.files import Permit
 from gabarites.geometry.gabarites import balls_of
 from gabarites.loading.meshes.moving_parts import moving_parts, stored_wheels
+from gabarites.loading.model_loader import revised
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.refitting import revised
 from gabarites.loading.sidecar import save_sidecar
 from loading.vehicles import CAR, VEHICLES, box
 
@@ -44,10 +44,10 @@ def test_a_chassis_leaves_the_wheels_out_of_a_model_s_own_collider(load):
 def test_corrected_wheels_are_saved_beside_the_model_and_in_a_scene(car, tmp_path):
     model = ModelLoader().load_model_standard(car)
     front = [wheel._replace(radius=0.34, steers=False) for wheel in model.wheels[:2]]
-    options = LoadOptions(wheels=stored_wheels(front, model._info.stance)).over(model._info.options)
+    options = LoadOptions(wheels=stored_wheels(front, model.stance)).over(model.options)
     corrected = revised(model, options)
     assert corrected.gabarites is model.gabarites
-    assert [len(jobs) for jobs in moving_parts(corrected._info.mesh).wheels] == [1, 1]
+    assert [len(jobs) for jobs in moving_parts(corrected.mesh).wheels] == [1, 1]
 
     scene = Scene()
     scene.add(corrected)
@@ -83,5 +83,5 @@ def test_a_bad_wheel_is_named(wheels, cause):
 
 def test_a_wheel_that_is_moved_keeps_its_triangles(load):
     model = load(CAR, units="m", wheels=[WHEEL | {"center": [0.8, 0.5, 1.45]}])
-    (own,) = moving_parts(model._info.mesh).wheels
+    (own,) = moving_parts(model.mesh).wheels
     assert sum(len(job.faces) for job in own) == 60

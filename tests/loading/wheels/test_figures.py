@@ -5,7 +5,6 @@ import pytest
 import trimesh
 
 from gabarites import ModelLoader
-from gabarites.loading.meshes.moving_parts import profile_of_mesh
 from loading.vehicles import CAR, VEHICLES, box, wheel, wheels, write_obj
 
 AS_BUILT = {"up": "y", "forward": "z", "units": "m"}
@@ -23,7 +22,7 @@ def ramp(run, height, radius):
 
 def test_the_figures_of_a_box_on_wheels_are_those_worked_out_by_hand(load):
     parts = {"body": box((-0.9, 0.25, -2.4), (0.9, 1.5, 2.0)), **wheels(0.8, (1.3, 0.35), (-1.3, 0.35))}
-    figures = profile_of_mesh(load(parts, **AS_BUILT)._info.mesh).figures
+    figures = load(parts, **AS_BUILT).mesh.profile.figures
     assert figures._asdict() == pytest.approx(
         {
             "wheelbase": 2.6,
@@ -44,10 +43,10 @@ def test_the_figures_of_a_box_on_wheels_are_those_worked_out_by_hand(load):
 
 
 def test_a_motorbike_has_no_track_and_a_bare_body_no_figures(load):
-    figures = profile_of_mesh(load(VEHICLES["motorcycle"])._info.mesh).figures
+    figures = load(VEHICLES["motorcycle"]).mesh.profile.figures
     assert (figures.front_track, figures.rear_track) == (None, None)
     assert figures.wheelbase == pytest.approx(1.45)
-    assert profile_of_mesh(load(VEHICLES["wheelless"])._info.mesh) is None
+    assert load(VEHICLES["wheelless"]).mesh.profile is None
 
 
 @pytest.mark.parametrize("gap", [0, 0.1])
@@ -60,7 +59,7 @@ def test_twin_tyres_that_are_welded_to_half_axles_are_wheels_and_not_body(load, 
         half_axle = lathed.vertices[:, ::-1] * (side, 1, 1) + (0, 0.5, -2.5)
         parts[f"inner{side}"] = (np.round(half_axle, 9), lathed.faces.tolist())
     model = load(parts, **AS_BUILT)
-    figures = profile_of_mesh(model._info.mesh).figures
+    figures = model.mesh.profile.figures
     assert (figures.ground_clearance, figures.rear_track) == pytest.approx((0.4, 1.65), abs=1e-3)
     assert model.wheels[-1].width == pytest.approx(0.65)
 
@@ -71,4 +70,4 @@ def test_a_nearly_invisible_disc_is_neither_a_wheel_nor_the_belly(tmp_path):
     path.with_suffix(".mtl").write_text("newmtl faint\nd 0.01\n")
     model = ModelLoader(fit="classic").load_model_standard(path)
     assert len(model.wheels) == 4
-    assert profile_of_mesh(model._info.mesh).figures.ground_clearance == pytest.approx(0.2)
+    assert model.mesh.profile.figures.ground_clearance == pytest.approx(0.2)

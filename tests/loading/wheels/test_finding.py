@@ -6,7 +6,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from gabarites import ModelLoader
-from gabarites.loading.meshes.moving_parts import chassis_triangles, moving_parts
+from gabarites.loading.meshes.draw_jobs import joined
+from gabarites.loading.meshes.moving_parts import moving_parts
 from loading.vehicles import CAR, VEHICLES, box, prism, wheel, wheels
 
 LABELS = Path(__file__).parents[4] / "shared/downloads/wheels.json"
@@ -14,7 +15,7 @@ AS_BUILT = {"up": "y", "forward": "z", "units": "m"}
 
 
 def hubs_in_file(model):
-    return model._info.stance.to_file([wheel.center for wheel in model.wheels])
+    return model.stance.to_file([wheel.center for wheel in model.wheels])
 
 
 def one_part(parts):
@@ -62,7 +63,7 @@ def test_random_axles_are_found_again_after_turning_and_rescaling(load, seed):
     scale = 10 ** rng.uniform(-2, 3)
     model = load(one_part(parts), lambda points: (points @ turn.T + 5) * scale)
 
-    metres = model._info.stance.metres_per_unit * scale
+    metres = model.stance.metres_per_unit * scale
     hubs = (hubs_in_file(model) / scale - 5) @ turn
     found = np.column_stack([hubs, [(wheel.radius / metres, wheel.width / metres) for wheel in model.wheels]])
     assert len(found) == len(expected)
@@ -112,7 +113,7 @@ def test_rims_and_nuts_turn_with_their_wheel_and_a_caliper_does_not(load):
     model = load(
         one_part(CAR | nuts | {"rim": disc(0.9, 0.33, 1.4, 0.2, 0.06), "caliper": caliper}), **AS_BUILT
     )
-    body, own = moving_parts(model._info.mesh)
+    body, own = moving_parts(model.mesh)
     assert list(map(triangles, own)) == [7 * 60, 60, 60, 60]
     assert triangles(body) == 28 + 12
 
@@ -124,8 +125,8 @@ def test_wheels_that_were_saved_steered_are_found_with_their_axles(load):
         parts[name] = (turn.apply(CAR[name][0] - hub) + hub, CAR[name][1])
     model = load(parts, **AS_BUILT)
     assert np.allclose([(wheel.radius, wheel.width) for wheel in model.wheels], (0.33, 0.25), atol=1e-3)
-    assert np.allclose(model._info.mesh.parts.axes[:2], turn.apply([1, 0, 0]), atol=1e-3)
-    assert list(map(triangles, moving_parts(model._info.mesh).wheels)) == [60] * 4
+    assert np.allclose(model.mesh.parts.axes[:2], turn.apply([1, 0, 0]), atol=1e-3)
+    assert list(map(triangles, moving_parts(model.mesh).wheels)) == [60] * 4
 
 
 def test_a_vehicle_that_was_saved_nose_down_keeps_all_its_wheels(load):
@@ -144,7 +145,7 @@ def test_fused_wheels_are_reported_but_not_cut_out(load):
     model = load({"toy": prism(outline, -0.9, 0.9)}, **AS_BUILT)
     assert np.allclose(hubs_in_file(model)[:, 1:], [(0.35, 1.4)] * 2 + [(0.35, -1.3)] * 2, atol=1e-3)
     assert [np.sign(wheel.center[0]) for wheel in model.wheels] == [1, -1, 1, -1]
-    body, own = moving_parts(model._info.mesh)
+    body, own = moving_parts(model.mesh)
     assert own == ((),) * 4
     assert body == model.draw_jobs
 
@@ -163,7 +164,7 @@ def test_a_railway_wheelset_is_two_wheels_and_its_axle_stays_with_the_body(load)
     parts = {f"set{z}": (points + np.array([0, 0, z]), walls) for z in (-3, 3)}
     model = load({"van": box((-1.4, 1, -5), (1.4, 3.5, 5)), **parts}, **AS_BUILT)
     assert np.allclose(hubs_in_file(model), [(x, 0.45, z) for z in (3, -3) for x in (0.75, -0.75)])
-    body, own = moving_parts(model._info.mesh)
+    body, own = moving_parts(model.mesh)
     assert list(map(triangles, own)) == [48] * 4
     assert triangles(body) == 12 + 2 * 24
 
@@ -174,7 +175,7 @@ def test_a_trailer_has_one_axle_that_does_not_steer(load):
 
 
 def test_the_chassis_is_the_body_alone(load):
-    vertices, faces = chassis_triangles(load(CAR)._info.mesh)
+    vertices, faces = joined(load(CAR).mesh.chassis_jobs)
     assert len(faces) == 28
     assert vertices[:, 1].min() == pytest.approx(0.2)
 
@@ -184,7 +185,9 @@ def test_the_chassis_is_the_body_alone(load):
 def test_public_vehicles_have_their_labelled_axles(name):
     label = next(row for row in json.loads(LABELS.read_text()) if name in row["file"])
     model = ModelLoader(fit="classic").load_model_standard(LABELS.parent / label["file"])
-    found = [np.array([wheel.center[2], wheel.radius]) / model._info.size[2] for wheel in model.wheels[::-1]]
+    found = [
+        np.array([wheel.center[2], wheel.radius]) / model.standing.size[2] for wheel in model.wheels[::-1]
+    ]
     expected = np.repeat(label["axles"], 1 if label.get("single_track") else 2, axis=0)
     assert np.shape(found) == expected.shape
     assert np.allclose(found, expected, rtol=0.08, atol=0.003)

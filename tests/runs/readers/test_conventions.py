@@ -95,7 +95,7 @@ ORDINARY = {
 def test_odd_driving_leaves_the_headings_as_they_are_stated(name):
     table = joined(*ORDINARY[name])
     judged, stated = Run.load(table), Run.load(table, frame="z-up")
-    np.testing.assert_allclose(judged._info.tracks.rotations, stated._info.tracks.rotations)
+    np.testing.assert_allclose(judged._recorded.tracks.rotations, stated._recorded.tracks.rotations)
     assert not any("is read as" in warning for warning in judged.warnings)
 
 

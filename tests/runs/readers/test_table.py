@@ -220,7 +220,7 @@ def test_a_mangled_table_gives_a_run_or_our_own_error(load):
         for place in random.integers(len(content), size=random.integers(1, 4)):
             content[place] = random.choice(list(b',;."\n\r\0\xff e-9#'))
         try:
-            outcomes.add(np.isfinite(load(bytes(content))._info.tracks.rotations).all())
+            outcomes.add(np.isfinite(load(bytes(content))._recorded.tracks.rotations).all())
         except GabaritesError:
             outcomes.add("refused")
     assert outcomes == {True, "refused"}

@@ -60,7 +60,7 @@ def test_commonroad_shapes_lie_where_the_file_puts_them(tmp_path):
     found = run.encounters()
     assert [(each.a, each.b) for each in found] == [("car", "post"), ("car", "wedge"), ("car", "skip")]
     assert [each.gap for each in found] == pytest.approx([0.1, 0.2, 0.3], abs=1e-3)
-    assert (run.end, len(run._info.road_edges)) == (4, 1)
+    assert (run.end, len(run._recorded.road_edges)) == (4, 1)
     assert run.warnings == ("run.xml: obstacles with only a predicted occupancy are left out: 'cloud'",)
 
 
@@ -85,7 +85,7 @@ def test_a_type_inherits_by_its_refid_from_any_of_the_files(tmp_path):
         tmp_path, '<routes><vType id="lorry" vClass="truck" length="15"/></routes>', "parent.xml"
     )
     run = Run.load(written(tmp_path, FCD), types=[child, parent])
-    assert run._info.agents[0].size == (15, 2, 2.4)
+    assert run._recorded.agents[0].size == (15, 2, 2.4)
     with pytest.raises(GabaritesError, match="'long' has the refId 'lorry'; give --types"):
         Run.load(tmp_path / "run.xml", types=child)
 

@@ -4,7 +4,6 @@ import pytest
 from gabarites import ModelLoader, Scene
 from gabarites.fitting.error import ErrorGauge
 from gabarites.fitting.faults import faults_of
-from gabarites.loading.model import triangles_of
 from gabarites.scene.analysis.audit import culprit_of, scene_of, worst_gap
 from gabarites.scene.analysis.verdicts import explain
 from loading.vehicles import box, write_obj
@@ -16,7 +15,7 @@ LOAD = {"fit": "own", "up": "y", "forward": "z", "units": "m"}
 
 def faults(tmp_path, parts):
     model = ModelLoader(**LOAD).load_model_standard(write_obj(tmp_path / "car.obj", parts))
-    mesh = triangles_of(model, fitted_only=True)
+    mesh = model.fitted_triangles
     return model, faults_of(*mesh, ErrorGauge(*mesh).approaches, model.gabarites)
 
 

@@ -5,7 +5,6 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from gabarites import Gabarites, ModelLoader, Scene
-from gabarites.loading.model import triangles_of
 from gabarites.scene.analysis.comparison import AXES, BOXES, CENTRES, compare_tests
 from gabarites.scene.analysis.verdicts import explain
 
@@ -63,7 +62,7 @@ def test_a_car_inside_a_solid_box_touches_it(brick):
 
 def test_mesh_distances_agree_with_fcl_on_meshes_posed_apart_from_our_code():
     model, random = ModelLoader().load_model_standard("builtin:hatchback.obj"), np.random.default_rng(0)
-    vertices, faces = triangles_of(model, fitted_only=False)
+    vertices, faces = model.mesh.triangles
     touches = 0
     for seed in range(12):
         scene, trees = Scene(), []

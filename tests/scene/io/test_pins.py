@@ -8,8 +8,8 @@ import pytest
 
 from gabarites import GabaritesError, ModelLoader, Scene
 from gabarites.loading import model_loader
+from gabarites.loading.model_loader import revised
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.refitting import revised
 from loading.vehicles import CAR, VEHICLES, write_obj
 
 SAMPLE = Path(__file__).parents[2] / "fixtures/version_3/scene.toml"
@@ -36,7 +36,7 @@ def test_a_sample_opens_whole_and_is_written_back_in_the_newest_version(stored, 
     np.testing.assert_allclose(car.model.gabarites.box.center, (0, 1.4, 0.5))
     np.testing.assert_allclose(post.gabarites_on_load.box.size, (0.5, 2, 0.5))
     assert "8.80 m is a guess" in car.model.warnings[0]
-    assert "forward -z, as when the scene was saved" in car.model._info.stance.assumed
+    assert "forward -z, as when the scene was saved" in car.model.stance.assumed
     scene.save(stored)
     assert stored.read_text() == NEWEST_SAMPLE.read_text()
 
@@ -51,24 +51,24 @@ def test_a_saved_scene_opens_with_no_search_and_the_same_words(tmp_path, monkeyp
     again = car_in(tmp_path / "scene.toml")
     np.testing.assert_equal(again.gabarites.pieces, model.gabarites.pieces)
     assert again.warnings == model.warnings
-    assert "centimetres" in again._info.stance.assumed
+    assert "centimetres" in again.stance.assumed
 
 
 def test_a_changed_mesh_keeps_its_axes_and_scale_and_is_fitted_again(stored):
     stored.write_text(stored.read_text().replace("snug", "enclose").replace("pieces = 2", "pieces = 1"))
     write_obj(stored.with_name("car.obj"), VEHICLES["double_decker"])
     bus = car_in(stored)
-    np.testing.assert_array_equal(bus._info.stance.forward, (0, 0, -1))
+    np.testing.assert_array_equal(bus.stance.forward, (0, 0, -1))
     np.testing.assert_allclose(bus.gabarites.boxes[0].size, (5, 8.6, 20), atol=1e-3)
 
 
 def test_a_correction_sets_aside_only_the_pin_that_it_bears_on(stored):
     car = car_in(stored)
-    turned = revised(car, LoadOptions(forward="z"))._info.stance
+    turned = revised(car, LoadOptions(forward="z")).stance
     assert (turned.forward[2], turned.metres_per_unit) == (1, 2)
-    scaled = revised(car, LoadOptions(units="m"))._info.stance
+    scaled = revised(car, LoadOptions(units="m")).stance
     assert (scaled.forward[2], scaled.metres_per_unit) == (-1, 1)
-    bare = revised(car, LoadOptions(exclude=("wheel*",)))._info.stance
+    bare = revised(car, LoadOptions(exclude=("wheel*",))).stance
     assert (bare.forward[2], bare.metres_per_unit) == (-1, 2)
 
 

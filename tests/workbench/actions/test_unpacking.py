@@ -1,12 +1,12 @@
 import pytest
 import trimesh
+from gabarites.workbench.remedies import Topic, remarks_on
 
 from gabarites.assets import MODELS
 from gabarites.loading.options import LoadOptions
 from gabarites.workbench.actions import arranging, refitting, undoing, unpacking
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.notices import Notices
-from gabarites.workbench.remedies import Topic, remarks_on
 from gabarites.workbench.stage import Request
 
 LENGTHS = {"sedan": 4.7, "van": 5.2, "pickup": 5.4}

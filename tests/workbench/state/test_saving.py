@@ -72,8 +72,8 @@ def test_a_scene_edited_at_random_reopens_as_saved(seed, tmp_path):
             ):
                 np.testing.assert_allclose(got, wanted, atol=1e-9)
             if saved.model:
-                assert found.model._info.options == saved.model._info.options
-                assert found.model._info.is_edited == saved.model._info.is_edited
+                assert found.model.options == saved.model.options
+                assert found.model.is_edited == saved.model.is_edited
         bench = reopened if random.random() < 0.5 else bench
 
 

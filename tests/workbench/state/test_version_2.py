@@ -6,7 +6,6 @@ import numpy as np
 from gabarites import Scene
 from gabarites.files import Permit
 from gabarites.geometry.pieces import kind_of
-from gabarites.loading.model import settings_of
 from gabarites.loading.sidecar import save_sidecar
 from loading.vehicles import CAR, write_obj
 
@@ -22,4 +21,4 @@ def test_stored_files_open_whole_and_are_written_back_alike(tmp_path):
     text = save_sidecar(models[0], Permit(force=True), None).read_text()
     assert "version = 4" in text and "pieces = 3" in text
     again = Scene.load(tmp_path / "scene.toml").subjects[0].model
-    assert settings_of(again).gives_same(settings_of(models[0]))
+    assert again.settings.gives_same(models[0].settings)

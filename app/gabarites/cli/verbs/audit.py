@@ -13,11 +13,10 @@ from gabarites.cli.output import note, report_failure, say, say_json, warn, with
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.files import Permit, check_writable
 from gabarites.formats.folders import models_in, passed_over
-from gabarites.loading.colliders.shapes import brings_collider
 from gabarites.loading.model import fit_in_words
-from gabarites.loading.model_loader import model_from, read_vehicle
+from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import OWN, LoadOptions
-from gabarites.loading.sidecar import apply_sidecar, inputs_of
+from gabarites.loading.sidecar import inputs_of
 from gabarites.render.image_files import image_format, save_images, unless_a_picture
 from gabarites.scene.analysis.audit import Audit, audit_of, ignored_sentences, ignored_shapes
 
@@ -79,10 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _audit(path: Path, flags: LoadOptions) -> Audit:
     """Load a model with its own collider if it brings one and nothing else is asked for, and audit it."""
     with naming_the_file(path):
-        source = read_vehicle(path)
-        has_own = brings_collider(source) or any(part.collides for part in source.unread)
-        usual_fit = LoadOptions(fit=OWN) if has_own else None
-        return audit_of(model_from(source, apply_sidecar(source, flags, usual_fit)))
+        return audit_of(ModelLoader.of(flags, usual=LoadOptions(fit=OWN)).load_model_standard(path))
 
 
 def _save_page(audit: Audit, path: Path, permit: Permit) -> None:
@@ -116,7 +112,7 @@ def _answer(path: Path, audit: Audit, limit: float | None) -> dict[str, Any]:
         "worst_gap": {"cm": row.gap, "piece": row.piece},
         "worst_penetration": {
             "cm": row.stick_out,
-            "point": model._info.stance.to_file(audit.faults.stick_out_point).tolist(),
+            "point": model.stance.to_file(audit.faults.stick_out_point).tolist(),
             "part": audit.stick_out_part if audit.sticks_out else None,
         },
         "pieces": [

@@ -52,7 +52,7 @@ def _check_scene(path: Path, flags: LoadOptions, arguments: argparse.Namespace) 
     if arguments.scenery:
         raise GabaritesError(f"{path}: a scene file names its own scenery, so --scenery is for a run")
     scene = open_scene(path, flags, Library())
-    warn(warnings_of(scene))
+    warn(map(str, warnings_of(scene)))
     if not arguments.pair:
         return _list_collisions(path, scene, arguments.exact, arguments.json)
     pair = explain(*(subject_named(scene, name, path) for name in arguments.pair))

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from gabarites.cli.arguments import load_flags
 from gabarites.cli.batch import naming_the_file, on_all_cores
 from gabarites.cli.output import note, report_failure, say, say_json, warn, with_progress
-from gabarites.errors import BAD_INPUT, GabaritesError, plain
+from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.export.destinations import destinations, distinct_names, models_to_export
 from gabarites.export.targets import FORMATS, export_collider
 from gabarites.export.writers.json import fit_as_json
@@ -22,9 +22,10 @@ from gabarites.fitting.fit import MOST_PIECES, Fitter
 from gabarites.formats.folders import passed_over
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model, fit_in_words, given_names, triangles_of
+from gabarites.loading.model import Model, fit_in_words
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import RECOMMENDED, axis_name, recommended
+from gabarites.loading.warnings import about
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -71,7 +72,7 @@ def _loader(arguments: argparse.Namespace) -> ModelLoader:
     """Return the loader that the flags ask for, refusing those that contradict --tolerance."""
     flags = load_flags(arguments)
     if arguments.tolerance is not None:
-        if arguments.capsules is not None:
+        if arguments.pieces is not None:
             raise GabaritesError(
                 "--tolerance picks the number of pieces, so leave out --capsules or --pieces"
             )
@@ -79,7 +80,7 @@ def _loader(arguments: argparse.Namespace) -> ModelLoader:
             raise GabaritesError("--tolerance picks the number of pieces, and an own collider has its own")
         if arguments.fit == "classic":
             raise GabaritesError("--tolerance picks the number of pieces, and the classic fit has only one")
-        flags["capsules"] = 1  # where the search starts, whatever is saved beside the model
+        flags["pieces"] = 1  # where the search starts, whatever is saved beside the model
     return ModelLoader(**flags)
 
 
@@ -119,7 +120,7 @@ class Measured(NamedTuple):
     @property
     def advice(self) -> str | None:
         """Say what is wrong with a poor fit and what to try, or return None if there is nothing better."""
-        options = self.model._info.options
+        options = self.model.options
         length = float(self.model.gabarites.box.size.max())
         fault = fault_of(self.own, self.box, self.hull, length)
         return f"{fault} Try {RECOMMENDED}" if fault and options != recommended(options) else None
@@ -144,16 +145,16 @@ def measure(path: Path, loader: ModelLoader, tolerance_cm: float | None) -> Meas
 
 def _measure(model: Model, tolerance_cm: float | None) -> Measured:
     """Measure a model. With a tolerance, it first gets the fewest pieces that meet that."""
-    vertices, faces = triangles_of(model, fitted_only=True)
+    vertices, faces = model.fitted_triangles
     gauge = ErrorGauge(vertices, faces)
     tolerance = None
     if tolerance_cm is not None:
-        fit = str(model._info.options.fit)
-        fitter = Fitter(vertices, faces, fit, model._info.options.shapes or "capsule")
+        fit = str(model.options.fit)
+        fitter = Fitter(vertices, faces, fit, model.options.shapes or "capsule")
         gabarites, count, met = fewest_pieces(fitter, tolerance_cm / 100, gauge)
         tolerance = Tolerance(tolerance_cm, met)
         warnings = []
-        if model._info.is_edited:
+        if model.is_edited:
             warnings.append("its edited pieces are set aside, as --tolerance fits anew")
         if not met:
             hint = "" if fit == "snug" else "; try --fit snug"
@@ -163,11 +164,11 @@ def _measure(model: Model, tolerance_cm: float | None) -> Measured:
             )
         model = replace(
             model,
-            gabarites=model._info.standing.gabarites_of(gabarites.pieces),  # a chassis keeps the whole box
-            warnings=model.warnings + tuple(plain(f"{model.path.name}: {text}") for text in warnings),
-            _info=replace(
-                model._info, options=replace(model._info.options, capsules=count), is_edited=False, names=()
-            ),
+            gabarites=model.standing.gabarites_of(gabarites.pieces),  # a chassis keeps the whole box
+            load_warnings=model.load_warnings + about(model.path.name, warnings),
+            options=replace(model.options, pieces=count),
+            is_edited=False,
+            names=(),
         )
     return Measured(model, gauge.measure(model.gabarites), gauge.box, gauge.hull, tolerance)
 
@@ -222,10 +223,10 @@ def _answer_of(measured: Measured, export: Path | None) -> dict[str, Any]:
 def describe(measured: Measured, export: Path | None) -> None:
     """Print a model's pieces and their errors, for a person to read."""
     model = measured.model
-    stance = model._info.stance
-    say(str(model._info.source.path))
+    stance = model.stance
+    say(str(model.source.path))
     say(
-        f"  model      {model._info.standing.size[2]:.2f} m long; up {axis_name(stance.up)}, "
+        f"  model      {model.standing.size[2]:.2f} m long; up {axis_name(stance.up)}, "
         f"forward {axis_name(stance.forward)}, {stance.metres_per_unit:.6g} m a unit"
     )
     verdict = ""
@@ -234,14 +235,14 @@ def describe(measured: Measured, export: Path | None) -> None:
         outcome = "the fewest within" if tolerance.met else "the truest, but not within"
         verdict = f": {outcome} {tolerance.cm:g} cm"
     say(f"  fit        {fit_in_words(model)}{verdict}")
-    for piece, name in zip(stance.pieces_to_file(model.gabarites.pieces, in_metres=True), given_names(model)):
+    for piece, name in zip(stance.pieces_to_file(model.gabarites.pieces, in_metres=True), model.given_names):
         say(f"             {f'{name}: ' if name else ''}{_piece_in_words(piece)}")
     if export:
         say(f"  exported   {export}")
     say()
     say("  in cm         contact error     phantom gap     penetration  sticks  mean error against a")
     say(" " * 13 + f"{'mean':>8}{'95%':>8}" * 3 + "".join(f"{title:>8}" for title in ("out", *OBSTACLES)))
-    own = "capsules" if len(model.gabarites.array) == len(model.gabarites.pieces) else "pieces"
+    own = "capsules" if len(model.gabarites.capsules) == len(model.gabarites.pieces) else "pieces"
     for name, error in ((own, measured.own), ("box", measured.box), ("hull", measured.hull)):
         say(f"  {name:<11}{_centimetres(astuple(error))}")
     if measured.advice:

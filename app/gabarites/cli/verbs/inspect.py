@@ -14,10 +14,9 @@ from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.loading.colliders.own import has_own_collider, own_collider
 from gabarites.loading.meshes.moving_parts import wheels_of
 from gabarites.loading.model import word_for
-from gabarites.loading.model_loader import read_vehicle
+from gabarites.loading.model_loader import ModelLoader, read_vehicle
 from gabarites.loading.only import chosen_by
 from gabarites.loading.options import OWN, LoadOptions, axis_name
-from gabarites.loading.sidecar import apply_sidecar
 from gabarites.loading.stance.declared import declared_in_words
 from gabarites.loading.stance.standing import Standing, stand_up
 from gabarites.loading.wheels.figures import profile_of
@@ -50,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
     """Read a model and stand it up, without fitting it. Return the object that `--json` prints."""
     whole = read_vehicle(path)
-    settings = apply_sidecar(whole, explicit)
+    settings, _ = ModelLoader.of(explicit).settings_for(whole)
     source = chosen_by(whole, settings.options)
     standing = stand_up(source, settings.options)
     mesh = source.mesh
@@ -86,7 +85,7 @@ def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
         "outside_files": list(map(str, whole.outside_files)),
         "assumed": stance.assumed,
         "declared": {"up": source.convention.declared_up, "metres_per_unit": source.convention.declared_unit},
-        "warnings": [*source.warnings, *standing.warnings, *settings.warnings, *collider_warnings],
+        "warnings": [*source.warnings, *map(str, standing.warnings), *settings.warnings, *collider_warnings],
     }
 
 

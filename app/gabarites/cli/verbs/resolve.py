@@ -19,7 +19,7 @@ def run(arguments: argparse.Namespace) -> int:
     library = Library()
     try:
         scene = open_scene(arguments.file, LoadOptions(**load_flags(arguments)), library)
-        warn(warnings_of(scene))
+        warn(map(str, warnings_of(scene)))
         before = scene.positions
         outcome = scene.resolve(arguments.exact)
         save_scene(scene, arguments.output, library, Permit(force=arguments.force))

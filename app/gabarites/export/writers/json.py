@@ -6,19 +6,19 @@ from typing import Any
 from gabarites.export.asset import Asset, Files
 from gabarites.export.storing import BLANK_SEAL, SIGNATURE
 from gabarites.geometry.pieces import fields_of, kind_of
-from gabarites.loading.model import Model, given_names
+from gabarites.loading.model import Model
 
 
 def fit_as_json(model: Model) -> dict[str, Any]:
     """Describe a model's pieces on the axes of its file, both in that file's units and in metres."""
-    stance = model._info.stance
+    stance = model.stance
     shape = model.gabarites
-    answer: dict[str, Any] = {"file": str(model._info.source.path)}
+    answer: dict[str, Any] = {"file": str(model.source.path)}
     for key, pieces in (("capsules", shape.capsules), ("boxes", shape.boxes), ("hulls", shape.hulls)):
         answer[key] = [fields_of(piece) for piece in stance.pieces_to_file(pieces)]
         in_metres = stance.pieces_to_file(pieces, in_metres=True)
         answer[f"{key}_in_metres"] = [fields_of(piece) for piece in in_metres]
-    if any(given_names(model)):
+    if any(model.given_names):
         answer["names"] = _names(model)
     return answer | {
         "metres_per_unit": float(stance.metres_per_unit),

@@ -6,13 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
+from gabarites.collision.bvh.build import build_bvh
+from gabarites.collision.bvh.nodes import BVH
 from gabarites.errors import GabaritesError
 from gabarites.formats.material import WHITE, Material
 from gabarites.formats.mesh import Mesh
+from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.mesh.topology import distinct_rows, keep_used
+from gabarites.geometry.surfaces import hull_around
 from gabarites.kernels.types import Floats, Indices, Ints, Mask, Singles
 from gabarites.loading.meshes.normals import corner_normals
 from gabarites.loading.stance.standing import Stance, Standing
+from gabarites.loading.wheels.figures import Profile, profile_of
 from gabarites.loading.wheels.parts import BODY, WheelParts
 from gabarites.vehicle.wheels import Steering, Wheel, steering_of
 
@@ -37,7 +42,7 @@ class DrawJob:
 
 @dataclass(frozen=True, eq=False)
 class DrawnMesh:
-    """The draw jobs of one shape. A refit keeps this very object, so it is the key to caches about a mesh."""
+    """The draw jobs of one shape, and all that is derived from them. A refit keeps this very object."""
 
     jobs: tuple[DrawJob, ...]
     rows: tuple[Ints, ...] = ()  # for each job, the rows of its triangles in the file's mesh
@@ -58,11 +63,54 @@ class DrawnMesh:
         """Return how it turns when it is driven, here or in an engine."""
         return steering_of(self.wheels, float(self.size[2]))
 
+    @property
+    def triangles(self) -> tuple[Floats, Indices]:
+        """Return the vertices and faces of all the draw jobs, as one mesh."""
+        return joined(self.jobs)
+
+    @property
+    def chassis_jobs(self) -> tuple[DrawJob, ...]:
+        """Return the fitted draw jobs without the wheels, whether those are loose or fused."""
+        if self.parts is None:
+            return tuple(job for job in self.jobs if job.fitted)
+        marks = (self.parts.chassis[rows] for rows in self.rows)
+        return tuple(part_of(job, chosen) for job, chosen in zip(self.jobs, marks) if chosen.any())
+
+    @cached_property
+    def bvh(self) -> BVH:
+        """Return the BVH over all its triangles."""
+        return kept_bvh(self, "bvh", *self.triangles)
+
+    @cached_property
+    def chassis_bvh(self) -> BVH:
+        """Return the BVH over its body without the wheels."""
+        return kept_bvh(self, "chassis_bvh", *joined(self.chassis_jobs))
+
+    @cached_property
+    def hull(self) -> Gabarites:
+        """Return a convex hull that holds all its triangles."""
+        return Gabarites.from_pieces([hull_around(self.triangles[0])])
+
+    @cached_property
+    def profile(self) -> Profile | None:
+        """Return a vehicle's figures, or None if it has no wheels."""
+        return profile_of(self.wheels, *joined(self.chassis_jobs)) if self.wheels else None
+
+    @cached_property
+    def without_wheels(self) -> "DrawnMesh":
+        """Return the same draw jobs as one rigid body, which stand-ins of all sizes share."""
+        return DrawnMesh(self.jobs)
+
     def owners(self) -> tuple[Indices, ...]:
         """Return, for each triangle of each job, the row of the wheel that it turns with, or `BODY`."""
         if self.parts is None:
             return tuple(np.full(len(job.faces), BODY, np.int32) for job in self.jobs)
         return tuple(self.parts.owners[rows] for rows in self.rows)
+
+
+def kept_bvh(owner: object, name: str, vertices: Floats, faces: Indices) -> BVH:
+    """Build the BVH of a cached property. Kernels hold its address, so that of an earlier thread stays."""
+    return vars(owner).setdefault(name, build_bvh(vertices[faces]))
 
 
 def build_draw_jobs(mesh: Mesh, standing: Standing, parts: WheelParts | None = None) -> DrawnMesh:

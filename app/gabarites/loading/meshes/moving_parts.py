@@ -9,11 +9,9 @@ import numpy as np
 
 from gabarites.formats.mesh import Mesh
 from gabarites.geometry.pieces import Piece, core_of
-from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.meshes.draw_jobs import DrawJob, DrawnMesh, joined, part_of
 from gabarites.loading.stance.standing import Stance, Standing
 from gabarites.loading.wheels.corrections import StoredWheel
-from gabarites.loading.wheels.figures import Profile, profile_of
 from gabarites.loading.wheels.parts import BODY, WheelParts, wheel_parts
 from gabarites.vehicle.wheels import Wheel
 
@@ -71,19 +69,6 @@ def moving_parts(mesh: DrawnMesh) -> MovingParts:
     return MovingParts(jobs_of(BODY), tuple(map(jobs_of, range(len(mesh.wheels)))))
 
 
-def chassis_jobs(mesh: DrawnMesh) -> tuple[DrawJob, ...]:
-    """Return the fitted draw jobs without the wheels, whether those are loose or fused."""
-    if mesh.parts is None:
-        return tuple(job for job in mesh.jobs if job.fitted)
-    marks = (mesh.parts.chassis[rows] for rows in mesh.rows)
-    return tuple(part_of(job, chosen) for job, chosen in zip(mesh.jobs, marks) if chosen.any())
-
-
-def chassis_triangles(mesh: DrawnMesh) -> tuple[Floats, Indices]:
-    """Return the vertices and faces of the fitted body without its wheels, as one mesh."""
-    return joined(chassis_jobs(mesh))
-
-
 def jobs_to_fit(mesh: DrawnMesh, is_chassis: bool | None) -> tuple[DrawJob, ...]:
     """Return the draw jobs that pieces are fitted to, which for a chassis leave the wheels out.
 
@@ -92,7 +77,7 @@ def jobs_to_fit(mesh: DrawnMesh, is_chassis: bool | None) -> tuple[DrawJob, ...]
     """
     if not (is_chassis and mesh.wheels):
         return tuple(job for job in mesh.jobs if job.fitted)
-    jobs = chassis_jobs(mesh)
+    jobs = mesh.chassis_jobs
     points, _ = joined(jobs)
     is_away = np.ones(len(points), bool)
     for wheel in mesh.wheels:
@@ -110,8 +95,3 @@ def is_in_a_wheel(piece: Piece, wheels: Sequence[Wheel]) -> bool:
         and (high - low)[1:].max() < _LARGEST_WHEEL_PIECE * wheel.radius
         for wheel in wheels
     )
-
-
-def profile_of_mesh(mesh: DrawnMesh) -> Profile | None:
-    """Measure a vehicle's figures, or return None if it has no wheels."""
-    return profile_of(mesh.wheels, *chassis_triangles(mesh)) if mesh.wheels else None

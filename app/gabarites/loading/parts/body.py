@@ -9,6 +9,7 @@ import numpy as np
 from gabarites.geometry.mesh.sampling import face_normals_and_areas, sample_surface, spread_axes
 from gabarites.geometry.mesh.topology import component_bounds
 from gabarites.kernels.types import Floats, Indices, Mask
+from gabarites.loading.warnings import Fix, LoadWarning
 
 _ROUNDS = 4  # each find may uncover another, as when a stray hides a ground plane
 _GAP = 0.3  # of the body's length: anything farther from it is a stray
@@ -32,7 +33,7 @@ class BodyMasks(NamedTuple):
 
     body: Mask
     ground: Mask
-    warnings: list[str]
+    warnings: list[LoadWarning]
 
 
 def find_body(
@@ -42,7 +43,7 @@ def find_body(
     areas = face_normals_and_areas(vertices, faces)[1]
     body = np.ones(len(faces), bool)
     ground = np.zeros(len(faces), bool)
-    warnings: list[str] = []
+    warnings: list[LoadWarning] = []
     for _ in range(_ROUNDS):
         found = _ground(vertices, faces, areas, body, (parts, pieces))
         if found is not None:
@@ -56,16 +57,22 @@ def find_body(
     return BodyMasks(body, ground, list(dict.fromkeys(warnings)))
 
 
-def _stray_warnings(strays: Indices, in_body: Indices, names: Sequence[str]) -> Iterator[str]:
+def _stray_warnings(strays: Indices, in_body: Indices, names: Sequence[str]) -> Iterator[LoadWarning]:
     problem = "lies far from the rest"
     for part in strays[:_MOST_NAMED]:
         name = names[part]
         if part in in_body:
-            yield f"some of the part {name!r} {problem}; --exclude needs it as a part of its own"
+            yield LoadWarning(
+                f"some of the part {name!r} {problem}", "--exclude needs it as a part of its own"
+            )
         else:
-            yield f"the part {name!r} {problem}; leave it out with --exclude {shlex.quote(name)}"
+            advice = f"leave it out with --exclude {shlex.quote(name)}"
+            yield LoadWarning(
+                f"the part {name!r} {problem}", advice, fix=Fix("Leave it out", "exclude", name)
+            )
     if len(strays) > _MOST_NAMED:
-        yield f"each of {len(strays) - _MOST_NAMED} more parts {problem}; --exclude takes patterns with *"
+        fact = f"each of {len(strays) - _MOST_NAMED} more parts {problem}"
+        yield LoadWarning(fact, "--exclude takes patterns with *")
 
 
 def _ground(

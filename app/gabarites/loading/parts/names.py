@@ -9,6 +9,7 @@ import numpy as np
 
 from gabarites.formats.mesh import Mesh
 from gabarites.kernels.types import Mask
+from gabarites.loading.warnings import Fix, LoadWarning
 
 _MOST_NAMED = 4
 
@@ -53,16 +54,15 @@ def faces_matching(mesh: Mesh, flag: str, patterns: Sequence[str]) -> tuple[Mask
     return parts[mesh.face_parts] | np.isin(mesh.loose_pieces, list(loose.values())), warnings
 
 
-def left_out_warning(mesh: Mesh, faces: Mask, reason: str, advice: str = "") -> list[str]:
-    """Return a warning that names the parts of these triangles as left out, or none if there are none.
-
-    Any `advice` comes before the advice to keep them.
-    """
+def left_out_warning(mesh: Mesh, faces: Mask, reason: str) -> LoadWarning | None:
+    """Return a warning that names the parts of these triangles as left out, or None if there are none."""
     names = [mesh.part_names[part] for part in np.unique(mesh.face_parts[faces])]
     if not names:
-        return []
-    keep = shlex.quote(names[0] if len(names) == 1 else "*")
-    return [f"left out {reason} in {listed(names)}; {advice}--keep {keep} brings it back"]
+        return None
+    keep = names[0] if len(names) == 1 else "*"
+    fact = f"left out {reason} in {listed(names)}"
+    advice = f"--keep {shlex.quote(keep)} brings it back"
+    return LoadWarning(fact, advice, fix=Fix("Bring it back", "keep", keep))
 
 
 def listed(names: Sequence[str]) -> str:

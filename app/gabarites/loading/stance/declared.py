@@ -5,6 +5,7 @@ import math
 from gabarites.formats.mesh import Convention
 from gabarites.kernels.types import Floats
 from gabarites.loading.options import METRES_IN, LoadOptions
+from gabarites.loading.warnings import Fix, LoadWarning, Topic
 
 _STILL_UP = math.cos(math.radians(30))  # a scan may lean, and is only levelled
 
@@ -19,27 +20,24 @@ def declared_in_words(up: str | None, unit: float | None) -> str | None:
     return f"The file declares {' and '.join(facts)}. That was applied first." if facts else None
 
 
-def overruled_up(convention: Convention, up: Floats) -> str:
-    """Return a warning if a guessed up axis is not the one that the file declares, and else ""."""
+def overruled_up(convention: Convention, up: Floats) -> LoadWarning | None:
+    """Return a warning if a guessed up axis is not the one that the file declares."""
     if not convention.is_y_up or up[1] > _STILL_UP:
-        return ""
-    return (
-        "its shape shows that it does not stand as its file declares, so it was turned; --up y turns it back"
-    )
+        return None
+    fact = "its shape shows that it does not stand as its file declares, so it was turned"
+    return LoadWarning(fact, "--up y turns it back", Topic.AXES, Fix("Turn it back", "up", "y"))
 
 
-def repeated_flags(convention: Convention, options: LoadOptions) -> list[str]:
+def repeated_flags(convention: Convention, options: LoadOptions) -> list[LoadWarning]:
     """Return a warning for each option that repeats what the file declares, and so applies it twice."""
     warnings = []
     if options.up and options.up.removeprefix("+") == convention.declared_up != "y":
-        warnings.append(
-            f"the file declares up {convention.declared_up}, and was turned to up y already, so "
-            f"--up {options.up} turns it twice; leave that out, or give --up y"
-        )
+        declared = f"the file declares up {convention.declared_up}, and was turned to up y already"
+        fact = f"{declared}, so --up {options.up} turns it twice"
+        warnings.append(LoadWarning(fact, "leave that out, or give --up y"))
     unit = METRES_IN[options.units] if options.units and options.length is None else 1
     if unit != 1 and math.isclose(unit, convention.declared_unit or 1, rel_tol=1e-4):
-        warnings.append(
-            f"the file declares its unit as {options.units}, and was scaled to metres already, so "
-            f"--units {options.units} scales it twice; leave that out, or give --units m"
-        )
+        declared = f"the file declares its unit as {options.units}, and was scaled to metres already"
+        fact = f"{declared}, so --units {options.units} scales it twice"
+        warnings.append(LoadWarning(fact, "leave that out, or give --units m"))
     return warnings

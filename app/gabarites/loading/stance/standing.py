@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gabarites.errors import plain
 from gabarites.formats.mesh import Mesh
 from gabarites.formats.reading import SourceFile
 from gabarites.geometry.gabarites import Gabarites
@@ -23,6 +22,7 @@ from gabarites.loading.stance.survey import Survey, survey_mesh
 from gabarites.loading.stance.units import Guess, given_scale, guessed_scale
 from gabarites.loading.stance.upright import choose_frame, refutes_forward
 from gabarites.loading.stance.vehicles import Vehicle, pack_warning, vehicles_of
+from gabarites.loading.warnings import Fix, LoadWarning, Topic, about
 
 _SAME_WITHIN = 1e-6  # a pin this near to today's guess differs from it only by rounding
 _UPRIGHT = 0.5  # a cosine
@@ -98,7 +98,7 @@ class Standing:
     parts: tuple[Part, ...]
     fitted: Mask
     drawn: Mask
-    warnings: tuple[str, ...]
+    warnings: tuple[LoadWarning, ...]
     center: Floats | None = None  # of the fitted parts' box; scenery has none
     surveys: tuple[Survey, ...] = ()  # of the whole file, and of it without its far excluded parts
     length_in_file: float | None = None  # in the file's units, and only if the size is in doubt
@@ -131,9 +131,12 @@ def stand_up(
     ground = survey.ground & ~selection.kept
     if not (near & ~ground & selection.wanted).any():  # all else is excluded, so the ground is what is meant
         ground &= ~selection.wanted
-    warnings = [*repeated_flags(source.convention, options), *selection.warnings]
-    warnings += left_out_warning(
-        mesh, ground & selection.wanted, "what looks like a ground plane or a backdrop"
+    warnings: list[LoadWarning | str | None] = [
+        *repeated_flags(source.convention, options),
+        *selection.warnings,
+    ]
+    warnings.append(
+        left_out_warning(mesh, ground & selection.wanted, "what looks like a ground plane or a backdrop")
     )
     vehicles = vehicles_of(mesh, survey.pack)
     if vehicles:
@@ -144,7 +147,9 @@ def stand_up(
         strays = drawn & ~survey.body & ~survey.ground & ~selection.kept
         if (drawn & ~strays & selection.wanted).any():
             drawn &= ~strays
-            warnings += left_out_warning(mesh, strays & selection.wanted, "what lies far from the vehicle")
+            warnings.append(
+                left_out_warning(mesh, strays & selection.wanted, "what lies far from the vehicle")
+            )
     else:
         warnings += survey.warnings
     fitted = drawn & selection.wanted
@@ -174,7 +179,8 @@ def stand_up(
                 scale_guess = _scale_as_saved(pinned.metres_per_unit * body_size[2])
             scale = pinned.metres_per_unit
     elif not (survey.is_vehicle or options.up or options.forward or source.is_description):
-        warnings.append("it does not look like a vehicle, so it keeps its file's axes; --up turns it")
+        fact = "it does not look like a vehicle, so it keeps its file's axes"
+        warnings.append(LoadWarning(fact, "--up turns it", Topic.NO_VEHICLE))
 
     if options.ignore_thin:
         fitted[fitted] = ~thin_faces(points, mesh.faces[fitted])
@@ -189,14 +195,14 @@ def stand_up(
     guesses = "; ".join(guess.assumed for guess in (axes_guess, scale_guess) if guess.assumed)
     assumed = f"Assumed {guesses}." if guesses else "Nothing was assumed."
 
-    texts = filter(None, (scale_guess.doubt, axes_guess.overruling, axes_guess.doubt, *warnings))
+    doubts = scale_guess.doubt, axes_guess.overruling, axes_guess.doubt
     return Standing(
         stance=Stance(axes, origin, scale, assumed),
         size=(high - low) * scale,
         parts=_parts(mesh, fitted),
         fitted=fitted,
         drawn=drawn,
-        warnings=tuple(plain(f"{source.path.name}: {text}") for text in texts),
+        warnings=about(source.path.name, [*doubts, *warnings]),
         center=(middle - foot) * scale,
         surveys=(whole, survey),
         length_in_file=float(body_size[2]) if scale_guess.doubt else None,
@@ -217,7 +223,9 @@ def _axes(source: SourceFile, survey: Survey, options: LoadOptions) -> tuple[Flo
         return choose_frame(survey.frames, up, usual, align=False)
     axes, guess = choose_frame(survey.frames, up, None, align=False)
     turned = f"its shape shows that it faces {axis_name(axes[2])}, not +x as its format has it"
-    return axes, guess._replace(overruling=f"{turned}; if it does not, give --forward +x")
+    fix = Fix("Turn it round", "forward", "+x")
+    warning = LoadWarning(turned, "if it does not, give --forward +x", Topic.AXES, fix)
+    return axes, guess._replace(overruling=warning)
 
 
 def _is_toppled(pinned: PinnedStance, survey: Survey, guessed: Floats) -> bool:
@@ -251,15 +259,15 @@ def _guessed_scale(source: SourceFile, survey: Survey) -> tuple[float, Guess]:
 def _axes_as_saved(axes: Floats) -> Guess:
     """Describe pinned axes that are not those which would be guessed today."""
     words = f"up {axis_name(axes[1])} and forward {axis_name(axes[2])}, as when the scene was saved"
-    return Guess(
-        words, f"it stands with {words}, though its shape suggests otherwise; --up and --forward turn it"
-    )
+    fact = f"it stands with {words}, though its shape suggests otherwise"
+    return Guess(words, LoadWarning(fact, "--up and --forward turn it"))
 
 
 def _scale_as_saved(length: float) -> Guess:
     """Describe a pinned scale that is not the one which would be guessed today."""
     words = "the scale that the scene was saved with"
-    return Guess(words, f"its length of {length:.2f} m is a guess ({words}); --length corrects it")
+    fact = f"its length of {length:.2f} m is a guess ({words})"
+    return Guess(words, LoadWarning(fact, "--length corrects it", Topic.SIZE))
 
 
 def _parts(mesh: Mesh, fitted: Mask) -> tuple[Part, ...]:

@@ -14,6 +14,7 @@ from gabarites.loading.parts.packs import NO_OBJECT, separate_objects
 from gabarites.loading.stance.cues import named_front
 from gabarites.loading.stance.upright import Frames, score_frames
 from gabarites.loading.stance.vehicle_sizes import Proportions
+from gabarites.loading.warnings import LoadWarning
 
 _LEAST_EXTENT = 1e-12
 _MOST_TRIED = 12  # of a file's largest objects are tested for being vehicles; any more are taken on trust
@@ -29,7 +30,7 @@ class Survey(NamedTuple):
     body: Mask  # the surveyed triangles, less ground and strays
     ground: Mask
     frames: Frames
-    warnings: tuple[str, ...]
+    warnings: tuple[LoadWarning, ...]
     pack: Indices | None = None  # if it holds several vehicles: each triangle's own, or `NO_OBJECT`
     sized: Mask | None = None  # the one vehicle of a pack that `frames` were scored on
 

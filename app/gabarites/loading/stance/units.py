@@ -9,6 +9,7 @@ from gabarites.formats.mesh import Convention
 from gabarites.kernels.types import Floats
 from gabarites.loading.options import METRES_IN, LoadOptions
 from gabarites.loading.stance.vehicle_sizes import Proportions, SizeOdds
+from gabarites.loading.warnings import LoadWarning, Topic
 
 # Limits on `SizeOdds.surprise`.
 _LIKELY = 2.2  # such a size is accepted in silence
@@ -52,8 +53,8 @@ class Guess(NamedTuple):
     """What was assumed, in words, and a warning if the user should look at it."""
 
     assumed: str = ""
-    doubt: str = ""
-    overruling: str = ""  # a warning, if it goes against what the user or the file said
+    doubt: LoadWarning | None = None
+    overruling: LoadWarning | None = None  # if it goes against what the user or the file said
 
 
 def given_scale(path: Path, size: Floats, options: LoadOptions) -> float | None:
@@ -79,7 +80,8 @@ def guessed_scale(
     """
     if proportions is None:
         doubt = "it does not look like a vehicle, so it keeps its file's size and, unless told, its axes"
-        return 1.0, Guess("units of metres", f"{doubt}; --length or --units scales it, and --up turns it")
+        advice = "--length or --units scales it, and --up turns it"
+        return 1.0, Guess("units of metres", LoadWarning(doubt, advice, Topic.NO_VEHICLE))
     is_in_metres = convention.is_in_metres
     odds = SizeOdds(proportions)
     length = float(size[2])
@@ -101,11 +103,11 @@ def guessed_scale(
         odd = "short" if length < odds.length else "long"
         doubt = f"it is {length:.2f} m long, which is {odd} for a vehicle of its shape"
         advice = f"for a real one's size, give --length {odds.length:.1f}"
-        return 1.0, Guess("units of metres", f"{doubt}; {advice}")
+        return 1.0, Guess("units of metres", LoadWarning(doubt, advice, Topic.SIZE))
     unit = _likeliest_unit(size, odds)
     overruled = f", not the file's {length:.3g} m" if is_in_metres else ""
     doubt = f"its length of {unit.metres * length:.2f} m is a guess ({unit.name}){overruled}"
-    return unit.metres, Guess(unit.name, f"{doubt}; --length corrects it")
+    return unit.metres, Guess(unit.name, LoadWarning(doubt, "--length corrects it", Topic.SIZE))
 
 
 def _has_a_real_section(size: Floats) -> bool:

@@ -22,6 +22,7 @@ from gabarites.loading.stance.cues import (
 )
 from gabarites.loading.stance.units import Guess
 from gabarites.loading.stance.vehicle_sizes import Proportions
+from gabarites.loading.warnings import Fix, LoadWarning, Topic
 from gabarites.loading.wheels.ground import may_reach_the_ground, on_the_ground
 from gabarites.loading.wheels.round_pieces import LoosePieces, round_pieces
 
@@ -156,16 +157,20 @@ def choose_frame(
         for name, axis, given in (("up", axes[1], up), ("forward", axes[2], forward))
         if not given
     ]
-    doubt = ""
+    doubt = None
     if frames.proportions and not forward and _lead(frames, best) < _NEAR_TIE:
         other = _nearest_axis(-axes[2])
-        doubt = f"which end is its front is a near tie; if it faces backwards, give --forward {other}"
+        advice = f"if it faces backwards, give --forward {other}"
+        fix = Fix("Turn it round", "forward", other)
+        doubt = LoadWarning("which end is its front is a near tie", advice, Topic.AXES, fix)
     assumed = [f"{' and '.join(guesses)}, from the shape"] if guesses else []
     turn = max(_degrees_off(axes[1], up), _degrees_off(axes[2], forward))
     if turn >= _NOTICEABLE_TURN:
         assumed.append(f"a turn of {turn:.1f} degrees off the given axes, to align with the shape")
         turned = f"it was turned {turn:.1f} degrees off the given axes, to align with its shape"
-        return axes, Guess("; ".join(assumed), doubt, f"{turned}; --no-align keeps them exactly")
+        fix = Fix("Keep the axes as given", "align", False)
+        overruling = LoadWarning(turned, "--no-align keeps them exactly", Topic.AXES, fix)
+        return axes, Guess("; ".join(assumed), doubt, overruling)
     return axes, Guess("".join(assumed), doubt)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from gabarites.formats.mesh import Mesh
 from gabarites.kernels.types import Indices
 from gabarites.loading.parts.names import listed, parts_matching
+from gabarites.loading.warnings import LoadWarning, Topic
 
 _SEPARATORS = " _-./:"
 _SHORTEST_NAME = 3  # characters that part names must share to count as their vehicle's name
@@ -45,9 +46,8 @@ def vehicles_of(mesh: Mesh, pack: Indices | None) -> tuple[Vehicle, ...]:
     return tuple(vehicles)
 
 
-def pack_warning(vehicles: tuple[Vehicle, ...]) -> str:
+def pack_warning(vehicles: tuple[Vehicle, ...]) -> LoadWarning:
     """Return the warning for a pack that is loaded whole."""
-    return (
-        f"it holds {len(vehicles)} vehicles, {listed([each.name for each in vehicles])}, which are taken "
-        f"as one; load one alone, as with --only {shlex.quote(vehicles[0].only)}"
-    )
+    names = listed([each.name for each in vehicles])
+    fact = f"it holds {len(vehicles)} vehicles, {names}, which are taken as one"
+    return LoadWarning(fact, f"load one alone, as with --only {shlex.quote(vehicles[0].only)}", Topic.PACK)

@@ -14,9 +14,9 @@ from gabarites.geometry.mesh.sampling import sample_surface
 from gabarites.geometry.transforms import rotation_matrix
 from gabarites.kernels.types import Floats
 from gabarites.loading.completeness import require_whole
-from gabarites.loading.model import Model, triangles_of
+from gabarites.loading.model import Model
+from gabarites.loading.model_loader import revised
 from gabarites.loading.options import recommended
-from gabarites.loading.refitting import revised
 from gabarites.scene.analysis.verdicts import Explanation, distance_text
 from gabarites.scene.scene import Scene, on_show
 
@@ -56,10 +56,10 @@ class Audit:
     @property
     def stick_out_part(self) -> str:
         """The name of the part that sticks out of the collider furthest."""
-        info = self.model._info
-        mesh = info.file_mesh
-        fitted = np.flatnonzero(info.standing.fitted)
-        point = info.stance.to_file(self.faults.stick_out_point)
+        model = self.model
+        mesh = model.file_mesh
+        fitted = np.flatnonzero(model.standing.fitted)
+        point = model.stance.to_file(self.faults.stick_out_point)
         nearest = np.linalg.norm(mesh.vertices - point, axis=1)[mesh.faces[fitted]].min(axis=1).argmin()
         return mesh.part_names[mesh.face_parts[fitted[nearest]]]
 
@@ -97,7 +97,7 @@ class Audit:
 def audit_of(model: Model) -> Audit:
     """Audit the collider that a model has. This fits the recommended one too, which takes a while."""
     require_whole([model], needs_mesh=True)
-    vertices, faces = triangles_of(model, fitted_only=True)
+    vertices, faces = model.fitted_triangles
     gauge = ErrorGauge(vertices, faces)
     faults = faults_of(vertices, faces, gauge.approaches, model.gabarites)
     return Audit(
@@ -111,8 +111,7 @@ def audit_of(model: Model) -> Audit:
 
 def ignored_shapes(model: Model) -> tuple[IgnoredShape, ...]:
     """Return the collision shapes in the model's files that their engine does not use."""
-    info = model._info
-    return info.own.ignored if info.own else info.source.ignored_shapes
+    return model.own.ignored if model.own else model.source.ignored_shapes
 
 
 def ignored_sentences(model: Model) -> list[str]:
@@ -122,7 +121,7 @@ def ignored_sentences(model: Model) -> list[str]:
 
 def recommended_error(model: Model, gauge: ErrorGauge) -> ContactError:
     """Return the contact error that the model would have with the recommended fit."""
-    return gauge.measure(revised(model, recommended(model._info.options), keep_edits=False).gabarites)
+    return gauge.measure(revised(model, recommended(model.options), keep_edits=False).gabarites)
 
 
 def worst_gap(model: Model, faults: Faults) -> WorstGap | None:
@@ -149,9 +148,9 @@ def culprit_of(pair: Explanation, suspects: Collection[Model]) -> tuple[Model, i
     """
     found = []
     for subject, piece, point in zip((pair.first, pair.second), pair.closest.pieces, pair.closest.points):
-        if subject.model and subject.model in suspects:
+        if isinstance(subject.model, Model) and subject.model in suspects:
             local = (point - subject.position) @ rotation_matrix(subject.rotation)
-            surface = sample_surface(*triangles_of(subject.model, fitted_only=True), _SAMPLES).points
+            surface = sample_surface(*subject.model.fitted_triangles, _SAMPLES).points
             found.append((np.linalg.norm(surface - local, axis=1).min(), subject.model, int(piece)))
     _, model, row = max(found, key=lambda each: each[0])
     return model, row

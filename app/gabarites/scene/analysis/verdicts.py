@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import given_names, is_scenery, is_stand_in
+from gabarites.loading.model import Model, Scenery, StandIn
 from gabarites.motion.solver.pushes import separating_move
 from gabarites.motion.tolerances import SKIN
 from gabarites.scene.queries.results import Closest
@@ -53,9 +53,8 @@ class Explanation:
     def has_meshes(self) -> bool:
         """Whether there is a mesh to judge by. A stand-in has none, so it needs a model to meet."""
         models = self.first.model, self.second.model
-        return not any(map(is_stand_in, models)) or any(
-            model and not (is_stand_in(model) or is_scenery(model)) for model in models
-        )
+        has_stand_in = any(isinstance(model, StandIn) for model in models)
+        return not has_stand_in or any(isinstance(model, Model) for model in models)
 
     @property
     def verdict(self) -> str:
@@ -82,7 +81,7 @@ class Explanation:
         """The names of the two pieces that decide it, where their files gave them any."""
         rows = zip((self.first.model, self.second.model), self.closest.pieces.tolist())
         # A slice, since a mesh has the piece -1, and a refit may just have come in.
-        return [name for model, row in rows if model for name in given_names(model)[row : row + 1] if name]
+        return [name for model, row in rows if model for name in model.given_names[row : row + 1] if name]
 
     @property
     def sentence(self) -> str:

@@ -13,12 +13,11 @@ from gabarites.errors import GabaritesError
 from gabarites.files import Objection, Permit
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Box
-from gabarites.loading.model import Model, is_scenery, is_stand_in, pins_of, settings_of
+from gabarites.loading.model import Loaded, Model, Scenery, StandIn
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.pins import Pins
 from gabarites.loading.sidecar import inputs_of
-from gabarites.loading.stand_ins import stand_in
 from gabarites.scene.forms import ShapeSource, gabarites_of
 from gabarites.scene.io.library import Library
 from gabarites.scene.io.named_tables import NamedTable, has_own_box, settings_table, shape_table
@@ -66,7 +65,7 @@ def read_scene(state: SceneState, path: Path, flags: LoadOptions, library: Libra
         key = entry.model, entry.is_scenery, entry.box, entry.asked, entry.table, entry.drawn_as
         try:
             if key not in shapes and entry.drawn_as and entry.table:
-                shapes[key] = stand_in(load_vehicle(entry.drawn_as), entry.table.gabarites())
+                shapes[key] = load_vehicle(entry.drawn_as).standing_in_for(entry.table.gabarites())
             elif key not in shapes:
                 shapes[key] = _shape_of(entry, flags, library, pins[entry.model] if entry.model else [])
             entries[_add_subject(state, shapes[key], entry)] = entry
@@ -82,7 +81,7 @@ def read_scene(state: SceneState, path: Path, flags: LoadOptions, library: Libra
 def _shape_of(entry: SubjectEntry, flags: LoadOptions, library: Library, pins: list[Pins]) -> ShapeSource:
     """Load or build the shape that an entry describes."""
     if entry.model and entry.is_scenery:
-        return ModelLoader(**entry.options.given()).load_scenery(entry.model)
+        return ModelLoader.of(entry.options).load_scenery(entry.model)
     if entry.model:
         settings = entry.table.settings if entry.table else None
         is_variant = bool(entry.options.given())
@@ -116,14 +115,14 @@ def write_scene(
     for row, subject in enumerate(state.subjects):
         entry = _updated(record.entries.get(subject, SubjectEntry("")), subject)
         entries.append(replace(entry, **describer.fields_for(state.store.source_of(row), entry)))
-    models = [source for source in describer.described if isinstance(source, Model)]
+    models = [source for source in describer.described if isinstance(source, Loaded)]
     document = SceneFile(
         table=state.table,
         subjects=with_names(entries),
         ground=state.has_ground,
         viewpoint=record.viewpoint,
         named_tables=tuple(describer.tables),
-        pinned=_pinned(models),
+        pinned=_pinned([model for model in models if isinstance(model, Model)]),
         comments=record.comments,
     )
     content = write_scene_file(path, document, permit.sparing(inputs_of(models)), objection)
@@ -146,13 +145,13 @@ def _updated(entry: SubjectEntry, subject: SceneSubj) -> SubjectEntry:
 
 
 def _pinned(models: list[Model]) -> tuple[PinnedModel, ...]:
-    """Return the pins of each model file under each set of options. Scenery and stand-ins need none."""
+    """Return the pins of each model file under each set of options."""
     found: dict[tuple[Path, LoadOptions], PinnedModel] = {}
     for model in models:
-        key = model.path, model._info.options
+        key = model.path, model.options
         # An edited model has no searched pieces to pin, and must not hide those of its unedited twin.
-        if not (is_scenery(model) or is_stand_in(model) or (key in found and model._info.is_edited)):
-            found[key] = PinnedModel(model.path, pins_of(model))
+        if not (key in found and model.is_edited):
+            found[key] = PinnedModel(model.path, model.pinned())
     return tuple(found.values())
 
 
@@ -201,14 +200,15 @@ class _ShapeDescriber:
         self.tables.append(shape_table(self._names.like(name), gabarites_of(source)))
         return self.tables[-1]
 
-    def _fields_of_model(self, model: Model, entry: SubjectEntry) -> dict[str, Any]:
+    def _fields_of_model(self, model: Loaded, entry: SubjectEntry) -> dict[str, Any]:
         """Return the fields that give this model again: its file, with options or a table of settings."""
-        if is_stand_in(model):
+        if isinstance(model, StandIn):
             return {"table": self._table_of_shape(model, entry.name), "drawn_as": model.path}
-        if not model._info.files:
+        if not model.files:
             raise GabaritesError(f"a scene file names its models' files, but {model.name!r} came from memory")
-        if is_scenery(model):
-            return {"model": model.path, "is_scenery": True, "options": model._info.options}
+        if isinstance(model, Scenery):
+            return {"model": model.path, "is_scenery": True, "options": model.options}
+        assert isinstance(model, Model)
         typed = entry.table if entry.model == model.path else None
         if typed in self.tables:
             assert typed
@@ -224,9 +224,9 @@ class _ShapeDescriber:
     def _table_of_edits(self, model: Model, name: str, typed: NamedTable | None) -> NamedTable:
         """Return a table of a model's settings. It replaces the model's old one, unless that is in use."""
         if typed is None or typed in self._spoken_for or typed not in self.tables:
-            self.tables.append(settings_table(self._names.like(name), settings_of(model)))
+            self.tables.append(settings_table(self._names.like(name), model.settings))
             return self.tables[-1]
-        table = settings_table(typed.name, settings_of(model), typed.sections[0].place)
+        table = settings_table(typed.name, model.settings, typed.sections[0].place)
         self.tables[self.tables.index(typed)] = table
         return table
 

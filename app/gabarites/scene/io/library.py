@@ -9,18 +9,15 @@ from weakref import WeakKeyDictionary, WeakSet
 from gabarites.assets import MODELS
 from gabarites.errors import GabaritesError
 from gabarites.files import Permit, content_of
-from gabarites.formats.reading import SourceFile, read_model
-from gabarites.loading.model import Model, is_scenery, settings_of
-from gabarites.loading.model_loader import ModelLoader, model_from, read_vehicle
+from gabarites.loading.model import Loaded, Model, Scenery
+from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.pins import Pins, best_pins
-from gabarites.loading.resaving import landmarks_of, move_to
-from gabarites.loading.scenery import scenery_from
+from gabarites.loading.pins import Pins
 from gabarites.loading.settings import Settings
-from gabarites.loading.sidecar import apply_sidecar, save_sidecar, sidecar_path
+from gabarites.loading.sidecar import save_sidecar, sidecar_path
 
 
-def is_built_in(model: Model) -> bool:
+def is_built_in(model: Loaded) -> bool:
     """Return whether the model is one of those that come with Gabarites."""
     return model.path.is_relative_to(MODELS)
 
@@ -30,25 +27,6 @@ class _Origin(NamedTuple):
 
     asked: frozenset[str]  # the options that were given, and so do not follow the model's own settings
     is_variant: bool  # a scene file gave it options or settings, so its edits stay in that scene
-
-
-def _followed(
-    source: SourceFile, settings: Settings, pins: Sequence[Pins], has_own_pieces: bool
-) -> tuple[Settings, Sequence[Pins]]:
-    """Return a scene's settings and pins for a model, moved as its mesh has been since the scene was saved.
-
-    Edited pieces are moved only if they are the scene's own, since a sidecar sees to those that it holds.
-    """
-    nearest = best_pins(pins, settings.options)
-    if nearest is None:
-        return settings, pins
-    move = nearest.move_to(source.mesh, settings.pieces if has_own_pieces else ())
-    moved = move.of_settings(settings, nearest.options)
-    if not has_own_pieces:
-        moved = moved._replace(pieces=settings.pieces)
-    if move.moves:
-        moved = moved._replace(warnings=(*moved.warnings, move.warning(source.path.name, "the scene")))
-    return moved, [each.moved(move) for each in pins]
 
 
 class Library:
@@ -71,16 +49,7 @@ class Library:
 
         `settings` stand in for those beside the model. `pins` are all that a scene file holds for its file.
         """
-        if settings or pins:
-            source = read_vehicle(path)
-            if settings:
-                in_effect = settings.with_usual_fit(source).under(options, path.name)
-            else:
-                in_effect = apply_sidecar(source, options)
-            in_effect, pins = _followed(source, in_effect, pins, has_own_pieces=settings is not None)
-            model = model_from(source, in_effect, pins=best_pins(pins, in_effect.options))
-        else:
-            model = ModelLoader(**options.given()).load_model_standard(path)
+        model = ModelLoader.of(options, saved=settings, pins=pins).load_model_standard(path)
         if not settings:
             self._sidecars[model.path] = content_of(sidecar_path(model.path))
         self._origins[model] = _Origin(frozenset(options.given()), is_variant or settings is not None)
@@ -89,18 +58,14 @@ class Library:
 
     def note_edit(self, old: Model, new: Model) -> None:
         """Note that `new` is an edit of `old`."""
-        before = old._info
-        after = new._info
         origin = self._origins.get(old, _Origin(frozenset(), False))
         if origin.is_variant or is_built_in(new):
             changed = {
-                name
-                for name, value in after.options.given().items()
-                if getattr(before.options, name) != value
+                name for name, value in new.options.given().items() if getattr(old.options, name) != value
             }
             origin = origin._replace(asked=origin.asked | changed)
         self._origins[new] = origin
-        if is_built_in(new) and not (before.is_edited or after.is_edited):
+        if is_built_in(new) and not (old.is_edited or new.is_edited):
             self._as_saved.add(new)  # trying fits on our own cars is no work to be lost
 
     def is_unsaved(self, model: Model) -> bool:
@@ -121,20 +86,16 @@ class Library:
 
         They go over `settings`, or else over those beside the model.
         """
-        wanted = settings_of(model)
-        given = model._info.options.given()
+        wanted = model.settings
+        given = model.options.given()
         asked = set(self._origins[model].asked if model in self._origins else given)
-        if "capsules" in asked:  # a count alone means capsules
+        if "pieces" in asked:  # a count alone means capsules
             asked.add("shapes")
         fewest = LoadOptions(**{name: given[name] for name in asked if name in given})
         for options in (fewest, wanted.options):
             with contextlib.suppress(GabaritesError):
-                if settings is None:
-                    if apply_sidecar(model._info.source, options).gives_same(wanted):
-                        return options
-                    continue
-                in_effect = settings.with_usual_fit(model._info.source).under(options, model.name)
-                if in_effect.gives_same(wanted) and not in_effect.warnings:
+                in_effect, _ = ModelLoader.of(options, saved=settings).settings_for(model.source)
+                if in_effect.gives_same(wanted) and not (settings and in_effect.warnings):
                     return options
         return None
 
@@ -154,15 +115,12 @@ class Library:
         """Note that a scene file holds these models. Any other is unsaved, should an undo bring it back."""
         self._as_saved = WeakSet(model for model in in_use if model in self._origins)
 
-    def reload(self, model: Model) -> Model:
+    def reload(self, model: Model | Scenery) -> Model | Scenery:
         """Read the model's files again, and keep its options, edits and pins, moved as its mesh has been."""
-        if is_scenery(model):
-            return scenery_from(read_model(model.path), model._info.options)
-        info = model._info
-        source = read_vehicle(model.path)
-        move = move_to(source.mesh, landmarks_of(info.source.mesh))
-        settings = move.of_settings(settings_of(model), info.options)
-        fresh = model_from(source, settings, pins=info.pins.moved(move) if info.pins else None)
+        if isinstance(model, Scenery):
+            return ModelLoader.of(LoadOptions(), saved=Settings(model.options)).load_scenery(model.path)
+        loader = ModelLoader.of(LoadOptions(), saved=model.settings, earlier=model)
+        fresh = loader.load_model_standard(model.path)
         if model in self._origins:
             self._origins[fresh] = self._origins[model]
         if model in self._as_saved:

@@ -2,13 +2,10 @@
 
 import math
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gabarites.collision.bvh.build import build_bvh
-from gabarites.collision.bvh.nodes import BVH
 from gabarites.collision.narrow_phase.floor import FLOOR, ROOF, SIDES
 from gabarites.collision.queries.batches import Poses, room_to_walls
 from gabarites.collision.table_building import joined_tables, mesh_tables
@@ -17,10 +14,7 @@ from gabarites.geometry.checks import finite, numbers
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.registry import prepare
 from gabarites.kernels.types import Floats, Ints
-from gabarites.loading.meshes.draw_jobs import DrawnMesh
-from gabarites.loading.meshes.moving_parts import chassis_triangles
-from gabarites.loading.model import Model, is_stand_in
-from gabarites.loading.stand_ins import as_drawn
+from gabarites.loading.model import Loaded
 from gabarites.motion.standing import Place, stand_all
 from gabarites.scene.forms import Form
 from gabarites.scene.kernel_groups import Contents, groups_for_shapes
@@ -31,7 +25,6 @@ from gabarites.scene.storage.store import Store
 from gabarites.scene.subject import check_vehicle
 
 # Kernels hold a BVH by its address, so it must live as long as its mesh does.
-_chassis_bvhs: WeakKeyDictionary[DrawnMesh | Model, BVH] = WeakKeyDictionary()
 
 
 class Room(NamedTuple):
@@ -49,7 +42,7 @@ class RoomAround(NamedTuple):
     floor: Room  # from its body, without the wheels
 
 
-def stand(store: Store, model: Model, positions: ArrayLike, yaws: ArrayLike | None) -> Stood:
+def stand(store: Store, model: Loaded, positions: ArrayLike, yaws: ArrayLike | None) -> Stood:
     """Return a model's poses on the floor at these places, and its ground clearance at each."""
     poses = poses_on_floor(store, model, positions, yaws)
     is_stood = ~np.isnan(poses.positions[:, 0])
@@ -59,7 +52,7 @@ def stand(store: Store, model: Model, positions: ArrayLike, yaws: ArrayLike | No
     return Stood(poses.positions, poses.rotations, clearances)
 
 
-def poses_on_floor(store: Store, model: Model, positions: ArrayLike, yaws: ArrayLike | None) -> Poses:
+def poses_on_floor(store: Store, model: Loaded, positions: ArrayLike, yaws: ArrayLike | None) -> Poses:
     """Return the poses of `stand` alone, which cost far less than the ground clearances."""
     check_vehicle(model, "stand on the floor")
     positions, rotations = checked_poses(positions, None)
@@ -77,7 +70,7 @@ def room_around(store: Store, row: int, within: float) -> RoomAround:
     """Return the clearances of the model in a row from all static subjects, as far as they are in range."""
     model = store.source_of(row)
     check_vehicle(model, "have its clearances measured")
-    assert isinstance(model, Model)
+    assert isinstance(model, Loaded)
     pose = Poses(store["positions"][[row]], store["rotations"][[row]])
     walls = np.setdiff1d(np.flatnonzero(store["traits"][:, STATIC]), row)
     shapes = store.shapes_in(Form.MESH)
@@ -93,9 +86,9 @@ def _scenery_rows(store: Store) -> Ints:
     return np.flatnonzero(store.shapes.rows[store["shape"], IS_SCENERY])
 
 
-def _ground_clearances(store: Store, model: Model, poses: Poses) -> tuple[Floats, Floats]:
+def _ground_clearances(store: Store, model: Loaded, poses: Poses) -> tuple[Floats, Floats]:
     """Return the gap from a model's body to the floor at each pose, and the floor's nearest point."""
-    bvh = _chassis_bvh(model)
+    bvh = model.chassis_bvh
     if not store.shapes.rows[:, HAS_FLOOR].any():
         return _heights_over_zero(bvh.corners, poses)
     prepare(*groups_for_shapes(Contents(meshes=True)))
@@ -118,13 +111,3 @@ def _heights_over_zero(corners: Floats, poses: Poses) -> tuple[Floats, Floats]:
     lowest = corners[[(corners @ up).argmin() for up in ups]].reshape(-1, 3)
     points = poses.positions + rotated(poses.rotations, lowest[which.ravel()])
     return points[:, 1].copy(), points * (1, 0, 1)
-
-
-def _chassis_bvh(model: Model) -> BVH:
-    mesh = model._info.mesh
-    key = model if is_stand_in(model) else mesh  # stand-ins of all sizes share a mesh
-    if key not in _chassis_bvhs:
-        vertices, faces = chassis_triangles(mesh)
-        bvh = build_bvh(as_drawn(model, vertices)[faces])
-        _chassis_bvhs.setdefault(key, bvh)  # another thread may have been first
-    return _chassis_bvhs[key]

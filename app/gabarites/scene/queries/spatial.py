@@ -12,7 +12,7 @@ from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import amount, finite, numbers, shaped, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.kernels.types import Floats, Mask
-from gabarites.loading.model import Model
+from gabarites.loading.model import Loaded
 from gabarites.scene.forms import Form, ShapeSource, form_for
 from gabarites.scene.queries.results import Closest, Found, RayHit
 from gabarites.scene.storage.state import SceneState
@@ -21,7 +21,7 @@ from gabarites.scene.storage.store import Store
 
 def checked_shape(shape: object, needed_by: str) -> None:
     """Raise an error unless the shape is a model or gabarites."""
-    if not isinstance(shape, Model | Gabarites):
+    if not isinstance(shape, Loaded | Gabarites):
         raise GabaritesError(f"{needed_by} needs a Model or Gabarites, not {type(shape).__name__}")
 
 

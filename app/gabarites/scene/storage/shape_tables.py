@@ -6,14 +6,11 @@ from weakref import WeakKeyDictionary
 from gabarites.collision.table_building import RunningGear, joined_tables, mesh_tables, tables_of
 from gabarites.collision.tables import Shapes
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.surfaces import hull_around
 from gabarites.kernels.registry import prepare
-from gabarites.loading.meshes.draw_jobs import DrawnMesh, joined
-from gabarites.loading.model import Model, is_scenery, is_stand_in
-from gabarites.loading.stand_ins import upright_box
-from gabarites.scene.forms import Form, ShapeSource, form_taken, gabarites_of, mesh_bvh, mesh_of
+from gabarites.loading.meshes.draw_jobs import DrawnMesh
+from gabarites.loading.model import Loaded, Scenery
+from gabarites.scene.forms import Form, ShapeSource, form_taken, mesh_of
 from gabarites.scene.kernel_groups import contents_of, groups_for_shapes
-from gabarites.vehicle.wheels import steering_of, supports_of, usual_wheels
 
 # Pieces are cached by their source. The other forms are cached by the mesh, which outlasts a refit.
 _cache: dict[Form, WeakKeyDictionary[ShapeSource | DrawnMesh, Shapes]] = {
@@ -42,22 +39,14 @@ def _cached_tables(source: ShapeSource, form: Form) -> Shapes:
 
 
 def _build_tables(source: ShapeSource, form: Form) -> Shapes:
-    gear = None if isinstance(source, Gabarites) or is_scenery(source) else running_gear_of(source)
-    if form is Form.PIECES:
-        return tables_of(gabarites_of(source), gear)
-    assert isinstance(source, Model)
+    if isinstance(source, Gabarites):
+        return tables_of(source, None)
+    gear = None if isinstance(source, Scenery) else running_gear_of(source)
     if form is Form.MESH:
-        return mesh_tables(mesh_bvh(source), gear)
-    vertices, _ = joined(source.draw_jobs)
-    return tables_of(Gabarites.from_pieces([hull_around(vertices)]), gear)
+        return mesh_tables(source.mesh.bvh, gear)
+    return tables_of(source.mesh.hull if form is Form.HULL else source.gabarites, gear)
 
 
-def running_gear_of(model: Model) -> RunningGear:
+def running_gear_of(model: Loaded) -> RunningGear:
     """Return what the tables need to stand a vehicle on a floor, and to drive it."""
-    if is_stand_in(model):
-        centre, _, size = upright_box(model.gabarites)
-        wheels = usual_wheels(centre, size)
-        steering = steering_of(wheels, size[2])
-        return RunningGear(supports_of(wheels, size), steering.pivot, steering.wheelbase)
-    mesh = mesh_of(model)
-    return RunningGear(supports_of(mesh.wheels, mesh.size), mesh.steering.pivot, mesh.steering.wheelbase)
+    return RunningGear(model.supports, model.steering.pivot, model.steering.wheelbase)

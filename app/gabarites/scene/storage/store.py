@@ -58,6 +58,7 @@ class Store:
         self.may_drive = False  # whether any subject has been driven
         self.is_on_show = False  # the viewer shows even a model of which a part is missing
         self._next_id = 0
+        self._moving_form = Form.PIECES
         self._columns = {name: np.empty((0, *like.shape), like.dtype) for name, like in _DEFAULTS.items()}
         self._shapes: list[_Shape] = []
         self._shape_of: dict[ShapeSource, int] = {}
@@ -136,13 +137,19 @@ class Store:
 
     @cached_property
     def shapes(self) -> Shapes:
-        """The tables of all shapes as their pieces."""
-        return self.shapes_in(Form.PIECES)
+        """The tables of all shapes in the form in which they move, which is usually their pieces."""
+        return self.shapes_in(self._moving_form)
+
+    def move_as(self, form: Form) -> None:
+        """Choose the form in which shapes move."""
+        if form is not self._moving_form:
+            self._moving_form = form
+            self._forget("shapes", "moving_shapes")
 
     @cached_property
     def moving_shapes(self) -> Shapes:
         """The same as `shapes`, once the kernels that move subjects among them are loaded too."""
-        prepare(*groups_for_moving(contents_of(self.sources, Form.PIECES)))
+        prepare(*groups_for_moving(contents_of(self.sources, self._moving_form)))
         return self.shapes
 
     @property

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from imgui_bundle import imgui
 
 from gabarites.errors import plain
+from gabarites.loading.warnings import Topic
 from gabarites.overlays.sketch import ORANGE, Colour
 from gabarites.render.camera import Rect
 from gabarites.ui.controls.widgets import DIM, TEXT, paragraph
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.notices import Notice
-from gabarites.workbench.remedies import Topic, read_warning
 
 
 class _Style(NamedTuple):
@@ -73,9 +73,10 @@ def _notice_lines(bench: Workbench) -> list[tuple[str, Colour]]:
     """Return the latest notices in the window's words. Guesses are left to the panel, which asks."""
     colours = {}
     for notice in fresh_notices(bench):
-        remark = read_warning(notice.text)
-        if remark.topic is Topic.OTHER:
-            colours[remark.text] = _STYLES[notice.level].colour
+        if notice.warning is None:
+            colours[notice.text] = _STYLES[notice.level].colour
+        elif notice.warning.topic in (Topic.OTHER, Topic.HIDDEN):
+            colours[notice.warning.without_advice] = _STYLES[notice.level].colour
     lines = list(colours.items())
     if len(lines) > _MOST_NOTICES:
         return [(f"and {len(lines) - _MOST_NOTICES} more", DIM), *lines[-_MOST_NOTICES:]]

@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 
 from gabarites.errors import GabaritesError
 from gabarites.loading.completeness import unread_causes
-from gabarites.loading.model import Model, is_stand_in
+from gabarites.loading.model import Model, StandIn
 from gabarites.loading.options import recommended
 from gabarites.overlays.model import LEGEND_TITLE, legend_of
 from gabarites.overlays.sketch import ORANGE
@@ -90,10 +90,10 @@ def _show_worst(ui: UiState, model: Model) -> None:
 def draw_cures(ui: UiState, pair: Explanation) -> None:
     """Offer the ways to mend a pair that collides or stops in thin air."""
     in_pair = pair.first.model, pair.second.model
-    models = [model for model in ui.bench.models if model in in_pair and not is_stand_in(model)]
+    models = [model for model in ui.bench.models if model in in_pair and not isinstance(model, StandIn)]
     if not models:
         return
-    if any(each._info.is_edited or each._info.options != recommended(each._info.options) for each in models):
+    if any(each.is_edited or each.options != recommended(each.options) for each in models):
         if button("Recommended fit", share_of_width(2)):
             ui.board.due.append(partial(refitting.revise, ui.bench, models, recommended, keep_edits=False))
         tooltip("Give both the recommended fit: up to 8 snug boxes and capsules")

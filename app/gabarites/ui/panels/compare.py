@@ -50,7 +50,7 @@ def _draw_score(score: Score) -> None:
 
 
 def _draw_classic_switch(ui: UiState) -> None:
-    is_classic = all(model._info.options.fit == "classic" for model in refitting.models_to_refit(ui.bench))
+    is_classic = all(model.options.fit == "classic" for model in refitting.models_to_refit(ui.bench))
     if button("The classic capsule", -1, is_classic):
         change = LoadOptions(fit="enclose" if is_classic else "classic").over
         ui.board.due.append(partial(refitting.refit, ui.bench, change, keep_edits=False))

@@ -25,12 +25,12 @@ def draw_fit_controls(ui: UiState) -> None:
     """Draw the fit, the shapes and the number of pieces. A choice is lit only if every model has it."""
     models = refitting.models_to_refit(ui.bench)
     # Edited pieces are no longer any fit's.
-    all_options = [LoadOptions() if model._info.is_edited else model._info.options for model in models]
+    all_options = [LoadOptions() if model.is_edited else model.options for model in models]
 
     def refit(change: Callable[[LoadOptions], LoadOptions], keep_edits: bool = False) -> None:
         ui.board.due.append(partial(refitting.refit, ui.bench, change, keep_edits))
 
-    if all(model._info.has_own_collider for model in models):
+    if all(model.has_own_collider for model in models):
         if button("Its own", share_of_width(2), all(options.fit == OWN for options in all_options)):
             refit(LoadOptions(fit=OWN).over)
         tooltip("The collider that the model brings")
@@ -38,7 +38,7 @@ def draw_fit_controls(ui: UiState) -> None:
     if button("Recommended", -1, all(options == recommended(options) for options in all_options)):
         refit(recommended)
     tooltip("A snug fit of up to 8 boxes and capsules")
-    if all(model._info.options.fit == OWN for model in models):  # it has no shapes or count to choose
+    if all(model.options.fit == OWN for model in models):  # it has no shapes or count to choose
         return
     fit = choice("fit", refitting.USUAL_FITS, shared_value(options.fit for options in all_options))
     if fit:
@@ -48,7 +48,7 @@ def draw_fit_controls(ui: UiState) -> None:
     if shapes:
         refit(LoadOptions(shapes=shapes).over)
 
-    counts = [model._info.options.capsules or 1 for model in models]
+    counts = [model.options.pieces or 1 for model in models]
     count = ui.dragged_count or max(counts)
     if ui.dragged_count is None and min(counts) < count:
         style = f"{min(counts)} to %d pieces"

@@ -127,7 +127,7 @@ def _draw_card(ui: UiState, entry: Entry, width: float) -> None:
         imgui.dummy(imgui.ImVec2(420, 0))
         paragraph(entry.path)
         for remark in card.remarks if card else ():
-            paragraph(remark.text, DIM if remark.is_routine else ORANGE)
+            paragraph(remark.without_advice, DIM if remark.is_routine else ORANGE)
         imgui.end_tooltip()
 
 

@@ -83,7 +83,7 @@ def draw_model_panel(ui: UiState) -> None:
         draw_wheels(ui, model)
     if section("Up, forward and scale"):
         _draw_stance(ui, model)
-    if section(f"Parts ({len(model._info.parts)})###parts"):
+    if section(f"Parts ({len(model.parts)})###parts"):
         _draw_parts(ui, model)
 
 
@@ -112,7 +112,7 @@ def _draw_header(ui: UiState, model: Model) -> None:
 def _draw_errors(ui: UiState, model: Model) -> None:
     """Draw the table of contact errors, and under it a line of advice."""
     errors = ui.bench.measurements.errors(model)
-    is_own = model._info.options.fit == OWN
+    is_own = model.options.fit == OWN
     shown: dict[str, ContactError | None] = {**(errors or dict.fromkeys(("Pieces", "Box", "Hull")))}
     if is_own:  # a collider that the model brings is judged beside the recommended fit
         shown = {title: error for title, error in shown.items() if title not in ("Box", "Hull")}
@@ -139,14 +139,14 @@ def _draw_errors(ui: UiState, model: Model) -> None:
 
 def _advice(model: Model, errors: dict[str, ContactError] | None, is_editing: bool) -> tuple[str, Colour]:
     """Return the most useful thing to say about the model's fit, and its colour."""
-    if model._info.is_edited:
+    if model.is_edited:
         return "Edited. A new fit replaces the edits.", DIM
     length = model.gabarites.box.size.max()
     fault = fault_of(errors["Pieces"], errors["Box"], errors["Hull"], length) if errors else None
     if fault:
         return fault, ORANGE
     used = len(model.gabarites.pieces)
-    asked = model._info.options.capsules or 1
+    asked = model.options.pieces or 1
     if used < asked:
         return f"It uses {used}: no fit of up to {asked} was truer. A larger number may be.", DIM
     if is_editing:
@@ -167,8 +167,8 @@ def _draw_stance(ui: UiState, model: Model) -> None:
         # The options are made when it runs, so that a bad number becomes a notice like any other.
         ui.board.due.append(lambda: refitting.refit(ui.bench, LoadOptions(**values).over))
 
-    stance = model._info.stance
-    options = model._info.options
+    stance = model.stance
+    options = model.options
     for name, direction in (("up", stance.up), ("forward", stance.forward)):
         caption(name.capitalize())
         if axis := choice(name, _AXES, _nearest_axis(direction)):
@@ -191,18 +191,17 @@ def _draw_stance(ui: UiState, model: Model) -> None:
 
 def _draw_parts(ui: UiState, model: Model) -> None:
     """Draw a checkbox for each part, which says whether it counts for the fit."""
-    info = model._info
     due = ui.board.due
-    is_changed, ignores = imgui.checkbox("Leave out mirrors and aerials", bool(info.options.ignore_thin))
+    is_changed, ignores = imgui.checkbox("Leave out mirrors and aerials", bool(model.options.ignore_thin))
     if is_changed:
         due.append(partial(refitting.refit, ui.bench, LoadOptions(ignore_thin=ignores).over))
-    numbers = map(loose_number, info.options.exclude or ())
+    numbers = map(loose_number, model.options.exclude or ())
     left_out = Target(None, tuple(number for number in numbers if number is not None), is_left_out=True)
     if left_out.loose and button(f"Bring back {left_out.label}", -1):
         due.append(partial(refitting.toggle_target, ui.bench, model, left_out))
-    rows = matching(ui.filter_field("parts"), [part.name for part in info.parts])
+    rows = matching(ui.filter_field("parts"), [part.name for part in model.parts])
     for index in rows_in_view(len(rows)):
-        part = info.parts[rows[index]]
+        part = model.parts[rows[index]]
         count = f"{part.triangles:,}"
         room = free_width() - imgui.calc_text_size(count).x - 2 * imgui.get_frame_height()
         is_clicked, _ = imgui.checkbox(

@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 
 from gabarites.geometry.pieces import Capsule, Piece, kind_of
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model, given_names, word_for
+from gabarites.loading.model import Model, word_for
 from gabarites.overlays.model import error_colours
 from gabarites.ui.controls.widgets import (
     as_label,
@@ -48,7 +48,7 @@ def _draw_list(ui: UiState, model: Model) -> None:
     view = ui.model_view
     width = share_of_width(_COLUMNS)
     locks = view.locks(model)
-    if any(given_names(model)):
+    if any(model.given_names):
         _draw_named_list(ui, model, locks)
         return
     for index, piece in enumerate(model.gabarites.pieces):

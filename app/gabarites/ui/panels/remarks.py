@@ -7,6 +7,7 @@ from imgui_bundle import imgui
 
 from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
+from gabarites.loading.warnings import LoadWarning, Topic
 from gabarites.overlays.sketch import ORANGE
 from gabarites.ui.controls.widgets import (
     DIM,
@@ -21,7 +22,7 @@ from gabarites.ui.controls.widgets import (
 )
 from gabarites.ui.state import UiState
 from gabarites.workbench.actions import refitting, unpacking
-from gabarites.workbench.remedies import Remark, Topic, remarks_on
+from gabarites.workbench.remarks import fixed, remarks_on, sentence_of
 
 _WIDEST_NAME = 260  # points
 _USUAL_LENGTHS = {
@@ -40,7 +41,7 @@ def draw_remarks(ui: UiState, model: Model) -> None:
         imgui.push_id(index)
         _draw_remark(ui, model, remark)
         imgui.pop_id()
-    if model._info.options.only:
+    if model.options.only:
         _draw_vehicle_choice(ui, model, "Another vehicle of this file...")
 
 
@@ -54,19 +55,20 @@ def draw_first_question(ui: UiState, models: Sequence[Model]) -> None:
                 return
 
 
-def _draw_remark(ui: UiState, model: Model, remark: Remark) -> None:
+def _draw_remark(ui: UiState, model: Model, remark: LoadWarning) -> None:
+    sentence = sentence_of(remark, model)
     if remark.topic is Topic.SIZE:
-        _draw_size_question(ui, model, remark.text)
+        _draw_size_question(ui, model, sentence)
         return
-    paragraph(remark.text, DIM if remark.is_routine else ORANGE)
+    paragraph(sentence, DIM if remark.is_routine else ORANGE)
     if remark.topic is Topic.PACK:
         _draw_vehicle_choice(ui, model, "Choose a vehicle...")
     if remark.topic is Topic.NO_VEHICLE:
-        _draw_size_question(ui, model, remark.text)
+        _draw_size_question(ui, model, sentence)
         if button("Open it as a place", -1):
             ui.board.due.append(partial(ui.files.open_place, model.path))
-    if remark.remedy and button(remark.remedy.label, -1):
-        ui.board.due.append(partial(refitting.revise, ui.bench, [model], remark.remedy.change))
+    if remark.fix and button(remark.fix.label, -1):
+        ui.board.due.append(partial(refitting.revise, ui.bench, [model], partial(fixed, remark.fix)))
 
 
 def _draw_vehicle_choice(ui: UiState, model: Model, label: str) -> None:
@@ -81,7 +83,7 @@ def _draw_vehicle_choice(ui: UiState, model: Model, label: str) -> None:
     imgui.separator()
     for index, vehicle in enumerate(vehicles):
         name = shortened(as_label(vehicle.name), _WIDEST_NAME)
-        is_chosen = model._info.options.only == (vehicle.only,)
+        is_chosen = model.options.only == (vehicle.only,)
         if menu_item(f"{name} ##{index}", f"{vehicle.triangles:,} triangles", is_chosen):
             ui.board.due.append(partial(unpacking.choose, ui.bench, model, vehicle))
     imgui.end_popup()
@@ -89,10 +91,10 @@ def _draw_vehicle_choice(ui: UiState, model: Model, label: str) -> None:
 
 def _draw_size_question(ui: UiState, model: Model, reason: str) -> None:
     """Ask whether the model's length is right. "No" opens a menu of likely lengths, and a field."""
-    length_in_file = model._info.standing.length_in_file
+    length_in_file = model.standing.length_in_file
     if length_in_file is None:
         return
-    scale = model._info.stance.metres_per_unit
+    scale = model.stance.metres_per_unit
 
     def answer(options: LoadOptions) -> None:
         ui.board.due.append(partial(refitting.revise, ui.bench, [model], options.over))

@@ -79,7 +79,7 @@ def draw_scene_panel(ui: UiState) -> None:
         ui.board.grid(2, "capsules", "alone", "contacts", "error")
     if bench.model and section(f"Fit of every car###fit {state}", is_open=not selected):
         draw_fit_controls(ui)
-        edited = [model.name for model in bench.models if model._info.is_edited]
+        edited = [model.name for model in bench.models if model.is_edited]
         if edited:
             paragraph(f"Edited: {', '.join(edited)}", ORANGE)
     if section(f"Subjects ({len(bench.scene):,})###subjects"):
@@ -139,7 +139,7 @@ def _draw_subject_section(ui: UiState, subject: SceneSubj) -> None:
         arranging.turn(bench, subject, yaw[0])
 
     title = as_label(subject.name)
-    if subject.model and subject.model._info.is_edited:
+    if isinstance(subject.model, Model) and subject.model.is_edited:
         title += " (edited)"
     if len(bench.selection.subjects) > 1:
         title += f" and {len(bench.selection.subjects) - 1} more"

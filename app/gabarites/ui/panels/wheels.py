@@ -43,13 +43,13 @@ def draw_wheels(ui: UiState, model: Model) -> None:
     imgui.end_disabled()
     if chosen is not None:
         _draw_fields(ui, model, wheels[chosen])
-    if model._info.options.wheels is not None and button("Find them from the shape", -1):
+    if model.options.wheels is not None and button("Find them from the shape", -1):
         ui.board.due.append(partial(wheel_edits.correct, ui.bench, model, None))
 
 
 def _draw_switches(ui: UiState, model: Model) -> None:
     ui.board.grid(1, "figures")
-    is_changed, is_chassis = imgui.checkbox("Fit the body without them", bool(model._info.options.chassis))
+    is_changed, is_chassis = imgui.checkbox("Fit the body without them", bool(model.options.chassis))
     tooltip("A chassis, for an engine that simulates the wheels itself")
     if is_changed:
         ui.board.due.append(partial(refitting.refit, ui.bench, LoadOptions(chassis=is_chassis).over))

@@ -8,10 +8,7 @@ from imgui_bundle import imgui
 
 from gabarites.geometry.pieces import CORNERS, Piece, as_capsule, fields_of
 from gabarites.kernels.types import Floats
-from gabarites.loading.meshes.draw_jobs import DrawnMesh
-from gabarites.loading.meshes.moving_parts import profile_of_mesh
 from gabarites.loading.model import Model
-from gabarites.loading.wheels.figures import Profile
 from gabarites.overlays.dimensions import sketch_dimensions
 from gabarites.overlays.model import sketch_handles, sketch_pieces
 from gabarites.overlays.picture import Picture, lone_batch
@@ -68,7 +65,6 @@ class ModelView:
         self.mirrored = True  # whether an edit of a piece, a part or a wheel also changes its mirror image
         self.piece = 0  # the index of the piece that is being edited
         self._locked: list[Piece] = []
-        self._profiles: dict[DrawnMesh, Profile | None] = {}  # of the last model alone
         self._framed: object = None  # stands for what the cameras were last fitted to
         self._held_camera: Camera | None = None  # of the view in which a button went down
         self._grab: _Grab | None = None
@@ -123,8 +119,8 @@ class ModelView:
         rects = _quarters(area) if self.shown == ALL else [area]
         for camera, rect in zip(self.visible().values(), rects):
             camera.rect = rect
-        stance = model._info.stance
-        framing = area, self.shown, model._info.file_mesh, stance.axes.tolist(), stance.metres_per_unit
+        stance = model.stance
+        framing = area, self.shown, model.file_mesh, stance.axes.tolist(), stance.metres_per_unit
         if framing != self._framed:
             self._framed = framing
             self.frame(model)
@@ -180,17 +176,12 @@ class ModelView:
         """Draw the size in a flat view. The figures take its place below the model, and it moves above."""
         box = model.gabarites.box
         right, up, _ = camera.axes
-        profile = self._profile_of(model._info.mesh) if self._bench.modes.figures and name != "Top" else None
+        profile = model.mesh.profile if self._bench.modes.figures and name != "Top" else None
         sketch_dimensions(sketch, box, right, -up if profile else up)
         if profile and name == "Side":
             sketch_side_figures(sketch, profile, box)
         elif profile:
             sketch_front_figures(sketch, profile, model.wheels, box)
-
-    def _profile_of(self, mesh: DrawnMesh) -> Profile | None:
-        if mesh not in self._profiles:
-            self._profiles = {mesh: profile_of_mesh(mesh)}
-        return self._profiles[mesh]
 
     def read_mouse(self, model: Model) -> None:
         """Act on what the mouse did in this frame."""

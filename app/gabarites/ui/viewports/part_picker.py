@@ -60,5 +60,5 @@ class PartPicker:
         """Light the target up."""
         finder = self._bench.measurements.part_finder(model) if self.target else None
         if finder:
-            volume = finder.volume(model._info.stance, self.target)
+            volume = finder.volume(model.stance, self.target)
             sketch.add_volume(volume, AT_ORIGIN, PINK, fill=0.7, outline=2, in_front=True)

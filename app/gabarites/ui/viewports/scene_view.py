@@ -9,7 +9,7 @@ from imgui_bundle.imguizmo import im_guizmo
 
 from gabarites.geometry.transforms import pose_matrix, rotated, rotation_of
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import is_scenery
+from gabarites.loading.model import Scenery
 from gabarites.render.camera import UP, Camera
 from gabarites.render.framing import corners_round, frame_gap
 from gabarites.scene.subject import SceneSubj
@@ -128,7 +128,7 @@ class SceneView:
         middle = rect.x + rect.width / 2, rect.y + rect.height / 2
         x, y = self.menu_spot or (pointer() if is_over(self.camera) else middle)
         hit = self._pick(x, y)
-        if hit and is_scenery(hit.subject.model):
+        if hit and isinstance(hit.subject.model, Scenery):
             return hit.point
         spot = self.camera.on_plane(x, y, np.zeros(3), UP)
         spot = (self.camera.target if spot is None else spot) * (1, 0, 1) + 0.0  # never -0.0
@@ -172,7 +172,7 @@ class SceneView:
         subject, point = hit
         self._press = _Press(subject, point, is_double)
         # Scenery fills the view, so a drag on it turns the camera.
-        if is_scenery(subject.model) or self.is_measuring or not imgui.is_mouse_clicked(LEFT):
+        if isinstance(subject.model, Scenery) or self.is_measuring or not imgui.is_mouse_clicked(LEFT):
             return
         if io.key_ctrl or io.key_shift or is_double or not self._bench.can_arrange:
             return

@@ -83,7 +83,7 @@ class WheelEditor:
 
     def add(self, model: Model, is_mirrored: bool) -> None:
         """Add a wheel, and choose it."""
-        wheels = wheel_edits.with_new(self.wheels(model), model._info.size, is_mirrored)
+        wheels = wheel_edits.with_new(self.wheels(model), model.standing.size, is_mirrored)
         self.choose(wheels[-1])
         self._draft = _Draft(model, wheels)
         self.finish()

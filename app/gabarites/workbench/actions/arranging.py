@@ -7,9 +7,9 @@ import numpy as np
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import rotated, yaw_rotations
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model, is_scenery
+from gabarites.loading.model import Model, Scenery
 from gabarites.scene.driving import drag_towards
-from gabarites.scene.edits import set_source
+from gabarites.scene.edits import colliding_by_hulls, set_source
 from gabarites.scene.forms import ShapeSource
 from gabarites.scene.io.library import is_built_in
 from gabarites.scene.subject import SceneSubj, check_static
@@ -17,7 +17,7 @@ from gabarites.workbench.actions.undoing import begin_edit
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.dropping import number_namesakes, paints_for
 from gabarites.workbench.opening import is_likely_a_place, load_cars
-from gabarites.workbench.places.moving import colliding_by_hulls, is_on_floor, pose_on_floor
+from gabarites.workbench.places.moving import is_on_floor, pose_on_floor
 from gabarites.workbench.stage import Request
 
 OBSTACLE = Gabarites.from_box((4, 1.5, 1.5))
@@ -41,7 +41,7 @@ def place(bench: Workbench, subject: SceneSubj, position: Floats, rotation: Floa
         limit = np.array([width, np.inf, depth]) / 2
         position = np.clip(position, -limit, limit)
     companions = [
-        each for each in bench.selection.subjects if not (each is subject or is_scenery(each.model))
+        each for each in bench.selection.subjects if not (each is subject or isinstance(each.model, Scenery))
     ]
     for companion in companions:
         companion.position = companion.position + (position - subject.position)

@@ -53,7 +53,7 @@ def fit_entries(bench: Workbench, entries: Sequence[Entry]) -> None:
     for entry in entries:
         entry.wants_recommended = True
         entry.is_stale |= entry.model is None
-    in_use = [entry.model for entry in entries if entry.model and not entry.model._info.is_edited]
+    in_use = [entry.model for entry in entries if entry.model and not entry.model.is_edited]
     refitting.revise(bench, in_use, recommended)
 
 

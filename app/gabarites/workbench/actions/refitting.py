@@ -9,10 +9,10 @@ from gabarites.errors import GabaritesError
 from gabarites.fitting.fit import MOST_PIECES, polished, refitted
 from gabarites.geometry.pieces import Piece
 from gabarites.loading.colliders.shapes import MOST_NAMED_PIECES
-from gabarites.loading.model import Model, given_names, triangles_of
+from gabarites.loading.model import Model
+from gabarites.loading.model_loader import keeps_edits, revised
 from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.parts.names import loose_number, parts_matching
-from gabarites.loading.refitting import keeps_edits, revised, with_pieces
 from gabarites.workbench.actions.undoing import begin_edit
 from gabarites.workbench.bench import Confirmation, Workbench
 from gabarites.workbench.state.modes import Mode
@@ -37,12 +37,12 @@ def with_count(count: int, options: LoadOptions) -> LoadOptions:
     """Return the options with this number of pieces, or the nearest that is allowed."""
     count = min(max(count, 1), MOST_PIECES)
     fit = "snug" if count > 1 and options.fit not in USUAL_FITS else options.fit
-    return replace(options, capsules=count, fit=fit)
+    return replace(options, pieces=count, fit=fit)
 
 
 def with_more(extra: int, options: LoadOptions) -> LoadOptions:
     """Return the options with this many more pieces, or with a negative number fewer."""
-    return with_count((options.capsules or 1) + extra, options)
+    return with_count((options.pieces or 1) + extra, options)
 
 
 def with_next_fit(options: LoadOptions) -> LoadOptions:
@@ -65,10 +65,10 @@ def revise(
     rows = [bench.models.index(model) for model in models if model in bench.models]
 
     def fitted(old: Model) -> Model:
-        return revised(old, change(old._info.options), keep_edits)
+        return revised(old, change(old.options), keep_edits)
 
     def loses_edits(old: Model) -> bool:
-        return old._info.is_edited and not (keep_edits and keeps_edits(old, change(old._info.options)))
+        return old.is_edited and not (keep_edits and keeps_edits(old, change(old.options)))
 
     def start() -> None:
         present = bench.models
@@ -97,11 +97,10 @@ def revise(
 
 def toggle_part(bench: Workbench, model: Model, name: str) -> None:
     """Leave a named part out of the fit, or take it back."""
-    info = model._info
     pattern = glob.escape(name)
-    is_matched, _ = parts_matching(info.file_mesh, "", info.options.exclude or ())
-    excluded_by_user = {part.name for part, matched in zip(info.parts, is_matched) if matched}
-    excluded_by_guess = {part.name for part in info.parts if part.excluded} - excluded_by_user
+    is_matched, _ = parts_matching(model.file_mesh, "", model.options.exclude or ())
+    excluded_by_user = {part.name for part, matched in zip(model.parts, is_matched) if matched}
+    excluded_by_guess = {part.name for part in model.parts if part.excluded} - excluded_by_user
 
     def toggled(options: LoadOptions) -> LoadOptions:
         kept = set(options.keep or ())
@@ -109,7 +108,7 @@ def toggle_part(bench: Workbench, model: Model, name: str) -> None:
             return replace(options, keep=_as_option(kept ^ {pattern}))
         # Patterns become plain names. If the options have moved on, an earlier tick has seen to that.
         excluded = set(options.exclude or ())
-        if options.exclude == info.options.exclude:
+        if options.exclude == model.options.exclude:
             excluded = {each for each in excluded if loose_number(each) is not None}
             excluded |= set(map(glob.escape, excluded_by_user))
         return replace(options, exclude=_as_option(excluded ^ {pattern}))
@@ -141,7 +140,7 @@ def set_pieces(
     bench: Workbench, model: Model, pieces: Sequence[Piece], names: Sequence[str] | None = None
 ) -> None:
     """Give a model these pieces, as one frame of a longer gesture. Call `begin_edit` first."""
-    edited = with_pieces(model, pieces, names)
+    edited = model.with_pieces(pieces, names)
     bench.library.note_edit(model, edited)
     bench.swap_model(model, edited)
 
@@ -150,7 +149,7 @@ def change_pieces(
     bench: Workbench, model: Model, pieces: Sequence[Piece], names: Sequence[str] | None = None
 ) -> None:
     """Give a model these pieces, as an edit of its own. Unless `names` are given, they keep theirs."""
-    most = MOST_NAMED_PIECES if model._info.options.fit == OWN else MOST_PIECES
+    most = MOST_NAMED_PIECES if model.options.fit == OWN else MOST_PIECES
     if not 1 <= len(pieces) <= most:
         raise GabaritesError(f"a model has from 1 to {most} pieces")
     begin_edit(bench, changes_layout=False)
@@ -163,7 +162,7 @@ def fit_unlocked(bench: Workbench, model: Model, locks: Collection[int], afresh:
     The locked pieces keep their rows in the list, if they can.
     """
     pieces = model.gabarites.pieces
-    options = model._info.options
+    options = model.options
     shapes = "mixed" if options.fit == OWN else options.shapes or "capsule"
     locked = [piece for row, piece in enumerate(pieces) if row in locks]
     free = [piece for row, piece in enumerate(pieces) if row not in locks]
@@ -171,13 +170,13 @@ def fit_unlocked(bench: Workbench, model: Model, locks: Collection[int], afresh:
         raise GabaritesError("every piece is locked, so there is nothing to fit")
 
     def work() -> list[Piece]:
-        mesh = triangles_of(model, fitted_only=True)
+        mesh = model.fitted_triangles
         if afresh:
             return refitted(*mesh, shapes, locked, min(len(free), MOST_PIECES))
         return polished(*mesh, locked, free)
 
     def finish(fitted: list[Piece]) -> None:
-        old_names = given_names(model)
+        old_names = model.given_names
         names = (
             [""] * len(fitted)
             if afresh

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from gabarites.loading.model import Model
+from gabarites.loading.model_loader import revised
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.refitting import revised
 from gabarites.loading.stance.vehicles import Vehicle
 from gabarites.workbench.actions import arranging, refitting
 from gabarites.workbench.bench import Workbench
@@ -26,7 +26,7 @@ def choose_all(bench: Workbench, model: Model, vehicles: Sequence[Vehicle]) -> N
     stage = bench.stage
 
     def load() -> list[Model]:
-        cars = (revised(model, _with_only(each, model._info.options), keep_edits=False) for each in vehicles)
+        cars = (revised(model, _with_only(each, model.options), keep_edits=False) for each in vehicles)
         return [replace(car, name=vehicle.name) for car, vehicle in zip(cars, vehicles)]
 
     def finish(cars: list[Model]) -> None:

@@ -102,5 +102,5 @@ def with_new(wheels: Sequence[Wheel], size: Floats, is_mirrored: bool) -> list[W
 
 def correct(bench: Workbench, model: Model, wheels: Sequence[Wheel] | None) -> None:
     """Give a model these wheels, or with None those that are found, as an edit that can be undone."""
-    stored = None if wheels is None else stored_wheels(wheels, model._info.stance)
+    stored = None if wheels is None else stored_wheels(wheels, model.stance)
     revise(bench, [model], partial(replace, wheels=stored))

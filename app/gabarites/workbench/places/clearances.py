@@ -8,7 +8,7 @@ import numpy as np
 
 from gabarites.geometry.transforms import rotated, rotation_matrix
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Model, is_scenery, triangles_of
+from gabarites.loading.model import Loaded, Scenery
 from gabarites.scene.driving import room_around, room_around_row
 from gabarites.scene.queries.floors import Room, RoomAround
 from gabarites.scene.snapshots import twin_of
@@ -49,7 +49,7 @@ class Clearances:
             self.now = None
             self.least = [math.inf] * len(RoomAround._fields)
             self._measured = None
-        if car is None or car.model is None or is_scenery(car.model) or not scenery_of(car.scene):
+        if car is None or car.model is None or isinstance(car.model, Scenery) or not scenery_of(car.scene):
             self.now = None
             return
         state = car.model, car.position.tobytes(), car.rotation.tobytes(), car.scene.subjects
@@ -68,9 +68,9 @@ class Clearances:
         distances = np.linalg.norm(np.reshape(self.scrapes, (-1, 3)) - point, axis=1)
         return bool((distances < _MARKS_APART).any())
 
-    def _is_prepared(self, car: SceneSubj, model: Model) -> bool:
+    def _is_prepared(self, car: SceneSubj, model: Loaded) -> bool:
         """Return whether the car can be measured at once. A first measure builds BVHs, so a task takes it."""
-        meshes = model._info.mesh, frozenset(each._info.mesh for each in models_of(car.scene))
+        meshes = model.mesh, frozenset(each.mesh for each in models_of(car.scene))
         if meshes not in self._preparing:
             self._preparing.add(meshes)
             rehearse = partial(room_around_row, twin_of(car.scene), car.index, RANGE)
@@ -95,6 +95,6 @@ def _headroom(car: SceneSubj) -> Room:
 
 
 @lru_cache(1)
-def _highest_points(model: Model) -> Floats:
-    vertices = np.unique(triangles_of(model, fitted_only=False)[0], axis=0)
+def _highest_points(model: Loaded) -> Floats:
+    vertices = np.unique(model.mesh.triangles[0], axis=0)
     return vertices[vertices[:, 1].argsort()[-_RAYS:]]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from gabarites.demos.demo import Controls
-from gabarites.loading.model import is_scenery
+from gabarites.loading.model import Scenery
 from gabarites.scene.subject import SceneSubj
 
 # A car park's pace, at which a gap can be judged.
@@ -20,7 +20,7 @@ _SLIP = 1.0  # metres a second by which the wheels may outrun a car that is held
 
 def is_drivable(subject: SceneSubj | None) -> bool:
     """Return whether this is a subject with a model that is free to move."""
-    return bool(subject and subject.model and not is_scenery(subject.model) and not subject.static)
+    return bool(subject and subject.model and not isinstance(subject.model, Scenery) and not subject.static)
 
 
 class Driver:

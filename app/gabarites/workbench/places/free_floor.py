@@ -15,7 +15,7 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import yaw_rotations
 from gabarites.kernels.types import Floats, Mask
 from gabarites.late_imports import imported
-from gabarites.loading.model import Model, triangles_of
+from gabarites.loading.model import Model, Scenery
 from gabarites.scene.driving import has_own_ground, poses_on_floor
 from gabarites.scene.io.library import is_built_in
 from gabarites.scene.scene import Scene, on_show
@@ -34,7 +34,7 @@ _AXLE_HEIGHT = 0.3  # metres: whatever is higher bars the way
 _POSES_AT_ONCE = 200  # to try for one car, which nearly always finds room among the first
 
 
-def drop_in(place: Model, models: Sequence[Model], count: int, random: np.random.Generator) -> Scene:
+def drop_in(place: Scenery, models: Sequence[Model], count: int, random: np.random.Generator) -> Scene:
     """Return a scene of the place with as many of `count` cars as there is room for, near each other."""
     scene = on_show(Scene(ground=True))
     paints = paints_for(count, random)
@@ -80,10 +80,10 @@ def _best_first(positions: Floats) -> Floats:
 
 
 def _drivable_points(
-    scene: Scene, place: Model, car: Model, count: int, random: np.random.Generator
+    scene: Scene, place: Scenery, car: Model, count: int, random: np.random.Generator
 ) -> Floats:
     """Return points that the car could drive between, on the lowest floor that has much room."""
-    vertices, faces = triangles_of(place, fitted_only=False)
+    vertices, faces = place.mesh.triangles
     triangles = vertices[faces]
     width, height, _ = car.gabarites.box.size
     probe = _probe(min(width, height) / 2)
@@ -147,7 +147,7 @@ def _largest_connected(scene: Scene, probe: Gabarites, points: Floats) -> Mask:
 
 
 def _points_round(
-    scene: Scene, place: Model, models: Sequence[Model], cars: int, count: int, random: np.random.Generator
+    scene: Scene, place: Scenery, models: Sequence[Model], cars: int, count: int, random: np.random.Generator
 ) -> Floats:
     """Return points in the open round scenery that has no floor, over enough ground for this many cars."""
     box = place.gabarites.box

@@ -18,11 +18,12 @@ from gabarites.formats.material import Material, pbr_of, without_maps
 from gabarites.formats.reading import absolute
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.meshes.draw_jobs import DrawJob
-from gabarites.loading.model import Model, triangles_of
+from gabarites.loading.model import Model
+from gabarites.loading.model_loader import revised
 from gabarites.loading.options import LoadOptions, recommended
-from gabarites.loading.refitting import revised
+from gabarites.loading.warnings import LoadWarning, Topic
 from gabarites.scene.io.library import Library
-from gabarites.workbench.remedies import Remark, Topic, remarks_on
+from gabarites.workbench.remarks import remarks_on
 from gabarites.workbench.tasks import Tasks
 
 _THUMBNAIL_TEXELS = 256
@@ -32,7 +33,7 @@ _THUMBNAIL_TEXELS = 256
 class Card:
     """What the gallery shows of a model. For a file that cannot be read, it has only the cause."""
 
-    remarks: Sequence[Remark]
+    remarks: Sequence[LoadWarning]
     gabarites: Gabarites | None = None
     error: float = math.inf  # the mean contact error, in metres
     has_default_fit: bool = False
@@ -92,13 +93,13 @@ class Gallery:
         for model in without_entry:
             entry = self._entry_for(model)
             entry.model = model
-            entry.only = model._info.options.only
+            entry.only = model.options.only
             entry.is_stale = True
         return self._entries
 
     def _entry_for(self, model: Model) -> Entry:
         """Return a free entry of the model's file, for choice that of the same vehicle, or a new one."""
-        only = model._info.options.only
+        only = model.options.only
         free = [each for each in self._entries if each.model is None and each.path == model.path]
         entry = next((each for each in free if each.only == only), free[0] if free else None)
         if entry is None:
@@ -110,7 +111,7 @@ class Gallery:
 
     def _free_name(self, model: Model, but: Entry) -> str:
         """Return a name for a model's card and exported folder, which no entry has `but` this one."""
-        words = re.findall(r"[^\W_]+", " ".join(model._info.options.only or ()))
+        words = re.findall(r"[^\W_]+", " ".join(model.options.only or ()))
         stem = "-".join([*distinct_names([model.path]), *words])
         taken = {each.name for each in self._entries if each is not but}
         numbered = (f"{stem}-{number}" for number in itertools.count(2))
@@ -143,8 +144,8 @@ class Gallery:
     def read(self, entry: Entry, library: Library | None = None) -> Model:
         """Read the model of an entry, as its card shows it. One that is to be used is read into a library."""
         model = (library or Library()).load(entry.path, LoadOptions(only=entry.only).over(self._options))
-        if entry.wants_recommended and not model._info.is_edited:
-            return revised(model, recommended(model._info.options))
+        if entry.wants_recommended and not model.is_edited:
+            return revised(model, recommended(model.options))
         return model
 
     def has_default_fit(self, entry: Entry) -> bool:
@@ -158,21 +159,21 @@ class Gallery:
     def _make_card(self, entry: Entry, model: Model | None) -> Card:
         try:
             model = model or self.read(entry)
-            error = ErrorGauge(*triangles_of(model, fitted_only=True)).measure(model.gabarites).mean
+            error = ErrorGauge(*model.fitted_triangles).measure(model.gabarites).mean
         except GabaritesError as failure:
-            return Card([Remark(str(failure))])
+            return Card([LoadWarning(str(failure))])
         lighter = cache(_lighter)
         draw_jobs = tuple(replace(job, material=lighter(job.material)) for job in model.draw_jobs)
         return Card(remarks_on(model), model.gabarites, error, _has_default_fit(model), draw_jobs)
 
 
 def _has_default_fit(model: Model) -> bool:
-    return not model._info.is_edited and _is_default_fit(model._info.options)
+    return not model.is_edited and _is_default_fit(model.options)
 
 
 def _is_default_fit(options: LoadOptions) -> bool:
     filled = options.filled()
-    return (filled.fit, filled.capsules, filled.shapes) == ("enclose", 1, None)
+    return (filled.fit, filled.pieces, filled.shapes) == ("enclose", 1, None)
 
 
 def _lighter(material: Material) -> Material:

@@ -13,7 +13,7 @@ from gabarites.fitting.faults import Faults, faults_of
 from gabarites.formats.mesh import Mesh
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.meshes.draw_jobs import DrawnMesh
-from gabarites.loading.model import Model, triangles_of
+from gabarites.loading.model import Model
 from gabarites.loading.only import vehicles_in
 from gabarites.loading.options import OWN
 from gabarites.loading.stance.vehicles import Vehicle
@@ -97,7 +97,7 @@ class Measurements:
 
     def part_finder(self, model: Model) -> PartFinder | None:
         """Return the model's part finder, or None while it is being built in the background."""
-        mesh = model._info.file_mesh
+        mesh = model.file_mesh
         if self._finder_mesh is not mesh and self._quick_tasks.idle:
             self._finder_mesh = mesh
             self._finder = None
@@ -106,14 +106,13 @@ class Measurements:
 
     def vehicles(self, model: Model) -> tuple[Vehicle, ...]:
         """Return the vehicles of the model's file if it is a pack. They may take a task to find."""
-        info = model._info
-        whole = info.source.mesh
-        if info.standing.vehicles and not info.options.only:
-            self._vehicles[whole] = info.standing.vehicles
-        elif info.options.only and whole not in self._vehicles:
+        whole = model.source.mesh
+        if model.standing.vehicles and not model.options.only:
+            self._vehicles[whole] = model.standing.vehicles
+        elif model.options.only and whole not in self._vehicles:
             self._vehicles[whole] = ()
             self._tasks.submit(
-                "", partial(vehicles_in, info.source), partial(self._vehicles.__setitem__, whole)
+                "", partial(vehicles_in, model.source), partial(self._vehicles.__setitem__, whole)
             )
         return self._vehicles.get(whole, ())
 
@@ -169,22 +168,22 @@ class Measurements:
 
         Once the pieces are edited, the fit before is listed too, and the figures may lag a little.
         """
-        mesh = model._info.mesh
+        mesh = model.mesh
         if self._measured is not model and self._tasks.idle:
             self._measured = model
             label = "" if mesh in self._gauges else f"Measuring {model.name}"
             self._tasks.submit(label, partial(self._measure, model), partial(self._errors.__setitem__, mesh))
         found = self._errors.get(mesh)
-        if found is None or not (model._info.is_edited or found.gabarites is model.gabarites):
+        if found is None or not (model.is_edited or found.gabarites is model.gabarites):
             return None
         errors = {"Pieces": found.own}
-        if model._info.is_edited and found.fitted:
+        if model.is_edited and found.fitted:
             errors["Before"] = found.fitted
         return errors | {"Box": self._gauges[mesh].box, "Hull": self._gauges[mesh].hull}
 
     def recommended_error(self, model: Model) -> ContactError | None:
         """Return the error that the recommended fit would have, or None while that is being fitted."""
-        mesh = model._info.mesh
+        mesh = model.mesh
         if mesh in self._gauges and mesh not in self._recommended:
             self._recommended[mesh] = None
             work = partial(recommended_error, model, self._gauges[mesh])
@@ -196,29 +195,29 @@ class Measurements:
 
         While a piece is dragged they may lag a little.
         """
-        found = self._errors.get(model._info.mesh)
-        if found is None or found.faults is None or model._info.options.fit != OWN:
+        found = self._errors.get(model.mesh)
+        if found is None or found.faults is None or model.options.fit != OWN:
             return None
         return found.faults if len(found.faults.proud) == len(model.gabarites.pieces) else None
 
     def find_faults(self, model: Model) -> Faults:
         """Work out the faults of any collider. This is slow, so call it in a task."""
         approaches = self._gauge(model).approaches
-        return faults_of(*triangles_of(model, fitted_only=True), approaches, model.gabarites)
+        return faults_of(*model.fitted_triangles, approaches, model.gabarites)
 
     def _gauge(self, model: Model) -> ErrorGauge:
-        mesh = model._info.mesh
+        mesh = model.mesh
         if mesh not in self._gauges:
-            self._gauges[mesh] = ErrorGauge(*triangles_of(model, fitted_only=True))
+            self._gauges[mesh] = ErrorGauge(*model.fitted_triangles)
         return self._gauges[mesh]
 
     def _measure(self, model: Model) -> _Errors:
-        mesh = model._info.mesh
+        mesh = model.mesh
         gauge = self._gauge(model)
-        faults = self.find_faults(model) if model._info.options.fit == OWN else None
+        faults = self.find_faults(model) if model.options.fit == OWN else None
         own = gauge.measure(model.gabarites)
         _ = gauge.box, gauge.hull  # they are cached: work them out on this thread, not on the window's
-        if not model._info.is_edited:
+        if not model.is_edited:
             return _Errors(model.gabarites, own, own, faults)
         earlier = self._errors.get(mesh)
         return _Errors(model.gabarites, own, earlier.fitted if earlier else None, faults)

@@ -39,14 +39,14 @@ class PartFinder:
     """Finds targets in one mesh, however it is stood up or fitted. It is slow to make, and quick to ask."""
 
     def __init__(self, model: Model) -> None:
-        mesh = model._info.file_mesh
+        mesh = model.file_mesh
         self._mesh = mesh
-        self._drawn = np.flatnonzero(model._info.standing.drawn)
+        self._drawn = np.flatnonzero(model.standing.drawn)
         self._tree = build_bvh(mesh.vertices[mesh.faces[self._drawn]])
         _, face_areas = face_normals_and_areas(mesh.vertices, mesh.faces)
         areas = np.bincount(mesh.face_parts, face_areas)
         self._is_small_part = areas < _SMALL_PART * areas.sum()
-        self._is_drawn = np.bincount(mesh.loose_pieces, model._info.standing.drawn) > 0
+        self._is_drawn = np.bincount(mesh.loose_pieces, model.standing.drawn) > 0
         self._bounds = lru_cache(1)(self._bounds_in)
         self.volume = lru_cache(1)(self._volume)
         self._first_face((0.0, 0.0, 0.0), (1.0, 0.0, 0.0))  # loads the kernel now, off the window's thread
@@ -58,18 +58,17 @@ class PartFinder:
 
     def along(self, model: Model, origin: Floats, direction: Floats, mirrored: bool) -> Target | None:
         """Return the small part or the loose pieces that a ray meets, or None for the body or a miss."""
-        info = model._info
         mesh = self._mesh
-        start = info.stance.to_file(origin)
-        heading = direction @ info.stance.axes
+        start = model.stance.to_file(origin)
+        heading = direction @ model.stance.axes
         face = self._first_face(tuple(start), tuple(heading))
         if face is None:
             return None
         part = mesh.face_parts[face]
         piece = mesh.loose_pieces[face]
-        if self._is_small_part[part] or info.parts[part].excluded:
-            return Target(mesh.part_names[part], (), info.parts[part].excluded)
-        lows, highs = self._bounds(info.stance)
+        if self._is_small_part[part] or model.parts[part].excluded:
+            return Target(mesh.part_names[part], (), model.parts[part].excluded)
+        lows, highs = self._bounds(model.stance)
         low, high = lows[self._is_drawn].min(axis=0), highs[self._is_drawn].max(axis=0)
         length = (high - low).max()
         if (highs[piece] - lows[piece]).max() > _BODY * length:
@@ -78,12 +77,12 @@ class PartFinder:
         if mirrored:
             boxes.append(np.sort(boxes[0] * (-1, 1, 1) + (low[0] + high[0], 0, 0), axis=0))
         is_inside = np.any([((lows >= least) & (highs <= most)).all(axis=1) for least, most in boxes], axis=0)
-        return Target(None, tuple(np.flatnonzero(is_inside).tolist()), not info.standing.fitted[face])
+        return Target(None, tuple(np.flatnonzero(is_inside).tolist()), not model.standing.fitted[face])
 
     def within(self, model: Model, holds: Callable[[Floats], Mask]) -> Target | None:
         """Return the loose pieces for all of whose vertices `holds` is true, or None if there are none."""
         mesh = self._mesh
-        is_outside = ~holds(model._info.stance.to_standing(mesh.vertices))[mesh.faces].all(axis=1)
+        is_outside = ~holds(model.stance.to_standing(mesh.vertices))[mesh.faces].all(axis=1)
         is_inside = (np.bincount(mesh.loose_pieces, is_outside) == 0) & self._is_drawn
         return Target(None, tuple(np.flatnonzero(is_inside).tolist()), False) if is_inside.any() else None
 

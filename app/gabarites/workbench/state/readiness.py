@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gabarites.kernels.registry import KernelGroup, all_kernels, is_ready
 from gabarites.kernels.workers import Workers
 from gabarites.loading.meshes.draw_jobs import DrawnMesh
+from gabarites.loading.model import Loaded
 from gabarites.scene.kernel_groups import ON_DEMAND
 from gabarites.scene.preparing import kernel_groups_of, prepare_meshes
 from gabarites.scene.snapshots import twin_of
@@ -77,7 +78,7 @@ class Readiness:
 
 def _meshes_in_use(stage: Stage) -> set[_MeshUse]:
     """Return the meshes whose triangles are collided: those of scenery, and with Exact on, all."""
-    models = scenery_of(stage.scene)
+    models: list[Loaded] = [*scenery_of(stage.scene)]
     if stage.is_exact:
         models += models_of(stage.scene)
-    return {_MeshUse(model._info.mesh, stage.is_exact) for model in models}
+    return {_MeshUse(model.mesh, stage.is_exact) for model in models}

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from gabarites.loading.model import Model
+from gabarites.loading.model import Loaded, Model, Scenery
 from gabarites.scene.io.library import Library
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.tasks import Tasks
@@ -33,7 +33,7 @@ class Watcher:
     """Watches the files of the models in use. `swap` is called with the old model and the reloaded one."""
 
     def __init__(
-        self, library: Library, tasks: Tasks, notices: Notices, swap: Callable[[Model, Model], None]
+        self, library: Library, tasks: Tasks, notices: Notices, swap: Callable[[Loaded, Loaded], None]
     ) -> None:
         self._library = library
         self._tasks = tasks
@@ -43,14 +43,14 @@ class Watcher:
         self._last_seen: dict[Path, _Stamp | None] = {}
         self._next_look = 0.0
 
-    def poll(self, models: Sequence[Model]) -> None:
+    def poll(self, models: Sequence[Model | Scenery]) -> None:
         """Start to reload those of these models whose files have changed."""
         if time.monotonic() < self._next_look:
             return
         self._next_look = time.monotonic() + _INTERVAL
-        changed = self._changed({path for model in models for path in model._info.files})
+        changed = self._changed({path for model in models for path in model.files})
         for model in models:
-            if changed.intersection(model._info.files):
+            if changed.intersection(model.files):
                 reload = partial(self._library.reload, model)
                 self._tasks.submit(f"Reloading {model.path.name}", reload, partial(self._finish, model))
 
@@ -65,7 +65,7 @@ class Watcher:
         self._last_seen = seen
         return {path for path, stamp in settled.items() if stamp != as_loaded[path]}
 
-    def _finish(self, old: Model, new: Model) -> None:
+    def _finish(self, old: Loaded, new: Loaded) -> None:
         self._swap(old, new)
         self._notices.add(f"Reloaded {new.path.name}")
-        self._notices.warn(new.warnings)
+        self._notices.warn(new.load_warnings)
