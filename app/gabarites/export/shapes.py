@@ -1,11 +1,13 @@
 """A piece as engines describe it: a primitive with a name, a position and a rotation."""
 
 import math
+import warnings
 from collections.abc import Iterable, Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from gabarites.export.text import identifier
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, axes_along, core_box, kind_of
@@ -48,14 +50,11 @@ class Shape(NamedTuple):
                 return cls(name, Hull(vertices), np.zeros(3), np.eye(3))
 
     @property
-    def roll_pitch_yaw(self) -> tuple[float, float, float]:
+    def roll_pitch_yaw(self) -> Floats:
         """Return the rotation as turns about the fixed X, then Y, then Z, in radians."""
-        yaw = math.atan2(self.rotation[1, 0], self.rotation[0, 0])
-        cos, sin = math.cos(yaw), math.sin(yaw)
-        without_yaw = np.array([[cos, sin, 0], [-sin, cos, 0]]) @ self.rotation
-        roll = math.atan2(-without_yaw[1, 2], without_yaw[1, 1])
-        pitch = math.atan2(-self.rotation[2, 0], without_yaw[0, 0])
-        return roll, pitch, yaw
+        # At a pitch of a quarter turn, roll and yaw are one, and any split between them is right.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            return Rotation.from_matrix(self.rotation).as_euler("xyz")
 
     @property
     def rotation_along_y(self) -> Floats:

@@ -6,6 +6,7 @@ from pathlib import Path
 from gabarites.errors import GabaritesError
 
 MODEL_BYTES = 2_000_000_000
+STREAMED_BYTES = 4_000_000_000  # of a file that is never in memory whole, such as a run
 LIBRARY_BYTES = 50_000_000  # of an OBJ's material library
 LINE_BYTES = 16_000_000
 TRIANGLES = 20_000_000

@@ -199,7 +199,7 @@ class ModelLoader:
         return fit_gabarites(vertices, faces, options.fit, options.pieces, options.shapes or "capsule")
 
     def settings_for(self, source: SourceFile) -> tuple[Settings, Pins | None]:
-        """Return the settings that a file loads with, and the pins that stand in for guessing and searching."""
+        """Return the settings that a file loads with, and any pins that stand in for guesses."""
         usual, saved, candidates, earlier = self._context
         saved_in = source.path if saved else sidecar_path(source.path)
         settings = resolved(

@@ -219,7 +219,7 @@ class _File:
         order = self._compiler.get("eulerseq", "xyz")
         if len(order) != 3 or order.strip("xyzXYZ"):
             raise DescriptionError(f"eulerseq should be three of the letters xyzXYZ, not {order!r}")
-        return values.euler_turn(order, radians)
+        return values.euler_rotation(order, radians)
 
     def _pose(self, attributes: Attributes) -> Floats:
         """Return the transform that `pos` and any of the five ways to give an orientation make."""
@@ -227,7 +227,7 @@ class _File:
             turn = self._euler(self._radians(_numbers(attributes, "euler", "", 3)))
         elif "axisangle" in attributes:
             given = _numbers(attributes, "axisangle", "", 4)
-            turn = values.axis_turn(given[:3], self._radians(given)[3])
+            turn = values.axis_rotation(given[:3], self._radians(given)[3])
         elif "xyaxes" in attributes:
             x, y = _numbers(attributes, "xyaxes", "", 6).reshape(2, 3)
             z = values.unit("the angle between xyaxes", np.cross(x, y))
@@ -343,12 +343,12 @@ def _turn_of_z_to(direction: Floats) -> Floats:
     direction = values.unit("a zaxis, or the length of a fromto,", direction)
     axis = np.cross((0, 0, 1), direction)
     sine = float(np.linalg.norm(axis))
-    return values.axis_turn(axis if sine > _PARALLEL else (1, 0, 0), math.atan2(sine, direction[2]))
+    return values.axis_rotation(axis if sine > _PARALLEL else (1, 0, 0), math.atan2(sine, direction[2]))
 
 
 def _quaternion(attributes: Attributes, name: str) -> Floats:
     wxyz = _numbers(attributes, name, "1 0 0 0", 4)
-    return values.quaternion_turn(np.roll(wxyz, -1))
+    return values.quaternion_rotation(np.roll(wxyz, -1))
 
 
 def _numbers(attributes: Attributes, name: str, default: str, *counts: int) -> Floats:

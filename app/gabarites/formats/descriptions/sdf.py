@@ -249,10 +249,10 @@ def _matrix(pose: Element) -> Floats:
         return np.eye(4)
     if pose.get("rotation_format") == "quat_xyzw":
         numbers = values.numbers("a <pose> with a quaternion", text, 7)
-        return values.pose(numbers[:3], values.quaternion_turn(numbers[3:]))
+        return values.pose(numbers[:3], values.quaternion_rotation(numbers[3:]))
     numbers = values.numbers("a <pose>", text, 6)
     angles = np.radians(numbers[3:]) if pose.get("degrees", "").lower() in _TRUE else numbers[3:]
-    return values.pose(numbers[:3], values.euler_turn("XYZ", angles))
+    return values.pose(numbers[:3], values.euler_rotation("XYZ", angles))
 
 
 def _text(element: Element, route: str) -> str:

@@ -158,15 +158,15 @@ def _mimic_offset(joint: Element) -> Floats:
     axis = values.unit("a joint's axis", _numbers(joint.find("axis"), "xyz", "1 0 0", 3))
     if joint.get("type") == "prismatic":
         return values.pose(offset * axis)
-    return values.pose(turn=values.axis_turn(axis, offset))
+    return values.pose(turn=values.axis_rotation(axis, offset))
 
 
 def _origin(parent: Element) -> Floats:
     origin = parent.find("origin")
     if origin is not None and "quat_xyzw" in origin.attrib:
-        turn = values.quaternion_turn(_numbers(origin, "quat_xyzw", "", 4))
+        turn = values.quaternion_rotation(_numbers(origin, "quat_xyzw", "", 4))
     else:
-        turn = values.euler_turn("XYZ", _numbers(origin, "rpy", "0 0 0", 3))
+        turn = values.euler_rotation("XYZ", _numbers(origin, "rpy", "0 0 0", 3))
     return values.pose(_numbers(origin, "xyz", "0 0 0", 3), turn)
 
 

@@ -1,12 +1,12 @@
 """Reads the numbers, poses and colours that descriptions write as text."""
 
 import contextlib
-import math
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
 
 from gabarites.errors import GabaritesError
 from gabarites.formats.material import Material, Pixels, colour_of, needs_blending, to_linear
@@ -80,27 +80,23 @@ def unit(what: str, vector: ArrayLike) -> Floats:
     return np.asarray(vector) / length
 
 
-def quaternion_turn(xyzw: ArrayLike) -> Floats:
+def quaternion_rotation(xyzw: ArrayLike) -> Floats:
     """Return the rotation matrix of a quaternion of any length."""
-    x, y, z, w = unit("a quaternion", xyzw).tolist()
-    cross = np.array([(0, -z, y), (z, 0, -x), (-y, x, 0)])
-    return np.eye(3) + 2 * w * cross + 2 * cross @ cross
+    return Rotation.from_quat(unit("a quaternion", xyzw)).as_matrix()
 
 
-def axis_turn(axis: ArrayLike, radians: float) -> Floats:
+def axis_rotation(axis: ArrayLike, radians: float) -> Floats:
     """Return the matrix of a rotation about an axis."""
-    return quaternion_turn([*unit("an axis", axis) * math.sin(radians / 2), math.cos(radians / 2)])
+    return Rotation.from_rotvec(unit("an axis", axis) * radians).as_matrix()
 
 
-def euler_turn(order: str, radians: ArrayLike) -> Floats:
-    """Return the matrix of three rotations in turn: about fixed axes XYZ, or about moving axes xyz."""
-    turn = np.eye(3)
+def euler_rotation(order: str, radians: ArrayLike) -> Floats:
+    """Return the matrix of three rotations in turn: about fixed axes XYZ or moving axes xyz, which may mix."""
+    rotation = Rotation.identity()
     for letter, angle in zip(order, np.asarray(radians)):
-        if not angle:
-            continue
-        step = axis_turn(np.eye(3)["xyz".index(letter.lower())], angle)
-        turn = turn @ step if letter.islower() else step @ turn
-    return turn
+        step = Rotation.from_euler(letter, angle)
+        rotation = rotation * step if letter.islower() else step * rotation
+    return rotation.as_matrix()
 
 
 def paint(name: str, rgba: ArrayLike, texture: tuple[Path | None, Pixels | None] = NO_IMAGE) -> Material:

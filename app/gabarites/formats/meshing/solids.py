@@ -4,7 +4,7 @@ Each primitive is centred on the origin, and a round one lies along Z.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,9 +13,10 @@ from gabarites.formats.material import Material
 from gabarites.formats.mesh import CollisionShape
 from gabarites.formats.meshing.polygons import triangulate_with_holes
 from gabarites.formats.meshing.surfaces import Surface, placed_surface
-from gabarites.geometry.pieces import CORNERS, Box, Capsule, Hull, Piece, checked_piece
+from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, checked_piece
 from gabarites.geometry.surfaces import surface_of
 from gabarites.kernels.types import Floats
+from gabarites.late_imports import imported
 
 UNPAINTED = Material("default")
 # Turns a solid that lies along Z to lie along Y.
@@ -24,7 +25,6 @@ Z_TO_Y = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 _SEGMENTS = 32  # round a circle: the middle of each side then lies half a percent of the radius inside it
 _QUARTER = np.linspace(0, np.pi / 2, 7)  # the latitudes of a hemisphere
 _RIGID_WITHIN = 1e-4  # files round their matrices
-_BOX_SIDES = np.array([(0, 4, 6, 2), (1, 3, 7, 5), (0, 1, 5, 4), (2, 6, 7, 3), (0, 2, 3, 1), (4, 5, 7, 6)])
 
 
 class Solid(NamedTuple):
@@ -44,8 +44,7 @@ def of_triangles(vertices: ArrayLike, faces: ArrayLike, is_convex: bool = False)
 def box(size: ArrayLike) -> Solid:
     """Return a box of this full size."""
     size = np.asarray(size, np.float64)
-    solid = of_triangles(CORNERS * size, _BOX_SIDES[:, [0, 1, 2, 0, 2, 3]], is_convex=True)
-    return solid._replace(piece=Box(np.zeros(3), np.eye(3), size))
+    return _made("box", size)._replace(piece=Box(np.zeros(3), np.eye(3), size), is_convex=True)
 
 
 def capsule(radius: float, length: float) -> Solid:
@@ -75,24 +74,21 @@ def ellipsoid(radii: ArrayLike) -> Solid:
 
 def revolved(profile: ArrayLike, is_convex: bool = False) -> Solid:
     """Return the surface that a line of (radius, z) points sweeps round the Z axis."""
-    radii, heights = np.asarray(profile, np.float64).T
-    angles = np.arange(_SEGMENTS) * (2 * np.pi / _SEGMENTS)
-    rings = np.outer(radii, np.cos(angles)), np.outer(radii, np.sin(angles)), heights.repeat(_SEGMENTS)
-    vertices = np.column_stack([each.ravel() for each in rings])
-    faces = _walls(len(radii), _SEGMENTS)
-    corners = vertices[faces]
-    has_area = (corners != np.roll(corners, 1, axis=1)).any(axis=2).all(axis=1)
-    return of_triangles(vertices, faces[has_area], is_convex)
+    return _made("revolve", np.asarray(profile, np.float64), sections=_SEGMENTS)._replace(is_convex=is_convex)
 
 
 def prism(outline: Floats, length: float) -> Solid:
     """Return a polygon of (x, y) points, extruded along Z."""
-    count = len(outline)
-    bottom = np.column_stack([outline, np.full(count, -length / 2)])
-    cap = triangulate_with_holes(bottom, [count])
-    return of_triangles(
-        np.vstack([bottom, bottom * (1, 1, -1)]), np.vstack([cap[:, ::-1], cap + count, _walls(2, count)])
-    )
+    cap = triangulate_with_holes(np.column_stack([outline, np.zeros(len(outline))]), [len(outline)])
+    lowered = np.eye(4)
+    lowered[2, 3] = -length / 2
+    return _made("extrude_triangulation", outline, cap, length, transform=lowered)
+
+
+def _made(maker: str, *arguments: Any, **keywords: Any) -> Solid:
+    """Return the solid that a function of `trimesh.creation` makes."""
+    mesh = getattr(imported("trimesh.creation"), maker)(*arguments, **keywords, process=False)
+    return of_triangles(mesh.vertices, mesh.faces)
 
 
 def hull(points: Floats) -> Solid:
@@ -136,10 +132,3 @@ def _transformed_piece(piece: Piece | None, matrix: Floats) -> Capsule | Box | N
 
 def _is_orthonormal(rows: Floats) -> bool:
     return bool(np.abs(rows @ rows.T - np.eye(3)).max() < _RIGID_WITHIN)
-
-
-def _walls(rings: int, count: int) -> np.ndarray:
-    """Return the triangles that join each of several rings of `count` vertices to the next."""
-    here = np.arange((rings - 1) * count).reshape(-1, count)
-    ahead = np.roll(here, -1, axis=1)
-    return np.stack([here, ahead, ahead + count, here, ahead + count, here + count], axis=-1).reshape(-1, 3)

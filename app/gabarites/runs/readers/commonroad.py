@@ -7,13 +7,14 @@ import numpy as np
 
 from gabarites.errors import GabaritesError
 from gabarites.formats.limits import check_count
+from gabarites.formats.xml import children_of, root_of
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Box, Capsule, Piece
 from gabarites.geometry.transforms import rotation_matrix, yaw_rotations
 from gabarites.kernels.types import Floats
 from gabarites.runs import limits
+from gabarites.runs.limits import number_in, side_in
 from gabarites.runs.readers.conventions import Log
-from gabarites.runs.readers.xml_files import children_of, number_in, root_of, side_in
 from gabarites.runs.recording import Agent, Progress, Size, some_of
 from gabarites.runs.sizes import usual_size
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gabarites.errors import GabaritesError
 from gabarites.formats.limits import check_readable
+from gabarites.formats.xml import root_of
 from gabarites.runs import limits
 from gabarites.runs.readers.commonroad import read_commonroad
 from gabarites.runs.readers.conventions import FRAMES, Log, recording_of
@@ -12,7 +13,6 @@ from gabarites.runs.readers.sumo import read_sumo_table, read_sumo_xml, read_typ
 from gabarites.runs.readers.table import read_table
 from gabarites.runs.readers.table_cells import opened_cells
 from gabarites.runs.readers.table_header import sumo_columns
-from gabarites.runs.readers.xml_files import root_of
 from gabarites.runs.recording import Progress, Recording, Source, name_of
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".parquet")

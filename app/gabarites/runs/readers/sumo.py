@@ -8,13 +8,14 @@ import numpy as np
 
 from gabarites.errors import GabaritesError
 from gabarites.formats.limits import check_count, check_readable
+from gabarites.formats.xml import tags_of
 from gabarites.kernels.types import Floats, Ints, Mask
 from gabarites.runs import limits
+from gabarites.runs.limits import number_in, side_in
 from gabarites.runs.readers.conventions import Log
 from gabarites.runs.readers.headings import COMPASS
 from gabarites.runs.readers.table_cells import Cells, Words
 from gabarites.runs.readers.table_header import sumo_columns
-from gabarites.runs.readers.xml_files import number_in, side_in, tags_of
 from gabarites.runs.recording import Agent, Progress, Size
 from gabarites.runs.sizes import CLASS_SIZES
 

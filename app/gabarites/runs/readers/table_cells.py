@@ -3,6 +3,7 @@
 import csv
 import glob
 import gzip
+import json
 import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,9 +22,7 @@ from gabarites.late_imports import imported
 from gabarites.runs import limits
 from gabarites.runs.readers.table_header import Header, find_header
 from gabarites.runs.recording import Progress, Source, Table, name_of
-from gabarites.unicode_text import unicode_reading
 
-_SAMPLE_BYTES = 4096
 _BLOCK = 1 << 20  # characters
 _LINES_ABOVE_HEADER = 100
 _LONGEST_HEADER = 100_000  # characters
@@ -85,8 +84,7 @@ class Cells:
         """
         unpack: Any = gzip.open if path.suffix.lower() == ".gz" else open
         with unpack(path, "rb") as file:
-            reading = unicode_reading(file.read(_SAMPLE_BYTES))
-        encoding = reading.encoding if reading else "utf-8"
+            encoding = json.detect_encoding(file.read(4))  # UTF-8, UTF-16 or UTF-32
         with (
             unpack(path, "rt", encoding=encoding, errors="backslashreplace") as text,
             self._copy.open("w", encoding="utf-8", newline="") as copy,

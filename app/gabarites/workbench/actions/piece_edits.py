@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from gabarites.fitting.search.layouts import twins_of
 from gabarites.geometry.pieces import (
@@ -17,7 +18,6 @@ from gabarites.geometry.pieces import (
     mirrored,
     moved,
 )
-from gabarites.geometry.transforms import rotation_matrix
 from gabarites.kernels.types import Floats
 
 KINDS: dict[str, Callable[[Piece], Piece]] = {"capsule": as_capsule, "box": as_box, "hull": as_hull}
@@ -41,9 +41,7 @@ def centred_at(piece: Piece, centre: Floats) -> Piece:
 
 def turned_by(piece: Piece, degrees: Floats) -> Piece:
     """Return the piece, turned about its centre by a rotation vector in degrees."""
-    half = np.radians(degrees) / 2
-    angle = np.linalg.norm(half)
-    turn = rotation_matrix(np.append(half * np.sinc(angle / np.pi), np.cos(angle))).T
+    turn = Rotation.from_rotvec(degrees, degrees=True).as_matrix().T
     return moved(piece, turn, centre_of(piece) - centre_of(piece) @ turn)
 
 

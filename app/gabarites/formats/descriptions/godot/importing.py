@@ -206,7 +206,7 @@ def _generate_physics(node: Node, settings: Properties, scale: float) -> None:
         solid = primitive(_PRIMITIVES[kind], sizes)
         x, y, z = np.radians(vector(settings, "primitive/rotation", 0, 0, 0))
         position = scale * vector(settings, "primitive/position", 0, 0, 0)
-        matrix = values.pose(position, values.euler_turn("yxz", (y, x, z)))
+        matrix = values.pose(position, values.euler_rotation("yxz", (y, x, z)))
     body = _BODIES[settings.get("physics/body_type", 0)]
     if body == "StaticBody3D":
         node.add(_body(body, node, solid, matrix))

@@ -127,7 +127,7 @@ def _local_matrix(properties: Properties) -> Floats:
     turn = matrix[:3, :3]
     if "rotation" in properties or "rotation_degrees" in properties:
         x, y, z = vector(properties, "rotation", *np.radians(vector(properties, "rotation_degrees", 0, 0, 0)))
-        turn = values.euler_turn("yxz", (y, x, z))
+        turn = values.euler_rotation("yxz", (y, x, z))
     return values.pose(
         vector(properties, "position", *matrix[:3, 3]), turn * vector(properties, "scale", 1, 1, 1)
     )
