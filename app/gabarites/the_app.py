@@ -17,9 +17,9 @@ from gabarites.render.camera import PITCH, VIEWS, Camera, Rect
 from gabarites.render.framing import Aim, frame_gap, take_viewpoint
 from gabarites.render.image_files import RECORDINGS, image_format, save_images, unless_a_picture
 from gabarites.runs.encounters import closest_encounter, moment_to_show
-from gabarites.scene.analysis.verdicts import explain
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
+from gabarites.scene.verdicts import explain
 from gabarites.scene.view import subject_named
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.movers import Program

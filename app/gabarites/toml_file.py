@@ -8,7 +8,8 @@ import os
 import re
 import reprlib
 import tomllib
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,7 +17,6 @@ from typing import Any, NamedTuple
 import tomli_w
 
 from gabarites.errors import GabaritesError
-from gabarites.toml_comments import Anchor, Comments, comments_of, with_comments, without_text
 
 NEWEST_VERSION = 4
 # The parser takes time by the square of a dotted key's length, and Python cannot print a huge number.
@@ -28,6 +28,12 @@ _QUOTED_OR_NO_BREAK_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'[^'\n]*')|\u00a
 _WORD = re.compile(r"[\w+-]+(?:[ \t]*+\.[ \t]*+[\w+-]+)*")
 _PATH_STRING = re.compile(
     r'(?m)((?:^|[{,])[ \t]*"?(?:model|scenery|collider)"?[ \t]*=[ \t]*")((?:[^"\\\n]|\\.)*)'
+)
+
+_TOKEN = re.compile(
+    r"""(?P<text>"{3}(?:[^\\]|\\.)*?"{3,5}|'{3}.*?'{3,5}|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')"""
+    r"|(?P<comment>#[^\n]*)|(?P<opens>[\[{])|(?P<closes>[\]}])|(?P<end>\n)",
+    re.DOTALL,
 )
 
 
@@ -120,6 +126,24 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= _LARGEST
 
 
+class Anchor(NamedTuple):
+    """The statement that a comment belongs to."""
+
+    heading: str  # such as "[[subject]]"; empty at the top of the file
+    occurrence: int  # how many tables with the same heading came before
+    key: str  # empty for the heading's own line
+
+
+class Comment(NamedTuple):
+    """The comment lines above a statement, and the comment at its end."""
+
+    above: list[str]
+    beside: str
+
+
+Comments = dict[Anchor, Comment]
+
+
 class Document(NamedTuple):
     """A file as it was read: its top table, its bytes and its comments."""
 
@@ -152,7 +176,7 @@ def read_toml(path: Path, known: Sequence[str]) -> Document:
         raise table.error(
             f"version {version} is newer than this Gabarites reads ({NEWEST_VERSION}); upgrade it"
         )
-    return Document(table.holding_only(("version", *known)), content, comments_of(text))
+    return Document(table.holding_only(("version", *known)), content, _comments_of(text))
 
 
 def _folder_of(path: Path) -> Path:
@@ -162,7 +186,7 @@ def _folder_of(path: Path) -> Path:
 
 def _refuse_long_words(path: Path, text: str) -> None:
     """Raise an error if a key or a number is too long to parse quickly."""
-    bare = without_text(text)
+    bare = _without_text(text)
     for word in _WORD.finditer(bare):
         if len(word[0]) > _LONGEST_WORD:
             line = bare.count("\n", 0, word.start()) + 1
@@ -223,7 +247,7 @@ def toml_content(
                 )
             if value is not None:
                 lines.append((Anchor(heading, occurrence, key), f"{key} = {_spelled(value)}"))
-    return "\n".join([*with_comments(lines, comments), ""]).encode()
+    return "\n".join([*_with_comments(lines, comments), ""]).encode()
 
 
 def _relative(path: Path, folder: Path) -> str:
@@ -241,3 +265,76 @@ def _spelled(value: Any) -> str:
         entries = ", ".join(f"{key} = {_spelled(each)}" for key, each in value.items())
         return f"{{ {entries} }}"
     return tomli_w.dumps({"v": value}).removeprefix("v = ").removesuffix("\n")
+
+
+_END_OF_FILE = Anchor("end", 0, "")
+
+
+def _without_text(source: str) -> str:
+    """Return TOML with its comments gone and each string cut to one letter, on the same lines."""
+
+    def blanked(token: re.Match[str]) -> str:
+        if token["text"]:
+            return "s" + "\n" * token[0].count("\n")
+        return "" if token["comment"] else token[0]
+
+    return _TOKEN.sub(blanked, source)
+
+
+def _comments_of(source: str) -> Comments:
+    """Return the comments of valid TOML, by the statements that they belong to."""
+    found: Comments = {}
+    if "#" not in source:
+        return found
+    seen: Counter[str] = Counter()
+    heading = ""
+    above: list[str] = []
+    for statement, inside in _statements(source):
+        if not statement or statement.startswith("#"):
+            above += inside
+            continue
+        if statement.startswith("["):
+            heading = re.sub(r"""[\s"']""", "", statement.partition("#")[0])
+            seen[heading] += 1
+            key = ""
+        else:
+            key = statement.partition("=")[0].strip(" \t\"'")
+        if above or inside:
+            # A list that took several lines is rewritten on one, so all but its last comment go above it.
+            anchor = Anchor(heading, max(seen[heading] - 1, 0), key)
+            found[anchor] = Comment(above + inside[:-1], inside[-1] if inside else "")
+        above = []
+    if above:
+        found[_END_OF_FILE] = Comment(above, "")
+    return found
+
+
+def _statements(source: str) -> Iterator[tuple[str, list[str]]]:
+    """Yield each line of TOML with its comments. A value in brackets counts as one line, however long."""
+    comments: list[str] = []
+    depth = 0
+    start = 0
+    for token in _TOKEN.finditer(source + "\n"):
+        if token["opens"]:
+            depth += 1
+        elif token["closes"]:
+            depth -= 1
+        elif token["comment"]:
+            comments.append(token["comment"].rstrip())
+        elif token["end"] and depth == 0:
+            yield source[start : token.start()].strip(), comments
+            comments = []
+            start = token.end()
+
+
+def _with_comments(lines: Iterable[tuple[Anchor | None, str]], comments: Comments) -> Iterator[str]:
+    """Yield the lines with their comments put back. Comments whose key or table is gone come last."""
+    left = dict(comments)
+    for anchor, line in lines:
+        above, beside = left.pop(anchor) if anchor in left else Comment([], "")
+        yield from above
+        yield f"{line}  {beside}" if beside else line
+    if left:
+        yield ""
+    for above, beside in left.values():
+        yield from filter(None, [*above, beside])

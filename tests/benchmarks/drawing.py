@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.timing import interleaved, milliseconds, print_table
 from gabarites.geometry.transforms import look_at, orthographic
-from gabarites.loading.meshes.draw_jobs import joined
+from gabarites.loading.draw_jobs import joined
 from gabarites.overlays.picture import batches_of
 from gabarites.render.camera import Camera
 from gabarites.render.offscreen import create_context

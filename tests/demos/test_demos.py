@@ -12,7 +12,7 @@ from gabarites.assets import MODELS
 from gabarites.demos import catalogue, railway
 from gabarites.demos.demo import Controls, heading
 from gabarites.demos.railway import LAP
-from gabarites.scene.analysis.comparison import AXES, BOXES, compare_tests
+from gabarites.scene.verdicts import AXES, BOXES, compare_tests
 from gabarites.workbench.dropping import paints_for
 
 STEP = 1 / 60

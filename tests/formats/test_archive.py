@@ -9,8 +9,8 @@ from formats.mutating import check_mutations
 from gabarites import GabaritesError, ModelLoader
 from gabarites.formats import limits
 from gabarites.formats.folders import models_in
-from gabarites.formats.images.textures import decode
 from gabarites.formats.reading import read_model
+from gabarites.formats.textures import decode
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
 PAINTED = {

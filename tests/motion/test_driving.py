@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 import stage
 from gabarites import Gabarites, GabaritesError, Scene
-from gabarites.scene.driving import drag_towards, room_around
+from gabarites.scene.edits import drag_towards, room_around
 
 DT = 1 / 60
 RADIUS, WHEELBASE, TRACK, BELLY, HEIGHT = 0.3, 2.8, 1.6, 0.15, 1.4

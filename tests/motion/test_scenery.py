@@ -7,7 +7,7 @@ import trimesh
 import oracles
 import stage
 from gabarites import Gabarites, GabaritesError, ModelLoader, Scene
-from gabarites.scene.analysis.verdicts import explain
+from gabarites.scene.verdicts import explain
 
 DT = 1 / 60
 FLOOR = stage.sheet((-100, 0, -100), (200, 0, 0), (0, 0, 200), (20, 20))

@@ -15,8 +15,8 @@ import stage
 from gabarites import Gabarites, GabaritesError, ModelLoader, Scene, TheApp
 from gabarites.assets import SHADERS
 from gabarites.cli.main import main
-from gabarites.formats.images.pbr_images import images_of
 from gabarites.formats.material import pbr_of
+from gabarites.formats.textures import images_of
 from gabarites.overlays.lettering import levels
 from gabarites.overlays.section import section_of
 from gabarites.overlays.sketch import CLEAR, COLLIDING, SKY

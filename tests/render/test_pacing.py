@@ -1,6 +1,6 @@
 """The choice between quick and full drawing, given made-up frame times."""
 
-from gabarites.render.pacing import Pacing
+from gabarites.render.renderer import Pacing
 
 
 def choices(pacing, full_seconds, quick_seconds, frames=100):

@@ -11,12 +11,12 @@ from PIL import Image, ImageChops
 
 from gabarites import Gabarites, GabaritesError, ModelLoader, Scene, TheApp
 from gabarites.cli.main import main
-from gabarites.loading.meshes.draw_jobs import DrawnMesh
+from gabarites.loading.draw_jobs import DrawnMesh
 from gabarites.render.camera import Camera, Rect
-from gabarites.render.gpu.back_faces import hides_its_back_faces
 from gabarites.render.gpu.models import GpuModel
 from gabarites.render.gpu.programs import Programs
 from gabarites.render.offscreen import create_context
+from gabarites.render.passes.meshes import hides_its_back_faces
 from gabarites.scene.forms import mesh_of
 
 STORED, FAILURES = Path(__file__).with_name("pictures"), Path(__file__).parents[1] / "failures"

@@ -7,8 +7,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from gabarites import ModelLoader, Scene
-from gabarites.loading.meshes.draw_jobs import DrawnMesh
-from gabarites.loading.meshes.moving_parts import moving_parts
+from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.loading.moving_parts import moving_parts
 from gabarites.overlays.odometer import Odometer
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.render.camera import Camera, Rect

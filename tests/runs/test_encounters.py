@@ -9,10 +9,10 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from gabarites import Gabarites, GabaritesError, ModelLoader, Run, Scene
 from gabarites.runs import limits
-from gabarites.runs.demo import demo_run
 from gabarites.runs.encounters import closest_encounter, find_encounters, moment_to_show
+from gabarites.runs.opening import demo_run
 from gabarites.runs.replay import Replay
-from gabarites.scene.analysis.verdicts import explain
+from gabarites.scene.verdicts import explain
 
 PLAN = "time,id,x,y,heading,length,width,height"
 SPACE = "time,id,x,y,z,qx,qy,qz,qw,length,width,height"

@@ -8,8 +8,8 @@ from gabarites.overlays.picture import SCALE, batches_of, lone_batch
 from gabarites.overlays.sketch import Sketch
 from gabarites.overlays.subjects import sketch_subjects
 from gabarites.runs.replay import Replay
-from gabarites.scene.analysis.verdicts import explain
-from gabarites.workbench.picking import pick
+from gabarites.scene.verdicts import explain
+from gabarites.workbench.selection import pick
 
 DEMO = "builtin:demo/replay.csv"
 

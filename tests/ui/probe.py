@@ -18,7 +18,7 @@ from imgui_bundle import imgui
 
 from gabarites.cli.main import main
 from gabarites.geometry.pieces import kind_of
-from gabarites.loading.meshes.draw_jobs import joined
+from gabarites.loading.draw_jobs import joined
 from gabarites.render.passes.panels import ImguiPass
 from gabarites.the_app import TheApp
 from gabarites.ui.interface import Interface

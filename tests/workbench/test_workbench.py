@@ -15,7 +15,7 @@ from gabarites.workbench import history
 from gabarites.workbench.actions import arranging, refitting, undoing
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.notices import Notices
-from gabarites.workbench.picking import pick
+from gabarites.workbench.selection import pick
 from gabarites.workbench.stage import Request
 from gabarites.workbench.state.modes import Mode
 from stage import capsules_of

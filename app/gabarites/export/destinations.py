@@ -9,7 +9,7 @@ from pathlib import Path
 from gabarites.export.storing import Destination, is_export
 from gabarites.files import identity, is_read_only
 from gabarites.formats.folders import models_in
-from gabarites.formats.names import casefolded
+from gabarites.formats.text import casefolded
 
 _Folders = tuple[str, ...]  # the names of the folders that lead to a file
 

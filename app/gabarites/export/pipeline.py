@@ -29,11 +29,10 @@ from gabarites.export.visuals import vehicle_meshes, visuals_of
 from gabarites.files import Permit
 from gabarites.geometry.pieces import Piece, moved
 from gabarites.kernels.types import Floats
-from gabarites.loading.completeness import require_whole
-from gabarites.loading.meshes.draw_jobs import DrawJob
-from gabarites.loading.meshes.moving_parts import is_in_a_wheel
-from gabarites.loading.model import Model, fit_in_words
+from gabarites.loading.draw_jobs import DrawJob
+from gabarites.loading.model import Model, fit_in_words, require_whole
 from gabarites.loading.model_loader import revised
+from gabarites.loading.moving_parts import is_in_a_wheel
 from gabarites.loading.options import RECOMMENDED
 from gabarites.loading.sidecar import inputs_of
 

@@ -13,7 +13,6 @@ from PIL import Image
 
 from gabarites.export.storing import digest_of
 from gabarites.export.text import identifier
-from gabarites.formats.images.pbr_images import images_of
 from gabarites.formats.material import (
     SOLID_ALPHA,
     Colour,
@@ -26,10 +25,11 @@ from gabarites.formats.material import (
     to_linear,
     without_maps,
 )
+from gabarites.formats.textures import images_of
 from gabarites.kernels.types import Floats, Indices, Mask, Singles
 from gabarites.late_imports import imported
-from gabarites.loading.meshes.draw_jobs import DrawJob, DrawnMesh, part_of
-from gabarites.loading.meshes.moving_parts import moving_parts
+from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, part_of
+from gabarites.loading.moving_parts import moving_parts
 from gabarites.loading.wheels.parts import BODY, WheelParts
 from gabarites.vehicle.wheels import Wheel
 

@@ -22,7 +22,7 @@ from gabarites.formats.folders import (
     without_meshes_of_descriptions,
 )
 from gabarites.formats.material import Material
-from gabarites.formats.names import decoded_name
+from gabarites.formats.text import decoded_name
 from gabarites.formats.xml import parse_xml
 
 _MOST_NESTED = 2  # asset sites wrap the author's own archive in theirs

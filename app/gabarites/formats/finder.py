@@ -19,7 +19,7 @@ import platformdirs
 
 from gabarites.formats import limits
 from gabarites.formats.folders import MESH_SUFFIXES
-from gabarites.formats.names import casefolded
+from gabarites.formats.text import casefolded
 
 UNPACKED = "gabarites-archive"  # the name of the temporary folder that holds an archive's files
 

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
+from gabarites.formats.collada import read_3ds, read_collada
+from gabarites.formats.fbx import read_fbx
 from gabarites.formats.gltf.reader import read_gltf
-from gabarites.formats.interchange.assimp import read_3ds, read_collada
-from gabarites.formats.interchange.fbx import read_fbx
-from gabarites.formats.interchange.ply import read_ply
-from gabarites.formats.interchange.stl import read_stl
 from gabarites.formats.mesh import Mesh, ReadingLog
-from gabarites.formats.meshing.surfaces import assembled, refusing_damage
 from gabarites.formats.obj.reader import read_obj
+from gabarites.formats.ply import read_ply
+from gabarites.formats.surfaces import assembled, refusing_damage
+from gabarites.formats.through_trimesh import read_stl
 
 _READERS = {
     ".glb": read_gltf,

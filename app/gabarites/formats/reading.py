@@ -16,11 +16,10 @@ from gabarites.formats import limits
 from gabarites.formats.archive import self_contained, unpacked_models
 from gabarites.formats.descriptions.reading import read_description
 from gabarites.formats.folders import ARCHIVE_SUFFIXES, DESCRIPTION_SUFFIXES, MODEL_SUFFIXES
-from gabarites.formats.in_memory import is_trimesh, read_trimesh
 from gabarites.formats.mesh import CollisionShape, Convention, IgnoredShape, Mesh, ReadingLog, UnreadPart
 from gabarites.formats.mesh_files import read_mesh
-from gabarites.formats.meshing.doubled import paint_inner_faces
-from gabarites.formats.meshing.surfaces import assembled
+from gabarites.formats.surfaces import assembled, paint_inner_faces
+from gabarites.formats.through_trimesh import is_trimesh, read_trimesh
 
 _FORMATS = "OBJ, GLB, glTF, FBX, DAE, 3DS, STL or PLY"
 _ADVICE = {

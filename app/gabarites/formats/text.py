@@ -1,12 +1,17 @@
-"""Reads the text of model files, in whatever encoding it was saved: whole, or in blocks of whole lines."""
+"""Reads the text and the names in model files, in whatever encoding they were saved.
+
+A name is kept as bytes until it is shown or compared: an OBJ, its MTL and the file system may each spell it
+in a different code page.
+"""
 
 import codecs
 import json
+import unicodedata
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
-from charset_normalizer import from_path
+from charset_normalizer import from_bytes, from_path
 
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
@@ -15,6 +20,8 @@ _BLOCK_BYTES = 1 << 20
 _MOST_BLANKS = 80  # that are looked through for a backslash before a line end
 # Marks left by joining files, spaces from web pages, and the minus sign of some locales.
 _LOOKALIKES = {"\ufeff": b"", "\u00a0": b" ", "\u2212": b"-"}
+
+_CODE_PAGES = ["utf_8", "cp1252", "cp1251", "cp932", "gbk", "cp949", "cp1250", "big5", "mac_roman"]
 
 
 def whole_text(path: Path) -> str:
@@ -64,3 +71,23 @@ def _without_lookalikes(block: bytes) -> bytes:
         for lookalike, meant in _LOOKALIKES.items():
             block = block.replace(lookalike.encode(), meant)
     return block
+
+
+@lru_cache(maxsize=4096)
+def decodings(name: bytes) -> list[str]:
+    """Return what a name spells in each code page, the likeliest first. A short name is often a tie."""
+    matches = from_bytes(name, cp_isolation=_CODE_PAGES, threshold=10)
+    ranked = sorted(
+        matches, key=lambda each: (each.chaos, min(map(_CODE_PAGES.index, each.could_be_from_charset)))
+    )
+    return [str(match) for match in ranked]
+
+
+def decoded_name(name: bytes) -> str:
+    """Return a name as text, in its likeliest code page."""
+    return decodings(name)[0]
+
+
+def casefolded(name: str) -> str:
+    """Return a form of a name that ignores letter case and the way that accents are composed."""
+    return unicodedata.normalize("NFC", name).casefold()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,15 +11,16 @@ from pathlib import Path
 import numpy as np
 
 from gabarites.collision.bvh.nodes import BVH
+from gabarites.errors import GabaritesError, plain
 from gabarites.formats.mesh import Mesh
 from gabarites.formats.reading import SourceFile
 from gabarites.geometry.gabarites import Gabarites, balls_of
 from gabarites.geometry.pieces import Box, Capsule, Piece, box_on, kind_of
 from gabarites.kernels.types import Floats, Indices
-from gabarites.loading.colliders.own import OwnCollider, has_own_collider
-from gabarites.loading.meshes.draw_jobs import DrawJob, DrawnMesh, joined, kept_bvh
-from gabarites.loading.meshes.moving_parts import jobs_to_fit
+from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, joined, kept_bvh
+from gabarites.loading.moving_parts import jobs_to_fit
 from gabarites.loading.options import OWN, LoadOptions
+from gabarites.loading.own_collider import OwnCollider, has_own_collider
 from gabarites.loading.pins import Pins
 from gabarites.loading.resaving import landmarks_of
 from gabarites.loading.settings import Settings
@@ -30,6 +31,8 @@ from gabarites.wording import counted
 
 _SEARCHED_FITS = ("enclose", "snug")  # any other gives the same pieces on every machine and in every release
 _LEAST_STRETCH = 1e-6  # a flat box would leave a stand-in no normals
+
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -94,6 +97,38 @@ class Loaded:
             name or f"{word_for(piece)} {number}"
             for number, (piece, name) in enumerate(zip(self.gabarites.pieces, self.given_names), 1)
         )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class StandIn(Loaded):
+    """A collider that is drawn as a vehicle. Its mesh is only for the picture, even in an exact query.
+
+    All the stand-ins of a vehicle share one mesh, which is stretched only as it is drawn.
+    """
+
+    stretch: Floats  # (2, 3): the scale along each axis, and then the shift
+
+    @cached_property
+    def _usual_wheels(self) -> list[Wheel]:
+        centre, _, size = upright_box(self.gabarites)
+        return usual_wheels(centre, size)
+
+    @property
+    def supports(self) -> Floats:
+        return supports_of(self._usual_wheels, self.gabarites.box.size)
+
+    @property
+    def steering(self) -> Steering:
+        return steering_of(self._usual_wheels, upright_box(self.gabarites).size[2])
+
+    @cached_property
+    def chassis_bvh(self) -> BVH:
+        vertices, faces = joined(self.mesh.chassis_jobs)
+        return kept_bvh(self, "chassis_bvh", self.as_drawn(vertices), faces)
+
+    def as_drawn(self, vertices: Floats) -> Floats:
+        scale, shift = self.stretch
+        return vertices * scale + shift
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -209,38 +244,6 @@ class Scenery(Loaded):
     options: LoadOptions
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class StandIn(Loaded):
-    """A collider that is drawn as a vehicle. Its mesh is only for the picture, even in an exact query.
-
-    All the stand-ins of a vehicle share one mesh, which is stretched only as it is drawn.
-    """
-
-    stretch: Floats  # (2, 3): the scale along each axis, and then the shift
-
-    @cached_property
-    def _usual_wheels(self) -> list[Wheel]:
-        centre, _, size = upright_box(self.gabarites)
-        return usual_wheels(centre, size)
-
-    @property
-    def supports(self) -> Floats:
-        return supports_of(self._usual_wheels, self.gabarites.box.size)
-
-    @property
-    def steering(self) -> Steering:
-        return steering_of(self._usual_wheels, upright_box(self.gabarites).size[2])
-
-    @cached_property
-    def chassis_bvh(self) -> BVH:
-        vertices, faces = joined(self.mesh.chassis_jobs)
-        return kept_bvh(self, "chassis_bvh", self.as_drawn(vertices), faces)
-
-    def as_drawn(self, vertices: Floats) -> Floats:
-        scale, shift = self.stretch
-        return vertices * scale + shift
-
-
 def upright_box(gabarites: Gabarites) -> Box:
     """Return the box on the standing frame's axes that holds the pieces."""
     return box_on(np.eye(3), *balls_of(gabarites.pieces))
@@ -265,3 +268,34 @@ def fit_in_words(model: Model) -> str:
 def word_for(piece: Piece) -> str:
     """Return what people call a piece: its kind, or "sphere" for a capsule whose ends coincide."""
     return "sphere" if isinstance(piece, Capsule) and (piece.a == piece.b).all() else kind_of(piece)
+
+
+def unread_causes(model: Loaded, needs_mesh: bool = False) -> list[str]:
+    """Return why the model's collider may be incomplete and, if its mesh is needed too, why that may be."""
+    if not isinstance(model, Model):  # scenery collides by its mesh, and a stand-in never does
+        return [part.cause for part in model.source.unread if part.is_drawn and isinstance(model, Scenery)]
+    if not (model.source.unread or (model.own and model.own.unread)):
+        return []
+    is_own = model.own is not None
+    is_fitted = not (is_own or model.is_edited)
+    # A description none of whose collision shapes could be read falls back on the default fit.
+    is_default = is_fitted and model.options.fits_like(LoadOptions().filled())
+    fell_back = is_default and model.source.is_description and not model.source.collision_shapes
+    wants_shapes = fell_back or (is_own and not model.options.collider)
+    causes = [
+        part.cause
+        for part in model.source.unread
+        if (part.collides and wants_shapes) or (part.is_drawn and (is_fitted or needs_mesh))
+    ]
+    if model.own:
+        causes += model.own.unread
+    return list(dict.fromkeys(causes))
+
+
+def require_whole(shapes: Iterable[object], needs_mesh: bool = False) -> None:
+    """Raise if any of these is a model whose collider, or whose mesh if that is needed, is incomplete."""
+    for shape in shapes:
+        if isinstance(shape, Loaded) and (causes := unread_causes(shape, needs_mesh)):
+            more = f"; and {len(causes) - _MOST_NAMED} more" if len(causes) > _MOST_NAMED else ""
+            listed = "; ".join(causes[:_MOST_NAMED])
+            raise GabaritesError(plain(f"{shape.path}: no result, as part of it is missing: {listed}{more}"))

@@ -13,13 +13,12 @@ from gabarites.fitting.fit import fit_gabarites
 from gabarites.formats.reading import Likeness, SourceFile, absolute, read_from_memory, read_model
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Piece
-from gabarites.loading.colliders.own import own_collider
-from gabarites.loading.colliders.shapes import brings_collider
-from gabarites.loading.meshes.draw_jobs import DrawJob, DrawnMesh, build_draw_jobs, joined
-from gabarites.loading.meshes.moving_parts import is_in_a_wheel, jobs_to_fit, wheels_of
+from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, build_draw_jobs, joined
 from gabarites.loading.model import Model, Scenery
+from gabarites.loading.moving_parts import is_in_a_wheel, jobs_to_fit, wheels_of
 from gabarites.loading.only import chosen_by
 from gabarites.loading.options import OWN, LoadOptions
+from gabarites.loading.own_collider import brings_collider, own_collider
 from gabarites.loading.pins import Pins, best_pins, followed
 from gabarites.loading.resaving import landmarks_of, move_to
 from gabarites.loading.scenery import scenery_from, scenery_options

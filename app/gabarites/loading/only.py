@@ -11,10 +11,9 @@ from gabarites.formats.reading import SourceFile
 from gabarites.geometry.mesh.topology import keep_used
 from gabarites.kernels.types import Indices, Mask
 from gabarites.loading.options import LoadOptions
-from gabarites.loading.parts.names import faces_matching, listed
-from gabarites.loading.selection import select_faces
+from gabarites.loading.selection import faces_matching, listed, select_faces
+from gabarites.loading.stance.packs import Vehicle, vehicles_of
 from gabarites.loading.stance.survey import survey_mesh
-from gabarites.loading.stance.vehicles import Vehicle, vehicles_of
 
 _NUMBERED = re.compile(r"(?i)vehicle#([0-9]{1,9})")
 

@@ -13,9 +13,8 @@ from gabarites.formats.mesh import Mesh
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.geometry.pieces import Piece, core_of, moved
 from gabarites.kernels.types import Floats
-from gabarites.loading.options import METRES_IN, LoadOptions, axis_name, axis_vector
+from gabarites.loading.options import METRES_IN, LoadOptions, StoredWheel, axis_name, axis_vector
 from gabarites.loading.settings import Settings
-from gabarites.loading.wheels.corrections import StoredWheel
 from gabarites.toml_file import Table
 
 FRAME_OPTIONS = ("up", "forward", "units")  # those that speak of the file's own axes and unit

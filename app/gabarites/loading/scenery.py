@@ -5,7 +5,7 @@ import numpy as np
 from gabarites.formats.reading import SourceFile, absolute
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.kernels.types import Floats
-from gabarites.loading.meshes.draw_jobs import build_draw_jobs
+from gabarites.loading.draw_jobs import build_draw_jobs
 from gabarites.loading.model import Scenery
 from gabarites.loading.options import METRES_IN, LoadOptions, axis_vector
 from gabarites.loading.selection import select_faces

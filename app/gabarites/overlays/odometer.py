@@ -5,7 +5,7 @@ import numpy as np
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Loaded
-from gabarites.scene.driving import steering_angles
+from gabarites.scene.edits import steering_angles
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.view import groups_of

@@ -19,8 +19,8 @@ from gabarites.overlays.sketch import (
     Sketch,
 )
 from gabarites.overlays.volumes import volume_of
-from gabarites.scene.analysis.verdicts import Explanation, distance_text
 from gabarites.scene.subject import SceneSubj
+from gabarites.scene.verdicts import Explanation, distance_text
 
 _HIT = (1.0, 0.45, 0.3)
 VERDICT_COLOURS = {"hit": _HIT, "true hit": _HIT, "phantom hit": ORANGE, "missed hit": PINK, "clear": CLEAR}

@@ -11,7 +11,7 @@ import numpy as np
 from gabarites.formats.material import to_linear
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.kernels.types import Floats
-from gabarites.loading.meshes.draw_jobs import DrawnMesh
+from gabarites.loading.draw_jobs import DrawnMesh
 from gabarites.loading.model import Scenery, StandIn
 from gabarites.overlays.sketch import Sketch
 from gabarites.overlays.volumes import coloured_mesh, shared_form

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gabarites.geometry.pieces import Box
 from gabarites.kernels.types import Floats
 from gabarites.overlays.volumes import Volume
 
@@ -33,6 +34,8 @@ OUTLINE = 7
 _ARROW_HEAD = 0.25  # metres, for an arrow that is long enough
 _BRACKET_SHARE = 0.12  # of each edge
 _BOX_EDGES = np.array([(k, k | bit) for bit in (1, 2, 4) for k in range(8) if not k & bit])
+
+DIMENSION_GAP = 0.09  # between a model and its dimension lines, as a share of its length
 
 
 class Label(NamedTuple):
@@ -145,3 +148,18 @@ def _rows(count: int, *fields: tuple[ArrayLike, int]) -> Floats:
         [np.broadcast_to(np.reshape(value, (-1, width)), (count, width)) for value, width in fields],
         dtype=float,
     )
+
+
+def sketch_dimension(sketch: Sketch, ends: Floats, offset: Floats) -> None:
+    """Draw the distance between two points, on a line that is moved away from them by `offset`."""
+    sketch.add_lines(ends + offset * 0.2, ends + offset * 1.2, WHITE, 1, 0.6)
+    sketch.add_span(ends + offset, WHITE, 1.2)
+    sketch.labels.append(Label(ends.mean(axis=0) + offset, f"{np.linalg.norm(ends[1] - ends[0]):.2f} m"))
+
+
+def sketch_dimensions(sketch: Sketch, box: Box, right: Floats, up: Floats) -> None:
+    """Draw a box's size along the bottom and the right of a view that has these axes."""
+    for across, outward in ((right, -up), (up, right)):
+        edge = box.center + outward * (np.abs(outward) @ box.size) / 2
+        ends = edge + np.outer([-0.5, 0.5], across) * (np.abs(across) @ box.size)
+        sketch_dimension(sketch, ends, outward * DIMENSION_GAP * box.size.max())

@@ -9,16 +9,32 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import CORNERS
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Scenery
-from gabarites.overlays.sketch import BLUE, CLEAR, COLLIDING, END, PINK, START, WHITE, YELLOW, Sketch
+from gabarites.overlays.sketch import (
+    BLUE,
+    CLEAR,
+    COLLIDING,
+    END,
+    ORANGE,
+    PINK,
+    SKY,
+    START,
+    WHITE,
+    YELLOW,
+    Label,
+    Sketch,
+)
 from gabarites.overlays.volumes import shared_form, volume_of
 from gabarites.scene.contacts import Contacts
 from gabarites.scene.forms import ShapeSource, gabarites_of
 from gabarites.scene.scene import Scene
+from gabarites.scene.verdicts import BOXES, CENTRES, Score
 from gabarites.scene.view import (
     aligned_boxes,
+    balls_around,
     box_corners,
     can_collide,
     groups_of,
+    scenery_mask,
     sources_of,
     world_capsules,
 )
@@ -43,6 +59,8 @@ _MANY_SUBJECTS = 150  # from this many on, round pieces are drawn coarsely
 _FINE_RINGS, _COARSE_RINGS = 16, 4
 _NORMAL_LENGTH = 1.2  # metres
 
+_MOST_LABELS = 6  # of one kind; more would hide the cars
+
 
 def checked_overlays(names: Collection[str]) -> set[str]:
     """Return these names as a set, or raise if one is not an overlay."""
@@ -52,13 +70,13 @@ def checked_overlays(names: Collection[str]) -> set[str]:
     return set(names)
 
 
-def aligned_corners(corners: Floats) -> Floats:
+def _aligned_corners(corners: Floats) -> Floats:
     """Return the corners of the world-aligned boxes (AABBs) round boxes with these (N, 8, 3) corners."""
     boxes = aligned_boxes(corners)[:, None]
     return np.where(CORNERS < 0, boxes[..., :3], boxes[..., 3:])
 
 
-def sketch_colliders(sketch: Sketch, scene: Scene, colours: Floats, fills: Floats, outlines: Floats) -> None:
+def _sketch_colliders(sketch: Sketch, scene: Scene, colours: Floats, fills: Floats, outlines: Floats) -> None:
     """Draw each subject's collider with its own colour, fill and width of outline.
 
     A lone capsule is ray-traced, and any other set of pieces is drawn as a volume.
@@ -118,11 +136,11 @@ def sketch_subjects(
         if is_faded:
             fills *= _FADED
             outlines[:] = 0
-        sketch_colliders(sketch, scene, colours, fills, outlines)
+        _sketch_colliders(sketch, scene, colours, fills, outlines)
     if "boxes" in shown:
         sketch.add_boxes(corners[can_collide(scene)], BLUE, 1.6)
     if "aabbs" in shown:
-        sketch.add_boxes(aligned_corners(corners[can_collide(scene)]), PINK, 1.6)
+        sketch.add_boxes(_aligned_corners(corners[can_collide(scene)]), PINK, 1.6)
     if "axes" in shown:
         capsules, _, _ = world_capsules(scene)
         starts, ends = capsules[:, START], capsules[:, END]
@@ -131,3 +149,34 @@ def sketch_subjects(
     if "contacts" in shown and contacts:
         sketch.add_arrows(contacts.point, contacts.normal * _NORMAL_LENGTH, YELLOW, 2)
         sketch.add_dots(contacts.point, YELLOW, 8)
+
+
+def sketch_test(sketch: Sketch, scene: Scene, test: str, score: Score) -> None:
+    """Draw each subject as one test sees it, and link the pairs that it finds or misses."""
+    corners = box_corners(scene)
+    colours = np.tile(SKY, (len(scene), 1))
+    centres, radii = balls_around(corners)
+    kinds = (
+        (score.true_hits, COLLIDING, "true hit"),
+        (score.false_alarms, ORANGE, "false alarm"),
+        (score.misses, PINK, "miss"),
+    )
+    links = []
+    for found, colour, name in kinds:
+        pairs = np.array(sorted(found), np.int64).reshape(-1, 2)
+        colours[pairs] = colour
+        links.append((centres[pairs], colour))
+        if len(pairs) <= _MOST_LABELS:
+            sketch.labels += [Label(centres[pair].mean(axis=0), name, colour, 1.2) for pair in pairs]
+    shown = can_collide(scene) & ~scenery_mask(scene)
+    if test == CENTRES:
+        sketch.add_capsules(
+            np.column_stack([centres, centres, radii])[shown], colours[shown], fill=0.1, outline=2
+        )
+    elif test == BOXES:
+        sketch.add_boxes(_aligned_corners(corners[shown]), colours[shown], 2)
+    else:
+        _sketch_colliders(sketch, scene, colours, np.full(len(scene), 0.3), np.full(len(scene), 2.0))
+    for ends, colour in links:
+        sketch.add_strokes(ends[:, 0], ends[:, 1], colour, 4)
+        sketch.add_dots(ends, colour, 9)

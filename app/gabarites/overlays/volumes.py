@@ -11,7 +11,7 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Box
 from gabarites.geometry.surfaces import surface_of
 from gabarites.kernels.types import Floats, Indices
-from gabarites.loading.meshes.draw_jobs import DrawnMesh
+from gabarites.loading.draw_jobs import DrawnMesh
 from gabarites.loading.model import stretch_between
 from gabarites.scene.forms import job_of
 from gabarites.scene.view import UNSTRETCHED

@@ -9,8 +9,16 @@ import numpy as np
 from gabarites.geometry.pieces import Box
 from gabarites.kernels.types import Floats
 from gabarites.loading.wheels.figures import Circle, Profile
-from gabarites.overlays.dimensions import DIMENSION_GAP, sketch_dimension
-from gabarites.overlays.sketch import ORANGE, SKY, WHITE, YELLOW, Label, Sketch
+from gabarites.overlays.sketch import (
+    DIMENSION_GAP,
+    ORANGE,
+    SKY,
+    WHITE,
+    YELLOW,
+    Label,
+    Sketch,
+    sketch_dimension,
+)
 from gabarites.vehicle.wheels import Wheel, axles_of
 
 _ANGLES = np.linspace(0, 2 * np.pi, 41)

@@ -12,11 +12,11 @@ from gabarites.geometry.pieces import CORNERS, Piece
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Scenery
 from gabarites.render.camera import FRAMING_MARGIN, Camera
-from gabarites.scene.analysis.verdicts import Explanation
 from gabarites.scene.io.scene_file import Viewpoint
 from gabarites.scene.subject import SceneSubj
+from gabarites.scene.verdicts import Explanation
 from gabarites.scene.view import box_corners
-from gabarites.workbench.picking import pick
+from gabarites.workbench.selection import pick
 
 FRONT_QUARTER = 235, 20  # the yaw and pitch from which a vehicle's front and one side are seen
 

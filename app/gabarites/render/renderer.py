@@ -5,7 +5,9 @@ Surfaces that were drawn at full quality are kept, and pasted for as long as the
 
 import contextlib
 import math
+import statistics
 import time
+from collections import deque
 from collections.abc import Iterator
 from functools import cache, partial
 from typing import Any, Literal
@@ -18,7 +20,6 @@ from gabarites.overlays.picture import Picture
 from gabarites.render.camera import UP, Camera, Rect
 from gabarites.render.gpu.framebuffers import ViewBuffers, write_depth
 from gabarites.render.gpu.programs import Programs, confine
-from gabarites.render.pacing import Pacing
 from gabarites.render.passes.floor import BACKGROUND, FloorPass
 from gabarites.render.passes.meshes import MeshPasses
 from gabarites.render.passes.shadows import ShadowMap, shadowed_sphere
@@ -35,6 +36,12 @@ _SETTLED = 0.2  # seconds for which a view that is drawn quickly must hold still
 _OCCLUSION_RADIUS = 0.075  # of a car's length
 _SHADOW_SIDE = 2048  # texels
 _SMALL_SHADOW_SIDE = 1024  # for the soft shadow of the sky, and for the sun's in a quick drawing
+
+_BUDGET = 1 / 24  # seconds for drawing a frame, beyond which motion stutters
+_HEADROOM = 0.6  # full drawing resumes only under this share of the budget, so that the two do not alternate
+_FULL_FRAMES = 3  # that must all be slow: a single one may only have compiled a shader
+_QUICK_FRAMES = 10
+_USUAL_COST_RATIO = 8.0  # of a full frame to a quick one, until both have been timed
 
 
 def is_software(context: moderngl.Context) -> bool:
@@ -256,3 +263,42 @@ def _view_uniforms(picture: Picture, camera: Camera) -> dict[str, Any]:
         # A view with no floor is a technical drawing, of which the sun would leave one side in shade.
         "sun": _LAMP @ centred.axes if picture.floor is None else _SUN,
     }
+
+
+class Pacing:
+    """Says whether moving views are drawn quickly, given the time that each frame took."""
+
+    def __init__(self, hurries: bool) -> None:
+        self.hurries = hurries
+        self._full_times: deque[float] = deque(maxlen=_FULL_FRAMES)
+        self._quick_times: deque[float] = deque(maxlen=_QUICK_FRAMES)
+        self._cost_ratio = _USUAL_COST_RATIO
+        self._slow_time: float | None = None  # of the full frames, until quick ones are timed to compare
+
+    def note_full_frame(self, seconds: float) -> None:
+        """Take in the time of a frame that drew some view in full."""
+        if self.hurries:
+            if seconds < _HEADROOM * _BUDGET:
+                self._switch()
+            return
+        self._full_times.append(seconds)
+        if len(self._full_times) == _FULL_FRAMES and min(self._full_times) > _BUDGET:
+            self._slow_time = min(self._full_times)
+            self._switch()
+
+    def note_quick_frame(self, seconds: float) -> None:
+        """Take in the time of a frame that drew its views quickly, and foretell that of a full one."""
+        self._quick_times.append(seconds)
+        if len(self._quick_times) < _QUICK_FRAMES:
+            return
+        usual = statistics.median(self._quick_times)
+        if self._slow_time is not None:
+            self._cost_ratio = self._slow_time / usual
+            self._slow_time = None
+        if usual * self._cost_ratio < _HEADROOM * _BUDGET:
+            self._switch()
+
+    def _switch(self) -> None:
+        self.hurries = not self.hurries
+        self._full_times.clear()
+        self._quick_times.clear()

@@ -11,8 +11,7 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.model import Loaded, Model, upright_box
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.runs.patterns import matching
-from gabarites.runs.recording import Agent, Recording, Size, some_of
-from gabarites.runs.sizes import usual_size
+from gabarites.runs.recording import Agent, Recording, Size, some_of, usual_size
 from gabarites.scene.forms import ShapeSource, gabarites_of
 
 # The built-in vehicles, with the length and width that each stands for.

@@ -30,10 +30,10 @@ from gabarites.runs.search.spans import (
     overlap_at_a_sample,
 )
 from gabarites.runs.search.windows import Window, close_pairs, windows_of
-from gabarites.scene.analysis.verdicts import verdict_of
 from gabarites.scene.forms import Form, form_for
 from gabarites.scene.kernel_groups import groups_for_sweeping
 from gabarites.scene.storage.shape_tables import shapes_of
+from gabarites.scene.verdicts import verdict_of
 
 NEAR = 0.5  # metres
 _SWEEP_TOLERANCE = 0.001  # metres: a sweep may count this much more as within reach

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from gabarites.assets import built_in_or
+from gabarites.assets import MODELS, built_in_or
 from gabarites.errors import GabaritesError, plain
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Mask
 from gabarites.loading.model import Loaded, Model, Scenery
+from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.sidecar import inputs_of
 from gabarites.runs.agent_shapes import AgentShape, agent_shapes_of
 from gabarites.runs.jumps import cut_at_jumps
@@ -24,6 +25,8 @@ from gabarites.scene.forms import ShapeSource
 
 REFERENCES = ("centre", "front", "rear-axle")
 _REAR_AXLE = 0.3  # of a car's length, behind its middle
+
+_VEHICLES = ("sedan", "hatchback", "sports", "pickup", "van", "bus")  # the types that its table names
 
 
 @dataclass(frozen=True)
@@ -182,3 +185,10 @@ def _with_a_fixed_track(tracks: Tracks) -> Tracks:
         np.vstack([tracks.positions, np.zeros((len(ends), 3))]),
         np.vstack([tracks.rotations, np.tile((0.0, 0, 0, 1), (len(ends), 1))]),
     )
+
+
+def demo_run() -> RunInfo:
+    """Open our own short run, with a model for each agent so that each encounter gets a verdict."""
+    loader = ModelLoader(fit="classic")  # the logged boxes are the colliders, so the cheapest fit will do
+    models = {name: loader.load_model_standard(f"builtin:{name}.obj") for name in _VEHICLES}
+    return open_run(MODELS / "demo/replay.csv", RunOptions(models=models))

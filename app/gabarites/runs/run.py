@@ -9,8 +9,7 @@ from pathlib import Path
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import amount, finite
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.loading.completeness import require_whole
-from gabarites.loading.model import Loaded, Model, Scenery, StandIn
+from gabarites.loading.model import Loaded, Model, Scenery, StandIn, require_whole
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.runs.encounters import NEAR, Encounter, find_encounters
 from gabarites.runs.opening import RunInfo, RunOptions, open_run

@@ -1,13 +1,24 @@
-"""Changes to a scene that the viewer needs, and the public API does not offer."""
+"""What the viewer needs to change and drive a scene, which the public API does not offer."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from gabarites.collision.tables import KINEMATIC
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gabarites.collision.queries.batches import Poses
+from gabarites.collision.tables import DRIVEN, KINEMATIC, STATIC, has_walls
 from gabarites.kernels.types import Floats
+from gabarites.loading.model import Loaded
+from gabarites.motion.driving import STEERING, drag_over_floor
+from gabarites.motion.standing import Place
+from gabarites.motion.walls.lists import NO_WALLS, SUBJECT, walls_near
+from gabarites.scene.contacts import PairFilter
 from gabarites.scene.forms import Form, ShapeSource
+from gabarites.scene.queries import floors
 from gabarites.scene.scene import Scene, state_of
-from gabarites.scene.subject import SceneSubj
+from gabarites.scene.subject import SceneSubj, check_vehicle
 
 
 def swap_source(scene: Scene, old: ShapeSource, new: ShapeSource) -> None:
@@ -59,3 +70,50 @@ def colliding_by_hulls(scene: Scene, is_wanted: bool) -> Iterator[None]:
         yield
     finally:
         store.move_as(Form.PIECES)
+
+
+def poses_on_floor(scene: Scene, model: Loaded, positions: ArrayLike, yaws: ArrayLike) -> Poses:
+    """Return the poses of `Scene.stand`, without the cost of their ground clearances."""
+    return floors.poses_on_floor(state_of(scene).store, model, positions, yaws)
+
+
+def has_own_ground(scene: Scene) -> bool:
+    """Return whether the scene's scenery has a floor that takes the place of the plane y = 0."""
+    return state_of(scene).store.has_floor
+
+
+def room_around(subject: SceneSubj, within: float = math.inf) -> floors.RoomAround:
+    """Return the least clearances of a subject's mesh from the roof, the sides and the floor."""
+    return room_around_row(subject.scene, subject.index, within)
+
+
+def room_around_row(scene: Scene, row: int, within: float) -> floors.RoomAround:
+    """Return `room_around` for the subject in a row, which serves for a twin that has no handles."""
+    return floors.room_around(state_of(scene).store, row, within)
+
+
+def steering_angles(scene: Scene) -> Floats:
+    """Return how far each subject steers to the left, in radians, or NaN if it is not driven."""
+    store = state_of(scene).store
+    return np.where(store["traits"][:, DRIVEN], store["controls"][:, STEERING], np.nan)
+
+
+def drag_towards(subject: SceneSubj, position: ArrayLike) -> None:
+    """Move a model over the floor towards a point of the plan. Walls, kerbs and drops stop it."""
+    check_vehicle(subject.model, "be dragged over the floor")
+    state = state_of(subject.scene)
+    store = state.store
+    row = subject.index
+    shift = (np.asarray(position, float) - subject.position) * (1, 0, 1)
+    shapes = store.moving_shapes
+    traits = store["traits"].copy()
+    traits[row, [STATIC, DRIVEN]] = False, True
+    bodies = store.bodies._replace(traits=traits)
+    walls = NO_WALLS
+    if has_walls(bodies):
+        leashes = np.zeros(store.count)
+        leashes[row] = np.linalg.norm(shift)
+        walls = walls_near(shapes, bodies, PairFilter(state).ignored_rows, leashes)
+    own_walls = walls[walls[:, SUBJECT] == row]
+    drag_over_floor(Place(shapes, bodies, own_walls, store.has_floor), row, tuple(shift))
+    state.was_edited = True

@@ -9,7 +9,7 @@ from gabarites.formats.material import Material
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Piece
 from gabarites.geometry.surfaces import surface_of
-from gabarites.loading.meshes.draw_jobs import DrawJob, DrawnMesh
+from gabarites.loading.draw_jobs import DrawJob, DrawnMesh
 from gabarites.loading.model import Loaded, Scenery, StandIn
 
 ShapeSource = Loaded | Gabarites

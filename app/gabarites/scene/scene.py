@@ -19,8 +19,7 @@ from gabarites.geometry.checks import amount, finite, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import yaw_rotations
 from gabarites.kernels.types import Floats, Mask
-from gabarites.loading.completeness import require_whole
-from gabarites.loading.model import Loaded
+from gabarites.loading.model import Loaded, require_whole
 from gabarites.loading.options import LoadOptions
 from gabarites.motion.solver.mesh_resolve import separate_meshes
 from gabarites.motion.solver.resolving import Problem, separate
@@ -36,9 +35,9 @@ from gabarites.scene.queries.spatial import (
     closest_of,
     first_hit,
     nearest_along_rays,
+    nearest_on_path,
     nearest_to_poses,
 )
-from gabarites.scene.queries.sweeps import nearest_on_path
 from gabarites.scene.stepping import step_scene
 from gabarites.scene.storage.poses import store_poses
 from gabarites.scene.storage.state import HOOK_COLUMNS, SceneState

@@ -8,9 +8,8 @@ from imgui_bundle.imguizmo import im_guizmo
 
 from gabarites.loading.model import Model
 from gabarites.overlays.subjects import OVERLAYS
-from gabarites.render.page import page_of
-from gabarites.ui.controls.board import Command
-from gabarites.ui.controls.help import HelpPage
+from gabarites.render.pages import page_of
+from gabarites.ui.controls.board import Command, HelpPage
 from gabarites.ui.panels.run import show_encounter
 from gabarites.ui.state import UiState
 from gabarites.ui.viewports.scene_view import LIFT, TURN

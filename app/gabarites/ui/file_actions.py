@@ -19,10 +19,10 @@ from gabarites.loading.sidecar import inputs_of
 from gabarites.render.image_files import encoded
 from gabarites.runs.flags import RunFlags
 from gabarites.runs.readers.reading import TABLE_SUFFIXES, XML_SUFFIXES, holds_types, is_run
-from gabarites.scene.analysis.verdicts import Explanation
 from gabarites.scene.io.library import is_built_in
+from gabarites.scene.verdicts import Explanation
+from gabarites.ui.controls.board import HelpPage
 from gabarites.ui.controls.dialogs import Action, Answer, FileDialog, Question, do_nothing
-from gabarites.ui.controls.help import HelpPage
 from gabarites.ui.export_form import ExportForm, engine_name
 from gabarites.workbench.actions import arranging, browsing
 from gabarites.workbench.actions.exporting import export_entries, suggested_folder

@@ -11,10 +11,10 @@ from gabarites.formats.reading import absolute
 from gabarites.loading.model import Loaded, Model
 from gabarites.overlays.odometer import Odometer
 from gabarites.runs.flags import RunFlags
-from gabarites.scene.analysis.verdicts import Explanation
 from gabarites.scene.edits import swap_source
 from gabarites.scene.io.library import Library
 from gabarites.scene.scene import Scene
+from gabarites.scene.verdicts import Explanation
 from gabarites.scene.view import scenery_of
 from gabarites.workbench.history import Undo
 from gabarites.workbench.movers import Resolver

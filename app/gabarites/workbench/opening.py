@@ -20,9 +20,8 @@ from gabarites.formats.folders import (
 )
 from gabarites.loading.model import Model
 from gabarites.loading.model_loader import ModelLoader
-from gabarites.runs.demo import demo_run
 from gabarites.runs.encounters import NEAR
-from gabarites.runs.opening import RunInfo, open_run
+from gabarites.runs.opening import RunInfo, demo_run, open_run
 from gabarites.scene.io.library import Library
 from gabarites.scene.scene import open_scene
 from gabarites.scene.view import models_of, warnings_of

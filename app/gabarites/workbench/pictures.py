@@ -7,13 +7,12 @@ import numpy as np
 from gabarites.geometry.pieces import CORNERS, corners_of
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, Scenery
-from gabarites.overlays.comparison import sketch_test
+from gabarites.overlays.ground_marks import sketch_scrapes
 from gabarites.overlays.model import sketch_ruler
 from gabarites.overlays.pair import sketch_pair
 from gabarites.overlays.picture import Batch, Picture, batches_of
-from gabarites.overlays.scrapes import sketch_scrapes
 from gabarites.overlays.sketch import WHITE, Sketch
-from gabarites.overlays.subjects import sketch_subjects
+from gabarites.overlays.subjects import sketch_subjects, sketch_test
 from gabarites.scene.contacts import Contacts
 from gabarites.scene.scene import Scene
 from gabarites.scene.view import box_corners, scenery_of

@@ -8,7 +8,7 @@ import numpy as np
 
 from gabarites.demos.demo import Controls
 from gabarites.kernels.types import Floats
-from gabarites.overlays.runs import sketch_roads, sketch_swept_outline
+from gabarites.overlays.ground_marks import sketch_roads, sketch_swept_outline
 from gabarites.overlays.sketch import Sketch
 from gabarites.runs.encounters import Encounter, find_encounters, moment_to_show
 from gabarites.runs.opening import RunInfo

@@ -7,7 +7,7 @@ from gabarites import GabaritesError, ModelLoader
 from gabarites.formats import limits, text
 from gabarites.formats.reading import read_model
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
-from gabarites.loading.meshes.normals import corner_normals
+from gabarites.loading.draw_jobs import corner_normals
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.stance.standing import stand_up
 from loading.vehicles import CAR, write_obj

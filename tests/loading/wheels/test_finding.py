@@ -6,8 +6,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from gabarites import ModelLoader
-from gabarites.loading.meshes.draw_jobs import joined
-from gabarites.loading.meshes.moving_parts import moving_parts
+from gabarites.loading.draw_jobs import joined
+from gabarites.loading.moving_parts import moving_parts
 from loading.vehicles import CAR, VEHICLES, box, prism, wheel, wheels
 
 LABELS = Path(__file__).parents[4] / "shared/downloads/wheels.json"

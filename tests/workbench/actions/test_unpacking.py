@@ -1,12 +1,13 @@
 import pytest
 import trimesh
-from gabarites.workbench.remedies import Topic, remarks_on
 
 from gabarites.assets import MODELS
 from gabarites.loading.options import LoadOptions
-from gabarites.workbench.actions import arranging, refitting, undoing, unpacking
+from gabarites.loading.warnings import Topic
+from gabarites.workbench.actions import arranging, refitting, undoing
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.notices import Notices
+from gabarites.workbench.remarks import remarks_on
 from gabarites.workbench.stage import Request
 
 LENGTHS = {"sedan": 4.7, "van": 5.2, "pickup": 5.4}
@@ -31,7 +32,7 @@ def lengths(models):
 def test_one_vehicle_is_chosen_and_the_others_stay_on_offer(bench):
     (remark,) = remarks_on(bench.model)
     assert remark.topic is Topic.PACK and "--" not in remark.text
-    unpacking.choose(bench, bench.model, bench.measurements.vehicles(bench.model)[1])
+    refitting.choose(bench, bench.model, bench.measurements.vehicles(bench.model)[1])
     assert lengths(bench.models) == [5.2] and not bench.model.warnings
     assert [each.name for each in bench.measurements.vehicles(bench.model)] == list(LENGTHS)
 
@@ -42,7 +43,7 @@ def test_all_vehicles_get_a_subject_and_a_card_that_outlasts_a_refit(bench, is_a
         undoing.begin_edit(bench)
         arranging.place(bench, subject := bench.scene.subjects[0], subject.position * 0, subject.rotation)
     scene = bench.scene
-    unpacking.choose_all(bench, bench.model, bench.measurements.vehicles(bench.model))
+    refitting.choose_all(bench, bench.model, bench.measurements.vehicles(bench.model))
     assert (bench.scene is scene) == is_arranged
     assert {each.model for each in bench.scene.subjects} == set(bench.models)
     for _ in range(2):

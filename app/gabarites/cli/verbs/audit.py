@@ -18,7 +18,7 @@ from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.sidecar import inputs_of
 from gabarites.render.image_files import image_format, save_images, unless_a_picture
-from gabarites.scene.analysis.audit import Audit, audit_of, ignored_sentences, ignored_shapes
+from gabarites.scene.audit import Audit, audit_of, ignored_sentences, ignored_shapes
 
 _OVER_THE_LIMIT = 1  # an exit status
 
@@ -82,8 +82,8 @@ def _audit(path: Path, flags: LoadOptions) -> Audit:
 
 
 def _save_page(audit: Audit, path: Path, permit: Permit) -> None:
-    from gabarites.render.audit_page import audit_page  # nothing else here needs OpenGL
     from gabarites.render.offscreen import Offscreen
+    from gabarites.render.pages import audit_page  # nothing else here needs OpenGL
 
     with contextlib.closing(Offscreen()) as renderer:
         save_images(path, [audit_page(renderer, audit)], permit.sparing(inputs_of([audit.model])))

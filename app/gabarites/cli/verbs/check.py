@@ -11,7 +11,7 @@ from gabarites.cli.output import note, report_failure, say, say_json, warn
 from gabarites.cli.verbs import check_run
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.files import Permit, check_writable
-from gabarites.loading.completeness import require_whole
+from gabarites.loading.model import require_whole
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.sidecar import inputs_of
 from gabarites.render.image_files import image_format, save_images, unless_a_picture
@@ -19,9 +19,9 @@ from gabarites.runs.encounters import place_in_words
 from gabarites.runs.flags import RunFlags
 from gabarites.runs.readers.reading import XML_SUFFIXES, is_run
 from gabarites.runs.replay import Replay
-from gabarites.scene.analysis.verdicts import Explanation, explain
 from gabarites.scene.io.library import Library
 from gabarites.scene.scene import Scene, open_scene
+from gabarites.scene.verdicts import Explanation, explain
 from gabarites.scene.view import models_of, scenery_of, subject_named, warnings_of
 from gabarites.workbench.stage import opening_cut
 
@@ -85,7 +85,7 @@ def _check_run(path: Path, flags: LoadOptions, arguments: argparse.Namespace) ->
 def _save_page(pair: Explanation, path: Path, permit: Permit, when: str = "") -> None:
     """Save the picture that explains a pair."""
     from gabarites.render.offscreen import Offscreen  # nothing else here needs OpenGL
-    from gabarites.render.page import page_of
+    from gabarites.render.pages import page_of
 
     scene = pair.first.scene
     permit = permit.sparing(inputs_of(models_of(scene) + scenery_of(scene)))

@@ -20,7 +20,7 @@ from gabarites.runs.encounters import (
 from gabarites.runs.flags import RunFlags
 from gabarites.runs.opening import RunInfo, open_run
 from gabarites.runs.replay import Replay
-from gabarites.scene.analysis.verdicts import Explanation, distance_text, explain
+from gabarites.scene.verdicts import Explanation, distance_text, explain
 from gabarites.wording import counted, plural
 
 _MOST_LISTED = 50  # for a person; --json has them all

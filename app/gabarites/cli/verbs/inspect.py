@@ -11,12 +11,12 @@ from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.formats.folders import models_in, passed_over
 from gabarites.formats.reading import SourceFile
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
-from gabarites.loading.colliders.own import has_own_collider, own_collider
-from gabarites.loading.meshes.moving_parts import wheels_of
 from gabarites.loading.model import word_for
 from gabarites.loading.model_loader import ModelLoader, read_vehicle
+from gabarites.loading.moving_parts import wheels_of
 from gabarites.loading.only import chosen_by
 from gabarites.loading.options import OWN, LoadOptions, axis_name
+from gabarites.loading.own_collider import has_own_collider, own_collider
 from gabarites.loading.stance.declared import declared_in_words
 from gabarites.loading.stance.standing import Standing, stand_up
 from gabarites.loading.wheels.figures import profile_of

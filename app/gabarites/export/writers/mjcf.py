@@ -18,7 +18,7 @@ from gabarites.export.writers.obj import obj_text
 from gabarites.export.writers.xml import document, root_of
 from gabarites.formats.material import to_srgb
 from gabarites.geometry.pieces import Box, Capsule, Hull
-from gabarites.loading.meshes.draw_jobs import DrawJob
+from gabarites.loading.draw_jobs import DrawJob
 
 _VISUAL_GROUP = "2"
 _SPECK = 1e-4 * np.vstack([np.zeros(3), np.eye(3)])  # a tetrahedron, a tenth of a millimetre wide

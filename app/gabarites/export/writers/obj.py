@@ -14,7 +14,7 @@ from gabarites.export.visuals import Visual, image_name, png_of
 from gabarites.formats.material import Pixels, to_srgb
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.geometry.pieces import Hull
-from gabarites.loading.meshes.draw_jobs import DrawJob
+from gabarites.loading.draw_jobs import DrawJob
 
 
 class _SurfaceChannel(NamedTuple):

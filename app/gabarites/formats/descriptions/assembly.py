@@ -14,8 +14,8 @@ from gabarites.formats.descriptions.resources import Resources
 from gabarites.formats.descriptions.values import DescriptionError, Unreadable
 from gabarites.formats.material import Material
 from gabarites.formats.mesh import CollisionShape, IgnoredShape, ReadingLog, UnreadPart
-from gabarites.formats.meshing.solids import Solid, collision_shape, transformed
-from gabarites.formats.meshing.surfaces import Surface
+from gabarites.formats.solids import Solid, collision_shape, transformed
+from gabarites.formats.surfaces import Surface
 from gabarites.kernels.types import Floats
 
 _STAND_IN_MATERIALS = ("default", "DefaultMaterial")  # what our readers, and assimp, call the lack of one

@@ -11,9 +11,9 @@ from gabarites.formats.descriptions.resources import parse_numbered
 from gabarites.formats.descriptions.sdf import add_sdf
 from gabarites.formats.descriptions.urdf import add_urdf
 from gabarites.formats.descriptions.values import blaming
-from gabarites.formats.descriptions.xacro_expansion import expanded, is_template, stray_tags
+from gabarites.formats.descriptions.xacro import expanded, is_template, stray_tags
 from gabarites.formats.mesh import Convention, Mesh, ReadingLog
-from gabarites.formats.meshing.surfaces import assembled, refusing_damage
+from gabarites.formats.surfaces import assembled, refusing_damage
 from gabarites.formats.xml import LINE
 
 _READERS = {"robot": add_urdf, "sdf": add_sdf, "gazebo": add_sdf, "mujoco": add_mjcf}  # by the root's tag

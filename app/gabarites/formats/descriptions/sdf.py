@@ -8,13 +8,13 @@ from xml.etree.ElementTree import Element
 import numpy as np
 from PIL import ImageColor
 
+from gabarites.formats import solids
 from gabarites.formats.descriptions import values
 from gabarites.formats.descriptions.assembly import Assembly, painted
 from gabarites.formats.descriptions.resources import parse_numbered
 from gabarites.formats.descriptions.values import NO_IMAGE, DescriptionError, Unreadable
 from gabarites.formats.material import WHITE, Material
-from gabarites.formats.meshing import solids
-from gabarites.formats.meshing.solids import Solid
+from gabarites.formats.solids import Solid
 from gabarites.formats.xml import LINE, parse_xml
 from gabarites.kernels.types import Floats
 

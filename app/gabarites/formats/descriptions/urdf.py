@@ -8,12 +8,12 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from gabarites.formats import solids
 from gabarites.formats.descriptions import values
 from gabarites.formats.descriptions.assembly import Assembly, painted
 from gabarites.formats.descriptions.values import NO_IMAGE, DescriptionError, Unreadable
 from gabarites.formats.material import WHITE, Material
-from gabarites.formats.meshing import solids
-from gabarites.formats.meshing.solids import Z_TO_Y, Solid
+from gabarites.formats.solids import Z_TO_Y, Solid
 from gabarites.formats.xml import LINE
 from gabarites.kernels.types import Floats
 

@@ -91,7 +91,7 @@ def axis_rotation(axis: ArrayLike, radians: float) -> Floats:
 
 
 def euler_rotation(order: str, radians: ArrayLike) -> Floats:
-    """Return the matrix of three rotations in turn: about fixed axes XYZ or moving axes xyz, which may mix."""
+    """Return the matrix of three rotations in turn, each about a fixed axis XYZ or a moving axis xyz."""
     rotation = Rotation.identity()
     for letter, angle in zip(order, np.asarray(radians)):
         step = Rotation.from_euler(letter, angle)

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from gabarites.formats.gltf.data import Data, Json, at
-from gabarites.formats.images.textures import Textures
 from gabarites.formats.material import (
     WHITE,
     Material,
@@ -17,6 +16,7 @@ from gabarites.formats.material import (
     needs_blending,
     uv_transform_of,
 )
+from gabarites.formats.textures import Textures
 
 # OpenGL's codes, which samplers use.
 _REPEAT = 10497

@@ -12,14 +12,14 @@ import numpy as np
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
 from gabarites.formats.finder import Finder
-from gabarites.formats.gltf import nodes, physics
+from gabarites.formats.gltf import nodes
 from gabarites.formats.gltf.data import DRACO, MESHOPT, TRIANGLE_STRIP, TRIANGLES, Data, Json, at
 from gabarites.formats.gltf.materials import Materials
-from gabarites.formats.images.textures import Textures
 from gabarites.formats.material import to_srgb
 from gabarites.formats.mesh import Convention, ReadingLog, UnreadPart
-from gabarites.formats.meshing.solids import Solid, collision_shape, transformed
-from gabarites.formats.meshing.surfaces import Surface, check_indices, placed_surface
+from gabarites.formats.solids import Solid, collision_shape, transformed
+from gabarites.formats.surfaces import Surface, check_indices, placed_surface
+from gabarites.formats.textures import Textures
 from gabarites.kernels.types import Floats, Ints
 
 # The extensions that are read, or that can only change how a surface is lit.
@@ -29,7 +29,6 @@ _KNOWN = re.compile(
             DRACO,
             *MESHOPT,
             *nodes.EXTENSIONS,
-            *physics.EXTENSIONS,
             "KHR_mesh_quantization",
             r"(KHR|EXT)_(materials|texture|lights)_\w+",
         ]
@@ -167,7 +166,7 @@ class _Reader:
     def _collider(self, name: str, node: Json, place: nodes.Placed) -> Solid | None:
         """Return a node's physics shape in the world. One that is malformed does not stop the model."""
         try:
-            solid = physics.collider_of(self._tree, node, self._solid_of_mesh, self._solid_of_node)
+            solid = nodes.collider_of(self._tree, node, self._solid_of_mesh, self._solid_of_node)
             return transformed(solid, place.matrix) if solid and solid.surfaces else None
         except (LookupError, ValueError, TypeError, AttributeError) as error:
             _leave_out_shape(self._path, self._log, name, error)

@@ -12,7 +12,6 @@ import numpy as np
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
 from gabarites.formats.finder import Finder
-from gabarites.formats.images.textures import Textures
 from gabarites.formats.material import (
     WHITE,
     Colour,
@@ -27,9 +26,9 @@ from gabarites.formats.material import (
     uv_transform_of,
 )
 from gabarites.formats.mesh import ReadingLog
-from gabarites.formats.names import casefolded, decoded_name, decodings
-from gabarites.formats.obj.syntax import statements_of, uncommented
-from gabarites.formats.text import blocks_of
+from gabarites.formats.obj.statements import statements_of, uncommented
+from gabarites.formats.text import blocks_of, casefolded, decoded_name, decodings
+from gabarites.formats.textures import Textures
 
 _NUMBER = rb"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
 _MAP_OPTION = re.compile(

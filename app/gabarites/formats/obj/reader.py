@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
 from gabarites.formats.mesh import Mesh, ReadingLog
-from gabarites.formats.meshing.polygons import triangulate
-from gabarites.formats.names import decoded_name
 from gabarites.formats.obj.materials import read_materials
 from gabarites.formats.obj.scanner import ABSENT, BAD_INDEX, FACE, NORMAL, OTHER, POSITION, UV, Scan, Scanner
 from gabarites.formats.obj.statements import Statements
-from gabarites.formats.text import blocks_of
+from gabarites.formats.polygons import triangulate
+from gabarites.formats.text import blocks_of, decoded_name
 from gabarites.geometry.checks import LARGEST
 from gabarites.geometry.mesh.topology import keep_used
 from gabarites.kernels.types import Indices, Singles

@@ -1,5 +1,6 @@
-"""Follows the lines of an OBJ that name things: objects, groups, materials and smoothing groups."""
+"""Splits the lines of OBJ and MTL files into statements, and follows those of an OBJ that name things."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import Generic, TypeVar
@@ -7,8 +8,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from gabarites.formats.mesh import FLAT, NO_SMOOTHING_GROUP
-from gabarites.formats.names import decodings
-from gabarites.formats.obj.syntax import split_statement, uncommented
+from gabarites.formats.text import decodings
 from gabarites.kernels.types import Indices
 
 Value = TypeVar("Value", bound=Hashable)
@@ -20,6 +20,11 @@ _NOT_SURFACE = {
     *("shadow_obj", "trace_obj", "cstype", "deg", "bmat", "step", "curv", "curv2", "parm", "trim", "hole"),
     *("scrv", "sp", "end", "con", "ctech", "stech"),
 }
+
+# 3ds Max names materials `Material #25`, and others name them for a colour, `#ff8800`.
+_COMMENT = re.compile(rb"\s+#(?![0-9]|[0-9a-fA-F]{6}\b).*", re.DOTALL)
+# After a byte above 127, a backslash may be the second half of a Shift JIS character.
+_CONTINUATION = re.compile(rb"(?<![\x80-\xff])\\[ \t]*(?:\r\n?|\n)")
 
 
 class _Setting(Generic[Value]):
@@ -64,7 +69,7 @@ class Statements:
 
     def take(self, text: bytes, line: int, face: int) -> None:
         """Apply one statement, given its line number and the number of faces before it."""
-        keyword, rest = split_statement(text)
+        keyword, rest = _split_statement(text)
         if keyword == "s":
             name = rest.partition(b"#")[0].strip().lower()
             self._smoothing.set(face, self._smoothing_groups.setdefault(name, len(self._smoothing_groups)))
@@ -124,3 +129,27 @@ class Statements:
         """Return each triangle's smoothing group."""
         groups, face_groups = self._smoothing.spread(each_face)
         return np.array(groups, np.int32)[face_groups]
+
+
+def _split_statement(line: bytes) -> tuple[str, bytes]:
+    """Return a statement's keyword in lower case, and the rest of it with continued lines joined."""
+    keyword, *rest = _CONTINUATION.sub(b" ", line).strip(b"\0\x1a \t\r\n").split(None, 1) or [b""]
+    return keyword.lower().decode("latin-1"), b"".join(rest)
+
+
+def statements_of(text: bytes) -> Iterator[tuple[int, str, bytes]]:
+    """Yield the line number, the keyword and the rest of each statement."""
+    begun = b""
+    for number, line in enumerate(text.splitlines(keepends=True), 1):
+        if line.lstrip().startswith(b"#"):
+            continue
+        begun += line
+        if not _CONTINUATION.search(line):
+            yield number, *_split_statement(begun)
+            begun = b""
+
+
+def uncommented(name: bytes) -> bytes:
+    """Return a name without its trailing comment or its quotes."""
+    name = b"" if name.startswith(b"# ") else _COMMENT.sub(b"", name)
+    return name[1:-1] if len(name) > 1 and name[0] == name[-1] == ord('"') else name

@@ -10,22 +10,24 @@ from numpy.typing import ArrayLike
 from gabarites.formats.mesh import Mesh
 from gabarites.formats.reading import SourceFile
 from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.mesh.topology import keep_used
 from gabarites.geometry.pieces import Box, Piece, moved
 from gabarites.kernels.types import Floats, Mask
 from gabarites.loading.options import LoadOptions, axis_name
-from gabarites.loading.parts.names import left_out_warning
-from gabarites.loading.parts.thin import thin_faces
-from gabarites.loading.selection import select_faces
+from gabarites.loading.selection import left_out_warning, select_faces
+from gabarites.loading.stance.body import thin_faces
 from gabarites.loading.stance.declared import overruled_up, repeated_flags
-from gabarites.loading.stance.exclusion import bounds_of, far_parts, sizing_survey
+from gabarites.loading.stance.packs import Vehicle, pack_warning, vehicles_of
 from gabarites.loading.stance.survey import Survey, survey_mesh
 from gabarites.loading.stance.units import Guess, given_scale, guessed_scale
 from gabarites.loading.stance.upright import choose_frame, refutes_forward
-from gabarites.loading.stance.vehicles import Vehicle, pack_warning, vehicles_of
 from gabarites.loading.warnings import Fix, LoadWarning, Topic, about
 
 _SAME_WITHIN = 1e-6  # a pin this near to today's guess differs from it only by rounding
 _UPRIGHT = 0.5  # a cosine
+
+_DRAWN_WITHIN = 0.25  # of the body's length: an excluded part that reaches farther out is not drawn
+_MOST_OF_IT = 0.5  # of the length and of the width; one of two vehicles in a row has less
 
 
 class Part(NamedTuple):
@@ -126,7 +128,7 @@ def stand_up(
     selection = select_faces(source, options)
     earlier = before.surveys if before else ()
     whole = _survey(source, selection.present, earlier)
-    near = whole.surveyed & ~far_parts(mesh, whole, selection.wanted)
+    near = whole.surveyed & ~_far_parts(mesh, whole, selection.wanted)
     survey = _survey(source, near, (whole, *earlier))
     ground = survey.ground & ~selection.kept
     if not (near & ~ground & selection.wanted).any():  # all else is excluded, so the ground is what is meant
@@ -166,14 +168,14 @@ def stand_up(
     is_oblique = np.count_nonzero(axes) > 3
     anchor = mesh.vertices[mesh.faces[body.argmax(), 0]] if is_oblique else np.zeros(3)
     points = (mesh.vertices - anchor) @ axes.T
-    body_size = np.ptp(bounds_of(points, mesh, body), axis=0)
+    body_size = np.ptp(_bounds_of(points, mesh, body), axis=0)
 
     scale = given_scale(source.path, body_size, options)
     scale_guess = Guess()
     if scale is None and source.is_description:
         scale = 1.0
     if scale is None:
-        scale, scale_guess = _guessed_scale(source, sizing_survey(mesh, whole, survey))
+        scale, scale_guess = _guessed_scale(source, _sizing_survey(mesh, whole, survey))
         if pinned.metres_per_unit is not None:
             if abs(scale / pinned.metres_per_unit - 1) > _SAME_WITHIN:
                 scale_guess = _scale_as_saved(pinned.metres_per_unit * body_size[2])
@@ -184,9 +186,9 @@ def stand_up(
 
     if options.ignore_thin:
         fitted[fitted] = ~thin_faces(points, mesh.faces[fitted])
-    low, high = bounds_of(points, mesh, fitted)
+    low, high = _bounds_of(points, mesh, fitted)
     middle = (low + high) / 2
-    lowest_drawn = bounds_of(points, mesh, drawn)[0][1]
+    lowest_drawn = _bounds_of(points, mesh, drawn)[0][1]
     foot = np.array([middle[0], lowest_drawn, middle[2]])
     origin = foot @ axes + anchor
     if pinned.origin is not None and not np.array_equal(origin, pinned.origin):
@@ -252,7 +254,7 @@ def _guessed_scale(source: SourceFile, survey: Survey) -> tuple[float, Guess]:
     mesh = source.mesh
     anchor = mesh.vertices[mesh.faces[survey.body.argmax(), 0]]
     points = (mesh.vertices - anchor) @ survey.best_axes.T
-    size = np.ptp(bounds_of(points, mesh, survey.body if survey.sized is None else survey.sized), axis=0)
+    size = np.ptp(_bounds_of(points, mesh, survey.body if survey.sized is None else survey.sized), axis=0)
     return guessed_scale(size, survey.frames.proportions, source.convention)
 
 
@@ -274,3 +276,38 @@ def _parts(mesh: Mesh, fitted: Mask) -> tuple[Part, ...]:
     counts = np.bincount(mesh.face_parts, minlength=len(mesh.part_names))
     fitted_counts = np.bincount(mesh.face_parts[fitted], minlength=len(mesh.part_names))
     return tuple(map(Part, mesh.part_names, counts.tolist(), (fitted_counts == 0).tolist()))
+
+
+def _far_parts(mesh: Mesh, whole: Survey, wanted: Mask) -> Mask:
+    """Mark the excluded triangles of each part that reaches far outside the box round the rest."""
+    excluded = ~wanted
+    if not excluded.any():
+        return excluded
+    points = mesh.vertices @ whole.best_axes.T
+    rest = whole.body & wanted
+    low, high = _bounds_of(points, mesh, rest if rest.any() else whole.surveyed & wanted)
+    margin = _DRAWN_WITHIN * (high - low).max()
+    is_outside = ((points < low - margin) | (points > high + margin)).any(axis=1)
+    parts = mesh.face_parts[excluded][is_outside[mesh.faces[excluded]].any(axis=1)]
+    return excluded & np.isin(mesh.face_parts, parts)
+
+
+def _sizing_survey(mesh: Mesh, whole: Survey, near: Survey) -> Survey:
+    """Return the survey to guess the scale from: of the whole file, or of it without its far parts.
+
+    A crane without its jib keeps the scale that it had. A car that is freed of a showroom needs a new one.
+    """
+    if near is whole or not whole.is_vehicle or whole.sized is not None or not (near.body & whole.body).any():
+        return near
+    points = mesh.vertices @ whole.best_axes.T
+    width, _, length = np.ptp(_bounds_of(points, mesh, near.body), axis=0)
+    whole_width, _, whole_length = np.ptp(_bounds_of(points, mesh, whole.body), axis=0)
+    is_most_of_it = width > _MOST_OF_IT * whole_width and length > _MOST_OF_IT * whole_length
+    return whole if is_most_of_it else near
+
+
+def _bounds_of(points: Floats, mesh: Mesh, faces: Mask) -> tuple[Floats, Floats]:
+    """Return the lowest and highest corners of the box round the marked triangles."""
+    if not faces.all():
+        points = points[keep_used(mesh.faces[faces], len(points))[0]]
+    return points.min(axis=0), points.max(axis=0)

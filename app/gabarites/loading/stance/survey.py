@@ -9,11 +9,11 @@ from gabarites.formats.reading import SourceFile
 from gabarites.geometry.mesh.principal_axes import principal_axes
 from gabarites.geometry.mesh.topology import component_bounds, connected_components, distinct_rows, keep_used
 from gabarites.kernels.types import Floats, Indices, Mask
-from gabarites.loading.parts.body import find_body
-from gabarites.loading.parts.packs import NO_OBJECT, separate_objects
+from gabarites.loading.stance.body import find_body
 from gabarites.loading.stance.cues import named_front
+from gabarites.loading.stance.packs import NO_OBJECT, separate_objects
+from gabarites.loading.stance.units import Proportions
 from gabarites.loading.stance.upright import Frames, score_frames
-from gabarites.loading.stance.vehicle_sizes import Proportions
 from gabarites.loading.warnings import LoadWarning
 
 _LEAST_EXTENT = 1e-12

@@ -20,11 +20,14 @@ from gabarites.loading.stance.cues import (
     is_vehicle,
     up_cues,
 )
-from gabarites.loading.stance.units import Guess
-from gabarites.loading.stance.vehicle_sizes import Proportions
+from gabarites.loading.stance.units import Guess, Proportions
 from gabarites.loading.warnings import Fix, LoadWarning, Topic
-from gabarites.loading.wheels.ground import may_reach_the_ground, on_the_ground
-from gabarites.loading.wheels.round_pieces import LoosePieces, round_pieces
+from gabarites.loading.wheels.round_pieces import (
+    LoosePieces,
+    may_reach_the_ground,
+    on_the_ground,
+    round_pieces,
+)
 
 # Files are mostly Y up or Z up, and those that are Y up mostly face +Z. This only settles near ties.
 _USUAL_UP = np.array([0.0, 0.5, 0.4])

@@ -6,9 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from gabarites.kernels.types import Floats
-from gabarites.loading.wheels.ground import may_reach_the_ground, on_the_ground
 from gabarites.loading.wheels.outline import Underside, outline_discs, underside_of
-from gabarites.loading.wheels.round_pieces import Disc, LoosePieces, round_pieces
+from gabarites.loading.wheels.round_pieces import (
+    Disc,
+    LoosePieces,
+    may_reach_the_ground,
+    on_the_ground,
+    round_pieces,
+)
 from gabarites.vehicle.wheels import Wheel, axles_of
 
 # These are shares of a wheel's radius.

@@ -7,7 +7,7 @@ import numpy as np
 
 from gabarites.formats.material import to_linear
 from gabarites.kernels.types import Floats, Indices, Ints
-from gabarites.loading.meshes.draw_jobs import DrawJob, joined
+from gabarites.loading.draw_jobs import DrawJob, joined
 from gabarites.render.gpu.vertices import (
     COLOUR,
     COLUMNS,

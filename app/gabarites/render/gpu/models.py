@@ -6,17 +6,23 @@ from dataclasses import replace
 import moderngl
 import numpy as np
 
-from gabarites.formats.images.pbr_images import PbrImages, images_of
 from gabarites.formats.material import Material, Pixels, pbr_of
+from gabarites.formats.textures import PbrImages, images_of
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Indices, Singles
-from gabarites.loading.meshes.draw_jobs import DrawnMesh
+from gabarites.loading.draw_jobs import DrawnMesh
 from gabarites.loading.wheels.parts import BODY
 from gabarites.overlays.picture import POSITION, ROTATION, SCALE
 from gabarites.render.gpu.level_of_detail import SimpleMesh, simplified
 from gabarites.render.gpu.programs import Layout, binding, refill
-from gabarites.render.gpu.vertices import VERTEX, VertexRows, vertex_rows
-from gabarites.render.gpu.wheels import WHEEL_VERTEX, wheel_table, with_one_owner_a_vertex
+from gabarites.render.gpu.vertices import (
+    VERTEX,
+    WHEEL_VERTEX,
+    VertexRows,
+    vertex_rows,
+    wheel_table,
+    with_one_owner_a_vertex,
+)
 
 _INSTANCE: Layout = (("origin", 3), ("rotation", 4), ("scale", 3), ("paint", 3), ("reading", 2))
 _SRGB8_ALPHA8 = 0x8C43

@@ -1,4 +1,7 @@
-"""Draws the subjects: culled, sorted, and as simply as their size on screen allows."""
+"""Draws the subjects: culled, sorted, and as simply as their size on screen allows.
+
+Files cannot be trusted on winding, so the model is simply drawn both ways from all round.
+"""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -12,12 +15,13 @@ import numpy as np
 from gabarites.formats.material import without_maps
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.surfaces import planes_of
+from gabarites.geometry.transforms import look_at, orthographic
 from gabarites.kernels.types import Floats, Ints
-from gabarites.loading.meshes.draw_jobs import DrawnMesh
-from gabarites.overlays.picture import POSITION, SCALE, Batch, Picture
+from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.overlays.picture import LONE_INSTANCE, POSITION, SCALE, Batch, Picture
 from gabarites.overlays.sketch import ERROR_COLOURS
 from gabarites.render.camera import Camera
-from gabarites.render.gpu.back_faces import hides_its_back_faces
+from gabarites.render.gpu.framebuffers import depth_framebuffer
 from gabarites.render.gpu.level_of_detail import LEVEL_CELLS
 from gabarites.render.gpu.models import GpuMesh, GpuModel, Level, relative_instances
 from gabarites.render.gpu.programs import Programs, set_uniforms
@@ -34,6 +38,13 @@ _VIEWS_KEPT_UNUSED = 240  # a model that so many views in a row have not shown l
 _CAR_LENGTH = 4.5  # metres, for a picture with no models
 _NO_CUT = 1e30  # stands for infinity in the shader
 _GL_CLIP_DISTANCE0 = 0x3000
+
+_SIDE = 96  # pixels of each trial picture
+_MOST_TRIANGLES = 20_000  # beyond this, finding out would stall the window
+_DIRECTIONS = [(x, y, z) for x in (-1, 1) for y in (0.2, 1.5) for z in (-1, 1)]
+_UNMOVED = (0, 0)  # the odometer's reading
+_HOLE_DEPTH = 0.005  # of the depth range: culling that moves a pixel further back than this has left a hole
+_UNNOTICED_SHARE = 0.004  # of the model's pixels
 
 
 class _Group(NamedTuple):
@@ -269,3 +280,30 @@ def _piece_texels(gabarites: Gabarites) -> np.ndarray:
         row[0] = *a, radius
         row[1, :3] = b - a
     return table[:_MOST_PAINTED]
+
+
+def hides_its_back_faces(programs: Programs, model: GpuModel) -> bool:
+    """Return whether culling the model's back faces leaves next to no holes in it."""
+    if model.triangles > _MOST_TRIANGLES:
+        return False
+    context = programs.context
+    program = programs.get("mesh", "PLAIN")
+    target = depth_framebuffer(context.depth_renderbuffer((_SIDE, _SIDE)))
+    radius = model.radius + 1e-9
+    projection = orthographic(radius, radius, -radius, radius)
+    level = model.levels[0]
+    level.load(np.array([[*LONE_INSTANCE, *_UNMOVED]]))
+    target.use()
+    depths = []
+    for culling in (moderngl.NOTHING, moderngl.CULL_FACE):
+        context.enable_only(moderngl.DEPTH_TEST | culling)
+        for direction in _DIRECTIONS:
+            target.clear()
+            view = look_at((0, 0, 0), np.negative(direction), (0, 1, 0))
+            set_uniforms(program, view_projection=projection @ view)
+            for mesh in level.meshes:
+                mesh.draw(program, 1)
+            depths.append(np.frombuffer(target.read(components=1, attachment=-1, dtype="f4"), np.float32))
+    whole, culled = np.reshape(depths, (2, -1))
+    holes = (culled - whole > _HOLE_DEPTH).sum()
+    return bool(holes < _UNNOTICED_SHARE * (whole < 1).sum())

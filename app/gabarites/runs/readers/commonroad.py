@@ -15,8 +15,7 @@ from gabarites.kernels.types import Floats
 from gabarites.runs import limits
 from gabarites.runs.limits import number_in, side_in
 from gabarites.runs.readers.conventions import Log
-from gabarites.runs.recording import Agent, Progress, Size, some_of
-from gabarites.runs.sizes import usual_size
+from gabarites.runs.recording import Agent, Progress, Size, some_of, usual_size
 
 _OBSTACLES = ("obstacle", "dynamicObstacle", "staticObstacle", "environmentObstacle", "phantomObstacle")
 _HIGHEST_BULGE = 0.5  # metres: a circle is an upright capsule, which must be full width where others meet it

@@ -16,8 +16,7 @@ from gabarites.runs.readers.conventions import Log
 from gabarites.runs.readers.headings import COMPASS
 from gabarites.runs.readers.table_cells import Cells, Words
 from gabarites.runs.readers.table_header import sumo_columns
-from gabarites.runs.recording import Agent, Progress, Size
-from gabarites.runs.sizes import CLASS_SIZES
+from gabarites.runs.recording import CLASS_SIZES, Agent, Progress, Size
 
 Types = dict[str, Agent]  # an agent with no id for each vType
 

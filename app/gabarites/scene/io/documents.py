@@ -20,8 +20,7 @@ from gabarites.loading.pins import Pins
 from gabarites.loading.sidecar import inputs_of
 from gabarites.scene.forms import ShapeSource, gabarites_of
 from gabarites.scene.io.library import Library
-from gabarites.scene.io.named_tables import NamedTable, has_own_box, settings_table, shape_table
-from gabarites.scene.io.pinned_tables import PinnedModel
+from gabarites.scene.io.model_tables import NamedTable, PinnedModel, has_own_box, settings_table, shape_table
 from gabarites.scene.io.scene_file import (
     TRAITS,
     SceneFile,
@@ -34,7 +33,7 @@ from gabarites.scene.io.scene_file import (
 )
 from gabarites.scene.storage.state import SceneState
 from gabarites.scene.subject import SceneSubj
-from gabarites.toml_comments import Comments
+from gabarites.toml_file import Comments
 
 
 @dataclass(frozen=True)

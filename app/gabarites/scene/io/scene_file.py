@@ -16,11 +16,17 @@ from gabarites.kernels.types import Quaternion, Vector
 from gabarites.loading.options import OPTION_KEYS, LoadOptions
 from gabarites.loading.scenery import SCENERY_OPTIONS
 from gabarites.loading.settings import options_in
-from gabarites.scene.io.named_tables import NamedTable, read_named_tables
-from gabarites.scene.io.paths import folder_of, model_path, model_text
-from gabarites.scene.io.pinned_tables import PinnedModel, pinned_sections, read_pinned_tables
-from gabarites.toml_comments import Comments
-from gabarites.toml_file import Section, Table, read_toml, toml_content
+from gabarites.scene.io.model_tables import (
+    NamedTable,
+    PinnedModel,
+    folder_of,
+    model_path,
+    model_text,
+    pinned_sections,
+    read_named_tables,
+    read_pinned_tables,
+)
+from gabarites.toml_file import Comments, Section, Table, read_toml, toml_content
 
 # What else a subject may be given, with the value that it has if it is not.
 TRAITS: dict[str, Any] = {

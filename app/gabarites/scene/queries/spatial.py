@@ -1,4 +1,4 @@
-"""Checks the arguments of distance and ray queries, and passes them to the kernels."""
+"""Checks the arguments of distance, ray and sweep queries, and passes them to the kernels."""
 
 import math
 
@@ -7,14 +7,17 @@ from numpy.typing import ArrayLike
 
 from gabarites.collision.queries.batches import Obstacles, Poses, clearances, nearest_points, ray_hits
 from gabarites.collision.queries.contacts import closest_approach
+from gabarites.collision.sweeps.paths import sweep_path
 from gabarites.collision.tables import Bodies
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import amount, finite, numbers, shaped, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites
+from gabarites.kernels.registry import prepare
 from gabarites.kernels.types import Floats, Mask
 from gabarites.loading.model import Loaded
 from gabarites.scene.forms import Form, ShapeSource, form_for
-from gabarites.scene.queries.results import Closest, Found, RayHit
+from gabarites.scene.kernel_groups import groups_for_sweeping
+from gabarites.scene.queries.results import Closest, Found, RayHit, Swept
 from gabarites.scene.storage.state import SceneState
 from gabarites.scene.storage.store import Store
 
@@ -60,7 +63,7 @@ def first_hit(
     """Return the first subject within reach on a ray, or None."""
     origins = finite("origin", origin, 3)[None]
     directions = _directions("direction", direction, 3)[None]
-    obstacles = obstacles_in(state.store, form_for(exact), is_skipped)
+    obstacles = _obstacles_in(state.store, form_for(exact), is_skipped)
     (distance,), (row,), (point,), (normal,) = ray_hits(obstacles, origins, directions, _reach(reach))
     return None if row < 0 else RayHit(state.handles[row], float(distance), point, normal)
 
@@ -78,7 +81,7 @@ def nearest_along_rays(
             directions = directions.repeat(len(origins), axis=0)
         else:
             raise GabaritesError(f"there are {len(origins)} origins for {len(directions)} directions")
-    obstacles = obstacles_in(store, form_for(exact), is_skipped)
+    obstacles = _obstacles_in(store, form_for(exact), is_skipped)
     distances, rows, points, normals = ray_hits(obstacles, origins, directions, _reach(reach))
     return Found(distances, rows, lambda: (points, normals))
 
@@ -97,7 +100,7 @@ def nearest_to_poses(
     poses = Poses(*checked_poses(positions, rotations))
     reach = _reach(reach)
     shapes, index = store.shapes_with(shape, form_for(exact))
-    obstacles = obstacles_in(store, form_for(exact), is_skipped)._replace(shapes=shapes)
+    obstacles = _obstacles_in(store, form_for(exact), is_skipped)._replace(shapes=shapes)
     distances, rows = clearances(obstacles, index, poses, reach)
 
     # The points are found later, if at all, and by then the scene and the caller's arrays may have changed.
@@ -115,7 +118,7 @@ def nearest_to_poses(
     return Found(distances, rows, find_surfaces)
 
 
-def obstacles_in(store: Store, form: Form, is_skipped: Mask) -> Obstacles:
+def _obstacles_in(store: Store, form: Form, is_skipped: Mask) -> Obstacles:
     """Return a store's subjects as the batch kernels take them."""
     return Obstacles(store.shapes_in(form), store.bodies, store.tree_in(form), is_skipped)
 
@@ -139,3 +142,23 @@ def _directions(name: str, value: ArrayLike, *shape: int | None) -> Floats:
 def _reach(metres: float) -> float:
     """Return a checked `max_distance`, which may be infinite."""
     return math.inf if shaped("max_distance", metres) == math.inf else amount("max_distance", metres)
+
+
+def nearest_on_path(
+    store: Store,
+    shape: ShapeSource,
+    positions: ArrayLike,
+    rotations: ArrayLike | None,
+    is_skipped: Mask,
+    exact: bool,
+) -> Swept:
+    """Return the least gap or the first touch between the subjects and a shape that moves along a path."""
+    checked_shape(shape, "a sweep")
+    poses = Poses(*checked_poses(positions, rotations))
+    if not len(poses.positions):
+        raise GabaritesError("a sweep needs a path of at least one pose")
+    form = form_for(exact)
+    shapes, index = store.shapes_with(shape, form)
+    prepare(*groups_for_sweeping(shapes))
+    obstacles = _obstacles_in(store, form, is_skipped)._replace(shapes=shapes)
+    return Swept(*sweep_path(obstacles, index, poses))

@@ -7,7 +7,7 @@ from gabarites.collision.table_building import RunningGear, joined_tables, mesh_
 from gabarites.collision.tables import Shapes
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.kernels.registry import prepare
-from gabarites.loading.meshes.draw_jobs import DrawnMesh
+from gabarites.loading.draw_jobs import DrawnMesh
 from gabarites.loading.model import Loaded, Scenery
 from gabarites.scene.forms import Form, ShapeSource, form_taken, mesh_of
 from gabarites.scene.kernel_groups import contents_of, groups_for_shapes

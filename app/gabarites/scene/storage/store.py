@@ -12,7 +12,7 @@ from gabarites.collision.ground import has_own_ground
 from gabarites.collision.queries.subject_tree import SubjectTree, TreeCache
 from gabarites.collision.tables import DRIVEN, Bodies, Shapes
 from gabarites.kernels.registry import prepare, unnamed
-from gabarites.loading.completeness import require_whole
+from gabarites.loading.model import require_whole
 from gabarites.scene.forms import Form, ShapeSource
 from gabarites.scene.kernel_groups import contents_of, groups_for_moving
 from gabarites.scene.storage.shape_tables import shapes_of

@@ -7,14 +7,13 @@ from functools import partial
 from imgui_bundle import imgui
 
 from gabarites.errors import GabaritesError
-from gabarites.loading.completeness import unread_causes
-from gabarites.loading.model import Model, StandIn
+from gabarites.loading.model import Model, StandIn, unread_causes
 from gabarites.loading.options import recommended
 from gabarites.overlays.model import LEGEND_TITLE, legend_of
 from gabarites.overlays.sketch import ORANGE
 from gabarites.render.framing import frame_gap, viewpoint_of
-from gabarites.scene.analysis.audit import culprit_of, ignored_sentences, scene_of, worst_gap
-from gabarites.scene.analysis.verdicts import Explanation, explain
+from gabarites.scene.audit import culprit_of, ignored_sentences, scene_of, worst_gap
+from gabarites.scene.verdicts import Explanation, explain
 from gabarites.ui.controls.widgets import button, paragraph, share_of_width, tooltip
 from gabarites.ui.state import UiState
 from gabarites.workbench.actions import refitting

@@ -6,7 +6,7 @@ from imgui_bundle import imgui
 
 from gabarites.loading.options import LoadOptions
 from gabarites.overlays.sketch import ORANGE, PINK
-from gabarites.scene.analysis.comparison import AXES, BOXES, CENTRES, TESTS, Score
+from gabarites.scene.verdicts import AXES, BOXES, CENTRES, TESTS, Score
 from gabarites.ui.controls.widgets import DIM, TEXT, button, paragraph, tooltip
 from gabarites.ui.panels.driving import draw_demo_section
 from gabarites.ui.state import UiState

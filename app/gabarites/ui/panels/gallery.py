@@ -7,7 +7,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from gabarites.errors import plain
-from gabarites.loading.meshes.draw_jobs import DrawnMesh
+from gabarites.loading.draw_jobs import DrawnMesh
 from gabarites.overlays.model import sketch_pieces
 from gabarites.overlays.picture import LONE_INSTANCE, Batch, Picture
 from gabarites.overlays.sketch import INK, ORANGE, Colour

@@ -11,7 +11,7 @@ from gabarites.fitting.error import ContactError, fault_of
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
 from gabarites.loading.options import METRES_IN, OWN, LoadOptions, axis_name
-from gabarites.loading.parts.names import loose_number
+from gabarites.loading.selection import loose_number
 from gabarites.overlays.sketch import ORANGE, Colour
 from gabarites.ui.controls.widgets import (
     DIM,

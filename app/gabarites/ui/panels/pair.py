@@ -4,7 +4,7 @@ from imgui_bundle import imgui
 
 from gabarites.errors import plain
 from gabarites.overlays.pair import PAIR_COLOURS, heading_colour
-from gabarites.scene.analysis.verdicts import Explanation
+from gabarites.scene.verdicts import Explanation
 from gabarites.ui.controls.widgets import (
     DIM,
     FONT_SIZE,

@@ -21,7 +21,7 @@ from gabarites.ui.controls.widgets import (
     tooltip,
 )
 from gabarites.ui.state import UiState
-from gabarites.workbench.actions import refitting, unpacking
+from gabarites.workbench.actions import refitting
 from gabarites.workbench.remarks import fixed, remarks_on, sentence_of
 
 _WIDEST_NAME = 260  # points
@@ -79,13 +79,13 @@ def _draw_vehicle_choice(ui: UiState, model: Model, label: str) -> None:
     if not imgui.begin_popup("vehicles"):
         return
     if menu_item(f"All {len(vehicles)}, each as a model"):
-        ui.board.due.append(partial(unpacking.choose_all, ui.bench, model, vehicles))
+        ui.board.due.append(partial(refitting.choose_all, ui.bench, model, vehicles))
     imgui.separator()
     for index, vehicle in enumerate(vehicles):
         name = shortened(as_label(vehicle.name), _WIDEST_NAME)
         is_chosen = model.options.only == (vehicle.only,)
         if menu_item(f"{name} ##{index}", f"{vehicle.triangles:,} triangles", is_chosen):
-            ui.board.due.append(partial(unpacking.choose, ui.bench, model, vehicle))
+            ui.board.due.append(partial(refitting.choose, ui.bench, model, vehicle))
     imgui.end_popup()
 
 

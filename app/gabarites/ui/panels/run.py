@@ -7,7 +7,7 @@ from imgui_bundle import imgui
 from gabarites.overlays.pair import VERDICT_COLOURS
 from gabarites.render.framing import frame_gap
 from gabarites.runs.encounters import Encounter, place_in_words
-from gabarites.scene.analysis.verdicts import distance_text, explain
+from gabarites.scene.verdicts import distance_text, explain
 from gabarites.ui.controls.widgets import (
     DIM,
     as_label,

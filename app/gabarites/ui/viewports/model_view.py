@@ -9,10 +9,9 @@ from imgui_bundle import imgui
 from gabarites.geometry.pieces import CORNERS, Piece, as_capsule, fields_of
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
-from gabarites.overlays.dimensions import sketch_dimensions
 from gabarites.overlays.model import sketch_handles, sketch_pieces
 from gabarites.overlays.picture import Picture, lone_batch
-from gabarites.overlays.sketch import Sketch
+from gabarites.overlays.sketch import Sketch, sketch_dimensions
 from gabarites.overlays.wheels import sketch_front_figures, sketch_side_figures
 from gabarites.render.camera import Camera, Rect
 from gabarites.render.framing import extreme_points

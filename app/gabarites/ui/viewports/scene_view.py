@@ -26,9 +26,9 @@ from gabarites.ui.viewports.pointer import (
 )
 from gabarites.workbench.actions import arranging, undoing
 from gabarites.workbench.bench import Workbench
-from gabarites.workbench.picking import Picked, pick
 from gabarites.workbench.pictures import outline_of
 from gabarites.workbench.places.cutting import cut_to_show
+from gabarites.workbench.selection import Picked, pick
 
 LIFT = im_guizmo.OPERATION.translate
 TURN = im_guizmo.OPERATION.rotate

@@ -8,8 +8,7 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import rotated, yaw_rotations
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, Scenery
-from gabarites.scene.driving import drag_towards
-from gabarites.scene.edits import colliding_by_hulls, set_source
+from gabarites.scene.edits import colliding_by_hulls, drag_towards, set_source
 from gabarites.scene.forms import ShapeSource
 from gabarites.scene.io.library import is_built_in
 from gabarites.scene.subject import SceneSubj, check_static
@@ -17,7 +16,7 @@ from gabarites.workbench.actions.undoing import begin_edit
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.dropping import number_namesakes, paints_for
 from gabarites.workbench.opening import is_likely_a_place, load_cars
-from gabarites.workbench.places.moving import is_on_floor, pose_on_floor
+from gabarites.workbench.places.driving import is_on_floor, pose_on_floor
 from gabarites.workbench.stage import Request
 
 OBSTACLE = Gabarites.from_box((4, 1.5, 1.5))

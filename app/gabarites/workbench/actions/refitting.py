@@ -5,14 +5,18 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from gabarites.errors import GabaritesError
 from gabarites.fitting.fit import MOST_PIECES, polished, refitted
 from gabarites.geometry.pieces import Piece
-from gabarites.loading.colliders.shapes import MOST_NAMED_PIECES
 from gabarites.loading.model import Model
 from gabarites.loading.model_loader import keeps_edits, revised
 from gabarites.loading.options import OWN, LoadOptions
-from gabarites.loading.parts.names import loose_number, parts_matching
+from gabarites.loading.own_collider import MOST_NAMED_PIECES
+from gabarites.loading.selection import loose_number, parts_matching
+from gabarites.loading.stance.packs import Vehicle
+from gabarites.workbench.actions import arranging, refitting
 from gabarites.workbench.actions.undoing import begin_edit
 from gabarites.workbench.bench import Confirmation, Workbench
 from gabarites.workbench.state.modes import Mode
@@ -189,3 +193,43 @@ def fit_unlocked(bench: Workbench, model: Model, locks: Collection[int], afresh:
             change_pieces(bench, model, fitted, names)
 
     bench.tasks.submit(f"Fitting {model.name}", work, finish)
+
+
+def choose(bench: Workbench, model: Model, vehicle: Vehicle) -> None:
+    """Make the model this one vehicle of its file."""
+    refitting.revise(bench, [model], partial(_with_only, vehicle), keep_edits=False)
+    if bench.modes.shows_scene:
+        bench.tasks.afterwards(partial(_drop_again, bench))
+
+
+def choose_all(bench: Workbench, model: Model, vehicles: Sequence[Vehicle]) -> None:
+    """Put a model of each vehicle in the place of this one."""
+    stage = bench.stage
+
+    def load() -> list[Model]:
+        cars = (revised(model, _with_only(each, model.options), keep_edits=False) for each in vehicles)
+        return [replace(car, name=vehicle.name) for car, vehicle in zip(cars, vehicles)]
+
+    def finish(cars: list[Model]) -> None:
+        if bench.stage is not stage or model not in bench.models:
+            return
+        first, *others = cars
+        if arranging.is_arranged(bench):
+            spot = next((each.position for each in bench.scene.subjects if each.model is model), np.zeros(3))
+            arranging.add(bench, others, spot)
+        bench.swap_model(model, first)
+        stage.cars += others
+        _drop_again(bench)
+
+    bench.tasks.submit(f"Loading the vehicles of {model.path.name}", load, finish)
+
+
+def _with_only(vehicle: Vehicle, options: LoadOptions) -> LoadOptions:
+    return replace(options, only=(vehicle.only,))
+
+
+def _drop_again(bench: Workbench) -> None:
+    """Drop the cars on a table that suits their new sizes, unless someone has arranged them."""
+    request = bench.stage.request
+    if not arranging.is_arranged(bench) and bench.confirmation is None:
+        bench.restart(request.demo, request.seed, request.scenery)

@@ -9,7 +9,7 @@ import numpy as np
 from gabarites.geometry.transforms import rotated, rotation_matrix
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Loaded, Scenery
-from gabarites.scene.driving import room_around, room_around_row
+from gabarites.scene.edits import room_around, room_around_row
 from gabarites.scene.queries.floors import Room, RoomAround
 from gabarites.scene.snapshots import twin_of
 from gabarites.scene.subject import SceneSubj

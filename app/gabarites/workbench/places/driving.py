@@ -1,4 +1,4 @@
-"""Turns the arrow keys into the speed and steering of the selected car."""
+"""Moves the selected car over a floor: by the arrow keys, or by hand."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,8 +6,11 @@ from contextlib import contextmanager
 import numpy as np
 
 from gabarites.demos.demo import Controls
+from gabarites.kernels.types import Floats
 from gabarites.loading.model import Scenery
+from gabarites.scene.edits import poses_on_floor
 from gabarites.scene.subject import SceneSubj
+from gabarites.scene.view import scenery_of
 
 # A car park's pace, at which a gap can be judged.
 _TOP_SPEED = 4.0  # metres a second
@@ -16,6 +19,8 @@ _BRAKING = 14.0
 _FULL_LOCK = 35.0  # degrees
 _STEERING_RATE = 140.0  # degrees a second
 _SLIP = 1.0  # metres a second by which the wheels may outrun a car that is held up
+
+_ON_THE_FLOOR = 0.1  # metres, and about as many radians: a car that is farther off was put there on purpose
 
 
 def is_drivable(subject: SceneSubj | None) -> bool:
@@ -72,3 +77,21 @@ class Driver:
 def _towards(value: float, goal: float, most: float) -> float:
     """Return the value, moved towards a goal by at most this much."""
     return goal if abs(goal - value) <= most else value + most * float(np.sign(goal - value))
+
+
+def pose_on_floor(subject: SceneSubj, position: Floats, yaw: float) -> tuple[Floats, Floats] | None:
+    """Return the position and rotation of a car that stands here in its scenery, or None if it cannot."""
+    if subject.model is None or isinstance(subject.model, Scenery) or not scenery_of(subject.scene):
+        return None
+    (stood,), (rotation,) = poses_on_floor(subject.scene, subject.model, position, yaw)
+    return None if np.isnan(stood).any() else (stood, rotation)
+
+
+def is_on_floor(subject: SceneSubj) -> bool:
+    """Return whether this is a car that stands on scenery, and has not been lifted or rolled."""
+    pose = pose_on_floor(subject, subject.position, subject.yaw)
+    if pose is None:
+        return False
+    position, rotation = pose
+    is_level = abs(rotation @ subject.rotation) > np.cos(_ON_THE_FLOOR)
+    return bool(is_level and abs(position[1] - subject.position[1]) < _ON_THE_FLOOR)

@@ -16,7 +16,7 @@ from gabarites.geometry.transforms import yaw_rotations
 from gabarites.kernels.types import Floats, Mask
 from gabarites.late_imports import imported
 from gabarites.loading.model import Model, Scenery
-from gabarites.scene.driving import has_own_ground, poses_on_floor
+from gabarites.scene.edits import has_own_ground, poses_on_floor
 from gabarites.scene.io.library import is_built_in
 from gabarites.scene.scene import Scene, on_show
 from gabarites.workbench.dropping import number_namesakes, paints_for

@@ -13,11 +13,11 @@ from PIL import Image
 from gabarites.errors import GabaritesError
 from gabarites.export.destinations import distinct_names
 from gabarites.fitting.error import ErrorGauge
-from gabarites.formats.images.textures import resized
 from gabarites.formats.material import Material, pbr_of, without_maps
 from gabarites.formats.reading import absolute
+from gabarites.formats.textures import resized
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.loading.meshes.draw_jobs import DrawJob
+from gabarites.loading.draw_jobs import DrawJob
 from gabarites.loading.model import Model
 from gabarites.loading.model_loader import revised
 from gabarites.loading.options import LoadOptions, recommended

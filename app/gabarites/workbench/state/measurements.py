@@ -12,19 +12,18 @@ from gabarites.fitting.error import ContactError, ErrorGauge
 from gabarites.fitting.faults import Faults, faults_of
 from gabarites.formats.mesh import Mesh
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.loading.meshes.draw_jobs import DrawnMesh
+from gabarites.loading.draw_jobs import DrawnMesh
 from gabarites.loading.model import Model
 from gabarites.loading.only import vehicles_in
 from gabarites.loading.options import OWN
-from gabarites.loading.stance.vehicles import Vehicle
+from gabarites.loading.stance.packs import Vehicle
 from gabarites.overlays.section import draw_section, section_of
-from gabarites.scene.analysis.audit import recommended_error
-from gabarites.scene.analysis.comparison import Score, compare_tests
-from gabarites.scene.analysis.verdicts import Explanation, findings
+from gabarites.scene.audit import recommended_error
 from gabarites.scene.forms import ShapeSource
 from gabarites.scene.scene import Scene
 from gabarites.scene.snapshots import twin_of
 from gabarites.scene.subject import SceneSubj
+from gabarites.scene.verdicts import Explanation, Score, compare_tests, findings
 from gabarites.scene.view import can_collide, scenery_mask, sources_of
 from gabarites.workbench.state.part_finder import PartFinder
 from gabarites.workbench.tasks import Tasks

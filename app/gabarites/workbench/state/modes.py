@@ -4,7 +4,7 @@ from collections.abc import Collection
 from enum import StrEnum
 
 from gabarites.kernels.types import Floats
-from gabarites.scene.analysis.comparison import BOXES
+from gabarites.scene.verdicts import BOXES
 from gabarites.workbench.stage import Stage
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gabarites.kernels.registry import KernelGroup, all_kernels, is_ready
 from gabarites.kernels.workers import Workers
-from gabarites.loading.meshes.draw_jobs import DrawnMesh
+from gabarites.loading.draw_jobs import DrawnMesh
 from gabarites.loading.model import Loaded
 from gabarites.scene.kernel_groups import ON_DEMAND
 from gabarites.scene.preparing import kernel_groups_of, prepare_meshes

@@ -8,13 +8,12 @@ import numpy as np
 
 from gabarites.formats.descriptions import values
 from gabarites.formats.descriptions.assembly import Assembly
-from gabarites.formats.descriptions.godot.nodes import Node
 from gabarites.formats.descriptions.godot.shapes import Properties, primitive, size, vector
-from gabarites.formats.descriptions.godot.syntax import Call, parse_import_settings
+from gabarites.formats.descriptions.godot.syntax import Call, Node, parse_import_settings
 from gabarites.formats.gltf.reader import GltfNode, read_gltf_nodes
 from gabarites.formats.mesh import ReadingLog
-from gabarites.formats.meshing.solids import Solid, transformed
-from gabarites.formats.meshing.surfaces import Surface, refusing_damage
+from gabarites.formats.solids import Solid, transformed
+from gabarites.formats.surfaces import Surface, refusing_damage
 from gabarites.kernels.types import Floats
 
 # The endings of a name by which the importer changes a node, or drops it. After a $ they may stand anywhere.

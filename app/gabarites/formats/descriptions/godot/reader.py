@@ -8,13 +8,13 @@ import numpy as np
 
 from gabarites.formats.descriptions import values
 from gabarites.formats.descriptions.assembly import Assembly, painted
-from gabarites.formats.descriptions.godot.nodes import MISSING, Node, Resource
 from gabarites.formats.descriptions.godot.shapes import Properties, array_surface, primitive, size, vector
+from gabarites.formats.descriptions.godot.syntax import MISSING, Node, Resource
 from gabarites.formats.descriptions.godot.tree import Scenes
 from gabarites.formats.descriptions.values import NO_IMAGE, Unreadable
 from gabarites.formats.folders import MESH_SUFFIXES
 from gabarites.formats.material import Material
-from gabarites.formats.meshing.solids import Solid
+from gabarites.formats.solids import Solid
 from gabarites.kernels.types import Floats
 
 # Godot's defaults, which a scene leaves out.

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from gabarites.formats import solids
 from gabarites.formats.descriptions import values
 from gabarites.formats.descriptions.godot.syntax import Call, Packed
 from gabarites.formats.descriptions.values import DescriptionError
-from gabarites.formats.meshing import solids
-from gabarites.formats.meshing.solids import UNPAINTED, Z_TO_Y, Solid
-from gabarites.formats.meshing.surfaces import Surface
+from gabarites.formats.solids import UNPAINTED, Z_TO_Y, Solid
+from gabarites.formats.surfaces import Surface
 from gabarites.kernels.types import Floats
 
 Properties = dict[str, Any]

@@ -8,11 +8,10 @@ from typing import Any
 from gabarites.formats.descriptions import values
 from gabarites.formats.descriptions.assembly import Assembly
 from gabarites.formats.descriptions.godot.importing import Importer
-from gabarites.formats.descriptions.godot.nodes import MISSING, Node, Resource
-from gabarites.formats.descriptions.godot.syntax import Call, Section, parse_sections
+from gabarites.formats.descriptions.godot.syntax import MISSING, Call, Node, Resource, Section, parse_sections
 from gabarites.formats.descriptions.godot.uids import Uids
 from gabarites.formats.descriptions.values import DescriptionError, Unreadable
-from gabarites.formats.meshing.solids import Solid
+from gabarites.formats.solids import Solid
 
 
 class Scenes:

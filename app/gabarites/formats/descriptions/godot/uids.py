@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from gabarites.formats.descriptions.locating import Locator
+from gabarites.formats.descriptions.resources import Locator
 
 _OWN_UID = re.compile(rb'(?m)^(?:\[gd_(?:scene|resource)\b[^\n]*\b)?uid="(uid://\w+)"')
 _HEAD_BYTES = 1024

@@ -1,1 +1,0 @@
-"""Reads the images of materials."""

@@ -1,1 +1,0 @@
-"""Turns the polygons and surfaces that a reader finds into one checked triangle mesh."""

@@ -1,1 +1,0 @@
-"""Reads the collider that a model brings, or that lies in a file beside it."""

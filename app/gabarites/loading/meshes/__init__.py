@@ -1,1 +1,0 @@
-"""The meshes of a loaded model: its draw jobs, their normals, and its wheels and body apart."""

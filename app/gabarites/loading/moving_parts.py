@@ -1,0 +1,97 @@
+"""A loaded model's wheels and body as separate meshes, for whatever moves them or measures them apart."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gabarites.formats.mesh import Mesh
+from gabarites.geometry.pieces import Piece, core_of
+from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, joined, part_of
+from gabarites.loading.options import StoredWheel
+from gabarites.loading.stance.standing import Stance, Standing
+from gabarites.loading.wheels.parts import BODY, WheelParts, wheel_parts
+from gabarites.vehicle.wheels import Wheel
+
+_STORED_DIGITS = 6  # after the point, in metres
+_ROUND_A_WHEEL = 1.1  # of its radius
+_LARGEST_WHEEL_PIECE = 3.0  # radii across
+
+
+class MovingParts(NamedTuple):
+    """The draw jobs of a body, and those of each of its wheels, all in the standing frame.
+
+    A wheel that is fused to the body has none: its triangles stay in the body's.
+    """
+
+    body: tuple[DrawJob, ...]
+    wheels: tuple[tuple[DrawJob, ...], ...]
+
+
+def wheels_of(mesh: Mesh, standing: Standing, stored: Sequence[StoredWheel] | None) -> WheelParts:
+    """Find the wheels of a mesh that has been stood up, or take the `stored` ones in their place."""
+    stance = standing.stance
+    scale = stance.metres_per_unit
+    corrected = None
+    if stored is not None:
+        corrected = [
+            Wheel(stance.to_standing(center), radius * scale, width * scale, steers)
+            for center, radius, width, steers in stored
+        ]
+    return wheel_parts(mesh, stance.to_standing(mesh.vertices), standing.fitted, standing.drawn, corrected)
+
+
+def stored_wheels(wheels: Sequence[Wheel], stance: Stance) -> tuple[StoredWheel, ...]:
+    """Return wheels of the standing frame as settings keep them, rounded to under a micrometre."""
+    scale = stance.metres_per_unit
+    digits = _STORED_DIGITS + math.ceil(math.log10(scale))
+    return tuple(
+        StoredWheel(
+            tuple((stance.to_file(center).round(digits) + 0.0).tolist()),
+            round(radius / scale, digits),
+            round(width / scale, digits),
+            steers,
+        )
+        for center, radius, width, steers in wheels
+    )
+
+
+def moving_parts(mesh: DrawnMesh) -> MovingParts:
+    """Split a mesh's draw jobs into the body's and each wheel's. Every triangle is in exactly one."""
+    owners = mesh.owners()
+
+    def jobs_of(owner: int) -> tuple[DrawJob, ...]:
+        marks = (own == owner for own in owners)
+        return tuple(part_of(job, chosen) for job, chosen in zip(mesh.jobs, marks) if chosen.any())
+
+    return MovingParts(jobs_of(BODY), tuple(map(jobs_of, range(len(mesh.wheels)))))
+
+
+def jobs_to_fit(mesh: DrawnMesh, is_chassis: bool | None) -> tuple[DrawJob, ...]:
+    """Return the draw jobs that pieces are fitted to, which for a chassis leave the wheels out.
+
+    Axles and springs that hang low between the wheels move with those, so they are pressed up into the
+    body. The fit then keeps the clearance of the body itself.
+    """
+    if not (is_chassis and mesh.wheels):
+        return tuple(job for job in mesh.jobs if job.fitted)
+    jobs = mesh.chassis_jobs
+    points, _ = joined(jobs)
+    is_away = np.ones(len(points), bool)
+    for wheel in mesh.wheels:
+        is_away &= np.hypot(*(points - wheel.center)[:, 1:].T) > _ROUND_A_WHEEL * wheel.radius
+    belly = points[is_away, 1].min() if is_away.any() else -np.inf
+    return tuple(replace(job, vertices=np.maximum(job.vertices, (-np.inf, belly, -np.inf))) for job in jobs)
+
+
+def is_in_a_wheel(piece: Piece, wheels: Sequence[Wheel]) -> bool:
+    """Return whether a piece stands for one of the wheels: it is about its hub, and about as large."""
+    corners, radius = core_of(piece)
+    low, high = corners.min(axis=0) - radius, corners.max(axis=0) + radius
+    return any(
+        np.linalg.norm((low + high) / 2 - wheel.center) < wheel.radius / 2
+        and (high - low)[1:].max() < _LARGEST_WHEEL_PIECE * wheel.radius
+        for wheel in wheels
+    )

@@ -1,1 +1,0 @@
-"""Decides which parts of a mesh count as the vehicle."""

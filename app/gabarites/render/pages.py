@@ -1,0 +1,175 @@
+"""Draws a page to hand to someone else: one that explains a pair, or one of an audit."""
+
+import math
+import textwrap
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from gabarites.errors import GabaritesError, plain
+from gabarites.formats.material import colour_of
+from gabarites.geometry.pieces import corners_of
+from gabarites.loading.model import Scenery, fit_in_words
+from gabarites.overlays.lettering import font_of, levels
+from gabarites.overlays.model import LEGEND_TITLE, legend_of, sketch_pieces
+from gabarites.overlays.pair import PAIR_COLOURS, sketch_pair
+from gabarites.overlays.picture import Picture, lone_batch
+from gabarites.overlays.section import draw_section, plan_of, section_of
+from gabarites.overlays.sketch import INK, PINK, Colour, Label, Sketch
+from gabarites.overlays.subjects import sketch_subjects
+from gabarites.render.camera import VIEWS, Camera, Rect
+from gabarites.render.framing import FRONT_QUARTER, corners_round, extreme_points, frame_gap
+from gabarites.render.offscreen import still_of
+from gabarites.render.renderer import Renderer
+from gabarites.scene.audit import Audit, scene_of
+from gabarites.scene.verdicts import Explanation, distance_text, explain
+from gabarites.workbench.pictures import plain_picture
+from gabarites.workbench.places.cutting import cut_to_show
+
+SIZE = 1600, 1000
+MARGIN = 32
+PAPER = 0.97, 0.97, 0.96
+DIM = 0.38, 0.4, 0.44
+_ABOVE = Rect(32, 186, 560, 340)
+_SECTION = Rect(32, 572, 560, 340)
+_CLOSE_UP = Rect(616, 186, 952, 726)
+
+# The two views, in pixels of the page.
+_LEFT = Rect(32, 160, 756, 680)
+_RIGHT = Rect(812, 160, 756, 680)
+_CAPTION_LETTERS = 62  # to a line
+_CAPTION_LINES = 3
+_LINE = 32  # pixels
+# The sizes of the lettering, and the baselines of the two lines above the views.
+_TITLE_SIZE = 40
+_VERDICT_SIZE = 28
+_TEXT_SIZE = 24
+_TITLE_Y = 70
+_VERDICT_Y = 120
+_LEGEND_Y = 974  # the baseline of the legend, below the longest caption
+_LEGEND_GAP = 16
+_QUARTER_YAWS = 55, 125, 235, 305  # a view of each corner of a vehicle
+
+
+def page_of(renderer: Renderer, pair: Explanation, cut: float, when: str = "") -> Image.Image:
+    """Return a page with the verdict on a pair, three views of it, and its figures. `when` ends its title."""
+    if pair.closest.clearance == math.inf:
+        raise GabaritesError(f"there is nothing to picture: {pair.sentence}")
+    scene = pair.first.scene
+    subjects = pair.first, pair.second
+    cut = cut_to_show(subjects, cut)
+
+    picture = plain_picture(scene, cut)
+    sketch_subjects(picture.sketch, scene, None, ["capsules"], is_faded=True)
+    sketch_pair(picture.sketch, pair)
+    near = Camera(rect=_CLOSE_UP)
+    frame_gap(near, pair, cut, nearness=1.1)
+    close_up = still_of(renderer, picture, near)
+
+    _mark_for_plan(picture.sketch, pair)
+    top = Camera(*VIEWS["top"], rect=_ABOVE)
+    top.frame(np.vstack([corners_round(subjects), pair.closest.points]), 1.35)
+    plan = still_of(renderer, picture, top)
+
+    section = section_of(scene, (pair.first.index, pair.second.index), pair.closest)
+    cross_section = draw_section(section, (int(_SECTION.width), int(_SECTION.height)))
+
+    page = Image.new("RGB", SIZE, levels(PAPER))
+    canvas = ImageDraw.Draw(page)
+    for title, rect, image in (
+        ("From above", _ABOVE, plan),
+        ("Cross-section through the contact: meshes as lines, colliders filled", _SECTION, cross_section),
+        ("Close up, with the two pieces that decide it", _CLOSE_UP, close_up),
+    ):
+        page.paste(image, (int(rect.x), int(rect.y)))
+        write(canvas, rect.x, rect.y - 9, title, 17, DIM)
+    _write_verdict(canvas, pair, when)
+    return page
+
+
+def _mark_for_plan(sketch: Sketch, pair: Explanation) -> None:
+    """Replace the labels with the subjects' names, and trace walls, which have no thickness from above."""
+    sketch.labels = []
+    for subject, colour in zip((pair.first, pair.second), PAIR_COLOURS):
+        if isinstance(subject.model, Scenery):
+            walls = plan_of(subject.scene, subject.index, pair.meshes.points[:, 1].mean())
+            sketch.add_strokes(walls[:, 0], walls[:, 1], colour, 2)
+        else:
+            sketch.labels.append(Label(subject.gabarites_world.box.center, subject.name, colour))
+
+
+def _write_verdict(canvas: ImageDraw.ImageDraw, pair: Explanation, when: str) -> None:
+    """Write the heading and the verdict's sentence at the top of the page, and the figures at its foot."""
+    first_colour, second_colour = (colour_of(np.multiply(colour, 0.75)) for colour in PAIR_COLOURS)
+    x: float = MARGIN
+    for text, colour in (
+        (f"{pair.heading}: ", INK),
+        (pair.first.name, first_colour),
+        (" and ", INK),
+        (pair.second.name, second_colour),
+        (when, DIM),
+    ):
+        x = write(canvas, x, 70, text, 40, colour)
+    write(canvas, MARGIN, 120, pair.sentence, 28, INK)
+    figures = "        ".join(f"{title}  {figure}" for title, figure in pair.figures)
+    write(canvas, MARGIN, 962, figures, 20, DIM)
+
+
+def write(canvas: ImageDraw.ImageDraw, x: float, y: float, text: str, pixels: int, colour: Colour) -> float:
+    """Write text on a baseline, and return the x at which it ends."""
+    font = font_of(pixels)
+    canvas.text((x, y), plain(text), levels(colour), font, "ls")
+    return x + font.getlength(plain(text))
+
+
+def audit_page(renderer: Renderer, audit: Audit) -> Image.Image:
+    """Return a page with the audit's verdict, and a view and a sentence for each of its two findings."""
+    page = Image.new("RGB", SIZE, levels(PAPER))
+    canvas = ImageDraw.Draw(page)
+    end = write(canvas, MARGIN, _TITLE_Y, audit.model.path.name, _TITLE_SIZE, INK)
+    write(canvas, end + MARGIN, _TITLE_Y, fit_in_words(audit.model), _TEXT_SIZE, DIM)
+    write(canvas, MARGIN, _VERDICT_Y, audit.verdict, _VERDICT_SIZE, INK)
+    for rect, image, sentence in (
+        (_LEFT, _worst_gap(renderer, audit), audit.gap_sentence),
+        (_RIGHT, _stick_out(renderer, audit, _RIGHT), audit.stick_out_sentence),
+    ):
+        page.paste(image, (int(rect.x), int(rect.y)))
+        for row, line in enumerate(textwrap.wrap(sentence, _CAPTION_LETTERS, max_lines=_CAPTION_LINES)):
+            write(canvas, rect.x, rect.y + rect.height + _LINE * (row + 1.2), line, _TEXT_SIZE, INK)
+    end = write(canvas, _RIGHT.x, _LEGEND_Y, LEGEND_TITLE, _TEXT_SIZE, DIM)
+    for text, colour in legend_of(audit.model.gabarites):
+        end = write(canvas, end + _LEGEND_GAP, _LEGEND_Y, text, _TEXT_SIZE, colour)
+    return page
+
+
+def _worst_gap(renderer: Renderer, audit: Audit) -> Image.Image:
+    """Draw the two cars at the worst phantom hit, or the model alone if it has none."""
+    if audit.worst is None:
+        return _stick_out(renderer, audit, _LEFT)
+    scene = scene_of(audit.model, audit.worst.stop)
+    pair = explain(*scene.subjects)
+    picture = plain_picture(scene, math.inf)
+    sketch_subjects(picture.sketch, scene, None, ["capsules"], is_faded=True)
+    sketch_pair(picture.sketch, pair)
+    camera = Camera(rect=_LEFT)
+    frame_gap(camera, pair, math.inf, nearness=1.2)
+    return still_of(renderer, picture, camera)
+
+
+def _stick_out(renderer: Renderer, audit: Audit, rect: Rect) -> Image.Image:
+    """Draw the model in its pieces, each painted by its error, from the side on which it sticks out most."""
+    gabarites = audit.model.gabarites
+    faults = audit.faults
+    picture = Picture([lone_batch(audit.model)])
+    sketch_pieces(picture.sketch, gabarites, proud=faults.proud)
+    camera = Camera(*FRONT_QUARTER, rect=rect)
+    if audit.sticks_out:
+        point = faults.stick_out_point
+        picture.sketch.add_dots(point, PINK, 14)
+        picture.sketch.labels.append(Label(point, f"sticks out {distance_text(faults.stick_out)}", PINK, 1.4))
+        corner = np.where(point < gabarites.box.center, -1, 1) * (1, 0, 1)
+        quarters = (Camera(yaw, camera.pitch, rect=rect) for yaw in _QUARTER_YAWS)
+        camera = max(quarters, key=lambda each: each.backward @ corner)
+    rims = extreme_points(gabarites.pieces, camera.axes)
+    camera.frame(np.vstack([rims, corners_of(gabarites.box)]), margin=1.1)
+    return still_of(renderer, picture, camera)
