@@ -154,7 +154,9 @@ class Cells:
         columns = self._database.sql(f"SELECT has_comma, {', '.join(numbers)} FROM parsed").fetchnumpy()
         if columns.pop("has_comma").any():
             self._check_decimal_marks([cells[name] for name in numbers])
-        return columns, {name: self._words(name) for name in words}
+        texts = {name: self._words(name) for name in words}
+        self._database.execute("DROP TABLE parsed")  # it is as large as the run
+        return columns, texts
 
     def _words(self, name: str) -> Words:
         """Return a field of text, without the spaces round each word."""
