@@ -5,7 +5,7 @@ import pytest
 
 import oracles
 from gabarites import Scene
-from gabarites.collision.broad_phase import subject_tree
+from gabarites.collision.queries import subject_tree
 
 BALL = oracles.ball(0.5)
 
