@@ -87,7 +87,7 @@ def prism(outline: Floats, length: float) -> Solid:
 
 def _made(maker: str, *arguments: Any, **keywords: Any) -> Solid:
     """Return the solid that a function of `trimesh.creation` makes."""
-    mesh = getattr(imported("trimesh.creation"), maker)(*arguments, **keywords, process=False)
+    mesh = getattr(imported("trimesh.creation"), maker)(*arguments, **keywords)
     return of_triangles(mesh.vertices, mesh.faces)
 
 
