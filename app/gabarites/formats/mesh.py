@@ -55,6 +55,23 @@ class CollisionShape(NamedTuple):
     name: str
     piece: Piece
     faces: Indices | None = None
+    link: int = 0  # see `FileJoint`
+
+
+class FileJoint(NamedTuple):
+    """A hinge or a slide of a description, in the same coordinates as its mesh.
+
+    Link 0 is all that no joint moves, and joint i moves link i + 1. Values are in degrees or metres.
+    """
+
+    name: str
+    link: str  # the name of the link that it moves
+    parent: int  # the link that it is mounted on, which comes before its own
+    kind: str  # "hinge" or "slide"
+    origin: Floats
+    axis: Floats
+    limits: tuple[float, float]
+    value: float  # at which the mesh is drawn
 
 
 class UnreadPart(NamedTuple):
@@ -94,6 +111,7 @@ class Mesh:
     colours: Singles | None  # sRGB for each vertex; NaN where it has none
     # Other names for a part: its spellings in other code pages, or a COLLADA node's name beside its id.
     part_aliases: dict[str, list[str]] = field(default_factory=dict)
+    face_links: Indices | None = None  # only in a description that has joints
 
     @cached_property
     def digest(self) -> str:
@@ -138,6 +156,8 @@ class ReadingLog:
     unread: list[UnreadPart] = field(default_factory=list)
     ignored_shapes: list[IgnoredShape] = field(default_factory=list)
     is_description: bool = False
+    joints: list[FileJoint] = field(default_factory=list)
+    root_link: str = ""
     part_aliases: dict[str, list[str]] = field(default_factory=dict)  # for `Mesh.part_aliases`
 
     def warn(self, message: str) -> None:

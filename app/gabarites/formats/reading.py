@@ -16,7 +16,15 @@ from gabarites.formats import limits
 from gabarites.formats.archive import self_contained, unpacked_models
 from gabarites.formats.descriptions.reading import read_description
 from gabarites.formats.folders import ARCHIVE_SUFFIXES, DESCRIPTION_SUFFIXES, MODEL_SUFFIXES
-from gabarites.formats.mesh import CollisionShape, Convention, IgnoredShape, Mesh, ReadingLog, UnreadPart
+from gabarites.formats.mesh import (
+    CollisionShape,
+    Convention,
+    FileJoint,
+    IgnoredShape,
+    Mesh,
+    ReadingLog,
+    UnreadPart,
+)
 from gabarites.formats.mesh_files import read_mesh
 from gabarites.formats.surfaces import assembled, paint_inner_faces
 from gabarites.formats.through_trimesh import is_trimesh, read_trimesh
@@ -76,6 +84,8 @@ class SourceFile(NamedTuple):
     collider_parts: frozenset[str] = frozenset()  # those helpers that the file marks as collision shapes
     unread: tuple[UnreadPart, ...] = ()
     ignored_shapes: tuple[IgnoredShape, ...] = ()
+    joints: tuple[FileJoint, ...] = ()
+    root_link: str = ""  # the name of the link that no joint moves
 
     @property
     def outside_files(self) -> tuple[Path, ...]:
@@ -181,6 +191,8 @@ def _source(path: Path, mesh: Mesh, log: ReadingLog) -> SourceFile:
         collider_parts=frozenset(log.collider_parts),
         unread=tuple(dict.fromkeys(log.unread)),
         ignored_shapes=tuple(log.ignored_shapes),
+        joints=tuple(log.joints),
+        root_link=log.root_link,
     )
 
 

@@ -74,9 +74,15 @@ class DrawnMesh:
         return self.parts.wheels if self.parts else ()
 
     @cached_property
+    def bounds(self) -> Floats:
+        """Return the lowest and highest corners of the box round the fitted parts, or else round all."""
+        points = np.vstack([job.vertices for job in [job for job in self.jobs if job.fitted] or self.jobs])
+        return np.array([points.min(axis=0), points.max(axis=0)])
+
+    @cached_property
     def size(self) -> Floats:
         """Return the width, height and length of the fitted parts."""
-        return np.ptp(np.vstack([job.vertices for job in self.jobs if job.fitted]), axis=0)
+        return np.ptp(self.bounds, axis=0)
 
     @cached_property
     def steering(self) -> Steering:

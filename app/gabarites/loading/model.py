@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from gabarites.geometry.gabarites import Gabarites, balls_of
 from gabarites.geometry.pieces import Box, Capsule, Piece, box_on, kind_of
 from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, joined, kept_bvh
+from gabarites.loading.links.linkage import Linkage
 from gabarites.loading.moving_parts import jobs_to_fit
 from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.own_collider import OwnCollider, has_own_collider
@@ -26,6 +28,7 @@ from gabarites.loading.resaving import landmarks_of
 from gabarites.loading.settings import Settings
 from gabarites.loading.stance.standing import Part, Stance, Standing
 from gabarites.loading.warnings import LoadWarning, Topic
+from gabarites.vehicle.joints import Joint
 from gabarites.vehicle.wheels import Steering, Wheel, steering_of, supports_of, usual_wheels
 from gabarites.wording import counted
 
@@ -33,6 +36,20 @@ _SEARCHED_FITS = ("enclose", "snug")  # any other gives the same pieces on every
 _LEAST_STRETCH = 1e-6  # a flat box would leave a stand-in no normals
 
 _MOST_NAMED = 3
+
+
+class Link(NamedTuple):
+    """The parts of a model that move together.
+
+    `model` is a rigid model of them alone, in the whole model's standing frame with every joint at rest.
+    A link that has no pieces does not `collide`, and the gabarites of its model are only a point.
+    """
+
+    name: str
+    parent: int | None  # its row among the model's links; the root has none
+    joint: Joint | None  # by which it moves on its parent
+    model: Model
+    collides: bool = True
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -55,6 +72,11 @@ class Loaded:
     def wheels(self) -> tuple[Wheel, ...]:
         """Return the wheels, from the front to the rear and from left to right, or () if there are none."""
         return self.mesh.wheels
+
+    @property
+    def joints(self) -> tuple[Joint, ...]:
+        """Return the hinges and slides, or () if it is rigid. Wheels and their steering are not listed."""
+        return ()
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -146,6 +168,48 @@ class Model(Loaded):
     names: tuple[str, ...] = ()  # of the pieces, or empty if none has one
     own: OwnCollider | None = None  # the collider that it brings, if that is the one in use
     pins: Pins | None = None  # what the scene file that it came from had recorded of it
+    linkage: Linkage | None = None  # None if it is rigid
+    piece_links: tuple[int, ...] = ()  # for each piece, the row of its link; empty if it is rigid
+
+    @property
+    def joints(self) -> tuple[Joint, ...]:
+        return self.linkage.joints if self.linkage else ()
+
+    @property
+    def links(self) -> tuple[Link, ...]:
+        """Return the links, with the root first. Joint i moves link i + 1. A rigid model is one link."""
+        return self._links if self.linkage else (Link(self.name, None, None, self),)
+
+    @cached_property
+    def _links(self) -> tuple[Link, ...]:
+        assert self.linkage
+        links = []
+        joints = (None, *self.joints)
+        for link, (name, joint, mesh) in enumerate(zip(self.linkage.tree.names, joints, self.linkage.meshes)):
+            rows = [row for row, owner in enumerate(self.piece_links) if owner == link]
+            point = self.linkage.anchor(link)
+            pieces = [self.gabarites.pieces[row] for row in rows] or [Capsule(point, point, 0.0)]
+            standing = self.standing.around(mesh.bounds)
+            model = replace(
+                self,
+                name=name,
+                gabarites=standing.gabarites_of(pieces),
+                mesh=mesh,
+                standing=standing,
+                names=tuple(self.names[row] for row in rows) if self.names else (),
+                linkage=None,
+                piece_links=(),
+            )
+            links.append(Link(name, joint.parent if joint else None, joint, model, bool(rows)))
+        return tuple(links)
+
+    @property
+    def steering(self) -> Steering:
+        if not self.linkage:
+            return self.mesh.steering
+        root = self.linkage.meshes[0].steering
+        steers = iter(root.steers)
+        return root._replace(steers=tuple(link == 0 and next(steers) for link in self.linkage.wheel_links))
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -190,7 +254,19 @@ class Model(Loaded):
         """Return the settings that would load it again, with its edited pieces if it has any."""
         if not self.is_edited:
             return Settings(self.options)
-        return Settings(self.options, self.stance.pieces_to_file(self.gabarites.pieces), names=self.names)
+        pieces = self.stance.pieces_to_file(self.unposed_pieces)
+        return Settings(self.options, pieces, names=self.names, links=self.link_names)
+
+    @property
+    def unposed_pieces(self) -> tuple[Piece, ...]:
+        """Return the pieces in the standing frame, with each link where the file draws it."""
+        pieces = self.gabarites.pieces
+        return self.linkage.as_drawn(pieces, self.piece_links) if self.linkage else pieces
+
+    @property
+    def link_names(self) -> tuple[str, ...]:
+        """Return for each piece the name of its link, or () if the model is rigid."""
+        return tuple(self.linkage.tree.names[link] for link in self.piece_links) if self.linkage else ()
 
     def pinned(self) -> Pins:
         """Return what a scene file must record so that it opens with this very model."""
@@ -201,7 +277,8 @@ class Model(Loaded):
             axes=self.stance.axes,
             metres_per_unit=self.stance.metres_per_unit,
             origin=self.stance.origin,
-            pieces=self.gabarites.pieces if was_searched else (),
+            pieces=self.unposed_pieces if was_searched else (),
+            links=self.link_names if was_searched else (),
             landmarks=landmarks_of(self.source.mesh),
         )
 
@@ -213,7 +290,21 @@ class Model(Loaded):
         if names is None:
             names = self._inherited_names(pieces)
         gabarites = self.standing.gabarites_of(pieces)
-        return replace(self, gabarites=gabarites, is_edited=True, names=tuple(names) if any(names) else ())
+        return replace(
+            self,
+            gabarites=gabarites,
+            is_edited=True,
+            names=tuple(names) if any(names) else (),
+            piece_links=self._inherited_links(pieces),
+        )
+
+    def _inherited_links(self, pieces: Sequence[Piece]) -> tuple[int, ...]:
+        """Return the pieces' links, which they keep as they do their names. A new one joins the nearest."""
+        if not self.linkage or len(pieces) == len(self.piece_links):
+            return self.piece_links
+        by_identity = {id(piece): link for piece, link in zip(self.gabarites.pieces, self.piece_links)}
+        nearest = self.linkage.nearest_links(pieces, is_at_rest=True)
+        return tuple(by_identity.get(id(piece), link) for piece, link in zip(pieces, nearest))
 
     def _inherited_names(self, pieces: Sequence[Piece]) -> Sequence[str]:
         """Return the pieces' names: by their rows if their count is as it was, and else by which they are."""

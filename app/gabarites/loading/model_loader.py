@@ -14,6 +14,8 @@ from gabarites.formats.reading import Likeness, SourceFile, absolute, read_from_
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Piece
 from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, build_draw_jobs, joined
+from gabarites.loading.links.described import described_tree
+from gabarites.loading.links.linkage import Linkage
 from gabarites.loading.model import Model, Scenery
 from gabarites.loading.moving_parts import is_in_a_wheel, jobs_to_fit, wheels_of
 from gabarites.loading.only import chosen_by
@@ -122,7 +124,9 @@ class ModelLoader:
         source = read_vehicle(path)
         settings, pins = self.settings_for(source)
         options = settings.options
-        chosen, standing, mesh = _stood_up(source, options, pins, self._context.earlier)
+        earlier = self._context.earlier
+        chosen, standing, mesh = _stood_up(source, options, pins, earlier)
+        linkage = _linkage_of(chosen, standing, mesh, options, earlier)
         warnings = [
             *map(LoadWarning, chosen.warnings),
             *standing.warnings,
@@ -135,25 +139,33 @@ class ModelLoader:
 
         names = settings.names
         own = None
+        links: Sequence[int | None] = ()
+        pieces: Sequence[Piece] = ()
         if settings.pieces:
-            gabarites = standing.gabarites_of(standing.stance.pieces_to_standing(settings.pieces))
+            pieces = standing.stance.pieces_to_standing(settings.pieces)
+            links = _links_named(linkage, settings.links)
         elif options.fit == OWN:
             own = own_collider(source, options, standing)
             rows = _rows_of_chassis(own.pieces, mesh.wheels if options.chassis else ())
-            gabarites = standing.gabarites_of(own.pieces[row] for row in rows)
+            pieces = [own.pieces[row] for row in rows]
             names = tuple(own.names[row] for row in rows)
             warnings += map(LoadWarning, own.warnings)
+            if linkage and linkage.tree.file_links and own.links:
+                links = [linkage.tree.file_links[own.links[row]] for row in rows]
         elif pins and (pieces := pins.pieces_under(options, chosen.mesh.digest)):
-            gabarites = standing.gabarites_of(pieces)
-        else:
-            gabarites = self.build_gabarites_from_draw_jobs(
-                jobs_to_fit(mesh, options.chassis),
-                fit=options.fit,
-                pieces=options.pieces,
-                shapes=options.shapes or "capsule",
-            )
-            if options.chassis:  # its box still holds the wheels
-                gabarites = standing.gabarites_of(gabarites.pieces)
+            links = _links_named(linkage, pins.links)
+        elif linkage:
+            pieces, links = self._fitted_links(linkage, options)
+
+        piece_links: tuple[int, ...] = ()
+        if linkage:
+            piece_links = linkage.links_of(pieces, links)
+            pieces = linkage.at_rest(pieces, piece_links)
+            mesh = linkage.whole
+            standing = standing.around(mesh.bounds) if linkage.is_posed else standing
+        gabarites = standing.gabarites_of(pieces) if pieces else self._fitted(mesh, options)
+        if options.chassis and not pieces:  # its box still holds the wheels
+            gabarites = standing.gabarites_of(gabarites.pieces)
         return Model(
             path=absolute(source.path),
             name=source.path.stem,
@@ -168,7 +180,27 @@ class ModelLoader:
             names=names,
             own=own,
             pins=pins,
+            linkage=linkage,
+            piece_links=piece_links,
         )
+
+    def _fitted(self, mesh: DrawnMesh, options: LoadOptions) -> Gabarites:
+        return self.build_gabarites_from_draw_jobs(
+            jobs_to_fit(mesh, options.chassis),
+            fit=options.fit,
+            pieces=options.pieces,
+            shapes=options.shapes or "capsule",
+        )
+
+    def _fitted_links(self, linkage: Linkage, options: LoadOptions) -> tuple[list[Piece], list[int]]:
+        """Fit each link by itself, where its file draws it. Return the pieces, and the link of each."""
+        fits = [
+            (piece, link)
+            for link, mesh in enumerate(linkage.unposed)
+            if mesh and any(job.fitted for job in mesh.jobs)
+            for piece in self._fitted(mesh, options).pieces
+        ]
+        return [piece for piece, _ in fits], [link for _, link in fits]
 
     def load_scenery(self, path: str | os.PathLike[str] | Any) -> Scenery:
         """Load a place, such as a garage, which keeps its origin and size and collides by its triangles.
@@ -219,7 +251,7 @@ def revised(model: Model, options: LoadOptions, keep_edits: bool = True) -> Mode
     if options == model.options and (keep_edits or not model.is_edited):
         return model
     is_same_fit = replace(options, wheels=model.options.wheels) == model.options and not options.chassis
-    if is_same_fit and keep_edits:  # only the wheels were corrected, so the pieces stay
+    if is_same_fit and keep_edits and not model.linkage:  # only the wheels were corrected, so the pieces stay
         mesh = replace(model.mesh, parts=wheels_of(model.file_mesh, model.standing, options.wheels))
         return replace(model, options=options, mesh=mesh)
     is_kept = keep_edits and keeps_edits(model, options)
@@ -262,15 +294,37 @@ def _stood_up(
     if earlier and (earlier.source is not source or earlier.options.only != options.only):
         earlier = None
     if earlier and options.stands_like(earlier.options):
-        mesh = earlier.mesh
+        mesh = earlier.linkage.drawn if earlier.linkage else earlier.mesh
         if (options.wheels, options.chassis) != (earlier.options.wheels, earlier.options.chassis):
             mesh = replace(mesh, parts=wheels_of(earlier.file_mesh, earlier.standing, options.wheels))
-        return earlier.chosen, earlier.standing, mesh
+        return (
+            earlier.chosen,
+            earlier.standing.around(mesh.bounds) if earlier.linkage else earlier.standing,
+            mesh,
+        )
     chosen = earlier.chosen if earlier else chosen_by(source, options)
     pinned = pins.stance_under(options, chosen.mesh.digest) if pins else None
     standing = stand_up(chosen, options, earlier.standing if earlier else None, pinned)
     parts = wheels_of(chosen.mesh, standing, options.wheels)
     return chosen, standing, build_draw_jobs(chosen.mesh, standing, parts)
+
+
+def _linkage_of(
+    chosen: SourceFile, standing: Standing, mesh: DrawnMesh, options: LoadOptions, earlier: Model | None
+) -> Linkage | None:
+    """Return the links of a mesh that has been stood up, or None if it is rigid."""
+    if not chosen.joints:
+        return None
+    if earlier and earlier.linkage and earlier.linkage.drawn is mesh:
+        return earlier.linkage
+    tree = described_tree(chosen, standing.stance, mesh, has_all_shapes=not options.only)
+    return Linkage(tree, mesh, {}) if tree.joints else None
+
+
+def _links_named(linkage: Linkage | None, names: Sequence[str]) -> list[int | None]:
+    """Return the row of the link of each name, or None where there is no such link."""
+    rows = {name: row for row, name in enumerate(linkage.tree.names)} if linkage else {}
+    return [rows.get(name) for name in names]
 
 
 def _rows_of_chassis(pieces: Sequence[Piece], wheels: Sequence[Wheel]) -> Sequence[int]:

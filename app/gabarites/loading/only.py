@@ -65,5 +65,6 @@ def _part_of(mesh: Mesh, chosen: Mask) -> Mesh:
         face_smoothing=mesh.face_smoothing[chosen],
         face_uvs=mesh.face_uvs[chosen],
         face_normals=mesh.face_normals[chosen],
+        face_links=None if mesh.face_links is None else mesh.face_links[chosen],
         colours=None if mesh.colours is None else mesh.colours[used],
     )

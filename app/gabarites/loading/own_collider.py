@@ -46,6 +46,9 @@ class OwnCollider(NamedTuple):
     files: tuple[Path, ...]  # those that were read for it, besides the model's
     unread: tuple[str, ...] = ()  # why a file that `--collider` names may have given only a part of it
     ignored: tuple[IgnoredShape, ...] = ()
+    links: tuple[
+        int, ...
+    ] = ()  # of each piece, as its description numbers them; none if it is another file's
 
 
 def has_own_collider(source: SourceFile, options: LoadOptions) -> bool:
@@ -87,6 +90,7 @@ def own_collider(source: SourceFile, options: LoadOptions, standing: Standing) -
         other.files if other else (),
         tuple(part.cause for part in other.unread if part.collides) if other else (),
         holder.ignored_shapes,
+        () if other else tuple(found[row].link for row in rows),
     )
 
 
@@ -103,6 +107,7 @@ class NamedPiece(NamedTuple):
     name: str
     piece: Piece
     was_concave: bool = False  # so its hull fills a hollow
+    link: int = 0
 
 
 def brings_collider(source: SourceFile) -> bool:
@@ -118,7 +123,11 @@ def pieces_in(source: SourceFile, or_whole_mesh: bool = False) -> list[NamedPiec
         parts = list(range(len(mesh.part_names)))
     _check_count(source, len(source.collision_shapes or parts))
     if source.collision_shapes:
-        pieces = [piece for shape in source.collision_shapes for piece in _pieces_of_shape(shape)]
+        pieces = [
+            piece._replace(link=shape.link)
+            for shape in source.collision_shapes
+            for piece in _pieces_of_shape(shape)
+        ]
     else:
         pieces = [piece for part in parts for piece in _pieces_of_part(mesh, part, source.path.stem)]
     _check_count(source, len(pieces))

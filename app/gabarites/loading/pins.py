@@ -32,6 +32,7 @@ class Pins(NamedTuple):
     pieces: tuple[Piece, ...]  # in the standing frame; none unless a search found them
     landmarks: Landmarks | None = None  # of the whole file's mesh; files before version 4 have none
     is_scale_outdated: bool = False  # the file has been resized since, to no known unit
+    links: tuple[str, ...] = ()  # the link of each piece, which lies where the file draws that link
 
     def move_to(self, mesh: Mesh, edited: Sequence[Piece] = ()) -> Move:
         """Work out how the file's mesh has moved since. `edited` are any pieces that the scene gives it."""

@@ -18,13 +18,15 @@ class Settings(NamedTuple):
     """A model's options, with the pieces that were edited by hand and any warnings about them.
 
     `pieces` are in the model file's coordinates. With none, the model is fitted as `options` ask.
-    `names` has a name for each piece, which may be empty, or else is empty itself.
+    `names` has a name for each piece, which may be empty, or else is empty itself. So has `links`, which
+    names the link that each piece moves with.
     """
 
     options: LoadOptions
     pieces: tuple[Piece, ...] = ()
     warnings: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()
 
     @property
     def _are_capsules(self) -> bool:
@@ -33,6 +35,8 @@ class Settings(NamedTuple):
     def gives_same(self, other: "Settings") -> bool:
         """Return whether both give the same model, allowing for the rounding of a change of coordinates."""
         if self.names != other.names and any(self.names + other.names):
+            return False
+        if self.links != other.links and all((self.links, other.links)):
             return False
         if self.options != other.options or list(map(type, self.pieces)) != list(map(type, other.pieces)):
             return False
@@ -43,8 +47,8 @@ class Settings(NamedTuple):
         """Return a TOML table for each edited piece. `within` is a prefix for their headings."""
         heading = f"[[{within}{'capsule' if self._are_capsules else 'piece'}]]"
         return [
-            Section(heading, {"name": name or None, **fields_of(piece)}, place)
-            for place, (piece, name) in enumerate(zip_longest(self.pieces, self.names))
+            Section(heading, {"name": name or None, "link": link or None, **fields_of(piece)}, place)
+            for place, (piece, name, link) in enumerate(zip_longest(self.pieces, self.names, self.links))
         ]
 
 
@@ -79,16 +83,20 @@ def settings_in(table: Table) -> Settings:
     """Read the load options and the edited pieces from a TOML table."""
     any_field = [name for kind in _KINDS for name in kind._fields]
     entries = [
-        *table.tables("capsule", ("name", *Capsule._fields)),
-        *table.tables("piece", ("name", *any_field)),
+        *table.tables("capsule", ("name", "link", *Capsule._fields)),
+        *table.tables("piece", ("name", "link", *any_field)),
     ]
     names = tuple(plain(entry.text("name") or "") for entry in entries)
-    return Settings(options_in(table), tuple(map(_piece, entries)), names=names if any(names) else ())
+    links = tuple(entry.text("link") or "" for entry in entries)
+    pieces = tuple(map(_piece, entries))
+    return Settings(
+        options_in(table), pieces, names=names if any(names) else (), links=links if any(links) else ()
+    )
 
 
 def _piece(table: Table) -> Piece:
     """Read one piece, whose kind is told by its keys."""
-    kind = next((kind for kind in _KINDS if set(kind._fields) == set(table.values) - {"name"}), None)
+    kind = next((kind for kind in _KINDS if set(kind._fields) == set(table.values) - {"name", "link"}), None)
     if kind is None:
         raise table.error("a capsule needs a, b and radius; a box center, axes and size; and a hull vertices")
     readers = {"radius": table.number, "axes": table.rows, "vertices": table.rows}

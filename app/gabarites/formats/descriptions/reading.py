@@ -13,7 +13,7 @@ from gabarites.formats.descriptions.urdf import add_urdf
 from gabarites.formats.descriptions.values import blaming
 from gabarites.formats.descriptions.xacro import expanded, is_template, stray_tags
 from gabarites.formats.mesh import Convention, Mesh, ReadingLog
-from gabarites.formats.surfaces import assembled, refusing_damage
+from gabarites.formats.surfaces import refusing_damage
 from gabarites.formats.xml import LINE
 
 _READERS = {"robot": add_urdf, "sdf": add_sdf, "gazebo": add_sdf, "mujoco": add_mjcf}  # by the root's tag
@@ -31,7 +31,7 @@ def read_description(path: Path, log: ReadingLog) -> Mesh:
         else:
             log.convention = Convention(is_in_metres=True, is_z_up=True)
             _add_xml(assembly, path, log)
-        return assembled(path, assembly.finish())
+        return assembly.finish()
 
 
 def _add_xml(assembly: Assembly, path: Path, log: ReadingLog) -> None:

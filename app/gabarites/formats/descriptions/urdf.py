@@ -1,5 +1,6 @@
-"""Reads URDF 1.0 and 1.1, with every joint at zero."""
+"""Reads URDF 1.0 and 1.1."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,6 +18,7 @@ from gabarites.formats.solids import Z_TO_Y, Solid
 from gabarites.formats.xml import LINE
 from gabarites.kernels.types import Floats
 
+_MOVING = ("revolute", "continuous", "prismatic")
 _DECIMALS = 5  # of a metre, to which a sphere must match the end of a cylinder
 _CLEARLY_BETTER = 2  # times nearer to the collision shapes, for a glTF to be taken as Z up
 
@@ -42,11 +44,18 @@ class _Shape(NamedTuple):
         return self.matrix @ gltf_turn if self.is_gltf else self.matrix
 
 
+class _Placement(NamedTuple):
+    """A link's transform to the root link, with every joint at zero, and its number in the assembly."""
+
+    matrix: Floats
+    moves_with: int
+
+
 class _Link(NamedTuple):
-    """A link that has been read. `matrix` is its transform to the root link."""
+    """A link that has been read."""
 
     name: str
-    matrix: Floats
+    placement: _Placement
     visuals: list[_Shape]
     collisions: list[_Shape]
 
@@ -54,21 +63,23 @@ class _Link(NamedTuple):
 def add_urdf(assembly: Assembly, path: Path, robot: Element) -> None:
     """Add the visuals and collision shapes of each of a robot's links."""
     materials = _Materials(assembly, path, robot)
-    links = [_read_link(assembly, path, link, matrix) for link, matrix in _placed_links(assembly, robot)]
+    links = [_read_link(assembly, path, link, place) for link, place in _placed_links(assembly, robot)]
     turn = _gltf_turn(assembly, links)
-    for name, matrix, visuals, collisions in links:
+    for name, (matrix, moves_with), visuals, collisions in links:
+        if visuals or collisions:
+            assembly.name_root(name, moves_with)
         for shape in visuals:
             part = f"{name}/{shape.name}" if shape.name and len(visuals) > 1 else name
             with assembly.reading(_place(shape.element, name)):
                 solid = painted(shape.solid, materials.of(shape.element))
-                assembly.add_visual(part, solid, matrix @ shape.placed(turn))
+                assembly.add_visual(part, solid, matrix @ shape.placed(turn), moves_with)
         for shape in _with_capsules(collisions):
-            assembly.add_collider(name, shape.name, shape.solid, matrix @ shape.placed(turn))
+            assembly.add_collider(name, shape.name, shape.solid, matrix @ shape.placed(turn), moves_with)
 
 
-def _read_link(assembly: Assembly, path: Path, link: Element, matrix: Floats) -> _Link:
+def _read_link(assembly: Assembly, path: Path, link: Element, placement: _Placement) -> _Link:
     assembly.count(1 + len(link))
-    read = _Link(link.attrib["name"], matrix, [], [])
+    read = _Link(link.attrib["name"], placement, [], [])
     for tag, shapes in (("visual", read.visuals), ("collision", read.collisions)):
         for element in link.iterfind(tag):
             geometry = element.find("geometry/*")
@@ -117,8 +128,8 @@ def _gltf_turn(assembly: Assembly, links: list[_Link]) -> Floats:
     return np.eye(4)
 
 
-def _placed_links(assembly: Assembly, robot: Element) -> list[tuple[Element, Floats]]:
-    """Return each link, in the file's order, with its transform to the root link."""
+def _placed_links(assembly: Assembly, robot: Element) -> list[tuple[Element, _Placement]]:
+    """Add the joints, and return each link, in the file's order, with its placement."""
     links = {_attribute(link, "name"): link for link in robot.iterfind("link")}
     children = defaultdict[str, list[tuple[str, Element]]](list)
     parents: dict[str, str] = {}
@@ -128,17 +139,43 @@ def _placed_links(assembly: Assembly, robot: Element) -> list[tuple[Element, Flo
             raise DescriptionError(f"the link {child!r} is the child of two joints")
         parents[child] = parent
         children[parent].append((child, joint))
-    placed = {name: np.eye(4) for name in links if name not in parents}
+    placed = {name: _Placement(np.eye(4), 0) for name in links if name not in parents}
     waiting = list(placed)
-    while waiting:
-        parent = waiting.pop()
+    for parent in waiting:
         for child, joint in children[parent]:
             with assembly.reading(f"{joint.get(LINE)}, in the joint {joint.get('name')!r}"):
-                placed[child] = placed[parent] @ _origin(joint) @ _mimic_offset(joint)
+                frame = placed[parent].matrix @ _origin(joint)
+                moves_with = _add_joint(assembly, joint, child, placed[parent].moves_with, frame)
+                placed[child] = _Placement(frame @ _mimic_offset(joint), moves_with)
             waiting.append(child)
     for name in links.keys() - placed.keys():
         raise DescriptionError(f"its joints make a loop, through or above the link {name!r}")
     return [(link, placed[name]) for name, link in links.items()]
+
+
+def _add_joint(assembly: Assembly, joint: Element, child: str, parent: int, frame: Floats) -> int:
+    """Add a joint if it is a hinge or a slide, and return the number of the link that its child is in."""
+    name = joint.get("name", "")
+    kind = joint.get("type")
+    if kind in _MOVING:
+        with assembly.reading_joint(name):
+            limit = joint.find("limit")
+            limits = -math.inf, math.inf
+            if kind != "continuous" and limit is not None:
+                limits = _limit(limit, "lower"), _limit(limit, "upper")
+            (value,) = _numbers(joint.find("mimic"), "offset", "0", 1)
+            return assembly.add_joint(
+                name, child, parent, kind == "prismatic", frame, _axis(joint), limits, value
+            )
+    return parent
+
+
+def _limit(limit: Element, end: str) -> float:
+    return values.limit(f"<limit {end}>", limit.get(end, "").strip() or "0")
+
+
+def _axis(joint: Element) -> Floats:
+    return values.unit("a joint's axis", _numbers(joint.find("axis"), "xyz", "1 0 0", 3))
 
 
 def _joined_link(joint: Element, end: str, links: dict[str, Element]) -> str:
@@ -152,10 +189,10 @@ def _joined_link(joint: Element, end: str, links: dict[str, Element]) -> str:
 def _mimic_offset(joint: Element) -> Floats:
     """Return the motion of a joint that follows another with an offset, while that other is at zero."""
     mimic = joint.find("mimic[@offset]")
-    if mimic is None or joint.get("type") not in ("revolute", "continuous", "prismatic"):
+    if mimic is None or joint.get("type") not in _MOVING:
         return np.eye(4)
     (offset,) = _numbers(mimic, "offset", "0", 1)
-    axis = values.unit("a joint's axis", _numbers(joint.find("axis"), "xyz", "1 0 0", 3))
+    axis = _axis(joint)
     if joint.get("type") == "prismatic":
         return values.pose(offset * axis)
     return values.pose(turn=values.axis_rotation(axis, offset))

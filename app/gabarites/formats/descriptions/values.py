@@ -1,6 +1,7 @@
 """Reads the numbers, poses and colours that descriptions write as text."""
 
 import contextlib
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from gabarites.geometry.checks import LARGEST
 from gabarites.kernels.types import Floats
 
 NO_IMAGE: tuple[Path | None, Pixels | None] = (None, None)  # a file, and its pixels
+_NO_LIMIT = 1e6  # files write a huge number where a joint has no limit
 _MOST_QUOTED = 60  # characters
 
 
@@ -56,6 +58,14 @@ def sizes(what: str, text: str, *counts: int) -> Floats:
     if (values < 0).any():
         raise DescriptionError(f"{what} cannot be negative, as it is in {text.strip()!r}")
     return values
+
+
+def limit(what: str, text: str) -> float:
+    """Return a joint's limit, which is infinite if it is huge."""
+    with contextlib.suppress(ValueError):
+        if abs(float(text)) >= _NO_LIMIT:
+            return math.copysign(math.inf, float(text))
+    return float(numbers(what, text, 1)[0])
 
 
 def pose(position: ArrayLike = (0, 0, 0), turn: ArrayLike | None = None) -> Floats:

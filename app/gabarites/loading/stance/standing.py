@@ -1,7 +1,7 @@
 """Stands a mesh up: decides which parts count, which way is up and forward, and how long a unit is."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -110,6 +110,10 @@ class Standing:
         """Make gabarites of pieces in the standing frame, with the box of the fitted parts."""
         assert self.center is not None
         return Gabarites.from_pieces(pieces, box=Box(self.center.copy(), np.eye(3), self.size.copy()))
+
+    def around(self, bounds: Floats) -> "Standing":
+        """Return the same standing, with the box that has these lowest and highest corners."""
+        return replace(self, center=bounds.mean(axis=0), size=np.ptp(bounds, axis=0))
 
 
 def stand_up(

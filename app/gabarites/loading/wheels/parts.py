@@ -38,12 +38,14 @@ class WheelParts:
         owners: For each triangle, the row of the wheel that it turns with, or `BODY`. A wheel that is fused
             to the body, or that was added by hand where the mesh has none, owns no triangles.
         chassis: Marks the fitted triangles that are in no wheel, whether loose or fused.
+        is_corrected: Whether the wheels were given, rather than found.
     """
 
     wheels: tuple[Wheel, ...]
     axes: Floats
     owners: Indices
     chassis: Mask
+    is_corrected: bool = False
 
 
 class _Contents(NamedTuple):
@@ -98,7 +100,7 @@ def wheel_parts(
         for own in held:
             owners[rows[own.turning]] = owner
             chassis[rows[own.inside]] = False
-    return WheelParts(wheels, axes, owners, chassis if chassis.any() else fitted)
+    return WheelParts(wheels, axes, owners, chassis if chassis.any() else fitted, corrected is not None)
 
 
 def _loose_pieces(mesh: Mesh, points: Floats, rows: Ints) -> LoosePieces:

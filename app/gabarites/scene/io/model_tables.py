@@ -141,6 +141,7 @@ def _pinned_model(table: Table, folder: Path) -> PinnedModel:
         metres_per_unit=scale,
         origin=np.array(origin),
         pieces=settings.pieces,
+        links=settings.links,
         landmarks=landmarks_in(table.table("landmarks", Landmarks._fields)),
     )
     return PinnedModel(model_path(model, folder), pins)
@@ -167,7 +168,7 @@ def pinned_sections(pinned: Sequence[PinnedModel], folder: Path) -> list[Section
             "origin": (pins.origin + 0.0).tolist(),
         }
         sections.append(Section("[[pinned]]", values, place))
-        pieces = Settings(pins.options, pins.pieces).sections("pinned.")
+        pieces = Settings(pins.options, pins.pieces, links=pins.links).sections("pinned.")
         sections += [piece._replace(place=None) for piece in pieces]
     return sections
 

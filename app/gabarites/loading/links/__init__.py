@@ -1,0 +1,1 @@
+"""Splits a model into the links that its joints move."""
