@@ -221,7 +221,7 @@ class TheApp:
         camera = self._camera
         stage = bench.stage
         # Cars that are dropped again on the same table leave the camera where it is.
-        framing = bench.scene.table or bench.scene, stage.request.demo, stage.viewpoint
+        framing = bench.scene.table or bench.scene, stage.request.demo, stage.viewpoint, stage.mover.has_begun
         if framing != self._framed:
             self._framed = framing
             camera.pitch = stage.mover.pitch or PITCH

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -53,12 +54,14 @@ def _road_lines(run: RunInfo) -> Floats:
     return np.concatenate(found)
 
 
-def sketch_swept_outline(sketch: Sketch, replay: Replay, subject: SceneSubj) -> None:
-    """Draw the paths of a subject's four corners over the last seconds, with its footprint now and then."""
-    last_step = np.floor(replay.time / _TRAIL_STEP)
+def sketch_swept_outline(
+    sketch: Sketch, subject: SceneSubj, time: float, poses_at: Callable[[Floats], tuple[Floats, Floats]]
+) -> None:
+    """Draw the paths of a subject's four corners in the seconds before a time, and some of its footprints."""
+    last_step = np.floor(time / _TRAIL_STEP)
     # The steps are on a fixed grid, so that the marks hold still.
     steps = last_step - np.arange(round(_TRAIL / _TRAIL_STEP))
-    positions, rotations = replay.poses_of(subject, np.append(replay.time, steps * _TRAIL_STEP))
+    positions, rotations = poses_at(np.append(time, steps * _TRAIL_STEP))
     box = subject.gabarites_on_load.box
     corners = positions[:, None] + rotated(rotations[:, None], box.center + _FOOTPRINT * box.size @ box.axes)
     has_moved = (corners[1:] != corners[:-1]).any(axis=(1, 2))

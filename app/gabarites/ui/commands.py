@@ -16,7 +16,7 @@ from gabarites.ui.viewports.scene_view import LIFT, TURN
 from gabarites.workbench.actions import arranging, browsing, refitting, undoing
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.movers import Resolver
-from gabarites.workbench.run_player import RunPlayer
+from gabarites.workbench.player import Player
 from gabarites.workbench.state.modes import Mode
 
 Commands = dict[str, Command]
@@ -383,7 +383,7 @@ def _run_commands(ui: UiState) -> Commands:
     def go(label: str, key: str, by: int) -> Command:
         def row() -> int | None:
             mover = bench.stage.mover
-            return mover.row_beside(by) if isinstance(mover, RunPlayer) and _in_scene(bench) else None
+            return mover.row_beside(by) if isinstance(mover, Player) and _in_scene(bench) else None
 
         tip = f"Go to the {'next' if by > 0 else 'previous'} encounter of a run"
         return Command(

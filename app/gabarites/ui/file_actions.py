@@ -154,7 +154,8 @@ class FileActions:
         if stage.mover.time is not None:
             self._bench.playback.paused = True
             title = "Save this moment as a scene"
-            start = self._folder() / f"{stage.mover.inputs[0].stem}-at-{stage.mover.time:.2f}s.toml"
+            name = stage.mover.inputs[0].stem if stage.mover.inputs else "scene"
+            start = self._folder() / f"{name}-at-{stage.mover.time:.2f}s.toml"
         self._ask_where(title, start.absolute(), self._bench.saving.save, then)
 
     def ask_to_export(self, name: str) -> None:

@@ -23,6 +23,7 @@ from moderngl_window.context.glfw import Window as GlfwWindow
 
 from gabarites.errors import GabaritesError
 from gabarites.render.offscreen import no_opengl
+from gabarites.ui.display import require_display
 
 # The keys that the viewer reads, from glfw's codes to ImGui's.
 _NAMES = (
@@ -65,13 +66,7 @@ class _Backend(GlfwWindow):
 
 def _open(size: tuple[int, int]) -> Any:
     """Open a hidden window, or raise an error that says what the system lacks."""
-    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
-        lack = "there is no display"
-        if os.environ.get("WAYLAND_DISPLAY"):
-            lack = (
-                "on Wayland the window needs XWayland: install it (xwayland) and enable it in the compositor"
-            )
-        raise GabaritesError(f"{lack}; `gabarites render -o out.png` draws with no window")
+    require_display()
     complaints: list[str] = []
     glfw.set_error_callback(lambda _, text: complaints.append(os.fsdecode(text)))
     if not glfw.init():

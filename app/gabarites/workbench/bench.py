@@ -131,7 +131,8 @@ class Workbench:
     @property
     def is_still(self) -> bool:
         """Whether nothing in the scene is about to move."""
-        return self.playback.paused or self.playback.at_rest or not self.time_runs
+        is_stopped = self.playback.paused or self.playback.at_rest or not self.time_runs
+        return is_stopped and not self.stage.mover.has_news
 
     @property
     def is_working(self) -> bool:
@@ -221,6 +222,7 @@ class Workbench:
         self.tasks.poll()
         self.measurements.poll()
         self.gallery.poll()
+        self.playback.poll()
         if self.readiness and self.is_loaded:
             self.readiness.prepare(self.stage)
         self.playback.has_kernels = self.has_driving_kernels
@@ -241,6 +243,7 @@ class Workbench:
         self._earlier_cars = [car for car in self.stage.cars if car.is_vehicle] if is_lone else []
         if self.has_window and stage.request.files and is_likely_a_place(stage.cars):
             self.offer_as_place(stage.cars[0])
+        self.stage.mover.stop()
         self.stage = stage
         self.undo = Undo(stage)
         self.saving = Saving(stage, self.undo, self.library, self.notices)

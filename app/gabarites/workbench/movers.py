@@ -1,6 +1,6 @@
 """The movers that step a scene: resolving its overlaps, a demo, and a user's program.
 
-`Mover` itself is in `stage`, and the one that plays a recorded run is in `run_player`.
+`Mover` itself is in `stage`, and those that have a clock of their own derive from `player.Player`.
 """
 
 import copy

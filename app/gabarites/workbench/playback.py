@@ -54,6 +54,10 @@ class Playback:
             self.has_kernels and self.can_drive and self.driver.wants(self._selection.subject, self.controls)
         )
 
+    def poll(self) -> None:
+        """Let the mover take in what has come from outside, which may pause time."""
+        self.paused = self._mover.poll(self.paused)
+
     def disturb(self) -> None:
         """Forget the mover's plans and the recording, which after an edit no longer lead to the present."""
         self._mover.forget_plans()

@@ -87,6 +87,7 @@ class Mover:
     pitch: float | None = None  # how steeply to look down on it, in degrees
     focus: SceneSubj | None = None  # selected at the start
     follows = False  # whether the camera keeps to the selected subject
+    has_begun = True  # whether what it moves is there; the camera is framed anew once it is
 
     def start(self, stage: Stage, selection: Selection, tasks: Tasks, notices: Notices) -> None:
         """Take up work on a stage that has just come into view."""
@@ -94,6 +95,18 @@ class Mover:
         self.selection = selection
         self.tasks = tasks
         self.notices = notices
+
+    def stop(self) -> None:
+        """End its work, since another stage has come into view."""
+
+    def poll(self, is_paused: bool) -> bool:
+        """Take in what has come from outside, at every frame, and return whether time is to be paused."""
+        return is_paused
+
+    @property
+    def has_news(self) -> bool:
+        """Whether something has just come from outside, which even a paused window must draw."""
+        return False
 
     def step(self, dt: float, controls: Controls) -> bool:
         """Let `dt` seconds pass, and return whether that is a step for the timeline to record."""

@@ -11,7 +11,7 @@ from gabarites.ui.controls.widgets import fixed_panel, ink, menu_item, tooltip
 from gabarites.ui.state import UiState
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.playback import STEP
-from gabarites.workbench.run_player import SPEEDS, RunPlayer
+from gabarites.workbench.player import SPEEDS, Player
 
 TIME_BAR_HEIGHT = 39  # points
 
@@ -30,7 +30,7 @@ def has_time_bar(bench: Workbench) -> bool:
 def draw_time_bar(ui: UiState, rect: Rect) -> None:
     """Draw Pause, Step and Slow, and the slider that winds time back. A run has its own controls."""
     with fixed_panel("time", rect, imgui.WindowFlags_.no_scrollbar):
-        if isinstance(mover := ui.bench.stage.mover, RunPlayer):
+        if isinstance(mover := ui.bench.stage.mover, Player):
             _draw_run_controls(ui, mover)
             return
         for name in ("pause", "step", "slow"):
@@ -58,7 +58,7 @@ def _draw_slider(ui: UiState) -> None:
         ui.board.due.append(partial(playback.wind_to, round(share * last)))
 
 
-def _draw_run_controls(ui: UiState, player: RunPlayer) -> None:
+def _draw_run_controls(ui: UiState, player: Player) -> None:
     """Draw the bar's widgets in one row."""
     ui.board.plain_button(
         "pause", "Play###play" if ui.bench.playback.paused else "Pause###play", _BUTTON_WIDTH
@@ -75,11 +75,11 @@ def _draw_run_controls(ui: UiState, player: RunPlayer) -> None:
     _draw_timeline(ui, player)
 
 
-def _draw_timeline(ui: UiState, player: RunPlayer) -> None:
-    start = player.run.start
-    duration = player.run.end - start
+def _draw_timeline(ui: UiState, player: Player) -> None:
+    start, end = player.span
+    duration = end - start
     clock = f"{player.time:.2f} s"
-    clock_width = imgui.calc_text_size("0" * len(f"{player.run.end:.2f} s")).x
+    clock_width = imgui.calc_text_size("0" * len(f"{end:.2f} s")).x
     imgui.set_next_item_width(-clock_width - imgui.get_style().item_spacing.x)
     flags = imgui.SliderFlags_.no_input | imgui.SliderFlags_.no_round_to_format
     share = (player.time - start) / (duration or 1)
@@ -91,7 +91,7 @@ def _draw_timeline(ui: UiState, player: RunPlayer) -> None:
     imgui.text_unformatted(clock)
 
 
-def _draw_marks(player: RunPlayer, start: float, duration: float) -> None:
+def _draw_marks(player: Player, start: float, duration: float) -> None:
     """Mark the encounters on the slider that was just drawn: collisions taller than near misses."""
     low = imgui.get_item_rect_min()
     high = imgui.get_item_rect_max()

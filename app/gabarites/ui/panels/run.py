@@ -6,7 +6,7 @@ from imgui_bundle import imgui
 
 from gabarites.overlays.pair import VERDICT_COLOURS
 from gabarites.render.framing import frame_gap
-from gabarites.runs.encounters import Encounter, place_in_words
+from gabarites.runs.encounters import Encounter
 from gabarites.scene.verdicts import distance_text, explain
 from gabarites.ui.controls.widgets import (
     DIM,
@@ -22,25 +22,25 @@ from gabarites.ui.controls.widgets import (
 from gabarites.ui.panels.pair import draw_pair_section
 from gabarites.ui.state import UiState
 from gabarites.workbench.places.cutting import cut_to_show
-from gabarites.workbench.run_player import RunPlayer
+from gabarites.workbench.player import Player
 
 _ORDERS = "By time", "Worst first"
 _ROWS_IN_VIEW = 6  # of the list, so that the pair fits below it
 _FRAMING = 0.4  # less near than the gap alone needs, to show where the two came from
 
 
-def draw_run_panel(ui: UiState, player: RunPlayer) -> None:
+def draw_run_panel(ui: UiState, player: Player) -> None:
     """Draw the list of encounters with its buttons, and then the pair that is selected."""
     ui.board.grid(3, "previous encounter", "next encounter", "follow")
     if player.encounters is None:
         paragraph("Finding the encounters...", DIM)
     elif not player.encounters:
-        paragraph(f"No two agents come within {distance_text(player.near)} of each other.", DIM)
+        paragraph(player.text_for_none, DIM)
     else:
         imgui.separator_text(f"Encounters ({len(player.encounters):,})")
         _draw_list(ui, player)
         if player.current is not None:
-            paragraph(place_in_words(player.run, player.listed[player.current]).capitalize(), DIM)
+            paragraph(player.place_of(player.listed[player.current]).capitalize(), DIM)
     if ui.bench.selection.subject:
         imgui.separator()
         draw_pair_section(ui)
@@ -52,7 +52,7 @@ def show_encounter(ui: UiState, row: int | None) -> None:
     """Pause at the encounter in this row of the list, select its pair, and look at their gap."""
     bench = ui.bench
     stage = bench.stage
-    if row is None or not isinstance(stage.mover, RunPlayer) or not bench.is_ready:
+    if row is None or not isinstance(stage.mover, Player) or not bench.is_ready:
         return
     bench.playback.paused = True
     pair = stage.mover.go_to(row)
@@ -60,7 +60,7 @@ def show_encounter(ui: UiState, row: int | None) -> None:
     frame_gap(ui.scene_view.camera, explain(*pair), stage.cut, _FRAMING)
 
 
-def _draw_list(ui: UiState, player: RunPlayer) -> None:
+def _draw_list(ui: UiState, player: Player) -> None:
     """Draw the encounters in a list that scrolls, and that follows the current one."""
     listed = player.listed
     if len(listed) > _ROWS_IN_VIEW:

@@ -34,14 +34,14 @@ from gabarites.workbench.actions import arranging
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.movers import DemoPlayer, Resolver
 from gabarites.workbench.places.cutting import height_range
-from gabarites.workbench.run_player import RunPlayer
+from gabarites.workbench.player import Player
 
 
 def draw_scene_panel(ui: UiState) -> None:
     """Draw the scene's switches, and then the selected subject or else what applies to all."""
     bench = ui.bench
     mover = bench.stage.mover
-    if isinstance(mover, RunPlayer):
+    if isinstance(mover, Player):
         draw_run_panel(ui, mover)
         _draw_cut(ui)
         if section(f"Agents ({len(bench.scene):,})###agents"):
