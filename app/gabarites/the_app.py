@@ -5,22 +5,31 @@ from __future__ import annotations
 import contextlib
 import os
 import time
+import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from numpy.typing import ArrayLike
+
 from gabarites.errors import GabaritesError
 from gabarites.files import Permit, check_writable
+from gabarites.live.pipe import Opening
+from gabarites.live.syncs import Recorder
+from gabarites.live.viewer import LiveViewer
+from gabarites.loading.model import Loaded, Scenery
+from gabarites.overlays.drawing import NamedLines
 from gabarites.overlays.subjects import checked_overlays
 from gabarites.render.camera import PITCH, VIEWS, Camera, Rect
 from gabarites.render.framing import Aim, frame_gap, take_viewpoint
-from gabarites.render.image_files import RECORDINGS, image_format, save_images, unless_a_picture
+from gabarites.render.image_files import RECORDINGS, encoded, image_format, save_images, unless_a_picture
 from gabarites.runs.encounters import closest_encounter, moment_to_show
-from gabarites.scene.scene import Scene
+from gabarites.scene.scene import Scene, shown_for_now
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import explain
 from gabarites.scene.view import subject_named
+from gabarites.ui.display import require_display
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.movers import Program
 from gabarites.workbench.notices import Notice, Notices
@@ -43,6 +52,7 @@ _LEAD_IN = 2  # seconds of a run that are recorded before a pair's encounter
 _STEPS_A_RECORDED_FRAME = 3  # twenty frames a second, which a GIF can time exactly
 _MOST_RECORDING_BYTES = 2 << 30
 _BYTES_A_PIXEL = 4
+_NOTEBOOK_SIZE = 720, 405
 
 
 class Launch(NamedTuple):
@@ -52,6 +62,7 @@ class Launch(NamedTuple):
     pair: Sequence[str] = ()  # the names of two subjects to explain
     permit: Permit = Permit()  # which files a picture may replace
     on_notice: Callable[[Notice], None] | None = None
+    stage: Stage | None = None  # to show in place of the request
 
 
 class TheApp:
@@ -75,11 +86,17 @@ class TheApp:
         self._overlays = checked_overlays(overlays)
         self._size = size
         self._launch = Launch()
-        self._stage: Stage | None = None
+        self._scene: Scene | None = None
         if isinstance(scene, Launch):
             self._launch = scene
-        elif scene is not None:
-            self._stage = Stage(scene, Program(on_step))
+            self._scene = scene.stage.scene if scene.stage else None
+        elif isinstance(scene, Scene | None):
+            self._scene = scene
+        else:
+            raise GabaritesError(f"scene must be a Scene, not {type(scene).__name__}")
+        self._stage = self._launch.stage
+        self._on_step = on_step
+        self._lines = NamedLines()
         self._camera = Camera(rect=Rect(0, 0, *size))
         self._bench: Workbench | None = None
         self._interface: Interface | None = None
@@ -108,6 +125,41 @@ class TheApp:
                     raise bench.failure
         finally:
             self.close()
+
+    def launch(self, *, stop_at_hit: bool = False) -> LiveViewer:
+        """Open the window in a process of its own, and return at once. It shows the scene at each `sync`.
+
+        With `stop_at_hit`, it opens with that switched on, so that no early hit goes by.
+        """
+        scene = self._own_scene("launch")
+        if self._on_step:
+            raise GabaritesError("launch never calls on_step: step in your own loop, and then call sync")
+        require_display()
+        recorder = Recorder(scene, self._lines.drawing)
+        aim = None
+        if self._aim:
+            rows = None if self._aim.subjects is None else _rows_of(self._aim.subjects)
+            aim = rows, self._aim.view, self._aim.follows
+        pair = _rows_of(self._pair_to_explain)
+        opening = Opening(
+            recorder.last, scene.ground, bool(stop_at_hit), self._overlays, self._size, aim, pair
+        )
+        return LiveViewer(recorder, self._lines, opening)
+
+    def draw(
+        self,
+        name: str,
+        points: ArrayLike | None = None,
+        color: ArrayLike | None = None,
+        *,
+        plan: ArrayLike | None = None,
+    ) -> None:
+        """Show a line through (N, 3) points, in place of the last one with this name. [] removes that.
+
+        `plan` gives the points as x and y, with or without headings. `color` is sRGB, from 0 to 1.
+        """
+        self._own_scene("draw")
+        self._lines.draw(name, points, color, plan)
 
     def look_at(
         self,
@@ -209,10 +261,16 @@ class TheApp:
         self._framed = None
         self._camera.rect = Rect(0, 0, *self._size)  # the window had narrowed it to the room beside its panel
 
+    def _own_scene(self, verb: str) -> Scene:
+        """Return the scene that it was given, or raise an error that names the method which needs one."""
+        if self._scene is None:
+            raise GabaritesError(f"{verb} needs a scene of your own: TheApp(scene).{verb}(...)")
+        return self._scene
+
     def _checked_subjects(self, subjects: Iterable[SceneSubj]) -> list[SceneSubj]:
         chosen = list(subjects)
         for each in chosen:
-            if not (isinstance(each, SceneSubj) and self._stage and each.scene is self._stage.scene):
+            if not (isinstance(each, SceneSubj) and each.scene is self._scene):
                 raise GabaritesError(f"{each!r} is not a subject of the scene that is shown")
         return chosen
 
@@ -274,6 +332,8 @@ class TheApp:
         notices = Notices(self._launch.on_notice)
         # Without a window there is nothing to keep drawing, so each task may as well be done at once.
         bench = Workbench(notices, self._overlays, has_window=has_window, in_background=has_window)
+        if self._stage is None and self._scene is not None:
+            self._stage = Stage(self._scene, Program(self._on_step, self._lines))
         stage = self._stage
         if stage:
             bench.load("Preparing the scene", lambda: stage)
@@ -287,3 +347,25 @@ class TheApp:
 
         self._offscreen = self._offscreen or Offscreen()
         return self._offscreen
+
+
+def _rows_of(subjects: Iterable[SceneSubj | str]) -> list[int]:
+    """Return the rows of those of these subjects that are still in their scene."""
+    return [each.index for each in subjects if isinstance(each, SceneSubj) and each.alive]
+
+
+def notebook_picture(shown: Scene | Loaded) -> bytes | None:
+    """Return a PNG of a scene or a model with its colliders. With no OpenGL, warn and return None."""
+    if isinstance(shown, Scene):
+        scene = shown
+    else:
+        scene = Scene()
+        scene.add(shown, static=isinstance(shown, Scenery))
+    with shown_for_now(scene), contextlib.closing(TheApp(scene, size=_NOTEBOOK_SIZE)) as app:
+        try:
+            image = app.draw_frame(0)
+        except GabaritesError as error:
+            warnings.warn(str(error), stacklevel=2)
+            return None
+    assert image
+    return encoded(Path("picture.png"), [image])

@@ -18,6 +18,7 @@ from gabarites.formats.reading import SourceFile
 from gabarites.geometry.gabarites import Gabarites, balls_of
 from gabarites.geometry.pieces import Box, Capsule, Piece, box_on, kind_of
 from gabarites.kernels.types import Floats, Indices
+from gabarites.late_imports import imported
 from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, joined, kept_bvh
 from gabarites.loading.links.linkage import Linkage
 from gabarites.loading.moving_parts import jobs_to_fit
@@ -62,6 +63,10 @@ class Loaded:
     mesh: DrawnMesh = field(repr=False)  # a refit keeps this very object, with all that is derived from it
     source: SourceFile = field(repr=False)  # as its files gave it, in their own coordinates
     load_warnings: tuple[LoadWarning, ...] = field(default=(), repr=False)
+
+    def _repr_png_(self) -> bytes | None:
+        """Return the picture by which a notebook shows it."""
+        return imported("gabarites.the_app").notebook_picture(self)  # drawing is in the layers above
 
     @property
     def draw_jobs(self) -> tuple[DrawJob, ...]:

@@ -95,7 +95,7 @@ class Sketch:
         self.lines.append(_line_rows(a, b, colour, width, opacity))
 
     def add_ground_lines(
-        self, a: ArrayLike, b: ArrayLike, colour: Colour, width: float, opacity: float
+        self, a: ArrayLike, b: ArrayLike, colour: ArrayLike, width: ArrayLike, opacity: float
     ) -> None:
         """Add lines which, unlike all others, are hidden by the meshes in front of them."""
         self.ground_lines.append(_line_rows(a, b, colour, width, opacity))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from gabarites.geometry.checks import amount, finite, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import yaw_rotations
 from gabarites.kernels.types import Floats, Mask
+from gabarites.late_imports import imported
 from gabarites.loading.model import Loaded, require_whole
 from gabarites.loading.options import LoadOptions
 from gabarites.motion.solver.mesh_resolve import separate_meshes
@@ -72,6 +74,10 @@ class Scene:
 
     def __len__(self) -> int:
         return self._state.store.count
+
+    def _repr_png_(self) -> bytes | None:
+        """Return the picture by which a notebook shows the scene."""
+        return imported("gabarites.the_app").notebook_picture(self)  # drawing is in the layers above
 
     @property
     def table(self) -> tuple[float, float] | None:
@@ -365,6 +371,17 @@ def on_show(scene: Scene) -> Scene:
     """Let the viewer query a scene even if a part of a model is missing, and return the scene."""
     state_of(scene).store.is_on_show = True
     return scene
+
+
+@contextmanager
+def shown_for_now(scene: Scene) -> Iterator[Scene]:
+    """Put a scene `on_show` for the length of the block, so that the program's own queries stay strict."""
+    store = state_of(scene).store
+    was_on_show = store.is_on_show
+    try:
+        yield on_show(scene)
+    finally:
+        store.is_on_show = was_on_show
 
 
 def open_scene(path: Path, flags: LoadOptions, library: Library) -> Scene:

@@ -72,6 +72,8 @@ def step_scene(state: SceneState, duration: float) -> StepEvents:
         impacts.ended,
         state.subjects,
     )
+    if len(began):
+        state.impacts.append((store["ids"][result.began], result))
     if np.count_nonzero(store["reacts"]):
         _react(state, impacts)
     return result

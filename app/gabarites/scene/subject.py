@@ -250,6 +250,8 @@ class SceneSubj:
     @name.setter
     def name(self, name: str) -> None:
         self._name = str(name)
+        if self._location.state:
+            self._location.state.renames += 1
 
     @property
     def yaw(self) -> float:

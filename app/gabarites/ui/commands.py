@@ -15,6 +15,7 @@ from gabarites.ui.state import UiState
 from gabarites.ui.viewports.scene_view import LIFT, TURN
 from gabarites.workbench.actions import arranging, browsing, refitting, undoing
 from gabarites.workbench.bench import Workbench
+from gabarites.workbench.live_player import LivePlayer
 from gabarites.workbench.movers import Resolver
 from gabarites.workbench.player import Player
 from gabarites.workbench.state.modes import Mode
@@ -377,7 +378,7 @@ def _time_commands(ui: UiState) -> Commands:
 
 
 def _run_commands(ui: UiState) -> Commands:
-    """Return the commands that go through the encounters of a recorded run."""
+    """Return the commands that go through the encounters of a run, and those of a live program."""
     bench = ui.bench
 
     def go(label: str, key: str, by: int) -> Command:
@@ -393,7 +394,30 @@ def _run_commands(ui: UiState) -> Commands:
     follow = _switch(
         "Follow", "O", "Keep the camera on the selected agent", lambda: bench.stage.mover, "follows"
     )
+
+    def live() -> LivePlayer | None:
+        return bench.stage.mover if isinstance(bench.stage.mover, LivePlayer) else None
+
+    def on_live(action: Callable[[LivePlayer], None]) -> None:
+        if player := live():
+            action(player)
+
     return {
+        "stop at a hit": Command(
+            "Stop at a hit",
+            "H",
+            "Hold a live program at each first touch",
+            partial(on_live, LivePlayer.toggle_stop_at_hit),
+            lambda: (player := live()) and player.stops_at_hit,
+            live,
+        ),
+        "save past": Command(
+            "Save the past as a run...",
+            "Ctrl+Shift+R",
+            "Write what is kept of a live program as a table",
+            partial(on_live, ui.files.ask_to_save_past),
+            is_enabled=live,
+        ),
         "previous encounter": go("Back", "Left", -1),
         "next encounter": go("Next", "Right", 1),
         "follow": replace(

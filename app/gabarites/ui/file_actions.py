@@ -27,6 +27,7 @@ from gabarites.ui.export_form import ExportForm, engine_name
 from gabarites.workbench.actions import arranging, browsing
 from gabarites.workbench.actions.exporting import export_entries, suggested_folder
 from gabarites.workbench.bench import Workbench
+from gabarites.workbench.live_player import LivePlayer
 from gabarites.workbench.stage import Request
 from gabarites.workbench.state.gallery import Entry
 
@@ -157,6 +158,11 @@ class FileActions:
             name = stage.mover.inputs[0].stem if stage.mover.inputs else "scene"
             start = self._folder() / f"{name}-at-{stage.mover.time:.2f}s.toml"
         self._ask_where(title, start.absolute(), self._bench.saving.save, then)
+
+    def ask_to_save_past(self, player: LivePlayer) -> None:
+        """Ask for a file, and write what is kept of a live program to it as a run."""
+        self._bench.playback.paused = True
+        self._ask_where("Save the past as a run", self._folder() / "run.csv", player.save_past)
 
     def ask_to_export(self, name: str) -> None:
         """Ask for a file, and write the inspected model's pieces to it in the format of this name."""

@@ -12,6 +12,8 @@ import numpy as np
 
 from gabarites.collision.sweeps.poses import poses_between
 from gabarites.demos.demo import Controls, Demo
+from gabarites.kernels.types import Floats
+from gabarites.overlays.drawing import NamedLines
 from gabarites.overlays.sketch import Sketch
 from gabarites.scene.edits import kinematic
 from gabarites.scene.scene import Scene
@@ -153,10 +155,19 @@ class DemoPlayer(Mover):
 class Program(Mover):
     """Calls a user's `on_step`, or with none steps the scene. What `on_step` keeps cannot be wound back."""
 
-    def __init__(self, on_step: Callable[[float], object] | None = None) -> None:
+    def __init__(
+        self, on_step: Callable[[float], object] | None = None, lines: NamedLines | None = None
+    ) -> None:
         self._on_step = on_step
+        self._lines = lines or NamedLines()
         self.rewind = Rewind.LOOK if on_step else Rewind.RESUME
 
     def step(self, dt: float, controls: Controls) -> bool:
         (self._on_step or self.stage.scene.step)(dt)
         return True
+
+    def sketch(self, sketch: Sketch) -> None:
+        self._lines.drawing.sketch(sketch)
+
+    def extent(self) -> Floats:
+        return self._lines.drawing.points

@@ -22,7 +22,6 @@ class Player(Mover):
     def __init__(self) -> None:
         self.is_worst_first = False
         self.current: int | None = None  # the row of `listed` that was last gone to, until time moves on
-        self.row_to_show: int | None = None  # of an encounter at which the window is to point its camera
         self.encounters: list[Encounter] | None = None  # worst first; None while they are being found
         self._by_time: list[Encounter] = []
         self.marks = np.empty((0, 2))  # each encounter's time and gap
@@ -41,6 +40,11 @@ class Player(Mover):
     def text_for_none(self) -> str:
         """The sentence that stands in place of an empty list of encounters."""
         raise NotImplementedError
+
+    @property
+    def row_to_show(self) -> int | None:
+        """The row of an encounter at which it has stopped, until the window has gone to that."""
+        return None
 
     def place_of(self, encounter: Encounter) -> str:
         """Return in words where an encounter is."""

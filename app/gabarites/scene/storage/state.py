@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -19,6 +20,7 @@ from gabarites.scene.storage.store import Store
 # The functions that a user may give a subject, and the column that marks those who have one.
 HOOK_COLUMNS = {"process_collision": "reacts", "ignore_collision": "filters"}
 NO_PAIRS = np.empty((0, 2), np.int64)
+_MOST_STEPS_KEPT = 100
 
 
 class SceneState:
@@ -32,9 +34,12 @@ class SceneState:
         self.has_ground = False  # whether subjects keep to a plane even when there is no table
         self.record: Any = None  # what its file said beyond this, if it has one
         self.in_contact: Ints = NO_PAIRS  # the pairs that touched in the last step
+        # The latest steps in which a contact began: the ids of those pairs, and the step's events.
+        self.impacts: deque[tuple[Ints, Any]] = deque(maxlen=_MOST_STEPS_KEPT)
         self.was_edited = False  # whether a program may have moved any subject since then
         self.leaving: list[Any] | None = None  # removals that wait for a pair's reactions to end
         self.may_filter = False  # whether any subject has had an `ignore_collision` of its own
+        self.renames = 0  # how often a subject has been given a name
         self._listed: tuple[Any, ...] | None = None
         self._running_hook: str | None = None
 

@@ -83,6 +83,11 @@ class Store:
         return twin
 
     @property
+    def column_names(self) -> list[str]:
+        """The names of all the columns."""
+        return list(self._columns)
+
+    @property
     def nbytes(self) -> int:
         """The memory that the subjects' rows take."""
         return sum(self[name].nbytes for name in self._columns)

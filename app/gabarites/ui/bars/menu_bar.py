@@ -51,6 +51,8 @@ def _file_menu(ui: UiState) -> None:
                 ui.board.due.append(partial(ui.files.open, [path]))
         imgui.end_menu()
     ui.board.menu_items("add file", "-", "save", "save as")
+    if ui.board.commands["save past"].is_enabled():
+        ui.board.menu_items("save past")
     if imgui.begin_menu("Export", ui.bench.model is not None):
         draw_export_items(ui)
         imgui.end_menu()

@@ -8,6 +8,7 @@ from imgui_bundle import imgui
 from gabarites.overlays.pair import VERDICT_COLOURS
 from gabarites.render.camera import Rect
 from gabarites.ui.controls.widgets import fixed_panel, ink, menu_item, tooltip
+from gabarites.ui.panels.run import show_encounter
 from gabarites.ui.state import UiState
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.playback import STEP
@@ -60,6 +61,8 @@ def _draw_slider(ui: UiState) -> None:
 
 def _draw_run_controls(ui: UiState, player: Player) -> None:
     """Draw the bar's widgets in one row."""
+    if player.row_to_show is not None and ui.bench.is_ready:
+        ui.board.due.append(lambda: show_encounter(ui, player.row_to_show))
     ui.board.plain_button(
         "pause", "Play###play" if ui.bench.playback.paused else "Pause###play", _BUTTON_WIDTH
     )

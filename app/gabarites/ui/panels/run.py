@@ -1,4 +1,4 @@
-"""The side panel for a recorded run."""
+"""The side panel for a recorded run, or for a program that is watched live."""
 
 from functools import partial
 
@@ -21,6 +21,7 @@ from gabarites.ui.controls.widgets import (
 )
 from gabarites.ui.panels.pair import draw_pair_section
 from gabarites.ui.state import UiState
+from gabarites.workbench.live_player import LivePlayer
 from gabarites.workbench.places.cutting import cut_to_show
 from gabarites.workbench.player import Player
 
@@ -31,6 +32,9 @@ _FRAMING = 0.4  # less near than the gap alone needs, to show where the two came
 
 def draw_run_panel(ui: UiState, player: Player) -> None:
     """Draw the list of encounters with its buttons, and then the pair that is selected."""
+    if isinstance(player, LivePlayer):
+        ui.board.grid(2, "step", "stop at a hit")
+        paragraph(player.state_in_words, DIM)
     ui.board.grid(3, "previous encounter", "next encounter", "follow")
     if player.encounters is None:
         paragraph("Finding the encounters...", DIM)
