@@ -69,7 +69,7 @@ def godot_sections(path):
         else:
             key, text = re.fullmatch(r"([\w/]+) = (.*)", line).groups()
             call = re.fullmatch(
-                r"(?:Transform3D|SubResource|ExtResource|Vector3|PackedVector3Array)\((.*)\)", text
+                r"(?:Transform3D|SubResource|ExtResource|Color|Vector3|PackedVector3Array)\((.*)\)", text
             )
             sections[-1][key] = json.loads(f"[{call[1]}]" if call else text)
     return sections

@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -8,7 +11,7 @@ from gabarites.export.targets import export_folder
 from gabarites.files import Permit
 from gabarites.geometry.pieces import Hull
 from gabarites.loading.options import recommended
-from gabarites.loading.sidecar import save_sidecar
+from gabarites.loading.sidecar import save_sidecar, sidecar_path
 from loading.vehicles import CAR, box, prism, write_obj
 
 LOWER = box((-0.9, 0.2, -2.2), (0.9, 0.9, 2.2))
@@ -89,7 +92,7 @@ def test_a_description_keeps_its_axes_and_metres_and_brings_its_collider(load, t
     assert toy.standing.size[2] == pytest.approx(0.44)
     assert toy.piece_names == ("lower",)
     assert not toy.warnings
-    assert ModelLoader(pieces=1).load_model_standard(tmp_path / "toy.urdf").piece_names == ("capsule 1",)
+    assert ModelLoader(pieces=1).load_model_standard(tmp_path / "toy.urdf").piece_names == ("capsule 0",)
 
     model = load(CAR, fit=None, collider=tmp_path / "toy.urdf")
     np.testing.assert_allclose(centres(model), CENTRES[:1], atol=1e-6)
@@ -105,6 +108,18 @@ def test_edited_pieces_are_stored_and_exported_under_their_names(load, tmp_path)
     assert recommended(again.options).fit == "snug"
     main = export_folder(again, "ros", tmp_path, "out", Permit(), Body("static")).main
     assert ModelLoader().load_model_standard(main).piece_names == again.piece_names
+
+
+def test_a_lock_follows_its_piece_and_is_stored(load, tmp_path):
+    path = load(CAR).path
+    shutil.copy(Path(__file__).parents[1] / "fixtures/version_4/locked.toml", sidecar_path(path))
+    model = ModelLoader().load_model_standard(path)
+    assert (model.locks, model.piece_names) == ({1}, ("capsule 0", "roof"))
+    assert model.with_pieces(model.gabarites.pieces[1:]).locks == {0}
+    assert not model.settings.gives_same(model.with_pieces(model.gabarites.pieces, locks=()).settings)
+    sidecar_path(path).unlink()
+    save_sidecar(model, Permit(), None)
+    assert ModelLoader().load_model_standard(path).locks == {1}
 
 
 def test_a_stored_collider_is_named_from_the_folder_of_its_file(load, tmp_path, monkeypatch):

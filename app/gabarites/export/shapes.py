@@ -13,12 +13,14 @@ from gabarites.export.text import identifier
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, axes_along, core_box, kind_of
 from gabarites.geometry.surfaces import surface_of
 from gabarites.kernels.types import Floats, Ints
+from gabarites.loading.model import piece_colour
 
 # All in metres.
 _SHORTEST_CAPSULE = 1e-9  # a shorter segment has no direction to speak of
 _LEAST_SIZE = 1e-6  # engines refuse a size of 0
 _THINNEST_HULL = 1e-3  # and a hull with no volume
 
+_OPACITY = 0.4
 _LONGEST_NAME = 60  # characters, since a hull's name goes into that of a file
 
 
@@ -30,6 +32,7 @@ class Shape(NamedTuple):
     centre: Floats
     rotation: Floats  # a matrix whose columns are the frame's axes
     length: float = 0.0  # between the centres of a capsule's caps; exactly 0 for a sphere
+    rgba: tuple[float, ...] = ()  # the sRGB colour that the viewer gives it, and an opacity
 
     @classmethod
     def of(cls, name: str, piece: Piece) -> "Shape":
@@ -83,5 +86,5 @@ def shapes_of(
         while name.lower() in taken:
             name += f"_{row}"
         taken.add(name.lower())
-        shapes.append(Shape.of(name, piece))
+        shapes.append(Shape.of(name, piece)._replace(rgba=(*np.round(piece_colour(row), 3), _OPACITY)))
     return tuple(shapes)

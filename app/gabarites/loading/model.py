@@ -13,6 +13,7 @@ import numpy as np
 
 from gabarites.collision.bvh.nodes import BVH
 from gabarites.errors import GabaritesError, plain
+from gabarites.formats.material import Colour, colour_of
 from gabarites.formats.mesh import Mesh
 from gabarites.formats.reading import SourceFile
 from gabarites.geometry.gabarites import Gabarites, balls_of
@@ -37,6 +38,7 @@ _SEARCHED_FITS = ("enclose", "snug")  # any other gives the same pieces on every
 _LEAST_STRETCH = 1e-6  # a flat box would leave a stand-in no normals
 
 _MOST_NAMED = 3
+_PIECE_COLOURS = "00b88c 56b4e9 f0e442 e073b8 e69f00 5c7cfa 9ccb3b f0644a a98be0 3fe0e0 c08a52 ffb3c1"
 
 
 class Link(NamedTuple):
@@ -119,10 +121,10 @@ class Loaded:
 
     @property
     def piece_names(self) -> tuple[str, ...]:
-        """Return a name for each piece: the one that its file gave it, or else one such as "box 2"."""
+        """Return a name for each piece: the one that it was given, or else its kind and row, as "box 2"."""
         return tuple(
             name or f"{word_for(piece)} {number}"
-            for number, (piece, name) in enumerate(zip(self.gabarites.pieces, self.given_names), 1)
+            for number, (piece, name) in enumerate(zip(self.gabarites.pieces, self.given_names))
         )
 
 
@@ -171,6 +173,7 @@ class Model(Loaded):
     standing: Standing
     is_edited: bool = False  # whether the pieces were set by hand, rather than fitted as `options` ask
     names: tuple[str, ...] = ()  # of the pieces, or empty if none has one
+    locks: frozenset[int] = frozenset()  # the rows of the pieces that a polish or a refit leaves alone
     own: OwnCollider | None = None  # the collider that it brings, if that is the one in use
     pins: Pins | None = None  # what the scene file that it came from had recorded of it
     linkage: Linkage | None = None  # None if it is rigid
@@ -204,6 +207,7 @@ class Model(Loaded):
                 names=tuple(self.names[row] for row in rows) if self.names else (),
                 linkage=None,
                 piece_links=(),
+                locks=frozenset(),
             )
             links.append(Link(name, joint.parent if joint else None, joint, model, bool(rows)))
         return tuple(links)
@@ -260,7 +264,7 @@ class Model(Loaded):
         if not self.is_edited:
             return Settings(self.options)
         pieces = self.stance.pieces_to_file(self.unposed_pieces)
-        return Settings(self.options, pieces, names=self.names, links=self.link_names)
+        return Settings(self.options, pieces, names=self.names, links=self.link_names, locks=self.locks)
 
     @property
     def unposed_pieces(self) -> tuple[Piece, ...]:
@@ -287,36 +291,45 @@ class Model(Loaded):
             landmarks=landmarks_of(self.source.mesh),
         )
 
-    def with_pieces(self, pieces: Sequence[Piece], names: Sequence[str] | None = None) -> Model:
+    def with_pieces(
+        self,
+        pieces: Sequence[Piece],
+        names: Sequence[str] | None = None,
+        locks: Iterable[int] | None = None,
+        rows: Sequence[int | None] | None = None,
+    ) -> Model:
         """Return the model with these pieces, which are in the standing frame, as its edited pieces.
 
-        Unless `names` are given, each piece keeps the name that it had.
+        Each keeps its link, and unless `names` or `locks` are given its name and its lock. `rows` may say
+        which row each had before, with None for a new one.
         """
+        rows = self._rows_of(pieces) if rows is None else rows
         if names is None:
-            names = self._inherited_names(pieces)
-        gabarites = self.standing.gabarites_of(pieces)
+            names = ["" if row is None else self.given_names[row] for row in rows]
+        if locks is None:
+            locks = (new_row for new_row, row in enumerate(rows) if row in self.locks)
         return replace(
             self,
-            gabarites=gabarites,
+            gabarites=self.standing.gabarites_of(pieces),
             is_edited=True,
             names=tuple(names) if any(names) else (),
-            piece_links=self._inherited_links(pieces),
+            locks=frozenset(locks),
+            piece_links=self._inherited_links(pieces, rows),
         )
 
-    def _inherited_links(self, pieces: Sequence[Piece]) -> tuple[int, ...]:
-        """Return the pieces' links, which they keep as they do their names. A new one joins the nearest."""
-        if not self.linkage or len(pieces) == len(self.piece_links):
-            return self.piece_links
-        by_identity = {id(piece): link for piece, link in zip(self.gabarites.pieces, self.piece_links)}
-        nearest = self.linkage.nearest_links(pieces, is_at_rest=True)
-        return tuple(by_identity.get(id(piece), link) for piece, link in zip(pieces, nearest))
+    def _inherited_links(self, pieces: Sequence[Piece], rows: Sequence[int | None]) -> tuple[int, ...]:
+        """Return the links of pieces that had these rows. A new one joins the nearest."""
+        if not self.linkage:
+            return ()
+        nearest = self.linkage.nearest_links(pieces, is_at_rest=True) if None in rows else ()
+        return tuple(nearest[new] if row is None else self.piece_links[row] for new, row in enumerate(rows))
 
-    def _inherited_names(self, pieces: Sequence[Piece]) -> Sequence[str]:
-        """Return the pieces' names: by their rows if their count is as it was, and else by which they are."""
-        if len(pieces) == len(self.given_names):
-            return self.given_names
-        by_identity = {id(piece): name for piece, name in zip(self.gabarites.pieces, self.given_names)}
-        return [by_identity.get(id(piece), "") for piece in pieces]
+    def _rows_of(self, pieces: Sequence[Piece]) -> Sequence[int | None]:
+        """Return the row that each piece had: the same if their count is as it was, and else by identity."""
+        if len(pieces) == len(self.gabarites.pieces):
+            return range(len(pieces))
+        by_identity = {id(piece): row for row, piece in enumerate(self.gabarites.pieces)}
+        return [by_identity.get(id(piece)) for piece in pieces]
 
     def standing_in_for(self, collider: Gabarites) -> StandIn:
         """Return a stand-in that is drawn as this model, stretched to fill a collider that has no mesh."""
@@ -359,6 +372,12 @@ def fit_in_words(model: Model) -> str:
     fit = model.options.fit
     origin = "edited" if model.is_edited else "its own" if fit == OWN else fit
     return f"{pieces}, {origin}"
+
+
+def piece_colour(row: int) -> Colour:
+    """Return the sRGB colour that the piece in this row has in every view, page and export."""
+    colours = _PIECE_COLOURS.split()
+    return colour_of(np.array(list(bytes.fromhex(colours[row % len(colours)]))) / 255)
 
 
 def word_for(piece: Piece) -> str:

@@ -178,6 +178,7 @@ class ModelLoader:
             standing=standing,
             is_edited=bool(settings.pieces),
             names=names,
+            locks=settings.locks,
             own=own,
             pins=pins,
             linkage=linkage,

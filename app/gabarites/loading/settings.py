@@ -11,6 +11,7 @@ from gabarites.loading.options import OPTION_KEYS, LoadOptions
 from gabarites.toml_file import Section, Table
 
 _KINDS: tuple[Any, ...] = get_args(Piece)
+_MARKS = "name", "link", "locked"  # the keys that a piece of any kind may have
 SETTINGS_KEYS = (*OPTION_KEYS, "capsule", "piece")
 
 
@@ -19,7 +20,7 @@ class Settings(NamedTuple):
 
     `pieces` are in the model file's coordinates. With none, the model is fitted as `options` ask.
     `names` has a name for each piece, which may be empty, or else is empty itself. So has `links`, which
-    names the link that each piece moves with.
+    names the link that each piece moves with. `locks` are the rows of those that a polish leaves alone.
     """
 
     options: LoadOptions
@@ -27,6 +28,7 @@ class Settings(NamedTuple):
     warnings: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
     links: tuple[str, ...] = ()
+    locks: frozenset[int] = frozenset()
 
     @property
     def _are_capsules(self) -> bool:
@@ -34,7 +36,7 @@ class Settings(NamedTuple):
 
     def gives_same(self, other: "Settings") -> bool:
         """Return whether both give the same model, allowing for the rounding of a change of coordinates."""
-        if self.names != other.names and any(self.names + other.names):
+        if self.locks != other.locks or (self.names != other.names and any(self.names + other.names)):
             return False
         if self.links != other.links and all((self.links, other.links)):
             return False
@@ -47,7 +49,12 @@ class Settings(NamedTuple):
         """Return a TOML table for each edited piece. `within` is a prefix for their headings."""
         heading = f"[[{within}{'capsule' if self._are_capsules else 'piece'}]]"
         return [
-            Section(heading, {"name": name or None, "link": link or None, **fields_of(piece)}, place)
+            Section(
+                heading,
+                {"name": name or None, "link": link or None, "locked": place in self.locks or None}
+                | fields_of(piece),
+                place,
+            )
             for place, (piece, name, link) in enumerate(zip_longest(self.pieces, self.names, self.links))
         ]
 
@@ -83,20 +90,25 @@ def settings_in(table: Table) -> Settings:
     """Read the load options and the edited pieces from a TOML table."""
     any_field = [name for kind in _KINDS for name in kind._fields]
     entries = [
-        *table.tables("capsule", ("name", "link", *Capsule._fields)),
-        *table.tables("piece", ("name", "link", *any_field)),
+        *table.tables("capsule", (*_MARKS, *Capsule._fields)),
+        *table.tables("piece", (*_MARKS, *any_field)),
     ]
     names = tuple(plain(entry.text("name") or "") for entry in entries)
     links = tuple(entry.text("link") or "" for entry in entries)
+    locks = frozenset(row for row, entry in enumerate(entries) if entry.flag("locked"))
     pieces = tuple(map(_piece, entries))
     return Settings(
-        options_in(table), pieces, names=names if any(names) else (), links=links if any(links) else ()
+        options_in(table),
+        pieces,
+        names=names if any(names) else (),
+        links=links if any(links) else (),
+        locks=locks,
     )
 
 
 def _piece(table: Table) -> Piece:
     """Read one piece, whose kind is told by its keys."""
-    kind = next((kind for kind in _KINDS if set(kind._fields) == set(table.values) - {"name", "link"}), None)
+    kind = next((kind for kind in _KINDS if set(kind._fields) == set(table.values) - {*_MARKS}), None)
     if kind is None:
         raise table.error("a capsule needs a, b and radius; a box center, axes and size; and a hull vertices")
     readers = {"radius": table.number, "axes": table.rows, "vertices": table.rows}

@@ -6,17 +6,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gabarites.formats.material import Colour, Material, colour_of, to_linear
+from gabarites.formats.material import Material, colour_of, to_linear
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Box
 from gabarites.geometry.surfaces import surface_of
 from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.draw_jobs import DrawnMesh
-from gabarites.loading.model import stretch_between
+from gabarites.loading.model import piece_colour, stretch_between
 from gabarites.scene.forms import job_of
 from gabarites.scene.view import UNSTRETCHED
 
-_PIECE_COLOURS = "e69f00 56b4e9 009e73 f0e442 0072b2 d55e00 cc79a7 eeeeee 8e6bbf 9ccb3b 8c5a2b 3fd0c9"
 _CUBE = Gabarites.from_box((1, 1, 1))
 
 _stretches: WeakKeyDictionary[Gabarites, Floats | None] = WeakKeyDictionary()
@@ -61,12 +60,6 @@ def volume_around(triangles: Floats) -> Volume:
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     faces = np.arange(3 * len(triangles), dtype=np.int32).reshape(-1, 3)
     return Volume(triangles.reshape(-1, 3), normals.repeat(3, axis=0), faces)
-
-
-def piece_colour(index: int) -> Colour:
-    """Return the sRGB colour of the piece that has this index."""
-    colours = _PIECE_COLOURS.split()
-    return colour_of(np.array(list(bytes.fromhex(colours[index % len(colours)]))) / 255)
 
 
 @lru_cache(maxsize=256)

@@ -169,6 +169,7 @@ def _measure(model: Model, tolerance_cm: float | None) -> Measured:
             options=replace(model.options, pieces=count),
             is_edited=False,
             names=(),
+            locks=frozenset(),
         )
     return Measured(model, gauge.measure(model.gabarites), gauge.box, gauge.hull, tolerance)
 

@@ -21,7 +21,6 @@ from gabarites.geometry.pieces import Box, Capsule, Hull
 from gabarites.late_imports import imported
 
 _CAPSULE_FACETS = (24, 24)  # rings and segments
-_PIECE_COLOUR = (0, 184, 140, 128)
 _RIGID_BODIES = "KHR_physics_rigid_bodies"
 _IMPLICIT_SHAPES = "KHR_implicit_shapes"
 
@@ -46,7 +45,7 @@ def unreal_files(asset: Asset) -> Files:
     """Write a GLB for Unreal, which finds collision meshes by name, and each shape from their vertices."""
     shapes = {
         f"{_unreal_prefix(shape)}_{asset.stem}_{number:02}": shape
-        for number, shape in enumerate(asset.shapes, 1)
+        for number, shape in enumerate(asset.shapes)
     }
     return Files(_glb(replace(asset, name=asset.stem), shapes, is_baked=True))
 
@@ -71,9 +70,6 @@ def _glb(
 ) -> bytes:
     """Write the visuals, and the shapes under the given names. Baked shapes have their pose applied."""
     trimesh = imported("trimesh")
-    material = trimesh.visual.material.PBRMaterial(
-        "gabarites", baseColorFactor=_PIECE_COLOUR, metallicFactor=0.0, alphaMode="BLEND"
-    )
     scene = trimesh.Scene(metadata={"mesh_file": asset.mesh_file, "mesh_scale": asset.mesh_scale})
     for name, shape in shapes.items():
         mesh = _mesh_of(shape)
@@ -86,6 +82,10 @@ def _glb(
         if is_baked:
             mesh.apply_transform(pose)
             pose = np.eye(4)
+        *colour, opacity = shape.rgba
+        material = trimesh.visual.material.PBRMaterial(
+            shape.name, baseColorFactor=[*to_linear(colour), opacity], metallicFactor=0.0, alphaMode="BLEND"
+        )
         mesh.visual = trimesh.visual.TextureVisuals(material=material)
         scene.add_geometry(mesh, node_name=name, geom_name=name, transform=pose)
 

@@ -145,6 +145,7 @@ def _shape_node(shape: Shape) -> str:
         {
             "transform": _transform(shape.rotation_along_y, shape.centre),
             "shape": f'SubResource("{shape.name}")',
+            "debug_color": f"Color({numbers(shape.rgba, ', ')})",
         },
     )
 

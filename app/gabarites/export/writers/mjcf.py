@@ -88,7 +88,7 @@ def _add_shape(body: Element, library: Element, name: str, shape: Shape) -> Elem
         case Hull(vertices):
             SubElement(library, "mesh", name=name, vertex=numbers(vertices.flat))
             fields = {"type": "mesh", "mesh": name}
-    return SubElement(body, "geom", {"name": name, **fields})
+    return SubElement(body, "geom", {"name": name, **fields, "rgba": numbers(shape.rgba)})
 
 
 def _add_visuals(
