@@ -8,6 +8,7 @@ import time
 import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,13 +16,14 @@ from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError
 from gabarites.files import Permit, check_writable
+from gabarites.geometry.checks import amount, path_of, switch
 from gabarites.live.pipe import Opening
 from gabarites.live.syncs import Recorder
 from gabarites.live.viewer import LiveViewer
 from gabarites.loading.model import Loaded, Scenery
 from gabarites.overlays.drawing import NamedLines
 from gabarites.overlays.subjects import checked_overlays
-from gabarites.render.camera import PITCH, VIEWS, Camera, Rect
+from gabarites.render.camera import PITCH, VIEWS, Camera, Rect, View
 from gabarites.render.framing import Aim, frame_gap, take_viewpoint
 from gabarites.render.image_files import RECORDINGS, encoded, image_format, save_images, unless_a_picture
 from gabarites.runs.encounters import closest_encounter, moment_to_show
@@ -81,7 +83,15 @@ class TheApp:
         overlays: Collection[str] = ("capsules",),
         size: tuple[int, int] = (1280, 720),
     ) -> None:
-        if len(size) != 2 or not all(isinstance(side, int) and side > 0 for side in size):
+        if not isinstance(scene, Scene | Launch | None):
+            raise GabaritesError(f"TheApp shows a Scene, not {type(scene).__name__}")
+        if on_step is not None and not callable(on_step):
+            raise GabaritesError(f"on_step must be a function, not {on_step!r:.60}")
+        if (
+            not isinstance(size, Sequence)
+            or len(size) != 2
+            or not all(isinstance(side, int) and side > 0 for side in size)
+        ):
             raise GabaritesError(f"size must be a width and a height in whole pixels, not {size!r}")
         self._overlays = checked_overlays(overlays)
         self._size = size
@@ -164,19 +174,19 @@ class TheApp:
     def look_at(
         self,
         subjects: SceneSubj | Iterable[SceneSubj] | None = None,
-        view: str | None = None,
+        view: View | None = None,
         follow: bool = False,
     ) -> None:
         """Point the camera at these subjects, or at everything.
 
         `view` is 3d, top, side or front. With `follow`, the camera is pointed again at every frame.
         """
-        if view is not None and view not in VIEWS:
+        if view is not None and view not in list(VIEWS):
             raise GabaritesError(f"view must be one of {', '.join(VIEWS)}, not {view!r}")
         chosen = None
         if subjects is not None:
             chosen = self._checked_subjects(subjects if isinstance(subjects, Iterable) else [subjects])
-        self._aim = Aim(chosen, view, follow)
+        self._aim = Aim(chosen, view, switch("follow", follow))
 
     def explain(self, first: SceneSubj, second: SceneSubj) -> None:
         """Show why these two collide, or do not.
@@ -189,6 +199,7 @@ class TheApp:
 
     def draw_frame(self, dt: float = STEP) -> Image | None:
         """Let `dt` seconds pass, and draw. Outside `run` it needs no display, and returns the picture."""
+        dt = amount("dt", dt)
         interface = self._interface
         bench = self._bench or self._open_bench(has_window=False)
         # In the window a fault is told, and the frame goes on: it may hold edits that are not saved.
@@ -219,7 +230,9 @@ class TheApp:
 
     def render(self, path: str | os.PathLike[str], frames: int | None = None) -> None:
         """Save the picture after this many steps. A .gif or .webp records them: 240 unless told."""
-        path = Path(path)
+        path = path_of("path", path)
+        if not isinstance(frames, Integral | None):
+            raise GabaritesError(f"frames must be a whole number, not {frames!r:.60}")
         records = image_format(path) in RECORDINGS
         self._still_renderer()  # so that a lack of OpenGL is told before any model is read
         bench = self._bench or self._open_bench(has_window=False)

@@ -10,7 +10,7 @@ from gabarites.collision.bvh.nodes import BVH
 from gabarites.collision.ground import survey_floors
 from gabarites.collision.tables import BOX, MOST_WHEELS, NO_TURN, POLYTOPE, SEGMENT, Shapes
 from gabarites.geometry.gabarites import Gabarites, balls_of
-from gabarites.geometry.pieces import Capsule, Piece, box_on, capsule_around, core_box, core_of
+from gabarites.geometry.pieces import Capsule, Piece, box_on, capsule_around, core_box, core_of, corners_of
 from gabarites.geometry.transforms import rotation_of
 from gabarites.kernels.memory import address_of
 from gabarites.kernels.types import Floats
@@ -108,6 +108,7 @@ def _piece_row(piece: Piece) -> Floats:
         column.CORE_CENTRE: box.center,
         column.CORE_HALF: box.size / 2,
         column.CORE_TURN: rotation_of(box.axes.T),
+        column.CORE_SLACK: np.linalg.norm(corners_of(box)[:, None] - corners, axis=2).min(axis=1).max(),
     }
     return _row(column.PIECE_COLUMNS, values)
 

@@ -48,7 +48,8 @@ START, RUN, BOUND_RADIUS = 0, 3, 6
 RADIUS, CORE = 7, 8
 FIRST_CORNER, CORNER_COUNT = 9, 10
 CORE_CENTRE, CORE_HALF, CORE_TURN = 11, 14, 17  # a box that holds the core
-PIECE_COLUMNS = 21
+CORE_SLACK = 21  # no point of that box is further than this from the core
+PIECE_COLUMNS = 22
 # The kinds of core. A segment is also a box, and both are polytopes.
 SEGMENT, BOX, POLYTOPE = range(3)
 # The first row of the pieces belongs to no shape: it is a point, which stands for the tip of a ray.

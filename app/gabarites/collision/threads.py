@@ -29,13 +29,14 @@ def share_out(
     """
     rows = len(columns[0])
     threads = min(most_threads, round(work / _WORTH_A_THREAD))
+    if threads < 2:
+        kept = kernel(*common, *columns)
+        return [column[:kept] for column in columns]
 
     def run(start: int, end: int) -> list[NDArray[Any]]:
         kept = kernel(*common, *(column[start:end] for column in columns))
         return [column[start : start + kept] for column in columns]
 
-    if threads < 2:
-        return run(0, rows)
     cuts = [rows * share // threads for share in range(threads + 1)]
     # A pool for each call, because one that is kept would hang in a forked process.
     with ThreadPoolExecutor(threads) as pool:

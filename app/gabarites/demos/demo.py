@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -49,7 +49,7 @@ class Demo:
         return np.empty((0, 8))
 
 
-def prop(name: str, fit: str = "enclose") -> Model:
+def prop(name: str, fit: Literal["enclose", "classic"] = "enclose") -> Model:
     """Load one of the demos' own models. It may be no vehicle, so nothing is left to be guessed."""
     loader = ModelLoader(fit=fit, up="y", forward="z", units="m")
     return loader.load_model_standard(f"builtin:demo/{name}.obj")

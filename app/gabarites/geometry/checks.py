@@ -3,6 +3,9 @@
 Each function takes the `name` by which its messages call the value.
 """
 
+import os
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -17,7 +20,7 @@ _ZERO_SQUARE = 1e-24
 _UNIT_SQUARE_ERROR = 1e-14
 
 
-def numbers(name: str, value: ArrayLike) -> Floats:
+def numbers(name: str, value: ArrayLike | None) -> Floats:
     """Return a value as a contiguous float64 array of any shape."""
     if value is None:  # which numpy would read as NaN
         raise GabaritesError(f"{name} must be numbers, not None")
@@ -27,10 +30,12 @@ def numbers(name: str, value: ArrayLike) -> Floats:
         raise GabaritesError(f"{name} must be numbers: {error}") from error
 
 
-def shaped(name: str, value: ArrayLike, *shape: int | None) -> Floats:
+def shaped(name: str, value: ArrayLike | None, *shape: int | None) -> Floats:
     """Return a value as a contiguous float64 array of this shape, in which None stands for any length."""
     array = numbers(name, value)
     if array.shape == shape:
+        return array
+    if shape and shape[0] is None and array.ndim and array.shape[1:] == shape[1:]:
         return array
     if array.ndim != len(shape) or any(want not in (None, got) for want, got in zip(shape, array.shape)):
         wanted = f"have shape {str(shape).replace('None', 'N')}" if shape else "be one number"
@@ -38,9 +43,11 @@ def shaped(name: str, value: ArrayLike, *shape: int | None) -> Floats:
     return array
 
 
-def finite(name: str, value: ArrayLike, *shape: int | None) -> Floats:
+def finite(name: str, value: ArrayLike | None, *shape: int | None) -> Floats:
     """Return a value as an array of this shape, whose numbers are all finite and within `LARGEST`."""
     array = shaped(name, value, *shape)
+    if np.vdot(array, array) <= LARGEST**2:  # the quickest test of a small array
+        return array
     usable = np.abs(array) <= LARGEST
     if not usable.all():
         first = tuple(np.argwhere(~usable)[0])
@@ -64,12 +71,30 @@ def amount(name: str, value: float) -> float:
     return float(not_negative(name, value))
 
 
-def unit_quaternions(name: str, value: ArrayLike, *shape: int | None) -> Floats:
+def switch(name: str, value: object) -> bool:
+    """Return a value as a bool. Text such as "no" would count as true, so only true and false will do."""
+    if value is False or value is True:
+        return value
+    if not (isinstance(value, np.bool_ | int) and value in (0, 1)):
+        raise GabaritesError(f"{name} must be True or False, not {value!r:.60}")
+    return bool(value)
+
+
+def path_of(name: str, value: object) -> Path:
+    """Return a value as the path of a file."""
+    if not isinstance(value, str | os.PathLike):
+        raise GabaritesError(f"{name} must name a file, not {value!r:.60}")
+    return Path(value)
+
+
+def unit_quaternions(name: str, value: ArrayLike | None, *shape: int | None) -> Floats:
     """Return a value as an array of quaternions, scaled to unit length.
 
     Those that are already of unit length keep their bits, so that saved poses round-trip.
     """
     array = finite(name, value, *shape)
+    if array.size == 4 and abs(np.vdot(array, array) - 1) < _UNIT_SQUARE_ERROR:
+        return array.copy()
     squares = (array * array).sum(axis=-1, keepdims=True)
     if (squares < _ZERO_SQUARE).any():
         where = f"[{squares.argmin()}]" if array.ndim > 1 else ""

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError
-from gabarites.geometry.checks import finite, not_negative, shaped
-from gabarites.geometry.outlines import convex_parts
+from gabarites.geometry.checks import finite, not_negative, shaped, switch
+from gabarites.geometry.outlines import convex_parts, outlines_of
 from gabarites.geometry.pieces import (
     Box,
     Capsule,
@@ -52,6 +52,7 @@ class Gabarites:
 
     pieces: tuple[Piece, ...]
     box: Box
+    is_in_plan: bool = False  # drawn on a plan's axes, so that at a heading of 0 it is not turned
 
     def __post_init__(self) -> None:
         # Scenes keep copies of these, so a later edit would be silently ignored.
@@ -96,16 +97,16 @@ class Gabarites:
         return cls.from_pieces([Box(finite("center", center, 3), np.eye(3), not_negative("size", size, 3))])
 
     @classmethod
-    def from_polygon(cls, outline: ArrayLike, height: float) -> Gabarites:
+    def from_polygon(cls, outline: ArrayLike | Any, height: float, plan: bool = False) -> Gabarites:
         """Make a solid that rises from y = 0 to this height, on an outline of (N, 2) x and z.
 
-        The outline may be concave.
+        The outline may be concave, and may be a Shapely polygon. With `plan` it is of a plan's x and y.
         """
         levels = 0.0, float(not_negative("height", height))
-        parts = convex_parts(finite("outline", outline, None, 2))
-        return cls.from_pieces(
-            Hull(np.vstack([np.insert(part, 1, y, axis=1) for y in levels])) for part in parts
-        )
+        mirror = (1, -1) if switch("plan", plan) else (1, 1)
+        parts = [part for corners in outlines_of(outline) for part in convex_parts(corners * mirror)]
+        hulls = (Hull(np.vstack([np.insert(part, 1, y, axis=1) for y in levels])) for part in parts)
+        return replace(cls.from_pieces(hulls), is_in_plan=bool(plan))
 
     @property
     def capsules(self) -> tuple[Capsule, ...]:
@@ -196,6 +197,8 @@ def _assembled(pieces: Sequence[Piece], box: Box | None, called: str) -> Gabarit
     """Return gabarites of pieces that have been checked. `called` is the word for one in a message."""
     if not pieces:
         raise GabaritesError(f"gabarites need at least one {called}")
+    if not isinstance(box, Box | None):
+        raise GabaritesError(f"box must be a Box, not {type(box).__name__}")
     if box is None:
         box = pieces[0] if len(pieces) == 1 and isinstance(pieces[0], Box) else box_around(*balls_of(pieces))
     return Gabarites(tuple(pieces), box)

@@ -1,14 +1,28 @@
 """Convex decomposition of a polygon: cuts its outline into convex outlines."""
 
+from typing import Any
+
 import mapbox_earcut
 import numpy as np
 
 from gabarites.errors import GabaritesError
+from gabarites.geometry.checks import finite
 from gabarites.kernels.types import Floats, Ints
 
 _MOST_CORNERS = 10_000
 _COLLINEAR_SINE = 1e-12  # sides that meet at a smaller angle lie in one line
 _AREA_TOLERANCE = 1e-9  # as a share of the area
+
+
+def outlines_of(value: Any) -> list[Floats]:
+    """Return the (N, 2) corners of an outline, or of each polygon in a Shapely geometry."""
+    polygons = getattr(value, "geoms", [value])
+    if any(getattr(polygon, "interiors", None) for polygon in polygons):
+        raise GabaritesError("an outline cannot have holes; cut the polygon through each of them")
+    rings = (
+        np.array(each.exterior.coords)[..., :2] if hasattr(each, "exterior") else each for each in polygons
+    )
+    return [finite("outline", ring, None, 2) for ring in rings]
 
 
 def convex_parts(outline: Floats) -> list[Floats]:

@@ -3,6 +3,7 @@
 Everything here takes and gives column-vector matrices (`matrix @ point`) and (x, y, z, w) quaternions.
 """
 
+import math
 import warnings
 
 import numpy as np
@@ -22,13 +23,16 @@ def _floats(value: ArrayLike) -> Floats:
 def yaw_rotations(degrees: ArrayLike) -> Floats:
     """Return the quaternions, of shape (..., 4), that turn by these angles about +Y."""
     half = np.radians(_floats(degrees)) / 2
-    return np.stack([0 * half, np.sin(half), 0 * half, np.cos(half)], axis=-1) + 0.0
+    rotations = np.zeros((*half.shape, 4))
+    rotations[..., 1] += np.sin(half)  # adding to zero turns -0.0 into 0.0
+    rotations[..., 3] = np.cos(half)
+    return rotations
 
 
 def yaw_of(rotation: ArrayLike) -> float:
     """Return the heading of a rotation's +Z axis, in degrees."""
-    forward = rotation_matrix(rotation)[:, 2]
-    return float(np.degrees(np.arctan2(forward[0], forward[2])))
+    x, y, z, w = _floats(rotation).tolist()
+    return math.degrees(math.atan2(2 * (x * z + w * y), w * w + z * z - x * x - y * y))
 
 
 def rotation_matrix(rotation: ArrayLike) -> Floats:

@@ -33,7 +33,7 @@ class Opening(NamedTuple):
     stops_at_hit: bool
     overlays: Collection[str]
     size: tuple[int, int]
-    aim: tuple[list[int] | None, str | None, bool] | None  # the arguments of `TheApp.look_at`
+    aim: tuple[list[int] | None, Any, bool] | None  # the arguments of `TheApp.look_at`
     pair: list[int]  # to explain, or empty
 
 

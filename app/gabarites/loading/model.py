@@ -249,6 +249,11 @@ class Model(Loaded):
         return self.standing.stance
 
     @property
+    def from_file(self) -> Floats:
+        """Return the 4x4 matrix that takes points from the file's coordinates to the standing frame."""
+        return self.stance.matrix
+
+    @property
     def parts(self) -> tuple[Part, ...]:
         """Return the file's named parts, each with whether it is left out of the fit."""
         return self.standing.parts
@@ -351,6 +356,7 @@ class Scenery(Loaded):
     """
 
     options: LoadOptions
+    from_file: Floats  # 4x4: from the file's coordinates to the scenery's own frame
 
 
 def upright_box(gabarites: Gabarites) -> Box:

@@ -19,7 +19,7 @@ from gabarites.loading.links.linkage import Linkage
 from gabarites.loading.model import Model, Scenery
 from gabarites.loading.moving_parts import is_in_a_wheel, jobs_to_fit, wheels_of
 from gabarites.loading.only import chosen_by
-from gabarites.loading.options import OWN, LoadOptions
+from gabarites.loading.options import OWN, Axis, Fit, LoadOptions, PieceKinds, Unit
 from gabarites.loading.own_collider import brings_collider, own_collider
 from gabarites.loading.pins import Pins, best_pins, followed
 from gabarites.loading.resaving import landmarks_of, move_to
@@ -62,15 +62,15 @@ class ModelLoader:
     def __init__(
         self,
         *,
-        fit: str | None = None,
+        fit: Fit | None = None,
         capsules: int | None = None,
-        up: str | None = None,
-        forward: str | None = None,
-        units: str | None = None,
+        up: Axis | None = None,
+        forward: Axis | None = None,
+        units: Unit | None = None,
         length: float | None = None,
         exclude: Sequence[str] | None = None,
         keep: Sequence[str] | None = None,
-        shapes: str | None = None,
+        shapes: PieceKinds | None = None,
         pieces: int | None = None,
         ignore_thin: bool | None = None,
         only: Sequence[str] | None = None,
@@ -227,7 +227,10 @@ class ModelLoader:
         assert options.fit and options.pieces
         if options.fit == OWN:
             raise GabaritesError("draw jobs bring no collider of their own; give another fit")
-        vertices, faces = joined(job for job in draw_jobs if job.fitted)
+        jobs = list(draw_jobs) if isinstance(draw_jobs, Iterable) else [draw_jobs]
+        if not all(isinstance(job, DrawJob) for job in jobs):
+            raise GabaritesError("draw_jobs must be a list of draw jobs, such as model.draw_jobs")
+        vertices, faces = joined(job for job in jobs if job.fitted)
         return fit_gabarites(vertices, faces, options.fit, options.pieces, options.shapes or "capsule")
 
     def settings_for(self, source: SourceFile) -> tuple[Settings, Pins | None]:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from numbers import Real
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +18,12 @@ from gabarites.fitting.fit import FITS, SHAPES, checked_count
 from gabarites.formats.reading import absolute
 from gabarites.kernels.types import Floats
 
-AXES = ("x", "y", "z", "+x", "+y", "+z", "-x", "-y", "-z")
+Axis = Literal["x", "y", "z", "+x", "+y", "+z", "-x", "-y", "-z"]
+Unit = Literal["m", "cm", "mm", "in", "ft"]
+Fit = Literal["enclose", "snug", "classic", "own"]
+PieceKinds = Literal["capsule", "box", "mixed", "hull"]
+
+AXES: tuple[str, ...] = get_args(Axis)
 METRES_IN = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 OWN = "own"  # the fit that is none: the collider that the file brings
 _SHORTEST = 0.001  # metres: the limits of `length`

@@ -50,6 +50,7 @@ def scenery_from(source: SourceFile, options: LoadOptions) -> Scenery:
         source=source,
         load_warnings=(*map(LoadWarning, source.warnings), *about(source.path.name, doubts)),
         options=options,
+        from_file=stance.matrix,
     )
 
 

@@ -64,8 +64,10 @@ _MOST_LABELS = 6  # of one kind; more would hide the cars
 
 def checked_overlays(names: Collection[str]) -> set[str]:
     """Return these names as a set, or raise if one is not an overlay."""
+    if isinstance(names, str) or not isinstance(names, Collection):
+        raise GabaritesError(f"overlays must be a list of names, not {names!r:.60}")
     for name in names:
-        if name not in OVERLAYS:
+        if not isinstance(name, str) or name not in OVERLAYS:
             raise GabaritesError(f"unknown overlay {name!r}: choose from {', '.join(OVERLAYS)}, or none")
     return set(names)
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +21,7 @@ class ViewAngles(NamedTuple):
 
 UP = np.array([0, 1.0, 0])
 PITCH = 33
+View = Literal["3d", "top", "side", "front"]  # those that a program may ask for
 VIEWS = {
     "3d": ViewAngles(165, PITCH, False),
     "top": ViewAngles(180, 90, True),

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Literal
 
 from gabarites.errors import GabaritesError
-from gabarites.geometry.checks import amount, finite
+from gabarites.geometry.checks import amount, finite, path_of, switch
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.model import Loaded, Model, Scenery, StandIn, require_whole
 from gabarites.loading.model_loader import ModelLoader
@@ -33,9 +34,9 @@ class Run:
         types: _File | Sequence[_File] | None = None,
         models: Mapping[str, Model | Gabarites | _File] | None = None,
         scenery: Scenery | Gabarites | _File | None = None,
-        reference: str | None = None,
+        reference: Literal["centre", "front", "rear-axle"] | None = None,
         own_colliders: bool = False,
-        frame: str | None = None,
+        frame: Literal["y-up", "z-up"] | None = None,
         ignore: Iterable[tuple[str, str]] = (),
     ) -> Run:
         """Read a table, a CommonRoad scenario, or SUMO's floating car data with its files of `types`.
@@ -61,13 +62,13 @@ class Run:
             isinstance(each, Model | Gabarites) for each in loaded.values()
         ):
             raise GabaritesError("models come from load_model_standard, and scenery from load_scenery")
-        type_files = [types] if isinstance(types, str | os.PathLike) else types or ()
+        type_files = types if isinstance(types, list | tuple) else [types] if types else []
         options = RunOptions(
-            [Path(each) for each in type_files],
+            [path_of("types", each) for each in type_files],
             loaded,
             place,
             reference,
-            own_colliders,
+            switch("own_colliders", own_colliders),
             frame,
             _pairs_in(ignore),
         )

@@ -5,7 +5,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from gabarites.errors import GabaritesError
 from gabarites.formats.material import Material
+from gabarites.geometry.checks import switch
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Piece
 from gabarites.geometry.surfaces import surface_of
@@ -29,9 +31,15 @@ class Form(Enum):
     HULL = auto()  # the convex hull of its mesh
 
 
+def check_shape(shape: object, needed_by: str) -> None:
+    """Raise an error unless the shape is a model or gabarites."""
+    if not isinstance(shape, Loaded | Gabarites):
+        raise GabaritesError(f"{needed_by} needs a Model or Gabarites, not {type(shape).__name__}")
+
+
 def form_for(exact: bool) -> Form:
     """Return the form that a query's `exact` argument asks for."""
-    return Form.MESH if exact else Form.PIECES
+    return Form.MESH if switch("exact", exact) else Form.PIECES
 
 
 def form_taken(source: ShapeSource, form: Form) -> Form:

@@ -6,6 +6,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,29 +17,34 @@ from gabarites.collision.queries.contacts import find_contacts
 from gabarites.collision.tables import STATIC, with_own_poses
 from gabarites.errors import GabaritesError
 from gabarites.files import Objection, Permit
-from gabarites.geometry.checks import amount, finite, unit_quaternions
+from gabarites.geometry.checks import amount, finite, path_of, switch, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import yaw_rotations
 from gabarites.kernels.types import Floats, Mask
 from gabarites.late_imports import imported
-from gabarites.loading.model import Loaded, require_whole
+from gabarites.loading.model import Loaded
 from gabarites.loading.options import LoadOptions
 from gabarites.motion.solver.mesh_resolve import separate_meshes
 from gabarites.motion.solver.resolving import Problem, separate
 from gabarites.scene.contacts import Contacts, PairFilter, wanted_contacts
-from gabarites.scene.forms import Form
+from gabarites.scene.forms import Form, check_shape, form_for
 from gabarites.scene.io.documents import Record, read_scene, write_scene
 from gabarites.scene.io.library import Library
 from gabarites.scene.io.scene_file import unless_a_scene
 from gabarites.scene.queries.floors import stand
 from gabarites.scene.queries.results import Closest, Found, RayHit, Resolution, StepEvents, Stood, Swept
 from gabarites.scene.queries.spatial import (
-    checked_shape,
+    check_one_way,
     closest_of,
+    collides,
     first_hit,
     nearest_along_rays,
     nearest_on_path,
     nearest_to_poses,
+    points_in_plan,
+    poses_given,
+    poses_in_plan,
+    zero_heading,
 )
 from gabarites.scene.stepping import step_scene
 from gabarites.scene.storage.poses import store_poses
@@ -57,20 +63,20 @@ class Scene:
 
     def __init__(self, table: ArrayLike | None = None, *, ground: bool = False) -> None:
         self._state = SceneState(self)
-        self._state.has_ground = bool(ground)
+        self._state.has_ground = switch("ground", ground)
         self.table = table
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Scene:
         """Return the scene that a scene file describes."""
-        return open_scene(Path(path), LoadOptions(), Library())
+        return open_scene(path_of("path", path), LoadOptions(), Library())
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the scene to a scene file, which holds all but the subjects' own functions.
 
         Only `force` replaces a file of another kind.
         """
-        save_scene(self, Path(path), Library(), Permit(force=force))
+        save_scene(self, path_of("path", path), Library(), Permit(force=switch("force", force)))
 
     def __len__(self) -> int:
         return self._state.store.count
@@ -155,8 +161,8 @@ class Scene:
     ) -> list[SceneSubj]:
         """Add subjects of one shape at (N, 3) positions, with (N, 4) rotations."""
         self._state.refuse_inside("ignore_collision", "add a subject")
-        checked_shape(shape, "a subject")
-        check_static(shape, static)
+        check_shape(shape, "a subject")
+        check_static(shape, switch("static", static))
         if not (isinstance(kind, type) and issubclass(kind, SceneSubj)):
             raise GabaritesError(f"kind must be a subclass of SceneSubj, not {kind!r}")
         positions = finite("positions", positions, None, 3)
@@ -170,7 +176,7 @@ class Scene:
         store["positions"][rows] = positions
         if rotations is not None:
             store["rotations"][rows] = rotations
-        store["traits"][rows, STATIC] = bool(static)
+        store["traits"][rows, STATIC] = static
         for hook in HOOK_COLUMNS:
             if getattr(kind, hook) is not getattr(SceneSubj, hook):
                 self._state.mark_hook(hook, rows)
@@ -188,10 +194,25 @@ class Scene:
         self._state.refuse_inside("ignore_collision", "remove a subject")
         self._state.remove(self._row_of(subject))
 
-    def set_poses(self, positions: ArrayLike, rotations: ArrayLike) -> None:
-        """Set the (N, 3) positions and (N, 4) rotations of all subjects. Quaternions are normalised."""
+    def set_poses(
+        self,
+        positions: ArrayLike | None = None,
+        rotations: ArrayLike | None = None,
+        *,
+        plan: ArrayLike | None = None,
+    ) -> None:
+        """Set the (N, 3) positions and (N, 4) rotations of all subjects. Quaternions are normalised.
+
+        Or give `plan`, (N, 3) rows of x, y and heading in radians. Each subject then keeps its height.
+        """
         self._state.was_edited = True
-        bodies = self._state.store.bodies
+        store = self._state.store
+        bodies = store.bodies
+        if plan is not None:
+            check_one_way(positions, rotations, plan)
+            zeros = np.array([zero_heading(source) for source in store.sources])
+            positions, rotations = poses_in_plan(plan, zeros[bodies.shape], len(self))
+            positions[:, 1] = bodies.positions[:, 1]
         if isinstance(positions, np.ndarray) and isinstance(rotations, np.ndarray):
             try:
                 if store_poses(positions, rotations, bodies.positions, bodies.rotations):
@@ -221,8 +242,8 @@ class Scene:
     def check_collisions(self, margin: float = 0.0, exact: bool = False) -> Contacts:
         """Return the colliding pairs and, with a margin in metres, the near misses. Touching counts."""
         store = self._state.store
+        shapes = store.shapes if exact is False else store.shapes_in(form_for(exact))
         store.require_whole(exact)
-        shapes = store.shapes_in(Form.MESH) if exact else store.shapes
         columns = find_contacts(shapes, store.bodies, amount("margin", margin))
         return wanted_contacts(self._state, columns, exact)
 
@@ -250,12 +271,25 @@ class Scene:
         self._state.store.require_whole()
         return step_scene(self._state, amount("dt", dt))
 
-    def stand(self, model: Loaded, positions: ArrayLike, yaws: ArrayLike | None = None) -> Stood:
+    def stand(
+        self,
+        model: Loaded,
+        positions: ArrayLike | None = None,
+        yaws: ArrayLike | None = None,
+        *,
+        plan: ArrayLike | None = None,
+    ) -> Stood:
         """Return a model's poses with its wheels on the floor at (N, 3) positions and (N,) yaws in degrees.
 
-        Each position's y chooses the storey. Nothing is added to the scene.
+        Each position's y chooses the storey. Nothing is added to the scene. With `plan` the storey is the
+        one at a height of 0, and the positions come back as x, y and height.
         """
-        return stand(self._state.store, model, positions, yaws)
+        check_one_way(positions, yaws, plan)
+        if plan is None:
+            return stand(self._state.store, model, positions, yaws)
+        positions, rotations = poses_in_plan(plan, zero_heading(model))
+        stood = stand(self._state.store, model, positions, np.degrees(2 * np.arctan2(*rotations[:, 1::2].T)))
+        return replace(stood, positions=points_in_plan(stood.positions))
 
     def closest(self, first: SceneSubj | int, second: SceneSubj | int, exact: bool = False) -> Closest:
         """Return the clearance and closest points of any two subjects, whatever the filters say."""
@@ -267,40 +301,62 @@ class Scene:
         self._state.store.require_whole(exact)
         return closest_of(self._state.store, i, j, exact)
 
+    def collides(
+        self,
+        shape: Loaded | Gabarites,
+        positions: ArrayLike | None = None,
+        rotations: ArrayLike | None = None,
+        exact: bool = False,
+        skip: Skipped = None,
+        *,
+        plan: ArrayLike | None = None,
+    ) -> Mask:
+        """Return whether a shape touches any subject at each of many poses, (N, 3) and (N, 4).
+
+        Or give `plan`, (N, 3) rows of x, y and heading in radians. The subjects of `skip` are left out.
+        """
+        store = self._state.store
+        is_skipped = store.nobody if skip is None else self._mask_of(skip)
+        return collides(store, shape, positions, rotations, plan, is_skipped, exact)
+
     def clearance(
         self,
         shape: Loaded | Gabarites,
-        positions: ArrayLike,
+        positions: ArrayLike | None = None,
         rotations: ArrayLike | None = None,
         max_distance: float = math.inf,
         exact: bool = False,
         skip: Skipped = None,
+        *,
+        plan: ArrayLike | None = None,
     ) -> Found:
         """Return the nearest subject to a shape at each of many poses, (N, 3) and (N, 4).
 
-        The subjects of `skip` are left out.
+        The subjects of `skip` are left out. With `plan`, points and normals come back as x, y and height.
         """
+        poses = poses_given(shape, positions, rotations, plan)
         is_skipped = self._mask_of(skip)
-        self._require_whole_with(shape, exact)
         return nearest_to_poses(
-            self._state.store, shape, positions, rotations, max_distance, is_skipped, exact
+            self._state.store, shape, poses, max_distance, is_skipped, exact, plan is not None
         )
 
     def sweep(
         self,
         shape: Loaded | Gabarites,
-        positions: ArrayLike,
+        positions: ArrayLike | None = None,
         rotations: ArrayLike | None = None,
         exact: bool = False,
         skip: Skipped = None,
+        *,
+        plan: ArrayLike | None = None,
     ) -> Swept:
         """Return the least gap, or the first touch, of a shape that moves along a path, (N, 3) and (N, 4).
 
         Between two poses it moves in a straight line, and turns evenly by the short way. The subjects stand
         still, and those of `skip` are left out.
         """
-        self._require_whole_with(shape, exact)
-        return nearest_on_path(self._state.store, shape, positions, rotations, self._mask_of(skip), exact)
+        poses = poses_given(shape, positions, rotations, plan)
+        return nearest_on_path(self._state.store, shape, poses, self._mask_of(skip), exact)
 
     def cast_rays(
         self,
@@ -329,18 +385,11 @@ class Scene:
         self._state.store.require_whole(exact)
         return first_hit(self._state, origin, direction, max_distance, is_skipped, exact)
 
-    def _require_whole_with(self, shape: Loaded | Gabarites, exact: bool) -> None:
-        """Raise if a part of this shape, or of a subject, could not be read."""
-        store = self._state.store
-        store.require_whole(exact)
-        if not store.is_on_show:
-            require_whole([shape], exact)
-
     def _mask_of(self, skip: Skipped) -> Mask:
         """Return whether each subject is one of the given ones."""
-        mask = np.zeros(len(self), bool)
         if skip is None:
-            return mask
+            return self._state.store.nobody
+        mask = np.zeros(len(self), bool)
         given: Any = skip.tolist() if isinstance(skip, np.ndarray) else skip
         is_many = isinstance(given, Iterable) and not isinstance(given, str)
         skipped = list(given) if is_many else [given]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from numbers import Integral
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from gabarites.collision.queries.contacts import contacts_of
 from gabarites.collision.tables import DRIVEN, LAYER, MASK, REACTION, STATIC
 from gabarites.errors import GabaritesError
-from gabarites.geometry.checks import amount, finite, unit_quaternions
+from gabarites.geometry.checks import amount, finite, switch, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites, placed
 from gabarites.geometry.transforms import yaw_of, yaw_rotations
 from gabarites.kernels.types import Floats
@@ -24,7 +24,8 @@ from gabarites.scene.storage.state import HOOK_COLUMNS, SceneState
 
 Value = TypeVar("Value")
 
-_REACTIONS = ("push", "bounce", "sensor")  # in the order of their codes in collision.tables
+Reaction = Literal["push", "bounce", "sensor"]  # in the order of their codes in collision.tables
+_REACTIONS: tuple[Reaction, ...] = get_args(Reaction)
 _LEAST_MASS = 1e-12  # its inverse must stay well within a float
 _MOST_STEERING = 85  # degrees; at 90 a car would turn infinitely fast
 
@@ -53,11 +54,12 @@ class _Column(Generic[Value]):
     def __get__(self, subject: SceneSubj | None, owner: type | None = None) -> Value:
         if subject is None:
             return self  # type: ignore[return-value]
-        return self._read(_state_of(subject).store[self._column][(subject.index, *self._part)])
+        state, row = _place_of(subject)
+        return self._read(state.store[self._column][(row, *self._part)])
 
     def __set__(self, subject: SceneSubj, value: Value | ArrayLike) -> None:
-        state = _state_of(subject)
-        state.store[self._column][(subject.index, *self._part)] = self._check(self._name, value)
+        state, row = _place_of(subject)
+        state.store[self._column][(row, *self._part)] = self._check(self._name, value)
         state.was_edited = True
 
 
@@ -106,8 +108,8 @@ def _bits(name: str, value: int) -> int:
     return value
 
 
-def _reaction_code(name: str, value: str) -> int:
-    if value not in _REACTIONS:
+def _reaction_code(name: str, value: Reaction) -> int:
+    if not isinstance(value, str) or value not in _REACTIONS:
         raise GabaritesError(f"{name} must be one of {', '.join(_REACTIONS)}, not {value!r}")
     return _REACTIONS.index(value)
 
@@ -138,11 +140,15 @@ def attach(subject: SceneSubj, state: SceneState, identity: int) -> None:
 
 
 def _state_of(subject: SceneSubj) -> SceneState:
-    """Return the state of the subject's scene, or raise an error if its handle is stale."""
+    return _place_of(subject)[0]
+
+
+def _place_of(subject: SceneSubj) -> tuple[SceneState, int]:
+    """Return the state of the subject's scene and its row, or raise an error if its handle is stale."""
     location = subject._location  # noqa: SLF001 (for the descriptors, which are outside the class)
     if location.state is None or not location.holds(subject):
         raise GabaritesError(f"subject {subject.name!r} is in no scene: it was removed, or never added")
-    return location.state
+    return location.state, location.row
 
 
 class SceneSubj:
@@ -164,9 +170,9 @@ class SceneSubj:
     """Only ratios matter: the lighter of two gives way more. 1 at first."""
     restitution = _Column[float]("restitutions", _fractions, float)
     """The share of the hit speed that a bounce gives back. 0.5 at first."""
-    reaction = _Column[str]("traits", _reaction_code, lambda code: _REACTIONS[code], REACTION)
+    reaction = _Column[Reaction]("traits", _reaction_code, lambda code: _REACTIONS[code], REACTION)
     """The built-in reaction: "push" (at first), "bounce" or "sensor"."""
-    static = _Column[bool]("traits", lambda _, value: bool(value), bool, STATIC)
+    static = _Column[bool]("traits", switch, bool, STATIC)
     """Nothing but its owner moves a static subject."""
     layer = _Column[int]("traits", _bits, int, LAYER)
     """The bits of the layers that it is on. 1 at first."""
@@ -240,8 +246,7 @@ class SceneSubj:
     @property
     def index(self) -> int:
         """The subject's row in the scene's arrays, which falls by one when an earlier one is removed."""
-        _state_of(self)
-        return self._location.row
+        return _place_of(self)[1]
 
     @property
     def name(self) -> str:

@@ -211,7 +211,7 @@ def _pieces_on_mesh(shapes: Shapes, floor: Floor, other: int, within: float, wan
                 if not is_wanted(shapes, floor, triangle_at(corners, triangle)):
                     continue
                 cores = triangle_and_piece(shapes, mesh, triangle, piece, floor.pose)
-                gap, normal = polytopes_gap(cores, best.normal, False)
+                gap, normal = polytopes_gap(cores, best.normal, math.inf, False)
                 contact = Contact(gap, normal, best.on_first, 0.0, radius, (triangle, piece))
                 crosses = has_depth and gap == 0.0
                 if crosses:

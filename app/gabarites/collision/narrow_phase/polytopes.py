@@ -8,6 +8,7 @@ from gabarites.collision.tables import (
     CORE,
     CORE_CENTRE,
     CORE_HALF,
+    CORE_SLACK,
     CORE_TURN,
     RADIUS,
     Pose,
@@ -18,7 +19,7 @@ from gabarites.collision.tables import (
     relative_pose,
 )
 from gabarites.geometry.convex.epa import epa_penetration
-from gabarites.geometry.convex.gjk import gjk_distance
+from gabarites.geometry.convex.gjk import gjk_within
 from gabarites.geometry.convex.manifold import manifold_centre
 from gabarites.geometry.convex.sat import sat_separation
 from gabarites.geometry.convex.support import TOUCHING, Cores
@@ -58,9 +59,9 @@ def _radii(shapes: Shapes, a: int, b: int) -> float:
 
 
 @kernel(KernelGroup.SOLIDS)
-def polytopes_gap(cores: Cores, guess: Vector, wants_depth: bool) -> tuple[float, Vector]:
+def polytopes_gap(cores: Cores, guess: Vector, within: float, wants_depth: bool) -> tuple[float, Vector]:
     """Return the distance of two cores and its normal. If they meet it is 0, or minus the depth if wanted."""
-    gap, normal = gjk_distance(cores, guess)
+    gap, normal = gjk_within(cores, guess, math.inf if wants_depth else greater(within, TOUCHING))
     if gap > TOUCHING:
         return gap, normal
     return epa_penetration(cores) if wants_depth else (0.0, normal)
@@ -93,7 +94,9 @@ def cores_gap(
     normal = rotate(a_box.rotation, normal)
     if gap > within or (gap <= TOUCHING and greater(pieces[a, CORE], pieces[b, CORE]) <= BOX):
         return gap, normal
-    return polytopes_gap(_cores(shapes, a, b, b_in_a), normal, wants_depth)
+    if not wants_depth and gap + pieces[a, CORE_SLACK] + pieces[b, CORE_SLACK] < 0.0:
+        return 0.0, normal  # the boxes overlap by more than they are too large
+    return polytopes_gap(_cores(shapes, a, b, b_in_a), normal, within, wants_depth)
 
 
 @inlined

@@ -79,7 +79,7 @@ def triangle_contact(
     """
     cores = triangle_and_piece(shapes, mesh, triangle, piece, pose)
     radius = shapes.pieces[piece, RADIUS]
-    gap, normal = polytopes_gap(cores, _FIRST_GUESS, True)
+    gap, normal = polytopes_gap(cores, _FIRST_GUESS, math.inf, True)
     if gap - radius > within:
         return Contact(gap, normal, centre, 0.0, radius, (triangle, piece))
     point = polytopes_point(cores, normal)

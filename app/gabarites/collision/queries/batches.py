@@ -39,11 +39,12 @@ from gabarites.collision.tables import (
     posed_box,
 )
 from gabarites.collision.threads import share_out
+from gabarites.geometry.checks import LARGEST
 from gabarites.geometry.vectors import along, dot, length, put_vector, quaternion_at, vector_at
-from gabarites.kernels.compiling import inlined, unsigned
+from gabarites.kernels.compiling import inlined, subroutine, unsigned
 from gabarites.kernels.memory import stack_floats
-from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.types import Floats, Floats1, Floats2, Ints, Ints1, Mask
+from gabarites.kernels.registry import KernelGroup, kernel, unnamed
+from gabarites.kernels.types import Floats, Floats1, Floats2, Ints, Ints1, Ints2, Mask
 
 # The cost of one query, in segment distances, which decides how many threads a batch gets.
 _WORK_OF_A_POSE = 200
@@ -73,7 +74,7 @@ def ray_hits(
     """Return the distance, row, point and normal of each ray's first hit. No direction may be zero."""
     count = len(origins)
     hits = np.empty(count), np.empty(count, np.int64), np.empty((count, 3)), np.empty((count, 3))
-    share_out(_cast_rays, (obstacles, reach), (origins, directions, *hits), _WORK_OF_A_RAY * count)
+    share_out(_cast_rays, (unnamed(obstacles), reach), (origins, directions, *hits), _WORK_OF_A_RAY * count)
     return hits
 
 
@@ -81,8 +82,14 @@ def clearances(obstacles: Obstacles, shape: int, poses: Poses, reach: float) -> 
     """Return the distance from a shape at each pose to the nearest subject, and that subject's row."""
     count = len(poses.positions)
     found = np.empty(count), np.empty(count, np.int64)
-    share_out(_try_poses, (obstacles, shape, reach), (*poses, *found), _WORK_OF_A_POSE * count)
+    share_out(_try_poses, (unnamed(obstacles), shape, reach), (*poses, *found), _WORK_OF_A_POSE * count)
     return found
+
+
+def collisions(obstacles: Obstacles, shape: int, poses: Poses) -> Mask:
+    """Return whether a shape touches any subject at each pose."""
+    distances, _ = clearances(obstacles, shape, poses, 0.0)
+    return distances == 0
 
 
 @inlined
@@ -160,29 +167,74 @@ def _try_poses(
     rows: Ints1,
 ) -> int:
     """Write the nearest subject to each pose. It returns 0, since `share_out` need gather no rows."""
-    shapes, bodies, tree, is_skipped = obstacles
-    stack = stack_floats(STACK_ROWS, STACK_COLUMNS)
     for trial in range(len(positions)):
         pose = pose_in(Poses(positions, rotations), trial)
-        probe = posed_box(shapes.rows, shape, BOUND_CENTRE, BOX_TURN, pose), no_ground()
-        least = reach
-        nearest = -1
-        size = start_traversal(stack)
-        while size:
-            within = _just_over(least)
-            leaf, size = next_leaf(tree.nodes, stack, size, obb_gaps, probe, within)
-            if not leaf:
-                break
-            i = subject_at(tree, leaf)
-            if is_skipped[unsigned(i)] or not _is_better(0.0, i, least, nearest):
-                continue
-            gap = gap_within(shapes, bodies.shape[unsigned(i)], pose_of(bodies, i), shape, pose, within)
-            if _is_better(gap, i, least, nearest):
-                least = gap
-                nearest = i
-        distances[trial] = least if nearest >= 0 else math.inf
-        rows[trial] = nearest
+        distances[trial], rows[trial] = _nearest(obstacles, shape, pose, reach, False)
     return 0
+
+
+@kernel(KernelGroup.BATCHES)
+def collide_in_plan(
+    rows: Floats2,
+    pieces: Floats2,
+    corners: Floats2,
+    shape_of: Ints1,
+    positions: Floats2,
+    rotations: Floats2,
+    traits: Ints2,
+    masses: Floats1,
+    nodes: Floats2,
+    tree_rows: Ints1,
+    is_skipped: Annotated[Mask, 1],
+    shape: int,
+    zero_heading: float,
+    plan: Floats2,
+    hits: Annotated[Mask, 1],
+) -> bool:
+    """Write whether a shape touches any subject at each row of x, y and heading. Return False if one is bad.
+
+    A planner calls this for a single pose, so it takes bare arrays: those cost far less to pass than tuples.
+    """
+    bodies = Bodies(shape_of, positions, rotations, traits, masses)
+    obstacles = Obstacles(Shapes(rows, pieces, corners), bodies, SubjectTree(nodes, tree_rows), is_skipped)
+    if plan.shape[1] != 3:
+        return False
+    for trial in range(len(plan)):
+        x, y, heading = vector_at(plan, trial, 0)
+        if not abs(x) + abs(y) + abs(heading) <= LARGEST:
+            return False
+        half = (heading + zero_heading) / 2
+        pose = Pose((x, 0.0, -y), (0.0, math.sin(half), 0.0, math.cos(half)))
+        hits[trial] = _nearest(obstacles, shape, pose, 0.0, True)[1] >= 0
+    return True
+
+
+@subroutine
+def _nearest(
+    obstacles: Obstacles, shape: int, pose: Pose, reach: float, takes_any: bool
+) -> tuple[float, int]:
+    """Return the distance from a posed shape to the nearest subject within reach, or to any, and its row."""
+    shapes, bodies, tree, is_skipped = obstacles
+    stack = stack_floats(STACK_ROWS, STACK_COLUMNS)
+    probe = posed_box(shapes.rows, shape, BOUND_CENTRE, BOX_TURN, pose), no_ground()
+    least = reach
+    nearest = -1
+    size = start_traversal(stack)
+    while size:
+        within = _just_over(least)
+        leaf, size = next_leaf(tree.nodes, stack, size, obb_gaps, probe, within)
+        if not leaf:
+            break
+        i = subject_at(tree, leaf)
+        if is_skipped[unsigned(i)] or not _is_better(0.0, i, least, nearest):
+            continue
+        gap = gap_within(shapes, bodies.shape[unsigned(i)], pose_of(bodies, i), shape, pose, within)
+        if _is_better(gap, i, least, nearest):
+            least = gap
+            nearest = i
+            if takes_any:
+                break
+    return least if nearest >= 0 else math.inf, nearest
 
 
 @kernel(KernelGroup.BATCHES, allocates=True)

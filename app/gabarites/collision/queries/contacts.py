@@ -270,11 +270,15 @@ def contacts_of(shapes: Shapes, bodies: Bodies, i: int, margin: float) -> Sequen
     """Return those rows of `find_contacts` that have subject i, without finding the others."""
     axes = world_axes(shapes, bodies)
     rows = np.empty(len(bodies.shape), np.int64)
-    count = _subjects_near(shapes, bodies, axes, i, margin, rows)
-    pairs = np.column_stack([np.minimum(rows[:count], i), np.maximum(rows[:count], i)])
+    tables = unnamed(shapes), unnamed(bodies)
+    count = _subjects_near(*tables, axes, i, margin, rows)
+    pairs = np.empty((count, 2), np.int64)
+    pairs[:, 0] = i
+    pairs[:, 1] = rows[:count]
+    pairs.sort()
     pieces = np.empty_like(pairs, np.int32)
     columns = pairs, pieces, np.empty(count), np.empty((count, 3)), np.empty((count, 3))
-    return share_out(_measure, (shapes, bodies, axes, margin), columns, 0)
+    return share_out(_measure, (*tables, axes, margin), columns, 0)
 
 
 def pose_in_row(bodies: Bodies, i: int) -> Pose:
@@ -284,7 +288,7 @@ def pose_in_row(bodies: Bodies, i: int) -> Pose:
 
 def closest_approach(shapes: Shapes, bodies: Bodies, i: int, j: int) -> Contact:
     """Return the contact of two subjects at any distance, with its pieces counted from each shape's first."""
-    first, second = bodies.shape[[i, j]].tolist()
+    first, second = bodies.shape.item(i), bodies.shape.item(j)
     contact = approach_within(
         shapes, first, pose_in_row(bodies, i), second, pose_in_row(bodies, j), math.inf, True
     )

@@ -3,10 +3,9 @@
 When subjects move, the boxes are refitted and the tree keeps its topology, until that has become too loose.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gabarites.collision.bvh.nodes import (
     NODE_COLUMNS,
@@ -49,15 +48,17 @@ class TreeCache:
     def __init__(self, shapes: Shapes) -> None:
         self._shapes = shapes
         self._tree: SubjectTree | None = None
-        self._fitted_to: list[NDArray[Any]] = []
+        self._fitted_to = [bytearray()] * 3
         self._size_when_built = 0.0
 
     def tree_over(self, bodies: Bodies) -> SubjectTree:
         """Return the tree over these subjects as they now stand."""
-        state: list[NDArray[Any]] = [bodies.positions, bodies.rotations, bodies.shape]
-        if self._tree is None or not all(map(np.array_equal, state, self._fitted_to)):
+        # A bytearray compares itself with an array's memory, many times as fast as numpy does for few rows.
+        shape, positions, rotations = self._fitted_to
+        is_same = shape == bodies.shape and positions == bodies.positions and rotations == bodies.rotations
+        if self._tree is None or not is_same:
             self._tree = self._refitted(bodies) or self._built(bodies)
-            self._fitted_to = [column.copy() for column in state]
+            self._fitted_to = [bytearray(each) for each in (bodies.shape, bodies.positions, bodies.rotations)]
         return self._tree
 
     def _refitted(self, bodies: Bodies) -> SubjectTree | None:

@@ -12,7 +12,7 @@ from gabarites.geometry.vectors import (
     subtract,
     vector_at,
 )
-from gabarites.kernels.compiling import subroutine
+from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.memory import stack_floats
 from gabarites.kernels.types import Floats, Vector
 
@@ -53,11 +53,18 @@ def _closest_on_simplex(w: Vector, simplex: Floats, count: int) -> tuple[Vector,
     return best, one, other
 
 
-@subroutine
+@inlined
 def gjk_distance(cores: Cores, guess: Vector) -> tuple[float, Vector]:
+    """Return what `gjk_within` does, however far apart the cores are."""
+    return gjk_within(cores, guess, math.inf)
+
+
+@subroutine
+def gjk_within(cores: Cores, guess: Vector, within: float) -> tuple[float, Vector]:
     """Return the distance between two cores, and the unit normal from the first to the second.
 
     The distance is at most 0 if they meet; EPA then finds the depth. `guess` is a guess at the normal.
+    A distance above `within` may be only a lower bound.
 
     v is the point nearest the origin on a simplex inside the Minkowski difference, and w is the difference's
     support point against v. The distance lies between v.w / |v| and |v|, which close in on it.
@@ -77,7 +84,7 @@ def gjk_distance(cores: Cores, guess: Vector) -> tuple[float, Vector]:
         if dot(w, direction) >= lower_bound:
             lower_bound = dot(w, direction)
             normal = direction
-        if upper_bound - lower_bound <= _CONVERGED:
+        if upper_bound - lower_bound <= _CONVERGED or lower_bound > within:
             break
         nearer, one, other = _closest_on_simplex(w, simplex, count)
         if length(nearer) > upper_bound * (1.0 + _ROUNDING) or nearer == v:

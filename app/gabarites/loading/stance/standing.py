@@ -70,6 +70,14 @@ class Stance:
         """Return the direction in the file that faces forward."""
         return self.axes[2]
 
+    @property
+    def matrix(self) -> Floats:
+        """Return the 4x4 matrix that takes columns of the file's coordinates to the standing frame."""
+        matrix = np.eye(4)
+        matrix[:3, :3] = self.axes * self.metres_per_unit
+        matrix[:3, 3] = self.to_standing(np.zeros(3))
+        return matrix
+
     def to_standing(self, points: ArrayLike) -> Floats:
         """Move points from the file's coordinates to the standing frame."""
         return (np.asarray(points, np.float64) - self.origin) @ self.axes.T * self.metres_per_unit

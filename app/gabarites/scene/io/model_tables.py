@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ from gabarites.loading.resaving import Landmarks, landmarks_in
 from gabarites.loading.settings import SETTINGS_KEYS, Settings, settings_in
 from gabarites.toml_file import Section, Table
 
-_KEYS = {"settings": ("name", *SETTINGS_KEYS), "shape": ("name", "box", "capsule", "piece")}
+_KEYS = {"settings": ("name", *SETTINGS_KEYS), "shape": ("name", "plan", "box", "capsule", "piece")}
 _SUBTABLES = ("box", "capsule", "piece")
 
 _PINNED_KEYS = ("model", "mesh", "landmarks", "axes", "metres_per_unit", "origin", *SETTINGS_KEYS)
@@ -36,10 +36,11 @@ class NamedTable:
     settings: Settings  # of a shape, only the pieces
     sections: tuple[Section, ...]  # the table and its subtables, to be written
     box: Box | None = None  # a shape's oriented box, where it is not simply the box round its pieces
+    is_in_plan: bool = False
 
     def gabarites(self) -> Gabarites:
         """Return the gabarites that a shape table describes."""
-        return Gabarites.from_pieces(self.settings.pieces, box=self.box)
+        return replace(Gabarites.from_pieces(self.settings.pieces, box=self.box), is_in_plan=self.is_in_plan)
 
 
 def read_named_tables(top: Table) -> tuple[NamedTable, ...]:
@@ -47,7 +48,12 @@ def read_named_tables(top: Table) -> tuple[NamedTable, ...]:
     seen: Counter[str] = Counter()
     return tuple(
         NamedTable(
-            kind, table.text("name"), settings_in(table), tuple(_as_typed(kind, table, seen)), _box(table)
+            kind,
+            table.text("name"),
+            settings_in(table),
+            tuple(_as_typed(kind, table, seen)),
+            _box(table),
+            bool(table.flag("plan")),
         )
         for kind, keys in _KEYS.items()
         for table in top.tables(kind, keys)
@@ -86,11 +92,11 @@ def shape_table(name: str, gabarites: Gabarites) -> NamedTable:
     """Return a new table that describes bare gabarites."""
     settings = Settings(LoadOptions(), gabarites.pieces)
     box = gabarites.box if has_own_box(gabarites) else None
-    sections = [Section("[[shape]]", {"name": name}, None)]
+    sections = [Section("[[shape]]", {"name": name, "plan": gabarites.is_in_plan or None}, None)]
     if box is not None:
         sections.append(Section("[shape.box]", fields_of(box), None))
     sections += [piece._replace(place=None) for piece in settings.sections("shape.")]
-    return NamedTable("shape", name, settings, tuple(sections), box)
+    return NamedTable("shape", name, settings, tuple(sections), box, gabarites.is_in_plan)
 
 
 def settings_table(name: str | None, settings: Settings, place: int | None = None) -> NamedTable:

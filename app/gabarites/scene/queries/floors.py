@@ -1,7 +1,7 @@
 """Stands models on a scene's floor, and measures the room that a vehicle has above, around and under it."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,8 +24,6 @@ from gabarites.scene.storage.shape_tables import each_shape_of, running_gear_of
 from gabarites.scene.storage.store import Store
 from gabarites.scene.subject import check_vehicle
 
-# Kernels hold a BVH by its address, so it must live as long as its mesh does.
-
 
 class Room(NamedTuple):
     """The gap from a vehicle's mesh to something static, and the nearest point of that thing."""
@@ -42,7 +40,7 @@ class RoomAround(NamedTuple):
     floor: Room  # from its body, without the wheels
 
 
-def stand(store: Store, model: Loaded, positions: ArrayLike, yaws: ArrayLike | None) -> Stood:
+def stand(store: Store, model: Loaded, positions: Any, yaws: ArrayLike | None) -> Stood:
     """Return a model's poses on the floor at these places, and its ground clearance at each."""
     poses = poses_on_floor(store, model, positions, yaws)
     is_stood = ~np.isnan(poses.positions[:, 0])

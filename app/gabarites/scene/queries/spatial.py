@@ -1,39 +1,108 @@
 """Checks the arguments of distance, ray and sweep queries, and passes them to the kernels."""
 
 import math
+from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gabarites.collision.queries.batches import Obstacles, Poses, clearances, nearest_points, ray_hits
+from gabarites.collision.queries.batches import (
+    Obstacles,
+    Poses,
+    clearances,
+    collide_in_plan,
+    collisions,
+    nearest_points,
+    ray_hits,
+)
 from gabarites.collision.queries.contacts import closest_approach
 from gabarites.collision.sweeps.paths import sweep_path
 from gabarites.collision.tables import Bodies
 from gabarites.errors import GabaritesError
-from gabarites.geometry.checks import amount, finite, numbers, shaped, unit_quaternions
+from gabarites.geometry.checks import amount, finite, numbers, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.kernels.registry import prepare
+from gabarites.geometry.transforms import yaw_rotations
+from gabarites.kernels.registry import prepare, unnamed
 from gabarites.kernels.types import Floats, Mask
-from gabarites.loading.model import Loaded
-from gabarites.scene.forms import Form, ShapeSource, form_for
+from gabarites.scene.forms import Form, ShapeSource, check_shape, form_for
 from gabarites.scene.kernel_groups import groups_for_sweeping
 from gabarites.scene.queries.results import Closest, Found, RayHit, Swept
 from gabarites.scene.storage.state import SceneState
 from gabarites.scene.storage.store import Store
 
-
-def checked_shape(shape: object, needed_by: str) -> None:
-    """Raise an error unless the shape is a model or gabarites."""
-    if not isinstance(shape, Loaded | Gabarites):
-        raise GabaritesError(f"{needed_by} needs a Model or Gabarites, not {type(shape).__name__}")
+_UNTURNED = np.array([[0.0, 0, 0, 1]])
+_MOST_UNSHARED = 2000  # poses: a larger batch is worth sharing among threads
 
 
 def checked_poses(positions: ArrayLike, rotations: ArrayLike | None) -> tuple[Floats, Floats]:
     """Return (N, 3) positions and (N, 4) unit quaternions, which are the identity if none are given."""
     positions = finite("positions", _rows("positions", positions, 3), None, 3)
     if rotations is None:
-        rotations = np.tile((0.0, 0, 0, 1), (len(positions), 1))
+        return positions, _UNTURNED.repeat(len(positions), axis=0)
     return positions, unit_quaternions("rotations", _rows("rotations", rotations, 4), len(positions), 4)
+
+
+def zero_heading(shape: ShapeSource) -> float:
+    """Return a shape's yaw, in radians, at a heading of 0: that points along x, and a car faces +Z."""
+    return 0.0 if isinstance(shape, Gabarites) and shape.is_in_plan else math.pi / 2
+
+
+def poses_in_plan(plan: ArrayLike, zero: ArrayLike, count: int | None = None) -> Poses:
+    """Return the poses of (N, 3) rows of x, y and heading in radians. `zero` is the yaw at a heading of 0."""
+    x, y, headings = finite("plan", _rows("plan", plan, 3), count, 3).T
+    positions = np.zeros((len(x), 3))
+    positions[:, 0] = x
+    positions[:, 2] -= y
+    return Poses(positions, yaw_rotations(np.degrees(headings + zero)))
+
+
+def points_in_plan(points: Floats) -> Floats:
+    """Return points or directions as a plan's x and y, and their height."""
+    return points[..., [0, 2, 1]] * (1, -1, 1)
+
+
+def poses_given(
+    shape: ShapeSource, positions: ArrayLike | None, rotations: ArrayLike | None, plan: ArrayLike | None
+) -> Poses:
+    """Return the poses of a query, which are given in space or in plan."""
+    check_one_way(positions, rotations, plan)
+    if plan is not None:
+        return poses_in_plan(plan, zero_heading(shape))
+    assert positions is not None
+    return Poses(*checked_poses(positions, rotations))
+
+
+def check_one_way(positions: object, rotations: object, plan: object) -> None:
+    """Raise an error unless poses are given either in space or in plan."""
+    if (positions is None) == (plan is None) or (plan is not None and rotations is not None):
+        raise GabaritesError("give either positions, or plan= with rows of x, y and heading")
+
+
+def collides(
+    store: Store,
+    shape: ShapeSource,
+    positions: ArrayLike | None,
+    rotations: ArrayLike | None,
+    plan: ArrayLike | None,
+    is_skipped: Mask,
+    exact: bool,
+) -> Mask:
+    """Return whether a shape touches any subject at each pose."""
+    shapes, index, trees = store.trial_of(shape, exact)
+    bodies = store.bodies
+    tree = trees.tree_over(bodies)
+    is_only_plan = positions is None and rotations is None
+    if is_only_plan and isinstance(plan, np.ndarray) and plan.ndim == 2 and len(plan) < _MOST_UNSHARED:
+        hits = np.empty(len(plan), bool)
+        arguments: tuple[Any, ...] = *shapes, *bodies, *tree, is_skipped, index, zero_heading(shape), plan
+        try:
+            if collide_in_plan(*arguments, hits):  # type: ignore[call-arg]
+                return hits
+        except TypeError:
+            pass  # anything but a good float64 array is converted below, or its fault is named
+    poses = poses_given(shape, positions, rotations, plan)
+    return collisions(Obstacles(shapes, bodies, tree, is_skipped), index, poses)
 
 
 def closest_of(store: Store, i: int, j: int, exact: bool) -> Closest:
@@ -89,38 +158,38 @@ def nearest_along_rays(
 def nearest_to_poses(
     store: Store,
     shape: ShapeSource,
-    positions: ArrayLike,
-    rotations: ArrayLike | None,
+    poses: Poses,
     reach: float,
     is_skipped: Mask,
     exact: bool,
+    is_in_plan: bool,
 ) -> Found:
     """Return the nearest subject to a shape at each of many poses."""
-    checked_shape(shape, "a trial pose")
-    poses = Poses(*checked_poses(positions, rotations))
-    reach = _reach(reach)
-    shapes, index = store.shapes_with(shape, form_for(exact))
-    obstacles = _obstacles_in(store, form_for(exact), is_skipped)._replace(shapes=shapes)
-    distances, rows = clearances(obstacles, index, poses, reach)
+    shapes, index, trees = store.trial_of(shape, exact)
+    obstacles = Obstacles(shapes, store.bodies, trees.tree_over(store.bodies), is_skipped)
+    distances, rows = clearances(obstacles, index, poses, _reach(reach))
 
     # The points are found later, if at all, and by then the scene and the caller's arrays may have changed.
     is_found = rows >= 0
-    kept = Poses(*(column.compress(is_found, axis=0) for column in poses))
+    kept = Poses(poses.positions.compress(is_found, axis=0), poses.rotations.compress(is_found, axis=0))
     kept_gaps = distances[is_found]
-    subjects = Bodies._make(column.take(rows[is_found], axis=0) for column in store.bodies)
+    found = rows[is_found]
+    subjects = Bodies._make([column.take(found, axis=0) for column in store.bodies])
 
     def find_surfaces(_: object = (store.sources, shape)) -> tuple[Floats, Floats]:
         """Return the points and normals. The default argument keeps the BVHs of `shapes` alive."""
         points, normals = np.full((2, len(is_found), 3), np.nan)
         points[is_found], normals[is_found] = nearest_points(shapes, subjects, index, kept, kept_gaps)
-        return points, normals
+        return (points_in_plan(points), points_in_plan(normals)) if is_in_plan else (points, normals)
 
     return Found(distances, rows, find_surfaces)
 
 
 def _obstacles_in(store: Store, form: Form, is_skipped: Mask) -> Obstacles:
     """Return a store's subjects as the batch kernels take them."""
-    return Obstacles(store.shapes_in(form), store.bodies, store.tree_in(form), is_skipped)
+    return Obstacles(
+        store.shapes_in(form), store.bodies, store.trees_in(form).tree_over(store.bodies), is_skipped
+    )
 
 
 def _rows(name: str, value: ArrayLike, width: int) -> Floats:
@@ -132,8 +201,8 @@ def _rows(name: str, value: ArrayLike, width: int) -> Floats:
 def _directions(name: str, value: ArrayLike, *shape: int | None) -> Floats:
     """Return the value as vectors in an array of this shape, none of which is zero."""
     vectors = finite(name, value, *shape)
-    squares = np.einsum("...k,...k", vectors, vectors)
-    if not squares.all():
+    squares = np.vecdot(vectors, vectors)
+    if np.count_nonzero(squares) < squares.size:
         which = f"{name}[{squares.argmin()}]" if vectors.ndim > 1 else name
         raise GabaritesError(f"{which} must not be zero")
     return vectors
@@ -141,24 +210,15 @@ def _directions(name: str, value: ArrayLike, *shape: int | None) -> Floats:
 
 def _reach(metres: float) -> float:
     """Return a checked `max_distance`, which may be infinite."""
-    return math.inf if shaped("max_distance", metres) == math.inf else amount("max_distance", metres)
+    return math.inf if isinstance(metres, Real) and metres == math.inf else amount("max_distance", metres)
 
 
-def nearest_on_path(
-    store: Store,
-    shape: ShapeSource,
-    positions: ArrayLike,
-    rotations: ArrayLike | None,
-    is_skipped: Mask,
-    exact: bool,
-) -> Swept:
+def nearest_on_path(store: Store, shape: ShapeSource, poses: Poses, is_skipped: Mask, exact: bool) -> Swept:
     """Return the least gap or the first touch between the subjects and a shape that moves along a path."""
-    checked_shape(shape, "a sweep")
-    poses = Poses(*checked_poses(positions, rotations))
+    check_shape(shape, "a sweep")
     if not len(poses.positions):
         raise GabaritesError("a sweep needs a path of at least one pose")
-    form = form_for(exact)
-    shapes, index = store.shapes_with(shape, form)
+    shapes, index, trees = store.trial_of(shape, exact)
     prepare(*groups_for_sweeping(shapes))
-    obstacles = _obstacles_in(store, form, is_skipped)._replace(shapes=shapes)
-    return Swept(*sweep_path(obstacles, index, poses))
+    obstacles = shapes, store.bodies, trees.tree_over(store.bodies), is_skipped
+    return Swept(*sweep_path(unnamed(obstacles), index, unnamed(poses)))

@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.collision.ground import has_own_ground
-from gabarites.collision.queries.subject_tree import SubjectTree, TreeCache
+from gabarites.collision.queries.subject_tree import TreeCache
 from gabarites.collision.tables import DRIVEN, Bodies, Shapes
+from gabarites.geometry.checks import switch
 from gabarites.kernels.registry import prepare, unnamed
+from gabarites.kernels.types import Mask
 from gabarites.loading.model import require_whole
-from gabarites.scene.forms import Form, ShapeSource
+from gabarites.scene.forms import Form, ShapeSource, check_shape, form_for
 from gabarites.scene.kernel_groups import contents_of, groups_for_moving
 from gabarites.scene.storage.shape_tables import shapes_of
 
@@ -35,8 +37,8 @@ _DEFAULTS: dict[str, NDArray[Any]] = {
 }
 # The store's cached properties: those that a change in the count of subjects outdates, and those that a
 # change in the set of shapes does.
-_VIEWS = ("_views", "bodies")
-_TABLES = ("_whole", "_in_forms", "_trees", "_with_extra_shape", "shapes", "moving_shapes")
+_VIEWS = ("_views", "nobody", "bodies")
+_TABLES = ("_whole", "_last_trial", "_in_forms", "_trees", "_with_extra_shape", "shapes", "moving_shapes")
 
 
 @dataclass
@@ -134,11 +136,36 @@ class Store:
     def _trees(self) -> dict[Form, TreeCache]:
         return {}
 
-    def tree_in(self, form: Form) -> SubjectTree:
-        """Return the BVH over the subjects as they now stand, with their shapes in a form."""
+    def trees_in(self, form: Form) -> TreeCache:
+        """Return what keeps the BVH over the subjects, with their shapes in a form."""
         if form not in self._trees:
             self._trees[form] = TreeCache(self.shapes_in(form))
-        return self._trees[form].tree_over(self.bodies)
+        return self._trees[form]
+
+    @cached_property
+    def _last_trial(self) -> list[Any]:
+        return [None, None, None]
+
+    def trial_of(self, source: ShapeSource, exact: bool) -> tuple[Shapes, int, TreeCache]:
+        """Check a shape that is to be tried among the subjects, and return `shapes_with` and `trees_in`.
+
+        A planner asks about one shape again and again, so the last answer is kept.
+        """
+        last_source, last_exact, trial = self._last_trial
+        if source is not last_source or exact is not last_exact or trial is None:
+            check_shape(source, "a trial pose")
+            form = form_for(exact)
+            self.require_whole(exact)
+            if not self.is_on_show:
+                require_whole([source], exact)
+            trial = *self.shapes_with(source, form), self.trees_in(form)
+            self._last_trial[:] = source, exact, trial
+        return trial
+
+    @cached_property
+    def nobody(self) -> Mask:
+        """A mask that marks no subject."""
+        return np.zeros(self.count, bool)
 
     @cached_property
     def shapes(self) -> Shapes:
@@ -169,7 +196,7 @@ class Store:
 
     def require_whole(self, exact: bool = False) -> None:
         """Raise if a query would rest on a model of which a part could not be read."""
-        if not (exact in self._whole or self.is_on_show):
+        if not (switch("exact", exact) in self._whole or self.is_on_show):
             require_whole(self.sources, exact)
             self._whole.add(exact)
 
