@@ -257,12 +257,16 @@ def _relative(path: Path, folder: Path) -> str:
         return path.as_posix()
 
 
+def _spelled_key(key: str) -> str:
+    return tomli_w.dumps({key: 0}).removesuffix(" = 0\n")
+
+
 def _spelled(value: Any) -> str:
     """Return a value as TOML, on one line."""
     if isinstance(value, list | tuple):  # tomli-w would give each number of a position a line
         return f"[{', '.join(map(_spelled, value))}]"
     if isinstance(value, dict):
-        entries = ", ".join(f"{key} = {_spelled(each)}" for key, each in value.items())
+        entries = ", ".join(f"{_spelled_key(key)} = {_spelled(each)}" for key, each in value.items())
         return f"{{ {entries} }}"
     return tomli_w.dumps({"v": value}).removeprefix("v = ").removesuffix("\n")
 

@@ -30,6 +30,7 @@ _LOAD_FLAGS = (
     "align",
     "collider",
     "chassis",
+    "joint",
 )
 
 _SHORTEST_SIDE = 16  # pixels
@@ -80,6 +81,12 @@ def _add_load_flags(parser: argparse.ArgumentParser) -> None:
         help="leave mirrors and aerials out of the fit",
     )
     add("--chassis", action=argparse.BooleanOptionalAction, help="fit the body without its wheels")
+    add(
+        "--joint",
+        action="append",
+        metavar="NAME=VALUE",
+        help="pose a joint, in degrees or metres; repeatable",
+    )
 
 
 def _add_picture_flags(parser: argparse.ArgumentParser) -> None:

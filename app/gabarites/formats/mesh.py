@@ -67,7 +67,7 @@ class FileJoint(NamedTuple):
     name: str
     link: str  # the name of the link that it moves
     parent: int  # the link that it is mounted on, which comes before its own
-    kind: str  # "hinge" or "slide"
+    kind: str  # "hinge", "slide", or "ball", of which only the turn about `axis` is kept
     origin: Floats
     axis: Floats
     limits: tuple[float, float]

@@ -8,14 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from gabarites.errors import GabaritesError
 from gabarites.fitting.fit import fit_gabarites
 from gabarites.formats.reading import Likeness, SourceFile, absolute, read_from_memory, read_model
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Piece
 from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, build_draw_jobs, joined
-from gabarites.loading.links.described import described_tree
+from gabarites.loading.links.building import joint_warnings, linkage_of, require_joints
 from gabarites.loading.links.linkage import Linkage
+from gabarites.loading.links.proposing import trailer_warning
 from gabarites.loading.model import Model, Scenery
 from gabarites.loading.moving_parts import is_in_a_wheel, jobs_to_fit, wheels_of
 from gabarites.loading.only import chosen_by
@@ -24,11 +27,15 @@ from gabarites.loading.own_collider import brings_collider, own_collider
 from gabarites.loading.pins import Pins, best_pins, followed
 from gabarites.loading.resaving import landmarks_of, move_to
 from gabarites.loading.scenery import scenery_from, scenery_options
+from gabarites.loading.selection import listed
 from gabarites.loading.settings import Settings, resolved
 from gabarites.loading.sidecar import sidecar_path, sidecar_settings
-from gabarites.loading.stance.standing import Standing, stand_up
+from gabarites.loading.stance.standing import PinnedStance, Standing, stand_up
 from gabarites.loading.warnings import LoadWarning, Topic, about
+from gabarites.loading.wheels.parts import WheelParts
 from gabarites.vehicle.wheels import Wheel
+
+_FLOATING = 1e-3  # metres
 
 
 class _Context(NamedTuple):
@@ -55,6 +62,9 @@ class ModelLoader:
     `chassis` fits the body without its wheels. `wheels` replaces the wheels that are found: each is a dict of
     `center`, `radius`, `width` and perhaps `steers`, in the file's own coordinates.
 
+    `links` makes parts move: each is a dict of `name`, `parts`, `kind`, `origin`, `axis` and perhaps
+    `limits`, `parent` and `joint`. `joint` loads it posed, as in `{"fork": 1.2}`, in degrees or metres.
+
     What is not given comes from the model's NAME.gabarites.toml; failing that, one enclosing capsule is
     fitted, and the axes and scale are worked out from the shape.
     """
@@ -78,6 +88,8 @@ class ModelLoader:
         collider: str | os.PathLike[str] | None = None,
         chassis: bool | None = None,
         wheels: Sequence[Mapping[str, Any]] | None = None,
+        links: Sequence[Mapping[str, Any]] | None = None,
+        joint: Mapping[str, float] | Sequence[str] | None = None,
     ) -> None:
         self._options = LoadOptions.of(
             fit=fit,
@@ -96,6 +108,8 @@ class ModelLoader:
             collider=collider,
             chassis=chassis,
             wheels=wheels,
+            links=links,
+            joint=joint,
         )
         self._context = _Context()
 
@@ -125,12 +139,13 @@ class ModelLoader:
         settings, pins = self.settings_for(source)
         options = settings.options
         earlier = self._context.earlier
-        chosen, standing, mesh = _stood_up(source, options, pins, earlier)
-        linkage = _linkage_of(chosen, standing, mesh, options, earlier)
+        chosen, standing, mesh, linkage = with_links(source, options, pins, earlier)
+        require_joints(source.path, linkage, self._options)
         warnings = [
             *map(LoadWarning, chosen.warnings),
             *standing.warnings,
             *map(LoadWarning, settings.warnings),
+            *link_warnings(chosen, standing, mesh.parts, linkage, options),
         ]
         if options.chassis and not mesh.wheels:
             warnings += about(source.path.name, ["it has no wheels, so its chassis is the whole of it"])
@@ -154,6 +169,8 @@ class ModelLoader:
                 links = [linkage.tree.file_links[own.links[row]] for row in rows]
         elif pins and (pieces := pins.pieces_under(options, chosen.mesh.digest)):
             links = _links_named(linkage, pins.links)
+        elif earlier and linkage and _has_same_fit(earlier, source, options):
+            pieces, links = earlier.unposed_pieces, earlier.piece_links
         elif linkage:
             pieces, links = self._fitted_links(linkage, options)
 
@@ -161,6 +178,8 @@ class ModelLoader:
         if linkage:
             piece_links = linkage.links_of(pieces, links)
             pieces = linkage.at_rest(pieces, piece_links)
+            if not (own and linkage.tree.file_links):  # a description says for itself which links collide
+                warnings += about(source.path.name, [_bare_links(linkage, piece_links, standing)])
             mesh = linkage.whole
             standing = standing.around(mesh.bounds) if linkage.is_posed else standing
         gabarites = standing.gabarites_of(pieces) if pieces else self._fitted(mesh, options)
@@ -313,16 +332,58 @@ def _stood_up(
     return chosen, standing, build_draw_jobs(chosen.mesh, standing, parts)
 
 
-def _linkage_of(
-    chosen: SourceFile, standing: Standing, mesh: DrawnMesh, options: LoadOptions, earlier: Model | None
-) -> Linkage | None:
-    """Return the links of a mesh that has been stood up, or None if it is rigid."""
-    if not chosen.joints:
-        return None
-    if earlier and earlier.linkage and earlier.linkage.drawn is mesh:
-        return earlier.linkage
-    tree = described_tree(chosen, standing.stance, mesh, has_all_shapes=not options.only)
-    return Linkage(tree, mesh, {}) if tree.joints else None
+def with_links(
+    source: SourceFile, options: LoadOptions, pins: Pins | None = None, earlier: Model | None = None
+) -> tuple[SourceFile, Standing, DrawnMesh, Linkage | None]:
+    """Return the chosen parts of a file, how they stand, their unposed draw jobs, and their links."""
+    chosen, standing, mesh = _stood_up(source, options, pins, earlier)
+    is_same = earlier and (options.links, options.joint) == (earlier.options.links, earlier.options.joint)
+    if earlier and is_same and earlier.linkage and earlier.linkage.drawn is mesh:
+        return chosen, standing, mesh, earlier.linkage
+    linkage = linkage_of(chosen, standing.stance, mesh, options)
+    is_pinned = pins and pins.stance_under(options, chosen.mesh.digest).origin is not None
+    if linkage and linkage.is_posed and not is_pinned:
+        # If limits lift whatever it stood on, it comes down to the ground. Posing it never moves its root.
+        height = min(job.vertices[:, 1].min() for job in replace(linkage, asked={}).whole.jobs)
+        if height > _FLOATING:
+            stance = standing.stance
+            lowered = PinnedStance(stance.axes, stance.metres_per_unit, stance.to_file((0, height, 0)))
+            standing = stand_up(chosen, options, standing, lowered)
+            mesh = build_draw_jobs(chosen.mesh, standing, wheels_of(chosen.mesh, standing, options.wheels))
+            linkage = linkage_of(chosen, standing.stance, mesh, options)
+    return chosen, standing, mesh, linkage
+
+
+def link_warnings(
+    chosen: SourceFile,
+    standing: Standing,
+    parts: WheelParts | None,
+    linkage: Linkage | None,
+    options: LoadOptions,
+) -> tuple[LoadWarning, ...]:
+    """Return the warnings about a model's joints, or about the hitch that it seems to lack."""
+    may_lack_a_hitch = options.links is None and not chosen.is_description
+    trailer = trailer_warning(chosen.mesh, standing, parts) if parts and may_lack_a_hitch else None
+    return about(chosen.path.name, [*joint_warnings(linkage, options), trailer])
+
+
+def _has_same_fit(earlier: Model, source: SourceFile, options: LoadOptions) -> bool:
+    """Return whether only a joint's place, limits or value has changed, which no link's fit depends on."""
+    is_same = replace(options, links=earlier.options.links, joint=earlier.options.joint) == earlier.options
+    return (
+        is_same and source is earlier.source and options.fits_like(earlier.options) and not earlier.is_edited
+    )
+
+
+def _bare_links(linkage: Linkage, piece_links: Sequence[int], standing: Standing) -> str | None:
+    """Return a sentence on the links that have fitted triangles and no pieces, or None if there are none."""
+    fitted = set(np.unique(linkage.tree.face_links[standing.fitted]).tolist())
+    bare = [linkage.tree.names[link] for link in sorted(fitted - set(piece_links))]
+    return (
+        f"none of its pieces moves with {listed(bare)}; fit it anew to give each link its own"
+        if bare
+        else None
+    )
 
 
 def _links_named(linkage: Linkage | None, names: Sequence[str]) -> list[int | None]:

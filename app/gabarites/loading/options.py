@@ -17,6 +17,7 @@ from gabarites.errors import GabaritesError
 from gabarites.fitting.fit import FITS, SHAPES, checked_count
 from gabarites.formats.reading import absolute
 from gabarites.kernels.types import Floats
+from gabarites.loading.links.stored import JointValues, StoredLink, checked_links, checked_values
 
 Axis = Literal["x", "y", "z", "+x", "+y", "+z", "-x", "-y", "-z"]
 Unit = Literal["m", "cm", "mm", "in", "ft"]
@@ -50,6 +51,7 @@ class LoadOptions:
     `length` is in metres, and overrules `units`.
     `collider` is made absolute, and means the fit "own" unless another is given.
     `wheels` were corrected by hand, and replace those that are found. An empty tuple means none.
+    `links` give parts of the mesh joints, and `joint` has the values at which joints rest.
     """
 
     fit: str | None = None
@@ -67,6 +69,8 @@ class LoadOptions:
     collider: Path | None = None
     chassis: bool | None = None
     wheels: tuple[StoredWheel, ...] | None = None
+    links: tuple[StoredLink, ...] | None = None
+    joint: JointValues | None = None
 
     @classmethod
     def of(cls, *, pieces: Any = None, capsules: Any = None, **others: Any) -> LoadOptions:
@@ -106,6 +110,10 @@ class LoadOptions:
         given = self.given()
         if self.wheels:
             given["wheels"] = [wheel._asdict() for wheel in self.wheels]
+        if self.links:
+            given["links"] = [link.stored() for link in self.links]
+        if self.joint:
+            given["joint"] = dict(self.joint)
         # In a scene file, a count of `capsules` means capsules, whatever shapes the model's settings name.
         count_key = "pieces" if self.shapes else "capsules"
         return {count_key if name == "pieces" else name: value for name, value in given.items()}
@@ -125,7 +133,10 @@ class LoadOptions:
         kept = {name: value for name, value in other.given().items() if not contradicts.get(name)}
         if leaves_own:
             kept["fit"] = "enclose"
-        return LoadOptions(**kept | self.given())
+        merged = kept | self.given()
+        if self.joint and other.joint:
+            merged["joint"] = other.joint + self.joint
+        return LoadOptions(**merged)
 
     def filled(self) -> LoadOptions:
         """Return the options in a normal form, so that two sets which mean the same are equal.
@@ -139,21 +150,26 @@ class LoadOptions:
             shapes=None if self.shapes == "capsule" else self.shapes,
             ignore_thin=self.ignore_thin or None,
             only=self.only or None,
+            joint=self.joint or None,
             chassis=self.chassis or None,
             align=False if self.align is False else None,
         )
 
     def stands_like(self, other: LoadOptions) -> bool:
-        """Return whether both give the same standing mesh, whatever their fit and their wheels."""
-        names = "fit", "pieces", "shapes", "collider", "chassis", "wheels"
+        """Return whether both give the same standing mesh, whatever their fit, wheels and joints."""
+        names = "fit", "pieces", "shapes", "collider", "chassis", "wheels", "links", "joint"
         return replace(self, **{name: getattr(other, name) for name in names}) == other
 
     def fits_like(self, other: LoadOptions) -> bool:
         """Return whether both ask for the same fit to the same parts, so that edited pieces suit both."""
         return self._fit_request() == other._fit_request()
 
+    @property
+    def _link_parts(self) -> list[tuple[str, set[str]]]:
+        return [(link.name, set(link.parts)) for link in self.links or ()]
+
     def _fit_request(self) -> tuple[object, ...]:
-        parts = set(self.exclude or ()), set(self.keep or ()), set(self.only or ())
+        parts = set(self.exclude or ()), set(self.keep or ()), set(self.only or ()), self._link_parts
         if self.fit == OWN:  # it is the same whichever parts are fitted
             return self.fit, self.collider, self.chassis, set(self.only or ())
         return self.fit, self.pieces, self.shapes, self.ignore_thin, self.chassis, parts
@@ -192,6 +208,10 @@ def _checked(name: str, value: Any) -> Any:
         return checked_count(value)
     if name == "wheels":
         return _checked_wheels(value)
+    if name == "links":
+        return checked_links(value)
+    if name == "joint":
+        return checked_values(value)
     if name == "collider":
         if not isinstance(value, str | os.PathLike) or not str(value).strip() or "\0" in str(value):
             raise GabaritesError(f"collider must name a file, not {value!r}")

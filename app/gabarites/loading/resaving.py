@@ -13,6 +13,7 @@ from gabarites.formats.mesh import Mesh
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.geometry.pieces import Piece, core_of, moved
 from gabarites.kernels.types import Floats
+from gabarites.loading.links.stored import StoredLink
 from gabarites.loading.options import METRES_IN, LoadOptions, StoredWheel, axis_name, axis_vector
 from gabarites.loading.settings import Settings
 from gabarites.toml_file import Table
@@ -99,7 +100,7 @@ class Move(NamedTuple):
         )
 
     def of_settings(self, settings: Settings, said_then: LoadOptions) -> Settings:
-        """Return settings with their pieces, their wheels and their options moved."""
+        """Return settings with their pieces, wheels, joints and their options moved."""
         pieces = tuple(moved(piece, self.turn, self.shift, self.scale) for piece in settings.pieces)
         return settings._replace(options=self.of_options(settings.options, said_then), pieces=pieces)
 
@@ -120,7 +121,13 @@ class Move(NamedTuple):
             changes["units"] = next(units, None)
         if options.wheels and options.wheels == said_then.wheels:
             changes["wheels"] = tuple(map(self._of_wheel, options.wheels))
+        if options.links and options.links == said_then.links:
+            changes["links"] = tuple(map(self._of_link, options.links))
         return replace(options, **changes)
+
+    def _of_link(self, link: StoredLink) -> StoredLink:
+        origin = self.scale * np.array(link.origin) @ self.turn + self.shift
+        return link._replace(origin=tuple(origin.tolist()), axis=tuple((link.axis @ self.turn).tolist()))
 
     def _of_wheel(self, wheel: StoredWheel) -> StoredWheel:
         center = self.scale * np.array(wheel.center) @ self.turn + self.shift

@@ -81,7 +81,11 @@ def _for_changed_mesh(saved: Settings, table: Table, source: SourceFile, name: s
     """Return a sidecar's settings, moved as its mesh has been since, with a warning of the change."""
     then = table.table("landmarks", (*Landmarks._fields, *FRAME_OPTIONS))
     move = move_to(source.mesh, landmarks_in(then), saved.pieces)
-    said_then = replace(options_in(then), wheels=saved.options.wheels) if then else saved.options
+    said_then = (
+        replace(options_in(then), wheels=saved.options.wheels, links=saved.options.links)
+        if then
+        else saved.options
+    )
     saved = move.of_settings(saved, said_then)
     if move.moves:
         return saved._replace(warnings=(move.warning(source.path.name, name),))

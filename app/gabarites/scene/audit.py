@@ -1,7 +1,7 @@
 """Audits a model's collider: how true it is beside the recommended fit, and where it is worst."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,13 +34,17 @@ class WorstGap(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Audit:
-    """What is known of a model's collider. `worst` is None if it never touches early."""
+    """What is known of a model's collider. `worst` is None if it never touches early.
+
+    A jointed model is audited at rest as a whole, and `links` has an audit of each link by itself.
+    """
 
     model: Model
     own: ContactError
     recommended: ContactError
     faults: Faults
     worst: WorstGap | None
+    links: tuple["Audit", ...] = ()
 
     @property
     def worst_piece(self) -> str | None:
@@ -55,12 +59,13 @@ class Audit:
     @property
     def stick_out_part(self) -> str:
         """The name of the part that sticks out of the collider furthest."""
-        model = self.model
-        mesh = model.file_mesh
-        fitted = np.flatnonzero(model.standing.fitted)
-        point = model.stance.to_file(self.faults.stick_out_point)
-        nearest = np.linalg.norm(mesh.vertices - point, axis=1)[mesh.faces[fitted]].min(axis=1).argmin()
-        return mesh.part_names[mesh.face_parts[fitted[nearest]]]
+        drawn = self.model.mesh
+        fitted = [(job, rows) for job, rows in zip(drawn.jobs, drawn.rows) if job.fitted]
+        point = self.faults.stick_out_point
+        gaps = [np.linalg.norm(job.vertices - point, axis=1)[job.faces].min(axis=1) for job, _ in fitted]
+        nearest = np.concatenate([rows for _, rows in fitted])[np.concatenate(gaps).argmin()]
+        mesh = self.model.file_mesh
+        return mesh.part_names[mesh.face_parts[nearest]]
 
     @property
     def verdict(self) -> str:
@@ -96,16 +101,19 @@ class Audit:
 def audit_of(model: Model) -> Audit:
     """Audit the collider that a model has. This fits the recommended one too, which takes a while."""
     require_whole([model], needs_mesh=True)
+    best = _with_recommended_fit(model)
+    pairs = zip(model.links, best.links) if model.joints else ()
+    links = (_audit(own.model, other.model) for own, other in pairs if own.collides and other.collides)
+    return replace(_audit(model, best), links=tuple(links))
+
+
+def _audit(model: Model, best: Model) -> Audit:
+    """Audit a model beside the same one with the recommended fit."""
     vertices, faces = model.fitted_triangles
     gauge = ErrorGauge(vertices, faces)
     faults = faults_of(vertices, faces, gauge.approaches, model.gabarites)
-    return Audit(
-        model,
-        gauge.measure(model.gabarites),
-        recommended_error(model, gauge),
-        faults,
-        worst_gap(model, faults),
-    )
+    errors = gauge.measure(model.gabarites), gauge.measure(best.gabarites)
+    return Audit(model, *errors, faults, worst_gap(model, faults))
 
 
 def ignored_shapes(model: Model) -> tuple[IgnoredShape, ...]:
@@ -120,7 +128,12 @@ def ignored_sentences(model: Model) -> list[str]:
 
 def recommended_error(model: Model, gauge: ErrorGauge) -> ContactError:
     """Return the contact error that the model would have with the recommended fit."""
-    return gauge.measure(revised(model, recommended(model.options), keep_edits=False).gabarites)
+    return gauge.measure(_with_recommended_fit(model).gabarites)
+
+
+def _with_recommended_fit(model: Model) -> Model:
+    """Return the model as it loads with the recommended fit."""
+    return revised(model, recommended(model.options), keep_edits=False)
 
 
 def worst_gap(model: Model, faults: Faults) -> WorstGap | None:

@@ -74,6 +74,11 @@ def links_below(joints: Sequence[Joint], row: int) -> list[int]:
     return sorted(moved)
 
 
+def value_in_words(kind: str, value: float) -> str:
+    """Return a value of this kind of joint with its unit, as in "60 degrees" or "1.2 m"."""
+    return f"{value + 0.0:.4g} {'degrees' if kind == HINGE else 'm'}"
+
+
 def _product(outer: Floats, inner: Floats) -> Floats:
     """Return the quaternions that turn by `inner` and then by `outer`."""
     u, s = outer[..., :3], outer[..., 3:]

@@ -11,6 +11,8 @@ _SAME_AXLE = 0.5  # of a radius: hubs that are this near along the vehicle share
 _USUAL_WHEELBASE = 0.6  # of its length, for a vehicle that has no two axles to measure
 _USUAL_TRACK = 0.85  # of its width
 _USUAL_RADIUS = 0.07  # of its length
+_TRAILER_SPAN = 0.3  # of its length: the axles of a trailer lie within this
+_TRAILER_GAP = 4.2  # and within this many radii of each other
 _LONGEST_BOGIE = 0.8  # of the wheelbase; fixed axles that span more than this resist the steering
 
 
@@ -37,6 +39,15 @@ def axles_of(wheels: Iterable[Wheel]) -> list[list[Wheel]]:
     return [sorted(axle, key=lambda wheel: -wheel.center[0]) for axle in axles]
 
 
+def is_one_bogie(wheels: Sequence[Wheel], length: float) -> bool:
+    """Return whether a vehicle of this length has all its axles together, as a trailer does."""
+    places = [float(axle[0].center[2]) for axle in axles_of(wheels)]
+    if len(places) < 2:
+        return True
+    are_near = -np.diff(places).min() < _TRAILER_GAP * wheels[0].radius
+    return bool(are_near and places[0] - places[-1] < _TRAILER_SPAN * length)
+
+
 class Steering(NamedTuple):
     """How a vehicle turns, as a bicycle model: a steering angle gives a radius of wheelbase / tan(angle)."""
 
@@ -49,10 +60,10 @@ def steering_of(wheels: Sequence[Wheel], length: float) -> Steering:
     """Work out how a vehicle of this length turns, even if it has no wheels or none is marked as steering."""
     usual = _USUAL_WHEELBASE * length
     places = np.array([wheel.center[2] for wheel in wheels])
-    if len(axles_of(wheels)) < 2:
+    steers = np.array([wheel.steers for wheel in wheels], bool)
+    if len(axles_of(wheels)) < 2 or (not steers.any() and is_one_bogie(wheels, length)):
         return Steering((False,) * len(wheels), float(places.mean()) if wheels else -usual / 2, usual)
-    steers = np.array([wheel.steers for wheel in wheels])
-    if not steers.any():  # as on a trailer or a railway wagon
+    if not steers.any():  # as on a drawbar trailer or a railway wagon
         steers = in_front_half(places)
     steering = _steering_by(steers, wheels)
     # A lorry and its trailer are one rigid chassis here, which fixed axles at both ends would hold straight.

@@ -119,10 +119,18 @@ def _answer(path: Path, audit: Audit, limit: float | None) -> dict[str, Any]:
             {"name": name, "proud_cm": 100 * proud}
             for name, proud in zip(model.piece_names, audit.faults.proud.tolist())
         ],
+        "links": [_link_answer(link) for link in audit.links],
         "ignored_shapes": [shape._asdict() for shape in ignored_shapes(model)],
         "over_limit": limit is not None and row.mean > limit,
         "warnings": list(model.warnings),
     }
+
+
+def _link_answer(audit: Audit) -> dict[str, Any]:
+    """Return the object that `--json` prints for one link: the figures that a whole model has too."""
+    answer = _answer(audit.model.path, audit, None)
+    keys = "collider", "contact_error_cm", "worst_gap", "worst_penetration", "pieces"
+    return {"name": audit.model.name, **{key: answer[key] for key in keys}}
 
 
 def _describe(path: Path, audit: Audit) -> None:
@@ -134,6 +142,10 @@ def _describe(path: Path, audit: Audit) -> None:
         *ignored_sentences(audit.model),
     ):
         say(f"  {sentence}")
+    for link in audit.links:
+        say(f"  The link {link.model.name!r}: {fit_in_words(link.model)}")
+        for sentence in (link.verdict, link.gap_sentence, link.stick_out_sentence):
+            say(f"    {sentence}")
 
 
 def _tabulate(rows: list[_Row], failed: list[Path]) -> None:

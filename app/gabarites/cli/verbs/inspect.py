@@ -1,6 +1,7 @@
 """`gabarites inspect`: what was read, and how the model stands."""
 
 import argparse
+import math
 import shlex
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,10 @@ from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.formats.folders import models_in, passed_over
 from gabarites.formats.reading import SourceFile
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
+from gabarites.loading.links.building import require_joints
+from gabarites.loading.links.linkage import Linkage
 from gabarites.loading.model import word_for
-from gabarites.loading.model_loader import ModelLoader, read_vehicle
+from gabarites.loading.model_loader import ModelLoader, link_warnings, read_vehicle, with_links
 from gabarites.loading.moving_parts import wheels_of
 from gabarites.loading.only import chosen_by
 from gabarites.loading.options import OWN, LoadOptions, axis_name
@@ -20,6 +23,7 @@ from gabarites.loading.own_collider import has_own_collider, own_collider
 from gabarites.loading.stance.declared import declared_in_words
 from gabarites.loading.stance.standing import Standing, stand_up
 from gabarites.loading.wheels.figures import profile_of
+from gabarites.vehicle.joints import value_in_words
 from gabarites.vehicle.wheels import Wheel, axles_of
 
 _WIDEST_NAME = 40  # characters; one long name must not push a whole column aside
@@ -50,19 +54,34 @@ def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
     """Read a model and stand it up, without fitting it. Return the object that `--json` prints."""
     whole = read_vehicle(path)
     settings, _ = ModelLoader.of(explicit).settings_for(whole)
-    source = chosen_by(whole, settings.options)
-    standing = stand_up(source, settings.options)
+    options = settings.options
+    linkage = None
+    if whole.joints or options.links:
+        source, standing, _, linkage = with_links(whole, options)
+    else:  # which needs no draw jobs
+        source = chosen_by(whole, options)
+        standing = stand_up(source, options)
+    require_joints(path, linkage, explicit)
     mesh = source.mesh
     stance = standing.stance
-    parts = wheels_of(mesh, standing, settings.options.wheels)
-    profile = profile_of(parts.wheels, stance.to_standing(mesh.vertices), mesh.faces[parts.chassis])
-    collider, collider_warnings = _collider(whole, settings.options, standing)
+    vertices = mesh.vertices
+    if linkage and linkage.whole.parts:
+        parts = linkage.whole.parts
+        profile = linkage.whole.profile
+        if linkage.is_posed:
+            vertices = stance.to_file(linkage.whole.triangles[0])
+            standing = standing.around(linkage.whole.bounds)
+    else:
+        parts = wheels_of(mesh, standing, options.wheels)
+        profile = profile_of(parts.wheels, stance.to_standing(vertices), mesh.faces[parts.chassis])
+    doubts = [*standing.warnings, *link_warnings(source, standing, parts, linkage, options)]
+    collider, collider_warnings = _collider(whole, options, standing)
     _, areas = face_normals_and_areas(mesh.vertices, mesh.faces)
     return {
         "file": str(path),
         "triangles": len(mesh.faces),
         "area": float(areas.sum()),
-        "bounds": [mesh.vertices.min(axis=0).tolist(), mesh.vertices.max(axis=0).tolist()],
+        "bounds": [vertices.min(axis=0).tolist(), vertices.max(axis=0).tolist()],
         "parts": [part._asdict() for part in standing.parts],
         "materials": [
             {
@@ -79,14 +98,33 @@ def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
         "metres_per_unit": stance.metres_per_unit,
         "size": dict(zip(("width", "height", "length"), standing.size.tolist())),
         "wheels": [wheel._asdict() | {"center": wheel.center.tolist()} for wheel in parts.wheels],
+        "joints": _joints(linkage) if linkage else [],
         "figures": profile and profile.figures._asdict(),
         "vehicles": [vehicle._asdict() for vehicle in standing.vehicles],
         "collider": collider,
         "outside_files": list(map(str, whole.outside_files)),
         "assumed": stance.assumed,
         "declared": {"up": source.convention.declared_up, "metres_per_unit": source.convention.declared_unit},
-        "warnings": [*source.warnings, *map(str, standing.warnings), *settings.warnings, *collider_warnings],
+        "warnings": [*source.warnings, *map(str, doubts), *settings.warnings, *collider_warnings],
     }
+
+
+def _joints(linkage: Linkage) -> list[dict[str, Any]]:
+    """Return the objects that `--json` prints for joints. JSON has no infinity, so no limit is null."""
+    names = linkage.tree.names
+    return [
+        {
+            "name": joint.name,
+            "kind": joint.kind,
+            "origin": joint.origin.tolist(),
+            "axis": joint.axis.tolist(),
+            "limits": [limit if math.isfinite(limit) else None for limit in joint.limits],
+            "rest": joint.rest,
+            "link": link,
+            "parent": names[joint.parent],
+        }
+        for joint, link in zip(linkage.joints, names[1:])
+    ]
 
 
 def _collider(
@@ -118,6 +156,8 @@ def _describe(answer: dict[str, Any]) -> None:
     for sentence in filter(None, (declared, answer["assumed"])):
         say(f"             {sentence}")
     _describe_wheels(answer)
+    if answer["joints"]:
+        _print_table("joints", [(joint["name"], _joint_in_words(joint)) for joint in answer["joints"]])
     say(
         f"  mesh       {answer['triangles']:,} triangles, area {answer['area']:.6g}, from ({low}) to ({high})"
     )
@@ -160,6 +200,18 @@ def _axle_in_words(axle: list[Wheel]) -> str:
     count = "1 wheel" if len(axle) == 1 else f"{len(axle)} wheels"
     words = f"{count} at z = {wheel.center[2]:.2f} m, radius {wheel.radius:.3f} m, {wheel.width:.2f} m wide"
     return f"{words}, steering" if wheel.steers else words
+
+
+def _joint_in_words(joint: dict[str, Any]) -> str:
+    kind = joint["kind"]
+    ends = [
+        f"{word} {value_in_words(kind, limit)}"
+        for word, limit in zip(("from", "to"), joint["limits"])
+        if limit is not None
+    ]
+    travel = " ".join(ends) or "with no limits"
+    rest = f", at {value_in_words(kind, joint['rest'])}" if joint["rest"] else ""
+    return f"{kind} of {joint['link']} on {joint['parent']}, {travel}{rest}"
 
 
 def _figures_in_words(figures: dict[str, float | None], form: str, **labels: str) -> str:

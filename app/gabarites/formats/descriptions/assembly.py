@@ -77,7 +77,7 @@ class Assembly:
         name: str,
         link: str,
         parent: int,
-        is_slide: bool,
+        kind: str,
         frame: Floats,
         axis: Floats,
         limits: tuple[float, float] = (-math.inf, math.inf),
@@ -86,21 +86,22 @@ class Assembly:
         """Add a joint on the link numbered `parent`, and return the number of the link that it moves.
 
         It lies at the origin of `frame`, in which `axis` is given. Its values are in radians or metres.
+        `kind` is as a `FileJoint` has it, and the axis of a ball is upright.
         """
         low, high = limits
         if low > high:
             raise DescriptionError(f"its lower limit, {low:g}, is above its upper limit, {high:g}")
         if low == high == value:
             return parent
-        per_unit = 1.0 if is_slide else math.degrees(1)
+        per_unit = 1.0 if kind == "slide" else math.degrees(1)
         self._log.joints.append(
             FileJoint(
                 name=name or link,
                 link=link,
                 parent=parent,
-                kind="slide" if is_slide else "hinge",
+                kind=kind,
                 origin=frame[:3, 3],
-                axis=unit("its axis", frame[:3, :3] @ axis),
+                axis=unit("its axis", (0.0, 0.0, 1.0) if kind == "ball" else frame[:3, :3] @ axis),
                 limits=(float(low * per_unit), float(high * per_unit)),
                 value=float(value * per_unit),
             )

@@ -29,12 +29,19 @@ _PARALLEL = 1e-10  # a smaller sine than this gives no axis to turn about
 _UNREAD_ELEMENTS = ("composite", "flexcomp")
 
 
+class _Body(NamedTuple):
+    """The name of a body, and the number in the assembly of the link that it is in."""
+
+    name: str = ""
+    moves_with: int = 0
+
+
 class _Geom(NamedTuple):
-    """A geom with its defaults filled in, the name of its body, and the transform of its frame."""
+    """A geom with its defaults filled in, its body, and the transform of its frame."""
 
     file: "_File"
     attributes: Attributes
-    body: str
+    body: _Body
     matrix: Floats
 
     @property
@@ -50,23 +57,23 @@ class _Geom(NamedTuple):
 def add_mjcf(assembly: Assembly, path: Path, root: Element) -> None:
     """Add a model's geoms: those that collide as collision shapes, and those that show as visuals."""
     file = _File(assembly, path, root, 0)
-    geoms = list(file.geoms_in(file.world, "", np.eye(4), "main"))
-    if file.has_free_body and any(geom.body for geom in geoms):
-        if any(not geom.body and geom.attributes.get("type") != "plane" for geom in geoms):
+    geoms = list(file.geoms_in(file.world, _Body(), np.eye(4), "main"))
+    if file.has_free_body and any(geom.body.name for geom in geoms):
+        if any(not geom.body.name and geom.attributes.get("type") != "plane" for geom in geoms):
             assembly.resources.warn(
                 "the geoms of its worldbody are left out, as surroundings of the free body"
             )
-        geoms = [geom for geom in geoms if geom.body]
+        geoms = [geom for geom in geoms if geom.body.name]
     # Where a body has meshes for show alone, its colliding geoms of other groups only stand in for those.
     groups_for_show = defaultdict[str, set[float]](set)
     for geom in geoms:
         if "mesh" in geom.attributes and not geom.collides and geom.group <= _LAST_SHOWN_GROUP:
-            groups_for_show[geom.body].add(geom.group)
+            groups_for_show[geom.body.name].add(geom.group)
     for geom in geoms:
-        shown_groups = groups_for_show[geom.body]
+        shown_groups = groups_for_show[geom.body.name]
         is_stand_in = geom.collides and bool(shown_groups) and geom.group not in shown_groups
         is_drawn = geom.group <= _LAST_SHOWN_GROUP and not is_stand_in
-        place = f"{geom.attributes.get(LINE)}, in the body {geom.body or 'world'!r}"
+        place = f"{geom.attributes.get(LINE)}, in the body {geom.body.name or 'world'!r}"
         if geom.attributes.get("type") != "plane":  # which is the floor
             with values.blaming(geom.file.path), assembly.reading(place, is_drawn, geom.collides):
                 _add_geom(assembly, geom, is_drawn)
@@ -77,14 +84,16 @@ def _add_geom(assembly: Assembly, geom: _Geom, is_drawn: bool) -> None:
     solid, matrix = geom.file.shape_of(geom.attributes)
     name = geom.attributes.get("name", "")
     matrix = geom.matrix @ matrix
+    body, moves_with = geom.body
+    assembly.name_root(body, moves_with)
     if geom.collides:
         # MuJoCo collides a mesh by its convex hull.
-        assembly.add_collider(geom.body, name, solid._replace(is_convex=True), matrix)
+        assembly.add_collider(body, name, solid._replace(is_convex=True), matrix, moves_with)
     material = geom.file.material_of(geom.attributes)
     if is_drawn and material.opacity > 0:
-        part = "/".join(filter(None, (geom.body, name or geom.attributes.get("mesh")))) or "world"
+        part = "/".join(filter(None, (body, name or geom.attributes.get("mesh")))) or "world"
         is_painted = "rgba" in geom.attributes or "material" in geom.attributes
-        assembly.add_visual(part, painted(solid, material, overrides=is_painted), matrix)
+        assembly.add_visual(part, painted(solid, material, overrides=is_painted), matrix, moves_with)
 
 
 class _File:
@@ -162,15 +171,16 @@ class _File:
             raise DescriptionError(f"a <{element.tag}> has the class {name!r}, which no <default> defines")
         return _merged(self._classes[name].get(element.tag, {}), element.attrib)
 
-    def geoms_in(self, parent: Element, body: str, matrix: Floats, usual_class: str) -> Iterator[_Geom]:
+    def geoms_in(self, parent: Element, body: _Body, matrix: Floats, usual_class: str) -> Iterator[_Geom]:
         """Yield the geoms under an element, whose own frame has the transform `matrix`."""
         usual_class = parent.get("childclass", usual_class)
         for child in parent:
             if child.tag == "geom":
                 yield _Geom(self, self._attributes(child, usual_class), body, matrix)
             elif child.tag in ("body", "frame"):
-                name = body if child.tag == "frame" else (child.get("name") or body or "body")
-                yield from self.geoms_in(child, name, matrix @ self._pose(child.attrib), usual_class)
+                frame = matrix @ self._pose(child.attrib)
+                inner = body if child.tag == "frame" else self._body(child, body, frame, usual_class)
+                yield from self.geoms_in(child, inner, frame, usual_class)
             elif child.tag == "replicate":
                 for step in self._replicas(child):
                     yield from self.geoms_in(child, body, matrix @ step, usual_class)
@@ -179,6 +189,34 @@ class _File:
                     yield from self._attached(child, body, matrix)
             elif child.tag in _UNREAD_ELEMENTS:
                 self._assembly.leave_out(f"a <{child.tag}> is not read")
+
+    def _body(self, element: Element, parent: _Body, frame: Floats, usual_class: str) -> _Body:
+        """Add the joints of a body, each of which is mounted on the one before it."""
+        name = element.get("name") or parent.name or "body"
+        moves_with = parent.moves_with
+        for joint in element.iterfind("joint"):
+            called = joint.get("name") or element.get("name") or "joint"
+            with self._assembly.reading_joint(called):
+                attributes = self._attributes(joint, element.get("childclass", usual_class))
+                kind = attributes.get("type", "hinge")
+                if kind != "free":
+                    # Only the last of several joints moves the body itself.
+                    link = element.get("name") if joint is element.findall("joint")[-1] else None
+                    place = frame @ values.pose(_numbers(attributes, "pos", "0 0 0", 3))
+                    axis = _numbers(attributes, "axis", "0 0 1", 3)
+                    low, high, value = self._travel(kind, attributes)
+                    moves_with = self._assembly.add_joint(
+                        called, link or called, moves_with, kind, place, axis, (low, high), value
+                    )
+        return _Body(name, moves_with)
+
+    def _travel(self, kind: str, joint: Attributes) -> list[float]:
+        """Return a joint's limits, and its value where the file puts its body, in radians or metres."""
+        low, high = _numbers(joint, "range", "0 0", 2)
+        if joint.get("limited") == "false" or low == high == 0:
+            low, high = -math.inf, math.inf
+        travel = np.array([-high if kind == "ball" else low, high, _number(joint, "ref", 0)])
+        return list(travel if kind == "slide" else self._radians(travel))
 
     def _replicas(self, replicate: Element) -> Iterator[Floats]:
         """Yield the transform of each copy that a `<replicate>` makes."""
@@ -193,7 +231,7 @@ class _File:
             yield values.pose(position, turn)
             position = position + turn @ offset
 
-    def _attached(self, attach: Element, body: str, matrix: Floats) -> Iterator[_Geom]:
+    def _attached(self, attach: Element, body: _Body, matrix: Floats) -> Iterator[_Geom]:
         """Yield the geoms of the other model, or of its one body, that an `<attach>` names."""
         asset = self._asset("model", attach.get("model", ""))
         path = self._resources.needed(*self._place_of(asset.get("file", ""), self._homes[asset]))

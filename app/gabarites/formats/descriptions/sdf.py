@@ -1,8 +1,12 @@
-"""Reads SDF, Gazebo's format: its nested and included models, frames and submeshes."""
+"""Reads SDF, Gazebo's format: its nested and included models, frames, joints and submeshes."""
 
 import contextlib
+import math
 import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -19,6 +23,16 @@ from gabarites.formats.xml import LINE, parse_xml
 from gabarites.kernels.types import Floats
 
 _OWN_FRAME = ("", "__model__", "world")
+# For each type of joint that moves, the kind of joint that each of its axes becomes.
+_AXES = {
+    "revolute": {"axis": "hinge"},
+    "continuous": {"axis": "hinge"},
+    "prismatic": {"axis": "slide"},
+    "ball": {"axis": "ball"},
+    "universal": {"axis": "hinge", "axis2": "hinge"},
+    "revolute2": {"axis": "hinge", "axis2": "hinge"},
+}
+_AXES_IN_THE_MODEL = ("1.0", "1.2", "1.3", "1.4")  # in later versions an axis is in its joint's frame
 _TRUE = ("true", "1")
 _STOCK_SURROUNDINGS = ("sun", "ground_plane", "ground plane")  # which most worlds include, and have no solid
 # Gazebo's own materials are named for their colours, such as Gazebo/DarkGrey and Gazebo/FlatBlack.
@@ -32,9 +46,10 @@ class _Model:
     """
 
     def __init__(
-        self, assembly: Assembly, path: Path, element: Element, placement: Element, depth: int
+        self, assembly: Assembly, path: Path, element: Element, placement: Element, depth: int, version: str
     ) -> None:
         self.path = path
+        self.version = version
         self.element = element
         self.placement = placement
         self.nested: list[tuple[str, _Model]] = []  # with no name if it is merged into this one
@@ -45,7 +60,9 @@ class _Model:
         assembly.count(1 + len(element))
         for child in element:
             if child.tag == "model":
-                self.nested.append((child.get("name", "model"), _Model(assembly, path, child, child, depth)))
+                self.nested.append(
+                    (child.get("name", "model"), _Model(assembly, path, child, child, depth, version))
+                )
             elif child.tag == "include":
                 self._include(assembly, child, depth + 1)
         self._models = dict(self.nested)
@@ -54,14 +71,15 @@ class _Model:
         """Add the model that an `<include>` names to the nested ones, or warn that it is missing."""
         uri = _text(include, "uri").rstrip("/")
         file = _model_file(assembly, uri, self.path.parent)
-        element = assembly.resources.included(file, parse_numbered, depth).find("model") if file else None
+        root = assembly.resources.included(file, parse_numbered, depth) if file else Element("sdf")
+        element = root.find("model")
         if file is None or element is None:
             matters = uri.rpartition("/")[2].lower() not in _STOCK_SURROUNDINGS
             assembly.leave_out(f"cannot find an SDF model at {uri}", is_drawn=matters, collides=matters)
             return
         placement = element if include.find("pose") is None else include
         with values.blaming(file):
-            model = _Model(assembly, file, element, placement, depth)
+            model = _Model(assembly, file, element, placement, depth, root.get("version", ""))
         name = _text(include, "name") or element.get("name", "model")
         self.nested.append(("" if include.get("merge") in _TRUE else name, model))
 
@@ -105,20 +123,126 @@ class _Model:
                 return self.pose_of_nested(model) @ model.frame(name)
         raise DescriptionError(f"a pose is relative to {name!r}, which is no link, joint, frame or model")
 
+    def link_named(self, name: str) -> "_Link | None":
+        """Return the link that a name stands for: itself, or that to which a frame or a model is attached."""
+        element = self._frames.get(name)
+        if element is not None and element.tag == "link":
+            return self, element
+        if element is not None:
+            return self.link_named(_text(element, "child") or element.get("attached_to", ""))
+        if name in ("", "__model__"):
+            first = (each.get("name", "") for each in self.element.iterfind("link"))
+            canonical = self.element.get("canonical_link") or next(first, "")
+            return self.link_named(canonical) if canonical else None
+        scope, _, inner = name.partition("::")
+        if scope in self._models:
+            return self._models[scope].link_named(inner)
+        merged = (model for own_name, model in self.nested if not own_name and model.has(scope))
+        return next((model.link_named(name) for model in merged), None)
+
     def has(self, name: str) -> bool:
         """Return whether a name is that of one of this model's frames or nested models."""
         merged = (model for own_name, model in self.nested if not own_name)
         return name in self._frames or name in self._models or any(model.has(name) for model in merged)
 
 
+_Link = tuple[_Model, Element]
+
+
+class _Placed(NamedTuple):
+    """A model, the prefix of the names in it, and its transform to the file's frame."""
+
+    model: _Model
+    prefix: str
+    matrix: Floats
+
+
 def add_sdf(assembly: Assembly, path: Path, root: Element) -> None:
     """Add the model of an SDF file, or all the models of its world."""
     world = root.find("world")
     top = root if world is None else world
-    model = _Model(assembly, path, top, top, 0)
+    model = _Model(assembly, path, top, top, 0, root.get("version", ""))
+    models = [
+        each
+        for name, nested in model.nested
+        for each in _with_nested(
+            nested, f"{name}/" if len(model.nested) > 1 else "", model.pose_of_nested(nested)
+        )
+    ]
+    numbers = _add_joints(assembly, [*models, _Placed(model, "", np.eye(4))])
     reader = _Reader(assembly)
-    for name, nested in model.nested:
-        reader.add(nested, f"{name}/" if len(model.nested) > 1 else "", model.pose_of_nested(nested))
+    for nested, prefix, matrix in models:
+        with values.blaming(nested.path):
+            for link in nested.element.iterfind("link"):
+                reader.add_link(
+                    nested, link, prefix + link.get("name", "link"), matrix, numbers[nested, link]
+                )
+
+
+def _with_nested(model: _Model, prefix: str, matrix: Floats) -> Iterator[_Placed]:
+    """Yield a model, and then those in it."""
+    yield _Placed(model, prefix, matrix)
+    with values.blaming(model.path):
+        for name, nested in model.nested:
+            inner = f"{prefix}{name}/" if name else prefix
+            yield from _with_nested(nested, inner, matrix @ model.pose_of_nested(nested))
+
+
+def _add_joints(assembly: Assembly, models: list[_Placed]) -> dict[_Link, int]:
+    """Add the joints as a tree, and return the number in the assembly of each link.
+
+    SDF allows loops, and a body that is the child of each of its wheels. So the tree grows from the root
+    along joints in either direction, and leaves out any that would close a loop.
+    """
+    names = {
+        (model, link): prefix + link.get("name", "link")
+        for model, prefix, _ in models
+        for link in model.element.iterfind("link")
+    }
+    neighbours = defaultdict[_Link, list[tuple[_Link, _Placed, Element, int]]](list)
+    children = []
+    for placed in models:
+        for joint in placed.model.element.iterfind("joint"):
+            parent, child = (placed.model.link_named(_text(joint, end)) for end in ("parent", "child"))
+            if parent and child:
+                neighbours[parent].append((child, placed, joint, 1))
+                neighbours[child].append((parent, placed, joint, -1))
+                children.append(child)
+    parents = Counter(children)
+    numbers: dict[_Link, int] = {}
+    for root in sorted(names, key=lambda link: (parents[link] == 1, -len(neighbours[link]))):
+        waiting = [] if root in numbers else [root]
+        numbers.setdefault(root, 0)
+        for link in waiting:
+            for other, placed, joint, way in neighbours[link]:
+                if other not in numbers:
+                    numbers[other] = _add_joint(assembly, placed, joint, names[other], numbers[link], way)
+                    waiting.append(other)
+    return numbers
+
+
+def _add_joint(assembly: Assembly, placed: _Placed, joint: Element, link: str, parent: int, way: int) -> int:
+    """Add a joint's axes, and return the number of the link that they move. A `way` of -1 reverses it."""
+    model, prefix, matrix = placed
+    name = prefix + joint.get("name", "joint")
+    axes = list(_AXES.get(joint.get("type", ""), {}).items())[::way]
+    with assembly.reading_joint(name):
+        for tag, kind in axes:
+            frame = model.pose_of(joint, _text(joint, "child"))
+            xyz = joint.find(f"{tag}/xyz")
+            axis = values.numbers("<xyz>", _text(joint, f"{tag}/xyz") or "0 0 1", 3)
+            if model.version in _AXES_IN_THE_MODEL or _text(joint, f"{tag}/use_parent_model_frame") in _TRUE:
+                frame = values.pose(frame[:3, 3])
+            elif xyz is not None and xyz.get("expressed_in"):
+                frame = values.pose(frame[:3, 3], model.frame(xyz.attrib["expressed_in"])[:3, :3])
+            limits = -math.inf, math.inf
+            if joint.get("type") != "continuous":
+                low = values.limit("<lower>", _text(joint, f"{tag}/limit/lower") or "-inf")
+                limits = low, values.limit("<upper>", _text(joint, f"{tag}/limit/upper") or "inf")
+            called = name if tag == "axis" else f"{name}/{tag}"
+            moved = link if tag == axes[-1][0] else called
+            parent = assembly.add_joint(called, moved, parent, kind, matrix @ frame, way * axis, limits)
+    return parent
 
 
 class _Reader:
@@ -129,17 +253,8 @@ class _Reader:
         self._resources = assembly.resources
         self._materials: dict[object, Material] = {}
 
-    def add(self, model: _Model, prefix: str, matrix: Floats) -> None:
-        """Add a model and those in it. `prefix` begins the names of its links."""
-        with values.blaming(model.path):
-            for link in model.element.iterfind("link"):
-                self._add_link(model, link, prefix + link.get("name", "link"), matrix)
-            for name, nested in model.nested:
-                self.add(
-                    nested, f"{prefix}{name}/" if name else prefix, matrix @ model.pose_of_nested(nested)
-                )
-
-    def _add_link(self, model: _Model, link: Element, name: str, matrix: Floats) -> None:
+    def add_link(self, model: _Model, link: Element, name: str, matrix: Floats, moves_with: int) -> None:
+        """Add a link of the model whose transform is `matrix`."""
         folder = model.path.parent
         visuals = link.findall("visual")
         self._assembly.count(len(link))
@@ -157,11 +272,12 @@ class _Reader:
             with self._assembly.reading(place, is_solid and is_visual, is_solid and not is_visual):
                 solid = self._solid(geometry, folder)
                 placed = matrix @ model.pose_of(element, link.get("name", ""))
+                self._assembly.name_root(name, moves_with)
                 if not is_visual:
-                    self._assembly.add_collider(name, own_name, solid, placed)
+                    self._assembly.add_collider(name, own_name, solid, placed, moves_with)
                 elif _size(element, "transparency", 0) < 1:
                     part = f"{name}/{own_name}" if len(visuals) > 1 else name
-                    self._assembly.add_visual(part, self._painted(solid, element, folder), placed)
+                    self._assembly.add_visual(part, self._painted(solid, element, folder), placed, moves_with)
 
     def _solid(self, geometry: Element, folder: Path) -> Solid:
         """Return the solid that a geometry stands for."""

@@ -18,7 +18,7 @@ from gabarites.formats.solids import Z_TO_Y, Solid
 from gabarites.formats.xml import LINE
 from gabarites.kernels.types import Floats
 
-_MOVING = ("revolute", "continuous", "prismatic")
+_MOVING = {"revolute": "hinge", "continuous": "hinge", "prismatic": "slide"}
 _DECIMALS = 5  # of a metre, to which a sphere must match the end of a cylinder
 _CLEARLY_BETTER = 2  # times nearer to the collision shapes, for a glTF to be taken as Z up
 
@@ -164,9 +164,7 @@ def _add_joint(assembly: Assembly, joint: Element, child: str, parent: int, fram
             if kind != "continuous" and limit is not None:
                 limits = _limit(limit, "lower"), _limit(limit, "upper")
             (value,) = _numbers(joint.find("mimic"), "offset", "0", 1)
-            return assembly.add_joint(
-                name, child, parent, kind == "prismatic", frame, _axis(joint), limits, value
-            )
+            return assembly.add_joint(name, child, parent, _MOVING[kind], frame, _axis(joint), limits, value)
     return parent
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from gabarites.kernels.types import Floats
 from gabarites.loading.draw_jobs import DrawnMesh
 from gabarites.loading.links.linkage import Tree, links_of_wheels
 from gabarites.loading.stance.standing import Stance
-from gabarites.vehicle.joints import HINGE, MOST_JOINTS, Joint
+from gabarites.vehicle.joints import HINGE, MOST_JOINTS, SLIDE, Joint
 
 _NAMED_AS_GEAR = re.compile(
     r"(?i)wheel(?!_?(chair|loader|ed))|cast[eo]r|t[iy]re|sprocket|idler"
@@ -33,11 +34,11 @@ def described_tree(source: SourceFile, stance: Stance, mesh: DrawnMesh, has_all_
     scale = stance.metres_per_unit
     joints = []
     for each in source.joints:
-        unit = 1.0 if each.kind == HINGE else scale
+        kind, unit = (SLIDE, scale) if each.kind == SLIDE else (HINGE, 1.0)
         low, high = each.limits
         place = stance.to_standing(each.origin), stance.axes @ each.axis
         joints.append(
-            Joint(each.name, each.kind, *place, (low * unit, high * unit), each.value * unit, each.parent)
+            Joint(each.name, kind, *place, (low * unit, high * unit), each.value * unit, each.parent)
         )
     face_links = source.mesh.face_links
     assert face_links is not None
@@ -56,7 +57,12 @@ def described_tree(source: SourceFile, stance: Stance, mesh: DrawnMesh, has_all_
             listed.append(joint._replace(parent=links[joint.parent]))
             names.append(given.link)
         links.append(len(listed) if moves else links[joint.parent])
-    return Tree(tuple(listed), tuple(names), np.array(links, np.int32)[face_links], tuple(links))
+    warnings = tuple(
+        f"the ball joint {each.name!r} is taken as an upright hinge"
+        for each in compress(source.joints, is_listed)
+        if each.kind == "ball"
+    )
+    return Tree(tuple(listed), tuple(names), np.array(links, np.int32)[face_links], tuple(links), warnings)
 
 
 def _moving(

@@ -30,6 +30,7 @@ class Tree(NamedTuple):
     names: tuple[str, ...]  # of the links, with the root's first
     face_links: Indices  # for each triangle of the file's mesh
     file_links: tuple[int, ...] = ()  # for each link of a description, the link that it is part of here
+    warnings: tuple[str, ...] = ()
 
 
 class _Motion(NamedTuple):
@@ -83,7 +84,13 @@ class Linkage:
         if parts.is_corrected:
             return parts
         own = [wheel for wheel, link in zip(parts.wheels, self.wheel_links) if link == 0]
-        steering = {id(wheel.center) for wheel in with_steering(own) if wheel.steers}
+        root = (
+            job.vertices[job.faces[self.tree.face_links[rows] == 0], 2]
+            for job, rows in zip(self.drawn.jobs, self.drawn.rows)
+        )
+        places = np.concatenate(list(root))
+        length = float(np.ptp(places)) if len(places) else 0.0
+        steering = {id(wheel.center) for wheel in with_steering(own, length) if wheel.steers}
         return replace(parts, wheels=tuple(w._replace(steers=id(w.center) in steering) for w in parts.wheels))
 
     @cached_property

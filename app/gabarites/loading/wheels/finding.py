@@ -14,7 +14,7 @@ from gabarites.loading.wheels.round_pieces import (
     on_the_ground,
     round_pieces,
 )
-from gabarites.vehicle.wheels import Wheel, axles_of
+from gabarites.vehicle.wheels import Wheel, axles_of, is_one_bogie
 
 # These are shares of a wheel's radius.
 _TREAD = (0.8, 1.05)  # how far from the axle the corners of a tyre lie
@@ -193,14 +193,19 @@ def _share_scraping(tyres: list[Disc], underside: Underside, clearance: float) -
     return float(np.mean(is_away & (heights < ground + clearance * radii.max())))
 
 
-def with_steering(wheels: list[Wheel]) -> tuple[Wheel, ...]:
+def with_steering(wheels: list[Wheel], length: float) -> tuple[Wheel, ...]:
     """Sort wheels from the front to the rear and from left to right, and let the front ones steer.
 
-    A second axle steers too if it is close behind the first, and two more follow. A lone axle does not.
+    A second axle steers too if it is close behind the first, and two more follow. A lone axle does not, and
+    nor do those of a trailer, which lie close together for its `length`.
     """
     axles = axles_of(wheels)
-    steering = min(len(axles) - 1, 1)
-    if len(axles) > 3 and _hub_of(axles[0])[2] - _hub_of(axles[1])[2] < _TWIN_STEER * axles[0][0].radius:
+    steering = 0 if is_one_bogie(wheels, length) else 1
+    if (
+        steering
+        and len(axles) > 3
+        and _hub_of(axles[0])[2] - _hub_of(axles[1])[2] < _TWIN_STEER * axles[0][0].radius
+    ):
         steering = 2
     return tuple(wheel._replace(steers=row < steering) for row, axle in enumerate(axles) for wheel in axle)
 

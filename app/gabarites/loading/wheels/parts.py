@@ -80,7 +80,7 @@ def wheel_parts(
         contents = list(compress(contents, is_seen))
     if corrected is None:
         found = [Wheel(tyre.center, own.radius, tyre.width, False) for tyre, own in zip(tyres, contents)]
-        wheels = with_steering(found)
+        wheels = with_steering(found, float(pieces.highs[:, 2].max() - pieces.lows[:, 2].min()))
     else:
         wheels = tuple(wheel for axle in axles_of(corrected) for wheel in axle)
 
