@@ -11,7 +11,7 @@ from gabarites import GabaritesError, ModelLoader, Scene
 from gabarites.cli.main import main
 from gabarites.files import Permit
 from gabarites.geometry.pieces import Box, core_of
-from gabarites.loading.links.proposing import proposed_link
+from gabarites.loading.joint_proposals import proposed_link
 from gabarites.loading.model_loader import revised
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.sidecar import save_sidecar

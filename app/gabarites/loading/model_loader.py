@@ -16,9 +16,9 @@ from gabarites.formats.reading import Likeness, SourceFile, absolute, read_from_
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Piece
 from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, build_draw_jobs, joined
+from gabarites.loading.joint_proposals import trailer_warning
 from gabarites.loading.links.building import joint_warnings, linkage_of, require_joints
 from gabarites.loading.links.linkage import Linkage
-from gabarites.loading.links.proposing import trailer_warning
 from gabarites.loading.model import Model, Scenery
 from gabarites.loading.moving_parts import is_in_a_wheel, jobs_to_fit, wheels_of
 from gabarites.loading.only import chosen_by

@@ -17,7 +17,7 @@ from gabarites.errors import GabaritesError
 from gabarites.fitting.fit import FITS, SHAPES, checked_count
 from gabarites.formats.reading import absolute
 from gabarites.kernels.types import Floats
-from gabarites.loading.links.stored import JointValues, StoredLink, checked_links, checked_values
+from gabarites.loading.link_options import JointValues, StoredLink, checked_links, checked_values
 
 Axis = Literal["x", "y", "z", "+x", "+y", "+z", "-x", "-y", "-z"]
 Unit = Literal["m", "cm", "mm", "in", "ft"]

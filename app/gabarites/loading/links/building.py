@@ -9,9 +9,9 @@ import numpy as np
 from gabarites.errors import GabaritesError
 from gabarites.formats.reading import SourceFile
 from gabarites.loading.draw_jobs import DrawnMesh
+from gabarites.loading.link_options import JointValues, StoredLink
 from gabarites.loading.links.described import described_tree
 from gabarites.loading.links.linkage import Linkage, Tree
-from gabarites.loading.links.stored import JointValues, StoredLink
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.selection import faces_matching, listed
 from gabarites.loading.stance.standing import Stance

@@ -13,7 +13,7 @@ from gabarites.errors import GabaritesError
 from gabarites.formats.mesh import Mesh
 from gabarites.geometry.mesh.topology import component_bounds
 from gabarites.kernels.types import Floats, Mask
-from gabarites.loading.links.stored import StoredLink
+from gabarites.loading.link_options import StoredLink
 from gabarites.loading.model import Model
 from gabarites.loading.selection import faces_matching, listed
 from gabarites.loading.stance.standing import Stance, Standing
