@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -30,7 +29,7 @@ from gabarites.runs.search.spans import (
     overlap_at_a_sample,
 )
 from gabarites.runs.search.windows import Window, close_pairs, windows_of
-from gabarites.scene.forms import Form, form_for
+from gabarites.scene.forms import form_for
 from gabarites.scene.kernel_groups import groups_for_sweeping
 from gabarites.scene.storage.shape_tables import shapes_of
 from gabarites.scene.verdicts import verdict_of
@@ -40,8 +39,6 @@ _SWEEP_TOLERANCE = 0.001  # metres: a sweep may count this much more as within r
 _MERGE_AFTER = 100_000  # new spans: they are merged now and then, so that a long run's memory stays small
 # Seconds after a first touch, to try in turn for a moment at which the hit can be seen.
 _DELAYS = (0.02, 0.01, 0.005, 0.002, 0.001, 0.0002, 0.05, 0.1, 0.2, 0.5)
-
-_tables_by_run: WeakKeyDictionary[RunInfo, dict[Form, RunTables]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +155,7 @@ def moment_to_show(run: RunInfo, encounter: Encounter) -> float:
 
 def _tables_of(run: RunInfo, exact: bool) -> RunTables:
     """Return the run's agents as the kernels see them: by their colliders, or by their meshes."""
-    by_form = _tables_by_run.setdefault(run, {})
+    by_form = run.tables
     form = form_for(exact)
     if form not in by_form:
         rows = {

@@ -20,8 +20,9 @@ from gabarites.runs.patterns import Ignored
 from gabarites.runs.readers.reading import read_recording
 from gabarites.runs.recording import Agent, Progress, Size, Source, name_of, some_of, unwatched
 from gabarites.runs.riding import over_the_floor
+from gabarites.runs.search.spans import RunTables
 from gabarites.runs.tracks import Tracks, lifetimes, rows_of
-from gabarites.scene.forms import ShapeSource
+from gabarites.scene.forms import Form, ShapeSource
 
 REFERENCES = ("centre", "front", "rear-axle")
 _REAR_AXLE = 0.3  # of a car's length, behind its middle
@@ -60,6 +61,11 @@ class RunInfo:
     warnings: tuple[str, ...]
     road_edges: tuple[Floats, ...]  # lines of (N, 3) points on the ground, for the picture
     inputs: list[Path]  # every file that was read
+
+    @cached_property
+    def tables(self) -> dict[Form, RunTables]:
+        """The agents as the kernels see them, in each form that has been searched."""
+        return {}
 
     @cached_property
     def lifetimes(self) -> tuple[Floats, Floats]:
