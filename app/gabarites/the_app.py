@@ -40,6 +40,7 @@ from gabarites.workbench.places.cutting import cut_to_show
 from gabarites.workbench.playback import STEP
 from gabarites.workbench.run_player import RunPlayer
 from gabarites.workbench.stage import Request, Rewind, Stage
+from gabarites.workbench.state.modes import Mode
 
 # OpenGL is imported only when something is drawn.
 if TYPE_CHECKING:
@@ -72,7 +73,8 @@ class TheApp:
 
     Sixty times a second it calls `on_step(dt)`, which by default is `scene.step`. With an `on_step` of your
     own, winding back only looks at the past: the next step always goes on from the present.
-    `overlays` are of capsules, axes, boxes, aabbs, contacts, error and alone.
+    `overlays` are of pieces (or capsules), axes, boxes, aabbs, contacts, error and alone. By default the
+    pieces are drawn, with the axis of a lone capsule.
     """
 
     def __init__(
@@ -80,7 +82,7 @@ class TheApp:
         scene: Scene | Launch | None = None,
         *,
         on_step: Callable[[float], object] | None = None,
-        overlays: Collection[str] = ("capsules",),
+        overlays: Collection[str] | None = None,
         size: tuple[int, int] = (1280, 720),
     ) -> None:
         if not isinstance(scene, Scene | Launch | None):
@@ -93,7 +95,7 @@ class TheApp:
             or not all(isinstance(side, int) and side > 0 for side in size)
         ):
             raise GabaritesError(f"size must be a width and a height in whole pixels, not {size!r}")
-        self._overlays = checked_overlays(overlays)
+        self._overlays = None if overlays is None else checked_overlays(overlays)
         self._size = size
         self._launch = Launch()
         self._scene: Scene | None = None
@@ -317,6 +319,7 @@ class TheApp:
         first, second = (
             subject_named(stage.scene, each) if isinstance(each, str) else each for each in asked
         )
+        bench.modes.current = Mode.SCENE
         bench.selection.select(second, first)
         if self._aim and self._aim.subjects is not None:
             return

@@ -22,8 +22,8 @@ from gabarites.loading.draw_jobs import joined
 from gabarites.render.passes.panels import ImguiPass
 from gabarites.the_app import TheApp
 from gabarites.ui.interface import Interface
-from gabarites.ui.viewports.model_view import handles_in
 from gabarites.ui.window import Window
+from gabarites.workbench.actions.piece_edits import angles_of, frame_of
 
 FOLDER = Path(sys.argv[1])
 SETTLING_FRAMES = 5  # ImGui takes in one event a frame, and a command runs in the frame after its click
@@ -94,7 +94,7 @@ def state_of(app):
         "shapes": {s.name: s.gabarites_on_load.array.round(9).tolist() for s in subjects},
         "selected": bench.selection.subject and bench.selection.subject.name,
         "selection": [each.name for each in bench.selection.subjects],
-        "ruler": np.array(bench.modes.ruler).tolist(),
+        "ruler": np.array(bench.modes.ruler or []).tolist(),
         "flat": camera.is_orthographic,
         "cards": {each.name: bool(each.card and not each.card.draw_jobs) for each in bench.entries},
         "verdict": pair and pair.verdict,
@@ -107,16 +107,26 @@ def state_of(app):
     }
     if model:
         side, errors = ui.model_view.cameras["Side"], bench.measurements._errors.get(model.mesh)
-        piece = model.gabarites.pieces[ui.model_view.chosen(model)]
+        editor = ui.model_view.editor
+        pieces = editor.pieces(model)
+        frame = frame_of(pieces[(editor.selected(model) or [0])[-1]])
+        handles = frame.center + np.vstack([np.zeros(3), np.eye(3), -np.eye(3)]) * frame.size / 2 @ frame.axes
         state |= {
             "model": model.name,
             "exclude": model.options.exclude,
-            "pointed_at": ui.model_view.parts.target,
+            "parts": [target.label for target in ui.model_view.parts.selected],
+            "editing": editor.selected(model),
+            "names": model.piece_names,
+            "locks": sorted(model.locks),
+            "angles": [angles_of(piece).round(6).tolist() for piece in pieces],
+            "frames": [[*each.center.tolist(), *each.size.tolist()] for each in map(frame_of, pieces)],
+            "views": {
+                name: view.to_screen(handles).tolist() for name, view in ui.model_view.visible().items()
+            },
             "widest": ui.model_view.cameras["Front"].to_screen(widest(model)).tolist(),
             "kinds": list(map(kind_of, model.gabarites.pieces)),
             "capsules": model.gabarites.array.tolist(),
             "size": model.gabarites.box.size.tolist(),
-            "handles": side.to_screen(handles_in(side, piece)[1:]).tolist(),
             "wheels": [[*wheel.center.tolist(), wheel.radius] for wheel in model.wheels],
             "hubs": [side.to_screen(wheel.center)[0].tolist() for wheel in model.wheels],
             "error": errors and errors.own.mean,

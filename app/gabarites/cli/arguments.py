@@ -113,7 +113,7 @@ def _add_picture_flags(parser: argparse.ArgumentParser) -> None:
     )
     add("--scenery", type=Path, metavar="FILE", help="a place, on whose free floor the cars are dropped")
     add("--size", type=picture_size, default=(1280, 720), metavar="WxH", help="in pixels (default: 1280x720)")
-    add("--overlay", metavar="NAMES", help="of capsules,axes,boxes,aabbs,contacts,error,alone; or none")
+    add("--overlay", metavar="NAMES", help="of pieces,axes,boxes,aabbs,contacts,error,alone; or none")
     add(
         "--view", choices=("3d", "top", "side", "front"), help="where to look from (default: as saved, or 3d)"
     )

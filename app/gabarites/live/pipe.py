@@ -31,7 +31,7 @@ class Opening(NamedTuple):
     sync: Sync
     ground: bool
     stops_at_hit: bool
-    overlays: Collection[str]
+    overlays: Collection[str] | None
     size: tuple[int, int]
     aim: tuple[list[int] | None, Any, bool] | None  # the arguments of `TheApp.look_at`
     pair: list[int]  # to explain, or empty

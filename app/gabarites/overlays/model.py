@@ -1,71 +1,96 @@
-"""The overlays of one model seen alone: its pieces and their handles. Also the ruler."""
+"""The overlays of one model seen alone: its pieces, its principal axes and its pivot. Also the ruler."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
 from gabarites.geometry.gabarites import Gabarites
+from gabarites.geometry.pieces import Box, Capsule, core_of
 from gabarites.kernels.types import Floats
+from gabarites.loading.model import piece_colour
 from gabarites.overlays.picture import AT_ORIGIN
-from gabarites.overlays.sketch import CLEAR, COLLIDING, ORANGE, PINK, WHITE, YELLOW, Colour, Label, Sketch
+from gabarites.overlays.sketch import AXIS_COLOURS, PINK, WHITE, YELLOW, Colour, Label, Sketch
 from gabarites.overlays.volumes import volume_of
 
-PROUD_COLOURS = CLEAR, ORANGE, COLLIDING
-LEGEND_TITLE = "Too big by"
-_PROUD_STEPS = 0.022, 0.045  # of a model's length: 10 and 20 cm on a car
+_MOST_NUMBERED = 24  # pieces; more numbers would hide the model
+_END_ON = 0.9  # the cosine from which a line points too nearly at the viewer to be labelled
+_GROUND_REACH = 100  # lengths of the model
 
 
 def sketch_pieces(
-    sketch: Sketch,
-    gabarites: Gabarites,
-    chosen: int | None = None,
-    filled: bool = True,
-    proud: Floats | None = None,
+    sketch: Sketch, gabarites: Gabarites, selected: Collection[int] = (), filled: bool = True
 ) -> None:
-    """Draw a model's pieces over it, with the chosen one in yellow.
-
-    If `proud` says how far each stands from the mesh, they are painted by that.
-    """
-    is_single = len(gabarites.pieces) == 1
-    if chosen is None or not is_single:
-        fill = 0.24 if is_single else 0.46  # one piece reads by its outline
-        colours = [CLEAR] * len(gabarites.pieces) if proud is None else error_colours(gabarites, proud)
-        for colour in dict.fromkeys(colours):
-            rows = tuple(row for row, its_colour in enumerate(colours) if its_colour == colour)
-            sketch.add_volume(volume_of(gabarites, rows), AT_ORIGIN, colour, fill if filled else 0, outline=2)
-    if chosen is not None:
-        piece = volume_of(gabarites, chosen)
-        sketch.add_volume(piece, AT_ORIGIN, YELLOW, 0.3 if filled else 0, outline=2, in_front=True)
-
-
-def error_colours(gabarites: Gabarites, proud: Floats) -> list[Colour]:
-    """Return a colour for each piece, by how many metres it stands proud of the mesh."""
-    grades = np.searchsorted(error_steps(gabarites), proud)
-    return [PROUD_COLOURS[grade] for grade in grades]
+    """Draw a model's pieces over it, each in its colour. Selected ones show through all else."""
+    count = len(gabarites.pieces)
+    fill = 0.2 if count == 1 or selected else 0.4  # one piece reads by its outline
+    by_colour: dict[Colour, tuple[int, ...]] = {}
+    for row in range(count):
+        if row in selected:
+            volume = volume_of(gabarites, row)
+            sketch.add_volume(volume, AT_ORIGIN, piece_colour(row), 0.5 * filled, outline=3, pull=np.inf)
+        else:
+            by_colour[piece_colour(row)] = (*by_colour.get(piece_colour(row), ()), row)
+    for colour, rows in by_colour.items():
+        outline = 1 if selected else 2
+        sketch.add_volume(volume_of(gabarites, rows), AT_ORIGIN, colour, fill * filled, outline)
 
 
-def error_steps(gabarites: Gabarites) -> Floats:
-    """Return the metres at which a piece's colour changes: whole centimetres, in step with the model."""
-    return np.maximum(np.round(np.multiply(_PROUD_STEPS, gabarites.box.size.max()), 2), 0.01)
+def sketch_numbers(sketch: Sketch, gabarites: Gabarites, but: Collection[int] = ()) -> None:
+    """Write each piece's number on it, in its colour, unless there is only one or there are very many."""
+    if 1 < len(gabarites.pieces) <= _MOST_NUMBERED:
+        for row, piece in enumerate(gabarites.pieces):
+            if row not in but:
+                corners, _ = core_of(piece)
+                sketch.labels.append(Label(corners.mean(axis=0), str(row), piece_colour(row)))
 
 
-def legend_of(gabarites: Gabarites) -> list[tuple[str, Colour]]:
-    """Return the words for each colour that a piece may be painted, which follow `LEGEND_TITLE`."""
-    low, high = (f"{100 * metres:.0f}" for metres in error_steps(gabarites))
-    return list(zip((f"0-{low} cm", f"{low}-{high} cm", "more"), PROUD_COLOURS))
+def sketch_principal_axes(sketch: Sketch, box: Box, width: float, is_labelled: bool) -> None:
+    """Draw the three axes of a model's oriented box from side to side, and perhaps write their lengths."""
+    halves = box.axes * box.size[:, None] / 2
+    sketch.add_strokes(box.center - halves, box.center + halves, AXIS_COLOURS, width)
+    sketch.add_dots(box.center + halves, AXIS_COLOURS, 3 * width)
+    if is_labelled:
+        for word, half, size, colour in zip(("width", "height", "length"), halves, box.size, AXIS_COLOURS):
+            sketch.labels.append(Label(box.center + half, f"{word} {size:.2f} m", colour, lift=0.9))
 
 
-def sketch_handles(sketch: Sketch, handles: Sequence[Floats], chosen: int) -> None:
-    """Draw the handles of the pieces.
+def sketch_segments(sketch: Sketch, capsules: Iterable[Capsule]) -> None:
+    """Draw the segment of each capsule."""
+    for a, b, _ in capsules:
+        sketch.add_span(np.array([a, b]), WHITE, 3)
+        sketch.add_dots([a, b], WHITE, 8)
 
-    Each piece's first handle moves it whole. Only the chosen piece shows its other handles.
-    """
-    sketch.add_dots([points[0] for points in handles], WHITE, 6)
-    middle = handles[chosen][0]
-    others = handles[chosen][1:]
-    sketch.add_lines(others, np.broadcast_to(middle, others.shape), ORANGE, 1.2, 0.6)
-    sketch.add_dots(others, ORANGE, 10)
-    sketch.add_dots(middle, YELLOW, 11)
+
+def sketch_capsule_figures(sketch: Sketch, capsule: Capsule, view_axes: Floats) -> None:
+    """Draw a capsule's radius out to its outline in a view, and write that and the segment's length."""
+    a, b, radius = capsule
+    right, up, backward = view_axes
+    length = np.linalg.norm(b - a)
+    start = min(a, b, key=lambda end: (end @ backward).round(3))
+    outward = (up - right) / np.sqrt(2)
+    if abs((b - a) @ backward) < _END_ON * length:
+        outward = np.cross(b - a, backward)
+        outward *= np.copysign(1 / np.linalg.norm(outward), outward @ up)
+        middle = (a + b) / 2
+        sketch.labels.append(Label((start + middle) / 2, f"segment {length:.2f} m", WHITE, lift=-1))
+    rim = start + radius * outward
+    sketch.add_span(np.array([start, rim]), YELLOW, 2)
+    sketch.add_dots(rim, YELLOW, 6)
+    sketch.labels.append(Label(rim, f"radius {radius:.2f} m", YELLOW, lift=0.9))
+
+
+def sketch_pivot(sketch: Sketch, pivot: Floats, is_labelled: bool) -> None:
+    """Mark the origin of the model's file."""
+    sketch.add_dots(pivot, PINK, 9)
+    sketch.add_dots(pivot, WHITE, 2)
+    if is_labelled:
+        sketch.labels.append(Label(pivot, "file's pivot", PINK, lift=-1))
+
+
+def sketch_ground(sketch: Sketch, box: Box, right: Floats) -> None:
+    """Draw the ground, edge on, across a level view."""
+    reach = right * _GROUND_REACH * box.size.max()
+    sketch.add_lines(-reach, reach, WHITE, 1.2, 0.55)
 
 
 def sketch_ruler(sketch: Sketch, points: Floats) -> None:

@@ -24,6 +24,7 @@ from gabarites.scene.verdicts import Explanation, distance_text
 
 _HIT = (1.0, 0.45, 0.3)
 VERDICT_COLOURS = {"hit": _HIT, "true hit": _HIT, "phantom hit": ORANGE, "missed hit": PINK, "clear": CLEAR}
+_PULL_IN_FRONT = 0.9  # metres, so that the two pieces show through the other volumes
 PAIR_COLOURS = SKY, ORANGE
 
 
@@ -75,4 +76,6 @@ def _highlight_piece(sketch: Sketch, subject: SceneSubj, index: int, colour: Col
     if isinstance(piece, Capsule) and len(shape.pieces) == 1:  # two of these show through each other
         sketch.add_capsules(np.hstack(piece)[None], colour, fill=0.17, outline=2.5)
     else:
-        sketch.add_volume(volume_of(shape, int(index)), pose, colour, fill=0.5, outline=2, in_front=True)
+        sketch.add_volume(
+            volume_of(shape, int(index)), pose, colour, fill=0.5, outline=2, pull=_PULL_IN_FRONT
+        )

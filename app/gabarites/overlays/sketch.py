@@ -22,7 +22,8 @@ SKY: Colour = (0.34, 0.71, 0.95)
 PINK: Colour = (0.88, 0.45, 0.72)
 WHITE: Colour = (1.0, 1.0, 1.0)
 INK: Colour = (0.07, 0.08, 0.10)
-# The mesh inside its capsules, on their surface, and sticking out.
+AXIS_COLOURS: tuple[Colour, ...] = ((0.96, 0.42, 0.38), (0.55, 0.85, 0.3), (0.4, 0.66, 1.0))  # of X, Y and Z
+# The mesh inside its pieces, on their surface, and sticking out.
 ERROR_COLOURS: tuple[Colour, ...] = ((0.10, 0.40, 0.80), (0.97, 0.97, 0.97), (0.92, 0.36, 0.0))
 
 # The first columns of a row of `Sketch.capsules`. A row of `Sketch.lines` has the same ends.
@@ -31,6 +32,7 @@ END = slice(3, 6)
 RADIUS = 6
 OUTLINE = 7
 
+_PULL = 0.4  # metres: a volume's own car must not hide it, but a car in front should
 _ARROW_HEAD = 0.25  # metres, for an arrow that is long enough
 _BRACKET_SHARE = 0.12  # of each edge
 _BOX_EDGES = np.array([(k, k | bit) for bit in (1, 2, 4) for k in range(8) if not k & bit])
@@ -52,7 +54,7 @@ class PlacedVolume(NamedTuple):
 
     volume: Volume
     instances: Floats
-    is_in_front: bool  # whether it shows through other volumes
+    pull: float  # metres by which it is drawn nearer, and so shows through what is there
 
 
 @dataclass
@@ -76,13 +78,13 @@ class Sketch:
         colour: ArrayLike,
         fill: ArrayLike,
         outline: ArrayLike,
-        in_front: bool = False,
+        pull: float = _PULL,
         scales: ArrayLike = (1, 1, 1),
     ) -> None:
         """Add a volume at each of (N, 7) poses. `outline` is 1 to 3 pixels, or 0 for a faint one."""
         placed = np.reshape(poses, (-1, 7))
         block = _rows(len(placed), (placed, 7), (scales, 3), (colour, 3), (fill, 1), (outline, 1))
-        self.volumes.append(PlacedVolume(volume, block, in_front))
+        self.volumes.append(PlacedVolume(volume, block, pull))
 
     def add_capsules(self, rows: Floats, colour: ArrayLike, fill: ArrayLike, outline: ArrayLike) -> None:
         """Add capsules, given as rows of two ends and a radius."""
@@ -123,10 +125,10 @@ class Sketch:
         tails = [tips - runs, tips - head * (runs + across / 2), tips - head * (runs - across / 2)]
         self.add_strokes(tails, [tips] * 3, colour, width)
 
-    def add_boxes(self, corners: Floats, colour: ArrayLike, width: float) -> None:
+    def add_boxes(self, corners: Floats, colour: ArrayLike, width: float, opacity: float = 1) -> None:
         """Add the edges of boxes with (N, 8, 3) corners, in one colour or in one for each."""
         colours = np.broadcast_to(colour, (len(corners), 3)).repeat(len(_BOX_EDGES), axis=0)
-        self.add_lines(corners[:, _BOX_EDGES[:, 0]], corners[:, _BOX_EDGES[:, 1]], colours, width)
+        self.add_lines(corners[:, _BOX_EDGES[:, 0]], corners[:, _BOX_EDGES[:, 1]], colours, width, opacity)
 
     def add_brackets(self, corners: Floats, colour: Colour) -> None:
         """Mark the eight corners of one box."""

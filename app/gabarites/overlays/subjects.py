@@ -17,7 +17,6 @@ from gabarites.overlays.sketch import (
     ORANGE,
     PINK,
     SKY,
-    START,
     WHITE,
     YELLOW,
     Label,
@@ -40,7 +39,7 @@ from gabarites.scene.view import (
 )
 
 OVERLAYS = {
-    "capsules": "Pieces",
+    "pieces": "Pieces",
     "axes": "Axes",
     "boxes": "Oriented boxes",
     "aabbs": "World boxes",
@@ -63,13 +62,32 @@ _MOST_LABELS = 6  # of one kind; more would hide the cars
 
 
 def checked_overlays(names: Collection[str]) -> set[str]:
-    """Return these names as a set, or raise if one is not an overlay."""
+    """Return these names as a set, or raise if one is not an overlay. "capsules" means the pieces."""
     if isinstance(names, str) or not isinstance(names, Collection):
         raise GabaritesError(f"overlays must be a list of names, not {names!r:.60}")
-    for name in names:
+    overlays = ["pieces" if name == "capsules" else name for name in names]
+    for name in overlays:
         if not isinstance(name, str) or name not in OVERLAYS:
             raise GabaritesError(f"unknown overlay {name!r}: choose from {', '.join(OVERLAYS)}, or none")
-    return set(names)
+    return set(overlays)
+
+
+def _principal_axes(scene: Scene) -> Floats:
+    """Return the (N, 2, 3) ends of each lone capsule's segment, and of the longest axis of each other car."""
+    capsules, _, piece_counts = world_capsules(scene)
+    axes = [capsules[piece_counts == 1][:, : END.stop].reshape(-1, 2, 3)]
+    if all(map(is_lone_capsule, sources_of(scene))):
+        return axes[0]
+    is_car = np.zeros(len(scene), bool)
+    for group in groups_of(scene, _as_volume):
+        is_car[group.rows] = not (
+            isinstance(group.source, Gabarites | Scenery) or is_lone_capsule(group.source)
+        )
+    corners = box_corners(scene)[is_car]
+    edges = corners[:, [1, 2, 4]] - corners[:, :1]
+    longest = edges[np.arange(len(edges)), np.linalg.norm(edges, axis=2).argmax(axis=1)]
+    axes.append(corners.mean(axis=1, keepdims=True) + longest[:, None] * [[-0.5], [0.5]])
+    return np.vstack(axes)
 
 
 def _aligned_corners(corners: Floats) -> Floats:
@@ -90,11 +108,11 @@ def _sketch_colliders(sketch: Sketch, scene: Scene, colours: Floats, fills: Floa
     owners = owners[is_traced]
     widths = outlines[owners].clip(_FAINT_OUTLINE)
     sketch.add_capsules(capsules, colours[owners], fills[owners] * _TRACED_FILL, widths)
-    if all(map(_is_lone_capsule, sources_of(scene))):
+    if all(map(is_lone_capsule, sources_of(scene))):
         return
     rings = _FINE_RINGS if len(scene) < _MANY_SUBJECTS else _COARSE_RINGS
     for group in groups_of(scene, _as_volume):
-        if isinstance(group.source, Scenery) or _is_lone_capsule(group.source):
+        if isinstance(group.source, Scenery) or is_lone_capsule(group.source):
             continue
         shown = is_shown[group.rows]
         if isinstance(group.source, Gabarites):
@@ -115,7 +133,8 @@ def _as_volume(source: ShapeSource) -> tuple[Hashable, Floats]:
     return (gabarites, isinstance(source, Gabarites), isinstance(source, Scenery)), stretch
 
 
-def _is_lone_capsule(source: ShapeSource) -> bool:
+def is_lone_capsule(source: ShapeSource) -> bool:
+    """Return whether a shape collides as one capsule."""
     gabarites = gabarites_of(source)
     return len(gabarites.pieces) == len(gabarites.capsules) == 1
 
@@ -130,7 +149,7 @@ def sketch_subjects(
     colours = np.where(colliding[:, None], COLLIDING, WHITE if contacts is None or is_faded else CLEAR)
     if "boxes" in shown or "aabbs" in shown:
         corners = box_corners(scene)
-    if "capsules" in shown and "alone" not in shown:
+    if "pieces" in shown and "alone" not in shown:
         fills = np.where(colliding, _COLLIDING_FILL, _CLEAR_FILL)
         outlines = np.where(colliding, _COLLIDING_OUTLINE, _CLEAR_OUTLINE)
         if "error" in shown:  # a fill would tint the error's colours
@@ -144,10 +163,12 @@ def sketch_subjects(
     if "aabbs" in shown:
         sketch.add_boxes(_aligned_corners(corners[can_collide(scene)]), PINK, 1.6)
     if "axes" in shown:
-        capsules, _, _ = world_capsules(scene)
-        starts, ends = capsules[:, START], capsules[:, END]
-        sketch.add_strokes(starts, ends, WHITE, 2)
-        sketch.add_dots(np.hstack([starts, ends]), WHITE, 5)
+        ends = _principal_axes(scene)
+        if is_faded:
+            sketch.add_lines(ends[:, 0], ends[:, 1], WHITE, 1.2, 0.5)
+        else:
+            sketch.add_strokes(ends[:, 0], ends[:, 1], WHITE, 1.6)
+            sketch.add_dots(ends, WHITE, 4)
     if "contacts" in shown and contacts:
         sketch.add_arrows(contacts.point, contacts.normal * _NORMAL_LENGTH, YELLOW, 2)
         sketch.add_dots(contacts.point, YELLOW, 8)

@@ -30,6 +30,16 @@ _LONGEST_RAMP = 0.3
 _ALIKE = 0.02  # radii that differ by less than this share are labelled once
 
 
+def sketch_handles(sketch: Sketch, handles: Sequence[Floats], chosen: int) -> None:
+    """Draw the handles of the wheels. Each one's first moves it, and only the chosen one shows its others."""
+    sketch.add_dots([points[0] for points in handles], WHITE, 6)
+    middle = handles[chosen][0]
+    others = handles[chosen][1:]
+    sketch.add_lines(others, np.broadcast_to(middle, others.shape), ORANGE, 1.2, 0.6)
+    sketch.add_dots(others, ORANGE, 10)
+    sketch.add_dots(middle, YELLOW, 11)
+
+
 def sketch_wheels(sketch: Sketch, wheels: Sequence[Wheel], chosen: int | None = None) -> None:
     """Outline each wheel as a cylinder, with the chosen one in yellow."""
     for row in sorted(range(len(wheels)), key=lambda row: row == chosen):

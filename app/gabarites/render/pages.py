@@ -9,9 +9,9 @@ from PIL import Image, ImageDraw
 from gabarites.errors import GabaritesError, plain
 from gabarites.formats.material import colour_of
 from gabarites.geometry.pieces import corners_of
-from gabarites.loading.model import Scenery, fit_in_words
+from gabarites.loading.model import Scenery, fit_in_words, piece_colour
 from gabarites.overlays.lettering import font_of, levels
-from gabarites.overlays.model import LEGEND_TITLE, legend_of, sketch_pieces
+from gabarites.overlays.model import sketch_numbers, sketch_pieces
 from gabarites.overlays.pair import PAIR_COLOURS, sketch_pair
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.overlays.section import draw_section, plan_of, section_of
@@ -48,6 +48,8 @@ _TITLE_Y = 70
 _VERDICT_Y = 120
 _LEGEND_Y = 974  # the baseline of the legend, below the longest caption
 _LEGEND_GAP = 16
+_MOST_IN_LEGEND = 4
+_NAME_LETTERS = 14
 _QUARTER_YAWS = 55, 125, 235, 305  # a view of each corner of a vehicle
 
 
@@ -60,7 +62,7 @@ def page_of(renderer: Renderer, pair: Explanation, cut: float, when: str = "") -
     cut = cut_to_show(subjects, cut)
 
     picture = plain_picture(scene, cut)
-    sketch_subjects(picture.sketch, scene, None, ["capsules"], is_faded=True)
+    sketch_subjects(picture.sketch, scene, None, ["pieces"], is_faded=True)
     sketch_pair(picture.sketch, pair)
     near = Camera(rect=_CLOSE_UP)
     frame_gap(near, pair, cut, nearness=1.1)
@@ -136,10 +138,22 @@ def audit_page(renderer: Renderer, audit: Audit) -> Image.Image:
         page.paste(image, (int(rect.x), int(rect.y)))
         for row, line in enumerate(textwrap.wrap(sentence, _CAPTION_LETTERS, max_lines=_CAPTION_LINES)):
             write(canvas, rect.x, rect.y + rect.height + _LINE * (row + 1.2), line, _TEXT_SIZE, INK)
-    end = write(canvas, _RIGHT.x, _LEGEND_Y, LEGEND_TITLE, _TEXT_SIZE, DIM)
-    for text, colour in legend_of(audit.model.gabarites):
-        end = write(canvas, end + _LEGEND_GAP, _LEGEND_Y, text, _TEXT_SIZE, colour)
+    _write_legend(canvas, audit)
     return page
+
+
+def _write_legend(canvas: ImageDraw.ImageDraw, audit: Audit) -> None:
+    """List the pieces that stand furthest from the mesh, each by its colour, its number and its name."""
+    proud = audit.faults.proud
+    end = write(canvas, MARGIN, _LEGEND_Y, "Too big by", _TEXT_SIZE, DIM)
+    for row in np.argsort(-proud, kind="stable")[: min(np.count_nonzero(proud), _MOST_IN_LEGEND)].tolist():
+        left = end + 2 * _LEGEND_GAP
+        swatch = left, _LEGEND_Y - _TEXT_SIZE, left + 2 * _TEXT_SIZE, _LEGEND_Y + _TEXT_SIZE / 4
+        canvas.rounded_rectangle(swatch, 4, levels(piece_colour(row)))
+        canvas.text((left + _TEXT_SIZE, _LEGEND_Y), str(row), levels(INK), font_of(_TEXT_SIZE), "ms")
+        name = audit.model.given_names[row][:_NAME_LETTERS]
+        text = f"{name}  {distance_text(proud[row])}"
+        end = write(canvas, swatch[2] + _LEGEND_GAP / 2, _LEGEND_Y, text.strip(), _TEXT_SIZE, INK)
 
 
 def _worst_gap(renderer: Renderer, audit: Audit) -> Image.Image:
@@ -149,7 +163,7 @@ def _worst_gap(renderer: Renderer, audit: Audit) -> Image.Image:
     scene = scene_of(audit.model, audit.worst.stop)
     pair = explain(*scene.subjects)
     picture = plain_picture(scene, math.inf)
-    sketch_subjects(picture.sketch, scene, None, ["capsules"], is_faded=True)
+    sketch_subjects(picture.sketch, scene, None, ["pieces"], is_faded=True)
     sketch_pair(picture.sketch, pair)
     camera = Camera(rect=_LEFT)
     frame_gap(camera, pair, math.inf, nearness=1.2)
@@ -157,11 +171,12 @@ def _worst_gap(renderer: Renderer, audit: Audit) -> Image.Image:
 
 
 def _stick_out(renderer: Renderer, audit: Audit, rect: Rect) -> Image.Image:
-    """Draw the model in its pieces, each painted by its error, from the side on which it sticks out most."""
+    """Draw the model in its numbered pieces, from the side on which it sticks out most."""
     gabarites = audit.model.gabarites
     faults = audit.faults
     picture = Picture([lone_batch(audit.model)])
-    sketch_pieces(picture.sketch, gabarites, proud=faults.proud)
+    sketch_pieces(picture.sketch, gabarites)
+    sketch_numbers(picture.sketch, gabarites)
     camera = Camera(*FRONT_QUARTER, rect=rect)
     if audit.sticks_out:
         point = faults.stick_out_point

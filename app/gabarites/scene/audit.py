@@ -85,7 +85,7 @@ class Audit:
             return "It never stops a car early."
         finding = f"the piece {self.worst_piece!r} stops two cars {distance_text(self.worst.gap)} apart"
         if self.worst.stop.is_on_ground:
-            return f"At worst, {finding}."
+            return f"At worst on the ground, {finding}."
         return f"On the ground it never stops a car early. When they tumble, {finding}."
 
     @property

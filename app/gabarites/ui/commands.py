@@ -1,7 +1,6 @@
 """Everything that a key can do. The same table gives each command its button, menu entry and line in Help."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from imgui_bundle.imguizmo import im_guizmo
@@ -10,9 +9,11 @@ from gabarites.loading.model import Model
 from gabarites.overlays.subjects import OVERLAYS
 from gabarites.render.pages import page_of
 from gabarites.ui.controls.board import Command, HelpPage
+from gabarites.ui.model_commands import part_commands, piece_commands
 from gabarites.ui.panels.run import show_encounter
 from gabarites.ui.state import UiState
-from gabarites.ui.viewports.scene_view import LIFT, TURN
+from gabarites.ui.viewports.gizmo import MOVE, TURN
+from gabarites.ui.viewports.model_view import ALL
 from gabarites.workbench.actions import arranging, browsing, refitting, undoing
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.live_player import LivePlayer
@@ -23,10 +24,10 @@ from gabarites.workbench.state.modes import Mode
 Commands = dict[str, Command]
 
 _OVERLAY_TIPS = {
-    "capsules": "Show the colliders over the meshes",
-    "axes": "Show the axis of each capsule",
-    "boxes": "Show each subject's oriented box",
-    "aabbs": "Show each subject's box along the world's axes",
+    "pieces": "Show the colliders over the meshes",
+    "axes": "Show the principal axes, and the segment of a capsule",
+    "boxes": "Show the box on a car's principal axes",
+    "aabbs": "Show each car's box along the world's axes",
     "contacts": "Show each contact and its normal",
     "error": "Paint the mesh blue inside its collider, and orange outside",
     "alone": "Show the colliders with no meshes, in a colour for each piece",
@@ -36,10 +37,13 @@ _OVERLAY_TIPS = {
 def build_commands(ui: UiState) -> Commands:
     """Return every command by its name."""
     topics = {
+        # Where two commands share a key, the first that is enabled runs.
+        "Pieces": piece_commands(ui),
+        "Parts of the mesh": part_commands(ui),
         "Files": _file_commands(ui),
         "Editing": _edit_commands(ui),
         "Camera": _camera_commands(ui),
-        "What is shown": _overlay_commands(ui.bench),
+        "What is shown": _overlay_commands(ui),
         "Models and fits": _model_commands(ui.bench),
         "Collisions and time": _time_commands(ui),
         "Recorded runs": _run_commands(ui),
@@ -50,13 +54,15 @@ def build_commands(ui: UiState) -> Commands:
     return commands
 
 
-def _switch(label: str, key: str, tip: str, owner: Callable[[], object], flag: str) -> Command:
+def _switch(
+    label: str, key: str, tip: str, owner: Callable[[], object], flag: str, is_enabled: Callable[[], object]
+) -> Command:
     """Return a command that flips a boolean attribute. Its `owner` may change from stage to stage."""
 
     def is_on() -> bool:
         return bool(getattr(owner(), flag))
 
-    return Command(label, key, tip, lambda: setattr(owner(), flag, not is_on()), is_on)
+    return Command(label, key, tip, lambda: setattr(owner(), flag, not is_on()), is_on, is_enabled)
 
 
 def _in_scene(bench: Workbench) -> bool:
@@ -121,6 +127,7 @@ def _edit_commands(ui: UiState) -> Commands:
     """Return the commands that undo, add, select and arrange."""
     bench = ui.bench
     view = ui.scene_view
+    model_view = ui.model_view
     in_scene = partial(_in_scene, bench)
 
     def can_add() -> bool:
@@ -140,21 +147,24 @@ def _edit_commands(ui: UiState) -> Commands:
         label: str,
         key: str,
         tip: str,
-        on_piece: Callable[[Model], None],
+        on_piece: Callable[[Model, bool], None],
         on_selection: Callable[[Workbench], None],
+        other_key: str = "",
     ) -> Command:
-        """Return a command that acts on the chosen piece in Model, and elsewhere on the selection."""
+        """Return a command that acts on the selected pieces in Model, and elsewhere on the selection."""
 
         def inspected() -> Model | None:
-            return bench.model if bench.modes.current == Mode.MODEL else None
+            return ui.inspected if ui.inspected and model_view.editor.selected(ui.inspected) else None
 
         def run() -> None:
             if model := inspected():
-                on_piece(model)
+                on_piece(model, model_view.mirrored)
             elif has_selection():
                 on_selection(bench)
 
-        return Command(label, key, tip, run, is_enabled=lambda: inspected() or has_selection())
+        return Command(
+            label, key, tip, run, is_enabled=lambda: inspected() or has_selection(), other_key=other_key
+        )
 
     def gizmo(label: str, key: str, tip: str, kind: im_guizmo.OPERATION) -> Command:
         return Command(
@@ -175,6 +185,7 @@ def _edit_commands(ui: UiState) -> Commands:
             "Do it again",
             partial(undoing.redo, bench),
             is_enabled=lambda: bench.undo.undone,
+            other_key="Ctrl+Shift+Z",
         ),
         "add": Command(
             "Add car",
@@ -193,12 +204,13 @@ def _edit_commands(ui: UiState) -> Commands:
         "duplicate": on_piece_or_selection(
             "Duplicate",
             "Ctrl+D",
-            "Copy the selection, or the piece",
-            ui.model_view.duplicate,
+            "Copy the selection",
+            model_view.editor.duplicate,
             arranging.duplicate,
+            "Shift+D",
         ),
         "delete": on_piece_or_selection(
-            "Delete", "Del", "Delete the selection, or the piece", ui.model_view.delete, arranging.delete
+            "Delete", "Del", "Delete the selection", model_view.editor.delete, arranging.delete
         ),
         "pin": Command(
             "Pin",
@@ -208,17 +220,20 @@ def _edit_commands(ui: UiState) -> Commands:
             lambda: bench.selection.subject and bench.selection.subject.static,
             has_selection,
         ),
-        "lift": gizmo("Lift", "W", "Show arrows that lift and slide the selection", LIFT),
+        "lift": gizmo("Lift", "W", "Show arrows that lift and slide the selection", MOVE),
         "turn": gizmo("Turn", "E", "Show rings that turn and tilt the selection", TURN),
         "select all": Command(
             "Select all",
             "Ctrl+A",
-            "Select every subject",
+            "Select every object",
             select_all,
             is_enabled=lambda: in_scene() and len(bench.scene),
         ),
         "deselect": Command(
-            "Deselect", "Esc", "Select nothing, and put the ruler away", view.deselect, is_enabled=in_scene
+            "Deselect",
+            "Esc",
+            "Select nothing, and put the ruler away",
+            lambda: model_view.deselect() if ui.inspected else view.deselect(),
         ),
     }
 
@@ -226,8 +241,21 @@ def _edit_commands(ui: UiState) -> Commands:
 def _camera_commands(ui: UiState) -> Commands:
     """Return the commands that point the camera, and the ruler."""
     view = ui.scene_view
+    modes = ui.bench.modes
+
+    def in_model(label: str, key: str, tip: str, shown: str) -> Command:
+        show = partial(setattr, ui.model_view, "shown", shown)
+        return Command(label, key, tip, show, is_enabled=lambda: ui.inspected)
+
     return {
-        "frame": Command("Frame all", "F", "Bring everything into view", ui.frame_all),
+        "frame": Command("Frame all", "F", "Bring everything into view", ui.frame_all, other_key="Home"),
+        "frame selected": Command(
+            "Frame selected",
+            "Num .",
+            "In Model, bring the selection into view",
+            lambda: ui.model_view.frame_selected(ui.inspected) if ui.inspected else None,
+            is_enabled=lambda: ui.inspected,
+        ),
         "frame pair": Command(
             "Show the gap",
             "G",
@@ -238,6 +266,9 @@ def _camera_commands(ui: UiState) -> Commands:
         "top": Command("Top", "Num 7", "Look from above", partial(ui.turn_to, "top")),
         "side": Command("Side", "Num 3", "Look from the side", partial(ui.turn_to, "side")),
         "front": Command("Front", "Num 1", "Look from the front", partial(ui.turn_to, "front")),
+        "rear": in_model("Rear", "Ctrl+Num 1", "In Model, look from behind", "Rear"),
+        "bottom": in_model("Bottom", "Ctrl+Num 7", "In Model, look from below", "Bottom"),
+        "four views": in_model("Four views", "Ctrl+Alt+Q", "In Model, show four views at once", ALL),
         "3d": Command("3D", "Num 0", "Look from an angle again", partial(ui.turn_to, "3d")),
         "flat": _switch(
             "Orthographic",
@@ -245,36 +276,51 @@ def _camera_commands(ui: UiState) -> Commands:
             "Switch between perspective and orthographic",
             lambda: view.camera,
             "is_orthographic",
+            lambda: modes.shows_scene,
         ),
         "ruler": Command(
             "Ruler",
             "U",
             "Click two points to measure between them",
-            view.toggle_ruler,
-            lambda: view.is_measuring,
-            partial(_in_scene, ui.bench),
+            modes.toggle_ruler,
+            lambda: modes.ruler is not None,
+            lambda: ui.inspected or _in_scene(ui.bench),
         ),
     }
 
 
-def _overlay_commands(bench: Workbench) -> Commands:
-    """Return the commands that switch what is drawn."""
-    modes = bench.modes
+def _overlay_commands(ui: UiState) -> Commands:
+    """Return the commands that switch what is drawn. Each is enabled only where it draws something."""
+    modes = ui.bench.modes
+
+    def has_view() -> bool:
+        return modes.current != Mode.GALLERY
+
+    def has_figures() -> bool:
+        has_level_view = ui.model_view.visible().keys() & {"Side", "Front", "Rear"}
+        return bool(ui.inspected and ui.inspected.wheels and has_level_view)
 
     def overlay(name: str, key: int) -> Command:
-        flip = partial(modes.overlays.symmetric_difference_update, {name})
-        return Command(OVERLAYS[name], str(key), _OVERLAY_TIPS[name], flip, lambda: name in modes.overlays)
+        return Command(
+            OVERLAYS[name],
+            str(key),
+            _OVERLAY_TIPS[name],
+            lambda: modes.overlays.symmetric_difference_update({name}),
+            lambda: name in modes.overlays,
+            (lambda: modes.shows_scene) if name in ("aabbs", "contacts") else has_view,
+        )
 
     return {
         **{name: overlay(name, key) for key, name in enumerate(OVERLAYS, 1)},
-        "x-ray": _switch("X-ray", "X", "See through the meshes", lambda: modes, "x_ray"),
-        "wireframe": _switch("Wireframe", "V", "Show the triangles", lambda: modes, "wireframe"),
+        "x-ray": _switch("X-ray", "X", "See through the meshes", lambda: modes, "x_ray", has_view),
+        "wireframe": _switch("Wireframe", "V", "Show the triangles", lambda: modes, "wireframe", has_view),
         "figures": _switch(
             "Wheelbase and angles",
             "I",
             "In Model, draw the wheelbase, track, overhangs, ground clearance and ramp angles",
             lambda: modes,
             "figures",
+            has_figures,
         ),
     }
 
@@ -300,7 +346,6 @@ def _model_commands(bench: Workbench) -> Commands:
         Mode.SCENE: mode(Mode.SCENE, "S", "Arrange cars, and see why two collide"),
         Mode.MODEL: mode(Mode.MODEL, "M", "Look at one model, and fit its collider"),
         Mode.GALLERY: mode(Mode.GALLERY, "L", "See all the models, with their colliders and errors"),
-        Mode.COMPARE: mode(Mode.COMPARE, "C", "Learn the method: three cheap tests against the meshes"),
         "previous": browse("Previous model", "PgUp", "Go to the previous model", -1),
         "next": browse("Next model", "PgDn", "Go to the next model", 1),
         "next fit": Command(
@@ -350,7 +395,7 @@ def _time_commands(ui: UiState) -> Commands:
             resolver,
         ),
         "exact": Command(
-            "Exact",
+            "By mesh",
             "A",
             "Collide the meshes themselves, not their colliders",
             bench.toggle_exact,
@@ -391,10 +436,6 @@ def _run_commands(ui: UiState) -> Commands:
             label, key, tip, lambda: show_encounter(ui, row()), is_enabled=lambda: row() is not None
         )
 
-    follow = _switch(
-        "Follow", "O", "Keep the camera on the selected agent", lambda: bench.stage.mover, "follows"
-    )
-
     def live() -> LivePlayer | None:
         return bench.stage.mover if isinstance(bench.stage.mover, LivePlayer) else None
 
@@ -420,7 +461,12 @@ def _run_commands(ui: UiState) -> Commands:
         ),
         "previous encounter": go("Back", "Left", -1),
         "next encounter": go("Next", "Right", 1),
-        "follow": replace(
-            follow, is_enabled=lambda: not bench.stage.mover.can_edit and _has_selection(bench)
+        "follow": _switch(
+            "Follow",
+            "O",
+            "Keep the camera on the selected agent",
+            lambda: bench.stage.mover,
+            "follows",
+            lambda: not bench.stage.mover.can_edit and _has_selection(bench),
         ),
     }

@@ -15,6 +15,7 @@ from gabarites.export.targets import FORMATS, export_collider
 from gabarites.files import Permit, WouldReplace, save, unless_as_seen
 from gabarites.formats.folders import MODEL_SUFFIXES
 from gabarites.kernels.types import Floats
+from gabarites.loading.options import recommended
 from gabarites.loading.sidecar import inputs_of
 from gabarites.render.image_files import encoded
 from gabarites.runs.flags import RunFlags
@@ -24,11 +25,12 @@ from gabarites.scene.verdicts import Explanation
 from gabarites.ui.controls.board import HelpPage
 from gabarites.ui.controls.dialogs import Action, Answer, FileDialog, Question, do_nothing
 from gabarites.ui.export_form import ExportForm, engine_name
-from gabarites.workbench.actions import arranging, browsing
+from gabarites.workbench.actions import arranging, refitting
 from gabarites.workbench.actions.exporting import export_entries, suggested_folder
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.live_player import LivePlayer
 from gabarites.workbench.stage import Request
+from gabarites.workbench.state.fit_request import Goal
 from gabarites.workbench.state.gallery import Entry
 
 
@@ -199,7 +201,7 @@ class FileActions:
             )
 
         def fit_first() -> None:
-            browsing.fit_entries(bench, unfitted)
+            refitting.fit_entries(bench, unfitted, Goal(recommended))
             ask_for_folder()
 
         if not unfitted:

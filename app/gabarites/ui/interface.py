@@ -6,6 +6,7 @@ from functools import partial
 
 import moderngl
 from imgui_bundle import imgui
+from imgui_bundle.imguizmo import im_guizmo
 
 from gabarites.errors import plain
 from gabarites.files import Permit
@@ -22,10 +23,10 @@ from gabarites.ui.bars.axis_widget import draw_axis_widget
 from gabarites.ui.bars.menu_bar import draw_context_menu, draw_menu_bar
 from gabarites.ui.bars.notices import draw_notices, fresh_notices
 from gabarites.ui.bars.time_bar import TIME_BAR_HEIGHT, draw_time_bar, has_time_bar
+from gabarites.ui.bars.tool_bar import TOOL_BAR_HEIGHT, draw_tool_bar
 from gabarites.ui.commands import build_commands
 from gabarites.ui.controls.widgets import PANEL, apply_theme, fixed_panel, scene_pen, share_of_width
 from gabarites.ui.file_actions import free_screenshot_name
-from gabarites.ui.panels.compare import draw_compare_panel
 from gabarites.ui.panels.driving import read_driving_keys
 from gabarites.ui.panels.gallery import draw_gallery, draw_gallery_panel
 from gabarites.ui.panels.model import draw_model_panel
@@ -41,7 +42,6 @@ _PANELS = {
     Mode.SCENE: draw_scene_panel,
     Mode.MODEL: draw_model_panel,
     Mode.GALLERY: draw_gallery_panel,
-    Mode.COMPARE: draw_compare_panel,
 }
 _PANEL_WIDTH = 304  # points
 _MENU_HEIGHT = 23
@@ -88,11 +88,18 @@ class Interface(UiState):
         is_busy = self.renderer.owes_detail or is_filling or bench.is_working or not bench.is_still
         return bool(has_input or is_busy)
 
+    @property
+    def _views_area(self) -> Rect:
+        """The part of the area that the tool bar leaves."""
+        bar = TOOL_BAR_HEIGHT if self.inspected else 0
+        return self._area._replace(y=self._area.y + bar, height=max(self._area.height - bar, _SMALLEST_VIEW))
+
     def read_input(self, seconds: float) -> None:
         """Begin a frame: lay out the views, and act on keys, dropped files, due commands and the mouse."""
         bench = self.bench
         self._owes_frame = self._is_changing
         self.window.begin_frame(seconds)
+        im_guizmo.begin_frame()
         width, height = imgui.get_io().display_size
         size = max(width - _PANEL_WIDTH, _SMALLEST_VIEW), max(height - _MENU_HEIGHT, _SMALLEST_VIEW)
         self._area = Rect(0, _MENU_HEIGHT, *size)
@@ -104,9 +111,9 @@ class Interface(UiState):
         for action in due:
             self._attempt(action)
         read_driving_keys(self)
-        if bench.modes.current == Mode.MODEL and bench.model:
-            self._attempt(partial(self.model_view.lay_out, self._area, bench.model))
-            self._attempt(partial(self.model_view.read_mouse, bench.model))
+        if model := self.inspected:
+            self._attempt(partial(self.model_view.lay_out, self._views_area, model))
+            self._attempt(partial(self.model_view.read_mouse, model))
         elif bench.modes.current != Mode.GALLERY:
             self._attempt(self.scene_view.read_mouse)
             self._attempt(partial(self.scene_view.follow_moved_car, seconds))
@@ -132,8 +139,8 @@ class Interface(UiState):
     def draw_views(self, contacts: Contacts | None) -> None:
         """Draw the scene, or the inspected model's views, with their captions."""
         bench = self.bench
-        if bench.modes.current == Mode.MODEL and bench.model:
-            self._views = self.model_view.pictures(bench.model)
+        if self.inspected:
+            self._views = self.model_view.pictures(self.inspected)
         elif bench.modes.current == Mode.GALLERY:
             self._views = []
         else:
@@ -164,10 +171,12 @@ class Interface(UiState):
         if bench.modes.shows_scene:
             self._attempt(partial(draw_axis_widget, self))
             self._attempt(partial(draw_context_menu, self))
+        if self.inspected:
+            self._attempt(partial(draw_tool_bar, self, self.inspected, area._replace(height=TOOL_BAR_HEIGHT)))
         if bench.modes.current == Mode.GALLERY:
             self._attempt(partial(draw_gallery, self, area))
         self._draw_side_panel()
-        self._attempt(partial(draw_notices, bench, uncovered))
+        self._attempt(partial(draw_notices, self, uncovered))
         self._attempt(self.files.draw)
         imgui.render()
         self.panels.draw(self.window.context.screen, self.window.pixels)
@@ -235,7 +244,7 @@ class Interface(UiState):
             self.panels.draw(target, window.pixels)
             image = read_image(target)
             if is_view_alone:
-                x, y, width, height = (round(side * window.scale) for side in self._area)
+                x, y, width, height = (round(side * window.scale) for side in self._views_area)
                 image = image.crop((x, y, x + width, y + height))
         path = free_screenshot_name()
         save_images(path, [image], Permit())

@@ -7,6 +7,7 @@ from typing import Literal
 
 from imgui_bundle import imgui
 
+from gabarites.loading.model import Model
 from gabarites.render.camera import Camera
 from gabarites.render.passes.panels import ImguiPass
 from gabarites.render.renderer import Renderer
@@ -34,7 +35,8 @@ class UiState:
         self.is_open = True
         self.frame_seconds = 0.0  # a running mean of the time that a frame takes
         self.screenshot: Literal["window", "view"] | None = None  # to take after this frame
-        self.dragged_count: int | None = None  # of pieces, while its slider is held
+        self.dragged_budget: float | None = None  # of pieces or centimetres, while its slider is held
+        self.typed_name = ""  # of a piece, until it is entered
         self.held_buttons: set[str] = set()  # the driving buttons that the mouse holds
         self.filters = defaultdict[str, str](str)  # what is typed over each list
         self.listed_encounter: int | None = None  # the row that a run's list was last scrolled to
@@ -46,19 +48,24 @@ class UiState:
         in_menu = imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
         return self.files.dialog is None and not (in_menu or imgui.get_io().want_text_input)
 
+    @property
+    def inspected(self) -> Model | None:
+        """The model that Model shows, or None in the other modes."""
+        return self.bench.model if self.bench.modes.current == Mode.MODEL else None
+
     def ask_to_quit(self) -> None:
         """Close the window, after asking about any unsaved work."""
         self.files.unless_unsaved(partial(setattr, self, "is_open", False))
 
     def frame_all(self) -> None:
         """Bring the scene into view, or in Model the model."""
-        if self.bench.modes.current == Mode.MODEL and self.bench.model:
-            self.model_view.frame(self.bench.model)
+        if self.inspected:
+            self.model_view.frame(self.inspected)
         else:
             self.scene_view.frame_all()
 
     def turn_to(self, view: str) -> None:
-        """Look from the top, the side, the front or (with "3d") an angle."""
+        """Look from a side, such as "top", or with "3d" from an angle."""
         if self.bench.modes.current == Mode.MODEL:
             self.model_view.shown = next(name for name in self.model_view.cameras if name.lower() == view)
         else:

@@ -31,14 +31,19 @@ _NAMES = (
 )
 _KEYS = {
     getattr(Keys, name.upper()): getattr(imgui.Key, name)
-    for name in (*_NAMES.split(), "f1", "f12", *string.ascii_lowercase)
+    for name in (*_NAMES.split(), "f1", "f2", "f12", *string.ascii_lowercase)
 }
 _KEYS |= {getattr(Keys, f"NUMBER_{digit}"): getattr(imgui.Key, f"_{digit}") for digit in string.digits}
 _KEYS |= {
     getattr(Keys, way.upper()): getattr(imgui.Key, f"{way}_arrow") for way in ("left", "right", "up", "down")
 }
 _KEYS |= {getattr(glfw, f"KEY_KP_{digit}"): getattr(imgui.Key, f"keypad{digit}") for digit in string.digits}
-_KEYS[glfw.KEY_KP_ENTER] = imgui.Key.enter
+_KEYS |= {
+    glfw.KEY_KP_ENTER: imgui.Key.enter,
+    glfw.KEY_KP_DECIMAL: imgui.Key.keypad_decimal,
+    glfw.KEY_KP_DIVIDE: imgui.Key.slash,
+    glfw.KEY_SLASH: imgui.Key.slash,
+}
 _MODIFIERS = {
     imgui.Key.mod_ctrl: (glfw.KEY_LEFT_CONTROL, glfw.KEY_RIGHT_CONTROL),
     imgui.Key.mod_shift: (glfw.KEY_LEFT_SHIFT, glfw.KEY_RIGHT_SHIFT),
@@ -210,7 +215,9 @@ class Window:
             return
         # Typing arrives as characters. With its keys as well, ImGui would take in one letter a frame.
         is_typing = self._io.want_text_input and key <= glfw.KEY_GRAVE_ACCENT
-        if not (is_down and is_typing) or held & {imgui.Key.mod_ctrl, imgui.Key.mod_super}:
+        # Tab is a command, so it goes from field to field only once one is typed in.
+        is_withheld = is_typing or (key == glfw.KEY_TAB and not self._io.want_text_input)
+        if not (is_down and is_withheld) or held & {imgui.Key.mod_ctrl, imgui.Key.mod_super}:
             self._io.add_key_event(_KEYS[key], is_down)
         if is_down:
             if imgui.Key.mod_super in held and sys.platform == "darwin":

@@ -24,6 +24,7 @@ from gabarites.workbench.places.clearances import Clearances
 from gabarites.workbench.playback import Playback
 from gabarites.workbench.selection import Selection
 from gabarites.workbench.stage import Request, Stage
+from gabarites.workbench.state.fit_request import FitRequest
 from gabarites.workbench.state.gallery import Entry, Gallery
 from gabarites.workbench.state.measurements import Measurements
 from gabarites.workbench.state.modes import Modes
@@ -54,7 +55,7 @@ class Workbench:
     def __init__(
         self,
         notices: Notices,
-        overlays: Collection[str] = ("capsules",),
+        overlays: Collection[str] | None = None,
         *,
         has_window: bool = False,
         in_background: bool = False,
@@ -70,6 +71,7 @@ class Workbench:
         self.readiness = Readiness(self.tasks) if has_window else None
         self._watcher = Watcher(self.library, self.tasks, notices, self.swap_model) if has_window else None
         self.confirmation: Confirmation | None = None
+        self.last_fit_request: FitRequest | None = None
         self.is_loaded = False
         self.failure: GabaritesError | None = None  # of the first load, which leaves nothing to show
         self._earlier_cars: list[Model] = []  # while the only model open may turn out to be a place
@@ -99,6 +101,12 @@ class Workbench:
     def entries(self) -> list[Entry]:
         """The gallery's entries, brought up to date with the models in use."""
         return self.gallery.entries(self.models)
+
+    @property
+    def fit_request(self) -> FitRequest | None:
+        """The fit that was asked of this stage's models, until it is over."""
+        request = self.last_fit_request
+        return request if request and request.stage is self.stage and not request.is_over else None
 
     @property
     def pair(self) -> Explanation | None:
@@ -181,8 +189,8 @@ class Workbench:
         action = partial(self.open_place, model.path)
         self.confirmation = Confirmation("Is it a place?", text, "Open as a place", action, drops_layout=True)
 
-    def load(self, label: str, make: Callable[[], Stage]) -> None:
-        """Make a stage in a task, and then show it."""
+    def load(self, label: str, make: Callable[[], Stage | None]) -> None:
+        """Make a stage in a task, and then show it, if there is one."""
 
         def work() -> Stage | None:
             try:
@@ -254,7 +262,7 @@ class Workbench:
             self.playback.after_driving = self.clearances.measure
         self._inspected = 0
         self.selection.select(stage.mover.focus)
-        self.modes.suit(stage)
+        self.modes.suit(stage, self.has_window)
         self.gallery.awaited = None
         if stage.request.files or stage.path or not self.is_loaded:  # else the same models are dropped again
             self.gallery.start_with(stage.listed, stage.request.options)

@@ -17,7 +17,6 @@ from gabarites.scene.contacts import Contacts
 from gabarites.scene.scene import Scene
 from gabarites.scene.view import box_corners, scenery_of
 from gabarites.workbench.bench import Workbench
-from gabarites.workbench.state.modes import Mode
 
 _MOST_BRACKETS = 200
 _ROUND_RANGES = 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2  # metres
@@ -69,8 +68,8 @@ def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
     if "error" in modes.overlays:
         picture.error_range = error_range(bench.models)
     bench.stage.mover.sketch(picture.sketch)
-    if modes.current == Mode.COMPARE:
-        _add_comparison(picture, bench, contacts)
+    if modes.test:
+        _add_comparison(picture, bench, contacts, modes.test)
     else:
         _add_collisions(picture, bench, contacts)
     if bench.clearances.scrapes:
@@ -86,22 +85,22 @@ def plain_picture(scene: Scene, cut: float, batches: list[Batch] | None = None) 
     return Picture(batches, scene.table, floor=_floor_under(scene), has_grid=True, cut=cut)
 
 
-def _add_comparison(picture: Picture, bench: Workbench, contacts: Contacts | None) -> None:
+def _add_comparison(picture: Picture, bench: Workbench, contacts: Contacts | None, chosen: str) -> None:
     """Draw the chosen cheap test in place of the colliders."""
     scores = bench.measurements.scores(bench.scene) if bench.is_ready else None
-    if scores:
-        sketch_test(picture.sketch, bench.scene, bench.modes.test, scores[bench.modes.test])
+    if scores and "pieces" in bench.modes.overlays:
+        sketch_test(picture.sketch, bench.scene, chosen, scores[chosen])
     if scores and not bench.has_window:  # the window has a panel for these
         for test, score in scores.items():
             picture.captions.append(f"{test}: {len(score.false_alarms)} false, {len(score.misses)} missed")
-    sketch_subjects(picture.sketch, bench.scene, contacts, bench.modes.overlays - {"capsules"})
+    sketch_subjects(picture.sketch, bench.scene, contacts, bench.modes.overlays - {"pieces"})
     _sketch_selection(picture.sketch, bench)
 
 
 def _add_collisions(picture: Picture, bench: Workbench, contacts: Contacts | None) -> None:
     """Draw the colliders, and the marks of the explained pair."""
     pair = bench.pair
-    shows_pieces = "capsules" in bench.modes.overlays
+    shows_pieces = "pieces" in bench.modes.overlays
     sketch_subjects(picture.sketch, bench.scene, contacts, bench.modes.overlays, is_faded=pair is not None)
     if not (pair and shows_pieces):  # brackets would crowd the pair's marks
         _sketch_selection(picture.sketch, bench)

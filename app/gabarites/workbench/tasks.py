@@ -12,7 +12,7 @@ from gabarites.workbench.notices import Notices
 Result = TypeVar("Result")
 
 
-class _Task(NamedTuple):
+class Task(NamedTuple):
     """Some work, what to do with its result, and the label that the window shows meanwhile."""
 
     label: str
@@ -30,8 +30,8 @@ class Tasks:
     def __init__(self, notices: Notices, in_background: bool) -> None:
         self._notices = notices
         self.in_background = in_background
-        self._pending: deque[_Task] = deque()
-        self._waiting: queue.SimpleQueue[_Task] = queue.SimpleQueue()
+        self._pending: deque[Task] = deque()
+        self._waiting: queue.SimpleQueue[Task] = queue.SimpleQueue()
         if in_background:
             # A daemon, so that quitting never waits for a compile.
             threading.Thread(target=self._serve, daemon=True).start()
@@ -50,14 +50,20 @@ class Tasks:
         """Whether every task is done, and its result has been handed over."""
         return not self._pending
 
-    def submit(self, label: str, work: Callable[[], Result], then: Callable[[Result], None]) -> None:
+    def submit(self, label: str, work: Callable[[], Result], then: Callable[[Result], None]) -> Task | None:
         """Queue `work`. Its result goes to `then` in `poll`, on the thread that owns the scene."""
         if not self.in_background:
             then(work())
-            return
-        task = _Task(label, work, then, Future())
+            return None
+        task = Task(label, work, then, Future())
         self._pending.append(task)
         self._waiting.put(task)
+        return task
+
+    def abandon(self, task: Task | None) -> None:
+        """Stop waiting for a task, whose result then goes nowhere. Its work must stop by itself."""
+        if task and task in self._pending:
+            self._pending.remove(task)
 
     def afterwards(self, action: Callable[[], None]) -> None:
         """Run the action once no labelled task is left, so that it starts from their results."""

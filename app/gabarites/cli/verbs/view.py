@@ -21,8 +21,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 def app_for(arguments: argparse.Namespace, on_notice: Callable[[Notice], None]) -> TheApp:
     """Return an app that shows what the arguments ask for."""
-    names = "capsules" if arguments.overlay is None else arguments.overlay.lower().replace(" ", "")
-    overlays = () if names == "none" else names.split(",")
+    overlays = None
+    if arguments.overlay is not None:
+        names = arguments.overlay.lower().replace(" ", "")
+        overlays = [] if names == "none" else names.split(",")
     request = Request(
         files=tuple(arguments.files),
         count=arguments.count,

@@ -20,9 +20,7 @@ _INSTANCE: Layout = (("origin", 3), ("rotation", 4), ("scale", 3), ("colour", 4)
 _MARK = -1
 _OWNER_STEP = 4
 _OWNERS = 63
-# Metres by which a volume is drawn nearer, so that its own car does not hide it but a car in front does.
-_PULL = 0.4
-_PULL_IN_FRONT = 0.9
+_FURTHEST_PULL = 20  # times the camera's distance, which keeps a volume within a flat view's depth
 _LARGEST_SUPERSAMPLED = 4096  # pixels along a side
 _LAMP = -0.4, 0.75, 0.53  # on the camera's axes: over the viewer's left shoulder
 
@@ -58,14 +56,14 @@ class VolumePass:
         context.enable_only(moderngl.DEPTH_TEST)
         set_uniforms(program, **uniforms, lamp=_LAMP @ camera.axes)
         drawn = 0
-        for volume, instances, is_in_front in sketch.volumes:
+        for volume, instances, pull in sketch.volumes:
             array, centre = self._array_of(volume)
             rows = relative_instances(instances, centre, camera.target)
             owners = 1 + (drawn + np.arange(len(rows))) % _OWNERS
             rows[:, _MARK] += _OWNER_STEP * owners
             drawn += len(rows)
             refill(self._rows, rows)
-            set_uniforms(program, pull=_PULL_IN_FRONT if is_in_front else _PULL)
+            set_uniforms(program, pull=min(pull, _FURTHEST_PULL * camera.distance))
             array.render(instances=len(rows))
         target.use()
         context.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)

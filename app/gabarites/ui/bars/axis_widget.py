@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from imgui_bundle import imgui
 
-from gabarites.overlays.sketch import INK, Colour
+from gabarites.overlays.sketch import AXIS_COLOURS, INK, Colour
 from gabarites.render.camera import Rect
 from gabarites.ui.controls.widgets import fixed_panel, ink, tooltip
 from gabarites.ui.state import UiState
@@ -25,9 +25,9 @@ class _Axis(NamedTuple):
 
 
 _AXES = (
-    _Axis("X", "side", (0.92, 0.36, 0.32)),
-    _Axis("Y", "top", (0.5, 0.8, 0.3)),
-    _Axis("Z", "front", (0.34, 0.62, 0.98)),
+    _Axis("X", "side", AXIS_COLOURS[0]),
+    _Axis("Y", "top", AXIS_COLOURS[1]),
+    _Axis("Z", "front", AXIS_COLOURS[2]),
 )
 _SIDE = 84  # points
 _ARM = 30

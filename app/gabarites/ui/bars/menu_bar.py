@@ -15,6 +15,7 @@ from gabarites.workbench.stage import Rewind
 from gabarites.workbench.state.modes import Mode
 from gabarites.workbench.state.recent import recent_paths
 
+_LESSONS_AND_GAMES = "compare", "clamp", "traffic", "tank", "railway"
 _WIDEST_NAME = 240  # points, for a recent file and again for its folder
 
 
@@ -34,7 +35,7 @@ def draw_menu_bar(ui: UiState, contacts: int) -> None:
                 draw_items(ui)
                 imgui.end_menu()
         if ui.bench.is_ready and ui.bench.modes.shows_scene:
-            counts = f"{counted(len(ui.bench.scene), 'subject')}, {counted(contacts, 'collision')}"
+            counts = f"{counted(len(ui.bench.scene), 'object')}, {counted(contacts, 'collision')}"
             imgui.set_cursor_pos_x(imgui.get_window_width() - imgui.calc_text_size(counts).x - 18)
             imgui.text_disabled(counts)
         imgui.end_main_menu_bar()
@@ -60,12 +61,23 @@ def _file_menu(ui: UiState) -> None:
 
 
 def _edit_menu(ui: UiState) -> None:
-    ui.board.menu_items("undo", "redo", "-", "add", "add box", "duplicate", "delete", "pin")
-    ui.board.menu_items("-", "select all", "deselect", "-", "next fit", "fewer", "more")
+    ui.board.menu_items("undo", "redo", "-")
+    if not ui.inspected:
+        ui.board.menu_items("add", "add box", "duplicate", "delete", "pin", "-", "select all")
+    elif ui.model_view.editor.is_shown:
+        ui.board.menu_items("edit pieces", "add piece", "duplicate", "delete", "level", "lock", "rename")
+        ui.board.menu_items("-", "all pieces")
+    else:
+        ui.board.menu_items("edit pieces", "give piece", "-", "hide", "isolate", "show all", "-")
+    ui.board.menu_items("deselect", "-", "next fit", "fewer", "more")
 
 
 def _view_menu(ui: UiState) -> None:
-    ui.board.menu_items("frame", "frame pair", "top", "side", "front", "3d", "flat", "-")
+    ui.board.menu_items("frame", "frame selected" if ui.inspected else "frame pair", "top", "side", "front")
+    if ui.inspected:
+        ui.board.menu_items("rear", "bottom", "3d", "four views", "-")
+    else:
+        ui.board.menu_items("3d", "flat", "-")
     if imgui.begin_menu("Show"):
         ui.board.menu_items(*OVERLAYS, "x-ray", "wireframe", "figures")
         imgui.end_menu()
@@ -79,12 +91,18 @@ def _view_menu(ui: UiState) -> None:
 
 
 def _demos_menu(ui: UiState) -> None:
+    _demo_items(ui, None, *(demo for demo in DEMOS if demo not in _LESSONS_AND_GAMES), REPLAY)
+    if imgui.begin_menu("Lessons and games"):
+        _demo_items(ui, *_LESSONS_AND_GAMES)
+        imgui.end_menu()
+
+
+def _demo_items(ui: UiState, *demos: str | None) -> None:
     request = ui.bench.stage.request
-    for demo in (None, *DEMOS, REPLAY):
+    for demo in demos:
         label = (demo or "dropped cars").capitalize()
-        if menu_item(
-            label, is_on=demo == request.demo and not request.scenery, is_enabled=ui.bench.is_loaded
-        ):
+        is_on = demo == request.demo and not request.scenery
+        if menu_item(label, is_on=is_on, is_enabled=ui.bench.is_loaded):
             ui.board.due.append(partial(ui.files.restart, demo, request.seed))
 
 

@@ -12,6 +12,8 @@ from gabarites.ui.controls.widgets import DIM, button, free_width, paragraph
 # ImGui's names for the keys that we write differently.
 _KEY_NAMES = {
     ".": "period",
+    "/": "slash",
+    "Num .": "keypad_decimal",
     "[": "left_bracket",
     "]": "right_bracket",
     "Del": "delete",
@@ -23,19 +25,32 @@ _KEY_NAMES = {
 }
 _PADDINGS_IN_A_BUTTON = 3.2  # one at each end, and a little more between the label and the key
 
-_MOUSE = {
-    "Drag": "Orbit, or move the car under the pointer",
-    "Right-drag": "Pan",
-    "Wheel": "Zoom",
-    "Double-click": "Orbit round that point, from nearer",
-    "Click": "Explain a car. In Model, leave a part out",
-    "Shift+click": "Explain the selected car against this one",
-    "Ctrl+click": "Select several",
-    "Ctrl+drag": "In Model, leave out all that is in a box",
-    "Right-click": "Open a menu for what is there",
+_FIRST_KEYS = {
+    "Drag, wheel": "Orbit and zoom. Right-drag pans",
+    "Click": "Select a car, a part or a piece. Shift adds another",
+    "F": "Bring everything into view",
+    "S, M, L": "Go to Scene, Model or Gallery",
+    "1, 2, X": "Show the pieces, the axes, or an X-ray",
+    "Tab": "In Model, edit the pieces",
+    "G, R, S": "Move, turn or size the piece. Ctrl snaps",
+    "H, Alt+H": "Hide the selected parts, and show them again",
+    "Space": "In Scene, drop the cars again",
     "Arrow keys": "Drive the selected car",
+    "Ctrl+Z": "Undo",
+    "Ctrl+S": "Save",
+}
+_MOUSE = {
+    "Drag": "Orbit, or move a car. In a flat view of Model, select in a box",
+    "Middle-drag": "Orbit, or with Shift pan",
+    "Double-click": "In Scene, orbit round that point",
+    "Shift+click": "In Scene, explain the selected car against this one",
+    "Ctrl+click": "Select several",
+    "Ctrl+drag": "In Model, select in a box",
+    "X, Y, Z": "While a piece is dragged, keep it to that axis",
+    "Right-click": "Open a menu for what is there",
 }
 _WIDTH = 1080  # points
+_FIRST_WIDTH = 470
 _COLUMN_WIDTH = 340  # at least, for a topic's keys and tips
 _KEY_WIDTH = 88
 _FRAME_HEIGHT = 110  # of the title, the button and the margins
@@ -51,16 +66,19 @@ class Command:
     run: Callable[[], object]
     is_on: Callable[[], object] = lambda: False
     is_enabled: Callable[[], object] = lambda: True
+    other_key: str = ""  # for those with another program's habits
 
     @property
-    def chord(self) -> int | None:
-        """Its key and modifiers as ImGui's key chord, or None if it has no key."""
-        if not self.key:
-            return None
-        *modifiers, key = self.key.split("+")
-        names = [f"mod_{name}" for name in modifiers]
-        names.append(f"_{key}" if key.isdigit() else _KEY_NAMES.get(key, key).replace("Num ", "keypad"))
-        return sum(getattr(imgui.Key, name.lower()).value for name in names)
+    def chords(self) -> list[int]:
+        """Its keys with their modifiers, as ImGui's key chords."""
+        return [_chord_of(key) for key in (self.key, self.other_key) if key]
+
+
+def _chord_of(text: str) -> int:
+    *modifiers, key = text.split("+")
+    names = [f"mod_{name}" for name in modifiers]
+    names.append(f"_{key}" if key.isdigit() else _KEY_NAMES.get(key, key).replace("Num ", "keypad"))
+    return sum(getattr(imgui.Key, name.lower()).value for name in names)
 
 
 class CommandBoard:
@@ -74,10 +92,16 @@ class CommandBoard:
         self.due: list[Callable[[], object]] = []
 
     def press(self, chord: int) -> None:
-        """Queue the command that has this key chord, if there is one."""
-        command = next((each for each in self.commands.values() if each.chord == chord), None)
-        if command:
-            self.due.append(lambda: command.is_enabled() and command.run())
+        """Queue the first enabled command that has this key chord, if there is one."""
+        commands = [each for each in self.commands.values() if chord in each.chords]
+
+        def run() -> None:
+            command = next((each for each in commands if each.is_enabled()), None)
+            if command:
+                command.run()
+
+        if commands:
+            self.due.append(run)
 
     def button(self, name: str, width: float = 0, label: str = "") -> None:
         """Draw a command's button, with its key at the right. A `label` replaces the command's own."""
@@ -130,15 +154,29 @@ class CommandBoard:
 
 @dataclass
 class HelpPage:
-    """A modal page of topics, in as many columns as the window has room for. It scrolls if it must."""
+    """A modal page of the keys that matter most, from which one can go on to all of them."""
 
     topics: Mapping[str, Sequence[Command]]
     title: str = "Keys"
+    shows_all: bool = False
 
     def draw(self) -> Callable[[], None] | None:
         """Draw the page. Once it is closed, return `do_nothing`, as a cancelled dialog does."""
-        if not begin_modal(self.title, _WIDTH):
+        if not begin_modal(self.title, _WIDTH if self.shows_all else _FIRST_WIDTH):
             return None
+        if self.shows_all:
+            self._draw_all()
+        else:
+            _draw_topic("To begin with", _FIRST_KEYS)
+        is_done = button("Close (Escape)") or imgui.is_key_pressed(imgui.Key.escape)
+        imgui.same_line()
+        self.shows_all ^= button("All keys", is_on=self.shows_all)
+        self.shows_all &= not is_done
+        end_modal(is_done)
+        return do_nothing if is_done else None
+
+    def _draw_all(self) -> None:
+        """Draw the topics in as many columns as the window has room for. They scroll if they must."""
         imgui.begin_child("topics", imgui.ImVec2(0, imgui.get_io().display_size.y - _FRAME_HEIGHT))
         columns = self._in_columns(max(int(free_width() // _COLUMN_WIDTH), 1))
         if imgui.begin_table("columns", len(columns)):
@@ -148,14 +186,11 @@ class HelpPage:
                     _draw_topic(title, tips)
             imgui.end_table()
         imgui.end_child()
-        is_done = button("Close (Escape)") or imgui.is_key_pressed(imgui.Key.escape)
-        end_modal(is_done)
-        return do_nothing if is_done else None
 
     def _in_columns(self, count: int) -> list[dict[str, dict[str, str]]]:
         """Deal the topics out, each to the shortest column. A topic becomes its tips by their keys."""
         columns: list[dict[str, dict[str, str]]] = [{} for _ in range(count)]
-        columns[0]["Mouse and arrows"] = _MOUSE
+        columns[0]["Mouse"] = _MOUSE
         for title, commands in self.topics.items():
             shortest = min(columns, key=lambda column: sum(map(len, column.values())))
             shortest[title] = {command.key: command.tip for command in commands if command.key}

@@ -74,6 +74,7 @@ def apply_theme() -> None:
     gizmo = im_guizmo.get_style()
     gizmo.translation_line_thickness = _GIZMO_LINE
     gizmo.rotation_line_thickness = _GIZMO_LINE
+    gizmo.scale_line_thickness = _GIZMO_LINE
 
 
 @contextmanager
@@ -158,15 +159,21 @@ def menu_item(label: str, note: str = "", is_on: bool = False, is_enabled: bool 
     return is_chosen
 
 
-def choice(name: str, options: Sequence[str], chosen: str | None) -> str | None:
-    """Draw a row of buttons with the chosen one lit, and return the one that was pressed, if any."""
-    width = share_of_width(len(options))
+def choice(name: str, options: Sequence[str], chosen: str | None, is_tight: bool = False) -> str | None:
+    """Draw a row of buttons with the chosen one lit, and return the one that was pressed, if any.
+
+    They are equally wide, unless the row `is_tight` and each must make do with what its word needs.
+    """
+    needs = [imgui.calc_text_size(option).x if is_tight else 0 for option in options]
+    spare = share_of_width(len(options)) - sum(needs) / len(options)
     pressed = None
-    for column, option in enumerate(options):
+    imgui.push_style_var_x(imgui.StyleVar_.frame_padding, 0)
+    for column, (option, need) in enumerate(zip(options, needs)):
         if column:
             imgui.same_line()
-        if button(f"{option}##{name}", width, option == chosen):
+        if button(f"{option}##{name}", need + spare, option == chosen):
             pressed = option
+    imgui.pop_style_var()
     return pressed
 
 

@@ -6,10 +6,8 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from gabarites.errors import GabaritesError
 from gabarites.loading.model import Model, StandIn, unread_causes
 from gabarites.loading.options import recommended
-from gabarites.overlays.model import LEGEND_TITLE, legend_of
 from gabarites.overlays.sketch import ORANGE
 from gabarites.render.framing import frame_gap, viewpoint_of
 from gabarites.scene.audit import culprit_of, ignored_sentences, scene_of, worst_gap
@@ -22,18 +20,9 @@ from gabarites.workbench.stage import Stage
 from gabarites.workbench.state.modes import Mode
 
 _MOST_LISTED = 20
+_OVERLAP = 0.003  # metres, which is less than any gap worth showing
+_NEVER_EARLY = "It never stops a car early. Orange marks where the mesh sticks out of it."
 _ONLY_WHEN_TUMBLING = "On the ground it never stops a car early. This is its worst when cars tumble."
-
-
-def draw_legend(model: Model) -> None:
-    """Say what the colours of the pieces mean."""
-    imgui.begin_group()
-    imgui.text_disabled(LEGEND_TITLE)
-    for text, colour in legend_of(model.gabarites):
-        imgui.same_line()
-        imgui.text_colored(imgui.ImVec4(*colour, 1), text)
-    imgui.end_group()
-    tooltip("Each piece is painted by how far from the mesh it makes a touch come early")
 
 
 def draw_findings(model: Model) -> None:
@@ -54,7 +43,7 @@ def draw_worst_button(ui: UiState, model: Model) -> None:
         # As with a new drop, only the arrangement of a scene file is worth asking about.
         is_at_risk = ui.bench.saving.layout_is_unsaved and ui.bench.stage.path
         ui.board.due.append(partial(ui.files.unless_unsaved, show) if is_at_risk else show)
-    tooltip("Set up two of these in Scene, where their colliders stop them furthest apart")
+    tooltip("Set up two of these in Scene, where on the ground their colliders stop them furthest apart")
 
 
 def _show_worst(ui: UiState, model: Model) -> None:
@@ -65,20 +54,28 @@ def _show_worst(ui: UiState, model: Model) -> None:
     camera = replace(ui.scene_view.camera)
     earlier = bench.stage
 
-    def make() -> Stage:
+    def make() -> Stage | None:
         faults = bench.measurements.find_faults(model)
         worst = worst_gap(model, faults)
         if worst is None:
-            raise GabaritesError(f"the collider of {model.name} never stops it early")
+            bench.notices.add(_NEVER_EARLY, "advice")
+            return None
         if not worst.stop.is_on_ground:
             bench.notices.add(_ONLY_WHEN_TUMBLING, "advice")
-        stage = Stage(scene_of(model, worst.stop), Resolver(), request, models)
+        scene = scene_of(model, worst.stop)
+        # So small a gap would read as "Clear", so there the colliders are left just overlapping.
+        is_slight = not explain(*scene.subjects).stops_early
+        if is_slight:
+            scene.subjects[1].position = scene.subjects[1].position - (_OVERLAP, 0, 0)
+        stage = Stage(scene, Resolver(is_on=not is_slight), request, models)
         frame_gap(camera, explain(*stage.scene.subjects), math.inf)
         stage.viewpoint = viewpoint_of(camera, math.inf)
         return stage
 
     def select_pair() -> None:
-        if bench.stage is not earlier and len(bench.scene) == 2:
+        if bench.stage is earlier:
+            bench.modes.overlays.add("error")
+        elif len(bench.scene) == 2:
             first, second = bench.scene.subjects
             bench.selection.select(second, first)
 
@@ -107,5 +104,5 @@ def _edit_culprit(ui: UiState, pair: Explanation, models: list[Model]) -> None:
     model, piece = culprit_of(pair, models)
     ui.bench.inspect(model)
     ui.bench.modes.current = Mode.MODEL
-    ui.model_view.piece = piece
-    ui.model_view.opens_editor = True
+    ui.model_view.inspect(model)
+    ui.model_view.editor.open([piece])

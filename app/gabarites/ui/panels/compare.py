@@ -1,4 +1,4 @@
-"""The side panel that teaches the method: three cheap tests, and the shapes behind them."""
+"""The panel of the demo that teaches the method: three cheap tests, and the shapes behind them."""
 
 from functools import partial
 
@@ -35,10 +35,10 @@ def draw_compare_panel(ui: UiState) -> None:
             paragraph("Counting...", DIM)
         imgui.spacing()
     imgui.separator_text("The shapes behind them")
-    ui.board.grid(2, "axes", "boxes", "aabbs", "resolve")
+    ui.board.grid(2, "axes", "boxes", "aabbs", "add")
     if bench.models:
         _draw_classic_switch(ui)
-    paragraph("Drag a car, and the counts follow. With Resolve off, cars may overlap.", DIM)
+    paragraph("Drag a car, and the counts follow.", DIM)
 
 
 def _draw_score(score: Score) -> None:
@@ -50,7 +50,7 @@ def _draw_score(score: Score) -> None:
 
 
 def _draw_classic_switch(ui: UiState) -> None:
-    is_classic = all(model.options.fit == "classic" for model in refitting.models_to_refit(ui.bench))
+    is_classic = all(options.fit == "classic" for options in refitting.wanted_options(ui.bench))
     if button("The classic capsule", -1, is_classic):
         change = LoadOptions(fit="enclose" if is_classic else "classic").over
         ui.board.due.append(partial(refitting.refit, ui.bench, change, keep_edits=False))

@@ -1,6 +1,6 @@
-"""The controls that choose a fit: for the inspected model, or in a scene for all its cars."""
+"""The controls that choose a fit: for the inspected model, for a scene's cars, or for the whole gallery."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -8,11 +8,16 @@ from imgui_bundle import imgui
 
 from gabarites.fitting.fit import MOST_PIECES, SHAPES
 from gabarites.loading.options import OWN, LoadOptions, recommended
-from gabarites.ui.controls.widgets import button, choice, share_of_width, tooltip
+from gabarites.ui.controls.widgets import button, caption, choice, share_of_width, tooltip
 from gabarites.ui.state import UiState
 from gabarites.workbench.actions import refitting
+from gabarites.workbench.state.fit_request import Change
+from gabarites.workbench.state.modes import Mode
 
 Value = TypeVar("Value")
+
+_USUAL_TOLERANCE = 0.05  # metres
+_TOLERANCES = 0.5, 100  # centimetres: the least and the most
 
 
 def shared_value(values: Iterable[Value]) -> Value | None:
@@ -22,35 +27,63 @@ def shared_value(values: Iterable[Value]) -> Value | None:
 
 
 def draw_fit_controls(ui: UiState) -> None:
-    """Draw the fit, the shapes and the number of pieces. A choice is lit only if every model has it."""
-    models = refitting.models_to_refit(ui.bench)
-    # Edited pieces are no longer any fit's.
-    all_options = [LoadOptions() if model.is_edited else model.options for model in models]
+    """Draw the fit, the shapes and the budget. A choice is lit if every model has it, or is about to."""
+    bench = ui.bench
+    is_fleet = bench.modes.current == Mode.GALLERY
+    all_options = refitting.wanted_options(bench)
+    if not all_options:
+        return
+    tolerance = bench.gallery.tolerance if is_fleet else None
 
-    def refit(change: Callable[[LoadOptions], LoadOptions], keep_edits: bool = False) -> None:
-        ui.board.due.append(partial(refitting.refit, ui.bench, change, keep_edits))
+    def refit(change: Change, tolerance: float | None = None) -> None:
+        ui.board.due.append(partial(refitting.refit, bench, change, keep_edits=False, tolerance=tolerance))
 
-    if all(model.has_own_collider for model in models):
+    if not is_fleet and all(model.has_own_collider for model in refitting.models_to_refit(bench)):
         if button("Its own", share_of_width(2), all(options.fit == OWN for options in all_options)):
             refit(LoadOptions(fit=OWN).over)
         tooltip("The collider that the model brings")
         imgui.same_line()
-    if button("Recommended", -1, all(options == recommended(options) for options in all_options)):
+    if button("Recommended", -1, not tolerance and all(each == recommended(each) for each in all_options)):
         refit(recommended)
     tooltip("A snug fit of up to 8 boxes and capsules")
-    if all(model.options.fit == OWN for model in models):  # it has no shapes or count to choose
+    if not is_fleet and all(options.fit == OWN for options in all_options):  # it has no shapes or count
         return
     fit = choice("fit", refitting.USUAL_FITS, shared_value(options.fit for options in all_options))
     if fit:
-        refit(LoadOptions(fit=fit).over)
+        refit(LoadOptions(fit=fit).over, tolerance)
     shapes_in_use = (options.fit and (options.shapes or "capsule") for options in all_options)
     shapes = choice("shapes", SHAPES, shared_value(shapes_in_use))
     if shapes:
-        refit(LoadOptions(shapes=shapes).over)
+        refit(LoadOptions(shapes=shapes).over, tolerance)
+    counts = [options.pieces or 1 for options in all_options]
+    if is_fleet:
+        caption("Budget")
+        budget = choice("budget", ("pieces", "tolerance"), "tolerance" if tolerance else "pieces")
+        if budget == "pieces" and tolerance:
+            refit(partial(refitting.with_count, max(counts)))
+        elif budget == "tolerance" and not tolerance:
+            refit(refitting.searchable, _USUAL_TOLERANCE)
+    if tolerance:
+        _draw_tolerance(ui, tolerance)
+    else:
+        _draw_count(ui, counts)
 
-    counts = [model.options.pieces or 1 for model in models]
-    count = ui.dragged_count or max(counts)
-    if ui.dragged_count is None and min(counts) < count:
+
+def _draw_tolerance(ui: UiState, metres: float) -> None:
+    imgui.set_next_item_width(-1)
+    flags = imgui.SliderFlags_.always_clamp | imgui.SliderFlags_.logarithmic
+    shown = ui.dragged_budget or 100 * metres
+    _, cm = imgui.slider_float("##tolerance", shown, *_TOLERANCES, "within %.1f cm", flags)
+    if imgui.is_item_deactivated_after_edit():
+        entered = round(cm, 1) / 100
+        ui.board.due.append(partial(refitting.refit, ui.bench, refitting.searchable, tolerance=entered))
+    ui.dragged_budget = cm if imgui.is_item_active() else None
+    tooltip("Each model gets the fewest pieces whose mean contact error is within this")
+
+
+def _draw_count(ui: UiState, counts: Sequence[int]) -> None:
+    count = round(ui.dragged_budget or max(counts))
+    if ui.dragged_budget is None and min(counts) < count:
         style = f"{min(counts)} to %d pieces"
     else:
         style = "%d piece" if count == 1 else "%d pieces"
@@ -60,6 +93,6 @@ def draw_fit_controls(ui: UiState) -> None:
     imgui.set_next_item_width(-1)
     _, count = imgui.slider_int("##count", count, 1, MOST_PIECES, style)
     # The count is fitted when the slider is let go, not at each notch.
-    ui.dragged_count = count if imgui.is_item_active() else None
+    ui.dragged_budget = count if imgui.is_item_active() else None
     if imgui.is_item_deactivated_after_edit():
-        refit(partial(refitting.with_count, count), keep_edits=True)
+        ui.board.due.append(partial(refitting.refit, ui.bench, partial(refitting.with_count, count)))

@@ -27,11 +27,10 @@ from gabarites.ui.controls.widgets import (
     ink,
     paragraph,
     rows_in_view,
-    share_of_width,
     shortened,
-    tooltip,
 )
 from gabarites.ui.export_menu import draw_target_items
+from gabarites.ui.panels.fit import draw_fit_controls
 from gabarites.ui.state import UiState, matching
 from gabarites.wording import counted
 from gabarites.workbench.actions import browsing
@@ -113,7 +112,7 @@ def _draw_card(ui: UiState, entry: Entry, width: float) -> None:
         canvas.add_rect_filled(*corners, imgui.get_color_u32(imgui.Col_.frame_bg), _ROUNDING)
     if imgui.is_item_hovered() or (entry.model and entry.model is ui.bench.model):
         canvas.add_rect(*corners, imgui.get_color_u32(imgui.Col_.check_mark), _ROUNDING, thickness=2)
-    for row, (text, colour) in enumerate(_lines_of(entry)):
+    for row, (text, colour) in enumerate(_lines_of(entry, ui.bench.gallery.tolerance)):
         canvas.add_text(
             imgui.ImVec2(x, y + height + 3 + row * line), ink((*colour, 1)), shortened(text, width)
         )
@@ -131,8 +130,8 @@ def _draw_card(ui: UiState, entry: Entry, width: float) -> None:
         imgui.end_tooltip()
 
 
-def _lines_of(entry: Entry) -> list[tuple[str, Colour]]:
-    """Return the lines of text under a card's thumbnail, with their colours."""
+def _lines_of(entry: Entry, tolerance: float | None) -> list[tuple[str, Colour]]:
+    """Return the lines of text under a card's thumbnail, with their colours. A missed tolerance is marked."""
     lines = [(plain(entry.name), TEXT)]
     card = entry.card
     if card is None:
@@ -142,9 +141,8 @@ def _lines_of(entry: Entry) -> list[tuple[str, Colour]]:
     width, height, length = card.gabarites.box.size
     size = f"{length:.2f} × {width:.2f} × {height:.2f} m"
     lines.append((f"{size}, a guess" if card.size_is_guessed else size, DIM))
-    lines.append(
-        (f"{100 * card.error:.1f} cm error with {counted(len(card.gabarites.pieces), 'piece')}", DIM)
-    )
+    error = f"{100 * card.error:.1f} cm error with {counted(len(card.gabarites.pieces), 'piece')}"
+    lines.append((error, ORANGE if tolerance and card.error > tolerance else DIM))
     return lines
 
 
@@ -159,12 +157,12 @@ def draw_gallery_panel(ui: UiState) -> None:
     if order:
         ui.sorts_by_error = order == "error"
 
-    half = share_of_width(2)
-    if button("Fit all", half):
-        ui.board.due.append(partial(browsing.fit_all, ui.bench))
-    tooltip("Give every model the recommended fit, unless you have edited its pieces")
-    imgui.same_line()
-    if button("Export all...", half):
+    imgui.separator_text("Fit of every model")
+    draw_fit_controls(ui)
+    if any(entry.card and entry.card.gabarites and not entry.card.options for entry in entries):
+        paragraph("Models whose pieces you edited keep them.", DIM)
+    imgui.spacing()
+    if button("Export all...", -1):
         imgui.open_popup("export all")
     if imgui.begin_popup("export all"):
         draw_target_items(ui, entries)

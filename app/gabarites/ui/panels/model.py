@@ -29,7 +29,7 @@ from gabarites.ui.controls.widgets import (
     two_line_paragraph,
 )
 from gabarites.ui.export_menu import draw_export_items
-from gabarites.ui.panels.collider import draw_findings, draw_legend, draw_worst_button
+from gabarites.ui.panels.collider import draw_findings, draw_worst_button
 from gabarites.ui.panels.fit import draw_fit_controls
 from gabarites.ui.panels.pieces import draw_pieces
 from gabarites.ui.panels.remarks import draw_remarks
@@ -65,26 +65,43 @@ def draw_model_panel(ui: UiState) -> None:
         paragraph("This scene has no model to inspect.", DIM)
         return
     _draw_header(ui, model)
+    view = ui.model_view
+    if view.editor.is_shown:
+        draw_pieces(ui, model)
+        imgui.separator()
+        _draw_quality(ui, model)
+        return
+    if view.parts.selected:
+        _draw_selection(ui, model)
     draw_remarks(ui, model)
     imgui.separator_text("Fit")
-    if not ui.model_view.has_handles:  # an editor's fields need the room
+    if not view.wheels.is_shown:  # its fields need the room
         draw_fit_controls(ui)
-    _draw_errors(ui, model)
-    draw_findings(model)
-    draw_worst_button(ui, model)
-    if ui.model_view.opens_editor:
-        imgui.set_next_item_open(True)
-    ui.model_view.shows_editor = section("Edit pieces")
-    if ui.model_view.shows_editor:
-        draw_pieces(ui, model)
-    ui.model_view.opens_editor = False
-    ui.model_view.wheels.is_shown = section(f"Wheels ({len(model.wheels)})###wheels")
-    if ui.model_view.wheels.is_shown:
+    _draw_quality(ui, model)
+    imgui.set_next_item_open(view.wheels.is_shown)
+    view.wheels.is_shown = section(f"Wheels ({len(model.wheels)})###wheels")
+    if view.wheels.is_shown:
         draw_wheels(ui, model)
     if section("Up, forward and scale"):
         _draw_stance(ui, model)
     if section(f"Parts ({len(model.parts)})###parts"):
         _draw_parts(ui, model)
+
+
+def _draw_quality(ui: UiState, model: Model) -> None:
+    """Draw how true the collider is, and the way to its worst."""
+    _draw_errors(ui, model)
+    draw_findings(model)
+    draw_worst_button(ui, model)
+
+
+def _draw_selection(ui: UiState, model: Model) -> None:
+    """Draw the name of the selected parts, and what can be done with them."""
+    parts = ui.model_view.parts
+    imgui.separator_text(shortened(as_label(parts.label), free_width() - 20))
+    ui.board.grid(
+        2, "give piece", "bring back" if parts.is_left_out(model) else "leave out", "hide", "isolate"
+    )
 
 
 def _draw_header(ui: UiState, model: Model) -> None:
@@ -105,8 +122,7 @@ def _draw_header(ui: UiState, model: Model) -> None:
     if imgui.begin_popup("export"):
         draw_export_items(ui)
         imgui.end_popup()
-    view.shown = choice("view", (ALL, *view.cameras), view.shown) or view.shown
-    ui.board.grid(2, "capsules", "alone", "error", "x-ray")
+    view.shown = choice("view", (ALL, *view.cameras), view.shown, is_tight=True) or view.shown
 
 
 def _draw_errors(ui: UiState, model: Model) -> None:
@@ -129,29 +145,27 @@ def _draw_errors(ui: UiState, model: Model) -> None:
     if imgui.begin_item_tooltip():
         imgui.dummy(imgui.ImVec2(_TOOLTIP_WIDTH, 0))
         figures(f"all errors{columns}", rows, first_width=2.0)
+        paragraph("These count cars that tumble too, so the worst on the ground can be less.", DIM)
         imgui.end_tooltip()
     imgui.pop_style_var()
-    if is_own:
-        draw_legend(model)
-    else:
-        two_line_paragraph(*_advice(model, errors, ui.model_view.has_handles))
+    two_line_paragraph(*_advice(model, errors, ui.model_view.editor.is_shown))
 
 
 def _advice(model: Model, errors: dict[str, ContactError] | None, is_editing: bool) -> tuple[str, Colour]:
     """Return the most useful thing to say about the model's fit, and its colour."""
+    if is_editing:
+        return "While you drag, Ctrl snaps, X, Y or Z keeps to an axis, and Esc cancels.", DIM
     if model.is_edited:
         return "Edited. A new fit replaces the edits.", DIM
     length = model.gabarites.box.size.max()
     fault = fault_of(errors["Pieces"], errors["Box"], errors["Hull"], length) if errors else None
-    if fault:
+    if fault and model.options.fit != OWN:
         return fault, ORANGE
     used = len(model.gabarites.pieces)
     asked = model.options.pieces or 1
     if used < asked:
         return f"It uses {used}: no fit of up to {asked} was truer. A larger number may be.", DIM
-    if is_editing:
-        return "Drag a dot on the model to edit it.", DIM
-    return "Click a part of the mesh to leave it out of the fit, or Ctrl+drag a box.", DIM
+    return "Click a part to hide it, leave it out, or give it a piece. Tab edits the pieces.", DIM
 
 
 def _nearest_axis(direction: Floats) -> str:
@@ -190,25 +204,27 @@ def _draw_stance(ui: UiState, model: Model) -> None:
 
 
 def _draw_parts(ui: UiState, model: Model) -> None:
-    """Draw a checkbox for each part, which says whether it counts for the fit."""
+    """List the parts. A click selects one, and its checkbox says whether it counts for the fit."""
+    picker = ui.model_view.parts
+    io = imgui.get_io()
     due = ui.board.due
     is_changed, ignores = imgui.checkbox("Leave out mirrors and aerials", bool(model.options.ignore_thin))
     if is_changed:
         due.append(partial(refitting.refit, ui.bench, LoadOptions(ignore_thin=ignores).over))
     numbers = map(loose_number, model.options.exclude or ())
-    left_out = Target(None, tuple(number for number in numbers if number is not None), is_left_out=True)
-    if left_out.loose and button(f"Bring back {left_out.label}", -1):
-        due.append(partial(refitting.toggle_target, ui.bench, model, left_out))
+    left_out = Target(None, tuple(number for number in numbers if number is not None))
+    if left_out.islands and button(f"Bring back {left_out.label}", -1):
+        due.append(partial(refitting.set_left_out, ui.bench, model, [left_out], False))
     rows = matching(ui.filter_field("parts"), [part.name for part in model.parts])
     for index in rows_in_view(len(rows)):
         part = model.parts[rows[index]]
         count = f"{part.triangles:,}"
-        room = free_width() - imgui.calc_text_size(count).x - 2 * imgui.get_frame_height()
-        is_clicked, _ = imgui.checkbox(
-            f"{shortened(as_label(part.name), room)} ##{rows[index]}", not part.excluded
-        )
-        tooltip(f"{part.name}: {count} triangles")
-        if is_clicked:
+        if imgui.checkbox(f"##fitted {rows[index]}", not part.excluded)[0]:
             due.append(partial(refitting.toggle_part, ui.bench, model, part.name))
+        tooltip("Whether the collider is fitted to it")
         imgui.same_line()
-        imgui.text_disabled(count)
+        label = f"{shortened(as_label(part.name), free_width())} ##{rows[index]}"
+        target = Target(part.name)
+        if imgui.selectable(label, target in picker.selected)[0]:
+            due.append(partial(picker.select, target, adds=io.key_shift or io.key_ctrl))
+        tooltip(f"{part.name}: {count} triangles")

@@ -24,6 +24,7 @@ from gabarites.ui.controls.widgets import (
     share_of_width,
     shortened,
 )
+from gabarites.ui.panels.compare import draw_compare_panel
 from gabarites.ui.panels.driving import draw_demo_section, draw_driving_section
 from gabarites.ui.panels.fit import draw_fit_controls
 from gabarites.ui.panels.pair import draw_pair_section
@@ -47,6 +48,9 @@ def draw_scene_panel(ui: UiState) -> None:
         if section(f"Agents ({len(bench.scene):,})###agents"):
             _draw_subject_list(ui)
         return
+    if bench.modes.test:
+        draw_compare_panel(ui)
+        return
     selected = bench.selection.subject
     if isinstance(mover, Resolver):
         ui.board.grid(3, "drop", "resolve", "exact")
@@ -68,7 +72,7 @@ def draw_scene_panel(ui: UiState) -> None:
         imgui.separator_text("Cars")
         paragraph("Click a car to see why it collides. Drag it, or drive it with the arrow keys.", DIM)
         ui.board.grid(2, "add", "add box")
-    if ui.scene_view.is_measuring:
+    if bench.modes.ruler is not None:
         paragraph("Ruler: click two points. Esc puts it away.", PINK)
     _draw_cut(ui)
     draw_first_question(ui, _models_to_ask_about(bench))
@@ -76,13 +80,13 @@ def draw_scene_panel(ui: UiState) -> None:
     # With a subject selected these start folded. ImGui remembers the folding by the name after ###.
     state = "selected" if selected else "plain"
     if section(f"Show###show {state}", is_open=not selected):
-        ui.board.grid(2, "capsules", "alone", "contacts", "error")
+        ui.board.grid(2, "pieces", "axes", "alone", "boxes", "contacts", "error")
     if bench.model and section(f"Fit of every car###fit {state}", is_open=not selected):
         draw_fit_controls(ui)
         edited = [model.name for model in bench.models if model.is_edited]
         if edited:
             paragraph(f"Edited: {', '.join(edited)}", ORANGE)
-    if section(f"Subjects ({len(bench.scene):,})###subjects"):
+    if section(f"Objects ({len(bench.scene):,})###subjects"):
         _draw_subject_list(ui)
 
 

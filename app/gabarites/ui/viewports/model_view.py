@@ -1,120 +1,115 @@
-"""One model alone, from four sides, with handles on its pieces."""
+"""One model alone, from several sides, and what the mouse does there."""
 
 import math
-from typing import NamedTuple
+from typing import Literal
 
 import numpy as np
 from imgui_bundle import imgui
 
-from gabarites.geometry.pieces import CORNERS, Piece, as_capsule, fields_of
-from gabarites.kernels.types import Floats
+from gabarites.geometry.pieces import CORNERS, Capsule, corners_of
+from gabarites.kernels.types import Floats, Mask
 from gabarites.loading.model import Model
-from gabarites.overlays.model import sketch_handles, sketch_pieces
+from gabarites.overlays.model import (
+    sketch_capsule_figures,
+    sketch_ground,
+    sketch_numbers,
+    sketch_pieces,
+    sketch_pivot,
+    sketch_principal_axes,
+    sketch_ruler,
+    sketch_segments,
+)
 from gabarites.overlays.picture import Picture, lone_batch
-from gabarites.overlays.sketch import Sketch, sketch_dimensions
+from gabarites.overlays.sketch import ORANGE, WHITE, Sketch, sketch_dimensions
 from gabarites.overlays.wheels import sketch_front_figures, sketch_side_figures
 from gabarites.render.camera import Camera, Rect
 from gabarites.render.framing import extreme_points
+from gabarites.ui.controls.widgets import ink
 from gabarites.ui.viewports.part_picker import PartPicker
+from gabarites.ui.viewports.piece_editor import PieceEditor
 from gabarites.ui.viewports.pointer import (
+    BUTTONS,
     CLICK_SLACK,
     LEFT,
+    RIGHT,
     drag_camera,
     is_over,
     pointer,
-    was_pressed_over,
     zoom_camera,
 )
 from gabarites.ui.viewports.wheel_editor import WheelEditor
-from gabarites.workbench.actions import piece_edits, refitting, undoing
+from gabarites.workbench.actions import piece_edits
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.pictures import error_range
 
 ALL = "All"
-_GRAB_REACH = 10  # points from a handle, within which a press takes it
-_LEFT_SHARE = 0.58  # of the width, for the side and top views, in which a car is long
+_FOUR_VIEWS = "Side", "Front", "Top", "3D"
+_LEFT_SHARE = 0.5  # of the width, for the side and top views
 _GUTTER = 2  # points between two views
 _DIMENSION_ROOM = 0.22  # of the model's length, left round it for the dimension lines
 
 
-class _Grab(NamedTuple):
-    """A handle that is being dragged, and how things stood when it was taken."""
-
-    handle: int
-    pieces: tuple[Piece, ...]
-    point: Floats
-
-
 class ModelView:
-    """The views of the inspected model, and the state of its piece editor."""
+    """The views of the inspected model. A click selects its parts or, while they are edited, its pieces."""
 
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self.cameras = {
+            "3D": Camera(230, 17),
             "Side": Camera(90, 0, is_orthographic=True),
             "Front": Camera(180, 0, is_orthographic=True),
+            "Rear": Camera(0, 0, is_orthographic=True),
             "Top": Camera(90, 90, is_orthographic=True),
-            "3D": Camera(215, 17),
+            "Bottom": Camera(90, -90, is_orthographic=True),
         }
         self.shown = ALL  # or the name of one camera
         self.parts = PartPicker(bench)
+        self.editor = PieceEditor(bench)
         self.wheels = WheelEditor(bench)
-        self.shows_editor = False
-        self.opens_editor = False  # a request that the panel unfold it, and scroll to the chosen piece
         self.mirrored = True  # whether an edit of a piece, a part or a wheel also changes its mirror image
-        self.piece = 0  # the index of the piece that is being edited
-        self._locked: list[Piece] = []
+        self.wanted_menu: Literal["context", "add"] | None = None
+        self._mesh: object = None  # of the model whose parts are selected and hidden
         self._framed: object = None  # stands for what the cameras were last fitted to
         self._held_camera: Camera | None = None  # of the view in which a button went down
-        self._grab: _Grab | None = None
         self._pressed_at = 0.0, 0.0
         self._has_moved = False
         self._is_boxing = False
 
-    @property
-    def has_handles(self) -> bool:
-        """Whether pieces or wheels are being edited."""
-        return self.shows_editor or self.wheels.is_shown
-
     def visible(self) -> dict[str, Camera]:
         """Return the cameras of the views that are shown, by name."""
-        return self.cameras if self.shown == ALL else {self.shown: self.cameras[self.shown]}
+        return {name: self.cameras[name] for name in (_FOUR_VIEWS if self.shown == ALL else [self.shown])}
 
-    def chosen(self, model: Model) -> int:
-        """Return the index of the model's piece that is being edited."""
-        return min(self.piece, len(model.gabarites.pieces) - 1)
+    def toggle_editor(self) -> None:
+        """Begin to edit the pieces, or stop."""
+        self.editor.is_shown = not self.editor.is_shown
+        self.wheels.is_shown = False
 
-    def locks(self, model: Model) -> set[int]:
-        """Return the indices of the locked pieces. A lock is on the piece, so it outlasts edits of others."""
-        locked = list(map(fields_of, self._locked))
-        return {row for row, piece in enumerate(model.gabarites.pieces) if fields_of(piece) in locked}
+    def give_parts_a_piece(self, model: Model) -> None:
+        """Add a box round each selected part, and begin to edit it."""
+        boxes = [box for part in self.parts.triangles(model) for box in piece_edits.boxes_round(part)]
+        self.editor.add(model, boxes)
+        self.parts.select(None)
+        self.wheels.is_shown = False
 
-    def toggle_lock(self, model: Model, index: int) -> None:
-        """Lock a piece and its twin, or unlock them."""
-        pieces = model.gabarites.pieces
-        locks = self.locks(model)
-        rows = piece_edits.with_twin(pieces, index, self.mirrored)
-        self._locked = [pieces[row] for row in (locks - rows if index in locks else locks | rows)]
+    def deselect(self) -> None:
+        """Put the ruler away, or else select nothing."""
+        if self._bench.modes.ruler is not None:
+            self._bench.modes.ruler = None
+        elif self.editor.is_shown:
+            self.editor.select(None)
+        else:
+            self.parts.select(None)
 
-    def add(self, model: Model) -> None:
-        """Add a capsule to the model, and choose it."""
-        pieces = piece_edits.with_new(model.gabarites.pieces, model.gabarites.box.size, self.mirrored)
-        refitting.change_pieces(self._bench, model, pieces)
-        self.piece = len(pieces) - 1
-
-    def duplicate(self, model: Model) -> None:
-        """Copy the chosen piece, and choose the copy."""
-        pieces = piece_edits.with_copy(model.gabarites.pieces, self.chosen(model), self.mirrored)
-        refitting.change_pieces(self._bench, model, pieces)
-        self.piece = len(pieces) - 1
-
-    def delete(self, model: Model) -> None:
-        """Delete the chosen piece."""
-        pieces = piece_edits.without(model.gabarites.pieces, self.chosen(model), self.mirrored)
-        refitting.change_pieces(self._bench, model, pieces)
+    def inspect(self, model: Model) -> None:
+        """Take up a model. What was selected or hidden of another mesh is forgotten."""
+        if model.file_mesh is not self._mesh:
+            self._mesh = model.file_mesh
+            self.parts = PartPicker(self._bench)
+            self.editor.rows = [0]
 
     def lay_out(self, area: Rect, model: Model) -> None:
         """Share the area among the views, and frame the model again if it or they have changed."""
+        self.inspect(model)
         rects = _quarters(area) if self.shown == ALL else [area]
         for camera, rect in zip(self.visible().values(), rects):
             camera.rect = rect
@@ -125,12 +120,28 @@ class ModelView:
             self.frame(model)
 
     def frame(self, model: Model) -> None:
-        """Bring the model and its pieces into every view. The flat views share one scale, as on a drawing."""
+        """Bring the model and its pieces into every view."""
         box = model.gabarites.box
-        with_dimensions = box.center + CORNERS * (box.size + _DIMENSION_ROOM * box.size.max())
-        points = np.vstack([with_dimensions, extreme_points(model.gabarites.pieces, np.eye(3))])
+        outline = np.vstack([corners_of(box), extreme_points(model.gabarites.pieces, np.eye(3))])
+        self._frame(outline, box.center + CORNERS * (box.size + _DIMENSION_ROOM * box.size.max()))
+
+    def frame_selected(self, model: Model) -> None:
+        """Bring the selected pieces or parts into every view, or with none the model."""
+        rows = self.editor.selected(model)
+        if rows:
+            points = extreme_points([model.gabarites.pieces[row] for row in rows], np.eye(3))
+        elif self.parts.selected and not self.editor.is_shown:
+            points = np.vstack(self.parts.triangles(model)).reshape(-1, 3)
+        else:
+            self.frame(model)
+            return
+        roomy = (points.min(axis=0) + points.max(axis=0)) / 2 + 1.4 * CORNERS * np.ptp(points, axis=0)
+        self._frame(roomy, roomy)
+
+    def _frame(self, points: Floats, in_flat_views: Floats) -> None:
+        """Fit the views to points. The flat ones take in more, and share one scale, as on a drawing."""
         for camera in self.visible().values():
-            camera.frame(points, 1.12 if camera.is_orthographic else 0.95)
+            camera.frame(np.vstack([points, in_flat_views]) if camera.is_orthographic else points, 1.16)
         flat = [camera for camera in self.visible().values() if camera.is_orthographic]
         metres_a_pixel = max((camera.distance * camera.pixel_slope for camera in flat), default=0)
         for camera in flat:
@@ -138,44 +149,70 @@ class ModelView:
 
     def pictures(self, model: Model) -> list[tuple[Picture, Camera]]:
         """Return what each visible view shows, with its camera."""
+        self.inspect(model)
         return [(self._picture(model, name, camera), camera) for name, camera in self.visible().items()]
 
     def _picture(self, model: Model, name: str, camera: Camera) -> Picture:
-        """Return what the view of this name shows: the model, with its measures, pieces and handles."""
+        """Return what the view of this name shows: the model, with its measures, axes and pieces."""
         modes = self._bench.modes
+        overlays = modes.overlays
+        batch = lone_batch(model, "alone" in overlays)
+        if "alone" not in overlays:
+            batch = batch._replace(mesh=self.parts.shown_mesh(model))
         picture = Picture(
-            [lone_batch(model, "alone" in modes.overlays)],
+            [batch] if batch.mesh.jobs else [],
             captions=[name],
             floor=None if camera.is_orthographic else 0.0,
+            has_grid=not camera.is_orthographic,
             fades_left_out=True,
             x_ray=modes.x_ray,
             wireframe=modes.wireframe,
         )
-        if "error" in modes.overlays:
+        sketch = picture.sketch
+        if "error" in overlays:
             picture.error_range = error_range([model])
             picture.has_legend = self.shown != ALL or name == "3D"
         if camera.is_orthographic:
-            self._sketch_measures(picture.sketch, model, name, camera)
-        if "capsules" in modes.overlays:
-            is_filled = not modes.overlays & {"error", "alone"}
-            chosen = self.chosen(model) if self.shows_editor else None
-            faults = self._bench.measurements.faults(model)
-            sketch_pieces(
-                picture.sketch, model.gabarites, chosen, is_filled, faults.proud if faults else None
-            )
-            if chosen is not None:
-                handles = [handles_in(camera, piece) for piece in model.gabarites.pieces]
-                sketch_handles(picture.sketch, handles, chosen)
+            self._sketch_measures(sketch, model, name, camera)
+        selected = self.editor.selected(model)
+        if "pieces" in overlays:
+            sketch_pieces(sketch, model.gabarites, selected, filled=not overlays & {"error", "alone"})
+        if "boxes" in overlays:
+            sketch.add_boxes(corners_of(model.gabarites.box)[None], WHITE, 1, opacity=0.5)
+        if "axes" in overlays:
+            self._sketch_axes(sketch, model, camera)
+        if overlays & {"pieces", "alone"} and not self.wheels.is_shown:
+            sketch_numbers(sketch, model.gabarites, but=selected[-1:])  # the gizmo stands there
         if self.wheels.is_shown:
-            self.wheels.sketch(picture.sketch, model)
-        self.parts.sketch(picture.sketch, model)
+            self.wheels.sketch(sketch, model)
+        if not self.editor.is_shown:
+            self.parts.sketch(sketch, model)
+        if modes.ruler:
+            sketch_ruler(sketch, np.array(modes.ruler))
         return picture
+
+    def _sketch_axes(self, sketch: Sketch, model: Model, camera: Camera) -> None:
+        """Draw how the gabarites came about. While something is edited, that keeps to the background."""
+        gabarites = model.gabarites
+        if self.editor.is_shown or self.wheels.is_shown:
+            sketch_principal_axes(sketch, gabarites.box, 0.8, is_labelled=False)
+            return
+        is_labelled = not camera.is_orthographic  # a flat view has its dimensions
+        sketch_principal_axes(sketch, gabarites.box, 2, is_labelled)
+        sketch_segments(sketch, gabarites.capsules)
+        first, *others = gabarites.pieces
+        if isinstance(first, Capsule) and not others:
+            sketch_capsule_figures(sketch, first, camera.axes)
+        sketch_pivot(sketch, model.stance.to_standing(np.zeros(3)), is_labelled)
 
     def _sketch_measures(self, sketch: Sketch, model: Model, name: str, camera: Camera) -> None:
         """Draw the size in a flat view. The figures take its place below the model, and it moves above."""
         box = model.gabarites.box
         right, up, _ = camera.axes
-        profile = model.mesh.profile if self._bench.modes.figures and name != "Top" else None
+        is_level = camera.pitch == 0
+        if is_level:
+            sketch_ground(sketch, box, right)
+        profile = model.mesh.profile if self._bench.modes.figures and is_level else None
         sketch_dimensions(sketch, box, right, -up if profile else up)
         if profile and name == "Side":
             sketch_side_figures(sketch, profile, box)
@@ -184,99 +221,103 @@ class ModelView:
 
     def read_mouse(self, model: Model) -> None:
         """Act on what the mouse did in this frame."""
-        for camera in self.visible().values():
-            zoom_camera(camera)
-            if self._held_camera is None and was_pressed_over(camera):
-                self._press(model, camera)
+        cameras = list(self.visible().values())
+        hovered = next(filter(is_over, cameras), None)
+        is_pressed = any(map(imgui.is_mouse_clicked, BUTTONS))
+        if hovered and not self.editor.is_dragging:
+            zoom_camera(hovered)
+            self._bench.measurements.part_finder(model)  # so that it is ready for a click
+        if self._bench.modes.ruler is None:
+            was_dragging = self.editor.is_dragging
+            # Only the view that was pressed may take the gizmo, which can reach out of its own view.
+            offered = [camera for camera in cameras if camera is hovered or not is_pressed]
+            self.editor.draw_gizmo(model, offered, self.mirrored)
+            if was_dragging or self.editor.is_dragging:
                 return
         held = self._held_camera
-        if held is None or not imgui.is_any_mouse_down():
-            if self.wheels.is_dragging:
-                self.wheels.finish()
-            elif held and self._grab is None and not self._has_moved and imgui.is_mouse_released(LEFT):
-                self.parts.apply(model)
+        if held is None:
+            if hovered and is_pressed:
+                self._press(model, hovered)
+        elif imgui.is_any_mouse_down():
+            self._drag(model, held)
+        else:
             self._held_camera = None
-            hovered = next(filter(is_over, self.visible().values()), None)
-            # Among the handles of wheels, a click that misses must not leave a wheel out of the fit.
-            may_pick = "alone" not in self._bench.modes.overlays and not self.wheels.is_shown
-            self.parts.hover(model, hovered if may_pick else None, self.mirrored)
-        elif self.wheels.is_dragging:
-            self.parts.target = None
-            if imgui.is_mouse_dragging(LEFT, CLICK_SLACK - 1):
-                self.wheels.drag(model, held, self.mirrored)
-        elif self._is_boxing:
-            self.parts.drag_box(model, held, self._pressed_at)
-        elif self._grab is None:
-            if math.dist(pointer(), self._pressed_at) > CLICK_SLACK:
-                self._has_moved = True
-                self.parts.target = None
-            drag_camera(held, may_orbit=not held.is_orthographic)
-        elif self._has_moved or imgui.is_mouse_dragging(LEFT, CLICK_SLACK - 1):
-            self.parts.target = None
-            self._drag_handle(model, held, self._grab)
+            self._release(model, held)
 
     def _press(self, model: Model, camera: Camera) -> None:
-        """Begin a gesture in this camera's view: a box, a drag of a handle, or a move of the camera."""
+        """Begin a gesture in this camera's view: a click, a box, a drag of a wheel, or one of the camera."""
         is_left = imgui.is_mouse_clicked(LEFT)
+        io = imgui.get_io()
         self._held_camera = camera
         self._pressed_at = pointer()
         self._has_moved = False
-        self._is_boxing = is_left and imgui.get_io().key_ctrl
-        self._grab = None
-        if is_left and self.wheels.is_shown and not self._is_boxing and self.wheels.grab(model, camera):
-            return
-        shows_handles = self.shows_editor and "capsules" in self._bench.modes.overlays
-        if is_left and shows_handles and not self._is_boxing:
-            self._grab_nearest_handle(model, camera)
+        # A flat view cannot be orbited, so there a plain drag draws the box.
+        self._is_boxing = is_left and (io.key_ctrl or (camera.is_orthographic and not io.key_shift))
+        if is_left and self.wheels.is_shown:
+            self.wheels.grab(model, camera)
 
-    def _grab_nearest_handle(self, model: Model, camera: Camera) -> None:
-        """Take the handle under the pointer, if any: one of the chosen piece's, or any piece's centre."""
-        pieces = model.gabarites.pieces
-        chosen = self.chosen(model)
-        own = handles_in(camera, pieces[chosen])
-        handles = [(chosen, handle) for handle in range(len(own))]
-        handles += [(row, piece_edits.CENTRE) for row in range(len(pieces))]
-        points = np.vstack([own, *map(piece_edits.centre_of, pieces)])
-        misses = np.nan_to_num(np.linalg.norm(camera.to_screen(points) - pointer(), axis=1), nan=np.inf)
-        # Where handles coincide, as twins do from the side, the chosen piece's wins, and then a centre.
-        head_starts = np.zeros(len(handles))
-        head_starts[[row == chosen for row, _ in handles]] += 2
-        head_starts[[handle == piece_edits.CENTRE for _, handle in handles]] += 1
-        nearest = int((misses - head_starts).argmin())
-        grabbed = camera.on_plane(*pointer(), points[nearest], camera.backward)
-        if misses[nearest] <= _GRAB_REACH and grabbed is not None:
-            self.piece, handle = handles[nearest]
-            self._grab = _Grab(handle, pieces, grabbed)
+    def _drag(self, model: Model, camera: Camera) -> None:
+        self._has_moved |= math.dist(pointer(), self._pressed_at) > CLICK_SLACK
+        if self.wheels.is_dragging:
+            if self._has_moved:
+                self.wheels.drag(model, camera, self.mirrored)
+        elif not self._is_boxing:
+            drag_camera(camera, may_orbit=not camera.is_orthographic)
+        elif self._has_moved:
+            low, high = (imgui.ImVec2(*corner) for corner in np.sort([self._pressed_at, pointer()], axis=0))
+            canvas = imgui.get_foreground_draw_list()
+            canvas.add_rect_filled(low, high, ink((*ORANGE, 0.15)))
+            canvas.add_rect(low, high, ink((*WHITE, 1)))
 
-    def _drag_handle(self, model: Model, camera: Camera, grab: _Grab) -> None:
-        spot = camera.on_plane(*pointer(), grab.point, camera.backward)
-        if spot is None:
-            return
-        before = grab.pieces[self.piece]
-        shift = (spot - grab.point).round(3)
-        after = piece_edits.dragged(before, grab.handle, shift, _outward(before, camera))
-        pieces = piece_edits.with_piece(grab.pieces, self.piece, after, self.mirrored)
-        if list(map(fields_of, pieces)) != list(map(fields_of, model.gabarites.pieces)):
-            if not self._has_moved:
-                undoing.begin_edit(self._bench, changes_layout=False)
-            self._has_moved = True
-            refitting.set_pieces(self._bench, model, pieces)
+    def _release(self, model: Model, camera: Camera) -> None:
+        io = imgui.get_io()
+        if self.wheels.is_dragging:
+            self.wheels.finish()
+        elif self._has_moved:
+            if self._is_boxing:
+                self._select_in_box(model, camera, adds=io.key_shift)
+        elif imgui.is_mouse_released(RIGHT):
+            self._open_menu(model, camera)
+        elif imgui.is_mouse_released(LEFT):
+            self._click(model, camera, adds=io.key_shift or io.key_ctrl)
 
+    def _select_in_box(self, model: Model, camera: Camera, adds: bool) -> None:
+        low, high = np.sort([self._pressed_at, pointer()], axis=0)
 
-def handles_in(camera: Camera, piece: Piece) -> Floats:
-    """Return the points at which a piece's handles are drawn in this camera's view."""
-    return piece_edits.handles_of(piece, _outward(piece, camera))
+        def holds(points: Floats) -> Mask:
+            seen = camera.to_screen(points)
+            return ((seen >= low) & (seen <= high)).all(axis=1)
 
+        picker = self.editor if self.editor.is_shown else self.parts
+        picker.select_within(model, holds, adds)
 
-def _outward(piece: Piece, camera: Camera) -> Floats:
-    """Return the direction that is square to a piece's length as the camera sees it, upward if it can be."""
-    capsule = as_capsule(piece)
-    _, up, backward = camera.axes
-    across = np.cross(capsule.b - capsule.a, backward)
-    size = np.linalg.norm(across)
-    if size < 1e-3:  # it is seen end on
-        return up
-    return across / size if across @ up >= 0 else -across / size
+    def _click(self, model: Model, camera: Camera, adds: bool) -> None:
+        if self._bench.modes.ruler is not None:
+            self._bench.modes.measure_to(self._point_under_pointer(model, camera))
+        elif self.editor.is_shown:
+            self.editor.click(model, camera, adds)
+        else:
+            self.parts.select(self.parts.under_pointer(model, camera, self.mirrored), adds)
+
+    def _point_under_pointer(self, model: Model, camera: Camera) -> Floats | None:
+        """Return a point on the mesh or else the ground. A flat view is measured in one plane."""
+        if camera.is_orthographic:
+            return camera.on_plane(*pointer(), model.gabarites.box.center, camera.backward)
+        hit = self.parts.hit(model, camera)
+        return hit.point if hit else camera.on_plane(*pointer(), np.zeros(3), np.eye(3)[1])
+
+    def _open_menu(self, model: Model, camera: Camera) -> None:
+        """Ask for the menu, after selecting what is under the pointer unless that is selected already."""
+        self.wanted_menu = "context"
+        if self.editor.is_shown:
+            rows = self.editor.under_pointer(model, camera)
+            if rows and not set(rows) & set(self.editor.rows):
+                self.editor.select(rows[0])
+        elif (target := self.parts.under_pointer(model, camera, self.mirrored)) not in (
+            None,
+            *self.parts.selected,
+        ):
+            self.parts.select(target)
 
 
 def _quarters(area: Rect) -> list[Rect]:

@@ -17,7 +17,10 @@ def pointer() -> tuple[float, float]:
 
 def is_over(camera: Camera) -> bool:
     """Return whether the pointer is in the camera's view, with no panel or menu under it."""
-    return not imgui.get_io().want_capture_mouse and camera.rect.holds(*pointer())
+    # Not `want_capture_mouse`, which a gizmo sets too: one can zoom and orbit over that.
+    is_taken = imgui.is_window_hovered(imgui.HoveredFlags_.any_window) or imgui.is_any_item_active()
+    has_popup = imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
+    return not (is_taken or has_popup) and camera.rect.holds(*pointer())
 
 
 def was_pressed_over(camera: Camera) -> bool:
@@ -26,9 +29,9 @@ def was_pressed_over(camera: Camera) -> bool:
 
 
 def drag_camera(camera: Camera, may_orbit: bool = True) -> None:
-    """Orbit the camera with the left button. The others pan it, and so does the left with Shift."""
+    """Orbit the camera with the left or the middle button. With Shift they pan it, as the right does."""
     io = imgui.get_io()
-    if imgui.is_mouse_down(LEFT) and may_orbit and not io.key_shift:
+    if not imgui.is_mouse_down(RIGHT) and may_orbit and not io.key_shift:
         camera.orbit(*io.mouse_delta)
     else:
         camera.pan(*io.mouse_delta)

@@ -13,6 +13,7 @@ from gabarites.loading.model import Scenery
 from gabarites.render.camera import UP, Camera
 from gabarites.render.framing import corners_round, frame_gap
 from gabarites.scene.subject import SceneSubj
+from gabarites.ui.viewports.gizmo import MOVE, TURN, manipulate
 from gabarites.ui.viewports.pointer import (
     BUTTONS,
     CLICK_SLACK,
@@ -30,9 +31,6 @@ from gabarites.workbench.pictures import outline_of
 from gabarites.workbench.places.cutting import cut_to_show
 from gabarites.workbench.selection import Picked, pick
 
-LIFT = im_guizmo.OPERATION.translate
-TURN = im_guizmo.OPERATION.rotate
-
 _EDGE_ON = 2  # degrees of the camera's pitch, under which the floor is too flat in view to drag on
 _TABLE_SHARE = 0.9  # of the table's width and depth, within which a new subject is put
 # A double click brings the camera this much nearer, and to within a few lengths of what was clicked.
@@ -41,6 +39,7 @@ _FOCUS_LENGTHS = 2.5
 _LONGEST_FOCUS = 8  # metres, which stands for the length of scenery or of the floor
 _FREE_RANGE = 0.3  # of the view's size from its middle, within which a driven car leaves the camera still
 _CATCHING_UP = 1.0  # seconds
+_SNAP = 0.25  # metres
 _GIZMO_ROUNDING = 1e-4  # metres: the gizmo works in single precision
 
 
@@ -67,7 +66,6 @@ class SceneView:
         self._bench = bench
         self.camera = camera
         self.gizmo: im_guizmo.OPERATION | None = None
-        self.is_measuring = False  # whether clicks set the ruler's points
         self.cut_follows = True  # whether the cut goes with a moving car, which it does until set by hand
         self.wants_menu = False
         self.menu_spot: tuple[float, float] | None = None  # where the context menu was opened
@@ -76,6 +74,10 @@ class SceneView:
         self._press = _Press()
         self._grip = np.zeros(3)  # the point by which a dragged subject is held, from its origin
         self._rotation = np.zeros(4)  # which it had when the drag began
+
+    @property
+    def _is_measuring(self) -> bool:
+        return self._bench.modes.ruler is not None
 
     def frame_all(self) -> None:
         """Bring the whole scene into view."""
@@ -107,16 +109,10 @@ class SceneView:
             share = min(seconds / _CATCHING_UP, 1)
             self.camera.target = self.camera.target + share * (car.position - self.camera.target)
 
-    def toggle_ruler(self) -> None:
-        """Take the ruler out, or put it away."""
-        self.is_measuring = not self.is_measuring
-        self._bench.modes.ruler = []
-
     def deselect(self) -> None:
         """Select nothing, and put the ruler away."""
         self._bench.selection.select(None)
-        self.is_measuring = False
-        self._bench.modes.ruler = []
+        self._bench.modes.ruler = None
 
     def toggle_gizmo(self, gizmo: im_guizmo.OPERATION) -> None:
         """Show this gizmo, or hide it if it is shown."""
@@ -163,7 +159,7 @@ class SceneView:
         """Take hold of the subject under the pointer, if it can be dragged, and otherwise of the camera."""
         io = imgui.get_io()
         hit = self._pick(*pointer())
-        is_double = imgui.is_mouse_double_clicked(LEFT) and not (self.is_measuring or io.key_ctrl)
+        is_double = imgui.is_mouse_double_clicked(LEFT) and not (self._is_measuring or io.key_ctrl)
         self._gesture = _Gesture.CAMERA
         self._has_moved = False
         if hit is None:
@@ -172,7 +168,7 @@ class SceneView:
         subject, point = hit
         self._press = _Press(subject, point, is_double)
         # Scenery fills the view, so a drag on it turns the camera.
-        if isinstance(subject.model, Scenery) or self.is_measuring or not imgui.is_mouse_clicked(LEFT):
+        if isinstance(subject.model, Scenery) or self._is_measuring or not imgui.is_mouse_clicked(LEFT):
             return
         if io.key_ctrl or io.key_shift or is_double or not self._bench.can_arrange:
             return
@@ -199,12 +195,8 @@ class SceneView:
             return
         elif is_double and point is not None:
             self._focus(subject, point)
-        elif self.is_measuring:
-            ruler = self._bench.modes.ruler
-            if len(ruler) == 2:
-                ruler.clear()
-            if point is not None:
-                ruler.append(point)
+        elif self._is_measuring:
+            self._bench.modes.measure_to(point)
         else:
             selection.click(subject, adds=io.key_ctrl, pairs=io.key_shift)
 
@@ -242,30 +234,17 @@ class SceneView:
             return False
         centre = subject.gabarites_on_load.box.center
         pivot = subject.position + rotated(subject.rotation, centre)
-        before = pose_matrix(pivot - self.camera.target, subject.rotation)
-        camera = self.camera.centred()
-        im_guizmo.set_orthographic(camera.is_orthographic)
-        im_guizmo.begin_frame()
-        im_guizmo.set_rect(*self.camera.rect)
-        im_guizmo.set_gizmo_size_clip_space(0.2)
-        pose = _gizmo_matrix(before)
-        mode = im_guizmo.MODE.world if self.gizmo == LIFT else im_guizmo.MODE.local
-        view, projection = _gizmo_matrix(camera.view), _gizmo_matrix(camera.projection)
-        is_changed = im_guizmo.manipulate(view, projection, self.gizmo, mode, pose)
-        if not im_guizmo.is_using():
+        before = pose_matrix(pivot, subject.rotation)
+        after = manipulate(self.camera, self.gizmo, before, _SNAP, is_local=self.gizmo == TURN)
+        if after is None:
             return False
         if self._gesture is None:
             self._gesture = _Gesture.GIZMO
             self._has_moved = False
-        if is_changed:
-            after = np.array(pose.values, np.float64).reshape(4, 4).T
-            rotation = subject.rotation if self.gizmo == LIFT else rotation_of(after)
+        if np.abs(after - before).max() > _GIZMO_ROUNDING:
+            rotation = subject.rotation if self.gizmo == MOVE else rotation_of(after)
             shift = (after - before)[:3, 3] + rotated(subject.rotation, centre) - rotated(rotation, centre)
             shift[np.abs(shift) < _GIZMO_ROUNDING] = 0
             self._begin_moving()
             arranging.place(self._bench, subject, subject.position + shift, rotation)
         return True
-
-
-def _gizmo_matrix(matrix: Floats) -> im_guizmo.Matrix16:
-    return im_guizmo.Matrix16(matrix.T.ravel().tolist())

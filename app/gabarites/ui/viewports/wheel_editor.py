@@ -7,9 +7,8 @@ import numpy as np
 
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
-from gabarites.overlays.model import sketch_handles
 from gabarites.overlays.sketch import Sketch
-from gabarites.overlays.wheels import sketch_wheels
+from gabarites.overlays.wheels import sketch_handles, sketch_wheels
 from gabarites.render.camera import Camera
 from gabarites.ui.viewports.pointer import pointer
 from gabarites.vehicle.wheels import Wheel

@@ -1,10 +1,7 @@
 """Steps through the gallery. A model that is not in use is read, and takes the place of one on the table."""
 
-from collections.abc import Sequence
-
 from gabarites.loading.model import Model
-from gabarites.loading.options import recommended
-from gabarites.workbench.actions import arranging, refitting
+from gabarites.workbench.actions import arranging
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.dropping import number_namesakes
 from gabarites.workbench.opening import ON_THE_TABLE
@@ -41,20 +38,6 @@ def show(bench: Workbench, entry: Entry) -> None:
             bench.inspect(model)
 
     bench.tasks.submit(f"Loading {entry.path.name}", load, finish)
-
-
-def fit_all(bench: Workbench) -> None:
-    """Give every model of the gallery the recommended fit, unless its pieces were edited."""
-    fit_entries(bench, bench.entries)
-
-
-def fit_entries(bench: Workbench, entries: Sequence[Entry]) -> None:
-    """Give these models the recommended fit, unless edited: those in use now, and the others when read."""
-    for entry in entries:
-        entry.wants_recommended = True
-        entry.is_stale |= entry.model is None
-    in_use = [entry.model for entry in entries if entry.model and not entry.model.is_edited]
-    refitting.revise(bench, in_use, recommended)
 
 
 def _bring_in(bench: Workbench, model: Model) -> None:

@@ -1,6 +1,7 @@
-"""Edits of a model's pieces, which keep them mirrored about x = 0 if asked to."""
+"""Edits of a model's pieces, which keep twins mirrored about x = 0 if asked to."""
 
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -14,141 +15,156 @@ from gabarites.geometry.pieces import (
     as_box,
     as_capsule,
     as_hull,
-    core_of,
+    box_around,
+    box_on,
+    core_box,
     mirrored,
     moved,
 )
 from gabarites.kernels.types import Floats
 
-KINDS: dict[str, Callable[[Piece], Piece]] = {"capsule": as_capsule, "box": as_box, "hull": as_hull}
-CENTRE = 0  # the handle that moves a piece whole
-_END_A, _END_B = 1, 2  # the handles of a capsule's ends
+KINDS: dict[str, Callable[[Piece], Piece]] = {
+    "capsule": as_capsule,
+    "box": lambda piece: relabelled(as_box(piece)),
+    "hull": as_hull,
+}
 _THINNEST = 0.01  # metres
-_COPY_SHIFT = np.array([0, 0.15, 0])
-_MIRROR = np.array([-1.0, 1, 1])
+_ON_THE_PLANE = 1e-4  # metres from x = 0
+_ALIKE = 0.01  # of their size, within which two sides of a part are taken for mirror images
+_EULER_ORDER = "YXZ"  # yaw, then pitch, then roll, as in Godot
+_SWAP = [1, 0, 2]  # between that order and X, Y, Z
 
 
-def centre_of(piece: Piece) -> Floats:
-    """Return the middle of the piece's bounds along the model's axes."""
-    corners, _ = core_of(piece)
-    return (corners.min(axis=0) + corners.max(axis=0)) / 2
+def frame_of(piece: Piece) -> Box:
+    """Return the box by which a piece is moved, turned and sized.
+
+    A capsule lies along its Z, with no roll. A hull has no axes of its own, so it takes the model's.
+    """
+    match piece:
+        case Box():
+            return piece
+        case Hull(vertices):
+            return box_on(np.eye(3), vertices, np.zeros(len(vertices)))
+        case Capsule(a, b, radius):
+            # Either end may be the front. This takes the one that is further forward.
+            run = (b - a).round(9)
+            x, y, z = max(run, -run, key=lambda each: tuple(each[[2, 0, 1]])) + 0.0
+            angles = np.degrees([np.arctan2(-y, np.hypot(x, z)), np.arctan2(x, z), 0])
+            size = np.array([0, 0, np.linalg.norm(b - a)]) + 2 * radius
+            return Box((a + b) / 2, _axes_at(angles), size)
+
+
+def _axes_at(degrees: Floats) -> Floats:
+    return Rotation.from_euler(_EULER_ORDER, degrees[_SWAP], degrees=True).as_matrix().T
+
+
+def angles_of(piece: Piece) -> Floats:
+    """Return the degrees by which a piece is turned about the model's X, Y and Z."""
+    # At a pitch of a quarter turn, roll and yaw are one, and any split between them is right.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return Rotation.from_matrix(frame_of(piece).axes.T).as_euler(_EULER_ORDER, degrees=True)[_SWAP]
+
+
+def relabelled(box: Box) -> Box:
+    """Return the same box, with its axes named after the model's that they lie nearest to."""
+    orders = Rotation.create_group("O").as_matrix().round()
+    order = orders[np.trace(orders @ box.axes, axis1=1, axis2=2).argmax()]
+    return Box(box.center, order @ box.axes, np.abs(order) @ box.size)
 
 
 def centred_at(piece: Piece, centre: Floats) -> Piece:
     """Return the piece, moved so that this is its centre."""
-    return moved(piece, np.eye(3), centre - centre_of(piece))
+    return moved(piece, np.eye(3), centre - frame_of(piece).center)
 
 
-def turned_by(piece: Piece, degrees: Floats) -> Piece:
-    """Return the piece, turned about its centre by a rotation vector in degrees."""
-    turn = Rotation.from_rotvec(degrees, degrees=True).as_matrix().T
-    return moved(piece, turn, centre_of(piece) - centre_of(piece) @ turn)
+def turned(piece: Piece, turn: Floats, pivot: Floats) -> Piece:
+    """Return the piece, turned about a pivot by a matrix for row vectors."""
+    return moved(piece, turn, pivot - pivot @ turn)
 
 
-def size_of(piece: Box | Hull) -> Floats:
-    """Return the size of a box along its own axes, or of a hull along the model's."""
-    return piece.size if isinstance(piece, Box) else np.ptp(piece.vertices, axis=0)
+def at_angles(piece: Piece, degrees: Floats) -> Piece:
+    """Return the piece, turned about its centre so that these are its `angles_of`."""
+    frame = frame_of(piece)
+    return turned(piece, frame.axes.T @ _axes_at(degrees), frame.center)
 
 
-def sized(piece: Box | Hull, size: Floats) -> Piece:
-    """Return the box or hull, stretched about its centre to this size."""
-    size = np.maximum(size, _THINNEST)
-    if isinstance(piece, Box):
-        return piece._replace(size=size)
-    return Hull(
-        centre_of(piece) + (piece.vertices - centre_of(piece)) * size / np.maximum(size_of(piece), 1e-9)
-    )
+def levelled(piece: Piece) -> Piece:
+    """Return the piece, turned about its centre by as little as lines it up with the model's axes."""
+    box = relabelled(core_box(piece)[0])
+    return box._replace(axes=np.eye(3)) if isinstance(piece, Box) else turned(piece, box.axes.T, box.center)
 
 
-def handles_of(piece: Piece, outward: Floats) -> Floats:
-    """Return the points by which a piece is dragged, of which its centre is the first.
+def sized(piece: Piece, size: Floats) -> Piece:
+    """Return the piece, stretched about its centre so that its frame has this size.
 
-    A capsule's others are its ends and a point `outward` on its surface. Other pieces have one on each side.
+    A capsule stays round, by whichever of its width and its height has changed more.
     """
-    if isinstance(piece, Capsule):
-        return np.array([centre_of(piece), piece.a, piece.b, centre_of(piece) + outward * piece.radius])
-    halves = (piece.axes if isinstance(piece, Box) else np.eye(3)) * size_of(piece)[:, None] / 2
-    return centre_of(piece) + np.vstack([np.zeros(3), halves, -halves])
+    centre, axes, before = frame_of(piece)
+    size = np.maximum(size, _THINNEST)
+    match piece:
+        case Box():
+            return piece._replace(size=size)
+        case Hull(vertices):
+            return Hull(centre + (vertices - centre) * size / np.maximum(before, 1e-9))
+        case Capsule():
+            radius = float(size[np.abs(size - before)[:2].argmax()]) / 2
+            half = axes[2] * max(size[2] / 2 - radius, 0)
+            return Capsule(centre - half, centre + half, radius)
 
 
-def dragged(piece: Piece, handle: int, shift: Floats, outward: Floats) -> Piece:
-    """Return the piece with one of its `handles_of` moved by this shift."""
-    if handle == CENTRE:
-        return moved(piece, np.eye(3), shift)
-    if isinstance(piece, Capsule):
-        if handle == _END_A:
-            return piece._replace(a=piece.a + shift)
-        if handle == _END_B:
-            return piece._replace(b=piece.b + shift)
-        return piece._replace(radius=piece.radius + float(shift @ outward))
-    is_negative_side, axis = divmod(handle - 1, 3)
-    axes = piece.axes if isinstance(piece, Box) else np.eye(3)
-    direction = -axes[axis] if is_negative_side else axes[axis]
-    growth = max(shift @ direction, _THINNEST - size_of(piece)[axis])
-    return moved(sized(piece, size_of(piece) + growth * np.eye(3)[axis]), np.eye(3), direction * growth / 2)
+def pulled(piece: Piece, centre: Floats, size: Floats, is_mirrored: bool) -> Piece:
+    """Return the piece with its sides pulled to a new centre and size.
+
+    If `is_mirrored` and it is its own mirror image, its left side follows its right.
+    """
+    before = frame_of(piece)
+    if is_mirrored and twins_of([piece]) == [0] and abs(centre[0]) > _ON_THE_PLANE:
+        is_across = np.arange(3) == np.abs(before.axes[:, 0]).argmax()
+        size = np.where(is_across, 2 * size - before.size, size)
+        centre = centre * (0, 1, 1)
+    return centred_at(sized(piece, size), centre)
 
 
-def with_twin(pieces: Sequence[Piece], index: int, is_mirrored: bool) -> set[int]:
-    """Return this index, and if `is_mirrored` that of the piece's mirror image."""
-    twin = twins_of(pieces)[index] if is_mirrored else None
-    return {index} if twin is None else {index, twin}
+def with_twins(pieces: Sequence[Piece], rows: Sequence[int], is_mirrored: bool) -> list[int]:
+    """Return these rows, and before them if `is_mirrored` those of the pieces' mirror images."""
+    twins = twins_of(pieces) if is_mirrored else [None] * len(pieces)
+    return [*(twin for row in rows if (twin := twins[row]) is not None and twin not in rows), *rows]
 
 
-def with_piece(pieces: Sequence[Piece], index: int, piece: Piece, is_mirrored: bool) -> list[Piece]:
-    """Return the pieces with one replaced, and if `is_mirrored` its twin too."""
-    if isinstance(piece, Capsule):
-        piece = piece._replace(radius=max(piece.radius, _THINNEST))
+def with_changes(pieces: Sequence[Piece], changes: Mapping[int, Piece], is_mirrored: bool) -> list[Piece]:
+    """Return the pieces with some replaced, and if `is_mirrored` their twins too. A later change wins."""
+    twins = twins_of(pieces) if is_mirrored else [None] * len(pieces)
     edited = list(pieces)
-    edited[index] = piece
-    twin = twins_of(pieces)[index] if is_mirrored else None
-    if twin is not None:
-        edited[twin] = _symmetric(piece, pieces[index]) if twin == index else mirrored(piece)
+    for row, piece in changes.items():
+        if (twin := twins[row]) is not None:
+            edited[twin] = mirrored(piece)
+        edited[row] = piece
     return edited
 
 
-def _symmetric(piece: Piece, before: Piece) -> Piece:
-    """Return the nearest piece that is its own mirror image, as the piece was `before` its edit."""
-    match piece:
-        case Capsule(a, b, radius):
-            was = as_capsule(before)
-            if abs(was.a[0] - was.b[0]) < _THINNEST:
-                return Capsule(a * (0, 1, 1), b * (0, 1, 1), radius)
-            # It lies across the plane, and an end that was not moved follows the other.
-            if (b == was.b).all():
-                end = a
-            elif (a == was.a).all():
-                end = b * _MIRROR
-            else:
-                end = (a + b * _MIRROR) / 2
-            return Capsule(end, end * _MIRROR, radius)
-        case Box(center, axes, size):
-            across = int(np.abs(axes[:, 0]).argmax())
-            first = axes[(across + 1) % 3] * (0, 1, 1)
-            first /= np.linalg.norm(first)
-            x = np.array([np.sign(axes[across, 0]), 0, 0])
-            return Box(center * (0, 1, 1), np.roll([x, first, np.cross(x, first)], across, axis=0), size)
-        case Hull(vertices):
-            old = before.vertices if isinstance(before, Hull) else vertices
-            images = np.abs(old[:, None] * _MIRROR - old).sum(axis=2).argmin(axis=1)
-            return Hull((vertices + vertices[images] * _MIRROR) / 2)
+def new_pieces(kind: str, within: Box, is_pair: bool) -> list[Piece]:
+    """Return a piece for the middle of a model with this box, or one for each of its sides."""
+    size = np.maximum(within.size * ((0.2, 0.2, 0.5) if is_pair else 0.5), _THINNEST)
+    aside = (within.size[0] - size[0]) / 2 if is_pair else 0
+    piece = KINDS[kind](Box(np.array([aside, *within.center[1:]]), np.eye(3), size))
+    return [mirrored(piece), piece] if is_pair else [piece]
 
 
-def with_new(pieces: Sequence[Piece], size: Floats, is_mirrored: bool) -> list[Piece]:
-    """Return the pieces and a new capsule along the side of a model of this size. Its twin goes before it."""
-    radius = max(size[:2].min() / 5, _THINNEST)
-    width, height, length = size
-    x, y, z = width / 2 - radius, height / 2, length / 4
-    new = Capsule(np.array([x, y, -z]), np.array([x, y, z]), radius)
-    return [*pieces, mirrored(new), new] if is_mirrored else [*pieces, new]
+def boxes_round(triangles: Floats) -> list[Piece]:
+    """Return a box round (N, 3, 3) triangles, or one for each side if they leave the middle free."""
+    is_left = (triangles[..., 0] > 0).all(axis=1)
+    is_right = (triangles[..., 0] < 0).all(axis=1)
+    if not (is_left.any() and is_right.any() and (is_left | is_right).all()):
+        return [_box_round(triangles)]
+    left, right = _box_round(triangles[is_left]), _box_round(triangles[is_right])
+    misses = np.abs([left.center - right.center * (-1, 1, 1), left.size - right.size])
+    return [mirrored(left) if misses.max() < _ALIKE * left.size.max() else right, left]
 
 
-def with_copy(pieces: Sequence[Piece], index: int, is_mirrored: bool) -> list[Piece]:
-    """Return the pieces and a copy of one, a little above it. The copy of its twin goes before it."""
-    rows = sorted(with_twin(pieces, index, is_mirrored), key=lambda row: row == index)
-    return [*pieces, *(moved(pieces[row], np.eye(3), _COPY_SHIFT) for row in rows)]
-
-
-def without(pieces: Sequence[Piece], index: int, is_mirrored: bool) -> list[Piece]:
-    """Return the pieces without one, and without its twin if `is_mirrored`."""
-    gone = with_twin(pieces, index, is_mirrored)
-    return [piece for row, piece in enumerate(pieces) if row not in gone]
+def _box_round(triangles: Floats) -> Box:
+    points = triangles.reshape(-1, 3)
+    radii = np.zeros(len(points))
+    boxes = box_on(np.eye(3), points, radii), relabelled(box_around(points, radii))
+    solid = [box._replace(size=np.maximum(box.size, _THINNEST)) for box in boxes]
+    # A tilted box is harder to edit, so it must be much the smaller.
+    return solid[1] if 2 * solid[1].size.prod() < solid[0].size.prod() else solid[0]

@@ -1,28 +1,31 @@
 """Edits of a model: its options, the parts that are fitted, and its pieces. Each can be undone."""
 
 import glob
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
 from gabarites.errors import GabaritesError
 from gabarites.fitting.fit import MOST_PIECES, polished, refitted
-from gabarites.geometry.pieces import Piece
+from gabarites.geometry.pieces import Box, Piece
 from gabarites.loading.model import Model
-from gabarites.loading.model_loader import keeps_edits, revised
+from gabarites.loading.model_loader import revised
 from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.own_collider import MOST_NAMED_PIECES
 from gabarites.loading.selection import loose_number, parts_matching
 from gabarites.loading.stance.packs import Vehicle
-from gabarites.workbench.actions import arranging, refitting
+from gabarites.workbench.actions import arranging
+from gabarites.workbench.actions.piece_edits import relabelled
 from gabarites.workbench.actions.undoing import begin_edit
 from gabarites.workbench.bench import Confirmation, Workbench
+from gabarites.workbench.state.fit_request import Change, FitRequest, Goal
+from gabarites.workbench.state.gallery import Entry
 from gabarites.workbench.state.modes import Mode
 from gabarites.workbench.state.part_finder import Target
 
-USUAL_FITS = ("enclose", "snug")  # the classic one is offered beside the other lessons, in Compare
+USUAL_FITS = ("enclose", "snug")  # the classic one is offered in the demo "compare"
 
 
 def models_to_refit(bench: Workbench) -> list[Model]:
@@ -32,16 +35,52 @@ def models_to_refit(bench: Workbench) -> list[Model]:
     return bench.stage.cars or bench.models
 
 
-def refit(bench: Workbench, change: Callable[[LoadOptions], LoadOptions], keep_edits: bool = True) -> None:
-    """Change the options of the `models_to_refit`, and fit them again."""
-    revise(bench, models_to_refit(bench), change, keep_edits)
+def wanted_options(bench: Workbench) -> list[LoadOptions]:
+    """Return the options of all that `refit` acts on, as they will be once the fits asked for are in.
+
+    Edited pieces are no longer any fit's, so their model has empty options. The gallery passes them over.
+    """
+    goals = bench.fit_request.goals if bench.fit_request else {}
+    by_model = {model: goals[row] for row, model in enumerate(bench.models) if row in goals}
+
+    def wanted(model: Model) -> LoadOptions:
+        goal = by_model.get(model)
+        if model.is_edited and not (goal and goal.loses_edits(model)):
+            return LoadOptions()
+        return goal.change(model.options).filled() if goal else model.options
+
+    if bench.modes.current != Mode.GALLERY:
+        return list(map(wanted, models_to_refit(bench)))
+    known = ((entry, bench.gallery.options_of(entry)) for entry in bench.entries)
+    return [wanted(entry.model) if entry.model else options for entry, options in known if options]
+
+
+def refit(bench: Workbench, change: Change, keep_edits: bool = True, tolerance: float | None = None) -> None:
+    """Change the options of the `models_to_refit`, or in Gallery of all its models, and fit them again."""
+    if bench.modes.current == Mode.GALLERY:
+        fit_entries(bench, bench.entries, Goal(change, tolerance=tolerance))
+    else:
+        revise(bench, models_to_refit(bench), change, keep_edits)
+
+
+def fit_entries(bench: Workbench, entries: Sequence[Entry], goal: Goal) -> None:
+    """Fit these models of the gallery, unless edited: those in use now, and the others when read."""
+    bench.gallery.tolerance = goal.tolerance
+    for entry in entries:
+        bench.gallery.ask(entry, goal)
+    in_use = [entry.model for entry in entries if entry.model and not entry.model.is_edited]
+    _ask(bench, in_use, goal)
+
+
+def searchable(options: LoadOptions) -> LoadOptions:
+    """Return the options with a fit that takes any number of pieces."""
+    return options if options.fit in USUAL_FITS else replace(options, fit="snug")
 
 
 def with_count(count: int, options: LoadOptions) -> LoadOptions:
     """Return the options with this number of pieces, or the nearest that is allowed."""
     count = min(max(count, 1), MOST_PIECES)
-    fit = "snug" if count > 1 and options.fit not in USUAL_FITS else options.fit
-    return replace(options, pieces=count, fit=fit)
+    return replace(searchable(options) if count > 1 else options, pieces=count)
 
 
 def with_more(extra: int, options: LoadOptions) -> LoadOptions:
@@ -54,41 +93,66 @@ def with_next_fit(options: LoadOptions) -> LoadOptions:
     return LoadOptions(fit="snug" if options.fit == "enclose" else "enclose").over(options)
 
 
-def revise(
-    bench: Workbench,
-    models: Sequence[Model],
-    change: Callable[[LoadOptions], LoadOptions],
-    keep_edits: bool = True,
-) -> None:
+def revise(bench: Workbench, models: Sequence[Model], change: Change, keep_edits: bool = True) -> None:
     """Fit these models again in a task, with changed options. It asks first if edited pieces would be lost.
 
-    A change that is made meanwhile waits, and then starts from the new models.
+    A fit that is still under way is given up, and its change is made together with this one.
     """
-    stage = bench.stage
-    # By their rows in the list of models, since an earlier task may yet replace the models themselves.
-    rows = [bench.models.index(model) for model in models if model in bench.models]
+    _ask(bench, models, Goal(change, keep_edits))
 
-    def fitted(old: Model) -> Model:
-        return revised(old, change(old.options), keep_edits)
 
-    def loses_edits(old: Model) -> bool:
-        return old.is_edited and not (keep_edits and keeps_edits(old, change(old.options)))
+def _ask(bench: Workbench, models: Sequence[Model], goal: Goal) -> None:
+    present = bench.models
+    earlier = bench.fit_request or FitRequest(bench.stage, {})
+    rows = [row for row, model in enumerate(present) if model in models]
+    losing = {row for row in rows if goal.after(earlier.goals.get(row)).loses_edits(present[row])}
+    send = partial(_send, bench, FitRequest(bench.stage, dict.fromkeys(rows, goal), losing))
+    if losing - earlier.may_lose_edits:
+        edited = ", ".join(present[row].path.name for row in sorted(losing))
+        text = f"A new fit replaces the pieces that you edited on {edited}."
+        bench.confirmation = Confirmation("Replace your edits?", text, "Refit", send)
+    elif rows:
+        send()
+
+
+def _send(bench: Workbench, request: FitRequest) -> None:
+    """Make this the request that is worked on, with whatever an unfinished one had asked for."""
+    if earlier := bench.fit_request:
+        later = {row: goal.after(earlier.goals.get(row)) for row, goal in request.goals.items()}
+        request.goals = earlier.goals | later
+        request.may_lose_edits |= earlier.may_lose_edits
+        _give_up(bench, earlier)
+    bench.last_fit_request = request
 
     def start() -> None:
-        present = bench.models
-        olds = [present[row] for row in rows if row < len(present)]
-        if not olds or bench.stage is not stage:
+        if bench.fit_request is not request:
             return
-        label = f"Fitting {olds[0].name}" if len(olds) == 1 else f"Fitting {len(olds)} models"
-        fit = partial(bench.tasks.submit, label, lambda: {old: fitted(old) for old in olds}, finish)
-        edited = ", ".join(old.path.name for old in olds if loses_edits(old))
-        if edited:
-            text = f"A new fit replaces the pieces that you edited on {edited}."
-            bench.confirmation = Confirmation("Replace your edits?", text, "Refit", fit)
-        else:
-            fit()
+        # Pieces that were edited since it was asked for are the later wish.
+        asked = [
+            (row, model, request.goals[row]) for row, model in enumerate(bench.models) if row in request.goals
+        ]
+        goals = {
+            model: goal
+            for row, model, goal in asked
+            if row in request.may_lose_edits or not goal.loses_edits(model)
+        }
+        label = f"Fitting {next(iter(goals)).name}" if len(goals) == 1 else f"Fitting {len(goals)} models"
+        request.task = bench.tasks.submit(label, partial(work, goals), finish)
+
+    def work(goals: dict[Model, Goal]) -> dict[Model, Model]:
+        results = {}
+        try:
+            for model, goal in goals.items():
+                if not request.is_over:
+                    results[model] = goal.reach(model)
+                    request.done += 1
+        except Exception:
+            request.is_over = True
+            raise
+        return results
 
     def finish(results: dict[Model, Model]) -> None:
+        request.is_over = True
         changed = {old: new for old, new in results.items() if new is not old and old in bench.models}
         if changed:
             begin_edit(bench, changes_layout=bench.stage.path is not None)
@@ -99,8 +163,35 @@ def revise(
     bench.tasks.afterwards(start)
 
 
+def _give_up(bench: Workbench, request: FitRequest) -> None:
+    request.is_over = True
+    bench.tasks.abandon(request.task)
+
+
+def cancel(bench: Workbench) -> None:
+    """Give up the fits that are under way."""
+    if bench.fit_request:
+        _give_up(bench, bench.fit_request)
+    bench.gallery.cancel_fit()
+
+
+def progress(bench: Workbench) -> float | None:
+    """Return the share that is done of the fits that were asked for, or None if none is under way."""
+    request = bench.fit_request
+    # The gallery's own fits go on only while it is in view.
+    waiting = len(bench.gallery.awaiting_fit) if bench.modes.current == Mode.GALLERY else 0
+    if request is None:
+        return 1 - waiting / len(bench.entries) if waiting else None
+    return request.done / (len(request.goals) + waiting)
+
+
 def toggle_part(bench: Workbench, model: Model, name: str) -> None:
     """Leave a named part out of the fit, or take it back."""
+    revise(bench, [model], _toggling(model, name))
+
+
+def _toggling(model: Model, name: str) -> Change:
+    """Return the change of options that leaves a named part out of the fit, or takes it back."""
     pattern = glob.escape(name)
     is_matched, _ = parts_matching(model.file_mesh, "", model.options.exclude or ())
     excluded_by_user = {part.name for part, matched in zip(model.parts, is_matched) if matched}
@@ -117,50 +208,53 @@ def toggle_part(bench: Workbench, model: Model, name: str) -> None:
             excluded |= set(map(glob.escape, excluded_by_user))
         return replace(options, exclude=_as_option(excluded ^ {pattern}))
 
-    revise(bench, [model], toggled)
+    return toggled
 
 
-def toggle_target(bench: Workbench, model: Model, target: Target) -> None:
-    """Leave the part or the loose pieces that were pointed at out of the fit, or take them back."""
-    if target.part is not None:
-        toggle_part(bench, model, target.part)
-        return
-    named = {f"#{number}" for number in target.loose}
+def set_left_out(bench: Workbench, model: Model, targets: Sequence[Target], is_left_out: bool) -> None:
+    """Leave parts and islands out of the fit, or take them back."""
+    islands = {f"#{number}" for target in targets for number in target.islands}
+    named = {target.part for target in targets}
+    parts = [part for part in model.parts if part.name in named and part.excluded != is_left_out]
+    toggles = [_toggling(model, part.name) for part in parts]
 
-    def toggled(options: LoadOptions) -> LoadOptions:
+    def change(options: LoadOptions) -> LoadOptions:
+        options = reduce(lambda changed, toggle: toggle(changed), toggles, options)
         excluded = set(options.exclude or ())
-        return replace(
-            options, exclude=_as_option(excluded - named if target.is_left_out else excluded | named)
-        )
+        return replace(options, exclude=_as_option(excluded | islands if is_left_out else excluded - islands))
 
-    revise(bench, [model], toggled)
+    revise(bench, [model], change)
 
 
 def _as_option(patterns: set[str]) -> tuple[str, ...] | None:
     return tuple(sorted(patterns)) or None
 
 
-def set_pieces(
-    bench: Workbench, model: Model, pieces: Sequence[Piece], names: Sequence[str] | None = None
-) -> None:
-    """Give a model these pieces, as one frame of a longer gesture. Call `begin_edit` first."""
-    edited = model.with_pieces(pieces, names)
+def set_pieces(bench: Workbench, model: Model, edited: Model) -> None:
+    """Replace a model by an edited one, as one frame of a longer gesture. Call `begin_edit` first."""
     bench.library.note_edit(model, edited)
     bench.swap_model(model, edited)
 
 
 def change_pieces(
-    bench: Workbench, model: Model, pieces: Sequence[Piece], names: Sequence[str] | None = None
+    bench: Workbench,
+    model: Model,
+    pieces: Sequence[Piece],
+    names: Sequence[str] | None = None,
+    locks: Collection[int] | None = None,
+    rows: Sequence[int | None] | None = None,
 ) -> None:
-    """Give a model these pieces, as an edit of its own. Unless `names` are given, they keep theirs."""
+    """Give a model these pieces, as an edit of its own. The arguments are those of `Model.with_pieces`."""
     most = MOST_NAMED_PIECES if model.options.fit == OWN else MOST_PIECES
-    if not 1 <= len(pieces) <= most:
-        raise GabaritesError(f"a model has from 1 to {most} pieces")
+    if not pieces:
+        raise GabaritesError("a collider needs a piece: add another before you delete the last")
+    if len(pieces) > most:
+        raise GabaritesError(f"a model has at most {most} pieces")
     begin_edit(bench, changes_layout=False)
-    set_pieces(bench, model, pieces, names)
+    set_pieces(bench, model, model.with_pieces(pieces, names, locks, rows))
 
 
-def fit_unlocked(bench: Workbench, model: Model, locks: Collection[int], afresh: bool) -> None:
+def fit_unlocked(bench: Workbench, model: Model, afresh: bool) -> None:
     """Polish the pieces that are not locked, or if `afresh` fit as many anew.
 
     The locked pieces keep their rows in the list, if they can.
@@ -168,36 +262,33 @@ def fit_unlocked(bench: Workbench, model: Model, locks: Collection[int], afresh:
     pieces = model.gabarites.pieces
     options = model.options
     shapes = "mixed" if options.fit == OWN else options.shapes or "capsule"
-    locked = [piece for row, piece in enumerate(pieces) if row in locks]
-    free = [piece for row, piece in enumerate(pieces) if row not in locks]
+    locked = [pieces[row] for row in sorted(model.locks)]
+    free = [row for row in range(len(pieces)) if row not in model.locks]
     if not free:
         raise GabaritesError("every piece is locked, so there is nothing to fit")
 
     def work() -> list[Piece]:
         mesh = model.fitted_triangles
         if afresh:
-            return refitted(*mesh, shapes, locked, min(len(free), MOST_PIECES))
-        return polished(*mesh, locked, free)
+            fitted = refitted(*mesh, shapes, locked, min(len(free), MOST_PIECES))
+        else:
+            fitted = polished(*mesh, locked, [pieces[row] for row in free])
+        return [relabelled(piece) if isinstance(piece, Box) else piece for piece in fitted]
 
     def finish(fitted: list[Piece]) -> None:
-        old_names = model.given_names
-        names = (
-            [""] * len(fitted)
-            if afresh
-            else [old_names[row] for row in range(len(pieces)) if row not in locks]
-        )
-        for row in sorted(row for row in locks if row < len(pieces)):
+        rows: list[int | None] = [None] * len(fitted) if afresh else [*free]
+        for row in sorted(model.locks):
             fitted.insert(row, pieces[row])
-            names.insert(row, old_names[row])
+            rows.insert(row, row)
         if model in bench.models:
-            change_pieces(bench, model, fitted, names)
+            change_pieces(bench, model, fitted, rows=rows)
 
     bench.tasks.submit(f"Fitting {model.name}", work, finish)
 
 
 def choose(bench: Workbench, model: Model, vehicle: Vehicle) -> None:
     """Make the model this one vehicle of its file."""
-    refitting.revise(bench, [model], partial(_with_only, vehicle), keep_edits=False)
+    revise(bench, [model], partial(_with_only, vehicle), keep_edits=False)
     if bench.modes.shows_scene:
         bench.tasks.afterwards(partial(_drop_again, bench))
 

@@ -19,11 +19,11 @@ from gabarites.formats.textures import resized
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.draw_jobs import DrawJob
 from gabarites.loading.model import Model
-from gabarites.loading.model_loader import revised
-from gabarites.loading.options import LoadOptions, recommended
+from gabarites.loading.options import LoadOptions
 from gabarites.loading.warnings import LoadWarning, Topic
 from gabarites.scene.io.library import Library
 from gabarites.workbench.remarks import remarks_on
+from gabarites.workbench.state.fit_request import Goal
 from gabarites.workbench.tasks import Tasks
 
 _THUMBNAIL_TEXELS = 256
@@ -36,7 +36,8 @@ class Card:
     remarks: Sequence[LoadWarning]
     gabarites: Gabarites | None = None
     error: float = math.inf  # the mean contact error, in metres
-    has_default_fit: bool = False
+    options: LoadOptions | None = None  # of its fit; None if its pieces were edited
+    goal: Goal | None = None  # which its entry had when it was made
     draw_jobs: tuple[DrawJob, ...] = ()  # for the thumbnail, and dropped once that is drawn
     thumbnail: Image.Image | None = None
 
@@ -61,7 +62,7 @@ class Entry:
     only: tuple[str, ...] | None = None  # which vehicle of a pack it stands for
     card: Card | None = None
     is_stale: bool = True  # whether its card has yet to be made, or made again
-    wants_recommended: bool = False  # whether it is to get the recommended fit whenever it is read
+    goal: Goal | None = None  # the fit that it is to get whenever it is read
 
 
 class Gallery:
@@ -75,6 +76,7 @@ class Gallery:
     def start_with(self, paths: Sequence[Path], options: LoadOptions) -> None:
         """Replace all entries by those of these files, which are to be loaded with these options."""
         self._options = options
+        self.tolerance: float | None = None  # in metres, if that was the last budget to be asked for
         names = distinct_names(paths)
         self._entries = [Entry(absolute(path), name, only=options.only) for path, name in zip(paths, names)]
         self._in_use: list[Model] = []
@@ -138,37 +140,63 @@ class Gallery:
         entry = next((each for each in (*in_view, *self._entries) if each.is_stale), None)
         if entry:
             entry.is_stale = False
-            make = partial(self._make_card, entry, entry.model)
+            make = partial(self._make_card, entry, entry.model, entry.goal)
             self._tasks.submit("", make, partial(setattr, entry, "card"))
 
     def read(self, entry: Entry, library: Library | None = None) -> Model:
         """Read the model of an entry, as its card shows it. One that is to be used is read into a library."""
         model = (library or Library()).load(entry.path, LoadOptions(only=entry.only).over(self._options))
-        if entry.wants_recommended and not model.is_edited:
-            return revised(model, recommended(model.options))
-        return model
+        return entry.goal.reach(model) if entry.goal and not model.is_edited else model
+
+    def options_of(self, entry: Entry) -> LoadOptions | None:
+        """Return the options of an entry's fit, as far as they are known, or None if it was edited."""
+        if entry.model:
+            return None if entry.model.is_edited else entry.model.options
+        if entry.card and (entry.card.options is None or entry.card.goal is entry.goal):
+            return entry.card.options
+        options = entry.card.options if entry.card and entry.card.options else self._options
+        return (entry.goal.change(options) if entry.goal else options).filled()
 
     def has_default_fit(self, entry: Entry) -> bool:
-        """Return whether an entry has the one enclosing capsule. Until it is read, its options must tell."""
-        if entry.model:
-            return _has_default_fit(entry.model)
-        if entry.wants_recommended:
-            return False
-        return entry.card.has_default_fit if entry.card else _is_default_fit(self._options)
+        """Return whether an entry has the one enclosing capsule."""
+        options = self.options_of(entry)
+        return options is not None and _is_default_fit(options)
 
-    def _make_card(self, entry: Entry, model: Model | None) -> Card:
+    def ask(self, entry: Entry, goal: Goal) -> None:
+        """Have an entry fitted to a goal whenever it is read."""
+        options = self.options_of(entry)
+        if options:
+            # It is read afresh each time, so it is given the outcome, and not a change such as "one more".
+            wanted = goal.change(options)
+            fit = LoadOptions(fit=wanted.fit, shapes=wanted.shapes or "capsule", pieces=wanted.pieces)
+            entry.goal = Goal(fit.over, tolerance=goal.tolerance)
+            entry.is_stale |= entry.model is None
+
+    @property
+    def awaiting_fit(self) -> list[Entry]:
+        """The entries that are not in use, and whose cards do not yet show the fit that was asked for."""
+        unused = (each for each in self._entries if each.goal and not each.model)
+        return [each for each in unused if not (each.card and each.card.goal is each.goal)]
+
+    def cancel_fit(self) -> None:
+        """Leave every entry with the fit that its card shows."""
+        self.tolerance = None
+        for entry in self.awaiting_fit:
+            # The one whose card is being made has lost its flag, and must be made again.
+            entry.is_stale = entry.card is None or not entry.is_stale
+        for entry in self._entries:
+            entry.goal = entry.card.goal if entry.card else None
+
+    def _make_card(self, entry: Entry, model: Model | None, goal: Goal | None) -> Card:
         try:
             model = model or self.read(entry)
             error = ErrorGauge(*model.fitted_triangles).measure(model.gabarites).mean
         except GabaritesError as failure:
-            return Card([LoadWarning(str(failure))])
+            return Card([LoadWarning(str(failure))], goal=goal)
         lighter = cache(_lighter)
         draw_jobs = tuple(replace(job, material=lighter(job.material)) for job in model.draw_jobs)
-        return Card(remarks_on(model), model.gabarites, error, _has_default_fit(model), draw_jobs)
-
-
-def _has_default_fit(model: Model) -> bool:
-    return not model.is_edited and _is_default_fit(model.options)
+        options = None if model.is_edited else model.options
+        return Card(remarks_on(model), model.gabarites, error, options, goal, draw_jobs)
 
 
 def _is_default_fit(options: LoadOptions) -> bool:
