@@ -51,7 +51,8 @@ def sketch_principal_axes(sketch: Sketch, box: Box, width: float, is_labelled: b
     sketch.add_dots(box.center + halves, AXIS_COLOURS, 3 * width)
     if is_labelled:
         for word, half, size, colour in zip(("width", "height", "length"), halves, box.size, AXIS_COLOURS):
-            sketch.labels.append(Label(box.center + half, f"{word} {size:.2f} m", colour, lift=0.9))
+            lift = -0.9 if word == "width" else 0.9  # which keeps it off the other two
+            sketch.labels.append(Label(box.center + half, f"{word} {size:.2f} m", colour, lift))
 
 
 def sketch_segments(sketch: Sketch, capsules: Iterable[Capsule]) -> None:
@@ -66,13 +67,12 @@ def sketch_capsule_figures(sketch: Sketch, capsule: Capsule, view_axes: Floats) 
     a, b, radius = capsule
     right, up, backward = view_axes
     length = np.linalg.norm(b - a)
-    start = min(a, b, key=lambda end: (end @ backward).round(3))
+    start, end = sorted((a, b), key=lambda each: (each @ backward).round(3))
     outward = (up - right) / np.sqrt(2)
     if abs((b - a) @ backward) < _END_ON * length:
         outward = np.cross(b - a, backward)
         outward *= np.copysign(1 / np.linalg.norm(outward), outward @ up)
-        middle = (a + b) / 2
-        sketch.labels.append(Label((start + middle) / 2, f"segment {length:.2f} m", WHITE, lift=-1))
+        sketch.labels.append(Label(0.2 * start + 0.8 * end, f"segment {length:.2f} m", WHITE, lift=-1))
     rim = start + radius * outward
     sketch.add_span(np.array([start, rim]), YELLOW, 2)
     sketch.add_dots(rim, YELLOW, 6)

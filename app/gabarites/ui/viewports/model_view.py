@@ -201,7 +201,8 @@ class ModelView:
         sketch_principal_axes(sketch, gabarites.box, 2, is_labelled)
         sketch_segments(sketch, gabarites.capsules)
         first, *others = gabarites.pieces
-        if isinstance(first, Capsule) and not others:
+        has_room = camera.is_orthographic or self.shown != ALL
+        if isinstance(first, Capsule) and not others and has_room:
             sketch_capsule_figures(sketch, first, camera.axes)
         sketch_pivot(sketch, model.stance.to_standing(np.zeros(3)), is_labelled)
 
