@@ -73,7 +73,7 @@ def test_agents_of_many_sizes_share_their_meshes_and_are_picked_at_their_own_siz
     (tmp_path / "run.csv").write_text("\n".join(["t,id,x,y,heading,length,width,height", *rows]))
     scene = Run.load(tmp_path / "run.csv").scene_at(0)
     sketch = Sketch()
-    sketch_subjects(sketch, scene, None, ["capsules"])
+    sketch_subjects(sketch, scene, None, ["pieces"])
     assert (len(batches_of(scene)), len(sketch.volumes)) == (2, 1)
     picked = pick(scene, np.array([189.8, 9, 0]), np.array([0, -1.0, 0]))
     assert (picked.subject.name, picked.point[1]) == ("car19", pytest.approx(2.9, abs=0.1))

@@ -33,14 +33,12 @@ def scene(tmp_path):
 
 
 def edit(viewer, name):
-    """Drags an end of this subject's capsule."""
+    """Moves this subject's capsule."""
     before = viewer.settle()
     viewer.click(*before["on_screen"][name])
-    if "Polish" not in viewer.press("m")["controls"]:
-        viewer.click_on("Edit pieces")
-    x, y = viewer.settle()["handles"][0]
+    x, y = viewer.press("m", "Tab")["views"]["Side"][0]
     viewer.drag((x, y), (x + 25, y - 10))
-    after = viewer.press("s")
+    after = viewer.press("Tab", "s")
     assert after["shapes"][name] != before["shapes"][name]
     return after["shapes"]
 

@@ -54,7 +54,7 @@ def test_a_dropped_table_opens_as_a_run(open_viewer, tmp_path):
     viewer = open_viewer("--count", "2")
     viewer.drop(shutil.copy(MODELS / "demo/replay.csv", tmp_path))
     viewer.until(lambda state: "waiter" in state.get("poses", ()) and not state["busy"])
-    for mode in "mlcs":
+    for mode in "mls":
         assert not viewer.press(mode)["notices"]
     viewer.quit()
 

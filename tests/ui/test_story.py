@@ -49,9 +49,11 @@ def test_from_a_folder_to_a_page(origin, size, open_viewer, tmp_path, request):
 
     viewer.at_ease()
     viewer.send("mousemove", *map(round, before["widest"][0]))
-    viewer.until(lambda state: state["pointed_at"])
+    viewer.at_ease()
+    clicked = viewer.send("click", 1)
+    assert clicked["parts"] and not clicked["unsaved"]
     viewer.photograph()
-    viewer.send("click", 1)
+    viewer.click_on("Leave out of fit")
     narrower = viewer.until(lambda state: state["exclude"])
     assert narrower["size"][0] < 0.94 * before["size"][0] and narrower["size"][2] == before["size"][2]
     viewer.click_on("Recommended")

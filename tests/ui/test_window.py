@@ -48,8 +48,7 @@ def test_camera_overlays_screenshot_and_resize(open_viewer, tmp_path):
     assert zoomed[2] == pytest.approx(0.88 * start[2])
     assert viewer.press("f")["camera"][2] != zoomed[2]
 
-    assert viewer.press(*"123456")["overlays"] == ["aabbs", "axes", "boxes", "contacts", "error"]
-    assert viewer.press("c")["mode"] == "Compare"
+    assert viewer.press(*"123456")["overlays"] == ["aabbs", "boxes", "contacts", "error"]
     viewer.press("F12")
     with Image.open(tmp_path / "gabarites-1.png") as shot:
         assert shot.size == (1024, 640) and len(shot.getcolors(1 << 20)) > 500
@@ -77,7 +76,7 @@ def test_drag_read_the_verdict_edit_undo_save_and_reopen(origin, open_viewer, tm
     viewer.press("m")
     viewer.click_on("Edit pieces")
     before = viewer.until(lambda state: state["error"])
-    x, y = before["handles"][2]
+    x, y = viewer.press("s")["views"]["Side"][2]
     edited = viewer.drag((x, y), (x, y - 20))
     assert edited["capsules"][0][6] > before["capsules"][0][6] + 0.1
     viewer.until(lambda state: state["error"] > before["error"] + 0.2)
@@ -150,8 +149,9 @@ def test_typed_numbers_escape_and_a_new_capsule(open_viewer, tmp_path):
     assert viewer.press("Escape")["selected"] == "van"
     viewer.press("m")
     before = viewer.click_on("Edit pieces")
-    added = viewer.click_on("Add")
-    assert len(added["capsules"]) == 3 and added["handles"] != before["handles"]
+    viewer.click_on("Add...")
+    added = viewer.click_on("A capsule on each side")
+    assert len(added["capsules"]) == 3 and (before["editing"], added["editing"]) == ([0], [2])
     assert not viewer.press("ctrl+z", "ctrl+z")["unsaved"]
     viewer.quit()
 

@@ -2,10 +2,12 @@
 
 import pytest
 
-from gabarites import Gabarites, Scene, TheApp
+from gabarites import Gabarites, Scene
 from gabarites.workbench.actions import arranging, undoing
 from gabarites.workbench.bench import Workbench
+from gabarites.workbench.movers import Program
 from gabarites.workbench.notices import Notices
+from gabarites.workbench.stage import Stage
 
 
 class Gun:
@@ -25,7 +27,7 @@ class Gun:
 @pytest.fixture
 def wound_back():
     gun = Gun()
-    stage = TheApp(gun.scene, on_step=gun.step)._stage
+    stage = Stage(gun.scene, Program(gun.step))
     bench = Workbench(Notices())
     bench.load("", lambda: stage)
     bench.playback._records = True

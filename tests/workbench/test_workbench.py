@@ -146,7 +146,7 @@ def test_a_reload_keeps_unsaved_capsules(my_car):
     reloaded = bench.library.reload(bench.model)
     np.testing.assert_allclose(reloaded.gabarites.array, rows, atol=1e-12)
     assert bench.library.is_unsaved(reloaded)
-    with pytest.raises(GabaritesError, match="from 1 to 16"):
+    with pytest.raises(GabaritesError, match="needs a piece"):
         refitting.change_pieces(bench, bench.model, capsules_of(rows[:0]))
 
 
@@ -171,9 +171,9 @@ def test_a_demo_that_hides_the_colliders_shows_them_in_model():
     bench = bench_with(Path("builtin:sedan.obj"), demo="parking")
     for mode, is_shown in (Mode.SCENE, False), (Mode.MODEL, True), (Mode.SCENE, False):
         bench.modes.current = mode
-        assert ("capsules" in bench.modes.overlays) == is_shown
+        assert ("pieces" in bench.modes.overlays) == is_shown
     bench.restart(None, 0)
-    assert "capsules" in bench.modes.overlays
+    assert "pieces" in bench.modes.overlays
 
 
 def test_the_question_about_unsaved_work_names_it(my_car):

@@ -3,11 +3,13 @@ import trimesh
 
 from gabarites.export.pipeline import Body
 from gabarites.files import Permit
-from gabarites.workbench.actions import browsing
+from gabarites.loading.options import recommended
+from gabarites.workbench.actions import refitting
 from gabarites.workbench.actions.exporting import export_entries, suggested_folder
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.stage import Request
+from gabarites.workbench.state.fit_request import Goal
 
 
 @pytest.mark.parametrize("fits_all", [False, True])
@@ -22,7 +24,7 @@ def test_export_all_writes_the_colliders_of_the_cards_beside_the_opened_folder(f
     bench.gallery.start_with(paths, bench.stage.request.options)
     assert [bool(entry.model) for entry in bench.entries] == [True, False]
     if fits_all:
-        browsing.fit_all(bench)
+        refitting.fit_entries(bench, bench.entries, Goal(recommended))
     for _ in bench.entries:
         bench.gallery.fill(())
 

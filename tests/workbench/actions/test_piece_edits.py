@@ -1,59 +1,74 @@
 import numpy as np
 import pytest
+import trimesh
+from scipy.spatial.transform import Rotation
 
 from gabarites import Box, Capsule, Hull
 from gabarites.fitting.search.layouts import twins_of
 from gabarites.geometry.pieces import corners_of
 from gabarites.workbench.actions.piece_edits import (
     KINDS,
-    centre_of,
+    angles_of,
+    at_angles,
+    boxes_round,
     centred_at,
-    dragged,
-    handles_of,
-    size_of,
-    turned_by,
-    with_copy,
-    with_new,
-    with_piece,
-    without,
+    frame_of,
+    levelled,
+    new_pieces,
+    pulled,
+    relabelled,
+    sized,
+    with_changes,
+    with_twins,
 )
 from stage import capsules_of
 
-UP, SHIFT = np.array([0.0, 1, 0]), np.array([0.2, 0.1, 0.3])
+SHIFT = np.array([0.2, 0.1, 0.3])
 BODY = Box(np.array([0.0, 1, 0]), np.eye(3), np.array([2.0, 1, 4]))
 SPINE, BUMPER = capsules_of([[0, 1, -1, 0, 1, 1, 0.5], [-0.5, 0.4, 2, 0.5, 0.4, 2, 0.3]])
-PIECES = with_new([SPINE, BUMPER, BODY, Hull(corners_of(BODY) / 2)], np.array([2, 1.5, 4]), True)
+PIECES = [SPINE, BUMPER, BODY, Hull(corners_of(BODY) / 2), *new_pieces("capsule", BODY, is_pair=True)]
 
 
-@pytest.mark.parametrize(
-    ("index", "row"), [(0, [0, 1.1, -0.7, 0, 1, 1, 0.5]), (1, [-0.3, 0.5, 2.3, 0.3, 0.5, 2.3, 0.3])]
-)
-def test_a_capsule_that_is_its_own_image_follows_a_dragged_end(index, row):
-    edited = with_piece(PIECES, index, dragged(PIECES[index], 1, SHIFT, UP), True)
-    assert np.hstack(edited[index]) == pytest.approx(row)
-
-
-@pytest.mark.parametrize("index", range(len(PIECES)))
-def test_every_mirrored_edit_leaves_the_set_mirrored(index):
-    piece = PIECES[index]
-    edits = [dragged(piece, handle, SHIFT, UP) for handle in range(len(handles_of(piece, UP)))]
-    edits += [turned_by(piece, np.array([20.0, 10, 5])), centred_at(piece, SHIFT)]
+def test_a_mirrored_edit_changes_the_twin_too():
+    piece = PIECES[4]
+    edits = [sized(piece, 3 * SHIFT), at_angles(piece, np.array([20.0, 10, 0])), centred_at(piece, SHIFT)]
     for edit in [*edits, *(change(piece) for change in KINDS.values())]:
-        assert twins_of(with_piece(PIECES, index, edit, True)) == [0, 1, 2, 3, 5, 4]
-    assert None in twins_of(with_piece(PIECES, index, centred_at(piece, SHIFT), False))
+        assert twins_of(with_changes(PIECES, {4: edit}, True)) == [0, 1, 2, 3, 5, 4]
+    assert twins_of(with_changes(PIECES, {4: edits[0]}, False)) == [0, 1, 2, 3, None, None]
 
 
-def test_dragging_a_side_leaves_the_opposite_one():
-    wider = dragged(BODY, 6, np.array([0, 0, -0.5]), UP)
-    assert (size_of(wider).tolist(), centre_of(wider).tolist()) == ([2, 1, 4.5], [0, 1, -0.25])
+@pytest.mark.parametrize(("is_mirrored", "x", "width"), [(True, 0, 3), (False, 0.25, 2.5)])
+def test_pulling_a_side_leaves_the_opposite_one_unless_that_is_its_mirror_image(is_mirrored, x, width):
+    wider = pulled(BODY, np.array([0.25, 1, 0]), np.array([2.5, 1, 4]), is_mirrored)
+    assert (wider.center.tolist(), wider.size.tolist()) == ([x, 1, 0], [width, 1, 4])
 
 
 def test_a_turn_is_about_the_centre():
-    turned = turned_by(Capsule(np.array([0.0, 1, 0]), np.array([0.0, 1, 2]), 1), 90 * UP)
+    turned = at_angles(Capsule(np.array([0.0, 1, 0]), np.array([0.0, 1, 2]), 1), np.array([0.0, 90, 0]))
     np.testing.assert_allclose([turned.a, turned.b], [[-1, 1, 1], [1, 1, 1]], atol=1e-12)
 
 
-@pytest.mark.parametrize(("index", "is_mirrored", "count"), [(4, True, 2), (4, False, 1), (0, True, 1)])
-def test_twins_are_copied_and_deleted_together(index, is_mirrored, count):
-    assert len(with_copy(PIECES, index, is_mirrored)) == 6 + count
-    assert len(without(PIECES, index, is_mirrored)) == 6 - count
+def test_angles_are_absolute_however_a_fit_named_the_axes():
+    tilted = BODY._replace(axes=Rotation.from_euler("x", 12, degrees=True).as_matrix().T)
+    shuffled = Box(tilted.center, tilted.axes[[2, 0, 1]], tilted.size[[2, 0, 1]])
+    assert angles_of(relabelled(shuffled)) == pytest.approx([12, 0, 0])
+    assert angles_of(at_angles(tilted, np.array([5.0, 20, -7]))) == pytest.approx([5, 20, -7])
+
+
+@pytest.mark.parametrize("piece", [BODY, SPINE, BUMPER])
+def test_levelling_takes_back_a_small_turn(piece):
+    turned = at_angles(piece, angles_of(piece) + np.array([8, -11, 6]))
+    for found, wanted in zip(frame_of(levelled(turned)), frame_of(piece)):
+        np.testing.assert_allclose(found, wanted, atol=1e-9)
+
+
+@pytest.mark.parametrize(("row", "is_mirrored", "rows"), [(4, True, [5, 4]), (4, False, [4]), (0, True, [0])])
+def test_twins_are_copied_and_deleted_together(row, is_mirrored, rows):
+    assert with_twins(PIECES, [row], is_mirrored) == rows
+
+
+def test_a_part_that_leaves_the_middle_free_gets_a_box_on_each_side():
+    forks = [trimesh.creation.box(bounds=[(x - 0.1, 0, 1), (x + 0.1, 0.05, 2)]) for x in (-0.3, 0.3)]
+    boxes = boxes_round(trimesh.util.concatenate(forks).triangles)
+    found = [[*box.center, *box.size] for box in boxes]
+    np.testing.assert_allclose(found, [[x, 0.025, 1.5, 0.2, 0.05, 1] for x in (-0.3, 0.3)], atol=1e-12)

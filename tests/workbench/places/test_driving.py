@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from gabarites import ModelLoader, Scene, TheApp
+from gabarites import ModelLoader, Scene
 from gabarites.workbench.actions import arranging, undoing
 from gabarites.workbench.bench import Workbench
-from gabarites.workbench.movers import Resolver
+from gabarites.workbench.movers import Program, Resolver
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.stage import Request, Stage
 
@@ -88,7 +88,7 @@ def test_the_keys_drive_a_car_in_a_programs_scene_which_is_stepped_only_once():
     scene, model = Scene(ground=True), ModelLoader().load_model_standard("builtin:sedan.obj")
     car, other = scene.add(model), scene.add(model, (50, 0, 0))
     other.velocity = (1, 0, 0)
-    bench = bench_of(TheApp(scene)._stage)
+    bench = bench_of(Stage(scene, Program()))
     bench.selection.select(car)
     hold(bench, 1, steer=1)
     assert car.yaw > 20 and car.position[0] > 0.3 and other.position[0] == pytest.approx(51)
