@@ -3,7 +3,7 @@ import trimesh
 from gabarites import ModelLoader
 
 
-def test_a_loose_piece_is_left_out_by_its_number():
+def test_an_island_is_left_out_by_its_number():
     bounds = [(-1, 0, -2), (1, 1, 2)], [(1.1, 0.5, 0), (1.4, 0.7, 0.2)]
     mesh = trimesh.util.concatenate([trimesh.creation.box(bounds=each) for each in bounds])
     model = ModelLoader(up="y", forward="z", units="m", exclude=["#1", "#7"]).load_model_standard(mesh)
@@ -11,4 +11,4 @@ def test_a_loose_piece_is_left_out_by_its_number():
         True,
         False,
     ]
-    assert "only 2 loose pieces" in model.warnings[0]
+    assert "only 2 islands" in model.warnings[0]

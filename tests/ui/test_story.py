@@ -14,7 +14,7 @@ from gabarites.assets import MODELS
 
 
 def folder_of_cars(origin, tmp_path, request):
-    """Gives the name of the one whose mirrors are loose pieces of its only part."""
+    """Gives the name of the one whose mirrors are islands of its only part."""
     folder = tmp_path / "cars"
     shutil.copytree(
         MODELS, folder, ignore=lambda _, names: [each for each in names if each[:3] not in ("bus", "van")]

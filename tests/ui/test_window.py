@@ -116,7 +116,7 @@ def test_dropped_files_load_reload_and_never_close_the_window(open_viewer, tmp_p
     assert not (tmp_path / "mine.gabarites.toml").exists()
 
 
-def test_add_duplicate_pin_lift_and_delete(open_viewer, tmp_path):
+def test_add_duplicate_make_static_lift_and_delete(open_viewer, tmp_path):
     (tmp_path / "empty.toml").write_text(
         'version = 1\n[table]\nsize = [20, 14]\n[[subject]]\nmodel = "builtin:van.obj"\n'
     )

@@ -71,7 +71,7 @@ def test_winding_back_just_after_an_edit_does_nothing(bench):
     bench.playback.step(skip_pause=True)
     bench.playback.timeline.record()
     bench.selection.select(bench.scene.subjects[0])
-    arranging.toggle_pin(bench)
+    arranging.toggle_static(bench)
     bench.playback.wind_to(0)
     assert bench.scene.subjects[0].static and not bench.playback.paused
 

@@ -49,7 +49,7 @@ class CollisionShape(NamedTuple):
     """A collision shape that a file brings, in the same coordinates as its mesh.
 
     A sphere is a capsule whose ends coincide. Where the file gives triangles, which may be concave or in
-    several loose pieces, `piece` is the hull of their vertices and `faces` indexes those vertices.
+    several islands, `piece` is the hull of their vertices and `faces` indexes those vertices.
     """
 
     name: str
@@ -128,7 +128,7 @@ class Mesh:
         return firsts[numbers][self.faces]
 
     @cached_property
-    def loose_pieces(self) -> Indices:
+    def islands(self) -> Indices:
         """Return each triangle's connected component. They are numbered in the order of the file."""
         return connected_components(self.welded_faces)
 

@@ -173,7 +173,7 @@ def placed_link(link: StoredLink, origin: Floats, axis: Floats, stance: Stance) 
 def trailer_warning(mesh: Mesh, standing: Standing, parts: WheelParts) -> LoadWarning | None:
     """Return a warning, whose fix adds the hitch, if the mesh is a vehicle with a trailer behind it.
 
-    That takes two long gaps between axles, and no loose piece that runs from the first axle over both.
+    That takes two long gaps between axles, and no island that runs from the first axle over both.
     """
     axles = axles_of(parts.wheels)
     places = np.array([axle[0].center[2] for axle in axles])
@@ -183,8 +183,8 @@ def trailer_warning(mesh: Mesh, standing: Standing, parts: WheelParts) -> LoadWa
         return None
     last = gaps[1]  # the tractor's last axle
     points = standing.stance.to_standing(mesh.vertices)
-    lows, highs = component_bounds(points, mesh.faces, mesh.loose_pieces)
-    is_drawn = np.bincount(mesh.loose_pieces, standing.drawn) > 0
+    lows, highs = component_bounds(points, mesh.faces, mesh.islands)
+    is_drawn = np.bincount(mesh.islands, standing.drawn) > 0
     is_towed = is_drawn & (lows[:, 2] < places[last : last + 2].mean())
     front = highs[is_towed, 2].max(initial=-np.inf)
     if not places[last + 1] + _APART * radius / 2 < front < places[0] - 2 * radius:
@@ -195,7 +195,7 @@ def trailer_warning(mesh: Mesh, standing: Standing, parts: WheelParts) -> LoadWa
     if not is_tractor.any():
         return None
     is_towed |= is_drawn & (is_over | ((lows + highs)[:, 2] / 2 < lows[is_tractor, 2].min()))
-    chosen = is_towed[mesh.loose_pieces]
+    chosen = is_towed[mesh.islands]
     hitch = _hitch(
         points[mesh.faces[chosen]].reshape(-1, 3), [each for axle in axles[: last + 1] for each in axle]
     )
@@ -206,8 +206,8 @@ def trailer_warning(mesh: Mesh, standing: Standing, parts: WheelParts) -> LoadWa
 
 
 def _patterns_for(mesh: Mesh, chosen: Mask) -> list[str]:
-    """Return patterns for these loose pieces: the names of whole parts if those will do, and else numbers."""
+    """Return patterns for these islands: the names of whole parts if those will do, and else numbers."""
     names = [glob.escape(mesh.part_names[part]) for part in np.unique(mesh.face_parts[chosen])]
     if np.array_equal(faces_matching(mesh, "", names)[0], chosen):
         return names
-    return [f"#{number}" for number in np.unique(mesh.loose_pieces[chosen])]
+    return [f"#{number}" for number in np.unique(mesh.islands[chosen])]

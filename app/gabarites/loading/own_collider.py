@@ -149,7 +149,7 @@ def _collided_parts(source: SourceFile) -> list[int]:
 
 
 def _pieces_of_part(mesh: Mesh, part: int, stem: str) -> Iterator[NamedPiece]:
-    """Yield a piece for each loose piece of a part, as Unreal does, or one for all if they are too many."""
+    """Yield a piece for each island of a part, as Unreal does, or one for all if they are too many."""
     name = mesh.part_names[part]
     faces = mesh.welded_faces[mesh.face_parts == part]
     if not len(faces):
@@ -157,14 +157,14 @@ def _pieces_of_part(mesh: Mesh, part: int, stem: str) -> Iterator[NamedPiece]:
     if _ONE_HULL.search(name):
         yield NamedPiece(name, piece_of(mesh.vertices[np.unique(faces)], is_named_hull=True))
         return
-    groups = _loose_pieces(faces)
+    groups = _islands(faces)
     if len(groups) > MOST_NAMED_PIECES:
         groups = [faces]
     yield from _numbered(stem if name == "default" else name, mesh.vertices, groups)
 
 
 def _pieces_of_shape(shape: CollisionShape) -> list[NamedPiece]:
-    """Return a shape's piece. A mesh of loose pieces that are all convex gives one for each."""
+    """Return a shape's piece. A mesh of islands that are all convex gives one for each."""
     if not isinstance(shape.piece, Hull):
         return [NamedPiece(shape.name, shape.piece)]
     points = shape.piece.vertices
@@ -172,7 +172,7 @@ def _pieces_of_shape(shape: CollisionShape) -> list[NamedPiece]:
         return [NamedPiece(shape.name, hull_of(points))]
     numbers, firsts = distinct_rows(points + 0.0)
     faces = firsts[numbers][shape.faces]
-    groups = _loose_pieces(faces)
+    groups = _islands(faces)
     is_decomposed = len(groups) <= MOST_NAMED_PIECES and all(
         _is_closed(group) and concavity(points, group) < _CONCAVE for group in groups
     )
@@ -188,7 +188,7 @@ def _numbered(name: str, points: Floats, groups: list[Indices]) -> Iterator[Name
         yield NamedPiece(f"{name} {number}" if len(groups) > 1 else name, piece, was_concave)
 
 
-def _loose_pieces(faces: Indices) -> list[Indices]:
+def _islands(faces: Indices) -> list[Indices]:
     """Split triangles into their connected components."""
     numbers = connected_components(faces)
     order: Ints = np.argsort(numbers, kind="stable")

@@ -97,26 +97,26 @@ def parts_matching(mesh: Mesh, flag: str, patterns: Sequence[str]) -> tuple[Mask
     return chosen, warnings
 
 
-def loose_number(pattern: str) -> int | None:
-    """Return the number of the loose piece that a pattern such as #12 names, or None for any other."""
+def island_number(pattern: str) -> int | None:
+    """Return the number of the island that a pattern such as #12 names, or None for any other."""
     return int(pattern[1:]) if re.fullmatch(r"#[0-9]{1,9}", pattern) else None
 
 
 def faces_matching(mesh: Mesh, flag: str, patterns: Sequence[str]) -> tuple[Mask, list[str]]:
-    """Mark the triangles of the parts and loose pieces that the patterns name, and warn of any misses.
+    """Mark the triangles of the parts and islands that the patterns name, and warn of any misses.
 
-    A part that is really called #12 comes before the loose piece of that number.
+    A part that is really called #12 comes before the island of that number.
     """
-    numbers = {each: loose_number(each) for each in patterns if each not in mesh.part_names}
-    loose = {each: number for each, number in numbers.items() if number is not None}
-    parts, warnings = parts_matching(mesh, flag, [each for each in patterns if each not in loose])
-    if not loose:
+    numbers = {each: island_number(each) for each in patterns if each not in mesh.part_names}
+    islands = {each: number for each, number in numbers.items() if number is not None}
+    parts, warnings = parts_matching(mesh, flag, [each for each in patterns if each not in islands])
+    if not islands:
         return parts[mesh.face_parts], warnings
-    count = int(mesh.loose_pieces.max()) + 1
+    count = int(mesh.islands.max()) + 1
     warnings += [
-        f"{flag} {each!r}: the mesh has only {count} loose pieces" for each in loose if loose[each] >= count
+        f"{flag} {each!r}: the mesh has only {count} islands" for each in islands if islands[each] >= count
     ]
-    return parts[mesh.face_parts] | np.isin(mesh.loose_pieces, list(loose.values())), warnings
+    return parts[mesh.face_parts] | np.isin(mesh.islands, list(islands.values())), warnings
 
 
 def left_out_warning(mesh: Mesh, faces: Mask, reason: str) -> LoadWarning | None:

@@ -212,11 +212,11 @@ def _edit_commands(ui: UiState) -> Commands:
         "delete": on_piece_or_selection(
             "Delete", "Del", "Delete the selection", model_view.editor.delete, arranging.delete
         ),
-        "pin": Command(
-            "Pin",
+        "static": Command(
+            "Static",
             "K",
             "Make the selection static, so that nothing pushes it",
-            partial(arranging.toggle_pin, bench),
+            partial(arranging.toggle_static, bench),
             lambda: bench.selection.subject and bench.selection.subject.static,
             has_selection,
         ),

@@ -47,7 +47,7 @@ def edit_at_random(bench, random):
     elif way == 5:
         undoing.undo(bench)
     elif way == 6:
-        arranging.toggle_pin(bench)
+        arranging.toggle_static(bench)
     else:
         refitting.change_pieces(bench, model, capsules_of(random.uniform(0.1, 2, (random.integers(1, 4), 7))))
 

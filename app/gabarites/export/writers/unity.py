@@ -34,7 +34,7 @@ _CLASS_IDS = {
     "WheelCollider": 146,
     "PrefabInstance": 1001,
 }
-# File IDs within an imported model. Its .meta file pins all but the first, which every model has.
+# File IDs within an imported model. Its .meta file fixes all but the first, which every model has.
 _MODEL_PREFAB = 100100000
 _MODEL_OBJECT = 100000
 _MODEL_TRANSFORM = 400000

@@ -46,19 +46,19 @@ class BodyMasks(NamedTuple):
 
 
 def find_body(
-    vertices: Floats, faces: Indices, pieces: Indices, parts: Indices, names: Sequence[str]
+    vertices: Floats, faces: Indices, islands: Indices, parts: Indices, names: Sequence[str]
 ) -> BodyMasks:
-    """Sort triangles into body, ground and strays. `pieces` and `parts` number each triangle's own."""
+    """Sort triangles into body, ground and strays. `islands` and `parts` number each triangle's own."""
     areas = face_normals_and_areas(vertices, faces)[1]
     body = np.ones(len(faces), bool)
     ground = np.zeros(len(faces), bool)
     warnings: list[LoadWarning] = []
     for _ in range(_ROUNDS):
-        found = _ground(vertices, faces, areas, body, (parts, pieces))
+        found = _ground(vertices, faces, areas, body, (parts, islands))
         if found is not None:
             ground |= found
         else:
-            found = _strays(vertices, faces, areas, body, pieces)
+            found = _strays(vertices, faces, areas, body, islands)
             if found is None:
                 break
             warnings += _stray_warnings(np.unique(parts[found]), parts[body & ~found], names)
@@ -87,7 +87,7 @@ def _stray_warnings(strays: Indices, in_body: Indices, names: Sequence[str]) -> 
 def _ground(
     vertices: Floats, faces: Indices, areas: Floats, body: Mask, groupings: Sequence[Indices]
 ) -> Mask | None:
-    """Mark the largest part or piece if it is a sheet that reaches out all round the rest, or dwarfs it."""
+    """Mark the largest part or island if it is a sheet that reaches out all round the rest, or dwarfs it."""
     for groups in groupings:
         shares = np.bincount(groups, np.where(body, areas, 0))
         suspect = body & (groups == shares.argmax())
@@ -114,12 +114,12 @@ def _ground(
     return None
 
 
-def _strays(vertices: Floats, faces: Indices, areas: Floats, body: Mask, pieces: Indices) -> Mask | None:
-    """Mark the pieces that a wide gap cuts off from the main cluster, along a principal direction."""
-    numbers = (np.cumsum(np.bincount(pieces[body]) > 0) - 1)[pieces[body]]
+def _strays(vertices: Floats, faces: Indices, areas: Floats, body: Mask, islands: Indices) -> Mask | None:
+    """Mark the islands that a wide gap cuts off from the main cluster, along a principal direction."""
+    numbers = (np.cumsum(np.bincount(islands[body]) > 0) - 1)[islands[body]]
     if not numbers.any():
         return None
-    # A piece weighs its share of the area plus its share of the triangles, so all together weigh 2.
+    # An island weighs its share of the area plus its share of the triangles, so all together weigh 2.
     # Area alone would favour a large plain box over a small detailed car.
     weights = np.bincount(numbers, areas[body] / (areas[body].sum() or 1) + 1 / len(numbers))
     lows, highs = component_bounds(vertices, faces[body], numbers)
@@ -127,7 +127,7 @@ def _strays(vertices: Floats, faces: Indices, areas: Floats, body: Mask, pieces:
     for axes in (by_area, spread_axes((lows + highs) / 2)):
         lows, highs = component_bounds(vertices @ axes.T, faces[body], numbers)
         near = _cluster_around(int(weights.argmax()), lows, highs)
-        if weights[near].sum() < 1:  # the heaviest piece was itself a stray
+        if weights[near].sum() < 1:  # the heaviest island was itself a stray
             near = _cluster_around(int(np.where(near, 0, weights).argmax()), lows, highs)
         if not near.all() and weights[near].sum() >= 1:
             found = body.copy()
@@ -137,7 +137,7 @@ def _strays(vertices: Floats, faces: Indices, areas: Floats, body: Mask, pieces:
 
 
 def _cluster_around(seed: int, lows: Floats, highs: Floats) -> Mask:
-    """Grow a cluster from one piece by every piece within the gap of its box, until there is none."""
+    """Grow a cluster from one island by every island within the gap of its box, until there is none."""
     near = np.arange(len(lows)) == seed
     while True:
         low, high = lows[near].min(axis=0), highs[near].max(axis=0)

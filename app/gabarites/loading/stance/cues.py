@@ -66,7 +66,7 @@ _LONGEST_FOOTPRINT = 0.75  # the share of its length that is near the ground
 class PosedSamples(NamedTuple):
     """Samples of a vehicle's surface, stood one way: centred on its box, with Y up and Z along it.
 
-    `wheels` has a row of z and radius for each round piece that it would stand on.
+    `wheels` has a row of z and radius for each round island that it would stand on.
     """
 
     points: Floats

@@ -15,9 +15,9 @@ from gabarites.loading.selection import listed, parts_matching
 from gabarites.loading.warnings import LoadWarning, Topic
 
 NO_OBJECT = -1
-# A loose piece that spans this share of the whole along every axis leaves no room for another object.
+# An island that spans this share of the whole along every axis leaves no room for another object.
 _ONE_BODY = 0.7
-_CELL = 0.025  # of the largest loose piece's size: pieces that share a cell of this size touch
+_CELL = 0.025  # of the largest island's size: islands that share a cell of this size touch
 _SAMPLES = 40_000  # points by area, and as many by triangle
 _MOST_CLUSTERS = 2000  # more than this is no pack, but a cloud
 _WITHIN = 0.3  # of a cluster's least side: a smaller one whose centre is this near its box is a part of it
@@ -27,17 +27,17 @@ _SEPARATORS = " _-./:"
 _SHORTEST_NAME = 3  # characters that part names must share to count as their vehicle's name
 
 
-def separate_objects(vertices: Floats, faces: Indices, pieces: Indices) -> Indices:
+def separate_objects(vertices: Floats, faces: Indices, islands: Indices) -> Indices:
     """Return the number of each triangle's object, in the order of the file, or `NO_OBJECT` for a small one.
 
-    `pieces` numbers each triangle's loose piece.
+    `islands` numbers each triangle's island.
     """
-    pieces = distinct_rows(pieces[:, None])[0]
-    lows, highs = component_bounds(vertices, faces, pieces)
+    islands = distinct_rows(islands[:, None])[0]
+    lows, highs = component_bounds(vertices, faces, islands)
     sizes = highs - lows
     if (sizes >= _ONE_BODY * (highs.max(axis=0) - lows.min(axis=0))).all(axis=1).any():
         return np.zeros(len(faces), np.int32)
-    clusters = _touching(vertices, faces, pieces, _CELL * np.linalg.norm(sizes, axis=1).max())
+    clusters = _touching(vertices, faces, islands, _CELL * np.linalg.norm(sizes, axis=1).max())
     if clusters.max() >= _MOST_CLUSTERS:
         return np.zeros(len(faces), np.int32)
     hosts = _hosts(*component_bounds(vertices, faces, clusters))[clusters]
@@ -47,21 +47,21 @@ def separate_objects(vertices: Floats, faces: Indices, pieces: Indices) -> Indic
     return objects
 
 
-def _touching(vertices: Floats, faces: Indices, pieces: Indices, cell: float) -> Indices:
-    """Return each triangle's cluster: the loose pieces that are linked through the cells of two grids."""
-    firsts = distinct_rows(pieces[:, None])[1]
+def _touching(vertices: Floats, faces: Indices, islands: Indices, cell: float) -> Indices:
+    """Return each triangle's cluster: the islands that are linked through the cells of two grids."""
+    firsts = distinct_rows(islands[:, None])[1]
     ends = np.cumsum(face_normals_and_areas(vertices, faces)[1])
     by_area = np.searchsorted(ends, np.arange(_SAMPLES) / _SAMPLES * ends[-1])
     by_triangle = np.arange(0, len(faces), 1 + len(faces) // _SAMPLES)
     rows = np.concatenate([firsts, by_area, by_triangle]).astype(np.int64)
     weights = np.random.default_rng(0).dirichlet(np.ones(3), len(rows))
     points = np.einsum("nc,nca->na", weights, vertices[faces[rows]]) / cell
-    links = [pieces[rows]]
+    links = [islands[rows]]
     # The second grid is offset by half a cell, so that no wall between cells parts two near points.
     for offset in (0, 0.5):
         links.append(distinct_rows(np.floor(points + offset) + 0.0)[0] + links[-1].max() + 1)
     clusters = connected_components(np.column_stack(links).astype(np.int32))
-    return clusters[: len(firsts)][pieces]
+    return clusters[: len(firsts)][islands]
 
 
 def _hosts(lows: Floats, highs: Floats) -> Indices:

@@ -57,19 +57,19 @@ def survey_mesh(source: SourceFile, surveyed: Mask) -> Survey:
     """Find the body among the marked triangles, and score the frames that it could stand in."""
     mesh = source.mesh
     faces = mesh.welded_faces[surveyed]
-    pieces = np.zeros(len(surveyed), np.int32)
-    pieces[surveyed] = connected_components(faces)
-    found = find_body(mesh.vertices, faces, pieces[surveyed], mesh.face_parts[surveyed], mesh.part_names)
+    islands = np.zeros(len(surveyed), np.int32)
+    islands[surveyed] = connected_components(faces)
+    found = find_body(mesh.vertices, faces, islands[surveyed], mesh.face_parts[surveyed], mesh.part_names)
     body = surveyed.copy()
     body[surveyed] = found.body
     ground = np.zeros_like(surveyed)
     ground[surveyed] = found.ground
-    frames = _frames_of(source, body, pieces)
+    frames = _frames_of(source, body, islands)
 
     above = surveyed & ~ground
     objects = np.full(len(surveyed), NO_OBJECT, np.int32)
-    objects[above] = separate_objects(mesh.vertices, mesh.welded_faces[above], pieces[above])
-    pack = _pack_among(source, objects, pieces)
+    objects[above] = separate_objects(mesh.vertices, mesh.welded_faces[above], islands[above])
+    pack = _pack_among(source, objects, islands)
     if pack is None:
         # Under anything but a vehicle, a floor belongs to the model.
         ground &= frames.proportions is not None
@@ -79,8 +79,8 @@ def survey_mesh(source: SourceFile, surveyed: Mask) -> Survey:
     return Survey(surveyed, body, ground, pack.frames, (), pack.numbers, pack.largest)
 
 
-def _frames_of(source: SourceFile, chosen: Mask, pieces: Indices) -> Frames:
-    """Score the frames that the marked triangles could stand in. `pieces` numbers their loose pieces."""
+def _frames_of(source: SourceFile, chosen: Mask, islands: Indices) -> Frames:
+    """Score the frames that the marked triangles could stand in. `islands` numbers their islands."""
     mesh = source.mesh
     used, faces = keep_used(mesh.welded_faces[chosen], len(mesh.vertices))
     vertices = mesh.vertices[used] - mesh.vertices[used.argmax()]
@@ -92,12 +92,12 @@ def _frames_of(source: SourceFile, chosen: Mask, pieces: Indices) -> Frames:
     lows, highs = component_bounds(vertices, faces, parts)
     present = np.unique(parts)
     front = named_front([mesh.part_names[part] for part in present], (lows[present] + highs[present]) / 2)
-    # A wheel that touches the body is still a piece of its own if it is a part of its own.
-    pieces = distinct_rows(np.column_stack([pieces[chosen], parts]))[0]
-    return score_frames(vertices, faces, pieces, principal_axes(vertices, faces), front, source.convention)
+    # A wheel that touches the body is still an island of its own if it is a part of its own.
+    islands = distinct_rows(np.column_stack([islands[chosen], parts]))[0]
+    return score_frames(vertices, faces, islands, principal_axes(vertices, faces), front, source.convention)
 
 
-def _pack_among(source: SourceFile, objects: Indices, pieces: Indices) -> _Pack | None:
+def _pack_among(source: SourceFile, objects: Indices, islands: Indices) -> _Pack | None:
     """Return the separate objects that are vehicles, or None unless there are two."""
     if objects.max() < 1:
         return None
@@ -105,7 +105,7 @@ def _pack_among(source: SourceFile, objects: Indices, pieces: Indices) -> _Pack 
     is_placed = objects != NO_OBJECT
     lows, highs = component_bounds(mesh.vertices, mesh.faces[is_placed], objects[is_placed])
     by_size = np.argsort(-np.linalg.norm(highs - lows, axis=1), kind="stable").tolist()
-    tried = {row: _frames_of(source, objects == row, pieces) for row in by_size[:_MOST_TRIED]}
+    tried = {row: _frames_of(source, objects == row, islands) for row in by_size[:_MOST_TRIED]}
     vehicles = [
         row for row, frames in tried.items() if frames.proportions and frames.proportions.width > _NARROWEST
     ]

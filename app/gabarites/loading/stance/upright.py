@@ -22,11 +22,11 @@ from gabarites.loading.stance.cues import (
 )
 from gabarites.loading.stance.units import Guess, Proportions
 from gabarites.loading.warnings import Fix, LoadWarning, Topic
-from gabarites.loading.wheels.round_pieces import (
-    LoosePieces,
+from gabarites.loading.wheels.round_islands import (
+    Islands,
     may_reach_the_ground,
     on_the_ground,
-    round_pieces,
+    round_islands,
 )
 
 # Files are mostly Y up or Z up, and those that are Y up mostly face +Z. This only settles near ties.
@@ -67,7 +67,7 @@ class Frames(NamedTuple):
 def score_frames(
     vertices: Floats,
     faces: Indices,
-    pieces: Indices,
+    islands: Indices,
     principal: PrincipalAxes,
     named_front: Floats,
     convention: Convention,
@@ -82,8 +82,8 @@ def score_frames(
     size = np.maximum(high - low, _THINNEST * (high - low).max())
     points = principal.samples.points @ principal.axes.T - middle
     normals = principal.samples.normals @ principal.axes.T
-    loose = LoosePieces.of(corners - middle, faces, pieces)
-    circles_by_axle = [_circles(loose, axle) for axle in range(3)]
+    measured = Islands.of(corners - middle, faces, islands)
+    circles_by_axle = [_circles(measured, axle) for axle in range(3)]
     usual_up = _USUAL_UP + _PROMISED_UP if convention.is_y_up else _USUAL_UP
     usual_forward = _USUAL_FORWARD + _PROMISED_FORWARD if convention.faces_z else _USUAL_FORWARD
     usual_forward = usual_forward + _NAMES_WORTH * named_front / size.max()
@@ -125,17 +125,17 @@ def score_frames(
     return Frames(axes, totals, proportions if is_vehicle(pose, symmetry) else None)
 
 
-def _circles(pieces: LoosePieces, axle: int) -> tuple[Floats, Floats]:
-    """Return the centres and radii of the pieces that could be wheels if the axles lay along this axis."""
-    sides = np.delete(pieces.highs - pieces.lows, axle, axis=1)
+def _circles(islands: Islands, axle: int) -> tuple[Floats, Floats]:
+    """Return the centres and radii of the islands that could be wheels if the axles lay along this axis."""
+    sides = np.delete(islands.highs - islands.lows, axle, axis=1)
     radii = sides.max(axis=1) / 2
     to_box = np.delete(
-        np.minimum(pieces.lows - pieces.low, pieces.low + pieces.size - pieces.highs), axle, axis=1
+        np.minimum(islands.lows - islands.low, islands.low + islands.size - islands.highs), axle, axis=1
     )
-    length = pieces.size.max()
+    length = islands.size.max()
     among = may_reach_the_ground(to_box.min(axis=1), radii, length) & (radii > _SMALLEST_WHEEL * length)
-    discs = round_pieces(pieces, axle, among)
-    rows = [disc.piece for disc in discs if disc.piece is not None]
+    discs = round_islands(islands, axle, among)
+    rows = [disc.island for disc in discs if disc.island is not None]
     return np.reshape([disc.center for disc in discs], (-1, 3)), radii[rows]
 
 

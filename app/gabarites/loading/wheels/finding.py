@@ -7,12 +7,12 @@ import numpy as np
 
 from gabarites.kernels.types import Floats
 from gabarites.loading.wheels.outline import Underside, outline_discs, underside_of
-from gabarites.loading.wheels.round_pieces import (
+from gabarites.loading.wheels.round_islands import (
     Disc,
-    LoosePieces,
+    Islands,
     may_reach_the_ground,
     on_the_ground,
-    round_pieces,
+    round_islands,
 )
 from gabarites.vehicle.wheels import Wheel, axles_of, is_one_bogie
 
@@ -48,31 +48,35 @@ _TRAILER_TRACK = 0.5
 _WIDE_TRACK = 0.6  # a car's track is wider than this, and a railway's narrower
 
 
-def find_tyres(pieces: LoosePieces) -> list[Disc]:
+def find_tyres(islands: Islands) -> list[Disc]:
     """Return a disc for each wheel that a mesh in the standing frame rests on."""
-    floor = pieces.low[1]
-    size = pieces.size
+    floor = islands.low[1]
+    size = islands.size
     if size.min() <= 0:
         return []
-    half_heights = (pieces.highs - pieces.lows)[:, 1] / 2
-    discs = round_pieces(pieces, among=may_reach_the_ground(pieces.lows[:, 1] - floor, half_heights, size[2]))
-    underside = underside_of(pieces.points, pieces.faces, pieces.low[2], pieces.low[2] + size[2])
-    discs += outline_discs(pieces, underside, discs)
+    half_heights = (islands.highs - islands.lows)[:, 1] / 2
+    discs = round_islands(
+        islands, among=may_reach_the_ground(islands.lows[:, 1] - floor, half_heights, size[2])
+    )
+    underside = underside_of(islands.points, islands.faces, islands.low[2], islands.low[2] + size[2])
+    discs += outline_discs(islands, underside, discs)
     hubs = np.array([disc.center[1:] for disc in discs])
     grounded = on_the_ground(hubs, np.array([disc.radius for disc in discs]), floor)
-    middle = pieces.low[0] + size[0] / 2
-    sides = [side for row in grounded for side in _split_wheelset(discs[row], pieces, middle)]
+    middle = islands.low[0] + size[0] / 2
+    sides = [side for row in grounded for side in _split_wheelset(discs[row], islands, middle)]
     tyres = _merged(sides, middle)
-    tyres += list(_fused_opposites(tyres, pieces, middle))
-    return tyres if tyres and _could_carry(tyres, pieces, underside) else []
+    tyres += list(_fused_opposites(tyres, islands, middle))
+    return tyres if tyres and _could_carry(tyres, islands, underside) else []
 
 
-def _split_wheelset(disc: Disc, pieces: LoosePieces, middle: float) -> Iterator[Disc]:
+def _split_wheelset(disc: Disc, islands: Islands, middle: float) -> Iterator[Disc]:
     """Yield the tyres of a disc that holds an axle or half of one as well, or else the disc itself."""
     if disc.width < disc.radius:
         yield disc
         return
-    spans = _tread_spans(disc, pieces) or [(disc.center[0] - disc.width / 2, disc.center[0] + disc.width / 2)]
+    spans = _tread_spans(disc, islands) or [
+        (disc.center[0] - disc.width / 2, disc.center[0] + disc.width / 2)
+    ]
     if abs(disc.center[0] - middle) > disc.width / 4:
         if disc.axis[0] < 1 or spans[-1][1] - spans[0][0] > disc.width - _LONGEST_HUB * disc.radius:
             yield disc
@@ -86,15 +90,15 @@ def _split_wheelset(disc: Disc, pieces: LoosePieces, middle: float) -> Iterator[
             yield disc._replace(center=np.array([(left + right) / 2, *disc.center[1:]]), width=right - left)
 
 
-def _tread_spans(disc: Disc, pieces: LoosePieces) -> list[tuple[float, float]]:
+def _tread_spans(disc: Disc, islands: Islands) -> list[tuple[float, float]]:
     """Return the stretches along X over which the lowest part of a disc has a tread."""
-    faces = pieces.faces if disc.piece is None else pieces.faces[pieces.numbers == disc.piece]
-    offsets = (pieces.points[:, 1:] - disc.center[1:]) / disc.radius
+    faces = islands.faces if disc.island is None else islands.faces[islands.numbers == disc.island]
+    offsets = (islands.points[:, 1:] - disc.center[1:]) / disc.radius
     reaches = np.hypot(*offsets.T)
     is_tread = (reaches > _TREAD[0]) & (reaches < _TREAD[1])
     is_lowest = offsets[:, 0] < -_TREAD[0]
     faces = faces[is_tread[faces[:, 0]]]
-    across = pieces.points[faces[is_tread[faces].all(axis=1) & is_lowest[faces].any(axis=1)], 0]
+    across = islands.points[faces[is_tread[faces].all(axis=1) & is_lowest[faces].any(axis=1)], 0]
     if not len(across):
         return []
     order = across.min(axis=1).argsort()
@@ -138,24 +142,24 @@ def _widened(tyre: Disc, other: Disc) -> Disc:
     return tyre._replace(center=tyre.center + (start + end) / 2 * tyre.axis, width=end - start)
 
 
-def _fused_opposites(tyres: list[Disc], pieces: LoosePieces, middle: float) -> Iterator[Disc]:
+def _fused_opposites(tyres: list[Disc], islands: Islands, middle: float) -> Iterator[Disc]:
     """Yield the wheels that are joined to the body, opposite loose ones that have no partner."""
     for tyre in tyres:
         offset = tyre.center[0] - middle
-        mirrored = tyre._replace(center=tyre.center - (2 * offset, 0, 0), axis=np.eye(3)[0], piece=None)
+        mirrored = tyre._replace(center=tyre.center - (2 * offset, 0, 0), axis=np.eye(3)[0], island=None)
         if abs(offset) < tyre.width / 2 or any(_are_one_wheel(other, mirrored, middle) for other in tyres):
             continue
         if any(
             abs((left + right) / 2 - mirrored.center[0]) < tyre.width / 2
-            for left, right in _tread_spans(mirrored, pieces)
+            for left, right in _tread_spans(mirrored, islands)
         ):
             yield mirrored
 
 
-def _could_carry(tyres: list[Disc], pieces: LoosePieces, underside: Underside) -> bool:
+def _could_carry(tyres: list[Disc], islands: Islands, underside: Underside) -> bool:
     """Return whether the vehicle could roll on these, as a bare body cannot on its brakes or its silencer."""
     track, _, wheelbase = np.ptp([tyre.center for tyre in tyres], axis=0).tolist()
-    width, height, length = pieces.size.tolist()
+    width, height, length = islands.size.tolist()
     largest = max(tyres, key=lambda tyre: tyre.radius)
     radius = largest.radius
     is_bike = track < radius and radius > _SMALLEST_BIKE_WHEEL * length
@@ -164,7 +168,7 @@ def _could_carry(tyres: list[Disc], pieces: LoosePieces, underside: Underside) -
 
     has_wheelbase = wheelbase > _SHORTEST_WHEELBASE * length
     is_well_clear = _share_scraping(tyres, underside, _AMPLE_CLEARANCE) < _LITTLE_SCRAPING
-    if all(tyre.piece is None for tyre in tyres):  # an outline is weaker evidence than a round piece
+    if all(tyre.island is None for tyre in tyres):  # an outline is weaker evidence than a round island
         return has_wheelbase and is_well_clear
     is_clear = _share_scraping(tyres, underside, _CLEARANCE) < _MOST_SCRAPING
     if not has_wheelbase:  # a trailer has all its wheels in one place
@@ -175,11 +179,11 @@ def _could_carry(tyres: list[Disc], pieces: LoosePieces, underside: Underside) -
     is_brake_sized = radius < (_LARGEST_BRAKE_DISC if is_thin else _LARGEST_BRAKE_DRUM) * length
     if is_car_like and is_brake_sized:
         return False
-    return is_clear or _is_lowest(largest, pieces) or not (is_thin or is_brake_sized)
+    return is_clear or _is_lowest(largest, islands) or not (is_thin or is_brake_sized)
 
 
-def _is_lowest(tyre: Disc, pieces: LoosePieces) -> bool:
-    return bool(tyre.bottom - pieces.low[1] < _CLEARANCE * tyre.radius)
+def _is_lowest(tyre: Disc, islands: Islands) -> bool:
+    return bool(tyre.bottom - islands.low[1] < _CLEARANCE * tyre.radius)
 
 
 def _share_scraping(tyres: list[Disc], underside: Underside, clearance: float) -> float:

@@ -1,6 +1,6 @@
 """The underside of a standing mesh as it is seen from the side, and the circles that fit it.
 
-These circles find the wheels that are no loose piece: those fused to the body, or made of many scraps.
+These circles find the wheels that are no island: those fused to the body, or made of many scraps.
 """
 
 import math
@@ -11,7 +11,7 @@ import numpy as np
 
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats, Floats1, Floats2, Indices, Indices2, Mask
-from gabarites.loading.wheels.round_pieces import LARGEST_WHEEL, SMALLEST_WHEEL, Disc, LoosePieces
+from gabarites.loading.wheels.round_islands import LARGEST_WHEEL, SMALLEST_WHEEL, Disc, Islands
 
 _STATIONS = 1024
 _HIGHEST_FOOT = 0.02  # of the length, above the lowest point: a tilted vehicle has one end in the air
@@ -61,15 +61,15 @@ def _lower(points: Floats2, faces: Indices2, start: float, step: float, heights:
                     heights[station] = min(heights[station], points[a, 1] + slope * (station - first))
 
 
-def outline_discs(pieces: LoosePieces, underside: Underside, known: Sequence[Disc]) -> list[Disc]:
+def outline_discs(islands: Islands, underside: Underside, known: Sequence[Disc]) -> list[Disc]:
     """Return a disc for each round foot of the outline that is not the bottom of a `known` disc."""
-    highest = pieces.low[1] + _HIGHEST_FOOT * pieces.size[2]
+    highest = islands.low[1] + _HIGHEST_FOOT * islands.size[2]
     feet = [foot for foot in _feet(underside, highest) if not _is_known(foot, known)]
     if not feet:
         return []
-    used = np.zeros(len(pieces.points), bool)
-    used[pieces.faces] = True
-    corners = pieces.points[used]
+    used = np.zeros(len(islands.points), bool)
+    used[islands.faces] = True
+    corners = islands.points[used]
     on_outline = corners[_is_on(underside, corners)]
     discs = (_disc_at(foot, corners, on_outline, underside) for foot in feet[:_MOST_FEET])
     return [disc for disc in discs if disc]

@@ -12,13 +12,13 @@ from gabarites.formats.mesh import Mesh
 from gabarites.geometry.mesh.topology import distinct_rows
 from gabarites.kernels.types import Floats, Indices, Ints, Mask
 from gabarites.loading.wheels.finding import find_tyres, with_steering
-from gabarites.loading.wheels.round_pieces import Disc, LoosePieces
+from gabarites.loading.wheels.round_islands import Disc, Islands
 from gabarites.vehicle.wheels import Wheel, axles_of
 
 BODY = -1  # the owner of a triangle that turns with no wheel
 
 # These are shares of a wheel's radius.
-_REACH = 1.12  # how far from the axle its pieces may reach, as the blocks of a tread do
+_REACH = 1.12  # how far from the axle its islands may reach, as the blocks of a tread do
 _PROUD = 0.6  # how far its hub and nuts may stand out from its sides
 _BULGE = 0.15  # and how far the side of a tyre that is fused to the body may
 _CONCENTRIC = 0.1
@@ -64,12 +64,12 @@ def wheel_parts(
     `points` are the mesh's vertices in the standing frame. What is only `drawn` turns with its wheel too.
     """
     rows = np.flatnonzero(drawn)
-    pieces = _loose_pieces(mesh, points, rows)
-    tyres = find_tyres(pieces if fitted[rows].all() else _loose_pieces(mesh, points, np.flatnonzero(fitted)))
-    piece_parts = np.empty(len(pieces.lows), np.int32)
-    piece_parts[pieces.numbers] = mesh.face_parts[rows]
-    hints = _hints(pieces, tyres, piece_parts, mesh.part_names)
-    contents = [_contents(tyre, pieces, hints) for tyre in tyres]
+    islands = _islands(mesh, points, rows)
+    tyres = find_tyres(islands if fitted[rows].all() else _islands(mesh, points, np.flatnonzero(fitted)))
+    island_parts = np.empty(len(islands.lows), np.int32)
+    island_parts[islands.numbers] = mesh.face_parts[rows]
+    hints = _hints(islands, tyres, island_parts, mesh.part_names)
+    contents = [_contents(tyre, islands, hints) for tyre in tyres]
     chassis = fitted.copy()
     is_visible = mesh.is_visible[rows]
     is_seen = [is_visible[own.inside].any() for own in contents]
@@ -80,7 +80,7 @@ def wheel_parts(
         contents = list(compress(contents, is_seen))
     if corrected is None:
         found = [Wheel(tyre.center, own.radius, tyre.width, False) for tyre, own in zip(tyres, contents)]
-        wheels = with_steering(found, float(pieces.highs[:, 2].max() - pieces.lows[:, 2].min()))
+        wheels = with_steering(found, float(islands.highs[:, 2].max() - islands.lows[:, 2].min()))
     else:
         wheels = tuple(wheel for axle in axles_of(corrected) for wheel in axle)
 
@@ -95,7 +95,7 @@ def wheel_parts(
             held.append(contents[row])
         if corrected is not None:
             held.append(
-                _contents(Disc(wheel.center, axes[owner], wheel.radius, wheel.width, None), pieces, hints)
+                _contents(Disc(wheel.center, axes[owner], wheel.radius, wheel.width, None), islands, hints)
             )
         for own in held:
             owners[rows[own.turning]] = owner
@@ -103,10 +103,10 @@ def wheel_parts(
     return WheelParts(wheels, axes, owners, chassis if chassis.any() else fitted, corrected is not None)
 
 
-def _loose_pieces(mesh: Mesh, points: Floats, rows: Ints) -> LoosePieces:
-    """Split triangles into loose pieces. A wheel that touches the body is one if it is a part of its own."""
-    numbers, _ = distinct_rows(np.column_stack([mesh.loose_pieces[rows], mesh.face_parts[rows]]))
-    return LoosePieces.of(points, mesh.welded_faces[rows], numbers)
+def _islands(mesh: Mesh, points: Floats, rows: Ints) -> Islands:
+    """Split triangles into islands. A wheel that touches the body is one if it is a part of its own."""
+    numbers, _ = distinct_rows(np.column_stack([mesh.islands[rows], mesh.face_parts[rows]]))
+    return Islands.of(points, mesh.welded_faces[rows], numbers)
 
 
 def _tyre_at(wheel: Wheel, tyres: list[Disc]) -> int | None:
@@ -116,17 +116,17 @@ def _tyre_at(wheel: Wheel, tyres: list[Disc]) -> int | None:
 
 
 class _Hints(NamedTuple):
-    """What the file's parts say of each loose piece."""
+    """What the file's parts say of each island."""
 
     is_wheel: Mask  # all of its part lies in wheels
     never_spins: Mask
 
 
-def _hints(pieces: LoosePieces, tyres: list[Disc], parts: Indices, names: Sequence[str]) -> _Hints:
-    """Work out what the file's parts say of each loose piece. `parts` has each piece's part."""
+def _hints(islands: Islands, tyres: list[Disc], parts: Indices, names: Sequence[str]) -> _Hints:
+    """Work out what the file's parts say of each island. `parts` has each island's part."""
     in_wheel = np.zeros(len(parts), bool)
     for tyre in tyres:
-        in_wheel |= _boxed_in(tyre, pieces)
+        in_wheel |= _boxed_in(tyre, islands)
     never_spins = [part for part in np.unique(parts[in_wheel]) if _NEVER_SPINS.search(names[part])]
     is_wheel = ~np.isin(parts, parts[~in_wheel])
     return _Hints(is_wheel, np.isin(parts, never_spins))
@@ -138,24 +138,26 @@ def _half_box(tyre: Disc) -> Floats:
     return np.asarray(along + np.sqrt((1 - tyre.axis**2).clip(0)) * _REACH * tyre.radius)
 
 
-def _boxed_in(tyre: Disc, pieces: LoosePieces) -> Mask:
-    """Mark the loose pieces that lie wholly in the box round a wheel."""
+def _boxed_in(tyre: Disc, islands: Islands) -> Mask:
+    """Mark the islands that lie wholly in the box round a wheel."""
     half = _half_box(tyre)
-    return np.asarray(((pieces.lows > tyre.center - half) & (pieces.highs < tyre.center + half)).all(axis=1))
+    return np.asarray(
+        ((islands.lows > tyre.center - half) & (islands.highs < tyre.center + half)).all(axis=1)
+    )
 
 
-def _contents(tyre: Disc, pieces: LoosePieces, hints: _Hints) -> _Contents:
-    """Gather the loose pieces that make up a wheel. If its tread is none of them, it is fused."""
-    chosen = np.flatnonzero(_boxed_in(tyre, pieces))
-    rows, places = pieces.faces_of(chosen)
-    corners = pieces.points[pieces.faces[rows]]
+def _contents(tyre: Disc, islands: Islands, hints: _Hints) -> _Contents:
+    """Gather the islands that make up a wheel. If its tread is none of them, it is fused."""
+    chosen = np.flatnonzero(_boxed_in(tyre, islands))
+    rows, places = islands.faces_of(chosen)
+    corners = islands.points[islands.faces[rows]]
     reaches = np.zeros(len(chosen))
     np.maximum.at(reaches, places, _off_axis(tyre, corners).max(axis=1, initial=0))
     is_inside = reaches < _REACH * tyre.radius
     is_tread = is_inside & (reaches > _TREAD * tyre.radius)
 
     # A brake caliper lies in the wheel too, but it is off the axle and has no like round it, as a nut has.
-    middles = (pieces.lows[chosen] + pieces.highs[chosen]) / 2
+    middles = (islands.lows[chosen] + islands.highs[chosen]) / 2
     is_concentric = _off_axis(tyre, middles) < _CONCENTRIC * tyre.radius
     is_repeated = _is_repeated(np.bincount(places, minlength=len(chosen)), middles, tyre)
     is_own = (is_repeated | hints.is_wheel[chosen]) & ~hints.never_spins[chosen]
@@ -163,43 +165,43 @@ def _contents(tyre: Disc, pieces: LoosePieces, hints: _Hints) -> _Contents:
     lowest = corners[(turns & is_tread)[places], :, 1].min(initial=np.inf)
     drop = float(tyre.center[1] - lowest)
     if drop < _TREAD * tyre.radius:
-        return _fused_contents(tyre, pieces, rows[is_inside[places]])
+        return _fused_contents(tyre, islands, rows[is_inside[places]])
     # The inner one of twin tyres may be welded to its axle, and so reach out of the wheel.
-    twin = _end_of_wheelset(tyre, pieces, _pieces_through(tyre, pieces))
+    twin = _end_of_wheelset(tyre, islands, _islands_through(tyre, islands))
     inside = np.union1d(rows[is_inside[places]], twin)
     return _Contents(inside, np.union1d(rows[turns[places]], twin), max(drop, _FLATTEST * tyre.radius))
 
 
-def _pieces_through(tyre: Disc, pieces: LoosePieces) -> Ints:
-    """Return the loose pieces of a wheel's own outline that reach into it, and out of it along its axle."""
+def _islands_through(tyre: Disc, islands: Islands) -> Ints:
+    """Return the islands of a wheel's own outline that reach into it, and out of it along its axle."""
     half = _half_box(tyre)
-    lows, highs = pieces.lows - tyre.center, pieces.highs - tyre.center
+    lows, highs = islands.lows - tyre.center, islands.highs - tyre.center
     has_outline = (np.abs(np.hstack([lows[:, 1:], highs[:, 1:]])) > _TREAD * tyre.radius).all(axis=1)
     is_within = ((lows > -half) & (highs < half))[:, 1:].all(axis=1)
     meets = (lows[:, 0] < tyre.width / 2) & (highs[:, 0] > -tyre.width / 2)
-    return np.flatnonzero(has_outline & is_within & meets & ~_boxed_in(tyre, pieces))
+    return np.flatnonzero(has_outline & is_within & meets & ~_boxed_in(tyre, islands))
 
 
-def _fused_contents(tyre: Disc, pieces: LoosePieces, loose: Ints) -> _Contents:
+def _fused_contents(tyre: Disc, islands: Islands, loose: Ints) -> _Contents:
     """Add to its `loose` triangles those of a wheel that is joined to the body or to its opposite."""
-    is_in_circle = _off_axis(tyre, pieces.points) < _REACH * tyre.radius
-    is_in_width = np.abs((pieces.points - tyre.center) @ tyre.axis) < tyre.width / 2 + _BULGE * tyre.radius
-    rows = np.flatnonzero(is_in_circle[pieces.faces[:, 0]])
-    faces = pieces.faces[rows]
+    is_in_circle = _off_axis(tyre, islands.points) < _REACH * tyre.radius
+    is_in_width = np.abs((islands.points - tyre.center) @ tyre.axis) < tyre.width / 2 + _BULGE * tyre.radius
+    rows = np.flatnonzero(is_in_circle[islands.faces[:, 0]])
+    faces = islands.faces[rows]
     rows = rows[is_in_circle[faces].all(axis=1) & is_in_width[faces].any(axis=1)]
-    drop = float(tyre.center[1] - pieces.points[pieces.faces[rows], 1].min(initial=np.inf))
+    drop = float(tyre.center[1] - islands.points[islands.faces[rows], 1].min(initial=np.inf))
     inside = np.union1d(rows, loose)
-    turning = _end_of_wheelset(tyre, pieces, np.unique(pieces.numbers[inside]))
+    turning = _end_of_wheelset(tyre, islands, np.unique(islands.numbers[inside]))
     return _Contents(inside, turning, float(np.clip(drop, _FLATTEST * tyre.radius, tyre.radius)))
 
 
-def _end_of_wheelset(tyre: Disc, pieces: LoosePieces, numbers: Ints | Indices) -> Ints:
-    """Return the triangles of these loose pieces that make a tyre on a thin axle, or else none.
+def _end_of_wheelset(tyre: Disc, islands: Islands, numbers: Ints | Indices) -> Ints:
+    """Return the triangles of these islands that make a tyre on a thin axle, or else none.
 
     The axle stays with the body. Being round, it looks the same whether it turns or not.
     """
-    rows, places = pieces.faces_of(numbers)
-    corners = pieces.points[pieces.faces[rows]]
+    rows, places = islands.faces_of(numbers)
+    corners = islands.points[islands.faces[rows]]
     off_axis = _off_axis(tyre, corners)
     reaches = np.zeros(len(numbers))
     np.maximum.at(reaches, places, off_axis.max(axis=1, initial=0))
@@ -223,7 +225,7 @@ def _off_axis(tyre: Disc, points: Floats) -> Floats:
 
 
 def _is_repeated(triangles: Ints, middles: Floats, tyre: Disc) -> Mask:
-    """Mark the pieces that, with the others of as many triangles, are balanced about the axle."""
+    """Mark the islands that, with the others of as many triangles, are balanced about the axle."""
     _, kinds, counts = np.unique(triangles, return_inverse=True, return_counts=True)
     sums = np.zeros((len(counts), 3))
     np.add.at(sums, kinds, middles)

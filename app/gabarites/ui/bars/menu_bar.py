@@ -63,7 +63,7 @@ def _file_menu(ui: UiState) -> None:
 def _edit_menu(ui: UiState) -> None:
     ui.board.menu_items("undo", "redo", "-")
     if not ui.inspected:
-        ui.board.menu_items("add", "add box", "duplicate", "delete", "pin", "-", "select all")
+        ui.board.menu_items("add", "add box", "duplicate", "delete", "static", "-", "select all")
     elif ui.model_view.editor.is_shown:
         ui.board.menu_items("edit pieces", "add piece", "duplicate", "delete", "level", "lock", "rename")
         ui.board.menu_items("-", "all pieces")
@@ -118,7 +118,7 @@ def draw_context_menu(ui: UiState) -> None:
         imgui.open_popup("context")
     if imgui.begin_popup("context"):
         if ui.bench.selection.subject:
-            ui.board.menu_items("frame pair", "page", Mode.MODEL, "duplicate", "pin", "delete", "ruler")
+            ui.board.menu_items("frame pair", "page", Mode.MODEL, "duplicate", "static", "delete", "ruler")
         else:
             ui.board.menu_items("add", "add box", "select all", "frame", "ruler")
         imgui.end_popup()

@@ -71,7 +71,7 @@ def _draw_clearances(ui: UiState, clearances: Clearances) -> None:
     figures("clearances", [("Clearance", "Roof", "Sides", "Floor"), now, least], 1.1)
     imgui.end_group()
     imgui.pop_style_var()
-    tooltip("From the car's mesh to the scenery and to pinned subjects. The least is since you selected it.")
+    tooltip("From the car's mesh to the scenery and to static objects. The least is since you selected it.")
     imgui.align_text_to_frame_padding()
     if min(clearances.least) <= 0:
         paragraph("It has scraped at the red marks.", VERDICT_COLOURS["true hit"])

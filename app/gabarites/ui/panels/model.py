@@ -11,7 +11,7 @@ from gabarites.fitting.error import ContactError, fault_of
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
 from gabarites.loading.options import METRES_IN, OWN, LoadOptions, axis_name
-from gabarites.loading.selection import loose_number
+from gabarites.loading.selection import island_number
 from gabarites.overlays.sketch import ORANGE, Colour
 from gabarites.ui.controls.widgets import (
     DIM,
@@ -211,7 +211,7 @@ def _draw_parts(ui: UiState, model: Model) -> None:
     is_changed, ignores = imgui.checkbox("Leave out mirrors and aerials", bool(model.options.ignore_thin))
     if is_changed:
         due.append(partial(refitting.refit, ui.bench, LoadOptions(ignore_thin=ignores).over))
-    numbers = map(loose_number, model.options.exclude or ())
+    numbers = map(island_number, model.options.exclude or ())
     left_out = Target(None, tuple(number for number in numbers if number is not None))
     if left_out.islands and button(f"Bring back {left_out.label}", -1):
         due.append(partial(refitting.set_left_out, ui.bench, model, [left_out], False))

@@ -124,7 +124,7 @@ def _draw_subject_list(ui: UiState) -> None:
     io = imgui.get_io()
     for row in rows_in_view(len(subjects)):
         subject = subjects[row]
-        label = as_label(f"{subject.name} (pinned)" if subject.static else subject.name)
+        label = as_label(f"{subject.name} (static)" if subject.static else subject.name)
         is_clicked, _ = imgui.selectable(
             f"{shortened(label, free_width())} ##{subject.index}", subject in selected
         )
@@ -148,7 +148,7 @@ def _draw_subject_section(ui: UiState, subject: SceneSubj) -> None:
     if len(bench.selection.subjects) > 1:
         title += f" and {len(bench.selection.subjects) - 1} more"
     imgui.separator_text(shortened(title, free_width() - 10))
-    ui.board.grid(3, "lift", "turn", "pin")
+    ui.board.grid(3, "lift", "turn", "static")
     ui.fields.draw("Position", subject.position, 0.02, "%.2f", move)
     ui.fields.draw("Yaw", np.array([subject.yaw]), 0.5, "%.1f°", turn)
     if subject.model is None and is_plain_box(subject.gabarites_on_load):

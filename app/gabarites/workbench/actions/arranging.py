@@ -1,4 +1,4 @@
-"""Edits of the scene's subjects: moving, adding, copying, deleting and pinning. Each can be undone."""
+"""Edits of the scene's subjects: moving, adding, copying, deleting and making static. Each can be undone."""
 
 from collections.abc import Sequence
 
@@ -91,7 +91,7 @@ def resize_box(bench: Workbench, subject: SceneSubj, size: Floats) -> None:
 
 
 def add(bench: Workbench, sources: Sequence[ShapeSource], position: Floats) -> None:
-    """Stand a subject of each shape at this position, and select the last. A bare box is pinned."""
+    """Stand a subject of each shape at this position, and select the last. A bare box is static."""
     begin_edit(bench)
     scene = bench.scene
     for source in sources:
@@ -147,7 +147,7 @@ def delete(bench: Workbench) -> None:
         bench.scene.remove(subject)
 
 
-def toggle_pin(bench: Workbench) -> None:
+def toggle_static(bench: Workbench) -> None:
     """Make the selected subjects static, or free them if the last one is static."""
     subjects = bench.selection.subjects
     static = not subjects[-1].static

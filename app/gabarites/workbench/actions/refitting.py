@@ -14,7 +14,7 @@ from gabarites.loading.model import Model
 from gabarites.loading.model_loader import revised
 from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.own_collider import MOST_NAMED_PIECES
-from gabarites.loading.selection import loose_number, parts_matching
+from gabarites.loading.selection import island_number, parts_matching
 from gabarites.loading.stance.packs import Vehicle
 from gabarites.workbench.actions import arranging
 from gabarites.workbench.actions.piece_edits import relabelled
@@ -204,7 +204,7 @@ def _toggling(model: Model, name: str) -> Change:
         # Patterns become plain names. If the options have moved on, an earlier tick has seen to that.
         excluded = set(options.exclude or ())
         if options.exclude == model.options.exclude:
-            excluded = {each for each in excluded if loose_number(each) is not None}
+            excluded = {each for each in excluded if island_number(each) is not None}
             excluded |= set(map(glob.escape, excluded_by_user))
         return replace(options, exclude=_as_option(excluded ^ {pattern}))
 

@@ -38,7 +38,7 @@ class Target(NamedTuple):
     def faces_in(self, mesh: Mesh) -> Mask:
         """Mark its triangles."""
         if self.part is None:
-            return np.isin(mesh.loose_pieces, self.islands)
+            return np.isin(mesh.islands, self.islands)
         return mesh.face_parts == mesh.part_names.index(self.part)
 
 
@@ -55,7 +55,7 @@ class PartFinder:
     def __init__(self, model: Model) -> None:
         mesh = model.file_mesh
         self._mesh = mesh
-        self._islands = mesh.loose_pieces
+        self._islands = mesh.islands
         self._drawn = np.flatnonzero(model.standing.drawn)
         self._tree = build_bvh(mesh.vertices[mesh.faces[self._drawn]])
         _, face_areas = face_normals_and_areas(mesh.vertices, mesh.faces)

@@ -1,4 +1,4 @@
-"""Finds the loose pieces of a mesh that are round from the side, and those of them that it stands on."""
+"""Finds the islands of a mesh that are round from the side, and those of them that it stands on."""
 
 from typing import NamedTuple
 
@@ -12,9 +12,9 @@ from gabarites.kernels.types import Floats, Floats2, Indices, Indices1, Indices2
 SMALLEST_WHEEL = 0.01  # its radius over the vehicle's length
 LARGEST_WHEEL = 0.4
 _LEAST_ROUNDNESS = 0.85  # the least reach from the centre over the greatest; a hexagon has 0.87
-_LEAST_EVENNESS = 0.7  # the shorter side of a piece's box over the longer, which steering or camber reduces
+_LEAST_EVENNESS = 0.7  # the shorter side of an island's box over the longer, which steering or camber reduces
 _MOST_TURN = np.radians(45)  # of a wheel that was saved steered or cambered
-_THINNER = 0.98  # a turned axle is believed if the piece is this much thinner along it
+_THINNER = 0.98  # a turned axle is believed if the island is this much thinner along it
 _ANGLES = np.linspace(0, np.pi, 12, endpoint=False)
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
@@ -34,7 +34,7 @@ class Disc(NamedTuple):
     axis: Floats
     radius: float
     width: float
-    piece: int | None  # the loose piece that it holds, or None if it was fitted to the outline
+    island: int | None  # the island that it holds, or None if it was fitted to the outline
 
     @property
     def bottom(self) -> float:
@@ -42,8 +42,8 @@ class Disc(NamedTuple):
         return float(self.center[1]) - self.radius
 
 
-class LoosePieces(NamedTuple):
-    """A mesh with the number of each triangle's loose piece, and the corners of each piece's box."""
+class Islands(NamedTuple):
+    """A mesh with the number of each triangle's island, and the corners of each island's box."""
 
     points: Floats
     faces: Indices
@@ -52,8 +52,8 @@ class LoosePieces(NamedTuple):
     highs: Floats
 
     @classmethod
-    def of(cls, points: Floats, faces: Indices, numbers: Indices) -> "LoosePieces":
-        """Measure the pieces, whose numbers must run from 0 with no gaps."""
+    def of(cls, points: Floats, faces: Indices, numbers: Indices) -> "Islands":
+        """Measure the islands, whose numbers must run from 0 with no gaps."""
         return cls(points, faces, numbers, *component_bounds(points, faces, numbers))
 
     @property
@@ -67,7 +67,7 @@ class LoosePieces(NamedTuple):
         return np.asarray(self.highs.max(axis=0) - self.low)
 
     def faces_of(self, chosen: Ints | Indices) -> tuple[Ints, Indices]:
-        """Return the rows of the chosen pieces' triangles, and the place in `chosen` of each one's piece."""
+        """Return the rows of the chosen islands' triangles, and each one's island as a place in `chosen`."""
         places = np.full(len(self.lows), -1, np.int32)
         places[chosen] = np.arange(len(chosen))
         owners = places[self.numbers]
@@ -76,7 +76,7 @@ class LoosePieces(NamedTuple):
 
 
 class _Cylinders(NamedTuple):
-    """The cylinder that holds each of some pieces, and whether the piece fills its circle."""
+    """The cylinder that holds each of some islands, and whether the island fills its circle."""
 
     centers: Floats
     axes: Floats
@@ -85,23 +85,25 @@ class _Cylinders(NamedTuple):
     is_round: Mask
 
 
-def round_pieces(pieces: LoosePieces, axle: int = 0, among: Mask | None = None) -> list[Disc]:
-    """Return a disc for each piece of a wheel's size that is round when seen along the axis `axle`.
+def round_islands(islands: Islands, axle: int = 0, among: Mask | None = None) -> list[Disc]:
+    """Return a disc for each island of a wheel's size that is round when seen along the axis `axle`.
 
-    A wheel may be turned away from that axis, as it is when steered. `among` marks the pieces to try.
+    A wheel may be turned away from that axis, as it is when steered. `among` marks the islands to try.
     """
-    sides = np.delete(pieces.highs - pieces.lows, axle, axis=1)
+    sides = np.delete(islands.highs - islands.lows, axle, axis=1)
     radii = sides.max(axis=1) / 2
-    length = pieces.size.max()
+    length = islands.size.max()
     is_wheel_sized = (radii > SMALLEST_WHEEL * length) & (radii < LARGEST_WHEEL * length)
     is_even = sides.min(axis=1) > _LEAST_EVENNESS * sides.max(axis=1)
     chosen = np.flatnonzero(is_wheel_sized & is_even & (True if among is None else among))
     if not len(chosen):
         return []
-    rows, owners = pieces.faces_of(chosen)
-    faces = pieces.faces[rows]
-    square = _cylinders(pieces.points, faces, owners, np.eye(3)[np.full(len(chosen), axle)])
-    turned = _cylinders(pieces.points, faces, owners, _axes_of_revolution(pieces.points, faces, owners, axle))
+    rows, owners = islands.faces_of(chosen)
+    faces = islands.faces[rows]
+    square = _cylinders(islands.points, faces, owners, np.eye(3)[np.full(len(chosen), axle)])
+    turned = _cylinders(
+        islands.points, faces, owners, _axes_of_revolution(islands.points, faces, owners, axle)
+    )
     is_turned = turned.is_round & (turned.widths < _THINNER * square.widths)
     is_turned &= turned.axes[:, axle] > np.cos(_MOST_TURN)
     discs = []
@@ -115,7 +117,7 @@ def round_pieces(pieces: LoosePieces, axle: int = 0, among: Mask | None = None) 
 
 
 def _axes_of_revolution(points: Floats, faces: Indices, owners: Indices, axle: int) -> Floats:
-    """Return, for each piece, that principal axis of its normals which is nearest to the axis `axle`.
+    """Return, for each island, that principal axis of its normals which is nearest to the axis `axle`.
 
     The normals of a body of revolution are spread evenly about its axis, however it is cut into triangles.
     """
@@ -130,7 +132,7 @@ def _axes_of_revolution(points: Floats, faces: Indices, owners: Indices, axle: i
 
 
 def _cylinders(points: Floats, faces: Indices, owners: Indices, axes: Floats) -> _Cylinders:
-    """Fit a cylinder along each piece's axis, from the piece's support function in the plane across it."""
+    """Fit a cylinder along each island's axis, from the island's support function in the plane across it."""
     first = np.cross(axes, np.eye(3)[np.abs(axes).argmin(axis=1)])
     first /= np.linalg.norm(first, axis=1, keepdims=True)
     across = _DIRECTIONS @ np.stack([first, np.cross(axes, first)], axis=1)
@@ -153,19 +155,19 @@ def _cylinders(points: Floats, faces: Indices, owners: Indices, axes: Floats) ->
 def _project(
     points: Floats2, faces: Indices2, owners: Indices1, directions: Floats2, lows: Floats2, highs: Floats2
 ) -> None:
-    """Find the range of each piece along each of its directions, which are consecutive rows."""
+    """Find the range of each island along each of its directions, which are consecutive rows."""
     count = lows.shape[1]
     for face in range(len(faces)):
-        piece = owners[face]
+        island = owners[face]
         for corner in range(3):
             vertex = faces[face, corner]
             for column in range(count):
-                row = piece * count + column
+                row = island * count + column
                 value = 0.0
                 for axis in range(3):
                     value += directions[row, axis] * points[vertex, axis]
-                lows[piece, column] = min(lows[piece, column], value)
-                highs[piece, column] = max(highs[piece, column], value)
+                lows[island, column] = min(lows[island, column], value)
+                highs[island, column] = max(highs[island, column], value)
 
 
 def may_reach_the_ground(heights: Floats, radii: Floats, length: float) -> Mask:
