@@ -9,6 +9,7 @@ from importlib import import_module
 
 from gabarites.cli.arguments import parse
 from gabarites.errors import BAD_INPUT, GabaritesError, plain
+from gabarites.late_imports import collect_garbage_seldom
 
 # Exit statuses. The last two are what a shell reports for SIGINT and SIGPIPE.
 _OUR_FAULT = 3
@@ -18,6 +19,8 @@ _BROKEN_PIPE = 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line, or this process's own if none is given, and return the exit status."""
+    if argv is None:
+        collect_garbage_seldom()
     try:
         try:
             return _run(sys.argv[1:] if argv is None else argv)

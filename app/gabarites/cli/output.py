@@ -8,10 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-
 from gabarites.errors import plain
+from gabarites.late_imports import imported
 
 Item = TypeVar("Item")
 
@@ -46,18 +44,32 @@ def report_failure(file: Path, error: Exception, as_json: bool) -> None:
 
 
 @contextmanager
-def progress_bar(doing: str) -> Iterator[Callable[[float], None]]:
-    """Yield a function to call with the share that is done. A person who has to wait is shown a bar."""
-    bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
-    task = bar.add_task(doing, total=1)
+def progress_bar(doing: str, count: int | None = None) -> Iterator[Callable[[float], None]]:
+    """Yield a function to call with how many of `count` are done, or with no count the share that is.
+
+    A person who has to wait is shown a bar.
+    """
+    if count == 1 or not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    rich = imported("rich.progress")
+    bar = rich.Progress(
+        *rich.Progress.get_default_columns(),
+        *([rich.MofNCompleteColumn()] if count else []),
+        console=imported("rich.console").Console(stderr=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+    )
+    task = bar.add_task(doing, total=count or 1)
     began = time.monotonic()
 
-    def report(share: float) -> None:
-        bar.update(task, completed=share)
-        if time.monotonic() - began > _PATIENCE:
+    def report(done: float) -> None:
+        bar.update(task, completed=done)
+        if count or time.monotonic() - began > _PATIENCE:
             bar.start()
 
     try:
+        report(0)
         yield report
     finally:
         if bar.live.is_started:
@@ -66,12 +78,7 @@ def progress_bar(doing: str) -> Iterator[Callable[[float], None]]:
 
 def with_progress(items: Iterable[Item], total: int, doing: str) -> Iterator[Item]:
     """Yield the items, with a progress bar if there are several and a person is watching."""
-    with Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=sys.stdout.isatty(),
-        disable=total < 2 or not sys.stderr.isatty(),
-    ) as progress:
-        yield from progress.track(items, total=total, description=doing)
+    with progress_bar(doing, total) as report:
+        for done, item in enumerate(items, 1):
+            yield item
+            report(done)

@@ -3,23 +3,20 @@
 from dataclasses import replace
 from pathlib import Path
 
-from gabarites.formats.collada import read_3ds, read_collada
-from gabarites.formats.fbx import read_fbx
-from gabarites.formats.gltf.reader import read_gltf
 from gabarites.formats.mesh import Mesh, ReadingLog
 from gabarites.formats.obj.reader import read_obj
-from gabarites.formats.ply import read_ply
 from gabarites.formats.surfaces import assembled, refusing_damage
-from gabarites.formats.through_trimesh import read_stl
+from gabarites.late_imports import imported
 
+# The module and the function that read each format. A module is imported only when a file needs it.
 _READERS = {
-    ".glb": read_gltf,
-    ".gltf": read_gltf,
-    ".fbx": read_fbx,
-    ".dae": read_collada,
-    ".3ds": read_3ds,
-    ".ply": read_ply,
-    ".stl": read_stl,
+    ".glb": ("gltf.reader", "read_gltf"),
+    ".gltf": ("gltf.reader", "read_gltf"),
+    ".fbx": ("fbx", "read_fbx"),
+    ".dae": ("collada", "read_collada"),
+    ".3ds": ("collada", "read_3ds"),
+    ".ply": ("ply", "read_ply"),
+    ".stl": ("through_trimesh", "read_stl"),
 }
 
 
@@ -28,6 +25,8 @@ def read_mesh(path: Path, log: ReadingLog) -> Mesh:
     suffix = path.suffix.lower()
     if suffix == ".obj":
         return read_obj(path, log)
+    module, function = _READERS[suffix]
+    read = getattr(imported(f"gabarites.formats.{module}"), function)
     with refusing_damage(path):
-        mesh = assembled(path, _READERS[suffix](path, log))
+        mesh = assembled(path, read(path, log))
     return replace(mesh, part_aliases=log.part_aliases)

@@ -14,7 +14,6 @@ from gabarites.assets import built_in_or
 from gabarites.errors import GabaritesError, plain
 from gabarites.formats import limits
 from gabarites.formats.archive import self_contained, unpacked_models
-from gabarites.formats.descriptions.reading import read_description
 from gabarites.formats.folders import ARCHIVE_SUFFIXES, DESCRIPTION_SUFFIXES, MODEL_SUFFIXES
 from gabarites.formats.mesh import (
     CollisionShape,
@@ -28,6 +27,7 @@ from gabarites.formats.mesh import (
 from gabarites.formats.mesh_files import read_mesh
 from gabarites.formats.surfaces import assembled, paint_inner_faces
 from gabarites.formats.through_trimesh import is_trimesh, read_trimesh
+from gabarites.late_imports import imported
 
 _FORMATS = "OBJ, GLB, glTF, FBX, DAE, 3DS, STL or PLY"
 _ADVICE = {
@@ -110,7 +110,9 @@ def read_model(path: Path, judge: Callable[[SourceFile], Likeness] = lambda _: L
         if suffix in ARCHIVE_SUFFIXES:
             return _read_archive(path, judge)
         log = ReadingLog(files=[absolute(path)])
-        read = read_description if suffix in DESCRIPTION_SUFFIXES else read_mesh
+        read = read_mesh
+        if suffix in DESCRIPTION_SUFFIXES:
+            read = imported("gabarites.formats.descriptions.reading").read_description
         return _source(path, read(path, log), log)
     except GabaritesError:
         _check_signature(path)

@@ -13,6 +13,7 @@ import llvmlite
 import numba
 from numba.core.caching import CompileResultCacheImpl
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from gabarites.errors import GabaritesError
@@ -102,7 +103,8 @@ class CodeFile:
         code = self.read()
         if code is None:
             return None
-        cpu_target.target_context.refresh()
+        # Machine code needs only numba's runtime. Its compiler's tables would take 0.2 s more to import.
+        rtsys.initialize(cpu_target.target_context)
         return self._numba_cache.rebuild(cpu_target.target_context, pickle.loads(code))
 
     def save(self, compiled: Any) -> None:

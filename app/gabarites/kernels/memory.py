@@ -10,7 +10,6 @@ import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numba.np.arrayobj import populate_array
 
 from gabarites.kernels.bounds import CHECKS_BOUNDS
 from gabarites.kernels.types import Floats, Ints
@@ -33,7 +32,7 @@ def _stack_table_of(element: Any) -> Any:
             cell_type = context.get_data_type(element)
             cell_bytes = context.get_abi_sizeof(cell_type)
             array = context.make_array(array_type)(context, builder)
-            populate_array(
+            context.populate_array(
                 array,
                 data=cgutils.alloca_once(builder, cell_type, height * width),
                 shape=[cgutils.intp_t(height), cgutils.intp_t(width)],
@@ -79,7 +78,7 @@ def table_at(typing: Any, address: Any, columns: Any) -> Any:
             start = builder.load(header)
             height = builder.load(builder.gep(header, [integer(1)]))
         array = context.make_array(array_type)(context, builder)
-        populate_array(
+        context.populate_array(
             array,
             data=builder.inttoptr(start, array.data.type),
             shape=[height, integer(width)],

@@ -16,6 +16,7 @@ from importlib import import_module
 from queue import SimpleQueue
 
 from gabarites.kernels.registry import Kernel, KernelGroup, on_miss
+from gabarites.late_imports import collect_garbage_seldom
 
 _MOST_WORKERS = 4  # each holds its own numba, and translates the common subroutines again
 _LONGEST_NAME = 1024  # bytes
@@ -139,6 +140,7 @@ class Workers:
 
 def _serve() -> None:
     """Be a worker: compile each kernel that a line of standard input names, and answer with an empty line."""
+    collect_garbage_seldom()
     names: SimpleQueue[str] = SimpleQueue()
     # On Windows, a library that looks at standard input as it loads would wait for our read to end.
     pipe = os.dup(0)

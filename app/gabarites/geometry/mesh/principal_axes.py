@@ -8,6 +8,7 @@ along it, and the frame with the best symmetry and the squarest fit wins.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull, QhullError
 
 from gabarites.geometry.mesh.sampling import Samples, sample_surface, spread_axes, thinned
@@ -80,18 +81,17 @@ def _commonest(normals: Floats) -> list[Floats]:
     normals = normals[normals.any(axis=1)]
     votes = (np.abs(normals @ normals.T) > np.cos(_ALIGNED)).sum(axis=1)
     ranked = normals[np.argsort(-votes, kind="stable")]
-    return _distinct(list(ranked), _SAME_DIRECTION, _COMMON_DIRECTIONS)
+    return _distinct(ranked, _SAME_DIRECTION, _COMMON_DIRECTIONS)
 
 
-def _distinct(directions: list[Floats], degrees: float, most: int | None = None) -> list[Floats]:
+def _distinct(directions: ArrayLike, degrees: float, most: int | None = None) -> list[Floats]:
     """Return the first `most` directions that are not within this angle of an earlier one, either way."""
     cosine = np.cos(np.radians(degrees))
     kept: list[Floats] = []
-    for direction in directions:
-        if len(kept) == most:
-            break
-        if all(abs(direction @ other) < cosine for other in kept):
-            kept.append(direction)
+    left = np.reshape(directions, (-1, 3))
+    while len(left) and len(kept) != most:
+        kept.append(left[0])
+        left = left[1:][np.abs(left[1:] @ left[0]) < cosine]
     return kept
 
 

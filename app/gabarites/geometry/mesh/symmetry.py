@@ -32,9 +32,16 @@ class Mirrors:
         self._sample_tree = KDTree(samples.points, balanced_tree=False)
         self._centre = samples.points.mean(axis=0)
         self._size = 2 * np.linalg.norm(vertices - self._centre, axis=1).max()
+        self._symmetries: dict[tuple[float, ...], float] = {}  # by normal
 
     def symmetry(self, normal: Floats) -> float:
         """Return the share of the surface, 0 to 1, that is mirrored across a plane with this normal."""
+        key = tuple(normal.tolist())
+        if key not in self._symmetries:
+            self._symmetries[key] = self._best_share_mirrored(normal)
+        return self._symmetries[key]
+
+    def _best_share_mirrored(self, normal: Floats) -> float:
         heights = self._vertices @ normal
         _, fitted_offset, _ = self._refit(normal)
         offsets = float(self._centre @ normal), (heights.min() + heights.max()) / 2, fitted_offset
