@@ -10,6 +10,7 @@ NAMES = (
     "resolving",
     "stepping",
     "driving",
+    "rigs",
     "drawing",
     "fitting",
     "colliders",

@@ -45,15 +45,23 @@ def tables_of(gabarites: Gabarites, gear: RunningGear | None) -> Shapes:
         column.OUTER_REACH: (reaches + radii).max(),
         column.THICKNESS: (pieces[:, column.RADIUS] + core_halves.min(axis=1)).min(),
     }
-    if gear is not None:
-        wheels = gear.wheels
-        if len(wheels) > MOST_WHEELS:  # those at the two ends decide how it stands
-            wheels = np.vstack([wheels[: MOST_WHEELS // 2], wheels[-MOST_WHEELS // 2 :]])
-        values[column.WHEEL_COUNT] = len(wheels)
-        values[column.REAR_AXLE] = gear.rear_axle
-        values[column.WHEELBASE] = gear.wheelbase
-        values[column.WHEELS] = wheels
-    return Shapes(_row(column.SHAPE_COLUMNS, values)[None], pieces, centres)
+    tables = Shapes(_row(column.SHAPE_COLUMNS, values)[None], pieces, centres)
+    return tables if gear is None else with_gear(tables, gear)
+
+
+def with_gear(tables: Shapes, gear: RunningGear) -> Shapes:
+    """Return the tables of one shape with this running gear in place of its own."""
+    wheels = gear.wheels
+    if len(wheels) > MOST_WHEELS:  # those at the two ends decide how it stands
+        wheels = np.vstack([wheels[: MOST_WHEELS // 2], wheels[-MOST_WHEELS // 2 :]])
+    rows = tables.rows.copy()
+    rows[0, [column.WHEEL_COUNT, column.REAR_AXLE, column.WHEELBASE]] = (
+        len(wheels),
+        gear.rear_axle,
+        gear.wheelbase,
+    )
+    rows[0, column.WHEELS : column.WHEELS + wheels.size] = wheels.ravel()
+    return tables._replace(rows=rows)
 
 
 def mesh_tables(bvh: BVH, gear: RunningGear | None) -> Shapes:

@@ -18,6 +18,7 @@ class KernelGroup(Enum):
     FIT = auto()  # fitting pieces to a mesh, and measuring their error
     SCENERY = auto()  # moving among the triangles of scenery
     BATCHES = auto()  # many poses or rays at once
+    RIGS = auto()  # links and trailers
     SWEEPS = auto()  # the least gap along a path, and the encounters of a recorded run
     MESH_SWEEPS = auto()  # the least gap along a path, for triangles
 

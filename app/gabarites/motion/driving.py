@@ -44,8 +44,9 @@ _HALVINGS = 5  # of a stride, in search of how much of it can be driven
 
 
 @inlined
-def _is_driving(bodies: Bodies, i: int) -> bool:
-    return bodies.traits[i, DRIVEN] != 0 and not bodies.traits[i, STATIC] | bodies.traits[i, KINEMATIC]
+def is_driving(bodies: Bodies, i: int) -> bool:
+    """Return whether a body is driven and free to move. One that is towed is not."""
+    return bodies.traits[i, DRIVEN] == 1 and not bodies.traits[i, STATIC] | bodies.traits[i, KINEMATIC]
 
 
 @kernel(KernelGroup.DRIVING)
@@ -53,7 +54,7 @@ def highest_speed(bodies: Bodies, controls: Floats2) -> float:
     """Return the highest speed of any driven subject's front axle."""
     fastest = 0.0
     for i in range(len(controls)):
-        if _is_driving(bodies, i):
+        if is_driving(bodies, i):
             fastest = max(fastest, abs(controls[i, SPEED]) / math.cos(controls[i, STEERING]))
     return fastest
 
@@ -62,7 +63,7 @@ def highest_speed(bodies: Bodies, controls: Floats2) -> float:
 def steer(shapes: Shapes, bodies: Bodies, controls: Floats2, intent: Intent, duration: float) -> None:
     """Set the velocity and spin that take each driven subject's rear axle along its arc in this time."""
     for i in range(len(controls)):
-        if not _is_driving(bodies, i):
+        if not is_driving(bodies, i):
             continue
         rear = shapes.rows[bodies.shape[i], REAR_AXLE]
         distance = controls[i, SPEED] * duration
@@ -96,7 +97,7 @@ def _driven_to(place: Place, shape: int, start: Pose, goal: Pose) -> tuple[Pose,
 
 
 @kernel(KernelGroup.DRIVING)
-def _furthest_towards(place: Place, shape: int, start: Pose, goal: Pose) -> Pose:
+def furthest_towards(place: Place, shape: int, start: Pose, goal: Pose) -> Pose:
     """Return the pose on the floor that is furthest on the way to a goal. With no floor it is the start."""
     pose, is_reached = _driven_to(place, shape, start, goal)
     if is_reached:
@@ -122,11 +123,9 @@ def follow_floor(shapes: Shapes, before: Bodies, after: Bodies, walls: Ints2, ha
     """Stand each driven subject on the floor where it is, or as near to there as it can have driven."""
     starts = first_rows(walls, len(after.shape))
     for i in range(len(after.shape)):
-        if _is_driving(after, i):
+        if is_driving(after, i):
             place = Place(shapes, after, walls[starts[i] : starts[i + 1]], has_floor)
-            put_pose(
-                after, i, _furthest_towards(place, after.shape[i], pose_of(before, i), pose_of(after, i))
-            )
+            put_pose(after, i, furthest_towards(place, after.shape[i], pose_of(before, i), pose_of(after, i)))
 
 
 @kernel(KernelGroup.DRIVING, allocates=True)
@@ -145,4 +144,4 @@ def drag_over_floor(place: Place, i: int, shift: Vector) -> None:
         put_pose(bodies, i, Pose(along(start.position, shift, 1.0 / strides), start.rotation))
         if len(walls):
             collide_and_slide(shapes, bodies, walls, i, start, leash, True, braces)
-        put_pose(bodies, i, _furthest_towards(place, shape, start, pose_of(bodies, i)))
+        put_pose(bodies, i, furthest_towards(place, shape, start, pose_of(bodies, i)))

@@ -28,11 +28,15 @@ from gabarites.geometry.vectors import (
     axes_of,
     clamp,
     compose,
+    cross,
     dot,
+    length,
     put_quaternion,
     put_vector,
+    rotate,
     scaled,
     subtract,
+    turned,
     vector_at,
 )
 from gabarites.kernels.compiling import inlined, subroutine
@@ -49,6 +53,7 @@ _STEEPEST_RISE = math.tan(math.acos(LEVEL))
 _MOST_TWIST = 0.02  # a rigid vehicle on a twisted floor is lifted until no wheel is deeper than this
 _IN_LINE = 0.05  # of its reach: wheels that spread less than this cannot set a vehicle's roll, or its pitch
 _MOST_TILT = math.radians(30)
+_AT_THE_HITCH = 0.25  # of the way to a trailer's axle: supports nearer its kingpin, such as legs, are raised
 _MOST_FACES = 4  # that a ray passes in search of a level one
 _MOST_STEPS = 6
 _SETTLED = 1e-5  # metres
@@ -81,7 +86,8 @@ def is_somewhere(pose: Pose) -> bool:
 
 
 @inlined
-def _nowhere() -> Pose:
+def nowhere() -> Pose:
+    """Return the mark for no floor."""
     return Pose(_NOWHERE, (math.nan, math.nan, math.nan, math.nan))
 
 
@@ -236,14 +242,14 @@ def _settled(place: Place, shape: int, attitude: Attitude, earlier: Pose, above:
             hub = posed_point(pose, own_hub)
             height, normal = _hub_height(place, hub, radius, above, below)
             if math.isnan(height):
-                return _nowhere()
+                return nowhere()
             has_rolled = step == 0 and is_somewhere(earlier)
             if has_rolled and _is_a_kerb(place, hub, posed_point(earlier, own_hub), radius, height, normal):
-                return _nowhere()
+                return nowhere()
             rises[wheel, 0] = height - hub[1]
         fitted = _raised_by(shapes, shape, attitude, rises)
         if max(abs(fitted.pitch), abs(fitted.roll)) > _MOST_TILT:
-            return _nowhere()
+            return nowhere()
         tilt = abs(fitted.pitch - attitude.pitch) + abs(fitted.roll - attitude.roll)
         change = abs(fitted.position[1] - attitude.position[1]) + tilt * outer_reach(shapes, shape)
         attitude = fitted
@@ -263,7 +269,7 @@ def stood_at(place: Place, shape: int, position: Vector, yaw: float) -> Pose:
     attitude = Attitude((x, height, z), yaw, math.atan(rise_ahead), roll)
     # The slope may change anywhere between its origin and a wheel.
     reach = _DEEPEST_DROP + _STEEPEST_RISE * outer_reach(place.shapes, shape)
-    return _settled(place, shape, attitude, _nowhere(), min(reach, _HEADROOM), reach)
+    return _settled(place, shape, attitude, nowhere(), min(reach, _HEADROOM), reach)
 
 
 @subroutine
@@ -272,6 +278,86 @@ def rolled_to(place: Place, shape: int, earlier: Pose, pose: Pose) -> Pose:
     x, _, z = subtract(pose.position, earlier.position)
     below = _DEEPEST_DROP + _STEEPEST_RISE * math.hypot(x, z)
     return _settled(place, shape, attitude_of(pose), earlier, _HIGHEST_KERB, below)
+
+
+@subroutine
+def _is_a_step(
+    place: Place, hub: Vector, earlier: Vector, radius: float, height: float, normal: Vector, below: float
+) -> bool:
+    """Return whether a towed wheel has met a kerb or a drop. Its hitch may hold it high off the floor."""
+    if abs(height - hub[1]) < _SETTLED:
+        return False
+    before, normal_before = _hub_height(place, earlier, radius, _HIGHEST_KERB, below)
+    move = subtract(hub, earlier)
+    climbs = _climb(normal, move), _climb(normal_before, move)
+    return height - before - max(climbs) > STEP_HEIGHT or height - before - min(climbs) < -_DEEPEST_DROP
+
+
+@kernel(KernelGroup.RIGS)
+def towed_to(place: Place, shape: int, earlier: Pose, pose: Pose, kingpin: Vector, trail: float) -> Pose:
+    """Return a trailer's pose once it has pitched and rolled about its kingpin onto the floor, or NaN.
+
+    Its axle is `trail` behind the kingpin. If `earlier` is a pose, it has rolled from there, and no wheel may
+    have met a kerb or a drop.
+    """
+    shapes = place.shapes
+    hitch = posed_point(pose, kingpin)
+    above = _HIGHEST_KERB if is_somewhere(earlier) else _HEADROOM + _STEEPEST_RISE * trail / 2
+    below = _DEEPEST_DROP + _STEEPEST_RISE * trail
+    # For each wheel: how far it must rise, and how far a radian of pitch and one of roll would raise it.
+    wheels = stack_floats(MOST_WHEELS, 3)
+    for step in range(_MOST_STEPS):
+        _, _, forward = axes_of(pose.rotation)
+        across = cross(UP, forward)
+        count = 0
+        for wheel in range(wheel_count(shapes, shape)):
+            own_hub, radius = wheel_of(shapes, shape, wheel)
+            if kingpin[2] - own_hub[2] < _AT_THE_HITCH * trail:
+                continue
+            hub = posed_point(pose, own_hub)
+            height, normal = _hub_height(place, hub, radius, min(above, _HIGHEST_KERB), below)
+            if math.isnan(height):
+                height, normal = _hub_height(place, hub, radius, above, below)
+            if math.isnan(height):
+                return nowhere()
+            has_rolled = step == 0 and is_somewhere(earlier)
+            if has_rolled and _is_a_step(
+                place, hub, posed_point(earlier, own_hub), radius, height, normal, below
+            ):
+                return nowhere()
+            arm = subtract(hub, hitch)
+            put_vector(wheels, count, 0, (height - hub[1], cross(across, arm)[1], cross(forward, arm)[1]))
+            count += 1
+        pitch, roll = _tilt_for(wheels[:count], _IN_LINE * abs(kingpin[1]))
+        turn = along(scaled(across, pitch), forward, roll)
+        if length(turn) * trail < _SETTLED:
+            break
+        rotation = turned(pose.rotation, turn)
+        if rotate(rotation, UP)[1] < math.cos(_MOST_TILT):
+            return nowhere()
+        pose = Pose(subtract(hitch, rotate(rotation, kingpin)), rotation)
+    return pose
+
+
+@subroutine
+def _tilt_for(wheels: Floats, least_spread: float) -> tuple[float, float]:
+    """Return the pitch and roll about a kingpin that raise the wheels as asked, by least squares."""
+    pitch, roll = 0.0, 0.0
+    by_pitch, by_roll = 0.0, 0.0
+    for wheel in range(len(wheels)):
+        rise, per_pitch, per_roll = vector_at(wheels, wheel, 0)
+        pitch += rise * per_pitch
+        roll += rise * per_roll
+        by_pitch += per_pitch**2
+        by_roll += per_roll**2
+    pitch = pitch / by_pitch if by_pitch else 0.0
+    roll = roll / by_roll if by_roll > len(wheels) * least_spread**2 else 0.0
+    for wheel in range(len(wheels)):
+        rise, per_pitch, per_roll = vector_at(wheels, wheel, 0)
+        depth = rise - pitch * per_pitch - roll * per_roll - _MOST_TWIST
+        if depth > 0.0 and per_pitch:
+            pitch += depth / per_pitch
+    return pitch, roll
 
 
 @kernel(KernelGroup.DRIVING)

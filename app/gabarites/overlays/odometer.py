@@ -4,11 +4,10 @@ import numpy as np
 
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Loaded
 from gabarites.scene.edits import steering_angles
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
-from gabarites.scene.view import groups_of
+from gabarites.scene.view import wheelbases
 
 # A reading has two columns: the metres rolled forward, and the curvature of the path to the left.
 CURVATURE = 1  # one over the turning radius in metres
@@ -59,10 +58,8 @@ def _steer_the_driven(scene: Scene, readings: Floats) -> None:
     angles = steering_angles(scene)
     if np.isnan(angles).all():
         return
-    for group in groups_of(scene):
-        rows = group.rows[~np.isnan(angles[group.rows])]
-        if len(rows) and isinstance(group.source, Loaded):
-            readings[rows, CURVATURE] = np.tan(angles[rows]) / group.source.steering.wheelbase
+    rows = ~np.isnan(angles)
+    readings[rows, CURVATURE] = np.tan(angles[rows]) / wheelbases(scene)[rows]
 
 
 def _advanced(readings: Floats, shifts: Floats, before: Floats, after: Floats) -> Floats:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gabarites.geometry.gabarites import placed
 from gabarites.geometry.pieces import Capsule
 from gabarites.kernels.types import Floats
 from gabarites.overlays.sketch import (
@@ -19,8 +20,10 @@ from gabarites.overlays.sketch import (
     Sketch,
 )
 from gabarites.overlays.volumes import volume_of
+from gabarites.scene.forms import gabarites_of, piece_rows_of
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import Explanation, distance_text
+from gabarites.scene.view import links_at, source_at
 
 _HIT = (1.0, 0.45, 0.3)
 VERDICT_COLOURS = {"hit": _HIT, "true hit": _HIT, "phantom hit": ORANGE, "missed hit": PINK, "clear": CLEAR}
@@ -40,10 +43,10 @@ def sketch_pair(sketch: Sketch, pair: Explanation, shows_pieces: bool = True) ->
     if closest.clearance == math.inf:
         return
     if shows_pieces:
-        for subject, index, colour, on_core in zip(
-            (pair.first, pair.second), closest.pieces, PAIR_COLOURS, closest.axis_points
+        for subject, link, index, colour, on_core in zip(
+            (pair.first, pair.second), closest.links, closest.pieces, PAIR_COLOURS, closest.axis_points
         ):
-            _highlight_piece(sketch, subject, index, colour, on_core)
+            _highlight_piece(sketch, subject, link, index, colour, on_core)
         sketch.add_span(closest.axis_points, YELLOW, 1.2)
         sketch.add_dots(closest.axis_points, YELLOW, 5)
         sketch.add_span(closest.points, COLLIDING if pair.collides or pair.stops_early else CLEAR, 5)
@@ -62,13 +65,18 @@ def sketch_pair(sketch: Sketch, pair: Explanation, shows_pieces: bool = True) ->
         sketch.add_arrows(pair.second.gabarites_world.box.center, pair.push, ORANGE, 2)
 
 
-def _highlight_piece(sketch: Sketch, subject: SceneSubj, index: int, colour: Colour, on_core: Floats) -> None:
+def _highlight_piece(
+    sketch: Sketch, subject: SceneSubj, link: int, index: int, colour: Colour, on_core: Floats
+) -> None:
     """Draw one piece of a subject. `on_core` is the point of its core that is nearest to the other."""
-    shape = subject.gabarites_on_load
-    if not 0 <= index < len(shape.pieces):  # scenery has none, and a refit may just have come in
+    source, position, rotation = links_at(subject.scene, subject.index)[link]
+    rows = piece_rows_of(source_at(subject.scene, subject.index))[link]
+    if index not in rows:  # scenery has none, and a refit may just have come in
         return
-    piece = subject.gabarites_world.pieces[index]
-    pose = np.concatenate([subject.position, subject.rotation])
+    index = rows.index(index)
+    shape = gabarites_of(source)
+    piece = placed(shape, position, rotation).pieces[index]
+    pose = np.concatenate([position, rotation])
     if isinstance(piece, Capsule):
         sketch.add_strokes(piece.a, piece.b, WHITE, 1.2)
     elif subject.model is None and len(shape.pieces) == 1:

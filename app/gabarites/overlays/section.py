@@ -15,7 +15,7 @@ from gabarites.overlays.sketch import CLEAR, COLLIDING, WHITE
 from gabarites.scene.forms import gabarites_of, mesh_of
 from gabarites.scene.queries.results import Closest
 from gabarites.scene.scene import Scene
-from gabarites.scene.view import source_at
+from gabarites.scene.view import links_at, source_at
 
 _PAPER = 0.135, 0.15, 0.18
 _SUPERSAMPLING = 2  # it is drawn this much larger, and shrunk
@@ -42,11 +42,11 @@ def section_of(scene: Scene, rows: tuple[int, int], closest: Closest) -> Section
     frame = np.array([across, (0, 1, 0), np.cross(across, (0, 1, 0))])
     meshes = []
     pieces = []
-    for row in rows:
-        source = source_at(scene, row)
-        turn = (frame @ rotation_matrix(scene.rotations[row])).T
+    for row, link in zip(rows, closest.links):
+        source, position, rotation = links_at(scene, row)[link]
+        turn = (frame @ rotation_matrix(rotation)).T
         # The plane is set slightly aside, or it would lie in a face of whatever is square to it.
-        shift = frame @ (scene.positions[row] - middle) + (0, 0, 1e-7)
+        shift = frame @ (position - middle) + (0, 0, 1e-7)
         mesh = mesh_of(gabarites_of(source) if isinstance(source, StandIn) else source)
         segments = [_cut(job.vertices @ turn + shift, job.faces) for job in mesh.jobs]
         meshes.append(np.concatenate(segments))

@@ -33,8 +33,8 @@ from gabarites.scene.view import (
     box_corners,
     can_collide,
     groups_of,
+    rigid_shapes_of,
     scenery_mask,
-    sources_of,
     world_capsules,
 )
 
@@ -76,7 +76,7 @@ def _principal_axes(scene: Scene) -> Floats:
     """Return the (N, 2, 3) ends of each lone capsule's segment, and of the longest axis of each other car."""
     capsules, _, piece_counts = world_capsules(scene)
     axes = [capsules[piece_counts == 1][:, : END.stop].reshape(-1, 2, 3)]
-    if all(map(is_lone_capsule, sources_of(scene))):
+    if all(map(is_lone_capsule, rigid_shapes_of(scene))):
         return axes[0]
     is_car = np.zeros(len(scene), bool)
     for group in groups_of(scene, _as_volume):
@@ -108,7 +108,7 @@ def _sketch_colliders(sketch: Sketch, scene: Scene, colours: Floats, fills: Floa
     owners = owners[is_traced]
     widths = outlines[owners].clip(_FAINT_OUTLINE)
     sketch.add_capsules(capsules, colours[owners], fills[owners] * _TRACED_FILL, widths)
-    if all(map(is_lone_capsule, sources_of(scene))):
+    if all(map(is_lone_capsule, rigid_shapes_of(scene))):
         return
     rings = _FINE_RINGS if len(scene) < _MANY_SUBJECTS else _COARSE_RINGS
     for group in groups_of(scene, _as_volume):

@@ -18,6 +18,7 @@ from gabarites.scene.contacts import PairFilter
 from gabarites.scene.forms import Form, ShapeSource
 from gabarites.scene.queries import floors
 from gabarites.scene.scene import Scene, state_of
+from gabarites.scene.stepping import drag_rig
 from gabarites.scene.subject import SceneSubj, check_vehicle
 
 
@@ -105,6 +106,10 @@ def drag_towards(subject: SceneSubj, position: ArrayLike) -> None:
     store = state.store
     row = subject.index
     shift = (np.asarray(position, float) - subject.position) * (1, 0, 1)
+    state.was_edited = True
+    if store.rigging and store.rigging.rig_of(row) is not None:
+        drag_rig(state, int(store.rigging.leaders[row]), shift)
+        return
     shapes = store.moving_shapes
     traits = store["traits"].copy()
     traits[row, [STATIC, DRIVEN]] = False, True
@@ -116,4 +121,12 @@ def drag_towards(subject: SceneSubj, position: ArrayLike) -> None:
         walls = walls_near(shapes, bodies, PairFilter(state).ignored_rows, leashes)
     own_walls = walls[walls[:, SUBJECT] == row]
     drag_over_floor(Place(shapes, bodies, own_walls, store.has_floor), row, tuple(shift))
+
+
+def carry_to(scene: Scene, positions: Floats, rotations: Floats) -> None:
+    """Do as `set_poses` does, but carry each rig rigidly by its leader."""
+    state = state_of(scene)
+    state.store["positions"][:] = positions
+    state.store["rotations"][:] = rotations
+    state.store.place_members()
     state.was_edited = True

@@ -1,6 +1,8 @@
 """The forms in which a shape can collide or be drawn: its pieces, its triangles or its convex hull."""
 
+from collections.abc import Sequence
 from enum import Enum, auto
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,9 +14,11 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Piece
 from gabarites.geometry.surfaces import surface_of
 from gabarites.loading.draw_jobs import DrawJob, DrawnMesh
-from gabarites.loading.model import Loaded, Scenery, StandIn
+from gabarites.loading.model import Loaded, Model, Scenery, StandIn
+from gabarites.vehicle.joints import Joint
 
 ShapeSource = Loaded | Gabarites
+Item = TypeVar("Item")
 
 _BARE_MATERIAL = Material("paint", base_colour=(0.13, 0.2, 0.33), specular=0.2)
 _SEGMENTS_ROUND_A_CAPSULE = 20
@@ -55,6 +59,33 @@ def form_taken(source: ShapeSource, form: Form) -> Form:
 def gabarites_of(source: ShapeSource) -> Gabarites:
     """Return a model's gabarites, or bare gabarites themselves."""
     return source if isinstance(source, Gabarites) else source.gabarites
+
+
+def joints_of(source: ShapeSource) -> tuple[Joint, ...]:
+    """Return a model's joints. Any other shape has none."""
+    return source.joints if isinstance(source, Model) else ()
+
+
+def link_shapes(source: ShapeSource) -> tuple[ShapeSource, ...]:
+    """Return the rigid shapes that a shape moves as: its links, or else itself alone."""
+    return tuple(link.model for link in source.links) if isinstance(source, Model) else (source,)
+
+
+def body_shapes_of(sources: Sequence[ShapeSource]) -> list[ShapeSource]:
+    """Return the rigid shapes that these shapes move as: the root of each, and then all the other links."""
+    return roots_first([link_shapes(source) for source in sources])
+
+
+def roots_first(links: Sequence[Sequence[Item]]) -> list[Item]:
+    """Return what is given for each link of each shape, in the order of `body_shapes_of`."""
+    return [each[0] for each in links] + [link for each in links for link in each[1:]]
+
+
+def piece_rows_of(source: ShapeSource) -> list[list[int]]:
+    """Return, for each link of a shape, which of the shape's pieces it has."""
+    if not (isinstance(source, Model) and source.joints):
+        return [list(range(len(gabarites_of(source).pieces)))]
+    return [np.flatnonzero(np.equal(source.piece_links, link)).tolist() for link in range(len(source.links))]
 
 
 def mesh_of(source: ShapeSource) -> DrawnMesh:

@@ -23,6 +23,7 @@ class Contents(NamedTuple):
     meshes: bool = False  # shapes that collide by their triangles
     scenery: bool = False
     static_subjects: bool = False
+    joints: bool = False
 
 
 def contents_of(sources: Iterable[ShapeSource], form: Form) -> Contents:
@@ -82,6 +83,8 @@ def groups_to_run(
         groups.add(KernelGroup.STEP)
     if drives:
         groups.add(KernelGroup.DRIVING)
+    if contents.joints:
+        groups.add(KernelGroup.RIGS)
     if batches:
         groups.add(KernelGroup.BATCHES)
     return groups

@@ -1,6 +1,6 @@
 """Gets a scene ready to run, so that no frame has to wait for a compiler or for a BVH."""
 
-from gabarites.collision.tables import has_walls
+from gabarites.collision.tables import STATIC
 from gabarites.kernels.registry import KernelGroup, prepare
 from gabarites.scene.forms import Form, form_for
 from gabarites.scene.kernel_groups import ON_DEMAND, contents_of, groups_to_run
@@ -13,7 +13,9 @@ def kernel_groups_of(scene: Scene, *, exact: bool = False, steps: bool = False) 
     An exact scene is also picked and measured by batches of rays and poses.
     """
     store = state_of(scene).store
-    contents = contents_of(store.sources, form_for(exact))._replace(static_subjects=has_walls(store.bodies))
+    contents = contents_of(store.sources, form_for(exact))._replace(
+        static_subjects=bool(store["traits"][:, STATIC].any()), joints=store.has_joints
+    )
     return groups_to_run(contents, resolves=True, steps=steps, batches=exact)
 
 

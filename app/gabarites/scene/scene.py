@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gabarites.collision.queries.contacts import find_contacts
-from gabarites.collision.tables import STATIC, with_own_poses
+from gabarites.collision.tables import STATIC, Bodies, with_own_poses
 from gabarites.errors import GabaritesError
 from gabarites.files import Objection, Permit
 from gabarites.geometry.checks import amount, finite, path_of, switch, unit_quaternions
@@ -46,6 +46,7 @@ from gabarites.scene.queries.spatial import (
     poses_in_plan,
     zero_heading,
 )
+from gabarites.scene.rigs import resolve_rigs, trailing
 from gabarites.scene.stepping import step_scene
 from gabarites.scene.storage.poses import store_poses
 from gabarites.scene.storage.state import HOOK_COLUMNS, SceneState
@@ -204,13 +205,23 @@ class Scene:
         """Set the (N, 3) positions and (N, 4) rotations of all subjects. Quaternions are normalised.
 
         Or give `plan`, (N, 3) rows of x, y and heading in radians. Each subject then keeps its height.
+        A trailer stays on its hitch. It takes the rotation of its row if that row is new, and else follows.
         """
         self._state.was_edited = True
         store = self._state.store
-        bodies = store.bodies
+        if store.has_joints:
+            with trailing(store):
+                self._store_poses(
+                    Bodies(*(store[name] for name in Bodies._fields)), positions, rotations, plan
+                )
+        else:
+            self._store_poses(store.bodies, positions, rotations, plan)
+
+    def _store_poses(self, bodies: Bodies, positions: Any, rotations: Any, plan: ArrayLike | None) -> None:
+        """Check the arguments of `set_poses`, and write them to the subjects' rows."""
         if plan is not None:
             check_one_way(positions, rotations, plan)
-            zeros = np.array([zero_heading(source) for source in store.sources])
+            zeros = np.array([zero_heading(source) for source in self._state.store.sources])
             positions, rotations = poses_in_plan(plan, zeros[bodies.shape], len(self))
             positions[:, 1] = bodies.positions[:, 1]
         if isinstance(positions, np.ndarray) and isinstance(rotations, np.ndarray):
@@ -253,6 +264,8 @@ class Scene:
         store = state.store
         state.refuse_inside("ignore_collision", "resolve")
         store.require_whole(exact)
+        if store.has_joints:
+            return Resolution(*resolve_rigs(state, exact))
         moved = with_own_poses(store.bodies)  # a filter may raise halfway
         problem = Problem(store.moving_shapes, moved, state.bounds, PairFilter(state).ignored_rows)
         if exact:
@@ -386,7 +399,7 @@ class Scene:
         return first_hit(self._state, origin, direction, max_distance, is_skipped, exact)
 
     def _mask_of(self, skip: Skipped) -> Mask:
-        """Return whether each subject is one of the given ones."""
+        """Return whether each body is of one of the given subjects."""
         if skip is None:
             return self._state.store.nobody
         mask = np.zeros(len(self), bool)
@@ -398,7 +411,8 @@ class Scene:
                 "skip takes subjects or rows, not a mask; np.flatnonzero gives a mask's rows"
             )
         mask[list(map(self._row_of, skipped))] = True
-        return mask
+        rigging = self._state.store.rigging
+        return mask[rigging.owners] if rigging else mask
 
     def _row_of(self, subject: SceneSubj | int) -> int:
         """Return the row of a subject that is given by its handle or its row, if it is in this scene."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from numbers import Integral
 from typing import Any, Generic, Literal, TypeVar, get_args
 
@@ -14,12 +14,15 @@ from gabarites.collision.queries.contacts import contacts_of
 from gabarites.collision.tables import DRIVEN, LAYER, MASK, REACTION, STATIC
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import amount, finite, switch, unit_quaternions
-from gabarites.geometry.gabarites import Gabarites, placed
+from gabarites.geometry.gabarites import Gabarites, balls_of, placed
+from gabarites.geometry.pieces import Piece, box_on
 from gabarites.geometry.transforms import yaw_of, yaw_rotations
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Loaded, Scenery
+from gabarites.scene import rigs
 from gabarites.scene.contacts import Contacts, wanted_contacts
-from gabarites.scene.forms import form_for, gabarites_of
+from gabarites.scene.forms import form_for, gabarites_of, joints_of, piece_rows_of
+from gabarites.scene.storage.rigging import Hitch
 from gabarites.scene.storage.state import HOOK_COLUMNS, SceneState
 
 Value = TypeVar("Value")
@@ -27,6 +30,7 @@ Value = TypeVar("Value")
 Reaction = Literal["push", "bounce", "sensor"]  # in the order of their codes in collision.tables
 _REACTIONS: tuple[Reaction, ...] = get_args(Reaction)
 _LEAST_MASS = 1e-12  # its inverse must stay well within a float
+HITCH_LIMIT = 80.0  # degrees to either side
 _MOST_STEERING = 85  # degrees; at 90 a car would turn infinitely fast
 
 
@@ -59,7 +63,13 @@ class _Column(Generic[Value]):
 
     def __set__(self, subject: SceneSubj, value: Value | ArrayLike) -> None:
         state, row = _place_of(subject)
-        state.store[self._column][(row, *self._part)] = self._check(self._name, value)
+        checked = self._check(self._name, value)
+        if state.store.has_joints:
+            values = state.store[self._column][row, ...].copy()
+            values[self._part] = checked
+            rigs.set_column(state.store, row, self._column, values)
+        else:
+            state.store[self._column][(row, *self._part)] = checked
         state.was_edited = True
 
 
@@ -199,7 +209,52 @@ class SceneSubj:
         margin = amount("margin", margin)
         state.store.require_whole(exact)
         shapes = state.store.shapes_in(form_for(exact))
-        return wanted_contacts(state, contacts_of(shapes, state.store.bodies, self.index, margin), exact)
+        found = [
+            contacts_of(shapes, state.store.bodies, i, margin) for i in state.store.bodies_of(self.index)
+        ]
+        return wanted_contacts(
+            state, found[0] if len(found) == 1 else list(map(np.concatenate, zip(*found))), exact
+        )
+
+    def hitch(
+        self,
+        tractor: SceneSubj | None,
+        at: ArrayLike | None = None,
+        kingpin: ArrayLike | None = None,
+        limit: float = HITCH_LIMIT,
+    ) -> None:
+        """Hitch this subject's `kingpin` to the point `at` of a tractor, or with None unhitch it.
+
+        Each point is in its own subject's frame. The trailer is moved to the hitch, and from then on follows
+        it, swinging by at most `limit` degrees to either side.
+        """
+        state, row = _place_of(self)
+        state.refuse_inside("ignore_collision", "hitch a subject")
+        if tractor is None:
+            rigs.unhitch(state.store, row)
+            return
+        if not isinstance(tractor, SceneSubj):
+            raise GabaritesError(f"a tractor must be a subject or None, not {tractor!r}")
+        if _state_of(tractor) is not state:
+            raise GabaritesError(f"subject {tractor.name!r} belongs to another scene")
+        if at is None or kingpin is None:
+            raise GabaritesError("a hitch needs at, on the tractor, and kingpin, on the trailer")
+        limit = float(finite("limit", limit))
+        if not 0 <= limit <= 180:
+            raise GabaritesError(f"limit must be from 0 to 180 degrees, not {limit:g}")
+        rigs.hitch(state, row, tractor.index, Hitch(_vector("at", at), _vector("kingpin", kingpin), limit))
+
+    @property
+    def tractor(self) -> SceneSubj | None:
+        """The subject to which this one is hitched, or None."""
+        state, row = _place_of(self)
+        found = rigs.hitch_of(state.store, row)
+        return None if found is None else state.handles[found[0]]
+
+    @property
+    def joints(self) -> JointValues:
+        """The values of its model's joints by name, which can be set: degrees, or metres for a slide."""
+        return JointValues(self)
 
     def drive(self, speed: float, steering: float = 0.0) -> None:
         """Drive the subject at a speed in metres a second, steering by some degrees to the left.
@@ -210,6 +265,8 @@ class SceneSubj:
         check_vehicle(self.model, "be driven")
         if self.static:
             raise GabaritesError(f"subject {self.name!r} is static, so it cannot be driven")
+        if self.tractor is not None:
+            raise GabaritesError(f"subject {self.name!r} is hitched to {self.tractor.name!r}, so drive that")
         speed = float(finite("speed", speed))
         steering = float(finite("steering", steering))
         if abs(steering) > _MOST_STEERING:
@@ -280,5 +337,58 @@ class SceneSubj:
 
     @property
     def gabarites_world(self) -> Gabarites:
-        """The subject's gabarites at its present pose."""
-        return placed(self.gabarites_on_load, self.position, self.rotation)
+        """The subject's gabarites at its present pose, with each link's pieces where that link is."""
+        store = _state_of(self).store
+        if not joints_of(store.source_of(self.index)):
+            return placed(self.gabarites_on_load, self.position, self.rotation)
+        shape, positions, rotations, _, _ = store.bodies
+        by_row: dict[int, Piece] = {}
+        for i, rows in zip(store.bodies_of(self.index), piece_rows_of(store.source_of(self.index))):
+            link = placed(gabarites_of(store.body_shapes[shape[i]]), positions[i], rotations[i])
+            by_row.update(zip(rows, link.pieces))
+        pieces = tuple(by_row[row] for row in sorted(by_row))
+        axes = placed(self.gabarites_on_load, self.position, self.rotation).box.axes
+        return Gabarites(pieces, box_on(axes, *balls_of(pieces)))
+
+
+class JointValues(Mapping[str, float]):
+    """The values of a subject's joints, by name. One that is set is held to its limits."""
+
+    def __init__(self, subject: SceneSubj) -> None:
+        self._subject = subject
+
+    def _values(self) -> dict[str, float]:
+        state, row = _place_of(self._subject)
+        return rigs.joint_values(state.store, row)
+
+    def number_of(self, name: str) -> int:
+        """Return which of its model's joints has this name."""
+        names = list(self)
+        if name not in names:
+            listed = ", ".join(names) or "none"
+            raise _NoSuchJointError(f"subject {self._subject.name!r} has no joint {name!r}; it has {listed}")
+        return names.index(name)
+
+    def __getitem__(self, name: str) -> float:
+        return list(self._values().values())[self.number_of(name)]
+
+    def __setitem__(self, name: str, value: float) -> None:
+        state, row = _place_of(self._subject)
+        rigs.set_joint(state.store, row, self.number_of(name), float(finite(f"joint {name!r}", value)))
+        state.was_edited = True
+
+    def __iter__(self) -> Iterator[str]:
+        state, row = _place_of(self._subject)
+        return (joint.name for joint in joints_of(state.store.source_of(row)))
+
+    def __len__(self) -> int:
+        return len(self._values())
+
+    def __repr__(self) -> str:
+        return repr(self._values())
+
+
+class _NoSuchJointError(GabaritesError, KeyError):
+    """An unknown joint. It is a KeyError too, so that `in` and `get` work."""
+
+    __str__ = GabaritesError.__str__

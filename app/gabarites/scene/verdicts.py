@@ -10,9 +10,10 @@ from gabarites.loading.model import Model, StandIn
 from gabarites.motion.solver.pushes import separating_move
 from gabarites.motion.tolerances import SKIN
 from gabarites.scene.queries.results import Closest
+from gabarites.scene.rigs import as_one
 from gabarites.scene.scene import Scene, state_of
 from gabarites.scene.subject import SceneSubj
-from gabarites.scene.view import aligned_boxes, balls_around, box_corners, scenery_mask
+from gabarites.scene.view import aligned_boxes, balls_around, box_corners, leaders_of, scenery_mask
 
 _UPRIGHT = 0.8  # a normal with more Y than this is called a gap "in height", as under a ceiling
 _SAME_GROUND = 0.3  # metres between the bottoms of two subjects that stand on one ground
@@ -91,8 +92,23 @@ class Explanation:
         return [name for model, row in rows if model for name in model.given_names[row : row + 1] if name]
 
     @property
+    def link_names(self) -> list[str]:
+        """The names of the links that decide it, for those of the two subjects that have joints."""
+        rows = zip((self.first.model, self.second.model), self.closest.links)
+        jointed = [(model, link) for model, link in rows if isinstance(model, Model) and model.joints]
+        return [each.name for model, link in jointed for each in model.links[link : link + 1]]
+
+    @property
     def sentence(self) -> str:
-        """The verdict with its distances, as one sentence."""
+        """The verdict with its distances, and the links that it is about."""
+        names = self.link_names
+        if not names:
+            return self._finding
+        nearest = "link is" if len(names) == 1 else "links are"
+        return f"{self._finding} The nearest {nearest} {' and '.join(names)}."
+
+    @property
+    def _finding(self) -> str:
         if self.meshes.clearance == math.inf:
             return "All of the scenery is floor, which does not count."
         gap = distance_text(self.meshes.clearance)
@@ -129,7 +145,7 @@ class Explanation:
                 ("Axis distance", f"{self.closest.axis_distance:.3f} m"),
                 ("Radii", "{:.3f} + {:.3f} m".format(*self.closest.radii)),
             ]
-        named = [("Piece", name) for name in self.piece_names]
+        named = [("Link", name) for name in self.link_names] + [("Piece", name) for name in self.piece_names]
         of_meshes = [("Mesh distance", f"{self.meshes.clearance:.3f} m")] if self.has_meshes else []
         return [
             *named,
@@ -149,7 +165,15 @@ def findings(scene: Scene, i: int, j: int) -> tuple[Closest, Floats, Closest]:
     """Return an explanation's `closest`, `push` and `meshes`. A twin can find them on another thread."""
     state = state_of(scene)
     closest = scene.closest(i, j)
-    push = np.array(separating_move(state.store.moving_shapes, state.store.bodies, i, j, state.bounds))
+    shapes, bodies = state.store.moving_shapes, state.store.bodies
+    first, second = leaders_of(scene)[[i, j]].tolist()
+    if state.store.has_joints:
+        shapes, bodies, _, _ = as_one(state, state.store.moving_form, shapes)
+    push = (
+        np.zeros(3)
+        if first == second
+        else np.array(separating_move(shapes, bodies, first, second, state.bounds))
+    )
     is_upright_overlap = (
         closest.clearance < 0 and abs(closest.normal[1]) > _UPRIGHT and not any(closest.radii)
     )

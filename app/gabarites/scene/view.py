@@ -17,6 +17,7 @@ from gabarites.collision.tables import (
     RUN,
     SEGMENT,
     START,
+    WHEELBASE,
 )
 from gabarites.errors import GabaritesError
 from gabarites.geometry.pieces import CORNERS
@@ -24,6 +25,7 @@ from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Ints, Mask
 from gabarites.loading.model import Loaded, Model, Scenery
 from gabarites.loading.warnings import LoadWarning
+from gabarites.motion.rigs.welding import ranges
 from gabarites.scene.forms import Form, ShapeSource
 from gabarites.scene.scene import Scene, state_of
 from gabarites.scene.subject import SceneSubj
@@ -33,7 +35,10 @@ UNSTRETCHED = np.array([(1.0, 1, 1), (0, 0, 0)])  # a scale and a shift
 
 
 class Group(NamedTuple):
-    """Subjects that are drawn alike, with the shape of one. `paints` are sRGB, and negative for none."""
+    """Subjects or links that are drawn alike, with the shape of one.
+
+    `rows` are the subjects'. `paints` are sRGB, and negative for none.
+    """
 
     source: ShapeSource
     rows: Ints
@@ -56,31 +61,72 @@ def as_itself(source: ShapeSource) -> tuple[Hashable, Floats]:
 def groups_of(
     scene: Scene, drawn_as: Callable[[ShapeSource], tuple[Hashable, Floats]] = as_itself
 ) -> list[Group]:
-    """Return the subjects in groups, for instanced drawing.
+    """Return the subjects in groups, for instanced drawing. One that has joints comes link by link.
 
     `drawn_as` gives a shape the key of its group, and the scale and shift of what that group draws.
     """
     store = state_of(scene).store
     if not store.count:
         return []
-    keys, stretches = zip(*map(drawn_as, store.sources))
-    examples = dict(zip(keys, store.sources))
+    shape, positions, rotations, _, _ = store.bodies
+    keys, stretches = zip(*map(drawn_as, store.body_shapes))
+    examples = dict(zip(keys, store.body_shapes))
     numbers = {key: number for number, key in enumerate(examples)}
-    group = np.array([numbers[key] for key in keys])[store["shape"]]
-    scales, shifts = np.array(stretches)[store["shape"]].transpose(1, 0, 2)
-    positions = (
-        store["positions"] + rotated(store["rotations"], shifts) if shifts.any() else store["positions"]
-    )
+    group = np.array([numbers[key] for key in keys])[shape]
+    scales, shifts = np.array(stretches)[shape].transpose(1, 0, 2)
+    if shifts.any():
+        positions = positions + rotated(rotations, shifts)
     members = np.split(group.argsort(kind="stable"), np.bincount(group).cumsum()[:-1])
     return [
-        Group(source, rows, positions[rows], store["rotations"][rows], store["paints"][rows], scales[rows])
-        for source, rows in zip(examples.values(), members)
+        Group(source, owners, positions[rows], rotations[rows], store["paints"][owners], scales[rows])
+        for source, rows, owners in zip(examples.values(), members, map(store.subjects_of, members))
     ]
+
+
+class PosedLink(NamedTuple):
+    """A rigid shape, and its pose in the world."""
+
+    source: ShapeSource
+    position: Floats
+    rotation: Floats
+
+
+def links_at(scene: Scene, row: int) -> list[PosedLink]:
+    """Return each link of the subject in a row, where it is. A rigid subject is its own only link."""
+    store = state_of(scene).store
+    shape, positions, rotations, _, _ = store.bodies
+    return [
+        PosedLink(store.body_shapes[shape[i]], positions[i].copy(), rotations[i].copy())
+        for i in store.bodies_of(row)
+    ]
+
+
+def rigid_shapes_of(scene: Scene) -> list[ShapeSource]:
+    """Return the scene's distinct rigid shapes, with a jointed model's links in its place."""
+    return state_of(scene).store.body_shapes
+
+
+def pose_bytes(scene: Scene) -> bytes:
+    """Return a value that changes whenever any subject or link moves, or is hitched."""
+    store = state_of(scene).store
+    return store.bodies.positions.tobytes() + store.bodies.rotations.tobytes() + store.joints.keys.tobytes()
+
+
+def leaders_of(scene: Scene) -> Ints:
+    """Return the row of the subject that leads each subject's rig, which is its own if it is not hitched."""
+    store = state_of(scene).store
+    return store.rigging.leaders[: store.count] if store.rigging else np.arange(store.count)
 
 
 def source_at(scene: Scene, row: int) -> ShapeSource:
     """Return the shape of the subject in a row."""
     return state_of(scene).store.source_of(row)
+
+
+def wheelbases(scene: Scene) -> Floats:
+    """Return how far ahead of the line about which it turns each subject steers, or 0 if it cannot."""
+    store = state_of(scene).store
+    return store.shapes_in(Form.DRAWN).rows[store["shape"], WHEELBASE]
 
 
 def can_collide(scene: Scene) -> Mask:
@@ -89,29 +135,42 @@ def can_collide(scene: Scene) -> Mask:
 
 
 def world_capsules(scene: Scene) -> tuple[Floats, Ints, Ints]:
-    """Return every capsule in the world as a row of a, b and radius, its subject, and its count of pieces."""
+    """Return every capsule in the world as a row of a, b and radius; its subject; and its link's pieces."""
     store = state_of(scene).store
     tables = store.shapes_in(Form.DRAWN)
-    first, counts = tables.rows[:, [FIRST_PIECE, PIECE_COUNT]].astype(np.int64)[store["shape"]].T
-    counts = np.where(can_collide(scene), counts, 0)
-    owners = np.arange(len(scene)).repeat(counts)
-    place_in_owner = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
-    local = tables.pieces[first[owners] + place_in_owner]
+    shape, positions, rotations, traits, _ = store.bodies
+    first, counts = tables.rows[:, [FIRST_PIECE, PIECE_COUNT]].astype(np.int64)[shape].T
+    counts = np.where(traits[:, MASK], counts, 0)
+    pieces, owners = ranges(first, counts)
+    local = tables.pieces[pieces]
     is_capsule = local[:, CORE] == SEGMENT
     owners = owners[is_capsule]
     local = local[is_capsule]
-    start, run = rotated(store["rotations"][owners], [local[:, START : START + 3], local[:, RUN : RUN + 3]])
-    start += store["positions"][owners]
-    return np.column_stack([start, start + run, local[:, RADIUS]]), owners, counts[owners]
+    start, run = rotated(rotations[owners], [local[:, START : START + 3], local[:, RUN : RUN + 3]])
+    start += positions[owners]
+    return np.column_stack([start, start + run, local[:, RADIUS]]), store.subjects_of(owners), counts[owners]
 
 
 def box_corners(scene: Scene) -> Floats:
-    """Return the corners of each subject's oriented box in the world, (N, 8, 3)."""
+    """Return the corners of each subject's oriented box in the world, (N, 8, 3). It holds all its links."""
     store = state_of(scene).store
     rows = store.shapes_in(Form.DRAWN).rows[:, None]
     about_centre = np.sign(CORNERS) * rows[..., BOX_HALF : BOX_HALF + 3]
     local = rows[..., BOX_CENTRE : BOX_CENTRE + 3] + rotated(rows[..., BOX_TURN : BOX_TURN + 4], about_centre)
-    return store["positions"][:, None] + rotated(store["rotations"][:, None], local[store["shape"]])
+    shape, positions, rotations, _, _ = store.bodies
+    corners = positions[:, None] + rotated(rotations[:, None], local[shape])
+    if len(corners) == store.count:
+        return corners
+    # A jointed subject's box is on the axes of its root.
+    owners = store.subjects_of(np.arange(len(corners)))
+    own = rotated(rotations[owners, None] * (-1, -1, -1, 1), corners - positions[owners, None])
+    low, high = own[: store.count].min(axis=1), own[: store.count].max(axis=1)
+    np.minimum.at(low, owners, own.min(axis=1))
+    np.maximum.at(high, owners, own.max(axis=1))
+    jointed = np.unique(owners[store.count :])
+    local = np.where(CORNERS < 0, low[jointed, None], high[jointed, None])
+    corners[jointed] = positions[jointed, None] + rotated(rotations[jointed, None], local)
+    return corners[: store.count]
 
 
 def aligned_boxes(corners: Floats) -> Floats:

@@ -15,7 +15,7 @@ from gabarites.demos.demo import Controls, Demo
 from gabarites.kernels.types import Floats
 from gabarites.overlays.drawing import NamedLines
 from gabarites.overlays.sketch import Sketch
-from gabarites.scene.edits import kinematic
+from gabarites.scene.edits import carry_to, kinematic
 from gabarites.scene.scene import Scene
 from gabarites.scene.snapshots import twin_of
 from gabarites.scene.subject import SceneSubj
@@ -122,7 +122,7 @@ class _Glide:
         share = np.minimum(self._steps / self._durations, 1)
         eased = share * share * (3 - 2 * share)
         positions, rotations, _, _ = poses_between(self._start, self._goal, eased)
-        scene.set_poses(positions, rotations)
+        carry_to(scene, positions, rotations)
 
 
 class DemoPlayer(Mover):

@@ -11,7 +11,7 @@ from gabarites.loading.model import Loaded, Scenery
 from gabarites.scene.forms import mesh_of
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
-from gabarites.scene.view import balls_around, box_corners, can_collide, source_at
+from gabarites.scene.view import PosedLink, balls_around, box_corners, can_collide, links_at
 
 
 class Selection:
@@ -89,18 +89,22 @@ def pick(scene: Scene, origin: Floats, direction: Floats, cut: float = np.inf) -
         if earliest[row] > nearest:
             break
         subject = scene.subjects[row]
-        turn = rotation_matrix(subject.rotation)
-        source = source_at(scene, row)
-        vertices, faces = mesh_of(source).triangles
-        if isinstance(source, Loaded):
-            vertices = source.as_drawn(vertices)
-        distances = _hit_distances(vertices[faces] - (origin - subject.position) @ turn, direction @ turn)
+        distances = np.concatenate([_link_hits(link, origin, direction) for link in links_at(scene, row)])
         if isinstance(subject.model, Scenery):
             distances = distances[origin[1] + distances * direction[1] <= cut]
         if distances.min(initial=np.inf) < nearest:
             nearest = distances.min()
             picked = Picked(subject, origin + nearest * direction)
     return picked
+
+
+def _link_hits(link: PosedLink, origin: Floats, direction: Floats) -> Floats:
+    """Return the distances at which a ray meets a link as it is drawn."""
+    turn = rotation_matrix(link.rotation)
+    vertices, faces = mesh_of(link.source).triangles
+    if isinstance(link.source, Loaded):
+        vertices = link.source.as_drawn(vertices)
+    return _hit_distances(vertices[faces] - (origin - link.position) @ turn, direction @ turn)
 
 
 def _hit_distances(triangles: Floats, direction: Floats) -> Floats:

@@ -1,9 +1,9 @@
 """Turns a scene file into a scene, and a scene back into its file."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from gabarites.errors import GabaritesError
 from gabarites.files import Objection, Permit
+from gabarites.geometry.checks import unit_quaternions
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Box
 from gabarites.loading.model import Loaded, Model, Scenery, StandIn
@@ -18,11 +19,12 @@ from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.pins import Pins
 from gabarites.loading.sidecar import inputs_of
-from gabarites.scene.forms import ShapeSource, gabarites_of
+from gabarites.scene.forms import ShapeSource, gabarites_of, joints_of
 from gabarites.scene.io.library import Library
 from gabarites.scene.io.model_tables import NamedTable, PinnedModel, has_own_box, settings_table, shape_table
 from gabarites.scene.io.scene_file import (
     TRAITS,
+    HitchEntry,
     SceneFile,
     SubjectEntry,
     UniqueNames,
@@ -31,8 +33,10 @@ from gabarites.scene.io.scene_file import (
     with_names,
     write_scene_file,
 )
+from gabarites.scene.rigs import hitch_of, joint_tilts, joint_values, set_tilt
 from gabarites.scene.storage.state import SceneState
-from gabarites.scene.subject import SceneSubj
+from gabarites.scene.storage.store import Store
+from gabarites.scene.subject import HITCH_LIMIT, SceneSubj
 from gabarites.toml_file import Comments
 
 
@@ -72,6 +76,13 @@ def read_scene(state: SceneState, path: Path, flags: LoadOptions, library: Libra
             raise GabaritesError(f"{path}: subject {entry.name!r}: {error}") from error
         if entry.table and not entry.model:
             shape_tables[shapes[key]] = entry.table
+    by_name = {subject.name: subject for subject in entries}
+    for rig_up in _pose_joints, partial(_hitch, by_name):  # a hitch may be on a link
+        for subject, entry in entries.items():
+            try:
+                rig_up(state, subject, entry)
+            except GabaritesError as error:
+                raise GabaritesError(f"{path}: subject {entry.name!r}: {error}") from error
     state.record = Record(
         entries, document.named_tables, shape_tables, document.comments, document.content, document.viewpoint
     )
@@ -102,6 +113,35 @@ def _add_subject(state: SceneState, shape: ShapeSource, entry: SubjectEntry) -> 
     return subject
 
 
+def _pose_joints(state: SceneState, subject: SceneSubj, entry: SubjectEntry) -> None:
+    for name, value in entry.joints.items():
+        subject.joints[name] = value
+    for name, tilt in entry.tilts.items():
+        quaternion = unit_quaternions(f"the tilt of {name!r}", tilt, 4)
+        set_tilt(state.store, subject.index, subject.joints.number_of(name), quaternion)
+
+
+def _hitch(by_name: Mapping[str, SceneSubj], _: SceneState, subject: SceneSubj, entry: SubjectEntry) -> None:
+    if entry.hitch:
+        to, at, kingpin, limit = entry.hitch
+        if to not in by_name:
+            raise GabaritesError(f"it is hitched to {to!r}, but no subject has that name")
+        subject.hitch(by_name[to], at, kingpin, HITCH_LIMIT if limit is None else limit)
+
+
+def _with_rigs(store: Store, entries: tuple[SubjectEntry, ...]) -> Iterator[SubjectEntry]:
+    """Yield the entries, whose names are final, with their subjects' joints and hitches as they now are."""
+    for row, entry in enumerate(entries):
+        rests = {joint.name: joint.rest for joint in joints_of(store.source_of(row))}
+        joints = {name: value for name, value in joint_values(store, row).items() if value != rests[name]}
+        tilts = {name: tuple(tilt.tolist()) for name, tilt in joint_tilts(store, row).items()}
+        hitch = None
+        if found := hitch_of(store, row):
+            tractor, (at, kingpin, limit) = found
+            hitch = HitchEntry(entries[tractor].name, tuple(at.tolist()), tuple(kingpin.tolist()), limit)
+        yield replace(entry, joints=joints, tilts=tilts, hitch=hitch)
+
+
 def write_scene(
     state: SceneState, path: Path, library: Library, permit: Permit, objection: Objection
 ) -> None:
@@ -117,7 +157,7 @@ def write_scene(
     models = [source for source in describer.described if isinstance(source, Loaded)]
     document = SceneFile(
         table=state.table,
-        subjects=with_names(entries),
+        subjects=tuple(_with_rigs(state.store, with_names(entries))),
         ground=state.has_ground,
         viewpoint=record.viewpoint,
         named_tables=tuple(describer.tables),

@@ -3,7 +3,7 @@
 import math
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -42,8 +42,18 @@ _TOP_KEYS = ("table", "ground", "camera", "subject", "settings", "shape", "pinne
 _SHAPE_KEYS = ("model", "box", "scenery", "shape")  # a subject has exactly one of these
 _POSE_KEYS = ("position", "yaw", "rotation")
 _DETAIL_KEYS = ("settings", "drawn_as", *OPTION_KEYS)  # each goes with one kind of shape
-_SUBJECT_KEYS = ("name", *_SHAPE_KEYS, *_POSE_KEYS, "static", "paint", *_DETAIL_KEYS, *TRAITS)
+_RIG_KEYS = ("joints", "tilts", "hitch")
+_SUBJECT_KEYS = ("name", *_SHAPE_KEYS, *_POSE_KEYS, "static", "paint", *_DETAIL_KEYS, *TRAITS, *_RIG_KEYS)
 _YAW_DECIMALS = 6
+
+
+class HitchEntry(NamedTuple):
+    """A subject's `hitch`: the name of its tractor, and the other arguments of `SceneSubj.hitch`."""
+
+    to: str
+    at: Vector
+    kingpin: Vector
+    limit: float | None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +75,9 @@ class SubjectEntry:
     is_scenery: bool = False
     drawn_as: Path | None = None  # a model that is stretched to fill its shape, for the picture
     traits: Mapping[str, Any] = field(default_factory=dict)
+    joints: Mapping[str, float] = field(default_factory=dict)
+    tilts: Mapping[str, Quaternion] = field(default_factory=dict)  # of the links that trail, on uneven floor
+    hitch: HitchEntry | None = None
     table: NamedTable | None = field(default=None, compare=False)  # its shape, or its model's settings
     place: int | None = field(default=None, compare=False)  # in the file that it was read from
     counts_capsules: bool = field(default=False, compare=False)
@@ -254,10 +267,30 @@ def _subject(
         is_scenery=is_scenery,
         drawn_as=model_path(drawn_as, folder) if drawn_as else None,
         traits={key: _trait(table, key) for key in TRAITS if key in table.values},
+        joints=_by_joint(table, "joints", Table.number),
+        tilts=_by_joint(table, "tilts", lambda tilts, name: tilts.numbers(name, 4)),
+        hitch=_hitch(table),
         table=None if table_name is None else by_name[heading, table_name],
         place=place,
         counts_capsules="capsules" in table.values,
     )
+
+
+def _by_joint(table: Table, key: str, read: Callable[[Table, str], Any]) -> dict[str, Any]:
+    """Return what `read` makes of each entry of a subtable whose keys are the names of joints."""
+    given = table.values.get(key)
+    entries = table.table(key, list(given) if isinstance(given, dict) else [])
+    return {name: read(entries, name) for name in entries.values} if entries else {}
+
+
+def _hitch(subject: Table) -> HitchEntry | None:
+    table = subject.table("hitch", HitchEntry._fields)
+    if table is None:
+        return None
+    to, at, kingpin = table.text("to"), table.numbers("at", 3), table.numbers("kingpin", 3)
+    if to is None or at is None or kingpin is None:
+        raise table.error("a hitch needs to, which names the tractor, and the points at and kingpin")
+    return HitchEntry(to, at, kingpin, table.number("limit"))
 
 
 def _shape_key(table: Table) -> str:
@@ -312,6 +345,9 @@ def _values(entry: SubjectEntry, folder: Path) -> dict[str, Any]:
         "settings" if entry.model else "shape": entry.table.name if entry.table else None,
         "drawn_as": model_text(entry.drawn_as, folder) if entry.drawn_as else None,
         **entry.traits,
+        "joints": dict(entry.joints) or None,
+        "tilts": dict(entry.tilts) or None,
+        "hitch": entry.hitch._asdict() if entry.hitch else None,
         **entry.options.stored(),
     }
 

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from gabarites.collision.narrow_phase.floor import FLOOR, ROOF, SIDES
 from gabarites.collision.queries.batches import Poses, room_to_walls
 from gabarites.collision.table_building import joined_tables, mesh_tables
-from gabarites.collision.tables import HAS_FLOOR, IS_SCENERY, STATIC
+from gabarites.collision.tables import HAS_FLOOR, STATIC
 from gabarites.geometry.checks import finite, numbers
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.registry import prepare
-from gabarites.kernels.types import Floats, Ints
+from gabarites.kernels.types import Floats
 from gabarites.loading.model import Loaded
 from gabarites.motion.standing import Place, stand_all
 from gabarites.scene.forms import Form
@@ -58,7 +58,7 @@ def poses_on_floor(store: Store, model: Loaded, positions: ArrayLike, yaws: Arra
     yaws = numbers("yaws", 0 if yaws is None else yaws)
     yaws = finite("yaws", np.full(len(positions), yaws) if yaws.ndim == 0 else yaws, len(positions))
     shapes, shape = store.shapes_with(model, Form.PIECES)
-    rows = _scenery_rows(store)
+    rows = store.scenery_rows
     place = Place(shapes, store.bodies, np.column_stack([rows, rows]), store.has_floor)
     stand_all(place, shape, positions, np.radians(yaws), rotations)
     return Poses(positions, rotations)
@@ -69,19 +69,22 @@ def room_around(store: Store, row: int, within: float) -> RoomAround:
     model = store.source_of(row)
     check_vehicle(model, "have its clearances measured")
     assert isinstance(model, Loaded)
-    pose = Poses(store["positions"][[row]], store["rotations"][[row]])
-    walls = np.setdiff1d(np.flatnonzero(store["traits"][:, STATIC]), row)
+    bodies = store.bodies
+    own = store.bodies_of(row)
+    walls = np.setdiff1d(np.flatnonzero(bodies.traits[:, STATIC]), own)
     shapes = store.shapes_in(Form.MESH)
-    shape = int(store["shape"][row])
-    found = [
-        room_to_walls(shapes, store.bodies, walls, shape, pose, wanted, within) for wanted in (ROOF, SIDES)
-    ]
-    found.append(_ground_clearances(store, model, pose))
-    return RoomAround(*(Room(max(float(gaps[0]), 0.0), points[0]) for gaps, points in found))
-
-
-def _scenery_rows(store: Store) -> Ints:
-    return np.flatnonzero(store.shapes.rows[store["shape"], IS_SCENERY])
+    rooms = []
+    for body in own:
+        pose = Poses(bodies.positions[[body]], bodies.rotations[[body]])
+        shape = int(bodies.shape[body])
+        link = store.body_shapes[shape]
+        assert isinstance(link, Loaded)
+        found = [
+            room_to_walls(shapes, bodies, walls, shape, pose, wanted, within) for wanted in (ROOF, SIDES)
+        ]
+        found.append(_ground_clearances(store, link, pose))
+        rooms.append([Room(max(float(gaps[0]), 0.0), points[0]) for gaps, points in found])
+    return RoomAround(*(min(each, key=lambda room: room.gap) for each in zip(*rooms)))
 
 
 def _ground_clearances(store: Store, model: Loaded, poses: Poses) -> tuple[Floats, Floats]:
@@ -93,7 +96,7 @@ def _ground_clearances(store: Store, model: Loaded, poses: Poses) -> tuple[Float
     chassis = mesh_tables(bvh, running_gear_of(model))
     shapes = joined_tables([*each_shape_of(store.sources, Form.PIECES), chassis])
     shape = len(shapes.rows) - 1
-    gaps, points = room_to_walls(shapes, store.bodies, _scenery_rows(store), shape, poses, FLOOR, math.inf)
+    gaps, points = room_to_walls(shapes, store.bodies, store.scenery_rows, shape, poses, FLOOR, math.inf)
     if store.has_floor:
         return gaps, points
     heights, on_plane = _heights_over_zero(bvh.corners, poses)

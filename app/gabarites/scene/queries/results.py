@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from gabarites.kernels.types import Floats, Ints
 from gabarites.scene.subject import SceneSubj
 
@@ -25,6 +27,7 @@ class Closest:
     points: Floats  # (2, 3) on the surfaces
     normal: Floats  # unit, from the first to the second
     pieces: Ints  # (2,) which of each subject's `pieces`; -1 for a mesh
+    links: tuple[int, int] = (0, 0)  # which of each subject's `model.links`
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,7 @@ class RayHit:
     distance: float  # metres; 0 if the ray starts inside
     point: Floats
     normal: Floats
+    link: int = 0  # which of the subject's `model.links`
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,3 +106,9 @@ class StepEvents:
     hit_speed: Floats  # (K,) m/s along the normal
     ended: Ints  # (M, 2)
     subjects: tuple[SceneSubj, ...]  # what the rows count: the subjects before any reaction ran
+    _links: Ints | None = field(default=None, repr=False)
+
+    @property
+    def links(self) -> Ints:
+        """Which of each subject's `model.links` began each contact, (K, 2)."""
+        return np.zeros_like(self.began) if self._links is None else self._links

@@ -1,12 +1,14 @@
 """Checks the arguments of distance, ray and sweep queries, and passes them to the kernels."""
 
 import math
+from itertools import product
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gabarites.collision.narrow_phase.contact import Contact
 from gabarites.collision.queries.batches import (
     Obstacles,
     Poses,
@@ -18,13 +20,14 @@ from gabarites.collision.queries.batches import (
 )
 from gabarites.collision.queries.contacts import closest_approach
 from gabarites.collision.sweeps.paths import sweep_path
-from gabarites.collision.tables import Bodies
+from gabarites.collision.tables import Bodies, Shapes
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import amount, finite, numbers, unit_quaternions
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import yaw_rotations
 from gabarites.kernels.registry import prepare, unnamed
 from gabarites.kernels.types import Floats, Mask
+from gabarites.scene.contacts import pieces_of_subjects
 from gabarites.scene.forms import Form, ShapeSource, check_shape, form_for
 from gabarites.scene.kernel_groups import groups_for_sweeping
 from gabarites.scene.queries.results import Closest, Found, RayHit, Swept
@@ -91,6 +94,8 @@ def collides(
     """Return whether a shape touches any subject at each pose."""
     shapes, index, trees = store.trial_of(shape, exact)
     bodies = store.bodies
+    if store.has_joints:
+        is_skipped = store.and_ghosts(is_skipped, exact)
     tree = trees.tree_over(bodies)
     is_only_plan = positions is None and rotations is None
     if is_only_plan and isinstance(plan, np.ndarray) and plan.ndim == 2 and len(plan) < _MOST_UNSHARED:
@@ -108,7 +113,12 @@ def collides(
 def closest_of(store: Store, i: int, j: int, exact: bool) -> Closest:
     """Return the closest approach of the subjects in two rows."""
     shapes = store.shapes_in(form_for(exact))
-    distance, normal, on_first, radius_i, radius_j, pieces = closest_approach(shapes, store.bodies, i, j)
+    links = 0, 0
+    if store.has_joints:
+        contact, links = _closest_links(store, shapes, i, j, exact)
+    else:
+        contact = closest_approach(shapes, store.bodies, i, j)
+    distance, normal, on_first, radius_i, radius_j, pieces = contact
     if distance == math.inf:  # scenery that is all floor
         points = store["positions"][[i, j, i, j]]
     else:
@@ -123,7 +133,26 @@ def closest_of(store: Store, i: int, j: int, exact: bool) -> Closest:
         points=points[2:],
         normal=np.array(normal),
         pieces=np.array(pieces),
+        links=links,
     )
+
+
+def _closest_links(
+    store: Store, shapes: Shapes, i: int, j: int, exact: bool
+) -> tuple[Contact, tuple[int, int]]:
+    """Return the closest approach of any links of two subjects, and which links those are."""
+    firsts, seconds = store.bodies_of(i), store.bodies_of(j)
+    is_unseen = store.and_ghosts(store.nobody, exact)
+    found = [
+        (closest_approach(shapes, store.bodies, first, second), (a, b))
+        for (a, first), (b, second) in product(enumerate(firsts), enumerate(seconds))
+        if not (is_unseen[first] or is_unseen[second])
+    ]
+    contact, (a, b) = min(
+        found, key=lambda each: each[0].distance - each[0].first_radius - each[0].second_radius
+    )
+    pieces = pieces_of_subjects(store, np.array([firsts[a], seconds[b]]), np.array(contact.pieces))
+    return contact._replace(pieces=tuple(pieces.tolist())), (a, b)
 
 
 def first_hit(
@@ -134,7 +163,11 @@ def first_hit(
     directions = _directions("direction", direction, 3)[None]
     obstacles = _obstacles_in(state.store, form_for(exact), is_skipped)
     (distance,), (row,), (point,), (normal,) = ray_hits(obstacles, origins, directions, _reach(reach))
-    return None if row < 0 else RayHit(state.handles[row], float(distance), point, normal)
+    if row < 0:
+        return None
+    rigging = state.store.rigging
+    row, link = (rigging.owners[row], int(rigging.links[row])) if rigging else (row, 0)
+    return RayHit(state.handles[row], float(distance), point, normal, link)
 
 
 def nearest_along_rays(
@@ -152,7 +185,7 @@ def nearest_along_rays(
             raise GabaritesError(f"there are {len(origins)} origins for {len(directions)} directions")
     obstacles = _obstacles_in(store, form_for(exact), is_skipped)
     distances, rows, points, normals = ray_hits(obstacles, origins, directions, _reach(reach))
-    return Found(distances, rows, lambda: (points, normals))
+    return Found(distances, store.subjects_of(rows), lambda: (points, normals))
 
 
 def nearest_to_poses(
@@ -166,7 +199,9 @@ def nearest_to_poses(
 ) -> Found:
     """Return the nearest subject to a shape at each of many poses."""
     shapes, index, trees = store.trial_of(shape, exact)
-    obstacles = Obstacles(shapes, store.bodies, trees.tree_over(store.bodies), is_skipped)
+    obstacles = Obstacles(
+        shapes, store.bodies, trees.tree_over(store.bodies), store.and_ghosts(is_skipped, exact)
+    )
     distances, rows = clearances(obstacles, index, poses, _reach(reach))
 
     # The points are found later, if at all, and by then the scene and the caller's arrays may have changed.
@@ -182,7 +217,7 @@ def nearest_to_poses(
         points[is_found], normals[is_found] = nearest_points(shapes, subjects, index, kept, kept_gaps)
         return (points_in_plan(points), points_in_plan(normals)) if is_in_plan else (points, normals)
 
-    return Found(distances, rows, find_surfaces)
+    return Found(distances, store.subjects_of(rows), find_surfaces)
 
 
 def _obstacles_in(store: Store, form: Form, is_skipped: Mask) -> Obstacles:
@@ -220,5 +255,6 @@ def nearest_on_path(store: Store, shape: ShapeSource, poses: Poses, is_skipped: 
         raise GabaritesError("a sweep needs a path of at least one pose")
     shapes, index, trees = store.trial_of(shape, exact)
     prepare(*groups_for_sweeping(shapes))
-    obstacles = shapes, store.bodies, trees.tree_over(store.bodies), is_skipped
-    return Swept(*sweep_path(unnamed(obstacles), index, unnamed(poses)))
+    obstacles = shapes, store.bodies, trees.tree_over(store.bodies), store.and_ghosts(is_skipped, exact)
+    distance, at, row = sweep_path(unnamed(obstacles), index, unnamed(poses))
+    return Swept(distance, at, int(store.rigging.owners[row]) if store.rigging and row >= 0 else row)

@@ -24,7 +24,7 @@ from gabarites.scene.scene import Scene
 from gabarites.scene.snapshots import twin_of
 from gabarites.scene.subject import SceneSubj
 from gabarites.scene.verdicts import Explanation, Score, compare_tests, findings
-from gabarites.scene.view import can_collide, scenery_mask, sources_of
+from gabarites.scene.view import can_collide, leaders_of, pose_bytes, scenery_mask, sources_of
 from gabarites.workbench.state.part_finder import PartFinder
 from gabarites.workbench.tasks import Tasks
 
@@ -37,12 +37,11 @@ class _Fingerprint(NamedTuple):
 
     subjects: tuple[SceneSubj, ...]
     sources: list[ShapeSource]
-    positions: bytes
-    rotations: bytes
+    poses: bytes
 
     @classmethod
     def of(cls, scene: Scene) -> "_Fingerprint":
-        return cls(scene.subjects, sources_of(scene), scene.positions.tobytes(), scene.rotations.tobytes())
+        return cls(scene.subjects, sources_of(scene), pose_bytes(scene))
 
 
 class _Errors(NamedTuple):
@@ -58,7 +57,8 @@ def _nearest_to(scene: Scene, row: int, exact: bool) -> int | None:
     """Return the row of the subject with the least clearance to this one, or None if it is alone."""
     distances = np.linalg.norm(scene.positions - scene.positions[row], axis=1)
     distances[scenery_mask(scene)] = 0  # its origin says nothing of where its walls are
-    rows = np.flatnonzero(can_collide(scene) & (np.arange(len(scene)) != row))
+    leaders = leaders_of(scene)
+    rows = np.flatnonzero(can_collide(scene) & (leaders != leaders[row]))
     others = rows[np.argsort(distances[rows])[:_CANDIDATES]].tolist()
     return min(others, key=lambda other: scene.closest(row, other, exact).clearance, default=None)
 
