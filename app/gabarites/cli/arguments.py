@@ -13,7 +13,7 @@ from gabarites import __version__
 from gabarites.errors import GabaritesError
 
 _COLLIDER_FORMATS = ("json", "mjcf", "urdf", "usd", "godot", "glb")
-_EXPORT_TARGETS = ("godot", "unity", "unreal", "blender", "mujoco", "gazebo", "ros", "usd")
+_EXPORT_TARGETS = ("godot", "unity", "unreal", "blender", "web", "mujoco", "gazebo", "ros", "usd")
 # The flags that every verb passes on to `ModelLoader`, by the names of its arguments.
 _LOAD_FLAGS = (
     "fit",
@@ -171,6 +171,22 @@ def _add_run_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def tolerance_flags(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the `load_flags` of a verb that has --tolerance, refusing those that contradict it."""
+    flags = load_flags(arguments)
+    if arguments.tolerance is not None:
+        if arguments.pieces is not None:
+            raise GabaritesError(
+                "--tolerance picks the number of pieces, so leave out --capsules or --pieces"
+            )
+        if arguments.fit == "own" or (arguments.collider and not arguments.fit):
+            raise GabaritesError("--tolerance picks the number of pieces, and an own collider has its own")
+        if arguments.fit == "classic":
+            raise GabaritesError("--tolerance picks the number of pieces, and the classic fit has only one")
+        flags["pieces"] = 1  # where the search starts, whatever is saved beside the model
+    return flags
+
+
 def _add_models(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="MODEL", help="models or folders")
 
@@ -181,6 +197,11 @@ def _add_exact(parser: argparse.ArgumentParser) -> None:
 
 def _add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace a file that is not our own output")
+
+
+def _add_tolerance(parser: argparse.ArgumentParser) -> None:
+    text = "use the fewest pieces with this mean error"
+    parser.add_argument("--tolerance", type=positive_number, metavar="CM", help=text)
 
 
 def _add_json(parser: argparse.ArgumentParser) -> None:
@@ -214,7 +235,7 @@ def _add_inspect_flags(parser: argparse.ArgumentParser) -> None:
 def _add_fit_flags(parser: argparse.ArgumentParser) -> None:
     _add_models(parser)
     add = parser.add_argument
-    add("--tolerance", type=positive_number, metavar="CM", help="use the fewest pieces with this mean error")
+    _add_tolerance(parser)
     add("--format", choices=_COLLIDER_FORMATS, help="write the collider alone, on the file's axes")
     add("-o", "--output", type=Path, metavar="DIR", help="the folder to export to")
     add("--sheet", type=Path, metavar="PNG", help="draw every model in its pieces on one sheet")
@@ -246,6 +267,8 @@ def _add_export_flags(parser: argparse.ArgumentParser) -> None:
         help="one rigid body (the default), one that never moves, or a chassis and wheels that drive",
     )
     add("--mass", type=positive_number, metavar="KG", help="(default: from its size)")
+    add("--keep-origin", action="store_true", help="leave the pivot where the model's file has it")
+    _add_tolerance(parser)
     _add_force(parser)
     _add_json(parser)
     parser.epilog = (

@@ -12,6 +12,7 @@ import numpy as np
 
 from gabarites.errors import plain
 from gabarites.export.asset import Asset, Files
+from gabarites.export.drawings import RigidPart, drawings_of, transform
 from gabarites.export.rigid_body import (
     Mass,
     feet_for,
@@ -25,11 +26,10 @@ from gabarites.export.shapes import shapes_of
 from gabarites.export.storing import Destination
 from gabarites.export.text import identifier, printable
 from gabarites.export.vehicle import Vehicle, check_drivable, vehicle_of
-from gabarites.export.visuals import vehicle_meshes, visuals_of
+from gabarites.export.wheel_parts import vehicle_parts
 from gabarites.files import Permit
 from gabarites.geometry.pieces import Piece, moved
 from gabarites.kernels.types import Floats
-from gabarites.loading.draw_jobs import DrawJob
 from gabarites.loading.model import Model, fit_in_words, require_whole
 from gabarites.loading.model_loader import revised
 from gabarites.loading.moving_parts import is_in_a_wheel
@@ -59,10 +59,14 @@ class Preset(NamedTuple):
 
 
 class Body(NamedTuple):
-    """How an exported model is to move."""
+    """How an exported model is to move, about which origin, and how true its collider is to be."""
 
     kind: str = "dynamic"  # or "static", or "vehicle"
     kilograms: float | None = None  # None for a guess from the model's size
+    keeps_origin: bool = (
+        False  # that of the model's file, in place of one on the ground
+    tolerance: float | None = None  # centimetres of mean error, if the collider is to be fitted anew
+    )
 
 
 class Exported(NamedTuple):
@@ -79,7 +83,7 @@ class Exported(NamedTuple):
 class _Rig(NamedTuple):
     """The meshes, the collider and the physics of an export, in the standing frame."""
 
-    meshes: Sequence[Sequence[DrawJob]]  # the body's, and then each wheel's of a vehicle
+    parts: Sequence[RigidPart]  # the body's, and then each wheel's of a vehicle
     pieces: list[Piece]
     names: tuple[str, ...]  # those that the pieces were given
     in_words: str
@@ -96,7 +100,7 @@ def export(model: Model, preset: Preset, main: Path, body: Body, permit: Permit)
     if preset.axes is None:
         asset = _on_the_mesh(model, main.stem, rig, preset.ignores_declared_up)
     else:
-        asset = _on_engine_axes(model, main.parent.name, rig, preset.axes)
+        asset = _on_engine_axes(model, main.parent.name, rig, preset.axes, body.keeps_origin)
     files = preset.write(asset)
     destination = Destination(main.parent, model.path, "" if preset.axes is None else preset.name)
     destination.store({**files.companions, main.name: files.main}, permit)
@@ -109,7 +113,7 @@ def _rigid_rig(model: Model, body: Body) -> _Rig:
     pieces = list(model.gabarites.pieces)
     in_words = fit_in_words(model)
     if body.kind == "static":
-        return _Rig([model.draw_jobs], pieces, model.given_names, in_words)
+        return _Rig([RigidPart(model.standing.drawn)], pieces, model.given_names, in_words)
     mass = mass_of(model, body.kilograms)
     size = model.gabarites.box.size
     remarks = []
@@ -122,7 +126,7 @@ def _rigid_rig(model: Model, body: Body) -> _Rig:
         remarks.append(
             f"its collider holds its wheels {100 * hover:.0f} cm off the ground; try {RECOMMENDED}"
         )
-    return _Rig([model.draw_jobs], pieces, model.given_names, in_words, mass, tuple(remarks))
+    return _Rig([RigidPart(model.standing.drawn)], pieces, model.given_names, in_words, mass, tuple(remarks))
 
 
 def _vehicle_rig(model: Model, kilograms: float | None) -> _Rig:
@@ -137,8 +141,7 @@ def _vehicle_rig(model: Model, kilograms: float | None) -> _Rig:
     untrimmed, names = zip(*kept)
     clearance = least_clearance(model.wheels)
     pieces = [trimmed(piece, clearance) for piece in untrimmed]
-    meshes = vehicle_meshes(model.mesh)
-    remarks = list(meshes.remarks)
+    parts, remarks = vehicle_parts(model.mesh)
     if len(kept) < len(named):
         model = model.with_pieces(untrimmed, names)
         remarks.append(f"{len(named) - len(kept)} of its pieces stood for wheels, and were left out")
@@ -154,7 +157,7 @@ def _vehicle_rig(model: Model, kilograms: float | None) -> _Rig:
             "so that it can turn, all the wheels of its front half steer"
         )
     in_words = f"{fit_in_words(model)}, on {len(model.wheels)} wheels"
-    return _Rig([meshes.body, *meshes.wheels], pieces, names, in_words, vehicle.mass, tuple(remarks), vehicle)
+    return _Rig(parts, pieces, names, in_words, vehicle.mass, tuple(remarks), vehicle)
 
 
 def _on_the_mesh(model: Model, stem: str, rig: _Rig, ignores_declared_up: bool) -> Asset:
@@ -175,9 +178,13 @@ def _on_the_mesh(model: Model, stem: str, rig: _Rig, ignores_declared_up: bool) 
     )
 
 
-def _on_engine_axes(model: Model, name: str, rig: _Rig, axes: Floats) -> Asset:
+def _on_engine_axes(model: Model, name: str, rig: _Rig, axes: Floats, keeps_origin: bool) -> Asset:
     """Turn the mesh, the collider and the mass from the standing frame to an engine's axes."""
-    (visuals, *wheel_visuals), images = visuals_of(rig.meshes, axes)
+    shift = -model.stance.to_standing(np.zeros(3)) @ axes if keeps_origin else np.zeros(3)
+    body, *wheels = rig.parts
+    turn = transform(axes.T, np.zeros(3))
+    parts = [body.moved(transform(axes.T, shift)), *(wheel.moved(turn) for wheel in wheels)]
+    (drawing, *wheel_drawings), images = drawings_of(model, parts)
     wheel_names = [wheel.name for wheel in rig.vehicle.wheels] if rig.vehicle else []
     _, up, forward = axes
     return Asset(
@@ -187,10 +194,11 @@ def _on_engine_axes(model: Model, name: str, rig: _Rig, axes: Floats) -> Asset:
         mesh_file=printable(model.path.name),
         up=up,
         forward=forward,
-        shapes=shapes_of([moved(piece, axes, np.zeros(3)) for piece in rig.pieces], rig.names, wheel_names),
-        visuals=visuals,
+        shapes=shapes_of([moved(piece, axes, shift) for piece in rig.pieces], rig.names, wheel_names),
+        ground=float(shift @ up) if keeps_origin else None,
+        drawing=drawing,
         images=images,
-        mass=rig.mass and rig.mass.on_axes(axes),
-        vehicle=rig.vehicle and rig.vehicle.on_axes(axes),
-        wheel_visuals=dict(zip(wheel_names, wheel_visuals)),
+        mass=rig.mass and rig.mass.on_axes(axes, shift),
+        vehicle=rig.vehicle and rig.vehicle.on_axes(axes, shift),
+        wheel_drawings=dict(zip(wheel_names, wheel_drawings)),
     )

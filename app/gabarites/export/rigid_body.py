@@ -39,9 +39,9 @@ class Mass(NamedTuple):
     centre: Floats
     inertia: Floats  # about the frame's own axes, through the centre
 
-    def on_axes(self, axes: Floats) -> "Mass":
-        """Return the same mass in a frame whose axes are ours in another order; see `Preset.axes`."""
-        return Mass(self.kilograms, self.centre @ axes, self.inertia @ np.abs(axes))
+    def on_axes(self, axes: Floats, shift: Floats) -> "Mass":
+        """Return the same mass on our axes in another order (see `Preset.axes`), and then shifted."""
+        return Mass(self.kilograms, self.centre @ axes + shift, self.inertia @ np.abs(axes))
 
 
 def guessed_kilograms(model: Model) -> float:

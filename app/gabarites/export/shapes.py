@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from gabarites.export.text import identifier
+from gabarites.export.text import distinct
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, axes_along, core_box, kind_of
 from gabarites.geometry.surfaces import surface_of
 from gabarites.kernels.types import Floats, Ints
@@ -19,9 +19,6 @@ from gabarites.loading.model import piece_colour
 _SHORTEST_CAPSULE = 1e-9  # a shorter segment has no direction to speak of
 _LEAST_SIZE = 1e-6  # engines refuse a size of 0
 _THINNEST_HULL = 1e-3  # and a hull with no volume
-
-_OPACITY = 0.4
-_LONGEST_NAME = 60  # characters, since a hull's name goes into that of a file
 
 
 class Shape(NamedTuple):
@@ -54,10 +51,7 @@ class Shape(NamedTuple):
 
     @property
     def roll_pitch_yaw(self) -> Floats:
-        """Return the rotation as turns about the fixed X, then Y, then Z, in radians."""
-        # At a pitch of a quarter turn, roll and yaw are one, and any split between them is right.
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            return Rotation.from_matrix(self.rotation).as_euler("xyz")
+        return roll_pitch_yaw(self.rotation)
 
     @property
     def rotation_along_y(self) -> Floats:
@@ -72,6 +66,13 @@ class Shape(NamedTuple):
         return (vertices - self.centre) @ self.rotation, corners.ravel()[surface.faces]
 
 
+def roll_pitch_yaw(rotation: Floats) -> Floats:
+    """Return a rotation matrix as turns about the fixed X, then Y, then Z, in radians."""
+    # At a pitch of a quarter turn, roll and yaw are one, and any split between them is right.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return Rotation.from_matrix(rotation).as_euler("xyz")
+
+
 def shapes_of(
     pieces: Sequence[Piece], names: Sequence[str], reserved: Iterable[str] = ()
 ) -> tuple[Shape, ...]:
@@ -79,12 +80,6 @@ def shapes_of(
 
     `names` may be empty, or too few. `reserved` are those of other things that the export holds.
     """
-    taken = {"mesh", *reserved}
-    shapes = []
-    for row, (piece, given) in enumerate(zip(pieces, chain(names, repeat("")))):
-        name = identifier(given[:_LONGEST_NAME]) if given else f"{kind_of(piece)}_{row}"
-        while name.lower() in taken:
-            name += f"_{row}"
-        taken.add(name.lower())
-        shapes.append(Shape.of(name, piece)._replace(rgba=(*np.round(piece_colour(row), 3), _OPACITY)))
-    return tuple(shapes)
+    named = zip(pieces, chain(names, repeat("")))
+    wanted = (given or f"{kind_of(piece)}_{row}" for row, (piece, given) in enumerate(named))
+    return tuple(map(Shape.of, distinct(wanted, ("mesh", "mesh_materials", *reserved)), pieces))

@@ -14,9 +14,12 @@ from gabarites.export.writers.sdf import sdf_files
 from gabarites.export.writers.unity import unity_files
 from gabarites.export.writers.urdf import urdf_files
 from gabarites.export.writers.usd import usd_files
+from gabarites.export.writers.web import web_files
 from gabarites.files import Permit
 from gabarites.loading.model import Model
-from gabarites.loading.model_loader import ModelLoader
+from gabarites.loading.model_loader import ModelLoader, revised
+from dataclasses import replace
+from gabarites.loading.tolerance import within_tolerance
 from gabarites.loading.options import LoadOptions, recommended
 
 # The rows are where a model's left, up and forward go.
@@ -58,6 +61,14 @@ _ENGINES = (
         how="Open {} with File > Import > glTF 2.0. The pieces are the model's children.",
         how_to_drive="So are the wheels, each with its origin at its hub. It does not drive yet: "
         "rig them to spin about X and to steer about Z.",
+    ),
+    Preset(
+        "web",
+        ".glb",
+        web_files,
+        _Y_UP,
+        how="Load {} with three.js. For Rapier, give the JSON beside it to createBody of the .mjs module.",
+        how_to_drive="Its createVehicle adds the wheels.",
     ),
     Preset(
         "mujoco",
@@ -109,7 +120,16 @@ FORMATS = {preset.name: preset for preset in _COLLIDERS_ALONE}  # of `fit --form
 def load_for_export(path: Path, flags: LoadOptions, body: Body) -> Model:
     """Load a model with the recommended fit, unless the flags or the model's settings choose another."""
     usual = recommended(LoadOptions(chassis=body.kind == "vehicle"))  # so that a vehicle is not fitted twice
-    return ModelLoader.of(flags, usual=usual).load_model_standard(path)
+    return refitted_for(ModelLoader.of(flags, usual=usual).load_model_standard(path), body)
+
+
+def refitted_for(model: Model, body: Body) -> Model:
+    """Return the model with the fewest pieces that meet the body's tolerance, if that has one."""
+    if body.tolerance is None:
+        return model
+    if body.kind == "vehicle" and not model.options.chassis:
+        model = revised(model, replace(model.options, chassis=True))
+    return within_tolerance(model, body.tolerance)[0]
 
 
 def export_folder(

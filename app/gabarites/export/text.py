@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from gabarites.errors import plain
 
+_LONGEST_NAME = 60  # characters, since a name may go into that of a file
+
 
 def number(value: float) -> str:
     """Write a number to 15 digits, which keeps those of a far-off model and drops those of rounding."""
@@ -31,6 +33,19 @@ def quoted(text: str) -> str:
 def printable(text: str) -> str:
     """Spell out the control characters, and the two others that XML forbids."""
     return plain(text).replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")
+
+
+def distinct(names: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:
+    """Return an identifier for each name, such that no file system takes two for one, or one as reserved."""
+    taken = {name.lower() for name in reserved}
+    found = []
+    for row, given in enumerate(names):
+        name = identifier(given[:_LONGEST_NAME])
+        while name.lower() in taken:
+            name += f"_{row}"
+        taken.add(name.lower())
+        found.append(name)
+    return found
 
 
 def identifier(name: str) -> str:

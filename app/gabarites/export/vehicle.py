@@ -96,10 +96,10 @@ class Vehicle(NamedTuple):
         angle = math.atan2(wheel.ahead * curvature, 1 - wheel.left * curvature)
         return min(max(angle, -_TIGHTEST_ANGLE), _TIGHTEST_ANGLE)
 
-    def on_axes(self, axes: Floats) -> "Vehicle":
-        """Return the same vehicle in a frame whose axes are ours in another order; see `Preset.axes`."""
-        wheels = tuple(wheel._replace(hub=wheel.hub @ axes) for wheel in self.wheels)
-        return self._replace(wheels=wheels, mass=self.mass.on_axes(axes))
+    def on_axes(self, axes: Floats, shift: Floats) -> "Vehicle":
+        """Return the same vehicle in another frame, as `Mass.on_axes` does."""
+        wheels = tuple(wheel._replace(hub=wheel.hub @ axes + shift) for wheel in self.wheels)
+        return self._replace(wheels=wheels, mass=self.mass.on_axes(axes, shift))
 
 
 def why_not_drivable(wheels: Sequence[Wheel]) -> str | None:

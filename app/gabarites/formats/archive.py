@@ -21,8 +21,9 @@ from gabarites.formats.folders import (
     models_under,
     without_meshes_of_descriptions,
 )
-from gabarites.formats.material import Material
+from gabarites.formats.material import Material, stored_image_of
 from gabarites.formats.text import decoded_name
+from gabarites.formats.textures import content_of
 from gabarites.formats.xml import parse_xml
 
 _MOST_NESTED = 2  # asset sites wrap the author's own archive in theirs
@@ -55,12 +56,10 @@ def self_contained(material: Material) -> Material:
     """Return a material that refers to no file, since those of an archive do not outlast the reading."""
     pbr = material._pbr  # noqa: SLF001 (materials are public)
     if pbr is not None:
-        maps = {
-            key: each._replace(source=each.source.read_bytes()) if isinstance(each.source, Path) else each
-            for key, each in pbr.maps.items()
-        }
+        maps = {key: each._replace(source=content_of(each.source)) for key, each in pbr.maps.items()}
         pbr = replace(pbr, maps=maps)
-    return replace(material, texture=None, _pbr=pbr)
+    stored = stored_image_of(material)
+    return replace(material, texture=None, _pbr=pbr, _packed=content_of(stored) if stored else None)
 
 
 class _Unpacker:

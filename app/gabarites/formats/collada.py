@@ -13,7 +13,7 @@ from gabarites.formats.decoding.assimp import decode_with_assimp
 from gabarites.formats.decoding.decoded import AssimpScene
 from gabarites.formats.decoding.isolation import isolated
 from gabarites.formats.finder import Finder
-from gabarites.formats.mesh import Convention, ReadingLog
+from gabarites.formats.mesh import Convention, Node, ReadingLog
 from gabarites.formats.phong import material_of
 from gabarites.formats.polygons import triangulate_with_holes
 from gabarites.formats.surfaces import Surface, placed_surface
@@ -64,6 +64,7 @@ def _surfaces(path: Path, scene: AssimpScene, log: ReadingLog) -> list[Surface]:
     limits.check_count(path, count, limits.TRIANGLES, "triangles")
     textures = Textures(Finder(path), log)
     material = cache(lambda index: material_of(path, scene.materials[index], textures))
+    own_names = {part: name for part, (name,) in log.part_aliases.items()}
     surfaces = []
     placed = {-1: (np.eye(4), b"")}
     for number, node in enumerate(scene.nodes):
@@ -71,11 +72,14 @@ def _surfaces(path: Path, scene: AssimpScene, log: ReadingLog) -> list[Surface]:
         matrix = parent_matrix @ node.matrix
         name = parent_name if b"$" in node.name else node.name  # assimp marks the names it made up with $
         placed[number] = matrix, name
+        label = "" if b"$" in node.name else decoded_name(node.name)
+        log.nodes.append(Node(own_names.get(label, label), None if node.parent < 0 else node.parent, matrix))
         for mesh in (scene.meshes[index] for index in node.meshes):
             if len(mesh.faces):
                 part = decoded_name(name or mesh.name or b"default")
                 arrays = (mesh.vertices, mesh.faces, mesh.normals, mesh.uvs, mesh.colours)
-                surfaces.append(placed_surface(Surface(part, material(mesh.material), *arrays), matrix[None]))
+                surface = Surface(part, material(mesh.material), *arrays, node=number)
+                surfaces.append(placed_surface(surface, matrix[None]))
     return surfaces
 
 

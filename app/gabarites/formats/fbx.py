@@ -14,7 +14,7 @@ from gabarites.formats.decoding.fbx import decode_fbx
 from gabarites.formats.decoding.isolation import isolated
 from gabarites.formats.finder import Finder
 from gabarites.formats.material import Material
-from gabarites.formats.mesh import Convention, ReadingLog
+from gabarites.formats.mesh import Convention, Node, ReadingLog
 from gabarites.formats.phong import material_of
 from gabarites.formats.polygons import triangulate
 from gabarites.formats.surfaces import Surface, placed_surface
@@ -42,8 +42,9 @@ def read_fbx(path: Path, log: ReadingLog) -> list[Surface]:
     for node, name in zip(scene.nodes, _part_names(scene.nodes, log)):
         for slot, surface in by_slot(node.mesh).items():
             number = node.materials[slot] if slot < len(node.materials) else None
-            surface = surface._replace(part=name, material=material(number))
+            surface = surface._replace(part=name, material=material(number), node=node.row)
             surfaces.append(placed_surface(surface, node.matrix[None]))
+    log.nodes = [Node(name.decode(), parent, matrix) for name, parent, matrix in scene.hierarchy]
     log.convention = Convention(
         is_in_metres=True, is_y_up=True, declared_up=scene.up, declared_unit=scene.unit
     )

@@ -71,6 +71,7 @@ class Material:
     repeats: tuple[bool, bool] = (True, True)  # along u and v; else the edge of the image goes on
     is_pixelated: bool = False
     _pbr: Pbr | None = None
+    _packed: bytes | None = field(default=None, repr=False)  # the image as it is stored inside the model
 
 
 def without_maps(pbr: Pbr) -> Pbr:
@@ -94,6 +95,11 @@ def pbr_of(material: Material) -> Pbr:
     from_specular = 0.75 - 3 * material.specular  # a material with no highlight is matt
     roughness = max(from_shininess, from_specular)
     return material._pbr or Pbr(roughness, glow=material.emissive)  # noqa: SLF001 (materials are public)
+
+
+def stored_image_of(material: Material) -> Path | bytes | None:
+    """Return the file or the bytes from which a material's colour image was decoded."""
+    return material._packed or material.texture  # noqa: SLF001 (materials are public)
 
 
 def colour_of(values: ArrayLike) -> Colour:

@@ -1,18 +1,20 @@
 """What every reader gives: a mesh in the file's own coordinates, and a log of what else it found."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gabarites.formats.material import Material
 from gabarites.geometry.mesh.sampling import stray_lines
 from gabarites.geometry.mesh.topology import connected_components, distinct_rows
 from gabarites.geometry.pieces import Piece
-from gabarites.kernels.types import Floats, Indices, Mask, Singles
+from gabarites.kernels.types import Floats, Indices, Ints, Mask, Singles
 
 # Values of `Mesh.face_smoothing`, beside the numbers of an OBJ's smoothing groups.
 FLAT = 0
@@ -89,6 +91,14 @@ class IgnoredShape(NamedTuple):
     reason: str
 
 
+class Node(NamedTuple):
+    """A node of a file's hierarchy. One with no triangles and no children is a marker, such as a seat."""
+
+    name: str
+    parent: int | None  # the row of an earlier node
+    matrix: Floats  # from its own frame to the mesh's coordinates
+
+
 @dataclass(frozen=True, eq=False)
 class Mesh:
     """A triangle mesh with its parts and materials. Every vertex is finite and used.
@@ -112,6 +122,8 @@ class Mesh:
     # Other names for a part: its spellings in other code pages, or a COLLADA node's name beside its id.
     part_aliases: dict[str, list[str]] = field(default_factory=dict)
     face_links: Indices | None = None  # only in a description that has joints
+    nodes: tuple[Node, ...] = ()  # empty if the format has no hierarchy
+    face_nodes: Indices | None = None
 
     @cached_property
     def digest(self) -> str:
@@ -143,6 +155,18 @@ class Mesh:
         return np.array([material.opacity > _FAINTEST for material in self.materials])[self.face_materials]
 
 
+class Gltf(NamedTuple):
+    """A glTF as its file has it, from which an export copies what a `Mesh` does not hold."""
+
+    tree: dict[str, Any]
+    numbers: list[int]  # in the file, of each of `Mesh.nodes`
+    images: dict[int, Path | bytes]  # those that were found, by their indices
+    stored: Callable[[int], NDArray[Any]]  # gives an accessor's rows, unpacked but in their own type
+    floats: Callable[[int, Any], Floats]  # gives the chosen ones as floats
+    # Gives each primitive of a mesh with its triangles, in the order in which a `Mesh` has them.
+    primitives: Callable[[int], list[tuple[dict[str, Any], Ints]]]
+
+
 @dataclass
 class ReadingLog:
     """What a reader gathers beside the mesh, such as its warnings and the files that it used."""
@@ -159,6 +183,8 @@ class ReadingLog:
     joints: list[FileJoint] = field(default_factory=list)
     root_link: str = ""
     part_aliases: dict[str, list[str]] = field(default_factory=dict)  # for `Mesh.part_aliases`
+    nodes: list[Node] = field(default_factory=list)  # for `Mesh.nodes`
+    gltf: Gltf | None = None
 
     def warn(self, message: str) -> None:
         """Add a warning, unless the same one has been given."""

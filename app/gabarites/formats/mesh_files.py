@@ -29,4 +29,4 @@ def read_mesh(path: Path, log: ReadingLog) -> Mesh:
     read = getattr(imported(f"gabarites.formats.{module}"), function)
     with refusing_damage(path):
         mesh = assembled(path, read(path, log))
-    return replace(mesh, part_aliases=log.part_aliases)
+    return replace(mesh, part_aliases=log.part_aliases, nodes=tuple(log.nodes))

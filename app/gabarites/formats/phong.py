@@ -35,6 +35,7 @@ def material_of(path: Path, phong: Phong, textures: Textures) -> Material:
         transparent=needs_blending(opacity, image),
         uv_transform=uv_transform_of(placement.uv_transform),
         repeats=placement.repeats,
+        _packed=placement.content or None,
     )
 
 

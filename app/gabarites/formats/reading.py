@@ -19,6 +19,7 @@ from gabarites.formats.mesh import (
     CollisionShape,
     Convention,
     FileJoint,
+    Gltf,
     IgnoredShape,
     Mesh,
     ReadingLog,
@@ -26,7 +27,9 @@ from gabarites.formats.mesh import (
 )
 from gabarites.formats.mesh_files import read_mesh
 from gabarites.formats.surfaces import assembled, paint_inner_faces
+from gabarites.formats.textures import content_of
 from gabarites.formats.through_trimesh import is_trimesh, read_trimesh
+from gabarites.kernels.types import Ints
 from gabarites.late_imports import imported
 
 _FORMATS = "OBJ, GLB, glTF, FBX, DAE, 3DS, STL or PLY"
@@ -86,6 +89,8 @@ class SourceFile(NamedTuple):
     ignored_shapes: tuple[IgnoredShape, ...] = ()
     joints: tuple[FileJoint, ...] = ()
     root_link: str = ""  # the name of the link that no joint moves
+    gltf: Gltf | None = None  # the file itself, if it is one
+    rows: Ints | None = None  # of the mesh's triangles among the file's, if it has only some of those
 
     @property
     def outside_files(self) -> tuple[Path, ...]:
@@ -135,6 +140,8 @@ def _read_archive(path: Path, judge: Callable[[SourceFile], Likeness]) -> Source
     with unpacked_models(path) as (folder, models):
         source = _best_of(models, judge) if len(models) > 1 else read_model(models[0])
         mesh = replace(source.mesh, materials=tuple(map(self_contained, source.mesh.materials)))
+        if source.gltf:
+            source.gltf.images.update({index: content_of(each) for index, each in source.gltf.images.items()})
     warnings = [warning.replace(str(folder), str(path)) for warning in source.warnings]
     others = [model.relative_to(folder).as_posix() for model in models if model != source.path]
     if others:
@@ -195,6 +202,7 @@ def _source(path: Path, mesh: Mesh, log: ReadingLog) -> SourceFile:
         ignored_shapes=tuple(log.ignored_shapes),
         joints=tuple(log.joints),
         root_link=log.root_link,
+        gltf=log.gltf,
     )
 
 

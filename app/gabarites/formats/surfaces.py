@@ -34,6 +34,7 @@ class Surface(NamedTuple):
     normals: Floats | None = None
     uvs: Floats | None = None
     colours: Floats | None = None
+    node: int = 0  # its row in `ReadingLog.nodes`, if there are any
 
 
 @contextlib.contextmanager
@@ -71,8 +72,12 @@ def placed_surface(surface: Surface, matrices: Floats) -> Surface:
     uvs, colours = (
         None if rows is None else np.tile(rows, (count, 1)) for rows in (surface.uvs, surface.colours)
     )
-    return Surface(
-        surface.part, surface.material, vertices.reshape(-1, 3), faces.reshape(-1, 3), normals, uvs, colours
+    return surface._replace(
+        vertices=vertices.reshape(-1, 3),
+        faces=faces.reshape(-1, 3),
+        normals=normals,
+        uvs=uvs,
+        colours=colours,
     )
 
 
@@ -160,6 +165,7 @@ def assembled(path: Path, surfaces: Sequence[Surface]) -> Mesh:
         normals=gathered("normals", 3).astype(np.float32),
         face_normals=faces,
         colours=None if np.isnan(colours).all() else colours.astype(np.float32),
+        face_nodes=np.array([surface.node for surface in surfaces], np.int32).repeat(counts),
     )
 
 

@@ -62,10 +62,11 @@ class Textures:
             self._made[key] = make(*arguments)
         return self._made[key]
 
-    def note(self, spellings: Sequence[str], named_in: Path) -> None:
-        """Log an image as one of the model's files, if it exists, though it is not drawn."""
+    def note(self, spellings: Sequence[str], named_in: Path) -> Path | None:
+        """Log an image as one of the model's files though it is not drawn, and return it if it exists."""
         if path := self._finder.find(spellings, named_in.parent, _OTHER_SUFFIXES):
             self._log.files.append(path)
+        return path
 
     def deferred(self, source: Path | bytes | None, name: str, channel: int = 0) -> Map | None:
         """Check an image's header, and return a map to decode later. Return None if it cannot be read."""
@@ -131,6 +132,14 @@ def decode(source: Path | bytes, name: str) -> Pixels:
         image = eight_bit.convert("RGBA")
     shrink = min(LARGEST_SIDE / max(image.size), 1)
     return resized(np.asarray(image), *(max(round(side * shrink), 1) for side in image.size))
+
+
+def content_of(source: Path | bytes) -> bytes:
+    """Return an image as it is stored, without decoding it."""
+    if isinstance(source, bytes):
+        return source
+    limits.check_readable(source, limits.MODEL_BYTES)
+    return source.read_bytes()
 
 
 def resized(pixels: Pixels, width: int, height: int) -> Pixels:

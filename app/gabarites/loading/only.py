@@ -42,7 +42,9 @@ def chosen_by(source: SourceFile, options: LoadOptions) -> SourceFile:
         patterns = " ".join(options.only)
         raise GabaritesError(f"{source.path}: --only {patterns} matches none of {listed(mesh.part_names)}")
     warnings = tuple(plain(f"{source.path.name}: {text}") for text in misses)
-    return source._replace(mesh=_part_of(mesh, chosen), warnings=source.warnings + warnings)
+    return source._replace(
+        mesh=_part_of(mesh, chosen), rows=np.flatnonzero(chosen), warnings=source.warnings + warnings
+    )
 
 
 def _pack(source: SourceFile) -> Indices | None:
@@ -67,4 +69,5 @@ def _part_of(mesh: Mesh, chosen: Mask) -> Mesh:
         face_normals=mesh.face_normals[chosen],
         face_links=None if mesh.face_links is None else mesh.face_links[chosen],
         colours=None if mesh.colours is None else mesh.colours[used],
+        face_nodes=None if mesh.face_nodes is None else mesh.face_nodes[chosen],
     )

@@ -1,4 +1,4 @@
-"""The fields of the Export dialog: how the models are to move, and their mass."""
+"""The fields of the Export dialog: how the models are to move, their mass, their origin and any tolerance."""
 
 import math
 from collections.abc import Sequence
@@ -36,12 +36,14 @@ class ExportForm:
         self._why_no_vehicle = only and why_not_drivable(only.wheels)
         self._kind = "Dynamic"
         self._mass = ""
+        self._tolerance = ""
+        self._keeps_origin = False
 
     @property
     def body(self) -> Body:
         """Return what has been chosen. Call it only if `draw` has found that valid."""
-        is_given = self._kind != "Static" and self._mass.strip()
-        return Body(self._kind.lower(), float(self._mass) if is_given else None)
+        kilograms = None if self._kind == "Static" else _number(self._mass)
+        return Body(self._kind.lower(), kilograms, self._keeps_origin, _number(self._tolerance))
 
     def draw(self) -> bool:
         """Draw the fields, and return whether they are valid."""
@@ -52,6 +54,14 @@ class ExportForm:
         flags = imgui.InputTextFlags_.auto_select_all
         _, self._mass = imgui.input_text_with_hint("##mass", self._guess, self._mass, flags)
         imgui.end_disabled()
+        caption("Tolerance, cm")
+        hint = "none: the collider as it is shown"
+        _, self._tolerance = imgui.input_text_with_hint("##tolerance", hint, self._tolerance, flags)
+        caption("Origin")
+        origins = ["On the ground", "As in its file"]
+        origin = choice("origin", origins, origins[self._keeps_origin])
+        if origin:
+            self._keeps_origin = origin == origins[1]
         problem = self._problem()
         paragraph(problem or _KINDS[self._kind], ORANGE if problem else DIM)
         return problem is None
@@ -59,10 +69,17 @@ class ExportForm:
     def _problem(self) -> str | None:
         if self._kind == "Vehicle" and self._why_no_vehicle:
             return f"It cannot be a vehicle: {self._why_no_vehicle}."
-        try:
-            kilograms = self.body.kilograms
-        except ValueError:
-            kilograms = math.nan
-        if kilograms is None or 0 < kilograms < math.inf:
-            return None
-        return "The mass must be a number above 0, such as 1250."
+        body = self.body
+        if body.kilograms is not None and not 0 < body.kilograms < math.inf:
+            return "The mass must be a number above 0, such as 1250."
+        if body.tolerance is not None and not 0 < body.tolerance < math.inf:
+            return "The tolerance must be a number above 0, such as 5."
+        return None
+
+
+def _number(text: str) -> float | None:
+    """Read a field as a number: None if it is empty, and NaN if it holds none."""
+    try:
+        return float(text) if text.strip() else None
+    except ValueError:
+        return math.nan

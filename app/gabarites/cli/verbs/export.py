@@ -6,7 +6,7 @@ import os
 from functools import partial
 from pathlib import Path
 
-from gabarites.cli.arguments import load_flags
+from gabarites.cli.arguments import tolerance_flags
 from gabarites.cli.batch import on_all_cores
 from gabarites.cli.output import report_failure, say, say_json, warn, with_progress
 from gabarites.errors import BAD_INPUT, GabaritesError
@@ -22,14 +22,14 @@ from gabarites.loading.options import LoadOptions
 
 def run(arguments: argparse.Namespace) -> int:
     """Export each model, and say how to bring the folders into the engine. Return 2 if any failed."""
-    body = Body(arguments.body, arguments.mass)
+    body = Body(arguments.body, arguments.mass, arguments.keep_origin, arguments.tolerance)
     paths = models_to_export(arguments.files)
     if body.kind == "static" and body.kilograms:
         raise GabaritesError("a static body has no mass: leave out --mass or --body static")
     if os.path.lexists(arguments.output) and not arguments.output.is_dir():
         raise GabaritesError(f"-o takes the folder to export to, and {arguments.output} names a file")
     warn(passed_over(arguments.files))
-    load = partial(load_for_export, flags=LoadOptions(**load_flags(arguments)), body=body)
+    load = partial(load_for_export, flags=LoadOptions(**tolerance_flags(arguments)), body=body)
     permit = Permit(paths, force=arguments.force)
     status = 0
     last = None

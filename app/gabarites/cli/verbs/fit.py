@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gabarites.cli.arguments import load_flags
+from gabarites.cli.arguments import tolerance_flags
+from gabarites.loading.tolerance import within_tolerance
 from gabarites.cli.batch import naming_the_file, on_all_cores
 from gabarites.cli.output import note, report_failure, say, say_json, warn, with_progress
 from gabarites.errors import BAD_INPUT, GabaritesError
@@ -30,7 +31,7 @@ from gabarites.loading.warnings import about
 
 def run(arguments: argparse.Namespace) -> int:
     """Fit and report each model. Return 2 if any failed."""
-    loader = _loader(arguments)
+    loader = ModelLoader(**tolerance_flags(arguments))
     paths = models_to_export(arguments.files)
     format_name = arguments.format or "json"
     exports = _export_paths(arguments, paths)
@@ -66,22 +67,6 @@ def run(arguments: argparse.Namespace) -> int:
             sheet.save()
             note(f"wrote {arguments.sheet}")
     return BAD_INPUT if failed else 0
-
-
-def _loader(arguments: argparse.Namespace) -> ModelLoader:
-    """Return the loader that the flags ask for, refusing those that contradict --tolerance."""
-    flags = load_flags(arguments)
-    if arguments.tolerance is not None:
-        if arguments.pieces is not None:
-            raise GabaritesError(
-                "--tolerance picks the number of pieces, so leave out --capsules or --pieces"
-            )
-        if arguments.fit == "own" or (arguments.collider and not arguments.fit):
-            raise GabaritesError("--tolerance picks the number of pieces, and an own collider has its own")
-        if arguments.fit == "classic":
-            raise GabaritesError("--tolerance picks the number of pieces, and the classic fit has only one")
-        flags["pieces"] = 1  # where the search starts, whatever is saved beside the model
-    return ModelLoader(**flags)
 
 
 def _export_paths(arguments: argparse.Namespace, paths: list[Path]) -> list[Path | None]:
@@ -149,28 +134,8 @@ def _measure(model: Model, tolerance_cm: float | None) -> Measured:
     gauge = ErrorGauge(vertices, faces)
     tolerance = None
     if tolerance_cm is not None:
-        fit = str(model.options.fit)
-        fitter = Fitter(vertices, faces, fit, model.options.shapes or "capsule")
-        gabarites, count, met = fewest_pieces(fitter, tolerance_cm / 100, gauge)
+        model, met = within_tolerance(model, tolerance_cm, gauge)
         tolerance = Tolerance(tolerance_cm, met)
-        warnings = []
-        if model.is_edited:
-            warnings.append("its edited pieces are set aside, as --tolerance fits anew")
-        if not met:
-            hint = "" if fit == "snug" else "; try --fit snug"
-            warnings.append(
-                f"no {fit} fit of up to {MOST_PIECES} pieces has a mean error within "
-                f"{tolerance_cm:g} cm; this is the truest{hint}"
-            )
-        model = replace(
-            model,
-            gabarites=model.standing.gabarites_of(gabarites.pieces),  # a chassis keeps the whole box
-            load_warnings=model.load_warnings + about(model.path.name, warnings),
-            options=replace(model.options, pieces=count),
-            is_edited=False,
-            names=(),
-            locks=frozenset(),
-        )
     return Measured(model, gauge.measure(model.gabarites), gauge.box, gauge.hull, tolerance)
 
 

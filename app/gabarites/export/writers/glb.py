@@ -1,58 +1,82 @@
-"""A GLB scene: each piece as a named, translucent mesh; and for an engine, the model with its materials.
+"""A GLB scene: the model with its hierarchy and materials, and each piece as a named, translucent mesh."""
 
-trimesh would split a mesh by material, and drop its clear coat, its samplers and its vertex colours.
-"""
-
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import cache, cached_property
+from pathlib import PurePosixPath
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gabarites.errors import plain
 from gabarites.export.asset import Asset, Files
+from gabarites.export.drawings import Drawing, placed, transform
 from gabarites.export.rigid_body import Mass
 from gabarites.export.shapes import Shape
-from gabarites.export.visuals import Visual, png_of
+from gabarites.export.text import distinct
+from gabarites.export.vehicle import SprungWheel
+from gabarites.export.visuals import Visual
+from gabarites.export.writers.glb_copy import QUANTIZATION, SPECULAR_GLOSSINESS, WEBP, Copier, can_copy
+from gabarites.export.writers.glb_document import Document
 from gabarites.formats.gltf.data import Json
-from gabarites.formats.material import Material, Pixels, to_linear
+from gabarites.formats.material import Material, to_linear
+from gabarites.formats.surfaces import refusing_damage
+from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.geometry.pieces import Box, Capsule, Hull
+from gabarites.kernels.types import Floats, Ints
 from gabarites.late_imports import imported
 
 _CAPSULE_FACETS = (24, 24)  # rings and segments
+_PIECE_MATERIAL = {
+    "name": "gabarites",
+    "pbrMetallicRoughness": {"baseColorFactor": [0, 0.72, 0.55, 0.5], "metallicFactor": 0},
+    "alphaMode": "BLEND",
+}
 _RIGID_BODIES = "KHR_physics_rigid_bodies"
 _IMPLICIT_SHAPES = "KHR_implicit_shapes"
+_CLEARCOAT = "KHR_materials_clearcoat"
+_BLENDER_READS = (WEBP, QUANTIZATION, SPECULAR_GLOSSINESS)
 
 # OpenGL's constants, which glTF uses.
-_UNSIGNED_INT = 5125
-_FLOAT = 5126
 _NEAREST = 9728
 _LINEAR = 9729
 _REPEAT = 10497
 _CLAMP_TO_EDGE = 33071
 
-_CLEARCOAT = "KHR_materials_clearcoat"
-
 
 def glb_files(asset: Asset) -> Files:
-    """Write the pieces as meshes. Beside the model's own mesh they are physics shapes too."""
-    shapes = {f"{asset.name}_{shape.name}": shape for shape in asset.shapes}
-    return Files(_glb(asset, shapes, has_physics=not asset.is_collider_alone))
+    """Write the pieces as meshes. Under the model they are physics shapes too."""
+    glb = GlbWriter(asset, _BLENDER_READS)
+    if asset.is_collider_alone:
+        glb.document.tree["scenes"][0]["extras"] = {
+            "mesh_file": asset.mesh_file,
+            "mesh_scale": asset.mesh_scale,
+        }
+        for shape in asset.shapes:
+            glb.add_shape(f"{asset.name}_{shape.name}", shape, None, shape.rotation)
+        return Files(glb.document.content())
+    root = glb.add_model({"extensions": _motion(asset.mass)} if asset.mass else {})
+    for shape in asset.shapes:  # glTF's capsule lies along Y
+        node = glb.add_shape(f"{asset.name}_{shape.name}", shape, root, shape.rotation_along_y)
+        geometry = _geometry(glb.document.tree, shape, node["mesh"])
+        node["extensions"] = {_RIGID_BODIES: {"collider": {"geometry": geometry}}}
+    return Files(glb.document.content())
 
 
 def unreal_files(asset: Asset) -> Files:
-    """Write a GLB for Unreal, which finds collision meshes by name, and each shape from their vertices."""
-    shapes = {
-        f"{_unreal_prefix(shape)}_{asset.stem}_{number:02}": shape
-        for number, shape in enumerate(asset.shapes)
-    }
-    return Files(_glb(replace(asset, name=asset.stem), shapes, is_baked=True))
-
-
-def mesh_glb(asset: Asset, visuals: Sequence[Visual]) -> bytes:
-    """Write some of an asset's visuals as a GLB that holds one mesh and nothing else."""
-    return _glb(replace(asset, name="mesh", visuals=tuple(visuals), vehicle=None), {})
+    """Write a GLB for Unreal, where a body is one static mesh, whose collisions and sockets go by name."""
+    glb = GlbWriter(replace(asset, name=asset.stem))
+    document = glb.document
+    body = document.node({"name": asset.stem, "mesh": glb.add_mesh(asset.stem, asset.drawing.visuals)}, None)
+    for number, shape in enumerate(asset.shapes, 1):
+        glb.add_shape(f"{_unreal_prefix(shape)}_{asset.stem}_{number:02}", shape, None)
+    for wheel in asset.wheels:
+        entry = glb.wheel_entry(wheel)
+        entry["mesh"] = glb.add_mesh(entry["name"], asset.wheel_drawings[wheel.name].visuals)
+        document.node(entry, None)
+    markers = asset.drawing.markers
+    for name, marker in zip(distinct(each.name for each in markers), markers):
+        document.node({"name": f"SOCKET_{name}"}, body, marker.pose)
+    return Files(document.content())
 
 
 def _unreal_prefix(shape: Shape) -> str:
@@ -65,163 +89,153 @@ def _unreal_prefix(shape: Shape) -> str:
             return "UCX"
 
 
-def _glb(
-    asset: Asset, shapes: Mapping[str, Shape], has_physics: bool = False, is_baked: bool = False
-) -> bytes:
-    """Write the visuals, and the shapes under the given names. Baked shapes have their pose applied."""
-    trimesh = imported("trimesh")
-    scene = trimesh.Scene(metadata={"mesh_file": asset.mesh_file, "mesh_scale": asset.mesh_scale})
-    for name, shape in shapes.items():
-        mesh = _mesh_of(shape)
-        pose = np.eye(4)
-        pose[:3, :3] = shape.rotation
-        pose[:3, 3] = shape.centre
-        if has_physics:  # glTF's capsule lies along Y
-            mesh.vertices = mesh.vertices @ shape.rotation.T @ shape.rotation_along_y
-            pose[:3, :3] = shape.rotation_along_y
-        if is_baked:
-            mesh.apply_transform(pose)
-            pose = np.eye(4)
-        *colour, opacity = shape.rgba
-        material = trimesh.visual.material.PBRMaterial(
-            shape.name, baseColorFactor=[*to_linear(colour), opacity], metallicFactor=0.0, alphaMode="BLEND"
-        )
-        mesh.visual = trimesh.visual.TextureVisuals(material=material)
-        scene.add_geometry(mesh, node_name=name, geom_name=name, transform=pose)
+class GlbWriter:
+    """Adds the parts of an asset to a document, for an engine that `reads` some of glTF's extensions."""
 
-    def complete(buffers: dict[Any, bytes], tree: Json) -> None:
-        tree["asset"]["generator"] = asset.note
-        if not asset.is_collider_alone:
-            _add_model(tree, MeshWriter(tree, buffers, asset.images), asset)
-        if has_physics:
-            _add_physics(tree, shapes, asset.mass)
+    def __init__(self, asset: Asset, reads: Collection[str] = ()) -> None:
+        self.document = Document(asset.note)
+        self._asset = asset
+        self._reads = reads
+        self._materials: dict[str, int] = {}
+        self._image = cache(self._add_image)
 
-    return trimesh.exchange.gltf.export_glb(scene, include_normals=True, buffer_postprocessor=complete)
+    def add_model(self, fields: Json) -> int:
+        """Add a node with these fields, which holds the model's drawing and its wheels; and return it."""
+        asset = self._asset
+        root = self.document.node({"name": asset.name, **fields}, None)
+        self.add_drawing(asset.drawing, root)
+        for wheel in asset.wheels:
+            hub = self.document.node(self.wheel_entry(wheel), root)
+            self.add_drawing(asset.wheel_drawings[wheel.name], hub)
+        return root
 
+    def wheel_entry(self, wheel: SprungWheel) -> Json:
+        """Return a node whose origin is a wheel's hub."""
+        return {
+            "name": f"{self._asset.name}_{wheel.name}",
+            "translation": wheel.hub.tolist(),
+            "extras": {"radius": wheel.radius, "width": wheel.width, "steers": wheel.steers},
+        }
 
-def _mesh_of(shape: Shape) -> Any:
-    """Return a piece as a trimesh mesh in its local frame, with its exact size as metadata."""
-    trimesh = imported("trimesh")
-    if isinstance(shape.piece, Capsule):
-        # Made at radius 1, since trimesh drops the faces that it finds too small.
-        mesh = trimesh.creation.capsule(shape.length / shape.piece.radius, 1.0, _CAPSULE_FACETS)
-        mesh.apply_scale(shape.piece.radius)
-        mesh.metadata = {"radius": shape.piece.radius, "length": shape.length}
-        return mesh
-    mesh = trimesh.Trimesh(*shape.mesh, process=False)
-    mesh.unmerge_vertices()
-    mesh.metadata = {"size": shape.piece.size.tolist()} if isinstance(shape.piece, Box) else {}
-    return mesh
+    def add_drawing(self, drawing: Drawing, parent: int | None) -> None:
+        """Add a drawing's nodes under one. If the model's file is a glTF, they are copied from that."""
+        source = self._asset.model.source
+        if source.gltf and can_copy(source.gltf, drawing, self._reads):
+            with refusing_damage(source.path):  # loading did not read its animations
+                self._copier.add(drawing, parent)
+            return
+        # By its row, each node's index and the inverse of its pose.
+        holders: dict[int | None, tuple[int | None, Floats]] = {None: (parent, np.eye(4))}
+        for row, node in enumerate(drawing.nodes):
+            holder, to_holder = holders[row] = holders[node.parent]
+            if node.name or node.visuals:
+                to_node = np.linalg.inv(node.pose)
+                entry: Json = {"name": plain(node.name)}
+                if node.visuals:
+                    visuals = [each._replace(job=placed(each.job, to_node)) for each in node.visuals]
+                    entry["mesh"] = self.add_mesh(entry["name"], visuals)
+                holders[row] = self.document.node(entry, holder, to_holder @ node.pose), to_node
 
+    @cached_property
+    def _copier(self) -> Copier:
+        source = self._asset.model.source
+        assert source.gltf
+        return Copier(self.document, source.gltf, source.mesh.nodes, self._reads)
 
-class MeshWriter:
-    """Adds meshes to the tree that trimesh is exporting. `buffers` holds its buffer views, in order."""
+    def add_shape(self, name: str, shape: Shape, parent: int | None, axes: Floats | None = None) -> Json:
+        """Add a piece as a node with these axes, and return its entry. With none, its pose is baked in."""
+        vertices, normals, faces, sizes = _surface_of(shape)
+        vertices = vertices @ shape.rotation.T
+        normals = normals @ shape.rotation.T
+        if axes is None:
+            vertices = vertices + shape.centre
+        else:
+            vertices = vertices @ axes
+            normals = normals @ axes
+        document = self.document
+        primitive = {
+            "attributes": {"POSITION": document.accessor(vertices), "NORMAL": document.accessor(normals)},
+            "indices": document.indices(faces),
+            "material": self._piece_material,
+        }
+        entry = {
+            "name": name,
+            "mesh": document.add("meshes", {"name": name, "primitives": [primitive], **sizes}),
+        }
+        document.node(entry, parent, None if axes is None else transform(axes, shape.centre))
+        return entry
 
-    def __init__(self, tree: Json, buffers: dict[Any, bytes], images: Mapping[str, Pixels]) -> None:
-        self._tree = tree
-        self._buffers = buffers
-        self._images = images
-        self._image_indices: dict[str, int] = {}
+    @cached_property
+    def _piece_material(self) -> int:
+        return self.document.add("materials", _PIECE_MATERIAL)
 
-    def add(self, name: str, visuals: Sequence[Visual]) -> int:
+    def add_mesh(self, name: str, visuals: Sequence[Visual]) -> int:
         """Add one mesh with a primitive for each visual, and return its index."""
-        if any(visual.pbr.coat for visual in visuals):
-            self._tree["extensionsUsed"] = [_CLEARCOAT]
-        return self._append("meshes", {"name": name, "primitives": list(map(self._primitive, visuals))})
+        return self.document.add("meshes", {"name": name, "primitives": list(map(self._primitive, visuals))})
 
     def _primitive(self, visual: Visual) -> Json:
         job = visual.job
-        attributes = {"POSITION": self._accessor(job.vertices), "NORMAL": self._accessor(job.normals)}
+        arrays = {"POSITION": job.vertices, "NORMAL": job.normals}
         if job.uvs is not None:
-            attributes["TEXCOORD_0"] = self._accessor(job.uvs * (1, -1) + (0, 1))  # glTF's v runs down
+            arrays["TEXCOORD_0"] = job.uvs * (1, -1) + (0, 1)  # glTF's v runs down
         if job.colours is not None:
-            attributes["COLOR_0"] = self._accessor(to_linear(job.colours))
-        textures = {use: self._texture(file, job.material) for use, file in visual.images.items()}
-        material = self._append("materials", _material(visual, textures))
-        return {"attributes": attributes, "indices": self._accessor(job.faces.ravel()), "material": material}
+            arrays["COLOR_0"] = to_linear(job.colours)
+        if visual.name not in self._materials:
+            textures = {use: self._texture(file, job.material) for use, file in visual.images.items()}
+            self._materials[visual.name] = self.document.add("materials", _material(visual, textures))
+        return {
+            "attributes": {name: self.document.accessor(rows) for name, rows in arrays.items()},
+            "indices": self.document.indices(job.faces),
+            "material": self._materials[visual.name],
+        }
 
     def _texture(self, file: str, material: Material) -> Json:
-        """Add a texture, and return a reference to it. Each image is stored once."""
-        if file not in self._image_indices:
-            image = {"bufferView": self._view(png_of(self._images[file])), "mimeType": "image/png"}
-            self._image_indices[file] = self._append("images", image)
+        """Add a texture, and return a reference to it."""
         across, down = (_REPEAT if repeats else _CLAMP_TO_EDGE for repeats in material.repeats)
         sampler = {
             "wrapS": across,
             "wrapT": down,
             "magFilter": _NEAREST if material.is_pixelated else _LINEAR,
         }
-        texture = {"source": self._image_indices[file], "sampler": self._append("samplers", sampler)}
-        return {"index": self._append("textures", texture)}
+        texture = {"source": self._image(file), "sampler": self.document.add("samplers", sampler)}
+        return {"index": self.document.add("textures", texture)}
 
-    def _accessor(self, rows: NDArray[Any]) -> int:
-        """Store a flat array of indices or a table of vectors, and return its accessor's index."""
-        rows = rows.astype("<u4" if rows.ndim == 1 else "<f4")
-        entry: Json = {"bufferView": self._view(rows.tobytes()), "count": len(rows)}
-        if rows.ndim == 1:
-            entry |= {"componentType": _UNSIGNED_INT, "type": "SCALAR"}
-        else:
-            entry |= {"min": rows.min(axis=0).tolist(), "max": rows.max(axis=0).tolist()}
-            entry |= {"componentType": _FLOAT, "type": f"VEC{rows.shape[1]}"}
-        # At this stage trimesh keeps accessors, like buffers, in an ordered dict whose keys mean nothing.
-        accessors = self._tree.setdefault("accessors", {})
-        accessors[object()] = entry
-        return len(accessors) - 1
-
-    def _view(self, content: bytes) -> int:
-        """Store bytes, padded to a multiple of four, and return their buffer view's index."""
-        self._buffers[object()] = content + bytes(-len(content) % 4)
-        return len(self._buffers) - 1
-
-    def _append(self, key: str, entry: Json) -> int:
-        """Add an entry to one of the tree's lists, and return its index."""
-        entries = self._tree.setdefault(key, [])
-        entries.append(entry)
-        return len(entries) - 1
+    def _add_image(self, file: str) -> int:
+        return self.document.image(self._asset.images[file].content, PurePosixPath(file).suffix)
 
 
-def _add_model(tree: Json, meshes: MeshWriter, asset: Asset) -> None:
-    """List the model's node, the pieces' and any wheels', in that order, all at the top of the scene."""
-    pieces = [node for node in tree["nodes"] if "mesh" in node]
-    model = {"name": asset.name, "mesh": meshes.add(asset.name, asset.visuals)}
-    wheels = [
-        {
-            "name": f"{asset.name}_{wheel.name}",
-            "mesh": meshes.add(f"{asset.name}_{wheel.name}", asset.wheel_visuals[wheel.name]),
-            "translation": wheel.hub.tolist(),
-            "extras": {"radius": wheel.radius, "width": wheel.width, "steers": wheel.steers},
-        }
-        for wheel in asset.wheels
-    ]
-    tree["nodes"] = [model, *pieces, *wheels]
-    tree["scenes"][0]["nodes"] = list(range(len(tree["nodes"])))
+def _surface_of(shape: Shape) -> tuple[Floats, Floats, Ints, Json]:
+    """Return a piece's vertices, normals and triangles in its own frame, and its exact size as extras."""
+    if isinstance(shape.piece, Capsule):
+        radius = shape.piece.radius
+        # Made at radius 1, since trimesh drops the faces that it finds too small.
+        mesh = imported("trimesh").creation.capsule(shape.length / radius, 1.0, _CAPSULE_FACETS)
+        extras = {"extras": {"radius": radius, "length": shape.length}}
+        return radius * np.array(mesh.vertices), np.array(mesh.vertex_normals), np.array(mesh.faces), extras
+    vertices, faces = shape.mesh
+    normals, areas = face_normals_and_areas(vertices, faces.astype(np.int32))
+    corners = vertices[faces[areas > 0]].reshape(-1, 3)
+    sizes = {"extras": {"size": shape.piece.size.tolist()}} if isinstance(shape.piece, Box) else {}
+    return corners, normals[areas > 0].repeat(3, axis=0), np.arange(len(corners)).reshape(-1, 3), sizes
 
 
-def _add_physics(tree: Json, shapes: Mapping[str, Shape], mass: Mass | None) -> None:
-    """Make the first node, which is the model, a rigid body and the parent of all the others."""
-    model = tree["nodes"][0]
-    model["children"] = list(range(1, len(tree["nodes"])))
-    tree["scenes"][0]["nodes"] = [0]
-    if mass:
-        motion = {
-            "mass": mass.kilograms,
-            "centerOfMass": mass.centre.tolist(),
-            "inertiaDiagonal": mass.inertia.tolist(),
-        }
-        model["extensions"] = {_RIGID_BODIES: {"motion": motion}}
-    implicit_shapes: list[Json] = []
-    for index, node in enumerate(tree["nodes"][1 : 1 + len(shapes)], 1):
-        implicit = _implicit_shape(shapes[node["name"]])
-        if implicit:
-            geometry = {"shape": len(implicit_shapes)}
-            implicit_shapes.append(implicit)
-        else:
-            geometry = {"node": index, "convexHull": True}
-        node["extensions"] = {_RIGID_BODIES: {"collider": {"geometry": geometry}}}
-    tree["extensionsUsed"] = [*tree.get("extensionsUsed", ()), _RIGID_BODIES]
-    if implicit_shapes:
-        tree["extensionsUsed"].append(_IMPLICIT_SHAPES)
-        tree["extensions"] = {_IMPLICIT_SHAPES: {"shapes": implicit_shapes}}
+def _motion(mass: Mass) -> Json:
+    motion = {
+        "mass": mass.kilograms,
+        "centerOfMass": mass.centre.tolist(),
+        "inertiaDiagonal": mass.inertia.tolist(),
+    }
+    return {_RIGID_BODIES: {"motion": motion}}
+
+
+def _geometry(tree: Json, shape: Shape, mesh: int) -> Json:
+    """Return a collider's geometry: an implicit shape, which is added to the tree, or the hull of a mesh."""
+    implicit = _implicit_shape(shape)
+    if implicit is None:
+        return {"mesh": mesh, "convexHull": True}
+    shapes = tree.setdefault("extensions", {}).setdefault(_IMPLICIT_SHAPES, {"shapes": []})["shapes"]
+    shapes.append(implicit)
+    return {"shape": len(shapes) - 1}
 
 
 def _implicit_shape(shape: Shape) -> Json | None:

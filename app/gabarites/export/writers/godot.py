@@ -6,10 +6,12 @@ import re
 import numpy as np
 
 from gabarites.export.asset import Asset, Files
+from gabarites.export.drawings import Drawing
 from gabarites.export.shapes import Shape
 from gabarites.export.text import numbers, quoted
 from gabarites.export.vehicle import ACCELERATION, GRAVITY, STEERING_LOCK, SprungWheel, Vehicle
-from gabarites.export.writers.glb import mesh_glb
+from gabarites.export.writers.glb import GlbWriter
+from gabarites.export.writers.glb_copy import KTX2, SPECULAR_GLOSSINESS, WEBP
 from gabarites.geometry.pieces import Box, Capsule, Hull
 from gabarites.kernels.types import Floats
 
@@ -18,6 +20,13 @@ from gabarites.kernels.types import Floats
 _MOST_SAG = 0.03
 _FRICTION_SLIP = 1.2  # about a tyre's coefficient of friction; Godot's default of 10.5 rolls a car over
 _MOST_LOAD = 4  # times a wheel's load at rest
+# A tyre's side force acts at the road, so the centre of mass is kept below this share of half the track.
+# Godot's own cure, wheel_roll_influence, does nothing for a body whose origin is on the ground.
+_HIGHEST_CENTRE = 0.3
+
+_GODOT_READS = (WEBP, KTX2, SPECULAR_GLOSSINESS)
+_BODY_WORD = "(?:(?:conv)?col(?:only)?|rigid|vehicle)"
+_ASKS_FOR_A_BODY = re.compile(rf"(?i)[-_](?={_BODY_WORD}[\d\s._]*$)|\$(?={_BODY_WORD})")
 
 _SCRIPT_FILE = "arrow_keys.gd"
 _SCRIPT = f"""\
@@ -55,7 +64,7 @@ def godot_files(asset: Asset) -> Files:
     companions = {}
     if not asset.is_collider_alone:
         file = f"{asset.stem}.glb"
-        companions[file] = mesh_glb(asset, asset.visuals)
+        companions[file] = _glb(asset, asset.drawing)
         resources.append(_external("PackedScene", file, "mesh"))
         nodes.append('[node name="mesh" parent="." instance=ExtResource("mesh")]\n')
     if asset.vehicle:
@@ -63,7 +72,7 @@ def godot_files(asset: Asset) -> Files:
         resources.append(_external("Script", _SCRIPT_FILE, "script"))
         for wheel in asset.vehicle.wheels:
             file = f"{asset.stem}-{wheel.name}.glb"
-            companions[file] = mesh_glb(asset, asset.wheel_visuals[wheel.name])
+            companions[file] = _glb(asset, asset.wheel_drawings[wheel.name])
             resources.append(_external("PackedScene", file, wheel.name))
             nodes.append(_wheel_node(asset.vehicle, wheel))
             nodes.append(f'[node name="mesh" parent="{wheel.name}" instance=ExtResource("{wheel.name}")]\n')
@@ -71,6 +80,16 @@ def godot_files(asset: Asset) -> Files:
     nodes += map(_shape_node, asset.shapes)
     header = f"[gd_scene load_steps={len(resources) + 1} format=3]\n"
     return Files("\n".join([header, *resources, *nodes]).encode(), companions)
+
+
+def _glb(asset: Asset, drawing: Drawing) -> bytes:
+    """Write a drawing as a GLB in which no name asks Godot's importer for another body."""
+    glb = GlbWriter(asset, _GODOT_READS)
+    glb.add_drawing(drawing, None)
+    for entry in (*glb.document.tree.get("nodes", []), *glb.document.tree.get("meshes", [])):
+        if "name" in entry:
+            entry["name"] = _ASKS_FOR_A_BODY.sub(" ", str(entry["name"]))
+    return glb.document.content()
 
 
 def _section(heading: str, properties: dict[str, object]) -> str:
@@ -94,12 +113,19 @@ def _body_node(asset: Asset) -> str:
         properties["inertia"] = _vector(asset.mass.inertia)
     if asset.vehicle:
         kind = "VehicleBody3D"
+        properties["center_of_mass"] = _vector(_lowered_centre(asset.vehicle, asset.ground or 0.0))
         properties["script"] = 'ExtResource("script")'
         properties["steering_lock"] = round(math.copysign(STEERING_LOCK, asset.vehicle.steered[0].ahead), 3)
     if asset.is_collider_alone:
         properties["metadata/mesh_file"] = quoted(asset.mesh_file)
         properties["metadata/mesh_scale"] = asset.mesh_scale
     return _section(f'node name={_node_name(asset.name)} type="{kind}"', properties)
+
+
+def _lowered_centre(vehicle: Vehicle, ground: float) -> Floats:
+    """Return a centre of mass that is so low that the tyres slide before the vehicle can tip."""
+    half_track = np.mean([abs(wheel.left) for wheel in vehicle.wheels])
+    return np.minimum(vehicle.mass.centre, (np.inf, ground + _HIGHEST_CENTRE * half_track, np.inf))
 
 
 def _wheel_node(vehicle: Vehicle, wheel: SprungWheel) -> str:
@@ -112,6 +138,7 @@ def _wheel_node(vehicle: Vehicle, wheel: SprungWheel) -> str:
         "transform": _transform(np.eye(3), wheel.hub),
         "use_as_traction": "true",
         "use_as_steering": "true" if wheel.steers else "false",
+        "wheel_roll_influence": 1.0,  # so the side force acts at the road, wherever the origin is
         "wheel_radius": wheel.radius,
         "wheel_rest_length": sag,
         "wheel_friction_slip": _FRICTION_SLIP,

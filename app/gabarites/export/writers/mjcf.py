@@ -1,19 +1,20 @@
 """MJCF, for MuJoCo: a body with a geom for each piece, and for a vehicle a child body for each wheel."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import replace
 from itertools import combinations
+from pathlib import PurePosixPath
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
 from gabarites.export.asset import Asset, Files
+from gabarites.export.drawings import Drawing
 from gabarites.export.rigid_body import Mass
 from gabarites.export.shapes import Shape
-from gabarites.export.text import number, numbers
+from gabarites.export.text import distinct, number, numbers
 from gabarites.export.vehicle import ACCELERATION, GRAVITY, STEERING_LOCK, SprungWheel, Vehicle
-from gabarites.export.visuals import Visual, png_of
+from gabarites.export.visuals import png_of
 from gabarites.export.writers.obj import obj_text
 from gabarites.export.writers.xml import document, root_of
 from gabarites.formats.material import to_srgb
@@ -54,14 +55,15 @@ def mjcf_files(asset: Asset) -> Files:
         geom = _add_shape(body, library, f"{name}_{shape.name}", shape)
         if not asset.is_collider_alone:
             geom.set("group", COLLISION_GROUP)
-    files = _add_visuals(body, library, asset, name, asset.visuals)
+    files = _add_materials(library, asset, name)
+    files |= _add_drawing(body, library, asset, name, asset.drawing)
     if asset.vehicle:
         for wheel in asset.vehicle.wheels:
             wheel_body = _add_wheel(body, name, asset.vehicle, wheel)
-            files |= _add_visuals(wheel_body, library, asset, name, asset.wheel_visuals[wheel.name])
+            files |= _add_drawing(
+                wheel_body, library, asset, name, asset.wheel_drawings[wheel.name], wheel.name
+            )
         _add_controls(root, name, asset.vehicle)
-    textures = {visual.images["colour"] for visual in asset.all_visuals if "colour" in visual.images}
-    files |= {file: png_of(asset.images[file]) for file in sorted(textures)}
     return Files(document(root), files)
 
 
@@ -91,28 +93,52 @@ def _add_shape(body: Element, library: Element, name: str, shape: Shape) -> Elem
     return SubElement(body, "geom", {"name": name, **fields, "rgba": numbers(shape.rgba)})
 
 
-def _add_visuals(
-    body: Element, library: Element, asset: Asset, prefix: str, visuals: Iterable[Visual]
-) -> dict[str, bytes]:
-    """Add geoms that are only drawn, and return their meshes. A mesh has one material, so each is a file."""
-    files = {}
-    for visual in visuals:
+def _add_materials(library: Element, asset: Asset, prefix: str) -> dict[str, bytes]:
+    """Add the materials, and return their textures. MuJoCo reads no JPEG."""
+    files: dict[str, bytes] = {}
+    for visual in asset.materials:
         name = f"{prefix}_{visual.name}"
         rgba = numbers([*to_srgb(visual.colour).round(4), visual.job.material.opacity])
         shininess = f"{1 - visual.pbr.roughness:.3g}"
         material = SubElement(library, "material", name=name, rgba=rgba, shininess=shininess)
         if "colour" in visual.images:
-            SubElement(library, "texture", name=name, type="2d", file=visual.images["colour"])
-            material.set("texture", name)
-        file = f"meshes/{asset.stem}_{visual.name}.obj"
-        files[file] = obj_text({"": _with_speck(visual.job)}, f"# {asset.note}\n")
+            path = PurePosixPath(visual.images["colour"])
+            file = str(path.with_suffix(".png"))
+            texture = f"{prefix}_{path.stem}"
+            if file not in files:
+                image = asset.images[str(path)]
+                files[file] = image.content if path.suffix == ".png" else png_of(image.pixels)
+                SubElement(library, "texture", name=texture, type="2d", file=file)
+            material.set("texture", texture)
+    return files
+
+
+def _add_drawing(
+    body: Element, library: Element, asset: Asset, prefix: str, drawing: Drawing, part: str = "mesh"
+) -> dict[str, bytes]:
+    """Add a site for each marker and geoms that are only drawn, and return their meshes.
+
+    A mesh has one material, so a node may be several files.
+    """
+    markers = drawing.markers
+    owner = body.attrib["name"]
+    for name, marker in zip(distinct(each.name for each in markers), markers):
+        pose = {"pos": numbers(marker.pose[:3, 3]), "xyaxes": numbers(marker.pose[:3, :2].T.flat)}
+        SubElement(body, "site", {"name": f"{owner}_{name}", **pose, "group": COLLISION_GROUP})
+    drawn = [(node.name, visual) for node in drawing.nodes for visual in node.visuals]
+    files = {}
+    for own, (_, visual) in zip(distinct(name for name, _ in drawn), drawn):
+        name = f"{prefix}_{part}-{own}"
+        file = f"meshes/{asset.stem}_{part}-{own}.obj"
+        files[file] = obj_text([("", _with_speck(visual.job))], f"# {asset.note}\n")
         SubElement(library, "mesh", name=name, file=file, inertia="shell")
         SubElement(
             body,
             "geom",
+            name=name,
             type="mesh",
             mesh=name,
-            material=name,
+            material=f"{prefix}_{visual.name}",
             contype="0",
             conaffinity="0",
             group=_VISUAL_GROUP,

@@ -1,17 +1,18 @@
 """OBJ files, for the formats that hold no mesh themselves."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from gabarites.export.asset import Asset
+from gabarites.export.drawings import Drawing
 from gabarites.export.shapes import Shape
-from gabarites.export.text import numbers, rows_text
+from gabarites.export.text import distinct, numbers, rows_text
 from gabarites.export.vehicle import SprungWheel
-from gabarites.export.visuals import Visual, image_name, png_of
-from gabarites.formats.material import Pixels, to_srgb
+from gabarites.export.visuals import Image, Visual, image_name
+from gabarites.formats.material import to_srgb
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.geometry.pieces import Hull
 from gabarites.loading.draw_jobs import DrawJob
@@ -51,20 +52,19 @@ def obj_files(asset: Asset) -> dict[str, bytes]:
     hulls = [shape for shape in asset.shapes if isinstance(shape.piece, Hull)]
     files = {hull_name(asset, shape): _hull_text(asset, shape) for shape in hulls}
     if not asset.is_collider_alone:
-        files[mesh_name(asset)] = _mesh_text(asset, asset.visuals)
+        files[mesh_name(asset)] = _mesh_text(asset, asset.drawing)
         for wheel in asset.wheels:
-            files[wheel_name(asset, wheel)] = _mesh_text(asset, asset.wheel_visuals[wheel.name])
+            files[wheel_name(asset, wheel)] = _mesh_text(asset, asset.wheel_drawings[wheel.name])
         files |= _material_files(asset)
     return files
 
 
-def obj_text(jobs: Mapping[str, DrawJob], heading: str) -> bytes:
-    """Write draw jobs, which are keyed by the names of their materials. An empty name means no material."""
+def obj_text(jobs: Iterable[tuple[str, DrawJob]], heading: str) -> bytes:
+    """Write draw jobs, each after the statements that come with it."""
     parts = [heading]
     first_vertex = 1
-    for material, job in jobs.items():
-        if material:
-            parts.append(f"usemtl {material}\n")
+    for statements, job in jobs:
+        parts.append(statements)
         uvs = np.zeros((len(job.vertices), 2)) if job.uvs is None else job.uvs
         parts += [
             rows_text("v %.7g %.7g %.7g\n", job.vertices),
@@ -76,9 +76,15 @@ def obj_text(jobs: Mapping[str, DrawJob], heading: str) -> bytes:
     return "".join(parts).encode()
 
 
-def _mesh_text(asset: Asset, visuals: Iterable[Visual]) -> bytes:
-    heading = f"# {asset.note}\nmtllib {asset.stem}.mtl\ng mesh\n"
-    return obj_text({visual.name: visual.job for visual in visuals}, heading)
+def _mesh_text(asset: Asset, drawing: Drawing) -> bytes:
+    """Write a drawing, with a group for each node that has triangles."""
+    nodes = [node for node in drawing.nodes if node.visuals]
+    jobs = [
+        (f"g {name}\nusemtl {visual.name}\n", visual.job)
+        for name, node in zip(distinct(node.name for node in nodes), nodes)
+        for visual in node.visuals
+    ]
+    return obj_text(jobs, f"# {asset.note}\nmtllib {asset.stem}.mtl\n")
 
 
 def _hull_text(asset: Asset, shape: Shape) -> bytes:
@@ -98,15 +104,15 @@ def _material_files(asset: Asset) -> dict[str, bytes]:
     @cache
     def grey_image(quantity: str, file: str, channel: int, factor: float) -> str:
         """Add one channel of an image as an image of its own, and return that one's name."""
-        grey = (asset.images[file][..., channel] * factor).round().astype(np.uint8)
-        pixels = np.dstack([grey, grey, grey, np.full_like(grey, 255)])
-        name = image_name(quantity, pixels)
-        images[name] = pixels
+        grey = (asset.images[file].pixels[..., channel] * factor).round().astype(np.uint8)
+        image = Image(np.dstack([grey, grey, grey, np.full_like(grey, 255)]))
+        name = image_name(quantity, image)
+        images[name] = image
         return name
 
     lines = [f"# {asset.note}"]
-    images: dict[str, Pixels] = {}
-    for visual in asset.all_visuals:
+    images: dict[str, Image] = {}
+    for visual in asset.materials:
         lines += _material_lines(visual)
         for keyword, file in _whole_maps(visual).items():
             lines.append(f"{keyword} {file}")
@@ -120,7 +126,7 @@ def _material_files(asset: Asset) -> dict[str, bytes]:
                 )
             else:
                 lines.append(f"{keyword} {factor:.4g}")
-    files = {name: png_of(pixels) for name, pixels in images.items()}
+    files = {name: image.content for name, image in images.items()}
     return files | {f"{asset.stem}.mtl": "\n".join([*lines, ""]).encode()}
 
 

@@ -16,6 +16,7 @@ from gabarites.export.writers.xml import (
     fill,
     inertia_terms,
     joints_of,
+    markers_of,
     root_of,
 )
 from gabarites.geometry.pieces import Box, Capsule, Hull
@@ -35,6 +36,8 @@ def sdf_files(asset: Asset) -> Files:
     _add_geometry(SubElement(link, "visual", name="mesh"), "mesh", uri=mesh_name(asset))
     for shape in asset.shapes:
         _add_collision(link, asset, shape)
+    for name, position, angles in markers_of(asset):
+        fill(SubElement(model, "frame", name=name, attached_to=BASE_LINK), pose=numbers([*position, *angles]))
     if asset.vehicle:
         for wheel in asset.vehicle.wheels:
             _add_wheel(model, asset, asset.vehicle, wheel)

@@ -15,7 +15,7 @@ import numpy as np
 from gabarites.export.asset import Asset, Files
 from gabarites.export.rigid_body import Mass
 from gabarites.export.shapes import Shape
-from gabarites.export.text import number, quoted
+from gabarites.export.text import number, printable, quoted
 from gabarites.export.vehicle import ACCELERATION, STEERING_LOCK, SprungWheel, Vehicle
 from gabarites.export.writers.obj import hull_name, mesh_name, obj_files, wheel_name
 from gabarites.geometry.pieces import Box, Capsule, Hull
@@ -152,9 +152,8 @@ class _GameObject(NamedTuple):
 def unity_files(asset: Asset) -> Files:
     """Write the prefab, its meshes, and the .meta files that fix the IDs by which it finds them."""
     files = obj_files(asset)
-    meshes = {mesh_name(asset): "mesh"}
+    meshes = dict.fromkeys([mesh_name(asset), *(wheel_name(asset, wheel) for wheel in asset.wheels)], "")
     meshes |= {hull_name(asset, shape): shape.name for shape in asset.shapes if isinstance(shape.piece, Hull)}
-    meshes |= {wheel_name(asset, wheel): "mesh" for wheel in asset.wheels}
     for file, mesh in meshes.items():
         files[f"{file}.meta"] = _model_meta(_guid(asset, file), mesh)
     if asset.vehicle:
@@ -163,7 +162,7 @@ def unity_files(asset: Asset) -> Files:
 
 
 def _prefab(asset: Asset) -> bytes:
-    """Write the prefab: a root, the model's instance, and a child for each piece and each wheel."""
+    """Write the prefab: a root, the model's instance, and a child for each piece, marker and wheel."""
     file_ids = count(_FIRST_CHILD, _IDS_AN_OBJECT)
     instances = [_instance(_MODEL_INSTANCE, _ROOT, _guid(asset, mesh_name(asset)))]
     components = [_rigidbody(asset.mass)] if asset.mass else []
@@ -172,6 +171,10 @@ def _prefab(asset: Asset) -> bytes:
             next(file_ids), shape.name, _ROOT, [_collider(asset, shape)], (), shape.centre, shape.rotation
         )
         for shape in asset.shapes
+    ]
+    children += [
+        _GameObject(next(file_ids), printable(each.name), _ROOT, (), (), each.pose[:3, 3], each.pose[:3, :3])
+        for each in asset.drawing.markers
     ]
     if asset.vehicle:
         # A collider must stay still, so each wheel's mesh is in an object beside it, which the script moves.
@@ -195,7 +198,10 @@ def _prefab(asset: Asset) -> bytes:
 
 
 def _model_meta(guid: str, mesh: str) -> bytes:
-    """Write a model's .meta file, which fixes the IDs of its root and of its one mesh."""
+    """Write a model's .meta file, which fixes the IDs of its root and of the mesh of this name, if any."""
+    pinned = (
+        f"  - first:\n      {_MESH_CLASS_ID}: {_MODEL_MESH}\n    second: {quoted(mesh)}\n" if mesh else ""
+    )
     return f"""fileFormatVersion: 2
 guid: {guid}
 ModelImporter:
@@ -207,10 +213,7 @@ ModelImporter:
   - first:
       {_CLASS_IDS["Transform"]}: {_MODEL_TRANSFORM}
     second: //RootNode
-  - first:
-      {_MESH_CLASS_ID}: {_MODEL_MESH}
-    second: {quoted(mesh)}
-  externalObjects: {{}}
+{pinned}  externalObjects: {{}}
 """.encode()
 
 

@@ -18,6 +18,7 @@ from gabarites.export.writers.xml import (
     fill,
     inertia_terms,
     joints_of,
+    markers_of,
     root_of,
 )
 from gabarites.geometry.pieces import Box, Capsule, Hull
@@ -42,6 +43,10 @@ def urdf_files(asset: Asset) -> Files:
             _add_joint(root, "fixed_to_world", "fixed", "world", BASE_LINK)
     for shape in asset.shapes:
         _add_shape(link, asset, shape)
+    for name, position, angles in markers_of(asset):
+        SubElement(root, "link", name=name)
+        joint = _add_joint(root, f"{name}-mount", "fixed", BASE_LINK, name)
+        SubElement(joint, "origin", xyz=numbers(position), rpy=numbers(angles))
     if asset.vehicle:
         for wheel in asset.vehicle.wheels:
             _add_wheel(root, asset, asset.vehicle, wheel)

@@ -1,20 +1,23 @@
 """A USD stage: one root prim, under which each piece is a prim with the collision API."""
 
-from textwrap import dedent, indent
+from collections import defaultdict
+from textwrap import indent
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.export.asset import Asset, Files
+from gabarites.export.drawings import Drawing, placed
 from gabarites.export.shapes import Shape
-from gabarites.export.text import identifier, number, numbers, quoted, rows_text
+from gabarites.export.text import distinct, identifier, number, numbers, printable, quoted, rows_text
 from gabarites.export.vehicle import SprungWheel
-from gabarites.export.visuals import Visual, png_of
+from gabarites.export.visuals import Visual
 from gabarites.formats.material import to_linear
 from gabarites.geometry.pieces import Box, Capsule, Hull
 from gabarites.geometry.transforms import rotation_of
 from gabarites.kernels.types import Floats
+from gabarites.loading.draw_jobs import DrawJob
 
 
 def usd_files(asset: Asset) -> Files:
@@ -24,8 +27,15 @@ def usd_files(asset: Asset) -> Files:
     schemas = '\n    prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI"]' if asset.mass else ""
     attributes = "".join(f"    {line}\n" for line in _root_attributes(asset))
     prims = [_shape_prim(shape, is_guide=not asset.is_collider_alone) for shape in asset.shapes]
-    prims += [_visual_prims(visual, f"/{root}") for visual in asset.visuals]
-    prims += [_wheel_prim(asset, wheel, f"/{root}") for wheel in asset.wheels]
+    if not asset.is_collider_alone:
+        looks = f"/{root}/mesh_materials"
+        materials = [_material_prim(visual, f"{looks}/{visual.name}") for visual in asset.materials]
+        drawn = [
+            prim('Scope "mesh_materials"', materials),
+            prim('Xform "mesh"', _node_prims(asset.drawing, looks)),
+            *(_wheel_prim(wheel, asset.wheel_drawings[wheel.name], looks) for wheel in asset.wheels),
+        ]
+        prims += [indent(f"\n{each}", "    ") for each in drawn]
     stage = f"""#usda 1.0
 (
     doc = {quoted(asset.note)}
@@ -40,7 +50,7 @@ def Xform "{root}" (
 {{
 {attributes}{"".join(prims)}}}
 """
-    return Files(stage.encode(), {name: png_of(pixels) for name, pixels in asset.images.items()})
+    return Files(stage.encode(), {name: image.content for name, image in asset.images.items()})
 
 
 def _root_attributes(asset: Asset) -> list[str]:
@@ -59,7 +69,7 @@ def _root_attributes(asset: Asset) -> list[str]:
     return []
 
 
-def _wheel_prim(asset: Asset, wheel: SprungWheel, parent: str) -> str:
+def _wheel_prim(wheel: SprungWheel, drawing: Drawing, looks: str) -> str:
     """Write a wheel as a prim whose origin is its hub, and which holds its meshes."""
     lines = [
         f"custom double gabarites:radius = {number(wheel.radius)}",
@@ -67,12 +77,32 @@ def _wheel_prim(asset: Asset, wheel: SprungWheel, parent: str) -> str:
         f"custom bool gabarites:steers = {int(wheel.steers)}",
         f"double3 xformOp:translate = ({numbers(wheel.hub, ', ')})",
         'uniform token[] xformOpOrder = ["xformOp:translate"]',
-        *(
-            dedent(_visual_prims(visual, f"{parent}/{wheel.name}"))
-            for visual in asset.wheel_visuals[wheel.name]
-        ),
+        *_node_prims(drawing, looks),
     ]
-    return indent("\n" + prim(f'Xform "{wheel.name}"', lines), "    ")
+    return prim(f'Xform "{wheel.name}"', lines)
+
+
+def _node_prims(drawing: Drawing, looks: str) -> list[str]:
+    """Write each node as an Xform that holds its meshes and its children, and return those at the top."""
+    names = distinct(node.name or "node" for node in drawing.nodes)
+    children = defaultdict[int | None, list[str]](list)
+    for row, node in reversed(list(enumerate(drawing.nodes))):
+        above = np.eye(4) if node.parent is None else drawing.nodes[node.parent].pose
+        matrix = ", ".join(f"({numbers(each, ', ')})" for each in (np.linalg.inv(above) @ node.pose).T)
+        to_node = np.linalg.inv(node.pose)
+        meshes = distinct((f"mesh_{each.name}" for each in node.visuals), names)
+        lines = [
+            f"matrix4d xformOp:transform = ({matrix})",
+            'uniform token[] xformOpOrder = ["xformOp:transform"]',
+            *(
+                _mesh_prim(name, placed(visual.job, to_node), f"{looks}/{visual.name}")
+                for name, visual in zip(meshes, node.visuals)
+            ),
+            *reversed(children.pop(row, [])),
+        ]
+        heading = f'Xform "{names[row]}" (displayName = {quoted(printable(node.name))})'
+        children[node.parent].append(prim(heading, lines))
+    return children[None][::-1]
 
 
 def _shape_prim(shape: Shape, is_guide: bool) -> str:
@@ -127,10 +157,8 @@ def _points(rows: Floats) -> str:
     return "[" + ", ".join(f"({numbers(row, ', ')})" for row in rows) + "]"
 
 
-def _visual_prims(visual: Visual, parent: str) -> str:
-    """Write a mesh and its material, as children of the prim whose path is `parent`."""
-    job = visual.job
-    path = f"{parent}/material_{visual.name}"
+def _mesh_prim(name: str, job: DrawJob, path: str) -> str:
+    """Write a mesh, whose material is the prim at `path`."""
     lines = [
         f"float3[] extent = {_rows(np.array([job.vertices.min(axis=0), job.vertices.max(axis=0)]))}",
         f"int[] faceVertexCounts = {[3] * len(job.faces)}",
@@ -146,10 +174,12 @@ def _visual_prims(visual: Visual, parent: str) -> str:
     if job.colours is not None:
         colours = _rows(to_linear(job.colours) * job.material.base_colour)
         lines.append(f'color3f[] primvars:displayColor = {colours} (interpolation = "vertex")')
-    mesh = prim(f'Mesh "mesh_{visual.name}" (prepend apiSchemas = ["MaterialBindingAPI"])', lines)
+    return prim(f'Mesh "{name}" (prepend apiSchemas = ["MaterialBindingAPI"])', lines)
+
+
+def _material_prim(visual: Visual, path: str) -> str:
     output = f"token outputs:surface.connect = <{path}/preview.outputs:surface>"
-    material = prim(f'Material "material_{visual.name}"', [output, *_shaders(visual, path)])
-    return indent("\n" + mesh + material, "    ")
+    return prim(f'Material "{visual.name}"', [output, *_shaders(visual, path)])
 
 
 def prim(heading: str, lines: list[str]) -> str:

@@ -6,9 +6,12 @@ from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 
 import numpy as np
 
+from gabarites.export.asset import Asset
 from gabarites.export.rigid_body import Mass
-from gabarites.export.text import number
+from gabarites.export.shapes import roll_pitch_yaw
+from gabarites.export.text import distinct, number
 from gabarites.export.vehicle import ACCELERATION, GRAVITY, STEERING_LOCK, SprungWheel, Vehicle
+from gabarites.kernels.types import Floats
 
 BASE_LINK = "base_link"
 TYRE_RPY = (np.pi / 2, 0, 0)  # lays a cylinder, which stands along Z, on the axle
@@ -32,6 +35,17 @@ def fill(parent: Element, /, **texts: str) -> Element:
     for tag, text in texts.items():
         SubElement(parent, tag).text = text
     return parent
+
+
+def markers_of(asset: Asset) -> Iterator[tuple[str, Floats, Floats]]:
+    """Yield the name, position, and roll, pitch and yaw of each marker. No link or joint has such a name."""
+    vehicle = asset.vehicle
+    joints = [joint for wheel in asset.wheels if vehicle for joint in joints_of(vehicle, wheel)]
+    reserved = [BASE_LINK, "world", *(name for joint in joints for name in (joint.name, joint.link))]
+    markers = asset.drawing.markers
+    # SDF keeps names like __this__ for itself.
+    for name, marker in zip(distinct((each.name.strip("_") for each in markers), reserved), markers):
+        yield name, marker.pose[:3, 3], roll_pitch_yaw(marker.pose[:3, :3])
 
 
 def inertia_terms(mass: Mass) -> dict[str, str]:

@@ -59,6 +59,7 @@ class FbxNode(NamedTuple):
     mesh: int
     materials: list[int]
     is_hidden: bool
+    row: int  # in `FbxScene.hierarchy`
 
 
 class FbxScene(NamedTuple):
@@ -70,6 +71,7 @@ class FbxScene(NamedTuple):
     up: str | None
     unit: float
     has_nurbs: bool
+    hierarchy: list[tuple[bytes, int | None, NDArray[Any]]]  # each node's name, parent and pose in the world
 
 
 class AssimpNode(NamedTuple):

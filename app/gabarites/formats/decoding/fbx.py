@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
@@ -45,47 +46,55 @@ def decode_fbx(path: Path) -> FbxScene:
     except ufbx.UfbxError as error:
         raise GabaritesError(f"damaged, or not an FBX file ({error})") from error
     _items([scene])
-    placed = _nodes_with_meshes(scene)
+    nodes = _nodes_of(scene)
+    rows = {node.typed_id: row for row, (node, _, _) in enumerate(nodes)}
+    placed = [
+        (node, is_hidden) for node, _, is_hidden in nodes if node.mesh is not None and node.mesh.num_triangles
+    ]
     meshes = {node.mesh.typed_id: node.mesh for node, _ in placed}
     triangles = sum(node.mesh.num_triangles for node, _ in placed)
     limits.check_count("its meshes", triangles, limits.TRIANGLES, "triangles")
     return FbxScene(
-        nodes=[_node(node, is_hidden) for node, is_hidden in placed],
+        nodes=[_node(node, is_hidden, rows[node.typed_id]) for node, is_hidden in placed],
         meshes={number: _polygons(mesh) for number, mesh in meshes.items()},
         materials=list(map(_phong, _items(scene.materials))),
         up=_AXES[scene.settings.axes.up],
         unit=scene.settings.unit_meters,
         has_nurbs=len(scene.nurbs_surfaces) > 0,
+        hierarchy=[(node.name.encode(), parent, _matrix(node.node_to_world)) for node, parent, _ in nodes],
     )
 
 
-def _nodes_with_meshes(scene: Any) -> list[tuple[Any, bool]]:
-    """Return each node that has triangles, and whether it is hidden. An LOD group gives its finest level."""
+def _nodes_of(scene: Any) -> list[tuple[Any, int | None, bool]]:
+    """Return each node, its parent's row, and whether it is hidden. An LOD group gives its finest level."""
     import ufbx
 
     hidden_layers = [layer for layer in _items(scene.display_layers) if not layer.visible]
     in_hidden_layers = {node.typed_id for layer in hidden_layers for node in _items(layer.nodes)}
-    found = []
-    waiting = [(scene.root_node, False)]
+    found: list[tuple[Any, int | None, bool]] = []
+    waiting: list[tuple[Any, int | None, bool]] = [(scene.root_node, None, False)]
     while waiting:
-        node, is_parent_hidden = waiting.pop()
+        node, parent, is_parent_hidden = waiting.pop()
         inherits = ufbx.find_bool(node.props, "Visibility Inheritance", True)
         is_hidden = not node.visible or node.typed_id in in_hidden_layers or (is_parent_hidden and inherits)
-        if node.mesh is not None and node.mesh.num_triangles:
-            found.append((node, is_hidden))
         children = _items(node.children)
         if node.attrib_type == ufbx.ElementType.LOD_GROUP:
             children = children[:1]
-        waiting += [(child, is_hidden) for child in reversed(children)]
+        waiting += [(child, len(found), is_hidden) for child in reversed(children)]
+        found.append((node, parent, is_hidden))
     return found
 
 
-def _node(node: Any, is_hidden: bool) -> FbxNode:
-    matrix = np.eye(4)
-    if node.mesh.skinned_is_local:  # else its bones have placed it in the world
-        matrix[:3] = np.transpose(node.geometry_to_world)
+def _node(node: Any, is_hidden: bool, row: int) -> FbxNode:
+    # A mesh that is not local has been placed in the world by its bones.
+    matrix = _matrix(node.geometry_to_world) if node.mesh.skinned_is_local else np.eye(4)
     materials = [material.typed_id for material in _items(node.materials)]
-    return FbxNode((node.name or node.mesh.name).encode(), matrix, node.mesh.typed_id, materials, is_hidden)
+    name = (node.name or node.mesh.name).encode()
+    return FbxNode(name, matrix, node.mesh.typed_id, materials, is_hidden, row)
+
+
+def _matrix(columns: Any) -> NDArray[Any]:
+    return np.vstack([np.transpose(columns), (0, 0, 0, 1)])
 
 
 def _polygons(mesh: Any) -> Polygons:

@@ -19,8 +19,8 @@ from gabarites.kernels.types import Floats
 
 Json = dict[str, Any]
 
-_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+COMPONENT_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 TRIANGLES = 4  # the primitive modes below this are points and lines
 TRIANGLE_STRIP = 5
 DRACO = "KHR_draco_mesh_compression"
@@ -51,7 +51,7 @@ class Data:
     def view(self, index: int) -> memoryview:
         """Return the bytes of a buffer view, unpacked."""
         if index in self._views:
-            return self._views[index]
+            return memoryview(self._views[index])
         return self._slice(at(self._tree["bufferViews"], index))
 
     def rows(self, index: int, chosen: Any = slice(None)) -> Floats:
@@ -73,7 +73,7 @@ class Data:
     def _accessor(self, entry: Json) -> NDArray[Any]:
         """Read an accessor's rows, with any sparse values put in."""
         count = entry["count"]
-        width = _WIDTHS[entry["type"]]
+        width = WIDTHS[entry["type"]]
         limits.check_count(self._path, count, limits.VERTICES, "values in one accessor")
         if "bufferView" in entry:
             values = self._array(entry, entry["componentType"], count, width)
@@ -82,7 +82,7 @@ class Data:
                 f"{self._path}: damaged: it declares {count:,} values, and holds no data for them"
             )
         else:
-            values = np.zeros((count, width), _TYPES[entry["componentType"]])
+            values = np.zeros((count, width), COMPONENT_TYPES[entry["componentType"]])
         if sparse := entry.get("sparse"):
             rows = self._array(sparse["indices"], sparse["indices"]["componentType"], sparse["count"], 1)
             values = values.copy()
@@ -92,7 +92,7 @@ class Data:
     def _array(self, entry: Json, kind: int, count: int, width: int) -> NDArray[Any]:
         """Return `count` rows of `width` numbers from a buffer view, without a copy."""
         view = self.view(entry["bufferView"])
-        item = np.dtype(_TYPES[kind])
+        item = np.dtype(COMPONENT_TYPES[kind])
         stride = max(
             self._tree["bufferViews"][entry["bufferView"]].get("byteStride", 0), width * item.itemsize
         )
@@ -102,7 +102,7 @@ class Data:
         start = view.get("byteOffset", 0)
         return memoryview(at(self._buffers, view["buffer"]))[start : start + view["byteLength"]]
 
-    def _unpacked_views(self) -> dict[int, memoryview]:
+    def _unpacked_views(self) -> dict[int, bytes]:
         """Decode the buffer views that meshopt compressed, and return them by their indices."""
         extensions = enumerate(view.get("extensions", {}) for view in self._tree.get("bufferViews", []))
         packed = {index: each[name] for index, each in extensions for name in MESHOPT if name in each}
@@ -123,7 +123,7 @@ class Data:
             for view in packed.values()
         ]
         unpacked = isolated(self._path, compression.meshopt, views, size=size)
-        return {index: memoryview(content) for index, content in zip(packed, unpacked)}
+        return dict(zip(packed, unpacked))
 
     def _read_draco(self) -> None:
         """Decode the primitives that Draco compressed, and give them accessors that hold the results."""

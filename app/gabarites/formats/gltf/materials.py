@@ -1,6 +1,7 @@
 """Turns glTF's physically based materials into ours."""
 
 import base64
+import contextlib
 import math
 from pathlib import Path
 
@@ -61,11 +62,16 @@ class Materials:
         entry = at(self._tree["materials"], primitive["material"]) if "material" in primitive else {}
         return entry.get("alphaMode") == "MASK" and _least_alpha(entry) > 1
 
-    def note_all_images(self) -> None:
-        """Log every image file as one of the model's files, whether it is drawn or not."""
-        for uri in (image.get("uri", "data:") for image in self._tree.get("images", [])):
-            if not uri.startswith("data:"):
-                self._textures.note([uri], self._path.absolute())
+    def all_images(self) -> dict[int, Path | bytes]:
+        """Return the file or the bytes of each image that can be had, drawn or not, and log the files."""
+        found: dict[int, Path | bytes | None] = {}
+        for index, image in enumerate(self._tree.get("images", [])):
+            if not image.get("uri", "data:").startswith("data:"):
+                found[index] = self._textures.note([image["uri"]], self._path.absolute())
+            else:
+                with contextlib.suppress(LookupError, ValueError):  # it is damaged, and nothing drew it
+                    found[index] = self._source_of_image(index)[0]
+        return {index: source for index, source in found.items() if source}
 
     def _sampler(self, index: int) -> Json:
         texture = self._tree["textures"][index]
@@ -74,7 +80,7 @@ class Materials:
     def _material(self, entry: Json, default_name: str) -> Material:
         """Convert one entry of `materials`, with Phong values that stand in for its PBR ones."""
         factor, mapping = _base(entry)
-        texture, image = self._image(mapping["index"]) if mapping else (None, None)
+        source, image = self._image(mapping["index"]) if mapping else (None, None)
         mode = entry.get("alphaMode", "OPAQUE")
         extensions = entry.get("extensions", {})
         if image is not None and mode == "OPAQUE":
@@ -98,7 +104,7 @@ class Materials:
             name=str(entry.get("name") or default_name),
             diffuse=colour,
             opacity=opacity,
-            texture=texture,
+            texture=source if isinstance(source, Path) else None,
             base_colour=Material.base_colour if mapping and image is None and colour == WHITE else colour,
             specular=_MATT_SPECULAR + _SPECULAR_OF_GLOSS * (1 - roughness),
             shininess=_shininess(roughness),
@@ -111,6 +117,7 @@ class Materials:
             repeats=(wraps[0] != _CLAMP, wraps[1] != _CLAMP),
             is_pixelated=sampler.get("magFilter") == _NEAREST,
             _pbr=self._pbr(entry, is_mirrored),
+            _packed=source if isinstance(source, bytes) else None,
         )
 
     def _pbr(self, entry: Json, is_mirrored: tuple[bool, bool]) -> Pbr:
@@ -145,10 +152,10 @@ class Materials:
             is_mirrored=is_mirrored,
         )
 
-    def _image(self, index: int) -> tuple[Path | None, Pixels | None]:
+    def _image(self, index: int) -> tuple[Path | bytes | None, Pixels | None]:
         source, name = self._source(index)
         image = None if source is None else self._textures.decoded(source, name)
-        return source if isinstance(source, Path) and image is not None else None, image
+        return None if image is None else source, image
 
     def _source(self, index: int) -> tuple[Path | bytes | None, str]:
         """Return a texture's file or bytes, and a name for it in warnings."""
@@ -156,19 +163,20 @@ class Materials:
         sources = [
             each["source"] for each in (texture, *texture.get("extensions", {}).values()) if "source" in each
         ]
-        if not sources:
-            return None, ""
-        if sources[0] not in self._sources:
-            image = self._tree["images"][sources[0]]
-            name = f"image {image.get('name', sources[0])} in {self._path.name}"
+        return self._source_of_image(sources[0]) if sources else (None, "")
+
+    def _source_of_image(self, index: int) -> tuple[Path | bytes | None, str]:
+        if index not in self._sources:
+            image = self._tree["images"][index]
+            name = f"image {image.get('name', index)} in {self._path.name}"
             if "bufferView" in image:
-                self._sources[sources[0]] = bytes(self._data.view(image["bufferView"])), name
+                self._sources[index] = bytes(self._data.view(image["bufferView"])), name
             elif image["uri"].startswith("data:"):
-                self._sources[sources[0]] = base64.b64decode(image["uri"].partition(",")[2]), name
+                self._sources[index] = base64.b64decode(image["uri"].partition(",")[2]), name
             else:
                 path = self._textures.found([image["uri"]], self._path.parent.resolve() / self._path.name)
-                self._sources[sources[0]] = path, str(path)
-        return self._sources[sources[0]]
+                self._sources[index] = path, str(path)
+        return self._sources[index]
 
 
 def _shininess(roughness: float) -> float:

@@ -12,7 +12,7 @@ from gabarites.formats.solids import Z_TO_Y, Solid
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats
 
-_INSTANCING = "EXT_mesh_gpu_instancing"
+INSTANCING = "EXT_mesh_gpu_instancing"
 _VISIBILITY = "KHR_node_visibility"
 _HELPER = re.compile(r"collision|collider|physics", re.IGNORECASE)
 
@@ -21,7 +21,7 @@ _SHAPES = "KHR_implicit_shapes"
 _OMI_BODY = "OMI_physics_body"
 _OMI_SHAPE = "OMI_physics_shape"
 _OMI_COLLIDER = "OMI_collider"  # the first name of OMI_physics_shape
-EXTENSIONS = (_INSTANCING, _VISIBILITY, _BODIES, _SHAPES, _OMI_BODY, _OMI_SHAPE, _OMI_COLLIDER)
+EXTENSIONS = (INSTANCING, _VISIBILITY, _BODIES, _SHAPES, _OMI_BODY, _OMI_SHAPE, _OMI_COLLIDER)
 
 
 class Placed(NamedTuple):
@@ -82,7 +82,7 @@ def instances_of(node: Json, data: Data) -> Floats:
 
 
 def _instancing(node: Json) -> Json:
-    return node.get("extensions", {}).get(_INSTANCING, {}).get("attributes", {})
+    return node.get("extensions", {}).get(INSTANCING, {}).get("attributes", {})
 
 
 def _matrix(node: Json) -> Floats:

@@ -16,7 +16,7 @@ from gabarites.formats.gltf import nodes
 from gabarites.formats.gltf.data import DRACO, MESHOPT, TRIANGLE_STRIP, TRIANGLES, Data, Json, at
 from gabarites.formats.gltf.materials import Materials
 from gabarites.formats.material import to_srgb
-from gabarites.formats.mesh import Convention, ReadingLog, UnreadPart
+from gabarites.formats.mesh import Convention, Gltf, Node, ReadingLog, UnreadPart
 from gabarites.formats.solids import Solid, collision_shape, transformed
 from gabarites.formats.surfaces import Surface, check_indices, placed_surface
 from gabarites.formats.textures import Textures
@@ -54,15 +54,21 @@ class GltfNode(NamedTuple):
 
 
 def read_gltf(path: Path, log: ReadingLog) -> list[Surface]:
-    """Return a surface for each primitive of each node that is shown, and log the physics shapes."""
-    scene = read_gltf_nodes(path, log)
+    """Return a surface for each primitive of each node that is shown, and log the nodes and their shapes."""
+    scene, gltf = _read(path, log)
+    rows = {node.number: row for row, node in enumerate(scene)}
+    if all(node.parent is None or node.parent in rows for node in scene):  # as the format demands
+        log.gltf = gltf
+    for node in scene:
+        name = str(gltf.tree["nodes"][node.number].get("name", node.mesh_name))
+        log.nodes.append(Node(name, None if node.parent is None else rows.get(node.parent), node.matrix))
     for node in scene:
         if node.collider is not None:
             try:
                 log.collision_shapes.append(collision_shape(node.name, node.collider))
             except GabaritesError as error:
                 _leave_out_shape(path, log, node.name, error)
-    return [surface for node in scene for surface in node.surfaces]
+    return [surface._replace(node=row) for row, node in enumerate(scene) for surface in node.surfaces]
 
 
 def _leave_out_shape(path: Path, log: ReadingLog, name: str, error: Exception) -> None:
@@ -73,6 +79,10 @@ def _leave_out_shape(path: Path, log: ReadingLog, name: str, error: Exception) -
 
 def read_gltf_nodes(path: Path, log: ReadingLog) -> list[GltfNode]:
     """Return the nodes of a file's scene, parents first."""
+    return _read(path, log)[0]
+
+
+def _read(path: Path, log: ReadingLog) -> tuple[list[GltfNode], Gltf]:
     tree, packed = _unpacked(path)
     if not str(tree.get("asset", {}).get("version", "2")).startswith("2"):
         raise GabaritesError(f"{path}: only glTF 2.0 is read; export it again as that")
@@ -111,8 +121,8 @@ class _Reader:
         )
         self._triangles = 0
 
-    def scene(self) -> list[GltfNode]:
-        """Return the nodes that are in the scene."""
+    def scene(self) -> tuple[list[GltfNode], Gltf]:
+        """Return the nodes that are in the scene, and the file itself."""
         entries = self._tree.get("nodes", [])
         in_scene = {number: place for number, place in self._placed.items() if place.is_in_scene}
         drawn = {number for number, place in in_scene.items() if place.is_shown and "mesh" in entries[number]}
@@ -131,9 +141,11 @@ class _Reader:
             mesh = at(self._tree["meshes"], entries[number]["mesh"]) if number in drawn else {}
             mesh_name = str(mesh.get("name", ""))
             found.append(GltfNode(number, place.parent, name, place.matrix, surfaces, collider, mesh_name))
-        self._materials.note_all_images()
         self._log.helpers |= _pictures_of_colliders(found)
-        return found
+        data = self._data
+        primitives = partial(_primitives_with_triangles, self._tree, data)
+        images = self._materials.all_images()
+        return found, Gltf(self._tree, list(in_scene), images, data.stored, data.rows, primitives)
 
     def _count(self, triangles: int) -> None:
         self._triangles += triangles
@@ -227,9 +239,30 @@ def _primitives(tree: Json, mesh: int) -> list[Json]:
     ]
 
 
+def _primitives_with_triangles(tree: Json, data: Data, mesh: int) -> list[tuple[Json, Ints]]:
+    return [(each, _triangles(each, data)) for each in _primitives(tree, mesh)]
+
+
 def _triangle_count(tree: Json, primitive: Json) -> int:
     corners = at(tree["accessors"], primitive.get("indices", primitive["attributes"]["POSITION"]))["count"]
     return max(corners // 3 if primitive.get("mode", TRIANGLES) == TRIANGLES else corners - 2, 0)
+
+
+def _triangles(primitive: Json, data: Data) -> Ints:
+    """Return a primitive's triangles as rows of three indices, whether it is a list, a strip or a fan."""
+    mode = primitive.get("mode", TRIANGLES)
+    if "indices" in primitive:
+        corners = data.stored(primitive["indices"])[:, 0]
+    else:
+        corners = np.arange(len(data.stored(primitive["attributes"]["POSITION"])))
+    if mode == TRIANGLES:
+        return corners[: len(corners) // 3 * 3].reshape(-1, 3)
+    faces = np.column_stack([corners[:-2], corners[1:-1], corners[2:]])
+    if mode == TRIANGLE_STRIP:
+        faces[1::2] = faces[1::2, ::-1]
+    else:  # a fan
+        faces[:, 0] = corners[0]
+    return faces
 
 
 def _surface(
@@ -237,19 +270,10 @@ def _surface(
 ) -> tuple[Surface, Ints]:
     """Return a primitive as a surface, and the indices of the vertices that its triangles use."""
     attributes = primitive["attributes"]
-    mode = primitive.get("mode", TRIANGLES)
-    count = len(data.stored(attributes["POSITION"]))
-    corners = data.stored(primitive["indices"])[:, 0] if "indices" in primitive else np.arange(count)
-    check_indices(path, corners, count)
-    used, corners = np.unique(corners, return_inverse=True)
-    if mode == TRIANGLES:
-        faces = corners[: len(corners) // 3 * 3].reshape(-1, 3)
-    else:
-        faces = np.column_stack([corners[:-2], corners[1:-1], corners[2:]])
-        if mode == TRIANGLE_STRIP:
-            faces[1::2] = faces[1::2, ::-1]
-        else:  # a fan
-            faces[:, 0] = corners[0]
+    triangles = _triangles(primitive, data)
+    check_indices(path, triangles, len(data.stored(attributes["POSITION"])))
+    used, corners = np.unique(triangles, return_inverse=True)
+    faces = corners.reshape(-1, 3)
 
     def morphed(name: str) -> Floats | None:
         """Return an attribute with its morph targets added at their default weights."""

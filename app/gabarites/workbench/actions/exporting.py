@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gabarites.errors import GabaritesError
 from gabarites.export.pipeline import Body, Exported
-from gabarites.export.targets import TARGETS, export_folder
+from gabarites.export.targets import TARGETS, export_folder, refitted_for
 from gabarites.files import Permit, WouldReplace
 from gabarites.formats.reading import absolute
 from gabarites.loading.model import Model
@@ -62,8 +62,11 @@ class _Export:
 
     def _write(self, entry: Entry, model: Model | None, permit: Permit) -> Exported | GabaritesError:
         try:
-            model = model or self._bench.gallery.read(entry)
-            return export_folder(model, self._target, self._folder, entry.name, permit, self._body)
+            shown = model or self._bench.gallery.read(entry)
+            model = refitted_for(shown, self._body)
+            exported = export_folder(model, self._target, self._folder, entry.name, permit, self._body)
+            new = [warning for warning in model.warnings if warning not in shown.warnings]
+            return exported._replace(remarks=[*new, *exported.remarks])
         except GabaritesError as error:
             return error
 

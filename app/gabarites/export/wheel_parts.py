@@ -1,0 +1,72 @@
+"""Splits a vehicle's mesh into its body and its wheels, each of which is centred on its hub."""
+
+import numpy as np
+
+from gabarites.export.drawings import RigidPart, transform
+from gabarites.formats.material import Material
+from gabarites.kernels.types import Floats, Indices, Mask
+from gabarites.late_imports import imported
+from gabarites.loading.draw_jobs import DrawJob, DrawnMesh
+from gabarites.loading.wheels.parts import BODY, WheelParts
+from gabarites.vehicle.wheels import Wheel
+
+_AXLE = np.array([1.0, 0, 0])
+_RUBBER = Material("tyre", diffuse=(0.15, 0.15, 0.15), base_colour=(0.02, 0.02, 0.02), specular=0.0)
+_TYRE_FACETS = 32
+
+
+def vehicle_parts(mesh: DrawnMesh) -> tuple[list[RigidPart], list[str]]:
+    """Return the body and then each wheel, and any remarks.
+
+    A fused wheel is cut out, and one with no triangles gets a plain tyre.
+    """
+    assert mesh.parts is not None
+    owners = _with_fused_wheels(mesh, mesh.parts)
+    wheels = []
+    for row, (wheel, axle) in enumerate(zip(mesh.wheels, mesh.parts.axes)):
+        tyre = None if row in owners else _plain_tyre(wheel)
+        wheels.append(RigidPart(owners == row, _about_hub(wheel.center, axle), tyre))
+    remarks = []
+    cut = len(np.unique(owners[owners != mesh.parts.owners]))
+    if cut:
+        remarks.append(f"{cut} of its wheels had to be cut out of the body's mesh, which may leave gaps")
+    plain = sum(wheel.substitute is not None for wheel in wheels)
+    if plain:
+        remarks.append(f"the mesh lacks {plain} of its wheels, so plain tyres are drawn in their place")
+    return [RigidPart(owners == BODY), *wheels], remarks
+
+
+def _with_fused_wheels(mesh: DrawnMesh, parts: WheelParts) -> Indices:
+    """Return the owners of the triangles, once each wheel that had none has been given those within it."""
+    owners = parts.owners.copy()
+    is_fused: Mask = ~np.isin(np.arange(len(parts.wheels)), owners)
+    hubs = np.array([wheel.center for wheel in parts.wheels])
+    for job, rows in zip(mesh.jobs, mesh.rows):
+        is_free = (owners[rows] == BODY) & ~parts.chassis[rows]
+        if job.fitted and is_fused.any():
+            centroids = job.vertices[job.faces[is_free]].mean(axis=1)
+            nearest = np.linalg.norm(centroids[:, None] - hubs, axis=2).argmin(axis=1)
+            owners[rows[is_free]] = np.where(is_fused[nearest], nearest, BODY)
+    return owners
+
+
+def _about_hub(hub: Floats, axle: Floats) -> Floats:
+    """Return the transform that centres a wheel, and straightens it if it was saved steered or cambered."""
+    axle = axle if axle[0] > 0 else -axle
+    # Two reflections make the shortest rotation from one unit vector to another.
+    rotation = _reflection(_AXLE) @ _reflection(axle + _AXLE)
+    return transform(rotation, -rotation @ hub)
+
+
+def _reflection(normal: Floats) -> Floats:
+    return np.asarray(np.eye(3) - 2 * np.outer(normal, normal) / (normal @ normal))
+
+
+def _plain_tyre(wheel: Wheel) -> DrawJob:
+    """Return a black cylinder of a wheel's size, centred on the origin."""
+    ends = np.outer((-0.5, 0.5), wheel.width * _AXLE)
+    tyre = imported("trimesh").creation.cylinder(wheel.radius, segment=ends, sections=_TYRE_FACETS)
+    vertices = np.array(tyre.triangles).reshape(-1, 3)
+    normals = np.array(tyre.face_normals, np.float32).repeat(3, axis=0)
+    faces = np.arange(len(vertices), dtype=np.int32).reshape(-1, 3)
+    return DrawJob(_RUBBER, vertices, normals, None, None, faces, fitted=False)

@@ -1,0 +1,40 @@
+"""Refits a model with the fewest pieces that meet a tolerance."""
+
+from dataclasses import replace
+
+from gabarites.fitting.error import ErrorGauge, fewest_pieces
+from gabarites.fitting.fit import MOST_PIECES, Fitter
+from gabarites.loading.model import Model
+from gabarites.loading.options import OWN, recommended
+from gabarites.loading.warnings import about
+
+
+def within_tolerance(model: Model, centimetres: float, gauge: ErrorGauge | None = None) -> tuple[Model, bool]:
+    """Return the model with the fewest pieces that have this mean error, and whether any did.
+
+    They are of the kind that it has, or of the recommended kind if its fit has a fixed number of pieces.
+    """
+    vertices, faces = model.fitted_triangles
+    options = recommended(model.options) if model.options.fit in (OWN, "classic") else model.options
+    fit = str(options.fit)
+    fitter = Fitter(vertices, faces, fit, options.shapes or "capsule")
+    gabarites, count, met = fewest_pieces(fitter, centimetres / 100, gauge or ErrorGauge(vertices, faces))
+    warnings = []
+    if model.is_edited:
+        warnings.append("its edited pieces are set aside, as --tolerance fits anew")
+    if not met:
+        hint = "" if fit == "snug" else "; try --fit snug"
+        warnings.append(
+            f"no {fit} fit of up to {MOST_PIECES} pieces has a mean error within "
+            f"{centimetres:g} cm; this is the truest{hint}"
+        )
+    refitted = replace(
+        model,
+        gabarites=model.standing.gabarites_of(gabarites.pieces),  # a chassis keeps the whole box
+        load_warnings=model.load_warnings + about(model.path.name, warnings),
+        options=replace(options, pieces=count),
+        is_edited=False,
+        names=(),
+        own=None,
+    )
+    return refitted, met
