@@ -4,8 +4,10 @@ A reader gives what it found in the standing frame, by way of the engine's own c
 vertices, each piece as the corners of a core and a radius, and the mass with its centre and inertia, or None.
 """
 
+import io
 import json
 import re
+import struct
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -181,25 +183,42 @@ def read_usd(path):
     ).standing(Z_UP)
 
 
+def glb_tree(path):
+    content = path.read_bytes()
+    return json.loads(content[20 : 20 + int.from_bytes(content[12:16], "little")])
+
+
 def glb_parts(path):
-    """Its JSON; the vertices of each node, in the world; and how many materials have an image."""
-    content, scene, nodes = path.read_bytes(), trimesh.load_scene(path, merge_primitives=True), {}
-    tree = json.loads(content[20 : 20 + int.from_bytes(content[12:16], "little")])
+    """Its JSON; the vertices of each node in the world, by its index; and how many materials are textured."""
+    content, tree = path.read_bytes(), glb_tree(path)
+    # trimesh wants distinct names, so it is given a copy whose nodes are numbered.
+    numbered = [node | {"name": str(number)} for number, node in enumerate(tree["nodes"])]
+    text = json.dumps(tree | {"nodes": numbered}).encode()
+    text += b" " * (-len(text) % 4)
+    body = (
+        struct.pack("<I", len(text)) + b"JSON" + text + content[20 + struct.unpack("<I", content[12:16])[0] :]
+    )
+    copy = io.BytesIO(b"glTF" + struct.pack("<II", 2, 12 + len(body)) + body)
+    scene, nodes = trimesh.load_scene(copy, "glb", merge_primitives=True), {}
     for node in scene.graph.nodes_geometry:
         pose, name = scene.graph[node]
-        nodes[node] = trimesh.transform_points(scene.geometry[name].vertices, pose)
-    for renamed in nodes.keys() - {
-        node["name"] for node in tree["nodes"]
-    }:  # trimesh keeps "world" for itself
-        nodes["world"] = nodes[renamed]
+        nodes[int(node)] = trimesh.transform_points(scene.geometry[name].vertices, pose)
     return tree, nodes, mesh_of(path)[1]
+
+
+def drawn_under(tree, nodes, number, but=()):
+    """The vertices of a node and of all below it, but for the children that are to be passed over."""
+    node = tree["nodes"][number]
+    below = [drawn_under(tree, nodes, child) for child in node.get("children", []) if child not in but]
+    return np.vstack([nodes.get(number, np.zeros((0, 3))), *below])
 
 
 def read_blender(path):
     (tree, nodes, textures), pieces = glb_parts(path), []
-    model, *children = tree["nodes"]
-    assert model["children"] == list(range(1, len(tree["nodes"])))
-    for node in children:
+    model = tree["nodes"][0]
+    children = [number for number in model["children"] if "extensions" in tree["nodes"][number]]
+    for number in children:
+        node = tree["nodes"][number]
         geometry = node["extensions"]["KHR_physics_rigid_bodies"]["collider"]["geometry"]
         pose = np.reshape(node.get("matrix", np.eye(4)), (4, 4)).T
         if "shape" in geometry:
@@ -217,22 +236,23 @@ def read_blender(path):
                 )
             )
         else:
-            pieces.append((nodes[tree["nodes"][geometry["node"]]["name"]], 0.0))
+            assert geometry == {"mesh": node["mesh"], "convexHull": True}
+            pieces.append((nodes[number], 0.0))
         corners, radius = pieces[-1]  # the object that an artist sees is the same shape
         np.testing.assert_allclose(
-            nodes[node["name"]].max(axis=0), corners.max(axis=0) + radius, atol=0.02 * radius + 1e-5
+            nodes[number].max(axis=0), corners.max(axis=0) + radius, atol=0.02 * radius + 1e-5
         )
     motion = model.get("extensions", {}).get("KHR_physics_rigid_bodies", {}).get("motion")
     mass = motion and (motion["mass"], motion["centerOfMass"], motion["inertiaDiagonal"])
-    return Found(nodes[model["name"]], pieces, mass, textures).standing(Y_UP)
+    return Found(drawn_under(tree, nodes, 0, children), pieces, mass, textures).standing(Y_UP)
 
 
 def read_unreal(path):
     """As Unreal does, from names and vertices alone: a capsule's tips are its two furthest vertices."""
     (tree, nodes, textures), pieces = glb_parts(path), []
     model, *others = (node["name"] for node in tree["nodes"])
-    for name in others:
-        kind, points = re.fullmatch(rf"(UCP|USP|UBX|UCX)_{model}_\d\d", name)[1], nodes[name]
+    for number, name in enumerate(others, 1):
+        kind, points = re.fullmatch(rf"(UCP|USP|UBX|UCX)_{model}_\d\d", name)[1], nodes[number]
         assert kind != "UBX" or len(np.unique(points.round(5), axis=0)) == 8
         if kind in ("UCP", "USP"):
             middle = (points.min(axis=0) + points.max(axis=0)) / 2
@@ -246,7 +266,19 @@ def read_unreal(path):
             pieces.append((middle + np.outer((-1, 1), tip - radius * along), radius))
         else:
             pieces.append((points, 0.0))
-    return Found(nodes[model], pieces, None, textures).standing(UNREAL)
+    return Found(nodes[0], pieces, None, textures).standing(UNREAL)
+
+
+def read_web(path):
+    collider, pieces = json.loads(next(path.parent.glob("*.json")).read_text()), []
+    for each in collider["pieces"]:
+        sizes = {key: each[key] for key in ("size", "radius", "length") if key in each}
+        turn = Rotation.from_quat(each["rotation"]).as_matrix()
+        pieces.append(piece(each["position"], turn, points=each.get("vertices"), axis=1, **sizes))
+    vertices, textures = mesh_of(path)
+    return Found(vertices, pieces, collider["mass"] and tuple(collider["mass"].values()), textures).standing(
+        Y_UP
+    )
 
 
 def read_godot(path):
@@ -345,6 +377,7 @@ ENGINES = {
     "unity": read_unity,
     "unreal": read_unreal,
     "blender": read_blender,
+    "web": read_web,
     "mujoco": read_mujoco,
     "gazebo": read_gazebo,
     "ros": read_ros,

@@ -41,7 +41,7 @@ def test_only_the_triangles_that_show_glass_are_blended(tmp_path, shift):
     model = panels(tmp_path, image, "map_Kd skin.png\nmap_d skin.png", shift)
     tree, _, _ = glb_parts(exported(model, "blender", tmp_path / "out"))
     heights = {}
-    for primitive in tree["meshes"][tree["nodes"][0]["mesh"]]["primitives"]:
+    for primitive in tree["meshes"][tree["nodes"][1]["mesh"]]["primitives"]:
         positions = tree["accessors"][primitive["attributes"]["POSITION"]]
         heights[tree["materials"][primitive["material"]]["alphaMode"]] = (
             positions["min"][1],

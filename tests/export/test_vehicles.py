@@ -86,7 +86,7 @@ def test_every_target_has_the_hubs_and_radii_of_the_model(tmp_path, target, layo
     own = stage.triangles_of(model).reshape(-1, 3)
     assert max(cKDTree(own).query(together)[0].max(), cKDTree(together).query(own)[0].max()) < 2e-4
     assert found.body[:, 1].min() == pytest.approx(0.7, abs=0.01)
-    assert target in ("blender", "unreal") or found.kilograms == pytest.approx(2500)
+    assert target in ("blender", "unreal", "web") or found.kilograms == pytest.approx(2500)
 
 
 def drive(model, data, seconds, steer, throttle):

@@ -16,6 +16,7 @@ from export.engines import (
     UNREAL,
     Y_UP,
     Z_UP,
+    drawn_under,
     glb_parts,
     in_mujoco,
     mesh_of,
@@ -117,28 +118,29 @@ def read_usd_vehicle(path):
     stage = Usd.Stage.Open(str(path))
 
     def drawn(parent):
-        meshes = [UsdGeom.Mesh(each) for each in parent.GetChildren() if each.IsA(UsdGeom.Mesh)]
-        return np.vstack([each.GetPointsAttr().Get() for each in meshes if each.ComputePurpose() != "guide"])
+        meshes = [UsdGeom.Mesh(each) for each in Usd.PrimRange(parent) if each.IsA(UsdGeom.Mesh)]
+        return np.vstack([each.GetPointsAttr().Get() for each in meshes])
 
     wheels = []
     for prim in stage.GetDefaultPrim().GetChildren():
-        if prim.IsA(UsdGeom.Xform):
+        if prim.HasAttribute("gabarites:radius"):
             hub = np.array(UsdGeom.Xformable(prim).ComputeLocalToWorldTransform(0).ExtractTranslation())
             radius, steers = (prim.GetAttribute(f"gabarites:{name}").Get() for name in ("radius", "steers"))
             wheels.append(FoundWheel(hub, radius, steers, drawn(prim)))
-    return FoundVehicle(drawn(stage.GetDefaultPrim()), wheels, kilograms).standing(Z_UP)
+    return FoundVehicle(drawn(stage.GetDefaultPrim().GetChild("mesh")), wheels, kilograms).standing(Z_UP)
 
 
 def read_glb(path):
     tree, nodes, _ = glb_parts(path)
     wheels = []
-    for node in tree["nodes"]:
+    for number, node in enumerate(tree["nodes"]):
         if "steers" in node.get("extras", {}):
-            hub = np.array(node["translation"])
+            hub, extras = np.array(node["translation"]), node["extras"]
             wheels.append(
-                FoundWheel(hub, node["extras"]["radius"], node["extras"]["steers"], nodes[node["name"]] - hub)
+                FoundWheel(hub, extras["radius"], extras["steers"], drawn_under(tree, nodes, number) - hub)
             )
-    return FoundVehicle(nodes[tree["nodes"][0]["name"]], wheels, None)
+    others = [number for number, node in enumerate(tree["nodes"]) if node.keys() & {"extras", "extensions"}]
+    return FoundVehicle(drawn_under(tree, nodes, 0, others), wheels, None)
 
 
 def read_godot(path):
@@ -200,6 +202,7 @@ VEHICLES = {
     "unity": read_unity,
     "unreal": lambda path: read_glb(path).standing(UNREAL),
     "blender": lambda path: read_glb(path).standing(Y_UP),
+    "web": lambda path: read_glb(path).standing(Y_UP),
     "mujoco": read_mujoco,
     "gazebo": read_gazebo,
     "ros": read_ros,

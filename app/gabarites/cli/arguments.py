@@ -171,20 +171,16 @@ def _add_run_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def tolerance_flags(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Return the `load_flags` of a verb that has --tolerance, refusing those that contradict it."""
-    flags = load_flags(arguments)
-    if arguments.tolerance is not None:
-        if arguments.pieces is not None:
-            raise GabaritesError(
-                "--tolerance picks the number of pieces, so leave out --capsules or --pieces"
-            )
-        if arguments.fit == "own" or (arguments.collider and not arguments.fit):
-            raise GabaritesError("--tolerance picks the number of pieces, and an own collider has its own")
-        if arguments.fit == "classic":
-            raise GabaritesError("--tolerance picks the number of pieces, and the classic fit has only one")
-        flags["pieces"] = 1  # where the search starts, whatever is saved beside the model
-    return flags
+def check_tolerance(arguments: argparse.Namespace) -> None:
+    """Refuse the flags that contradict --tolerance."""
+    if arguments.tolerance is None:
+        return
+    if arguments.pieces is not None:
+        raise GabaritesError("--tolerance picks the number of pieces, so leave out --capsules or --pieces")
+    if arguments.fit == "own" or (arguments.collider and not arguments.fit):
+        raise GabaritesError("--tolerance picks the number of pieces, and an own collider has its own")
+    if arguments.fit == "classic":
+        raise GabaritesError("--tolerance picks the number of pieces, and the classic fit has only one")
 
 
 def _add_models(parser: argparse.ArgumentParser) -> None:

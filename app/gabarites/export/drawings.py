@@ -41,6 +41,16 @@ class DrawnNode(NamedTuple):
     source: int | None = None  # its row in the file's hierarchy
     triangles: Mask = np.zeros(0, bool)  # which of its triangles in the file are in this drawing
 
+    @property
+    def to_local(self) -> Floats:
+        """Return the transform from the drawing's frame to its own."""
+        rotation = self.pose[:3, :3].T
+        return transform(rotation, -rotation @ self.pose[:3, 3])
+
+    @property
+    def local_visuals(self) -> list[Visual]:
+        return [visual._replace(job=placed(visual.job, self.to_local)) for visual in self.visuals]
+
 
 class Drawing(NamedTuple):
     """The nodes of one rigid part, parents first."""

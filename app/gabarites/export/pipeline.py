@@ -63,10 +63,8 @@ class Body(NamedTuple):
 
     kind: str = "dynamic"  # or "static", or "vehicle"
     kilograms: float | None = None  # None for a guess from the model's size
-    keeps_origin: bool = (
-        False  # that of the model's file, in place of one on the ground
+    keeps_origin: bool = False  # that of the model's file, in place of one on the ground
     tolerance: float | None = None  # centimetres of mean error, if the collider is to be fitted anew
-    )
 
 
 class Exported(NamedTuple):

@@ -1,5 +1,6 @@
 """What can be exported: a folder that is ready for an engine, or the collider alone in one of its formats."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +19,8 @@ from gabarites.export.writers.web import web_files
 from gabarites.files import Permit
 from gabarites.loading.model import Model
 from gabarites.loading.model_loader import ModelLoader, revised
-from dataclasses import replace
-from gabarites.loading.tolerance import within_tolerance
 from gabarites.loading.options import LoadOptions, recommended
+from gabarites.loading.tolerance import within_tolerance
 
 # The rows are where a model's left, up and forward go.
 _Y_UP = np.eye(3)
@@ -120,6 +120,8 @@ FORMATS = {preset.name: preset for preset in _COLLIDERS_ALONE}  # of `fit --form
 def load_for_export(path: Path, flags: LoadOptions, body: Body) -> Model:
     """Load a model with the recommended fit, unless the flags or the model's settings choose another."""
     usual = recommended(LoadOptions(chassis=body.kind == "vehicle"))  # so that a vehicle is not fitted twice
+    if body.tolerance is not None:
+        usual = replace(usual, pieces=1)  # where the search starts
     return refitted_for(ModelLoader.of(flags, usual=usual).load_model_standard(path), body)
 
 

@@ -6,7 +6,7 @@ import os
 from functools import partial
 from pathlib import Path
 
-from gabarites.cli.arguments import tolerance_flags
+from gabarites.cli.arguments import check_tolerance, load_flags
 from gabarites.cli.batch import on_all_cores
 from gabarites.cli.output import report_failure, say, say_json, warn, with_progress
 from gabarites.errors import BAD_INPUT, GabaritesError
@@ -22,6 +22,7 @@ from gabarites.loading.options import LoadOptions
 
 def run(arguments: argparse.Namespace) -> int:
     """Export each model, and say how to bring the folders into the engine. Return 2 if any failed."""
+    check_tolerance(arguments)
     body = Body(arguments.body, arguments.mass, arguments.keep_origin, arguments.tolerance)
     paths = models_to_export(arguments.files)
     if body.kind == "static" and body.kilograms:
@@ -29,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
     if os.path.lexists(arguments.output) and not arguments.output.is_dir():
         raise GabaritesError(f"-o takes the folder to export to, and {arguments.output} names a file")
     warn(passed_over(arguments.files))
-    load = partial(load_for_export, flags=LoadOptions(**tolerance_flags(arguments)), body=body)
+    load = partial(load_for_export, flags=LoadOptions(**load_flags(arguments)), body=body)
     permit = Permit(paths, force=arguments.force)
     status = 0
     last = None

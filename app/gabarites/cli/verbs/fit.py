@@ -3,13 +3,12 @@
 import argparse
 import contextlib
 from collections.abc import Sequence
-from dataclasses import asdict, astuple, replace
+from dataclasses import asdict, astuple
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gabarites.cli.arguments import tolerance_flags
-from gabarites.loading.tolerance import within_tolerance
+from gabarites.cli.arguments import check_tolerance, load_flags
 from gabarites.cli.batch import naming_the_file, on_all_cores
 from gabarites.cli.output import note, report_failure, say, say_json, warn, with_progress
 from gabarites.errors import BAD_INPUT, GabaritesError
@@ -18,20 +17,23 @@ from gabarites.export.targets import FORMATS, export_collider
 from gabarites.export.writers.json import fit_as_json
 from gabarites.files import Permit
 from gabarites.fitting.approaches import OBSTACLES
-from gabarites.fitting.error import ContactError, ErrorGauge, fault_of, fewest_pieces
-from gabarites.fitting.fit import MOST_PIECES, Fitter
+from gabarites.fitting.error import ContactError, ErrorGauge, fault_of
 from gabarites.formats.folders import passed_over
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, fit_in_words
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import RECOMMENDED, axis_name, recommended
-from gabarites.loading.warnings import about
+from gabarites.loading.tolerance import within_tolerance
 
 
 def run(arguments: argparse.Namespace) -> int:
     """Fit and report each model. Return 2 if any failed."""
-    loader = ModelLoader(**tolerance_flags(arguments))
+    check_tolerance(arguments)
+    flags = load_flags(arguments)
+    if arguments.tolerance is not None:
+        flags["pieces"] = 1  # where the search starts, whatever is saved beside the model
+    loader = ModelLoader(**flags)
     paths = models_to_export(arguments.files)
     format_name = arguments.format or "json"
     exports = _export_paths(arguments, paths)

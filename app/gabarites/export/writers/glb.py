@@ -4,12 +4,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gabarites.errors import plain
 from gabarites.export.asset import Asset, Files
-from gabarites.export.drawings import Drawing, placed, transform
+from gabarites.export.drawings import Drawing, transform
 from gabarites.export.rigid_body import Mass
 from gabarites.export.shapes import Shape
 from gabarites.export.text import distinct
@@ -129,12 +131,10 @@ class GlbWriter:
         for row, node in enumerate(drawing.nodes):
             holder, to_holder = holders[row] = holders[node.parent]
             if node.name or node.visuals:
-                to_node = np.linalg.inv(node.pose)
                 entry: Json = {"name": plain(node.name)}
                 if node.visuals:
-                    visuals = [each._replace(job=placed(each.job, to_node)) for each in node.visuals]
-                    entry["mesh"] = self.add_mesh(entry["name"], visuals)
-                holders[row] = self.document.node(entry, holder, to_holder @ node.pose), to_node
+                    entry["mesh"] = self.add_mesh(entry["name"], node.local_visuals)
+                holders[row] = self.document.node(entry, holder, to_holder @ node.pose), node.to_local
 
     @cached_property
     def _copier(self) -> Copier:
@@ -175,7 +175,7 @@ class GlbWriter:
 
     def _primitive(self, visual: Visual) -> Json:
         job = visual.job
-        arrays = {"POSITION": job.vertices, "NORMAL": job.normals}
+        arrays: dict[str, NDArray[Any]] = {"POSITION": job.vertices, "NORMAL": job.normals}
         if job.uvs is not None:
             arrays["TEXCOORD_0"] = job.uvs * (1, -1) + (0, 1)  # glTF's v runs down
         if job.colours is not None:

@@ -83,7 +83,7 @@ class Document:
         }
         tree = self.tree | {key: entries for key, entries in lists.items() if entries}
         text = json.dumps(tree, separators=(",", ":")).encode()
-        chunks = [(b"JSON", text + b" " * (-len(text) % 4)), (b"BIN\0", self._binary)]
+        chunks = [(b"JSON", text + b" " * (-len(text) % 4)), (b"BIN\0", bytes(self._binary))]
         body = b"".join(struct.pack("<I", len(chunk)) + kind + chunk for kind, chunk in chunks if chunk)
         return b"glTF" + struct.pack("<II", 2, 12 + len(body)) + body
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.export.asset import Asset, Files
-from gabarites.export.drawings import Drawing, placed
+from gabarites.export.drawings import Drawing
 from gabarites.export.shapes import Shape
 from gabarites.export.text import distinct, identifier, number, numbers, printable, quoted, rows_text
 from gabarites.export.vehicle import SprungWheel
@@ -87,16 +87,15 @@ def _node_prims(drawing: Drawing, looks: str) -> list[str]:
     names = distinct(node.name or "node" for node in drawing.nodes)
     children = defaultdict[int | None, list[str]](list)
     for row, node in reversed(list(enumerate(drawing.nodes))):
-        above = np.eye(4) if node.parent is None else drawing.nodes[node.parent].pose
-        matrix = ", ".join(f"({numbers(each, ', ')})" for each in (np.linalg.inv(above) @ node.pose).T)
-        to_node = np.linalg.inv(node.pose)
+        to_parent = np.eye(4) if node.parent is None else drawing.nodes[node.parent].to_local
+        matrix = ", ".join(f"({numbers(each, ', ')})" for each in (to_parent @ node.pose).T)
         meshes = distinct((f"mesh_{each.name}" for each in node.visuals), names)
         lines = [
             f"matrix4d xformOp:transform = ({matrix})",
             'uniform token[] xformOpOrder = ["xformOp:transform"]',
             *(
-                _mesh_prim(name, placed(visual.job, to_node), f"{looks}/{visual.name}")
-                for name, visual in zip(meshes, node.visuals)
+                _mesh_prim(name, visual.job, f"{looks}/{visual.name}")
+                for name, visual in zip(meshes, node.local_visuals)
             ),
             *reversed(children.pop(row, [])),
         ]

@@ -1,0 +1,125 @@
+"""Exports in the real Godot, with each of its physics engines."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+import trimesh
+
+import stage
+from export.test_hierarchy import game_car
+from export.test_vehicles import parts_of
+from gabarites import ModelLoader
+from gabarites.export.pipeline import Body
+from gabarites.export.targets import export_folder
+from gabarites.files import Permit
+
+GODOT = os.environ.get("GODOT") or shutil.which("godot")
+pytestmark = pytest.mark.skipif(not GODOT, reason="needs Godot 4, on PATH or named by GODOT")
+ENGINES = ["GodotPhysics3D", "Jolt Physics"]
+
+SCRIPT = """extends SceneTree
+
+func _initialize():
+	var ground := StaticBody3D.new()
+	var shape := CollisionShape3D.new()
+	shape.shape = BoxShape3D.new()
+	shape.shape.size = Vector3(2000, 2, 2000)
+	shape.position.y = -1
+	ground.add_child(shape)
+	root.add_child(ground)
+	run.call_deferred()
+
+func listed(v: Vector3):
+	return [v.x, v.y, v.z]
+
+func run():
+	var found = {}
+	for name in DirAccess.get_directories_at("res://models"):
+		var scene = load("res://models/%s/%s.tscn" % [name, name]).instantiate()
+		scene.position.y = JSON.parse_string(FileAccess.get_file_as_string("res://lifts.txt")).get(name, 0)
+		root.add_child(scene)
+		found[name] = await trial(scene)
+		scene.free()
+	print("RESULT ", JSON.stringify(found))
+	quit()
+"""
+# From rest; then flat out for 8 s; and then at full lock, to one side and to the other.
+CORNERING = """
+func trial(car):
+	var found = {"upright": 1.0, "turned": 0.0}
+	var start = car.position
+	for step in 60:
+		await physics_frame
+	found.rest = listed(car.position - start)
+	Input.action_press("ui_up")
+	for step in 480:
+		await physics_frame
+	found.speed = car.linear_velocity.z
+	for key in ["ui_left", "ui_right"]:
+		Input.action_press(key)
+		for step in 600:
+			await physics_frame
+			found.upright = min(found.upright, car.global_basis.y.y)
+			found.turned += car.angular_velocity.y / 60 * (1 if key == "ui_left" else -1)
+		Input.action_release(key)
+	Input.action_release("ui_up")
+	return found
+"""
+LISTING = """
+func trial(body):
+	for step in 60:
+		await physics_frame
+	var found = {"bodies": body.find_children("*", "CollisionObject3D", true, false).size()}
+	for node in body.find_children("*", "Node3D", true, false):
+		found[node.name] = [node.get_parent().name, listed(node.global_position)]
+	return found
+"""
+
+
+def in_godot(folder, trial, engine=ENGINES[0], lifts=None):
+    """Run a trial on each export in the folder's `models`, and return what it found by their names."""
+    (folder / "project.godot").write_text(f'config_version=5\n[physics]\n3d/physics_engine="{engine}"\n')
+    (folder / "trial.gd").write_text(SCRIPT + trial)
+    (folder / "lifts.txt").write_text(json.dumps(lifts or {}))
+    godot = [GODOT, "--headless", "--path", folder]
+    if not (folder / ".godot").exists():
+        subprocess.run([*godot, "--import"], check=True, capture_output=True, timeout=300)
+    flags = ["--fixed-fps", "60", "--quit-after", "50000", "-s", "trial.gd"]
+    done = subprocess.run([*godot, *flags], capture_output=True, text=True, timeout=300)
+    assert "ERROR" not in done.stderr, done.stderr
+    return json.loads(re.search("RESULT (.*)", done.stdout)[1])
+
+
+@pytest.fixture(scope="module")
+def vehicles(tmp_path_factory):
+    """Tall and narrow ones, and one whose own origin is far from its centre of mass."""
+    folder = tmp_path_factory.mktemp("godot")
+    for name in "sedan", "van", "bus":
+        model = ModelLoader(shapes="box").load_model_standard(f"builtin:{name}.obj")
+        export_folder(model, "godot", folder / "models", name, Permit(), Body("vehicle"))
+    moved = trimesh.Scene(parts_of("lorry")).apply_translation((0.8, -1.1, 2.3))
+    model = stage.model_of(moved, shapes="box")
+    export_folder(model, "godot", folder / "models", "moved", Permit(), Body("vehicle", keeps_origin=True))
+    return folder
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_vehicles_rest_as_drawn_and_stay_on_their_wheels(vehicles, engine):
+    found = in_godot(vehicles, CORNERING, engine, lifts={"moved": 1.1})
+    assert len(found) == 4
+    for name, each in found.items():
+        assert np.abs(each["rest"]).max() < 0.04 and each["speed"] > 14, (name, each)
+        assert each["upright"] > 0.98 and each["turned"] > 6, (name, each)
+
+
+def test_the_nodes_are_there_and_no_name_makes_a_second_body(tmp_path):
+    model = game_car(tmp_path, body_name="body-col")
+    export_folder(model, "godot", tmp_path / "godot/models", "car", Permit())
+    found = in_godot(tmp_path / "godot", LISTING)["car"]
+    assert found["bodies"] == 0 and found["handle"][0] == "door" and found["door"][0] == "body col"
+    np.testing.assert_allclose(found["seat"][1], (0.3, 1.0, 0.5), atol=0.02)
