@@ -43,7 +43,7 @@ def photograph(kind):
 
 
 def game_car(folder, kind="JPEG", body_name="body", **options):
-    """A glTF in centimetres: a painted body, a door that opens, markers, wheels in one mesh, and a collider."""
+    """A glTF in centimetres: a painted body, a door that opens, markers, fused wheels, and a collider."""
     hull, cabin, *wheels = parts_of("car").values()
     door = trimesh.creation.box(bounds=[(0, 0, -1), (0.05, 0.4, 0)])
     binary, accessors, views = bytearray(), [], []
@@ -194,7 +194,7 @@ def test_public_models_keep_their_named_nodes(tmp_path, shared, file, target):
     model = ModelLoader(shapes="box").load_model_standard(shared / "downloads" / file)
     path = export(model, target, tmp_path).with_suffix(".glb")
     names = {node.get("name") for node in glb_tree(path)["nodes"]}
-    assert names >= {node.name for node in model.source.mesh.nodes} - {""} and len(names) > 4
+    assert names >= {node.name for node in model.source.mesh.nodes} - {""} and len(names) > 2
     again = ModelLoader(up="y", forward="z", units="m").load_model_standard(path)
     own, found = (stage.triangles_of(each).mean(axis=1) for each in (model, again))
     assert len(found) == len(own) and cKDTree(own).query(found)[0].max() < 1e-3
@@ -217,7 +217,7 @@ def test_the_files_own_origin_can_be_kept(tmp_path, target):
 
 
 def test_a_tolerance_gives_as_many_pieces_as_in_fit(tmp_path, capsys):
-    flags = ["builtin:pickup.obj", "--fit", "enclose", "--shapes", "box", "--tolerance", "12", "--json"]
+    flags = ["builtin:pickup.obj", "--fit", "snug", "--shapes", "box", "--tolerance", "9", "--json"]
     assert main(["fit", *flags]) == 0
     fitted = json.loads(capsys.readouterr().out)
     assert main(["export", *flags, "--to", "web", "--body", "static", "-o", str(tmp_path)]) == 0

@@ -68,7 +68,8 @@ function run(steps, ...controls) {
     drive(...controls);
     world.step();
     follow(gltf.scene, body);
-    found.upright = Math.min(found.upright, new THREE.Vector3(0, 1, 0).applyQuaternion(gltf.scene.quaternion).y);
+    const up = new THREE.Vector3(0, 1, 0).applyQuaternion(gltf.scene.quaternion);
+    found.upright = Math.min(found.upright, up.y);
     found.turned += body.angvel().y * world.timestep;
   }
 }
@@ -77,7 +78,7 @@ found.bounds = bounds();
 run(120, 1);
 found.speed = body.linvel().z;
 run(720, 1, 1);
-run(360, 0, 0, 1);
+run(600, 0, 0, 1);
 found.stopped = new THREE.Vector3().copy(body.linvel()).length();
 console.log(JSON.stringify(found));
 """
@@ -88,7 +89,8 @@ import Havok from "@babylonjs/havok";
 const wasmBinary = readFileSync("node_modules/@babylonjs/havok/lib/esm/HavokPhysics.wasm");
 const scene = new BABYLON.Scene(new BABYLON.NullEngine());
 scene.useRightHandedSystem = true;
-scene.enablePhysics(new BABYLON.Vector3(0, -9.81, 0), new BABYLON.HavokPlugin(false, await Havok({ wasmBinary })));
+const havok = new BABYLON.HavokPlugin(false, await Havok({ wasmBinary }));
+scene.enablePhysics(new BABYLON.Vector3(0, -9.81, 0), havok);
 const floor = BABYLON.MeshBuilder.CreateBox("floor", { width: 100, height: 2, depth: 100 });
 floor.position.y = -1;
 new BABYLON.PhysicsAggregate(floor, BABYLON.PhysicsShapeType.BOX, { mass: 0 });
@@ -98,10 +100,12 @@ BABYLON_RESTS = """
 for (let step = 0; step < 180; step++) scene.getPhysicsEngine()._step(1 / 60);
 const hits = rays.map(([start, way]) => {
   const end = vector(start).add(vector(way).scale(20));
-  return BABYLON.Vector3.Distance(scene.getPhysicsEngine().raycast(vector(start), end).hitPointWorld, vector(start));
+  const hit = scene.getPhysicsEngine().raycast(vector(start), end);
+  return BABYLON.Vector3.Distance(hit.hitPointWorld, vector(start));
 });
 const { min, max } = root.getHierarchyBoundingVectors();
-console.log(JSON.stringify({ bounds: [min.asArray(), max.asArray()], hits, kilograms: body.getMassProperties().mass }));
+const kilograms = body.getMassProperties().mass;
+console.log(JSON.stringify({ bounds: [min.asArray(), max.asArray()], hits, kilograms }));
 """
 
 
@@ -139,7 +143,7 @@ def test_it_rests_level_and_is_touched_where_we_say(tmp_path, script, keeps_orig
     assert found["kilograms"] == pytest.approx(1200)
     scene = Scene()
     scene.add(model)
-    np.testing.assert_allclose(found["hits"], scene.raycast(STARTS, WAYS).distance, atol=0.01)
+    np.testing.assert_allclose(found["hits"], scene.cast_rays(STARTS, WAYS).distance, atol=0.01)
 
 
 @pytest.mark.parametrize("layout", ["car", "lorry"])

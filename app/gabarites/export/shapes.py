@@ -20,6 +20,8 @@ _SHORTEST_CAPSULE = 1e-9  # a shorter segment has no direction to speak of
 _LEAST_SIZE = 1e-6  # engines refuse a size of 0
 _THINNEST_HULL = 1e-3  # and a hull with no volume
 
+_OPACITY = 0.4
+
 
 class Shape(NamedTuple):
     """A piece and its local frame. A capsule lies along that frame's Z, and a hull keeps the mesh's frame."""
@@ -82,4 +84,8 @@ def shapes_of(
     """
     named = zip(pieces, chain(names, repeat("")))
     wanted = (given or f"{kind_of(piece)}_{row}" for row, (piece, given) in enumerate(named))
-    return tuple(map(Shape.of, distinct(wanted, ("mesh", "mesh_materials", *reserved)), pieces))
+    shapes = map(Shape.of, distinct(wanted, ("mesh", "mesh_materials", *reserved)), pieces)
+    return tuple(
+        shape._replace(rgba=(*np.round(piece_colour(row), 3).tolist(), _OPACITY))
+        for row, shape in enumerate(shapes)
+    )

@@ -35,6 +35,7 @@ def within_tolerance(model: Model, centimetres: float, gauge: ErrorGauge | None 
         options=replace(options, pieces=count),
         is_edited=False,
         names=(),
+        locks=frozenset(),
         own=None,
     )
     return refitted, met

@@ -20,6 +20,7 @@ from gabarites.export.visuals import Visual
 from gabarites.export.writers.glb_copy import QUANTIZATION, SPECULAR_GLOSSINESS, WEBP, Copier, can_copy
 from gabarites.export.writers.glb_document import Document
 from gabarites.formats.gltf.data import Json
+from gabarites.formats.gltf.reader import PIECE_MATERIAL
 from gabarites.formats.material import Material, to_linear
 from gabarites.formats.surfaces import refusing_damage
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
@@ -28,11 +29,6 @@ from gabarites.kernels.types import Floats, Ints
 from gabarites.late_imports import imported
 
 _CAPSULE_FACETS = (24, 24)  # rings and segments
-_PIECE_MATERIAL = {
-    "name": "gabarites",
-    "pbrMetallicRoughness": {"baseColorFactor": [0, 0.72, 0.55, 0.5], "metallicFactor": 0},
-    "alphaMode": "BLEND",
-}
 _RIGID_BODIES = "KHR_physics_rigid_bodies"
 _IMPLICIT_SHAPES = "KHR_implicit_shapes"
 _CLEARCOAT = "KHR_materials_clearcoat"
@@ -69,7 +65,7 @@ def unreal_files(asset: Asset) -> Files:
     glb = GlbWriter(replace(asset, name=asset.stem))
     document = glb.document
     body = document.node({"name": asset.stem, "mesh": glb.add_mesh(asset.stem, asset.drawing.visuals)}, None)
-    for number, shape in enumerate(asset.shapes, 1):
+    for number, shape in enumerate(asset.shapes):
         glb.add_shape(f"{_unreal_prefix(shape)}_{asset.stem}_{number:02}", shape, None)
     for wheel in asset.wheels:
         entry = glb.wheel_entry(wheel)
@@ -156,7 +152,7 @@ class GlbWriter:
         primitive = {
             "attributes": {"POSITION": document.accessor(vertices), "NORMAL": document.accessor(normals)},
             "indices": document.indices(faces),
-            "material": self._piece_material,
+            "material": document.add("materials", _piece_material(shape)),
         }
         entry = {
             "name": name,
@@ -164,10 +160,6 @@ class GlbWriter:
         }
         document.node(entry, parent, None if axes is None else transform(axes, shape.centre))
         return entry
-
-    @cached_property
-    def _piece_material(self) -> int:
-        return self.document.add("materials", _PIECE_MATERIAL)
 
     def add_mesh(self, name: str, visuals: Sequence[Visual]) -> int:
         """Add one mesh with a primitive for each visual, and return its index."""
@@ -217,6 +209,12 @@ def _surface_of(shape: Shape) -> tuple[Floats, Floats, Ints, Json]:
     corners = vertices[faces[areas > 0]].reshape(-1, 3)
     sizes = {"extras": {"size": shape.piece.size.tolist()}} if isinstance(shape.piece, Box) else {}
     return corners, normals[areas > 0].repeat(3, axis=0), np.arange(len(corners)).reshape(-1, 3), sizes
+
+
+def _piece_material(shape: Shape) -> Json:
+    *colour, opacity = shape.rgba
+    look = {"baseColorFactor": [*to_linear(colour).tolist(), opacity], "metallicFactor": 0}
+    return {"name": PIECE_MATERIAL, "pbrMetallicRoughness": look, "alphaMode": "BLEND"}
 
 
 def _motion(mass: Mass) -> Json:

@@ -134,6 +134,7 @@ def _shape_prim(shape: Shape, is_guide: bool) -> str:
                 f"int[] faceVertexCounts = {[3] * len(faces)}",
                 f"int[] faceVertexIndices = {faces.ravel().tolist()}",
             ]
+    lines.append(f"color3f[] primvars:displayColor = {_rows(to_linear([shape.rgba[:3]]))}")
     if is_guide:
         lines.append('uniform token purpose = "guide"')
     attributes = "\n        ".join(lines)

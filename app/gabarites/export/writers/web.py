@@ -142,8 +142,8 @@ def _piece(shape: Shape) -> dict[str, Any]:
             fields = {"kind": "box", "size": size.tolist()}
         case Hull(vertices):
             fields = {"kind": "hull", "vertices": vertices.tolist()}
-    rotation = rotation_of(shape.rotation_along_y).tolist()
-    return {"name": shape.name, **fields, "position": shape.centre.tolist(), "rotation": rotation}
+    pose = {"position": shape.centre.tolist(), "rotation": rotation_of(shape.rotation_along_y).tolist()}
+    return {"name": shape.name, "color": shape.rgba[:3], **fields, **pose}
 
 
 def _wheel(vehicle: Vehicle, wheel: SprungWheel, node: str) -> dict[str, Any]:

@@ -34,7 +34,7 @@ _KNOWN = re.compile(
         ]
     )
 )
-_PIECE_MATERIAL = "gabarites"  # what our exports paint their pieces with
+PIECE_MATERIAL = "gabarites"  # what our exports paint their pieces with
 # A GLB has a header, and then chunks that each begin with their length and their type.
 _VERSION_AT = 4
 _HEADER_BYTES = 12
@@ -212,7 +212,7 @@ class _Reader:
 def _pictures_of_colliders(scene: list[GltfNode]) -> set[str]:
     """Return the parts that only picture their node's physics shape, as those of our own exports do."""
     surfaces = (surface for node in scene if node.collider for surface in node.surfaces)
-    return {surface.part for surface in surfaces if surface.material.name == _PIECE_MATERIAL}
+    return {surface.part for surface in surfaces if surface.material.name == PIECE_MATERIAL}
 
 
 def _unpacked(path: Path) -> tuple[Json, bytes]:

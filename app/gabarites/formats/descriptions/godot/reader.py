@@ -135,8 +135,8 @@ def _local_matrix(properties: Properties) -> Floats:
 
 def _suspension_length(wheel: Node, vehicle: Node) -> float:
     """Return how far a wheel's hub hangs below its node while the vehicle stands on level ground."""
-    count = sum(child.type == "VehicleWheel3D" for child in vehicle.children.values())
-    stiffness = count * size(wheel.properties, "suspension_stiffness", _SUSPENSION_STIFFNESS)
+    wheels = (child for child in vehicle.children.values() if child.type == "VehicleWheel3D")
+    stiffness = sum(size(each.properties, "suspension_stiffness", _SUSPENSION_STIFFNESS) for each in wheels)
     if not stiffness:
         return 0
     return max(size(wheel.properties, "wheel_rest_length", _WHEEL_REST_LENGTH) - _GRAVITY / stiffness, 0)
