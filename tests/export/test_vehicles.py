@@ -141,7 +141,9 @@ def test_the_body_bounces_as_a_road_cars_does(tmp_path):
 
 def test_a_long_overhang_does_not_pitch_onto_the_road(tmp_path):
     blade = Box(np.array([0, 0.3, 0]), np.eye(3), np.array([1, 0.6, 4.0]))
-    model, data = in_mujoco(exported(crate_on("stubby").with_pieces([blade]), "mujoco", tmp_path).main)
+    wheels = [each._replace(steers=bool(each.center[2] > 0))._asdict() for each in model_of("stubby").wheels]
+    stubby = stage.model_of(trimesh.Scene(parts_of("stubby")), shapes="box", wheels=wheels)
+    model, data = in_mujoco(exported(stubby.with_pieces([blade]), "mujoco", tmp_path).main)
     drive(model, data, 1.5, 0, lambda _: 1)
     assert data.qvel[0] > 3
 

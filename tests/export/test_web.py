@@ -78,7 +78,7 @@ found.bounds = bounds();
 run(120, 1);
 found.speed = body.linvel().z;
 run(720, 1, 1);
-run(600, 0, 0, 1);
+run(360, 0, 0, 1);
 found.stopped = new THREE.Vector3().copy(body.linvel()).length();
 console.log(JSON.stringify(found));
 """

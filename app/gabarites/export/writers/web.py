@@ -85,7 +85,7 @@ export function createVehicle(world, body, collider, scene) {
   });
   return (throttle = 0, steering = 0, brake = 0) => {
     const force = (kilograms * acceleration) / wheels.length;
-    if (throttle) body.wakeUp();
+    body.wakeUp(); // the springs would go on pushing a sleeping body, and then throw it up
     wheels.forEach((wheel, row) => {
       controller.setWheelEngineForce(row, throttle * force);
       controller.setWheelBrake(row, 2 * brake * force * world.timestep);
