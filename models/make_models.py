@@ -11,7 +11,9 @@ from bodyshop.cars.sports import sports
 from bodyshop.cars.van import van
 from bodyshop.demo.block import block
 from bodyshop.demo.car_park import car_park, two_storey_car_park
+from bodyshop.demo.loading_dock import loading_dock
 from bodyshop.demo.locomotive import locomotive
+from bodyshop.demo.lorry import lorry_description, semi_trailer, tractor
 from bodyshop.demo.railway import track
 from bodyshop.demo.replay import replay_table
 from bodyshop.demo.tank import shell, tank
@@ -20,7 +22,19 @@ from bodyshop.wavefront import write
 
 DESIGNS = {
     ".": (sedan, hatchback, sports, pickup, van, bus),
-    "demo": (tank, shell, locomotive, tank_wagon, track, car_park, two_storey_car_park, block),
+    "demo": (
+        tank,
+        shell,
+        locomotive,
+        tank_wagon,
+        track,
+        car_park,
+        two_storey_car_park,
+        block,
+        tractor,
+        semi_trailer,
+        loading_dock,
+    ),
 }
 
 
@@ -32,6 +46,7 @@ def main() -> None:
         for design in designs:
             write(design(), root / folder / f"{design.__name__}.obj")
     (root / "demo/replay.csv").write_text(replay_table(), newline="\n")
+    (root / "demo/lorry.urdf").write_text(lorry_description(), newline="\n")
 
 
 if __name__ == "__main__":

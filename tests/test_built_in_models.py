@@ -27,6 +27,8 @@ DEMOS = {
     "demo/locomotive": (2.4, 3.5, 7),
     "demo/tank_wagon": (2.3, 3.41, 6),
     "demo/track": (2.4, 0.2, 1),
+    "demo/tractor": (2.9, 3.7, 6),
+    "demo/semi_trailer": (2.54, 4, 13.6),
 }
 SIZES = CARS | DEMOS
 NUMBER = re.compile(r"-?\d+\.?\d*")
@@ -57,7 +59,9 @@ def points(corners):
 
 def model_files(folder):
     return sorted(
-        path.relative_to(folder) for kind in ("obj", "mtl", "csv") for path in folder.rglob(f"*.{kind}")
+        path.relative_to(folder)
+        for kind in ("obj", "mtl", "csv", "urdf")
+        for path in folder.rglob(f"*.{kind}")
     )
 
 

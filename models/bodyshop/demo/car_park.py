@@ -4,10 +4,10 @@ from bodyshop.materials import WHITE, Material
 from bodyshop.mesh import Mesh, Model, paired
 from bodyshop.solids import box, prism
 
-_TARMAC = Material("tarmac", (0.36, 0.37, 0.39))
-_CONCRETE = Material("concrete", (0.72, 0.71, 0.68))
+TARMAC = Material("tarmac", (0.36, 0.37, 0.39))
+CONCRETE = Material("concrete", (0.72, 0.71, 0.68))
 _RIBBED = Material("ramp", (0.52, 0.53, 0.54))
-_WARNING = Material("warning", (0.93, 0.72, 0.1))
+WARNING = Material("warning", (0.93, 0.72, 0.1))
 
 # In metres.
 _BAY = 2.7
@@ -27,23 +27,23 @@ _RAMP_TOP = -9.5  # a grade of 23%, which a low car cannot take
 
 def car_park() -> Model:
     """Return the bays under a roof, with pillars between them and an aisle in front."""
-    walls = box((-_SIDE, _SIDE), (0, _ROOF), (-_END, -7), _CONCRETE)
-    walls += paired(box((_SIDE - _WALL, _SIDE), (0, _PARAPET), (-7, 7), _CONCRETE))
+    walls = box((-_SIDE, _SIDE), (0, _ROOF), (-_END, -7), CONCRETE)
+    walls += paired(box((_SIDE - _WALL, _SIDE), (0, _PARAPET), (-7, 7), CONCRETE))
     return Model(
         {
-            "floor": box((-_SIDE, _SIDE), (-_WALL, 0), (-_END, _END), _TARMAC) + _bay_lines(0, -7, -1.9),
-            "walls": walls + box((-_SIDE, _SIDE), (0, 0.14), (7, _END), _CONCRETE),
+            "floor": box((-_SIDE, _SIDE), (-_WALL, 0), (-_END, _END), TARMAC) + _bay_lines(0, -7, -1.9),
+            "walls": walls + box((-_SIDE, _SIDE), (0, 0.14), (7, _END), CONCRETE),
             "pillars": _pillars(),
-            "roof": box((-_SIDE, _SIDE), (_ROOF, _DECK), (-_END, _DECK_FRONT), _CONCRETE),
+            "roof": box((-_SIDE, _SIDE), (_ROOF, _DECK), (-_END, _DECK_FRONT), CONCRETE),
         }
     )
 
 
 def two_storey_car_park() -> Model:
     """Return the bays under a deck with more bays, and a ramp at their side."""
-    floor = box((-_SIDE, _RAMP_SIDE), (-_WALL, 0), (_DECK_BACK, _FORECOURT), _TARMAC)
-    deck = box((-_SIDE, _SIDE), (_ROOF, _DECK), (_DECK_BACK, _DECK_FRONT), _TARMAC)
-    landing = box((_SIDE, _RAMP_SIDE), (_ROOF, _DECK), (_DECK_BACK, _RAMP_TOP), _TARMAC)
+    floor = box((-_SIDE, _RAMP_SIDE), (-_WALL, 0), (_DECK_BACK, _FORECOURT), TARMAC)
+    deck = box((-_SIDE, _SIDE), (_ROOF, _DECK), (_DECK_BACK, _DECK_FRONT), TARMAC)
+    landing = box((_SIDE, _RAMP_SIDE), (_ROOF, _DECK), (_DECK_BACK, _RAMP_TOP), TARMAC)
     slab = [(_RAMP_FOOT, -_WALL), (_RAMP_FOOT, 0), (_RAMP_TOP, _DECK), (_RAMP_TOP, _ROOF)]
     ramp = prism(slab, (_SIDE, _RAMP_SIDE), _RIBBED) + landing
     ramp = [face for face in ramp if (face.points[:, 2] != _RAMP_TOP).any()]  # the two slabs are one
@@ -53,19 +53,19 @@ def two_storey_car_park() -> Model:
     left = -_SIDE - _WALL, -_SIDE
     right = _RAMP_SIDE, _RAMP_SIDE + _WALL
     across = -_SIDE - _WALL, _RAMP_SIDE + _WALL
-    walls = box((-_SIDE, _SIDE - _WALL), (0, _ROOF), (-_END, -7), _CONCRETE)
-    walls += box(across, full, (_DECK_BACK - _WALL, _DECK_BACK), _CONCRETE)
-    walls += box(across, low, (_FORECOURT, _FORECOURT + _WALL), _CONCRETE)
-    walls += box(left, full, (_DECK_BACK, _DECK_FRONT), _CONCRETE)
-    walls += box(left, low, (_DECK_FRONT, _FORECOURT), _CONCRETE)
-    walls += box(right, full, (_DECK_BACK, _RAMP_TOP), _CONCRETE)
-    walls += box(right, low, (_RAMP_FOOT, _FORECOURT), _CONCRETE)
+    walls = box((-_SIDE, _SIDE - _WALL), (0, _ROOF), (-_END, -7), CONCRETE)
+    walls += box(across, full, (_DECK_BACK - _WALL, _DECK_BACK), CONCRETE)
+    walls += box(across, low, (_FORECOURT, _FORECOURT + _WALL), CONCRETE)
+    walls += box(left, full, (_DECK_BACK, _DECK_FRONT), CONCRETE)
+    walls += box(left, low, (_DECK_FRONT, _FORECOURT), CONCRETE)
+    walls += box(right, full, (_DECK_BACK, _RAMP_TOP), CONCRETE)
+    walls += box(right, low, (_RAMP_FOOT, _FORECOURT), CONCRETE)
     beside_the_ramp = [(_RAMP_FOOT, 0), (_RAMP_FOOT, _PARAPET), (_RAMP_TOP, _DECK + _PARAPET), (_RAMP_TOP, 0)]
-    walls += prism(beside_the_ramp, right, _CONCRETE)
-    walls += prism(beside_the_ramp, (_SIDE - _WALL, _SIDE), _CONCRETE)
+    walls += prism(beside_the_ramp, right, CONCRETE)
+    walls += prism(beside_the_ramp, (_SIDE - _WALL, _SIDE), CONCRETE)
     parapet = _DECK, _DECK + _PARAPET
-    walls += box((-_SIDE, _SIDE - _WALL), parapet, (_DECK_FRONT - _WALL, _DECK_FRONT), _CONCRETE)
-    walls += box((_SIDE - _WALL - _WALL, _SIDE - _WALL), parapet, (_RAMP_TOP, _DECK_FRONT - _WALL), _CONCRETE)
+    walls += box((-_SIDE, _SIDE - _WALL), parapet, (_DECK_FRONT - _WALL, _DECK_FRONT), CONCRETE)
+    walls += box((_SIDE - _WALL - _WALL, _SIDE - _WALL), parapet, (_RAMP_TOP, _DECK_FRONT - _WALL), CONCRETE)
     return Model(
         {
             "floor": floor + _bay_lines(0, -7, -1.9),
@@ -89,6 +89,6 @@ def _pillars() -> Mesh:
     pillars: Mesh = []
     for bay in range(-4, 5, 2):
         x = bay * _BAY
-        pillars += box((x - 0.15, x + 0.15), (0, _PARAPET), (-4.3, -3.9), _WARNING)
-        pillars += box((x - 0.15, x + 0.15), (_PARAPET, _ROOF), (-4.3, -3.9), _CONCRETE)
+        pillars += box((x - 0.15, x + 0.15), (0, _PARAPET), (-4.3, -3.9), WARNING)
+        pillars += box((x - 0.15, x + 0.15), (_PARAPET, _ROOF), (-4.3, -3.9), CONCRETE)
     return pillars
