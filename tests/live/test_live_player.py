@@ -7,12 +7,14 @@ import tracemalloc
 import numpy as np
 import pytest
 
+import lorries
 from gabarites import Gabarites, ModelLoader, Run, Scene
 from gabarites.files import Permit, WouldReplace
 from gabarites.live import syncs
 from gabarites.live.pipe import Opening, Order, Receiver, Sender
 from gabarites.live.syncs import Backlog, Recorder
 from gabarites.overlays.drawing import NamedLines
+from gabarites.scene.view import pose_bytes
 from gabarites.workbench import live_player
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.notices import Notices
@@ -95,6 +97,42 @@ def test_every_past_moment_is_shown_as_the_program_had_it():
     for time in random.permutation(len(history)):
         watched.player.seek(time + 0.5)
         assert (contents(watched.scene), watched.scene.check_collisions().pairs.tolist()) == history[time]
+
+
+def test_joints_move_and_trailers_are_hitched_as_in_the_program():
+    scene = Scene(ground=True)
+    van = scene.add(lorries.model("van"), (30, 0, 0))
+    lorry = scene.add(lorries.model("lorry"), (-30, 0, 0))
+    tractor, trailer = lorries.coupled(scene)
+    watched, history = Watched(scene), []
+    for time in range(12):
+        van.joints["left door"] = 7 * time
+        if time in (4, 8):
+            trailer.hitch(tractor if time == 8 else None, lorries.fifth_wheel(), lorries.kingpin())
+        for leader in lorry, tractor:
+            leader.drive(3, 20)
+        scene.step(0.2)
+        watched.sync(time)
+        history.append((pose_bytes(scene), dict(van.joints), dict(lorry.joints), trailer.tractor is None))
+    watched.frame()
+    for time in np.random.default_rng(0).permutation(len(history)):
+        watched.player.seek(time + 0.5)
+        van, lorry, _, trailer = watched.scene.subjects
+        shown = pose_bytes(watched.scene), dict(van.joints), dict(lorry.joints), trailer.tractor is None
+        assert shown == history[time]
+
+
+def test_a_link_that_moves_into_a_subject_is_a_hit_at_the_speed_of_that_link():
+    scene = Scene(ground=True)
+    van = scene.add(lorries.model("van"))
+    scene.add(BOX, (0, 1.5, 4), name="shelf")
+    watched = Watched(scene)
+    for step in range(8):
+        van.joints["fork"] = 0.16 * step
+        watched.sync(step / 10)
+    watched.frame()
+    (hit,) = watched.player.listed
+    assert (hit.b, hit.time, hit.closing_speed) == ("shelf", 0.6, pytest.approx(1.6))
 
 
 def test_a_hit_in_a_dropped_frame_is_listed_and_shown(monkeypatch):

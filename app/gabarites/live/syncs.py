@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.geometry.transforms import rotated
-from gabarites.kernels.types import Floats
 from gabarites.overlays.drawing import Drawing
 from gabarites.scene.mirroring import Moment, Original, pair_keys
 from gabarites.scene.scene import Scene, shown_for_now
@@ -20,7 +18,6 @@ _BYTES_A_SYNC = 700
 _BYTES_A_HIT = 600
 _BYTES_A_LINE = 600
 _BYTES_A_REFERENCE = 8
-_INVERSE = np.array([-1.0, -1, -1, 1])  # times a quaternion
 
 
 class Hit(NamedTuple):
@@ -96,22 +93,13 @@ class Recorder:
         with shown_for_now(self._original.scene) as scene:
             closest = scene.closest(first, second)
         point = closest.points.mean(axis=0)
-        moves = [_move_of(point, moment, row, self.last.moment) for row in rows]
+        ids = int(moment.ids[first]), int(moment.ids[second])
+        moves = [self._original.move_of(point, *each) for each in zip(ids, closest.links)]
         closed = max(float((moves[0] - moves[1]) @ closest.normal), 0.0)
         seconds = time - self.last.time
         speed = closed / seconds if seconds > 0 and self.has_recorded else 0.0
-        ids = int(moment.ids[first]), int(moment.ids[second])
         names = moment.roster.names[first], moment.roster.names[second]
         return Hit(key, ids, names, tuple(point.tolist()), speed, moment)
-
-
-def _move_of(point: Floats, moment: Moment, row: int, before: Moment) -> Floats:
-    """Return how a point that is fixed to a subject has moved since an earlier moment."""
-    earlier_row = before.row_of(moment.ids[row])
-    if earlier_row is None:
-        return np.zeros(3)
-    local = rotated(moment.rotations[row] * _INVERSE, point - moment.positions[row])
-    return point - before.positions[earlier_row] - rotated(before.rotations[earlier_row], local)
 
 
 def _bytes_added(sync: Sync, before: Sync | None) -> int:

@@ -7,6 +7,7 @@ import copy
 import io
 import itertools
 import pickle
+from collections import deque
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
@@ -14,10 +15,13 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Ints
+from gabarites.motion.rigs.joints import VALUE
 from gabarites.scene.forms import ShapeSource
 from gabarites.scene.queries.results import StepEvents
 from gabarites.scene.scene import Scene, on_show, shown_for_now, state_of
+from gabarites.scene.storage.rigging import Rigging
 from gabarites.scene.storage.state import NO_PAIRS
 from gabarites.scene.storage.store import Store
 from gabarites.scene.subject import SceneSubj, attach
@@ -25,6 +29,7 @@ from gabarites.scene.subject import SceneSubj, attach
 _BYTES_A_NAME = 80  # as Python holds a short one
 _BYTES_A_SHAPE = 8
 _ID_BITS = 32
+_INVERSE = np.array([-1.0, -1, -1, 1])  # times a quaternion
 
 
 class PackedShape:
@@ -44,7 +49,7 @@ class PackedShape:
 
 @dataclass(frozen=True, eq=False)
 class Roster:
-    """A scene's subjects and shapes, as they stay until one comes, goes or is renamed."""
+    """A scene's subjects and shapes, as they stay until one comes, goes, is renamed or is hitched."""
 
     store: bytes  # pickled, with the index of each shape in its place
     shapes: tuple[Any, ...]  # packed in the program, and the shapes themselves once they are sent
@@ -71,6 +76,7 @@ class Moment(NamedTuple):
 
     roster: Roster
     changes: dict[str, bytes]
+    joints: bytes = b""  # the value and the tilt of each
 
     @property
     def ids(self) -> Ints:
@@ -90,7 +96,7 @@ class Moment(NamedTuple):
     @property
     def nbytes(self) -> int:
         """The memory that it takes beside its roster."""
-        return sum(map(len, self.changes.values()))
+        return sum(map(len, self.changes.values())) + len(self.joints)
 
     def row_of(self, identity: int) -> int | None:
         """Return the row of the subject with this id, or None if it is not there."""
@@ -113,6 +119,23 @@ class _StorePickler(pickle.Pickler):
         return self._indices.get(id(obj))
 
 
+class _BodyPoses(NamedTuple):
+    """Where every subject and link was at one moment."""
+
+    moment: Moment
+    rigging: Rigging | None
+    positions: Floats
+    rotations: Floats
+
+    def pose_of(self, identity: int, link: int) -> tuple[Floats, Floats] | None:
+        """Return the position and rotation of a subject's link, or None if there was no such link."""
+        row = self.moment.row_of(identity)
+        if row is None:
+            return None
+        bodies = self.rigging.by_subject[row] if self.rigging else [row]
+        return (self.positions[bodies[link]], self.rotations[bodies[link]]) if link < len(bodies) else None
+
+
 class Original:
     """Reads the moments of a program's scene, and never changes it."""
 
@@ -122,6 +145,7 @@ class Original:
         self._packed: WeakKeyDictionary[ShapeSource, PackedShape] = WeakKeyDictionary()
         self._in_contact = self._state.in_contact
         self._last_impact = self._state.impacts[-1] if self._state.impacts else None
+        self._last_poses: deque[_BodyPoses] = deque(maxlen=2)
         self._renew_roster()
 
     def moment(self) -> Moment:
@@ -130,7 +154,19 @@ class Original:
             self._renew_roster()
         store = self._state.store
         changes = {name: now for name, was in self._columns if (now := store[name].tobytes()) != was}
-        return Moment(self._roster, changes)
+        joints = store.joints.rows[:, VALUE:].tobytes() if store.has_joints else b""
+        moment = Moment(self._roster, changes, joints)
+        _, positions, rotations, _, _ = store.bodies
+        self._last_poses.append(_BodyPoses(moment, store.rigging, positions.copy(), rotations.copy()))
+        return moment
+
+    def move_of(self, point: Floats, identity: int, link: int) -> Floats:
+        """Return how a point that is fixed to a subject's link has moved between the last two moments."""
+        before, now = (poses.pose_of(identity, link) for poses in self._last_poses)
+        if before is None or now is None:
+            return np.zeros(3)
+        local = rotated(now[1] * _INVERSE, point - now[0])
+        return point - before[0] - rotated(before[1], local)
 
     def colliding(self) -> Ints:
         """Return the rows of the pairs that collide now."""
@@ -156,7 +192,9 @@ class Original:
     def _outline(self) -> tuple[object, ...]:
         """Return a value that stays equal for as long as the roster holds."""
         state = self._state
-        return state.subjects, state.renames, state.store.sources, state.bounds
+        keys, rows = state.store.joints
+        joints = keys.tobytes() + rows[:, :VALUE].tobytes() if len(keys) else b""
+        return state.subjects, state.renames, state.store.sources, state.bounds, joints
 
     def _renew_roster(self) -> None:
         store = self._state.store
@@ -219,6 +257,8 @@ class Mirror:
         for name, data in moment.changes.items():
             column = store[name]
             column[:] = np.frombuffer(data, column.dtype).reshape(column.shape)
+        if moment.joints:  # the links are placed by them, when they are first asked for
+            store.joints.rows[:, VALUE:] = np.frombuffer(moment.joints).reshape(len(store.joints.rows), -1)
         self.touching = touching
         state.may_filter = bool(store["filters"].any())
         state.restore(store, self._subjects, NO_PAIRS)
