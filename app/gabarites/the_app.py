@@ -320,6 +320,8 @@ class TheApp:
             subject_named(stage.scene, each) if isinstance(each, str) else each for each in asked
         )
         bench.modes.current = Mode.SCENE
+        if isinstance(stage.mover, RunPlayer):  # of long vehicles, it is two carriages that meet
+            first, second = stage.mover.replay.pair(first.name, second.name)
         bench.selection.select(second, first)
         if self._aim and self._aim.subjects is not None:
             return

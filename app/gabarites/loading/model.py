@@ -136,6 +136,7 @@ class StandIn(Loaded):
     """
 
     stretch: Floats  # (2, 3): the scale along each axis, and then the shift
+    is_towed: bool = False  # its front rests on a hitch, and not on wheels
 
     @cached_property
     def _usual_wheels(self) -> list[Wheel]:
@@ -144,7 +145,8 @@ class StandIn(Loaded):
 
     @property
     def supports(self) -> Floats:
-        return supports_of(self._usual_wheels, self.gabarites.box.size)
+        wheels = [wheel for wheel in self._usual_wheels if not (self.is_towed and wheel.steers)]
+        return supports_of(wheels, self.gabarites.box.size)
 
     @property
     def steering(self) -> Steering:

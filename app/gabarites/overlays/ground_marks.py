@@ -42,7 +42,7 @@ def _road_lines(run: RunInfo) -> Floats:
         return np.concatenate([np.stack([edge[:-1], edge[1:]], axis=1) for edge in run.road_edges])
     found = [np.empty((0, 2, 3))]
     room = _MOST_ROAD_LINES
-    for first, last in itertools.pairwise(run.tracks.firsts):
+    for first, last in itertools.pairwise(run.tracks.firsts[: len(run.agents) + 1]):
         points = run.tracks.positions[first:last]
         travelled = np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=1).cumsum()
         _, rows = np.unique(travelled // _SHORTEST_ROAD_LINE, return_index=True)

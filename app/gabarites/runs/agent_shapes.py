@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +14,10 @@ from gabarites.loading.model import Loaded, Model, upright_box
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.runs.patterns import matching
 from gabarites.runs.recording import Agent, Recording, Size, some_of, usual_size
-from gabarites.scene.forms import ShapeSource, gabarites_of
+from gabarites.scene.forms import ShapeSource, gabarites_of, link_shapes
+from gabarites.scene.scene import Scene
+from gabarites.scene.storage.rigging import Hitch, chassis_of
+from gabarites.scene.subject import SceneSubj
 
 # The built-in vehicles, with the length and width that each stands for.
 _VEHICLES = {"hatchback": (3.8, 1.7), "sedan": (4.6, 1.8), "van": (5.8, 2.2), "bus": (10.0, 2.5)}
@@ -22,6 +27,8 @@ _VEHICLE_WORDS = {
     **{"coach": "bus", "tram": "bus", "truck": "van", "lorry": "van", "delivery": "van"},
 }
 _BLOCK = "demo/block"
+_LORRIES = ("truck", "trailer")  # SUMO's classes whose carriages are drawn as a van and blocks
+_ANY_ANGLE = 180.0  # degrees: a carriage goes wherever its path does
 _NARROWEST_CAR = 1.2  # metres: anything narrower, such as a person or a bicycle, is drawn as its box
 _SHORTEST_CAR = 2.0  # metres
 _SAME_LENGTH_WITHIN = 0.1  # as a share: a model that differs more from its logged box gets a warning
@@ -29,22 +36,46 @@ _SAME_LENGTH_WITHIN = 0.1  # as a share: a model that differs more from its logg
 
 @dataclass(frozen=True, eq=False)
 class AgentShape:
-    """The shape of some agents. Those that are alike share one."""
+    """The shape of some agents, or of their first carriage. Those that are alike share one."""
 
     collider: ShapeSource  # the user's model or the logged shape
     size: Size
     vehicle: str | None = None  # the built-in model that is drawn in place of a bare collider
+    carriages: tuple[tuple["AgentShape", Hitch], ...] = ()  # each of the others hangs from the one before
+    tails: tuple[float, ...] = ()  # if it lies along its own path: how far behind the nose each carriage ends
+
+    @cached_property
+    def trails(self) -> bool:
+        """Whether it is a model with a link that trails."""
+        return _trails(self.collider)
+
+    @cached_property
+    def bodies(self) -> tuple[ShapeSource, ...]:
+        """The rigid shapes that it moves as, with the one whose pose is logged first."""
+        if self.trails:
+            return link_shapes(self.collider)
+        return self.collider, *(carriage.collider for carriage, _ in self.carriages)
+
+    def add_to(self, scene: Scene, name: str, **traits: Any) -> list[SceneSubj]:
+        """Add its subject to a scene, with one more for each carriage, and return them."""
+        subjects = [scene.add(self.drawn, name=name, **traits)]
+        for number, (carriage, hitch) in enumerate(self.carriages, 2):
+            subjects.append(scene.add(carriage.drawn, name=f"{name} carriage {number}", **traits))
+            subjects[-1].hitch(subjects[-2], *hitch)
+        return subjects
 
     @property
     def has_mesh(self) -> bool:
         """Whether it is a user's model, against whose mesh a hit can be judged."""
         return isinstance(self.collider, Model)
 
-    def among_scenery(self) -> "AgentShape":
+    def among_scenery(self, is_towed: bool = False) -> "AgentShape":
         """Return the shape with a model as its collider. A bare shape would collide with the floor."""
         if isinstance(self.collider, Loaded):
             return self
-        return AgentShape(_built_in(self.vehicle or _BLOCK).standing_in_for(self.collider), self.size)
+        stand_in = _built_in(self.vehicle or _BLOCK).standing_in_for(self.collider)
+        carriages = tuple((each.among_scenery(is_towed=True), hitch) for each, hitch in self.carriages)
+        return AgentShape(replace(stand_in, is_towed=is_towed), self.size, None, carriages, self.tails)
 
     @cached_property
     def drawn(self) -> ShapeSource:
@@ -74,18 +105,24 @@ def agent_shapes_of(
     agent_shapes = []
     assumed = []
     misfits = []
+    stiff = []
     for agent, model in zip(recording.agents, chosen):
         is_logged = not math.isnan(agent.size.length + agent.size.width)
         size = _completed_size(agent, model)
         vehicle = None if model or agent.outline else _vehicle_for(agent, size)
-        key = model, size, agent.outline, is_logged, vehicle
-        if key not in shared:
+        key = model, size, agent.outline, is_logged, vehicle, agent.carriages
+        if key not in shared and model is None and len(agent.carriages) > 1:
+            shared[key] = _in_carriages(agent)
+        elif key not in shared:
             logged = agent.outline or _box(size)
             collider = model or logged
             if isinstance(model, Model) and is_logged and not own_colliders:
-                collider = model.with_pieces(logged.pieces)
-            shared[key] = AgentShape(collider, size, vehicle)
+                collider = _in_boxes(model, size) if _trails(model) else model.with_pieces(logged.pieces)
+            tails = (size.length,) if agent.carriages and not _trails(collider) else ()
+            shared[key] = AgentShape(collider, size, vehicle, tails=tails)
         agent_shapes.append(shared[key])
+        if len(agent.carriages) > 1 and len(shared[key].bodies) == 1:
+            stiff.append(agent.id)
         if model is None and not (is_logged and (recording.is_planar or agent.size.height > 0)):
             assumed.append((agent.id, size))
         elif (
@@ -107,7 +144,42 @@ def agent_shapes_of(
             f"{model.name} is {model.gabarites.box.size[2]:.2f} m long, but {name!r:.40} was logged as"
             f" {size.length:.2f} m; --length scales a model"
         )
+    if stiff:
+        warnings.append(
+            f"{some_of(stiff)} would bend in SUMO, but a model with no trailer is rigid, and cuts the corners"
+        )
     return agent_shapes, warnings
+
+
+def _trails(shape: ShapeSource) -> bool:
+    return isinstance(shape, Model) and bool(shape.joints) and any(chassis_of(shape).trails)
+
+
+def _in_carriages(agent: Agent) -> AgentShape:
+    """Return the shape of an agent that bends: a box for each carriage, with hitches midway between them."""
+    is_lorry = agent.vehicle_class in _LORRIES
+    shapes: dict[Size, AgentShape] = {}
+    carriages = []
+    for (front, back), (next_front, next_back) in pairwise(agent.carriages):
+        size = agent.size._replace(length=round(next_back - next_front, 9))
+        shapes.setdefault(size, AgentShape(_box(size), size, _BLOCK if is_lorry else "bus"))
+        at = np.array([0, 0, (front - next_front) / 2])
+        kingpin = np.array([0, 0, (next_back - back) / 2])
+        carriages.append((shapes[size], Hitch(at, kingpin, _ANY_ANGLE)))
+    tails = tuple(back for _, back in agent.carriages)
+    size = agent.size._replace(length=tails[0])
+    return AgentShape(_box(size), size, "van" if is_lorry else "bus", tuple(carriages), tails)
+
+
+def _in_boxes(model: Model, size: Size) -> Model:
+    """Return a model that collides as a logged box which bends: each link gets its own length of it."""
+    ends = (link.model.mesh.bounds[:, 2] for link in model.links)
+    boxes = [
+        Gabarites.from_box((size.width, size.height, np.ptp(z)), center=(0, size.height / 2, z.mean()))
+        for z in ends
+    ]
+    boxed = model.with_pieces([box.pieces[0] for box in boxes])
+    return replace(boxed, piece_links=tuple(range(len(boxes))))
 
 
 def _chosen_models(agents: Sequence[Agent], models: Mapping[str, ShapeSource]) -> list[ShapeSource | None]:

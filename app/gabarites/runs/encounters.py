@@ -1,5 +1,6 @@
 """Finds the encounters of a run, and judges them against the meshes where there are any."""
 
+import itertools
 import math
 from dataclasses import dataclass, replace
 
@@ -68,32 +69,35 @@ def find_encounters(
     Meshes that meet always have one, however far they stick out of their colliders.
     """
     tables = _tables_of(run, exact=False)
-    agents = np.arange(len(run.agents)) if among is None else np.array(among, np.int64)
+    owners = run.owners
+    searched = np.arange(len(owners)) if among is None else np.flatnonzero(np.isin(owners, among))
     reaches = tables.shapes.rows[tables.shape, OUTER_REACH] + near / 2 + _SWEEP_TOLERANCE
-    is_static = np.array([agent.is_static for agent in run.agents])
-    has_mesh = np.array([agent_shape.has_mesh for agent_shape in run.agent_shapes])
+    is_static = np.array([agent.is_static for agent in run.agents])[owners]
+    has_mesh = np.array([agent_shape.has_mesh for agent_shape in run.agent_shapes])[owners]
     if has_mesh.any():
         meshes = _tables_of(run, exact=True)
         reaches = np.maximum(reaches, meshes.shapes.rows[meshes.shape, OUTER_REACH] + _SWEEP_TOLERANCE)
     found = []
     unmerged = 0
-    for window in windows_of(run.tracks, agents):
+    for window in windows_of(run.tracks, searched):
         pairs = close_pairs(run.tracks, window, reaches, limits.ENCOUNTERS)
         if pairs is None:
             raise _too_many(run, window)
-        pairs = pairs[~is_static[pairs].all(axis=1) & ~run.ignored.among(pairs)]
+        pairs = pairs[~is_static[pairs].all(axis=1) & ~run.ignored.among(owners[pairs])]
+        order = np.diff(owners[pairs], axis=1)
+        pairs = np.where(order < 0, pairs[:, ::-1], pairs)[order[:, 0] != 0]  # no agent meets itself
         spans = _spans_in(tables, pairs, window, near)
         if has_mesh[pairs].any():
             spans = np.vstack([spans, _spans_of_meshes(run, pairs[has_mesh[pairs].any(axis=1)], window)])
         found.append(spans)
         unmerged += len(found[-1])
         if unmerged > max(_MERGE_AFTER, len(found[0])):
-            found = [_merged(np.concatenate(found))]
+            found = [_merged(np.concatenate(found), owners)]
             unmerged = 0
             if len(found[0]) > limits.ENCOUNTERS:
                 raise _too_many(run, window)
         progress(window.done)
-    return _encounters(run, _merged(np.concatenate(found)))
+    return _encounters(run, _merged(np.concatenate(found), owners))
 
 
 def closest_encounter(run: RunInfo, a: str, b: str, near: float = NEAR) -> Encounter:
@@ -110,8 +114,9 @@ def closest_encounter(run: RunInfo, a: str, b: str, near: float = NEAR) -> Encou
     tables = _tables_of(run, exact=False)
     starts, ends = run.lifetimes
     together = [(i, j) for i in firsts for j in seconds if starts[j] <= ends[i] and starts[i] <= ends[j]]
+    pairs = [pair for agents in together for pair in _tracks_between(run, *agents)]
     (gap, time), i, j = min(
-        ((least_gap_between(tables, i, j, run.start, run.end), i, j) for i, j in together),
+        ((least_gap_between(tables, i, j, run.start, run.end), i, j) for i, j in pairs),
         default=((math.inf, 0.0), 0, 0),
     )
     if gap == math.inf:
@@ -142,9 +147,7 @@ def moment_to_show(run: RunInfo, encounter: Encounter) -> float:
     replay = Replay(run, among=run.agents_called(encounter.a) + run.agents_called(encounter.b))
     for time in times:
         replay.seek(min(time, encounter.end))
-        first = replay.subject(encounter.a)
-        second = replay.subject(encounter.b)
-        assert first and second
+        first, second = replay.pair(encounter.a, encounter.b)
         collides = replay.scene.closest(first, second).clearance <= 0
         if collides != (encounter.gap <= 0):
             continue
@@ -158,16 +161,18 @@ def _tables_of(run: RunInfo, exact: bool) -> RunTables:
     by_form = run.tables
     form = form_for(exact)
     if form not in by_form:
-        rows = {
-            source: row
-            for row, source in enumerate(
-                dict.fromkeys(agent_shape.collider for agent_shape in run.agent_shapes)
-            )
-        }
-        shape = np.array([rows[agent_shape.collider] for agent_shape in run.agent_shapes], np.int64)
+        rows = {source: row for row, source in enumerate(dict.fromkeys(run.bodies))}
+        shape = np.array([rows[body] for body in run.bodies], np.int64)
         by_form[form] = RunTables(run.tracks, shapes_of(list(rows), form), shape)
         prepare(*groups_for_sweeping(by_form[form].shapes))
     return by_form[form]
+
+
+def _tracks_between(run: RunInfo, a: int, b: int) -> list[tuple[int, int]]:
+    """Return each pair of a track of one agent and a track of another."""
+    if len(run.owners) == len(run.agents):
+        return [(a, b)]
+    return list(itertools.product(run.tracks_of(a), run.tracks_of(b)))
 
 
 def _too_many(run: RunInfo, window: Window) -> GabaritesError:
@@ -198,11 +203,13 @@ def _spans_of_meshes(run: RunInfo, pairs: Ints, window: Window) -> Floats:
     return spans
 
 
-def _merged(spans: Floats) -> Floats:
-    """Join the spans of a pair that overlap or follow each other with no break."""
-    spans = spans[np.lexsort(spans[:, [END, START, SECOND, FIRST]].T)]
+def _merged(spans: Floats, owners: Ints) -> Floats:
+    """Join the spans of two agents that overlap or follow with no break. Each keeps its closest tracks."""
+    agents = owners[spans[:, [FIRST, SECOND]].astype(np.int64)]
+    order = np.lexsort((spans[:, END], spans[:, START], agents[:, 1], agents[:, 0]))
+    spans, agents = spans[order], agents[order]
     begins = np.ones(len(spans), bool)
-    is_same_pair = (spans[1:, [FIRST, SECOND]] == spans[:-1, [FIRST, SECOND]]).all(axis=1)
+    is_same_pair = (agents[1:] == agents[:-1]).all(axis=1)
     # A span may lie within an earlier one, so each takes the latest end of its pair so far.
     while (is_within := is_same_pair & (spans[1:, END] < spans[:-1, END])).any():
         spans[1:, END][is_within] = spans[:-1, END][is_within]
@@ -227,13 +234,17 @@ def _encounters(run: RunInfo, spans: Floats) -> list[Encounter]:
     order = np.lexsort((spans[:, TIME], -speeds, spans[:, GAP]))
     has_mesh = [agent_shape.has_mesh for agent_shape in run.agent_shapes]
     found = []
-    columns = pairs, spans[:, START:], speeds, points
+    columns = run.owners[pairs], spans[:, START:], speeds, points
     for (a, b), (start, end, gap, time), speed, point in zip(*(column[order].tolist() for column in columns)):
-        sampled = gap <= 0 and overlap_at_a_sample(tables, run.is_logged, a, b, start, end)
+        between = _tracks_between(run, a, b)
+        sampled = gap <= 0 and any(
+            overlap_at_a_sample(tables, run.is_logged, i, j, start, end) for i, j in between
+        )
         names = run.agents[a].id, run.agents[b].id
         encounter = Encounter(*names, start, end, gap, time, speed, tuple(point), sampled)
         if has_mesh[a] or has_mesh[b]:
-            mesh_gap, mesh_time = least_gap_between(_tables_of(run, exact=True), a, b, start, end)
+            meshes = _tables_of(run, exact=True)
+            mesh_gap, mesh_time = min(least_gap_between(meshes, i, j, start, end) for i, j in between)
             verdict = verdict_of(gap <= 0, mesh_gap <= 0)
             encounter = replace(encounter, mesh_gap=mesh_gap, mesh_time=mesh_time, verdict=verdict)
         found.append(encounter)

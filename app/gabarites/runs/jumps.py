@@ -36,6 +36,7 @@ class Stays(NamedTuple):
     owners: Ints  # each stay's agent
     tracks: Tracks
     is_logged: Mask  # for each sample: whether it is the log's own
+    changed_lane: Mask  # for each stay: whether it follows the one before by a change of lane
     warnings: list[str]
 
 
@@ -55,6 +56,7 @@ def cut_at_jumps(recording: Recording) -> Stays:
     teleports = np.setdiff1d(teleports, lane_changes)
     firsts = np.unique(np.concatenate([tracks.firsts, teleports + 1, lane_changes + 1]))
     owners = _owners(tracks, firsts[:-1])
+    changed_lane = np.isin(firsts[:-1], lane_changes + 1)
     is_logged = np.ones(len(tracks.times), bool)
     is_leg[teleports] = False
     warnings = _jump_warnings(recording, teleports) + _pause_warnings(recording, is_leg)
@@ -62,14 +64,14 @@ def cut_at_jumps(recording: Recording) -> Stays:
     is_known = ~np.isnan(ends_in_lane[:, 0])
     rows = lane_changes[is_known] + 1
     if not len(rows):
-        return Stays(owners, tracks._replace(firsts=firsts), is_logged, warnings)
+        return Stays(owners, tracks._replace(firsts=firsts), is_logged, changed_lane, warnings)
     lengthened = Tracks(
         firsts + rows.searchsorted(firsts, "right"),
         np.insert(tracks.times, rows, np.nextafter(tracks.times[rows], -np.inf)),
         np.insert(tracks.positions, rows, ends_in_lane[is_known], axis=0),
         np.insert(tracks.rotations, rows, tracks.rotations[rows], axis=0),
     )
-    return Stays(owners, lengthened, np.insert(is_logged, rows, False), warnings)
+    return Stays(owners, lengthened, np.insert(is_logged, rows, False), changed_lane, warnings)
 
 
 def _lane_changes(tracks: Tracks, legs: Ints) -> tuple[Ints, Floats]:

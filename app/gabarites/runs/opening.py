@@ -10,11 +10,12 @@ import numpy as np
 from gabarites.assets import MODELS, built_in_or
 from gabarites.errors import GabaritesError, plain
 from gabarites.geometry.transforms import rotated
-from gabarites.kernels.types import Floats, Mask
+from gabarites.kernels.types import Floats, Ints, Mask
 from gabarites.loading.model import Loaded, Model, Scenery
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.sidecar import inputs_of
 from gabarites.runs.agent_shapes import AgentShape, agent_shapes_of
+from gabarites.runs.bending import with_followers
 from gabarites.runs.jumps import cut_at_jumps
 from gabarites.runs.patterns import Ignored
 from gabarites.runs.readers.reading import read_recording
@@ -22,7 +23,7 @@ from gabarites.runs.recording import Agent, Progress, Size, Source, name_of, som
 from gabarites.runs.riding import over_the_floor
 from gabarites.runs.search.spans import RunTables
 from gabarites.runs.tracks import Tracks, lifetimes, rows_of
-from gabarites.scene.forms import Form, ShapeSource
+from gabarites.scene.forms import Form, ShapeSource, roots_first
 
 REFERENCES = ("centre", "front", "rear-axle")
 _REAR_AXLE = 0.3  # of a car's length, behind its middle
@@ -49,12 +50,14 @@ class RunInfo:
 
     `agents`, `agent_shapes` and `tracks` have an entry for each stay of each agent. Scenery comes last.
     A track holds the poses of the point on the ground under the middle of the agent.
+    After those, `tracks` has one for each *follower*: a link or a carriage behind the first.
     """
 
     path: Path
     agents: list[Agent]
     agent_shapes: list[AgentShape]
     tracks: Tracks
+    owners: Ints  # for each track, its agent
     is_logged: Mask  # for each sample: whether it is the log's own, and not one that was put between two
     to_log: Floats  # 4x4, from our axes to the log's own
     ignored: Ignored
@@ -70,7 +73,18 @@ class RunInfo:
     @cached_property
     def lifetimes(self) -> tuple[Floats, Floats]:
         """The time at which each agent comes, and that at which it goes."""
-        return lifetimes(self.tracks)
+        starts, ends = lifetimes(self.tracks)
+        return starts[: len(self.agents)], ends[: len(self.agents)]
+
+    @cached_property
+    def bodies(self) -> list[ShapeSource]:
+        """The rigid shape that moves along each track."""
+        return roots_first([shape.bodies for shape in self.agent_shapes])
+
+    def tracks_of(self, agent: int) -> list[int]:
+        """Return an agent's own track, and then those of its followers."""
+        count = len(self.agents)
+        return [agent, *range(*(count + self.owners[count:].searchsorted([agent, agent + 1])))]
 
     @property
     def start(self) -> float:
@@ -107,7 +121,7 @@ def open_run(source: Source, options: RunOptions, progress: Progress = unwatched
         source = built_in_or(str(source), Path())
     path = name_of(source)
     recording = read_recording(source, options.types, options.frame, progress)
-    owners, tracks, is_logged, jump_warnings = cut_at_jumps(recording)
+    owners, tracks, is_logged, changed_lane, jump_warnings = cut_at_jumps(recording)
     agents = [recording.agents[owner] for owner in owners]
     scenery = options.scenery
     place = [_agent_of(scenery, agents)] if scenery else []
@@ -124,13 +138,15 @@ def open_run(source: Source, options: RunOptions, progress: Progress = unwatched
     warnings += _move_to_centres(tracks, agents, agent_shapes, options.reference or recording.reference)
 
     if isinstance(scenery, Scenery):
-        colliders = [agent_shape.collider for agent_shape in agent_shapes]
+        colliders = [agent_shape.bodies[0] for agent_shape in agent_shapes]
         tracks, is_logged, floor_warnings = over_the_floor(recording, tracks, is_logged, colliders, scenery)
         warnings += floor_warnings
     if scenery:
         agent_shapes.append(AgentShape(scenery, Size()))
         tracks = _with_a_fixed_track(tracks)
         is_logged = np.pad(is_logged, (0, len(tracks.times) - len(is_logged)))
+    floor = scenery if isinstance(scenery, Scenery) else None
+    tracks, is_logged, owners = with_followers(tracks, is_logged, agent_shapes, changed_lane, floor)
     models = [each for each in (*options.models.values(), scenery) if isinstance(each, Loaded)]
     texts = [plain(f"{path.name}: {text}") for text in recording.warnings + warnings]
     texts += dict.fromkeys(text for model in models for text in model.warnings)
@@ -140,6 +156,7 @@ def open_run(source: Source, options: RunOptions, progress: Progress = unwatched
         agents + place,
         agent_shapes,
         tracks,
+        owners,
         is_logged,
         recording.to_log,
         ignored,
@@ -164,7 +181,8 @@ def _move_to_centres(
         return []
     guessed = []
     for number, (agent, agent_shape) in enumerate(zip(agents, agent_shapes)):
-        wheels = agent_shape.collider.wheels if isinstance(agent_shape.collider, Model) else ()
+        front = agent_shape.bodies[0]
+        wheels = front.wheels if isinstance(front, Model) else ()
         if reference == "front":
             ahead = -agent_shape.size.length / 2
         elif wheels:

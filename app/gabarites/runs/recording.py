@@ -88,6 +88,7 @@ class Agent(NamedTuple):
     outline: Gabarites | None = None  # its logged shape, if that is not a box round its position
     is_static: bool = False
     vehicle_class: str = ""  # SUMO's, which says more about what it is than its type does
+    carriages: tuple[tuple[float, float], ...] = ()  # of one that bends: each one's ends, behind its nose
 
 
 @dataclass(frozen=True, eq=False)

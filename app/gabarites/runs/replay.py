@@ -1,12 +1,15 @@
 """Poses one scene at any moment of a run."""
 
 import colorsys
+import itertools
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from gabarites.kernels.types import Floats
 from gabarites.runs.opening import RunInfo
 from gabarites.runs.tracks import motion_at
+from gabarites.scene.forms import joints_of
 from gabarites.scene.scene import Scene, on_show
 from gabarites.scene.subject import SceneSubj
 
@@ -33,7 +36,8 @@ class Replay:
         first = run.tracks.positions[0]
         self.origin = np.where((np.abs(first) > _FAR) & recentred, first.round(), 0.0)
         self._agents = np.arange(len(run.agents)) if among is None else np.array(among)
-        self._subjects: dict[int, SceneSubj] = {}  # by agent
+        self._subjects: dict[int, list[SceneSubj]] = {}  # by agent: its own, and those of its carriages
+        self._tracks: list[int] = []  # for each row of the scene
         self._hues: dict[str, float] = {}  # by id, so that an agent keeps its colour after a jump
         for agent in run.agents:
             self._hues.setdefault(agent.id, len(self._hues) * _HUE_STEP % 1)
@@ -46,14 +50,30 @@ class Replay:
             (starts[self._agents] <= self.time) & (self.time <= ends[self._agents])
         ].tolist()
         for agent in self._subjects.keys() - present:
-            self.scene.remove(self._subjects.pop(agent))
+            for subject in self._subjects.pop(agent):
+                del self._tracks[subject.index]
+                self.scene.remove(subject)
         for agent in present:
             if agent not in self._subjects:
                 self._subjects[agent] = self._added(agent)
-        if present:  # the scene's rows are in the order of the dictionary
-            motion = motion_at(self.run.tracks, list(self._subjects), self.time)
+                self._tracks += self.run.tracks_of(agent)[: len(self._subjects[agent])]
+        if present:
+            motion = motion_at(self.run.tracks, self._tracks, self.time)
             self.scene.set_poses(motion.positions - self.origin, motion.rotations)
             self.scene.set_velocities(motion.velocities, motion.spins)
+        for agent in present:
+            if self.run.agent_shapes[agent].trails:
+                self._bend(agent)
+
+    def _bend(self, agent: int) -> None:
+        """Give the joints of an agent's model the values at which its links are on their tracks."""
+        (subject,) = self._subjects[agent]
+        links = Rotation.from_quat(motion_at(self.run.tracks, self.run.tracks_of(agent), self.time).rotations)
+        for link, joint in enumerate(joints_of(self.run.agent_shapes[agent].collider), 1):
+            # Of the rotation from its parent, only the twist about the axis counts. The rest is tilt.
+            turn = (links[joint.parent].inv() * links[link]).as_quat(canonical=True)
+            twist = 2 * np.arctan2(turn[:3] @ joint.axis, turn[3])
+            subject.joints[joint.name] = joint.rest + np.degrees(twist)
 
     def extent(self) -> Floats:
         """Return points that show where the run happens, without the few that lie farthest out."""
@@ -64,23 +84,33 @@ class Replay:
 
     def subject(self, name: str) -> SceneSubj | None:
         """Return the subject of the agent with this id, or None if it is away."""
-        return next((each for each in self._subjects.values() if each.name == name), None)
+        subjects = itertools.chain.from_iterable(self._subjects.values())
+        return next((each for each in subjects if each.name == name), None)
+
+    def pair(self, a: str, b: str) -> tuple[SceneSubj, SceneSubj]:
+        """Return the subjects of two agents that are present. Of carriages, they are the closest two."""
+        groups = self._subjects.values()
+        by_name = {each.name: [each] for group in groups for each in group}
+        by_name |= {group[0].name: group for group in groups}
+        pairs = list(itertools.product(by_name[a], by_name[b]))
+        return min(pairs, key=lambda pair: self.scene.closest(*pair).clearance) if pairs[1:] else pairs[0]
 
     def poses_of(self, subject: SceneSubj, times: Floats) -> tuple[Floats, Floats]:
         """Return a subject's positions and rotations at these times, each brought within its stay."""
-        agent = list(self._subjects)[subject.index]
-        starts, ends = self.run.lifetimes
-        motion = motion_at(self.run.tracks, [agent] * len(times), times.clip(starts[agent], ends[agent]))
+        track = self._tracks[subject.index]
+        start, end = (each[self.run.owners[track]] for each in self.run.lifetimes)
+        motion = motion_at(self.run.tracks, [track] * len(times), times.clip(start, end))
         return motion.positions - self.origin, motion.rotations
 
-    def _added(self, number: int) -> SceneSubj:
-        """Add the subject of the agent with this number to the scene, and return it."""
+    def _added(self, number: int) -> list[SceneSubj]:
+        """Add the subjects of the agent with this number to the scene, and return them."""
         agent = self.run.agents[number]
         agent_shape = self.run.agent_shapes[number]
         paint = np.round(colorsys.hsv_to_rgb(self._hues[agent.id], _SATURATION, _BRIGHTNESS), 2)
         is_painted = agent_shape.has_mesh or not agent.is_static
-        subject = self.scene.add(
-            agent_shape.drawn, static=agent.is_static, name=agent.id, paint=paint if is_painted else None
+        subjects = agent_shape.add_to(
+            self.scene, agent.id, static=agent.is_static, paint=paint if is_painted else None
         )
-        subject.layer, subject.mask = self.run.ignored.layer_and_mask(number)
-        return subject
+        for subject in subjects:
+            subject.layer, subject.mask = self.run.ignored.layer_and_mask(number)
+        return subjects

@@ -93,7 +93,4 @@ class RunPlayer(Player):
 
     def show(self, encounter: Encounter) -> tuple[SceneSubj, SceneSubj]:
         self.seek(moment_to_show(self.run, encounter))
-        first = self.replay.subject(encounter.a)
-        second = self.replay.subject(encounter.b)
-        assert first and second
-        return first, second
+        return self.replay.pair(encounter.a, encounter.b)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from gabarites import Run
+from gabarites.geometry.transforms import rotation_matrix
 from gabarites.runs.readers.sumo import read_types
 
 sumo = pytest.importorskip("sumo", reason="eclipse-sumo is not installed")
@@ -82,6 +83,66 @@ def test_longitude_and_latitude_give_the_same_distances(town):
     run = logged(town, "geo.xml", "--fcd-output.geo --precision.geo 8")
     np.testing.assert_allclose(spans(run), spans(logged(town, "fcd.xml")), atol=0.05)
     assert "longitude and latitude" in run.warnings[0]
+
+
+LONG_TYPES = """<vType id="semi" vClass="trailer" guiShape="truck/semitrailer"/>
+<vType id="drawbar" vClass="trailer"/><vType id="tram" vClass="tram"/>
+<vType id="bendy" vClass="bus" guiShape="bus/flexible" length="18"/>
+<vType id="short" vClass="truck" guiShape="truck/semitrailer"/>
+<vType id="own" length="20"><param key="carriageLength" value="4"/><param key="locomotiveLength" value="5"/>
+</vType><vType id="heir" refId="own" length="15"/><vType id="stiff" vClass="trailer" guiShape="truck"/>"""
+# By type: the length over which SUMO measures its heading, and how far behind its nose each carriage ends.
+CARRIAGES = {
+    "semi": (2.5, [2.5, 16.5]),
+    "drawbar": (9.25, [9.25, 16.5]),
+    "tram": (5.71, [22 / 3 - 1, 44 / 3 - 1, 21]),
+    "bendy": (8.25, [9, 18]),
+    "short": (2.5, [7.1]),
+    "own": (5, [5, 10, 15, 20]),
+    "heir": (5, [5, 10, 15]),
+    "stiff": (16.5, [16.5]),
+}
+
+
+@pytest.mark.parametrize(("step", "within"), [(0.1, 0.06), (1, 0.2)])
+def test_carriages_lie_along_sumos_own_lane(tmp_path, step, within):
+    arc = " ".join(f"{60 + 20 * np.sin(a)},{20 - 20 * np.cos(a)}" for a in np.linspace(0, np.pi / 2, 60))
+    (tmp_path / "n.xml").write_text('<nodes><node id="a" x="0" y="0"/><node id="b" x="80" y="80"/></nodes>')
+    edge = f'<edge id="e" from="a" to="b" speed="7" shape="0,0 {arc} 80,80"/>'
+    (tmp_path / "e.xml").write_text(f"<edges>{edge}</edges>")
+    trips = "".join(
+        f'<trip id="{kind}" type="{kind}" depart="{10 * number}" from="e" to="e"/>'
+        for number, kind in enumerate(CARRIAGES)
+    )
+    (tmp_path / "r.xml").write_text(f"<routes>{LONG_TYPES}{trips}</routes>")
+    program(tmp_path, "netconvert -n n.xml -e e.xml -o net.xml --precision 4")
+    program(tmp_path, f"sumo -n net.xml -r r.xml --step-length {step} --precision 4 --fcd-output fcd.xml")
+    run = Run.load(tmp_path / "fcd.xml", types=tmp_path / "r.xml")
+    shape = parse(tmp_path / "net.xml").find("edge/lane").get("shape")
+    lane = np.array([point.split(",") for point in shape.split()], float)
+    metres = np.linalg.norm(np.diff(lane, axis=0, prepend=lane[:1]), axis=1).cumsum()
+
+    def on_lane(place):
+        return np.array([np.interp(place, metres, lane[:, 0]), np.interp(place, metres, lane[:, 1])])
+
+    checked = set()
+    for moment in parse(tmp_path / "fcd.xml").findall("timestep")[:: round(1 / step)]:
+        for logged in (each for each in moment if 60 < float(each.get("pos")) < 110):
+            kind, place = logged.get("id"), float(logged.get("pos"))
+            chord, tails = CARRIAGES[kind]
+            east, north = on_lane(place) - on_lane(place - chord)
+            heading = np.degrees(np.arctan2(east, north))
+            assert heading == pytest.approx(float(logged.get("angle")), abs=0.1)
+            scene = run.scene_at(float(moment.get("time")))
+            carriages = [each for each in scene.subjects if each.name.split()[0] == kind]
+            assert len(carriages) == len(tails) and not len(scene.check_collisions())
+            for carriage, tail in list(zip(carriages, tails))[len(tails) > 1 :]:
+                x, y = on_lane(place - tail)
+                aside, _, behind = rotation_matrix(carriage.rotation).T @ ((x, 0, -y) - carriage.position)
+                assert abs(aside) < within, (kind, place)
+                assert behind == pytest.approx(-carriage.gabarites_on_load.box.size[2] / 2, abs=0.5)
+            checked.add(kind)
+    assert checked == set(CARRIAGES)
 
 
 def test_every_class_has_sumos_own_size(town, monkeypatch):

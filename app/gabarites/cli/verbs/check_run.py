@@ -66,10 +66,7 @@ def encounter_of_pair(run: RunInfo, arguments: argparse.Namespace) -> tuple[Enco
 def explained(replay: Replay, encounter: Encounter, time: float) -> Explanation:
     """Pose a replay at a time within an encounter, and explain its pair."""
     replay.seek(time)
-    first = replay.subject(encounter.a)
-    second = replay.subject(encounter.b)
-    assert first and second
-    return explain(first, second)
+    return explain(*replay.pair(encounter.a, encounter.b))
 
 
 def collides(encounter: Encounter, exact: bool) -> bool:

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,23 +38,56 @@ _OLDER_CLASSES = {
     "rail_slow": "rail",
     "transport": "truck",
 }
+_MOST_CARRIAGES = 500
 _POSE = ("x", "y", "angle")
 _EXTRAS = ("z", "slope", "speed")
 _MISSED_STEP = 1.5  # of an agent's shortest step: after a longer one it has been away
 _CLOCK_UNITS = (1, 60, 3600, 86400)  # the seconds in a second, a minute, an hour and a day
 
 
+class _Train(NamedTuple):
+    """The lengths by which SUMO draws a vehicle in carriages. One of 0 or less is not set."""
+
+    carriage: float = -1.0
+    locomotive: float = -1.0
+    gap: float = 1.0
+
+
+_TRAIN_KEYS = {"carriageLength": "carriage", "locomotiveLength": "locomotive", "carriageGap": "gap"}
+# SUMO's defaults, by `guiShape` and class, or else by `guiShape` alone.
+_TRAINS = {
+    ("bus/flexible", ""): _Train(8.25, gap=0.0),
+    ("rail", ""): _Train(24.5, 16.4),
+    ("rail", "rail_electric"): _Train(24.5, 19.1),
+    ("rail", "rail_fast"): _Train(24.775, 25.835),
+    ("rail/railcar", ""): _Train(16.85),
+    ("rail/railcar", "tram"): _Train(5.71, 5.71),
+    ("rail/railcar", "rail_urban"): _Train(18.4, 18.4),
+    ("rail/cargo", ""): _Train(13.86),
+    ("truck/semitrailer", ""): _Train(13.5, 2.5, 0.5),
+    ("truck/trailer", ""): _Train(6.75, 9.25, 0.5),
+}
+_CLASS_SHAPES = {
+    "trailer": "truck/trailer",
+    **dict.fromkeys(("tram", "rail_urban", "subway"), "rail/railcar"),
+    **dict.fromkeys(("rail", "rail_electric", "rail_fast"), "rail"),
+}
+
+
 def read_types(paths: Sequence[Path]) -> Types:
     """Return SUMO's own types, and those in some files of routes or additionals."""
-    types = {
-        name: Agent("", name, CLASS_SIZES[kind], vehicle_class=kind) for name, kind in _BUILT_IN_TYPES.items()
-    }
-    waiting = [each for path in paths for each in _vehicle_types(path)]
+    types: Types = {}
+    drawings: dict[str, _Train] = {}  # by type
+    waiting = [(Path(), {"id": name, "vClass": kind}) for name, kind in _BUILT_IN_TYPES.items()]
+    waiting += [each for path in paths for each in _vehicle_types(path)]
     while waiting:  # the files may come in any order, so a type may wait for the one that it refers to
         later = []
         for path, attributes in waiting:
-            if attributes.get("refId", "DEFAULT_VEHTYPE") in types:
-                types[attributes.get("id", "")] = _type_from(path, attributes, types)
+            name, parent = attributes["id"], attributes.get("refId")
+            if parent is None or parent in types:
+                agent = _type_from(path, attributes, types)
+                drawings[name] = _drawing_of(path, attributes, agent, drawings.get(parent or ""))
+                types[name] = agent._replace(carriages=_carriages(path, agent, drawings[name]))
             else:
                 later.append((path, attributes))
         if len(later) == len(waiting):
@@ -69,9 +103,17 @@ def read_types(paths: Sequence[Path]) -> Types:
 
 
 def _vehicle_types(path: Path) -> Iterator[tuple[Path, dict[str, str]]]:
-    """Yield the attributes of each `vType` that a file defines."""
+    """Yield the attributes of each `vType` that a file defines. Its `param`s on carriages then join them."""
     check_readable(path, limits.FILE_BYTES)
-    return ((path, attributes) for tag, attributes in tags_of(path) if tag == "vType" and "id" in attributes)
+    latest: dict[str, str] = {}
+    for tag, attributes in tags_of(path):
+        if tag == "vType" and "id" in attributes:
+            latest = {key: value for key, value in attributes.items() if key not in _TRAIN_KEYS}
+            yield path, latest
+        elif tag == "param" and attributes.get("key") in _TRAIN_KEYS:
+            latest[attributes["key"]] = attributes.get("value", "")
+        elif tag != "param" and not tag.startswith("carFollowing"):  # any other is no child of a vType
+            latest = {}
 
 
 def _type_from(path: Path, attributes: dict[str, str], types: Types) -> Agent:
@@ -86,6 +128,42 @@ def _type_from(path: Path, attributes: dict[str, str], types: Types) -> Agent:
         for side, default in usual._asdict().items()
     ]
     return Agent("", name, Size(*sides), vehicle_class=vehicle_class)
+
+
+def _drawing_of(path: Path, attributes: dict[str, str], agent: Agent, inherited: _Train | None) -> _Train:
+    """Return the lengths of a type's carriages: its own, and else its shape's or those of its `refId`."""
+    given = {
+        field: number_in(attributes[key], f"{path}: the {key} of vType {agent.type!r}", limits.LARGEST_SIZE)
+        for key, field in _TRAIN_KEYS.items()
+        if key in attributes
+    }
+    shape = attributes.get("guiShape", None if inherited else _CLASS_SHAPES.get(agent.vehicle_class))
+    usual = None
+    if shape and "carriage" not in given:
+        usual = _TRAINS.get((shape, agent.vehicle_class), _TRAINS.get((shape, "")))
+    return (usual or inherited or _Train())._replace(**given)
+
+
+def _carriages(path: Path, agent: Agent, train: _Train) -> tuple[tuple[float, float], ...]:
+    """Return how far behind a type's nose each carriage begins and ends, as SUMO shares out its length."""
+    if train.carriage <= 0:
+        return ()
+    length = agent.size.length
+    first = train.locomotive if train.locomotive > 0 else train.carriage
+    gap = max(train.gap, 0.0)
+    count = 1 + int((length - first) / (train.carriage + gap) + 0.5)
+    if count <= 1:
+        return ((0.0, length),)
+    pitch = (length - first) / (count - 1)
+    if first == train.carriage:
+        pitch = length / count
+        first = pitch - gap
+    if count > _MOST_CARRIAGES or pitch <= gap:
+        raise GabaritesError(
+            f"{path}: vType {agent.type!r:.40} would have {count:,} carriages of {pitch - gap:.2g} m;"
+            " check its carriageLength and carriageGap"
+        )
+    return (0.0, first), *((first + k * pitch + gap, first + (k + 1) * pitch) for k in range(count - 1))
 
 
 def read_sumo_xml(path: Path, types: Types, progress: Progress) -> Log:
