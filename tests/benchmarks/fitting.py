@@ -12,7 +12,8 @@ import trimesh
 from benchmarks.timing import seconds
 from gabarites.assets import MODELS
 from gabarites.fitting.error import ErrorGauge
-from gabarites.fitting.search.tournament import ladder
+from gabarites.fitting.recipe import Recipe
+from gabarites.fitting.search.ladder import ladder
 from gabarites.fitting.unit_mesh import unit_mesh
 from gabarites.kernels.types import Floats
 from gabarites.loading.model_loader import ModelLoader
@@ -24,7 +25,9 @@ Mesh = tuple[Floats, np.ndarray]
 
 
 def _fit(enclose: bool, count: int, shapes: str = "capsule") -> Callable[[Mesh], object]:
-    return lambda mesh: list(islice(ladder(unit_mesh(*mesh), enclose, shapes), count))
+    return lambda mesh: list(
+        islice(ladder(unit_mesh(*mesh), Recipe("enclose" if enclose else "snug", shapes)), count)
+    )
 
 
 JOBS: dict[str, Callable[[Mesh], object]] = {

@@ -31,6 +31,19 @@ def test_the_audit_names_the_guilty_piece_and_draws_it(capsys):
     assert Image.open("page.png").size == (1600, 1000)
 
 
+def test_the_audit_and_the_fit_name_the_edge_that_snags(capsys):
+    write_obj(Path("mirrors.obj"), CAR | BODY | {"UBX_mirrors": box((-1, 0.9, 0.5), (1, 1.1, 0.6))})
+    for command in (["audit"], ["fit", "--fit", "own"]):
+        assert main([*command, "mirrors.obj", "better.obj", "--json"]) == 0
+        catching, sliding = map(json.loads, capsys.readouterr().out.splitlines())
+        assert (sliding["snag"], sliding["snag_edge"]) == (0, None)
+        assert catching["snag"] > 0.4 and catching["snag_edge"]["piece"] == "UBX_mirrors"
+        ends = sorted([abs(x), y, z] for x, y, z in catching["snag_edge"]["ends"])
+        assert [*ends[0], *ends[1]] == pytest.approx([1, 0.9, 0.5, 1, 1.1, 0.5])
+        assert main([*command, "mirrors.obj"]) == 0
+        assert "passes, most on an edge of 'UBX_mirrors'" in capsys.readouterr().out
+
+
 def test_a_folder_gives_a_table_and_the_limit_a_status(capsys):
     assert main(["audit", ".", "--limit", "1"]) == 1
     out, err = capsys.readouterr()

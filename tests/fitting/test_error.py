@@ -9,8 +9,9 @@ from fitting.meshes import block, car, outside, points_on, standing, triangle
 from gabarites.fitting.approaches import (
     TRUTH,
 )
-from gabarites.fitting.error import ErrorGauge, fewest_pieces
-from gabarites.fitting.fit import Fitter, fit_gabarites
+from gabarites.fitting.error import ErrorGauge
+from gabarites.fitting.fit import Fitter, fewest_pieces, fit_gabarites
+from gabarites.fitting.recipe import Recipe
 from gabarites.geometry.gabarites import Gabarites
 
 CAR, LENGTH = car(), 4.4
@@ -95,27 +96,29 @@ def test_an_enclosing_fit_never_touches_late(gauge):
     assert (error.stick_out, error.penetration_p95) == (0, 0)
 
 
-@pytest.mark.parametrize(("fit", "most"), [("snug", 16), ("enclose", 8)])
-def test_more_capsules_are_not_worse(gauge, fit, most):
-    fitter = Fitter(*CAR, fit)
-    measured = (gauge.measure(fitter.gabarites(count)) for count in range(1, most + 1))
-    errors = np.array([each.mean + (each.wall + each.kerb + each.post + each.rod) / 20 for each in measured])
-    assert (errors <= 1.03 * np.minimum.accumulate(errors)).all()
+@pytest.mark.parametrize(
+    ("fit", "shapes", "most"),
+    [("snug", "capsule", 16), ("snug", "mixed", 6), ("snug", "hull", 8), ("enclose", "capsule", 8)],
+)
+def test_more_pieces_are_never_worse_by_the_reported_mean(gauge, fit, shapes, most):
+    fitter = Fitter(*CAR, Recipe(fit, shapes))
+    errors = [gauge.measure(fitter.gabarites(count)).mean for count in range(1, most + 1)]
+    assert errors == sorted(errors, reverse=True)
     assert errors[-1] < 0.7 * errors[0]
 
 
 def test_the_fewest_capsules_that_meet_a_tolerance(gauge):
-    gabarites, count, met = fewest_pieces(Fitter(*CAR, "snug"), 0.08, gauge)
+    gabarites, count, met = fewest_pieces(Fitter(*CAR, Recipe("snug")), 0.08, gauge)
     assert met
     assert gauge.measure(gabarites).mean <= 0.08 < gauge.measure(fit_gabarites(*CAR, "snug", count - 1)).mean
     np.testing.assert_array_equal(gabarites.array, fit_gabarites(*CAR, "snug", count).array)
 
 
 def test_a_tolerance_out_of_reach_gives_the_truest_fit(gauge):
-    gabarites, _, met = fewest_pieces(Fitter(*CAR, "snug"), 0.001, gauge)
+    gabarites, _, met = fewest_pieces(Fitter(*CAR, Recipe("snug")), 0.001, gauge)
     assert not met
     assert gauge.measure(gabarites).mean <= gauge.measure(fit_gabarites(*CAR, "snug", 16)).mean
-    assert fewest_pieces(Fitter(*CAR, "classic"), 0.001, gauge)[1:] == (1, False)
+    assert fewest_pieces(Fitter(*CAR, Recipe("classic")), 0.001, gauge)[1:] == (1, False)
 
 
 def test_real_vehicles_are_fitted_more_truly_than_by_their_hulls_and_boxes(shared):

@@ -10,6 +10,7 @@ from fitting.test_fit import AWKWARD
 from gabarites import Box, Capsule, Gabarites, Hull, ModelLoader, Scene
 from gabarites.fitting.error import ErrorGauge
 from gabarites.fitting.fit import SHAPES, fit_gabarites, polished, refitted
+from gabarites.fitting.recipe import Recipe
 from gabarites.fitting.search import ladder as search
 from gabarites.fitting.search.layouts import twins_of
 from gabarites.geometry.gabarites import balls_of
@@ -125,7 +126,7 @@ def test_polishing_mends_spoilt_pieces_and_a_refit_makes_up_for_locked_ones():
     spoilt = [grown(piece, 0.08) for piece in fit_gabarites(*CAR, "snug", 4, "box").pieces]
     assert error(polished(*CAR, [], spoilt)) < 0.4 * error(spoilt)
     body = Box(np.array([0, 0.6, 0]), np.eye(3), np.array([1.7, 0.6, 4.4]))
-    assert error([body, *refitted(*CAR, "mixed", [body], 3)]) < 0.3 * error([body])
+    assert error([body, *refitted(*CAR, Recipe("snug", "mixed"), [body], 3)]) < 0.3 * error([body])
 
 
 def test_mirrors_and_an_aerial_in_the_body_can_be_ignored():
@@ -144,3 +145,48 @@ def test_mirrors_and_an_aerial_in_the_body_can_be_ignored():
 def test_hulls_of_a_flat_mesh_have_a_volume(fit):
     for (vertices,) in fit_gabarites(*AWKWARD["wall"], fit, 2, "hull").hulls:
         assert ConvexHull(vertices).volume > 0.01
+
+
+@pytest.mark.parametrize("shapes", ["box", "mixed"])
+def test_a_box_is_level_or_plainly_turned_about_one_axis(shapes):
+    boxes = fit_gabarites(*CAR, "snug", 6, shapes).boxes
+    tilts = np.degrees(np.arccos([np.sort(np.abs(box.axes).max(axis=1)).clip(0, 1) for box in boxes]))
+    assert (tilts[:, 2] < 1e-3).all()
+    assert ((tilts[:, 0] < 1e-3) | (tilts[:, 0] > 7.9)).all()
+
+
+def test_four_hulls_are_a_body_a_cabin_and_two_axles():
+    hulls = fit_gabarites(*CAR, "snug", 4, "hull").hulls
+    bounds = [np.r_[hull.vertices.min(axis=0)[1:], hull.vertices.max(axis=0)[1:]] for hull in hulls]
+    rear, front, body, cabin = sorted(bounds, key=lambda each: (each[0].round(1), each[1]))
+    np.testing.assert_allclose([body, cabin], [(0.3, -2.2, 0.9, 2.2), (0.9, -1.45, 1.445, 0.65)], atol=0.13)
+    np.testing.assert_allclose(
+        [rear[[0, 1, 3]], front[[0, 1, 3]]], [(0, -1.65, -0.95), (0, 1.05, 1.75)], atol=0.15
+    )
+
+
+@pytest.mark.parametrize("shapes", ["hull", "mixed"])
+def test_an_open_door_is_fitted_on_its_own_side_alone(shapes):
+    vertices, faces = car(block((1.1, 0.6, 0.08), (1.4, 0.6, 0.6)))
+    scene = Scene()
+    scene.add(fit_gabarites(vertices, faces, "snug", 6, shapes))
+    wheels = vertices[:, 0].min()
+    from_the_closed_side = scene.cast_ray((wheels - 5, 0.6, 0.6), (1, 0, 0))
+    at_the_door = scene.cast_ray((wheels + 2.4, 0.6, 5), (0, 0, -1))
+    assert from_the_closed_side.distance == pytest.approx(5.05, abs=0.12)
+    assert at_the_door.distance == pytest.approx(5 - 0.64, abs=0.25)
+
+
+def test_no_mirror_leaves_a_small_odd_part_on_its_own_side():
+    mesh = car(block((0.2, 0.25, 0.2), (0.6, 1.0, 1.9)))
+    fits = (fit_gabarites(*mesh, "enclose", 3, "box", mirror) for mirror in (True, False))
+    assert [None in twins_of(fit.pieces) for fit in fits] == [False, True]
+
+
+@pytest.mark.parametrize("fit", ["enclose", "snug"])
+@pytest.mark.parametrize("most", [8, 15, 64])
+def test_hulls_keep_to_the_vertices_that_are_asked_for(fit, most):
+    egg = trimesh.creation.icosphere(2).apply_scale((1, 0.7, 2))
+    loader = ModelLoader(fit=fit, shapes="hull", pieces=2, hull_vertices=most, up="y", forward="z", units="m")
+    counts = [len(hull.vertices) for hull in loader.load_model_standard(egg).gabarites.hulls]
+    assert 0.6 * most < max(counts) <= most

@@ -8,8 +8,8 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 import stage
-from gabarites import Gabarites, GabaritesError, Scene
-from gabarites.scene.edits import drag_towards, room_around
+from gabarites import Box, Capsule, Gabarites, GabaritesError, Scene
+from gabarites.scene.edits import collider_clearance, drag_towards, room_around
 
 DT = 1 / 60
 RADIUS, WHEELBASE, TRACK, BELLY, HEIGHT = 0.3, 2.8, 1.6, 0.15, 1.4
@@ -239,6 +239,19 @@ def test_the_room_over_beside_and_under_a_car(cars):
     roof, sides, floor = room_around(scene.add(cars[0]))
     assert [roof.gap, sides.gap, floor.gap] == pytest.approx([2 - HEIGHT, 1.5 - 0.9, BELLY], abs=1e-3)
     assert [roof.point[1], sides.point[0], floor.point[1]] == pytest.approx([2, 1.5, 0], abs=1e-6)
+
+
+@pytest.mark.parametrize("has_scenery", [True, False])
+def test_the_colliders_clearance_leaves_its_axles_out(cars, has_scenery):
+    axles = [Capsule(np.array([-0.6, y, z]), np.array([0.6, y, z]), RADIUS) for _, y, z in HUBS[:2]]
+    box = Box(np.array([0, 0.6, 0]), np.eye(3), np.array([1.3, 0.8, 4]))
+    sump = Capsule(np.array([0, 0.4, -1]), np.array([0, 0.4, 1]), 0.35)
+    scene = scene_in(strip((-30, 0), (30, 0))) if has_scenery else Scene(ground=True)
+    for body, gap in (([box], 0.2), ([box, sump], 0.05)):
+        car = scene.add(cars[0].with_pieces([*body, *axles]))
+        assert collider_clearance(car) == pytest.approx(gap, abs=1e-3)
+        assert room_around(car).floor.gap == pytest.approx(BELLY, abs=1e-3)
+    assert collider_clearance(scene.add(cars[0])) == 0  # one enclosing capsule reaches under the floor
 
 
 @pytest.mark.parametrize("how", ["set_poses", "position"])

@@ -31,6 +31,8 @@ _LOAD_FLAGS = (
     "collider",
     "chassis",
     "joint",
+    "mirror",
+    "hull_vertices",
 )
 
 _SHORTEST_SIDE = 16  # pixels
@@ -60,6 +62,17 @@ def _add_load_flags(parser: argparse.ArgumentParser) -> None:
         type=_whole_number(1, 16),
         metavar="N",
         help="1 to 16 (default: 1)",
+    )
+    add(
+        "--mirror",
+        action=argparse.BooleanOptionalAction,
+        help="mirror the pieces of a symmetric model (default: yes)",
+    )
+    add(
+        "--hull-vertices",
+        type=_whole_number(8, 255),
+        metavar="N",
+        help="the most in a fitted hull, 8 to 255 (default: 32)",
     )
     add("--up", metavar="AXIS", help="the file's up axis, such as z or -y (default: from the shape)")
     add("--forward", metavar="AXIS", help="the axis that the vehicle faces (default: from the shape)")
@@ -268,7 +281,7 @@ def _add_export_flags(parser: argparse.ArgumentParser) -> None:
     _add_force(parser)
     _add_json(parser)
     parser.epilog = (
-        "The fit is --fit snug --shapes mixed --pieces 8, unless flags or the model's settings differ."
+        "The fit is --fit snug --shapes hull --pieces 6, unless flags or the model's settings differ."
     )
 
 

@@ -1,7 +1,6 @@
 """Keeps fits on disk, named by the mesh, the options and the code. Any failure here is only a miss."""
 
 import contextlib
-import copy
 import hashlib
 import json
 from functools import cache
@@ -39,12 +38,6 @@ class FitCache:
         digest.update(mesh.faces.tobytes())
         self._name = f"{digest.hexdigest()[:40]}-{fit}"
         self._folder = cache_folder() / "fits"
-
-    def variant(self, name: str) -> "FitCache":
-        """Return a cache for another kind of fit of the same mesh."""
-        other = copy.copy(self)
-        other._name = f"{self._name}-{name}"  # noqa: SLF001 (its own class)
-        return other
 
     def load(self, count: int) -> list[Piece] | None:
         """Return the stored fit of this many pieces, or None if it is missing or damaged."""

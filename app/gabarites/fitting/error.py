@@ -1,5 +1,6 @@
 """Measures contact error: how far the first touch of two colliders lies from that of their meshes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,12 +18,10 @@ from gabarites.fitting.approaches import (
     surface_points,
 )
 from gabarites.fitting.first_touch import first_touches
-from gabarites.fitting.fit import MOST_PIECES, Fitter
 from gabarites.fitting.piece_table import PieceTable, furthest_outside, table_of
 from gabarites.fitting.unit_mesh import unit_mesh
-from gabarites.geometry.checks import not_negative
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.pieces import Box, Hull
+from gabarites.geometry.pieces import Box, Hull, Piece
 from gabarites.kernels.types import Floats
 
 # The mesh is seen at this many attitudes on the ground, and this many turned freely.
@@ -75,7 +74,11 @@ class ErrorGauge:
         views = Views(mesh.vertices, mesh.faces, rotations, _HEADINGS, _PIXELS)
         self.approaches = views.copies(random, _COPY_APPROACHES)
         self._obstacles = [views.obstacles(random, kind, _OBSTACLE_APPROACHES) for kind in OBSTACLES]
-        self._points = np.vstack([mesh.vertices, surface_points(mesh.vertices, mesh.faces, _POINT_SPACING)])
+
+    def mean(self, pieces: Sequence[Piece]) -> float:
+        """Return only the mean error of some pieces, which are given in the mesh's frame."""
+        touches = first_touches(table_of(self._mesh.to_units(pieces)), self.approaches)
+        return self._mesh.length * float(np.abs(touches - self.approaches.rows[:, TRUTH]).mean())
 
     def measure(self, gabarites: Gabarites) -> ContactError:
         """Return the contact error of gabarites that are given in the mesh's frame."""
@@ -98,6 +101,12 @@ class ErrorGauge:
         hull = Hull(points[ConvexHull(points, qhull_options="QJ").vertices])
         return self._error(table_of([hull]), None)
 
+    @cached_property
+    def _points(self) -> Floats:
+        """Return the points of the mesh that are tried for sticking out."""
+        vertices = self._mesh.vertices
+        return np.vstack([vertices, surface_points(vertices, self._mesh.faces, _POINT_SPACING)])
+
     def _error(self, table: PieceTable, stick_out: float | None) -> ContactError:
         """Return the contact error of some pieces. `stick_out` is None if they are known to hold the mesh."""
         # Pieces that hold the mesh cannot touch late: that would only be the grain of the depth maps.
@@ -115,23 +124,6 @@ class ErrorGauge:
         for errors in obstacles:
             figures.append(np.abs(errors).clip(0, WORST).sum() / max(len(errors), 1))
         return ContactError(*(self._mesh.length * float(figure) for figure in figures))
-
-
-def fewest_pieces(fitter: Fitter, tolerance_metres: float, gauge: ErrorGauge) -> tuple[Gabarites, int, bool]:
-    """Return the fit with the fewest pieces whose mean error is within the tolerance, or else the truest.
-
-    Also return the count that was asked of the fit, and whether the tolerance was met.
-    """
-    tolerance = float(not_negative("the tolerance", tolerance_metres))
-    tried = []
-    for count in range(1, MOST_PIECES + 1):
-        gabarites = fitter.gabarites(count)
-        error = gauge.measure(gabarites).mean
-        if error <= tolerance:
-            return gabarites, count, True
-        tried.append((error, count, gabarites))
-    _, count, gabarites = min(tried)
-    return gabarites, count, False
 
 
 def fault_of(own: ContactError, box: ContactError, hull: ContactError, length: float) -> str | None:

@@ -290,3 +290,35 @@ def find_touches(
                 if best == floor or _reach_of_pair(placed, i, j, normal) > best * normal[0]:
                     best = _mpr_touch(placed, i, j, rows[index, BLUR], best, touches[row : row + 1])
         touches[row, TOUCH_X] = best
+
+
+@kernel(KernelGroup.FIT)
+def find_head_on_touches(
+    table: PieceTable, approaches: Approaches, steepness: float, placed: PlacedPieces, touches: Floats2
+) -> None:
+    """Fill a row of `touches` for each approach, with the first head-on touch of a copy that starts at TRUTH.
+
+    A touch is head-on if its normal has over `steepness` times as much X as Z. Pairs that only graze, or
+    that overlap from the start, pass through each other. The last row of `touches` is scratch space.
+    """
+    rotations, attitudes, rows = approaches
+    count = len(table.radii)
+    bounds = placed.bounds
+    trial = touches[len(rows) :]
+    for row in range(len(rows)):
+        shift = 0.0, rows[row, Y_RANGE] + _OFF_LINE[0], rows[row, Z_RANGE] + _OFF_LINE[1]
+        for piece in range(count):
+            _place(table, piece, rotations[attitudes[row, 0]], 1.0, (0.0, 0.0, 0.0), placed, piece)
+            _place(table, piece, rotations[attitudes[row, 1]], -1.0, shift, placed, count + piece)
+        touches[row, TOUCH_X] = rows[row, LEAST]
+        for i in range(count):
+            for j in range(count, 2 * count):
+                aside = greater(_sideways_gap(bounds, i, j, _Y_RANGE), _sideways_gap(bounds, i, j, _Z_RANGE))
+                if aside > -_TOUCHING:
+                    continue
+                x = _mpr_touch(placed, i, j, rows[row, BLUR], touches[row, TOUCH_X], trial)
+                is_head_on = trial[0, TOUCH_NORMAL] > steepness * abs(trial[0, TOUCH_NORMAL + 2])
+                if touches[row, TOUCH_X] < x < rows[row, TRUTH] and is_head_on:
+                    for column in range(TOUCH_COLUMNS):
+                        touches[row, column] = trial[0, column]
+                    touches[row, TOUCH_X] = x

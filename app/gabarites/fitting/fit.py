@@ -8,10 +8,13 @@ from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError
 from gabarites.fitting.cache import FitCache
-from gabarites.fitting.search.clearance import FEWEST_TO_KEEP_CLEAR, scrapes
-from gabarites.fitting.search.tournament import RECOMMENDED_COUNT, Search, ladder
+from gabarites.fitting.error import ErrorGauge
+from gabarites.fitting.recipe import HULL_VERTICES, Recipe
+from gabarites.fitting.search.ladder import ladder
+from gabarites.fitting.search.tournament import Search
 from gabarites.fitting.single_capsule import classic_capsule
 from gabarites.fitting.unit_mesh import unit_mesh
+from gabarites.geometry.checks import not_negative
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Hull, Piece
 from gabarites.kernels.types import Floats
@@ -29,73 +32,75 @@ def checked_count(count: object, name: str = "pieces") -> int:
 
 
 def fit_gabarites(
-    vertices: Floats, faces: ArrayLike, fit: str, count: int, shapes: str = "capsule"
+    vertices: Floats,
+    faces: ArrayLike,
+    fit: str,
+    count: int,
+    shapes: str = "capsule",
+    mirror: bool = True,
+    hull_vertices: int = HULL_VERTICES,
 ) -> Gabarites:
     """Fit at most `count` pieces: fewer where more would not help, and one capsule for `classic`."""
-    return Fitter(vertices, faces, fit, shapes).gabarites(count)
+    return Fitter(vertices, faces, Recipe(fit, shapes, mirror, hull_vertices)).gabarites(count)
 
 
 def refitted(
-    vertices: Floats, faces: ArrayLike, shapes: str, locked: Sequence[Piece], count: int
+    vertices: Floats, faces: ArrayLike, recipe: Recipe, locked: Sequence[Piece], count: int
 ) -> list[Piece]:
     """Return at most `count` snug pieces that make up for what the locked pieces leave out."""
     mesh = unit_mesh(vertices, faces)
-    rungs = ladder(
-        mesh, enclose=False, shapes=shapes, locked=mesh.to_units(locked), clear_from=FEWEST_TO_KEEP_CLEAR
-    )
+    rungs = ladder(mesh, recipe._replace(fit="snug"), mesh.to_units(locked))
     return list(mesh.to_metres(next(islice(rungs, count - 1, None))).pieces)
 
 
 def polished(
-    vertices: Floats, faces: ArrayLike, locked: Sequence[Piece], pieces: Sequence[Piece]
+    vertices: Floats, faces: ArrayLike, locked: Sequence[Piece], pieces: Sequence[Piece], mirror: bool = True
 ) -> list[Piece]:
     """Return the pieces in their order, moved to the nearest snug fit. The locked ones stay as they are."""
     mesh = unit_mesh(vertices, faces)
     shapes = "hull" if any(isinstance(piece, Hull) for piece in pieces) else "mixed"
-    search = Search(mesh, enclose=False, shapes=shapes, locked=mesh.to_units(locked))
+    search = Search(mesh, Recipe("snug", shapes, mirror), mesh.to_units(locked))
     return list(mesh.to_metres(search.polished(mesh.to_units(pieces))).pieces)
 
 
 class Fitter:
     """Fits one mesh with any count of pieces. Each count builds on the smaller ones, which are then free."""
 
-    def __init__(self, vertices: Floats, faces: ArrayLike, fit: str, shapes: str = "capsule") -> None:
-        if fit not in FITS:
-            raise GabaritesError(f"fit must be one of {', '.join(FITS)}, not {fit!r}")
-        self._fit = fit
-        self._shapes = shapes
+    def __init__(self, vertices: Floats, faces: ArrayLike, recipe: Recipe) -> None:
+        if recipe.fit not in FITS:
+            raise GabaritesError(f"fit must be one of {', '.join(FITS)}, not {recipe.fit!r}")
+        self._fit = recipe.fit
         self._mesh = unit_mesh(vertices, faces)
-        self._cache = FitCache(self._mesh, f"{fit}-{shapes}")
-        self._ladder = ladder(self._mesh, fit == "enclose", shapes)
+        self._cache = FitCache(self._mesh, "-".join(map(str, recipe)))
+        self._ladder = ladder(self._mesh, recipe)
         self._rungs: list[list[Piece]] = []
-        self._lifted_cache = self._cache.variant("lifted")
 
     def gabarites(self, count: int) -> Gabarites:
         """Return the fit of at most this many pieces, from the cache if it is there."""
         count = checked_count(count)
         if self._fit == "classic":
             return self._mesh.to_metres([classic_capsule(self._mesh.size)])
-        if self._fit == "snug" and FEWEST_TO_KEEP_CLEAR <= count < RECOMMENDED_COUNT:
-            return self._mesh.to_metres(self._clear_of_the_ground(count))
-        return self._mesh.to_metres(self._rung(count))
-
-    def _rung(self, count: int) -> list[Piece]:
-        """Return the ladder's pieces for this count."""
         cached = self._cache.load(count)
         if cached is not None:
-            return cached
+            return self._mesh.to_metres(cached)
         while len(self._rungs) < count:
             self._rungs.append(next(self._ladder))
             self._cache.save(len(self._rungs), self._rungs[-1])
-        return self._rungs[count - 1]
+        return self._mesh.to_metres(self._rungs[count - 1])
 
-    def _clear_of_the_ground(self, count: int) -> list[Piece]:
-        """Return the ladder's pieces, lifted if they come near the ground away from the feet."""
-        pieces = self._lifted_cache.load(count)
-        if pieces is None:
-            pieces = self._rung(count)
-            if scrapes(self._mesh, pieces):
-                rungs = [self._rung(count - 2), self._rung(count - 1), pieces]
-                pieces = Search(self._mesh, enclose=False, shapes=self._shapes).lifted(rungs, count)
-            self._lifted_cache.save(count, pieces)
-        return pieces
+
+def fewest_pieces(fitter: Fitter, tolerance_metres: float, gauge: ErrorGauge) -> tuple[Gabarites, int, bool]:
+    """Return the fit with the fewest pieces whose mean error is within the tolerance, or else the truest.
+
+    Also return the count that was asked of the fit, and whether the tolerance was met.
+    """
+    tolerance = float(not_negative("the tolerance", tolerance_metres))
+    tried = []
+    for count in range(1, MOST_PIECES + 1):
+        gabarites = fitter.gabarites(count)
+        error = gauge.mean(gabarites.pieces)
+        if error <= tolerance:
+            return gabarites, count, True
+        tried.append((error, count, gabarites))
+    _, count, gabarites = min(tried)
+    return gabarites, count, False

@@ -57,6 +57,8 @@ class ModelLoader:
     lists those to keep although they look like a ground plane or a game's collision shapes. `only` lists
     the parts to load as if the file held nothing else. `align=False` keeps the given axes exactly.
 
+    `mirror=False` fits with no mirror plane, and `hull_vertices` is the most that a fitted hull may have.
+
     `fit="own"` takes the collider that the file brings, and `collider` names another file to take it from.
 
     `chassis` fits the body without its wheels. `wheels` replaces the wheels that are found: each is a dict of
@@ -90,6 +92,8 @@ class ModelLoader:
         wheels: Sequence[Mapping[str, Any]] | None = None,
         links: Sequence[Mapping[str, Any]] | None = None,
         joint: Mapping[str, float] | Sequence[str] | None = None,
+        mirror: bool | None = None,
+        hull_vertices: int | None = None,
     ) -> None:
         self._options = LoadOptions.of(
             fit=fit,
@@ -110,6 +114,8 @@ class ModelLoader:
             wheels=wheels,
             links=links,
             joint=joint,
+            mirror=mirror,
+            hull_vertices=hull_vertices,
         )
         self._context = _Context()
 
@@ -185,6 +191,11 @@ class ModelLoader:
         gabarites = standing.gabarites_of(pieces) if pieces else self._fitted(mesh, options)
         if options.chassis and not pieces:  # its box still holds the wheels
             gabarites = standing.gabarites_of(gabarites.pieces)
+        if options.hull_vertices and any(
+            len(hull.vertices) > options.hull_vertices for hull in gabarites.hulls
+        ):
+            text = f"its hulls were not fitted, so they keep over {options.hull_vertices} vertices"
+            warnings += about(source.path.name, [text])
         return Model(
             path=absolute(source.path),
             name=source.path.stem,
@@ -210,6 +221,8 @@ class ModelLoader:
             fit=options.fit,
             pieces=options.pieces,
             shapes=options.shapes or "capsule",
+            mirror=options.recipe.mirror,
+            hull_vertices=options.recipe.hull_vertices,
         )
 
     def _fitted_links(self, linkage: Linkage, options: LoadOptions) -> tuple[list[Piece], list[int]]:
@@ -239,18 +252,28 @@ class ModelLoader:
         pieces: int | None = None,
         shapes: str | None = None,
         capsules: int | None = None,
+        mirror: bool | None = None,
+        hull_vertices: int | None = None,
     ) -> Gabarites:
         """Fit pieces to the draw jobs that are `fitted`. The keywords overrule the loader's own."""
-        asked = LoadOptions.of(fit=fit, pieces=pieces, shapes=shapes, capsules=capsules)
+        asked = LoadOptions.of(
+            fit=fit,
+            pieces=pieces,
+            shapes=shapes,
+            capsules=capsules,
+            mirror=mirror,
+            hull_vertices=hull_vertices,
+        )
         options = asked.over(self._options).filled()
-        assert options.fit and options.pieces
+        assert options.pieces
         if options.fit == OWN:
             raise GabaritesError("draw jobs bring no collider of their own; give another fit")
         jobs = list(draw_jobs) if isinstance(draw_jobs, Iterable) else [draw_jobs]
         if not all(isinstance(job, DrawJob) for job in jobs):
             raise GabaritesError("draw_jobs must be a list of draw jobs, such as model.draw_jobs")
         vertices, faces = joined(job for job in jobs if job.fitted)
-        return fit_gabarites(vertices, faces, options.fit, options.pieces, options.shapes or "capsule")
+        fit, shapes, mirror, hull_vertices = options.recipe
+        return fit_gabarites(vertices, faces, fit, options.pieces, shapes, mirror, hull_vertices)
 
     def settings_for(self, source: SourceFile) -> tuple[Settings, Pins | None]:
         """Return the settings that a file loads with, and any pins that stand in for guesses."""

@@ -18,6 +18,7 @@ from gabarites.vehicle.wheels import Wheel
 _STORED_DIGITS = 6  # after the point, in metres
 _ROUND_A_WHEEL = 1.1  # of its radius
 _LARGEST_WHEEL_PIECE = 3.0  # radii across
+_NEAR_A_HUB = 2.0  # radii
 
 
 class MovingParts(NamedTuple):
@@ -84,6 +85,14 @@ def jobs_to_fit(mesh: DrawnMesh, is_chassis: bool | None) -> tuple[DrawJob, ...]
         is_away &= np.hypot(*(points - wheel.center)[:, 1:].T) > _ROUND_A_WHEEL * wheel.radius
     belly = points[is_away, 1].min() if is_away.any() else -np.inf
     return tuple(replace(job, vertices=np.maximum(job.vertices, (-np.inf, belly, -np.inf))) for job in jobs)
+
+
+def is_at_an_axle(piece: Piece, wheels: Sequence[Wheel]) -> bool:
+    """Return whether a piece stands for a wheel or a whole axle: from the side, it keeps near a hub."""
+    corners, radius = core_of(piece)
+    return any(
+        np.abs(corners - wheel.center)[:, 1:].max() + radius < _NEAR_A_HUB * wheel.radius for wheel in wheels
+    )
 
 
 def is_in_a_wheel(piece: Piece, wheels: Sequence[Wheel]) -> bool:

@@ -6,7 +6,7 @@ import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from numbers import Real
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError
 from gabarites.fitting.fit import FITS, SHAPES, checked_count
+from gabarites.fitting.recipe import HULL_VERTICES, HULL_VERTICES_RANGE, Recipe
 from gabarites.formats.reading import absolute
 from gabarites.kernels.types import Floats
 from gabarites.loading.link_options import JointValues, StoredLink, checked_links, checked_values
@@ -71,6 +72,8 @@ class LoadOptions:
     wheels: tuple[StoredWheel, ...] | None = None
     links: tuple[StoredLink, ...] | None = None
     joint: JointValues | None = None
+    mirror: bool | None = None
+    hull_vertices: int | None = None
 
     @classmethod
     def of(cls, *, pieces: Any = None, capsules: Any = None, **others: Any) -> LoadOptions:
@@ -100,6 +103,14 @@ class LoadOptions:
     @property
     def _asks_for_a_search(self) -> bool:
         return (self.pieces or 1) > 1 or self.shapes not in (None, "capsule")
+
+    @property
+    def recipe(self) -> Recipe:
+        """The kind of fit that these options ask for, with defaults for those that are not given."""
+        shapes = self.shapes or "capsule"
+        return Recipe(
+            self.fit or "enclose", shapes, self.mirror is not False, self.hull_vertices or HULL_VERTICES
+        )
 
     def given(self) -> dict[str, Any]:
         """Return the options that are not None, by name."""
@@ -153,11 +164,14 @@ class LoadOptions:
             joint=self.joint or None,
             chassis=self.chassis or None,
             align=False if self.align is False else None,
+            mirror=False if self.mirror is False else None,
+            hull_vertices=None if self.hull_vertices == HULL_VERTICES else self.hull_vertices,
         )
 
     def stands_like(self, other: LoadOptions) -> bool:
         """Return whether both give the same standing mesh, whatever their fit, wheels and joints."""
-        names = "fit", "pieces", "shapes", "collider", "chassis", "wheels", "links", "joint"
+        of_the_fit = "fit", "pieces", "shapes", "collider", "chassis", "mirror", "hull_vertices"
+        names = *of_the_fit, "wheels", "links", "joint"
         return replace(self, **{name: getattr(other, name) for name in names}) == other
 
     def fits_like(self, other: LoadOptions) -> bool:
@@ -172,17 +186,17 @@ class LoadOptions:
         parts = set(self.exclude or ()), set(self.keep or ()), set(self.only or ()), self._link_parts
         if self.fit == OWN:  # it is the same whichever parts are fitted
             return self.fit, self.collider, self.chassis, set(self.only or ())
-        return self.fit, self.pieces, self.shapes, self.ignore_thin, self.chassis, parts
+        return self.recipe, self.pieces, self.ignore_thin, self.chassis, parts
 
 
 OPTION_NAMES = tuple(field.name for field in fields(LoadOptions))
 OPTION_KEYS = (*OPTION_NAMES, "capsules")
-RECOMMENDED = "--fit snug --shapes mixed --pieces 8"
+RECOMMENDED = "--fit snug --shapes hull --pieces 6"
 
 
 def recommended(options: LoadOptions) -> LoadOptions:
     """Return the options with their fit replaced by the recommended one."""
-    return replace(options, fit="snug", shapes="mixed", pieces=8)
+    return replace(options, fit="snug", shapes="hull", pieces=6)
 
 
 def axis_vector(name: str) -> Floats:
@@ -206,6 +220,13 @@ def _checked(name: str, value: Any) -> Any:
     """Return an option's value in its normal form, or raise an error that says what it may be."""
     if name == "pieces":
         return checked_count(value)
+    if name == "hull_vertices":
+        least, most = HULL_VERTICES_RANGE
+        if not isinstance(value, Integral) or not least <= int(value) <= most:
+            raise GabaritesError(
+                f"hull_vertices must be a whole number from {least} to {most}, not {value!r}"
+            )
+        return int(value)
     if name == "wheels":
         return _checked_wheels(value)
     if name == "links":
@@ -216,7 +237,7 @@ def _checked(name: str, value: Any) -> Any:
         if not isinstance(value, str | os.PathLike) or not str(value).strip() or "\0" in str(value):
             raise GabaritesError(f"collider must name a file, not {value!r}")
         return absolute(Path(value))
-    if name in ("ignore_thin", "align", "chassis"):
+    if name in ("ignore_thin", "align", "chassis", "mirror"):
         if not isinstance(value, bool):
             raise GabaritesError(f"{name} must be true or false, not {value!r}")
         return value

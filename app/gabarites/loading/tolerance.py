@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from gabarites.fitting.error import ErrorGauge, fewest_pieces
-from gabarites.fitting.fit import MOST_PIECES, Fitter
+from gabarites.fitting.error import ErrorGauge
+from gabarites.fitting.fit import MOST_PIECES, Fitter, fewest_pieces
 from gabarites.loading.model import Model
 from gabarites.loading.options import OWN, recommended
 from gabarites.loading.warnings import about
@@ -17,7 +17,7 @@ def within_tolerance(model: Model, centimetres: float, gauge: ErrorGauge | None 
     vertices, faces = model.fitted_triangles
     options = recommended(model.options) if model.options.fit in (OWN, "classic") else model.options
     fit = str(options.fit)
-    fitter = Fitter(vertices, faces, fit, options.shapes or "capsule")
+    fitter = Fitter(vertices, faces, options.recipe)
     gabarites, count, met = fewest_pieces(fitter, centimetres / 100, gauge or ErrorGauge(vertices, faces))
     warnings = []
     if model.is_edited:

@@ -9,7 +9,7 @@ from gabarites.geometry.pieces import Box, Capsule, core_of
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import piece_colour
 from gabarites.overlays.picture import AT_ORIGIN
-from gabarites.overlays.sketch import AXIS_COLOURS, PINK, WHITE, YELLOW, Colour, Label, Sketch
+from gabarites.overlays.sketch import AXIS_COLOURS, COLLIDING, PINK, WHITE, YELLOW, Colour, Label, Sketch
 from gabarites.overlays.volumes import volume_of
 
 _MOST_NUMBERED = 24  # pieces; more numbers would hide the model
@@ -77,6 +77,13 @@ def sketch_capsule_figures(sketch: Sketch, capsule: Capsule, view_axes: Floats) 
     sketch.add_span(np.array([start, rim]), YELLOW, 2)
     sketch.add_dots(rim, YELLOW, 6)
     sketch.labels.append(Label(rim, f"radius {radius:.2f} m", YELLOW, lift=0.9))
+
+
+def sketch_snag(sketch: Sketch, edge: Floats | None) -> None:
+    """Mark the edge on which a collider catches, if it has one."""
+    if edge is not None:
+        sketch.add_span(edge, COLLIDING, 5)
+        sketch.labels.append(Label(edge[edge[:, 1].argmax()], "snags", COLLIDING, lift=1.2))
 
 
 def sketch_pivot(sketch: Sketch, pivot: Floats, is_labelled: bool) -> None:

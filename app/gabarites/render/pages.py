@@ -11,7 +11,7 @@ from gabarites.formats.material import colour_of
 from gabarites.geometry.pieces import corners_of
 from gabarites.loading.model import Scenery, fit_in_words, piece_colour
 from gabarites.overlays.lettering import font_of, levels
-from gabarites.overlays.model import sketch_numbers, sketch_pieces
+from gabarites.overlays.model import sketch_numbers, sketch_pieces, sketch_snag
 from gabarites.overlays.pair import PAIR_COLOURS, sketch_pair
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.overlays.section import draw_section, plan_of, section_of
@@ -21,7 +21,7 @@ from gabarites.render.camera import VIEWS, Camera, Rect
 from gabarites.render.framing import FRONT_QUARTER, corners_round, extreme_points, frame_gap
 from gabarites.render.offscreen import still_of
 from gabarites.render.renderer import Renderer
-from gabarites.scene.audit import Audit, scene_of
+from gabarites.scene.audit import Audit, scene_of, snag_sentence
 from gabarites.scene.verdicts import Explanation, distance_text, explain
 from gabarites.workbench.pictures import plain_picture
 from gabarites.workbench.places.cutting import cut_to_show
@@ -40,12 +40,13 @@ _RIGHT = Rect(812, 160, 756, 680)
 _CAPTION_LETTERS = 62  # to a line
 _CAPTION_LINES = 3
 _LINE = 32  # pixels
-# The sizes of the lettering, and the baselines of the two lines above the views.
+# The sizes of the lettering, and the baselines of the lines above the views.
 _TITLE_SIZE = 40
 _VERDICT_SIZE = 28
 _TEXT_SIZE = 24
 _TITLE_Y = 70
-_VERDICT_Y = 120
+_VERDICT_Y = 110
+_SNAG_Y = 144
 _LEGEND_Y = 974  # the baseline of the legend, below the longest caption
 _LEGEND_GAP = 16
 _MOST_IN_LEGEND = 4
@@ -138,6 +139,7 @@ def audit_page(renderer: Renderer, audit: Audit) -> Image.Image:
         page.paste(image, (int(rect.x), int(rect.y)))
         for row, line in enumerate(textwrap.wrap(sentence, _CAPTION_LETTERS, max_lines=_CAPTION_LINES)):
             write(canvas, rect.x, rect.y + rect.height + _LINE * (row + 1.2), line, _TEXT_SIZE, INK)
+    write(canvas, MARGIN, _SNAG_Y, snag_sentence(audit.model, audit.snag), _TEXT_SIZE, INK)
     _write_legend(canvas, audit)
     return page
 
@@ -177,6 +179,7 @@ def _stick_out(renderer: Renderer, audit: Audit, rect: Rect) -> Image.Image:
     picture = Picture([lone_batch(audit.model)])
     sketch_pieces(picture.sketch, gabarites)
     sketch_numbers(picture.sketch, gabarites)
+    sketch_snag(picture.sketch, audit.snag.edge)
     camera = Camera(*FRONT_QUARTER, rect=rect)
     if audit.sticks_out:
         point = faults.stick_out_point

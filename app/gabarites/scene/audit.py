@@ -2,13 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gabarites.errors import plain
 from gabarites.fitting.error import ContactError, ErrorGauge
 from gabarites.fitting.faults import EarlyStop, Faults, faults_of
+from gabarites.fitting.snags import Snag, snag_of
 from gabarites.formats.mesh import IgnoredShape
 from gabarites.geometry.mesh.sampling import sample_surface
 from gabarites.geometry.transforms import rotation_matrix
@@ -44,6 +45,7 @@ class Audit:
     recommended: ContactError
     faults: Faults
     worst: WorstGap | None
+    snag: Snag
     links: tuple["Audit", ...] = ()
 
     @property
@@ -113,7 +115,24 @@ def _audit(model: Model, best: Model) -> Audit:
     gauge = ErrorGauge(vertices, faces)
     faults = faults_of(vertices, faces, gauge.approaches, model.gabarites)
     errors = gauge.measure(model.gabarites), gauge.measure(best.gabarites)
-    return Audit(model, *errors, faults, worst_gap(model, faults))
+    return Audit(model, *errors, faults, worst_gap(model, faults), snag_of(model.gabarites))
+
+
+def snag_sentence(model: Model, snag: Snag) -> str:
+    """Return a sentence on how often a model's collider catches on its copy, and on which edge."""
+    if snag.piece is None or snag.edge is None:
+        return "Door to door, it slides past its copy with no snag."
+    place = _place_in_words(model, snag.edge.mean(axis=0))
+    name = model.piece_names[snag.piece]
+    return f"It snags in {snag.percent} of door-to-door passes, most on an edge of {name!r} {place}."
+
+
+def snag_as_json(model: Model, snag: Snag) -> dict[str, Any]:
+    """Return the keys that report a snag. The edge's ends are in the coordinates of the model's file."""
+    if snag.piece is None or snag.edge is None:
+        return {"snag": snag.share, "snag_edge": None}
+    ends = model.stance.to_file(snag.edge).tolist()
+    return {"snag": snag.share, "snag_edge": {"piece": model.piece_names[snag.piece], "ends": ends}}
 
 
 def ignored_shapes(model: Model) -> tuple[IgnoredShape, ...]:

@@ -93,6 +93,11 @@ def room_around_row(scene: Scene, row: int, within: float) -> floors.RoomAround:
     return floors.room_around(state_of(scene).store, row, within)
 
 
+def collider_clearance(subject: SceneSubj) -> float:
+    """Return the gap from the floor to a subject's collider, less the pieces at its wheels."""
+    return floors.collider_clearance(state_of(subject.scene).store, subject.index)
+
+
 def steering_angles(scene: Scene) -> Floats:
     """Return how far each subject steers to the left, in radians, or NaN if it is not driven."""
     store = state_of(scene).store

@@ -51,7 +51,7 @@ def test_a_drive_up_the_ramp_comes_to_rest_and_is_one_undo():
 def test_a_low_car_leaves_marks_at_the_ends_of_the_ramp(name, scrapes):
     bench, _ = in_the_car_park(name)
     hold(bench, 5.7)
-    _, sides, floor = bench.clearances.least
+    _, sides, floor, _ = bench.clearances.least
     assert (floor == 0, bool(bench.clearances.scrapes)) == (scrapes, scrapes)
     assert sides > 1 and bench.clearances.now.floor.gap > 0.05
     for _, y, z in bench.clearances.scrapes:

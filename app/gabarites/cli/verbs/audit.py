@@ -18,7 +18,14 @@ from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.sidecar import inputs_of
 from gabarites.render.image_files import image_format, save_images, unless_a_picture
-from gabarites.scene.audit import Audit, audit_of, ignored_sentences, ignored_shapes
+from gabarites.scene.audit import (
+    Audit,
+    audit_of,
+    ignored_sentences,
+    ignored_shapes,
+    snag_as_json,
+    snag_sentence,
+)
 
 _OVER_THE_LIMIT = 1  # an exit status
 
@@ -30,6 +37,7 @@ class _Row(NamedTuple):
     recommended: float
     gap: float
     stick_out: float
+    snag: str  # in percent
     path: Path
     piece: str | None
     ignored: list[str]
@@ -94,7 +102,8 @@ def _row(path: Path, audit: Audit) -> _Row:
     gap = audit.worst.gap if audit.worst else 0.0
     metres = audit.own.mean, audit.recommended.mean, gap, audit.faults.stick_out
     mean, recommended, gap, stick_out = (100 * each for each in metres)
-    return _Row(mean, recommended, gap, stick_out, path, audit.worst_piece, ignored_sentences(audit.model))
+    ignored = ignored_sentences(audit.model)
+    return _Row(mean, recommended, gap, stick_out, audit.snag.percent, path, audit.worst_piece, ignored)
 
 
 def _answer(path: Path, audit: Audit, limit: float | None) -> dict[str, Any]:
@@ -115,6 +124,7 @@ def _answer(path: Path, audit: Audit, limit: float | None) -> dict[str, Any]:
             "point": model.stance.to_file(audit.faults.stick_out_point).tolist(),
             "part": audit.stick_out_part if audit.sticks_out else None,
         },
+        **snag_as_json(model, audit.snag),
         "pieces": [
             {"name": name, "proud_cm": 100 * proud}
             for name, proud in zip(model.piece_names, audit.faults.proud.tolist())
@@ -139,6 +149,7 @@ def _describe(path: Path, audit: Audit) -> None:
         audit.verdict,
         audit.gap_sentence,
         audit.stick_out_sentence,
+        snag_sentence(audit.model, audit.snag),
         *ignored_sentences(audit.model),
     ):
         say(f"  {sentence}")
@@ -152,12 +163,13 @@ def _tabulate(rows: list[_Row], failed: list[Path]) -> None:
     """Print the table that closes an audit of several models."""
     if rows:
         say("In cm, worst first")
-        say("mean error  recommended  worst gap  sticks out  model, and its worst piece")
+        say("mean error  recommended  worst gap  sticks out  snags  model, and its worst piece")
     for row in sorted(rows, key=lambda row: -row.mean):
         piece = f": {row.piece}" if row.piece else ""
-        say(f"{row.mean:10.1f}{row.recommended:13.1f}{row.gap:11.1f}{row.stick_out:12.1f}  {row.path}{piece}")
+        figures = f"{row.mean:10.1f}{row.recommended:13.1f}{row.gap:11.1f}{row.stick_out:12.1f}{row.snag:>7}"
+        say(f"{figures}  {row.path}{piece}")
     for path in failed:
-        say(f"{'failed':>10}{'':38}{path}")
+        say(f"{'failed':>10}{'':45}{path}")
     for row in rows:
         for sentence in row.ignored:
             say(f"{row.path}: {sentence}")

@@ -18,6 +18,7 @@ from gabarites.export.writers.json import fit_as_json
 from gabarites.files import Permit
 from gabarites.fitting.approaches import OBSTACLES
 from gabarites.fitting.error import ContactError, ErrorGauge, fault_of
+from gabarites.fitting.snags import Snag, snag_of
 from gabarites.formats.folders import passed_over
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece
 from gabarites.kernels.types import Floats
@@ -25,6 +26,7 @@ from gabarites.loading.model import Model, fit_in_words
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import RECOMMENDED, axis_name, recommended
 from gabarites.loading.tolerance import within_tolerance
+from gabarites.scene.audit import snag_as_json, snag_sentence
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -102,6 +104,7 @@ class Measured(NamedTuple):
     own: ContactError
     box: ContactError
     hull: ContactError
+    snag: Snag
     tolerance: Tolerance | None
 
     @property
@@ -138,7 +141,8 @@ def _measure(model: Model, tolerance_cm: float | None) -> Measured:
     if tolerance_cm is not None:
         model, met = within_tolerance(model, tolerance_cm, gauge)
         tolerance = Tolerance(tolerance_cm, met)
-    return Measured(model, gauge.measure(model.gabarites), gauge.box, gauge.hull, tolerance)
+    own = gauge.measure(model.gabarites)
+    return Measured(model, own, gauge.box, gauge.hull, snag_of(model.gabarites), tolerance)
 
 
 class Row(NamedTuple):
@@ -150,12 +154,21 @@ class Row(NamedTuple):
     own: ContactError
     box: float
     hull: float
+    snag: Snag
 
 
 def row_of(path: Path, measured: Measured) -> Row:
     gabarites = measured.model.gabarites
     length = float(gabarites.box.size.max())
-    return Row(path, len(gabarites.pieces), length, measured.own, measured.box.mean, measured.hull.mean)
+    return Row(
+        path,
+        len(gabarites.pieces),
+        length,
+        measured.own,
+        measured.box.mean,
+        measured.hull.mean,
+        measured.snag,
+    )
 
 
 def _piece_in_words(piece: Piece) -> str:
@@ -179,6 +192,7 @@ def _answer_of(measured: Measured, export: Path | None) -> dict[str, Any]:
         collider: {figure: 100 * metres for figure, metres in asdict(error).items()}
         for collider, error in errors.items()
     }
+    answer |= snag_as_json(measured.model, measured.snag)
     if measured.advice:
         answer["advice"] = measured.advice
     if measured.tolerance:
@@ -213,6 +227,7 @@ def describe(measured: Measured, export: Path | None) -> None:
     own = "capsules" if len(model.gabarites.capsules) == len(model.gabarites.pieces) else "pieces"
     for name, error in ((own, measured.own), ("box", measured.box), ("hull", measured.hull)):
         say(f"  {name:<11}{_centimetres(astuple(error))}")
+    say(f"  {snag_sentence(model, measured.snag)}")
     if measured.advice:
         say(f"  {measured.advice}")
     say()
@@ -223,13 +238,13 @@ def tabulate(rows: Sequence[Row], failed: Sequence[Path]) -> None:
     if rows:
         say("Contact error in cm, worst first")
         say("    mean     95%  sticks     box    hull    mean of")
-        say("                     out    mean    mean     length    pieces  model")
+        say("                     out    mean    mean     length   snags    pieces  model")
     for row in sorted(rows, key=lambda row: -row.own.mean):
         error = row.own
         figures = _centimetres([error.mean, error.p95, error.stick_out, row.box, row.hull])
-        say(f"{figures}{error.mean / row.length:11.1%}{row.piece_count:10}  {row.path}")
+        say(f"{figures}{error.mean / row.length:11.1%}{row.snag.percent:>8}{row.piece_count:10}  {row.path}")
     for path in failed:
-        say(f"{'failed':>8}{'':55}{path}")
+        say(f"{'failed':>8}{'':63}{path}")
 
 
 def _centimetres(metres: Sequence[float]) -> str:

@@ -1,15 +1,10 @@
 """Keeps a snug fit off the ground, except at the feet: where the mesh stands, as on its wheels."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.fitting.approaches import surface_points
-from gabarites.fitting.piece_table import PieceTable, table_of
-from gabarites.fitting.search.coarse_mesh import coarsened
-from gabarites.fitting.unit_mesh import UnitMesh
-from gabarites.geometry.pieces import Piece
+from gabarites.fitting.piece_table import PieceTable
 from gabarites.kernels.compiling import inlined
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats, Floats1
@@ -18,7 +13,6 @@ FEWEST_TO_KEEP_CLEAR = 4  # fewer pieces cannot both fill a body and stand on it
 
 # These are shares of the mesh's length.
 _FOOT_HEIGHT = 0.008  # what is this near the floor is a foot
-_POINT_SPACING = 1 / 128
 _FOOT_GAP = 0.025  # feet that are nearer together than this are one
 _MOST_ON_FEET = 0.5  # a mesh that lies on the floor for longer has no feet
 _LEAST_SPREAD = 0.2  # nor has one that stands on one spot
@@ -56,13 +50,6 @@ class Clearance(NamedTuple):
     def is_scraped_by(self, table: PieceTable) -> bool:
         """Return whether the pieces come near the ground away from the feet."""
         return bool(len(self.places) and self.intrusion(table) > _SHARE_LOST * np.ptp(self.heights))
-
-
-def scrapes(mesh: UnitMesh, pieces: Sequence[Piece]) -> bool:
-    """Return whether pieces come near the ground away from the feet of their mesh."""
-    points = surface_points(*coarsened(mesh.vertices, mesh.faces), _POINT_SPACING)
-    floor = float(points[:, 1].min())
-    return clearance_of(points, feet_of(points, floor), floor).is_scraped_by(table_of(pieces))
 
 
 def feet_of(points: Floats, floor: float) -> list[Floats]:

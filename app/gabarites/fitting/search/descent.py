@@ -27,6 +27,7 @@ from gabarites.fitting.first_touch import (
 )
 from gabarites.fitting.piece_table import PieceTable, distances_outside, from_core, nearest_piece, outside_by
 from gabarites.fitting.search.clearance import Clearance, add_intrusions
+from gabarites.fitting.search.flanks import GENTLE, Flanks, add_overreach, owner_of
 from gabarites.fitting.search.layouts import (
     CORNERS,
     Layout,
@@ -47,6 +48,12 @@ _CLOSE = 0.002
 _GLANCING = 0.18
 # The weight of what reaches below the clearance, which outweighs any contact error that it would save.
 _SCRAPING = 0.1
+_OVERREACHING = 0.03  # likewise for what spoils a flank, on each side and at each heading
+_CATCHING = 0.1  # and for each pass in which a piece touches before the owners do
+_TOO_STEEP = 0.3  # and in which the owners meet at a slope that would catch
+_PASSES_A_STEP = 2
+_SAME_TOUCH = 1e-4
+_OUT_OF_REACH = 4.0
 # Adam's 1 - beta1, 1 - beta2 and epsilon. Its memory is short, since a descent has only a few hundred steps.
 _MEAN_RATE = 0.2
 _SQUARE_RATE = 0.03
@@ -57,7 +64,7 @@ _END_B = CORNERS + 3
 
 
 class Objective(NamedTuple):
-    """Defines the loss: the mean contact error, plus penalties on what sticks out, sinks or scrapes."""
+    """Defines the loss: the mean contact error, plus penalties on what sticks out, scrapes or catches."""
 
     approaches: Approaches
     points: Floats2  # on the surface, shuffled; none where there are hulls
@@ -68,6 +75,7 @@ class Objective(NamedTuple):
     sinking: float  # the weight of that
     thinnest: float  # the least radius
     clearance: Clearance
+    flanks: Flanks
     axis: int = -1  # the axis that a lone capsule keeps along, or -1
 
 
@@ -93,6 +101,7 @@ def loss(objective: Objective, table: PieceTable, approach_count: int) -> float:
     sunk = np.maximum(objective.floor + table.radii.repeat(np.diff(table.firsts)) - table.corners[:, 1], 0)
     penalty = objective.stiffness * (out**2).sum() + objective.sinking * (sunk**2).sum()
     penalty += _SCRAPING * objective.clearance.intrusion(table)
+    penalty += _OVERREACHING * objective.flanks.overreach(table)
     return contact_loss(table, objective.approaches.between(0, approach_count)) + float(penalty)
 
 
@@ -120,31 +129,76 @@ def _add_to_corner(gradient: PieceTable, corner: int, outwards: Vector, weight: 
 
 
 @subroutine
+def _add_touch(
+    approaches: Approaches, index: int, touch: Floats, weight: float, gradient: PieceTable
+) -> None:
+    """Add the weighted gradient of one touch's X to that of the corners and radii that touched."""
+    rotations, attitudes, _ = approaches
+    normal = vector_at(touch, 0, TOUCH_NORMAL)
+    weight /= greater(normal[0], _GLANCING)
+    for side in range(1 if attitudes[index, 1] == NO_COPY else 2):
+        rotation = rotations[attitudes[index, side]]
+        # The normal, in the frame of this side's pieces.
+        own = along(scaled(vector_at(rotation, 0, 0), normal[0]), vector_at(rotation, 1, 0), normal[1])
+        own = scaled(along(own, vector_at(rotation, 2, 0), normal[2]), 1.0 - 2 * side)
+        gradient.radii[int(touch[0, TOUCH_PIECES + side]) - side * len(gradient.radii)] += weight
+        whole = 1e-300
+        for column in range(TOUCH_CORNERS, TOUCH_COLUMNS, 3):
+            if touch[0, column + 1] >= 0:  # and not a corner of the first portal
+                whole += touch[0, column]
+        for column in range(TOUCH_CORNERS, TOUCH_COLUMNS, 3):
+            corner = int(touch[0, column + 1 + side]) - side * len(gradient.corners)
+            if corner >= 0:
+                _add_to_corner(gradient, corner, own, weight * touch[0, column] / whole)
+
+
+@subroutine
 def _add_touches(approaches: Approaches, first: int, touches: Floats, gradient: PieceTable) -> None:
     """Add the gradient of a batch's contact error to that of the corners and radii that touched."""
-    rotations, attitudes, rows = approaches
+    rows = approaches.rows
     for row in range(len(touches)):
         index = (first + row) % len(rows)
         if touches[row, TOUCH_X] <= rows[index, LEAST]:
             continue
-        normal = vector_at(touches, row, TOUCH_NORMAL)
         weight = clamp((touches[row, TOUCH_X] - rows[index, TRUTH]) / _CLOSE, -1.0, 1.0)
         weight *= rows[index, EARLY_WEIGHT if weight > 0 else LATE_WEIGHT]
-        weight /= greater(normal[0], _GLANCING) * len(touches)
-        for side in range(1 if attitudes[index, 1] == NO_COPY else 2):
-            rotation = rotations[attitudes[index, side]]
-            # The normal, in the frame of this side's pieces.
-            own = along(scaled(vector_at(rotation, 0, 0), normal[0]), vector_at(rotation, 1, 0), normal[1])
-            own = scaled(along(own, vector_at(rotation, 2, 0), normal[2]), 1.0 - 2 * side)
-            gradient.radii[int(touches[row, TOUCH_PIECES + side]) - side * len(gradient.radii)] += weight
-            whole = 1e-300
-            for column in range(TOUCH_CORNERS, TOUCH_COLUMNS, 3):
-                if touches[row, column + 1] >= 0:  # and not a corner of the first portal
-                    whole += touches[row, column]
-            for column in range(TOUCH_CORNERS, TOUCH_COLUMNS, 3):
-                corner = int(touches[row, column + 1 + side]) - side * len(gradient.corners)
-                if corner >= 0:
-                    _add_to_corner(gradient, corner, own, weight * touches[row, column] / whole)
+        _add_touch(approaches, index, touches[row : row + 1], weight / len(touches), gradient)
+
+
+@subroutine
+def _add_passes(
+    flanks: Flanks, step: int, table: PieceTable, placed: PlacedPieces, touches: Floats, gradient: PieceTable
+) -> None:
+    """Add the gradient of how much sooner than the flanks' owners other pieces touch, in this step's passes.
+
+    An owner that is widest at different heights shields less than its outline from above promises.
+    """
+    if len(flanks.passes.rows) == 0 or len(table.radii) == 1:
+        return
+    left = owner_of(table, 1.0)
+    right = owner_of(table, -1.0)
+    first = step * _PASSES_A_STEP
+    # The other pieces are grown by their inset for one cast, and shrunk out of reach for the next.
+    for cast, growth in enumerate((flanks.inset, -_OUT_OF_REACH)):
+        for piece in range(len(table.radii)):
+            if piece != left and piece != right:
+                table.radii[piece] += growth
+        rows = touches[cast * _PASSES_A_STEP : (cast + 1) * _PASSES_A_STEP]
+        find_touches(table, flanks.passes, first, placed, rows)
+        for piece in range(len(table.radii)):
+            if piece != left and piece != right:
+                table.radii[piece] -= growth
+    for row in range(_PASSES_A_STEP):
+        index = (first + row) % len(flanks.passes.rows)
+        of_all = touches[row : row + 1]
+        of_owners = touches[_PASSES_A_STEP + row : _PASSES_A_STEP + row + 1]
+        if of_owners[0, TOUCH_X] <= 0:  # they miss each other
+            continue
+        if of_owners[0, TOUCH_X] < of_all[0, TOUCH_X] - _SAME_TOUCH:
+            _add_touch(flanks.passes, index, of_all, _CATCHING, gradient)
+            _add_touch(flanks.passes, index, of_owners, -_CATCHING, gradient)
+        if abs(of_owners[0, TOUCH_NORMAL + 2]) > GENTLE * of_owners[0, TOUCH_NORMAL]:
+            _add_touch(flanks.passes, index, of_owners, -_TOO_STEEP, gradient)
 
 
 @subroutine
@@ -218,9 +272,11 @@ def _descend(
     for step in range(schedule.steps):
         find_touches(table, objective.approaches, first, placed, touches)
         _add_touches(objective.approaches, first, touches, gradient)
+        _add_passes(objective.flanks, step, table, placed, touches, gradient)
         _add_points(objective, step, table, holders, gradient)
         _add_sinking(objective, table, gradient)
         add_intrusions(objective.clearance, table, gradient, _SCRAPING)
+        add_overreach(objective.flanks, table, gradient, _OVERREACHING)
         backpropagate(parameters, table, gradient, pulls)
         first += len(touches)
         rate *= decay

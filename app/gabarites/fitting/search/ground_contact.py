@@ -77,17 +77,13 @@ def foot_member(foot: Floats, floor: float, shapes: str, symmetric: bool) -> Mem
     size = np.maximum(high - low, _THINNEST_FOOT)
     size[1] = max(size[2], _LOWEST_FOOT)
     box = Box(low + size / 2, np.eye(3), size)
-    if shapes == "capsule":
+    if shapes != "box":
         radius = min(size[0] / 2, size[2])
         center = np.array([box.center[0], floor + radius, box.center[2]])
         half = np.array([max(size[0] / 2 - radius, _THINNEST_FOOT), 0, 0])
         return Member(
             Symmetry.ACROSS if symmetric else Symmetry.FREE, Capsule(center + half, center - half, radius)
         )
-    if shapes == "hull":
-        corners = corners_of(box)
-        hull = Hull(np.vstack([corners[1::2], corners[::2]]))
-        return Member(Symmetry.ACROSS if symmetric else Symmetry.FREE, hull, np.array([low, low + size]))
     return Member(Symmetry.MIDDLE if symmetric else Symmetry.FREE, box)
 
 

@@ -27,13 +27,14 @@ class HolePlugger(NamedTuple):
     """Plugs the holes in layouts, using a search's own ways to tabulate and descend them."""
 
     training: Training
+    objective: Objective
     ends: Sequence[int]  # that must rest on the floor
     table_of: Callable[[Layout], PieceTable]
     descended: Callable[[Objective, Layout, Schedule], Layout]
 
     def plugged(self, layout: Layout, random: np.random.Generator) -> tuple[Layout, list[Approaches]]:
         """Return the plugged layout, and the needles that passed through before each attempt and at last."""
-        objective = self.training.objective
+        objective = self.objective
         unseen = self.training.unseen
         layout, needles = self._rested(layout, [])
         for weight in _PLUG_WEIGHTS:
@@ -59,7 +60,7 @@ class HolePlugger(NamedTuple):
     def _rested(self, layout: Layout, needles: list[Approaches]) -> tuple[Layout, list[Approaches]]:
         """Set a layout down, and return it and the list of needles, with those that now pass through."""
         training = self.training
-        layout = set_down(layout, training.floor, self.ends, training.objective.clearance)
+        layout = set_down(layout, training.floor, self.ends, self.objective.clearance)
         layout = tuple(map(tidied, layout))
         return layout, [*needles, training.holes(self.table_of(layout), needles[0] if needles else None)]
 

@@ -7,7 +7,6 @@ from gabarites.geometry.pieces import Hull, box_on, corners_of
 from gabarites.geometry.surfaces import spread_directions, stretched
 from gabarites.kernels.types import Floats
 
-MOST_VERTICES = 32
 _SLIGHT = 2e-4  # a vertex that adds less than this to its hull is dropped
 _SLIVER = 1e-3  # a hull thinner than this becomes a box...
 _THICKENED = 0.012  # ...that is this thick
@@ -23,7 +22,7 @@ def points_in(cell: Floats, points: Floats, reach: float) -> Floats:
     return points[is_near].clip(low, high)
 
 
-def hull_member(symmetry: Symmetry, cell: Floats, points: Floats) -> Member:
+def hull_member(symmetry: Symmetry, cell: Floats, points: Floats, most_vertices: int) -> Member:
     """Return a hull of a few of these points, chosen greedily: each is the one that was left out by most."""
     is_half = symmetry is Symmetry.ACROSS
     sides = 2 if is_half else 1
@@ -35,7 +34,7 @@ def hull_member(symmetry: Symmetry, cell: Floats, points: Floats) -> Member:
     reaches = foremost @ directions.T
     left_out = reaches.diagonal() - reaches[0]
     chosen = [0]
-    while len(chosen) < MOST_VERTICES // sides and left_out.max() > 1e-9:
+    while len(chosen) < most_vertices // sides and left_out.max() > 1e-9:
         chosen.append(int(left_out.argmax()))
         left_out = np.minimum(left_out, reaches.diagonal() - reaches[chosen[-1]])
     vertices = foremost[chosen]
@@ -97,8 +96,8 @@ def clipped(cell: Floats, triangles: Floats) -> Floats:
     return triangles.reshape(-1, 3)
 
 
-def enclosing_hull(symmetry: Symmetry, cell: Floats, points: Floats) -> Member:
+def enclosing_hull(symmetry: Symmetry, cell: Floats, points: Floats, most_vertices: int) -> Member:
     """Return a hull of the few best points, stretched about their middle until it holds all the others."""
-    member = tidied(hull_member(symmetry, cell, points))
+    member = tidied(hull_member(symmetry, cell, points, most_vertices))
     assert isinstance(member.piece, Hull)
     return member._replace(piece=stretched(member.piece.vertices, points))

@@ -10,7 +10,7 @@ from gabarites.fitting.piece_table import PieceTable, table_of
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, core_of, mirrored
 from gabarites.geometry.vectors import add, along, cross, dot, length, put_vector, scaled, subtract, vector_at
 from gabarites.kernels.compiling import subroutine
-from gabarites.kernels.types import Floats, Floats2, Ints2
+from gabarites.kernels.types import Floats, Floats2, Ints2, Mask
 
 EVERYWHERE = np.array([[-1.0] * 3, [1.0] * 3])  # a cell that holds any unit mesh
 _SAME = 2e-3  # pieces are the same if they differ by under this share of their size
@@ -32,6 +32,8 @@ _OWN_CORNERS = 2
 _ALL_CORNERS = 3  # with their mirror images
 _IS_BOX = 4
 
+_NEARLY_LEVEL = np.cos(np.radians(8))  # a box that is tilted by less looks like a mistake
+_SQUARE = 1 - 1e-12
 _BOX_RATE = 0.7  # a box's corner moves with its centre, its size and its twist at once
 
 
@@ -134,6 +136,26 @@ def _are_same(one: Piece, other: Piece) -> bool:
     return bool(max(apart.min(axis=0).max(), apart.min(axis=1).max()) <= within)
 
 
+def _square_axes(box: Box) -> Mask:
+    """Return, for each of X, Y and Z, whether an axis of the box lies along it. A descent keeps it so."""
+    return np.asarray(np.abs(box.axes).max(axis=0) > _SQUARE)
+
+
+def tilts_in(layout: Layout) -> int:
+    """Return how many of a layout's members are boxes that are not level."""
+    return sum(isinstance(piece, Box) and not _square_axes(piece).all() for _, piece, _ in layout)
+
+
+def levelled(layout: Layout) -> Layout:
+    """Return a layout in which each box that was only slightly tilted is level."""
+    members = list(layout)
+    for row, (_, piece, _) in enumerate(layout):
+        if isinstance(piece, Box) and np.abs(piece.axes).max(axis=1).min() > _NEARLY_LEVEL:
+            size = piece.size @ np.abs(piece.axes.round())
+            members[row] = members[row]._replace(piece=Box(piece.center, np.eye(3), size))
+    return tuple(members)
+
+
 class Parameters(NamedTuple):
     """The parameters of a layout, with a row for each of its members."""
 
@@ -164,6 +186,8 @@ def parameters_of(layout: Layout, thinnest: float) -> tuple[Parameters, PieceTab
             values[row, _AXES:_BOX_END] = piece.axes.ravel()
             rates[row, _CENTRE:_TWIST] = _BOX_RATE
             rates[row, _TWIST:_AXES] = _BOX_RATE / max(piece.size.max() / 2, 0.1)  # by its lever arm
+            for axis in np.flatnonzero(_square_axes(piece)):
+                rates[row, _TWIST + (axis + np.array([1, 2])) % 3] = 0
             if symmetry is Symmetry.MIDDLE:  # it keeps its X, and may only pitch
                 rates[row, [_CENTRE, _TWIST + 1, _TWIST + 2]] = 0
             least[row, _HALF_SIZE:_TWIST] = thinnest / 3

@@ -1,13 +1,13 @@
-"""Makes random guesses at a layout with more pieces, for the descent to improve."""
+"""Makes random guesses at a layout of more capsules and boxes, for the descent to improve."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from gabarites.fitting.piece_table import distances_outside, table_of
-from gabarites.fitting.search.hull_cells import hull_member, points_in
+from gabarites.fitting.search.hull_cells import points_in
 from gabarites.fitting.search.layouts import Layout, Member, Symmetry, count_of, pieces_in, pieces_of
-from gabarites.geometry.pieces import Box, Capsule, Hull, as_box, as_capsule, box_on, corners_of
+from gabarites.geometry.pieces import Box, Capsule, as_box, as_capsule, box_on, corners_of
 from gabarites.kernels.types import Floats
 
 
@@ -47,8 +47,6 @@ class Proposer:
         """Return a layout of `count` pieces, grown from one of the smaller `parents` or from nothing."""
         random = self._random
         members = list(parents[random.integers(len(parents))])
-        if self._shapes == "hull":
-            return self._cut_up(members, count)
         chances = _MIXED_CHANCES if self._shapes == "mixed" else _CHANCES
         if random.random() < chances.start_afresh:
             members = []
@@ -78,46 +76,17 @@ class Proposer:
                 choices += [Symmetry.PAIR, Symmetry.PAIR]
         return choices[self._random.integers(len(choices))]
 
-    def _cut_up(self, members: list[Member], count: int) -> Layout:
-        """Cut hulls in two until there are `count`. They are only cut, so that their cells fill space."""
-        while count_of(members) < count:
-            room = count - count_of(members)
-            divisible = [index for index, member in enumerate(members) if pieces_in(member.symmetry) <= room]
-            if not divisible:
-                break
-            whole = members.pop(divisible[self._random.integers(len(divisible))])
-            symmetry, piece, cell = whole
-            assert isinstance(piece, Hull)
-            halves = []
-            for half_symmetry, half_cell in self._halves(symmetry, cell, piece.vertices, room):
-                inside = points_in(half_cell, self._points, POINT_SPACING)
-                if not len(inside):
-                    return (*members, whole)
-                halves.append(hull_member(half_symmetry, half_cell, inside))
-            members += halves
-        return tuple(members)
-
-    def _halves(
-        self, symmetry: Symmetry, cell: Floats, corners: Floats, room: int
-    ) -> list[tuple[Symmetry, Floats]]:
-        """Cut a cell by a random plane through these corners, and return each half with its symmetry."""
+    def _halves(self, symmetry: Symmetry, corners: Floats) -> list[tuple[Symmetry, Floats]]:
+        """Cut the bounds of these corners by a random plane, and return each half with its symmetry."""
         random = self._random
-        lower, upper = np.array([cell, cell])
+        lower, upper = np.array([[corners.min(axis=0), corners.max(axis=0)]] * 2)
         axis = random.choice(3, p=(0.2, 0.4, 0.4))
-        low, high = corners[:, axis].min(), corners[:, axis].max()
-        place = low + (high - low) * random.uniform(0.08, 0.92)
-        if axis == 0 and symmetry in (Symmetry.MIDDLE, Symmetry.ACROSS):
-            # A cut along the mirror plane leaves a mirrored pair, and perhaps a slab between them.
-            has_middle = room > 1 and random.random() < 0.7
-            half_width = high * random.uniform(0.4, 0.92)
-            if not has_middle:
-                upper[0, 0] = 0.0
-                return [(Symmetry.PAIR, upper)]
-            upper[0, 0] = half_width
-            lower[:, 0] = -half_width, half_width
-            return [(Symmetry.PAIR, upper), (symmetry, lower)]
-        lower[1, axis] = place
-        upper[0, axis] = place
+        if axis == 0 and symmetry is Symmetry.MIDDLE:
+            upper[0, 0] = 0.0
+            return [(Symmetry.PAIR, upper)]
+        lower[1, axis] = upper[0, axis] = lower[0, axis] + np.ptp(corners[:, axis]) * random.uniform(
+            0.08, 0.92
+        )
         return [(symmetry, lower), (symmetry, upper)]
 
     def _split(self, member: Member) -> list[Member]:
@@ -126,8 +95,7 @@ class Proposer:
         if isinstance(piece, Capsule):
             return self._split_capsule(symmetry, piece)
         assert isinstance(piece, Box)
-        corners = corners_of(piece)
-        cells = self._halves(symmetry, np.array([corners.min(axis=0), corners.max(axis=0)]), corners, 1)
+        cells = self._halves(symmetry, corners_of(piece))
         return [Member(each, self._box_in(each, cell)) for each, cell in cells]
 
     def _box_in(self, symmetry: Symmetry, cell: Floats) -> Box:
@@ -209,7 +177,12 @@ def other_kind(member: Member) -> Member:
     """Return a box in place of a capsule, or a capsule in place of a box."""
     symmetry, piece, _ = member
     if isinstance(piece, Capsule):
-        return Member(Symmetry.MIDDLE if symmetry is Symmetry.ACROSS else symmetry, as_box(piece))
+        # A box that is turned about one axis alone is easy to read and to edit.
+        a, b, radius = piece
+        half = (b - a) / 2
+        half[np.abs(half).argmin()] = 0
+        box = as_box(Capsule((a + b) / 2 - half, (a + b) / 2 + half, radius))
+        return Member(Symmetry.MIDDLE if symmetry is Symmetry.ACROSS else symmetry, box)
     a, b, radius = as_capsule(piece)
     if symmetry is Symmetry.MIDDLE and abs(a[0] - b[0]) > 1e-9:
         symmetry = Symmetry.ACROSS

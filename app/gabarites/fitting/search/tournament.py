@@ -9,40 +9,40 @@ from collections.abc import Callable, Iterator, Sequence
 from enum import IntFlag, auto
 from functools import partial
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gabarites.collision.threads import side_by_side
-from gabarites.fitting.approaches import outermost
+from gabarites.fitting.approaches import Approaches, outermost
 from gabarites.fitting.piece_table import PieceTable, distances_outside, table_of
+from gabarites.fitting.recipe import Recipe
 from gabarites.fitting.search.clearance import FEWEST_TO_KEEP_CLEAR
 from gabarites.fitting.search.cover import growth_to_cover
 from gabarites.fitting.search.descent import Objective, Schedule, contact_loss, descend, loss
 from gabarites.fitting.search.ground_contact import ends_on_the_floor, floats, foot_member, set_down
 from gabarites.fitting.search.hole_plugging import HolePlugger
-from gabarites.fitting.search.hull_cells import clipped, enclosing_hull, hull_member
+from gabarites.fitting.search.hull_cells import clipped, enclosing_hull
+from gabarites.fitting.search.hull_cuts import HullCutter
 from gabarites.fitting.search.layouts import (
-    EVERYWHERE,
     Layout,
     Member,
     Symmetry,
     layout_of,
     layout_order,
+    levelled,
     pieces_in,
     pieces_of,
+    tilts_in,
 )
 from gabarites.fitting.search.proposals import POINT_SPACING, Proposer
 from gabarites.fitting.search.training import Training
-from gabarites.fitting.single_capsule import classic_capsule, enclosing_capsule, longest_axis
+from gabarites.fitting.single_capsule import classic_capsule, longest_axis
+from gabarites.fitting.snags import snag_of_table
 from gabarites.fitting.unit_mesh import UnitMesh
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, grown, moved
 
-# A further piece must take this share off the contact error; less may be luck.
-_LEAST_GAIN = 0.005
-# The depth maps cannot tell better from worse below this error, nor on a mesh thinner than this.
-_LEAST_ERROR = 0.0022
-_LEAST_THICKNESS = 0.015
+_PRICE_OF_A_TILT = 0.02  # a box must take this share off the loss, to be tilted
 
 
 class Fit(NamedTuple):
@@ -69,7 +69,7 @@ class _Round(NamedTuple):
     """One round of a tournament."""
 
     entrants: int
-    schedule: Schedule | None  # with none, the entrants are only judged
+    schedule: Schedule
     judged_on: int  # approaches
     stiffness: float = 0.0  # of an enclosing fit's points: soft at first, so that pieces can trade places
 
@@ -81,14 +81,11 @@ _ROUNDS = (
 )
 # Snug mixed pieces start from better guesses, which long first steps would spoil.
 _MIXED_ROUNDS = (_ROUNDS[0]._replace(schedule=Schedule(160, 8, 0.006, 0.001)), *_ROUNDS[1:])
-_HULL_ROUNDS = (
-    _Round(170, None, judged_on=600),
-    _Round(12, Schedule(60, 24, 0.002, 0.0005), judged_on=2500),
-    _Round(2, Schedule(300, 48, 0.0012, 0.0001), judged_on=4000),
-)
+_TOO_SHORT = 0.2  # the weight against a cut that leaves no hull long enough to own a flank
+_HULL_DESCENT = Schedule(400, 40, 0.0025, 0.0001)
 
-# The recommended count, and twice that, are worth more tournaments, among changes of the winner.
-RECOMMENDED_COUNT = 8
+# The usual count, and twice that, are worth more tournaments, among changes of the winner.
+_USUAL_COUNT = 8
 _REMATCHES = 5
 _CHALLENGERS = 22
 _REMATCHES_JUDGED_ON = 6000
@@ -102,16 +99,9 @@ _FINAL_ROUNDS = (
 _TIGHTENING = (Schedule(100, 32, 0.001, 0.0003), 25.0), (Schedule(100, 32, 0.0004, 0.0001), 100.0)
 _TIGHTENING_POINTS = 600
 
-_DECIMALS = 4  # of a length, that a search keeps of the pieces that it starts from
-
-
-def _rounded(layout: Layout) -> Layout:
-    """Return a layout without its last digits, which depend on how the mesh was saved."""
-    members = []
-    for member in layout:
-        fields: list[Any] = [np.round(field, _DECIMALS) for field in member.piece]
-        members.append(member._replace(piece=type(member.piece)(*fields)))
-    return tuple(members)
+# Pieces that still catch, as when an owner is widest at two heights, are set in by each of these in turn.
+_DEEPER_INSETS = (0.007, 0.014, 0.028)
+_SETTING_IN = Schedule(150, 32, 0.0015, 0.0001)
 
 
 class Search:
@@ -120,22 +110,39 @@ class Search:
     Pieces go in and come out in the unit mesh's frame. Layouts are centred on its mirror plane.
     """
 
-    def __init__(self, mesh: UnitMesh, enclose: bool, shapes: str, locked: Sequence[Piece] = ()) -> None:
+    def __init__(self, mesh: UnitMesh, recipe: Recipe, locked: Sequence[Piece] = ()) -> None:
         self._mesh = mesh
-        self._enclose = enclose
-        self._shapes = shapes
+        self._recipe = recipe
+        self._enclose = recipe.encloses
+        self._shapes = recipe.shapes
         self._random = np.random.default_rng(2)
-        has_hulls = shapes == "hull" or any(isinstance(piece, Hull) for piece in locked)
-        self._training = Training(mesh, enclose, "hull" if has_hulls else shapes)
+        has_hulls = any(isinstance(piece, Hull) for piece in locked)
+        self._training = Training(mesh, recipe._replace(shapes="hull") if has_hulls else recipe)
         self._locked = tuple(Member(Symmetry.LOCKED, piece) for piece in self._centred(locked))
 
-    def best_layouts(self, clear_from: int) -> Iterator[list[Layout]]:
-        """Yield, for each count of pieces in turn, the one or two layouts that are worth finishing.
+    def best_layouts(self) -> Iterator[list[Layout]]:
+        """Yield, for each count of pieces in turn, the one or two layouts that are worth finishing."""
+        layouts = self._cut_layouts() if self._shapes == "hull" else self._guessed_layouts()
+        for count in itertools.count(1):
+            if count == FEWEST_TO_KEEP_CLEAR:
+                self._training.keep_clear(self._random)
+            yield next(layouts)
 
-        From the count `clear_from` up, they reach the ground only at the feet.
-        """
+    def _cut_layouts(self) -> Iterator[list[Layout]]:
+        """Yield the hulls for each count. Enclosing ones are set by their cells, so they do not descend."""
+        training = self._training
+
+        def judge(layout: Layout, approaches: int) -> float:
+            table = training.flanks.tucked(self._table(layout))
+            return loss(training.objective, table, approaches) + _TOO_SHORT * training.flanks.overreach(table)
+
+        for layout in HullCutter(training, self._recipe.hull_vertices, judge).layouts():
+            yield [layout if self._enclose else self._descended(training.objective, layout, _HULL_DESCENT)]
+
+    def _guessed_layouts(self) -> Iterator[list[Layout]]:
+        """Yield the capsules and boxes for each count: the winners among changes of the smaller ones."""
         proposer = self._proposer()
-        rounds = self._rounds()
+        rounds = _MIXED_ROUNDS if self._shapes == "mixed" and not self._enclose else _ROUNDS
         finalists = [self._tournament(self._lone_guesses(), rounds)]
         yield finalists[0][:1]
         for count in itertools.count(2):
@@ -143,29 +150,22 @@ class Search:
             last_winners = [winner for winner, *_ in finalists[-2:]]
             parents = [*itertools.chain(*finalists[-3:]), *last_winners * 2]
             # Few pieces can be laid out in few ways, so they need fewer guesses.
-            guess_count = rounds[0].entrants * min(count, RECOMMENDED_COUNT) // 12
+            guess_count = rounds[0].entrants * min(count, _USUAL_COUNT) // 12
             guesses = [proposer.propose(parents, count) for _ in range(guess_count)]
-            if count == clear_from:
-                self._training.keep_clear(self._random)
-            if count >= clear_from:
+            if FEWEST_TO_KEEP_CLEAR <= count < _USUAL_COUNT and self._training.feet:
+                # Layouts that may scrape make the better parents, so only what is yielded is lifted.
+                finalists.append(self._tournament(guesses, rounds, may_scrape=True))
+                guesses = [*finalists[-1], *self._with_feet(*last_winners)]
+                yield self._tournament(guesses, (rounds[1]._replace(entrants=len(guesses)), rounds[2]))[:1]
+                continue
+            if count >= FEWEST_TO_KEEP_CLEAR:
                 guesses = self._with_feet(*last_winners) + guesses
             best = self._tournament(guesses, rounds)
-            is_worth_more = count % RECOMMENDED_COUNT == 0 and not self._enclose
-            if is_worth_more and self._shapes != "hull":
+            is_worth_more = count % _USUAL_COUNT == 0 and not self._enclose
+            if is_worth_more:
                 best = self._after_rematches(best, partial(proposer.propose, count=count))
             finalists.append(best)
             yield best[:2] if is_worth_more else best[:1]
-
-    def lifted(self, rungs: Sequence[Sequence[Piece]], count: int) -> list[Piece]:
-        """Return a fit that reaches the ground only at the feet, from the last three that need not."""
-        self._training.keep_clear(self._random)
-        two_fewer, one_fewer, layout = (_rounded(layout_of(self._centred(pieces))) for pieces in rungs)
-        guesses = [layout, *self._with_feet(two_fewer, one_fewer)]
-        if self._shapes != "hull":  # finished hulls have lost the cells that proposals divide
-            proposer = self._proposer()
-            guesses += [proposer.propose(guesses[:2], count) for _ in range(_CHALLENGERS)]
-        fits = self.finished(self._tournament(guesses, _REMATCH_ROUNDS))
-        return min(fits, key=lambda fit: (self.faults(fit), self.error(fit.pieces))).pieces
 
     def polished(self, pieces: Sequence[Piece]) -> list[Piece]:
         """Return the same pieces, in the same order, descended to the nearest fit and finished."""
@@ -192,6 +192,10 @@ class Search:
         table = table_of([*self._centred(pieces), *pieces_of(self._locked)])
         return contact_loss(table, self._training.unseen)
 
+    def snag(self, pieces: Sequence[Piece]) -> float:
+        """Return the share of passes in which the pieces catch, or 0 unless both flanks are to be smooth."""
+        return self._snag(table_of([*self._centred(pieces), *pieces_of(self._locked)]))
+
     def faults(self, fit: Fit) -> Faults:
         """Return what is wrong with a fit. How it stands counts only from the count that must keep clear."""
         training = self._training
@@ -208,7 +212,7 @@ class Search:
 
     def _proposer(self) -> Proposer:
         training = self._training
-        points = outermost(training.points, POINT_SPACING)
+        points = training.flanks.trimmed(outermost(training.points, POINT_SPACING))
         return Proposer(self._random, self._shapes, points, training.size, training.symmetric)
 
     def _with_feet(self, two_fewer: Layout, one_fewer: Layout) -> list[Layout]:
@@ -221,13 +225,6 @@ class Search:
             for end in (0, -1)
         )
         return [(*two_fewer, rear, front), (*one_fewer, rear), (*one_fewer, front)]
-
-    def _rounds(self) -> Sequence[_Round]:
-        if self._shapes == "hull":
-            return _HULL_ROUNDS
-        if self._shapes == "mixed" and not self._enclose:
-            return _MIXED_ROUNDS
-        return _ROUNDS
 
     def _after_rematches(self, best: list[Layout], propose: Callable[[list[Layout]], Layout]) -> list[Layout]:
         """Return the best layouts after changes of the best two have challenged them, again and again."""
@@ -251,8 +248,6 @@ class Search:
         size = self._training.size
         middle = Symmetry.MIDDLE if self._training.symmetric else Symmetry.FREE
         across = Symmetry.ACROSS if self._training.symmetric else Symmetry.FREE
-        if self._shapes == "hull":
-            return [(hull_member(across, EVERYWHERE, self._training.points),)]
         members = {
             "capsule": Member(across if longest_axis(size) == 0 else middle, classic_capsule(size)),
             "box": Member(middle, Box(np.zeros(3), np.eye(3), size)),
@@ -265,50 +260,63 @@ class Search:
 
     def _descended(self, objective: Objective, layout: Layout, schedule: Schedule, first: int = 0) -> Layout:
         """Return a layout after a descent among the locked pieces, which starts at approach `first`."""
-        whole = layout + self._locked
+        whole = levelled(layout) + self._locked
         is_lone_capsule = len(whole) == 1 and isinstance(whole[0].piece, Capsule)
         if is_lone_capsule and whole[0].symmetry is not Symmetry.ACROSS:
             objective = objective._replace(axis=longest_axis(self._training.size))
-        return descend(objective, whole, schedule, first)[: len(layout)]
+        return levelled(descend(objective, whole, schedule, first)[: len(layout)])
 
-    def _tournament(self, layouts: list[Layout], rounds: Sequence[_Round]) -> list[Layout]:
+    def _tournament(
+        self, layouts: list[Layout], rounds: Sequence[_Round], may_scrape: bool = False
+    ) -> list[Layout]:
         """Return the layouts of the last round, the best first, and then the best that did not reach it."""
         for entrants, schedule, judged_on, stiffness in rounds:
             eliminated = layouts[entrants:]
             layouts = layouts[:entrants]
-            objective = self._training.objective
+            objective = self._training.scraping_objective if may_scrape else self._training.objective
             if self._enclose:
                 objective = objective._replace(stiffness=stiffness)
             first = int(self._random.integers(len(objective.approaches.rows)))
-            # Enclosing hulls are set by their cells, so there is nothing to descend.
-            if schedule and not (self._enclose and self._shapes == "hull"):
-                descended = partial(self._descended, objective, schedule=schedule, first=first)
-                layouts = side_by_side(descended, layouts)
+            descended = partial(self._descended, objective, schedule=schedule, first=first)
+            layouts = side_by_side(descended, layouts)
             layouts = [judged.layout for judged in self._judged(objective, layouts, judged_on)]
         return layouts + eliminated[:1]
 
     def _judged(self, objective: Objective, layouts: list[Layout], approaches: int) -> list[_Judged]:
         """Return the layouts with their losses over this many approaches, the least first."""
         losses = side_by_side(lambda layout: loss(objective, self._table(layout), approaches), layouts)
+        losses = [each * (1 + _PRICE_OF_A_TILT * tilts_in(layout)) for each, layout in zip(losses, layouts)]
         return sorted(map(_Judged, losses, layouts), key=attrgetter("loss"))
 
+    def _snag(self, table: PieceTable) -> float:
+        return snag_of_table(table).share if len(self._training.flanks.places) == 2 else 0.0
+
     def _all_plugged(self, layouts: list[Layout]) -> list[tuple[Layout, bool]]:
-        """Return each layout plugged and set down on the floor, and whether it has a hole left."""
+        """Return each layout smoothed, plugged and set down on the floor, and whether it has a hole left."""
+        # Each has its own random numbers, so that the result does not depend on the threads.
+        generators = self._random.spawn(len(layouts))
+        results = side_by_side(lambda each: self._plugged(*each), list(zip(layouts, generators)))
+        for _, holes in results:
+            self._training.learn(self._random, holes[0])
+        return [(layout, len(holes[-1].rows) > 0) for layout, holes in results]
+
+    def _plugged(self, layout: Layout, random: np.random.Generator) -> tuple[Layout, list[Approaches]]:
+        """Plug a layout and set it down. For as long as it then catches, set its pieces further in."""
         training = self._training
         floor = -float(self._mesh.size[1]) / 2  # the coarse copy's is a little off
         # Locked pieces may be what it stands on.
         ends = [] if self._locked else ends_on_the_floor(training.points, training.floor)
-        plugger = HolePlugger(training, ends, self._table, self._descended)
-        # Each has its own random numbers, so that the result does not depend on the threads.
-        generators = self._random.spawn(len(layouts))
-        results = side_by_side(lambda each: plugger.plugged(*each), list(zip(layouts, generators)))
-        clearance = training.objective.clearance
-        finished = []
-        for layout, holes in results:
-            training.learn(self._random, holes[0])
-            rested = set_down(layout, floor, ends, clearance)
-            finished.append((rested, len(holes[-1].rows) > 0))
-        return finished
+        objective = training.objective
+        for inset in (None, *_DEEPER_INSETS):
+            if inset:
+                objective = objective._replace(flanks=training.flanks._replace(inset=inset))
+                layout = self._descended(objective, layout, _SETTING_IN)
+            plugger = HolePlugger(training, objective, ends, self._table, self._descended)
+            layout, holes = plugger.plugged(layout, random)
+            rested = set_down(layout, floor, ends, objective.clearance)
+            if not self._snag(self._table(rested)):
+                break
+        return rested, holes
 
     def _covering(self, layout: Layout) -> Layout:
         """Return a layout grown until it holds every triangle of the original mesh."""
@@ -322,7 +330,9 @@ class Search:
             for member in layout:
                 points = np.concatenate([clipped(member.cell, triangles) for triangles in sides])
                 if len(points):
-                    covering.append(enclosing_hull(member.symmetry, member.cell, points))
+                    covering.append(
+                        enclosing_hull(member.symmetry, member.cell, points, self._recipe.hull_vertices)
+                    )
             return tuple(covering)
         layout = self._tightened(layout)
         growths = iter(growth_to_cover(self._table(layout), vertices, faces))
@@ -341,39 +351,3 @@ class Search:
             objective = objective._replace(points=points, points_a_step=len(points), stiffness=stiffness)
             layout = self._descended(objective, layout, schedule)
         return layout
-
-
-def ladder(
-    mesh: UnitMesh,
-    enclose: bool,
-    shapes: str,
-    locked: Sequence[Piece] = (),
-    clear_from: int = RECOMMENDED_COUNT,
-) -> Iterator[list[Piece]]:
-    """Yield the pieces for each count in turn, besides the locked ones.
-
-    A fit with lesser faults wins whatever its error. A count that is no better than the last repeats it.
-    From the count `clear_from` up, snug pieces reach the ground only at the feet. The later that rule comes
-    in, the better the layouts that it starts from.
-    """
-    first: Fit | None = None
-    if enclose and shapes in ("capsule", "box") and not locked:
-        is_capsule = shapes == "capsule"
-        piece = enclosing_capsule(mesh.vertices) if is_capsule else Box(np.zeros(3), np.eye(3), mesh.size)
-        first = Fit([piece], has_holes=False)
-        yield first.pieces  # before any search: the default fit stops here, and compiles nothing
-    search = Search(mesh, enclose, shapes, locked)
-    layouts = search.best_layouts(clear_from)
-    lone = next(layouts)
-    if first is None:
-        (first,) = search.finished(lone)
-        yield first.pieces
-    best = first
-    can_be_judged = np.median(mesh.size) > _LEAST_THICKNESS
-    while can_be_judged and (search.faults(best) or search.error(best.pieces) > _LEAST_ERROR):
-        for fit in search.finished(next(layouts)):
-            to_beat = search.faults(best), search.error(best.pieces) * (1 - _LEAST_GAIN)
-            if (search.faults(fit), search.error(fit.pieces)) < to_beat:
-                best = fit
-        yield best.pieces
-    yield from itertools.repeat(best.pieces)

@@ -16,9 +16,11 @@ from gabarites.fitting.approaches import (
 )
 from gabarites.fitting.first_touch import first_touches
 from gabarites.fitting.piece_table import PieceTable
+from gabarites.fitting.recipe import Recipe
 from gabarites.fitting.search.clearance import Clearance, clearance_of, feet_of
 from gabarites.fitting.search.coarse_mesh import coarsened, mirror_plane
 from gabarites.fitting.search.descent import Objective
+from gabarites.fitting.search.flanks import Flanks, flanks_of
 from gabarites.fitting.unit_mesh import UnitMesh
 
 # The mesh is seen at this many attitudes on the ground, and this many turned freely, in maps this wide.
@@ -65,16 +67,19 @@ class Training:
     The mesh is moved by -`shift`, so that its mirror plane is x = 0.
     """
 
-    def __init__(self, mesh: UnitMesh, enclose: bool, shapes: str) -> None:
+    def __init__(self, mesh: UnitMesh, recipe: Recipe) -> None:
+        enclose = recipe.encloses
+        shapes = recipe.shapes
         random = np.random.default_rng(1)
         vertices, faces = coarsened(mesh.vertices, mesh.faces)
-        plane = mirror_plane(vertices, faces)
+        plane = mirror_plane(vertices, faces) if recipe.mirror else None
         self.symmetric = plane is not None
         self.shift = np.array([plane or 0.0, 0, 0])
         vertices = vertices - self.shift
         self.size = np.ptp(vertices, axis=0)
         self.floor = float(vertices[:, 1].min())
         self.points = surface_points(vertices, faces, _FINE_SPACING)
+        self.flanks = Flanks.at([]) if enclose else flanks_of(self.points)
         if self.symmetric:  # what holds one side holds the other
             self.points[:, 0] = np.abs(self.points[:, 0])
 
@@ -115,7 +120,10 @@ class Training:
             sinking=1.0 if enclose else 10.0,
             thinnest=max(0.06 * float(self.size.min()), 0.002),  # wires would pass through each other
             clearance=Clearance.none(),
+            # Capsules seldom catch, so they are held to the flanks only once they have.
+            flanks=Flanks.at([]) if shapes == "capsule" else self.flanks,
         )
+        self.scraping_objective = self.objective  # which `keep_clear` leaves as it is
         self.feet = [] if enclose else feet_of(self.points, self.floor)
 
     def keep_clear(self, random: np.random.Generator) -> None:
@@ -133,8 +141,10 @@ class Training:
     def learn(self, random: np.random.Generator, needles: Approaches) -> None:
         """Add some needles that found holes to the objective, so that later fits grow around those places."""
         some = needles.picked(random.permutation(len(needles.rows))[:_MOST_LEARNED_NEEDLES])
-        approaches = shuffled_together(random, [self.objective.approaches, plugs(some)])
-        self.objective = self.objective._replace(approaches=approaches)
+        self.objective, self.scraping_objective = (
+            each._replace(approaches=shuffled_together(random, [each.approaches, plugs(some)]))
+            for each in (self.objective, self.scraping_objective)
+        )
 
     def holes(self, table: PieceTable, suspects: Approaches | None = None) -> Approaches:
         """Return the needles that pass right through some pieces: of the suspects if any do, else of all."""

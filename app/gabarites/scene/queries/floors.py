@@ -1,6 +1,8 @@
 """Stands models on a scene's floor, and measures the room that a vehicle has above, around and under it."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,13 +10,15 @@ from numpy.typing import ArrayLike
 
 from gabarites.collision.narrow_phase.floor import FLOOR, ROOF, SIDES
 from gabarites.collision.queries.batches import Poses, room_to_walls
-from gabarites.collision.table_building import joined_tables, mesh_tables
-from gabarites.collision.tables import HAS_FLOOR, STATIC
+from gabarites.collision.table_building import joined_tables, mesh_tables, tables_of
+from gabarites.collision.tables import HAS_FLOOR, STATIC, Shapes
 from gabarites.geometry.checks import finite, numbers
+from gabarites.geometry.gabarites import Gabarites, balls_of
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.registry import prepare
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Loaded
+from gabarites.loading.moving_parts import is_at_an_axle
 from gabarites.motion.standing import Place, stand_all
 from gabarites.scene.forms import Form
 from gabarites.scene.kernel_groups import Contents, groups_for_shapes
@@ -87,28 +91,55 @@ def room_around(store: Store, row: int, within: float) -> RoomAround:
     return RoomAround(*(min(each, key=lambda room: room.gap) for each in zip(*rooms)))
 
 
+def collider_clearance(store: Store, row: int) -> float:
+    """Return the gap from the floor to a model's pieces, less those that stand for its wheels or axles."""
+    bodies = store.bodies
+    least = math.inf
+    for body in store.bodies_of(row):
+        link = store.body_shapes[int(bodies.shape[body])]
+        assert isinstance(link, Loaded)
+        pieces = [piece for piece in link.gabarites.pieces if not is_at_an_axle(piece, link.wheels)]
+        if pieces:
+            pose = Poses(bodies.positions[[body]], bodies.rotations[[body]])
+            tables = partial(tables_of, Gabarites.from_pieces(pieces), running_gear_of(link))
+            gaps, _ = _gaps_to_the_floor(store, tables, *balls_of(pieces), pose)
+            least = min(least, max(float(gaps[0]), 0.0))
+    return least
+
+
 def _ground_clearances(store: Store, model: Loaded, poses: Poses) -> tuple[Floats, Floats]:
     """Return the gap from a model's body to the floor at each pose, and the floor's nearest point."""
     bvh = model.chassis_bvh
+    tables = partial(mesh_tables, bvh, running_gear_of(model))
+    return _gaps_to_the_floor(store, tables, bvh.corners, np.zeros(len(bvh.corners)), poses)
+
+
+def _gaps_to_the_floor(
+    store: Store, tables: Callable[[], Shapes], corners: Floats, radii: Floats, poses: Poses
+) -> tuple[Floats, Floats]:
+    """Return the gap from a shape to the floor at each pose, and the floor's nearest point.
+
+    Scenery is measured against its tables, and the plane y = 0 against its corners, grown by their radii.
+    """
     if not store.shapes.rows[:, HAS_FLOOR].any():
-        return _heights_over_zero(bvh.corners, poses)
+        return _heights_over_zero(corners, radii, poses)
     prepare(*groups_for_shapes(Contents(meshes=True)))
-    chassis = mesh_tables(bvh, running_gear_of(model))
-    shapes = joined_tables([*each_shape_of(store.sources, Form.PIECES), chassis])
+    shapes = joined_tables([*each_shape_of(store.sources, Form.PIECES), tables()])
     shape = len(shapes.rows) - 1
     gaps, points = room_to_walls(shapes, store.bodies, store.scenery_rows, shape, poses, FLOOR, math.inf)
     if store.has_floor:
         return gaps, points
-    heights, on_plane = _heights_over_zero(bvh.corners, poses)
+    heights, on_plane = _heights_over_zero(corners, radii, poses)
     is_nearer = np.abs(heights) < gaps  # a body that is far under the plane is in a cellar
     return np.where(is_nearer, heights, gaps), np.where(is_nearer[:, None], on_plane, points)
 
 
-def _heights_over_zero(corners: Floats, poses: Poses) -> tuple[Floats, Floats]:
+def _heights_over_zero(corners: Floats, radii: Floats, poses: Poses) -> tuple[Floats, Floats]:
     """Return the height of the lowest corner at each pose, and the point of the plane y = 0 under it."""
     # On a level floor all poses have the same tilt, or one of very few.
     inverses = poses.rotations * (-1, -1, -1, 1)
     ups, which = np.unique(rotated(inverses, np.array([0.0, 1, 0])).round(9), axis=0, return_inverse=True)
-    lowest = corners[[(corners @ up).argmin() for up in ups]].reshape(-1, 3)
+    rows = [(corners @ up - radii).argmin() for up in ups]
+    lowest = (corners[rows] - radii[rows, None] * ups).reshape(-1, 3)
     points = poses.positions + rotated(poses.rotations, lowest[which.ravel()])
     return points[:, 1].copy(), points * (1, 0, 1)

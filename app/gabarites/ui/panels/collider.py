@@ -10,9 +10,9 @@ from gabarites.loading.model import Model, StandIn, unread_causes
 from gabarites.loading.options import recommended
 from gabarites.overlays.sketch import ORANGE
 from gabarites.render.framing import frame_gap, viewpoint_of
-from gabarites.scene.audit import culprit_of, ignored_sentences, scene_of, worst_gap
+from gabarites.scene.audit import culprit_of, ignored_sentences, scene_of, snag_sentence, worst_gap
 from gabarites.scene.verdicts import Explanation, explain
-from gabarites.ui.controls.widgets import button, paragraph, share_of_width, tooltip
+from gabarites.ui.controls.widgets import DIM, button, paragraph, share_of_width, tooltip
 from gabarites.ui.state import UiState
 from gabarites.workbench.actions import refitting
 from gabarites.workbench.movers import Resolver
@@ -23,6 +23,17 @@ _MOST_LISTED = 20
 _OVERLAP = 0.003  # metres, which is less than any gap worth showing
 _NEVER_EARLY = "It never stops a car early. Orange marks where the mesh sticks out of it."
 _ONLY_WHEN_TUMBLING = "On the ground it never stops a car early. This is its worst when cars tumble."
+
+
+def draw_snag(ui: UiState, model: Model) -> None:
+    """Say how often the collider catches when two of these cars rub door to door."""
+    snag = ui.bench.measurements.snag(model)
+    if snag and snag.share:
+        paragraph(f"Door to door: snags in {snag.percent} of passes", ORANGE)
+    else:
+        paragraph(f"Door to door: {'no snags' if snag else '...'}", DIM)
+    if snag:
+        tooltip(snag_sentence(model, snag))
 
 
 def draw_findings(model: Model) -> None:
@@ -92,7 +103,7 @@ def draw_cures(ui: UiState, pair: Explanation) -> None:
     if any(each.is_edited or each.options != recommended(each.options) for each in models):
         if button("Recommended fit", share_of_width(2)):
             ui.board.due.append(partial(refitting.revise, ui.bench, models, recommended, keep_edits=False))
-        tooltip("Give both the recommended fit: up to 8 snug boxes and capsules")
+        tooltip("Give both the recommended fit: up to 6 snug hulls")
         imgui.same_line()
     if button("Edit the piece", -1):
         ui.board.due.append(partial(_edit_culprit, ui, pair, models))

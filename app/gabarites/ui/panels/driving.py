@@ -5,11 +5,16 @@ import math
 from imgui_bundle import imgui
 
 from gabarites.overlays.pair import VERDICT_COLOURS
+from gabarites.overlays.sketch import ORANGE
 from gabarites.ui.controls.widgets import DIM, button, figures, paragraph, share_of_width, tooltip
 from gabarites.ui.state import UiState
 from gabarites.workbench.movers import DemoPlayer
 from gabarites.workbench.places.clearances import Clearances
 
+_HOW_MEASURED = (
+    "Clearances from the car's mesh to the scenery and to static objects, and last from its collider to the "
+    "floor. Wheels do not count against the floor. The least is since you selected it."
+)
 _KEYS = {
     "Left": imgui.Key.left_arrow,
     "Ahead": imgui.Key.up_arrow,
@@ -66,15 +71,18 @@ def _draw_clearances(ui: UiState, clearances: Clearances) -> None:
     assert clearances.now
     imgui.push_style_var(imgui.StyleVar_.cell_padding, imgui.ImVec2(2, 0))
     imgui.begin_group()
-    now = ("Now", *(_in_words(room.gap) for room in clearances.now))
+    now = ("Now", *map(_in_words, clearances.gaps))
     least = ("Least", *map(_in_words, clearances.least))
-    figures("clearances", [("Clearance", "Roof", "Sides", "Floor"), now, least], 1.1)
+    figures("clearances", [("", "Roof", "Sides", "Floor", "Collider"), now, least], 0.7)
     imgui.end_group()
     imgui.pop_style_var()
-    tooltip("From the car's mesh to the scenery and to static objects. The least is since you selected it.")
+    tooltip(_HOW_MEASURED)
     imgui.align_text_to_frame_padding()
-    if min(clearances.least) <= 0:
+    *of_mesh, of_collider = clearances.least
+    if min(of_mesh) <= 0:
         paragraph("It has scraped at the red marks.", VERDICT_COLOURS["true hit"])
+    elif of_collider <= 0:
+        paragraph("Only its collider has scraped.", ORANGE)
     else:
         paragraph("It has not scraped.", DIM)
     imgui.same_line(imgui.get_window_width() - 70)

@@ -45,7 +45,7 @@ def draw_fit_controls(ui: UiState) -> None:
         imgui.same_line()
     if button("Recommended", -1, not tolerance and all(each == recommended(each) for each in all_options)):
         refit(recommended)
-    tooltip("A snug fit of up to 8 boxes and capsules")
+    tooltip("A snug fit of up to 6 hulls")
     if not is_fleet and all(options.fit == OWN for options in all_options):  # it has no shapes or count
         return
     fit = choice("fit", refitting.USUAL_FITS, shared_value(options.fit for options in all_options))

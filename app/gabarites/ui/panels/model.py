@@ -29,7 +29,7 @@ from gabarites.ui.controls.widgets import (
     two_line_paragraph,
 )
 from gabarites.ui.export_menu import draw_export_items
-from gabarites.ui.panels.collider import draw_findings, draw_worst_button
+from gabarites.ui.panels.collider import draw_findings, draw_snag, draw_worst_button
 from gabarites.ui.panels.fit import draw_fit_controls
 from gabarites.ui.panels.pieces import draw_pieces
 from gabarites.ui.panels.remarks import draw_remarks
@@ -91,6 +91,7 @@ def draw_model_panel(ui: UiState) -> None:
 def _draw_quality(ui: UiState, model: Model) -> None:
     """Draw how true the collider is, and the way to its worst."""
     _draw_errors(ui, model)
+    draw_snag(ui, model)
     draw_findings(model)
     draw_worst_button(ui, model)
 

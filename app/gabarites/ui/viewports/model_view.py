@@ -18,6 +18,7 @@ from gabarites.overlays.model import (
     sketch_principal_axes,
     sketch_ruler,
     sketch_segments,
+    sketch_snag,
 )
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.overlays.sketch import ORANGE, WHITE, Sketch, sketch_dimensions
@@ -177,6 +178,8 @@ class ModelView:
         selected = self.editor.selected(model)
         if "pieces" in overlays:
             sketch_pieces(sketch, model.gabarites, selected, filled=not overlays & {"error", "alone"})
+            if snag := self._bench.measurements.snag(model):
+                sketch_snag(sketch, snag.edge)
         if "boxes" in overlays:
             sketch.add_boxes(corners_of(model.gabarites.box)[None], WHITE, 1, opacity=0.5)
         if "axes" in overlays:

@@ -261,7 +261,7 @@ def fit_unlocked(bench: Workbench, model: Model, afresh: bool) -> None:
     """
     pieces = model.gabarites.pieces
     options = model.options
-    shapes = "mixed" if options.fit == OWN else options.shapes or "capsule"
+    recipe = options.recipe._replace(shapes="mixed") if options.fit == OWN else options.recipe
     locked = [pieces[row] for row in sorted(model.locks)]
     free = [row for row in range(len(pieces)) if row not in model.locks]
     if not free:
@@ -270,9 +270,9 @@ def fit_unlocked(bench: Workbench, model: Model, afresh: bool) -> None:
     def work() -> list[Piece]:
         mesh = model.fitted_triangles
         if afresh:
-            fitted = refitted(*mesh, shapes, locked, min(len(free), MOST_PIECES))
+            fitted = refitted(*mesh, recipe, locked, min(len(free), MOST_PIECES))
         else:
-            fitted = polished(*mesh, locked, [pieces[row] for row in free])
+            fitted = polished(*mesh, locked, [pieces[row] for row in free], recipe.mirror)
         return [relabelled(piece) if isinstance(piece, Box) else piece for piece in fitted]
 
     def finish(fitted: list[Piece]) -> None:

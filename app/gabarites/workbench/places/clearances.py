@@ -9,7 +9,7 @@ import numpy as np
 from gabarites.geometry.transforms import rotated, rotation_matrix
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Loaded, Scenery
-from gabarites.scene.edits import room_around, room_around_row
+from gabarites.scene.edits import collider_clearance, room_around, room_around_row
 from gabarites.scene.queries.floors import Room, RoomAround
 from gabarites.scene.snapshots import twin_of
 from gabarites.scene.subject import SceneSubj
@@ -20,25 +20,32 @@ RANGE = 10.0  # metres, beyond which a roof or a wall is not looked for
 _MARKS_APART = 0.1  # metres
 _MOST_MARKS = 1000
 _BODY = 0.8  # of its box in plan, which leaves out mirrors and rounded corners
+_UNMEASURED = [math.inf] * (len(RoomAround._fields) + 1)
 _RAYS = 64  # from the highest points of a mesh
 
 
 class Clearances:
-    """The gaps between one car's mesh and the scenery: as they are, and the least since it was selected."""
+    """The gaps between one car and the scenery: as they are, and the least since it was selected."""
 
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
         self.now: RoomAround | None = None
-        self.least = [math.inf] * len(RoomAround._fields)
+        self.collider = math.inf  # the gap from its collider to the floor
+        self.least = _UNMEASURED
         self.scrapes: deque[Floats] = deque(maxlen=_MOST_MARKS)  # points of the scenery, whichever car it was
         self._car: SceneSubj | None = None
         self._measured: object = None  # stands for the shape and pose that `now` is of
         self._preparing: set[object] = set()
         self._prepared: set[object] = set()
 
+    @property
+    def gaps(self) -> list[float]:
+        """The gaps as they are, in the order of `least`: the mesh's three, and then the collider's."""
+        return [*(room.gap for room in self.now), self.collider] if self.now else _UNMEASURED
+
     def reset(self) -> None:
         """Forget the least gaps and the scrapes."""
-        self.least = [math.inf] * len(RoomAround._fields)
+        self.least = _UNMEASURED
         self.scrapes.clear()
         self._measured = None
 
@@ -47,7 +54,7 @@ class Clearances:
         if car is not self._car:
             self._car = car
             self.now = None
-            self.least = [math.inf] * len(RoomAround._fields)
+            self.least = _UNMEASURED
             self._measured = None
         if car is None or car.model is None or isinstance(car.model, Scenery) or not scenery_of(car.scene):
             self.now = None
@@ -59,7 +66,8 @@ class Clearances:
         self.now = room_around(car, RANGE)
         if self.now.roof.gap < math.inf and not _is_over(car, self.now.roof.point):
             self.now = self.now._replace(roof=_headroom(car))
-        self.least = [min(least, room.gap) for least, room in zip(self.least, self.now)]
+        self.collider = collider_clearance(car)
+        self.least = list(map(min, self.least, self.gaps))
         for room in self.now:
             if room.gap <= 0 and not self._is_marked(room.point):
                 self.scrapes.append(room.point)

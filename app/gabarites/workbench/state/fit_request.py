@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from gabarites.fitting.error import ErrorGauge, fewest_pieces
-from gabarites.fitting.fit import Fitter
+from gabarites.fitting.error import ErrorGauge
+from gabarites.fitting.fit import Fitter, fewest_pieces
 from gabarites.loading.model import Model
 from gabarites.loading.model_loader import keeps_edits, revised
 from gabarites.loading.options import LoadOptions
@@ -39,7 +39,7 @@ class Goal(NamedTuple):
         options = self.change(model.options)
         if self.tolerance is not None:
             mesh = model.fitted_triangles
-            fitter = Fitter(*mesh, str(options.fit), options.shapes or "capsule")
+            fitter = Fitter(*mesh, options.recipe)
             _, count, _ = fewest_pieces(fitter, self.tolerance, ErrorGauge(*mesh))
             options = replace(options, pieces=count)
         return revised(model, options, self.keep_edits)

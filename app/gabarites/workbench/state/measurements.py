@@ -10,6 +10,7 @@ from PIL import Image
 
 from gabarites.fitting.error import ContactError, ErrorGauge
 from gabarites.fitting.faults import Faults, faults_of
+from gabarites.fitting.snags import Snag, snag_of
 from gabarites.formats.mesh import Mesh
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.loading.draw_jobs import DrawnMesh
@@ -51,6 +52,7 @@ class _Errors(NamedTuple):
     own: ContactError
     fitted: ContactError | None  # of the last fit that was measured, before any edit
     faults: Faults | None  # only of a collider that the model brought
+    snag: Snag
 
 
 def _nearest_to(scene: Scene, row: int, exact: bool) -> int | None:
@@ -199,6 +201,11 @@ class Measurements:
             return None
         return found.faults if len(found.faults.proud) == len(model.gabarites.pieces) else None
 
+    def snag(self, model: Model) -> Snag | None:
+        """Return how often and where a model's pieces catch, once `errors` has measured them as they are."""
+        found = self._errors.get(model.mesh)
+        return found.snag if found and found.gabarites is model.gabarites else None
+
     def find_faults(self, model: Model) -> Faults:
         """Work out the faults of any collider. This is slow, so call it in a task."""
         approaches = self._gauge(model).approaches
@@ -215,8 +222,9 @@ class Measurements:
         gauge = self._gauge(model)
         faults = self.find_faults(model) if model.options.fit == OWN else None
         own = gauge.measure(model.gabarites)
+        snag = snag_of(model.gabarites)
         _ = gauge.box, gauge.hull  # they are cached: work them out on this thread, not on the window's
         if not model.is_edited:
-            return _Errors(model.gabarites, own, own, faults)
+            return _Errors(model.gabarites, own, own, faults, snag)
         earlier = self._errors.get(mesh)
-        return _Errors(model.gabarites, own, earlier.fitted if earlier else None, faults)
+        return _Errors(model.gabarites, own, earlier.fitted if earlier else None, faults, snag)
