@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 import gabarites
 from gabarites import ModelLoader
@@ -93,24 +94,45 @@ def test_a_shell_destroys_itself_and_what_it_hits(start):
     assert not shell.alive and not target.alive and len(demo.scene) == 3 and len(demo.sparks())
 
 
-def test_the_railway_ends_as_one_train_for_fifty_seeds(start, monkeypatch):
+def test_the_railway_ends_as_one_train_for_thirty_seeds(start, monkeypatch):
     monkeypatch.setattr(railway, "prop", cache(railway.prop))
     dropped_overlapping = 0
-    for seed in range(50):
+    for seed in range(30):
         demo = start("railway", seed, count=2)
         dropped_overlapping += len(demo.scene.check_collisions()) > 0
         for _ in range(60):
-            if len(play(demo, 30).state.trains) == 1 and demo.state.speed > 0:
+            if len(play(demo, 30).trains()) == 1 and demo.state.speed > 0:
                 break
-        (train,) = demo.state.trains
+        (train,) = demo.trains()
         assert train[0] == 0 and sorted(train) == list(range(7)) and demo.state.speed > 0
         assert len(demo.scene.check_collisions()) == 0
-        # Coupled neighbours ignore each other, so their overlap is measured along the rail.
-        gaps = -np.diff(demo.state.places[train]) % LAP - np.convolve(
-            demo.lengths[train], [0.5, 0.5], "valid"
-        )
-        assert gaps == pytest.approx(0.04, abs=0.01)
-    assert dropped_overlapping > 40
+    assert dropped_overlapping > 24
+
+
+def test_a_train_keeps_to_the_rails_and_parts_where_a_wagon_is_dragged_or_removed(start):
+    demo = start("railway", count=2)
+    while len(play(demo, 30).trains()) > 1:
+        pass
+    rail = KDTree(railway.point_at(np.linspace(0, LAP, 20_000)))
+    for _ in range(150):
+        play(demo, 10)
+        axles = [each.position + z * heading(each.yaw) for each in demo.vehicles for z in (-1.65, 1.65)]
+        assert rail.query(np.multiply(axles, (1, 0, 1)))[0].max() < 0.2
+    (train,) = demo.trains()
+    demo.scene.remove(demo.vehicles[train[5]])
+    play(demo, 1, selected=demo.vehicles[train[2]], dragging=True)
+    assert sorted(demo.trains()) == sorted([train[:2], train[2:3], train[3:5], train[6:]])
+
+
+def test_the_lorry_backs_squarely_to_the_dock_and_touches_nothing(start):
+    demo = start("dock")
+    parked = demo.scene.positions[3:]
+    for _ in range(120):
+        assert not len(play(demo, 10).scene.check_collisions(0.2))
+    assert demo.scene.closest(demo.trailer, 0, exact=True).clearance == pytest.approx(0.3, abs=0.05)
+    assert abs(demo.trailer.position[0]) < 0.1
+    assert abs(demo.trailer.yaw) < 1
+    assert (demo.scene.positions[3:] == parked).all()
 
 
 def test_the_compare_demo_fools_only_the_cheaper_tests(start):

@@ -121,7 +121,7 @@ def _add_picture_flags(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--demo",
-        choices=("traffic", "tank", "railway", "parking", "compare", "clamp", "replay"),
+        choices=("traffic", "tank", "railway", "parking", "dock", "compare", "clamp", "replay"),
         help="run a demo",
     )
     add("--scenery", type=Path, metavar="FILE", help="a place, on whose free floor the cars are dropped")

@@ -6,6 +6,7 @@ import numpy as np
 
 from gabarites import Model
 from gabarites.demos.demo import Demo
+from gabarites.demos.dock import Dock
 from gabarites.demos.lessons import Clamp, Compare
 from gabarites.demos.parking import Parking
 from gabarites.demos.railway import Railway
@@ -18,6 +19,7 @@ DEMOS: dict[str, Callable[[Sequence[Model], np.ndarray, np.random.Generator], De
     "tank": Tank,
     "railway": Railway,
     "parking": Parking,
+    "dock": Dock,
     "compare": Compare,
     "clamp": Clamp,
 }

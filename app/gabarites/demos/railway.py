@@ -1,19 +1,16 @@
-"""A toy railway: subjects with rules of their own, by subclassing SceneSubj.
+"""A toy railway, whose vehicles couple by hitches.
 
 Vehicles are dropped on an oval. Those that overlap slide apart along the rail, those whose couplers meet
 join, and the locomotive backs round to collect them all before it draws them away.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise, permutations
-from typing import cast
 
 import numpy as np
 
-from gabarites import Model, Scene, SceneSubj
+from gabarites import Model, Scene
 from gabarites.demos.demo import Controls, Demo, prop
 
 _WAGONS = 6
@@ -21,7 +18,8 @@ _LOCOMOTIVE = 0  # its number among the vehicles
 _SLIDE_SPEED = 3.0  # m/s
 _SPEED = 8.0  # m/s
 _ACCELERATION = 5.0  # m/s²
-_COUPLER_REACH = 0.35  # metres
+_COUPLER_REACH = 0.15  # metres
+_COUPLER_HEIGHT = 1.0  # metres
 _COUPLED_GAP = 0.04  # metres
 _RAIL_TOP = 0.2  # metres
 _WHEELBASE_SHARE = 0.55  # of a vehicle's length
@@ -39,14 +37,8 @@ class _State:
     """What winding time back must restore, besides the scene."""
 
     places: np.ndarray
-    trains: list[list[int]]  # the numbers of the vehicles of each, from the front
     time: float = 0.0
     speed: float = 0.0
-    slides: dict[int, float] = field(default_factory=dict)  # by the number of a train's front vehicle
-
-
-def _clamped(limit: float, change: float) -> float:
-    return min(max(change, -limit), limit)
 
 
 class Railway(Demo):
@@ -65,18 +57,17 @@ class Railway(Demo):
         self.vehicles = []
         for number, model in enumerate(models):
             paint = paints[number % len(paints)] if number else None
-            vehicle = cast(Vehicle, self.scene.add(model, kind=Vehicle, paint=paint, name=model.name))
-            vehicle.railway = self
-            vehicle.number = number
+            vehicle = self.scene.add(model, paint=paint, name=model.name)
             vehicle.reaction = "sensor"
             self.vehicles.append(vehicle)
         places = random.uniform(0, LAP) + random.uniform(0, 0.55 * LAP, len(models))
-        self.state = _State(places, [[number] for number in range(len(models))])
-        self._put_on_rails()
+        self.state = _State(places)
+        self._put_on_rails(self.trains())
 
     def _lay_track(self) -> None:
         places = np.linspace(0, LAP, int(LAP * 1.07), endpoint=False)
-        for piece in self.scene.add_many(prop("track"), *poses_at(places, 1), static=True):
+        middles, headings = _chords_at(places, 1)
+        for piece in self.scene.add_many(prop("track"), middles, _facing(headings), static=True):
             piece.name = "track"
             piece.mask = 0  # it is only decoration
 
@@ -90,107 +81,90 @@ class Railway(Demo):
             yaw = 180 if place[2] > 0 else 0  # facing the track
             self.scene.add(model, place, yaw, static=True, paint=paint, name=model.name)
 
-    def train_of(self, number: int) -> list[int]:
-        """Return the numbers of the vehicles in the same train as this one, from the front."""
-        return next((train for train in self.state.trains if number in train), [number])
+    def trains(self) -> list[list[int]]:
+        """Return the numbers of the vehicles of each train, from the front."""
+        ahead = {number: vehicle.tractor for number, vehicle in enumerate(self.vehicles) if vehicle.alive}
+        behind = {tractor: number for number, tractor in ahead.items()}
+        trains = [[number] for number, tractor in ahead.items() if tractor not in self.vehicles]
+        for train in trains:
+            while self.vehicles[train[-1]] in behind:
+                train.append(behind[self.vehicles[train[-1]]])
+        return trains
 
-    def slide_away(self, number: int, other: int) -> None:
-        """Make one vehicle's whole train slide away from the middle of the other's."""
-        ours, theirs = self.train_of(number), self.train_of(other)
-        if ours != theirs:
-            ahead = lead(self._middle(ours), self._middle(theirs)) or ours[0] - theirs[0]
-            self.state.slides[ours[0]] = self.state.slides.get(ours[0], 0) + np.sign(ahead)
+    def step(self, dt: float, controls: Controls) -> None:
+        self.state.time += dt
+        is_dragging = controls.dragging and controls.selected in self.vehicles
+        if is_dragging and controls.selected:
+            self._take_by_hand(self.vehicles.index(controls.selected))
+        trains = self.trains()
+        if self.state.time > _PAUSE:
+            self._drive(trains, dt)
+        self._put_on_rails(trains)
+        if self.state.time > _PAUSE and not is_dragging:
+            self._couple(trains)
+        self.scene.step(dt)
+
+    def _take_by_hand(self, number: int) -> None:
+        """Uncouple a vehicle at both ends, and put it at the place that it has been dragged to."""
+        taken = self.vehicles[number]
+        self.state.places[number] = nearest_places(taken.position)
+        for vehicle in self.vehicles:
+            if vehicle.alive and taken in (vehicle, vehicle.tractor):
+                vehicle.hitch(None)
+
+    def _drive(self, trains: list[list[int]], dt: float) -> None:
+        """Move the trains. The locomotive waits for slides, backs to fetch the wagons, and then leaves."""
+        state = self.state
+        slides = self._slides(trains)
+        wanted = 0.0 if slides.any() else _SPEED if len(trains) == 1 else -_SPEED
+        state.speed += np.clip(wanted - state.speed, -_ACCELERATION * dt, _ACCELERATION * dt)
+        for train, slide in zip(trains, slides):
+            speed = slide * _SLIDE_SPEED + (state.speed if train[0] == _LOCOMOTIVE else 0)
+            state.places[train] += speed * dt
+
+    def _slides(self, trains: list[list[int]]) -> np.ndarray:
+        """Return the way, 1, 0 or -1, that each train must slide to leave those that it overlaps."""
+        train_at = {self.vehicles[each].index: row for row, train in enumerate(trains) for each in train}
+        votes = np.zeros(len(trains))
+        for pair in self.scene.check_collisions().pairs.tolist():
+            first, second = map(train_at.get, pair)
+            if first is not None and second is not None and first != second:
+                way = np.sign(lead(self._middle(trains[first]), self._middle(trains[second]))) or 1
+                votes[[first, second]] += way, -way
+        return np.sign(votes)
 
     def _middle(self, train: list[int]) -> float:
         """Return the place of the middle of a train."""
         return self.state.places[train[0]] + (self.lengths[train[0]] - self.lengths[train].sum()) / 2
 
-    def step(self, dt: float, controls: Controls) -> None:
-        state = self.state
-        state.time += dt
-        self._uncouple_disturbed(controls)
-        if state.time > _PAUSE:
-            self._drive(dt)
-            self._couple()
-        self._put_on_rails()
-        state.slides = {}
-        self.scene.step(dt)
-
-    def _uncouple_disturbed(self, controls: Controls) -> None:
-        """Split a train at any vehicle that has been removed, or is being dragged."""
-        for vehicle in self.vehicles:
-            is_dragged = controls.dragging and controls.selected is vehicle
-            train = self.train_of(vehicle.number)
-            if (is_dragged or not vehicle.alive) and train in self.state.trains:
-                at = train.index(vehicle.number)
-                self.state.trains.remove(train)
-                alone = [vehicle.number] if vehicle.alive else []
-                self.state.trains += [part for part in (train[:at], alone, train[at + 1 :]) if part]
-            if is_dragged:
-                self.state.places[vehicle.number] = _nearest_place(vehicle.position)
-
-    def _drive(self, dt: float) -> None:
-        """Move the trains. The locomotive waits for slides, backs while there are wagons to fetch, and
-        leaves.
-        """
-        state = self.state
-        if state.slides:
-            wanted = 0.0
-        elif len(state.trains) == 1:
-            wanted = _SPEED
-        else:
-            wanted = -_SPEED
-        state.speed += _clamped(_ACCELERATION * dt, wanted - state.speed)
-        for train in state.trains:
-            speed = np.sign(state.slides.get(train[0], 0)) * _SLIDE_SPEED
-            if train[0] == _LOCOMOTIVE:
-                speed += state.speed
-            state.places[train] += speed * dt
-            for front, back in pairwise(train):
-                state.places[back] += _clamped(_SLIDE_SPEED * dt, self._gap(front, back) - _COUPLED_GAP)
-
-    def _gap(self, front: int, back: int) -> float:
-        """Return the metres of rail between two vehicles."""
-        between_middles = lead(self.state.places[front], self.state.places[back])
-        return between_middles - (self.lengths[front] + self.lengths[back]) / 2
-
-    def _couple(self) -> None:
-        """Join the first two trains whose couplers meet."""
-        for ahead, behind in permutations(self.state.trains, 2):
-            # Nothing joins the locomotive's front: it is to pull.
-            if behind[0] != _LOCOMOTIVE and abs(self._gap(ahead[-1], behind[0])) < _COUPLER_REACH:
-                self.state.trains.remove(behind)
-                ahead += behind
+    def _couple(self, trains: list[list[int]]) -> None:
+        """Hitch the first two trains whose couplers meet."""
+        for ahead, behind in permutations(trains, 2):
+            front, back = ahead[-1], behind[0]
+            between_middles = lead(self.state.places[front], self.state.places[back])
+            gap = between_middles - (self.lengths[front] + self.lengths[back]) / 2
+            if back != _LOCOMOTIVE and abs(gap) < _COUPLER_REACH:  # the locomotive is to pull
+                tail, nose = (self.lengths[[front, back]] + _COUPLED_GAP) / 2
+                at, kingpin = (0, _COUPLER_HEIGHT, -tail), (0, _COUPLER_HEIGHT, nose)
+                self.vehicles[back].hitch(self.vehicles[front], at, kingpin)
                 return
 
-    def _put_on_rails(self) -> None:
-        alive = [vehicle.number for vehicle in self.vehicles if vehicle.alive]
-        rows = [self.vehicles[number].index for number in alive]
-        positions = self.scene.positions
-        rotations = self.scene.rotations
-        wheelbases = _WHEELBASE_SHARE * self.lengths[alive]
-        positions[rows], rotations[rows] = poses_at(self.state.places[alive], wheelbases)
-        positions[rows, 1] = _RAIL_TOP
+    def _put_on_rails(self, trains: list[list[int]]) -> None:
+        """Put the front vehicle of each train at its place, and turn those behind it along the rail."""
+        places = self.state.places
+        middles, headings = _chords_at(places, _WHEELBASE_SHARE * self.lengths)
+        halves = headings * (self.lengths[:, None] + _COUPLED_GAP) / 2
+        noses, tails = middles + halves, middles - halves
+        fronts, backs = np.array([pair for train in trains for pair in pairwise(train)], int).reshape(-1, 2).T
+        # Where a bend begins, two couplers overhang the rail by different amounts, and meet halfway.
+        noses[backs] = tails[fronts] = (noses[backs] + tails[fronts]) / 2
+        alive = [number for train in trains for number in train]
+        rows = np.array([vehicle.index if vehicle.alive else -1 for vehicle in self.vehicles])
+        positions, rotations = self.scene.positions, self.scene.rotations
+        positions[rows[alive]] = (noses + tails)[alive] / 2 + (0, _RAIL_TOP, 0)
+        rotations[rows[alive]] = _facing((noses - tails)[alive])
         self.scene.set_poses(positions, rotations)
-
-
-class Vehicle(SceneSubj):
-    """A locomotive or a wagon. It ignores those that it is coupled to, and slides away from the rest."""
-
-    railway: Railway
-    number: int
-
-    def ignore_collision(self, other: SceneSubj) -> bool:
-        if not isinstance(other, Vehicle):
-            return False
-        train = self.railway.train_of(self.number)
-        return other.number in train and abs(train.index(other.number) - train.index(self.number)) == 1
-
-    def process_collision(
-        self, depth: float, other: SceneSubj, point: np.ndarray, normal: np.ndarray, hit_speed: float
-    ) -> None:
-        if isinstance(other, Vehicle):
-            self.railway.slide_away(self.number, other.number)
+        places[backs] = nearest_places(self.scene.positions[rows[backs]])  # where their hitches hold them
 
 
 def point_at(place: np.ndarray) -> np.ndarray:
@@ -203,20 +177,27 @@ def point_at(place: np.ndarray) -> np.ndarray:
     return np.stack([x, np.zeros_like(x), z], axis=-1) * (-1.0) ** half_laps[..., None]
 
 
-def poses_at(places: np.ndarray, wheelbases: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
-    """Return the positions and rotations of vehicles whose two axles are both on the rail."""
+def _chords_at(places: np.ndarray, wheelbases: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the middles and unit headings of vehicles whose two axles are both on the rail."""
     back, front = point_at(places + np.outer((-0.5, 0.5), wheelbases))
-    x, _, z = (front - back).T
-    half_yaws = np.arctan2(x, z) / 2
-    rotations = np.zeros((len(places), 4))
+    return (back + front) / 2, (front - back) / np.linalg.norm(front - back, axis=1, keepdims=True)
+
+
+def _facing(headings: np.ndarray) -> np.ndarray:
+    """Return the quaternions that face along level headings."""
+    half_yaws = np.arctan2(headings[:, 0], headings[:, 2]) / 2
+    rotations = np.zeros((len(headings), 4))
     rotations[:, 1], rotations[:, 3] = np.sin(half_yaws), np.cos(half_yaws)
-    return (back + front) / 2, rotations
+    return rotations
 
 
-def _nearest_place(point: np.ndarray) -> float:
-    """Return the place on the rail that is nearest to a point."""
-    places = np.linspace(0, LAP, 2000)
-    return float(places[np.linalg.norm(point_at(places) - point, axis=1).argmin()])
+def nearest_places(points: np.ndarray) -> np.ndarray:
+    """Return the place on the rail that is nearest to each point."""
+    x, _, z = points.T
+    is_second_half = np.where(np.abs(x) > STRAIGHT / 2, x < 0, z < 0)
+    x, z = np.where(is_second_half, -1, 1) * np.array([x, z])
+    round_the_bend = RADIUS * np.arctan2(np.maximum(x - STRAIGHT / 2, 0), np.where(x > STRAIGHT / 2, z, 1))
+    return is_second_half * _HALF_LAP + np.minimum(x + STRAIGHT / 2, STRAIGHT) + round_the_bend
 
 
 def lead(place: float, over: float) -> float:
