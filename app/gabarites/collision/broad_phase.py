@@ -269,6 +269,17 @@ def _take_largest(boxes: Floats, waiting: Rows) -> tuple[int, _Cells]:
     return left, cells
 
 
+@subroutine
+def _any_may_meet(traits: Ints, rows: Rows) -> bool:
+    """Return whether any of these rows is on a layer that any of their masks has."""
+    layers = 0
+    masks = 0
+    for index in range(len(rows)):
+        layers |= traits[rows[index], LAYER]
+        masks |= traits[rows[index], MASK]
+    return (layers & masks) != 0
+
+
 @kernel(KernelGroup.COLLIDE, allocates=True)
 def overlapping_pairs(boxes: Floats2, traits: Ints2) -> Ints2:
     """Return the pairs of boxes that overlap or touch, as rows i < j in rising order.
@@ -287,7 +298,7 @@ def overlapping_pairs(boxes: Floats2, traits: Ints2) -> Ints2:
             waiting[i] = i
         found = 0
         count = len(boxes)
-        while count > 1:
+        while count > 1 and (shared_layers or _any_may_meet(traits, waiting[:count])):
             left, cells = _take_largest(boxes, waiting[:count])
             slots = 2 * (count - left) + BOX_LANES
             grid = _Grid(

@@ -8,25 +8,53 @@ character controller, a low step is floor too.
 import math
 from typing import NamedTuple
 
+from gabarites.collision.bvh.nodes import OBB
 from gabarites.collision.bvh.rays import first_triangle
-from gabarites.collision.bvh.traversal import Ground, no_ground
+from gabarites.collision.bvh.traversal import (
+    STACK_COLUMNS,
+    STACK_ROWS,
+    Ground,
+    next_leaf,
+    no_ground,
+    obb_gaps,
+    start_traversal,
+)
 from gabarites.collision.tables import (
+    BOUND_CENTRE,
+    BOX_HALF,
+    BOX_TURN,
     RAY_NODES,
     ROUNDING,
     TRIANGLES,
     UP,
     Pose,
     Shapes,
+    bvh_of,
     centre_of,
     is_scenery,
+    posed_box,
     relative_pose,
     tread_of,
     wheel_count,
 )
 from gabarites.geometry.triangles import Triangle, nearest_on_triangle, normal_of
-from gabarites.geometry.vectors import along, dot, inverse, length, rotate, scaled, subtract
+from gabarites.geometry.vectors import (
+    absolute,
+    add,
+    along,
+    dot,
+    greater,
+    in_frame,
+    inverse,
+    length,
+    lesser,
+    rotate,
+    scaled,
+    subtract,
+    vector_at,
+)
 from gabarites.kernels.compiling import inlined, subroutine
-from gabarites.kernels.memory import table_at
+from gabarites.kernels.memory import stack_floats, table_at
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.simd_slabs import SLAB_COLUMNS
 from gabarites.kernels.types import Vector
@@ -111,6 +139,30 @@ def floor_under(shapes: Shapes, mesh: int, frame: Pose, shape: int, in_world: Po
         lowest = min(lowest, dot(tread, up))
         highest = max(highest, dot(tread, up))
     return Floor(mesh, wanted, True, Ground(up, lowest + STEP_HEIGHT), pose, centre, highest, is_sunk)
+
+
+@subroutine
+def has_only_floor_near(shapes: Shapes, mesh: int, frame: Pose, shape: int, pose: Pose, reach: float) -> bool:
+    """Return whether a vehicle is upright, and all the scenery within reach of it lies under its wheels.
+
+    It is one traversal that mostly ends at the root, and far cheaper than judging a floor.
+    """
+    pose = relative_pose(frame, pose)
+    up = rotate(inverse(frame.rotation), UP)
+    if wheel_count(shapes, shape) == 0 or dot(rotate(pose.rotation, UP), up) < _UPRIGHT:
+        return False
+    level = math.inf
+    for wheel in range(wheel_count(shapes, shape)):
+        level = lesser(level, dot(tread_of(shapes, shape, wheel, pose), up) + _FLUSH)
+    centre, axes, half = posed_box(shapes.rows, shape, BOUND_CENTRE, BOX_TURN, pose)
+    # The box is widened to hold the mesh too, since the wheels may stick out of a snug collider.
+    offset = absolute(in_frame(axes, subtract(centre_of(shapes, shape, pose), centre)))
+    x, y, z = add(offset, vector_at(shapes.rows, shape, BOX_HALF))
+    box = OBB(centre, axes, (greater(half[0], x), greater(half[1], y), greater(half[2], z)))
+    nodes, _ = bvh_of(shapes, mesh)
+    stack = stack_floats(STACK_ROWS, STACK_COLUMNS)
+    leaf, _ = next_leaf(nodes, stack, start_traversal(stack), obb_gaps, (box, Ground(up, level)), reach)
+    return not leaf
 
 
 @inlined

@@ -4,8 +4,19 @@ import numpy as np
 
 from gabarites.collision.broad_phase import overlapping_pairs
 from gabarites.collision.narrow_phase.contact import clearance
+from gabarites.collision.narrow_phase.floor import has_only_floor_near
 from gabarites.collision.queries.contacts import boxes_around, four_axes_contacts
-from gabarites.collision.tables import KINEMATIC, REACH, ROUNDING, STATIC, Bodies, Shapes, may_collide
+from gabarites.collision.tables import (
+    KINEMATIC,
+    REACH,
+    ROUNDING,
+    STATIC,
+    Bodies,
+    Shapes,
+    is_scenery,
+    may_collide,
+    pose_of,
+)
 from gabarites.geometry.gabarites import fill_gabarites
 from gabarites.geometry.vectors import absolute, add, dot, greater, length, lesser, scaled, subtract
 from gabarites.kernels.compiling import inlined, subroutine
@@ -27,8 +38,9 @@ from gabarites.kernels.simd import (
     vectors_at,
 )
 from gabarites.kernels.types import Floats, Floats1, Floats2, Ints, Ints2
-from gabarites.motion.ccd.paths import MOTION_COLUMNS, SINCE
+from gabarites.motion.ccd.paths import MOTION_COLUMNS, SINCE, path_of
 from gabarites.motion.ccd.responses import Intent
+from gabarites.motion.ccd.time_of_impact import most_travel
 
 _NEIGHBOURS = 0.1  # metres: pairs this near are handed on to the solver, since a push can close such a gap
 _LONGEST_CHORD = 2.0  # of a turn of any angle, in radii
@@ -85,6 +97,27 @@ def _keep_near(
     return kept
 
 
+@kernel(KernelGroup.SCENERY)
+def _part_from_level_floor(
+    shapes: Shapes, bodies: Bodies, motion: Floats2, pairs: Ints2, gaps: Floats1, duration: float
+) -> None:
+    """Give a gap to each pair of scenery and a vehicle that only rolls over its floor in this step."""
+    for row in range(len(pairs)):
+        place, i = pairs[row, 0], pairs[row, 1]
+        if not is_scenery(shapes, bodies.shape[place]):
+            place, i = i, place
+        if not is_scenery(shapes, bodies.shape[place]):
+            continue
+        path = path_of(bodies, motion, i)
+        if path.velocity[1] < 0.0 or path.spin[0] or path.spin[2]:
+            continue
+        reach = _NEIGHBOURS + most_travel(shapes, path_of(bodies, motion, place), path, duration)
+        if has_only_floor_near(
+            shapes, bodies.shape[place], pose_of(bodies, place), path.shape, path.pose, reach
+        ):
+            gaps[row] = _NEIGHBOURS
+
+
 @kernel(KernelGroup.STEP, allocates=True)
 def plan_step(
     shapes: Shapes, bodies: Bodies, intent: Intent, duration: float
@@ -103,6 +136,10 @@ def plan_step(
             pairs[kept, 0], pairs[kept, 1] = i, j
             gaps[kept] = gaps[row]
             kept += 1
+    for shape in range(len(shapes.rows)):
+        if is_scenery(shapes, shape):
+            _part_from_level_floor(shapes, bodies, motion, pairs[:kept], gaps, duration)
+            break
     return motion, boxes, pairs[:kept], gaps[:kept]
 
 
