@@ -183,3 +183,17 @@ def test_a_car_with_no_way_out_from_under_a_ceiling_still_leaves_the_wall(cars):
     assert not scene.resolve().converged
     half_width = cars["box"].gabarites.box.size[0] / 2
     assert car.position == pytest.approx((0.7 - half_width, 0, 0), abs=0.05)
+
+
+def test_a_car_stands_on_many_tiles_as_on_one_mesh_of_them(cars):
+    random = np.random.default_rng(0)
+    places = [(4 * i, 0.02 * random.random(), 4 * j) for i in range(-5, 6) for j in range(-5, 6)]
+    tile = block((-2, -0.2, -2), (2, 0, 2))
+    tiled = Scene(ground=True)
+    tiled.add_many(stage.scenery(tile), places, static=True)
+    whole = scene_of(np.vstack([tile + place for place in places]))
+    positions, yaws = random.uniform(-23, 23, (200, 3)) * (1, 0, 1), random.uniform(0, 360, 200)
+    ours, theirs = (scene.stand(cars["box"], positions, yaws) for scene in (tiled, whole))
+    assert 100 < np.isfinite(theirs.ground_clearance).sum() < 200
+    for found, wanted in zip(ours, theirs):
+        np.testing.assert_allclose(found, wanted, atol=1e-6)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gabarites.collision.narrow_phase.floor import LEVEL, STEP_HEIGHT
 from gabarites.collision.queries.rays import ray_to_shape
+from gabarites.collision.queries.subject_tree import SubjectTree, subjects_in_column
 from gabarites.collision.tables import (
     HAS_FLOOR,
     MOST_WHEELS,
@@ -361,9 +362,21 @@ def _tilt_for(wheels: Floats, least_spread: float) -> tuple[float, float]:
 
 
 @kernel(KernelGroup.DRIVING)
-def stand_all(place: Place, shape: int, positions: Floats2, yaws: Floats1, rotations: Floats2) -> None:
-    """Stand a shape at many positions and yaws, in radians, and write its poses over the arrays."""
+def stand_all(
+    place: Place, tree: SubjectTree, shape: int, positions: Floats2, yaws: Floats1, rotations: Floats2
+) -> None:
+    """Stand a shape at many positions and yaws, in radians, and write its poses over the arrays.
+
+    The place's list of walls is filled from the tree at each position, and needs a row for each subject.
+    """
+    reach = 0.0
+    for wheel in range(wheel_count(place.shapes, shape)):
+        hub, radius = wheel_of(place.shapes, shape, wheel)
+        reach = max(reach, length(hub) + radius)
     for row in range(len(positions)):
-        position, rotation = stood_at(place, shape, vector_at(positions, row, 0), yaws[row])
+        position = vector_at(positions, row, 0)
+        count = subjects_in_column(tree, position, reach, place.walls)
+        near = Place(place.shapes, place.bodies, place.walls[:count], place.has_floor)
+        position, rotation = stood_at(near, shape, position, yaws[row])
         put_vector(positions, row, 0, position)
         put_quaternion(rotations, row, rotation)

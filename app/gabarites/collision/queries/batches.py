@@ -259,19 +259,29 @@ def nearest_points(
 
 @kernel(KernelGroup.DRIVING, allocates=True)
 def room_to_walls(
-    shapes: Shapes, bodies: Bodies, walls: Ints1, shape: int, poses: Poses, wanted: int, within: float
+    walls: Obstacles, shape: int, poses: Poses, wanted: int, within: float
 ) -> tuple[Floats1, Floats2]:
     """Return the least gap under `within` from each pose of a shape to these subjects, and their point.
 
     `wanted` is FLOOR, ROOF or SIDES. Only scenery has floor; anything else is roof where it is overhead.
     """
+    shapes, bodies, tree, is_skipped = walls
     gaps = np.empty(len(poses.positions))
     points = np.empty((len(gaps), 3))
+    stack = stack_floats(STACK_ROWS, STACK_COLUMNS)
     for row in range(len(gaps)):
         pose = pose_in(poses, row)
+        probe = posed_box(shapes.rows, shape, BOUND_CENTRE, BOX_TURN, pose), no_ground()
         least = within
-        point = math.nan, math.nan, math.nan
-        for j in walls:
+        point = _NOWHERE
+        size = start_traversal(stack)
+        while size:
+            leaf, size = next_leaf(tree.nodes, stack, size, obb_gaps, probe, _just_over(max(least, 0.0)))
+            if not leaf:
+                break
+            j = subject_at(tree, leaf)
+            if is_skipped[unsigned(j)]:
+                continue
             wall = bodies.shape[j]
             if is_scenery(shapes, wall):
                 contact = mesh_contact(shapes, wall, pose_of(bodies, j), shape, pose, least, True, wanted)

@@ -16,12 +16,22 @@ from gabarites.collision.bvh.nodes import (
     put_obb,
 )
 from gabarites.collision.bvh.topology import empty_aabb, grow_tree, room_for_nodes, union
-from gabarites.collision.tables import BOUND_CENTRE, BOX_TURN, Bodies, Shapes, pose_of, posed_box
+from gabarites.collision.bvh.traversal import (
+    STACK_COLUMNS,
+    STACK_ROWS,
+    next_leaf,
+    no_ground,
+    obb_gaps,
+    start_traversal,
+)
+from gabarites.collision.tables import BOUND_CENTRE, BOX_TURN, ROUNDING, Bodies, Shapes, pose_of, posed_box
+from gabarites.geometry.checks import LARGEST
 from gabarites.geometry.vectors import absolute, add, from_frame, put_vector, scaled, subtract, vector_at
 from gabarites.kernels.compiling import inlined, subroutine, unsigned
+from gabarites.kernels.memory import stack_floats
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.simd import LANES, lane
-from gabarites.kernels.types import Floats, Floats2, Ints1, Vector
+from gabarites.kernels.types import Floats, Floats2, Ints, Ints1, Vector
 
 _WORLD_AXES = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 # The tree is built anew when the summed sizes of its inner boxes have grown by this factor.
@@ -85,6 +95,21 @@ def subject_at(tree: SubjectTree, leaf: int) -> int:
     """Return the row of a leaf's subject."""
     item, _ = items_of(leaf)
     return tree.rows[unsigned(item)]
+
+
+@subroutine
+def subjects_in_column(tree: SubjectTree, middle: Vector, reach: float, rows: Ints) -> int:
+    """Write the subjects that are within reach of a point in plan to both columns, and count them."""
+    column = OBB(middle, _WORLD_AXES, (reach, LARGEST, reach)), no_ground()
+    stack = stack_floats(STACK_ROWS, STACK_COLUMNS)
+    size = start_traversal(stack)
+    count = 0
+    while size:
+        leaf, size = next_leaf(tree.nodes, stack, size, obb_gaps, column, ROUNDING)
+        if leaf:
+            rows[count, 0] = rows[count, 1] = subject_at(tree, leaf)
+            count += 1
+    return count
 
 
 @inlined

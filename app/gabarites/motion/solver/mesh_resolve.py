@@ -73,7 +73,7 @@ def _separate_hulls(on_meshes: Problem, on_hulls: Problem, start: Bodies) -> int
     spared = np.delete(near, _are_among(near, touching), axis=0)
 
     def ignored_or_spared(pairs: Ints) -> list[int]:
-        return sorted({*on_hulls.ignored_rows(pairs), *_are_among(pairs, spared).tolist()})
+        return sorted({*on_hulls.ignored_rows(pairs), *_are_among(np.sort(pairs, axis=1), spared).tolist()})
 
     iterations = 0
     while True:

@@ -26,7 +26,7 @@ from gabarites.geometry.gabarites import fill_gabarites
 from gabarites.kernels.registry import KernelGroup, kernel, prepare, unnamed
 from gabarites.kernels.types import Floats, Floats1, Ints, Ints1, Ints2
 
-# Given pairs of subjects, each with its lower row first, it returns the rows that are to be left out.
+# Given pairs of subjects, it returns the rows that are to be left out.
 IgnoredRows = Callable[[Ints], list[int]]
 
 SUBJECT, WALL = 0, 1  # the columns of a list
@@ -39,7 +39,7 @@ def walls_near(shapes: Shapes, bodies: Bodies, ignored_rows: IgnoredRows, extra:
     """Return the list of walls. A subject's leash is its outer reach, and its entry in `extra` if given."""
     _prepare_once()
     walls = _walls_near(unnamed(shapes), unnamed(bodies), extra)
-    ignored = ignored_rows(np.sort(walls, axis=1))
+    ignored = ignored_rows(walls)
     return np.delete(walls, ignored, axis=0) if ignored else walls
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gabarites.collision.narrow_phase.floor import FLOOR, ROOF, SIDES
-from gabarites.collision.queries.batches import Poses, room_to_walls
+from gabarites.collision.queries.batches import Obstacles, Poses, room_to_walls
+from gabarites.collision.queries.subject_tree import SubjectTree
 from gabarites.collision.table_building import joined_tables, mesh_tables, tables_of
-from gabarites.collision.tables import HAS_FLOOR, STATIC, Shapes
+from gabarites.collision.tables import HAS_FLOOR, IS_SCENERY, STATIC, Shapes
 from gabarites.geometry.checks import finite, numbers
 from gabarites.geometry.gabarites import Gabarites, balls_of
 from gabarites.geometry.transforms import rotated
@@ -62,9 +63,8 @@ def poses_on_floor(store: Store, model: Loaded, positions: ArrayLike, yaws: Arra
     yaws = numbers("yaws", 0 if yaws is None else yaws)
     yaws = finite("yaws", np.full(len(positions), yaws) if yaws.ndim == 0 else yaws, len(positions))
     shapes, shape = store.shapes_with(model, Form.PIECES)
-    rows = store.scenery_rows
-    place = Place(shapes, store.bodies, np.column_stack([rows, rows]), store.has_floor)
-    stand_all(place, shape, positions, np.radians(yaws), rotations)
+    place = Place(shapes, store.bodies, np.empty((len(store.bodies.shape), 2), np.int64), store.has_floor)
+    stand_all(place, _tree_of(store, Form.PIECES), shape, positions, np.radians(yaws), rotations)
     return Poses(positions, rotations)
 
 
@@ -75,17 +75,16 @@ def room_around(store: Store, row: int, within: float) -> RoomAround:
     assert isinstance(model, Loaded)
     bodies = store.bodies
     own = store.bodies_of(row)
-    walls = np.setdiff1d(np.flatnonzero(bodies.traits[:, STATIC]), own)
-    shapes = store.shapes_in(Form.MESH)
+    is_skipped = bodies.traits[:, STATIC] == 0
+    is_skipped[own] = True
+    walls = Obstacles(store.shapes_in(Form.MESH), bodies, _tree_of(store, Form.MESH), is_skipped)
     rooms = []
     for body in own:
         pose = Poses(bodies.positions[[body]], bodies.rotations[[body]])
         shape = int(bodies.shape[body])
         link = store.body_shapes[shape]
         assert isinstance(link, Loaded)
-        found = [
-            room_to_walls(shapes, bodies, walls, shape, pose, wanted, within) for wanted in (ROOF, SIDES)
-        ]
+        found = [room_to_walls(walls, shape, pose, wanted, within) for wanted in (ROOF, SIDES)]
         found.append(_ground_clearances(store, link, pose))
         rooms.append([Room(max(float(gaps[0]), 0.0), points[0]) for gaps, points in found])
     return RoomAround(*(min(each, key=lambda room: room.gap) for each in zip(*rooms)))
@@ -107,6 +106,10 @@ def collider_clearance(store: Store, row: int) -> float:
     return least
 
 
+def _tree_of(store: Store, form: Form) -> SubjectTree:
+    return store.trees_in(form).tree_over(store.bodies)
+
+
 def _ground_clearances(store: Store, model: Loaded, poses: Poses) -> tuple[Floats, Floats]:
     """Return the gap from a model's body to the floor at each pose, and the floor's nearest point."""
     bvh = model.chassis_bvh
@@ -126,7 +129,9 @@ def _gaps_to_the_floor(
     prepare(*groups_for_shapes(Contents(meshes=True)))
     shapes = joined_tables([*each_shape_of(store.sources, Form.PIECES), tables()])
     shape = len(shapes.rows) - 1
-    gaps, points = room_to_walls(shapes, store.bodies, store.scenery_rows, shape, poses, FLOOR, math.inf)
+    is_skipped = shapes.rows[store.bodies.shape, IS_SCENERY] == 0
+    scenery = Obstacles(shapes, store.bodies, _tree_of(store, Form.PIECES), is_skipped)
+    gaps, points = room_to_walls(scenery, shape, poses, FLOOR, math.inf)
     if store.has_floor:
         return gaps, points
     heights, on_plane = _heights_over_zero(corners, radii, poses)
