@@ -195,5 +195,5 @@ def test_a_car_stands_on_many_tiles_as_on_one_mesh_of_them(cars):
     positions, yaws = random.uniform(-23, 23, (200, 3)) * (1, 0, 1), random.uniform(0, 360, 200)
     ours, theirs = (scene.stand(cars["box"], positions, yaws) for scene in (tiled, whole))
     assert 100 < np.isfinite(theirs.ground_clearance).sum() < 200
-    for found, wanted in zip(ours, theirs):
-        np.testing.assert_allclose(found, wanted, atol=1e-6)
+    for name in "positions", "rotations", "ground_clearance":
+        np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), atol=1e-6)
