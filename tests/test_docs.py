@@ -62,7 +62,7 @@ def test_the_page_is_true(page, tmp_path, monkeypatch, request):
         if language == "sh":
             for line in block.splitlines():
                 run_command(line, request)
-        elif language == "python":
+        elif language == "python" and page.name != "live.md":  # tests/live runs those, with a display
             exec(compile(block, page.name, "exec"), names)
         elif language == "toml" and "[[subject]]" in block:
             Path("scene.toml").write_text(block)
