@@ -259,6 +259,41 @@ def test_memory_keeps_to_the_budget_while_subjects_shapes_and_lines_come_and_go(
     assert 300 < start < 380 and [each.time for each in watched.player.listed] == list(range(start, end + 1))
 
 
+def test_a_past_of_short_lines_takes_the_memory_that_is_stated(monkeypatch):
+    monkeypatch.setattr(live_player, "PAST_BYTES", 1_000_000)
+    watched = Watched(Scene())
+    tracemalloc.start()
+    for step in range(600):
+        watched.lines.draw("path", np.full((5, 3), step), None, None)
+        watched.sync(step)
+        if step % 10 == 0:
+            watched.frame()
+    gc.collect()
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert 700_000 < held < 1_200_000
+
+
+def test_a_path_that_changes_among_many_lanes_costs_no_more_than_a_few(monkeypatch):
+    monkeypatch.setattr(live_player, "PAST_BYTES", 5_000_000)
+    random = np.random.default_rng(0)
+    watched, drawn, history = Watched(Scene()), {}, []
+    for step in range(-2000, 100):
+        name = f"lane {step if step < 0 else random.integers(-2000, 200)}"
+        drawn[name] = [(step, 0, 0)] * int(step < 0 or random.random() < 0.7)
+        watched.lines.draw(name, drawn[name], None, None)
+        if not drawn[name]:
+            del drawn[name]
+        if step >= 0:
+            watched.sync(step)
+            watched.frame()
+            history.append([points[0][0] for points in drawn.values()])
+            assert step == 0 or len(watched.pipe.getvalue()) < 3000
+    for step in random.permutation(100):
+        watched.player.seek(step)
+        assert watched.player.extent()[:, 0].tolist() == history[step]
+
+
 def test_the_saved_past_is_a_run_with_the_same_hit(tmp_path):
     scene = Scene(ground=True)
     van = scene.add(ModelLoader().load_model_standard("builtin:van.obj"), (0, 0, 30), name='#1, "é"')

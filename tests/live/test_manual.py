@@ -13,7 +13,9 @@ from gabarites import Gabarites, Scene, TheApp
 from gabarites.live.viewer import LiveViewer
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "live.md"
-PLANNER, MUJOCO, SUMO = re.findall(r"^```python\n(.*?)^```", PAGE.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+PLANNER, MUJOCO, SUMO = re.findall(
+    r"^```python\n(.*?)^```", PAGE.read_text("utf-8"), re.MULTILINE | re.DOTALL
+)
 
 WORLD = """<mujoco><option timestep="0.01" gravity="0 0 0"/><worldbody>
 <body name="red" pos="1 2 0" euler="0 0 30"><freejoint/><geom size="0.1"/></body>
@@ -72,7 +74,9 @@ def test_the_hits_are_those_that_sumo_reports(hits, monkeypatch):
     home = Path(pytest.importorskip("sumo", reason="eclipse-sumo is not installed").SUMO_HOME)
     monkeypatch.syspath_prepend(home / "tools")
     monkeypatch.setenv("PATH", str(home / "bin"), prepend=os.pathsep)
-    subprocess.run("netgenerate --grid --grid.number 3 --grid.length 70 -o net.xml".split(), check=True)
+    subprocess.run(
+        ["netgenerate", "--grid", "--grid.number", "3", "--grid.length", "70", "-o", "net.xml"], check=True
+    )
     Path("routes.xml").write_text(ROUTES)
     Path("town.sumocfg").write_text(CONFIGURATION)
     run(SUMO, Scene=Scene, TheApp=TheApp, Gabarites=Gabarites)

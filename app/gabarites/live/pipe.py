@@ -3,16 +3,17 @@
 import io
 import itertools
 import pickle
+from collections import deque
 from collections.abc import Collection
 from enum import Enum
 from typing import IO, Any, NamedTuple
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, finalize
 
 from gabarites.live.syncs import Sync
-from gabarites.overlays.drawing import Drawing, Line
+from gabarites.overlays.drawing import Drawing, Line, Sheet
 from gabarites.scene.mirroring import PackedShape, Roster
 
-_SENT_ONCE = frozenset({PackedShape, Roster, Drawing, Line})  # since many syncs share each
+_SENT_ONCE = frozenset({PackedShape, Roster, Drawing, Sheet, Line})  # since many syncs share each
 
 
 class Order(Enum):
@@ -44,15 +45,18 @@ class Sender:
         self._stream = stream
         self._sent: WeakKeyDictionary[object, int] = WeakKeyDictionary()
         self._numbers = itertools.count()
+        self._gone: deque[int] = deque()  # the numbers of what the program has let go, on any thread
 
     def send(self, message: object) -> None:
-        """Write a message, the numbers of what is new in it, and those of all that may be sent again."""
+        """Write a message, the numbers of what is new in it, and those of what will never be sent again."""
         pickled = io.BytesIO()
         pickler = _Pickler(pickled, self._sent)
         pickler.dump(message)
         fresh = {each: next(self._numbers) for each in pickler.fresh}
-        pickler.dump((fresh, list(self._sent.values())))
-        self._sent.update(fresh)
+        pickler.dump((fresh, [self._gone.popleft() for _ in range(len(self._gone))]))
+        for each, number in fresh.items():
+            self._sent[each] = number
+            finalize(each, self._gone.append, number)
         self._stream.write(pickled.getbuffer())
         self._stream.flush()
 
@@ -86,9 +90,10 @@ class Receiver:
         unpickler.persistent_load = self._known.__getitem__  # type: ignore[method-assign]
         try:
             message = unpickler.load()
-            fresh, kept = unpickler.load()
+            fresh, gone = unpickler.load()
         except (EOFError, pickle.UnpicklingError):  # the second, if it ended in the middle of one
             return None
-        self._known = {number: self._known[number] for number in kept}
+        for number in gone:
+            del self._known[number]
         self._known.update((number, each) for each, number in fresh.items())
         return message

@@ -16,7 +16,7 @@ _BACKLOG_BYTES = 16_000_000
 # What Python's own objects take, beside their arrays.
 _BYTES_A_SYNC = 700
 _BYTES_A_HIT = 600
-_BYTES_A_LINE = 600
+_BYTES_A_LINE = 2000
 _BYTES_A_REFERENCE = 8
 
 
@@ -109,10 +109,17 @@ def _bytes_added(sync: Sync, before: Sync | None) -> int:
     if before is None or sync.moment.roster is not before.moment.roster:
         total += sync.moment.roster.nbytes
     if before is None or sync.drawing is not before.drawing:
-        fresh = set(sync.drawing.lines).difference(before.drawing.lines if before else ())
-        total += _BYTES_A_REFERENCE * len(sync.drawing.lines)
-        total += sum(_BYTES_A_LINE + line.points.nbytes for line in fresh)
+        total += _bytes_drawn(sync.drawing, before.drawing if before else Drawing())
     return total
+
+
+def _bytes_drawn(drawing: Drawing, before: Drawing) -> int:
+    """Return the memory that a drawing takes beside the one before."""
+    sheets, old_sheets = set(drawing.sheets), set(before.sheets)
+    lines = [line for sheet in sheets - old_sheets for line in sheet.lines]
+    fresh = set(lines).difference(*(sheet.lines for sheet in old_sheets - sheets))
+    references = _BYTES_A_REFERENCE * (len(sheets) + len(lines))
+    return references + sum(_BYTES_A_LINE + line.points.nbytes for line in fresh)
 
 
 class Latest:

@@ -1,5 +1,7 @@
 """The named lines that a program draws over its scene."""
 
+import itertools
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +15,7 @@ from gabarites.scene.subject import checked_paint
 
 _WIDTH = 2.5  # pixels
 _DOT_WIDTH = 8
+_LINES_A_SHEET = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +27,22 @@ class Line:
 
 
 @dataclass(frozen=True, eq=False)
+class Sheet:
+    """A few lines. Drawings share their sheets, so a path that changes costs little among a town's lanes."""
+
+    lines: tuple[Line, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Drawing:
     """A program's lines at one moment."""
 
-    lines: tuple[Line, ...] = ()
+    sheets: tuple[Sheet, ...] = ()
+
+    @property
+    def lines(self) -> list[Line]:
+        """The lines, in the order in which they were first drawn."""
+        return [line for sheet in self.sheets for line in sheet.lines]
 
     @property
     def points(self) -> Floats:
@@ -36,13 +51,14 @@ class Drawing:
 
     def sketch(self, sketch: Sketch) -> None:
         """Add the lines to a sketch, in one block however many they are."""
-        if not self.lines:
+        lines = self.lines
+        if not lines:
             return
-        starts = [line.points[: max(len(line.points) - 1, 1)] for line in self.lines]
-        ends = [line.points[-len(each) :] for line, each in zip(self.lines, starts)]
+        starts = [line.points[: max(len(line.points) - 1, 1)] for line in lines]
+        ends = [line.points[-len(each) :] for line, each in zip(lines, starts)]
         counts = list(map(len, starts))
-        colours = np.repeat([line.colour for line in self.lines], counts, axis=0)
-        widths = np.repeat([_WIDTH if len(line.points) > 1 else _DOT_WIDTH for line in self.lines], counts)
+        colours = np.repeat([line.colour for line in lines], counts, axis=0)
+        widths = np.repeat([_WIDTH if len(line.points) > 1 else _DOT_WIDTH for line in lines], counts)
         sketch.add_ground_lines(np.vstack(starts), np.vstack(ends), colours, widths, 1)
 
 
@@ -50,14 +66,17 @@ class NamedLines:
     """The lines that a program has drawn so far, by their names."""
 
     def __init__(self) -> None:
-        self._lines: dict[str, Line] = {}
+        self._sheets: dict[int, Sheet] = {}  # by their numbers
+        self._lines_on: defaultdict[int, dict[str, Line]] = defaultdict(dict)
+        self._sheet_of: dict[str, int] = {}
+        self._places = itertools.count()
         self._drawing: Drawing | None = None
 
     @property
     def drawing(self) -> Drawing:
         """The lines as they are now. It is the same object until one changes."""
         if self._drawing is None:
-            self._drawing = Drawing(tuple(self._lines.values()))
+            self._drawing = Drawing(tuple(self._sheets.values()))
         return self._drawing
 
     def draw(
@@ -69,10 +88,16 @@ class NamedLines:
         line = Line(
             _points_of(points, plan), checked_paint("color", YELLOW if color is None else color).copy()
         )
-        if len(line.points):
-            self._lines[name] = line
-        else:
-            self._lines.pop(name, None)
+        if name not in self._sheet_of:
+            self._sheet_of[name] = next(self._places) // _LINES_A_SHEET
+        number = self._sheet_of[name]
+        lines = self._lines_on[number]
+        lines[name] = line
+        if not len(line.points):
+            del lines[name], self._sheet_of[name]
+        self._sheets[number] = Sheet(tuple(lines.values()))
+        if not lines:
+            del self._sheets[number], self._lines_on[number]
         self._drawing = None
 
 

@@ -185,7 +185,7 @@ class LivePlayer(Player):
         if self._time_in_past is None:
             current = None
             self._show(self._syncs[-1])
-        self.has_begun |= bool(len(self.mirror.scene) or self._shown.drawing.lines)
+        self.has_begun |= bool(len(self.mirror.scene) or self._shown.drawing.sheets)
         if had_collisions or self._collisions:
             self._list_collisions()
             self.current = self._row_of(current) if current else None
