@@ -102,6 +102,7 @@ def state_of(app):
         "least": bench.clearances.least,
         "scrapes": len(bench.clearances.scrapes),
         "cut": bench.stage.cut,
+        "offered": [name for name, command in ui.board.commands.items() if command.is_enabled()],
         "exact": bench.stage.is_exact,
         "mesh_gap": pair and pair.meshes.clearance,
     }

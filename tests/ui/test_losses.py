@@ -100,6 +100,7 @@ def test_faults_in_a_step_a_menu_and_the_time_bar_leave_the_edits(open_viewer, s
     viewer = open_viewer(scene)
     viewer.press("b")
     viewer.break_down("gabarites.workbench.playback.Playback.step")
+    viewer.send("mousemove", 300, 300)  # a window at rest takes no steps
     viewer.until(lambda state: state["paused"])
     viewer.break_down("gabarites.ui.controls.board.CommandBoard.menu_items")
     viewer.click(30, 11)

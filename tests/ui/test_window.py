@@ -102,8 +102,8 @@ def test_dropped_files_load_reload_and_never_close_the_window(open_viewer, tmp_p
     viewer.drop(tmp_path / "bad.obj")
     assert "bad.obj" in viewer.until(lambda state: state["notices"])["notices"][0]
     viewer.drop(car)
-    loaded = viewer.until(lambda state: "mine" in state["poses"] and state["at_rest"])
-    assert loaded["size"][2] == pytest.approx(4.7, abs=0.01)
+    loaded = viewer.until(lambda state: "mine" in state.get("poses", ()))
+    assert loaded["mode"] == "Model" and loaded["size"][2] == pytest.approx(4.7, abs=0.01)
     shutil.copyfile(MODELS / "bus.obj", car)
     viewer.until(lambda state: state["size"][2] > 7.9)
 

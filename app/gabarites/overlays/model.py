@@ -1,12 +1,15 @@
 """The overlays of one model seen alone: its pieces, its principal axes and its pivot. Also the ruler."""
 
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 import numpy as np
 
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Box, Capsule, core_of
+from gabarites.geometry.surfaces import surface_of
 from gabarites.kernels.types import Floats
+from gabarites.late_imports import imported
 from gabarites.loading.model import piece_colour
 from gabarites.overlays.picture import AT_ORIGIN
 from gabarites.overlays.sketch import AXIS_COLOURS, COLLIDING, PINK, WHITE, YELLOW, Colour, Label, Sketch
@@ -14,6 +17,7 @@ from gabarites.overlays.volumes import volume_of
 
 _MOST_NUMBERED = 24  # pieces; more numbers would hide the model
 _END_ON = 0.9  # the cosine from which a line points too nearly at the viewer to be labelled
+_SHARP = np.radians(20)
 _GROUND_REACH = 100  # lengths of the model
 
 
@@ -35,13 +39,33 @@ def sketch_pieces(
         sketch.add_volume(volume_of(gabarites, rows), AT_ORIGIN, colour, fill * filled, outline)
 
 
+def sketch_edges(sketch: Sketch, gabarites: Gabarites) -> None:
+    """Draw each piece's edges in its colour, so that one which lies within another is seen too."""
+    if 1 < len(gabarites.pieces) <= _MOST_NUMBERED:
+        for row, piece in enumerate(gabarites.pieces):
+            if isinstance(piece, Capsule):
+                sketch.add_capsules(np.hstack(piece)[None], piece_colour(row), fill=0, outline=1)
+            else:
+                starts, ends = _sharp_edges(gabarites, row)
+                sketch.add_lines(starts, ends, piece_colour(row), 1.2, 0.85)
+
+
+@lru_cache(_MOST_NUMBERED)
+def _sharp_edges(gabarites: Gabarites, row: int) -> Floats:
+    """Return the (2, N, 3) starts and ends of the edges at which a solid's surface bends plainly."""
+    surface = surface_of(gabarites.pieces[row])
+    solid = imported("trimesh").Trimesh(surface.vertices, surface.faces)
+    edges = solid.face_adjacency_edges[solid.face_adjacency_angles > _SHARP]
+    return np.array(solid.vertices[edges.T])
+
+
 def sketch_numbers(sketch: Sketch, gabarites: Gabarites, but: Collection[int] = ()) -> None:
     """Write each piece's number on it, in its colour, unless there is only one or there are very many."""
     if 1 < len(gabarites.pieces) <= _MOST_NUMBERED:
         for row, piece in enumerate(gabarites.pieces):
             if row not in but:
                 corners, _ = core_of(piece)
-                sketch.labels.append(Label(corners.mean(axis=0), str(row), piece_colour(row)))
+                sketch.labels.append(Label(corners.mean(axis=0), str(row), piece_colour(row), gives_way=True))
 
 
 def sketch_principal_axes(sketch: Sketch, box: Box, width: float, is_labelled: bool) -> None:

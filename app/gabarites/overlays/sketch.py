@@ -47,6 +47,7 @@ class Label(NamedTuple):
     text: str
     colour: Colour = WHITE
     lift: float = 0.0  # lines of text above the point
+    gives_way: bool = False  # whether it is left out where others have taken its place
 
 
 class PlacedVolume(NamedTuple):

@@ -57,6 +57,12 @@ def _draw_labels(pen: Pen, labels: list[Label], camera: Camera) -> None:
         left = min(max(x - width / 2, view.x), view.x + view.width - width)
         top = min(max(y - line * (lift + 0.5), view.y), view.y + view.height - line)
         plate = Rect(left, top, width, line)
+        if label.gives_way:
+            beside = (plate._replace(x=left + side * width) for side in (0, 1, -1))
+            free = [each for each in beside if not any(map(each.overlaps, placed))]
+            if not free:
+                continue
+            plate = free[0]
         nudge = -line / 3 if lift > 0 else line / 3
         while any(plate.overlaps(other) for other in placed):
             plate = plate._replace(y=plate.y + nudge)

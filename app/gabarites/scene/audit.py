@@ -95,7 +95,7 @@ class Audit:
         """A sentence on where the mesh sticks out furthest."""
         if not self.sticks_out:
             return "It holds all of the mesh."
-        place = _place_in_words(self.model, self.faults.stick_out_point)
+        place = place_in_words(self.model, self.faults.stick_out_point)
         distance = distance_text(self.faults.stick_out)
         return f"The mesh sticks out {distance} {place}, in the part {self.stick_out_part!r}."
 
@@ -122,7 +122,7 @@ def snag_sentence(model: Model, snag: Snag) -> str:
     """Return a sentence on how often a model's collider catches on its copy, and on which edge."""
     if snag.piece is None or snag.edge is None:
         return "Door to door, it slides past its copy with no snag."
-    place = _place_in_words(model, snag.edge.mean(axis=0))
+    place = place_in_words(model, snag.edge.mean(axis=0))
     name = model.piece_names[snag.piece]
     return f"It snags in {snag.percent} of door-to-door passes, most on an edge of {name!r} {place}."
 
@@ -195,7 +195,7 @@ def scene_of(model: Model, stop: EarlyStop) -> Scene:
     return scene
 
 
-def _place_in_words(model: Model, point: Floats) -> str:
+def place_in_words(model: Model, point: Floats) -> str:
     """Say where on a vehicle a point lies, as in "at the top rear left"."""
     box = model.gabarites.box
     x, y, z = (point - box.center) / np.maximum(box.size, 1e-9)

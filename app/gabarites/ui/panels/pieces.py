@@ -10,7 +10,8 @@ from gabarites.errors import plain
 from gabarites.geometry.pieces import Capsule, Hull, Piece, kind_of
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, piece_colour, word_for
-from gabarites.overlays.sketch import INK, ORANGE
+from gabarites.overlays.sketch import INK, ORANGE, Colour
+from gabarites.scene.audit import place_in_words
 from gabarites.ui.controls.widgets import (
     DIM,
     as_label,
@@ -49,7 +50,7 @@ def draw_pieces(ui: UiState, model: Model) -> None:
 
 
 def _draw_list(ui: UiState, model: Model) -> None:
-    """Draw a row for each piece: its number in its colour, its name, how much too big it is, and its lock."""
+    """Draw a row for each piece: its number in its colour, its name, its place or excess, and its lock."""
     editor = ui.model_view.editor
     selected = editor.selected(model)
     faults = ui.bench.measurements.faults(model)
@@ -73,23 +74,28 @@ def _draw_list(ui: UiState, model: Model) -> None:
             editor.wants_name = True
         if editor.scrolls_to_selection and [row] == selected[-1:] and not imgui.is_item_visible():
             imgui.set_scroll_here_y()
-        about = f"{model.piece_names[row]}: a {word_for(piece)}"
+        place = place_in_words(model, piece_edits.frame_of(piece).center)
+        about = f"A {word_for(piece)} {place}"
         if faults:
             figure = f"{100 * faults.proud[row]:.0f} cm"
             about += f", which stands up to {figure} clear of the mesh"
             is_noticeable = faults.proud[row] > _NOTICEABLE * model.gabarites.box.size.max()
-            corner = (
-                imgui.get_item_rect_max().x - imgui.calc_text_size(figure).x - 4,
-                imgui.get_item_rect_min().y + 2,
-            )
-            colour = ink((*(ORANGE if is_noticeable else DIM), 1))
-            imgui.get_window_draw_list().add_text(imgui.ImVec2(*corner), colour, figure)
+            _draw_aside(figure, ORANGE if is_noticeable else DIM)
+        elif not given:
+            _draw_aside(place.partition(" the ")[2], DIM)
         tooltip(about)
         imgui.same_line()
         _draw_lock(ui, model, row)
         imgui.pop_id()
     editor.scrolls_to_selection = False
     imgui.end_child()
+
+
+def _draw_aside(text: str, colour: Colour) -> None:
+    """Write at the right end of the row that was just drawn."""
+    x = imgui.get_item_rect_max().x - imgui.calc_text_size(text).x - 4
+    corner = imgui.ImVec2(x, imgui.get_item_rect_min().y + 2)
+    imgui.get_window_draw_list().add_text(corner, ink((*colour, 1)), text)
 
 
 def _draw_number(row: int) -> None:

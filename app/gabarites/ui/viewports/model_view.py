@@ -11,6 +11,7 @@ from gabarites.kernels.types import Floats, Mask
 from gabarites.loading.model import Model
 from gabarites.overlays.model import (
     sketch_capsule_figures,
+    sketch_edges,
     sketch_ground,
     sketch_numbers,
     sketch_pieces,
@@ -180,6 +181,8 @@ class ModelView:
             sketch_pieces(sketch, model.gabarites, selected, filled=not overlays & {"error", "alone"})
             if snag := self._bench.measurements.snag(model):
                 sketch_snag(sketch, snag.edge)
+            if self.editor.is_shown or modes.x_ray:
+                sketch_edges(sketch, model.gabarites)
         if "boxes" in overlays:
             sketch.add_boxes(corners_of(model.gabarites.box)[None], WHITE, 1, opacity=0.5)
         if "axes" in overlays:

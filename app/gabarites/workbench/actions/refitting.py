@@ -38,7 +38,7 @@ def models_to_refit(bench: Workbench) -> list[Model]:
 def wanted_options(bench: Workbench) -> list[LoadOptions]:
     """Return the options of all that `refit` acts on, as they will be once the fits asked for are in.
 
-    Edited pieces are no longer any fit's, so their model has empty options. The gallery passes them over.
+    Edited pieces are no longer any fit's, so their options have only a count. The gallery passes them over.
     """
     goals = bench.fit_request.goals if bench.fit_request else {}
     by_model = {model: goals[row] for row, model in enumerate(bench.models) if row in goals}
@@ -46,7 +46,7 @@ def wanted_options(bench: Workbench) -> list[LoadOptions]:
     def wanted(model: Model) -> LoadOptions:
         goal = by_model.get(model)
         if model.is_edited and not (goal and goal.loses_edits(model)):
-            return LoadOptions()
+            return LoadOptions(pieces=min(len(model.gabarites.pieces), MOST_PIECES))
         return goal.change(model.options).filled() if goal else model.options
 
     if bench.modes.current != Mode.GALLERY:
