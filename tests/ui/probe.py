@@ -55,7 +55,9 @@ for name in ("button", "collapsing_header", "drag_float3", "selectable", "menu_i
 def widest(model):
     """A little inside the two points that stand out furthest to the sides."""
     vertices = joined(model.draw_jobs)[0]
-    return vertices[[vertices[:, 0].argmin(), vertices[:, 0].argmax()]] * (0.94, 1, 1)
+    x = vertices[:, 0]
+    tips = vertices[x < 0.98 * x.min()], vertices[x > 0.98 * x.max()]
+    return np.array([tip.mean(axis=0) for tip in tips]) * (0.94, 1, 1)
 
 
 def state_of(app):
