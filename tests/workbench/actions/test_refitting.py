@@ -13,6 +13,7 @@ from gabarites.workbench.bench import Workbench
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.stage import Request
 from gabarites.workbench.state.fit_request import Goal
+from gabarites.workbench.state.modes import Mode
 
 
 def finish(bench):
@@ -28,6 +29,7 @@ def bench(tmp_path):
     bench = Workbench(Notices(), in_background=True)
     bench.open(Request((tmp_path,)))
     finish(bench)
+    bench.modes.current = Mode.GALLERY
     return bench
 
 
