@@ -45,10 +45,12 @@ class Watcher:
 
     def poll(self, models: Sequence[Model | Scenery]) -> None:
         """Start to reload those of these models whose files have changed."""
-        if time.monotonic() < self._next_look:
+        paths = {path for model in models for path in model.files}
+        # A new model's files are seen at once, or an early change would pass for how they were loaded.
+        if time.monotonic() < self._next_look and paths <= self._last_seen.keys():
             return
         self._next_look = time.monotonic() + _INTERVAL
-        changed = self._changed({path for model in models for path in model.files})
+        changed = self._changed(paths)
         for model in models:
             if changed.intersection(model.files):
                 reload = partial(self._library.reload, model)
