@@ -242,7 +242,7 @@ def test_memory_keeps_to_the_budget_while_subjects_shapes_and_lines_come_and_go(
     scene, _ = crossing()
     watched, held = Watched(scene), []
     for step in range(400):
-        if step == 0:
+        if step == 1:  # the first loads the kernels
             tracemalloc.start()
         visitor = scene.add(Gabarites.from_capsules([((0, 0, 0), (0, 0, 1), 1)]))
         watched.lines.draw("path", np.full((50, 3), step), None, None)
@@ -262,8 +262,9 @@ def test_memory_keeps_to_the_budget_while_subjects_shapes_and_lines_come_and_go(
 def test_a_past_of_short_lines_takes_the_memory_that_is_stated(monkeypatch):
     monkeypatch.setattr(live_player, "PAST_BYTES", 1_000_000)
     watched = Watched(Scene())
-    tracemalloc.start()
     for step in range(600):
+        if step == 1:
+            tracemalloc.start()
         watched.lines.draw("path", np.full((5, 3), step), None, None)
         watched.sync(step)
         if step % 10 == 0:
