@@ -102,10 +102,8 @@ class TheApp:
         if isinstance(scene, Launch):
             self._launch = scene
             self._scene = scene.stage.scene if scene.stage else None
-        elif isinstance(scene, Scene | None):
-            self._scene = scene
         else:
-            raise GabaritesError(f"scene must be a Scene, not {type(scene).__name__}")
+            self._scene = scene
         self._stage = self._launch.stage
         self._on_step = on_step
         self._lines = NamedLines()

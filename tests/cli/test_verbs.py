@@ -5,7 +5,9 @@ import sys
 
 import pytest
 
+from gabarites.cli.arguments import _COLLIDER_FORMATS, _EXPORT_TARGETS
 from gabarites.cli.main import main
+from gabarites.export.targets import FORMATS, TARGETS
 from gabarites.scene.io.scene_file import read_scene_file
 
 
@@ -128,3 +130,8 @@ def test_the_library_imports_no_opengl():
     done = run("-X", "importtime", "-c", "from gabarites import *")
     assert done.returncode == 0 and "numba" in done.stderr
     assert not any(name in done.stderr for name in ("moderngl", "glfw", "imgui", "trimesh"))
+
+
+def test_the_flags_offer_every_export_that_there_is():
+    assert set(_EXPORT_TARGETS) == set(TARGETS)
+    assert set(_COLLIDER_FORMATS) == set(FORMATS)

@@ -31,7 +31,7 @@ from gabarites.loading.selection import listed
 from gabarites.loading.settings import Settings, resolved
 from gabarites.loading.sidecar import sidecar_path, sidecar_settings
 from gabarites.loading.stance.standing import PinnedStance, Standing, stand_up
-from gabarites.loading.warnings import LoadWarning, Topic, about
+from gabarites.loading.warnings import ABOUT_UNUSED_SHAPES, LoadWarning, about
 from gabarites.loading.wheels.parts import WheelParts
 from gabarites.vehicle.wheels import Wheel
 
@@ -156,7 +156,7 @@ class ModelLoader:
         if options.chassis and not mesh.wheels:
             warnings += about(source.path.name, ["it has no wheels, so its chassis is the whole of it"])
         if options.fit == OWN:  # the collision shapes are in use, not left out
-            warnings = [each for each in warnings if each.topic not in (Topic.COLLIDER, Topic.HIDDEN)]
+            warnings = [each for each in warnings if each.topic not in ABOUT_UNUSED_SHAPES]
 
         names = settings.names
         own = None

@@ -22,8 +22,12 @@ class Topic(Enum):
     OTHER = auto()
 
 
+# A model that uses its own collider has no need of the warnings that its collision shapes are left out.
+ABOUT_UNUSED_SHAPES = Topic.COLLIDER, Topic.HIDDEN
+
+
 class Fix(NamedTuple):
-    """The label of a button, and the option that it sets. A pattern of parts is added to those there are."""
+    """The label of a button, and the option that it sets. It appends to `keep` and `exclude`."""
 
     label: str
     option: str

@@ -75,7 +75,8 @@ class Rewind(Enum):
 class Mover:
     """Whatever moves a stage's scene. A new source of motion is a subclass, which `opening` puts on a stage.
 
-    The viewer asks it only what is here. A subclass gives `step`, and changes what else is not true of it.
+    A subclass gives `step`, and overrides the attributes that are not true of it. That is enough to play it;
+    only controls of its own, as a run's timeline, need code in `ui`.
     """
 
     can_edit = True  # whether the user may add, move and refit subjects

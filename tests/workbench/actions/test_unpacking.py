@@ -7,8 +7,8 @@ from gabarites.loading.warnings import Topic
 from gabarites.workbench.actions import arranging, refitting, undoing
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.notices import Notices
-from gabarites.workbench.remarks import remarks_on, sentence_of
 from gabarites.workbench.stage import Request
+from gabarites.workbench.warnings import sentence_of, warnings_to_show
 
 LENGTHS = {"sedan": 4.7, "van": 5.2, "pickup": 5.4}
 
@@ -30,8 +30,8 @@ def lengths(models):
 
 
 def test_one_vehicle_is_chosen_and_the_others_stay_on_offer(bench):
-    (remark,) = remarks_on(bench.model)
-    assert remark.topic is Topic.PACK and "--" not in sentence_of(remark, bench.model)
+    (warning,) = warnings_to_show(bench.model)
+    assert warning.topic is Topic.PACK and "--" not in sentence_of(warning, bench.model)
     refitting.choose(bench, bench.model, bench.measurements.vehicles(bench.model)[1])
     assert lengths(bench.models) == [5.2] and not bench.model.warnings
     assert [each.name for each in bench.measurements.vehicles(bench.model)] == list(LENGTHS)

@@ -243,7 +243,7 @@ def world_axes(shapes: Shapes, bodies: Bodies) -> Floats:
 
 def find_contacts(shapes: Shapes, bodies: Bodies, margin: float) -> Sequence[NDArray[Any]]:
     """Return the sorted pairs that come within the margin, and their pieces, depths, normals and points."""
-    axes = Gabarites.fill_gabarites(shapes.rows, bodies.shape, bodies.positions, bodies.rotations)
+    axes = world_axes(shapes, bodies)
     found = _contacts_if_few(unnamed(shapes), unnamed(bodies), axes, margin, MOST_WORK_ALONE)
     work_left = found[0]
     columns = found[1:]

@@ -125,8 +125,8 @@ def _draw_card(ui: UiState, entry: Entry, width: float) -> None:
     if imgui.begin_item_tooltip():
         imgui.dummy(imgui.ImVec2(420, 0))
         paragraph(entry.path)
-        for remark in card.remarks if card else ():
-            paragraph(remark.without_advice, DIM if remark.is_routine else ORANGE)
+        for warning in card.warnings if card else ():
+            paragraph(warning.without_advice, DIM if warning.is_routine else ORANGE)
         imgui.end_tooltip()
 
 

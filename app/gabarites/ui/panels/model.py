@@ -32,7 +32,7 @@ from gabarites.ui.export_menu import draw_export_items
 from gabarites.ui.panels.collider import draw_findings, draw_snag, draw_worst_button
 from gabarites.ui.panels.fit import draw_fit_controls
 from gabarites.ui.panels.pieces import draw_pieces
-from gabarites.ui.panels.remarks import draw_remarks
+from gabarites.ui.panels.warnings import draw_warnings
 from gabarites.ui.panels.wheels import draw_wheels
 from gabarites.ui.state import UiState, matching
 from gabarites.ui.viewports.model_view import ALL
@@ -73,7 +73,7 @@ def draw_model_panel(ui: UiState) -> None:
         return
     if view.parts.selected:
         _draw_selection(ui, model)
-    draw_remarks(ui, model)
+    draw_warnings(ui, model)
     imgui.separator_text("Fit")
     if not view.wheels.is_shown:  # its fields need the room
         draw_fit_controls(ui)

@@ -28,8 +28,8 @@ from gabarites.ui.panels.compare import draw_compare_panel
 from gabarites.ui.panels.driving import draw_demo_section, draw_driving_section
 from gabarites.ui.panels.fit import draw_fit_controls
 from gabarites.ui.panels.pair import draw_pair_section
-from gabarites.ui.panels.remarks import draw_first_question
 from gabarites.ui.panels.run import draw_run_panel
+from gabarites.ui.panels.warnings import draw_first_question
 from gabarites.ui.state import UiState, matching
 from gabarites.workbench.actions import arranging
 from gabarites.workbench.bench import Workbench

@@ -22,9 +22,9 @@ from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.warnings import LoadWarning, Topic
 from gabarites.scene.io.library import Library
-from gabarites.workbench.remarks import remarks_on
 from gabarites.workbench.state.fit_request import Goal
 from gabarites.workbench.tasks import Tasks
+from gabarites.workbench.warnings import warnings_to_show
 
 _THUMBNAIL_TEXELS = 256
 
@@ -33,7 +33,7 @@ _THUMBNAIL_TEXELS = 256
 class Card:
     """What the gallery shows of a model. For a file that cannot be read, it has only the cause."""
 
-    remarks: Sequence[LoadWarning]
+    warnings: Sequence[LoadWarning]
     gabarites: Gabarites | None = None
     error: float = math.inf  # the mean contact error, in metres
     options: LoadOptions | None = None  # of its fit; None if its pieces were edited
@@ -43,13 +43,13 @@ class Card:
 
     @property
     def problems(self) -> int:
-        """The number of its remarks that are more than routine guesses."""
-        return sum(not remark.is_routine for remark in self.remarks)
+        """The number of its warnings that are more than routine guesses."""
+        return sum(not warning.is_routine for warning in self.warnings)
 
     @property
     def size_is_guessed(self) -> bool:
         """Whether the model's size is in doubt."""
-        return any(remark.topic is Topic.SIZE for remark in self.remarks)
+        return any(warning.topic is Topic.SIZE for warning in self.warnings)
 
 
 @dataclass(eq=False)
@@ -196,7 +196,7 @@ class Gallery:
         lighter = cache(_lighter)
         draw_jobs = tuple(replace(job, material=lighter(job.material)) for job in model.draw_jobs)
         options = None if model.is_edited else model.options
-        return Card(remarks_on(model), model.gabarites, error, options, goal, draw_jobs)
+        return Card(warnings_to_show(model), model.gabarites, error, options, goal, draw_jobs)
 
 
 def _is_default_fit(options: LoadOptions) -> bool:

@@ -22,7 +22,7 @@ from gabarites.ui.controls.widgets import (
 )
 from gabarites.ui.state import UiState
 from gabarites.workbench.actions import refitting
-from gabarites.workbench.remarks import fixed, remarks_on, sentence_of
+from gabarites.workbench.warnings import fixed, sentence_of, warnings_to_show
 
 _WIDEST_NAME = 260  # points
 _USUAL_LENGTHS = {
@@ -35,11 +35,11 @@ _USUAL_LENGTHS = {
 }
 
 
-def draw_remarks(ui: UiState, model: Model) -> None:
+def draw_warnings(ui: UiState, model: Model) -> None:
     """Draw all of a model's warnings and questions."""
-    for index, remark in enumerate(remarks_on(model)):
+    for index, warning in enumerate(warnings_to_show(model)):
         imgui.push_id(index)
-        _draw_remark(ui, model, remark)
+        _draw_warning(ui, model, warning)
         imgui.pop_id()
     if model.options.only:
         _draw_vehicle_choice(ui, model, "Another vehicle of this file...")
@@ -48,27 +48,27 @@ def draw_remarks(ui: UiState, model: Model) -> None:
 def draw_first_question(ui: UiState, models: Sequence[Model]) -> None:
     """Ask about the first of these models whose collider, size or kind is in doubt, if there is one."""
     for model in models:
-        for remark in remarks_on(model):
-            if remark.topic in (Topic.PACK, Topic.COLLIDER, Topic.SIZE, Topic.NO_VEHICLE):
+        for warning in warnings_to_show(model):
+            if warning.topic in (Topic.PACK, Topic.COLLIDER, Topic.SIZE, Topic.NO_VEHICLE):
                 imgui.separator_text(shortened(as_label(model.path.name), free_width() - 20))
-                _draw_remark(ui, model, remark)
+                _draw_warning(ui, model, warning)
                 return
 
 
-def _draw_remark(ui: UiState, model: Model, remark: LoadWarning) -> None:
-    sentence = sentence_of(remark, model)
-    if remark.topic is Topic.SIZE:
+def _draw_warning(ui: UiState, model: Model, warning: LoadWarning) -> None:
+    sentence = sentence_of(warning, model)
+    if warning.topic is Topic.SIZE:
         _draw_size_question(ui, model, sentence)
-        return
-    paragraph(sentence, DIM if remark.is_routine else ORANGE)
-    if remark.topic is Topic.PACK:
+    else:
+        paragraph(sentence, DIM if warning.is_routine else ORANGE)
+    if warning.topic is Topic.PACK:
         _draw_vehicle_choice(ui, model, "Choose a vehicle...")
-    if remark.topic is Topic.NO_VEHICLE:
+    if warning.topic is Topic.NO_VEHICLE:
         _draw_size_question(ui, model, sentence)
         if button("Open it as a place", -1):
             ui.board.due.append(partial(ui.files.open_place, model.path))
-    if remark.fix and button(remark.fix.label, -1):
-        ui.board.due.append(partial(refitting.revise, ui.bench, [model], partial(fixed, remark.fix)))
+    if warning.fix and button(warning.fix.label, -1):
+        ui.board.due.append(partial(refitting.revise, ui.bench, [model], partial(fixed, warning.fix)))
 
 
 def _draw_vehicle_choice(ui: UiState, model: Model, label: str) -> None:

@@ -5,18 +5,18 @@ from dataclasses import replace
 from gabarites.errors import plain
 from gabarites.loading.model import Model
 from gabarites.loading.options import OWN, LoadOptions
-from gabarites.loading.warnings import Fix, LoadWarning, Topic
+from gabarites.loading.warnings import ABOUT_UNUSED_SHAPES, Fix, LoadWarning, Topic
 
 _BRINGS_A_COLLIDER = LoadWarning(
     "it brings a collider of its own", topic=Topic.COLLIDER, fix=Fix("Use its own collider", "fit", OWN)
 )
 
 
-def remarks_on(model: Model) -> list[LoadWarning]:
+def warnings_to_show(model: Model) -> list[LoadWarning]:
     """Return the warnings that the window shows beside a model."""
     warnings = list(model.load_warnings)
     if model.has_own_collider:
-        warnings = [each for each in warnings if each.topic not in (Topic.COLLIDER, Topic.HIDDEN)]
+        warnings = [each for each in warnings if each.topic not in ABOUT_UNUSED_SHAPES]
         if (model.options.fit, model.options.pieces, model.is_edited) == ("enclose", 1, False):
             warnings.insert(0, _BRINGS_A_COLLIDER)
     # The size and the axes of a whole pack are those of no vehicle, so they are not worth asking about.
