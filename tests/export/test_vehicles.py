@@ -28,7 +28,7 @@ LAYOUTS = {
     "car": [(1.4, 0.32, PAIR), (-1.3, 0.32, PAIR)],
     "lorry": [(2.2, 0.45, PAIR), (-1.2, 0.5, PAIR), (-2.25, 0.5, PAIR)],
     "tricycle": [(1.4, 0.3, (0,)), (-1.0, 0.3, PAIR)],
-    "articulated": [(z, 0.25, PAIR) for z in (2.6, 1.2, 0.6, -2.0, -2.6)],
+    "twin steer": [(z, 0.3, PAIR) for z in (2.5, 1.7, -1.7, -2.5)],
     "stubby": [(0.5, 0.3, PAIR), (-0.5, 0.3, PAIR)],
     "lopsided": [(1.4, 0.3, (0.8,)), (-1.0, 0.3, PAIR)],
     "motorbike": [(0.8, 0.3, (0,)), (-0.7, 0.3, (0,))],
@@ -115,7 +115,7 @@ def test_it_rests_accelerates_and_turns_in_mujoco(tmp_path, layout, kilograms, w
     assert speed / data.qvel[5] == pytest.approx(wheelbase / np.tan(0.3), rel=0.15)
 
 
-@pytest.mark.parametrize("layout", ["car", "lorry", "articulated"])
+@pytest.mark.parametrize("layout", ["car", "lorry", "twin steer"])
 def test_it_turns_as_tightly_here_as_in_its_export(tmp_path, layout):
     scene = Scene(ground=True)
     car = scene.add(model_of(layout))
@@ -148,21 +148,11 @@ def test_a_long_overhang_does_not_pitch_onto_the_road(tmp_path):
     assert data.qvel[0] > 3
 
 
-def test_a_lorry_with_a_trailer_steers_by_its_whole_front_half(tmp_path):
-    result = exported(model_of("articulated"), "mujoco", tmp_path / "long")
-    assert "trailer" in " ".join(result.remarks)
-    model, data = in_mujoco(result.main)
-    drive(model, data, 3, 0.3, lambda speed: 2 - speed)
-    speed = data.qvel[:3] @ data.xmat[1].reshape(3, 3)[:, 0]
-    assert speed / data.qvel[5] == pytest.approx(4.9 / np.tan(0.3), rel=0.15)
-    assert not exported(model_of("lorry"), "usd", tmp_path / "short").remarks
-
-
 def test_in_gazebo_every_steered_axle_can_follow_the_first(tmp_path):
-    sdf = ElementTree.parse(exported(model_of("articulated"), "gazebo", tmp_path).main)
+    sdf = ElementTree.parse(exported(model_of("twin steer"), "gazebo", tmp_path).main)
     joints = [joint for joint in sdf.iter("joint") if joint.get("name").endswith("_steering")]
     limits = [float(joint.findtext("axis/limit/upper")) for joint in joints]
-    assert limits == [limits[0]] * 6 and limits[0] > np.radians(35)
+    assert limits == [limits[0]] * 4 and limits[0] > np.radians(35)
 
 
 def test_a_wheel_that_is_missing_on_one_side_gets_a_warning(tmp_path):

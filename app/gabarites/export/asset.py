@@ -1,19 +1,43 @@
 """What a writer is given, and what it gives back."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from gabarites.export.drawings import Drawing
-from gabarites.export.rigid_body import Mass
+from gabarites.export.rigid_body import Load, Mass, combined
 from gabarites.export.shapes import Shape
 from gabarites.export.storing import BLANK_SEAL, SIGNATURE
-from gabarites.export.vehicle import SprungWheel, Vehicle
+from gabarites.export.vehicle import SPRUNG_SHARE, SprungWheel, Vehicle
 from gabarites.export.visuals import Image, Visual
 from gabarites.geometry.gabarites import balls_of
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
 from gabarites.loading.options import axis_name
+from gabarites.vehicle.joints import Joint
+
+BASE_LINK = "base_link"  # what ROS and Gazebo call the root
+FAR = 1e6  # stands for the open end of a joint's range
+
+
+class Link(NamedTuple):
+    """One rigid body of an asset. Its frame has the asset's axes, and its joint as its origin."""
+
+    name: str
+    shapes: tuple[Shape, ...]
+    drawing: Drawing = Drawing()  # of a vehicle, without its wheels
+    mass: Mass | None = None  # with its wheels; None for the root of a static body or of a collider alone
+    wheels: tuple[SprungWheel, ...] = ()
+    joint: Joint | None = None  # in the asset's frame, and 0 where the link is; the root has none
+    offset: Floats = np.zeros(3)  # from the origin of its parent
+    load: Load | None = None  # what its joint must hold still; None for a trailer's, which swings freely
+
+    @property
+    def origin(self) -> Floats:
+        return self.joint.origin if self.joint else np.zeros(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,23 +54,22 @@ class Asset:
     mesh_file: str  # the name of the file that the model was read from
     up: Floats
     forward: Floats
-    shapes: tuple[Shape, ...]
+    links: tuple[Link, ...]  # parents first; a rigid model, and a collider alone, have one
     mesh_scale: float = 1.0  # what the user must scale that file's mesh by, to fit a collider alone
     ground: float | None = None  # its height, if the origin is the file's own and so may not lie on it
-    drawing: Drawing = field(default_factory=Drawing)  # of a vehicle, without its wheels
     images: Mapping[str, Image] = field(default_factory=dict)  # by the names of their files
-    mass: Mass | None = None  # None for a static body, and for a collider alone
     vehicle: Vehicle | None = None
     # By the names of the vehicle's wheels. Each is centred on its hub.
     wheel_drawings: Mapping[str, Drawing] = field(default_factory=dict)
 
     @property
     def is_collider_alone(self) -> bool:
-        return not self.drawing.nodes and not self.wheel_drawings
+        return not any(link.drawing.nodes for link in self.links) and not self.wheel_drawings
 
     @property
     def all_visuals(self) -> list[Visual]:
-        return [each for drawing in (self.drawing, *self.wheel_drawings.values()) for each in drawing.visuals]
+        drawings = *(link.drawing for link in self.links), *self.wheel_drawings.values()
+        return [each for drawing in drawings for each in drawing.visuals]
 
     @property
     def materials(self) -> list[Visual]:
@@ -58,15 +81,28 @@ class Asset:
         return self.vehicle.wheels if self.vehicle else ()
 
     @property
-    def chassis_mass(self) -> Mass | None:
-        """Return the mass without any wheels that are bodies of their own."""
-        return self.vehicle.sprung_mass if self.vehicle else self.mass
+    def shapes(self) -> list[Shape]:
+        """Return the shapes of all the links, each in the frame of its own."""
+        return [shape for link in self.links for shape in link.shapes]
+
+    @property
+    def mass(self) -> Mass | None:
+        """Return the mass of the whole as one rigid body, or None if it is static or a collider alone."""
+        masses = [link.mass.on_axes(np.eye(3), link.origin) for link in self.links if link.mass]
+        return combined(masses) if self.links[0].mass else None
+
+    def sprung_mass(self, link: Link) -> Mass | None:
+        """Return a link's mass, for an engine in which a vehicle's wheels are bodies of their own."""
+        return link.mass and link.mass.times(SPRUNG_SHARE if self.vehicle else 1)
 
     @property
     def lift(self) -> float:
         """Return how far to raise the body, so that neither its wheels nor its collider start underground."""
-        centres, radii = balls_of(shape.piece for shape in self.shapes)
-        lowest = float((centres @ self.up - radii).min())
+        lowest = math.inf
+        for link in self.links:
+            if link.shapes:
+                centres, radii = balls_of(shape.piece for shape in link.shapes)
+                lowest = min(lowest, float(((centres + link.origin) @ self.up - radii).min()))
         return round(-min(lowest, self.ground or 0.0), 6) + 0.0
 
     @property

@@ -20,15 +20,18 @@ _BELONGS_WITHIN = 0.6  # of a vehicle's size, from its middle: a marker beyond t
 
 
 class RigidPart(NamedTuple):
-    """Triangles of a model that move together, such as its body or a wheel."""
+    """Triangles of a model that move together, such as a link or a wheel."""
 
     triangles: Mask  # over `Model.file_mesh`
     frame: Floats = np.eye(4)  # from the standing frame to the part's own
     substitute: DrawJob | None = None  # what is drawn, in that frame, if it has no triangles
+    posing: Floats = np.eye(4)  # from where the file draws it to where it rests, in the standing frame
 
     def moved(self, pose: Floats) -> "RigidPart":
         """Return the part with its own frame moved by a rigid transform."""
-        return RigidPart(self.triangles, pose @ self.frame, self.substitute and placed(self.substitute, pose))
+        return self._replace(
+            frame=pose @ self.frame, substitute=self.substitute and placed(self.substitute, pose)
+        )
 
 
 class DrawnNode(NamedTuple):
@@ -88,7 +91,7 @@ def drawings_of(model: Model, parts: Sequence[RigidPart]) -> tuple[list[Drawing]
     homes = _homes_of(model, nodes, by_node)
     drawings = []
     for owner, part in enumerate(parts):
-        from_file = part.frame @ _from_file(model)
+        from_file = part.frame @ part.posing @ model.from_file
         drawn: list[DrawnNode] = []
         nearest: dict[int | None, int | None] = {None: None}  # of each node, or else of one above it
         for row, node in enumerate(nodes):
@@ -184,11 +187,6 @@ def placed(job: DrawJob, pose: Floats) -> DrawJob:
     rotation = pose[:3, :3].T
     vertices = job.vertices @ rotation + pose[:3, 3]
     return replace(job, vertices=vertices, normals=(normals @ rotation).astype(np.float32))
-
-
-def _from_file(model: Model) -> Floats:
-    stance = model.stance
-    return transform(stance.axes * stance.metres_per_unit, stance.to_standing(np.zeros(3)))
 
 
 def transform(linear: Floats, translation: Floats) -> Floats:

@@ -11,22 +11,25 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.errors import plain
-from gabarites.export.asset import Asset, Files
+from gabarites.export.asset import BASE_LINK, Asset, Files, Link
 from gabarites.export.drawings import RigidPart, drawings_of, transform
 from gabarites.export.rigid_body import (
+    Load,
     Mass,
+    combined,
     feet_for,
     is_stable,
     least_clearance,
+    load_on,
     lowest_of,
-    mass_of,
+    masses_of,
     trimmed,
 )
+from gabarites.export.rigid_parts import link_parts, vehicle_parts
 from gabarites.export.shapes import shapes_of
 from gabarites.export.storing import Destination
-from gabarites.export.text import identifier, printable
+from gabarites.export.text import distinct, identifier, printable
 from gabarites.export.vehicle import Vehicle, check_drivable, vehicle_of
-from gabarites.export.wheel_parts import vehicle_parts
 from gabarites.files import Permit
 from gabarites.geometry.pieces import Piece, moved
 from gabarites.kernels.types import Floats
@@ -35,9 +38,12 @@ from gabarites.loading.model_loader import revised
 from gabarites.loading.moving_parts import is_in_a_wheel
 from gabarites.loading.options import RECOMMENDED
 from gabarites.loading.sidecar import inputs_of
+from gabarites.vehicle.joints import Joint, links_below, value_in_words
 
 _VISIBLE_HOVER = 0.05  # metres; wheels that hang higher above the ground deserve a warning
 _VISIBLE_TRIM = 0.03  # and so does a chassis that loses more than this from its underside
+# No link or joint may have these names, which the writers use for other things.
+_RESERVED = (BASE_LINK, "world", "mesh", "mesh_materials", "steer", "drive")
 
 
 class Preset(NamedTuple):
@@ -51,6 +57,7 @@ class Preset(NamedTuple):
     how_to_drive: str = ""  # or, for an engine that we cannot set up to drive, what is left to do
     main_stem: str | None = None  # for an engine that dictates the name of the main file
     ignores_declared_up: bool = False  # ROS and Gazebo take a DAE or 3DS on the axes that it is written on
+    has_joints: bool = False  # otherwise the links are nodes of one rigid body
 
     def advice(self, main: str, body: "Body") -> str:
         """Say what to do next with an export whose main file has this name."""
@@ -81,12 +88,12 @@ class Exported(NamedTuple):
 class _Rig(NamedTuple):
     """The meshes, the collider and the physics of an export, in the standing frame."""
 
-    parts: Sequence[RigidPart]  # the body's, and then each wheel's of a vehicle
-    pieces: list[Piece]
-    names: tuple[str, ...]  # those that the pieces were given
+    model: Model
+    parts: Sequence[RigidPart]  # each link's, and then each wheel's of a vehicle
+    pieces: list[Piece]  # those of the model, as they are exported, and then any feet of its root
     in_words: str
-    mass: Mass | None = None
-    remarks: tuple[str, ...] = ()
+    masses: Sequence[Mass]  # of the links
+    remarks: Sequence[str] = ()
     vehicle: Vehicle | None = None
 
 
@@ -96,23 +103,38 @@ def export(model: Model, preset: Preset, main: Path, body: Body, permit: Permit)
     permit = permit.sparing(inputs_of([model]))
     rig = _vehicle_rig(model, body.kilograms) if body.kind == "vehicle" else _rigid_rig(model, body)
     if preset.axes is None:
-        asset = _on_the_mesh(model, main.stem, rig, preset.ignores_declared_up)
+        asset = _on_the_mesh(main.stem, rig, preset.ignores_declared_up)
     else:
-        asset = _on_engine_axes(model, main.parent.name, rig, preset.axes, body.keeps_origin)
+        asset = _on_engine_axes(main.parent.name, rig, preset.axes, body)
     files = preset.write(asset)
     destination = Destination(main.parent, model.path, "" if preset.axes is None else preset.name)
     destination.store({**files.companions, main.name: files.main}, permit)
-    remarks = [plain(f"{model.path.name}: {text}") for text in rig.remarks]
-    return Exported(main, len(rig.pieces), rig.in_words, rig.mass, remarks, model.source.outside_files)
+    remarks = [plain(f"{model.path.name}: {text}") for text in (*rig.remarks, *_joint_remarks(rig, preset))]
+    return Exported(main, len(rig.pieces), rig.in_words, asset.mass, remarks, model.source.outside_files)
+
+
+def _joint_remarks(rig: _Rig, preset: Preset) -> list[str]:
+    """Return a sentence on each way in which the joints of an export differ from those of its model."""
+    joints = rig.model.joints
+    if joints and not preset.has_joints:
+        tows = rig.vehicle and any(wheel.link for wheel in rig.vehicle.wheels)
+        result = ", so its trailer will not follow it round a corner" if tows else ""
+        return [f"its joints are held still{result}; an export for Godot, MuJoCo, Gazebo or ROS has them"]
+    return [
+        f"the joint {joint.name!r} is exported at {value_in_words(joint.kind, joint.rest)}, which is 0 there"
+        for joint in joints
+        if joint.rest
+    ]
 
 
 def _rigid_rig(model: Model, body: Body) -> _Rig:
-    """Keep a model in one piece. One that moves gets a mass, and feet if it would not stand without them."""
+    """Keep a model's wheels fixed to it. One that moves gets feet if it would not stand without them."""
     pieces = list(model.gabarites.pieces)
     in_words = fit_in_words(model)
+    masses = masses_of(model, body.kilograms)
     if body.kind == "static":
-        return _Rig([RigidPart(model.standing.drawn)], pieces, model.given_names, in_words)
-    mass = mass_of(model, body.kilograms)
+        return _Rig(model, link_parts(model), pieces, in_words, masses)
+    mass = combined(masses)
     size = model.gabarites.box.size
     remarks = []
     if not is_stable(pieces, mass, size.max()):
@@ -124,42 +146,52 @@ def _rigid_rig(model: Model, body: Body) -> _Rig:
         remarks.append(
             f"its collider holds its wheels {100 * hover:.0f} cm off the ground; try {RECOMMENDED}"
         )
-    return _Rig([RigidPart(model.standing.drawn)], pieces, model.given_names, in_words, mass, tuple(remarks))
+    return _Rig(model, link_parts(model), pieces, in_words, masses, remarks)
 
 
 def _vehicle_rig(model: Model, kilograms: float | None) -> _Rig:
-    """Split a model into a chassis and wheels, and give it suspension, steering and drive."""
-    check_drivable(model.path.name, model.wheels)
+    """Split a model into links and wheels, and give it suspension, steering and drive."""
+    check_drivable(model)
+    remarks = []
+    if (straight := _straightened(model)) is not model:
+        model = straight
+        remarks.append("its links that have wheels are not posed, so that all the wheels roll one way")
     if not model.is_edited:
         model = revised(model, replace(model.options, chassis=True))
-    named = list(zip(model.gabarites.pieces, model.given_names))
-    kept = [(piece, name) for piece, name in named if not is_in_a_wheel(piece, model.wheels)]
-    if not model.is_edited or not kept:  # only edits can have left a piece for a wheel
-        kept = named
-    untrimmed, names = zip(*kept)
+    kept = [piece for piece in model.gabarites.pieces if not is_in_a_wheel(piece, model.wheels)]
+    left_out = len(model.gabarites.pieces) - len(kept)
+    if model.is_edited and kept and left_out:  # only edits can have left a piece for a wheel
+        model = model.with_pieces(kept)
+        remarks.append(f"{left_out} of its pieces stood for wheels, and were left out")
     clearance = least_clearance(model.wheels)
-    pieces = [trimmed(piece, clearance) for piece in untrimmed]
-    parts, remarks = vehicle_parts(model.mesh)
-    if len(kept) < len(named):
-        model = model.with_pieces(untrimmed, names)
-        remarks.append(f"{len(named) - len(kept)} of its pieces stood for wheels, and were left out")
-    trim = clearance - lowest_of(untrimmed)
+    pieces = [trimmed(piece, clearance) for piece in model.gabarites.pieces]
+    trim = clearance - lowest_of(model.gabarites.pieces)
     if trim > _VISIBLE_TRIM:
         remarks.append(f"its collider was trimmed by {100 * trim:.0f} cm underneath, to clear the road")
-    vehicle = vehicle_of(model.wheels, model.steering, mass_of(model, kilograms), pieces)
+    vehicle, masses = vehicle_of(model, masses_of(model, kilograms), pieces)
     if vehicle.is_lopsided:
         remarks.append("more wheels were found on one side than on the other, so it may lean and veer")
-    if len(vehicle.steered) > sum(wheel.steers for wheel in model.wheels):
-        remarks.append(
-            "its axles lie as if it drew a trailer, but it is exported as one rigid chassis; "
-            "so that it can turn, all the wheels of its front half steer"
-        )
+    parts, wheel_remarks = vehicle_parts(model)
     in_words = f"{fit_in_words(model)}, on {len(model.wheels)} wheels"
-    return _Rig(parts, pieces, names, in_words, vehicle.mass, tuple(remarks), vehicle)
+    return _Rig(model, parts, pieces, in_words, masses, wheel_remarks + remarks, vehicle)
 
 
-def _on_the_mesh(model: Model, stem: str, rig: _Rig, ignores_declared_up: bool) -> Asset:
+def _straightened(model: Model) -> Model:
+    """Return the model without the poses of those joints that move wheels."""
+    towing = {joint.name for row, joint in enumerate(model.joints) if _moves_wheels(model, row)}
+    asked = model.options.joint or ()
+    kept = tuple((name, value) for name, value in asked if not (name in towing and value))
+    return model if kept == asked else revised(model, replace(model.options, joint=kept))
+
+
+def _moves_wheels(model: Model, row: int) -> bool:
+    """Return whether the joint in this row moves any of the model's wheels."""
+    return any(model.links[link].model.wheels for link in links_below(model.joints, row))
+
+
+def _on_the_mesh(stem: str, rig: _Rig, ignores_declared_up: bool) -> Asset:
     """Lay the collider alone on the model's own file, as the preset's reader will see that file."""
+    model = rig.model
     stance = model.stance
     if ignores_declared_up:
         back = model.source.convention.declared_turn.T
@@ -171,19 +203,42 @@ def _on_the_mesh(model: Model, stem: str, rig: _Rig, ignores_declared_up: bool) 
         mesh_file=printable(model.path.name),
         up=stance.up,
         forward=stance.forward,
-        shapes=shapes_of(stance.pieces_to_file(rig.pieces, in_metres=True), rig.names),
+        links=(Link("", shapes_of(stance.pieces_to_file(rig.pieces, in_metres=True), model.given_names)),),
         mesh_scale=float(stance.metres_per_unit),
     )
 
 
-def _on_engine_axes(model: Model, name: str, rig: _Rig, axes: Floats, keeps_origin: bool) -> Asset:
-    """Turn the mesh, the collider and the mass from the standing frame to an engine's axes."""
-    shift = -model.stance.to_standing(np.zeros(3)) @ axes if keeps_origin else np.zeros(3)
-    body, *wheels = rig.parts
-    turn = transform(axes.T, np.zeros(3))
-    parts = [body.moved(transform(axes.T, shift)), *(wheel.moved(turn) for wheel in wheels)]
-    (drawing, *wheel_drawings), images = drawings_of(model, parts)
-    wheel_names = [wheel.name for wheel in rig.vehicle.wheels] if rig.vehicle else []
+def _on_engine_axes(name: str, rig: _Rig, axes: Floats, body: Body) -> Asset:
+    """Turn the links and the wheels from the standing frame to an engine's axes."""
+    model = rig.model
+    shift = -model.stance.to_standing(np.zeros(3)) @ axes if body.keeps_origin else np.zeros(3)
+    vehicle = rig.vehicle and rig.vehicle.on_axes(axes, shift)
+    wheels = vehicle.wheels if vehicle else ()
+    wheel_names = [wheel.name for wheel in wheels]
+    joints, names = _joints_and_links(model, axes, shift, wheel_names)
+    origins = [np.zeros(3), *(joint.origin for joint in joints)]
+    shifts = [shift - origin for origin in origins]  # into each link's own frame
+    parts = [part.moved(transform(axes.T, own)) for part, own in zip(rig.parts, shifts)]
+    parts += [part.moved(transform(axes.T, np.zeros(3))) for part in rig.parts[len(shifts) :]]
+    drawings, images = drawings_of(model, parts)
+    owners = [*model.piece_links, *[0] * (len(rig.pieces) - len(model.piece_links))]
+    pieces = [moved(piece, axes, shifts[owner]) for piece, owner in zip(rig.pieces, owners)]
+    reserved = [*wheel_names, *names, *(joint.name for joint in joints)] if joints else wheel_names
+    shapes = shapes_of(pieces, model.given_names, reserved)
+    links = []
+    for row, joint in enumerate((None, *joints)):
+        link = Link(
+            names[row],
+            tuple(shape for shape, owner in zip(shapes, owners) if owner == row),
+            drawings[row],
+            rig.masses[row].on_axes(axes, shifts[row]) if joint or body.kind != "static" else None,
+            tuple(wheel._replace(hub=wheel.hub - origins[row]) for wheel in wheels if wheel.link == row),
+        )
+        if joint:
+            link = link._replace(
+                joint=joint, offset=joint.origin - origins[joint.parent], load=_load(rig, row)
+            )
+        links.append(link)
     _, up, forward = axes
     return Asset(
         model,
@@ -192,11 +247,41 @@ def _on_engine_axes(model: Model, name: str, rig: _Rig, axes: Floats, keeps_orig
         mesh_file=printable(model.path.name),
         up=up,
         forward=forward,
-        shapes=shapes_of([moved(piece, axes, shift) for piece in rig.pieces], rig.names, wheel_names),
-        ground=float(shift @ up) if keeps_origin else None,
-        drawing=drawing,
+        links=tuple(links),
+        ground=float(shift @ up) if body.keeps_origin else None,
         images=images,
-        mass=rig.mass and rig.mass.on_axes(axes, shift),
-        vehicle=rig.vehicle and rig.vehicle.on_axes(axes, shift),
-        wheel_drawings=dict(zip(wheel_names, wheel_drawings)),
+        vehicle=vehicle,
+        wheel_drawings=dict(zip(wheel_names, drawings[len(links) :])),
     )
+
+
+def _joints_and_links(
+    model: Model, axes: Floats, shift: Floats, taken: Sequence[str]
+) -> tuple[list[Joint], list[str]]:
+    """Return the joints on an engine's axes, each at 0 where it rests, and the names of the links.
+
+    SDF and Godot allow no link the name of a joint, so the joint keeps it.
+    """
+    joint_names = distinct((joint.name for joint in model.joints), (*_RESERVED, *taken))
+    joints = [
+        joint._replace(
+            name=name,
+            origin=joint.origin @ axes + shift,
+            axis=joint.axis @ axes,
+            limits=(joint.limits[0] - joint.rest, joint.limits[1] - joint.rest),
+            rest=0.0,
+        )
+        for joint, name in zip(model.joints, joint_names)
+    ]
+    given = {joint.name for joint in model.joints}
+    wanted = (f"{link.name}_link" if link.name in given else link.name for link in model.links)
+    reserved = {*_RESERVED, *taken, *joint_names} - ({BASE_LINK} & {model.links[0].name})
+    return joints, distinct(wanted, reserved)
+
+
+def _load(rig: _Rig, link: int) -> Load | None:
+    """Return what the joint of a link must hold still, or None if the link trails."""
+    joints = rig.model.joints
+    if joints[link - 1].is_upright_hinge and _moves_wheels(rig.model, link - 1):
+        return None
+    return load_on(joints[link - 1], [rig.masses[each] for each in links_below(joints, link - 1)])

@@ -1,5 +1,6 @@
 """Makes a body that rests well in an engine: its mass, feet if it would rock, and room under a chassis."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
+from gabarites.vehicle.joints import HINGE, Joint
 from gabarites.vehicle.wheels import Wheel
 
 # Kilograms a cubic metre of a vehicle's box. A saloon gets 1.5 t, a motorbike 250 kg and a bus 12 t.
@@ -17,6 +19,7 @@ _DENSITY = 120.0
 _CENTRE_HEIGHT = 0.37  # of the whole height: engine, floor and wheels lie low
 _GYRATION = 0.8  # a car's inertia, as a share of its solid box's
 _THINNEST = 0.02  # of the longest side, so that a flat model has a mass
+_LEAST_LINK = 0.01  # of the mass, since engines cannot join a heavy body to a very light one
 _LEAST_AREA = 1e-30  # so that a mesh of no area still has a middle
 
 _TOUCHING = 0.002  # of the length: what is this near the ground bears on it
@@ -43,30 +46,67 @@ class Mass(NamedTuple):
         """Return the same mass on our axes in another order (see `Preset.axes`), and then shifted."""
         return Mass(self.kilograms, self.centre @ axes + shift, self.inertia @ np.abs(axes))
 
+    def times(self, share: float) -> "Mass":
+        return Mass(share * self.kilograms, self.centre, share * self.inertia)
+
 
 def guessed_kilograms(model: Model) -> float:
     """Guess a model's mass from its box, to three digits."""
-    return float(f"{_DENSITY * _sides_of(model).prod():.3g}")
-
-
-def _sides_of(model: Model) -> Floats:
     size = model.gabarites.box.size
-    return np.maximum(size, _THINNEST * size.max())
+    return float(f"{_DENSITY * np.maximum(size, _THINNEST * size.max()).prod():.3g}")
 
 
-def mass_of(model: Model, kilograms: float | None) -> Mass:
-    """Estimate a model's mass properties in the standing frame, guessing the kilograms if none are given.
+def masses_of(model: Model, kilograms: float | None) -> list[Mass]:
+    """Estimate each link's mass properties in the standing frame, guessing the kilograms if none are given.
 
-    Lengthwise, the centre of mass lies at the middle of the surface.
+    The links share the mass by the areas of their surfaces. Lengthwise, a centre lies at the middle of one.
     """
-    size = model.gabarites.box.size
-    sides = _sides_of(model)
-    kilograms = kilograms or guessed_kilograms(model)
-    vertices, faces = model.fitted_triangles
-    _, areas = face_normals_and_areas(vertices, faces)
-    ahead = np.average(vertices[faces, 2].mean(axis=1), weights=areas + _LEAST_AREA)
-    inertia = _GYRATION * kilograms * ((sides**2).sum() - sides**2) / 12
-    return Mass(kilograms, np.array([0, _CENTRE_HEIGHT * size[1], ahead]), inertia)
+    thinnest = _THINNEST * model.gabarites.box.size.max()
+    masses = []  # of one kilogram each
+    surfaces = []
+    for link in model.links:
+        mesh = link.model.mesh
+        vertices, faces = (
+            link.model.fitted_triangles if any(job.fitted for job in mesh.jobs) else mesh.triangles
+        )
+        areas = face_normals_and_areas(vertices, faces)[1] + _LEAST_AREA
+        (left, middle, _), _, size = link.model.gabarites.box
+        height = middle + (_CENTRE_HEIGHT - 0.5) * size[1]
+        ahead = np.average(vertices[faces, 2].mean(axis=1), weights=areas)
+        squares = np.maximum(size, thinnest) ** 2
+        masses.append(Mass(1.0, np.array([left, height, ahead]), _GYRATION * (squares.sum() - squares) / 12))
+        surfaces.append(areas.sum())
+    shares = np.maximum(np.divide(surfaces, sum(surfaces)), _LEAST_LINK)
+    shares = shares / shares.sum() * (kilograms or guessed_kilograms(model))
+    return [mass.times(share) for mass, share in zip(masses, shares.tolist())]
+
+
+def combined(masses: Sequence[Mass]) -> Mass:
+    """Return the mass of bodies that are welded together, without the products of inertia."""
+    kilograms = np.array([mass.kilograms for mass in masses])
+    centres = np.array([mass.centre for mass in masses])
+    centre = (kilograms / kilograms.sum()) @ centres
+    squares = kilograms @ (centres - centre) ** 2
+    inertia = np.sum([mass.inertia for mass in masses], axis=0) + squares.sum() - squares
+    return Mass(float(kilograms.sum()), centre, inertia)
+
+
+class Load(NamedTuple):
+    """What a joint must move: kilograms and kilograms for a slide, and their moments for a hinge."""
+
+    inertia: float
+    weight: float  # times an acceleration, the most force or torque that this puts on the joint
+
+
+def load_on(joint: Joint, masses: Sequence[Mass]) -> Load:
+    """Return the load of these bodies on the joint that moves them."""
+    if joint.kind != HINGE:
+        kilograms = sum(mass.kilograms for mass in masses)
+        return Load(kilograms, kilograms)
+    whole = combined(masses)
+    arm = np.cross(whole.centre - joint.origin, joint.axis)
+    inertia = float(whole.inertia @ joint.axis**2 + whole.kilograms * arm @ arm)
+    return Load(inertia, math.sqrt(inertia * whole.kilograms))
 
 
 def lowest_of(pieces: Iterable[Piece]) -> float:

@@ -32,6 +32,7 @@ class Shape(NamedTuple):
     rotation: Floats  # a matrix whose columns are the frame's axes
     length: float = 0.0  # between the centres of a capsule's caps; exactly 0 for a sphere
     rgba: tuple[float, ...] = ()  # the sRGB colour that the viewer gives it, and an opacity
+    number: int = 0  # its row among the model's pieces
 
     @classmethod
     def of(cls, name: str, piece: Piece) -> "Shape":
@@ -86,6 +87,6 @@ def shapes_of(
     wanted = (given or f"{kind_of(piece)}_{row}" for row, (piece, given) in enumerate(named))
     shapes = map(Shape.of, distinct(wanted, ("mesh", "mesh_materials", *reserved)), pieces)
     return tuple(
-        shape._replace(rgba=(*np.round(piece_colour(row), 3).tolist(), _OPACITY))
+        shape._replace(rgba=(*np.round(piece_colour(row), 3).tolist(), _OPACITY), number=row)
         for row, shape in enumerate(shapes)
     )

@@ -35,6 +35,7 @@ _ENGINES = (
         _Y_UP,
         how="Copy the folder into the project, and drag {} into a scene.",
         how_to_drive="Drive it with the arrow keys, and brake with the space bar.",
+        has_joints=True,
     ),
     Preset(
         "unity",
@@ -77,6 +78,7 @@ _ENGINES = (
         _Z_UP,
         how="Add {} to a world that has a floor, with <model> and <attach>, or MjSpec.attach.",
         how_to_drive="The actuator steer takes radians to the left, and drive takes -1 to 1.",
+        has_joints=True,
     ),
     Preset(
         "gazebo",
@@ -86,6 +88,7 @@ _ENGINES = (
         how="Put the folder's parent on GZ_SIM_RESOURCE_PATH, and <include> model:// with the folder's name.",
         how_to_drive="Drive it with gz.msgs.Twist on /model/NAME/cmd_vel.",
         main_stem="model",
+        has_joints=True,
     ),
     Preset(
         "ros",
@@ -94,6 +97,7 @@ _ENGINES = (
         _Z_UP,
         how="Load {} from its folder. For RViz, put package://PACKAGE/FOLDER/ before each mesh's name.",
         how_to_drive="Its springs and its steering plugin are for Gazebo; elsewhere, add your own.",
+        has_joints=True,
     ),
     Preset(
         "usd",

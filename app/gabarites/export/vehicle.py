@@ -8,15 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.errors import GabaritesError
-from gabarites.export.rigid_body import Mass, lowest_of
+from gabarites.export.rigid_body import Mass, combined, lowest_of
+from gabarites.export.text import distinct
 from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import Piece
 from gabarites.kernels.types import Floats
-from gabarites.vehicle.wheels import Steering, Wheel, axles_of, in_front_half
+from gabarites.loading.model import Model
+from gabarites.vehicle.wheels import Wheel, axles_of, in_front_half
 
 GRAVITY = 9.81
 ACCELERATION = 3.0  # metres a second squared at full throttle, as in a family car
 STEERING_LOCK = math.radians(35)  # of an imagined wheel in the middle of the steering axle
+SPRUNG_SHARE = 0.92  # of the mass; the rest is in the wheels
 
 _SAG = 0.11  # metres, which makes the body bounce at a road car's 1.5 Hz
 _SAG_PER_RADIUS = 0.4  # smaller wheels get less
@@ -24,7 +27,8 @@ _LEAST_SAG = 0.02  # a game that steps at 60 Hz cannot integrate stiffer springs
 _DIP_SHARE = 0.4  # of its ground clearance, by which any part of the chassis may dip at full throttle
 _DAMPING_RATIO = 0.4  # of critical damping
 _BUMP_SHARE = 0.7  # of the ground clearance, so that the bump stops keep the chassis off a level road
-_UNSPRUNG_SHARE = 0.08  # of the mass, for all the wheels together
+_MOST_ON_HITCH = 0.5  # of a trailer's weight
+_LEAST_LOAD = 0.1  # of a wheel's even share of what its link bears
 _LEAST_END_SHARE = 0.3  # of the weight, which the front wheels and the rear ones each carry
 _OFF_CENTRE = 0.25  # of a radius: a hub that is nearer to the middle of the track is on neither side
 _TIGHTEST_ANGLE = math.radians(70)  # of an inner wheel, on a vehicle that is about as wide as it is long
@@ -34,13 +38,14 @@ class SprungWheel(NamedTuple):
     """A wheel with its suspension. Lengths are in metres, and all the rest is in SI units too."""
 
     name: str  # such as "wheel_front_left"
+    link: int  # the row of the one that it is mounted on
     hub: Floats  # at rest
     radius: float
     width: float
     steers: bool
     ahead: float  # of the line about which the vehicle turns, which on a car is the rear axle
     left: float  # of the middle of the track; exactly 0 for a wheel that is on neither side
-    share: float  # of the weight, and of the drive
+    share: float  # of the whole vehicle's weight
     kilograms: float
     spring: float
     damper: float
@@ -61,15 +66,14 @@ class Vehicle(NamedTuple):
 
     wheels: tuple[SprungWheel, ...]
     wheelbase: float  # from the furthest axle that steers to the line about which the vehicle turns
-    mass: Mass  # of the whole
+    kilograms: float  # of the whole
     sag: float  # how far the body's weight compresses the springs, and so how far a wheel can droop
     bump: float  # how far a wheel can rise from its place at rest
 
     @property
-    def sprung_mass(self) -> Mass:
-        """Return the mass of the chassis, for an engine in which the wheels are bodies of their own."""
-        share = 1 - _UNSPRUNG_SHARE
-        return Mass(share * self.mass.kilograms, self.mass.centre, share * self.mass.inertia)
+    def driven(self) -> list[SprungWheel]:
+        """Return the wheels of the root link. Those of a trailer only roll."""
+        return [wheel for wheel in self.wheels if not wheel.link]
 
     @property
     def steered(self) -> list[SprungWheel]:
@@ -99,13 +103,14 @@ class Vehicle(NamedTuple):
     def on_axes(self, axes: Floats, shift: Floats) -> "Vehicle":
         """Return the same vehicle in another frame, as `Mass.on_axes` does."""
         wheels = tuple(wheel._replace(hub=wheel.hub @ axes + shift) for wheel in self.wheels)
-        return self._replace(wheels=wheels, mass=self.mass.on_axes(axes, shift))
+        return self._replace(wheels=wheels)
 
 
-def why_not_drivable(wheels: Sequence[Wheel]) -> str | None:
-    """Say why these wheels make no vehicle, or return None if they do."""
+def why_not_drivable(model: Model) -> str | None:
+    """Say why the wheels of a model's root link make no vehicle, or return None if they do."""
+    wheels = model.links[0].model.wheels
     if not wheels:
-        return "no wheels were found in it"
+        return "its root link has no wheels" if model.wheels else "no wheels were found in it"
     if not _sideways(wheels).any():
         return "its wheels run in a single track, so it would fall over"
     if len(axles_of(wheels)) < 2:
@@ -115,42 +120,87 @@ def why_not_drivable(wheels: Sequence[Wheel]) -> str | None:
     return None
 
 
-def check_drivable(name: str, wheels: Sequence[Wheel]) -> None:
-    """Raise GabaritesError if these wheels, of the file with this name, make no vehicle."""
-    reason = why_not_drivable(wheels)
-    if reason:
-        raise GabaritesError(f"{name} cannot be exported as a vehicle: {reason}; it can be a dynamic body")
+def check_drivable(model: Model) -> None:
+    """Raise GabaritesError if a model's wheels make no vehicle."""
+    if reason := why_not_drivable(model):
+        raise GabaritesError(
+            f"{model.path.name} cannot be exported as a vehicle: {reason}; it can be a dynamic body"
+        )
 
 
-def vehicle_of(wheels: Sequence[Wheel], steering: Steering, mass: Mass, chassis: Sequence[Piece]) -> Vehicle:
-    """Design the running gear for drivable wheels, under a chassis's collider, in the standing frame."""
-    hubs = np.array([wheel.center for wheel in wheels])
-    shares = _weight_shares(hubs[:, 2], mass.centre[2])
-    x, _, z = shares @ hubs
-    mass = mass._replace(centre=np.array([x, mass.centre[1], z]))
-    softest = min(_SAG, _SAG_PER_RADIUS * min(wheel.radius for wheel in wheels))
-    sag = min(softest, max(_sag_that_clears(chassis, hubs, shares, mass.centre), _LEAST_SAG))
+def vehicle_of(model: Model, masses: Sequence[Mass], chassis: Sequence[Piece]) -> tuple[Vehicle, list[Mass]]:
+    """Design the running gear of a drivable model, under a chassis's collider, in the standing frame.
+
+    Return it with the links' masses, of which the root's has moved to where its springs expect it.
+    """
+    loads, root = _wheel_loads(model, masses)
+    masses = [root, *masses[1:]]
+    whole = combined(masses)
+    hubs = np.array([wheel.center for link in model.links for wheel in link.model.wheels])
+    shares = np.concatenate(loads) / whole.kilograms
+    softest = min(_SAG, _SAG_PER_RADIUS * min(wheel.radius for wheel in model.wheels))
+    sag = min(softest, max(_sag_that_clears(chassis, hubs, shares, whole.centre), _LEAST_SAG))
     frequency = math.sqrt(GRAVITY / sag)  # in radians a second
     bump = min(sag, _BUMP_SHARE * lowest_of(chassis))
+    steering = model.links[0].model.steering
     sprung_wheels = []
-    rows = zip(wheels, _names_of(wheels), steering.steers, _sideways(wheels), shares.tolist())
-    for wheel, name, steers, left, share in rows:
-        load = share * (1 - _UNSPRUNG_SHARE) * mass.kilograms
-        sprung = SprungWheel(
-            name,
-            hub=wheel.center,
-            radius=float(wheel.radius),
-            width=float(wheel.width),
-            steers=steers,
-            ahead=float(wheel.center[2] - steering.pivot),
-            left=float(left),
-            share=share,
-            kilograms=share * _UNSPRUNG_SHARE * mass.kilograms,
-            spring=load * frequency**2,
-            damper=2 * _DAMPING_RATIO * load * frequency,
-        )
-        sprung_wheels.append(sprung)
-    return Vehicle(tuple(sprung_wheels), steering.wheelbase, mass, sag, bump)
+    for row, link in enumerate(model.links):
+        wheels = link.model.wheels
+        if not wheels:
+            continue
+        prefix = f"{link.name}_" if row else ""
+        steers = (False,) * len(wheels) if row else steering.steers
+        rows = zip(wheels, _names_of(wheels), steers, _sideways(wheels), loads[row].tolist())
+        for wheel, name, does_steer, left, load in rows:
+            sprung = SprungWheel(
+                prefix + name,
+                link=row,
+                hub=wheel.center,
+                radius=float(wheel.radius),
+                width=float(wheel.width),
+                steers=does_steer,
+                ahead=float(wheel.center[2] - steering.pivot),
+                left=float(left),
+                share=load / whole.kilograms,
+                kilograms=(1 - SPRUNG_SHARE) * load,
+                spring=SPRUNG_SHARE * load * frequency**2,
+                damper=2 * _DAMPING_RATIO * SPRUNG_SHARE * load * frequency,
+            )
+            sprung_wheels.append(sprung)
+    names = distinct(wheel.name for wheel in sprung_wheels)
+    named = tuple(wheel._replace(name=name) for wheel, name in zip(sprung_wheels, names))
+    return Vehicle(named, steering.wheelbase, whole.kilograms, sag, bump), masses
+
+
+def _wheel_loads(model: Model, masses: Sequence[Mass]) -> tuple[list[Floats], Mass]:
+    """Return the kilograms on each wheel of each link, and the root's mass with its centre over its shares.
+
+    A link on wheels leans on its joint by the lever rule. One with none hangs on it with its whole weight.
+    """
+    links = model.links
+    borne: list[list[tuple[float, float]]] = [[] for _ in links]  # the kilograms on each link, and their Z
+    loads = [np.zeros(0)] * len(links)
+    for row, joint in reversed(list(enumerate(model.joints, 1))):
+        weights, places = np.transpose([(masses[row].kilograms, masses[row].centre[2]), *borne[row]])
+        kilograms = weights.sum()
+        centre = weights @ places / kilograms
+        axles = [wheel.center[2] for wheel in links[row].model.wheels]
+        if axles:
+            reach = joint.origin[2] - np.mean(axles)
+            on_joint = np.clip((centre - np.mean(axles)) / reach, 0, _MOST_ON_HITCH) if reach else 0.0
+            loads[row] = np.full(len(axles), (1 - on_joint) * kilograms / len(axles))
+            borne[joint.parent].append((on_joint * kilograms, joint.origin[2]))
+        else:
+            borne[joint.parent].append((kilograms, centre))
+    root = masses[0]
+    hubs = np.array([wheel.center for wheel in links[0].model.wheels])
+    shares = _weight_shares(hubs[:, 2], root.centre[2], _LEAST_END_SHARE)
+    x, _, z = shares @ hubs
+    carried = (kilograms * _weight_shares(hubs[:, 2], place, -math.inf) for kilograms, place in borne[0])
+    on_root = sum(carried, root.kilograms * shares)
+    raised = np.maximum(on_root, _LEAST_LOAD * on_root.mean())
+    loads[0] = raised * on_root.sum() / raised.sum()
+    return loads, root._replace(centre=np.array([x, root.centre[1], z]))
 
 
 def _sag_that_clears(chassis: Sequence[Piece], hubs: Floats, shares: Floats, centre: Floats) -> float:
@@ -175,12 +225,12 @@ def _sideways(wheels: Sequence[Wheel]) -> Floats:
     return np.where(np.abs(offsets) > _OFF_CENTRE * max(wheel.radius for wheel in wheels), offsets, 0.0)
 
 
-def _weight_shares(places: Floats, centre: float) -> Floats:
-    """Share the weight between the front and the rear wheels by the lever rule, and evenly within each."""
+def _weight_shares(places: Floats, centre: float, least: float) -> Floats:
+    """Share a weight between the front and the rear wheels by the lever rule, and evenly within each."""
     is_front = in_front_half(places)
     front = places[is_front].mean()
     rear = places[~is_front].mean()
-    on_front = np.clip((centre - rear) / (front - rear), _LEAST_END_SHARE, 1 - _LEAST_END_SHARE)
+    on_front = np.clip((centre - rear) / (front - rear), least, 1 - least)
     return np.where(is_front, on_front / is_front.sum(), (1 - on_front) / (~is_front).sum())
 
 

@@ -33,7 +33,7 @@ class ExportForm:
         self._guess = (
             f"{guessed_kilograms(only):g}, a guess from its size" if only else "a guess from each size"
         )
-        self._why_no_vehicle = only and why_not_drivable(only.wheels)
+        self._why_no_vehicle = only and why_not_drivable(only)
         self._kind = "Dynamic"
         self._mass = ""
         self._tolerance = ""

@@ -19,6 +19,8 @@ SLIDE = "slide"
 UNLIMITED = (-math.inf, math.inf)
 MOST_JOINTS = 256
 
+_UPRIGHT = math.cos(math.radians(15))
+
 
 class Joint(NamedTuple):
     """A hinge or a slide, as it lies in the standing frame while every joint is at rest.
@@ -33,6 +35,11 @@ class Joint(NamedTuple):
     limits: tuple[float, float] = UNLIMITED  # the lowest and the highest value
     rest: float = 0.0  # the value at which the model's mesh and gabarites are given
     parent: int = 0  # the link that it is mounted on
+
+    @property
+    def is_upright_hinge(self) -> bool:
+        """Return whether a link on wheels of its own would trail behind it."""
+        return self.kind == HINGE and bool(abs(self.axis[1]) > _UPRIGHT)
 
     def held(self, value: float) -> float:
         """Return the value within the limits that is nearest to this one."""

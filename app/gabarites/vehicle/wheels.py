@@ -13,7 +13,6 @@ _USUAL_TRACK = 0.85  # of its width
 _USUAL_RADIUS = 0.07  # of its length
 _TRAILER_SPAN = 0.3  # of its length: the axles of a trailer lie within this
 _TRAILER_GAP = 4.2  # and within this many radii of each other
-_LONGEST_BOGIE = 0.8  # of the wheelbase; fixed axles that span more than this resist the steering
 
 
 class Wheel(NamedTuple):
@@ -66,9 +65,6 @@ def steering_of(wheels: Sequence[Wheel], length: float) -> Steering:
     if not steers.any():  # as on a drawbar trailer or a railway wagon
         steers = in_front_half(places)
     steering = _steering_by(steers, wheels)
-    # A lorry and its trailer are one rigid chassis here, which fixed axles at both ends would hold straight.
-    if not steers.all() and np.ptp(places[~steers]) > _LONGEST_BOGIE * steering.wheelbase:
-        steering = _steering_by(steers | in_front_half(places), wheels)
     return steering._replace(wheelbase=steering.wheelbase or usual)
 
 

@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
                 status = BAD_INPUT
                 continue
             _report(path, model, last, arguments)
-            if body.kind == "dynamic" and not why_not_drivable(model.wheels):
+            if body.kind == "dynamic" and not why_not_drivable(model):
                 could_drive += 1
     if last and not arguments.json:
         if could_drive:

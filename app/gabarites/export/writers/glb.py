@@ -1,5 +1,6 @@
 """A GLB scene: the model with its hierarchy and materials, and each piece as a named, translucent mesh."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.errors import plain
-from gabarites.export.asset import Asset, Files
+from gabarites.export.asset import Asset, Files, Link
 from gabarites.export.drawings import Drawing, transform
 from gabarites.export.rigid_body import Mass
 from gabarites.export.shapes import Shape
@@ -52,28 +53,36 @@ def glb_files(asset: Asset) -> Files:
         for shape in asset.shapes:
             glb.add_shape(f"{asset.name}_{shape.name}", shape, None, shape.rotation)
         return Files(glb.document.content())
-    root = glb.add_model({"extensions": _motion(asset.mass)} if asset.mass else {})
-    for shape in asset.shapes:  # glTF's capsule lies along Y
-        node = glb.add_shape(f"{asset.name}_{shape.name}", shape, root, shape.rotation_along_y)
-        geometry = _geometry(glb.document.tree, shape, node["mesh"])
-        node["extensions"] = {_RIGID_BODIES: {"collider": {"geometry": geometry}}}
+    nodes = glb.add_model({"extensions": _motion(asset.mass)} if asset.mass else {})
+    for link, parent in zip(asset.links, nodes):
+        for shape in link.shapes:  # glTF's capsule lies along Y
+            node = glb.add_shape(f"{asset.name}_{shape.name}", shape, parent, shape.rotation_along_y)
+            geometry = _geometry(glb.document.tree, shape, node["mesh"])
+            node["extensions"] = {_RIGID_BODIES: {"collider": {"geometry": geometry}}}
     return Files(glb.document.content())
 
 
 def unreal_files(asset: Asset) -> Files:
-    """Write a GLB for Unreal, where a body is one static mesh, whose collisions and sockets go by name."""
+    """Write a GLB for Unreal, where a link is one static mesh, whose collisions and sockets go by name."""
     glb = GlbWriter(replace(asset, name=asset.stem))
     document = glb.document
-    body = document.node({"name": asset.stem, "mesh": glb.add_mesh(asset.stem, asset.drawing.visuals)}, None)
-    for number, shape in enumerate(asset.shapes):
-        glb.add_shape(f"{_unreal_prefix(shape)}_{asset.stem}_{number:02}", shape, None)
-    for wheel in asset.wheels:
-        entry = glb.wheel_entry(wheel)
-        entry["mesh"] = glb.add_mesh(entry["name"], asset.wheel_drawings[wheel.name].visuals)
-        document.node(entry, None)
-    markers = asset.drawing.markers
-    for name, marker in zip(distinct(each.name for each in markers), markers):
-        document.node({"name": f"SOCKET_{name}"}, body, marker.pose)
+    nodes: list[int] = []
+    markers = [marker for link in asset.links for marker in link.drawing.markers]
+    sockets = iter(distinct(marker.name for marker in markers))
+    for link in asset.links:
+        entry = glb.link_entry(link)
+        if link.drawing.visuals:
+            entry["mesh"] = glb.add_mesh(entry["name"], link.drawing.visuals)
+        nodes.append(document.node(entry, nodes[link.joint.parent] if link.joint else None))
+        holder = nodes[-1] if link.joint else None
+        for shape in link.shapes:
+            glb.add_shape(f"{_unreal_prefix(shape)}_{entry['name']}_{shape.number:02}", shape, holder)
+        for wheel in link.wheels:
+            hub = glb.wheel_entry(wheel)
+            hub["mesh"] = glb.add_mesh(hub["name"], asset.wheel_drawings[wheel.name].visuals)
+            document.node(hub, holder)
+        for marker in link.drawing.markers:
+            document.node({"name": f"SOCKET_{next(sockets)}"}, nodes[-1], marker.pose)
     return Files(document.content())
 
 
@@ -97,15 +106,34 @@ class GlbWriter:
         self._materials: dict[str, int] = {}
         self._image = cache(self._add_image)
 
-    def add_model(self, fields: Json) -> int:
-        """Add a node with these fields, which holds the model's drawing and its wheels; and return it."""
-        asset = self._asset
-        root = self.document.node({"name": asset.name, **fields}, None)
-        self.add_drawing(asset.drawing, root)
-        for wheel in asset.wheels:
-            hub = self.document.node(self.wheel_entry(wheel), root)
-            self.add_drawing(asset.wheel_drawings[wheel.name], hub)
-        return root
+    def add_model(self, fields: Json) -> list[int]:
+        """Add and return a node for each link, with its drawing and its wheels. The root has these fields."""
+        nodes: list[int] = []
+        for link in self._asset.links:
+            entry = self.link_entry(link) | ({} if link.joint else fields)
+            nodes.append(self.document.node(entry, nodes[link.joint.parent] if link.joint else None))
+            self.add_drawing(link.drawing, nodes[-1])
+            for wheel in link.wheels:
+                hub = self.document.node(self.wheel_entry(wheel), nodes[-1])
+                self.add_drawing(self._asset.wheel_drawings[wheel.name], hub)
+        return nodes
+
+    def link_entry(self, link: Link) -> Json:
+        """Return a node whose origin is a link's joint, which its extras describe."""
+        joint = link.joint
+        if joint is None:
+            return {"name": self._asset.name}
+        limits = [limit if math.isfinite(limit) else None for limit in joint.limits]
+        return {
+            "name": f"{self._asset.name}_{link.name}",
+            "translation": link.offset.tolist(),
+            "extras": {
+                "joint": joint.name,
+                "kind": joint.kind,
+                "axis": joint.axis.tolist(),
+                "limits": limits,
+            },
+        }
 
     def wheel_entry(self, wheel: SprungWheel) -> Json:
         """Return a node whose origin is a wheel's hub."""

@@ -1,14 +1,14 @@
-"""MJCF, for MuJoCo: a body with a geom for each piece, and for a vehicle a child body for each wheel."""
+"""MJCF, for MuJoCo: a body for each link, with a geom for each piece, and one for each wheel."""
 
 import math
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import PurePosixPath
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
-from gabarites.export.asset import Asset, Files
+from gabarites.export.asset import FAR, Asset, Files, Link
 from gabarites.export.drawings import Drawing
 from gabarites.export.rigid_body import Mass
 from gabarites.export.shapes import Shape
@@ -19,7 +19,9 @@ from gabarites.export.writers.obj import obj_text
 from gabarites.export.writers.xml import document, root_of
 from gabarites.formats.material import to_srgb
 from gabarites.geometry.pieces import Box, Capsule, Hull
+from gabarites.kernels.types import Floats
 from gabarites.loading.draw_jobs import DrawJob
+from gabarites.vehicle.joints import UNLIMITED, Joint
 
 _VISUAL_GROUP = "2"
 _SPECK = 1e-4 * np.vstack([np.zeros(3), np.eye(3)])  # a tetrahedron, a tenth of a millimetre wide
@@ -27,6 +29,7 @@ _SPECK_FACES = np.array([(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)], np.int32)
 
 COLLISION_GROUP = "3"  # MuJoCo's viewer hides this group of geoms at first
 
+_SERVO_FREQUENCY = 60.0  # radians a second, at which a slide sags by 3 mm under its own weight
 _TOP_SPEED = 50.0  # metres a second, at which the wheels' damping takes all the drive
 _STEERING_TIME = 0.1  # seconds that the wheels take to follow the control
 _STEERING_GIVE = 0.02  # radians by which they yield to a torque of the vehicle's weight on a wheel's radius
@@ -45,26 +48,63 @@ def mjcf_files(asset: Asset) -> Files:
         SubElement(custom, "text", name=f"{name}_mesh_file", data=asset.mesh_file)
         SubElement(custom, "numeric", name=f"{name}_mesh_scale", data=number(asset.mesh_scale))
     library = SubElement(root, "asset")
-    body = SubElement(SubElement(root, "worldbody"), "body", name=name)
-    if asset.chassis_mass:
-        body.set("pos", numbers([0, 0, asset.lift]))
-        _add_inertial(body, asset.chassis_mass)
-    if asset.mass or asset.is_collider_alone:
-        SubElement(body, "freejoint")
-    for shape in asset.shapes:
-        geom = _add_shape(body, library, f"{name}_{shape.name}", shape)
-        if not asset.is_collider_alone:
-            geom.set("group", COLLISION_GROUP)
     files = _add_materials(library, asset, name)
-    files |= _add_drawing(body, library, asset, name, asset.drawing)
-    if asset.vehicle:
-        for wheel in asset.vehicle.wheels:
-            wheel_body = _add_wheel(body, name, asset.vehicle, wheel)
-            files |= _add_drawing(
-                wheel_body, library, asset, name, asset.wheel_drawings[wheel.name], wheel.name
-            )
-        _add_controls(root, name, asset.vehicle)
+    bodies = [SubElement(SubElement(root, "worldbody"), "body", name=name)]
+    if asset.mass:
+        bodies[0].set("pos", numbers([0, 0, asset.lift]))
+    if asset.mass or asset.is_collider_alone:
+        SubElement(bodies[0], "freejoint")
+    for link in asset.links:
+        if link.joint:
+            bodies.append(_add_link(bodies[link.joint.parent], name, link, link.joint))
+        body = bodies[-1]
+        if mass := asset.sprung_mass(link):
+            _add_inertial(body, mass)
+        for shape in link.shapes:
+            geom = _add_shape(body, library, f"{name}_{shape.name}", shape)
+            if not asset.is_collider_alone:
+                geom.set("group", COLLISION_GROUP)
+        files |= _add_drawing(body, library, asset, name, link.drawing, link.name if link.joint else "mesh")
+        for wheel in link.wheels:
+            assert asset.vehicle
+            hub = _add_wheel(body, name, asset.vehicle, wheel)
+            files |= _add_drawing(hub, library, asset, name, asset.wheel_drawings[wheel.name], wheel.name)
+    if asset.vehicle or len(bodies) > 1:
+        SubElement(root, "option", integrator="implicitfast")
+        _add_exclusions(SubElement(root, "contact"), name, asset, [body.attrib["name"] for body in bodies])
+        actuators = SubElement(root, "actuator")
+        if asset.vehicle:
+            _add_controls(root, actuators, name, asset.vehicle)
+        _add_servos(actuators, asset)
     return Files(document(root), files)
+
+
+def _add_link(parent: Element, prefix: str, link: Link, joint: Joint) -> Element:
+    """Add a link's body with its joint, and return it."""
+    body = SubElement(parent, "body", name=f"{prefix}_{link.name}", pos=numbers(link.offset))
+    element = SubElement(body, "joint", name=joint.name, type=joint.kind, axis=numbers(joint.axis))
+    if joint.limits != UNLIMITED:
+        element.set("range", numbers(_range_of(joint)))  # a hinge's is in degrees
+    if link.load:
+        element.set("damping", number(2 * _SERVO_FREQUENCY * link.load.inertia))
+    return body
+
+
+def _range_of(joint: Joint) -> Floats:
+    """Return a joint's limits as MuJoCo takes them: finite, and apart."""
+    low, high = np.clip(joint.limits, -FAR, FAR)
+    return np.array([low, max(high, low + 1 / FAR)])
+
+
+def _add_servos(actuators: Element, asset: Asset) -> None:
+    """Add an actuator that holds each joint at its control, but for those that trail."""
+    for link in asset.links:
+        if link.joint and link.load:
+            name = link.joint.name
+            gain = number(_SERVO_FREQUENCY**2 * link.load.inertia)
+            servo = SubElement(actuators, "position", name=name, joint=name, kp=gain)
+            if link.joint.limits != UNLIMITED:
+                servo.set("inheritrange", "1")
 
 
 def _add_inertial(body: Element, mass: Mass) -> None:
@@ -194,10 +234,8 @@ def _add_wheel(chassis: Element, prefix: str, vehicle: Vehicle, wheel: SprungWhe
     return body
 
 
-def _add_controls(root: Element, prefix: str, vehicle: Vehicle) -> None:
+def _add_controls(root: Element, actuators: Element, prefix: str, vehicle: Vehicle) -> None:
     """Add the actuators `steer` and `drive`, and all that joins them to the wheels."""
-    SubElement(root, "option", integrator="implicitfast")
-    _add_exclusions(SubElement(root, "contact"), prefix, vehicle)
     _add_linkage(SubElement(root, "equality"), prefix, vehicle)
     tendons = SubElement(root, "tendon")
 
@@ -210,11 +248,11 @@ def _add_controls(root: Element, prefix: str, vehicle: Vehicle) -> None:
 
     # This one's is the distance that has been rolled, so its force is in newtons at the road.
     rolling = SubElement(tendons, "fixed", name=f"{prefix}_rolling")
-    for wheel in vehicle.wheels:
-        lever = wheel.share * wheel.radius
+    traction = sum(wheel.share for wheel in vehicle.driven)
+    for wheel in vehicle.driven:
+        lever = wheel.share / traction * wheel.radius
         SubElement(rolling, "joint", joint=f"{prefix}_{wheel.name}_spin", coef=number(lever))
 
-    actuators = SubElement(root, "actuator")
     SubElement(
         actuators,
         "position",
@@ -227,11 +265,17 @@ def _add_controls(root: Element, prefix: str, vehicle: Vehicle) -> None:
     SubElement(actuators, "motor", name="drive", tendon=f"{prefix}_rolling", gear=gear, ctrlrange="-1 1")
 
 
-def _add_exclusions(contact: Element, prefix: str, vehicle: Vehicle) -> None:
-    """Keep wheels that could touch, as in a tandem, from colliding with each other."""
-    for first, second in combinations(vehicle.wheels, 2):
-        if math.dist(first.hub, second.hub) < first.radius + second.radius + vehicle.sag:
-            SubElement(contact, "exclude", body1=f"{prefix}_{first.name}", body2=f"{prefix}_{second.name}")
+def _add_exclusions(contact: Element, prefix: str, asset: Asset, links: list[str]) -> None:
+    """Keep links from colliding with each other or with wheels, and so too the wheels of a tandem."""
+    wheels = {f"{prefix}_{wheel.name}": wheel for wheel in asset.wheels}
+    pairs = list(combinations(links, 2))
+    pairs += [(name, wheel) for name, wheel in product(links, wheels) if name != links[wheels[wheel].link]]
+    sag = asset.vehicle.sag if asset.vehicle else 0.0
+    for (name, first), (other, second) in combinations(wheels.items(), 2):
+        if math.dist(first.hub, second.hub) < first.radius + second.radius + sag:
+            pairs.append((name, other))
+    for name, other in pairs:
+        SubElement(contact, "exclude", body1=name, body2=other)
 
 
 def _add_linkage(equality: Element, prefix: str, vehicle: Vehicle) -> None:
@@ -253,10 +297,10 @@ def _add_linkage(equality: Element, prefix: str, vehicle: Vehicle) -> None:
 
 
 def _steering_gain(vehicle: Vehicle) -> float:
-    return vehicle.mass.kilograms * GRAVITY * vehicle.steered[0].radius / _STEERING_GIVE
+    return vehicle.kilograms * GRAVITY * vehicle.steered[0].radius / _STEERING_GIVE
 
 
 def _drive_force(vehicle: Vehicle) -> float:
     """Return the force at full throttle, which must spin the wheels up as well."""
     spinning = sum(wheel.spin_inertia / wheel.radius**2 for wheel in vehicle.wheels)
-    return ACCELERATION * (vehicle.mass.kilograms + spinning)
+    return ACCELERATION * (vehicle.kilograms + spinning)

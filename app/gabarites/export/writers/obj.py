@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gabarites.export.asset import Asset
+from gabarites.export.asset import Asset, Link
 from gabarites.export.drawings import Drawing
 from gabarites.export.shapes import Shape
 from gabarites.export.text import distinct, numbers, rows_text
@@ -29,9 +29,11 @@ class _SurfaceChannel(NamedTuple):
 _SURFACE = (_SurfaceChannel("Pr", "roughness", 1), _SurfaceChannel("Pm", "metallic", 2))
 
 
-def mesh_name(asset: Asset) -> str:
-    """Return the name of the OBJ file that holds the model's mesh."""
-    return f"{asset.stem}.obj"
+def mesh_name(asset: Asset, link: Link) -> str | None:
+    """Return the name of the OBJ file that holds a link's mesh, or None if it has none."""
+    if not link.drawing.visuals:
+        return None
+    return f"{asset.stem}-{link.name}.obj" if link.joint else f"{asset.stem}.obj"
 
 
 def wheel_name(asset: Asset, wheel: SprungWheel) -> str:
@@ -47,12 +49,14 @@ def hull_name(asset: Asset, shape: Shape) -> str:
 def obj_files(asset: Asset) -> dict[str, bytes]:
     """Write each hull as an OBJ file; and the model, if it is drawn, as one with its MTL and its images.
 
-    A vehicle's wheels get a file each, and share the MTL.
+    Links and a vehicle's wheels get a file each, and share the MTL.
     """
     hulls = [shape for shape in asset.shapes if isinstance(shape.piece, Hull)]
     files = {hull_name(asset, shape): _hull_text(asset, shape) for shape in hulls}
     if not asset.is_collider_alone:
-        files[mesh_name(asset)] = _mesh_text(asset, asset.drawing)
+        for link in asset.links:
+            if file := mesh_name(asset, link):
+                files[file] = _mesh_text(asset, link.drawing)
         for wheel in asset.wheels:
             files[wheel_name(asset, wheel)] = _mesh_text(asset, asset.wheel_drawings[wheel.name])
         files |= _material_files(asset)

@@ -2,24 +2,27 @@
 
 from xml.etree.ElementTree import Element, SubElement
 
-from gabarites.export.asset import Asset, Files
+import numpy as np
+
+from gabarites.export.asset import BASE_LINK, Asset, Files
 from gabarites.export.rigid_body import Mass
 from gabarites.export.shapes import Shape
 from gabarites.export.text import number, numbers
-from gabarites.export.vehicle import SprungWheel, Vehicle
 from gabarites.export.writers.obj import hull_name, mesh_name, obj_files, wheel_name
 from gabarites.export.writers.xml import (
-    BASE_LINK,
     TYRE_RPY,
+    Joint,
     add_ackermann_plugin,
     document,
     fill,
     inertia_terms,
     joints_of,
+    link_name,
     markers_of,
     root_of,
 )
 from gabarites.geometry.pieces import Box, Capsule, Hull
+from gabarites.kernels.types import Floats
 
 _VERSION = "1.8"  # the first with capsules
 
@@ -29,18 +32,28 @@ def sdf_files(asset: Asset) -> Files:
     root = root_of("sdf", asset.note, version=_VERSION)
     model = SubElement(root, "model", name=_allowed_name(asset.name))
     lift = asset.lift if asset.mass else 0
-    fill(model, static="false" if asset.mass else "true", pose=numbers([0, 0, lift, 0, 0, 0]))
-    link = SubElement(model, "link", name=BASE_LINK)
-    if asset.chassis_mass:
-        _add_inertial(link, asset.chassis_mass)
-    _add_geometry(SubElement(link, "visual", name="mesh"), "mesh", uri=mesh_name(asset))
-    for shape in asset.shapes:
-        _add_collision(link, asset, shape)
-    for name, position, angles in markers_of(asset):
-        fill(SubElement(model, "frame", name=name, attached_to=BASE_LINK), pose=numbers([*position, *angles]))
+    is_jointed = len(asset.links) > 1
+    fill(model, static=str(not (asset.mass or is_jointed)).lower(), pose=numbers([0, 0, lift, 0, 0, 0]))
+    elements = {BASE_LINK: SubElement(model, "link", name=BASE_LINK)}
+    if mass := asset.sprung_mass(asset.links[0]):
+        _add_inertial(elements[BASE_LINK], mass)
+    elif is_jointed:
+        fill(SubElement(model, "joint", name="fixed-to-world", type="fixed"), parent="world", child=BASE_LINK)
+    places = {BASE_LINK: np.zeros(3)}
+    for link in asset.links:
+        for joint in joints_of(asset, link):
+            places[joint.link] = places[joint.parent] + joint.offset
+            elements[joint.link] = _add_link(model, asset, joint, places[joint.link])
+            _add_joint(model, joint)
+        element = elements[link_name(link)]
+        if file := mesh_name(asset, link):
+            _add_geometry(SubElement(element, "visual", name="mesh"), "mesh", uri=file)
+        for shape in link.shapes:
+            _add_collision(element, asset, shape)
+    for name, link, position, angles in markers_of(asset):
+        frame = SubElement(model, "frame", name=name, attached_to=link_name(link))
+        fill(frame, pose=numbers([*position, *angles]))
     if asset.vehicle:
-        for wheel in asset.vehicle.wheels:
-            _add_wheel(model, asset, asset.vehicle, wheel)
         add_ackermann_plugin(model, asset.vehicle)
     config = fill(Element("model"), name=asset.name, version="1.0", description=asset.note)
     SubElement(config, "sdf", version=_VERSION).text = "model.sdf"
@@ -53,25 +66,29 @@ def _allowed_name(name: str) -> str:
     return f"{name} model" if name == "world" or name.endswith("__") else name
 
 
-def _add_wheel(model: Element, asset: Asset, vehicle: Vehicle, wheel: SprungWheel) -> None:
-    """Add a wheel's links and joints. The last of the links is the wheel itself."""
-    for joint in joints_of(vehicle, wheel):
-        link = fill(SubElement(model, "link", name=joint.link), pose=numbers([*wheel.hub, 0, 0, 0]))
-        _add_inertial(link, joint.mass)
-        # A revolute joint with no limits is continuous.
-        kind = "prismatic" if joint.kind == "prismatic" else "revolute"
-        element = SubElement(model, "joint", name=joint.name, type=kind)
-        axis = fill(SubElement(fill(element, parent=joint.parent, child=joint.link), "axis"), xyz=joint.axis)
-        limit = fill(SubElement(axis, "limit"), effort=number(joint.effort))
-        if joint.travel:
-            lower, upper = map(number, joint.travel)
-            fill(limit, lower=lower, upper=upper)
-        if joint.kind == "prismatic":
-            spring = {"spring_reference": number(-vehicle.sag), "spring_stiffness": number(wheel.spring)}
-            fill(SubElement(axis, "dynamics"), damping=number(wheel.damper), **spring)
-    _add_geometry(SubElement(link, "visual", name="mesh"), "mesh", uri=wheel_name(asset, wheel))
-    tyre = fill(SubElement(link, "collision", name="tyre"), pose=numbers([0, 0, 0, *TYRE_RPY]))
-    _add_geometry(tyre, "cylinder", radius=number(wheel.radius), length=number(wheel.width))
+def _add_link(model: Element, asset: Asset, joint: Joint, place: Floats) -> Element:
+    """Add the link that a joint moves, and return it. A wheel gets its mesh and its tyre."""
+    link = fill(SubElement(model, "link", name=joint.link), pose=numbers([*place, 0, 0, 0]))
+    _add_inertial(link, joint.mass)
+    if wheel := joint.wheel:
+        _add_geometry(SubElement(link, "visual", name="mesh"), "mesh", uri=wheel_name(asset, wheel))
+        tyre = fill(SubElement(link, "collision", name="tyre"), pose=numbers([0, 0, 0, *TYRE_RPY]))
+        _add_geometry(tyre, "cylinder", radius=number(wheel.radius), length=number(wheel.width))
+    return link
+
+
+def _add_joint(model: Element, joint: Joint) -> None:
+    # A revolute joint with no limits is continuous.
+    kind = "prismatic" if joint.kind == "prismatic" else "revolute"
+    element = SubElement(model, "joint", name=joint.name, type=kind)
+    axis = fill(SubElement(fill(element, parent=joint.parent, child=joint.link), "axis"), xyz=joint.axis)
+    limit = fill(SubElement(axis, "limit"), effort=number(joint.effort))
+    if joint.travel:
+        lower, upper = map(number, joint.travel)
+        fill(limit, lower=lower, upper=upper)
+    spring = dict(zip(("spring_reference", "spring_stiffness"), joint.spring or ()))
+    if joint.dynamics:
+        fill(SubElement(axis, "dynamics"), **joint.dynamics, **spring)
 
 
 def _add_inertial(link: Element, mass: Mass) -> None:

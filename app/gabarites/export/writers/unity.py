@@ -5,6 +5,7 @@ Unity mirrors X as it imports a mesh, so everything else is mirrored to match.
 
 import hashlib
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from string import Template
@@ -13,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.export.asset import Asset, Files
+from gabarites.export.drawings import transform
 from gabarites.export.rigid_body import Mass
 from gabarites.export.shapes import Shape
 from gabarites.export.text import number, printable, quoted
@@ -43,8 +45,6 @@ _MESH_CLASS_ID = 43
 _SCRIPT_CLASS = 11500000  # the file ID of the class within any script
 # File IDs within the prefab. An object's transform has the next ID, and its other components follow.
 _ROOT = 10
-_MODEL_INSTANCE = 20
-_FIRST_CHILD = 30
 _IDS_AN_OBJECT = 10
 _NOTHING = 0
 
@@ -130,15 +130,14 @@ class _Component(NamedTuple):
 
 
 class _GameObject(NamedTuple):
-    """An object of the prefab. Its pose is not mirrored yet, and `parent` and `children` are objects' IDs."""
+    """An object of the prefab. Its pose is not mirrored yet, and `parent` is an object's ID."""
 
     file_id: int
     name: str
     parent: int | None
-    components: Sequence[_Component] = ()
-    children: Sequence[int] = ()
-    position: Floats = np.zeros(3)
-    rotation: Floats = np.eye(3)
+    components: list[_Component]
+    position: Floats
+    rotation: Floats
 
     @property
     def transform_id(self) -> int:
@@ -152,7 +151,8 @@ class _GameObject(NamedTuple):
 def unity_files(asset: Asset) -> Files:
     """Write the prefab, its meshes, and the .meta files that fix the IDs by which it finds them."""
     files = obj_files(asset)
-    meshes = dict.fromkeys([mesh_name(asset), *(wheel_name(asset, wheel) for wheel in asset.wheels)], "")
+    meshes = {file: "" for link in asset.links if (file := mesh_name(asset, link))}
+    meshes |= {wheel_name(asset, wheel): "" for wheel in asset.wheels}
     meshes |= {hull_name(asset, shape): shape.name for shape in asset.shapes if isinstance(shape.piece, Hull)}
     for file, mesh in meshes.items():
         files[f"{file}.meta"] = _model_meta(_guid(asset, file), mesh)
@@ -162,39 +162,49 @@ def unity_files(asset: Asset) -> Files:
 
 
 def _prefab(asset: Asset) -> bytes:
-    """Write the prefab: a root, the model's instance, and a child for each piece, marker and wheel."""
-    file_ids = count(_FIRST_CHILD, _IDS_AN_OBJECT)
-    instances = [_instance(_MODEL_INSTANCE, _ROOT, _guid(asset, mesh_name(asset)))]
-    components = [_rigidbody(asset.mass)] if asset.mass else []
-    children = [
-        _GameObject(
-            next(file_ids), shape.name, _ROOT, [_collider(asset, shape)], (), shape.centre, shape.rotation
-        )
-        for shape in asset.shapes
-    ]
-    children += [
-        _GameObject(next(file_ids), printable(each.name), _ROOT, (), (), each.pose[:3, 3], each.pose[:3, :3])
-        for each in asset.drawing.markers
-    ]
-    if asset.vehicle:
+    """Write the prefab: an object for each link, over its mesh, pieces, markers and wheels."""
+    file_ids = count(_ROOT, _IDS_AN_OBJECT)
+    objects: list[_GameObject] = []
+    instances = []
+    children = defaultdict[int | None, list[int]](list)
+
+    def add(name: str, parent: int | None, *parts: _Component, pose: Floats) -> _GameObject:
+        own = _GameObject(next(file_ids), name, parent, list(parts), pose[:3, 3], pose[:3, :3])
+        objects.append(own)
+        children[parent].append(own.file_id)
+        return own
+
+    def add_mesh(file: str, parent: int) -> None:
+        children[parent].append(next(file_ids))
+        instances.append(_instance(children[parent][-1], parent, _guid(asset, file)))
+
+    holders: list[int] = []
+    colliders = []
+    pivots = []
+    for link in asset.links:
+        name, parent = (link.name, holders[link.joint.parent]) if link.joint else (asset.name, None)
+        holder = add(name, parent, pose=transform(np.eye(3), link.offset)).file_id
+        holders.append(holder)
+        if file := mesh_name(asset, link):
+            add_mesh(file, holder)
+        for shape in link.shapes:
+            add(shape.name, holder, _collider(asset, shape), pose=transform(shape.rotation, shape.centre))
+        for marker in link.drawing.markers:
+            add(printable(marker.name), holder, pose=marker.pose)
         # A collider must stay still, so each wheel's mesh is in an object beside it, which the script moves.
-        colliders = []
-        pivots = []
-        for wheel in asset.vehicle.wheels:
+        for wheel in link.wheels:
+            assert asset.vehicle
+            hub = transform(np.eye(3), wheel.hub)
             collider = _wheel_collider(asset.vehicle, wheel)
-            colliders.append(
-                _GameObject(next(file_ids), f"{wheel.name}_collider", _ROOT, [collider], (), wheel.hub)
-            )
-            instance = next(file_ids)
-            pivots.append(_GameObject(next(file_ids), wheel.name, _ROOT, (), [instance], wheel.hub))
-            instances.append(_instance(instance, pivots[-1].file_id, _guid(asset, wheel_name(asset, wheel))))
-        components.append(_script(asset, asset.vehicle, colliders, pivots))
-        children += [*colliders, *pivots]
-    root = _GameObject(
-        _ROOT, asset.name, None, components, [_MODEL_INSTANCE, *(each.file_id for each in children)]
-    )
+            colliders.append(add(f"{wheel.name}_collider", holder, collider, pose=hub))
+            pivots.append(add(wheel.name, holder, pose=hub))
+            add_mesh(wheel_name(asset, wheel), pivots[-1].file_id)
+    if asset.mass:
+        objects[0].components.append(_rigidbody(asset.mass))
+    if asset.vehicle:
+        objects[0].components.append(_script(asset, asset.vehicle, colliders, pivots))
     header = "%YAML 1.1\n%TAG !u! tag:unity3d.com,2011:\n"
-    return "".join([header, _object(root), *instances, *map(_object, children)]).encode()
+    return "".join([header, *(_object(own, children[own.file_id]) for own in objects), *instances]).encode()
 
 
 def _model_meta(guid: str, mesh: str) -> bytes:
@@ -282,7 +292,7 @@ def _collider(asset: Asset, shape: Shape) -> _Component:
             return _Component("MeshCollider", {"serializedVersion": 4, "m_Convex": 1, "m_Mesh": mesh})
 
 
-def _object(own: _GameObject) -> str:
+def _object(own: _GameObject, children: Sequence[int]) -> str:
     """Write a game object, its transform and its other components."""
     component_ids = range(own.first_component_id, own.first_component_id + len(own.components))
     documents = [
@@ -301,7 +311,7 @@ def _object(own: _GameObject) -> str:
             m_LocalRotation=_vector(rotation_of(own.rotation) * _MIRROR_QUATERNION),
             m_LocalPosition=_vector(own.position * _MIRROR),
             m_LocalScale=_vector((1, 1, 1)),
-            m_Children=_listed(_link(child + 1) for child in own.children),
+            m_Children=_listed(_link(child + 1) for child in children),
             m_Father=_link(_NOTHING if own.parent is None else own.parent + 1),
         ),
     ]

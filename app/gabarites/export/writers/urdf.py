@@ -1,23 +1,23 @@
-"""URDF, for ROS: a link with a collision for each piece, and for a vehicle the links of its wheels."""
+"""URDF, for ROS: links with a collision for each piece, and for a vehicle the links of its wheels."""
 
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
-from gabarites.export.asset import Asset, Files
+from gabarites.export.asset import BASE_LINK, Asset, Files
 from gabarites.export.rigid_body import Mass
 from gabarites.export.shapes import Shape
 from gabarites.export.text import number, numbers
-from gabarites.export.vehicle import SprungWheel, Vehicle
 from gabarites.export.writers.obj import hull_name, mesh_name, obj_files, wheel_name
 from gabarites.export.writers.xml import (
-    BASE_LINK,
     TYRE_RPY,
+    Joint,
     add_ackermann_plugin,
     document,
     fill,
     inertia_terms,
     joints_of,
+    link_name,
     markers_of,
     root_of,
 )
@@ -25,6 +25,7 @@ from gabarites.geometry.pieces import Box, Capsule, Hull
 
 # Gazebo drops a link that has no mass, even one that is fixed.
 _TOKEN_MASS = Mass(1.0, np.zeros(3), np.ones(3))
+_SPEED_LIMIT = "1000"  # metres or radians a second, since URDF needs one
 
 
 def urdf_files(asset: Asset) -> Files:
@@ -34,48 +35,55 @@ def urdf_files(asset: Asset) -> Files:
     where a capsule is a cylinder and two spheres.
     """
     root = root_of("robot", asset.note, name=asset.name, version="1.1" if asset.is_collider_alone else "1.0")
-    link = SubElement(root, "link", name=BASE_LINK)
+    elements = {BASE_LINK: SubElement(root, "link", name=BASE_LINK)}
     if not asset.is_collider_alone:
-        _add_inertial(link, asset.chassis_mass or _TOKEN_MASS)
-        _add_visual(link, mesh_name(asset))
+        _add_inertial(elements[BASE_LINK], asset.sprung_mass(asset.links[0]) or _TOKEN_MASS)
         if not asset.mass:
             SubElement(root, "link", name="world")
             _add_joint(root, "fixed_to_world", "fixed", "world", BASE_LINK)
-    for shape in asset.shapes:
-        _add_shape(link, asset, shape)
-    for name, position, angles in markers_of(asset):
+    for link in asset.links:
+        for joint in joints_of(asset, link):
+            elements[joint.link] = _add_link(root, asset, joint)
+            _add_moving_joint(root, joint)
+        if file := mesh_name(asset, link):
+            _add_visual(elements[link_name(link)], file)
+        for shape in link.shapes:
+            _add_shape(elements[link_name(link)], asset, shape)
+    for name, link, position, angles in markers_of(asset):
         SubElement(root, "link", name=name)
-        joint = _add_joint(root, f"{name}-mount", "fixed", BASE_LINK, name)
-        SubElement(joint, "origin", xyz=numbers(position), rpy=numbers(angles))
+        mount = _add_joint(root, f"{name}-mount", "fixed", link_name(link), name)
+        SubElement(mount, "origin", xyz=numbers(position), rpy=numbers(angles))
     if asset.vehicle:
-        for wheel in asset.vehicle.wheels:
-            _add_wheel(root, asset, asset.vehicle, wheel)
         add_ackermann_plugin(SubElement(root, "gazebo"), asset.vehicle)
     return Files(document(root), obj_files(asset))
 
 
-def _add_wheel(root: Element, asset: Asset, vehicle: Vehicle, wheel: SprungWheel) -> None:
-    """Add a wheel's links and joints. The last of the links is the wheel itself."""
-    for joint in joints_of(vehicle, wheel):
-        link = SubElement(root, "link", name=joint.link)
-        _add_inertial(link, joint.mass)
-        element = _add_joint(root, joint.name, joint.kind, joint.parent, joint.link)
-        SubElement(element, "axis", xyz=joint.axis)
-        limit = SubElement(element, "limit", effort=number(joint.effort), velocity=number(joint.velocity))
-        if joint.travel:
-            limit.attrib.update(zip(("lower", "upper"), map(number, joint.travel)))
-        if joint.kind == "prismatic":
-            SubElement(element, "origin", xyz=numbers(wheel.hub), rpy="0 0 0")
-            SubElement(element, "dynamics", damping=number(wheel.damper))
-            # URDF has no springs, so this one is for Gazebo alone.
-            spring = {"springReference": number(-vehicle.sag), "springStiffness": number(wheel.spring)}
-            fill(SubElement(root, "gazebo", reference=joint.name), **spring)
-    _add_visual(link, wheel_name(asset, wheel))
-    tyre = SubElement(link, "collision", name=f"{wheel.name}_tyre")
-    SubElement(tyre, "origin", xyz="0 0 0", rpy=numbers(TYRE_RPY))
-    SubElement(
-        SubElement(tyre, "geometry"), "cylinder", radius=number(wheel.radius), length=number(wheel.width)
-    )
+def _add_link(root: Element, asset: Asset, joint: Joint) -> Element:
+    """Add the link that a joint moves, and return it. A wheel gets its mesh and its tyre."""
+    link = SubElement(root, "link", name=joint.link)
+    _add_inertial(link, joint.mass)
+    if wheel := joint.wheel:
+        _add_visual(link, wheel_name(asset, wheel))
+        tyre = SubElement(link, "collision", name=f"{wheel.name}_tyre")
+        SubElement(tyre, "origin", xyz="0 0 0", rpy=numbers(TYRE_RPY))
+        geometry = SubElement(tyre, "geometry")
+        SubElement(geometry, "cylinder", radius=number(wheel.radius), length=number(wheel.width))
+    return link
+
+
+def _add_moving_joint(root: Element, joint: Joint) -> None:
+    element = _add_joint(root, joint.name, joint.kind, joint.parent, joint.link)
+    SubElement(element, "origin", xyz=numbers(joint.offset), rpy="0 0 0")
+    SubElement(element, "axis", xyz=joint.axis)
+    limit = SubElement(element, "limit", effort=number(joint.effort), velocity=_SPEED_LIMIT)
+    if joint.travel:
+        limit.attrib.update(zip(("lower", "upper"), map(number, joint.travel)))
+    if joint.dynamics:
+        SubElement(element, "dynamics", dict(joint.dynamics))
+    if joint.spring:  # URDF has no springs, so this one is for Gazebo alone
+        reference, stiffness = joint.spring
+        gazebo = SubElement(root, "gazebo", reference=joint.name)
+        fill(gazebo, springReference=reference, springStiffness=stiffness)
 
 
 def _add_inertial(link: Element, mass: Mass) -> None:

@@ -26,16 +26,12 @@ def usd_files(asset: Asset) -> Files:
     up_axis = "Z" if abs(asset.up).argmax() == 2 else "Y"  # USD allows no other
     schemas = '\n    prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsMassAPI"]' if asset.mass else ""
     attributes = "".join(f"    {line}\n" for line in _root_attributes(asset))
-    prims = [_shape_prim(shape, is_guide=not asset.is_collider_alone) for shape in asset.shapes]
+    looks = f"/{root}/mesh_materials"
+    prims = _link_prims(asset, looks)
     if not asset.is_collider_alone:
-        looks = f"/{root}/mesh_materials"
         materials = [_material_prim(visual, f"{looks}/{visual.name}") for visual in asset.materials]
-        drawn = [
-            prim('Scope "mesh_materials"', materials),
-            prim('Xform "mesh"', _node_prims(asset.drawing, looks)),
-            *(_wheel_prim(wheel, asset.wheel_drawings[wheel.name], looks) for wheel in asset.wheels),
-        ]
-        prims += [indent(f"\n{each}", "    ") for each in drawn]
+        prims.append(prim('Scope "mesh_materials"', materials))
+    contents = "".join(indent(f"\n{each}", "    ") for each in prims)
     stage = f"""#usda 1.0
 (
     doc = {quoted(asset.note)}
@@ -48,7 +44,7 @@ def Xform "{root}" (
     displayName = {quoted(asset.name)}{schemas}
 )
 {{
-{attributes}{"".join(prims)}}}
+{attributes}{contents}}}
 """
     return Files(stage.encode(), {name: image.content for name, image in asset.images.items()})
 
@@ -69,14 +65,41 @@ def _root_attributes(asset: Asset) -> list[str]:
     return []
 
 
+def _link_prims(asset: Asset, looks: str) -> list[str]:
+    """Return the prims of the root link. Each other link is an Xform at its joint, under its parent."""
+    children = defaultdict[int, list[str]](list)
+    for row, link in reversed(list(enumerate(asset.links))):
+        prims = [_shape_prim(shape, is_guide=not asset.is_collider_alone) for shape in link.shapes]
+        if link.drawing.nodes:
+            prims.append(prim('Xform "mesh"', _node_prims(link.drawing, looks)))
+        prims += (_wheel_prim(wheel, asset.wheel_drawings[wheel.name], looks) for wheel in link.wheels)
+        prims += reversed(children[row])
+        if joint := link.joint:
+            lines = [
+                f"custom string gabarites:joint = {quoted(joint.name)}",
+                f"custom string gabarites:kind = {quoted(joint.kind)}",
+                f"custom double3 gabarites:axis = ({numbers(joint.axis, ', ')})",
+                f"custom double2 gabarites:limits = ({numbers(joint.limits, ', ')})",
+                *_translation(link.offset),
+            ]
+            children[joint.parent].append(prim(f'Xform "{link.name}"', lines + prims))
+    return prims
+
+
+def _translation(offset: Floats) -> list[str]:
+    return [
+        f"double3 xformOp:translate = ({numbers(offset, ', ')})",
+        'uniform token[] xformOpOrder = ["xformOp:translate"]',
+    ]
+
+
 def _wheel_prim(wheel: SprungWheel, drawing: Drawing, looks: str) -> str:
     """Write a wheel as a prim whose origin is its hub, and which holds its meshes."""
     lines = [
         f"custom double gabarites:radius = {number(wheel.radius)}",
         f"custom double gabarites:width = {number(wheel.width)}",
         f"custom bool gabarites:steers = {int(wheel.steers)}",
-        f"double3 xformOp:translate = ({numbers(wheel.hub, ', ')})",
-        'uniform token[] xformOpOrder = ["xformOp:translate"]',
+        *_translation(wheel.hub),
         *_node_prims(drawing, looks),
     ]
     return prim(f'Xform "{wheel.name}"', lines)
@@ -137,20 +160,14 @@ def _shape_prim(shape: Shape, is_guide: bool) -> str:
     lines.append(f"color3f[] primvars:displayColor = {_rows(to_linear([shape.rgba[:3]]))}")
     if is_guide:
         lines.append('uniform token purpose = "guide"')
-    attributes = "\n        ".join(lines)
     x, y, z, w = rotation_of(shape.rotation)
-    return f"""
-    def {kind} "{shape.name}" (
-        prepend apiSchemas = [{", ".join(map(quoted, schemas))}]
-    )
-    {{
-        {attributes}
-        float3[] extent = {_points(extent)}
-        double3 xformOp:translate = ({numbers(shape.centre, ", ")})
-        quatd xformOp:orient = ({numbers((w, x, y, z), ", ")})
-        uniform token[] xformOpOrder = [{", ".join(map(quoted, operations))}]
-    }}
-"""
+    lines += [
+        f"float3[] extent = {_points(extent)}",
+        f"double3 xformOp:translate = ({numbers(shape.centre, ', ')})",
+        f"quatd xformOp:orient = ({numbers((w, x, y, z), ', ')})",
+        f"uniform token[] xformOpOrder = [{', '.join(map(quoted, operations))}]",
+    ]
+    return prim(f'{kind} "{shape.name}" (prepend apiSchemas = [{", ".join(map(quoted, schemas))}])', lines)
 
 
 def _points(rows: Floats) -> str:

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from gabarites.export.asset import Asset, Files
+from gabarites.export.asset import Asset, Files, Link
 from gabarites.export.shapes import Shape
-from gabarites.export.vehicle import ACCELERATION, GRAVITY, STEERING_LOCK, SprungWheel, Vehicle
+from gabarites.export.vehicle import ACCELERATION, GRAVITY, SPRUNG_SHARE, STEERING_LOCK, SprungWheel, Vehicle
 from gabarites.export.writers.glb import GlbWriter
 from gabarites.export.writers.glb_copy import KTX2, QUANTIZATION, WEBP
 from gabarites.geometry.pieces import Box, Capsule, Hull
@@ -73,6 +73,7 @@ export function createVehicle(world, body, collider, scene) {
   controller.setIndexForwardAxis = 2;
   const hubs = new Map();
   scene?.traverse((object) => hubs.set(object.userData.name, object));
+  const heights = wheels.map((wheel) => hubs.get(wheel.node)?.position.y);
   wheels.forEach((wheel, row) => {
     controller.addWheel(vector(wheel.hub), vector([0, -1, 0]), vector([-1, 0, 0]), wheel.sag, wheel.radius);
     // Rapier multiplies the spring and the damper by the body's mass.
@@ -94,7 +95,7 @@ export function createVehicle(world, body, collider, scene) {
     controller.updateVehicle(world.timestep);
     wheels.forEach((wheel, row) => {
       const hub = hubs.get(wheel.node);
-      hub?.position.setY(wheel.hub[1] - controller.wheelSuspensionLength(row));
+      hub?.position.setY(heights[row] - controller.wheelSuspensionLength(row));
       hub?.rotation.set(controller.wheelRotation(row), controller.wheelSteering(row), 0, "YXZ");
     });
   };
@@ -116,7 +117,9 @@ def web_files(asset: Asset) -> Files:
         "note": asset.note,
         "lift": asset.lift if asset.mass else 0,
         "mass": mass,
-        "pieces": list(map(_piece, asset.shapes)),
+        "pieces": [
+            _piece(shape, link, glb.link_entry(link)["name"]) for link in asset.links for shape in link.shapes
+        ],
     }
     if asset.vehicle:
         wheels = [_wheel(asset.vehicle, wheel, glb.wheel_entry(wheel)["name"]) for wheel in asset.wheels]
@@ -128,7 +131,7 @@ def web_files(asset: Asset) -> Files:
     return Files(glb.document.content(), companions)
 
 
-def _piece(shape: Shape) -> dict[str, Any]:
+def _piece(shape: Shape, link: Link, node: str) -> dict[str, Any]:
     """Describe a piece in a frame of its own, in which a capsule lies along Y."""
     fields: dict[str, Any]
     match shape.piece:
@@ -142,13 +145,13 @@ def _piece(shape: Shape) -> dict[str, Any]:
             fields = {"kind": "box", "size": size.tolist()}
         case Hull(vertices):
             fields = {"kind": "hull", "vertices": vertices.tolist()}
-    pose = {"position": shape.centre.tolist(), "rotation": rotation_of(shape.rotation_along_y).tolist()}
-    return {"name": shape.name, "color": shape.rgba[:3], **fields, **pose}
+    fields["position"] = (link.origin + shape.centre).tolist()
+    fields["rotation"] = rotation_of(shape.rotation_along_y).tolist()
+    return {"name": shape.name, "color": shape.rgba[:3], "node": node, **fields}
 
 
 def _wheel(vehicle: Vehicle, wheel: SprungWheel, node: str) -> dict[str, Any]:
     """Describe a wheel whose spring carries the wheel's own weight too, since a ray has none."""
-    heavier = vehicle.mass.kilograms / vehicle.sprung_mass.kilograms
     return {
         "node": node,
         "hub": wheel.hub.tolist(),
@@ -156,7 +159,7 @@ def _wheel(vehicle: Vehicle, wheel: SprungWheel, node: str) -> dict[str, Any]:
         "steering_ratio": wheel.ahead / vehicle.wheelbase if wheel.steers else 0,
         "sag": vehicle.sag,
         "travel": vehicle.sag + vehicle.bump,
-        "spring": heavier * wheel.spring,
-        "damper": heavier * wheel.damper,
-        "most_force": _MOST_LOAD * wheel.share * vehicle.mass.kilograms * GRAVITY,
+        "spring": wheel.spring / SPRUNG_SHARE,
+        "damper": wheel.damper / SPRUNG_SHARE,
+        "most_force": _MOST_LOAD * wheel.share * vehicle.kilograms * GRAVITY,
     }

@@ -1,26 +1,26 @@
-"""What the XML formats share: building elements, and a vehicle's links and joints."""
+"""What the XML formats share: building elements, and links and joints."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 
 import numpy as np
 
-from gabarites.export.asset import Asset
+from gabarites.export.asset import BASE_LINK, FAR, Asset, Link
 from gabarites.export.rigid_body import Mass
 from gabarites.export.shapes import roll_pitch_yaw
-from gabarites.export.text import distinct, number
+from gabarites.export.text import distinct, number, numbers
 from gabarites.export.vehicle import ACCELERATION, GRAVITY, STEERING_LOCK, SprungWheel, Vehicle
 from gabarites.kernels.types import Floats
+from gabarites.vehicle.joints import HINGE, UNLIMITED
 
-BASE_LINK = "base_link"
 TYRE_RPY = (np.pi / 2, 0, 0)  # lays a cylinder, which stands along Z, on the axle
 
 _CARRIER_SHARE = 0.2  # of a wheel's mass, for each link between it and the chassis
 _STEERING_SLACK = 0.05  # radians past the angle at full lock
-# URDF needs limits. These are far above what driving takes.
-_SPEED_LIMIT = 1000.0  # metres or radians a second
+# URDF needs a limit. This is far above what driving takes.
 _EFFORT_LIMIT = 10.0  # times the load on the wheel, or that times its radius
+_HOLD = 2 * GRAVITY  # the acceleration against which friction holds a link's joint
 
 
 def root_of(tag: str, note: str, **attributes: str) -> Element:
@@ -37,15 +37,23 @@ def fill(parent: Element, /, **texts: str) -> Element:
     return parent
 
 
-def markers_of(asset: Asset) -> Iterator[tuple[str, Floats, Floats]]:
-    """Yield the name, position, and roll, pitch and yaw of each marker. No link or joint has such a name."""
-    vehicle = asset.vehicle
-    joints = [joint for wheel in asset.wheels if vehicle for joint in joints_of(vehicle, wheel)]
+def link_name(link: Link) -> str:
+    return link.name if link.joint else BASE_LINK
+
+
+def markers_of(asset: Asset) -> Iterator[tuple[str, Link, Floats, Floats]]:
+    """Yield each marker's name, its link, and its position and its roll, pitch and yaw on that.
+
+    No link or joint has such a name.
+    """
+    joints = [joint for link in asset.links for joint in joints_of(asset, link)]
     reserved = [BASE_LINK, "world", *(name for joint in joints for name in (joint.name, joint.link))]
-    markers = asset.drawing.markers
+    markers = [(link, marker) for link in asset.links for marker in link.drawing.markers]
     # SDF keeps names like __this__ for itself.
-    for name, marker in zip(distinct((each.name.strip("_") for each in markers), reserved), markers):
-        yield name, marker.pose[:3, 3], roll_pitch_yaw(marker.pose[:3, :3])
+    for name, (link, marker) in zip(
+        distinct((each.name.strip("_") for _, each in markers), reserved), markers
+    ):
+        yield name, link, marker.pose[:3, 3], roll_pitch_yaw(marker.pose[:3, :3])
 
 
 def inertia_terms(mass: Mass) -> dict[str, str]:
@@ -60,7 +68,7 @@ def document(root: Element) -> bytes:
 
 
 class Joint(NamedTuple):
-    """A joint at a wheel's hub, and the link that it moves. At rest that link has the chassis's axes."""
+    """A joint, and the link that it moves. At rest every link has the asset's axes."""
 
     name: str
     kind: str  # as URDF calls it
@@ -70,20 +78,65 @@ class Joint(NamedTuple):
     axis: str
     effort: float
     travel: tuple[float, float] | None = None
-    velocity: float = _SPEED_LIMIT
+    offset: Floats = np.zeros(3)  # from the origin of its parent
+    dynamics: Mapping[str, str] = {}  # its damping or its friction
+    spring: tuple[str, str] | None = None  # its reference and its stiffness
+    wheel: SprungWheel | None = None  # if its link is one
 
 
-def joints_of(vehicle: Vehicle, wheel: SprungWheel) -> Iterator[Joint]:
-    """Yield the chain from the chassis to a wheel: the suspension, any steering, and the spin."""
-    force = _EFFORT_LIMIT * GRAVITY * wheel.share * vehicle.mass.kilograms
+def joints_of(asset: Asset, link: Link) -> Iterator[Joint]:
+    """Yield the joint that moves a link, if it is not the root, and then those of its wheels."""
+    if link.joint:
+        yield _link_joint(asset, link)
+    for wheel in link.wheels:
+        assert asset.vehicle
+        yield from _wheel_joints(asset.vehicle, wheel, link_name(link))
+
+
+def _link_joint(asset: Asset, link: Link) -> Joint:
+    """Return a link's joint. Friction holds it where it is put, unless the link trails."""
+    joint = link.joint
+    mass = asset.sprung_mass(link)
+    assert joint and mass
+    is_hinge = joint.kind == HINGE
+    low, high = np.clip(np.radians(joint.limits) if is_hinge else joint.limits, -FAR, FAR)
+    is_continuous = is_hinge and joint.limits == UNLIMITED
+    return Joint(
+        joint.name,
+        "continuous" if is_continuous else "revolute" if is_hinge else "prismatic",
+        link_name(asset.links[joint.parent]),
+        link.name,
+        mass,
+        numbers(joint.axis),
+        effort=_EFFORT_LIMIT * GRAVITY * (link.load.weight if link.load else mass.kilograms),
+        travel=None if is_continuous else (low, high),
+        offset=link.offset,
+        dynamics={"friction": number(_HOLD * link.load.weight)} if link.load else {},
+    )
+
+
+def _wheel_joints(vehicle: Vehicle, wheel: SprungWheel, chassis: str) -> Iterator[Joint]:
+    """Yield the chain from a link to a wheel: the suspension, any steering, and the spin."""
+    force = _EFFORT_LIMIT * GRAVITY * wheel.share * vehicle.kilograms
     torque = force * wheel.radius
     inertia = np.array([wheel.tilt_inertia, wheel.spin_inertia, wheel.tilt_inertia])
     carrier = Mass(_CARRIER_SHARE * wheel.kilograms, np.zeros(3), _CARRIER_SHARE * inertia)
     kilograms = wheel.kilograms - carrier.kilograms
 
     parent = f"{wheel.name}_strut"
-    travel = (-vehicle.sag, vehicle.bump)
-    yield Joint(f"{wheel.name}_suspension", "prismatic", BASE_LINK, parent, carrier, "0 0 1", force, travel)
+    yield Joint(
+        f"{wheel.name}_suspension",
+        "prismatic",
+        chassis,
+        parent,
+        carrier,
+        "0 0 1",
+        force,
+        travel=(-vehicle.sag, vehicle.bump),
+        offset=wheel.hub,
+        dynamics={"damping": number(wheel.damper)},
+        spring=(number(-vehicle.sag), number(wheel.spring)),
+    )
     if wheel.steers:
         knuckle = f"{wheel.name}_knuckle"
         # Gazebo's plugin moves a side's joints at one speed, so one that stopped early would stay askew.
@@ -94,7 +147,7 @@ def joints_of(vehicle: Vehicle, wheel: SprungWheel) -> Iterator[Joint]:
         parent = knuckle
         kilograms -= carrier.kilograms
     mass = Mass(kilograms, np.zeros(3), inertia)
-    yield Joint(f"{wheel.name}_spin", "continuous", parent, wheel.name, mass, "0 1 0", torque)
+    yield Joint(f"{wheel.name}_spin", "continuous", parent, wheel.name, mass, "0 1 0", torque, wheel=wheel)
 
 
 def add_ackermann_plugin(parent: Element, vehicle: Vehicle) -> None:
@@ -106,7 +159,7 @@ def add_ackermann_plugin(parent: Element, vehicle: Vehicle) -> None:
         name="gz::sim::systems::AckermannSteering",
     )
     # The plugin knows one size of wheel, and one speed for each side. So it gets the fixed wheels, if any.
-    beside = [wheel for wheel in vehicle.wheels if wheel.left]
+    beside = [wheel for wheel in vehicle.driven if wheel.left]
     driven = [wheel for wheel in beside if not wheel.steers] or beside
     driven = [wheel for wheel in driven if np.isclose(wheel.radius, driven[-1].radius, rtol=0.05)]
     for side, sign in (("left", 1), ("right", -1)):

@@ -3,7 +3,6 @@
 The bodies are the subjects, followed by every link but the roots: a subject's own row is its root link's.
 """
 
-import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -18,13 +17,11 @@ from gabarites.motion.rigs import joints as column
 from gabarites.motion.rigs.joints import JOINT_COLUMNS, Rigs
 from gabarites.motion.rigs.welding import ranges
 from gabarites.scene.forms import ShapeSource, gabarites_of, joints_of, link_shapes
-from gabarites.vehicle.joints import HINGE, SLIDE
+from gabarites.vehicle.joints import SLIDE
 from gabarites.vehicle.wheels import Wheel, usual_wheels
 
 # Columns of a joint's key. Subjects are given by their ids, and a hitch is the joint of a link 0.
 SUBJECT, LINK, PARENT_SUBJECT, PARENT_LINK = range(4)
-
-_UPRIGHT = math.cos(math.radians(15))
 
 
 class JointTable(NamedTuple):
@@ -77,7 +74,7 @@ def chassis_of(model: Loaded) -> Chassis:
     wheels = [list(link.wheels) for link in link_shapes(model) if isinstance(link, Loaded)]
     trails = [0.0] * len(wheels)
     for link, joint in reversed(list(enumerate(joints, 1))):
-        if joint.kind == HINGE and abs(joint.axis[1]) > _UPRIGHT:
+        if joint.is_upright_hinge:
             trails[link] = _length_behind(joint.origin[2], wheels[link])
         if not trails[link]:
             wheels[joint.parent] += wheels[link]

@@ -1,6 +1,8 @@
 """Adds to an assembly what a Godot scene draws and collides with, once the game runs."""
 
+import math
 import re
+from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,7 +11,7 @@ import numpy as np
 from gabarites.formats.descriptions import values
 from gabarites.formats.descriptions.assembly import Assembly, painted
 from gabarites.formats.descriptions.godot.shapes import Properties, array_surface, primitive, size, vector
-from gabarites.formats.descriptions.godot.syntax import MISSING, Node, Resource
+from gabarites.formats.descriptions.godot.syntax import MISSING, Call, Node, Resource
 from gabarites.formats.descriptions.godot.tree import Scenes
 from gabarites.formats.descriptions.values import NO_IMAGE, Unreadable
 from gabarites.formats.folders import MESH_SUFFIXES
@@ -21,12 +23,14 @@ from gabarites.kernels.types import Floats
 _GRAVITY = 9.8
 _SUSPENSION_STIFFNESS = 5.88  # for each kilogram of the vehicle
 _WHEEL_REST_LENGTH = 0.15
+_VEHICLE_MASS = 40.0
 
 _SHADOWS_ONLY = 3  # of GeometryInstance3D.cast_shadow
 _DISABLED = 4  # of Node.process_mode
 _MATERIALS = ("StandardMaterial3D", "ORMMaterial3D")
 _SHAPES = ("CollisionShape3D", "CollisionPolygon3D")
 _SIMULATED = ("RigidBody3D", "VehicleBody3D")
+_JOINTS = ("HingeJoint3D", "SliderJoint3D")
 _NO_SOLIDS = ("WorldBoundaryShape3D", "SeparationRayShape3D", "TextMesh", "PointMesh", "ImmediateMesh")
 _CAMERAS = ("Camera3D", "XRCamera3D")
 _SCALED = 1e-3  # how far from a pure rotation a basis may be, since files round it
@@ -49,12 +53,82 @@ class _Placed(NamedTuple):
 def add_godot_scene(assembly: Assembly, path: Path) -> None:
     """Add a scene's visible meshes and the shapes that its bodies collide by."""
     scenes = Scenes(assembly)
-    reader = _Reader(assembly, scenes)
-    waiting = [_placed(assembly, scenes.tree_of(path), _Placed(Node("", MISSING), None, np.eye(4)))]
+    root = _placed(assembly, scenes.tree_of(path), _Placed(Node("", MISSING), None, np.eye(4)))
+    reader = _Reader(assembly, scenes, _add_joints(assembly, root))
+    waiting = [root]
     while waiting:
         placed = waiting.pop()
         if reader.add(placed):
-            waiting += [_placed(assembly, child, placed) for child in reversed(placed.node.children.values())]
+            waiting += _children_of(assembly, placed)
+
+
+def _add_joints(assembly: Assembly, root: _Placed) -> dict[Node, int]:
+    """Add the hinges and sliders as a tree from the first body, and return the link of each that they reach.
+
+    Any joint that would close a loop is left out.
+    """
+    bodies = []
+    neighbours = defaultdict[Node | None, list[tuple[Node | None, _Placed, int]]](list)
+    waiting = [root]
+    while waiting:
+        placed = waiting.pop()
+        if placed.node.type in _JOINTS:
+            first, second = (
+                _node_at(placed, placed.node.properties.get(end)) for end in ("node_a", "node_b")
+            )
+            neighbours[first].append((second, placed, 1))
+            neighbours[second].append((first, placed, -1))
+        elif placed.node.is_body:
+            bodies.append(placed.node)
+        waiting += _children_of(assembly, placed)
+    links: dict[Node, int] = {}
+    for start in (body for body in bodies if body in neighbours and body not in links):
+        assembly.name_root(start.name, 0)
+        links[start] = 0
+        reached = [start]
+        for body in reached:
+            for other, joint, way in neighbours[body]:
+                if other is not None and other not in links:
+                    links[other] = links[body]
+                    with assembly.reading_joint(joint.node.name):
+                        links[other] = _add_joint(assembly, joint, other.name, links[body], way)
+                    reached.append(other)
+    return links
+
+
+def _add_joint(assembly: Assembly, joint: _Placed, link: str, parent: int, way: int) -> int:
+    """Add a joint, and return the number of the link that it moves. A `way` of -1 reverses it."""
+    properties = joint.node.properties
+    if joint.node.type == "SliderJoint3D":
+        kind, axis = "slide", way * np.array([1.0, 0, 0])
+        (low,) = vector(properties, "linear_limit/lower_distance", -1)
+        (high,) = vector(properties, "linear_limit/upper_distance", 1)
+    else:  # its angle runs clockwise about Z
+        kind, axis = "hinge", way * np.array([0, 0, 1.0])
+        (low,) = -vector(properties, "angular_limit/upper", math.pi / 2)
+        (high,) = -vector(properties, "angular_limit/lower", -math.pi / 2)
+    is_limited = low <= high and (kind == "slide" or properties.get("angular_limit/enable"))
+    limits = (low, high) if is_limited else (-math.inf, math.inf)
+    return assembly.add_joint(joint.node.name, link, parent, kind, joint.matrix, axis, limits)
+
+
+def _node_at(start: _Placed, path: Any) -> Node | None:
+    """Return the node at a NodePath from another, or None if there is none."""
+    names = str(path.arguments[0]).split("/") if isinstance(path, Call) and path.arguments else [""]
+    place = start
+    for name in names:
+        if name == ".." and place.parent:
+            place = place.parent
+        elif name in place.node.children:
+            place = _Placed(place.node.children[name], place, place.matrix)
+        elif name != ".":
+            return None
+    return place.node
+
+
+def _children_of(assembly: Assembly, placed: _Placed) -> list[_Placed]:
+    """Place a node's children, with the last one first."""
+    return [_placed(assembly, child, placed) for child in reversed(placed.node.children.values())]
 
 
 def _placed(assembly: Assembly, node: Node, parent: _Placed) -> _Placed:
@@ -68,7 +142,7 @@ def _placed(assembly: Assembly, node: Node, parent: _Placed) -> _Placed:
     with assembly.reading(f"the node {node.name!r}"):
         matrix = _local_matrix(properties)
         if node.type == "VehicleWheel3D" and parent.node.type == "VehicleBody3D":
-            matrix = _unscaled(matrix) @ values.pose((0, -_suspension_length(node, parent.node), 0))
+            matrix = _unscaled(matrix) @ values.pose((0, -_suspension_length(node, parent), 0))
     if not properties.get("top_level"):
         matrix = parent.matrix @ matrix
     if node.type in _SIMULATED and is_processed and not properties.get("freeze"):
@@ -133,13 +207,21 @@ def _local_matrix(properties: Properties) -> Floats:
     )
 
 
-def _suspension_length(wheel: Node, vehicle: Node) -> float:
+def _suspension_length(wheel: Node, vehicle: _Placed) -> float:
     """Return how far a wheel's hub hangs below its node while the vehicle stands on level ground."""
-    wheels = (child for child in vehicle.children.values() if child.type == "VehicleWheel3D")
-    stiffness = sum(size(each.properties, "suspension_stiffness", _SUSPENSION_STIFFNESS) for each in wheels)
+    beside = list(vehicle.parent.node.children.values()) if vehicle.parent else []
+    is_jointed = any(node.type in _JOINTS for node in beside)  # then the bodies bear each other's weight
+    kilograms = 0.0
+    stiffness = 0.0
+    for body in (node for node in beside if node.type in _SIMULATED) if is_jointed else [vehicle.node]:
+        mass = size(body.properties, "mass", _VEHICLE_MASS if body.type == "VehicleBody3D" else 1)
+        springs = (child.properties for child in body.children.values() if child.type == "VehicleWheel3D")
+        stiffness += mass * sum(size(each, "suspension_stiffness", _SUSPENSION_STIFFNESS) for each in springs)
+        kilograms += mass
     if not stiffness:
         return 0
-    return max(size(wheel.properties, "wheel_rest_length", _WHEEL_REST_LENGTH) - _GRAVITY / stiffness, 0)
+    sag = _GRAVITY * kilograms / stiffness
+    return max(size(wheel.properties, "wheel_rest_length", _WHEEL_REST_LENGTH) - sag, 0)
 
 
 def _primitive(kind: str, properties: Properties) -> Solid:
@@ -152,8 +234,9 @@ def _primitive(kind: str, properties: Properties) -> Solid:
 class _Reader:
     """Makes solids and materials of a scene's resources, each once."""
 
-    def __init__(self, assembly: Assembly, scenes: Scenes) -> None:
+    def __init__(self, assembly: Assembly, scenes: Scenes, links: dict[Node, int]) -> None:
         self._assembly = assembly
+        self._links = links
         self._resources = assembly.resources
         self._scenes = scenes
         self._solids: dict[Resource, Solid] = {}
@@ -179,6 +262,12 @@ class _Reader:
                 self._draw(placed, self._solid(properties["mesh"]))
         return not properties.get("own_world_3d")
 
+    def _link(self, placed: _Placed | None) -> int:
+        """Return the number of the link that a node moves with: that of the nearest jointed body above it."""
+        while placed and placed.node not in self._links:
+            placed = placed.parent
+        return self._links[placed.node] if placed else 0
+
     def _add_shape(self, placed: _Placed) -> None:
         """Add a CollisionShape3D or a CollisionPolygon3D, or log why Godot ignores it."""
         node = placed.node
@@ -198,7 +287,9 @@ class _Reader:
             )
             # A body takes the shape's local transform, even if that is top_level.
             matrix = body.matrix @ _local_matrix(node.properties)
-            self._assembly.add_collider(body.node.name, node.label or node.name, solid, matrix)
+            self._assembly.add_collider(
+                body.node.name, node.label or node.name, solid, matrix, self._link(body)
+            )
 
     def _add_csg(self, placed: _Placed, root: Node) -> bool:
         """Add a CSG node, whose root decides whether it collides. Return whether its children count."""
@@ -222,7 +313,9 @@ class _Reader:
             if _is_drawn(placed):
                 self._draw(placed, solid)
             if collides:
-                self._assembly.add_collider(placed.parent.node.name, node.name, solid, placed.matrix)
+                self._assembly.add_collider(
+                    placed.parent.node.name, node.name, solid, placed.matrix, self._link(placed)
+                )
         return True
 
     def _draw(self, placed: _Placed, solid: Solid) -> None:
@@ -238,7 +331,7 @@ class _Reader:
             surfaces.append(surface._replace(material=material or surface.material))
         # A node that still has the name of its class is better known by its parent's.
         name = parent.name if node.name.startswith(node.type) and parent.name else node.name
-        self._assembly.add_visual(name, Solid(surfaces), placed.matrix)
+        self._assembly.add_visual(name, Solid(surfaces), placed.matrix, self._link(placed))
 
     def _solid(self, value: Resource | Solid) -> Solid:
         """Return the solid of a mesh or shape property."""

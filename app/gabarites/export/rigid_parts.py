@@ -1,13 +1,16 @@
-"""Splits a vehicle's mesh into its body and its wheels, each of which is centred on its hub."""
+"""Splits a model's mesh into its links and, for a vehicle, its wheels, each centred on its hub."""
 
 import numpy as np
 
 from gabarites.export.drawings import RigidPart, transform
 from gabarites.formats.material import Material
+from gabarites.geometry.transforms import rotation_matrix
 from gabarites.kernels.types import Floats, Indices, Mask
 from gabarites.late_imports import imported
 from gabarites.loading.draw_jobs import DrawJob, DrawnMesh
+from gabarites.loading.model import Model
 from gabarites.loading.wheels.parts import BODY, WheelParts
+from gabarites.vehicle.joints import link_poses
 from gabarites.vehicle.wheels import Wheel
 
 _AXLE = np.array([1.0, 0, 0])
@@ -15,17 +18,34 @@ _RUBBER = Material("tyre", diffuse=(0.15, 0.15, 0.15), base_colour=(0.02, 0.02, 
 _TYRE_FACETS = 32
 
 
-def vehicle_parts(mesh: DrawnMesh) -> tuple[list[RigidPart], list[str]]:
-    """Return the body and then each wheel, and any remarks.
+def link_parts(model: Model) -> list[RigidPart]:
+    """Return each link with its wheels, in the standing frame."""
+    if not model.linkage:
+        return [RigidPart(model.standing.drawn)]
+    tree = model.linkage.tree
+    poses = zip(*link_poses(tree.joints, [joint.rest for joint in model.joints]))
+    return [
+        RigidPart(tree.face_links == row, posing=transform(rotation_matrix(rotation), position))
+        for row, (position, rotation) in enumerate(poses)
+    ]
+
+
+def vehicle_parts(model: Model) -> tuple[list[RigidPart], list[str]]:
+    """Return each link without its wheels and then the wheels, link by link; and any remarks.
 
     A fused wheel is cut out, and one with no triangles gets a plain tyre.
     """
+    mesh = model.mesh
     assert mesh.parts is not None
     owners = _with_fused_wheels(mesh, mesh.parts)
+    links = link_parts(model)
+    carriers = model.linkage.wheel_links if model.linkage else (0,) * len(mesh.wheels)
     wheels = []
-    for row, (wheel, axle) in enumerate(zip(mesh.wheels, mesh.parts.axes)):
+    for row in np.argsort(carriers, kind="stable").tolist():
+        wheel = mesh.wheels[row]
         tyre = None if row in owners else _plain_tyre(wheel)
-        wheels.append(RigidPart(owners == row, _about_hub(wheel.center, axle), tyre))
+        frame = _about_hub(wheel.center, mesh.parts.axes[row])
+        wheels.append(RigidPart(owners == row, frame, tyre, links[carriers[row]].posing))
     remarks = []
     cut = len(np.unique(owners[owners != mesh.parts.owners]))
     if cut:
@@ -33,7 +53,7 @@ def vehicle_parts(mesh: DrawnMesh) -> tuple[list[RigidPart], list[str]]:
     plain = sum(wheel.substitute is not None for wheel in wheels)
     if plain:
         remarks.append(f"the mesh lacks {plain} of its wheels, so plain tyres are drawn in their place")
-    return [RigidPart(owners == BODY), *wheels], remarks
+    return [*(link._replace(triangles=link.triangles & (owners == BODY)) for link in links), *wheels], remarks
 
 
 def _with_fused_wheels(mesh: DrawnMesh, parts: WheelParts) -> Indices:
