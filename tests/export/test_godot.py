@@ -108,11 +108,11 @@ func trial(model):
 	return found
 
 func places(model):
-	var found = {}
+	var found = []
 	var frame = model.get_child(0).get_node("mesh").global_transform
 	for body in model.find_children("*", "RigidBody3D"):
 		var pose = frame.affine_inverse() * body.get_node("mesh").global_transform
-		found[body.name] = [listed(pose.origin), listed(pose.basis.z)]
+		found.append([listed(pose.origin), listed(pose.basis.z)])
 	return found
 """
 LISTING = """
@@ -178,7 +178,7 @@ def test_a_lorry_pulls_its_trailer_round_a_corner_and_joints_go_where_they_are_t
     assert lorry["speed"] / lorry["turning"] == pytest.approx(lorries.WHEELBASE / np.tan(STEERING), rel=0.15)
     assert np.degrees(lorry["bend"]) == pytest.approx(steady_bend(lorry["speed"] / lorry["turning"]), abs=4)
     np.testing.assert_allclose(
-        lorry["after"]["trailer"][0], lorries.model("lorry").joints[0].origin, atol=0.02
+        lorry["after"][1][0], lorries.model("lorry").joints[0].origin, atol=0.02
     )
 
     joints = lorries.model("van").joints
@@ -186,7 +186,7 @@ def test_a_lorry_pulls_its_trailer_round_a_corner_and_joints_go_where_they_are_t
         positions, rotations = link_poses(
             joints, [{"left door": door, "fork": fork}.get(j.name, 0) for j in joints]
         )
-        poses = list(found["van"][when].values())[1:]
+        poses = found["van"][when][1:]
         for joint, position, rotation, pose in zip(joints, positions[1:], rotations[1:], poses, strict=True):
             expected = position + rotated(rotation, joint.origin), rotated(rotation, (0, 0, 1))
             np.testing.assert_allclose(pose, expected, atol=0.03, err_msg=f"{joint.name}, {when}")
