@@ -7,8 +7,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gabarites import GabaritesError, ModelLoader, Scene, TheApp
+from gabarites import Gabarites, GabaritesError, ModelLoader, Scene, TheApp
+from gabarites.overlays.pair import sketch_pair
+from gabarites.overlays.sketch import Sketch
 from gabarites.scene.scene import state_of
+from gabarites.scene.verdicts import explain
 
 
 def magenta(image):
@@ -55,3 +58,13 @@ def test_a_notebook_shows_a_scene_and_a_model_and_changes_neither():
     empty, painted, alone = (np.asarray(each, int) for each in pictures)
     assert all((np.abs(each - empty).max(axis=2) > 40).mean() > 0.03 for each in (painted, alone))
     assert not scene.positions.any() and not state_of(scene).store.is_on_show
+
+
+def test_a_point_is_called_clamped_only_where_a_ball_meets_a_box():
+    scene = Scene()
+    box, other = (scene.add(Gabarites.from_box((2, 1, 4)), (x, 0, 0)) for x in (0, 1.9))
+    ball = scene.add(Gabarites.from_capsules([((0, 0, 0), (0, 0, 0), 1)]), (-3, 0, 0))
+    for second, count in (other, 0), (ball, 1):
+        sketch = Sketch()
+        sketch_pair(sketch, explain(box, second))
+        assert [label.text for label in sketch.labels].count("clamped point") == count

@@ -43,10 +43,12 @@ def sketch_pair(sketch: Sketch, pair: Explanation, shows_pieces: bool = True) ->
     if closest.clearance == math.inf:
         return
     if shows_pieces:
+        # Only the core of a ball or a capsule is clamped to the other piece.
+        has_capsule = any(each.gabarites_on_load.capsules for each in (pair.first, pair.second))
         for subject, link, index, colour, on_core in zip(
             (pair.first, pair.second), closest.links, closest.pieces, PAIR_COLOURS, closest.axis_points
         ):
-            _highlight_piece(sketch, subject, link, index, colour, on_core)
+            _highlight_piece(sketch, subject, link, index, colour, on_core if has_capsule else None)
         sketch.add_span(closest.axis_points, YELLOW, 1.2)
         sketch.add_dots(closest.axis_points, YELLOW, 5)
         sketch.add_span(closest.points, COLLIDING if pair.collides or pair.stops_early else CLEAR, 5)
@@ -66,9 +68,9 @@ def sketch_pair(sketch: Sketch, pair: Explanation, shows_pieces: bool = True) ->
 
 
 def _highlight_piece(
-    sketch: Sketch, subject: SceneSubj, link: int, index: int, colour: Colour, on_core: Floats
+    sketch: Sketch, subject: SceneSubj, link: int, index: int, colour: Colour, clamped: Floats | None
 ) -> None:
-    """Draw one piece of a subject. `on_core` is the point of its core that is nearest to the other."""
+    """Draw one piece of a subject. `clamped` is the point of its core that is nearest to the other's."""
     source, position, rotation = links_at(subject.scene, subject.index)[link]
     rows = piece_rows_of(source_at(subject.scene, subject.index))[link]
     if index not in rows:  # scenery has none, and a refit may just have come in
@@ -79,8 +81,8 @@ def _highlight_piece(
     pose = np.concatenate([position, rotation])
     if isinstance(piece, Capsule):
         sketch.add_strokes(piece.a, piece.b, WHITE, 1.2)
-    elif subject.model is None and len(shape.pieces) == 1:
-        sketch.labels.append(Label(on_core, "clamped point", YELLOW, lift=-1.1))
+    elif clamped is not None and subject.model is None and len(shape.pieces) == 1:
+        sketch.labels.append(Label(clamped, "clamped point", YELLOW, lift=-1.1))
     if isinstance(piece, Capsule) and len(shape.pieces) == 1:  # two of these show through each other
         sketch.add_capsules(np.hstack(piece)[None], colour, fill=0.17, outline=2.5)
     else:
