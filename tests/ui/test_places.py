@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from gabarites.assets import MODELS
 
 AT_THE_RAMP = """version = 2
@@ -53,3 +55,42 @@ def test_a_dropped_garage_is_offered_as_a_place_for_the_cars_that_were_open(open
     viewer.press("d")
     viewer.until(lambda state: state["ready"] and "box" not in state["poses"])
     viewer.quit()
+
+
+AT_THE_DOCK = """version = 4
+ground = true
+[camera]
+target = [0, 0, -3]
+yaw = 90
+pitch = 60
+distance = 90
+[[subject]]
+scenery = "builtin:demo/loading_dock.obj"
+static = true
+[[subject]]
+model = "builtin:demo/tractor.obj"
+shapes = "box"
+position = [0, 0, 0]
+[[subject]]
+model = "builtin:demo/semi_trailer.obj"
+shapes = "box"
+position = [8, 0, -7]
+"""
+
+
+def test_a_trailer_is_dragged_to_its_tractor_and_backed_to_the_dock(open_viewer, tmp_path):
+    (tmp_path / "dock.toml").write_text(AT_THE_DOCK)
+    viewer = open_viewer("dock.toml")
+    viewer.click(*viewer.at_ease()["on_screen"]["semi_trailer"])
+    spots = viewer.until(lambda state: "Reset" in state["controls"])["on_screen"]
+    viewer.drag(spots["semi_trailer"], (spots["semi_trailer"][0], spots["tractor"][1]))
+    assert viewer.at_ease()["poses"]["semi_trailer"][:3] == pytest.approx([0, 0, -6.8], abs=0.02)
+    viewer.send("keydown", "Down")
+    viewer.until(lambda state: state["poses"]["semi_trailer"][2] < -12.95)
+    viewer.send("keyup", "Down")
+    docked = viewer.until(lambda state: state["at_rest"])
+    assert docked["poses"]["tractor"][2] == pytest.approx(-6.2, abs=0.05)
+    viewer.photograph()
+    viewer.click_on("Save page")
+    viewer.press("Return")
+    assert (tmp_path / "tractor-swept-path.png").exists()

@@ -19,6 +19,7 @@ from gabarites.loading.selection import faces_matching, listed
 from gabarites.loading.stance.standing import Stance, Standing
 from gabarites.loading.warnings import Fix, LoadWarning
 from gabarites.loading.wheels.parts import BODY, WheelParts
+from gabarites.vehicle.hitches import APART, fifth_wheel_place
 from gabarites.vehicle.joints import HINGE, SLIDE, UNLIMITED
 from gabarites.vehicle.wheels import Wheel, axles_of
 
@@ -32,10 +33,7 @@ _ARM = (-45.0, 45.0)
 _FIFTH_WHEEL = (-90.0, 90.0)
 _DRAWBAR = (-60.0, 60.0)
 
-# These are in radii of a wheel.
-_APART = 5.0  # axles that are nearer together than this are of one bogie
-_DECK = 2.2  # the height of a tractor's frame, over which its trailer lies
-_KINGPIN_AHEAD = 1.0  # of the middle of the tractor's rear axles
+_DECK = 2.2  # radii of a wheel: the height of a tractor's frame, over which its trailer lies
 
 
 class _Proposal(NamedTuple):
@@ -123,15 +121,11 @@ def _hinge(points: Floats, body: Floats) -> _Proposal:
 
 def _hitch(points: Floats, towing: Sequence[Wheel]) -> _Proposal:
     """Put a hitch over the tractor's rear axles if the trailer reaches that far, and else at its tip."""
-    radius = towing[-1].radius
-    places = np.array([wheel.center[2] for wheel in towing])
-    bogie = places[places < places.min() + _APART * radius].mean()
+    z = fifth_wheel_place(towing)
     x = np.mean([wheel.center[0] for wheel in towing])
     _, height, tip = points[points[:, 2].argmax()]
-    if tip > bogie + _KINGPIN_AHEAD * radius:
-        return _Proposal(
-            HINGE, np.array([x, _DECK * radius, bogie + _KINGPIN_AHEAD * radius]), _UP, _FIFTH_WHEEL
-        )
+    if tip > z:
+        return _Proposal(HINGE, np.array([x, _DECK * towing[-1].radius, z]), _UP, _FIFTH_WHEEL)
     return _Proposal(HINGE, np.array([x, height, tip]), _UP, _DRAWBAR)
 
 
@@ -178,7 +172,7 @@ def trailer_warning(mesh: Mesh, standing: Standing, parts: WheelParts) -> LoadWa
     axles = axles_of(parts.wheels)
     places = np.array([axle[0].center[2] for axle in axles])
     radius = axles[0][0].radius if axles else 0.0
-    gaps = np.flatnonzero(-np.diff(places) > _APART * radius)
+    gaps = np.flatnonzero(-np.diff(places) > APART * radius)
     if len(gaps) < 2 or standing.vehicles:
         return None
     last = gaps[1]  # the tractor's last axle
@@ -187,7 +181,7 @@ def trailer_warning(mesh: Mesh, standing: Standing, parts: WheelParts) -> LoadWa
     is_drawn = np.bincount(mesh.islands, standing.drawn) > 0
     is_towed = is_drawn & (lows[:, 2] < places[last : last + 2].mean())
     front = highs[is_towed, 2].max(initial=-np.inf)
-    if not places[last + 1] + _APART * radius / 2 < front < places[0] - 2 * radius:
+    if not places[last + 1] + APART * radius / 2 < front < places[0] - 2 * radius:
         return None
     # Lamps, legs and the like go with the trailer if they are behind the tractor, or over its frame.
     is_over = (highs[:, 2] < front + radius / 4) & (lows[:, 1] > _DECK * radius) & (front > places[last])

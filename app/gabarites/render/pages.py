@@ -1,4 +1,4 @@
-"""Draws a page to hand to someone else: one that explains a pair, or one of an audit."""
+"""Draws a page to hand to someone else: one that explains a pair, a swept path, or an audit."""
 
 import math
 import textwrap
@@ -22,9 +22,11 @@ from gabarites.render.framing import FRONT_QUARTER, corners_round, extreme_point
 from gabarites.render.offscreen import still_of
 from gabarites.render.renderer import Renderer
 from gabarites.scene.audit import Audit, scene_of, snag_sentence
+from gabarites.scene.scene import Scene
 from gabarites.scene.verdicts import Explanation, distance_text, explain
 from gabarites.workbench.pictures import plain_picture
 from gabarites.workbench.places.cutting import cut_to_show
+from gabarites.workbench.places.swept_path import SweptPath
 
 SIZE = 1600, 1000
 MARGIN = 32
@@ -33,6 +35,7 @@ DIM = 0.38, 0.4, 0.44
 _ABOVE = Rect(32, 186, 560, 340)
 _SECTION = Rect(32, 572, 560, 340)
 _CLOSE_UP = Rect(616, 186, 952, 726)
+_PLAN = Rect(32, 148, 1536, 792)
 
 # The two views, in pixels of the page.
 _LEFT = Rect(32, 160, 756, 680)
@@ -123,6 +126,38 @@ def write(canvas: ImageDraw.ImageDraw, x: float, y: float, text: str, pixels: in
     font = font_of(pixels)
     canvas.text((x, y), plain(text), levels(colour), font, "ls")
     return x + font.getlength(plain(text))
+
+
+def swept_page(renderer: Renderer, scene: Scene, path: SweptPath, cut: float) -> Image.Image:
+    """Return a page with a plan of a rig's swept path, and its figures."""
+    assert path.area
+    rig = [subject for subject in path.rig if subject.alive]
+    picture = plain_picture(scene, cut_to_show(rig, cut) if rig else cut)
+    path.area.sketch_footprints(picture.sketch)
+    path.sketch(picture.sketch)
+    points = path.area.outline[:, 0]
+    width, _, depth = np.ptp(points, axis=0)
+    top = Camera(*VIEWS["top"], rect=_PLAN)
+    top.yaw += 90 if depth > width else 0
+    top.frame(np.vstack([points, path.nearest.point]) if path.nearest else points, 1.25)
+
+    page = Image.new("RGB", SIZE, levels(PAPER))
+    page.paste(still_of(renderer, picture, top), (int(_PLAN.x), int(_PLAN.y)))
+    canvas = ImageDraw.Draw(page)
+    write(canvas, MARGIN, _TITLE_Y, f"Swept path of {path.rig[0].name}", _TITLE_SIZE, INK)
+    figures = "        ".join(f"{title}  {figure}" for title, figure in path.figures)
+    to_what = f", to {path.nearest.name}" if path.nearest else ""
+    write(canvas, MARGIN, _VERDICT_Y, figures + to_what, _VERDICT_SIZE, INK)
+    _draw_scale(canvas, top.distance * top.pixel_slope)
+    return page
+
+
+def _draw_scale(canvas: ImageDraw.ImageDraw, metres_a_pixel: float) -> None:
+    """Draw a bar of a round length at the foot of the page."""
+    metres = 10 ** math.floor(math.log10(metres_a_pixel * _PLAN.width / 2))
+    end = MARGIN + metres / metres_a_pixel
+    canvas.rectangle((MARGIN, _LEGEND_Y - 10, end, _LEGEND_Y - 4), levels(INK))
+    write(canvas, end + _LEGEND_GAP, _LEGEND_Y, f"{metres:g} m", _TEXT_SIZE, INK)
 
 
 def audit_page(renderer: Renderer, audit: Audit) -> Image.Image:

@@ -1,7 +1,7 @@
 """What the viewer needs to change and drive a scene, which the public API does not offer."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import numpy as np
@@ -17,6 +17,7 @@ from gabarites.motion.walls.lists import NO_WALLS, SUBJECT, walls_near
 from gabarites.scene.contacts import PairFilter
 from gabarites.scene.forms import Form, ShapeSource
 from gabarites.scene.queries import floors
+from gabarites.scene.rigs import hitch_of
 from gabarites.scene.scene import Scene, state_of
 from gabarites.scene.stepping import drag_rig
 from gabarites.scene.subject import SceneSubj, check_vehicle
@@ -30,6 +31,17 @@ def swap_source(scene: Scene, old: ShapeSource, new: ShapeSource) -> None:
 def set_source(subject: SceneSubj, source: ShapeSource) -> None:
     """Give one subject another shape."""
     state_of(subject.scene).store.set_source(subject.index, source)
+
+
+def copy_rigging(copies: Mapping[SceneSubj, SceneSubj]) -> None:
+    """Give the copies of subjects the same values of joints, and the same hitches among themselves."""
+    for subject, twin in copies.items():
+        for name, value in subject.joints.items():
+            twin.joints[name] = value
+    for subject, twin in copies.items():
+        found = hitch_of(state_of(subject.scene).store, subject.index)
+        if found and subject.tractor and subject.tractor in copies:
+            twin.hitch(copies[subject.tractor], *found[1])
 
 
 def paint_from(scene: Scene, first: int, paints: Floats) -> None:

@@ -25,6 +25,7 @@ from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Ints, Mask
 from gabarites.loading.model import Loaded, Model, Scenery
 from gabarites.loading.warnings import LoadWarning
+from gabarites.motion.rigs.joints import IS_TOWED
 from gabarites.motion.rigs.welding import ranges
 from gabarites.scene.forms import Form, ShapeSource
 from gabarites.scene.scene import Scene, state_of
@@ -106,16 +107,38 @@ def rigid_shapes_of(scene: Scene) -> list[ShapeSource]:
     return state_of(scene).store.body_shapes
 
 
-def pose_bytes(scene: Scene) -> bytes:
-    """Return a value that changes whenever any subject or link moves, or is hitched."""
+def pose_bytes(scene: Scene, row: int | None = None) -> bytes:
+    """Return a value that changes with the hitches, and with the poses of all bodies or of a row's rig."""
     store = state_of(scene).store
-    return store.bodies.positions.tobytes() + store.bodies.rotations.tobytes() + store.joints.keys.tobytes()
+    _, positions, rotations, _, _ = store.bodies
+    if row is not None:
+        own = store.rigging.by_rig[store.rigging.leaders[row]] if store.rigging else [row]
+        positions, rotations = positions[own], rotations[own]
+    return positions.tobytes() + rotations.tobytes() + store.joints.keys.tobytes()
 
 
 def leaders_of(scene: Scene) -> Ints:
     """Return the row of the subject that leads each subject's rig, which is its own if it is not hitched."""
     store = state_of(scene).store
     return store.rigging.leaders[: store.count] if store.rigging else np.arange(store.count)
+
+
+def rig_of(subject: SceneSubj) -> list[SceneSubj]:
+    """Return the subjects that are hitched together with this one, itself among them and the leader first."""
+    leaders = leaders_of(subject.scene)
+    leader = leaders[subject.index]
+    rows = sorted(np.flatnonzero(leaders == leader).tolist(), key=lambda row: row != leader)
+    return [subject.scene.subjects[row] for row in rows]
+
+
+def has_trailer(subject: SceneSubj) -> bool:
+    """Return whether any link or hitched subject of a subject's rig trails."""
+    rigging = state_of(subject.scene).store.rigging
+    rig = rigging.rig_of(subject.index) if rigging else None
+    if rigging is None or rig is None:
+        return False
+    _, starts, members, _ = rigging.rigs
+    return bool(members[starts[rig] : starts[rig + 1], IS_TOWED].any())
 
 
 def source_at(scene: Scene, row: int) -> ShapeSource:

@@ -7,7 +7,8 @@ from imgui_bundle.imguizmo import im_guizmo
 
 from gabarites.loading.model import Model
 from gabarites.overlays.subjects import OVERLAYS
-from gabarites.render.pages import page_of
+from gabarites.render.pages import page_of, swept_page
+from gabarites.scene.view import rig_of
 from gabarites.ui.controls.board import Command, HelpPage
 from gabarites.ui.model_commands import part_commands, piece_commands
 from gabarites.ui.panels.run import show_encounter
@@ -109,6 +110,13 @@ def _file_commands(ui: UiState) -> Commands:
             "Save one page that explains the pair",
             partial(files.ask_to_save_page, partial(page_of, ui.renderer)),
             is_enabled=lambda: _in_scene(bench) and bench.pair,
+        ),
+        "swept page": Command(
+            "Save swept path",
+            "",
+            "Save one page with a plan of the swept path",
+            partial(files.ask_to_save_swept_path, partial(swept_page, ui.renderer)),
+            is_enabled=lambda: _in_scene(bench) and bench.swept_path.area,
         ),
         "screenshot": Command(
             "Screenshot", "F12", "Save the window as a picture", partial(setattr, ui, "screenshot", "window")
@@ -219,6 +227,13 @@ def _edit_commands(ui: UiState) -> Commands:
             partial(arranging.toggle_static, bench),
             lambda: bench.selection.subject and bench.selection.subject.static,
             has_selection,
+        ),
+        "unhitch": Command(
+            "Unhitch",
+            "",
+            "Part the selection from its tractor, or from its trailer",
+            partial(arranging.unhitch, bench),
+            is_enabled=lambda: has_selection() and len(rig_of(bench.selection.subjects[-1])) > 1,
         ),
         "lift": gizmo("Lift", "W", "Show arrows that lift and slide the selection", MOVE),
         "turn": gizmo("Turn", "E", "Show rings that turn and tilt the selection", TURN),

@@ -21,6 +21,7 @@ from gabarites.render.image_files import encoded
 from gabarites.runs.flags import RunFlags
 from gabarites.runs.readers.reading import TABLE_SUFFIXES, XML_SUFFIXES, holds_types, is_run
 from gabarites.scene.io.library import is_built_in
+from gabarites.scene.scene import Scene
 from gabarites.scene.verdicts import Explanation
 from gabarites.ui.controls.board import HelpPage
 from gabarites.ui.controls.dialogs import Action, Answer, FileDialog, Question, do_nothing
@@ -29,6 +30,7 @@ from gabarites.workbench.actions import arranging, refitting
 from gabarites.workbench.actions.exporting import export_entries, suggested_folder
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.live_player import LivePlayer
+from gabarites.workbench.places.swept_path import SweptPath
 from gabarites.workbench.stage import Request
 from gabarites.workbench.state.fit_request import Goal
 from gabarites.workbench.state.gallery import Entry
@@ -225,7 +227,19 @@ class FileActions:
             return
         time = bench.stage.mover.time
         page = draw(pair, bench.stage.cut, "" if time is None else f" at {time:.2f} s")
-        name = re.sub(r"[^\w.-]", "_", f"{pair.first.name}-and-{pair.second.name}")
+        self._ask_where_for_page(page, f"{pair.first.name}-and-{pair.second.name}")
+
+    def ask_to_save_swept_path(self, draw: Callable[[Scene, SweptPath, float], Image.Image]) -> None:
+        """Draw the page of the swept path, and ask where to save it."""
+        bench = self._bench
+        path = bench.swept_path
+        if path.area:
+            page = draw(bench.scene, path, bench.stage.cut)
+            self._ask_where_for_page(page, f"{path.rig[0].name}-swept-path")
+
+    def _ask_where_for_page(self, page: Image.Image, title: str) -> None:
+        bench = self._bench
+        name = re.sub(r"[^\w.-]", "_", title)
 
         def write(path: Path, permit: Permit) -> None:
             save(path, encoded(path, [page]), permit.sparing(bench.stage.inputs), unless_as_seen(None))

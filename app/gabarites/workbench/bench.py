@@ -21,6 +21,7 @@ from gabarites.workbench.movers import Resolver
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.opening import is_likely_a_place, load_cars, open_stage, set_stage
 from gabarites.workbench.places.clearances import Clearances
+from gabarites.workbench.places.swept_path import SweptPath
 from gabarites.workbench.playback import Playback
 from gabarites.workbench.selection import Selection
 from gabarites.workbench.stage import Request, Stage
@@ -236,6 +237,7 @@ class Workbench:
         self.playback.has_kernels = self.has_driving_kernels
         if self.has_window and self.playback.has_kernels and self.can_arrange:
             self.clearances.measure(self.selection.subject)
+            self.swept_path.is_ready_for(self.selection.subject)  # so that it is, when the rig sets off
         if self._watcher:
             self._watcher.poll([*self.models, *scenery_of(self.scene)])
 
@@ -258,6 +260,8 @@ class Workbench:
         self.playback = Playback(stage, self.selection, self.undo, records=self.has_window)
         self.odometer = Odometer()
         self.clearances = Clearances(self.tasks)
+        self.swept_path = SweptPath(self.tasks)
+        self.playback.after_step = self.swept_path.follow
         if self.has_window:
             self.playback.after_driving = self.clearances.measure
         self._inspected = 0

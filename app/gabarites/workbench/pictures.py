@@ -17,6 +17,7 @@ from gabarites.scene.contacts import Contacts
 from gabarites.scene.scene import Scene
 from gabarites.scene.view import box_corners, scenery_of
 from gabarites.workbench.bench import Workbench
+from gabarites.workbench.places.coupling import coupling_of
 
 _MOST_BRACKETS = 200
 _ROUND_RANGES = 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2  # metres
@@ -74,6 +75,9 @@ def scene_picture(bench: Workbench, contacts: Contacts | None) -> Picture:
         _add_collisions(picture, bench, contacts)
     if bench.clearances.scrapes:
         sketch_scrapes(picture.sketch, np.array(bench.clearances.scrapes), bench.stage.cut)
+    bench.swept_path.sketch(picture.sketch)
+    if bench.playback.controls.dragging and (coupling := coupling_of(bench.selection.subject)):
+        coupling.sketch(picture.sketch)
     if modes.ruler:
         sketch_ruler(picture.sketch, np.array(modes.ruler))
     return picture

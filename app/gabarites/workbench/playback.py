@@ -6,6 +6,7 @@ from dataclasses import replace
 from gabarites.demos.demo import Controls
 from gabarites.scene.edits import colliding_by_hulls, kinematic
 from gabarites.scene.subject import SceneSubj
+from gabarites.scene.view import rig_of
 from gabarites.workbench.history import Timeline, Undo
 from gabarites.workbench.places.driving import Driver, is_drivable
 from gabarites.workbench.selection import Selection
@@ -36,6 +37,7 @@ class Playback:
         self.driver = Driver()
         self.has_kernels = True  # whether those for driving are loaded
         self.after_driving: Callable[[SceneSubj], None] = lambda _: None  # called at each step of a drive
+        self.after_step: Callable[[SceneSubj | None], None] = lambda _: None  # given the selected subject
         self._seconds_owed = 0.0
 
     @property
@@ -44,15 +46,19 @@ class Playback:
         return self._mover.at_rest and not self._is_driving
 
     @property
+    def car(self) -> SceneSubj | None:
+        """What the arrow keys are for: the selected subject, or whatever leads its rig."""
+        selected = self._selection.subject
+        return rig_of(selected)[0] if selected and selected.tractor else selected
+
+    @property
     def can_drive(self) -> bool:
         """Whether the arrow keys would drive the selected subject."""
-        return self._mover.lets_keys_drive and is_drivable(self._selection.subject)
+        return self._mover.lets_keys_drive and is_drivable(self.car)
 
     @property
     def _is_driving(self) -> bool:
-        return (
-            self.has_kernels and self.can_drive and self.driver.wants(self._selection.subject, self.controls)
-        )
+        return self.has_kernels and self.can_drive and self.driver.wants(self.car, self.controls)
 
     def poll(self) -> None:
         """Let the mover take in what has come from outside, which may pause time."""
@@ -113,11 +119,12 @@ class Playback:
             self._undo.clear()  # an undo would put subjects back behind the program's back
         if self._records and not self.timeline.moments:
             self.timeline.record()
-        car = self._selection.subject
+        car = self.car
         if car and self._is_driving:
             self._step_driving(car)
         elif not self._step_mover(STEP):
             return
+        self.after_step(self._selection.subject)
         if self._records:
             self.timeline.record()
 
@@ -133,8 +140,8 @@ class Playback:
             if not mover.steps_scene:
                 with colliding_by_hulls(self._stage.scene, self._stage.is_exact):
                     self._stage.scene.step(STEP)
-        if car.alive:
-            self.after_driving(car)
+        if self._selection.subject:
+            self.after_driving(self._selection.subject)
         if not self._is_driving:
             self.driver.stop()
 

@@ -69,12 +69,12 @@ def poses_on_floor(store: Store, model: Loaded, positions: ArrayLike, yaws: Arra
 
 
 def room_around(store: Store, row: int, within: float) -> RoomAround:
-    """Return the clearances of the model in a row from all static subjects, as far as they are in range."""
+    """Return the clearances of a model and its rig from all static subjects, as far as they are in range."""
     model = store.source_of(row)
     check_vehicle(model, "have its clearances measured")
     assert isinstance(model, Loaded)
     bodies = store.bodies
-    own = store.bodies_of(row)
+    own = store.rigging.by_rig[store.rigging.leaders[row]].tolist() if store.rigging else [row]
     is_skipped = bodies.traits[:, STATIC] == 0
     is_skipped[own] = True
     walls = Obstacles(store.shapes_in(Form.MESH), bodies, _tree_of(store, Form.MESH), is_skipped)
@@ -83,7 +83,8 @@ def room_around(store: Store, row: int, within: float) -> RoomAround:
         pose = Poses(bodies.positions[[body]], bodies.rotations[[body]])
         shape = int(bodies.shape[body])
         link = store.body_shapes[shape]
-        assert isinstance(link, Loaded)
+        if not isinstance(link, Loaded):
+            continue
         found = [room_to_walls(walls, shape, pose, wanted, within) for wanted in (ROOF, SIDES)]
         found.append(_ground_clearances(store, link, pose))
         rooms.append([Room(max(float(gaps[0]), 0.0), points[0]) for gaps, points in found])

@@ -138,10 +138,10 @@ def hitch_table(ids: tuple[int, int], trailer: ShapeSource, tractor: ShapeSource
     limits = np.array([-hitch.limit, hitch.limit])
     trail = _length_behind(hitch.kingpin[2], wheels)
     row = _joint_row(hitch.at, hitch.kingpin, np.array([0.0, 1, 0]), limits, False, trail)
-    return JointTable(np.array([(ids[0], 0, ids[1], _link_at(tractor, hitch.at))]), row[None])
+    return JointTable(np.array([(ids[0], 0, ids[1], link_at(tractor, hitch.at))]), row[None])
 
 
-def _link_at(tractor: ShapeSource, point: Floats) -> int:
+def link_at(tractor: ShapeSource, point: Floats) -> int:
     """Return the link that a hitch is on: the root or one that trails, whichever is nearest at rest."""
     if isinstance(tractor, Gabarites) or not joints_of(tractor):
         return 0

@@ -57,7 +57,7 @@ def _file_menu(ui: UiState) -> None:
     if imgui.begin_menu("Export", ui.bench.model is not None):
         draw_export_items(ui)
         imgui.end_menu()
-    ui.board.menu_items("-", "page", "screenshot", "clean screenshot", "-", "quit")
+    ui.board.menu_items("-", "page", "swept page", "screenshot", "clean screenshot", "-", "quit")
 
 
 def _edit_menu(ui: UiState) -> None:

@@ -1,4 +1,4 @@
-"""The controls that drive a car, and the table of its clearances."""
+"""The controls that drive a car, and the figures of its clearances and its swept path."""
 
 import math
 
@@ -64,6 +64,20 @@ def draw_driving_section(ui: UiState) -> None:
         draw_driving_buttons(ui)
     if bench.clearances.now:
         _draw_clearances(ui, bench.clearances)
+
+
+def draw_swept_path_section(ui: UiState) -> None:
+    """Draw the figures of the swept path, if a rig has left one."""
+    path = ui.bench.swept_path
+    if path.area is None:
+        return
+    imgui.separator_text("Swept path")
+    figures("swept path", path.figures)
+    tooltip("The width is that of the largest circle within the outline. Both go by the meshes.")
+    ui.board.button("swept page", share_of_width(2), "Save page")
+    imgui.same_line()
+    if button("Clear", -1):
+        ui.board.due.append(path.reset)
 
 
 def _draw_clearances(ui: UiState, clearances: Clearances) -> None:

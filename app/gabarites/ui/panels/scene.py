@@ -12,7 +12,7 @@ from gabarites.loading.model import Model
 from gabarites.overlays.sketch import ORANGE, PINK
 from gabarites.scene.io.documents import is_plain_box
 from gabarites.scene.subject import SceneSubj
-from gabarites.scene.view import scenery_of
+from gabarites.scene.view import rig_of, scenery_of
 from gabarites.ui.controls.widgets import (
     DIM,
     as_label,
@@ -25,7 +25,7 @@ from gabarites.ui.controls.widgets import (
     shortened,
 )
 from gabarites.ui.panels.compare import draw_compare_panel
-from gabarites.ui.panels.driving import draw_demo_section, draw_driving_section
+from gabarites.ui.panels.driving import draw_demo_section, draw_driving_section, draw_swept_path_section
 from gabarites.ui.panels.fit import draw_fit_controls
 from gabarites.ui.panels.pair import draw_pair_section
 from gabarites.ui.panels.run import draw_run_panel
@@ -59,6 +59,7 @@ def draw_scene_panel(ui: UiState) -> None:
         imgui.same_line()
         ui.board.button("exact", free_width())
     draw_demo_section(ui)
+    draw_swept_path_section(ui)
     if selected:
         # In a place, driving is what one is there for.
         sections: list[Callable[[UiState], None]] = [
@@ -149,6 +150,8 @@ def _draw_subject_section(ui: UiState, subject: SceneSubj) -> None:
         title += f" and {len(bench.selection.subjects) - 1} more"
     imgui.separator_text(shortened(title, free_width() - 10))
     ui.board.grid(3, "lift", "turn", "static")
+    if len(rig_of(subject)) > 1:
+        ui.board.button("unhitch", -1)
     ui.fields.draw("Position", subject.position, 0.02, "%.2f", move)
     ui.fields.draw("Yaw", np.array([subject.yaw]), 0.5, "%.1f°", turn)
     if subject.model is None and is_plain_box(subject.gabarites_on_load):

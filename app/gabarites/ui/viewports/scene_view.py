@@ -98,7 +98,7 @@ class SceneView:
         """Keep a car that is driven or dragged in sight: move the cut, and if it is driven the camera."""
         bench = self._bench
         car = bench.selection.subject
-        is_driven = bench.playback.driver.car is car and not bench.is_still
+        is_driven = bench.playback.driver.car is bench.playback.car and not bench.is_still
         if car is None or not (is_driven or bench.playback.controls.dragging):
             return
         if self.cut_follows and bench.is_ready:
@@ -145,7 +145,7 @@ class SceneView:
             if self._gesture is _Gesture.CAMERA and not self._has_moved:
                 self._click()
             self._gesture = None
-            self._bench.playback.controls.dragging = False
+            arranging.let_go(self._bench)
         elif self._gesture is _Gesture.CAMERA:
             self._has_moved |= any(imgui.is_mouse_dragging(button, CLICK_SLACK) for button in BUTTONS)
             drag_camera(self.camera)

@@ -1,5 +1,6 @@
 """Edits of the scene's subjects: moving, adding, copying, deleting and making static. Each can be undone."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,19 +9,25 @@ from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.transforms import rotated, yaw_rotations
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, Scenery
-from gabarites.scene.edits import colliding_by_hulls, drag_towards, set_source
+from gabarites.motion.tolerances import SKIN
+from gabarites.scene.edits import colliding_by_hulls, copy_rigging, drag_towards, set_source
 from gabarites.scene.forms import ShapeSource
 from gabarites.scene.io.library import is_built_in
 from gabarites.scene.subject import SceneSubj, check_static
+from gabarites.scene.view import leaders_of, rig_of
 from gabarites.workbench.actions.undoing import begin_edit
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.dropping import number_namesakes, paints_for
 from gabarites.workbench.opening import is_likely_a_place, load_cars
+from gabarites.workbench.places.coupling import coupling_of
 from gabarites.workbench.places.driving import is_on_floor, pose_on_floor
 from gabarites.workbench.stage import Request
 
 OBSTACLE = Gabarites.from_box((4, 1.5, 1.5))
 _THINNEST_BOX = 0.01  # metres
+_JOINT_STEPS = 32  # of one move of a joint, so that a link does not pass through a wall
+_FINEST_JOINT_STEP = 1 / 4096
+_ROUNDING = 1e-6  # metres
 _COPY_OFFSET = 2.1  # radii to the side, so that a copy just clears its original
 
 
@@ -39,9 +46,7 @@ def place(bench: Workbench, subject: SceneSubj, position: Floats, rotation: Floa
         width, depth = scene.table
         limit = np.array([width, np.inf, depth]) / 2
         position = np.clip(position, -limit, limit)
-    companions = [
-        each for each in bench.selection.subjects if not (each is subject or isinstance(each.model, Scenery))
-    ]
+    companions = [each for each in _companions_of(bench, subject) if not isinstance(each.model, Scenery)]
     for companion in companions:
         companion.position = companion.position + (position - subject.position)
     subject.position = position
@@ -60,7 +65,7 @@ def drag(bench: Workbench, subject: SceneSubj, position: Floats, rotation: Float
         place(bench, subject, np.array([x, subject.position[1], z]), rotation)
         return
     start = subject.position
-    companions = [each for each in bench.selection.subjects if each is not subject and is_on_floor(each)]
+    companions = list(filter(is_on_floor, _companions_of(bench, subject)))
     with colliding_by_hulls(bench.scene, bench.stage.is_exact):
         drag_towards(subject, position)
         for companion in companions:
@@ -75,8 +80,63 @@ def turn(bench: Workbench, subject: SceneSubj, yaw: float) -> None:
     place(bench, subject, *pose or (subject.position, yaw_rotations(yaw)))
 
 
+def let_go(bench: Workbench) -> None:
+    """End a drag. A trailer that it has brought to a vehicle's hitch couples."""
+    controls = bench.playback.controls
+    coupling = coupling_of(bench.selection.subject) if controls.dragging else None
+    controls.dragging = False
+    if coupling and coupling.is_in_reach:
+        coupling.trailer.hitch(coupling.tractor, coupling.at, coupling.kingpin)
+        bench.playback.disturb()
+
+
+def unhitch(bench: Workbench) -> None:
+    """Free the selected subject from its tractor or, if it has none, from its trailers."""
+    selected = bench.selection.subject
+    assert selected
+    begin_edit(bench)
+    for trailer in [selected] if selected.tractor else rig_of(selected):
+        if selected in (trailer, trailer.tractor):
+            trailer.hitch(None)
+
+
+def move_joint(bench: Workbench, subject: SceneSubj, name: str, value: float) -> None:
+    """Move a joint towards a value, until a static subject is in the way. Call `begin_edit` first."""
+    start = subject.joints[name]
+
+    def depth_at(share: float) -> float:
+        subject.joints[name] = start + share * (value - start)
+        return _depth_in_walls(subject, bench.stage.is_exact) if bench.is_ready else -math.inf
+
+    allowed = depth_at(0)
+    reached, step = 0.0, 1 / _JOINT_STEPS
+    while reached < 1 and step >= _FINEST_JOINT_STEP:
+        if depth_at(min(reached + step, 1)) <= allowed + _ROUNDING:
+            reached = min(reached + step, 1)
+        else:
+            step /= 2
+    subject.joints[name] = value if reached == 1 else start + reached * (value - start)
+    _push_others_aside(bench, [subject])
+
+
+def _depth_in_walls(subject: SceneSubj, exact: bool) -> float:
+    """Return how deep a subject is in static ones. One that keeps the solver's skin is that far out."""
+    contacts = subject.check_collisions(SKIN, exact=exact)
+    others = contacts.pairs.sum(axis=1) - subject.index
+    is_wall = np.array([subject.scene.subjects[row].static for row in others], bool)
+    return float(contacts.depth[is_wall].max(initial=-SKIN))
+
+
+def _companions_of(bench: Workbench, subject: SceneSubj) -> list[SceneSubj]:
+    """Return the other selected subjects, but of a rig only one, since all of it moves with that."""
+    leaders = leaders_of(bench.scene)
+    by_rig = {leaders[each.index]: each for each in bench.selection.subjects}
+    return [each for leader, each in by_rig.items() if leader != leaders[subject.index]]
+
+
 def _push_others_aside(bench: Workbench, held: Sequence[SceneSubj]) -> None:
-    if bench.is_ready and not bench.playback.paused:
+    is_coupling = bench.playback.controls.dragging and coupling_of(held[0])  # the tractor must wait for it
+    if bench.is_ready and not bench.playback.paused and not is_coupling:
         bench.stage.mover.make_room(held)
     bench.playback.disturb()
 
@@ -136,6 +196,7 @@ def duplicate(bench: Workbench) -> None:
             paint=subject.paint,
         )
         copies.append(copy)
+    copy_rigging(dict(zip(bench.selection.subjects, copies)))
     number_namesakes(bench.scene.subjects)
     bench.selection.select(copies[-1], None, copies)
 

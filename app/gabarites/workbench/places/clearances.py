@@ -13,7 +13,7 @@ from gabarites.scene.edits import collider_clearance, room_around, room_around_r
 from gabarites.scene.queries.floors import Room, RoomAround
 from gabarites.scene.snapshots import twin_of
 from gabarites.scene.subject import SceneSubj
-from gabarites.scene.view import models_of, scenery_mask, scenery_of
+from gabarites.scene.view import models_of, pose_bytes, scenery_mask, scenery_of
 from gabarites.workbench.tasks import Tasks
 
 RANGE = 10.0  # metres, beyond which a roof or a wall is not looked for
@@ -59,7 +59,7 @@ class Clearances:
         if car is None or car.model is None or isinstance(car.model, Scenery) or not scenery_of(car.scene):
             self.now = None
             return
-        state = car.model, car.position.tobytes(), car.rotation.tobytes(), car.scene.subjects
+        state = car.model, pose_bytes(car.scene, car.index), car.scene.subjects
         if state == self._measured or not self._is_prepared(car, car.model):
             return
         self._measured = state
