@@ -189,7 +189,9 @@ def test_a_lorry_pulls_its_trailer_round_a_corner_and_joints_go_where_they_are_t
         poses = found["van"][when][1:]
         for joint, position, rotation, pose in zip(joints, positions[1:], rotations[1:], poses, strict=True):
             expected = position + rotated(rotation, joint.origin), rotated(rotation, (0, 0, 1))
-            np.testing.assert_allclose(pose, expected, atol=0.03, err_msg=f"{joint.name}, {when}")
+            np.testing.assert_allclose(pose[0], expected[0], atol=0.02, err_msg=f"{joint.name}, {when}")
+            # Godot Physics finds a hinge's angle by an arctangent that is up to 4 degrees out.
+            np.testing.assert_allclose(pose[1], expected[1], atol=0.07, err_msg=f"{joint.name}, {when}")
 
 
 def test_the_nodes_are_there_and_no_name_makes_a_second_body(tmp_path):

@@ -84,6 +84,9 @@ var _upper := "angular_limit/upper" if _hinge else "linear_limit/upper_distance"
 
 
 func _ready() -> void:
+\t# In Godot Physics a slider shakes itself apart without this. Jolt would warn of it.
+\tif not _hinge and ProjectSettings.get_setting("physics/3d/physics_engine") != "Jolt Physics":
+\t\tset("angular_limit/damping", 1.0)
 \tfor body in get_parent().get_children():
 \t\tif body is PhysicsBody3D and body != _link:
 \t\t\t_link.add_collision_exception_with(body)
