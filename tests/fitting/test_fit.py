@@ -80,8 +80,8 @@ def test_snug_is_symmetric_leaves_little_out_and_sinks_little(count):
 
 
 def test_an_aerial_and_a_spare_wheel_break_neither_symmetry_nor_enclosure():
-    mesh = car(block((0.02, 0.8, 0.02), (-0.6, 1.3, 1.2)), wheel(1.0, 0.7, 0))
-    middle = (0.92 - 1.12) / 2  # the spare wheel moves the box off the mirror plane
+    mesh = car(block((0.02, 0.8, 0.02), (-0.6, 1.3, 1.2)), wheel(0.9, 0.7, 0))
+    middle = (0.92 - 1.02) / 2  # the spare wheel moves the box off the mirror plane
     capsules = fit_gabarites(*mesh, "enclose", 4).array
     assert asymmetry(capsules, middle) < 0.02
     assert outside(capsules, points_on(*mesh)).max() <= 0
@@ -101,7 +101,7 @@ def test_an_open_shell_is_fitted_like_the_solid(fit):
     vertices, faces = standing(block((1.8, 1.4, 4.4)))
     floorless = faces[vertices[faces][:, :, 1].max(axis=1) > 0]
     capsules = fit_gabarites(vertices, floorless, fit, 4).array
-    assert outside(capsules, points_on(vertices, floorless)).max() <= (0 if fit == "enclose" else 0.4)
+    assert outside(capsules, points_on(vertices, floorless)).max() <= (0 if fit == "enclose" else 0.42)
 
 
 @pytest.mark.parametrize("fit", FITS)

@@ -27,8 +27,10 @@ _YAWS = np.array([0.0, -1, -2, -3])  # degrees, by which the copy's nose is turn
 _STATIONS = np.linspace(-0.7, 0.95, 111)  # how far the copy is ahead
 _STARTS = slice(0, 61, 3)  # the stations at which a pass begins
 # An engine lets bodies sink in a little, so it catches even on a flush edge. It may also push a body round
-# a low step. So each pass is tried at these depths, and counts by the share at which it catches.
-_DEPTHS = np.array([0.0015, -0.003, -0.012])
+# a low step. So each pass is tried sunk in and at two lifts, and counts by the share that catches.
+_SINKING = 0.007  # metres, which is the first depth...
+_MOST_SINKING = 0.0035  # ...unless the collider is so small that it is over this share
+_LIFTS = 0.003, 0.012
 _STEEPNESS = 0.6  # the tangent of a slope that takes over a fifth of the speed
 _MISSED = -1.5  # the X of a copy that has touched nothing
 
@@ -62,11 +64,12 @@ def snag_of_table(table: PieceTable) -> Snag:
     stations = np.tile(_STATIONS, len(_YAWS))
     beside = first_touches(unit, from_the_side()).reshape(len(_YAWS), -1)
 
+    depths = np.r_[min(_SINKING / length, _MOST_SINKING), np.negative(_LIFTS)]
     # Turned by a quarter, the copy travels along -X, and its offset to the side lies along Z.
-    sliding = _passes(-90, (beside - _DEPTHS[:, None, None]).ravel(), np.tile(-stations, len(_DEPTHS)))
+    sliding = _passes(-90, (beside - depths[:, None, None]).ravel(), np.tile(-stations, len(depths)))
     touches = np.zeros((len(sliding.rows) + 1, TOUCH_COLUMNS))
     find_head_on_touches(unit, sliding, _STEEPNESS, scratch_for(unit), touches)
-    catches = _catches(beside, -touches[:-1, TOUCH_X].reshape(len(_DEPTHS), *beside.shape))[..., _STARTS]
+    catches = _catches(beside, -touches[:-1, TOUCH_X].reshape(len(depths), *beside.shape))[..., _STARTS]
     if catches.max() < 0:
         return Snag(0.0)
     return Snag(float((catches >= 0).mean()), *_worst_edge(table, touches[catches[catches >= 0]]))

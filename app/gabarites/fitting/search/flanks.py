@@ -19,7 +19,6 @@ from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats, Floats1, Vector
 
 # These are shares of the mesh's length.
-_INSET = 0.004
 _LEAST_LENGTH = 0.72  # of an owner's flank, so that two owners meet before any other pieces do
 _LAST_STATION = 0.3  # a copy that is further ahead is moving off the flank
 _SLICE = 1 / 40  # of the outline from above
@@ -35,14 +34,15 @@ class Flanks(NamedTuple):
 
     places: Floats1
     passes: Approaches  # of a copy that comes in from the side; none unless there are two flanks
-    inset: float = _INSET
+    inset: float
 
     @classmethod
-    def at(cls, places: Sequence[float]) -> "Flanks":
+    def at(cls, places: Sequence[float], inset: float = 0.0) -> "Flanks":
         """Return the flanks at these places."""
         passes = from_the_side()
         wanted = np.flatnonzero((passes.rows[:, Z_RANGE] < _LAST_STATION) & (len(places) == 2))
-        return cls(np.array(places, np.float64), passes.picked(np.random.default_rng(0).permutation(wanted)))
+        shuffled = passes.picked(np.random.default_rng(0).permutation(wanted))
+        return cls(np.array(places, np.float64), shuffled, inset)
 
     def overreach(self, table: PieceTable) -> float:
         """Return the sum of how far pieces reach past their inset, and of how much too short owners are."""
@@ -62,7 +62,7 @@ class Flanks(NamedTuple):
         return points.clip((low, -np.inf, -np.inf), (high, np.inf, np.inf))
 
 
-def flanks_of(points: Floats) -> Flanks:
+def flanks_of(points: Floats, inset: float) -> Flanks:
     """Return the flanks of a unit mesh, given points on its surface, or none unless it is longest in Z."""
     if np.ptp(points, axis=0).argmax() != 2:
         return Flanks.at([])
@@ -72,9 +72,9 @@ def flanks_of(points: Floats) -> Flanks:
         outline = np.full(slices.max() + 1, -np.inf)
         np.maximum.at(outline, slices, side * points[:, 0])
         flank = np.quantile(outline, _FLANK_QUANTILE)
-        if flank > _INSET and outline.max() - flank < _MOST_PROUD:
+        if flank > inset and outline.max() - flank < _MOST_PROUD:
             places.append(side * flank)
-    return Flanks.at(places)
+    return Flanks.at(places, inset)
 
 
 @inlined

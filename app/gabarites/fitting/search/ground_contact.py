@@ -14,6 +14,7 @@ _NEAR = 0.004  # of a length: a piece this near the floor is put on it
 _OFF_CENTRE = 0.03  # a corner this far from the middle belongs to that end
 _THINNEST_FOOT = 0.01
 _LOWEST_FOOT = 0.06
+_LONGEST_AXLE = 0.2
 
 
 def set_down(layout: Layout, floor: float, ends: Sequence[int], clearance: Clearance) -> Layout:
@@ -27,6 +28,8 @@ def set_down(layout: Layout, floor: float, ends: Sequence[int], clearance: Clear
         piece = _rested(members[row].piece, floor, near)
         if isinstance(piece, Capsule) and near > _NEAR:
             piece = _onto_feet(piece, floor, clearance)
+        if isinstance(piece, Box) and clearance.is_scraped_by(table_of([piece])):
+            piece = _cut_to_a_foot(piece, clearance)
         if clearance.is_scraped_by(table_of([piece])):
             return False
         members[row] = members[row]._replace(piece=piece)
@@ -50,6 +53,15 @@ def _onto_feet(capsule: Capsule, floor: float, clearance: Clearance) -> Capsule:
         if end[1] < floor + capsule.radius + _NEAR and abs(z - end[2]) < capsule.radius:
             end[2] = z
     return Capsule(ends[0], ends[1], capsule.radius)
+
+
+def _cut_to_a_foot(box: Box, clearance: Clearance) -> Box:
+    """Shorten a level box that stands for an axle to the length of its foot. Leave any other as it is."""
+    center, axes, size = box
+    rear, front = (clearance.nearest_foot(center[2] + end * size[2] / 2) for end in (-1, 1))
+    if not np.allclose(axes, np.eye(3)) or size[2] > _LONGEST_AXLE or not 0 < front - rear < size[2]:
+        return box
+    return Box(np.r_[center[:2], (rear + front) / 2], axes, np.r_[size[:2], front - rear])
 
 
 def floats(pieces: Sequence[Piece], floor: float, ends: Sequence[int]) -> bool:

@@ -8,7 +8,7 @@ from gabarites.geometry.surfaces import spread_directions, stretched
 from gabarites.kernels.types import Floats
 
 _SLIGHT = 2e-4  # a vertex that adds less than this to its hull is dropped
-_SLIVER = 1e-3  # a hull thinner than this becomes a box...
+_SLIVER = 2.5e-3  # a hull thinner than this becomes a box...
 _THICKENED = 0.012  # ...that is this thick
 # Support points are sampled in this many directions: to choose vertices, and to drop them.
 _DIRECTIONS = 230

@@ -43,6 +43,7 @@ from gabarites.fitting.unit_mesh import UnitMesh
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, grown, moved
 
 _PRICE_OF_A_TILT = 0.02  # a box must take this share off the loss, to be tilted
+_PRICE_OF_FLOATING = 0.5  # and likewise a layout, to leave an end off the floor
 
 
 class Fit(NamedTuple):
@@ -99,8 +100,8 @@ _FINAL_ROUNDS = (
 _TIGHTENING = (Schedule(100, 32, 0.001, 0.0003), 25.0), (Schedule(100, 32, 0.0004, 0.0001), 100.0)
 _TIGHTENING_POINTS = 600
 
-# Pieces that still catch, as when an owner is widest at two heights, are set in by each of these in turn.
-_DEEPER_INSETS = (0.007, 0.014, 0.028)
+# Pieces that still catch, as when an owner is widest at two heights, go further in by these in turn.
+_FURTHER_IN = (0.003, 0.01, 0.024)
 _SETTING_IN = Schedule(150, 32, 0.0015, 0.0001)
 
 
@@ -119,6 +120,9 @@ class Search:
         has_hulls = any(isinstance(piece, Hull) for piece in locked)
         self._training = Training(mesh, recipe._replace(shapes="hull") if has_hulls else recipe)
         self._locked = tuple(Member(Symmetry.LOCKED, piece) for piece in self._centred(locked))
+        # The ends that must rest on the floor. Locked pieces may be what it stands on.
+        self._ends = [] if locked else ends_on_the_floor(self._training.points, self._training.floor)
+        self._locked_snag = self._snag(self._table(())) if locked else 0.0
 
     def best_layouts(self) -> Iterator[list[Layout]]:
         """Yield, for each count of pieces in turn, the one or two layouts that are worth finishing."""
@@ -206,7 +210,7 @@ class Search:
         pieces = self._centred(fit.pieces)
         if clearance.is_scraped_by(table_of(pieces)):
             faults |= Faults.SCRAPES
-        if floats(pieces, training.floor, ends_on_the_floor(training.points, training.floor)):
+        if floats(pieces, training.floor, self._ends):
             faults |= Faults.FLOATS
         return faults
 
@@ -285,8 +289,17 @@ class Search:
     def _judged(self, objective: Objective, layouts: list[Layout], approaches: int) -> list[_Judged]:
         """Return the layouts with their losses over this many approaches, the least first."""
         losses = side_by_side(lambda layout: loss(objective, self._table(layout), approaches), layouts)
-        losses = [each * (1 + _PRICE_OF_A_TILT * tilts_in(layout)) for each, layout in zip(losses, layouts)]
+        losses = [each * (1 + self._price(objective, layout)) for each, layout in zip(losses, layouts)]
         return sorted(map(_Judged, losses, layouts), key=attrgetter("loss"))
+
+    def _price(self, objective: Objective, layout: Layout) -> float:
+        """Return the share that is added to a layout's loss, for its tilted boxes and for floating."""
+        price = _PRICE_OF_A_TILT * tilts_in(layout)
+        if len(objective.clearance.places):
+            floor = self._training.floor
+            rested = set_down(layout, floor, self._ends, objective.clearance)
+            price += _PRICE_OF_FLOATING * floats(pieces_of(rested), floor, self._ends)
+        return price
 
     def _snag(self, table: PieceTable) -> float:
         return snag_of_table(table).share if len(self._training.flanks.places) == 2 else 0.0
@@ -304,17 +317,16 @@ class Search:
         """Plug a layout and set it down. For as long as it then catches, set its pieces further in."""
         training = self._training
         floor = -float(self._mesh.size[1]) / 2  # the coarse copy's is a little off
-        # Locked pieces may be what it stands on.
-        ends = [] if self._locked else ends_on_the_floor(training.points, training.floor)
         objective = training.objective
-        for inset in (None, *_DEEPER_INSETS):
-            if inset:
-                objective = objective._replace(flanks=training.flanks._replace(inset=inset))
+        for extra in (0.0, *_FURTHER_IN):
+            if extra:
+                flanks = training.flanks._replace(inset=training.flanks.inset + extra)
+                objective = objective._replace(flanks=flanks)
                 layout = self._descended(objective, layout, _SETTING_IN)
-            plugger = HolePlugger(training, objective, ends, self._table, self._descended)
+            plugger = HolePlugger(training, objective, self._ends, self._table, self._descended)
             layout, holes = plugger.plugged(layout, random)
-            rested = set_down(layout, floor, ends, objective.clearance)
-            if not self._snag(self._table(rested)):
+            rested = set_down(layout, floor, self._ends, objective.clearance)
+            if self._snag(self._table(rested)) <= self._locked_snag:
                 break
         return rested, holes
 

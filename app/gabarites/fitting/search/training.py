@@ -7,6 +7,7 @@ from gabarites.fitting.approaches import (
     LEAST,
     SHARP,
     TRUTH,
+    Y_RANGE,
     Approaches,
     Views,
     outermost,
@@ -36,6 +37,7 @@ _GROUNDS = 90  # under each end and side
 # The weight of as many again, once pieces must keep clear of the ground elsewhere. Capsules need the most.
 _FOOT_PULLS = {"capsule": 6.0, "box": 1.0, "mixed": 1.0, "hull": 1.0}
 _NEEDLES = 600
+_LOW_NEEDLES = 0.06  # below this, a level box cannot stop a needle at a wheel's rim without scraping
 _MOST_LEARNED_NEEDLES = 120  # from each fit that had holes
 # Of each obstacle: how many, and the weight of each.
 _OBSTACLES = {"wall": (500, 0.3), "kerb": (900, 0.7), "post": (800, 0.3), "rod": (1800, 0.2)}
@@ -46,6 +48,9 @@ _OBSTACLE_WEIGHTS = {"capsule": 1.7, "box": 0.8, "mixed": 0.45, "hull": 1.0}
 _SPREAD = (0.03, 0.02), (0.02, 0.02)
 _BLUR = 0.1
 _SLANT_BIAS = 0.001  # coarse maps of a mesh that is turned freely touch this much too early
+# How far pieces are set in from the one that owns a flank. An engine lets bodies sink in by about a
+# centimetre, and hulls, whose flanks lean, then catch most readily.
+_INSETS = {"capsule": 0.004, "box": 0.004, "mixed": 0.004, "hull": 0.008}
 
 _PLUG_BLUR = 1e-3
 _PLUG_WEIGHT = 0.6
@@ -79,12 +84,15 @@ class Training:
         self.size = np.ptp(vertices, axis=0)
         self.floor = float(vertices[:, 1].min())
         self.points = surface_points(vertices, faces, _FINE_SPACING)
-        self.flanks = Flanks.at([]) if enclose else flanks_of(self.points)
+        self.flanks = Flanks.at([]) if enclose else flanks_of(self.points, _INSETS[shapes])
         if self.symmetric:  # what holds one side holds the other
             self.points[:, 0] = np.abs(self.points[:, 0])
 
         views = Views(vertices, faces, planned_rotations(random, _HEADINGS, _TUMBLES), _HEADINGS, _PIXELS)
         self._needles = views.needles()
+        if shapes in ("box", "mixed"):
+            is_high = self._needles.rows[:, Y_RANGE] > self.floor + min(_LOW_NEEDLES, self.size[1] / 5)
+            self._needles = self._needles.picked(np.flatnonzero(is_high))
         self._ground = views.ground()
         self._foot_pull = _FOOT_PULLS[shapes]
         girth = np.sort(self.size)[:2].mean()
