@@ -11,7 +11,7 @@ from gabarites import GabaritesError, ModelLoader, Scene
 from gabarites.cli.main import main
 from gabarites.files import Permit
 from gabarites.geometry.pieces import Box, core_of
-from gabarites.loading.joint_proposals import proposed_link
+from gabarites.loading.joint_proposals import proposed_link, proposed_links
 from gabarites.loading.model_loader import revised
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.sidecar import save_sidecar
@@ -359,6 +359,27 @@ def test_a_proposed_joint_opens_its_part(load, part, kind, way):
     shut, opened = (with_link(model, stored, share * stored.limits[1]).links[1] for share in (0, 0.5))
     assert (shut.joint.name, shut.joint.kind) == (part, kind)
     assert (opened.model.mesh.bounds - shut.model.mesh.bounds).mean(axis=0) @ way > 0.15
+
+
+def test_the_doors_of_both_sides_get_a_link_each_and_two_forks_one(load):
+    forks = {f"fork {x}": box((x - 0.1, 0.1, 2.2), (x + 0.1, 0.15, 3.2)) for x in (-0.5, 0.5)}
+    model = load(CAR | PANELS | forks)
+    doors = proposed_links(model, ["door", "other door"])
+    assert [each.parts for each in doors] == [("door",), ("other door",)]
+    assert [each.kind for each in proposed_links(model, list(forks))] == ["slide"]
+
+
+def test_an_edit_of_one_link_leaves_the_others_as_they_were(load):
+    model = load(CAR | PANELS, fit="classic")
+    doors = proposed_links(model, ["door", "other door"])
+    model = revised(model, LoadOptions(links=doors).over(model.options))
+    model = model.with_pieces(model.gabarites.pieces, ["a", "b", "c"], locks=[2])
+    door = model.links[1].model
+    added = Box(np.zeros(3), np.eye(3), np.ones(3))  # it lies in the body, but is given to the door
+    edited = model.with_link(1, door.with_pieces([*door.gabarites.pieces, added], locks=[1]))
+    assert edited.link_names == ("body", "door", "other door", "door")
+    assert (edited.given_names, edited.locks) == (("a", "b", "c", ""), {2, 3})
+    assert edited.links[1].model.locks == {1}
 
 
 def test_links_are_saved_and_follow_a_change_of_unit(tmp_path):

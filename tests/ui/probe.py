@@ -48,8 +48,22 @@ def noting_place(draw):
     return noted
 
 
-for name in ("button", "collapsing_header", "drag_float3", "selectable", "menu_item", "input_text_with_hint"):
+NOTED = "button collapsing_header drag_float3 slider_float selectable menu_item input_text_with_hint"
+for name in NOTED.split():
     setattr(imgui, name, noting_place(getattr(imgui, name)))
+
+
+begin_combo = imgui.begin_combo
+
+
+def noted_combo(label, *arguments):
+    """An open one makes its popup the last item, so its place is taken beforehand."""
+    x, y = imgui.get_cursor_screen_pos()
+    controls[label.strip("#")] = x, y, x + 40, y + imgui.get_frame_height()
+    return begin_combo(label, *arguments)
+
+
+imgui.begin_combo = noted_combo
 
 
 def widest(model):
@@ -93,6 +107,7 @@ def state_of(app):
         "collisions": len(bench.scene.check_collisions()),
         "poses": {s.name: [*s.position.tolist(), *s.rotation.tolist()] for s in subjects},
         "on_screen": {s.name: camera.to_screen(s.gabarites_world.box.center)[0].tolist() for s in subjects},
+        "joint_values": {s.name: dict(s.joints) for s in subjects},
         "shapes": {s.name: s.gabarites_on_load.array.round(9).tolist() for s in subjects},
         "selected": bench.selection.subject and bench.selection.subject.name,
         "selection": [each.name for each in bench.selection.subjects],
@@ -120,6 +135,10 @@ def state_of(app):
             "parts": [target.label for target in ui.model_view.parts.selected],
             "editing": editor.selected(model),
             "names": model.piece_names,
+            "joints": {each.name: [*each.origin, *each.axis, *each.limits] for each in model.joints},
+            "posed": ui.model_view.joints.values(model),
+            "joint_at": [side.to_screen(each.origin)[0].tolist() for each in model.joints],
+            "links": model.link_names,
             "locks": sorted(model.locks),
             "angles": [angles_of(piece).round(6).tolist() for piece in pieces],
             "frames": [[*each.center.tolist(), *each.size.tolist()] for each in map(frame_of, pieces)],

@@ -17,7 +17,7 @@ from gabarites.loading.link_options import StoredLink
 from gabarites.loading.model import Model
 from gabarites.loading.selection import faces_matching, listed
 from gabarites.loading.stance.standing import Stance, Standing
-from gabarites.loading.warnings import Fix, LoadWarning
+from gabarites.loading.warnings import Fix, LoadWarning, Topic
 from gabarites.loading.wheels.parts import BODY, WheelParts
 from gabarites.vehicle.hitches import APART, fifth_wheel_place
 from gabarites.vehicle.joints import HINGE, SLIDE, UNLIMITED
@@ -27,6 +27,7 @@ _LEFT, _UP, _FORWARD = np.eye(3)
 _STORED_DIGITS = 4  # after the point, in metres
 _NAMED_AS_SLIDE = re.compile(r"(?i)slid|fork|lift|carriage|drawer|piston")
 _PANEL = 0.6  # a part is a panel if its least side is less than this share of its next
+_UPRIGHT = 0.9  # the least upward part of the axis of a door
 _DOOR = (0.0, 70.0)  # degrees
 _LID = (0.0, 80.0)
 _ARM = (-45.0, 45.0)
@@ -73,6 +74,24 @@ def proposed_link(model: Model, parts: Sequence[str], kind: str | None = None) -
         proposal = _hinge(points, body)
     link = _stored(_unused(name, model), parts, proposal, model.stance)
     return link._replace(parent=_parent_at(proposal.origin, model, corners, chosen))
+
+
+def proposed_links(model: Model, parts: Sequence[str]) -> list[StoredLink]:
+    """Propose one link for these parts or, if they are the doors of both sides, one for each side."""
+    whole = proposed_link(model, parts)
+    mesh = model.file_mesh
+    across = model.stance.to_standing(mesh.vertices)[:, 0]
+    sides = [np.sign(across[mesh.faces[faces_matching(mesh, "", [part])[0]]]) for part in parts]
+    left, right = ([part for part, own in zip(parts, sides) if (own == side).all()] for side in (1, -1))
+    if not (left and right) or len(left) + len(right) < len(parts):
+        return [whole]
+    doors = proposed_link(model, left), proposed_link(model, right)
+    if not all(door.kind == HINGE and abs(model.stance.axes[1] @ door.axis) > _UPRIGHT for door in doors):
+        return [whole]
+    if doors[0].name != doors[1].name:
+        return list(doors)
+    names = (_unused(f"{side} {doors[0].name}", model) for side in ("left", "right"))
+    return [door._replace(name=name) for door, name in zip(doors, names)]
 
 
 def _box_of(points: Floats) -> Floats:
@@ -196,7 +215,7 @@ def trailer_warning(mesh: Mesh, standing: Standing, parts: WheelParts) -> LoadWa
     link = _stored("trailer", _patterns_for(mesh, chosen), hitch, standing.stance)._replace(joint="hitch")
     fact = "it looks like a vehicle with a trailer, and the two are taken as one rigid body"
     advice = "the window adds the hitch with one click, or give `links` in its settings"
-    return LoadWarning(fact, advice, fix=Fix("Add the hitch", "links", (link,)))
+    return LoadWarning(fact, advice, topic=Topic.TRAILER, fix=Fix("Add the hitch", "links", (link,)))
 
 
 def _patterns_for(mesh: Mesh, chosen: Mask) -> list[str]:

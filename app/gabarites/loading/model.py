@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -209,7 +210,7 @@ class Model(Loaded):
                 names=tuple(self.names[row] for row in rows) if self.names else (),
                 linkage=None,
                 piece_links=(),
-                locks=frozenset(),
+                locks=frozenset(own for own, row in enumerate(rows) if row in self.locks),
             )
             links.append(Link(name, joint.parent if joint else None, joint, model, bool(rows)))
         return tuple(links)
@@ -324,6 +325,18 @@ class Model(Loaded):
             piece_links=self._inherited_links(pieces, rows),
         )
 
+    def with_link(self, link: int, edited: Model) -> Model:
+        """Return the model with the pieces of `edited`, an edit of one link's model, in that link."""
+        if not self.linkage:
+            return edited
+        # The point that stands for a link with no pieces is no piece.
+        new = (row for row in _piece_rows(edited, link) if not _is_a_point(row[0]))
+        # They take the rows of the old ones, so that no other piece changes its number if it need not.
+        kept = [next(new, None) if row[-1] == link else row for row in _piece_rows(self)]
+        pieces, names, are_locked, links = zip(*filter(None, kept), *new)
+        whole = self.with_pieces(pieces, names, np.flatnonzero(are_locked).tolist(), [0] * len(pieces))
+        return replace(whole, piece_links=links)
+
     def _inherited_links(self, pieces: Sequence[Piece], rows: Sequence[int | None]) -> tuple[int, ...]:
         """Return the links of pieces that had these rows. A new one joins the nearest."""
         if not self.linkage:
@@ -359,6 +372,16 @@ class Scenery(Loaded):
 
     options: LoadOptions
     from_file: Floats  # 4x4: from the file's coordinates to the scenery's own frame
+
+
+def _piece_rows(model: Model, link: int = 0) -> list[tuple[Piece, str, bool, int]]:
+    """Return each piece with its name, its lock and its link, which for a rigid model is this one."""
+    rows = enumerate(zip(model.gabarites.pieces, model.given_names, model.piece_links or repeat(link)))
+    return [(piece, name, row in model.locks, owner) for row, (piece, name, owner) in rows]
+
+
+def _is_a_point(piece: Piece) -> bool:
+    return isinstance(piece, Capsule) and not piece.radius and bool((piece.a == piece.b).all())
 
 
 def upright_box(gabarites: Gabarites) -> Box:

@@ -19,6 +19,7 @@ class Topic(Enum):
     PACK = auto()  # the file holds several vehicles
     COLLIDER = auto()  # it brings collision shapes, which are not in use
     HIDDEN = auto()  # it hides some parts, which are left out
+    TRAILER = auto()  # it seems to tow a trailer, and has no hitch
     OTHER = auto()
 
 

@@ -106,6 +106,9 @@ def part_commands(ui: UiState) -> dict[str, Command]:
         ),
         "leave out": command("Leave out of fit", "", "Fit the collider without them", toggle_fitted),
         "bring back": command("Bring into fit", "", "Fit the collider to them again", toggle_fitted),
+        "make move": command(
+            "Make it move", "", "Give them a hinge or a slide, as for a door", on_model(view.make_parts_move)
+        ),
         "give piece": command(
             "Give it a piece", "", "Add a box round each, and edit it", on_model(view.give_parts_a_piece)
         ),

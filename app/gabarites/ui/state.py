@@ -50,8 +50,9 @@ class UiState:
 
     @property
     def inspected(self) -> Model | None:
-        """The model that Model shows, or None in the other modes."""
-        return self.bench.model if self.bench.modes.current == Mode.MODEL else None
+        """The model or the link that Model shows, or None in the other modes."""
+        model = self.bench.model if self.bench.modes.current == Mode.MODEL else None
+        return model and self.model_view.part_in_view(model)
 
     def ask_to_quit(self) -> None:
         """Close the window, after asking about any unsaved work."""

@@ -7,13 +7,17 @@ from functools import partial
 import pytest
 import trimesh
 
+from gabarites import GabaritesError
+from gabarites.geometry.pieces import core_of
 from gabarites.loading.options import LoadOptions
-from gabarites.workbench.actions import refitting
+from gabarites.workbench.actions import joint_edits, refitting
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.stage import Request
 from gabarites.workbench.state.fit_request import Goal
 from gabarites.workbench.state.modes import Mode
+from gabarites.workbench.state.part_finder import Target
+from loading.vehicles import CAR, box, write_obj
 
 
 def finish(bench):
@@ -73,3 +77,36 @@ def test_a_tolerance_takes_the_fewest_pieces_that_meet_it(bench):
     refitting.refit(bench, LoadOptions(shapes="box", pieces=4).over, tolerance=0.02)
     finish(bench)
     assert [(model.options.shapes, model.options.pieces) for model in bench.models] == [("box", 1)] * 3
+
+
+@pytest.fixture
+def hinged(tmp_path):
+    """A bench with a car whose door moves, and whose door's handle moves on that."""
+    parts = {"door": box((0.95, 0.4, -0.2), (1, 1, 0.8)), "handle": box((1, 0.8, -0.1), (1.03, 0.85, 0.1))}
+    bench = Workbench(Notices())
+    bench.open(Request((write_obj(tmp_path / "car.obj", CAR | parts),)))
+    for name in parts:
+        joint_edits.make_move(bench, bench.model, [Target(name)])
+    return bench
+
+
+@pytest.mark.parametrize("afresh", [False, True])
+def test_each_link_is_polished_or_refitted_by_itself(hinged, afresh):
+    steps = len(hinged.undo.done)
+    refitting.fit_unlocked(hinged, hinged.model, afresh)
+    assert hinged.model.is_edited and len(hinged.undo.done) == steps + 1
+    assert hinged.model.link_names == ("body", "door", "handle")
+    for link in hinged.model.links:
+        low, high = link.model.mesh.bounds
+        middle = core_of(link.model.gabarites.pieces[0])[0].mean(axis=0)
+        assert (low < middle).all() and (middle < high).all()
+
+
+def test_a_links_children_follow_its_new_name_and_outlast_it(hinged):
+    door = joint_edits.stored_link(hinged.model, 0)
+    with pytest.raises(GabaritesError, match="called 'body' already"):
+        joint_edits.change(hinged, hinged.model, door, door._replace(name="body"))
+    joint_edits.change(hinged, hinged.model, door, gate := door._replace(name="gate"))
+    assert [(each.name, each.parent) for each in hinged.model.joints] == [("gate", 0), ("handle", 1)]
+    joint_edits.change(hinged, hinged.model, gate, None)
+    assert [(each.name, each.parent) for each in hinged.model.joints] == [("handle", 0)]

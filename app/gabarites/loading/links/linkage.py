@@ -71,6 +71,11 @@ class Linkage:
             for joint, rest, (turn, shift) in zip(self.tree.joints, self._rests, carriers)
         )
 
+    def joint_as_drawn(self, joint: Joint) -> tuple[Floats, Floats]:
+        """Return the origin and the axis of a joint at rest, once its parent is where the file draws it."""
+        turn, shift = self._motions[joint.parent]
+        return (joint.origin - shift) @ turn.T, joint.axis @ turn.T
+
     @cached_property
     def wheel_links(self) -> tuple[int, ...]:
         """Return the link that each of the model's wheels is mounted on."""

@@ -68,7 +68,7 @@ def _edit_menu(ui: UiState) -> None:
         ui.board.menu_items("edit pieces", "add piece", "duplicate", "delete", "level", "lock", "rename")
         ui.board.menu_items("-", "all pieces")
     else:
-        ui.board.menu_items("edit pieces", "give piece", "-", "hide", "isolate", "show all", "-")
+        ui.board.menu_items("edit pieces", "give piece", "make move", "-", "hide", "isolate", "show all", "-")
     ui.board.menu_items("deselect", "-", "next fit", "fewer", "more")
 
 

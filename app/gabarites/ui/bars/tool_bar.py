@@ -59,7 +59,7 @@ def _draw_menus(ui: UiState, model: Model) -> None:
             ui.board.menu_items("add piece", "duplicate", "delete", "-", "level", "lock", "rename")
         else:
             fitting = "bring back" if view.parts.is_left_out(model) else "leave out"
-            ui.board.menu_items("give piece", fitting, "-", "hide", "isolate", "show all")
+            ui.board.menu_items("give piece", "make move", fitting, "-", "hide", "isolate", "show all")
         ui.board.menu_items("-", "frame selected", "edit pieces")
         imgui.end_popup()
     if imgui.begin_popup("add"):

@@ -31,6 +31,7 @@ from gabarites.ui.controls.widgets import (
 from gabarites.ui.export_menu import draw_export_items
 from gabarites.ui.panels.collider import draw_findings, draw_snag, draw_worst_button
 from gabarites.ui.panels.fit import draw_fit_controls
+from gabarites.ui.panels.joints import draw_joints, draw_link_choice
 from gabarites.ui.panels.pieces import draw_pieces
 from gabarites.ui.panels.warnings import draw_warnings
 from gabarites.ui.panels.wheels import draw_wheels
@@ -67,12 +68,19 @@ def draw_model_panel(ui: UiState) -> None:
     _draw_header(ui, model)
     view = ui.model_view
     if view.editor.is_shown:
-        draw_pieces(ui, model)
+        if model.joints:
+            draw_link_choice(ui, model)
+        draw_pieces(ui, view.part_in_view(model))
         imgui.separator()
         _draw_quality(ui, model)
         return
     if view.parts.selected:
         _draw_selection(ui, model)
+    if model.joints:
+        imgui.set_next_item_open(view.joints.is_shown)
+        view.joints.is_shown = section(f"Joints ({len(model.joints)})###joints")
+        if view.joints.is_shown:
+            draw_joints(ui, model)
     draw_warnings(ui, model)
     imgui.separator_text("Fit")
     if not view.wheels.is_shown:  # its fields need the room
@@ -103,6 +111,7 @@ def _draw_selection(ui: UiState, model: Model) -> None:
     ui.board.grid(
         2, "give piece", "bring back" if parts.is_left_out(model) else "leave out", "hide", "isolate"
     )
+    ui.board.grid(1, "make move")
 
 
 def _draw_header(ui: UiState, model: Model) -> None:

@@ -27,6 +27,7 @@ from gabarites.ui.controls.widgets import (
 from gabarites.ui.panels.compare import draw_compare_panel
 from gabarites.ui.panels.driving import draw_demo_section, draw_driving_section, draw_swept_path_section
 from gabarites.ui.panels.fit import draw_fit_controls
+from gabarites.ui.panels.joints import draw_subject_joints
 from gabarites.ui.panels.pair import draw_pair_section
 from gabarites.ui.panels.run import draw_run_panel
 from gabarites.ui.panels.warnings import draw_first_question
@@ -154,6 +155,7 @@ def _draw_subject_section(ui: UiState, subject: SceneSubj) -> None:
         ui.board.button("unhitch", -1)
     ui.fields.draw("Position", subject.position, 0.02, "%.2f", move)
     ui.fields.draw("Yaw", np.array([subject.yaw]), 0.5, "%.1f°", turn)
+    draw_subject_joints(ui, subject)
     if subject.model is None and is_plain_box(subject.gabarites_on_load):
         resize = partial(arranging.resize_box, bench, subject)
         ui.fields.draw("Size", subject.gabarites_on_load.box.size, 0.02, "%.2f", resize)

@@ -46,10 +46,10 @@ def draw_warnings(ui: UiState, model: Model) -> None:
 
 
 def draw_first_question(ui: UiState, models: Sequence[Model]) -> None:
-    """Ask about the first of these models whose collider, size or kind is in doubt, if there is one."""
+    """Ask about the first of these models whose collider, size, kind or hitch is in doubt, if any is."""
     for model in models:
         for warning in warnings_to_show(model):
-            if warning.topic in (Topic.PACK, Topic.COLLIDER, Topic.SIZE, Topic.NO_VEHICLE):
+            if warning.topic in (Topic.PACK, Topic.COLLIDER, Topic.SIZE, Topic.NO_VEHICLE, Topic.TRAILER):
                 imgui.separator_text(shortened(as_label(model.path.name), free_width() - 20))
                 _draw_warning(ui, model, warning)
                 return

@@ -27,6 +27,7 @@ from gabarites.overlays.wheels import sketch_front_figures, sketch_side_figures
 from gabarites.render.camera import Camera, Rect
 from gabarites.render.framing import extreme_points
 from gabarites.ui.controls.widgets import ink
+from gabarites.ui.viewports.joint_editor import JointEditor
 from gabarites.ui.viewports.part_picker import PartPicker
 from gabarites.ui.viewports.piece_editor import PieceEditor
 from gabarites.ui.viewports.pointer import (
@@ -68,6 +69,7 @@ class ModelView:
         self.parts = PartPicker(bench)
         self.editor = PieceEditor(bench)
         self.wheels = WheelEditor(bench)
+        self.joints = JointEditor(bench)
         self.mirrored = True  # whether an edit of a piece, a part or a wheel also changes its mirror image
         self.wanted_menu: Literal["context", "add"] | None = None
         self._mesh: object = None  # of the model whose parts are selected and hidden
@@ -93,6 +95,27 @@ class ModelView:
         self.parts.select(None)
         self.wheels.is_shown = False
 
+    def make_parts_move(self, model: Model) -> None:
+        """Give the selected parts a link of their own."""
+        self.joints.make_move(model, self.parts.selected)
+        self.parts.select(None)
+        self.wheels.is_shown = False
+
+    def keep_to_link(self, name: str | None) -> None:
+        """Have the piece editor show the link of this name alone, or with None them all."""
+        self.joints.link_alone = name
+        self.editor.open([0])
+
+    def part_in_view(self, model: Model) -> Model:
+        """Return the model, or the link of it to which the piece editor keeps."""
+        name = self.joints.link_alone if self.editor.is_shown else None
+        return next((link.model for link in model.links if link.name == name), model)
+
+    def _shows_joints(self, model: Model) -> bool:
+        """Return whether the links are posed. Parts, pieces and wheels are picked with them at rest."""
+        is_picking = self.editor.is_shown or self.wheels.is_shown or self.parts.selected
+        return bool(model.joints and self.joints.is_shown and not is_picking)
+
     def deselect(self) -> None:
         """Put the ruler away, or else select nothing."""
         if self._bench.modes.ruler is not None:
@@ -108,6 +131,8 @@ class ModelView:
             self._mesh = model.file_mesh
             self.parts = PartPicker(self._bench)
             self.editor.rows = [0]
+            self.joints = JointEditor(self._bench)
+        self.joints.update(model)
 
     def lay_out(self, area: Rect, model: Model) -> None:
         """Share the area among the views, and frame the model again if it or they have changed."""
@@ -116,7 +141,7 @@ class ModelView:
         for camera, rect in zip(self.visible().values(), rects):
             camera.rect = rect
         stance = model.stance
-        framing = area, self.shown, model.file_mesh, stance.axes.tolist(), stance.metres_per_unit
+        framing = area, self.shown, model.file_mesh, model.name, stance.axes.tolist(), stance.metres_per_unit
         if framing != self._framed:
             self._framed = framing
             self.frame(model)
@@ -158,11 +183,15 @@ class ModelView:
         """Return what the view of this name shows: the model, with its measures, axes and pieces."""
         modes = self._bench.modes
         overlays = modes.overlays
-        batch = lone_batch(model, "alone" in overlays)
+        at_rest = model
+        is_posed = self._shows_joints(model) and self.joints.is_posed(model)
+        model = self.joints.posed(model) if is_posed else model
+        batches = [lone_batch(model, "alone" in overlays)]
         if "alone" not in overlays:
-            batch = batch._replace(mesh=self.parts.shown_mesh(model))
+            whole = batches[0]._replace(mesh=self.parts.shown_mesh(model))
+            batches = self.joints.batches(at_rest) if is_posed else [whole]
         picture = Picture(
-            [batch] if batch.mesh.jobs else [],
+            [batch for batch in batches if batch.mesh.jobs],
             captions=[name],
             floor=None if camera.is_orthographic else 0.0,
             has_grid=not camera.is_orthographic,
@@ -172,7 +201,7 @@ class ModelView:
         )
         sketch = picture.sketch
         if "error" in overlays:
-            picture.error_range = error_range([model])
+            picture.error_range = error_range([at_rest])
             picture.has_legend = self.shown != ALL or name == "3D"
         if camera.is_orthographic:
             self._sketch_measures(sketch, model, name, camera)
@@ -191,6 +220,8 @@ class ModelView:
             sketch_numbers(sketch, model.gabarites, but=selected[-1:])  # the gizmo stands there
         if self.wheels.is_shown:
             self.wheels.sketch(sketch, model)
+        if self._shows_joints(at_rest):
+            self.joints.sketch(sketch, at_rest, camera)
         if not self.editor.is_shown:
             self.parts.sketch(sketch, model)
         if modes.ruler:
@@ -200,7 +231,7 @@ class ModelView:
     def _sketch_axes(self, sketch: Sketch, model: Model, camera: Camera) -> None:
         """Draw how the gabarites came about. While something is edited, that keeps to the background."""
         gabarites = model.gabarites
-        if self.editor.is_shown or self.wheels.is_shown:
+        if self.editor.is_shown or self.wheels.is_shown or self._shows_joints(model):
             sketch_principal_axes(sketch, gabarites.box, 0.8, is_labelled=False)
             return
         is_labelled = not camera.is_orthographic  # a flat view has its dimensions
@@ -231,15 +262,17 @@ class ModelView:
         cameras = list(self.visible().values())
         hovered = next(filter(is_over, cameras), None)
         is_pressed = any(map(imgui.is_mouse_clicked, BUTTONS))
-        if hovered and not self.editor.is_dragging:
+        was_dragging = self.editor.is_dragging or self.joints.is_dragging
+        if hovered and not was_dragging:
             zoom_camera(hovered)
             self._bench.measurements.part_finder(model)  # so that it is ready for a click
         if self._bench.modes.ruler is None:
-            was_dragging = self.editor.is_dragging
             # Only the view that was pressed may take the gizmo, which can reach out of its own view.
             offered = [camera for camera in cameras if camera is hovered or not is_pressed]
             self.editor.draw_gizmo(model, offered, self.mirrored)
-            if was_dragging or self.editor.is_dragging:
+            if self._shows_joints(model) or self.joints.is_dragging:
+                self.joints.draw_gizmo(model, offered)
+            if was_dragging or self.editor.is_dragging or self.joints.is_dragging:
                 return
         held = self._held_camera
         if held is None:

@@ -231,9 +231,18 @@ def _as_option(patterns: set[str]) -> tuple[str, ...] | None:
 
 
 def set_pieces(bench: Workbench, model: Model, edited: Model) -> None:
-    """Replace a model by an edited one, as one frame of a longer gesture. Call `begin_edit` first."""
+    """Replace a model or a link's by an edited one, as one frame of a gesture. Call `begin_edit` first."""
+    if owner := _owner_of(bench, model):
+        model, link = owner
+        edited = model.with_link(link, edited)
     bench.library.note_edit(model, edited)
     bench.swap_model(model, edited)
+
+
+def _owner_of(bench: Workbench, model: Model) -> tuple[Model, int] | None:
+    """Return the jointed model of which this is one link, with the link's row, or None."""
+    links = ((each, row, link) for each in bench.models if each.joints for row, link in enumerate(each.links))
+    return next(((each, row) for each, row, link in links if link.model is model), None)
 
 
 def change_pieces(
@@ -245,7 +254,7 @@ def change_pieces(
     rows: Sequence[int | None] | None = None,
 ) -> None:
     """Give a model these pieces, as an edit of its own. The arguments are those of `Model.with_pieces`."""
-    most = MOST_NAMED_PIECES if model.options.fit == OWN else MOST_PIECES
+    most = MOST_NAMED_PIECES if model.options.fit == OWN else MOST_PIECES * len(model.links)
     if not pieces:
         raise GabaritesError("a collider needs a piece: add another before you delete the last")
     if len(pieces) > most:
@@ -255,35 +264,47 @@ def change_pieces(
 
 
 def fit_unlocked(bench: Workbench, model: Model, afresh: bool) -> None:
-    """Polish the pieces that are not locked, or if `afresh` fit as many anew.
+    """Polish the pieces that are not locked, or if `afresh` fit as many anew. Each link keeps to itself."""
+    free = [
+        (row, link.model)
+        for row, link in enumerate(model.links)
+        if link.collides and len(link.model.locks) < len(link.model.gabarites.pieces)
+    ]
+    if not free:
+        raise GabaritesError("every piece is locked, so there is nothing to fit")
 
-    The locked pieces keep their rows in the list, if they can.
-    """
+    def work() -> Model:
+        edited = model
+        for row, link in free:
+            if any(job.fitted for job in link.draw_jobs):
+                edited = edited.with_link(row, _with_unlocked_fitted(link, afresh))
+        return edited
+
+    def finish(edited: Model) -> None:
+        if model in bench.models or _owner_of(bench, model):
+            begin_edit(bench, changes_layout=False)
+            set_pieces(bench, model, edited)
+
+    bench.tasks.submit(f"Fitting {model.name}", work, finish)
+
+
+def _with_unlocked_fitted(model: Model, afresh: bool) -> Model:
+    """Return a rigid model with its free pieces fitted. The locked ones keep their rows, if they can."""
     pieces = model.gabarites.pieces
     options = model.options
     recipe = options.recipe._replace(shapes="mixed") if options.fit == OWN else options.recipe
     locked = [pieces[row] for row in sorted(model.locks)]
     free = [row for row in range(len(pieces)) if row not in model.locks]
-    if not free:
-        raise GabaritesError("every piece is locked, so there is nothing to fit")
-
-    def work() -> list[Piece]:
-        mesh = model.fitted_triangles
-        if afresh:
-            fitted = refitted(*mesh, recipe, locked, min(len(free), MOST_PIECES))
-        else:
-            fitted = polished(*mesh, locked, [pieces[row] for row in free], recipe.mirror)
-        return [relabelled(piece) if isinstance(piece, Box) else piece for piece in fitted]
-
-    def finish(fitted: list[Piece]) -> None:
-        rows: list[int | None] = [None] * len(fitted) if afresh else [*free]
-        for row in sorted(model.locks):
-            fitted.insert(row, pieces[row])
-            rows.insert(row, row)
-        if model in bench.models:
-            change_pieces(bench, model, fitted, rows=rows)
-
-    bench.tasks.submit(f"Fitting {model.name}", work, finish)
+    if afresh:
+        fitted = refitted(*model.fitted_triangles, recipe, locked, min(len(free), MOST_PIECES))
+    else:
+        fitted = polished(*model.fitted_triangles, locked, [pieces[row] for row in free], recipe.mirror)
+    fitted = [relabelled(piece) if isinstance(piece, Box) else piece for piece in fitted]
+    rows: list[int | None] = [None] * len(fitted) if afresh else [*free]
+    for row in sorted(model.locks):
+        fitted.insert(row, pieces[row])
+        rows.insert(row, row)
+    return model.with_pieces(fitted, rows=rows)
 
 
 def choose(bench: Workbench, model: Model, vehicle: Vehicle) -> None:
