@@ -240,11 +240,14 @@ def _mass_properties(link: Link, shift: Floats) -> dict[str, object]:
     centre = link.mass.centre + shift
     if link.wheels and (half_track := np.mean([abs(wheel.left) for wheel in link.wheels])):
         centre[1] = min(centre[1], _HIGHEST_CENTRE * half_track)
+    inertia = link.mass.inertia
+    if link.load:  # Godot's solvers let a light link droop, and one that is held loses nothing by this
+        inertia = np.full(3, inertia.max() + link.mass.kilograms * link.mass.centre @ link.mass.centre)
     return {
         "mass": float(link.mass.kilograms),
         "center_of_mass_mode": 1,  # custom
         "center_of_mass": _vector(centre),
-        "inertia": _vector(link.mass.inertia),
+        "inertia": _vector(inertia),
     }
 
 
