@@ -177,9 +177,7 @@ def test_a_lorry_pulls_its_trailer_round_a_corner_and_joints_go_where_they_are_t
     assert np.abs(lorry["rest"]).max() < 0.04 and lorry["upright"] > 0.995, lorry
     assert lorry["speed"] / lorry["turning"] == pytest.approx(lorries.WHEELBASE / np.tan(STEERING), rel=0.15)
     assert np.degrees(lorry["bend"]) == pytest.approx(steady_bend(lorry["speed"] / lorry["turning"]), abs=4)
-    np.testing.assert_allclose(
-        lorry["after"][1][0], lorries.model("lorry").joints[0].origin, atol=0.02
-    )
+    np.testing.assert_allclose(lorry["after"][1][0], lorries.model("lorry").joints[0].origin, atol=0.02)
 
     joints = lorries.model("van").joints
     for when, door, fork in ("before", 0, 0), ("after", 60, 1.2):
