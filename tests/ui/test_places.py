@@ -91,6 +91,6 @@ def test_a_trailer_is_dragged_to_its_tractor_and_backed_to_the_dock(open_viewer,
     docked = viewer.until(lambda state: state["at_rest"])
     assert docked["poses"]["tractor"][2] == pytest.approx(-6.2, abs=0.05)
     viewer.photograph()
-    viewer.click_on("Save page")
+    viewer.click_on("Save plan")
     viewer.press("Return")
     assert (tmp_path / "tractor-swept-path.png").exists()

@@ -59,7 +59,7 @@ class Dock(Demo):
         self.state = _State()
         scene = self.scene
         scene.add(ModelLoader().load_scenery("builtin:demo/loading_dock.obj"), static=True, name="yard")
-        loader = ModelLoader(shapes="box")
+        loader = ModelLoader(shapes="box", chassis=True)
         trailer = loader.load_model_standard("builtin:demo/semi_trailer.obj")
         tractor = loader.load_model_standard("builtin:demo/tractor.obj")
         start = _START_X - _AXLE + _KINGPIN[2] - _FIFTH_WHEEL[2], 0, _AISLE_Z

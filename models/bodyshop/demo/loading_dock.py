@@ -9,7 +9,7 @@ _CLADDING = Material("cladding", (0.42, 0.52, 0.6))
 _DOOR = Material("door", (0.8, 0.82, 0.84))
 
 # In metres.
-_SIDE = 36.0
+_LEFT, _RIGHT = -16.0, 33.0
 _END = 24.0
 _FACE = -20.0  # of the warehouse
 _BAY = 4.5
@@ -28,9 +28,10 @@ def loading_dock() -> Model:
         docks += box((x - 1.6, x + 1.6), (4.3, 4.6), (_FACE, _FACE + 0.1), WARNING)
         for side in (-1.05, 1.05):
             docks += box((x + side - 0.15, x + side + 0.15), (0.9, 1.5), (_FACE, _FACE + 0.2), BLACK)
-    warehouse = box((-_SIDE, _SIDE), (0, _SILL), (-_END, _FACE), CONCRETE)
-    warehouse += box((-_SIDE, _SIDE), (_SILL, 5.5), (-_END, _FACE), _CLADDING)
-    walls = paired(box((_SIDE - 0.3, _SIDE), (0, 1.6), (_FACE, _END - 0.3), CONCRETE))
-    walls += box((-_SIDE, _SIDE), (0, 1.6), (_END - 0.3, _END), CONCRETE)
-    floor = box((-_SIDE, _SIDE), (-0.2, 0), (-_END, _END), TARMAC)
+    warehouse = box((_LEFT, _RIGHT), (0, _SILL), (-_END, _FACE), CONCRETE)
+    warehouse += box((_LEFT, _RIGHT), (_SILL, 5.5), (-_END, _FACE), _CLADDING)
+    walls = box((_LEFT, _RIGHT), (0, 1.6), (_END - 0.3, _END), CONCRETE)
+    for x in (_LEFT, _RIGHT - 0.3):
+        walls += box((x, x + 0.3), (0, 1.6), (_FACE, _END - 0.3), CONCRETE)
+    floor = box((_LEFT, _RIGHT), (-0.2, 0), (-_END, _END), TARMAC)
     return Model({"floor": floor + paired(lines), "warehouse": warehouse, "docks": docks, "walls": walls})

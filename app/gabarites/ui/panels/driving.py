@@ -74,7 +74,7 @@ def draw_swept_path_section(ui: UiState) -> None:
     imgui.separator_text("Swept path")
     figures("swept path", path.figures)
     tooltip("The width is that of the largest circle within the outline. Both go by the meshes.")
-    ui.board.button("swept page", share_of_width(2), "Save page")
+    ui.board.button("swept page", share_of_width(2), "Save plan")
     imgui.same_line()
     if button("Clear", -1):
         ui.board.due.append(path.reset)

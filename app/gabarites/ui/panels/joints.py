@@ -26,7 +26,7 @@ from gabarites.ui.controls.widgets import (
 from gabarites.ui.state import UiState
 from gabarites.ui.viewports import gizmo
 from gabarites.vehicle.joints import HINGE, SLIDE, Joint
-from gabarites.workbench.actions import joint_edits, undoing
+from gabarites.workbench.actions import arranging, joint_edits, undoing
 
 _NAME_WIDTH = 104  # points
 _FARTHEST = 1e6  # metres or degrees
@@ -65,8 +65,7 @@ def draw_subject_joints(ui: UiState, subject: SceneSubj) -> None:
         if imgui.is_item_activated():
             ui.board.due.append(partial(undoing.begin_edit, ui.bench))
         if moved is not None:
-            ui.board.due.append(partial(subject.joints.__setitem__, joint.name, moved))
-            ui.board.due.append(ui.bench.playback.disturb)
+            ui.board.due.append(partial(arranging.move_joint, ui.bench, subject, joint.name, moved))
         imgui.pop_id()
 
 
