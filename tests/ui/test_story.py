@@ -57,7 +57,7 @@ def test_from_a_folder_to_a_page(origin, size, open_viewer, tmp_path, request):
     narrower = viewer.until(lambda state: state["exclude"])
     assert narrower["size"][0] < 0.94 * before["size"][0] and narrower["size"][2] == before["size"][2]
     viewer.click_on("Recommended")
-    viewer.until(lambda state: "box" in state["kinds"])
+    viewer.until(lambda state: "hull" in state["kinds"])
     viewer.photograph()
 
     viewer.press("s")

@@ -3,7 +3,7 @@ import trimesh
 
 from gabarites.export.pipeline import Body
 from gabarites.files import Permit
-from gabarites.loading.options import recommended
+from gabarites.loading.options import LoadOptions
 from gabarites.workbench.actions import refitting
 from gabarites.workbench.actions.exporting import export_entries, suggested_folder
 from gabarites.workbench.bench import Workbench
@@ -24,7 +24,7 @@ def test_export_all_writes_the_colliders_of_the_cards_beside_the_opened_folder(f
     bench.gallery.start_with(paths, bench.stage.request.options)
     assert [bool(entry.model) for entry in bench.entries] == [True, False]
     if fits_all:
-        refitting.fit_entries(bench, bench.entries, Goal(recommended))
+        refitting.fit_entries(bench, bench.entries, Goal(LoadOptions(shapes="box").over))
     for _ in bench.entries:
         bench.gallery.fill(())
 
