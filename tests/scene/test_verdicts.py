@@ -87,5 +87,5 @@ def test_mesh_distances_agree_with_fcl_on_meshes_posed_apart_from_our_code():
 def test_boxes_have_no_arithmetic_and_headroom_is_called_height():
     scene, box = Scene(), Gabarites.from_box((4, 1, 4))
     pair = explain(scene.add(box), scene.add(box, (0, 1.25, 0)))
-    assert pair.sentence == "The colliders are 25 cm apart in height, and the meshes 25 cm."
+    assert pair.sentence == "The shapes are 25 cm apart in height."
     assert not pair.arithmetic and pair.figures[0] == ("Clearance", "0.250 m")

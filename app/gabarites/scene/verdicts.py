@@ -114,8 +114,10 @@ class Explanation:
         gap = distance_text(self.meshes.clearance)
         clearance = distance_text(abs(self.closest.clearance))
         upright = " in height" if abs(self.closest.normal[1]) > _UPRIGHT else ""
+        finding = f"overlap by {clearance}" if self.collides else f"are {clearance} apart"
+        if self.first.model is self.second.model is None:
+            return f"The shapes {finding}{upright}."
         if not self.has_meshes:
-            finding = f"overlap by {clearance}" if self.collides else f"are {clearance} apart"
             return f"The logged shapes {finding}{upright}. The vehicles are only stand-ins for them."
         if self.stops_early:
             names = self.piece_names

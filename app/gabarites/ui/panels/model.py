@@ -63,7 +63,7 @@ def draw_model_panel(ui: UiState) -> None:
     """Draw the panel of the inspected model."""
     model = ui.bench.model
     if model is None:
-        paragraph("This scene has no model to inspect.", DIM)
+        paragraph("This scene has no model that can be edited. Open a model's file to inspect it.", DIM)
         return
     _draw_header(ui, model)
     view = ui.model_view
