@@ -123,7 +123,11 @@ def test_a_semi_trailer_that_is_dragged_to_a_tractor_couples_in_one_undo(name, c
         assert not ahead.position.any(), "it was pushed away"
         assert trailer.position == pytest.approx([0, 0, -6.8], abs=0.02)
         arranging.unhitch(bench)
+        hold(bench, 2)
         assert trailer.tractor is None
+        assert trailer.position == pytest.approx([0, 0, -6.8], abs=0.02)
+        assert ahead.position[0] == 0
+        assert not len(scene.check_collisions())
         undoing.undo(bench)
         assert trailer.tractor is ahead
     undoing.undo(bench)

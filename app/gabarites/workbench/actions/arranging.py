@@ -28,6 +28,8 @@ _THINNEST_BOX = 0.01  # metres
 _JOINT_STEPS = 32  # of one move of a joint, so that a link does not pass through a wall
 _FINEST_JOINT_STEP = 1 / 4096
 _ROUNDING = 1e-6  # metres
+_PULLING_STRIDE = 0.1  # metres
+_MOST_PULLING_STRIDES = 100
 _COPY_OFFSET = 2.1  # radii to the side, so that a copy just clears its original
 
 
@@ -96,8 +98,26 @@ def unhitch(bench: Workbench) -> None:
     assert selected
     begin_edit(bench)
     for trailer in [selected] if selected.tractor else rig_of(selected):
-        if selected in (trailer, trailer.tractor):
+        tractor = trailer.tractor
+        if tractor and selected in (trailer, tractor):
             trailer.hitch(None)
+            if bench.is_ready:
+                _pull_away(bench, tractor, trailer)
+
+
+def _pull_away(bench: Workbench, tractor: SceneSubj, trailer: SceneSubj) -> None:
+    """Move a tractor ahead until it is clear of its trailer, which would else be pushed off sideways."""
+    if any(each.static for each in rig_of(tractor)):
+        return
+    stride = _PULLING_STRIDE * rotated(tractor.rotation, (0, 0, 1))
+    is_standing = bench.has_driving_kernels and is_on_floor(tractor)
+    for _ in range(_MOST_PULLING_STRIDES):
+        if bench.scene.closest(tractor, trailer).clearance > 0:
+            return
+        if is_standing:
+            drag_towards(tractor, tractor.position + stride)
+        else:
+            tractor.position = tractor.position + stride
 
 
 def move_joint(bench: Workbench, subject: SceneSubj, name: str, value: float) -> None:
