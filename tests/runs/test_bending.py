@@ -97,6 +97,20 @@ def test_a_whole_lorry_changes_lane_at_once(tmp_path):
     assert passing.gap == pytest.approx(3.2 - 2.55 / 2 - 0.9, abs=0.002)
 
 
+def test_a_change_of_lane_on_entering_an_edge_is_no_teleport(tmp_path):
+    lanes = ["a_0"] * 3 + ["a_1"] * 15 + ["b_0"] * 15
+    rows = (
+        f'<timestep time="{step / 10}"><vehicle id="lorry" type="semi" x="{step}" y="{3.2 * int(lane[-1])}"'
+        f' angle="{90 + 50 * (step == 18)}" speed="10" lane="{lane}"/></timestep>'
+        for step, lane in enumerate(lanes)
+    )
+    (tmp_path / "fcd.xml").write_text(f"<fcd-export>{''.join(rows)}</fcd-export>")
+    (tmp_path / "types.xml").write_text(f"<routes>{SEMI}</routes>")
+    run = Run.load(tmp_path / "fcd.xml", types=tmp_path / "types.xml")
+    assert not any("teleport" in each for each in run.warnings)
+    assert run.scene_at(1.8).subjects[1].yaw == pytest.approx(90, abs=10)  # whichever way its cab points
+
+
 def round_a_corner(lane_change_at=99):
     """A nose that goes east at 2 m/s, and north from the tenth second."""
     return [

@@ -116,30 +116,30 @@ class _Path:
         metres = np.arange(shape.tails[-1] + 2 * _KNOT_SPACING, _KNOT_SPACING / 2, -_KNOT_SPACING)
         before = noses[0] - np.outer(metres, headings[0])
         if earlier:
-            before = earlier.moved_aside(noses[0], headings[0], metres)
+            before = earlier.moved_aside(noses[0], metres)
         self._times = times[is_known]
         self._distances = np.linalg.norm(np.diff(noses, axis=0, prepend=noses[:1]), axis=1).cumsum()
         _, knots = np.unique(self._distances // _KNOT_SPACING, return_index=True)
         distances = np.append(-metres, self._distances[knots])
         self._line = Akima1DInterpolator(distances, np.vstack([before, noses[knots]]), extrapolate=True)
-        self._end = noses[-1], headings[-1]
 
     def behind(self, times: Floats, metres: float) -> Floats:
         """Return the points that lie so far behind the nose at these times."""
         return self._line(np.interp(times, self._times, self._distances) - metres)
 
-    def moved_aside(self, nose: Floats, heading: Floats, metres: Floats) -> Floats:
+    def moved_aside(self, nose: Floats, metres: Floats) -> Floats:
         """Return the points that lie so far behind the nose, once it has changed lane to this place.
 
         The whole of it changes lane at once, except a tail that is still round a corner.
         """
-        end, last_heading = self._end
-        left = np.cross((0, 1, 0), heading + last_heading) / 2
-        ahead = np.cross(left, (0, 1, 0)) @ (nose - end)
-        distances = self._distances[-1] + ahead - metres
+        end = self._line(self._distances[-1])
+        heading = self._line(self._distances[-1], 1)
+        heading /= max(np.linalg.norm(heading), 1e-9)
+        left = np.cross((0, 1, 0), heading)
+        distances = self._distances[-1] + heading @ (nose - end) - metres
         known = distances.clip(max=self._distances[-1])  # from its last sample it went straight on
         points = self._line(known) + np.outer(distances - known, heading)
-        is_on_this_road = self._line(known, 1) @ last_heading > _SAME_ROAD
+        is_on_this_road = self._line(known, 1) @ heading > _SAME_ROAD
         return points + np.outer(is_on_this_road, left * ((nose - end) @ left))
 
 

@@ -25,6 +25,7 @@ _FAR_MOVE = 10.0  # metres in a pause, from which a straight line is a guess
 _DRIFT = 3.0  # metres a second
 _DRIFT_SHARE = 0.25  # of its speed
 _NARROWEST_LANE = 1.5  # metres: a smaller move aside is part of a gradual change of lane
+_WIDEST_LANE = 4.5
 _STRAIGHT = np.cos(np.radians(10))
 _BLOCK = 1_000_000  # legs that are judged at once, so that a long run's memory stays small
 _FORWARD = np.array([0.0, 0.0, 1.0])
@@ -49,10 +50,13 @@ def cut_at_jumps(recording: Recording) -> Stays:
     tracks = recording.tracks
     is_leg = np.ones(len(tracks.times), bool)
     is_leg[tracks.firsts[1:] - 1] = False
-    lane_changes, ends_in_lane = _lane_changes(
-        tracks, np.flatnonzero(recording.lane_changes[1:] & is_leg[:-1])
-    )
     teleports = np.union1d(_off_course(tracks, is_leg), _beyond_speed(tracks, is_leg, recording.speeds))
+    logged_changes = np.flatnonzero(recording.lane_changes[1:] & is_leg[:-1])
+    if len(logged_changes):  # one that is made on entering an edge shows only as a short jump
+        lengths = np.linalg.norm(tracks.positions[teleports + 1] - tracks.positions[teleports], axis=1)
+        driven = recording.speeds[teleports + 1] * (tracks.times[teleports + 1] - tracks.times[teleports])
+        logged_changes = np.union1d(logged_changes, teleports[lengths < np.hypot(driven, _WIDEST_LANE)])
+    lane_changes, ends_in_lane = _lane_changes(tracks, logged_changes)
     teleports = np.setdiff1d(teleports, lane_changes)
     firsts = np.unique(np.concatenate([tracks.firsts, teleports + 1, lane_changes + 1]))
     owners = _owners(tracks, firsts[:-1])

@@ -7,7 +7,8 @@ from functools import partial
 import pytest
 import trimesh
 
-from gabarites import GabaritesError
+from gabarites import GabaritesError, ModelLoader
+from gabarites.files import Permit
 from gabarites.geometry.pieces import core_of
 from gabarites.loading.options import LoadOptions
 from gabarites.workbench.actions import joint_edits, refitting
@@ -100,6 +101,13 @@ def test_each_link_is_polished_or_refitted_by_itself(hinged, afresh):
         low, high = link.model.mesh.bounds
         middle = core_of(link.model.gabarites.pieces[0])[0].mean(axis=0)
         assert (low < middle).all() and (middle < high).all()
+
+
+def test_a_scenes_save_updates_settings_that_are_there_already(hinged, tmp_path):
+    hinged.saving.save(tmp_path / "bay.toml", Permit())
+    joint_edits.change(hinged, hinged.model, joint_edits.stored_link(hinged.model, 1), None)
+    hinged.saving.save(tmp_path / "bay.toml", Permit())
+    assert [each.name for each in ModelLoader().load_model_standard(tmp_path / "car.obj").joints] == ["door"]
 
 
 def test_a_links_children_follow_its_new_name_and_outlast_it(hinged):

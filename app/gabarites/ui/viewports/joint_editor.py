@@ -11,7 +11,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.pieces import moved
+from gabarites.geometry.pieces import Box, moved
 from gabarites.geometry.transforms import pose_matrix, rotated, rotation_matrix
 from gabarites.kernels.types import Floats
 from gabarites.loading.joint_proposals import placed_link, proposed_link
@@ -147,6 +147,14 @@ class JointEditor:
             batch.instances[:, POSITION] = position
             batch.instances[:, ROTATION] = rotation
         return batches
+
+    def boxes(self, model: Model) -> list[Box]:
+        """Return the box on each link's own principal axes, where that link is shown."""
+        boxes = []
+        for link, shift, turn in zip(model.links, *link_poses(self.joints(model), self.values(model))):
+            centre, axes, size = link.model.gabarites.box
+            boxes.append(Box(shift + rotated(turn, centre), rotated(turn, axes), size))
+        return boxes
 
     def is_posed(self, model: Model) -> bool:
         """Return whether any link is shown away from its rest."""

@@ -212,9 +212,13 @@ class ModelView:
                 sketch_snag(sketch, snag.edge)
             if self.editor.is_shown or modes.x_ray:
                 sketch_edges(sketch, model.gabarites)
+        boxes = self.joints.boxes(at_rest) if self._shows_joints(at_rest) else [model.gabarites.box]
         if "boxes" in overlays:
-            sketch.add_boxes(corners_of(model.gabarites.box)[None], WHITE, 1, opacity=0.5)
-        if "axes" in overlays:
+            sketch.add_boxes(np.array(list(map(corners_of, boxes))), WHITE, 1, opacity=0.5)
+        if "axes" in overlays and len(boxes) > 1:
+            for box in boxes:
+                sketch_principal_axes(sketch, box, 0.8, is_labelled=False)
+        elif "axes" in overlays:
             self._sketch_axes(sketch, model, camera)
         if overlays & {"pieces", "alone"} and not self.wheels.is_shown:
             sketch_numbers(sketch, model.gabarites, but=selected[-1:])  # the gizmo stands there
@@ -231,7 +235,7 @@ class ModelView:
     def _sketch_axes(self, sketch: Sketch, model: Model, camera: Camera) -> None:
         """Draw how the gabarites came about. While something is edited, that keeps to the background."""
         gabarites = model.gabarites
-        if self.editor.is_shown or self.wheels.is_shown or self._shows_joints(model):
+        if self.editor.is_shown or self.wheels.is_shown:
             sketch_principal_axes(sketch, gabarites.box, 0.8, is_labelled=False)
             return
         is_labelled = not camera.is_orthographic  # a flat view has its dimensions

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gabarites.errors import GabaritesError
 from gabarites.files import Permit, WouldReplace, check_writable, identity, unless_as_seen
+from gabarites.loading.sidecar import sidecar_path
 from gabarites.scene.io.library import Library
 from gabarites.scene.io.scene_file import Viewpoint
 from gabarites.scene.scene import record_of, save_scene, set_record
@@ -63,10 +64,12 @@ class Saving:
         record = record_of(stage.scene)
         is_open_file = stage.path is not None and identity(stage.path) == identity(path)
         objection = unless_as_seen(record.content if is_open_file else None)
+        sidecars = {sidecar_path(model.path) for model in stage.models}
+        for_models = permit.sparing(set(stage.inputs) - sidecars)
         permit = permit.sparing(stage.inputs)
         check_writable(path, permit, objection)
         try:
-            self.save_models(permit)
+            self.save_models(for_models)
         except WouldReplace:
             raise
         except GabaritesError as error:  # such as a read-only folder
