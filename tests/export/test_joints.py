@@ -132,6 +132,36 @@ def test_a_trailer_is_straight_in_a_vehicle(tmp_path):
     assert "will not follow" in export(bent, "web", tmp_path / "web", Body("vehicle")).remarks[-1]
 
 
+def test_a_lorry_in_one_mesh_is_given_its_hitch(tmp_path):
+    boxes = [
+        [(-1.2, 1, 4.2), (1.2, 3.2, 6.3)],
+        [(-0.5, 0.6, 0.7), (0.5, 1, 6)],
+        [(-1.2, 1.2, -6.4), (1.2, 3.9, 3.5)],
+    ]
+    hubs = [np.array([x, 0.5, z]) for z in (5, 1.4, -3, -4.3) for x in (1.05, -1.05)]
+    tyres = [trimesh.creation.cylinder(0.5, segment=hub + np.outer((-1, 1), (0.15, 0, 0))) for hub in hubs]
+    trimesh.Scene([trimesh.creation.box(bounds=each) for each in boxes] + tyres).export(
+        tmp_path / "lorry.glb"
+    )
+    flags = LoadOptions.of(forward="z", fit="enclose", shapes="box", pieces=1)
+    assert not load_for_export(tmp_path / "lorry.glb", flags, Body()).joints
+    model = load_for_export(tmp_path / "lorry.glb", flags, Body("vehicle"))
+    assert len(model.warnings) == 1 and "given a hitch" in model.warnings[0]
+    engine, _ = in_mujoco(export(model, "mujoco", tmp_path, Body("vehicle")).main)
+    assert (engine.body_parentid == engine.joint("hitch").bodyid).sum() == 4
+    assert sum(engine.joint(row).name.endswith("steering") for row in range(engine.njnt)) == 2
+
+
+def test_a_speck_that_an_export_stands_on_is_no_wheel(tmp_path):
+    text = lorries.box("body", "4 2 1", "0 0 1") + lorries.box("arm", "0.2 0.2 0.9", "0 0 -0.45")
+    text += lorries.joint("arm", "body", "arm", "2 0 1", "0 1 0", "revolute", (-1, 1))
+    text += lorries.box("end", "0.001 0.001 0.001", "0 0 0")
+    text += lorries.joint("end", "arm", "end", "0 0 -1", "0 1 0", "revolute", (-1, 1))
+    (tmp_path / "digger.urdf").write_text(f'<robot name="digger">{text}</robot>')
+    path = export(ModelLoader().load_model_standard(tmp_path / "digger.urdf"), "ros", tmp_path).main
+    assert [joint.name for joint in ModelLoader().load_model_standard(path).joints] == ["arm", "end"]
+
+
 def tip_in(target, path):
     """The names of the nodes above the fork tip's piece, and where the middle of that is."""
     if target == "usd":

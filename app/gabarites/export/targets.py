@@ -21,6 +21,7 @@ from gabarites.loading.model import Model
 from gabarites.loading.model_loader import ModelLoader, revised
 from gabarites.loading.options import LoadOptions, recommended
 from gabarites.loading.tolerance import within_tolerance
+from gabarites.loading.warnings import about
 
 # The rows are where a model's left, up and forward go.
 _Y_UP = np.eye(3)
@@ -130,12 +131,25 @@ def load_for_export(path: Path, flags: LoadOptions, body: Body) -> Model:
 
 
 def refitted_for(model: Model, body: Body) -> Model:
-    """Return the model with the fewest pieces that meet the body's tolerance, if that has one."""
+    """Return the model with any hitch that a vehicle lacks, and the fewest pieces that meet any tolerance."""
+    if body.kind == "vehicle" and not model.is_edited:
+        model = _hitched(model)
     if body.tolerance is None:
         return model
     if body.kind == "vehicle" and not model.options.chassis:
         model = revised(model, replace(model.options, chassis=True))
     return within_tolerance(model, body.tolerance)[0]
+
+
+def _hitched(model: Model) -> Model:
+    """Add the hitch that loading proposed, if it did, since a rigid lorry can hardly turn."""
+    fixes = (warning.fix for warning in model.load_warnings if warning.fix)
+    links = next((fix.value for fix in fixes if fix.option == "links"), None)
+    if links is None:
+        return model
+    model = revised(model, replace(model.options, links=links, chassis=True))
+    guess = "it seems to draw a trailer, so it is given a hitch; `links = []` in its settings keeps it rigid"
+    return replace(model, load_warnings=model.load_warnings + about(model.path.name, [guess]))
 
 
 def export_folder(

@@ -19,6 +19,7 @@ _NAMED_AS_GEAR = re.compile(
     r"|steer|suspension|shock|wishbone|tie_?rod|knuckle"
 )
 _SMALL = 0.5  # of the model's longest side: what is larger is no running gear, whatever it is called
+_SPECK = 0.001  # and what is smaller only marks a place, such as the tip of a bucket
 
 # These are shares of a wheel's radius.
 _CENTRED = 0.25  # how far a wheel's middle may lie from its axle, and its height from its diameter
@@ -90,6 +91,7 @@ def _moving(
     for link in range(count - 1, 0, -1):
         joint = joints[link - 1]
         radius = _wheel_radius(joint, own[link])
+        radius = radius if radius > _SPECK * longest else 0.0
         is_wheel[link] = radius > 0
         if radius and not hubs[link]:
             hubs[link].append(np.append(corners[link].mean(axis=0), radius))
