@@ -54,8 +54,8 @@ class ExportForm:
         flags = imgui.InputTextFlags_.auto_select_all
         _, self._mass = imgui.input_text_with_hint("##mass", self._guess, self._mass, flags)
         imgui.end_disabled()
-        caption("Tolerance, cm")
-        hint = "none: the collider as it is shown"
+        caption("Tolerance")
+        hint = "in cm; leave it empty for the collider that is shown"
         _, self._tolerance = imgui.input_text_with_hint("##tolerance", hint, self._tolerance, flags)
         caption("Origin")
         origins = ["On the ground", "As in its file"]
