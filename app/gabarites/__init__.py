@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from gabarites.the_app import TheApp
     from gabarites.vehicle.wheels import Wheel
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "Box",
