@@ -126,14 +126,14 @@ def round_a_corner(lane_change_at=99):
 
 def test_a_tail_that_is_round_a_corner_stays_there_in_a_change_of_lane(tmp_path):
     trailer = sumo_run(tmp_path, round_a_corner(lane_change_at=14)).scene_at(14).subjects[1]
-    aside, _, _ = rotated(trailer.rotation * (-1, -1, -1, 1), (-8.5, 0, 0) - trailer.position)
-    assert abs(aside) < 0.3
+    x, _, z = trailer.position + rotated(trailer.rotation, (0, 0, -6.75))
+    assert x < -10 and abs(z) < 0.05
 
 
 def test_a_rigid_model_of_a_vehicle_that_bends_lies_from_its_nose_to_its_tail(tmp_path):
     run = sumo_run(tmp_path, round_a_corner(), models={"lorry": "builtin:bus.obj"})
     (lorry,) = run.scene_at(14).subjects
-    assert lorry.yaw == pytest.approx(90 + math.degrees(math.atan2(8, 8.5)), abs=0.5)
+    assert lorry.yaw == pytest.approx(90 + math.degrees(math.asin(8 / 16.5)), abs=0.5)
     assert any("would bend" in each for each in run.warnings)
 
 

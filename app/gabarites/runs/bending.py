@@ -30,6 +30,9 @@ _SHARPEST_STEP = np.radians(2)
 _MOST_STEPS = 200  # on one leg
 _STRAIGHT = np.radians(0.5)  # a leg on which no follower turns by more than this needs no more samples
 _KNOT_SPACING = 0.5  # metres along a path: closer points would show mostly the log's rounding
+_LONGEST_ARC = 1.5  # times its chord
+_MOST_TRIES = 8
+_NEAR_ENOUGH = 0.001  # metres
 _SAME_ROAD = np.cos(np.radians(15))
 _FORWARD = np.array([0.0, 0.0, 1.0])
 _POSE = 7  # columns: a position and a quaternion
@@ -113,7 +116,7 @@ class _Path:
         is_known = is_logged | (times == times[-1])
         headings = rotated(poses[is_known, 3:], _FORWARD)
         noses = poses[is_known, :3] + headings * shape.size.length / 2
-        metres = np.arange(shape.tails[-1] + 2 * _KNOT_SPACING, _KNOT_SPACING / 2, -_KNOT_SPACING)
+        metres = np.arange(_LONGEST_ARC * shape.tails[-1] + 1, _KNOT_SPACING / 2, -_KNOT_SPACING)
         before = noses[0] - np.outer(metres, headings[0])
         if earlier:
             before = earlier.moved_aside(noses[0], metres)
@@ -123,9 +126,21 @@ class _Path:
         distances = np.append(-metres, self._distances[knots])
         self._line = Akima1DInterpolator(distances, np.vstack([before, noses[knots]]), extrapolate=True)
 
-    def behind(self, times: Floats, metres: float) -> Floats:
-        """Return the points that lie so far behind the nose at these times."""
-        return self._line(np.interp(times, self._times, self._distances) - metres)
+    def tails(self, times: Floats, metres: float, hitches: Floats, length: float) -> Floats:
+        """Return the points that are `length` from these hitches, and about `metres` behind the nose.
+
+        In a bend SUMO's two ends of a carriage draw together. A rigid one that kept that heading would
+        swing its tail into the next lane, so the tail goes further back along the path.
+        """
+        noses = np.interp(times, self._times, self._distances)
+        behind = np.full(len(times), metres)
+        for _ in range(_MOST_TRIES):
+            points = self._line(noses - behind)
+            shortfalls = length - np.linalg.norm(hitches - points, axis=1)
+            if np.abs(shortfalls).max() < _NEAR_ENOUGH:
+                break
+            behind = (behind + shortfalls).clip(metres - length / 2, _LONGEST_ARC * metres)
+        return points
 
     def moved_aside(self, nose: Floats, metres: Floats) -> Floats:
         """Return the points that lie so far behind the nose, once it has changed lane to this place.
@@ -144,17 +159,19 @@ class _Path:
 
 
 def _put_on_the_path(poses: Floats, times: Floats, shape: AgentShape, path: _Path) -> None:
-    """Aim each carriage of (carriages, N, 7) at its place on the path, and a lone one about its nose."""
-    if not shape.carriages:
-        nose = _FORWARD * shape.size.length / 2
-        poses[0] = _hung(poses[0], nose, nose, path.behind(times, shape.tails[-1]))
-    for number, ((_, hitch), tail) in enumerate(zip(shape.carriages, shape.tails[1:])):
-        poses[number + 1] = _hung(poses[number], hitch.at, hitch.kingpin, path.behind(times, tail))
+    """Put the tail of each carriage of (carriages, N, 7) on the path. A lone one turns about its nose."""
+    nose = _FORWARD * shape.size.length / 2
+    joints = [(hitch.at, hitch.kingpin, each.size.length) for each, hitch in shape.carriages]
+    first = 1 if joints else 0
+    for number, (at, pin, length) in enumerate(joints or [(nose, nose, shape.size.length)], first):
+        parents = poses[number - first]
+        hitches = parents[:, :3] + rotated(parents[:, 3:], at)
+        tails = path.tails(times, shape.tails[number], hitches, pin[2] + length / 2)
+        poses[number] = _hung(hitches, pin, tails)
 
 
-def _hung(parents: Floats, at: Floats, pin: Floats, tails: Floats) -> Floats:
-    """Return the poses that have their `pin` on the point `at` of these poses, and face away from `tails`."""
-    hitches = parents[:, :3] + rotated(parents[:, 3:], at)
+def _hung(hitches: Floats, pin: Floats, tails: Floats) -> Floats:
+    """Return the poses that have their `pin` at these hitches, and face away from `tails`."""
     x, y, z = (hitches - tails).T
     angles = np.column_stack([np.arctan2(x, z), -np.arctan2(y, np.hypot(x, z))])
     rotations = Rotation.from_euler("YX", angles).as_quat()

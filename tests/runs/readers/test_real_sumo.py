@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from gabarites import Run
-from gabarites.geometry.transforms import rotation_matrix
+from gabarites.geometry.transforms import rotated
 from gabarites.runs.readers.sumo import read_types
 
 sumo = pytest.importorskip("sumo", reason="eclipse-sumo is not installed")
@@ -136,11 +136,12 @@ def test_carriages_lie_along_sumos_own_lane(tmp_path, step, within):
             scene = run.scene_at(float(moment.get("time")))
             carriages = [each for each in scene.subjects if each.name.split()[0] == kind]
             assert len(carriages) == len(tails) and not len(scene.check_collisions())
-            for carriage, tail in list(zip(carriages, tails))[len(tails) > 1 :]:
-                x, y = on_lane(place - tail)
-                aside, _, behind = rotation_matrix(carriage.rotation).T @ ((x, 0, -y) - carriage.position)
-                assert abs(aside) < within, (kind, place)
-                assert behind == pytest.approx(-carriage.gabarites_on_load.box.size[2] / 2, abs=0.5)
+            has_logged_pose = kind != "short"  # whose heading is only that of its cab
+            for carriage, tail in list(zip(carriages, tails))[has_logged_pose:]:
+                back = (0, 0, -carriage.gabarites_on_load.box.size[2] / 2)
+                x, _, z = carriage.position + rotated(carriage.rotation, back)
+                places = place - tail + np.linspace(-0.6, 0.1, 71)  # an arc is longer than its chord
+                assert np.linalg.norm(on_lane(places).T - (x, -z), axis=1).min() < within, (kind, place)
             checked.add(kind)
     assert checked == set(CARRIAGES)
 
