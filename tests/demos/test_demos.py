@@ -52,7 +52,7 @@ def test_ten_thousand_steps_of_traffic(start):
     demo, travelled, sizes = start("traffic"), 0, []
     half = np.array(demo.scene.table) / 2
     for lap in range(200):
-        if lap == 180:
+        if lap == 140:  # early enough for the impacts that a scene keeps to be replaced by traced ones
             tracemalloc.start()
         before = demo.scene.positions
         play(demo, 50)
