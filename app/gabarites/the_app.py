@@ -97,14 +97,9 @@ class TheApp:
             raise GabaritesError(f"size must be a width and a height in whole pixels, not {size!r}")
         self._overlays = None if overlays is None else checked_overlays(overlays)
         self._size = size
-        self._launch = Launch()
-        self._scene: Scene | None = None
-        if isinstance(scene, Launch):
-            self._launch = scene
-            self._scene = scene.stage.scene if scene.stage else None
-        else:
-            self._scene = scene
+        self._launch = scene if isinstance(scene, Launch) else Launch()
         self._stage = self._launch.stage
+        self._scene = scene if isinstance(scene, Scene) else self._stage.scene if self._stage else None
         self._on_step = on_step
         self._lines = NamedLines()
         self._camera = Camera(rect=Rect(0, 0, *size))

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from gabarites.loading.wheels.parts import BODY
+
 
 def prism(outline, left, right, narrowing=0.0):
     """A side outline of (z, y) points, drawn out along X and leaning in by `narrowing` a metre of height."""
@@ -81,3 +83,9 @@ def write_obj(path, parts, move=lambda vertices: vertices):
         before += len(vertices)
     path.write_text("\n".join(lines) + "\n")
     return path
+
+
+def body_and_wheels(mesh):
+    """The draw jobs of a loaded mesh's body, and those of each of its wheels."""
+    body, *own = (mesh.only(mesh.parts.owners == owner).jobs for owner in (BODY, *range(len(mesh.wheels))))
+    return body, own

@@ -236,7 +236,7 @@ def test_a_dragged_car_follows_the_floor_and_jumps_no_wall(cars):
 def test_the_room_over_beside_and_under_a_car(cars):
     scene = scene_in(strip((-30, 0), (30, 0)), strip((-30, 2), (30, 2)), strip((7, 0), (7, 2)))
     scene.add(Gabarites.from_box((1, 2, 9)), (2, 1, 0), static=True)
-    roof, sides, floor = room_around(scene.add(cars[0]))
+    roof, sides, floor = room_around(scene, scene.add(cars[0]).index)
     assert [roof.gap, sides.gap, floor.gap] == pytest.approx([2 - HEIGHT, 1.5 - 0.9, BELLY], abs=1e-3)
     assert [roof.point[1], sides.point[0], floor.point[1]] == pytest.approx([2, 1.5, 0], abs=1e-6)
 
@@ -250,7 +250,7 @@ def test_the_colliders_clearance_leaves_its_axles_out(cars, has_scenery):
     for body, gap in (([box], 0.2), ([box, sump], 0.05)):
         car = scene.add(cars[0].with_pieces([*body, *axles]))
         assert collider_clearance(car) == pytest.approx(gap, abs=1e-3)
-        assert room_around(car).floor.gap == pytest.approx(BELLY, abs=1e-3)
+        assert room_around(scene, car.index).floor.gap == pytest.approx(BELLY, abs=1e-3)
     assert collider_clearance(scene.add(cars[0])) == 0  # one enclosing capsule reaches under the floor
 
 

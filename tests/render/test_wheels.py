@@ -8,12 +8,12 @@ from scipy.spatial.transform import Rotation
 
 from gabarites import ModelLoader, Scene
 from gabarites.loading.draw_jobs import DrawnMesh
-from gabarites.loading.moving_parts import moving_parts
 from gabarites.overlays.odometer import Odometer
 from gabarites.overlays.picture import Picture, lone_batch
 from gabarites.render.camera import Camera, Rect
 from gabarites.render.offscreen import create_context, still_of
 from gabarites.render.renderer import Renderer
+from loading.vehicles import body_and_wheels
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +23,7 @@ def car():
 
 def turned_by_hand(model, rolled, turning_radius):
     """Return the mesh with each front wheel square to the line from the centre of the turn."""
-    body, wheels = moving_parts(model.mesh)
+    body, wheels = body_and_wheels(model.mesh)
     jobs = list(body)
     for wheel, own in zip(model.wheels, wheels):
         x, _, z = wheel.center - (turning_radius, 0, model.wheels[-1].center[2])

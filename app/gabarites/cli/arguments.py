@@ -1,6 +1,7 @@
 """The verbs and flags of the command line. This module imports nothing heavy, so `--help` is quick."""
 
 import argparse
+import contextlib
 import glob
 import math
 import os
@@ -56,13 +57,7 @@ def _add_load_flags(parser: argparse.ArgumentParser) -> None:
     )
     add("--collider", type=Path, metavar="FILE", help="take the collider from this mesh or description")
     add("--shapes", choices=("capsule", "box", "mixed", "hull"), help="the kind of piece (default: capsule)")
-    add(
-        "--pieces",
-        "--capsules",
-        type=_whole_number(1, 16),
-        metavar="N",
-        help="1 to 16 (default: 1)",
-    )
+    add("--pieces", "--capsules", type=_whole_number(1, 16), metavar="N", help="1 to 16 (default: 1)")
     add(
         "--mirror",
         action=argparse.BooleanOptionalAction,
@@ -82,7 +77,7 @@ def _add_load_flags(parser: argparse.ArgumentParser) -> None:
         help="let the shape turn the model off the given axes (default: yes)",
     )
     add("--units", choices=("m", "cm", "mm", "in", "ft"), help="the file's unit (default: from the size)")
-    add("--length", type=positive_number, metavar="METRES", help="scale the model to this length")
+    add("--length", type=_positive_number, metavar="METRES", help="scale the model to this length")
     add(
         "--exclude", action="append", metavar="PART_GLOB", help="leave these parts out of the fit; repeatable"
     )
@@ -125,17 +120,16 @@ def _add_picture_flags(parser: argparse.ArgumentParser) -> None:
         help="run a demo",
     )
     add("--scenery", type=Path, metavar="FILE", help="a place, on whose free floor the cars are dropped")
-    add("--size", type=picture_size, default=(1280, 720), metavar="WxH", help="in pixels (default: 1280x720)")
+    add(
+        "--size", type=_picture_size, default=(1280, 720), metavar="WxH", help="in pixels (default: 1280x720)"
+    )
     add("--overlay", metavar="NAMES", help="of pieces,axes,boxes,aabbs,contacts,error,alone; or none")
     add(
         "--view", choices=("3d", "top", "side", "front"), help="where to look from (default: as saved, or 3d)"
     )
     add("--pair", nargs=2, metavar=("A", "B"), help="explain and frame this pair of subjects")
     add(
-        "--at",
-        type=finite_number,
-        metavar="SECONDS",
-        help="the time of a run to begin at (default: its start)",
+        "--at", type=_any_number, metavar="SECONDS", help="the time of a run to begin at (default: its start)"
     )
     _add_run_flags(parser)
 
@@ -145,7 +139,7 @@ def _add_run_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("recorded runs").add_argument
     add(
         "--near",
-        type=number_from_zero,
+        type=_number_from_zero,
         metavar="METRES",
         help="the gap that makes an encounter (default: 0.5)",
     )
@@ -166,7 +160,7 @@ def _add_run_flags(parser: argparse.ArgumentParser) -> None:
     add(
         "--model",
         action="append",
-        type=pattern_and_file,
+        type=_pattern_and_file,
         metavar="GLOB=FILE",
         help="the model of the agents whose id or type matches; repeatable",
     )
@@ -210,7 +204,7 @@ def _add_force(parser: argparse.ArgumentParser) -> None:
 
 def _add_tolerance(parser: argparse.ArgumentParser) -> None:
     text = "use the fewest pieces with this mean error"
-    parser.add_argument("--tolerance", type=positive_number, metavar="CM", help=text)
+    parser.add_argument("--tolerance", type=_positive_number, metavar="CM", help=text)
 
 
 def _add_json(parser: argparse.ArgumentParser) -> None:
@@ -255,7 +249,7 @@ def _add_fit_flags(parser: argparse.ArgumentParser) -> None:
 def _add_audit_flags(parser: argparse.ArgumentParser) -> None:
     _add_models(parser)
     add = parser.add_argument
-    add("--limit", type=positive_number, metavar="CM", help="exit with 1 if a mean error is over this")
+    add("--limit", type=_positive_number, metavar="CM", help="exit with 1 if a mean error is over this")
     add("--picture", type=Path, metavar="PNG", help="save one page that shows the worst places")
     _add_force(parser)
     _add_json(parser)
@@ -275,7 +269,7 @@ def _add_export_flags(parser: argparse.ArgumentParser) -> None:
         default="dynamic",
         help="one rigid body (the default), one that never moves, or a chassis and wheels that drive",
     )
-    add("--mass", type=positive_number, metavar="KG", help="(default: from its size)")
+    add("--mass", type=_positive_number, metavar="KG", help="(default: from its size)")
     add("--keep-origin", action="store_true", help="leave the pivot where the model's file has it")
     _add_tolerance(parser)
     _add_force(parser)
@@ -395,34 +389,24 @@ def _whole_number(low: int, high: int) -> Callable[[str], int]:
     return convert
 
 
-def positive_number(text: str) -> float:
-    """Parse a finite number above 0."""
-    try:
-        if 0 < float(text) < math.inf:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"must be a number above 0, not {text!r}")
+def _number(wanted: str, is_allowed: Callable[[float], bool]) -> Callable[[str], float]:
+    """Return an argparse type that takes the finite numbers that are allowed."""
+
+    def convert(text: str) -> float:
+        with contextlib.suppress(ValueError):
+            if math.isfinite(float(text)) and is_allowed(float(text)):
+                return float(text)
+        raise argparse.ArgumentTypeError(f"must be {wanted}, not {text!r}")
+
+    return convert
 
 
-def finite_number(text: str) -> float:
-    """Parse a finite number."""
-    try:
-        if math.isfinite(float(text)):
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"must be a number, not {text!r}")
+_any_number = _number("a number", lambda _: True)
+_number_from_zero = _number("a number from 0", lambda value: value >= 0)
+_positive_number = _number("a number above 0", lambda value: value > 0)
 
 
-def number_from_zero(text: str) -> float:
-    """Parse a finite number from 0."""
-    if finite_number(text) < 0:
-        raise argparse.ArgumentTypeError(f"must be a number from 0, not {text!r}")
-    return float(text)
-
-
-def pattern_and_file(text: str) -> tuple[str, str]:
+def _pattern_and_file(text: str) -> tuple[str, str]:
     """Parse GLOB=FILE."""
     pattern, _, file = text.partition("=")
     if not (pattern and file):
@@ -432,7 +416,7 @@ def pattern_and_file(text: str) -> tuple[str, str]:
     return pattern, os.path.expanduser(file)  # noqa: PTH111 (a shell leaves the ~ after = as it is)
 
 
-def picture_size(text: str) -> tuple[int, int]:
+def _picture_size(text: str) -> tuple[int, int]:
     """Parse a picture's size, such as 1280x720."""
     match = re.fullmatch(r"([0-9]{1,5})[xX]([0-9]{1,5})", text)
     if not match or not all(_SHORTEST_SIDE <= int(side) <= _LONGEST_SIDE for side in match.groups()):

@@ -11,12 +11,12 @@ import numpy as np
 
 from gabarites.export.visuals import Image, Visual, split_by_blending, visuals_of
 from gabarites.formats.mesh import Mesh, Node
+from gabarites.geometry.arrays import affine, rows_by_label
 from gabarites.kernels.types import Floats, Indices, Ints, Mask
-from gabarites.loading.draw_jobs import DrawJob
+from gabarites.loading.draw_jobs import DrawJob, part_of
 from gabarites.loading.model import Model
 
 _SHORTEST_NORMAL = 1e-6  # a shorter one has no direction, and glTF allows only unit normals
-_BELONGS_WITHIN = 0.6  # of a vehicle's size, from its middle: a marker beyond this is another vehicle's
 
 
 class RigidPart(NamedTuple):
@@ -48,7 +48,7 @@ class DrawnNode(NamedTuple):
     def to_local(self) -> Floats:
         """Return the transform from the drawing's frame to its own."""
         rotation = self.pose[:3, :3].T
-        return transform(rotation, -rotation @ self.pose[:3, 3])
+        return affine(-rotation @ self.pose[:3, 3], rotation)
 
     @property
     def local_visuals(self) -> list[Visual]:
@@ -86,8 +86,7 @@ def drawings_of(model: Model, parts: Sequence[RigidPart]) -> tuple[list[Drawing]
     for place, visual in zip(places, visuals):
         held.setdefault(place, []).append(visual)
 
-    order = np.argsort(face_nodes, kind="stable")
-    by_node = np.split(owners[order], np.cumsum(np.bincount(face_nodes, minlength=len(nodes)))[:-1])
+    by_node = [owners[each] for each in rows_by_label(face_nodes, len(nodes))]
     homes = _homes_of(model, nodes, by_node)
     drawings = []
     for owner, part in enumerate(parts):
@@ -133,17 +132,12 @@ def _homes_of(model: Model, nodes: Sequence[Node], owners: Sequence[Ints]) -> li
     for row, node in enumerate(nodes):
         if below[row]:  # a group goes with the part that is nearest to the body
             home = own[row] - {-1} or set(sorted(below[row] - {-1})[:1])
-        elif model.options.only and not _is_on_the_model(model, node):
+        elif model.options.only and not model.standing.holds(model.stance.to_standing(node.matrix[:3, 3])):
             home = set()
         else:
             home = {0} if node.parent is None else set(sorted(homes[node.parent])[:1])
         homes.append(home)
     return homes
-
-
-def _is_on_the_model(model: Model, node: Node) -> bool:
-    offset = model.stance.to_standing(node.matrix[:3, 3]) - model.gabarites.box.center
-    return bool((np.abs(offset) <= _BELONGS_WITHIN * model.standing.size).all())
 
 
 def _jobs_by_node(
@@ -155,8 +149,7 @@ def _jobs_by_node(
     for whole, rows in zip(model.mesh.jobs, model.mesh.rows):
         for job, faces in split_by_blending(whole):
             keys = nodes[rows[faces]].astype(np.int64) * len(parts) + owners[rows[faces]]
-            order = np.argsort(keys, kind="stable")
-            for group in np.split(faces[order], np.flatnonzero(np.diff(keys[order])) + 1):
+            for group in (faces[each] for each in rows_by_label(keys)):
                 owner = int(owners[rows[group[0]]])
                 jobs.append(placed(_taken(job, group), parts[owner].frame))
                 places.append((owner, int(nodes[rows[group[0]]])))
@@ -170,14 +163,7 @@ def _jobs_by_node(
 def _taken(job: DrawJob, rows: Ints) -> DrawJob:
     """Return a job of some triangles, in a time that does not grow with the count of the others."""
     used, corners = np.unique(job.faces[rows], return_inverse=True)
-    return replace(
-        job,
-        vertices=job.vertices[used],
-        normals=job.normals[used],
-        uvs=None if job.uvs is None else job.uvs[used],
-        colours=None if job.colours is None else job.colours[used],
-        faces=corners.reshape(-1, 3).astype(np.int32),
-    )
+    return part_of(job, used, corners.reshape(-1, 3).astype(np.int32))
 
 
 def placed(job: DrawJob, pose: Floats) -> DrawJob:
@@ -189,17 +175,9 @@ def placed(job: DrawJob, pose: Floats) -> DrawJob:
     return replace(job, vertices=vertices, normals=(normals @ rotation).astype(np.float32))
 
 
-def transform(linear: Floats, translation: Floats) -> Floats:
-    """Return the 4x4 matrix that applies a 3x3 one and then a translation."""
-    matrix = np.eye(4)
-    matrix[:3, :3] = linear
-    matrix[:3, 3] = translation
-    return matrix
-
-
 def _rigid(matrix: Floats) -> Floats:
     """Return the nearest transform that neither scales nor mirrors."""
     matrix = np.nan_to_num(matrix, posinf=0, neginf=0)
     left, _, right = np.linalg.svd(matrix[:3, :3])
     rotation = left @ right
-    return transform(rotation * (np.linalg.det(rotation).round(), 1, 1), matrix[:3, 3])
+    return affine(matrix[:3, 3], rotation * (np.linalg.det(rotation).round(), 1, 1))

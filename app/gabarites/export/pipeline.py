@@ -12,7 +12,7 @@ import numpy as np
 
 from gabarites.errors import plain
 from gabarites.export.asset import BASE_LINK, Asset, Files, Link
-from gabarites.export.drawings import RigidPart, drawings_of, transform
+from gabarites.export.drawings import RigidPart, drawings_of
 from gabarites.export.rigid_body import (
     Load,
     Mass,
@@ -31,6 +31,7 @@ from gabarites.export.storing import Destination
 from gabarites.export.text import distinct, identifier, printable
 from gabarites.export.vehicle import Vehicle, check_drivable, vehicle_of
 from gabarites.files import Permit
+from gabarites.geometry.arrays import affine
 from gabarites.geometry.pieces import Piece, moved
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model, fit_in_words, require_whole
@@ -85,7 +86,7 @@ class Exported(NamedTuple):
     outside_files: tuple[Path, ...]  # those that it was made from, and that lie outside the model's folder
 
 
-class _Rig(NamedTuple):
+class _Spec(NamedTuple):
     """The meshes, the collider and the physics of an export, in the standing frame."""
 
     model: Model
@@ -101,23 +102,23 @@ def export(model: Model, preset: Preset, main: Path, body: Body, permit: Permit)
     """Write a model as the file `main`, with its companions beside it. No input is ever replaced."""
     require_whole([model])
     permit = permit.sparing(inputs_of([model]))
-    rig = _vehicle_rig(model, body.kilograms) if body.kind == "vehicle" else _rigid_rig(model, body)
+    spec = _vehicle_spec(model, body.kilograms) if body.kind == "vehicle" else _rigid_spec(model, body)
     if preset.axes is None:
-        asset = _on_the_mesh(main.stem, rig, preset.ignores_declared_up)
+        asset = _on_the_mesh(main.stem, spec, preset.ignores_declared_up)
     else:
-        asset = _on_engine_axes(main.parent.name, rig, preset.axes, body)
+        asset = _on_engine_axes(main.parent.name, spec, preset.axes, body)
     files = preset.write(asset)
     destination = Destination(main.parent, model.path, "" if preset.axes is None else preset.name)
     destination.store({**files.companions, main.name: files.main}, permit)
-    remarks = [plain(f"{model.path.name}: {text}") for text in (*rig.remarks, *_joint_remarks(rig, preset))]
-    return Exported(main, len(rig.pieces), rig.in_words, asset.mass, remarks, model.source.outside_files)
+    remarks = [plain(f"{model.path.name}: {text}") for text in (*spec.remarks, *_joint_remarks(spec, preset))]
+    return Exported(main, len(spec.pieces), spec.in_words, asset.mass, remarks, model.source.outside_files)
 
 
-def _joint_remarks(rig: _Rig, preset: Preset) -> list[str]:
+def _joint_remarks(spec: _Spec, preset: Preset) -> list[str]:
     """Return a sentence on each way in which the joints of an export differ from those of its model."""
-    joints = rig.model.joints
+    joints = spec.model.joints
     if joints and not preset.has_joints:
-        tows = rig.vehicle and any(wheel.link for wheel in rig.vehicle.wheels)
+        tows = spec.vehicle and any(wheel.link for wheel in spec.vehicle.wheels)
         result = ", so its trailer will not follow it round a corner" if tows else ""
         return [f"its joints are held still{result}; an export for Godot, MuJoCo, Gazebo or ROS has them"]
     return [
@@ -127,13 +128,13 @@ def _joint_remarks(rig: _Rig, preset: Preset) -> list[str]:
     ]
 
 
-def _rigid_rig(model: Model, body: Body) -> _Rig:
+def _rigid_spec(model: Model, body: Body) -> _Spec:
     """Keep a model's wheels fixed to it. One that moves gets feet if it would not stand without them."""
     pieces = list(model.gabarites.pieces)
     in_words = fit_in_words(model)
     masses = masses_of(model, body.kilograms)
     if body.kind == "static":
-        return _Rig(model, link_parts(model), pieces, in_words, masses)
+        return _Spec(model, link_parts(model), pieces, in_words, masses)
     mass = combined(masses)
     size = model.gabarites.box.size
     remarks = []
@@ -146,10 +147,10 @@ def _rigid_rig(model: Model, body: Body) -> _Rig:
         remarks.append(
             f"its collider holds its wheels {100 * hover:.0f} cm off the ground; try {RECOMMENDED}"
         )
-    return _Rig(model, link_parts(model), pieces, in_words, masses, remarks)
+    return _Spec(model, link_parts(model), pieces, in_words, masses, remarks)
 
 
-def _vehicle_rig(model: Model, kilograms: float | None) -> _Rig:
+def _vehicle_spec(model: Model, kilograms: float | None) -> _Spec:
     """Split a model into links and wheels, and give it suspension, steering and drive."""
     check_drivable(model)
     remarks = []
@@ -173,7 +174,7 @@ def _vehicle_rig(model: Model, kilograms: float | None) -> _Rig:
         remarks.append("more wheels were found on one side than on the other, so it may lean and veer")
     parts, wheel_remarks = vehicle_parts(model)
     in_words = f"{fit_in_words(model)}, on {len(model.wheels)} wheels"
-    return _Rig(model, parts, pieces, in_words, masses, wheel_remarks + remarks, vehicle)
+    return _Spec(model, parts, pieces, in_words, masses, wheel_remarks + remarks, vehicle)
 
 
 def _straightened(model: Model) -> Model:
@@ -189,9 +190,9 @@ def _moves_wheels(model: Model, row: int) -> bool:
     return any(model.links[link].model.wheels for link in links_below(model.joints, row))
 
 
-def _on_the_mesh(stem: str, rig: _Rig, ignores_declared_up: bool) -> Asset:
+def _on_the_mesh(stem: str, spec: _Spec, ignores_declared_up: bool) -> Asset:
     """Lay the collider alone on the model's own file, as the preset's reader will see that file."""
-    model = rig.model
+    model = spec.model
     stance = model.stance
     if ignores_declared_up:
         back = model.source.convention.declared_turn.T
@@ -203,26 +204,26 @@ def _on_the_mesh(stem: str, rig: _Rig, ignores_declared_up: bool) -> Asset:
         mesh_file=printable(model.path.name),
         up=stance.up,
         forward=stance.forward,
-        links=(Link("", shapes_of(stance.pieces_to_file(rig.pieces, in_metres=True), model.given_names)),),
+        links=(Link("", shapes_of(stance.pieces_to_file(spec.pieces, in_metres=True), model.given_names)),),
         mesh_scale=float(stance.metres_per_unit),
     )
 
 
-def _on_engine_axes(name: str, rig: _Rig, axes: Floats, body: Body) -> Asset:
+def _on_engine_axes(name: str, spec: _Spec, axes: Floats, body: Body) -> Asset:
     """Turn the links and the wheels from the standing frame to an engine's axes."""
-    model = rig.model
+    model = spec.model
     shift = -model.stance.to_standing(np.zeros(3)) @ axes if body.keeps_origin else np.zeros(3)
-    vehicle = rig.vehicle and rig.vehicle.on_axes(axes, shift)
+    vehicle = spec.vehicle and spec.vehicle.on_axes(axes, shift)
     wheels = vehicle.wheels if vehicle else ()
     wheel_names = [wheel.name for wheel in wheels]
     joints, names = _joints_and_links(model, axes, shift, wheel_names)
     origins = [np.zeros(3), *(joint.origin for joint in joints)]
     shifts = [shift - origin for origin in origins]  # into each link's own frame
-    parts = [part.moved(transform(axes.T, own)) for part, own in zip(rig.parts, shifts)]
-    parts += [part.moved(transform(axes.T, np.zeros(3))) for part in rig.parts[len(shifts) :]]
+    parts = [part.moved(affine(own, axes.T)) for part, own in zip(spec.parts, shifts)]
+    parts += [part.moved(affine(linear=axes.T)) for part in spec.parts[len(shifts) :]]
     drawings, images = drawings_of(model, parts)
-    owners = [*model.piece_links, *[0] * (len(rig.pieces) - len(model.piece_links))]
-    pieces = [moved(piece, axes, shifts[owner]) for piece, owner in zip(rig.pieces, owners)]
+    owners = [*model.piece_links, *[0] * (len(spec.pieces) - len(model.piece_links))]
+    pieces = [moved(piece, axes, shifts[owner]) for piece, owner in zip(spec.pieces, owners)]
     reserved = [*wheel_names, *names, *(joint.name for joint in joints)] if joints else wheel_names
     shapes = shapes_of(pieces, model.given_names, reserved)
     links = []
@@ -231,12 +232,12 @@ def _on_engine_axes(name: str, rig: _Rig, axes: Floats, body: Body) -> Asset:
             names[row],
             tuple(shape for shape, owner in zip(shapes, owners) if owner == row),
             drawings[row],
-            rig.masses[row].on_axes(axes, shifts[row]) if joint or body.kind != "static" else None,
+            spec.masses[row].on_axes(axes, shifts[row]) if joint or body.kind != "static" else None,
             tuple(wheel._replace(hub=wheel.hub - origins[row]) for wheel in wheels if wheel.link == row),
         )
         if joint:
             link = link._replace(
-                joint=joint, offset=joint.origin - origins[joint.parent], load=_load(rig, row)
+                joint=joint, offset=joint.origin - origins[joint.parent], load=_load(spec, row)
             )
         links.append(link)
     _, up, forward = axes
@@ -279,9 +280,9 @@ def _joints_and_links(
     return joints, distinct(wanted, reserved)
 
 
-def _load(rig: _Rig, link: int) -> Load | None:
+def _load(spec: _Spec, link: int) -> Load | None:
     """Return what the joint of a link must hold still, or None if the link trails."""
-    joints = rig.model.joints
-    if joints[link - 1].is_upright_hinge and _moves_wheels(rig.model, link - 1):
+    joints = spec.model.joints
+    if joints[link - 1].is_upright_hinge and _moves_wheels(spec.model, link - 1):
         return None
-    return load_on(joints[link - 1], [rig.masses[each] for each in links_below(joints, link - 1)])
+    return load_on(joints[link - 1], [spec.masses[each] for each in links_below(joints, link - 1)])

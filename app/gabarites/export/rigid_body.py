@@ -66,9 +66,7 @@ def masses_of(model: Model, kilograms: float | None) -> list[Mass]:
     surfaces = []
     for link in model.links:
         mesh = link.model.mesh
-        vertices, faces = (
-            link.model.fitted_triangles if any(job.fitted for job in mesh.jobs) else mesh.triangles
-        )
+        vertices, faces = link.model.fitted_triangles if mesh.fitted_jobs else mesh.triangles
         areas = face_normals_and_areas(vertices, faces)[1] + _LEAST_AREA
         (left, middle, _), _, size = link.model.gabarites.box
         height = middle + (_CENTRE_HEIGHT - 0.5) * size[1]

@@ -1,10 +1,12 @@
 """Splits a model's mesh into its links and, for a vehicle, its wheels, each centred on its hub."""
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
-from gabarites.export.drawings import RigidPart, transform
+from gabarites.export.drawings import RigidPart
 from gabarites.formats.material import Material
-from gabarites.geometry.transforms import rotation_matrix
+from gabarites.geometry.arrays import affine
+from gabarites.geometry.transforms import pose_matrix
 from gabarites.kernels.types import Floats, Indices, Mask
 from gabarites.late_imports import imported
 from gabarites.loading.draw_jobs import DrawJob, DrawnMesh
@@ -25,7 +27,7 @@ def link_parts(model: Model) -> list[RigidPart]:
     tree = model.linkage.tree
     poses = zip(*link_poses(tree.joints, [joint.rest for joint in model.joints]))
     return [
-        RigidPart(tree.face_links == row, posing=transform(rotation_matrix(rotation), position))
+        RigidPart(tree.face_links == row, posing=pose_matrix(position, rotation))
         for row, (position, rotation) in enumerate(poses)
     ]
 
@@ -73,13 +75,8 @@ def _with_fused_wheels(mesh: DrawnMesh, parts: WheelParts) -> Indices:
 def _about_hub(hub: Floats, axle: Floats) -> Floats:
     """Return the transform that centres a wheel, and straightens it if it was saved steered or cambered."""
     axle = axle if axle[0] > 0 else -axle
-    # Two reflections make the shortest rotation from one unit vector to another.
-    rotation = _reflection(_AXLE) @ _reflection(axle + _AXLE)
-    return transform(rotation, -rotation @ hub)
-
-
-def _reflection(normal: Floats) -> Floats:
-    return np.asarray(np.eye(3) - 2 * np.outer(normal, normal) / (normal @ normal))
+    rotation = Rotation.align_vectors(_AXLE, axle)[0].as_matrix()
+    return affine(-rotation @ hub, rotation)
 
 
 def _plain_tyre(wheel: Wheel) -> DrawJob:

@@ -28,7 +28,7 @@ from gabarites.formats.material import (
     without_maps,
 )
 from gabarites.formats.textures import content_of, decode, images_of
-from gabarites.kernels.types import Floats, Ints, Mask, Singles
+from gabarites.kernels.types import Ints, Mask, Singles
 from gabarites.loading.draw_jobs import DrawJob
 
 _SIGNATURES = {
@@ -151,7 +151,7 @@ def _clear_triangles(corners: Singles, image: Pixels, material: Material) -> Mas
     areas = np.minimum(np.abs(first[:, 0] * second[:, 1] - first[:, 1] * second[:, 0]) / 2, width * height)
     counts = _FEWEST_SAMPLES + (areas * _MOST_SAMPLES / max(areas.sum(), _MOST_SAMPLES)).astype(int)
     owners = np.repeat(np.arange(len(corners)), counts)
-    weights = _barycentric_samples(len(owners))
+    weights = np.random.default_rng(0).dirichlet((1, 1, 1), len(owners))[:, 1:] * (1 - _INSET) + _INSET / 3
     points = texels[owners, 0] + weights[:, :1] * first[owners] + weights[:, 1:] * second[owners]
     columns, rows = (
         np.floor(along % size if repeats else along).clip(0, size - 1).astype(int)
@@ -160,11 +160,3 @@ def _clear_triangles(corners: Singles, image: Pixels, material: Material) -> Mas
     is_clear = np.zeros(len(corners), bool)
     is_clear[owners[image[rows, columns, 3] < SOLID_ALPHA]] = True
     return is_clear
-
-
-def _barycentric_samples(count: int) -> Floats:
-    """Return the weights of a triangle's last two corners at points spread over it, always the same."""
-    weights = np.random.default_rng(0).random((count, 2))
-    is_outside = weights.sum(axis=1) > 1
-    weights[is_outside] = 1 - weights[is_outside]
-    return weights * (1 - _INSET) + _INSET / 3

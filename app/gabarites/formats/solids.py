@@ -13,6 +13,7 @@ from gabarites.formats.material import Material
 from gabarites.formats.mesh import CollisionShape
 from gabarites.formats.polygons import triangulate_with_holes
 from gabarites.formats.surfaces import Surface, placed_surface
+from gabarites.geometry.arrays import affine
 from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, checked_piece
 from gabarites.geometry.surfaces import surface_of
 from gabarites.kernels.types import Floats
@@ -80,9 +81,7 @@ def revolved(profile: ArrayLike, is_convex: bool = False) -> Solid:
 def prism(outline: Floats, length: float) -> Solid:
     """Return a polygon of (x, y) points, extruded along Z."""
     cap = triangulate_with_holes(np.column_stack([outline, np.zeros(len(outline))]), [len(outline)])
-    lowered = np.eye(4)
-    lowered[2, 3] = -length / 2
-    return _made("extrude_triangulation", outline, cap, length, transform=lowered)
+    return _made("extrude_triangulation", outline, cap, length, transform=affine((0, 0, -length / 2)))
 
 
 def _made(maker: str, *arguments: Any, **keywords: Any) -> Solid:

@@ -1,8 +1,4 @@
-"""Joins surfaces into one checked mesh. Every reader but that of OBJ gives surfaces.
-
-Meshes are drawn from both sides, so the two would fight for the same pixels. The inner face is given the
-outer's look, and stays in the mesh.
-"""
+"""Joins surfaces into one checked mesh. Every reader but that of OBJ gives surfaces."""
 
 import contextlib
 import struct
@@ -17,6 +13,7 @@ from gabarites.errors import GabaritesError
 from gabarites.formats import limits
 from gabarites.formats.material import Material
 from gabarites.formats.mesh import NO_SMOOTHING_GROUP, Mesh
+from gabarites.geometry.arrays import bounds_of, rows_by_label
 from gabarites.geometry.checks import LARGEST
 from gabarites.geometry.mesh.topology import connected_components, distinct_rows, keep_used
 from gabarites.kernels.types import Floats, Indices, Ints, Mask
@@ -91,7 +88,7 @@ def surfaces_of(mesh: Mesh, chosen: Mask) -> list[Surface]:
     normals = np.vstack([mesh.normals, np.full((1, 3), np.nan)])
     uvs = np.vstack([mesh.uvs, np.zeros((1, 2))])
     surfaces = []
-    for group in np.split(rows[np.argsort(groups, kind="stable")], np.cumsum(np.bincount(groups))[:-1]):
+    for group in (rows[each] for each in rows_by_label(groups)):
         corners = np.column_stack(
             [each[group].ravel() for each in (mesh.faces, mesh.face_normals, mesh.face_uvs)]
         )
@@ -170,7 +167,10 @@ def assembled(path: Path, surfaces: Sequence[Surface]) -> Mesh:
 
 
 def paint_inner_faces(mesh: Mesh) -> None:
-    """Give the inner face of each doubled pair the material and texture coordinates of the outer one."""
+    """Give the inner face of each doubled pair the material and texture coordinates of the outer one.
+
+    Meshes are drawn from both sides, so two faces that lie back to back would fight for the same pixels.
+    """
     if len(mesh.materials) < 2:
         return
     first, second = _back_to_back(mesh)
@@ -180,7 +180,7 @@ def paint_inner_faces(mesh: Mesh) -> None:
     doubled = np.concatenate([first, second])
     sheets = _sheets(faces[doubled])
     # The volume that a sheet encloses with the mesh's middle is positive if the sheet faces outwards.
-    middle = (mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2
+    middle = bounds_of(mesh.vertices).mean(axis=0)
     volumes = np.bincount(sheets, np.linalg.det(mesh.vertices[faces[doubled]] - middle))
     is_first_outer = volumes[sheets[: len(first)]] >= 0
     outer = np.where(is_first_outer, first, second)

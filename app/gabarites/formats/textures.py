@@ -4,7 +4,6 @@ import contextlib
 import io
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -63,7 +62,7 @@ class Textures:
         return self._made[key]
 
     def note(self, spellings: Sequence[str], named_in: Path) -> Path | None:
-        """Log an image as one of the model's files though it is not drawn, and return it if it exists."""
+        """Log an image as one of the model's files, drawn or not, and return it if it exists."""
         if path := self._finder.find(spellings, named_in.parent, _OTHER_SUFFIXES):
             self._log.files.append(path)
         return path
@@ -80,11 +79,9 @@ class Textures:
 
     def found(self, spellings: Sequence[str], named_in: Path) -> Path | None:
         """Return the image file that a path in the file `named_in` means, or warn and return None."""
-        path = self._finder.find(spellings, named_in.parent, _OTHER_SUFFIXES)
+        path = self.note(spellings, named_in)
         if path is None:
             self._log.warn(f"{named_in.name}: cannot find the texture {spellings[0]}")
-        else:
-            self._log.files.append(path)
         return path
 
     def named(self, spellings: Sequence[str], named_in: Path) -> tuple[Path | None, Pixels | None]:
@@ -104,7 +101,7 @@ class Textures:
         return self._decoded[source]
 
 
-@contextmanager
+@contextlib.contextmanager
 def _opened(source: Path | bytes, name: str) -> Iterator[Image.Image]:
     """Open an image within the limits, and turn any failure to decode it into our own error."""
     if isinstance(source, Path):

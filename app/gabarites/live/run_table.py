@@ -81,9 +81,8 @@ class _Agents:
 
 def _differ(moment: Moment, other: Moment) -> Mask:
     """Return which subjects have another pose at the other moment."""
-    return (moment.positions != other.positions).any(axis=1) | (moment.rotations != other.rotations).any(
-        axis=1
-    )
+    has_moved = (moment.positions != other.positions).any(axis=1)
+    return has_moved | (moment.rotations != other.rotations).any(axis=1)
 
 
 def _logged_box(source: ShapeSource) -> tuple[Floats, Floats, Floats]:

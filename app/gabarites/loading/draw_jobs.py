@@ -13,6 +13,7 @@ from gabarites.collision.bvh.nodes import BVH
 from gabarites.errors import GabaritesError
 from gabarites.formats.material import WHITE, Material
 from gabarites.formats.mesh import FLAT, NO_SMOOTHING_GROUP, Mesh
+from gabarites.geometry.arrays import bounds_of, rows_by_label
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.geometry.mesh.topology import distinct_rows, keep_used
@@ -76,8 +77,7 @@ class DrawnMesh:
     @cached_property
     def bounds(self) -> Floats:
         """Return the lowest and highest corners of the box round the fitted parts, or else round all."""
-        points = np.vstack([job.vertices for job in [job for job in self.jobs if job.fitted] or self.jobs])
-        return np.array([points.min(axis=0), points.max(axis=0)])
+        return bounds_of(np.vstack([job.vertices for job in self.fitted_jobs or self.jobs]))
 
     @cached_property
     def size(self) -> Floats:
@@ -95,12 +95,27 @@ class DrawnMesh:
         return joined(self.jobs)
 
     @property
+    def fitted_jobs(self) -> tuple[DrawJob, ...]:
+        """Return the draw jobs that are not left out of the fit."""
+        return tuple(job for job in self.jobs if job.fitted)
+
+    @property
     def chassis_jobs(self) -> tuple[DrawJob, ...]:
         """Return the fitted draw jobs without the wheels, whether those are loose or fused."""
-        if self.parts is None:
-            return tuple(job for job in self.jobs if job.fitted)
-        marks = (self.parts.chassis[rows] for rows in self.rows)
-        return tuple(part_of(job, chosen) for job, chosen in zip(self.jobs, marks) if chosen.any())
+        return self.only(self.parts.chassis).jobs if self.parts else self.fitted_jobs
+
+    def only(self, triangles: Mask) -> "DrawnMesh":
+        """Return a mesh, with no wheels, of those of its triangles that are marked in the file's mesh."""
+        jobs, kept = [], []
+        for job, rows in zip(self.jobs, self.rows):
+            chosen = triangles[rows]
+            if not chosen.any():
+                continue
+            if not chosen.all():
+                job = part_of(job, *keep_used(job.faces[chosen], len(job.vertices)))
+            jobs.append(job)
+            kept.append(rows[chosen])
+        return DrawnMesh(tuple(jobs), tuple(kept))
 
     @cached_property
     def bvh(self) -> BVH:
@@ -144,8 +159,7 @@ def build_draw_jobs(mesh: Mesh, standing: Standing, parts: WheelParts | None = N
     normals = corner_normals(mesh)
     drawn = np.flatnonzero(standing.drawn)
     keys = 2 * mesh.face_materials[drawn] + ~standing.fitted[drawn]
-    order = np.argsort(keys, kind="stable")
-    groups = np.split(drawn[order], np.flatnonzero(np.diff(keys[order])) + 1)
+    groups = [drawn[rows] for rows in rows_by_label(keys)]
     jobs = tuple(
         _job(mesh, chosen, normals[chosen].reshape(-1, 3), standing.stance, bool(standing.fitted[chosen[0]]))
         for chosen in groups
@@ -182,11 +196,8 @@ def _job(mesh: Mesh, chosen: Ints, normals: Singles, stance: Stance, fitted: boo
     )
 
 
-def part_of(job: DrawJob, chosen: Mask) -> DrawJob:
-    """Return a draw job of the marked triangles alone, with only the vertices that they use."""
-    if chosen.all():
-        return job
-    used, faces = keep_used(job.faces[chosen], len(job.vertices))
+def part_of(job: DrawJob, used: Mask | Indices, faces: Indices) -> DrawJob:
+    """Return a draw job of only the `used` vertices, which these faces index."""
     return replace(
         job,
         vertices=job.vertices[used],

@@ -1,7 +1,6 @@
 """Proposes a joint for chosen parts of a mesh, and a hitch for a trailer that shares its tractor's file."""
 
 import glob
-import itertools
 import math
 import re
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ import numpy as np
 
 from gabarites.errors import GabaritesError
 from gabarites.formats.mesh import Mesh
+from gabarites.geometry.arrays import bounds_of
 from gabarites.geometry.mesh.topology import component_bounds
 from gabarites.kernels.types import Floats, Mask
 from gabarites.loading.link_options import StoredLink
@@ -22,6 +22,7 @@ from gabarites.loading.wheels.parts import BODY, WheelParts
 from gabarites.vehicle.hitches import APART, fifth_wheel_place
 from gabarites.vehicle.joints import HINGE, SLIDE, UNLIMITED
 from gabarites.vehicle.wheels import Wheel, axles_of
+from gabarites.wording import UniqueNames
 
 _LEFT, _UP, _FORWARD = np.eye(3)
 _STORED_DIGITS = 4  # after the point, in metres
@@ -58,8 +59,8 @@ def proposed_link(model: Model, parts: Sequence[str], kind: str | None = None) -
         raise GabaritesError(f"choose some of the model's parts to move, but not all: not {listed(parts)}")
     corners = model.stance.to_standing(mesh.vertices)[mesh.faces]
     points = corners[chosen].reshape(-1, 3)
-    box = _box_of(points)
-    body = _box_of(corners[rest].reshape(-1, 3))
+    box = bounds_of(points)
+    body = bounds_of(corners[rest].reshape(-1, 3))
     wheels = (model.linkage.drawn if model.linkage else model.mesh).parts
     assert wheels
     own = set(np.unique(wheels.owners[chosen]).tolist()) - {BODY}
@@ -94,10 +95,6 @@ def proposed_links(model: Model, parts: Sequence[str]) -> list[StoredLink]:
     return [door._replace(name=name) for door, name in zip(doors, names)]
 
 
-def _box_of(points: Floats) -> Floats:
-    return np.array([points.min(axis=0), points.max(axis=0)])
-
-
 def _thin_axis(box: Floats) -> int | None:
     """Return the axis across a panel, or None for a box that is no panel."""
     size = np.ptp(box, axis=0)
@@ -115,7 +112,7 @@ def _slide(box: Floats, body: Floats) -> _Proposal:
 
 def _hinge(points: Floats, body: Floats) -> _Proposal:
     """Hinge a panel along the edge that such panels hang from, so that it opens away from the body."""
-    box = _box_of(points)
+    box = bounds_of(points)
     middle = box.mean(axis=0)
     side, _, end = np.where(middle < body.mean(axis=0), -1.0, 1.0)
     thin = _thin_axis(box)
@@ -151,8 +148,7 @@ def _hitch(points: Floats, towing: Sequence[Wheel]) -> _Proposal:
 def _unused(name: str, model: Model) -> str:
     """Return the name, with a number after it if a link or a joint has it already."""
     taken = {*(model.linkage.tree.names if model.linkage else ()), *(joint.name for joint in model.joints)}
-    numbered = (f"{name} {number}" for number in itertools.count(2))
-    return next(each for each in itertools.chain([name], numbered) if each not in taken)
+    return UniqueNames(taken, " ").like(name)
 
 
 def _parent_at(origin: Floats, model: Model, corners: Floats, chosen: Mask) -> str:
@@ -164,7 +160,7 @@ def _parent_at(origin: Floats, model: Model, corners: Floats, chosen: Mask) -> s
     if link == 0:
         others = model.standing.drawn & ~chosen
         links = np.unique(tree.face_links[others])
-        boxes = (_box_of(corners[others & (tree.face_links == each)].reshape(-1, 3)) for each in links)
+        boxes = (bounds_of(corners[others & (tree.face_links == each)].reshape(-1, 3)) for each in links)
         link = int(links[np.argmin([np.linalg.norm(origin - origin.clip(*box)) for box in boxes])])
     return tree.names[link] if link else ""
 

@@ -3,32 +3,21 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from gabarites.formats.mesh import Mesh
 from gabarites.geometry.pieces import Piece, core_of
-from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, joined, part_of
-from gabarites.loading.options import StoredWheel
+from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, joined
+from gabarites.loading.link_options import StoredWheel
 from gabarites.loading.stance.standing import Stance, Standing
-from gabarites.loading.wheels.parts import BODY, WheelParts, wheel_parts
+from gabarites.loading.wheels.parts import WheelParts, wheel_parts
 from gabarites.vehicle.wheels import Wheel
 
 _STORED_DIGITS = 6  # after the point, in metres
 _ROUND_A_WHEEL = 1.1  # of its radius
 _LARGEST_WHEEL_PIECE = 3.0  # radii across
 _NEAR_A_HUB = 2.0  # radii
-
-
-class MovingParts(NamedTuple):
-    """The draw jobs of a body, and those of each of its wheels, all in the standing frame.
-
-    A wheel that is fused to the body has none: its triangles stay in the body's.
-    """
-
-    body: tuple[DrawJob, ...]
-    wheels: tuple[tuple[DrawJob, ...], ...]
 
 
 def wheels_of(mesh: Mesh, standing: Standing, stored: Sequence[StoredWheel] | None) -> WheelParts:
@@ -59,17 +48,6 @@ def stored_wheels(wheels: Sequence[Wheel], stance: Stance) -> tuple[StoredWheel,
     )
 
 
-def moving_parts(mesh: DrawnMesh) -> MovingParts:
-    """Split a mesh's draw jobs into the body's and each wheel's. Every triangle is in exactly one."""
-    owners = mesh.owners()
-
-    def jobs_of(owner: int) -> tuple[DrawJob, ...]:
-        marks = (own == owner for own in owners)
-        return tuple(part_of(job, chosen) for job, chosen in zip(mesh.jobs, marks) if chosen.any())
-
-    return MovingParts(jobs_of(BODY), tuple(map(jobs_of, range(len(mesh.wheels)))))
-
-
 def jobs_to_fit(mesh: DrawnMesh, is_chassis: bool | None) -> tuple[DrawJob, ...]:
     """Return the draw jobs that pieces are fitted to, which for a chassis leave the wheels out.
 
@@ -77,7 +55,7 @@ def jobs_to_fit(mesh: DrawnMesh, is_chassis: bool | None) -> tuple[DrawJob, ...]
     body. The fit then keeps the clearance of the body itself.
     """
     if not (is_chassis and mesh.wheels):
-        return tuple(job for job in mesh.jobs if job.fitted)
+        return mesh.fitted_jobs
     jobs = mesh.chassis_jobs
     points, _ = joined(jobs)
     is_away = np.ones(len(points), bool)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import math
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +16,14 @@ from gabarites.fitting.fit import FITS, SHAPES, checked_count
 from gabarites.fitting.recipe import HULL_VERTICES, HULL_VERTICES_RANGE, Recipe
 from gabarites.formats.reading import absolute
 from gabarites.kernels.types import Floats
-from gabarites.loading.link_options import JointValues, StoredLink, checked_links, checked_values
+from gabarites.loading.link_options import (
+    JointRests,
+    StoredLink,
+    StoredWheel,
+    checked_links,
+    checked_rests,
+    checked_wheels,
+)
 
 Axis = Literal["x", "y", "z", "+x", "+y", "+z", "-x", "-y", "-z"]
 Unit = Literal["m", "cm", "mm", "in", "ft"]
@@ -30,19 +35,6 @@ METRES_IN = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 OWN = "own"  # the fit that is none: the collider that the file brings
 _SHORTEST = 0.001  # metres: the limits of `length`
 _LONGEST = 10_000
-
-MOST_WHEELS = 256
-_FARTHEST = 1e15  # beyond this, squares of lengths lose all meaning
-_FORM = "{ center = [x, y, z], radius = ..., width = ..., steers = true }"
-
-
-class StoredWheel(NamedTuple):
-    """A wheel in a file's own coordinates and units. Unlike a `Wheel`, it can be compared and hashed."""
-
-    center: tuple[float, ...]
-    radius: float
-    width: float
-    steers: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,7 +63,7 @@ class LoadOptions:
     chassis: bool | None = None
     wheels: tuple[StoredWheel, ...] | None = None
     links: tuple[StoredLink, ...] | None = None
-    joint: JointValues | None = None
+    joint: JointRests | None = None
     mirror: bool | None = None
     hull_vertices: int | None = None
 
@@ -212,6 +204,11 @@ def axis_name(direction: ArrayLike) -> str:
     return ("+" if vector.sum() > 0 else "-") + "xyz"[np.abs(vector).argmax()]
 
 
+def nearest_axis(direction: Floats) -> str:
+    """Return the name of the file's axis that is nearest to a direction."""
+    return axis_name(np.sign(direction) * (np.arange(3) == np.abs(direction).argmax()))
+
+
 def _same_line(first: str | None, second: str | None) -> bool:
     return first is not None and second is not None and first[-1] == second[-1]
 
@@ -220,6 +217,9 @@ def _checked(name: str, value: Any) -> Any:
     """Return an option's value in its normal form, or raise an error that says what it may be."""
     if name == "pieces":
         return checked_count(value)
+    checks = {"wheels": checked_wheels, "links": checked_links, "joint": checked_rests}
+    if name in checks:
+        return checks[name](value)
     if name == "hull_vertices":
         least, most = HULL_VERTICES_RANGE
         if not isinstance(value, Integral) or not least <= int(value) <= most:
@@ -227,12 +227,6 @@ def _checked(name: str, value: Any) -> Any:
                 f"hull_vertices must be a whole number from {least} to {most}, not {value!r}"
             )
         return int(value)
-    if name == "wheels":
-        return _checked_wheels(value)
-    if name == "links":
-        return checked_links(value)
-    if name == "joint":
-        return checked_values(value)
     if name == "collider":
         if not isinstance(value, str | os.PathLike) or not str(value).strip() or "\0" in str(value):
             raise GabaritesError(f"collider must name a file, not {value!r}")
@@ -255,31 +249,3 @@ def _checked(name: str, value: Any) -> Any:
     if not isinstance(value, str) or value.strip().lower() not in choices:
         raise GabaritesError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return value.strip().lower()
-
-
-def _checked_wheels(value: Any) -> tuple[StoredWheel, ...]:
-    """Return the wheels in a list of tables, or raise an error that says what is wrong with which."""
-    if not isinstance(value, list | tuple):
-        raise GabaritesError(f"wheels must be a list, each as {_FORM}, not {value!r}")
-    if len(value) > MOST_WHEELS:
-        raise GabaritesError(f"a model has at most {MOST_WHEELS} wheels, not {len(value)}")
-    return tuple(_checked_wheel(f"wheel {number}", each) for number, each in enumerate(value, 1))
-
-
-def _checked_wheel(name: str, given: Any) -> StoredWheel:
-    table = given._asdict() if isinstance(given, StoredWheel) else given
-    if not isinstance(table, Mapping) or set(table) | {"steers"} != set(StoredWheel._fields):
-        raise GabaritesError(f"{name} must be given as {_FORM}, not {given!r}")
-    center, radius, width, steers = StoredWheel(**table)
-    if not (hasattr(center, "__len__") and len(center) == 3 and all(map(_is_number, center))):
-        raise GabaritesError(f"the center of {name} must be three numbers, not {center!r}")
-    for key, size in (("radius", radius), ("width", width)):
-        if not (_is_number(size) and size > 0):
-            raise GabaritesError(f"the {key} of {name} must be a number above 0, not {size!r}")
-    if not isinstance(steers, bool):
-        raise GabaritesError(f"steers of {name} must be true or false, not {steers!r}")
-    return StoredWheel(tuple(map(float, center)), float(radius), float(width), steers)
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and math.fabs(value) < _FARTHEST

@@ -8,19 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from gabarites.errors import GabaritesError, plain
-from gabarites.formats.mesh import CollisionShape, Convention, IgnoredShape, Mesh
+from gabarites.formats.mesh import CollisionShape, IgnoredShape, Mesh
 from gabarites.formats.reading import SourceFile, read_model
+from gabarites.geometry.arrays import rows_by_label
 from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.mesh.sampling import thinned
 from gabarites.geometry.mesh.topology import connected_components, distinct_rows
 from gabarites.geometry.pieces import Hull, Piece, core_of, moved
-from gabarites.kernels.types import Floats, Indices, Ints
+from gabarites.kernels.types import Floats, Indices
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.primitives import concavity, hull_of, piece_of
 from gabarites.loading.selection import collider_parts, listed
 from gabarites.loading.stance.standing import Standing, stand_up
-
-_BELONGS_WITHIN = 0.1  # of a vehicle's size: how far outside its box the centre of one of its pieces may lie
 
 MOST_NAMED_PIECES = 256  # two colliders are tested piece against piece
 _CONCAVE = 0.02  # of a shape's size: a shallower dent is only a coarse mesh's
@@ -46,9 +45,7 @@ class OwnCollider(NamedTuple):
     files: tuple[Path, ...]  # those that were read for it, besides the model's
     unread: tuple[str, ...] = ()  # why a file that `--collider` names may have given only a part of it
     ignored: tuple[IgnoredShape, ...] = ()
-    links: tuple[
-        int, ...
-    ] = ()  # of each piece, as its description numbers them; none if it is another file's
+    links: tuple[int, ...] = ()  # of each piece, as the model's own description numbers them
 
 
 def has_own_collider(source: SourceFile, options: LoadOptions) -> bool:
@@ -60,7 +57,7 @@ def own_collider(source: SourceFile, options: LoadOptions, standing: Standing) -
     """Read a model's own collider. `source` is its whole file, even if `--only` chose a part of it."""
     other = read_model(options.collider) if options.collider else None
     holder = other or source
-    found = pieces_in(holder, or_whole_mesh=other is not None and not other.is_description)
+    found = _pieces_in(holder, or_whole_mesh=other is not None and not other.is_description)
     if not found and (causes := [part.cause for part in holder.unread if part.collides]):
         raise GabaritesError(f"{holder.path}: none of its collision shapes can be read: {causes[0]}")
     if not found:
@@ -74,7 +71,8 @@ def own_collider(source: SourceFile, options: LoadOptions, standing: Standing) -
         pieces, doubts = _placed_on(source, standing, other, in_file)
     else:
         pieces = standing.stance.pieces_to_standing(in_file)
-    rows = [row for row, piece in enumerate(pieces) if not options.only or _belongs(piece, standing)]
+    centres = (core_of(piece)[0].mean(axis=0) for piece in pieces)
+    rows = [row for row, centre in enumerate(centres) if not options.only or standing.holds(centre)]
     if not rows:
         raise GabaritesError(
             f"{holder.path}: none of its collision shapes lies on the parts that --only chose"
@@ -94,14 +92,7 @@ def own_collider(source: SourceFile, options: LoadOptions, standing: Standing) -
     )
 
 
-def _belongs(piece: Piece, standing: Standing) -> bool:
-    """Return whether a piece lies on the standing mesh, rather than on another vehicle of its file."""
-    assert standing.center is not None
-    offset = core_of(piece)[0].mean(axis=0) - standing.center
-    return bool((np.abs(offset) <= standing.size * (0.5 + _BELONGS_WITHIN)).all())
-
-
-class NamedPiece(NamedTuple):
+class _NamedPiece(NamedTuple):
     """A piece of a file's own collider, in that file's coordinates."""
 
     name: str
@@ -115,7 +106,7 @@ def brings_collider(source: SourceFile) -> bool:
     return bool(source.collision_shapes or _collided_parts(source))
 
 
-def pieces_in(source: SourceFile, or_whole_mesh: bool = False) -> list[NamedPiece]:
+def _pieces_in(source: SourceFile, or_whole_mesh: bool = False) -> list[_NamedPiece]:
     """Return the pieces of a file's collider. With `or_whole_mesh`, a file with none is all collider."""
     mesh = source.mesh
     parts = _collided_parts(source)
@@ -148,14 +139,14 @@ def _collided_parts(source: SourceFile) -> list[int]:
     return [row for row, name in enumerate(names) if marked[row] or _DRAWN_AND_COLLIDED.search(name)]
 
 
-def _pieces_of_part(mesh: Mesh, part: int, stem: str) -> Iterator[NamedPiece]:
+def _pieces_of_part(mesh: Mesh, part: int, stem: str) -> Iterator[_NamedPiece]:
     """Yield a piece for each island of a part, as Unreal does, or one for all if they are too many."""
     name = mesh.part_names[part]
     faces = mesh.welded_faces[mesh.face_parts == part]
     if not len(faces):
         return
     if _ONE_HULL.search(name):
-        yield NamedPiece(name, piece_of(mesh.vertices[np.unique(faces)], is_named_hull=True))
+        yield _NamedPiece(name, piece_of(mesh.vertices[np.unique(faces)], is_named_hull=True))
         return
     groups = _islands(faces)
     if len(groups) > MOST_NAMED_PIECES:
@@ -163,13 +154,13 @@ def _pieces_of_part(mesh: Mesh, part: int, stem: str) -> Iterator[NamedPiece]:
     yield from _numbered(stem if name == "default" else name, mesh.vertices, groups)
 
 
-def _pieces_of_shape(shape: CollisionShape) -> list[NamedPiece]:
+def _pieces_of_shape(shape: CollisionShape) -> list[_NamedPiece]:
     """Return a shape's piece. A mesh of islands that are all convex gives one for each."""
     if not isinstance(shape.piece, Hull):
-        return [NamedPiece(shape.name, shape.piece)]
+        return [_NamedPiece(shape.name, shape.piece)]
     points = shape.piece.vertices
     if shape.faces is None or not len(shape.faces):
-        return [NamedPiece(shape.name, hull_of(points))]
+        return [_NamedPiece(shape.name, hull_of(points))]
     numbers, firsts = distinct_rows(points + 0.0)
     faces = firsts[numbers][shape.faces]
     groups = _islands(faces)
@@ -179,20 +170,18 @@ def _pieces_of_shape(shape: CollisionShape) -> list[NamedPiece]:
     return list(_numbered(shape.name, points, groups if is_decomposed else [faces]))
 
 
-def _numbered(name: str, points: Floats, groups: list[Indices]) -> Iterator[NamedPiece]:
+def _numbered(name: str, points: Floats, groups: list[Indices]) -> Iterator[_NamedPiece]:
     """Yield the piece of each group of triangles. If there are several, their names get numbers."""
     for number, faces in enumerate(groups, 1):
         corners = points[np.unique(faces)]
         piece = piece_of(corners, bool(_NAMED_ROUND.search(name)), bool(_NAMED_HULL.search(name)))
         was_concave = concavity(points, faces) > _CONCAVE
-        yield NamedPiece(f"{name} {number}" if len(groups) > 1 else name, piece, was_concave)
+        yield _NamedPiece(f"{name} {number}" if len(groups) > 1 else name, piece, was_concave)
 
 
 def _islands(faces: Indices) -> list[Indices]:
     """Split triangles into their connected components."""
-    numbers = connected_components(faces)
-    order: Ints = np.argsort(numbers, kind="stable")
-    return np.split(faces[order], np.flatnonzero(np.diff(numbers[order])) + 1)
+    return [faces[rows] for rows in rows_by_label(connected_components(faces))]
 
 
 def _is_closed(faces: Indices) -> bool:
@@ -247,7 +236,8 @@ def _placements(model: SourceFile, standing: Standing, other: SourceFile) -> Ite
         yield _Placement(np.eye(3), no_shift, 1.0)
         # Readers apply the up axis and the unit that a file declares, and the other file may declare none.
         turn = other.convention.declared_turn.T @ model.convention.declared_turn
-        yield _Placement(turn, no_shift, _unit(model.convention) / _unit(other.convention))
+        scale = (model.convention.declared_unit or 1.0) / (other.convention.declared_unit or 1.0)
+        yield _Placement(turn, no_shift, scale)
         return
     per_metre = 1 / stance.metres_per_unit
     yield _Placement(np.eye(3), no_shift, per_metre)
@@ -260,10 +250,6 @@ def _placements(model: SourceFile, standing: Standing, other: SourceFile) -> Ite
         per_metre,
         f"it is no visual of {other.path.name}, so the two were stood on the same spot to place the collider",
     )
-
-
-def _unit(convention: Convention) -> float:
-    return convention.declared_unit or 1.0
 
 
 def _placement_as_a_visual(model: Mesh, description: Mesh) -> _Placement | None:

@@ -13,8 +13,8 @@ from gabarites.formats.mesh import Mesh
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.geometry.pieces import Piece, core_of, moved
 from gabarites.kernels.types import Floats
-from gabarites.loading.link_options import StoredLink
-from gabarites.loading.options import METRES_IN, LoadOptions, StoredWheel, axis_name, axis_vector
+from gabarites.loading.link_options import StoredLink, StoredWheel
+from gabarites.loading.options import METRES_IN, LoadOptions, axis_name, axis_vector
 from gabarites.loading.settings import Settings
 from gabarites.toml_file import Table
 

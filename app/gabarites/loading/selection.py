@@ -23,7 +23,7 @@ _COLLIDER_NAME = re.compile(
 _MOST_NAMED = 4
 
 
-class Selection(NamedTuple):
+class ChosenFaces(NamedTuple):
     """Masks over a mesh's triangles, and warnings about what was left out or did not match."""
 
     wanted: Mask  # not excluded
@@ -32,7 +32,7 @@ class Selection(NamedTuple):
     warnings: tuple[LoadWarning | str, ...]
 
 
-def is_named_as_collider(name: str) -> bool:
+def _is_named_as_collider(name: str) -> bool:
     """Return whether a part is named as engines name their collision shapes."""
     words = re.sub("(?<=[a-z])(?=[A-Z])", " ", name)
     return bool(_COLLIDER_NAME.search(words))
@@ -41,7 +41,7 @@ def is_named_as_collider(name: str) -> bool:
 def collider_parts(source: SourceFile) -> list[bool]:
     """Return for each part whether it is a collision shape. It is so by its name, or by a mark on it."""
     return [
-        name in source.collider_parts or (is_named_as_collider(name) and not _is_a_shape_of(source, name))
+        name in source.collider_parts or (_is_named_as_collider(name) and not _is_a_shape_of(source, name))
         for name in source.mesh.part_names
     ]
 
@@ -51,7 +51,7 @@ def _is_a_shape_of(source: SourceFile, name: str) -> bool:
     return source.is_description and any(shape.name == name for shape in source.collision_shapes)
 
 
-def select_faces(source: SourceFile, options: LoadOptions) -> Selection:
+def select_faces(source: SourceFile, options: LoadOptions) -> ChosenFaces:
     """Sort the triangles by the `exclude` and `keep` options, and by the names of their parts."""
     mesh = source.mesh
     excluded, misses = faces_matching(mesh, "--exclude", options.exclude or ())
@@ -76,7 +76,7 @@ def select_faces(source: SourceFile, options: LoadOptions) -> Selection:
     present = ~helpers & ~mesh.is_stray_line
     if not (present & ~excluded).any():
         present = ~helpers
-    return Selection(~excluded, present, kept_parts[mesh.face_parts], tuple(warnings))
+    return ChosenFaces(~excluded, present, kept_parts[mesh.face_parts], tuple(warnings))
 
 
 def parts_matching(mesh: Mesh, flag: str, patterns: Sequence[str]) -> tuple[Mask, list[str]]:

@@ -24,7 +24,7 @@ def within_tolerance(model: Model, centimetres: float, gauge: ErrorGauge | None 
     met = True
     for row, link in enumerate(model.links):
         mesh = model.linkage.unposed[row] if model.linkage else model.mesh
-        if mesh and any(job.fitted for job in mesh.jobs):
+        if mesh and mesh.fitted_jobs:
             vertices, faces = link.model.fitted_triangles
             fitter = Fitter(vertices, faces, options.recipe)
             own_gauge = gauge if gauge and not model.linkage else ErrorGauge(vertices, faces)

@@ -48,7 +48,7 @@ def with_followers(
     owners = list(range(len(shapes)))
     if not any(shape.tails or shape.trails for shape in shapes):
         return tracks, is_logged, np.array(owners)
-    rigs: dict[AgentShape, _Rig] = {}
+    towings: dict[AgentShape, _Towing] = {}
     leaders, followers = [], []
     path = None
     for agent, shape in enumerate(shapes):
@@ -65,9 +65,9 @@ def with_followers(
             _put_on_the_path(poses, times, shape, path)
         if len(shape.bodies) > 1:
             if shape.trails or scenery:
-                if shape not in rigs:
-                    rigs[shape] = _Rig(shape, scenery)
-                rigs[shape].follow(poses, goes_on)
+                if shape not in towings:
+                    towings[shape] = _Towing(shape, scenery)
+                towings[shape].follow(poses, goes_on)
             is_kept = _is_needed(legs, poses[1:])
             times, poses, logged = times[is_kept], poses[:, is_kept], logged[is_kept]
         leaders.append((times, poses[0], logged))
@@ -178,7 +178,7 @@ def _hung(hitches: Floats, pin: Floats, tails: Floats) -> Floats:
     return np.hstack([hitches - rotated(rotations, pin), rotations])
 
 
-class _Rig:
+class _Towing:
     """A scene of one vehicle and the scenery, in which its followers trail and stand on the floor."""
 
     def __init__(self, shape: AgentShape, scenery: Scenery | None) -> None:

@@ -51,7 +51,7 @@ def cut_at_jumps(recording: Recording) -> Stays:
     is_leg = np.ones(len(tracks.times), bool)
     is_leg[tracks.firsts[1:] - 1] = False
     teleports = np.union1d(_off_course(tracks, is_leg), _beyond_speed(tracks, is_leg, recording.speeds))
-    logged_changes = np.flatnonzero(recording.lane_changes[1:] & is_leg[:-1])
+    logged_changes = recording.lane_changes - 1
     if len(logged_changes):  # one that is made on entering an edge shows only as a short jump
         lengths = np.linalg.norm(tracks.positions[teleports + 1] - tracks.positions[teleports], axis=1)
         driven = recording.speeds[teleports + 1] * (tracks.times[teleports + 1] - tracks.times[teleports])

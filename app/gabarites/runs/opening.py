@@ -24,6 +24,7 @@ from gabarites.runs.riding import over_the_floor
 from gabarites.runs.search.spans import RunTables
 from gabarites.runs.tracks import Tracks, lifetimes, rows_of
 from gabarites.scene.forms import Form, ShapeSource, roots_first
+from gabarites.wording import errors_about
 
 REFERENCES = ("centre", "front", "rear-axle")
 _REAR_AXLE = 0.3  # of a car's length, behind its middle
@@ -125,11 +126,9 @@ def open_run(source: Source, options: RunOptions, progress: Progress = unwatched
     agents = [recording.agents[owner] for owner in owners]
     scenery = options.scenery
     place = [_agent_of(scenery, agents)] if scenery else []
-    try:
+    with errors_about(path):
         agent_shapes, warnings = agent_shapes_of(recording, options.models, options.own_colliders)
         ignored = Ignored(agents + place, options.ignore)
-    except GabaritesError as error:
-        raise GabaritesError(f"{path}: {error}") from error
     if isinstance(scenery, Scenery):
         standing = {agent_shape: agent_shape.among_scenery() for agent_shape in set(agent_shapes)}
         agent_shapes = [standing[agent_shape] for agent_shape in agent_shapes]

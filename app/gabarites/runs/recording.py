@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.kernels.types import Floats, Mask
+from gabarites.kernels.types import Floats, Ints
 from gabarites.runs.tracks import Tracks
 
 Progress = Callable[[float], object]  # is told the share of a long job that is done, from 0 to 1
@@ -93,22 +93,19 @@ class Agent(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """The agents of a run, with a track for each, on our axes.
-
-    `speeds` and `lane_changes` have an entry for each sample of `tracks`.
-    """
+    """The agents of a run, with a track for each, on our axes."""
 
     agents: list[Agent]
     tracks: Tracks
     warnings: list[str]
-    speeds: Floats  # as logged, in metres a second; NaN where none was
-    lane_changes: Mask  # whether SUMO's lane has changed within one edge since the sample before
+    speeds: Floats  # for each sample, as logged, in metres a second; NaN where none was
+    lane_changes: Ints  # the samples at which SUMO's lane has changed within one edge
     to_log: Floats  # 4x4, from our axes to the log's own
-    has_heights: bool = False  # whether a run in plan logged the height of the ground under its agents
-    is_planar: bool = True
-    reference: str = "centre"  # the point of an agent that this format logs
-    size_advice: str = "add the columns length and width"  # how to give the sizes that are missing
-    road_edges: tuple[Floats, ...] = ()  # lines of (N, 3) points on the ground, for the picture
+    has_heights: bool  # whether a run in plan logged the height of the ground under its agents
+    is_planar: bool
+    reference: str  # the point of an agent that this format logs
+    size_advice: str  # how to give the sizes that are missing
+    road_edges: tuple[Floats, ...]  # lines of (N, 3) points on the ground, for the picture
 
 
 def some_of(names: Iterable[str]) -> str:

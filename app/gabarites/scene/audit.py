@@ -1,7 +1,7 @@
 """Audits a model's collider: how true it is beside the recommended fit, and where it is worst."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -125,6 +125,15 @@ def snag_sentence(model: Model, snag: Snag) -> str:
     place = place_in_words(model, snag.edge.mean(axis=0))
     name = model.piece_names[snag.piece]
     return f"It snags in {snag.percent} of door-to-door passes, most on an edge of {name!r} {place}."
+
+
+def errors_as_json(**errors: ContactError) -> dict[str, Any]:
+    """Return the key that reports the errors of these colliders."""
+    in_cm = {
+        collider: {figure: 100 * metres for figure, metres in asdict(error).items()}
+        for collider, error in errors.items()
+    }
+    return {"contact_error_cm": in_cm}
 
 
 def snag_as_json(model: Model, snag: Snag) -> dict[str, Any]:

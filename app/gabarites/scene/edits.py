@@ -95,13 +95,8 @@ def has_own_ground(scene: Scene) -> bool:
     return state_of(scene).store.has_floor
 
 
-def room_around(subject: SceneSubj, within: float = math.inf) -> floors.RoomAround:
-    """Return the least clearances of a subject's mesh from the roof, the sides and the floor."""
-    return room_around_row(subject.scene, subject.index, within)
-
-
-def room_around_row(scene: Scene, row: int, within: float) -> floors.RoomAround:
-    """Return `room_around` for the subject in a row, which serves for a twin that has no handles."""
+def room_around(scene: Scene, row: int, within: float = math.inf) -> floors.RoomAround:
+    """Return the least clearances of the mesh of the subject in a row from the roof, sides and floor."""
     return floors.room_around(state_of(scene).store, row, within)
 
 
@@ -124,7 +119,7 @@ def drag_towards(subject: SceneSubj, position: ArrayLike) -> None:
     row = subject.index
     shift = (np.asarray(position, float) - subject.position) * (1, 0, 1)
     state.was_edited = True
-    if store.rigging and store.rigging.rig_of(row) is not None:
+    if store.rigging and store.rigging.rigs_of(row):
         drag_rig(state, int(store.rigging.leaders[row]), shift)
         return
     shapes = store.moving_shapes

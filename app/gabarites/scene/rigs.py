@@ -7,10 +7,9 @@ import numpy as np
 
 from gabarites.collision.tables import Shapes, with_own_poses
 from gabarites.errors import GabaritesError
-from gabarites.kernels.registry import unnamed
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Scenery
-from gabarites.motion.rigs.joints import TILT, TRAIL, VALUE, place_members
+from gabarites.motion.rigs.joints import TILT, VALUE
 from gabarites.motion.rigs.trailing import follow_leaders, stand_members
 from gabarites.motion.rigs.welding import welded, with_welded
 from gabarites.motion.solver.mesh_resolve import separate_meshes
@@ -73,8 +72,7 @@ def hitch(state: SceneState, trailer: int, tractor: int, where: Hitch) -> None:
     assert store.rigging
     store.bodies.positions[:], store.bodies.rotations[:] = before.positions, before.rotations
     before.positions[trailer] = np.nan  # so that it counts as moved, and keeps its rotation
-    rig = store.rigging.rig_of(trailer)
-    assert rig is not None
+    (rig,) = store.rigging.rigs_of(trailer)
     follow_leaders(_place(store, stands), before, store.rigging.rigs, rig, rig + 1, stands)
     state.was_edited = True
 
@@ -93,29 +91,24 @@ def _place(store: Store, stands: bool) -> Place:
 
 def carry(store: Store, row: int) -> None:
     """Put the members of a subject's rig where their joints hold them, and on scenery's floor."""
-    rig = store.rigging.rig_of(row) if store.rigging else None
-    if store.rigging is None or rig is None:
-        return
-    joints = store.rigging.joints[store.rigging.by_rig[store.rigging.leaders[row]]]
-    if _has_scenery(store) and store.joints.rows[joints[joints >= 0], TRAIL].any():
+    if store.rigging and _has_scenery(store) and store.rigging.has_trailer(row):
+        (rig,) = store.rigging.rigs_of(row)
         stand_members(_place(store, True), store.rigging.rigs, rig, rig + 1)
     else:
-        place_members(unnamed(store.bodies), unnamed(store.rigging.rigs), rig, rig + 1)
+        store.place_members(row)
 
 
 @contextmanager
 def trailing(store: Store, row: int | None = None) -> Iterator[None]:
     """Make the members of all rigs, or of one subject's, follow the poses that are set in the block."""
     rigging = store.rigging
-    rig = 0 if row is None or rigging is None else rigging.rig_of(row)
-    if rigging is None or rig is None:
+    if not (rigging and (rigs := rigging.rigs_of(row))):
         yield
         return
     before = with_own_poses(store.bodies)
     yield
     stands = _has_scenery(store)
-    end = len(rigging.rigs.leaders) if row is None else rig + 1
-    follow_leaders(_place(store, stands), before, rigging.rigs, rig, end, stands)
+    follow_leaders(_place(store, stands), before, rigging.rigs, rigs.start, rigs.stop, stands)
 
 
 def set_column(store: Store, row: int, column: str, values: Floats) -> None:
@@ -137,14 +130,14 @@ def set_column(store: Store, row: int, column: str, values: Floats) -> None:
         carry(store, row)
 
 
-def joint_rows(store: Store, row: int) -> list[int]:
+def _joint_rows(store: Store, row: int) -> list[int]:
     """Return the rows of a subject's own joints in the joint table, in the order of its model's."""
     return store.rigging.joints[store.rigging.by_subject[row][1:]].tolist() if store.rigging else []
 
 
 def joint_values(store: Store, row: int) -> dict[str, float]:
     """Return the value of each of a subject's joints, by name."""
-    moves = store.joints.rows[joint_rows(store, row), VALUE].tolist()
+    moves = store.joints.rows[_joint_rows(store, row), VALUE].tolist()
     return {
         joint.name: joint.held(joint.rest + move)
         for joint, move in zip(joints_of(store.source_of(row)), moves)
@@ -154,13 +147,13 @@ def joint_values(store: Store, row: int) -> dict[str, float]:
 def set_joint(store: Store, row: int, number: int, value: float) -> None:
     """Pose one of a subject's joints, within its limits."""
     joint = joints_of(store.source_of(row))[number]
-    store.joints.rows[joint_rows(store, row)[number], VALUE] = joint.held(value) - joint.rest
+    store.joints.rows[_joint_rows(store, row)[number], VALUE] = joint.held(value) - joint.rest
     carry(store, row)
 
 
 def joint_tilts(store: Store, row: int) -> dict[str, Floats]:
     """Return, by name, the quaternion by which the floor tilts each link of a subject that it does tilt."""
-    tilts = store.joints.rows[joint_rows(store, row), TILT : TILT + 4]
+    tilts = store.joints.rows[_joint_rows(store, row), TILT : TILT + 4]
     return {
         joint.name: tilt
         for joint, tilt in zip(joints_of(store.source_of(row)), tilts)
@@ -170,7 +163,7 @@ def joint_tilts(store: Store, row: int) -> dict[str, Floats]:
 
 def set_tilt(store: Store, row: int, number: int, tilt: Floats) -> None:
     """Tilt one of a subject's joints by a quaternion, as `joint_tilts` gave it."""
-    store.joints.rows[joint_rows(store, row)[number], TILT : TILT + 4] = tilt
+    store.joints.rows[_joint_rows(store, row)[number], TILT : TILT + 4] = tilt
     store.place_members(row)
 
 

@@ -20,12 +20,12 @@ from gabarites.collision.tables import (
     WHEELBASE,
 )
 from gabarites.errors import GabaritesError
+from gabarites.geometry.arrays import rows_by_label
 from gabarites.geometry.pieces import CORNERS
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Ints, Mask
 from gabarites.loading.model import Loaded, Model, Scenery
 from gabarites.loading.warnings import LoadWarning
-from gabarites.motion.rigs.joints import IS_TOWED
 from gabarites.motion.rigs.welding import ranges
 from gabarites.scene.forms import Form, ShapeSource
 from gabarites.scene.scene import Scene, state_of
@@ -54,13 +54,13 @@ def sources_of(scene: Scene) -> list[ShapeSource]:
     return state_of(scene).store.sources
 
 
-def as_itself(source: ShapeSource) -> tuple[Hashable, Floats]:
+def _as_itself(source: ShapeSource) -> tuple[Hashable, Floats]:
     """Return what `groups_of` needs to give a shape a group of its own."""
     return source, UNSTRETCHED
 
 
 def groups_of(
-    scene: Scene, drawn_as: Callable[[ShapeSource], tuple[Hashable, Floats]] = as_itself
+    scene: Scene, drawn_as: Callable[[ShapeSource], tuple[Hashable, Floats]] = _as_itself
 ) -> list[Group]:
     """Return the subjects in groups, for instanced drawing. One that has joints comes link by link.
 
@@ -77,7 +77,7 @@ def groups_of(
     scales, shifts = np.array(stretches)[shape].transpose(1, 0, 2)
     if shifts.any():
         positions = positions + rotated(rotations, shifts)
-    members = np.split(group.argsort(kind="stable"), np.bincount(group).cumsum()[:-1])
+    members = rows_by_label(group, len(examples))
     return [
         Group(source, owners, positions[rows], rotations[rows], store["paints"][owners], scales[rows])
         for source, rows, owners in zip(examples.values(), members, map(store.subjects_of, members))
@@ -112,7 +112,7 @@ def pose_bytes(scene: Scene, row: int | None = None) -> bytes:
     store = state_of(scene).store
     _, positions, rotations, _, _ = store.bodies
     if row is not None:
-        own = store.rigging.by_rig[store.rigging.leaders[row]] if store.rigging else [row]
+        own = store.bodies_in_rig_of(row)
         positions, rotations = positions[own], rotations[own]
     return positions.tobytes() + rotations.tobytes() + store.joints.keys.tobytes()
 
@@ -134,11 +134,7 @@ def rig_of(subject: SceneSubj) -> list[SceneSubj]:
 def has_trailer(subject: SceneSubj) -> bool:
     """Return whether any link or hitched subject of a subject's rig trails."""
     rigging = state_of(subject.scene).store.rigging
-    rig = rigging.rig_of(subject.index) if rigging else None
-    if rigging is None or rig is None:
-        return False
-    _, starts, members, _ = rigging.rigs
-    return bool(members[starts[rig] : starts[rig + 1], IS_TOWED].any())
+    return rigging is not None and rigging.has_trailer(subject.index)
 
 
 def source_at(scene: Scene, row: int) -> ShapeSource:

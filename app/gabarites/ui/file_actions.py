@@ -68,8 +68,11 @@ class FileActions:
         self.dialog = Question("Unsaved edits", text, answers)
 
     def restart(self, demo: str | None, seed: int, place: Path | None = None) -> None:
-        """Drop the cars again, or start a demo. Edited models come along, so only a layout is at risk."""
-        action = partial(self._bench.restart, demo, seed, place)
+        """Drop the cars again, or start a demo."""
+        self.unless_scene_file_unsaved(partial(self._bench.restart, demo, seed, place))
+
+    def unless_scene_file_unsaved(self, action: Action) -> None:
+        """Run an action that keeps the models, after asking about any unsaved arrangement of a scene file."""
         if self._bench.saving.layout_is_unsaved and self._bench.stage.path:
             self.unless_unsaved(action)
         else:

@@ -1,6 +1,5 @@
 """Drops cars at random on a table that has room for them all."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +11,7 @@ from gabarites.scene.edits import paint_from
 from gabarites.scene.io.library import is_built_in
 from gabarites.scene.scene import Scene
 from gabarites.scene.subject import SceneSubj
+from gabarites.wording import UniqueNames
 
 _PAINTS = "c8232c 1f5fbf f2b705 f4f4f0 e8701a 2c3540 6fb7e0 6b3fa0 1d7a55 b9bec6 8c1c3c a9c93a"
 _COVER = 0.36  # the share of the table that the cars' capsules cover: enough for a few to overlap
@@ -54,13 +54,9 @@ def drop(models: Sequence[Model], count: int, random: np.random.Generator) -> Sc
 
 def number_namesakes(subjects: Sequence[SceneSubj]) -> None:
     """Number the subjects that share a name, as in sedan, sedan-2, sedan-3. The first keeps its name."""
-    taken = {subject.name for subject in subjects}
-    seen = Counter[str]()
+    names = UniqueNames(subject.name for subject in subjects)
+    seen = set()
     for subject in subjects:
-        stem = subject.name
-        seen[stem] += 1
-        if seen[stem] > 1:
-            while f"{stem}-{seen[stem]}" in taken:
-                seen[stem] += 1
-            subject.name = f"{stem}-{seen[stem]}"
-            taken.add(subject.name)
+        if subject.name in seen:
+            subject.name = names.like(subject.name)
+        seen.add(subject.name)

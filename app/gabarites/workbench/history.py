@@ -14,7 +14,7 @@ _MOST_STEPS = 600  # in the timeline: ten seconds
 
 
 @dataclass(frozen=True, eq=False)
-class Moment:
+class _Checkpoint:
     """Everything about a stage that an edit or a step can change."""
 
     snapshot: Snapshot
@@ -22,7 +22,7 @@ class Moment:
     mover_state: Any
 
     @classmethod
-    def of(cls, stage: Stage) -> "Moment":
+    def of(cls, stage: Stage) -> "_Checkpoint":
         """Return the stage's present moment."""
         return cls(Snapshot.of(stage.scene), tuple(stage.cars), stage.mover.saved_state())
 
@@ -41,7 +41,7 @@ def _room_for(stage: Stage) -> int:
 class _Edit(NamedTuple):
     """The stage as it was before an edit, with the token of its arrangement."""
 
-    moment: Moment
+    moment: _Checkpoint
     layout: object
 
 
@@ -59,7 +59,7 @@ class Undo:
 
     def before_edit(self, changes_layout: bool) -> None:
         """Remember the present, and forget what could have been redone."""
-        self.done.append(_Edit(Moment.of(self._stage), self.layout))
+        self.done.append(_Edit(_Checkpoint.of(self._stage), self.layout))
         del self.done[: -min(_MOST_UNDOS, _room_for(self._stage))]
         self.undone.clear()
         if changes_layout:
@@ -80,7 +80,7 @@ class Undo:
 
     def _move(self, source: list[_Edit], sink: list[_Edit]) -> None:
         if source:
-            sink.append(_Edit(Moment.of(self._stage), self.layout))
+            sink.append(_Edit(_Checkpoint.of(self._stage), self.layout))
             edit = source.pop()
             self.layout = edit.layout
             edit.moment.restore(self._stage)
@@ -90,7 +90,7 @@ class Recorded(NamedTuple):
     """A moment of the timeline, and the number of the step that led to it."""
 
     step: int
-    moment: Moment
+    moment: _Checkpoint
 
 
 class Timeline:
@@ -100,7 +100,7 @@ class Timeline:
         self._stage = stage
         self.moments: deque[Recorded] = deque()
         self.shown: int | None = None  # the index of the moment to which it is wound back
-        self._present: Moment | None = None  # kept aside while the past is only looked at
+        self._present: _Checkpoint | None = None  # kept aside while the past is only looked at
         self._steps = 0
 
     def record(self) -> None:
@@ -113,14 +113,14 @@ class Timeline:
         self._steps += 1
         room = _room_for(self._stage)
         if not self.moments or self._steps - self.moments[-1].step >= _MOST_STEPS / room:
-            self.moments.append(Recorded(self._steps, Moment.of(self._stage)))
+            self.moments.append(Recorded(self._steps, _Checkpoint.of(self._stage)))
         while self._steps - self.moments[0].step > _MOST_STEPS or len(self.moments) > room:
             self.moments.popleft()
 
     def show(self, index: int) -> None:
         """Put the stage back to the moment with this index."""
         if self._stage.mover.rewind is Rewind.LOOK and self.shown is None:
-            self._present = Moment.of(self._stage)
+            self._present = _Checkpoint.of(self._stage)
         self.shown = min(max(index, 0), len(self.moments) - 1)
         self.moments[self.shown].moment.restore(self._stage)
 

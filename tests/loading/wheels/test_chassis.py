@@ -5,10 +5,10 @@ from gabarites import GabaritesError, ModelLoader, Scene
 from gabarites.files import Permit
 from gabarites.geometry.gabarites import balls_of
 from gabarites.loading.model_loader import revised
-from gabarites.loading.moving_parts import moving_parts, stored_wheels
+from gabarites.loading.moving_parts import stored_wheels
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.sidecar import save_sidecar
-from loading.vehicles import CAR, VEHICLES, box
+from loading.vehicles import CAR, VEHICLES, body_and_wheels, box
 
 WHEEL = {"center": [0.8, 0.3, 1.4], "radius": 0.3, "width": 0.2}
 
@@ -47,7 +47,7 @@ def test_corrected_wheels_are_saved_beside_the_model_and_in_a_scene(car, tmp_pat
     options = LoadOptions(wheels=stored_wheels(front, model.stance)).over(model.options)
     corrected = revised(model, options)
     assert corrected.gabarites is model.gabarites
-    assert [len(jobs) for jobs in moving_parts(corrected.mesh).wheels] == [1, 1]
+    assert [len(jobs) for jobs in body_and_wheels(corrected.mesh)[1]] == [1, 1]
 
     scene = Scene()
     scene.add(corrected)
@@ -83,5 +83,5 @@ def test_a_bad_wheel_is_named(wheels, cause):
 
 def test_a_wheel_that_is_moved_keeps_its_triangles(load):
     model = load(CAR, units="m", wheels=[WHEEL | {"center": [0.8, 0.5, 1.45]}])
-    (own,) = moving_parts(model.mesh).wheels
+    (own,) = body_and_wheels(model.mesh)[1]
     assert sum(len(job.faces) for job in own) == 60

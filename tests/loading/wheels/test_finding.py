@@ -7,8 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from gabarites import ModelLoader
 from gabarites.loading.draw_jobs import joined
-from gabarites.loading.moving_parts import moving_parts
-from loading.vehicles import CAR, VEHICLES, box, prism, wheel, wheels
+from loading.vehicles import CAR, VEHICLES, body_and_wheels, box, prism, wheel, wheels
 
 LABELS = Path(__file__).parents[4] / "shared/downloads/wheels.json"
 AS_BUILT = {"up": "y", "forward": "z", "units": "m"}
@@ -113,7 +112,7 @@ def test_rims_and_nuts_turn_with_their_wheel_and_a_caliper_does_not(load):
     model = load(
         one_part(CAR | nuts | {"rim": disc(0.9, 0.33, 1.4, 0.2, 0.06), "caliper": caliper}), **AS_BUILT
     )
-    body, own = moving_parts(model.mesh)
+    body, own = body_and_wheels(model.mesh)
     assert list(map(triangles, own)) == [7 * 60, 60, 60, 60]
     assert triangles(body) == 28 + 12
 
@@ -126,7 +125,7 @@ def test_wheels_that_were_saved_steered_are_found_with_their_axles(load):
     model = load(parts, **AS_BUILT)
     assert np.allclose([(wheel.radius, wheel.width) for wheel in model.wheels], (0.33, 0.25), atol=1e-3)
     assert np.allclose(model.mesh.parts.axes[:2], turn.apply([1, 0, 0]), atol=1e-3)
-    assert list(map(triangles, moving_parts(model.mesh).wheels)) == [60] * 4
+    assert list(map(triangles, body_and_wheels(model.mesh)[1])) == [60] * 4
 
 
 def test_a_vehicle_that_was_saved_nose_down_keeps_all_its_wheels(load):
@@ -145,7 +144,7 @@ def test_fused_wheels_are_reported_but_not_cut_out(load):
     model = load({"toy": prism(outline, -0.9, 0.9)}, **AS_BUILT)
     assert np.allclose(hubs_in_file(model)[:, 1:], [(0.35, 1.4)] * 2 + [(0.35, -1.3)] * 2, atol=1e-3)
     assert [np.sign(wheel.center[0]) for wheel in model.wheels] == [1, -1, 1, -1]
-    body, own = moving_parts(model.mesh)
+    body, own = body_and_wheels(model.mesh)
     assert own == ((),) * 4
     assert body == model.draw_jobs
 
@@ -164,7 +163,7 @@ def test_a_railway_wheelset_is_two_wheels_and_its_axle_stays_with_the_body(load)
     parts = {f"set{z}": (points + np.array([0, 0, z]), walls) for z in (-3, 3)}
     model = load({"van": box((-1.4, 1, -5), (1.4, 3.5, 5)), **parts}, **AS_BUILT)
     assert np.allclose(hubs_in_file(model), [(x, 0.45, z) for z in (3, -3) for x in (0.75, -0.75)])
-    body, own = moving_parts(model.mesh)
+    body, own = body_and_wheels(model.mesh)
     assert list(map(triangles, own)) == [48] * 4
     assert triangles(body) == 12 + 2 * 24
 

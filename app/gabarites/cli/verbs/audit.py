@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +20,7 @@ from gabarites.render.image_files import image_format, save_images, unless_a_pic
 from gabarites.scene.audit import (
     Audit,
     audit_of,
+    errors_as_json,
     ignored_sentences,
     ignored_shapes,
     snag_as_json,
@@ -110,14 +110,10 @@ def _answer(path: Path, audit: Audit, limit: float | None) -> dict[str, Any]:
     """Return the object that `--json` prints."""
     model = audit.model
     row = _row(path, audit)
-    errors = {"own": audit.own, "recommended": audit.recommended}
     return {
         "file": str(path),
         "collider": fit_in_words(model),
-        "contact_error_cm": {
-            collider: {figure: 100 * metres for figure, metres in asdict(error).items()}
-            for collider, error in errors.items()
-        },
+        **errors_as_json(own=audit.own, recommended=audit.recommended),
         "worst_gap": {"cm": row.gap, "piece": row.piece},
         "worst_penetration": {
             "cm": row.stick_out,

@@ -3,7 +3,7 @@
 import argparse
 import contextlib
 from collections.abc import Sequence
-from dataclasses import asdict, astuple
+from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,7 +26,7 @@ from gabarites.loading.model import Model, fit_in_words
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import RECOMMENDED, axis_name, recommended
 from gabarites.loading.tolerance import within_tolerance
-from gabarites.scene.audit import snag_as_json, snag_sentence
+from gabarites.scene.audit import errors_as_json, snag_as_json, snag_sentence
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     exports = _export_paths(arguments, paths)
     warn(passed_over(arguments.files))
     permit = Permit(force=arguments.force)
-    rows: list[Row] = []
+    rows: list[tuple[float, str]] = []  # each model's mean error, and its line of the table
     failed: list[Path] = []
     with contextlib.ExitStack() as stack:
         sheet = None
@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
             from gabarites.cli.fit_sheet import Sheet  # nothing else here needs OpenGL
 
             sheet = stack.enter_context(contextlib.closing(Sheet(arguments.sheet, paths, permit)))
-        work = partial(measure, loader=loader, tolerance_cm=arguments.tolerance)
+        work = partial(_load_and_measure, loader=loader, tolerance_cm=arguments.tolerance)
         fits = stack.enter_context(contextlib.closing(on_all_cores(work, paths)))
         models = zip(paths, distinct_names(paths), exports, fits)
         for path, name, export, fit in with_progress(models, len(paths), "Fitting"):
@@ -63,10 +63,14 @@ def run(arguments: argparse.Namespace) -> int:
                 report_failure(path, error, arguments.json)
                 failed.append(path)
                 continue
-            _report(measured, export, arguments.json)
-            rows.append(row_of(path, measured))
+            if arguments.json:
+                say_json(_answer_of(measured, export))
+            else:
+                _describe(measured, export)
+            warn(measured.model.warnings)
+            rows.append((measured.own.mean, _table_row(path, measured)))
         if len(paths) > 1 and not arguments.json:
-            tabulate(rows, failed)
+            _tabulate(rows, failed)
         if sheet and rows:
             sheet.save()
             note(f"wrote {arguments.sheet}")
@@ -90,14 +94,14 @@ def _export_paths(arguments: argparse.Namespace, paths: list[Path]) -> list[Path
     return list(destinations(paths, folder, FORMATS[arguments.format or "json"].suffix, arguments.force))
 
 
-class Tolerance(NamedTuple):
+class _Tolerance(NamedTuple):
     """The mean error that --tolerance asked for, and whether a fit met it."""
 
     cm: float
     met: bool
 
 
-class Measured(NamedTuple):
+class _Measured(NamedTuple):
     """A model with the contact error of its own pieces, of its box and of its convex hull."""
 
     model: Model
@@ -105,7 +109,7 @@ class Measured(NamedTuple):
     box: ContactError
     hull: ContactError
     snag: Snag
-    tolerance: Tolerance | None
+    tolerance: _Tolerance | None
 
     @property
     def advice(self) -> str | None:
@@ -116,15 +120,7 @@ class Measured(NamedTuple):
         return f"{fault} Try {RECOMMENDED}" if fault and options != recommended(options) else None
 
 
-def _report(measured: Measured, export: Path | None, as_json: bool) -> None:
-    if as_json:
-        say_json(_answer_of(measured, export))
-    else:
-        describe(measured, export)
-    warn(measured.model.warnings)
-
-
-def measure(path: Path, loader: ModelLoader, tolerance_cm: float | None) -> Measured:
+def _load_and_measure(path: Path, loader: ModelLoader, tolerance_cm: float | None) -> _Measured:
     """Load, fit and measure a model. Every error names the file, which is one of many in a folder run."""
     try:
         with naming_the_file(path):
@@ -133,42 +129,25 @@ def measure(path: Path, loader: ModelLoader, tolerance_cm: float | None) -> Meas
         raise GabaritesError(f"{path}: not enough memory to fit it") from error
 
 
-def _measure(model: Model, tolerance_cm: float | None) -> Measured:
+def _measure(model: Model, tolerance_cm: float | None) -> _Measured:
     """Measure a model. With a tolerance, it first gets the fewest pieces that meet that."""
     vertices, faces = model.fitted_triangles
     gauge = ErrorGauge(vertices, faces)
     tolerance = None
     if tolerance_cm is not None:
         model, met = within_tolerance(model, tolerance_cm, gauge)
-        tolerance = Tolerance(tolerance_cm, met)
+        tolerance = _Tolerance(tolerance_cm, met)
     own = gauge.measure(model.gabarites)
-    return Measured(model, own, gauge.box, gauge.hull, snag_of(model.gabarites), tolerance)
+    return _Measured(model, own, gauge.box, gauge.hull, snag_of(model.gabarites), tolerance)
 
 
-class Row(NamedTuple):
-    """What the closing table keeps of a model. Lengths are in metres."""
-
-    path: Path
-    piece_count: int
-    length: float
-    own: ContactError
-    box: float
-    hull: float
-    snag: Snag
-
-
-def row_of(path: Path, measured: Measured) -> Row:
+def _table_row(path: Path, measured: _Measured) -> str:
+    """Return a model's line of the closing table."""
     gabarites = measured.model.gabarites
-    length = float(gabarites.box.size.max())
-    return Row(
-        path,
-        len(gabarites.pieces),
-        length,
-        measured.own,
-        measured.box.mean,
-        measured.hull.mean,
-        measured.snag,
-    )
+    error = measured.own
+    figures = _centimetres([error.mean, error.p95, error.stick_out, measured.box.mean, measured.hull.mean])
+    share = error.mean / gabarites.box.size.max()
+    return f"{figures}{share:11.1%}{measured.snag.percent:>8}{len(gabarites.pieces):10}  {path}"
 
 
 def _piece_in_words(piece: Piece) -> str:
@@ -184,14 +163,10 @@ def _piece_in_words(piece: Piece) -> str:
             return f"hull of {len(vertices)} vertices around ({listed(vertices.mean(axis=0))})"
 
 
-def _answer_of(measured: Measured, export: Path | None) -> dict[str, Any]:
+def _answer_of(measured: _Measured, export: Path | None) -> dict[str, Any]:
     """Return the object that `--json` prints for a model."""
-    errors = {"capsules": measured.own, "box": measured.box, "hull": measured.hull}
     answer = fit_as_json(measured.model)
-    answer["contact_error_cm"] = {
-        collider: {figure: 100 * metres for figure, metres in asdict(error).items()}
-        for collider, error in errors.items()
-    }
+    answer |= errors_as_json(capsules=measured.own, box=measured.box, hull=measured.hull)
     answer |= snag_as_json(measured.model, measured.snag)
     if measured.advice:
         answer["advice"] = measured.advice
@@ -202,7 +177,7 @@ def _answer_of(measured: Measured, export: Path | None) -> dict[str, Any]:
     return answer
 
 
-def describe(measured: Measured, export: Path | None) -> None:
+def _describe(measured: _Measured, export: Path | None) -> None:
     """Print a model's pieces and their errors, for a person to read."""
     model = measured.model
     stance = model.stance
@@ -233,16 +208,14 @@ def describe(measured: Measured, export: Path | None) -> None:
     say()
 
 
-def tabulate(rows: Sequence[Row], failed: Sequence[Path]) -> None:
+def _tabulate(rows: Sequence[tuple[float, str]], failed: Sequence[Path]) -> None:
     """Print the table that closes a run over several models."""
     if rows:
         say("Contact error in cm, worst first")
         say("    mean     95%  sticks     box    hull    mean of")
         say("                     out    mean    mean     length   snags    pieces  model")
-    for row in sorted(rows, key=lambda row: -row.own.mean):
-        error = row.own
-        figures = _centimetres([error.mean, error.p95, error.stick_out, row.box, row.hull])
-        say(f"{figures}{error.mean / row.length:11.1%}{row.snag.percent:>8}{row.piece_count:10}  {row.path}")
+    for _, line in sorted(rows, key=lambda row: -row[0]):
+        say(line)
     for path in failed:
         say(f"{'failed':>8}{'':63}{path}")
 

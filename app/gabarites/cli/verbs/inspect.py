@@ -11,6 +11,7 @@ from gabarites.cli.output import report_failure, say, say_json, warn, with_progr
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.formats.folders import models_in, passed_over
 from gabarites.formats.reading import SourceFile
+from gabarites.geometry.arrays import bounds_of
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.loading.links.building import require_joints
 from gabarites.loading.links.linkage import Linkage
@@ -25,6 +26,7 @@ from gabarites.loading.stance.standing import Standing, stand_up
 from gabarites.loading.wheels.figures import profile_of
 from gabarites.vehicle.joints import value_in_words
 from gabarites.vehicle.wheels import Wheel, axles_of
+from gabarites.wording import counted
 
 _WIDEST_NAME = 40  # characters; one long name must not push a whole column aside
 
@@ -81,7 +83,7 @@ def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
         "file": str(path),
         "triangles": len(mesh.faces),
         "area": float(areas.sum()),
-        "bounds": [vertices.min(axis=0).tolist(), vertices.max(axis=0).tolist()],
+        "bounds": bounds_of(vertices).tolist(),
         "parts": [part._asdict() for part in standing.parts],
         "materials": [
             {
@@ -197,7 +199,7 @@ def _describe_wheels(answer: dict[str, Any]) -> None:
 
 def _axle_in_words(axle: list[Wheel]) -> str:
     wheel = axle[0]
-    count = "1 wheel" if len(axle) == 1 else f"{len(axle)} wheels"
+    count = counted(len(axle), "wheel")
     words = f"{count} at z = {wheel.center[2]:.2f} m, radius {wheel.radius:.3f} m, {wheel.width:.2f} m wide"
     return f"{words}, steering" if wheel.steers else words
 

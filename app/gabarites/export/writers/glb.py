@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gabarites.errors import plain
 from gabarites.export.asset import Asset, Files, Link
-from gabarites.export.drawings import Drawing, transform
+from gabarites.export.drawings import Drawing
 from gabarites.export.rigid_body import Mass
 from gabarites.export.shapes import Shape
 from gabarites.export.text import distinct
@@ -21,17 +21,17 @@ from gabarites.export.visuals import Visual
 from gabarites.export.writers.glb_copy import QUANTIZATION, SPECULAR_GLOSSINESS, WEBP, Copier, can_copy
 from gabarites.export.writers.glb_document import Document
 from gabarites.formats.gltf.data import Json
+from gabarites.formats.gltf.nodes import IMPLICIT_SHAPES, RIGID_BODIES
 from gabarites.formats.gltf.reader import PIECE_MATERIAL
 from gabarites.formats.material import Material, to_linear
 from gabarites.formats.surfaces import refusing_damage
+from gabarites.geometry.arrays import affine
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.geometry.pieces import Box, Capsule, Hull
 from gabarites.kernels.types import Floats, Ints
 from gabarites.late_imports import imported
 
 _CAPSULE_FACETS = (24, 24)  # rings and segments
-_RIGID_BODIES = "KHR_physics_rigid_bodies"
-_IMPLICIT_SHAPES = "KHR_implicit_shapes"
 _CLEARCOAT = "KHR_materials_clearcoat"
 _BLENDER_READS = (WEBP, QUANTIZATION, SPECULAR_GLOSSINESS)
 
@@ -58,7 +58,7 @@ def glb_files(asset: Asset) -> Files:
         for shape in link.shapes:  # glTF's capsule lies along Y
             node = glb.add_shape(f"{asset.name}_{shape.name}", shape, parent, shape.rotation_along_y)
             geometry = _geometry(glb.document.tree, shape, node["mesh"])
-            node["extensions"] = {_RIGID_BODIES: {"collider": {"geometry": geometry}}}
+            node["extensions"] = {RIGID_BODIES: {"collider": {"geometry": geometry}}}
     return Files(glb.document.content())
 
 
@@ -186,7 +186,7 @@ class GlbWriter:
             "name": name,
             "mesh": document.add("meshes", {"name": name, "primitives": [primitive], **sizes}),
         }
-        document.node(entry, parent, None if axes is None else transform(axes, shape.centre))
+        document.node(entry, parent, None if axes is None else affine(shape.centre, axes))
         return entry
 
     def add_mesh(self, name: str, visuals: Sequence[Visual]) -> int:
@@ -251,7 +251,7 @@ def _motion(mass: Mass) -> Json:
         "centerOfMass": mass.centre.tolist(),
         "inertiaDiagonal": mass.inertia.tolist(),
     }
-    return {_RIGID_BODIES: {"motion": motion}}
+    return {RIGID_BODIES: {"motion": motion}}
 
 
 def _geometry(tree: Json, shape: Shape, mesh: int) -> Json:
@@ -259,7 +259,7 @@ def _geometry(tree: Json, shape: Shape, mesh: int) -> Json:
     implicit = _implicit_shape(shape)
     if implicit is None:
         return {"mesh": mesh, "convexHull": True}
-    shapes = tree.setdefault("extensions", {}).setdefault(_IMPLICIT_SHAPES, {"shapes": []})["shapes"]
+    shapes = tree.setdefault("extensions", {}).setdefault(IMPLICIT_SHAPES, {"shapes": []})["shapes"]
     shapes.append(implicit)
     return {"shape": len(shapes) - 1}
 

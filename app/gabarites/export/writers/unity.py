@@ -11,15 +11,13 @@ from itertools import count
 from string import Template
 from typing import NamedTuple
 
-import numpy as np
-
 from gabarites.export.asset import Asset, Files
-from gabarites.export.drawings import transform
 from gabarites.export.rigid_body import Mass
 from gabarites.export.shapes import Shape
 from gabarites.export.text import number, printable, quoted
 from gabarites.export.vehicle import ACCELERATION, STEERING_LOCK, SprungWheel, Vehicle
 from gabarites.export.writers.obj import hull_name, mesh_name, obj_files, wheel_name
+from gabarites.geometry.arrays import affine
 from gabarites.geometry.pieces import Box, Capsule, Hull
 from gabarites.geometry.transforms import rotation_of
 from gabarites.kernels.types import Floats
@@ -183,18 +181,18 @@ def _prefab(asset: Asset) -> bytes:
     pivots = []
     for link in asset.links:
         name, parent = (link.name, holders[link.joint.parent]) if link.joint else (asset.name, None)
-        holder = add(name, parent, pose=transform(np.eye(3), link.offset)).file_id
+        holder = add(name, parent, pose=affine(link.offset)).file_id
         holders.append(holder)
         if file := mesh_name(asset, link):
             add_mesh(file, holder)
         for shape in link.shapes:
-            add(shape.name, holder, _collider(asset, shape), pose=transform(shape.rotation, shape.centre))
+            add(shape.name, holder, _collider(asset, shape), pose=affine(shape.centre, shape.rotation))
         for marker in link.drawing.markers:
             add(printable(marker.name), holder, pose=marker.pose)
         # A collider must stay still, so each wheel's mesh is in an object beside it, which the script moves.
         for wheel in link.wheels:
             assert asset.vehicle
-            hub = transform(np.eye(3), wheel.hub)
+            hub = affine(wheel.hub)
             collider = _wheel_collider(asset.vehicle, wheel)
             colliders.append(add(f"{wheel.name}_collider", holder, collider, pose=hub))
             pivots.append(add(wheel.name, holder, pose=hub))

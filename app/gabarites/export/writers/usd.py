@@ -14,6 +14,7 @@ from gabarites.export.text import distinct, identifier, number, numbers, printab
 from gabarites.export.vehicle import SprungWheel
 from gabarites.export.visuals import Visual
 from gabarites.formats.material import to_linear
+from gabarites.geometry.arrays import bounds_of
 from gabarites.geometry.pieces import Box, Capsule, Hull
 from gabarites.geometry.transforms import rotation_of
 from gabarites.kernels.types import Floats
@@ -148,7 +149,7 @@ def _shape_prim(shape: Shape, is_guide: bool) -> str:
         case Hull():
             kind = "Mesh"
             vertices, faces = shape.mesh
-            extent = np.array([vertices.min(axis=0), vertices.max(axis=0)])
+            extent = bounds_of(vertices)
             schemas.append("PhysicsMeshCollisionAPI")
             lines = [
                 'uniform token physics:approximation = "convexHull"',
@@ -177,7 +178,7 @@ def _points(rows: Floats) -> str:
 def _mesh_prim(name: str, job: DrawJob, path: str) -> str:
     """Write a mesh, whose material is the prim at `path`."""
     lines = [
-        f"float3[] extent = {_rows(np.array([job.vertices.min(axis=0), job.vertices.max(axis=0)]))}",
+        f"float3[] extent = {_rows(bounds_of(job.vertices))}",
         f"int[] faceVertexCounts = {[3] * len(job.faces)}",
         f"int[] faceVertexIndices = {job.faces.ravel().tolist()}",
         f"point3f[] points = {_rows(job.vertices)}",

@@ -7,7 +7,7 @@ import numpy as np
 
 from gabarites.fitting.error import ErrorGauge
 from gabarites.fitting.recipe import Recipe
-from gabarites.fitting.search.tournament import Fit, Search
+from gabarites.fitting.search.tournament import Result, Search
 from gabarites.fitting.single_capsule import enclosing_capsule
 from gabarites.fitting.unit_mesh import UnitMesh
 from gabarites.geometry.pieces import Box, Piece
@@ -24,11 +24,11 @@ def ladder(mesh: UnitMesh, recipe: Recipe, locked: Sequence[Piece] = ()) -> Iter
     A count repeats the last unless it has lesser faults, or is truer by enough to be worth its pieces.
     In either case the mean error that is reported must fall, and the snags must not rise.
     """
-    first: Fit | None = None
+    first: Result | None = None
     if recipe.encloses and recipe.shapes in ("capsule", "box") and not locked:
         is_capsule = recipe.shapes == "capsule"
         piece = enclosing_capsule(mesh.vertices) if is_capsule else Box(np.zeros(3), np.eye(3), mesh.size)
-        first = Fit([piece], has_holes=False)
+        first = Result([piece], has_holes=False)
         yield first.pieces  # before any search: the default fit stops here, and compiles nothing
     search = Search(mesh, recipe, locked)
     layouts = search.best_layouts()
@@ -39,7 +39,7 @@ def ladder(mesh: UnitMesh, recipe: Recipe, locked: Sequence[Piece] = ()) -> Iter
     best = first
     gauge = ErrorGauge(mesh.vertices, mesh.faces)
 
-    def is_better(fit: Fit) -> bool:
+    def is_better(fit: Result) -> bool:
         added = max(len(fit.pieces) - len(best.pieces), 0)
         to_beat = search.faults(best), search.error(best.pieces) * (1 - _LEAST_GAIN) ** added
         return (

@@ -46,7 +46,7 @@ _PRICE_OF_A_TILT = 0.02  # a box must take this share off the loss, to be tilted
 _PRICE_OF_FLOATING = 0.5  # and likewise a layout, to leave an end off the floor
 
 
-class Fit(NamedTuple):
+class Result(NamedTuple):
     """Finished pieces, and whether a needle can still pass right through them."""
 
     pieces: list[Piece]
@@ -180,14 +180,14 @@ class Search:
         (fit,) = self.finished(self._tournament([layout], _ROUNDS[1:]))
         return [fit.pieces[place] for place in np.argsort(layout_order(centred))]
 
-    def finished(self, layouts: list[Layout]) -> list[Fit]:
+    def finished(self, layouts: list[Layout]) -> list[Result]:
         """Grow each layout around every triangle, for an enclosing fit, or else plug its holes."""
         if self._enclose:
             done = [(self._covering(layout), False) for layout in layouts]
         else:
             done = self._all_plugged(layouts)
         return [
-            Fit([moved(piece, np.eye(3), self._training.shift) for piece in pieces_of(layout)], has_holes)
+            Result([moved(piece, np.eye(3), self._training.shift) for piece in pieces_of(layout)], has_holes)
             for layout, has_holes in done
         ]
 
@@ -200,7 +200,7 @@ class Search:
         """Return the share of passes in which the pieces catch, or 0 unless both flanks are to be smooth."""
         return self._snag(table_of([*self._centred(pieces), *pieces_of(self._locked)]))
 
-    def faults(self, fit: Fit) -> Faults:
+    def faults(self, fit: Result) -> Faults:
         """Return what is wrong with a fit. How it stands counts only from the count that must keep clear."""
         training = self._training
         clearance = training.objective.clearance

@@ -15,10 +15,11 @@ from gabarites.formats import limits
 from gabarites.formats.descriptions.resources import Resources
 from gabarites.formats.descriptions.values import DescriptionError, Unreadable, unit
 from gabarites.formats.material import Material
-from gabarites.formats.mesh import CollisionShape, FileJoint, IgnoredShape, Mesh, ReadingLog, UnreadPart
+from gabarites.formats.mesh import FileJoint, IgnoredShape, Mesh, ReadingLog, UnreadPart
 from gabarites.formats.solids import Solid, collision_shape, transformed
 from gabarites.formats.surfaces import Surface, assembled
 from gabarites.kernels.types import Floats
+from gabarites.wording import errors_about
 
 _STAND_IN_MATERIALS = ("default", "DefaultMaterial")  # what our readers, and assimp, call the lack of one
 
@@ -139,7 +140,11 @@ class Assembly:
     def finish(self) -> Mesh:
         """Log the collision shapes, and return the visuals. With no visuals, the shapes are drawn."""
         names = _distinct_names(self._colliders)
-        self._log.collision_shapes = self._shapes(names)
+        with errors_about(self._path):
+            self._log.collision_shapes = [
+                collision_shape(name, each.solid)._replace(link=each.moves_with)
+                for name, each in zip(names, self._colliders)
+            ]
         if not any(len(surface.faces) for surface in self._surfaces):
             self._draw_colliders(names)
         mesh = assembled(self._path, self._surfaces)
@@ -170,15 +175,6 @@ class Assembly:
         for name, collider in zip(names, self._colliders):
             self._surfaces += [surface._replace(part=name) for surface in collider.solid.surfaces]
             self._surface_links += [collider.moves_with] * len(collider.solid.surfaces)
-
-    def _shapes(self, names: list[str]) -> list[CollisionShape]:
-        try:
-            return [
-                collision_shape(name, each.solid)._replace(link=each.moves_with)
-                for name, each in zip(names, self._colliders)
-            ]
-        except GabaritesError as error:
-            raise GabaritesError(f"{self._path}: {error}") from error
 
     def _placed(self, solid: Solid, matrix: Floats) -> Solid:
         self.count(max(len(solid.surfaces) - 1, 0))  # a mesh of many parts counts as many

@@ -18,6 +18,7 @@ from gabarites.formats.material import Material
 from gabarites.formats.solids import Solid
 from gabarites.formats.surfaces import check_indices
 from gabarites.formats.xml import LINE
+from gabarites.geometry.arrays import affine
 from gabarites.kernels.types import Floats
 
 Attributes = dict[str, str]
@@ -202,7 +203,7 @@ class _File:
                 if kind != "free":
                     # Only the last of several joints moves the body itself.
                     link = element.get("name") if joint is element.findall("joint")[-1] else None
-                    place = frame @ values.pose(_numbers(attributes, "pos", "0 0 0", 3))
+                    place = frame @ affine(_numbers(attributes, "pos", "0 0 0", 3))
                     axis = _numbers(attributes, "axis", "0 0 1", 3)
                     low, high, value = self._travel(kind, attributes)
                     moves_with = self._assembly.add_joint(
@@ -228,7 +229,7 @@ class _File:
         position = np.zeros(3)
         for copy in range(count):
             turn = self._euler(copy * angles)
-            yield values.pose(position, turn)
+            yield affine(position, turn)
             position = position + turn @ offset
 
     def _attached(self, attach: Element, body: _Body, matrix: Floats) -> Iterator[_Geom]:
@@ -274,7 +275,7 @@ class _File:
             turn = _turn_of_z_to(_numbers(attributes, "zaxis", "", 3))
         else:
             turn = _quaternion(attributes, "quat")
-        return values.pose(_numbers(attributes, "pos", "0 0 0", 3), turn)
+        return affine(_numbers(attributes, "pos", "0 0 0", 3), turn)
 
     def shape_of(self, geom: Attributes) -> tuple[Solid, Floats]:
         """Return a geom's solid, and its transform to its frame."""
@@ -283,7 +284,7 @@ class _File:
         matrix = self._pose(geom)
         if "fromto" in geom and kind != "sphere":
             start, end = _numbers(geom, "fromto", "", 6).reshape(2, 3)
-            matrix = values.pose((start + end) / 2, _turn_of_z_to(start - end))
+            matrix = affine((start + end) / 2, _turn_of_z_to(start - end))
             half = math.dist(start, end) / 2
             size = np.array([size[0], half if kind in ("capsule", "cylinder") else size[0], half])
         if "mesh" in geom:
@@ -291,7 +292,7 @@ class _File:
             if kind in ("mesh", "sdf"):
                 return mesh, matrix
             inertia = self._attributes(self._asset("mesh", geom["mesh"])).get("inertia", "legacy")
-            size, in_mesh = fitted(kind, mesh, inertia, self._compiler.get("fitaabb") == "true")
+            size, in_mesh = _fitted_primitive(kind, mesh, inertia, self._compiler.get("fitaabb") == "true")
             size = size * _number(geom, "fitscale", 1)
             matrix = matrix @ in_mesh
         match kind:
@@ -312,9 +313,7 @@ class _File:
             asset = self._asset("mesh", name)
             attributes = self._attributes(asset)
             solid = self._mesh_as_given(name, asset, attributes)
-            reference = values.pose(
-                _numbers(attributes, "refpos", "0 0 0", 3), _quaternion(attributes, "refquat")
-            )
+            reference = affine(_numbers(attributes, "refpos", "0 0 0", 3), _quaternion(attributes, "refquat"))
             matrix = values.scaling(_numbers(attributes, "scale", "1 1 1", 3)) @ np.linalg.inv(reference)
             self._meshes[name] = solids.transformed(solid, matrix)
         return self._meshes[name]
@@ -396,8 +395,8 @@ def _number(attributes: Attributes, name: str, default: float) -> float:
     return float(_numbers(attributes, name, str(default), 1)[0])
 
 
-def fitted(kind: str, mesh: Solid, inertia: str, fits_bounds: bool) -> tuple[Floats, Floats]:
-    """Return the `size` of the geom, and its transform in the mesh's frame.
+def _fitted_primitive(kind: str, mesh: Solid, inertia: str, fits_bounds: bool) -> tuple[Floats, Floats]:
+    """Fit a primitive to a mesh as MuJoCo does, and return its `size` and its transform in the mesh's frame.
 
     It lies on the principal axes of inertia, with Z the longest. It stands for the box of the same inertia
     or, if it `fits_bounds`, for the box round the mesh.
@@ -425,7 +424,7 @@ def fitted(kind: str, mesh: Solid, inertia: str, fits_bounds: bool) -> tuple[Flo
             "capsule": (radius, max(z - radius, 0), 0),
             "cylinder": (radius, z, 0),
         }
-    return np.array(sizes.get(kind, half)), values.pose(centre, axes)
+    return np.array(sizes.get(kind, half)), affine(centre, axes)
 
 
 def _triangles(solid: Solid) -> Floats:

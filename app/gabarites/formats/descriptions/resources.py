@@ -16,7 +16,7 @@ import numpy as np
 
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
-from gabarites.formats.descriptions.values import NO_IMAGE, DescriptionError, Unreadable, pose
+from gabarites.formats.descriptions.values import NO_IMAGE, DescriptionError, Unreadable
 from gabarites.formats.finder import Finder, is_local
 from gabarites.formats.folders import MESH_SUFFIXES
 from gabarites.formats.material import Pixels
@@ -26,6 +26,7 @@ from gabarites.formats.solids import Solid, transformed
 from gabarites.formats.surfaces import surfaces_of
 from gabarites.formats.textures import Textures
 from gabarites.formats.xml import parse_xml
+from gabarites.geometry.arrays import affine
 
 _Result = TypeVar("_Result")
 
@@ -115,7 +116,7 @@ class Resources:
             raise Unreadable(f"{file.name} has no submesh {part!r}")
         faces = np.array(chosen)[mesh.face_parts] if any(chosen) else np.ones(len(mesh.faces), bool)
         solid = Solid(surfaces_of(mesh, faces))
-        return solid if obeys_up_axis else transformed(solid, pose(turn=log.convention.declared_turn))
+        return solid if obeys_up_axis else transformed(solid, affine(linear=log.convention.declared_turn))
 
 
 def parse_numbered(path: Path) -> Element:

@@ -20,6 +20,7 @@ from gabarites.formats.descriptions.values import NO_IMAGE, DescriptionError, Un
 from gabarites.formats.material import WHITE, Material
 from gabarites.formats.solids import Solid
 from gabarites.formats.xml import LINE, parse_xml
+from gabarites.geometry.arrays import affine, bounds_of
 from gabarites.kernels.types import Floats
 
 _OWN_FRAME = ("", "__model__", "world")
@@ -232,9 +233,9 @@ def _add_joint(assembly: Assembly, placed: _Placed, joint: Element, link: str, p
             xyz = joint.find(f"{tag}/xyz")
             axis = values.numbers("<xyz>", _text(joint, f"{tag}/xyz") or "0 0 1", 3)
             if model.version in _AXES_IN_THE_MODEL or _text(joint, f"{tag}/use_parent_model_frame") in _TRUE:
-                frame = values.pose(frame[:3, 3])
+                frame = affine(frame[:3, 3])
             elif xyz is not None and xyz.get("expressed_in"):
-                frame = values.pose(frame[:3, 3], model.frame(xyz.attrib["expressed_in"])[:3, :3])
+                frame = affine(frame[:3, 3], model.frame(xyz.attrib["expressed_in"])[:3, :3])
             limits = -math.inf, math.inf
             if joint.get("type") != "continuous":
                 low = values.limit("<lower>", _text(joint, f"{tag}/limit/lower") or "-inf")
@@ -302,9 +303,7 @@ class _Reader:
                     values.numbers("<point>", each.text or "", 2) for each in geometry.iterfind("point")
                 ]
                 height = _size(geometry, "height", 1)
-                return solids.transformed(
-                    solids.prism(np.array(points), height), values.pose((0, 0, height / 2))
-                )
+                return solids.transformed(solids.prism(np.array(points), height), affine((0, 0, height / 2)))
             case "mesh":
                 return self._mesh(geometry, folder)
         raise Unreadable(f"a <{geometry.tag}> is not a shape that is read")
@@ -315,7 +314,7 @@ class _Reader:
         solid = self._resources.mesh(_text(mesh, "uri"), folder, part=part or None)
         if part and _text(mesh, "submesh/center").lower() in _TRUE:
             vertices = np.vstack([surface.vertices for surface in solid.surfaces])
-            matrix = matrix @ values.pose(-(vertices.min(axis=0) + vertices.max(axis=0)) / 2)
+            matrix = matrix @ affine(-bounds_of(vertices).mean(axis=0))
         return solids.transformed(solid, matrix)._replace(is_convex=mesh.get("optimization") == "convex_hull")
 
     def _painted(self, solid: Solid, visual: Element, folder: Path) -> Solid:
@@ -365,10 +364,10 @@ def _matrix(pose: Element) -> Floats:
         return np.eye(4)
     if pose.get("rotation_format") == "quat_xyzw":
         numbers = values.numbers("a <pose> with a quaternion", text, 7)
-        return values.pose(numbers[:3], values.quaternion_rotation(numbers[3:]))
+        return affine(numbers[:3], values.quaternion_rotation(numbers[3:]))
     numbers = values.numbers("a <pose>", text, 6)
     angles = np.radians(numbers[3:]) if pose.get("degrees", "").lower() in _TRUE else numbers[3:]
-    return values.pose(numbers[:3], values.euler_rotation("XYZ", angles))
+    return affine(numbers[:3], values.euler_rotation("XYZ", angles))
 
 
 def _text(element: Element, route: str) -> str:

@@ -16,6 +16,7 @@ from gabarites.formats.descriptions.values import NO_IMAGE, DescriptionError, Un
 from gabarites.formats.material import WHITE, Material
 from gabarites.formats.solids import Z_TO_Y, Solid
 from gabarites.formats.xml import LINE
+from gabarites.geometry.arrays import affine, bounds_of
 from gabarites.kernels.types import Floats
 
 _MOVING = {"revolute": "hinge", "continuous": "hinge", "prismatic": "slide"}
@@ -109,8 +110,7 @@ def _gltf_turn(assembly: Assembly, links: list[_Link]) -> Floats:
 
     def bounds(shapes: list[_Shape], turn: Floats) -> Floats:
         placed = (solids.transformed(shape.solid, shape.placed(turn)) for shape in shapes)
-        points = np.vstack([surface.vertices for solid in placed for surface in solid.surfaces])
-        return np.array([points.min(axis=0), points.max(axis=0)])
+        return bounds_of(np.vstack([surface.vertices for solid in placed for surface in solid.surfaces]))
 
     telling = [
         link
@@ -192,8 +192,8 @@ def _mimic_offset(joint: Element) -> Floats:
     (offset,) = _numbers(mimic, "offset", "0", 1)
     axis = _axis(joint)
     if joint.get("type") == "prismatic":
-        return values.pose(offset * axis)
-    return values.pose(turn=values.axis_rotation(axis, offset))
+        return affine(offset * axis)
+    return affine(linear=values.axis_rotation(axis, offset))
 
 
 def _origin(parent: Element) -> Floats:
@@ -202,7 +202,7 @@ def _origin(parent: Element) -> Floats:
         turn = values.quaternion_rotation(_numbers(origin, "quat_xyzw", "", 4))
     else:
         turn = values.euler_rotation("XYZ", _numbers(origin, "rpy", "0 0 0", 3))
-    return values.pose(_numbers(origin, "xyz", "0 0 0", 3), turn)
+    return affine(_numbers(origin, "xyz", "0 0 0", 3), turn)
 
 
 def _with_capsules(shapes: list[_Shape]) -> Iterator[_Shape]:

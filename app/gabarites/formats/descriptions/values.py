@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from gabarites.errors import GabaritesError
 from gabarites.formats.material import Material, Pixels, colour_of, needs_blending, to_linear
+from gabarites.geometry.arrays import affine
 from gabarites.geometry.checks import LARGEST
 from gabarites.kernels.types import Floats
 
@@ -68,18 +69,9 @@ def limit(what: str, text: str) -> float:
     return float(numbers(what, text, 1)[0])
 
 
-def pose(position: ArrayLike = (0, 0, 0), turn: ArrayLike | None = None) -> Floats:
-    """Return the 4x4 transform that applies a 3x3 matrix and then moves to a position."""
-    matrix = np.eye(4)
-    matrix[:3, 3] = position
-    if turn is not None:
-        matrix[:3, :3] = turn
-    return matrix
-
-
 def scaling(scale: ArrayLike) -> Floats:
     """Return the 4x4 transform that scales by one factor, or by one for each axis."""
-    return pose(turn=np.eye(3) * np.asarray(scale))
+    return affine(linear=np.eye(3) * np.asarray(scale))
 
 
 def unit(what: str, vector: ArrayLike) -> Floats:

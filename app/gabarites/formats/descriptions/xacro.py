@@ -16,6 +16,7 @@ from xml.etree.ElementTree import Element
 
 import simpleeval
 import xacro
+import yaml
 
 from gabarites.errors import GabaritesError
 from gabarites.formats import limits
@@ -76,11 +77,6 @@ class _Expansion:
     """One run of the library, in the child process."""
 
     def __init__(self, path: Path) -> None:
-        import xacro
-
-        from gabarites.formats.descriptions.xacro import evaluate, global_symbols
-
-        self._xacro = xacro
         self._path = path
         self._locator = Locator(path)
         self._files: list[Path] = []
@@ -89,11 +85,10 @@ class _Expansion:
         self._characters = 0
         self._place = "line 1"  # of the last element that was begun
         self._is_optional = False  # of the last include that was begun
-        self._evaluate = evaluate
-        self._symbols = global_symbols(self._load_yaml, self._absolute)
+        self._symbols = _global_symbols(self._load_yaml, self._absolute)
         self._usual = dict(vars(xacro))
         replacements = {
-            "safe_eval": evaluate,
+            "safe_eval": _evaluate,
             "_global_symbols": self._symbols,
             "eval_extension": self._substitution,
             "process_include": self._include,
@@ -111,9 +106,9 @@ class _Expansion:
     def run(self) -> Expanded:
         """Expand the file."""
         try:
-            self._xacro.init_stacks(str(self._path))
+            xacro.init_stacks(str(self._path))
             document = self._document(None, str(self._path))
-            self._xacro.process_doc(document)
+            xacro.process_doc(document)
             assert document.documentElement
             return Expanded(_element_of(document.documentElement), self._files, self._missing)
         except Exception as error:  # expressions raise all kinds
@@ -156,10 +151,10 @@ class _Expansion:
             return False
         try:
             if node.tagName != f"{_PREFIX}call":
-                self._xacro.resolve_macro(node.tagName.removeprefix(_PREFIX), macros, symbols)
+                xacro.resolve_macro(node.tagName.removeprefix(_PREFIX), macros, symbols)
         except KeyError:
             if self._missing:  # which would have defined it
-                self._xacro.replace_node(node, by=None)
+                xacro.replace_node(node, by=None)
             if self._missing or self._path.suffix.lower() != ".xacro":  # or else it is a stray tag
                 return True
         if node.hasAttribute(LINE):
@@ -168,7 +163,7 @@ class _Expansion:
 
     def _substitution(self, text: str) -> str:
         """Return the value of a `$(...)`. The environment counts as empty, so that none of it can leak."""
-        arguments = self._xacro.substitution_args_context["arg"]
+        arguments = xacro.substitution_args_context["arg"]
         command, *words = text[2:-1].split() or [""]
         match command, words:
             case "find", [package]:
@@ -180,10 +175,10 @@ class _Expansion:
             case "dirname" | "cwd", []:
                 return str(self._folder)
             case "eval", _:
-                table = self._xacro.Table(self._symbols | {"true": True, "false": False})
+                table = xacro.Table(self._symbols | {"true": True, "false": False})
                 for name, value in arguments.items():
                     table[name] = value
-                return str(self._evaluate(" ".join(words), table))
+                return str(_evaluate(" ".join(words), table))
             case "arg" | "env", _:
                 raise ValueError(f"{text} has no default, and only defaults are used")
         raise ValueError(f"{text} is no substitution that xacro knows")
@@ -191,33 +186,31 @@ class _Expansion:
     @property
     def _folder(self) -> Path:
         """The folder of the file that is being expanded."""
-        return Path(self._xacro.filestack[-1]).parent
+        return Path(xacro.filestack[-1]).parent
 
     def _absolute(self, name: str) -> str:
         return name if "://" in name else posixpath.join(self._folder.as_posix(), name)
 
     def _include(self, node: minidom.Element, macros: Any, symbols: Any, expand: Any) -> None:
-        self._is_optional = self._xacro.get_boolean_value(node.getAttribute("optional") or "0", "optional")
+        self._is_optional = xacro.get_boolean_value(node.getAttribute("optional") or "0", "optional")
         self._usual["process_include"](node, macros, symbols, expand)
 
     def _included_files(self, name: str, symbols: Any) -> Iterator[str]:
         name = str(self._counted_text(name, symbols))
         files = self._locator.in_packages(name, self._folder)
         if "://" in name:  # another package's file of the same name is not this one
-            files = [file for file in files if file != Path(self._xacro.filestack[-1]).resolve()]
+            files = [file for file in files if file != Path(xacro.filestack[-1]).resolve()]
         if not files and not self._is_optional:
             self._missing.append(name)
         return map(str, files)
 
     def _load_yaml(self, name: str) -> Any:
-        import yaml
-
         files = self._locator.in_packages(name, self._folder)
         if not files:
             raise FileNotFoundError(f"cannot find {name} in its packages")
-        for unit in self._xacro.ConstructUnits:
+        for unit in xacro.ConstructUnits:
             yaml.SafeLoader.add_constructor(unit.value.tag, unit.constructor)
-        return self._xacro.YamlListWrapper.wrap(yaml.safe_load(whole_text(self._used(files[0]))))
+        return xacro.YamlListWrapper.wrap(yaml.safe_load(whole_text(self._used(files[0]))))
 
     def _document(self, _: None, name: str) -> minidom.Document:
         """Parse a file as every other description is, and return it in the form that the library works on."""
@@ -268,7 +261,7 @@ _ATTRIBUTES = simpleeval.BASIC_ALLOWED_ATTRS | {
 }
 
 
-def evaluate(expression: str, symbols: Any) -> Any:
+def _evaluate(expression: str, symbols: Any) -> Any:
     """Return the value of an expression, whose names are looked up in a table of xacro's."""
     evaluator = simpleeval.EvalWithCompoundTypes(names=symbols, allowed_attrs=_ATTRIBUTES)
     evaluator.functions = symbols
@@ -276,7 +269,7 @@ def evaluate(expression: str, symbols: Any) -> Any:
     return evaluator.eval(expression, ast.parse(expression.strip(), mode="eval").body)
 
 
-def global_symbols(load_yaml: Callable[[str], Any], absolute: Callable[[str], str]) -> dict[str, Any]:
+def _global_symbols(load_yaml: Callable[[str], Any], absolute: Callable[[str], str]) -> dict[str, Any]:
     """Return the names that every expression may use. Only the two given functions know of files."""
     python: dict[str, Any] = {function.__name__: function for function in _BUILT_IN}
     python |= {"range": _range, "isinstance": _is_instance}

@@ -16,12 +16,12 @@ INSTANCING = "EXT_mesh_gpu_instancing"
 _VISIBILITY = "KHR_node_visibility"
 _HELPER = re.compile(r"collision|collider|physics", re.IGNORECASE)
 
-_BODIES = "KHR_physics_rigid_bodies"
-_SHAPES = "KHR_implicit_shapes"
+RIGID_BODIES = "KHR_physics_rigid_bodies"
+IMPLICIT_SHAPES = "KHR_implicit_shapes"
 _OMI_BODY = "OMI_physics_body"
 _OMI_SHAPE = "OMI_physics_shape"
 _OMI_COLLIDER = "OMI_collider"  # the first name of OMI_physics_shape
-EXTENSIONS = (INSTANCING, _VISIBILITY, _BODIES, _SHAPES, _OMI_BODY, _OMI_SHAPE, _OMI_COLLIDER)
+EXTENSIONS = (INSTANCING, _VISIBILITY, RIGID_BODIES, IMPLICIT_SHAPES, _OMI_BODY, _OMI_SHAPE, _OMI_COLLIDER)
 
 
 class Placed(NamedTuple):
@@ -123,10 +123,11 @@ def collider_of(
 
     `of_mesh` and `of_node` give the triangles of the mesh or the node that a collider names.
     """
-    collider = node.get("extensions", {}).get(_BODIES, {}).get("collider", {})
+    collider = node.get("extensions", {}).get(RIGID_BODIES, {}).get("collider", {})
     geometry = collider.get("geometry", collider)
     if "shape" in geometry:
-        return _solid(at(tree["extensions"][_SHAPES]["shapes"], geometry["shape"]), of_mesh, is_omi=False)
+        shapes = tree["extensions"][IMPLICIT_SHAPES]["shapes"]
+        return _solid(at(shapes, geometry["shape"]), of_mesh, is_omi=False)
     if "mesh" in geometry or "node" in geometry:
         solid = of_mesh(geometry["mesh"]) if "mesh" in geometry else of_node(geometry["node"])
         return solid._replace(is_convex=bool(geometry.get("convexHull")))

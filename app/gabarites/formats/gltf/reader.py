@@ -18,7 +18,7 @@ from gabarites.formats.gltf.materials import Materials
 from gabarites.formats.material import to_srgb
 from gabarites.formats.mesh import Convention, Gltf, Node, ReadingLog, UnreadPart
 from gabarites.formats.solids import Solid, collision_shape, transformed
-from gabarites.formats.surfaces import Surface, check_indices, placed_surface
+from gabarites.formats.surfaces import Surface, check_indices, placed_surface, refusing_damage
 from gabarites.formats.textures import Textures
 from gabarites.kernels.types import Floats, Ints
 
@@ -79,7 +79,8 @@ def _leave_out_shape(path: Path, log: ReadingLog, name: str, error: Exception) -
 
 def read_gltf_nodes(path: Path, log: ReadingLog) -> list[GltfNode]:
     """Return the nodes of a file's scene, parents first."""
-    return _read(path, log)[0]
+    with refusing_damage(path):
+        return _read(path, log)[0]
 
 
 def _read(path: Path, log: ReadingLog) -> tuple[list[GltfNode], Gltf]:

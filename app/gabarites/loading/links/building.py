@@ -9,7 +9,7 @@ import numpy as np
 from gabarites.errors import GabaritesError
 from gabarites.formats.reading import SourceFile
 from gabarites.loading.draw_jobs import DrawnMesh
-from gabarites.loading.link_options import JointValues, StoredLink
+from gabarites.loading.link_options import JointRests, StoredLink
 from gabarites.loading.links.described import described_tree
 from gabarites.loading.links.linkage import Linkage, Tree
 from gabarites.loading.options import LoadOptions
@@ -67,7 +67,7 @@ def require_joints(path: Path, linkage: Linkage | None, given: LoadOptions) -> N
         raise GabaritesError(f"{path}: {fault}")
 
 
-def _unknown_joints(joints: Sequence[Joint], values: JointValues | None) -> list[str]:
+def _unknown_joints(joints: Sequence[Joint], values: JointRests | None) -> list[str]:
     """Return a sentence on each value that names none of these joints."""
     names = [joint.name for joint in joints]
     has = f"its joints are {listed(names)}" if names else "it is rigid"

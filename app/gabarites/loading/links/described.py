@@ -8,6 +8,7 @@ import numpy as np
 
 from gabarites.errors import GabaritesError
 from gabarites.formats.reading import SourceFile
+from gabarites.geometry.arrays import bounds_of, rows_by_label
 from gabarites.kernels.types import Floats
 from gabarites.loading.draw_jobs import DrawnMesh
 from gabarites.loading.links.linkage import Tree, links_of_wheels
@@ -76,8 +77,7 @@ def _moving(
     points = stance.to_standing(source.mesh.vertices)
     vertex_links = np.zeros(len(points), np.int32)
     vertex_links[source.mesh.faces] = face_links[:, None]
-    order = np.argsort(vertex_links, kind="stable")
-    own = np.split(points[order], np.cumsum(np.bincount(vertex_links, minlength=count))[:-1])
+    own = [points[rows] for rows in rows_by_label(vertex_links, count)]
     contents = np.bincount(np.concatenate([vertex_links, np.array(shapes, np.int32)]), minlength=count)
     longest = np.ptp(points, axis=0).max()
 
@@ -111,7 +111,7 @@ def _moving(
 
 def _box_corners(points: Floats) -> Floats:
     """Return the lowest and the highest corner of the box round some points, or no rows if there are none."""
-    return np.array([points.min(axis=0), points.max(axis=0)]) if len(points) else points
+    return bounds_of(points) if len(points) else points
 
 
 def _wheel_radius(joint: Joint, points: Floats) -> float:

@@ -15,7 +15,7 @@ from gabarites.geometry.mesh.sampling import sample_surface
 from gabarites.geometry.pieces import Piece, core_of, moved
 from gabarites.geometry.transforms import rotation_matrix
 from gabarites.kernels.types import Floats, Indices
-from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, part_of
+from gabarites.loading.draw_jobs import DrawJob, DrawnMesh
 from gabarites.loading.wheels.finding import with_steering
 from gabarites.loading.wheels.parts import BODY, WheelParts
 from gabarites.vehicle.joints import Joint, link_poses
@@ -104,16 +104,14 @@ class Linkage:
         return tuple(map(self._mesh_of, range(len(self.tree.names))))
 
     def _mesh_of(self, link: int) -> DrawnMesh | None:
-        marks = [self.tree.face_links[rows] == link for rows in self.drawn.rows]
-        kept = [each for each in zip(self.drawn.jobs, self.drawn.rows, marks) if each[2].any()]
-        if not kept:
+        mesh = self.drawn.only(self.tree.face_links == link)
+        if not mesh.jobs:
             return None
         parts = self._parts
         wheels = [row for row, owner in enumerate(self.wheel_links) if owner == link]
         numbers = np.full(len(parts.wheels) + 1, BODY, np.int32)  # BODY, being -1, lands on the added row
         numbers[wheels] = range(len(wheels))
-        rows = tuple(rows[chosen] for _, rows, chosen in kept)
-        has_chassis = any(parts.chassis[each].any() for each in rows)
+        has_chassis = any(parts.chassis[rows].any() for rows in mesh.rows)
         # The tables have a row for each triangle of the file, so a link shares them where it can.
         own = replace(
             parts,
@@ -122,7 +120,7 @@ class Linkage:
             owners=numbers[parts.owners] if wheels else np.broadcast_to(numbers[BODY], parts.owners.shape),
             chassis=parts.chassis if has_chassis else np.broadcast_to(True, parts.chassis.shape),
         )
-        return DrawnMesh(tuple(part_of(job, chosen) for job, _, chosen in kept), rows, own)
+        return replace(mesh, parts=own)
 
     @cached_property
     def meshes(self) -> tuple[DrawnMesh, ...]:
@@ -167,11 +165,9 @@ class Linkage:
         """Return all the links at rest, as one mesh."""
         if not self.is_posed:
             return replace(self.drawn, parts=self._parts)
-        links = [link for link, mesh in enumerate(self.unposed) if mesh]
-        jobs = tuple(job for link in links for job in self.meshes[link].jobs)
-        groups = (rows[self.tree.face_links[rows] == link] for link in links for rows in self.drawn.rows)
-        parts = self._moved_wheels(self._parts, self.wheel_links)
-        return DrawnMesh(jobs, tuple(rows for rows in groups if len(rows)), parts)
+        jobs = tuple(job for mesh in self.meshes if mesh.rows for job in mesh.jobs)
+        rows = tuple(rows for mesh in self.meshes for rows in mesh.rows)
+        return DrawnMesh(jobs, rows, self._moved_wheels(self._parts, self.wheel_links))
 
     def at_rest(self, pieces: Iterable[Piece], links: Iterable[int]) -> tuple[Piece, ...]:
         """Move pieces of these links from where the file draws the links to where they rest."""

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from gabarites.formats.mesh import Mesh
 from gabarites.formats.reading import SourceFile
+from gabarites.geometry.arrays import affine
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.mesh.topology import keep_used
 from gabarites.geometry.pieces import Box, Piece, moved
@@ -27,6 +28,7 @@ _SAME_WITHIN = 1e-6  # a pin this near to today's guess differs from it only by 
 _UPRIGHT = 0.5  # a cosine
 
 _DRAWN_WITHIN = 0.25  # of the body's length: an excluded part that reaches farther out is not drawn
+_BELONGS_WITHIN = 0.6  # of a vehicle's size, from its middle
 _MOST_OF_IT = 0.5  # of the length and of the width; one of two vehicles in a row has less
 
 
@@ -73,10 +75,7 @@ class Stance:
     @property
     def matrix(self) -> Floats:
         """Return the 4x4 matrix that takes columns of the file's coordinates to the standing frame."""
-        matrix = np.eye(4)
-        matrix[:3, :3] = self.axes * self.metres_per_unit
-        matrix[:3, 3] = self.to_standing(np.zeros(3))
-        return matrix
+        return affine(self.to_standing(np.zeros(3)), self.axes * self.metres_per_unit)
 
     def to_standing(self, points: ArrayLike) -> Floats:
         """Move points from the file's coordinates to the standing frame."""
@@ -119,6 +118,11 @@ class Standing:
         assert self.center is not None
         return Gabarites.from_pieces(pieces, box=Box(self.center.copy(), np.eye(3), self.size.copy()))
 
+    def holds(self, point: Floats) -> bool:
+        """Return whether a point belongs to this vehicle, rather than to another of its file."""
+        assert self.center is not None
+        return bool((np.abs(point - self.center) <= _BELONGS_WITHIN * self.size).all())
+
     def around(self, bounds: Floats) -> "Standing":
         """Return the same standing, with the box that has these lowest and highest corners."""
         return replace(self, center=bounds.mean(axis=0), size=np.ptp(bounds, axis=0))
@@ -148,10 +152,8 @@ def stand_up(
     warnings: list[LoadWarning | str | None] = [
         *repeated_flags(source.convention, options),
         *selection.warnings,
+        left_out_warning(mesh, ground & selection.wanted, "what looks like a ground plane or a backdrop"),
     ]
-    warnings.append(
-        left_out_warning(mesh, ground & selection.wanted, "what looks like a ground plane or a backdrop")
-    )
     vehicles = vehicles_of(mesh, survey.pack)
     if vehicles:
         warnings.insert(0, pack_warning(vehicles))

@@ -11,7 +11,7 @@ import numpy as np
 from gabarites.formats.mesh import Convention
 from gabarites.geometry.mesh.principal_axes import PrincipalAxes
 from gabarites.kernels.types import Floats, Indices
-from gabarites.loading.options import axis_name, axis_vector
+from gabarites.loading.options import axis_name, axis_vector, nearest_axis
 from gabarites.loading.stance.cues import (
     ON_RUNNING_GEAR,
     PosedSamples,
@@ -162,7 +162,7 @@ def choose_frame(
     ]
     doubt = None
     if frames.proportions and not forward and _lead(frames, best) < _NEAR_TIE:
-        other = _nearest_axis(-axes[2])
+        other = nearest_axis(-axes[2])
         advice = f"if it faces backwards, give --forward {other}"
         fix = Fix("Turn it round", "forward", other)
         doubt = LoadWarning("which end is its front is a near tie", advice, Topic.AXES, fix)
@@ -209,15 +209,10 @@ def _degrees_off(direction: Floats, axis: str | None) -> float:
     return float(np.degrees(np.arccos(np.clip(direction @ axis_vector(axis), -1, 1)))) if axis else 0.0
 
 
-def _nearest_axis(direction: Floats) -> str:
-    """Return the name of the file's axis that is nearest to a direction."""
-    return axis_name(np.sign(direction) * (np.arange(3) == np.abs(direction).argmax()))
-
-
 def _snapped_to_axes(axes: Floats, up: str | None, forward: str | None) -> Floats:
     """Return the frame nearest to `axes` that has the given axes exactly. Up is exact if none is given."""
     if not (up or forward):
-        up = _nearest_axis(axes[1])
+        up = nearest_axis(axes[1])
     if up:
         upward = axis_vector(up)
         ahead = axis_vector(forward) if forward else _across(axes[2], upward)
@@ -232,5 +227,5 @@ def _across(direction: Floats, axis: Floats) -> Floats:
     """Return the unit direction at right angles to an axis that is nearest to `direction`."""
     across = direction - (direction @ axis) * axis
     across /= np.linalg.norm(across)
-    nearest = _nearest_axis(across)
+    nearest = nearest_axis(across)
     return axis_vector(nearest) if _degrees_off(across, nearest) < _SQUARE_ENOUGH else across

@@ -16,6 +16,7 @@ from gabarites.runs import limits
 from gabarites.runs.limits import number_in, side_in
 from gabarites.runs.readers.conventions import Log
 from gabarites.runs.recording import Agent, Progress, Size, some_of, usual_size
+from gabarites.wording import errors_about
 
 _OBSTACLES = ("obstacle", "dynamicObstacle", "staticObstacle", "environmentObstacle", "phantomObstacle")
 _HIGHEST_BULGE = 0.5  # metres: a circle is an upright capsule, which must be full width where others meet it
@@ -32,7 +33,7 @@ def read_commonroad(path: Path, progress: Progress) -> Log:
     count = 0
     for element in children_of(path, progress):
         name = element.get("id", "")
-        try:
+        with errors_about(f"{path}: {element.tag} {name!r:.40}"):
             if element.tag == "lanelet":
                 road_edges += _bounds_of(element)
             elif element.tag in _OBSTACLES and element.find("occupancySet") is not None:
@@ -53,8 +54,6 @@ def read_commonroad(path: Path, progress: Progress) -> Log:
                 count += len(states[-1])
                 if _is_uncertain(element):
                     uncertain.append(name)
-        except GabaritesError as error:
-            raise GabaritesError(f"{path}: {element.tag} {name!r:.40}: {error}") from error
         check_count(path, count, limits.SAMPLES, "poses")
         check_count(path, len(agents), limits.AGENTS, "agents")
     if not agents:

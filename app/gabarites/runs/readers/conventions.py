@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from gabarites.errors import GabaritesError
+from gabarites.geometry.arrays import affine
 from gabarites.kernels.types import Floats, Ints
 from gabarites.runs.readers.headings import (
     DEGREE,
@@ -39,7 +40,7 @@ _CREEP = 0.5  # metres a second
 _SAME_SPEED_WITHIN = 0.2  # as a share
 _FASTEST = 0.003  # degrees a second
 _ONE_SPOT = 0.05  # degrees
-_MOST_STRETCH = 0.01  # of lengths at the edge of the projection
+_MOST_STRETCH = 0.01  # of lengths at the edge of the _projection
 
 
 class _Frame(NamedTuple):
@@ -78,17 +79,17 @@ class Log:
     lane_changes: Ints = field(default_factory=lambda: np.arange(0))  # the rows at which they are complete
     is_geographic: bool = False  # whether x and y are known to be longitude and latitude
     warnings: list[str] = field(default_factory=list)
-    reference: str = Recording.reference
-    size_advice: str = Recording.size_advice
+    reference: str = "centre"
+    size_advice: str = "add the columns length and width"
     road_edges: tuple[Floats, ...] = ()
 
 
 def recording_of(log: Log, frame_name: str | None) -> Recording:
     """Return a log on our axes. Given the name of its frame, its rotations are taken as stated."""
     from_metres = np.eye(4)
-    if log.is_geographic or are_degrees(log.agents, log.firsts, log.times, log.x, log.y, log.speeds):
+    if log.is_geographic or _are_degrees(log):
         log.is_geographic = True
-        from_metres = projection(log.x, log.y)
+        from_metres = _projection(log.x, log.y)
         log.x = (log.x - from_metres[0, 3]) / from_metres[0, 0]
         log.y = (log.y - from_metres[1, 3]) / from_metres[1, 1]
         log.warnings.append("its positions are read as longitude and latitude, and projected to metres")
@@ -99,18 +100,14 @@ def recording_of(log: Log, frame_name: str | None) -> Recording:
         frame, tracks = _in_plan(log, points, legs, forced)
     else:
         frame, tracks = _in_space(log, log.quaternions, points, legs, forced)
-    lane_changes = np.zeros(len(points), bool)
-    lane_changes[log.lane_changes] = True
-    to_log = np.eye(4)
-    to_log[:3, :3] = frame.to_log
     is_planar = log.quaternions is None
     return Recording(
         log.agents,
         tracks,
         log.warnings,
         np.full(len(points), np.nan) if log.speeds is None else log.speeds,
-        lane_changes,
-        from_metres @ to_log,
+        log.lane_changes,
+        from_metres @ affine(linear=frame.to_log),
         has_heights=is_planar and bool(tracks.positions[:, 1].any()),
         is_planar=is_planar,
         reference=log.reference,
@@ -282,10 +279,9 @@ def _lower_centres(log: Log, tracks: Tracks) -> None:
         )
 
 
-def are_degrees(
-    agents: list[Agent], firsts: Ints, times: Floats, x: Floats, y: Floats, speeds: Floats | None
-) -> bool:
-    """Return whether logged speeds show x and y to be longitude and latitude. Refuse if only they look so."""
+def _are_degrees(log: Log) -> bool:
+    """Return whether the speeds show that x and y are degrees. Raise if they only seem to be."""
+    firsts, times, x, y, speeds = log.firsts, log.times, log.x, log.y, log.speeds
     extent = max(np.ptp(x), np.ptp(y))
     if max(np.abs(x).max(), np.abs(y).max()) > 180 or not 0 < extent < 2:
         return False
@@ -300,8 +296,8 @@ def are_degrees(
     is_slow = not len(rows) or np.quantile(moves / steps, 0.9) < _FASTEST
     progress = np.hypot(*(each[firsts[1:] - 1] - each[firsts[:-1]] for each in (x, y))).sum()
     is_huddled = extent < _ONE_SPOT or progress > moves.sum() / 3  # parked cars may jitter, but get nowhere
-    is_small = any(each.size.length < 2 * extent for each in agents)
-    if len(agents) > 1 and is_slow and is_huddled and not is_small and np.hypot(x[0], y[0]) > 1:
+    is_small = any(each.size.length < 2 * extent for each in log.agents)
+    if len(log.agents) > 1 and is_slow and is_huddled and not is_small and np.hypot(x[0], y[0]) > 1:
         raise GabaritesError(
             "all of it happens on one spot, as if x and y were degrees; log metres,"
             " or call the columns longitude and latitude"
@@ -309,7 +305,7 @@ def are_degrees(
     return False
 
 
-def projection(longitudes: Floats, latitudes: Floats) -> Floats:
+def _projection(longitudes: Floats, latitudes: Floats) -> Floats:
     """Return the 4x4 matrix from metres east and north of a run's middle to longitude and latitude."""
     middle = [(each.min() + each.max()) / 2 for each in (longitudes, latitudes)]
     latitude = np.radians(middle[1])
@@ -320,6 +316,4 @@ def projection(longitudes: Floats, latitudes: Floats) -> Floats:
         )
     flattening = 1 - _ECCENTRICITY * np.sin(latitude) ** 2
     radii = _EQUATOR * np.array([np.cos(latitude) / flattening**0.5, (1 - _ECCENTRICITY) / flattening**1.5])
-    matrix = np.diag([*np.degrees(1 / radii), 1, 1])
-    matrix[:2, 3] = middle
-    return matrix
+    return affine((*middle, 0), np.diag([*np.degrees(1 / radii), 1]))

@@ -82,7 +82,7 @@ class Travel(NamedTuple):
         """Return the angle from the nose to the travel, halfway along each leg."""
         before, after = convention.radians(self.before), convention.radians(self.after)
         courses = np.arctan2(self.legs.moves[:, 1], self.legs.moves[:, 0])
-        return wrapped(courses - before - wrapped(after - before) / 2)
+        return _wrapped(courses - before - _wrapped(after - before) / 2)
 
     def misfit(self, convention: Convention) -> float:
         """Return how far the travel is from the noses, from 0 to 1. Slow reversing fits almost as well."""
@@ -152,7 +152,7 @@ def check_travel(convention: Convention, travel: Travel, agents: list[Agent], is
     """
     legs = travel.legs
     slips = travel.slips(convention)
-    turns = wrapped(convention.radians(travel.after) - convention.radians(travel.before))
+    turns = _wrapped(convention.radians(travel.after) - convention.radians(travel.before))
     lengths = np.linalg.norm(legs.moves, axis=1)
     is_skid = (np.abs(turns) > _SKID[0] * lengths) & (np.abs(turns) < _SKID[1])
     is_off = np.abs(np.sin(slips)) > math.sin(_SIDEWAYS)
@@ -232,7 +232,7 @@ def legs_of(firsts: Ints, times: Floats, points: Floats, breaks: Ints, *, every:
     )
 
 
-def wrapped(angles: Floats) -> Floats:
+def _wrapped(angles: Floats) -> Floats:
     """Return angles in radians, brought within half a turn of 0."""
     return (angles + np.pi) % (2 * np.pi) - np.pi
 
@@ -245,7 +245,7 @@ def courses_of(firsts: Ints, times: Floats, points: Floats) -> Floats:
     for first, last, low, high in zip(firsts, firsts[1:], bounds, bounds[1:]):
         moves = legs.moves[low:high] if high > low else points[[last - 1]] - points[first]
         angles = np.arctan2(moves[:, 1], moves[:, 0])
-        reversals = np.cumsum(np.abs(wrapped(np.diff(angles, prepend=angles[0]))) > 0.75 * np.pi)
+        reversals = np.cumsum(np.abs(_wrapped(np.diff(angles, prepend=angles[0]))) > 0.75 * np.pi)
         latest = legs.starts[low:high].searchsorted(np.arange(first, last), "right") - 1
         courses[first:last] = (angles + np.pi * reversals)[np.maximum(latest, 0)]
     return courses

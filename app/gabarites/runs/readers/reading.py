@@ -14,6 +14,7 @@ from gabarites.runs.readers.table import read_table
 from gabarites.runs.readers.table_cells import opened_cells
 from gabarites.runs.readers.table_header import sumo_columns
 from gabarites.runs.recording import Progress, Recording, Source, name_of
+from gabarites.wording import errors_about
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".parquet")
 XML_SUFFIXES = (".xml", ".xml.gz")
@@ -60,10 +61,8 @@ def read_recording(source: Source, types: Sequence[Path], frame: str | None, pro
             else:
                 _refuse_types(cells.name, types)
                 log = read_table(cells)
-    try:
+    with errors_about(name_of(source)):
         return recording_of(log, frame)
-    except GabaritesError as error:
-        raise GabaritesError(f"{name_of(source)}: {error}") from error
 
 
 def _read_xml(path: Path, types: Sequence[Path], progress: Progress) -> Log:

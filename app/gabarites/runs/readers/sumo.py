@@ -80,6 +80,8 @@ def read_types(paths: Sequence[Path]) -> Types:
     drawings: dict[str, _Train] = {}  # by type
     waiting = [(Path(), {"id": name, "vClass": kind}) for name, kind in _BUILT_IN_TYPES.items()]
     waiting += [each for path in paths for each in _vehicle_types(path)]
+    if paths and len(waiting) == len(_BUILT_IN_TYPES):
+        raise GabaritesError(f"{paths[0]}: it has no vType; give --types the routes or additionals that do")
     while waiting:  # the files may come in any order, so a type may wait for the one that it refers to
         later = []
         for path, attributes in waiting:
@@ -97,13 +99,11 @@ def read_types(paths: Sequence[Path]) -> Types:
                 " give --types the file that holds that too"
             )
         waiting = later
-    if paths and not any(next(_vehicle_types(path), None) for path in paths):
-        raise GabaritesError(f"{paths[0]}: it has no vType; give --types the routes or additionals that do")
     return types
 
 
 def _vehicle_types(path: Path) -> Iterator[tuple[Path, dict[str, str]]]:
-    """Yield the attributes of each `vType` that a file defines. Its `param`s on carriages then join them."""
+    """Yield the attributes of each `vType` of a file. Its `param`s on carriages are added later."""
     check_readable(path, limits.FILE_BYTES)
     latest: dict[str, str] = {}
     for tag, attributes in tags_of(path):

@@ -27,7 +27,6 @@ from gabarites.scene.io.scene_file import (
     HitchEntry,
     SceneFile,
     SubjectEntry,
-    UniqueNames,
     Viewpoint,
     read_scene_file,
     with_names,
@@ -38,6 +37,7 @@ from gabarites.scene.storage.state import SceneState
 from gabarites.scene.storage.store import Store
 from gabarites.scene.subject import HITCH_LIMIT, SceneSubj
 from gabarites.toml_file import Comments
+from gabarites.wording import UniqueNames, errors_about
 
 
 @dataclass(frozen=True)
@@ -66,23 +66,19 @@ def read_scene(state: SceneState, path: Path, flags: LoadOptions, library: Libra
     shape_tables = {}
     for entry in document.subjects:
         key = entry.model, entry.is_scenery, entry.box, entry.asked, entry.table, entry.drawn_as
-        try:
+        with errors_about(f"{path}: subject {entry.name!r}"):
             if key not in shapes and entry.drawn_as and entry.table:
                 shapes[key] = load_vehicle(entry.drawn_as).standing_in_for(entry.table.gabarites())
             elif key not in shapes:
                 shapes[key] = _shape_of(entry, flags, library, pins[entry.model] if entry.model else [])
             entries[_add_subject(state, shapes[key], entry)] = entry
-        except GabaritesError as error:
-            raise GabaritesError(f"{path}: subject {entry.name!r}: {error}") from error
         if entry.table and not entry.model:
             shape_tables[shapes[key]] = entry.table
     by_name = {subject.name: subject for subject in entries}
     for rig_up in _pose_joints, partial(_hitch, by_name):  # a hitch may be on a link
         for subject, entry in entries.items():
-            try:
+            with errors_about(f"{path}: subject {entry.name!r}"):
                 rig_up(state, subject, entry)
-            except GabaritesError as error:
-                raise GabaritesError(f"{path}: subject {entry.name!r}: {error}") from error
     state.record = Record(
         entries, document.named_tables, shape_tables, document.comments, document.content, document.viewpoint
     )

@@ -27,6 +27,7 @@ from gabarites.scene.io.model_tables import (
     read_pinned_tables,
 )
 from gabarites.toml_file import Comments, Section, Table, read_toml, toml_content
+from gabarites.wording import UniqueNames
 
 # What else a subject may be given, with the value that it has if it is not.
 TRAITS: dict[str, Any] = {
@@ -183,23 +184,6 @@ def with_names(subjects: Sequence[SubjectEntry]) -> tuple[SubjectEntry, ...]:
         seen.add(entry.name)
         named.append(replace(entry, name=name))
     return tuple(named)
-
-
-class UniqueNames:
-    """Hands out names that are not yet taken."""
-
-    def __init__(self, taken: set[str]) -> None:
-        self._taken = taken
-        self._tries: Counter[str] = Counter()  # so that a thousand namesakes do not each count from 1
-
-    def like(self, stem: str) -> str:
-        """Take and return the first free one of `stem`, `stem-2`, `stem-3` and so on."""
-        while True:
-            self._tries[stem] += 1
-            name = stem if self._tries[stem] == 1 else f"{stem}-{self._tries[stem]}"
-            if name and name not in self._taken:
-                self._taken.add(name)
-                return name
 
 
 def _usual_name(entry: SubjectEntry) -> str:

@@ -74,7 +74,7 @@ def room_around(store: Store, row: int, within: float) -> RoomAround:
     check_vehicle(model, "have its clearances measured")
     assert isinstance(model, Loaded)
     bodies = store.bodies
-    own = store.rigging.by_rig[store.rigging.leaders[row]].tolist() if store.rigging else [row]
+    own = store.bodies_in_rig_of(row)
     is_skipped = bodies.traits[:, STATIC] == 0
     is_skipped[own] = True
     walls = Obstacles(store.shapes_in(Form.MESH), bodies, _tree_of(store, Form.MESH), is_skipped)

@@ -206,11 +206,18 @@ class Rigging:
         leaders, starts = np.unique(self.leaders[bodies[order]], return_index=True)
         self.rigs = Rigs(leaders, np.append(starts, len(bodies)), members[order], table.rows)
 
-    def rig_of(self, body: int) -> int | None:
-        """Return the number of a body's rig, or None if it is in none."""
+    def rigs_of(self, body: int | None) -> range:
+        """Return the number of a body's rig as a range, empty if it is in none. None gives them all."""
+        if body is None:
+            return range(len(self.rigs.leaders))
         leader = self.leaders[body]
-        rig = int(self.rigs.leaders.searchsorted(leader))
-        return rig if rig < len(self.rigs.leaders) and self.rigs.leaders[rig] == leader else None
+        return range(*self.rigs.leaders.searchsorted([leader, leader + 1]))
+
+    def has_trailer(self, body: int) -> bool:
+        """Return whether any link or hitched subject of a body's rig trails."""
+        _, starts, members, _ = self.rigs
+        rigs = self.rigs_of(body)
+        return bool(members[starts[rigs.start] : starts[rigs.stop], column.IS_TOWED].any())
 
     @cached_property
     def by_subject(self) -> Groups:

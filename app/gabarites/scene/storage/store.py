@@ -176,10 +176,8 @@ class Store:
 
     def place_members(self, row: int | None = None) -> None:
         """Put the members of all rigs, or of one subject's, where their joints hold them."""
-        rig = 0 if row is None or self.rigging is None else self.rigging.rig_of(row)
-        if self.rigging and rig is not None:
-            end = len(self.rigging.rigs.leaders) if row is None else rig + 1
-            place_members(unnamed(self.bodies), unnamed(self.rigging.rigs), rig, end)
+        if self.rigging and (rigs := self.rigging.rigs_of(row)):
+            place_members(unnamed(self.bodies), unnamed(self.rigging.rigs), rigs.start, rigs.stop)
 
     def moving_bodies(self) -> Bodies:
         """Return the bodies with the traits and masses that each rig shares as it moves."""
@@ -197,6 +195,10 @@ class Store:
     def bodies_of(self, row: int) -> list[int]:
         """Return the rows of a subject's bodies, in the order of its links."""
         return [row] if self.rigging is None else self.rigging.by_subject[row].tolist()
+
+    def bodies_in_rig_of(self, row: int) -> list[int]:
+        """Return the rows of a subject's bodies, and of those of all that are hitched together with it."""
+        return [row] if self.rigging is None else self.rigging.by_rig[self.rigging.leaders[row]].tolist()
 
     def add_joints(self, more: JointTable) -> None:
         """Add joints to the table."""

@@ -50,10 +50,7 @@ def draw_findings(model: Model) -> None:
 def draw_worst_button(ui: UiState, model: Model) -> None:
     """Draw the button that sets up the collider's worst phantom hit in Scene."""
     if button("Show the worst", -1):
-        show = partial(_show_worst, ui, model)
-        # As with a new drop, only the arrangement of a scene file is worth asking about.
-        is_at_risk = ui.bench.saving.layout_is_unsaved and ui.bench.stage.path
-        ui.board.due.append(partial(ui.files.unless_unsaved, show) if is_at_risk else show)
+        ui.board.due.append(partial(ui.files.unless_scene_file_unsaved, partial(_show_worst, ui, model)))
     tooltip("Set up two of these in Scene, where on the ground their colliders stop them furthest apart")
 
 

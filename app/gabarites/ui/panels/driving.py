@@ -29,12 +29,12 @@ def read_driving_keys(ui: UiState) -> None:
     held = ui.held_buttons | {name for name in _KEYS if _is_down(ui, name)}
     ui.held_buttons = set()
     controls = ui.bench.playback.controls
-    controls.throttle = _direction(held, "Ahead", "Back")
-    controls.steer = _direction(held, "Left", "Right")
+    controls.throttle = ("Ahead" in held) - ("Back" in held)
+    controls.steer = ("Left" in held) - ("Right" in held)
     controls.fire |= "Fire" in held
 
 
-def draw_driving_buttons(ui: UiState, can_fire: bool = False) -> None:
+def _draw_buttons(ui: UiState, can_fire: bool = False) -> None:
     """Draw a button for each driving key, which is lit while the key is held."""
     names = [name for name in _KEYS if can_fire or name != "Fire"]
     width = share_of_width(len(names))
@@ -53,7 +53,7 @@ def draw_demo_section(ui: UiState) -> None:
         imgui.separator_text("Demo")
         paragraph(mover.demo.hint)
         if mover.demo.drives:
-            draw_driving_buttons(ui, mover.demo.fires)
+            _draw_buttons(ui, mover.demo.fires)
 
 
 def draw_driving_section(ui: UiState) -> None:
@@ -61,7 +61,7 @@ def draw_driving_section(ui: UiState) -> None:
     bench = ui.bench
     if bench.playback.can_drive:
         imgui.separator_text("Drive it with the arrow keys")
-        draw_driving_buttons(ui)
+        _draw_buttons(ui)
     if bench.clearances.now:
         _draw_clearances(ui, bench.clearances)
 
@@ -115,10 +115,3 @@ def _in_words(gap: float) -> str:
 def _is_down(ui: UiState, name: str) -> bool:
     # A tap may come and go within one slow frame, and still counts for that frame.
     return ui.hears_keys and (imgui.is_key_down(_KEYS[name]) or imgui.is_key_pressed(_KEYS[name], False))
-
-
-def _direction(held: set[str], positive: str, negative: str) -> int:
-    """Return 1 or -1 if just one of two opposite controls is held, and otherwise 0."""
-    if (positive in held) == (negative in held):
-        return 0
-    return 1 if positive in held else -1

@@ -20,7 +20,7 @@ _USUAL_TOLERANCE = 0.05  # metres
 _TOLERANCES = 0.5, 100  # centimetres: the least and the most
 
 
-def shared_value(values: Iterable[Value]) -> Value | None:
+def _shared_value(values: Iterable[Value]) -> Value | None:
     """Return the value that all of these have, or None if they differ or there are none."""
     distinct = set(values)
     return distinct.pop() if len(distinct) == 1 else None
@@ -48,11 +48,11 @@ def draw_fit_controls(ui: UiState) -> None:
     tooltip("A snug fit of up to 6 hulls")
     if not is_fleet and all(options.fit == OWN for options in all_options):  # it has no shapes or count
         return
-    fit = choice("fit", refitting.USUAL_FITS, shared_value(options.fit for options in all_options))
+    fit = choice("fit", refitting.USUAL_FITS, _shared_value(options.fit for options in all_options))
     if fit:
         refit(LoadOptions(fit=fit).over, tolerance)
     shapes_in_use = (options.fit and (options.shapes or "capsule") for options in all_options)
-    shapes = choice("shapes", SHAPES, shared_value(shapes_in_use))
+    shapes = choice("shapes", SHAPES, _shared_value(shapes_in_use))
     if shapes:
         refit(LoadOptions(shapes=shapes).over, tolerance)
     counts = [options.pieces or 1 for options in all_options]

@@ -4,13 +4,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 from imgui_bundle import imgui
 
 from gabarites.fitting.error import ContactError, fault_of
-from gabarites.kernels.types import Floats
 from gabarites.loading.model import Model
-from gabarites.loading.options import METRES_IN, OWN, LoadOptions, axis_name
+from gabarites.loading.options import METRES_IN, OWN, LoadOptions, nearest_axis
 from gabarites.loading.selection import island_number
 from gabarites.overlays.sketch import ORANGE, Colour
 from gabarites.ui.controls.widgets import (
@@ -178,12 +176,6 @@ def _advice(model: Model, errors: dict[str, ContactError] | None, is_editing: bo
     return "Click a part to hide it, leave it out, or give it a piece. Tab edits the pieces.", DIM
 
 
-def _nearest_axis(direction: Floats) -> str:
-    """Return the name of the file's axis that lies nearest to a direction."""
-    is_largest = np.abs(direction) == np.abs(direction).max()
-    return axis_name(np.where(is_largest, np.sign(direction), 0))
-
-
 def _draw_stance(ui: UiState, model: Model) -> None:
     """Draw the buttons that correct the model's up and forward axes, its unit and its length."""
 
@@ -195,7 +187,7 @@ def _draw_stance(ui: UiState, model: Model) -> None:
     options = model.options
     for name, direction in (("up", stance.up), ("forward", stance.forward)):
         caption(name.capitalize())
-        if axis := choice(name, _AXES, _nearest_axis(direction)):
+        if axis := choice(name, _AXES, nearest_axis(direction)):
             correct(**{name: axis})
     caption("Units")
     in_use = next((name for name, metres in METRES_IN.items() if metres == stance.metres_per_unit), None)

@@ -7,7 +7,7 @@ import numpy as np
 
 from gabarites.formats.mesh import Mesh
 from gabarites.kernels.types import Floats, Mask
-from gabarites.loading.draw_jobs import DrawnMesh, part_of
+from gabarites.loading.draw_jobs import DrawnMesh
 from gabarites.loading.model import Model
 from gabarites.loading.stance.standing import Stance
 from gabarites.overlays.picture import AT_ORIGIN
@@ -124,9 +124,7 @@ class PartPicker:
         return shown & self._faces(mesh, isolated) if isolated else shown
 
     def _mesh_without(self, drawn: DrawnMesh, mesh: Mesh, hidden: Targets, isolated: Targets) -> DrawnMesh:
-        shown = self._unhidden(mesh, hidden, isolated)
-        marked = zip(drawn.jobs, (shown[rows] for rows in drawn.rows))
-        return DrawnMesh(tuple(part_of(job, marks) for job, marks in marked if marks.any()))
+        return drawn.only(self._unhidden(mesh, hidden, isolated))
 
     def _volume_of(self, mesh: Mesh, stance: Stance, targets: Targets) -> Volume:
         return volume_around(stance.to_standing(mesh.vertices[mesh.faces[self._faces(mesh, targets)]]))

@@ -9,6 +9,7 @@ from imgui_bundle import imgui
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
+from gabarites.geometry.arrays import affine
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Box, Piece, fields_of, moved
 from gabarites.geometry.surfaces import surface_of
@@ -163,11 +164,8 @@ class PieceEditor:
                     return
 
     def _pose_of(self, frame: Box) -> Floats:
-        pose = np.eye(4)
-        pose[:3, 3] = frame.center
-        if self.tool == gizmo.SIZE:
-            pose[:3, :3] = frame.axes.T * np.maximum(frame.size, _LEAST_SIZE)
-        return pose
+        edges = frame.axes.T * np.maximum(frame.size, _LEAST_SIZE)
+        return affine(frame.center, edges if self.tool == gizmo.SIZE else None)
 
     def _go_on_dragging(self, model: Model, drag: _Drag, snap: float, mirrored: bool) -> None:
         """Follow the gizmo. X, Y and Z lock it to an axis, and Esc or the right button takes it back."""

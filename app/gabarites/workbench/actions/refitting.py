@@ -276,7 +276,7 @@ def fit_unlocked(bench: Workbench, model: Model, afresh: bool) -> None:
     def work() -> Model:
         edited = model
         for row, link in free:
-            if any(job.fitted for job in link.draw_jobs):
+            if link.mesh.fitted_jobs:
                 edited = edited.with_link(row, _with_unlocked_fitted(link, afresh))
         return edited
 

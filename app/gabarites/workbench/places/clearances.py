@@ -9,7 +9,7 @@ import numpy as np
 from gabarites.geometry.transforms import rotated, rotation_matrix
 from gabarites.kernels.types import Floats
 from gabarites.loading.model import Loaded, Scenery
-from gabarites.scene.edits import collider_clearance, room_around, room_around_row
+from gabarites.scene.edits import collider_clearance, room_around
 from gabarites.scene.queries.floors import Room, RoomAround
 from gabarites.scene.snapshots import twin_of
 from gabarites.scene.subject import SceneSubj
@@ -63,7 +63,7 @@ class Clearances:
         if state == self._measured or not self._is_prepared(car, car.model):
             return
         self._measured = state
-        self.now = room_around(car, RANGE)
+        self.now = room_around(car.scene, car.index, RANGE)
         if self.now.roof.gap < math.inf and not _is_over(car, self.now.roof.point):
             self.now = self.now._replace(roof=_headroom(car))
         self.collider = collider_clearance(car)
@@ -81,7 +81,7 @@ class Clearances:
         meshes = model.mesh, frozenset(each.mesh for each in models_of(car.scene))
         if meshes not in self._preparing:
             self._preparing.add(meshes)
-            rehearse = partial(room_around_row, twin_of(car.scene), car.index, RANGE)
+            rehearse = partial(room_around, twin_of(car.scene), car.index, RANGE)
             self._tasks.submit("", rehearse, lambda _: self._prepared.add(meshes))
         return meshes in self._prepared
 

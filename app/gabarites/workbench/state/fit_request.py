@@ -4,11 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from gabarites.fitting.error import ErrorGauge
-from gabarites.fitting.fit import Fitter, fewest_pieces
 from gabarites.loading.model import Model
 from gabarites.loading.model_loader import keeps_edits, revised
 from gabarites.loading.options import LoadOptions
+from gabarites.loading.tolerance import within_tolerance
 from gabarites.workbench.stage import Stage
 from gabarites.workbench.tasks import Task
 
@@ -38,10 +37,8 @@ class Goal(NamedTuple):
         """Return the model fitted again. This is slow, so call it in a task."""
         options = self.change(model.options)
         if self.tolerance is not None:
-            mesh = model.fitted_triangles
-            fitter = Fitter(*mesh, options.recipe)
-            _, count, _ = fewest_pieces(fitter, self.tolerance, ErrorGauge(*mesh))
-            options = replace(options, pieces=count)
+            fewest, _ = within_tolerance(replace(model, options=options), 100 * self.tolerance)
+            options = fewest.options
         return revised(model, options, self.keep_edits)
 
 

@@ -1,6 +1,5 @@
 """The models of a folder, of which only a few are in use. The others are read, measured and let go."""
 
-import itertools
 import math
 import re
 from collections.abc import Sequence
@@ -22,6 +21,7 @@ from gabarites.loading.model import Model
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.warnings import LoadWarning, Topic
 from gabarites.scene.io.library import Library
+from gabarites.wording import UniqueNames
 from gabarites.workbench.state.fit_request import Goal
 from gabarites.workbench.tasks import Tasks
 from gabarites.workbench.warnings import warnings_to_show
@@ -115,9 +115,7 @@ class Gallery:
         """Return a name for a model's card and exported folder, which no entry has `but` this one."""
         words = re.findall(r"[^\W_]+", " ".join(model.options.only or ()))
         stem = "-".join([*distinct_names([model.path]), *words])
-        taken = {each.name for each in self._entries if each is not but}
-        numbered = (f"{stem}-{number}" for number in itertools.count(2))
-        return next(name for name in itertools.chain([stem], numbered) if name not in taken)
+        return UniqueNames(each.name for each in self._entries if each is not but).like(stem)
 
     @property
     def idle(self) -> bool:

@@ -10,10 +10,10 @@ from gabarites.formats.descriptions import values
 from gabarites.formats.descriptions.assembly import Assembly
 from gabarites.formats.descriptions.godot.shapes import Properties, primitive, size, vector
 from gabarites.formats.descriptions.godot.syntax import Call, Node, parse_import_settings
-from gabarites.formats.gltf.reader import GltfNode, read_gltf_nodes
-from gabarites.formats.mesh import ReadingLog
+from gabarites.formats.gltf.reader import read_gltf_nodes
 from gabarites.formats.solids import Solid, transformed
-from gabarites.formats.surfaces import Surface, refusing_damage
+from gabarites.formats.surfaces import Surface
+from gabarites.geometry.arrays import affine
 from gabarites.kernels.types import Floats
 
 # The endings of a name by which the importer changes a node, or drops it. After a $ they may stand anywhere.
@@ -39,7 +39,7 @@ class Importer:
         """Return a file as one mesh. An OBJ's settings may scale and move it."""
         settings = self._settings(file)
         scale = vector(settings, "scale_mesh", 1, 1, 1)
-        matrix = values.pose(vector(settings, "offset_mesh", 0, 0, 0), np.diag(scale))
+        matrix = affine(vector(settings, "offset_mesh", 0, 0, 0), np.diag(scale))
         return transformed(self._resources.mesh(str(file), file.parent, obeys_up_axis=True), matrix)
 
     def scene(self, file: Path) -> Node:
@@ -65,7 +65,7 @@ class Importer:
     def _gltf_tree(self, file: Path) -> Node:
         """Return a glTF's nodes as they are in its file."""
         root = Node(file.stem, "Node3D", is_imported=True)
-        nodes, log = self._resources.model(file, _gltf_nodes)
+        nodes, log = self._resources.model(file, read_gltf_nodes)
         for part in log.unread:
             self._assembly.leave_out(*part)
         made: dict[int | None, tuple[Node, Any]] = {None: (root, np.eye(4))}
@@ -94,11 +94,6 @@ class Importer:
             node.has_known_pivot = False
             root.add(node)
         return root
-
-
-def _gltf_nodes(path: Path, log: ReadingLog) -> list[GltfNode]:
-    with refusing_damage(path):
-        return read_gltf_nodes(path, log)
 
 
 def _mesh_node(name: str, solid: Solid) -> Node:
@@ -205,7 +200,7 @@ def _generate_physics(node: Node, settings: Properties, scale: float) -> None:
         solid = primitive(_PRIMITIVES[kind], sizes)
         x, y, z = np.radians(vector(settings, "primitive/rotation", 0, 0, 0))
         position = scale * vector(settings, "primitive/position", 0, 0, 0)
-        matrix = values.pose(position, values.euler_rotation("yxz", (y, x, z)))
+        matrix = affine(position, values.euler_rotation("yxz", (y, x, z)))
     body = _BODIES[settings.get("physics/body_type", 0)]
     if body == "StaticBody3D":
         node.add(_body(body, node, solid, matrix))
@@ -228,4 +223,4 @@ def _scale_below(root: Node, scale: float) -> None:
             if isinstance(value, Solid):
                 node.properties[key] = transformed(value, matrix)
             elif key == "transform":
-                node.properties[key] = values.pose(scale * value[:3, 3], value[:3, :3])
+                node.properties[key] = affine(scale * value[:3, 3], value[:3, :3])

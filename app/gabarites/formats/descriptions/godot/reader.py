@@ -17,6 +17,7 @@ from gabarites.formats.descriptions.values import NO_IMAGE, Unreadable
 from gabarites.formats.folders import MESH_SUFFIXES
 from gabarites.formats.material import Material
 from gabarites.formats.solids import Solid
+from gabarites.geometry.arrays import affine
 from gabarites.kernels.types import Floats
 
 # Godot's defaults, which a scene leaves out.
@@ -142,7 +143,7 @@ def _placed(assembly: Assembly, node: Node, parent: _Placed) -> _Placed:
     with assembly.reading(f"the node {node.name!r}"):
         matrix = _local_matrix(properties)
         if node.type == "VehicleWheel3D" and parent.node.type == "VehicleBody3D":
-            matrix = _unscaled(matrix) @ values.pose((0, -_suspension_length(node, parent), 0))
+            matrix = _unscaled(matrix) @ affine((0, -_suspension_length(node, parent), 0))
     if not properties.get("top_level"):
         matrix = parent.matrix @ matrix
     if node.type in _SIMULATED and is_processed and not properties.get("freeze"):
@@ -157,7 +158,7 @@ def _placed(assembly: Assembly, node: Node, parent: _Placed) -> _Placed:
 def _unscaled(matrix: Floats) -> Floats:
     """Return a transform with its axes made orthonormal, from X to Z."""
     axes, stretch = np.linalg.qr(matrix[:3, :3])
-    return values.pose(matrix[:3, 3], axes * np.where(np.diag(stretch) < 0, -1, 1))
+    return affine(matrix[:3, 3], axes * np.where(np.diag(stretch) < 0, -1, 1))
 
 
 def _is_drawn(placed: _Placed) -> bool:
@@ -193,7 +194,7 @@ def _local_matrix(properties: Properties) -> Floats:
     matrix = properties.get("transform")
     if not isinstance(matrix, np.ndarray):
         given = vector(properties, "transform", *np.eye(4, 3).flat)
-        matrix = values.pose(given[9:], given[:9].reshape(3, 3))
+        matrix = affine(given[9:], given[:9].reshape(3, 3))
     # A node in 2D has properties of the same names.
     properties = {
         name: value for name, value in properties.items() if getattr(value, "name", "") == "Vector3"
@@ -202,9 +203,7 @@ def _local_matrix(properties: Properties) -> Floats:
     if "rotation" in properties or "rotation_degrees" in properties:
         x, y, z = vector(properties, "rotation", *np.radians(vector(properties, "rotation_degrees", 0, 0, 0)))
         turn = values.euler_rotation("yxz", (y, x, z))
-    return values.pose(
-        vector(properties, "position", *matrix[:3, 3]), turn * vector(properties, "scale", 1, 1, 1)
-    )
+    return affine(vector(properties, "position", *matrix[:3, 3]), turn * vector(properties, "scale", 1, 1, 1))
 
 
 def _suspension_length(wheel: Node, vehicle: _Placed) -> float:

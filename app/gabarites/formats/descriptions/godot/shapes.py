@@ -10,6 +10,7 @@ from gabarites.formats.descriptions.godot.syntax import Call, Packed
 from gabarites.formats.descriptions.values import DescriptionError
 from gabarites.formats.solids import UNPAINTED, Z_TO_Y, Solid
 from gabarites.formats.surfaces import Surface
+from gabarites.geometry.arrays import affine
 from gabarites.kernels.types import Floats
 
 Properties = dict[str, Any]
@@ -63,7 +64,7 @@ def primitive(kind: str, properties: Properties) -> Solid | None:
         case "CSGPolygon3D" if not properties.get("mode"):
             outline = properties.get("polygon", _UNIT_SQUARE).floats().reshape(-1, 2)
             depth = size(properties, "depth", 1)
-            return solids.transformed(solids.prism(outline, depth), values.pose((0, 0, -depth / 2)))
+            return solids.transformed(solids.prism(outline, depth), affine((0, 0, -depth / 2)))
         case "PrismMesh":
             width, height, depth = vector(properties, "size", 1, 1, 1)
             (apex,) = vector(properties, "left_to_right", 0.5) - 0.5
