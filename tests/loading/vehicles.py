@@ -88,4 +88,4 @@ def write_obj(path, parts, move=lambda vertices: vertices):
 def body_and_wheels(mesh):
     """The draw jobs of a loaded mesh's body, and those of each of its wheels."""
     body, *own = (mesh.only(mesh.parts.owners == owner).jobs for owner in (BODY, *range(len(mesh.wheels))))
-    return body, own
+    return body, tuple(own)
