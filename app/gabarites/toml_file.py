@@ -166,7 +166,7 @@ def read_toml(path: Path, known: Sequence[str]) -> Document:
     text = _PATH_STRING.sub(_with_backslashes_kept, _text_of(path, content))
     _refuse_long_words(path, text)
     try:
-        table = Table(tomllib.loads(text), str(path), _folder_of(path))
+        table = Table(tomllib.loads(text), str(path), folder_of(path))
     except (ValueError, RecursionError) as error:
         raise GabaritesError(f"{path}: not valid TOML: {error}") from error
     version = table.values.get("version", 1)
@@ -179,7 +179,7 @@ def read_toml(path: Path, known: Sequence[str]) -> Document:
     return Document(table.holding_only(("version", *known)), content, _comments_of(text))
 
 
-def _folder_of(path: Path) -> Path:
+def folder_of(path: Path) -> Path:
     """Return the folder that a file's paths start from. For a link, it is that of the file itself."""
     return Path(os.path.realpath(path)).parent
 
@@ -240,7 +240,7 @@ def toml_content(
         if heading:
             lines += [(None, ""), (Anchor(heading, occurrence, ""), heading)]
         for key, given in values.items():
-            value = _relative(given, _folder_of(path)) if isinstance(given, Path) else given
+            value = _relative(given, folder_of(path)) if isinstance(given, Path) else given
             if isinstance(value, str) and re.search("[\ud800-\udfff]", value):
                 raise GabaritesError(
                     f"cannot write {path}: the name {os.fsencode(value)!r} is not UTF-8; rename that file"

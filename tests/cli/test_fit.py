@@ -90,6 +90,7 @@ def test_tolerance_picks_the_fewest_capsules(fit):
 
 def test_a_tolerance_that_nothing_meets_is_said(fit, monkeypatch):
     monkeypatch.setattr("gabarites.fitting.fit.MOST_PIECES", 2)  # to be quick
+    monkeypatch.setattr("gabarites.cli.verbs.fit.recommended", lambda same: same)  # it has more pieces than 2
     out, err = fit("car.obj --fit snug --tolerance 0.001")
     assert "2 capsules, snug: the truest, but not within 0.001 cm" in out
     assert "warning: car.obj: no snug fit" in err

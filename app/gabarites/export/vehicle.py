@@ -20,6 +20,7 @@ GRAVITY = 9.81
 ACCELERATION = 3.0  # metres a second squared at full throttle, as in a family car
 STEERING_LOCK = math.radians(35)  # of an imagined wheel in the middle of the steering axle
 SPRUNG_SHARE = 0.92  # of the mass; the rest is in the wheels
+_MOST_LOAD = 4  # times a wheel's load at rest
 
 _SAG = 0.11  # metres, which makes the body bounce at a road car's 1.5 Hz
 _SAG_PER_RADIUS = 0.4  # smaller wheels get less
@@ -60,6 +61,11 @@ class SprungWheel(NamedTuple):
         """Return the moment of inertia about a diameter."""
         return self.kilograms * (3 * self.radius**2 + self.width**2) / 12
 
+    @property
+    def inertia(self) -> Floats:
+        """Return the three moments of inertia, on axes of which Y is the axle."""
+        return np.array([self.tilt_inertia, self.spin_inertia, self.tilt_inertia])
+
 
 class Vehicle(NamedTuple):
     """What an engine needs to drive a model. Every spring sags equally, so the body rests as it is drawn."""
@@ -90,6 +96,14 @@ class Vehicle(NamedTuple):
         """Return the furthest that any wheel must steer, which the inner leading one does at full lock."""
         locks = (-STEERING_LOCK, STEERING_LOCK)
         return max(abs(self.steering_angle(wheel, lock)) for wheel in self.steered for lock in locks)
+
+    def steering_ratio(self, wheel: SprungWheel) -> float:
+        """Return the share of the steering that a wheel takes, in engines that do without Ackermann."""
+        return wheel.ahead / self.wheelbase if wheel.steers else 0
+
+    def most_force(self, wheel: SprungWheel) -> float:
+        """Return the most that a wheel's suspension may push."""
+        return _MOST_LOAD * wheel.share * self.kilograms * GRAVITY
 
     def steering_angle(self, wheel: SprungWheel, steering: float) -> float:
         """Return the angle at which a wheel rolls without scrubbing, by Ackermann's geometry.

@@ -15,6 +15,7 @@ from typing import Any, Literal
 import moderngl
 import numpy as np
 
+from gabarites.geometry.arrays import affine
 from gabarites.kernels.types import Floats
 from gabarites.overlays.picture import Picture
 from gabarites.render.camera import UP, Camera, Rect
@@ -233,8 +234,7 @@ class Renderer:
         self._meshes.draw_shaded(uniforms, blended=True)
         if picture.wireframe:
             # Drawn a little nearer, or the faces would hide their own edges.
-            nearer = np.eye(4)
-            nearer[:3, 3] = camera.backward * camera.distance * 1e-3
+            nearer = affine(camera.backward * camera.distance * 1e-3)
             self.context.wireframe = True
             self._meshes.draw_flat(uniforms["view_projection"] @ nearer, _WIREFRAME_INK)
             self.context.wireframe = False

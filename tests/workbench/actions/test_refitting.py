@@ -80,6 +80,16 @@ def test_a_tolerance_takes_the_fewest_pieces_that_meet_it(bench):
     assert [(model.options.shapes, model.options.pieces) for model in bench.models] == [("box", 1)] * 3
 
 
+def test_a_tolerance_counts_the_pieces_of_each_link_by_itself(tmp_path):
+    parts = {"body": box((-1, 0, -2), (1, 1, 2)), "mast": box((-0.2, 1, -0.2), (0.2, 3, 0.2))}
+    bench = Workbench(Notices())
+    bench.open(Request((write_obj(tmp_path / "crane.obj", parts),)))
+    joint_edits.make_move(bench, bench.model, [Target("mast")])
+    fitted = Goal(LoadOptions(shapes="box", pieces=4).over, tolerance=0.02).reach(bench.model)
+    assert [len(link.model.gabarites.pieces) for link in fitted.links] == [1, 1]
+    assert fitted.options.pieces == 1
+
+
 @pytest.fixture
 def hinged(tmp_path):
     """A bench with a car whose door moves, and whose door's handle moves on that."""

@@ -9,7 +9,7 @@ from gabarites.export.asset import FAR, Asset, Files, Link
 from gabarites.export.drawings import Drawing
 from gabarites.export.shapes import Shape
 from gabarites.export.text import numbers, quoted
-from gabarites.export.vehicle import ACCELERATION, GRAVITY, SPRUNG_SHARE, STEERING_LOCK, SprungWheel, Vehicle
+from gabarites.export.vehicle import ACCELERATION, SPRUNG_SHARE, STEERING_LOCK, SprungWheel, Vehicle
 from gabarites.export.writers.glb import GlbWriter
 from gabarites.export.writers.glb_copy import KTX2, SPECULAR_GLOSSINESS, WEBP
 from gabarites.geometry.pieces import Box, Capsule, Hull, axes_along
@@ -20,7 +20,6 @@ from gabarites.vehicle.joints import HINGE
 # that is about as much as a real tyre yields.
 _MOST_SAG = 0.03
 _FRICTION_SLIP = 1.2  # about a tyre's coefficient of friction; Godot's default of 10.5 rolls a car over
-_MOST_LOAD = 4  # times a wheel's load at rest
 # A tyre's side force acts at the road, so the centre of mass is kept below this share of half the track.
 # Godot's own cure, wheel_roll_influence, lifts no force of a body whose origin is on the road.
 _HIGHEST_CENTRE = 0.3
@@ -268,7 +267,7 @@ def _wheel_properties(vehicle: Vehicle, link: Link, wheel: SprungWheel) -> dict[
         "wheel_friction_slip": _FRICTION_SLIP,
         "suspension_travel": sag + vehicle.bump,
         "suspension_stiffness": stiffening * wheel.spring / kilograms,
-        "suspension_max_force": _MOST_LOAD * wheel.share * vehicle.kilograms * GRAVITY,
+        "suspension_max_force": vehicle.most_force(wheel),
         "damping_compression": damping,
         "damping_relaxation": damping,
     }

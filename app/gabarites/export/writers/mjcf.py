@@ -203,7 +203,7 @@ def _add_wheel(chassis: Element, prefix: str, vehicle: Vehicle, wheel: SprungWhe
     """Add a wheel's body, which slides, perhaps steers, and spins; and return it."""
     name = f"{prefix}_{wheel.name}"
     body = SubElement(chassis, "body", name=name, pos=numbers(wheel.hub))
-    inertia = numbers([wheel.tilt_inertia, wheel.spin_inertia, wheel.tilt_inertia])
+    inertia = numbers(wheel.inertia)
     SubElement(body, "inertial", pos="0 0 0", mass=number(wheel.kilograms), diaginertia=inertia)
     SubElement(
         body,

@@ -11,7 +11,7 @@ from gabarites.export.text import number, numbers
 from gabarites.export.writers.obj import hull_name, mesh_name, obj_files, wheel_name
 from gabarites.export.writers.xml import (
     TYRE_RPY,
-    Joint,
+    XmlJoint,
     add_ackermann_plugin,
     document,
     fill,
@@ -66,7 +66,7 @@ def _allowed_name(name: str) -> str:
     return f"{name} model" if name == "world" or name.endswith("__") else name
 
 
-def _add_link(model: Element, asset: Asset, joint: Joint, place: Floats) -> Element:
+def _add_link(model: Element, asset: Asset, joint: XmlJoint, place: Floats) -> Element:
     """Add the link that a joint moves, and return it. A wheel gets its mesh and its tyre."""
     link = fill(SubElement(model, "link", name=joint.link), pose=numbers([*place, 0, 0, 0]))
     _add_inertial(link, joint.mass)
@@ -77,7 +77,7 @@ def _add_link(model: Element, asset: Asset, joint: Joint, place: Floats) -> Elem
     return link
 
 
-def _add_joint(model: Element, joint: Joint) -> None:
+def _add_joint(model: Element, joint: XmlJoint) -> None:
     # A revolute joint with no limits is continuous.
     kind = "prismatic" if joint.kind == "prismatic" else "revolute"
     element = SubElement(model, "joint", name=joint.name, type=kind)

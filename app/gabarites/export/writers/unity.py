@@ -252,7 +252,7 @@ def _script(
     asset: Asset, vehicle: Vehicle, colliders: Sequence[_GameObject], pivots: Sequence[_GameObject]
 ) -> _Component:
     """Describe the component that runs the script, with its references to the wheels."""
-    ratios = [wheel.ahead / vehicle.wheelbase if wheel.steers else 0 for wheel in vehicle.wheels]
+    ratios = [vehicle.steering_ratio(wheel) for wheel in vehicle.wheels]
     fields = {
         "m_Script": _link(_SCRIPT_CLASS, _guid(asset, SCRIPT_FILE)),
         "wheels": _listed(_link(each.first_component_id) for each in colliders),

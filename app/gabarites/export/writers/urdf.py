@@ -11,7 +11,7 @@ from gabarites.export.text import number, numbers
 from gabarites.export.writers.obj import hull_name, mesh_name, obj_files, wheel_name
 from gabarites.export.writers.xml import (
     TYRE_RPY,
-    Joint,
+    XmlJoint,
     add_ackermann_plugin,
     document,
     fill,
@@ -58,7 +58,7 @@ def urdf_files(asset: Asset) -> Files:
     return Files(document(root), obj_files(asset))
 
 
-def _add_link(root: Element, asset: Asset, joint: Joint) -> Element:
+def _add_link(root: Element, asset: Asset, joint: XmlJoint) -> Element:
     """Add the link that a joint moves, and return it. A wheel gets its mesh and its tyre."""
     link = SubElement(root, "link", name=joint.link)
     _add_inertial(link, joint.mass)
@@ -71,7 +71,7 @@ def _add_link(root: Element, asset: Asset, joint: Joint) -> Element:
     return link
 
 
-def _add_moving_joint(root: Element, joint: Joint) -> None:
+def _add_moving_joint(root: Element, joint: XmlJoint) -> None:
     element = _add_joint(root, joint.name, joint.kind, joint.parent, joint.link)
     SubElement(element, "origin", xyz=numbers(joint.offset), rpy="0 0 0")
     SubElement(element, "axis", xyz=joint.axis)

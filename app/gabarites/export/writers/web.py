@@ -5,14 +5,13 @@ from typing import Any
 
 from gabarites.export.asset import Asset, Files, Link
 from gabarites.export.shapes import Shape
-from gabarites.export.vehicle import ACCELERATION, GRAVITY, SPRUNG_SHARE, STEERING_LOCK, SprungWheel, Vehicle
+from gabarites.export.vehicle import ACCELERATION, SPRUNG_SHARE, STEERING_LOCK, SprungWheel, Vehicle
 from gabarites.export.writers.glb import GlbWriter
 from gabarites.export.writers.glb_copy import KTX2, QUANTIZATION, WEBP
 from gabarites.geometry.pieces import Box, Capsule, Hull
 from gabarites.geometry.transforms import rotation_of
 
 _THREE_READS = (WEBP, KTX2, QUANTIZATION)
-_MOST_LOAD = 4  # times a wheel's load at rest
 
 _MODULE = """\
 // Makes the Rapier body of a model that Gabarites exported. `collider` is the JSON beside this file, parsed.
@@ -156,10 +155,10 @@ def _wheel(vehicle: Vehicle, wheel: SprungWheel, node: str) -> dict[str, Any]:
         "node": node,
         "hub": wheel.hub.tolist(),
         "radius": wheel.radius,
-        "steering_ratio": wheel.ahead / vehicle.wheelbase if wheel.steers else 0,
+        "steering_ratio": vehicle.steering_ratio(wheel),
         "sag": vehicle.sag,
         "travel": vehicle.sag + vehicle.bump,
         "spring": wheel.spring / SPRUNG_SHARE,
         "damper": wheel.damper / SPRUNG_SHARE,
-        "most_force": _MOST_LOAD * wheel.share * vehicle.kilograms * GRAVITY,
+        "most_force": vehicle.most_force(wheel),
     }

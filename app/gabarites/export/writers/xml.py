@@ -67,7 +67,7 @@ def document(root: Element) -> bytes:
     return tostring(root, "utf-8", xml_declaration=True) + b"\n"
 
 
-class Joint(NamedTuple):
+class XmlJoint(NamedTuple):
     """A joint, and the link that it moves. At rest every link has the asset's axes."""
 
     name: str
@@ -84,7 +84,7 @@ class Joint(NamedTuple):
     wheel: SprungWheel | None = None  # if its link is one
 
 
-def joints_of(asset: Asset, link: Link) -> Iterator[Joint]:
+def joints_of(asset: Asset, link: Link) -> Iterator[XmlJoint]:
     """Yield the joint that moves a link, if it is not the root, and then those of its wheels."""
     if link.joint:
         yield _link_joint(asset, link)
@@ -93,7 +93,7 @@ def joints_of(asset: Asset, link: Link) -> Iterator[Joint]:
         yield from _wheel_joints(asset.vehicle, wheel, link_name(link))
 
 
-def _link_joint(asset: Asset, link: Link) -> Joint:
+def _link_joint(asset: Asset, link: Link) -> XmlJoint:
     """Return a link's joint. Friction holds it where it is put, unless the link trails."""
     joint = link.joint
     mass = asset.sprung_mass(link)
@@ -101,7 +101,7 @@ def _link_joint(asset: Asset, link: Link) -> Joint:
     is_hinge = joint.kind == HINGE
     low, high = np.clip(np.radians(joint.limits) if is_hinge else joint.limits, -FAR, FAR)
     is_continuous = is_hinge and joint.limits == UNLIMITED
-    return Joint(
+    return XmlJoint(
         joint.name,
         "continuous" if is_continuous else "revolute" if is_hinge else "prismatic",
         link_name(asset.links[joint.parent]),
@@ -115,16 +115,15 @@ def _link_joint(asset: Asset, link: Link) -> Joint:
     )
 
 
-def _wheel_joints(vehicle: Vehicle, wheel: SprungWheel, chassis: str) -> Iterator[Joint]:
+def _wheel_joints(vehicle: Vehicle, wheel: SprungWheel, chassis: str) -> Iterator[XmlJoint]:
     """Yield the chain from a link to a wheel: the suspension, any steering, and the spin."""
     force = _EFFORT_LIMIT * GRAVITY * wheel.share * vehicle.kilograms
     torque = force * wheel.radius
-    inertia = np.array([wheel.tilt_inertia, wheel.spin_inertia, wheel.tilt_inertia])
-    carrier = Mass(_CARRIER_SHARE * wheel.kilograms, np.zeros(3), _CARRIER_SHARE * inertia)
+    carrier = Mass(_CARRIER_SHARE * wheel.kilograms, np.zeros(3), _CARRIER_SHARE * wheel.inertia)
     kilograms = wheel.kilograms - carrier.kilograms
 
     parent = f"{wheel.name}_strut"
-    yield Joint(
+    yield XmlJoint(
         f"{wheel.name}_suspension",
         "prismatic",
         chassis,
@@ -141,13 +140,13 @@ def _wheel_joints(vehicle: Vehicle, wheel: SprungWheel, chassis: str) -> Iterato
         knuckle = f"{wheel.name}_knuckle"
         # Gazebo's plugin moves a side's joints at one speed, so one that stopped early would stay askew.
         limit = vehicle.steering_limit + _STEERING_SLACK
-        yield Joint(
+        yield XmlJoint(
             f"{wheel.name}_steering", "revolute", parent, knuckle, carrier, "0 0 1", torque, (-limit, limit)
         )
         parent = knuckle
         kilograms -= carrier.kilograms
-    mass = Mass(kilograms, np.zeros(3), inertia)
-    yield Joint(f"{wheel.name}_spin", "continuous", parent, wheel.name, mass, "0 1 0", torque, wheel=wheel)
+    mass = Mass(kilograms, np.zeros(3), wheel.inertia)
+    yield XmlJoint(f"{wheel.name}_spin", "continuous", parent, wheel.name, mass, "0 1 0", torque, wheel=wheel)
 
 
 def add_ackermann_plugin(parent: Element, vehicle: Vehicle) -> None:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from gabarites.formats.material import to_linear
 from gabarites.geometry.mesh.topology import distinct_rows
 from gabarites.kernels.types import Floats, Indices, Singles
-from gabarites.loading.draw_jobs import DrawJob, DrawnMesh
+from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, part_of
 from gabarites.loading.wheels.parts import BODY
 from gabarites.render.gpu.programs import Layout
 from gabarites.vehicle.wheels import axles_of
@@ -71,12 +70,4 @@ def with_one_owner_a_vertex(job: DrawJob, owners: Indices) -> tuple[DrawJob, Ind
     corners = np.column_stack([job.faces.ravel(), owners.repeat(3)])
     numbers, firsts = distinct_rows(corners)
     rows, of_vertices = corners[firsts].T
-    split = replace(
-        job,
-        vertices=job.vertices[rows],
-        normals=job.normals[rows],
-        uvs=None if job.uvs is None else job.uvs[rows],
-        colours=None if job.colours is None else job.colours[rows],
-        faces=numbers.reshape(-1, 3),
-    )
-    return split, of_vertices
+    return part_of(job, rows, numbers.reshape(-1, 3)), of_vertices

@@ -1,7 +1,4 @@
-"""Draws the subjects: culled, sorted, and as simply as their size on screen allows.
-
-Files cannot be trusted on winding, so the model is simply drawn both ways from all round.
-"""
+"""Draws the subjects: culled, sorted, and as simply as their size on screen allows."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -283,7 +280,10 @@ def _piece_texels(gabarites: Gabarites) -> np.ndarray:
 
 
 def hides_its_back_faces(programs: Programs, model: GpuModel) -> bool:
-    """Return whether culling the model's back faces leaves next to no holes in it."""
+    """Return whether culling the model's back faces leaves next to no holes in it.
+
+    Files cannot be trusted on winding, so the model is simply drawn both ways from all round.
+    """
     if model.triangles > _MOST_TRIANGLES:
         return False
     context = programs.context

@@ -179,11 +179,6 @@ def pinned_sections(pinned: Sequence[PinnedModel], folder: Path) -> list[Section
     return sections
 
 
-def folder_of(scene_path: Path) -> Path:
-    """Return the folder that a scene's paths start from. For a link, it is that of the file itself."""
-    return Path(os.path.realpath(scene_path)).parent
-
-
 def model_path(text: str, folder: Path) -> Path:
     """Return the absolute path of a model that a scene file in this folder names."""
     return absolute(built_in_or(text, folder))

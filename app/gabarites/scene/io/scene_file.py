@@ -19,14 +19,13 @@ from gabarites.loading.settings import options_in
 from gabarites.scene.io.model_tables import (
     NamedTable,
     PinnedModel,
-    folder_of,
     model_path,
     model_text,
     pinned_sections,
     read_named_tables,
     read_pinned_tables,
 )
-from gabarites.toml_file import Comments, Section, Table, read_toml, toml_content
+from gabarites.toml_file import Comments, Section, Table, folder_of, read_toml, toml_content
 from gabarites.wording import UniqueNames
 
 # What else a subject may be given, with the value that it has if it is not.
