@@ -13,6 +13,11 @@ from gabarites import Box, Capsule, Gabarites, Hull, Scene
 CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 
 
+def capsule_rows(shape):
+    """A row of a, b and radius for each of a shape's capsules."""
+    return np.reshape([np.hstack(capsule) for capsule in shape.capsules], (-1, 7))
+
+
 def least_along(start, end, distance_of):
     """Of a convex function along each segment, by ternary search."""
     low, high = np.zeros((len(start), 1)), np.ones((len(start), 1))
@@ -38,7 +43,7 @@ def to_box(points, box):
 
 def to_shape(points, shape):
     """Zero or less inside."""
-    if not len(shape.array):
+    if not len(capsule_rows(shape)):
         return to_box(points, shape.box)
     return np.min([to_segment(points, a, b) - radius for a, b, radius in shape.capsules], axis=0)
 
@@ -57,7 +62,7 @@ def world_capsules(scene):
     """All capsules, and the subject that owns each."""
     rows, owners = [], []
     for index, subject in enumerate(scene.subjects):
-        own = subject.gabarites_on_load.array
+        own = capsule_rows(subject.gabarites_on_load)
         ends = Rotation.from_quat(subject.rotation).apply(own[:, :6].reshape(-1, 3).copy()) + subject.position
         rows.append(np.column_stack([ends.reshape(-1, 6), own[:, 6]]))
         owners += [index] * len(own)

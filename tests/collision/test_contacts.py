@@ -11,6 +11,7 @@ from gabarites import Gabarites, Scene
 from gabarites.collision import threads
 from gabarites.collision.broad_phase import overlapping_pairs
 from geometry.test_distances import awkward_segments
+from oracles import capsule_rows
 
 
 def assert_exact(scene, margin=0.0):
@@ -141,14 +142,14 @@ def test_the_broad_phase_finds_each_overlap_once(seed):
 
 
 def core_of(shape):
-    if len(shape.array):
-        return shape.array[0, :6].reshape(2, 3), shape.array[0, 6]
+    if len(capsule_rows(shape)):
+        return capsule_rows(shape)[0, :6].reshape(2, 3), capsule_rows(shape)[0, 6]
     return oracles.corners(shape.box), 0
 
 
 def fcl_object(subject):
     shape = subject.gabarites_on_load
-    if len(shape.array):
+    if len(capsule_rows(shape)):
         a, b, radius = shape.capsules[0]
         solid = fcl.Capsule(radius, b[2] - a[2]) if b[2] else fcl.Sphere(radius)
     else:

@@ -17,6 +17,7 @@ from gabarites.export.storing import is_export
 from gabarites.export.targets import FORMATS, export_collider
 from gabarites.files import Permit
 from loading.vehicles import CAR, write_obj
+from oracles import capsule_rows
 from stage import capsules_of
 
 # In the standing frame: along and against each axis, slanted, and a sphere.
@@ -126,7 +127,7 @@ def test_odd_names_stay_text(tmp_path):
 def test_mujoco_finds_the_same_collisions(tmp_path):
     models = [car(tmp_path, stance, stance) for stance in STANCES]
     fitted = ModelLoader(fit="snug", capsules=4).build_gabarites_from_draw_jobs(models[0].draw_jobs)
-    models[0] = models[0].with_pieces(capsules_of(fitted.array))
+    models[0] = models[0].with_pieces(capsules_of(capsule_rows(fitted)))
     includes = "".join(f'<include file="{exported(m, "mjcf", tmp_path, m.name).name}"/>' for m in models)
     (tmp_path / "both.xml").write_text(f"<mujoco>{includes}</mujoco>")
     world = mujoco.MjModel.from_xml_path(str(tmp_path / "both.xml"))

@@ -9,6 +9,7 @@ from fitting.meshes import car
 from gabarites.fitting import cache
 from gabarites.fitting.fit import fit_gabarites
 from gabarites.fitting.search import ladder as search
+from oracles import capsule_rows
 
 CAR = car()
 
@@ -27,7 +28,7 @@ def fits_made(monkeypatch):
 
 
 def enclosing(count=1, vertices=CAR[0], faces=CAR[1]):
-    return fit_gabarites(vertices, faces, "enclose", count).array
+    return capsule_rows(fit_gabarites(vertices, faces, "enclose", count))
 
 
 def test_a_fit_and_the_smaller_ones_are_made_once(fits_made):
@@ -39,7 +40,7 @@ def test_a_fit_and_the_smaller_ones_are_made_once(fits_made):
 
 def test_another_mesh_fit_or_algorithm_is_a_miss(fits_made, monkeypatch):
     first = enclosing()
-    assert fit_gabarites(*CAR, "snug", 1).array[0, 6] < first[0, 6]
+    assert capsule_rows(fit_gabarites(*CAR, "snug", 1))[0, 6] < first[0, 6]
     enclosing(vertices=CAR[0] * (1, 1.1, 1))
     enclosing(faces=CAR[1][1:])
     monkeypatch.setattr(cache, "_algorithm_digest", lambda: b"another")

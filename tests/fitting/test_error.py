@@ -13,6 +13,7 @@ from gabarites.fitting.error import ErrorGauge
 from gabarites.fitting.fit import Fitter, fewest_pieces, fit_gabarites
 from gabarites.fitting.recipe import Recipe
 from gabarites.geometry.gabarites import Gabarites
+from oracles import capsule_rows
 
 CAR, LENGTH = car(), 4.4
 
@@ -111,7 +112,7 @@ def test_the_fewest_capsules_that_meet_a_tolerance(gauge):
     gabarites, count, met = fewest_pieces(Fitter(*CAR, Recipe("snug")), 0.08, gauge)
     assert met
     assert gauge.measure(gabarites).mean <= 0.08 < gauge.measure(fit_gabarites(*CAR, "snug", count - 1)).mean
-    np.testing.assert_array_equal(gabarites.array, fit_gabarites(*CAR, "snug", count).array)
+    np.testing.assert_array_equal(capsule_rows(gabarites), capsule_rows(fit_gabarites(*CAR, "snug", count)))
 
 
 def test_a_tolerance_out_of_reach_gives_the_truest_fit(gauge):
@@ -127,7 +128,7 @@ def test_real_vehicles_are_fitted_more_truly_than_by_their_hulls_and_boxes(share
         mesh = trimesh.load_scene(shared / "cars" / model["file"], skip_materials=True).to_mesh()
         vertices, faces = standing(mesh.apply_transform(model["to_unit"]))
         snug, enclosing = (fit_gabarites(vertices, faces, fit, 8) for fit in ("snug", "enclose"))
-        assert outside(enclosing.array, points_on(vertices, faces, 24)).max() <= 0
+        assert outside(capsule_rows(enclosing), points_on(vertices, faces, 24)).max() <= 0
         gauge = ErrorGauge(vertices, faces)
         errors.append(
             [e.mean for e in (gauge.measure(snug), gauge.hull, gauge.measure(enclosing), gauge.box)]

@@ -6,6 +6,7 @@ from scipy.optimize import minimize
 from fitting.meshes import asymmetry, block, car, outside, points_on, standing, triangle, wheel
 from gabarites.errors import GabaritesError
 from gabarites.fitting.fit import FITS, fit_gabarites
+from oracles import capsule_rows
 
 CAR = car()
 AWKWARD = {
@@ -23,14 +24,14 @@ def fit_afresh(monkeypatch, tmp_path_factory):
     def fit(*arguments):
         with monkeypatch.context() as patch:
             patch.setenv("GABARITES_CACHE_DIR", str(tmp_path_factory.mktemp("empty")))
-            return fit_gabarites(*arguments).array
+            return capsule_rows(fit_gabarites(*arguments))
 
     return fit
 
 
 def test_classic_is_as_wide_as_the_car_and_ends_at_its_bumpers():
     gabarites = fit_gabarites(*standing(block((2, 1.5, 5))), "classic", 8)
-    np.testing.assert_allclose(gabarites.array, [[0, 0.75, -1.5, 0, 0.75, 1.5, 1]], atol=1e-12)
+    np.testing.assert_allclose(capsule_rows(gabarites), [[0, 0.75, -1.5, 0, 0.75, 1.5, 1]], atol=1e-12)
 
 
 @pytest.mark.parametrize("fit", FITS)
@@ -54,17 +55,17 @@ def test_one_enclosing_capsule_has_the_least_volume():
     holds = {"type": "ineq", "fun": lambda v: -outside([capsule(v)], CAR[0])}
     bounds = (-1, 1), (0, 2), (-3, 0), (0, 3), (0, 3)
     least = minimize(lambda v: volume(capsule(v)), [0, 1, -2, 2, 2], bounds=bounds, constraints=holds)
-    assert volume(fit_gabarites(*CAR, "enclose", 1).array[0]) == pytest.approx(least.fun, rel=1e-4)
+    assert volume(capsule_rows(fit_gabarites(*CAR, "enclose", 1))[0]) == pytest.approx(least.fun, rel=1e-4)
 
 
 def test_a_capsule_is_fitted_by_itself():
     fitted = fit_gabarites(*standing(trimesh.creation.capsule(3, 0.5)), "enclose", 1)
-    np.testing.assert_allclose(fitted.array, [[0, 0.5, -1.5, 0, 0.5, 1.5, 0.5]], atol=0.01)
+    np.testing.assert_allclose(capsule_rows(fitted), [[0, 0.5, -1.5, 0, 0.5, 1.5, 0.5]], atol=0.01)
 
 
 @pytest.mark.parametrize("count", [8, 5, 2, 1])
 def test_enclose_holds_every_triangle_and_is_symmetric(count):
-    capsules = fit_gabarites(*CAR, "enclose", count).array
+    capsules = capsule_rows(fit_gabarites(*CAR, "enclose", count))
     assert len(capsules) <= count
     assert -0.02 < outside(capsules, points_on(*CAR)).max() <= 0
     assert asymmetry(capsules) < 1e-9
@@ -72,7 +73,7 @@ def test_enclose_holds_every_triangle_and_is_symmetric(count):
 
 @pytest.mark.parametrize("count", [8, 4])
 def test_snug_is_symmetric_leaves_little_out_and_sinks_little(count):
-    capsules = fit_gabarites(*CAR, "snug", count).array
+    capsules = capsule_rows(fit_gabarites(*CAR, "snug", count))
     assert count - 1 <= len(capsules) <= count
     assert asymmetry(capsules) < 1e-9
     assert outside(capsules, points_on(*CAR)).max() < 0.09 * 4.4
@@ -82,7 +83,7 @@ def test_snug_is_symmetric_leaves_little_out_and_sinks_little(count):
 def test_an_aerial_and_a_spare_wheel_break_neither_symmetry_nor_enclosure():
     mesh = car(block((0.02, 0.8, 0.02), (-0.6, 1.3, 1.2)), wheel(0.9, 0.7, 0))
     middle = (0.92 - 1.02) / 2  # the spare wheel moves the box off the mirror plane
-    capsules = fit_gabarites(*mesh, "enclose", 4).array
+    capsules = capsule_rows(fit_gabarites(*mesh, "enclose", 4))
     assert asymmetry(capsules, middle) < 0.02
     assert outside(capsules, points_on(*mesh)).max() <= 0
 
@@ -91,7 +92,7 @@ def test_a_lopsided_mesh_gets_lopsided_capsules():
     mesh = standing(
         block((0.5, 0.5, 4)), block((2, 0.5, 0.5), (1.25, 0, 1.75)), block((0.5, 1, 1), (-0.5, 0, -1))
     )
-    capsules = fit_gabarites(*mesh, "snug", 3).array
+    capsules = capsule_rows(fit_gabarites(*mesh, "snug", 3))
     assert asymmetry(capsules) > 1
     assert outside(capsules, points_on(*mesh)).max() < 0.4
 
@@ -100,7 +101,7 @@ def test_a_lopsided_mesh_gets_lopsided_capsules():
 def test_an_open_shell_is_fitted_like_the_solid(fit):
     vertices, faces = standing(block((1.8, 1.4, 4.4)))
     floorless = faces[vertices[faces][:, :, 1].max(axis=1) > 0]
-    capsules = fit_gabarites(vertices, floorless, fit, 4).array
+    capsules = capsule_rows(fit_gabarites(vertices, floorless, fit, 4))
     assert outside(capsules, points_on(vertices, floorless)).max() <= (0 if fit == "enclose" else 0.42)
 
 
@@ -110,7 +111,7 @@ def test_awkward_meshes_get_sane_capsules(fit, name):
     vertices, faces = AWKWARD[name]
     length = np.ptp(vertices, axis=0).max()
     for count in (3, 1):
-        capsules = fit_gabarites(vertices, faces, fit, count).array
+        capsules = capsule_rows(fit_gabarites(vertices, faces, fit, count))
         assert np.abs(capsules).max() < 1.5 * length
         assert outside(capsules, points_on(vertices, faces)).max() <= (
             0 if fit == "enclose" else 0.3 * length
@@ -119,7 +120,7 @@ def test_awkward_meshes_get_sane_capsules(fit, name):
 
 def test_a_sphere_needs_one_capsule():
     np.testing.assert_allclose(
-        fit_gabarites(*standing(trimesh.creation.icosphere(3)), "snug", 16).array,
+        capsule_rows(fit_gabarites(*standing(trimesh.creation.icosphere(3)), "snug", 16)),
         [[0, 1, 0, 0, 1, 0, 1]],
         atol=0.02,
     )
@@ -127,7 +128,7 @@ def test_a_sphere_needs_one_capsule():
 
 @pytest.mark.parametrize("fit", ["enclose", "snug"])
 def test_the_same_mesh_gets_the_same_bits(fit, fit_afresh):
-    np.testing.assert_array_equal(fit_afresh(*CAR, fit, 3), fit_gabarites(*CAR, fit, 3).array)
+    np.testing.assert_array_equal(fit_afresh(*CAR, fit, 3), capsule_rows(fit_gabarites(*CAR, fit, 3)))
 
 
 @pytest.mark.parametrize(
@@ -139,7 +140,9 @@ def test_scale_rounding_order_seams_and_doubling_change_nothing(fit, count, with
     corners = random.permutation(np.vstack([vertices[faces], vertices[faces[:, ::-1]]])).reshape(-1, 3)
     saved = (corners + random.uniform(-5e-7, 5e-7, corners.shape)) * 37
     again = fit_gabarites(saved, np.arange(len(saved), dtype=np.int32).reshape(-1, 3), fit, count)
-    np.testing.assert_allclose(again.array / 37, fit_gabarites(*CAR, fit, count).array, atol=within)
+    np.testing.assert_allclose(
+        capsule_rows(again) / 37, capsule_rows(fit_gabarites(*CAR, fit, count)), atol=within
+    )
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from gabarites.geometry.gabarites import balls_of
 from gabarites.geometry.pieces import grown
 from loading.vehicles import CAR as PARTS
 from loading.vehicles import write_obj
+from oracles import capsule_rows
 
 CAR, LENGTH = car(), 4.4
 SOLIDS = SHAPES[1:]
@@ -25,7 +26,7 @@ gauge = cache(lambda: ErrorGauge(*CAR))
 
 def beyond(gabarites, points):
     """At most 0 inside."""
-    found = [outside(gabarites.array, points)] if len(gabarites.array) else []
+    found = [outside(capsule_rows(gabarites), points)] if len(capsule_rows(gabarites)) else []
     found += [
         (np.abs((points - each.center) @ each.axes.T) - each.size / 2).max(axis=1) for each in gabarites.boxes
     ]

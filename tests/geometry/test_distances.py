@@ -5,6 +5,7 @@ from scipy.spatial.transform import Rotation
 import oracles
 from gabarites import Gabarites, circle_hits_rectangle, segment_distance
 from gabarites.geometry import transforms
+from oracles import capsule_rows
 
 
 def awkward_segments(kind, random):
@@ -64,8 +65,8 @@ def test_the_axis_and_the_box_hold_the_whole_shape(count):
     random = np.random.default_rng(count)
     for _ in range(40):
         shape = oracles.random_capsules(random, count) if count else oracles.random_box(random)
-        centres = shape.array[:, :6].reshape(-1, 3) if count else oracles.corners(shape.box)
-        radii = shape.array[:, 6].repeat(2) if count else np.zeros(8)
+        centres = capsule_rows(shape)[:, :6].reshape(-1, 3) if count else oracles.corners(shape.box)
+        radii = capsule_rows(shape)[:, 6].repeat(2) if count else np.zeros(8)
         a, b, radius = shape.axis
         assert (oracles.to_segment(centres, a, b) + radii).max() == pytest.approx(radius, abs=1e-5)
         assert (oracles.to_segment(centres, a, b) + radii).max() <= radius + 1e-12

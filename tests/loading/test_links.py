@@ -17,6 +17,7 @@ from gabarites.loading.options import LoadOptions
 from gabarites.loading.sidecar import save_sidecar
 from gabarites.vehicle.joints import link_poses
 from loading.vehicles import CAR, box, wheels, write_obj
+from oracles import capsule_rows
 
 
 def spaced(numbers):
@@ -324,7 +325,7 @@ def test_a_scene_keeps_a_posed_model(urdf, tmp_path):
     scene.save(tmp_path / "scene.toml")
     again = Scene.load(tmp_path / "scene.toml").subjects[0].model
     assert (again.joints[0].rest, again.link_names) == (1, model.link_names)
-    assert again.gabarites.array == pytest.approx(model.gabarites.array)
+    assert capsule_rows(again.gabarites) == pytest.approx(capsule_rows(model.gabarites))
 
 
 PANELS = {

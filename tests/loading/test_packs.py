@@ -7,6 +7,7 @@ from gabarites.loading.model_loader import revised
 from gabarites.loading.only import vehicles_in
 from gabarites.loading.options import LoadOptions
 from loading.vehicles import CAR, VEHICLES, box, write_obj
+from oracles import capsule_rows
 
 
 def pack(places, prefixed=True):
@@ -50,7 +51,7 @@ def test_only_loads_a_vehicle_as_if_it_were_alone(load, prefixed, only):
     assert model.warnings == alone.warnings
     assert len(model.parts) == len(CAR)
     assert len(model.wheels) == 4
-    np.testing.assert_allclose(model.gabarites.array, alone.gabarites.array, atol=1e-9)
+    np.testing.assert_allclose(capsule_rows(model.gabarites), capsule_rows(alone.gabarites), atol=1e-9)
     assert vehicles_in(model.source)[0].only == only
 
 

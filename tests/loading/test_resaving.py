@@ -12,6 +12,7 @@ from gabarites.loading.options import LoadOptions
 from gabarites.loading.sidecar import save_sidecar
 from gabarites.scene.io.library import Library
 from loading.vehicles import CAR, box, write_obj
+from oracles import capsule_rows
 from stage import capsules_of
 
 SIZE = (1.85, 1.4, 4.4)
@@ -63,7 +64,7 @@ def as_version_3(stored):
 
 def assert_alike(model, before):
     np.testing.assert_allclose(model.draw_jobs[0].vertices, before.draw_jobs[0].vertices, atol=1e-3)
-    np.testing.assert_allclose(model.gabarites.array, before.gabarites.array, atol=1e-3)
+    np.testing.assert_allclose(capsule_rows(model.gabarites), capsule_rows(before.gabarites), atol=1e-3)
     for wheel, old in zip(model.wheels, before.wheels, strict=True):
         np.testing.assert_allclose([*wheel.center, wheel.radius], [*old.center, old.radius], atol=1e-3)
 
@@ -130,7 +131,7 @@ def test_an_edit_alone_moves_nothing(path):
     save_sidecar(edited(path), Permit(), None)
     resave(path, lambda points: points, WITH_RACK)
     model = ModelLoader().load_model_standard(path)
-    np.testing.assert_allclose(model.gabarites.array, EDIT, atol=1e-9)
+    np.testing.assert_allclose(capsule_rows(model.gabarites), EDIT, atol=1e-9)
     assert "has changed since" in model.warnings[0]
 
 

@@ -3,6 +3,7 @@ import pytest
 
 from gabarites import GabaritesError, ModelLoader
 from loading.vehicles import CAR, box
+from oracles import capsule_rows
 
 GROUND = np.array([[-9.0, 0, -9], [9, 0, -9], [9, 0, 9], [-9, 0, 9]]), [[0, 1, 2, 3]]
 
@@ -50,7 +51,7 @@ def test_a_collision_helper_is_left_out_and_can_be_kept(load):
 def test_a_face_with_no_area_changes_nothing(load, tmp_path, line):
     plain = load(CAR, fit="enclose")
     lined = load({**CAR, "line": (np.array(line, float), [[0, 1, 2]])}, fit="enclose")
-    np.testing.assert_allclose(lined.gabarites.array, plain.gabarites.array, atol=1e-9)
+    np.testing.assert_allclose(capsule_rows(lined.gabarites), capsule_rows(plain.gabarites), atol=1e-9)
     assert lined.warnings == plain.warnings
     place = ModelLoader().load_scenery(tmp_path / "model.obj")
     np.testing.assert_allclose(place.gabarites.box.size, plain.gabarites.box.size)

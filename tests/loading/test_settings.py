@@ -12,6 +12,7 @@ from gabarites.loading.model_loader import revised
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.sidecar import save_sidecar, sidecar_path
 from loading.vehicles import CAR, write_obj
+from oracles import capsule_rows
 from stage import capsules_of
 
 EDIT = np.array([[0.1, 0.7, -1.3, 0.2, 0.6, 1.4, 0.81]])
@@ -24,7 +25,7 @@ def test_an_edit_is_saved_and_comes_back(car):
         None,
     )
     model = ModelLoader().load_model_standard(car)
-    np.testing.assert_allclose(model.gabarites.array, EDIT, rtol=0, atol=1e-12)
+    np.testing.assert_allclose(capsule_rows(model.gabarites), EDIT, rtol=0, atol=1e-12)
     assert (model.is_edited, model.options.length, model.warnings) == (True, 5, ())
     other = ModelLoader(fit="enclose").load_model_standard(car)
     assert not other.is_edited and "set aside" in other.warnings[0]
@@ -35,7 +36,7 @@ def test_an_edit_is_saved_and_comes_back(car):
 def test_the_version_1_sample(tmp_path):
     shutil.copy(Path(__file__).parents[1] / "fixtures/car.gabarites.toml", tmp_path)
     model = ModelLoader().load_model_standard(write_obj(tmp_path / "car.obj", CAR))
-    np.testing.assert_allclose(model.gabarites.array[1], [0.3, 0.7, -1.6, 0.3, 0.7, 1.6, 0.55])
+    np.testing.assert_allclose(capsule_rows(model.gabarites)[1], [0.3, 0.7, -1.6, 0.3, 0.7, 1.6, 0.55])
 
 
 def test_models_of_one_name_keep_their_own_settings(car):
@@ -50,7 +51,7 @@ def test_revising(car):
     model = ModelLoader(fit="classic").load_model_standard(car).with_pieces(capsules_of(EDIT))
     car.unlink()
     flipped = revised(model, LoadOptions("classic", forward="-z"))
-    np.testing.assert_allclose(flipped.gabarites.array, EDIT * [-1, 1, -1, -1, 1, -1, 1], atol=1e-12)
+    np.testing.assert_allclose(capsule_rows(flipped.gabarites), EDIT * [-1, 1, -1, -1, 1, -1, 1], atol=1e-12)
     refitted = revised(model, LoadOptions("enclose"))
     assert refitted.draw_jobs is model.draw_jobs
     assert (flipped.is_edited, refitted.is_edited) == (True, False)

@@ -36,6 +36,10 @@ frames = drawn = settled = frames_to_settle = requested_at = 0
 controls = {}
 
 
+def capsule_rows(shape):
+    return np.array([np.hstack(capsule) for capsule in shape.capsules])
+
+
 def noting_place(draw):
     """So that a test can click a control by its label."""
 
@@ -108,7 +112,7 @@ def state_of(app):
         "poses": {s.name: [*s.position.tolist(), *s.rotation.tolist()] for s in subjects},
         "on_screen": {s.name: camera.to_screen(s.gabarites_world.box.center)[0].tolist() for s in subjects},
         "joint_values": {s.name: dict(s.joints) for s in subjects},
-        "shapes": {s.name: s.gabarites_on_load.array.round(9).tolist() for s in subjects},
+        "shapes": {s.name: capsule_rows(s.gabarites_on_load).round(9).tolist() for s in subjects},
         "selected": bench.selection.subject and bench.selection.subject.name,
         "selection": [each.name for each in bench.selection.subjects],
         "ruler": np.array(bench.modes.ruler or []).tolist(),
@@ -147,7 +151,7 @@ def state_of(app):
             },
             "widest": ui.model_view.cameras["Front"].to_screen(widest(model)).tolist(),
             "kinds": list(map(kind_of, model.gabarites.pieces)),
-            "capsules": model.gabarites.array.tolist(),
+            "capsules": capsule_rows(model.gabarites).tolist(),
             "size": model.gabarites.box.size.tolist(),
             "wheels": [[*wheel.center.tolist(), wheel.radius] for wheel in model.wheels],
             "hubs": [side.to_screen(wheel.center)[0].tolist() for wheel in model.wheels],

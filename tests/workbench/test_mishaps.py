@@ -15,6 +15,7 @@ from gabarites.workbench.actions import arranging, refitting
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.stage import Request
+from oracles import capsule_rows
 from stage import capsules_of
 
 
@@ -59,12 +60,12 @@ def test_parts_ticked_in_quick_succession_all_count(bench):
 
 
 def test_choosing_the_same_fit_again_replaces_edited_capsules(bench):
-    fitted = bench.model.gabarites.array
+    fitted = capsule_rows(bench.model.gabarites)
     refitting.change_pieces(bench, bench.model, capsules_of(fitted / 2))
     refitting.revise(bench, bench.models, LoadOptions(fit="enclose").over, keep_edits=False)
     bench.confirmation.action()
     finish(bench)
-    np.testing.assert_allclose(bench.model.gabarites.array, fitted)
+    np.testing.assert_allclose(capsule_rows(bench.model.gabarites), fitted)
 
 
 def test_winding_back_just_after_an_edit_does_nothing(bench):

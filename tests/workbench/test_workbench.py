@@ -18,6 +18,7 @@ from gabarites.workbench.notices import Notices
 from gabarites.workbench.selection import pick
 from gabarites.workbench.stage import Request
 from gabarites.workbench.state.modes import Mode
+from oracles import capsule_rows
 from stage import capsules_of
 
 
@@ -107,7 +108,7 @@ def test_corrections_are_saved_beside_the_model_and_used_by_every_load(my_car):
     assert not bench.saving.is_unsaved
     loaded = ModelLoader().load_model_standard(my_car).gabarites
     assert loaded.box.size[2] == pytest.approx(9)
-    np.testing.assert_allclose(loaded.array, bench.model.gabarites.array, atol=1e-9)
+    np.testing.assert_allclose(capsule_rows(loaded), capsule_rows(bench.model.gabarites), atol=1e-9)
 
 
 def test_an_undone_correction_that_was_saved_counts_as_unsaved(my_car, tmp_path):
@@ -142,9 +143,11 @@ def test_a_saved_railway_keeps_a_track_that_nothing_hits(tmp_path):
 
 def test_a_reload_keeps_unsaved_capsules(my_car):
     bench = bench_with(my_car, count=1)
-    refitting.change_pieces(bench, bench.model, capsules_of(rows := bench.model.gabarites.array * 0.5))
+    refitting.change_pieces(
+        bench, bench.model, capsules_of(rows := capsule_rows(bench.model.gabarites) * 0.5)
+    )
     reloaded = bench.library.reload(bench.model)
-    np.testing.assert_allclose(reloaded.gabarites.array, rows, atol=1e-12)
+    np.testing.assert_allclose(capsule_rows(reloaded.gabarites), rows, atol=1e-12)
     assert bench.library.is_unsaved(reloaded)
     with pytest.raises(GabaritesError, match="needs a piece"):
         refitting.change_pieces(bench, bench.model, capsules_of(rows[:0]))

@@ -15,13 +15,12 @@ from gabarites.fitting.fit import fit_gabarites
 from gabarites.formats.reading import Likeness, SourceFile, absolute, read_from_memory, read_model
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Piece
-from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, build_draw_jobs, joined
-from gabarites.loading.joint_proposals import trailer_warning
-from gabarites.loading.links.building import joint_warnings, linkage_of, require_joints
+from gabarites.loading.before_fitting import stand_and_split, warnings_before_fitting
+from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, joined
+from gabarites.loading.links.building import require_joints
 from gabarites.loading.links.linkage import Linkage
 from gabarites.loading.model import Model, Scenery
 from gabarites.loading.moving_parts import is_in_a_wheel, jobs_to_fit, wheels_of
-from gabarites.loading.only import chosen_by
 from gabarites.loading.options import OWN, Axis, Fit, LoadOptions, PieceKinds, Unit
 from gabarites.loading.own_collider import brings_collider, own_collider
 from gabarites.loading.pins import Pins, best_pins, followed
@@ -30,12 +29,9 @@ from gabarites.loading.scenery import scenery_from, scenery_options
 from gabarites.loading.selection import listed
 from gabarites.loading.settings import Settings, resolved
 from gabarites.loading.sidecar import sidecar_path, sidecar_settings
-from gabarites.loading.stance.standing import PinnedStance, Standing, stand_up
-from gabarites.loading.warnings import ABOUT_UNUSED_SHAPES, LoadWarning, about
-from gabarites.loading.wheels.parts import WheelParts
+from gabarites.loading.stance.standing import Standing, stand_up
+from gabarites.loading.warnings import LoadWarning, about
 from gabarites.vehicle.wheels import Wheel
-
-_FLOATING = 1e-3  # metres
 
 
 class _Context(NamedTuple):
@@ -145,19 +141,11 @@ class ModelLoader:
         settings, pins = self.settings_for(source)
         options = settings.options
         earlier = self._context.earlier
-        chosen, standing, mesh, linkage = with_links(source, options, pins, earlier)
+        chosen, standing, mesh, linkage = stand_and_split(source, options, pins, earlier)
         require_joints(source.path, linkage, self._options)
-        warnings = [
-            *map(LoadWarning, chosen.warnings),
-            *standing.warnings,
-            *map(LoadWarning, settings.warnings),
-            *link_warnings(chosen, standing, mesh.parts, linkage, options),
-        ]
-        if options.chassis and not mesh.wheels:
-            warnings += about(source.path.name, ["it has no wheels, so its chassis is the whole of it"])
-        if options.fit == OWN:  # the collision shapes are in use, not left out
-            warnings = [each for each in warnings if each.topic not in ABOUT_UNUSED_SHAPES]
+        warnings = warnings_before_fitting(chosen, settings, standing, mesh.parts, linkage)
 
+        # Its pieces are those that were edited, brought or recorded. Only failing those are any fitted.
         names = settings.names
         own = None
         links: Sequence[int | None] = ()
@@ -331,63 +319,6 @@ def _usual_for(source: SourceFile, usual: LoadOptions) -> LoadOptions:
     if usual.fit == OWN and not (brings_collider(source) or any(part.collides for part in source.unread)):
         return LoadOptions()
     return usual
-
-
-def _stood_up(
-    source: SourceFile, options: LoadOptions, pins: Pins | None, earlier: Model | None
-) -> tuple[SourceFile, Standing, DrawnMesh]:
-    """Return the chosen parts of a file, how they stand, and their draw jobs."""
-    if earlier and (earlier.source is not source or earlier.options.only != options.only):
-        earlier = None
-    if earlier and options.stands_like(earlier.options):
-        mesh = earlier.linkage.drawn if earlier.linkage else earlier.mesh
-        if (options.wheels, options.chassis) != (earlier.options.wheels, earlier.options.chassis):
-            mesh = replace(mesh, parts=wheels_of(earlier.file_mesh, earlier.standing, options.wheels))
-        return (
-            earlier.chosen,
-            earlier.standing.around(mesh.bounds) if earlier.linkage else earlier.standing,
-            mesh,
-        )
-    chosen = earlier.chosen if earlier else chosen_by(source, options)
-    pinned = pins.stance_under(options, chosen.mesh.digest) if pins else None
-    standing = stand_up(chosen, options, earlier.standing if earlier else None, pinned)
-    parts = wheels_of(chosen.mesh, standing, options.wheels)
-    return chosen, standing, build_draw_jobs(chosen.mesh, standing, parts)
-
-
-def with_links(
-    source: SourceFile, options: LoadOptions, pins: Pins | None = None, earlier: Model | None = None
-) -> tuple[SourceFile, Standing, DrawnMesh, Linkage | None]:
-    """Return the chosen parts of a file, how they stand, their unposed draw jobs, and their links."""
-    chosen, standing, mesh = _stood_up(source, options, pins, earlier)
-    is_same = earlier and (options.links, options.joint) == (earlier.options.links, earlier.options.joint)
-    if earlier and is_same and earlier.linkage and earlier.linkage.drawn is mesh:
-        return chosen, standing, mesh, earlier.linkage
-    linkage = linkage_of(chosen, standing.stance, mesh, options)
-    is_pinned = pins and pins.stance_under(options, chosen.mesh.digest).origin is not None
-    if linkage and linkage.is_posed and not is_pinned:
-        # If limits lift whatever it stood on, it comes down to the ground. Posing it never moves its root.
-        height = min(job.vertices[:, 1].min() for job in replace(linkage, asked={}).whole.jobs)
-        if height > _FLOATING:
-            stance = standing.stance
-            lowered = PinnedStance(stance.axes, stance.metres_per_unit, stance.to_file((0, height, 0)))
-            standing = stand_up(chosen, options, standing, lowered)
-            mesh = build_draw_jobs(chosen.mesh, standing, wheels_of(chosen.mesh, standing, options.wheels))
-            linkage = linkage_of(chosen, standing.stance, mesh, options)
-    return chosen, standing, mesh, linkage
-
-
-def link_warnings(
-    chosen: SourceFile,
-    standing: Standing,
-    parts: WheelParts | None,
-    linkage: Linkage | None,
-    options: LoadOptions,
-) -> tuple[LoadWarning, ...]:
-    """Return the warnings about a model's joints, or about the hitch that it seems to lack."""
-    may_lack_a_hitch = options.links is None and not chosen.is_description
-    trailer = trailer_warning(chosen.mesh, standing, parts) if parts and may_lack_a_hitch else None
-    return about(chosen.path.name, [*joint_warnings(linkage, options), trailer])
 
 
 def _has_same_fit(earlier: Model, source: SourceFile, options: LoadOptions) -> bool:

@@ -8,6 +8,7 @@ from gabarites.workbench.bench import Workbench
 from gabarites.workbench.notices import Notices
 from gabarites.workbench.stage import Request
 from loading.vehicles import CAR, write_obj
+from oracles import capsule_rows
 from stage import capsules_of
 
 
@@ -68,7 +69,7 @@ def test_a_scene_edited_at_random_reopens_as_saved(seed, tmp_path):
         for saved, found in zip(bench.scene.subjects, reopened.scene.subjects, strict=True):
             assert (found.name, found.static) == (saved.name, saved.static)
             for got, wanted in zip(
-                *([each.gabarites_world.array, *each.gabarites_world.box] for each in (found, saved))
+                *([capsule_rows(each.gabarites_world), *each.gabarites_world.box] for each in (found, saved))
             ):
                 np.testing.assert_allclose(got, wanted, atol=1e-9)
             if saved.model:

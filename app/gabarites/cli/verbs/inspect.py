@@ -13,10 +13,11 @@ from gabarites.formats.folders import models_in, passed_over
 from gabarites.formats.reading import SourceFile
 from gabarites.geometry.arrays import bounds_of
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
+from gabarites.loading.before_fitting import stand_and_split, warnings_before_fitting
 from gabarites.loading.links.building import require_joints
 from gabarites.loading.links.linkage import Linkage
 from gabarites.loading.model import word_for
-from gabarites.loading.model_loader import ModelLoader, link_warnings, read_vehicle, with_links
+from gabarites.loading.model_loader import ModelLoader, read_vehicle
 from gabarites.loading.moving_parts import wheels_of
 from gabarites.loading.only import chosen_by
 from gabarites.loading.options import OWN, LoadOptions, axis_name
@@ -59,7 +60,7 @@ def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
     options = settings.options
     linkage = None
     if whole.joints or options.links:
-        source, standing, _, linkage = with_links(whole, options)
+        source, standing, _, linkage = stand_and_split(whole, options)
     else:  # which needs no draw jobs
         source = chosen_by(whole, options)
         standing = stand_up(source, options)
@@ -76,7 +77,7 @@ def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
     else:
         parts = wheels_of(mesh, standing, options.wheels)
         profile = profile_of(parts.wheels, stance.to_standing(vertices), mesh.faces[parts.chassis])
-    doubts = [*standing.warnings, *link_warnings(source, standing, parts, linkage, options)]
+    warnings = warnings_before_fitting(source, settings, standing, parts, linkage)
     collider, collider_warnings = _collider(whole, options, standing)
     _, areas = face_normals_and_areas(mesh.vertices, mesh.faces)
     return {
@@ -107,7 +108,7 @@ def _inspect(path: Path, explicit: LoadOptions) -> dict[str, Any]:
         "outside_files": list(map(str, whole.outside_files)),
         "assumed": stance.assumed,
         "declared": {"up": source.convention.declared_up, "metres_per_unit": source.convention.declared_unit},
-        "warnings": [*source.warnings, *map(str, doubts), *settings.warnings, *collider_warnings],
+        "warnings": [*map(str, warnings), *collider_warnings],
     }
 
 
