@@ -34,9 +34,9 @@ from gabarites.files import Permit
 from gabarites.geometry.arrays import affine
 from gabarites.geometry.pieces import Piece, moved
 from gabarites.kernels.types import Floats
+from gabarites.loading.chassis import is_in_a_wheel
 from gabarites.loading.model import Model, fit_in_words, require_whole
 from gabarites.loading.model_loader import revised
-from gabarites.loading.moving_parts import is_in_a_wheel
 from gabarites.loading.options import RECOMMENDED
 from gabarites.loading.sidecar import inputs_of
 from gabarites.vehicle.joints import Joint, links_below, value_in_words

@@ -16,7 +16,7 @@ _READERS = {
     ".dae": ("collada", "read_collada"),
     ".3ds": ("collada", "read_3ds"),
     ".ply": ("ply", "read_ply"),
-    ".stl": ("through_trimesh", "read_stl"),
+    ".stl": ("stl_and_in_memory", "read_stl"),
 }
 
 

@@ -26,9 +26,9 @@ from gabarites.formats.mesh import (
     UnreadPart,
 )
 from gabarites.formats.mesh_files import read_mesh
+from gabarites.formats.stl_and_in_memory import is_trimesh, read_trimesh
 from gabarites.formats.surfaces import assembled, paint_inner_faces
 from gabarites.formats.textures import content_of
-from gabarites.formats.through_trimesh import is_trimesh, read_trimesh
 from gabarites.kernels.types import Ints
 from gabarites.late_imports import imported
 

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from gabarites.formats.reading import SourceFile
+from gabarites.loading.chassis import wheels_of
 from gabarites.loading.draw_jobs import DrawnMesh, build_draw_jobs
 from gabarites.loading.joint_proposals import trailer_warning
 from gabarites.loading.links.building import joint_warnings, linkage_of
 from gabarites.loading.links.linkage import Linkage
 from gabarites.loading.model import Model
-from gabarites.loading.moving_parts import wheels_of
 from gabarites.loading.only import chosen_by
 from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.pins import Pins

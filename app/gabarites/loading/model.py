@@ -21,9 +21,9 @@ from gabarites.geometry.gabarites import Gabarites, balls_of
 from gabarites.geometry.pieces import Box, Capsule, Piece, box_on, kind_of
 from gabarites.kernels.types import Floats, Indices
 from gabarites.late_imports import imported
+from gabarites.loading.chassis import jobs_to_fit
 from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, joined, kept_bvh
 from gabarites.loading.links.linkage import Linkage
-from gabarites.loading.moving_parts import jobs_to_fit
 from gabarites.loading.options import OWN, LoadOptions
 from gabarites.loading.own_collider import OwnCollider, has_own_collider
 from gabarites.loading.pins import Pins

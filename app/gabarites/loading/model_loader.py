@@ -16,11 +16,11 @@ from gabarites.formats.reading import Likeness, SourceFile, absolute, read_from_
 from gabarites.geometry.gabarites import Gabarites
 from gabarites.geometry.pieces import Piece
 from gabarites.loading.before_fitting import stand_and_split, warnings_before_fitting
+from gabarites.loading.chassis import is_in_a_wheel, jobs_to_fit, wheels_of
 from gabarites.loading.draw_jobs import DrawJob, DrawnMesh, joined
 from gabarites.loading.links.building import require_joints
 from gabarites.loading.links.linkage import Linkage
 from gabarites.loading.model import Model, Scenery
-from gabarites.loading.moving_parts import is_in_a_wheel, jobs_to_fit, wheels_of
 from gabarites.loading.options import OWN, Axis, Fit, LoadOptions, PieceKinds, Unit
 from gabarites.loading.own_collider import brings_collider, own_collider
 from gabarites.loading.pins import Pins, best_pins, followed

@@ -4,8 +4,8 @@ import pytest
 from gabarites import GabaritesError, ModelLoader, Scene
 from gabarites.files import Permit
 from gabarites.geometry.gabarites import balls_of
+from gabarites.loading.chassis import stored_wheels
 from gabarites.loading.model_loader import revised
-from gabarites.loading.moving_parts import stored_wheels
 from gabarites.loading.options import LoadOptions
 from gabarites.loading.sidecar import save_sidecar
 from loading.vehicles import CAR, VEHICLES, body_and_wheels, box

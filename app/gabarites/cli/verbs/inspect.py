@@ -14,11 +14,11 @@ from gabarites.formats.reading import SourceFile
 from gabarites.geometry.arrays import bounds_of
 from gabarites.geometry.mesh.sampling import face_normals_and_areas
 from gabarites.loading.before_fitting import stand_and_split, warnings_before_fitting
+from gabarites.loading.chassis import wheels_of
 from gabarites.loading.links.building import require_joints
 from gabarites.loading.links.linkage import Linkage
 from gabarites.loading.model import word_for
 from gabarites.loading.model_loader import ModelLoader, read_vehicle
-from gabarites.loading.moving_parts import wheels_of
 from gabarites.loading.only import chosen_by
 from gabarites.loading.options import OWN, LoadOptions, axis_name
 from gabarites.loading.own_collider import has_own_collider, own_collider

@@ -18,8 +18,8 @@ from gabarites.geometry.gabarites import Gabarites, balls_of
 from gabarites.geometry.transforms import rotated
 from gabarites.kernels.registry import prepare
 from gabarites.kernels.types import Floats
+from gabarites.loading.chassis import is_at_an_axle
 from gabarites.loading.model import Loaded
-from gabarites.loading.moving_parts import is_at_an_axle
 from gabarites.motion.standing import Place, stand_all
 from gabarites.scene.forms import Form
 from gabarites.scene.kernel_groups import Contents, groups_for_shapes

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from gabarites.kernels.types import Floats
+from gabarites.loading.chassis import stored_wheels
 from gabarites.loading.model import Model
-from gabarites.loading.moving_parts import stored_wheels
 from gabarites.vehicle.wheels import Wheel, axles_of
 from gabarites.workbench.actions.refitting import revise
 from gabarites.workbench.bench import Workbench

@@ -1,4 +1,4 @@
-"""A loaded model's wheels and body as separate meshes, for whatever moves them or measures them apart."""
+"""Tells a model's wheels from its chassis: in its mesh, in its settings, and among its pieces."""
 
 import math
 from collections.abc import Sequence
