@@ -44,6 +44,8 @@ from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, grown, moved
 
 _PRICE_OF_A_TILT = 0.02  # a box must take this share off the loss, to be tilted
 _PRICE_OF_FLOATING = 0.5  # and likewise a layout, to leave an end off the floor
+_PRICE_OF_CATCHING = 0.06, 0.3  # and to catch at all, and by the share of passes: about what the cure costs
+_CLOSELY = 1000  # approaches. Layouts that are judged on fewer are too rough to be tried for snags
 
 
 class Result(NamedTuple):
@@ -93,7 +95,7 @@ _REMATCHES_JUDGED_ON = 6000
 _REMATCH_ROUNDS = (*_MIXED_ROUNDS[:2], _ROUNDS[2]._replace(entrants=2))
 _FINAL_ROUNDS = (
     _Round(4, Schedule(400, 32, 0.002, 0.0002), judged_on=8000),
-    _Round(2, Schedule(300, 64, 0.001, 0.00005), judged_on=1000),
+    _Round(3, Schedule(300, 64, 0.001, 0.00005), judged_on=1000),
 )
 
 # The descents that tighten an enclosing fit, each with its stiffness; and the points that each takes in.
@@ -101,8 +103,8 @@ _TIGHTENING = (Schedule(100, 32, 0.001, 0.0003), 25.0), (Schedule(100, 32, 0.000
 _TIGHTENING_POINTS = 600
 
 # Pieces that still catch, as when an owner is widest at two heights, go further in by these in turn.
-_FURTHER_IN = (0.003, 0.01, 0.024)
-_SETTING_IN = Schedule(150, 32, 0.0015, 0.0001)
+_FURTHER_IN = (0.0, 0.003, 0.01, 0.024)
+_SETTING_IN = Schedule(400, 32, 0.0015, 0.0001)
 
 
 class Search:
@@ -125,7 +127,7 @@ class Search:
         self._locked_snag = self._snag(self._table(())) if locked else 0.0
 
     def best_layouts(self) -> Iterator[list[Layout]]:
-        """Yield, for each count of pieces in turn, the one or two layouts that are worth finishing."""
+        """Yield, for each count of pieces in turn, the few layouts that are worth finishing."""
         layouts = self._cut_layouts() if self._shapes == "hull" else self._guessed_layouts()
         for count in itertools.count(1):
             if count == FEWEST_TO_KEEP_CLEAR:
@@ -160,7 +162,8 @@ class Search:
                 # Layouts that may scrape make the better parents, so only what is yielded is lifted.
                 finalists.append(self._tournament(guesses, rounds, may_scrape=True))
                 guesses = [*finalists[-1], *self._with_feet(*last_winners)]
-                yield self._tournament(guesses, (rounds[1]._replace(entrants=len(guesses)), rounds[2]))[:1]
+                lifting = rounds[1]._replace(entrants=len(guesses)), rounds[2]._replace(entrants=2)
+                yield self._tournament(guesses, lifting)[:2]
                 continue
             if count >= FEWEST_TO_KEEP_CLEAR:
                 guesses = self._with_feet(*last_winners) + guesses
@@ -169,7 +172,7 @@ class Search:
             if is_worth_more:
                 best = self._after_rematches(best, partial(proposer.propose, count=count))
             finalists.append(best)
-            yield best[:2] if is_worth_more else best[:1]
+            yield best if is_worth_more else best[:1]
 
     def polished(self, pieces: Sequence[Piece]) -> list[Piece]:
         """Return the same pieces, in the same order, descended to the nearest fit and finished."""
@@ -289,16 +292,19 @@ class Search:
     def _judged(self, objective: Objective, layouts: list[Layout], approaches: int) -> list[_Judged]:
         """Return the layouts with their losses over this many approaches, the least first."""
         losses = side_by_side(lambda layout: loss(objective, self._table(layout), approaches), layouts)
-        losses = [each * (1 + self._price(objective, layout)) for each, layout in zip(losses, layouts)]
+        prices = side_by_side(lambda layout: self._price(objective, layout, approaches), layouts)
+        losses = [each * (1 + price) for each, price in zip(losses, prices)]
         return sorted(map(_Judged, losses, layouts), key=attrgetter("loss"))
 
-    def _price(self, objective: Objective, layout: Layout) -> float:
-        """Return the share that is added to a layout's loss, for its tilted boxes and for floating."""
+    def _price(self, objective: Objective, layout: Layout, approaches: int) -> float:
+        """Return the share that is added to a layout's loss, for tilted boxes, floating and catching."""
         price = _PRICE_OF_A_TILT * tilts_in(layout)
         if len(objective.clearance.places):
             floor = self._training.floor
             rested = set_down(layout, floor, self._ends, objective.clearance)
             price += _PRICE_OF_FLOATING * floats(pieces_of(rested), floor, self._ends)
+            if approaches >= _CLOSELY and (share := self._snag(self._table(layout))):
+                price += _PRICE_OF_CATCHING[0] + _PRICE_OF_CATCHING[1] * share
         return price
 
     def _snag(self, table: PieceTable) -> float:
@@ -318,8 +324,8 @@ class Search:
         training = self._training
         floor = -float(self._mesh.size[1]) / 2  # the coarse copy's is a little off
         objective = training.objective
-        for extra in (0.0, *_FURTHER_IN):
-            if extra:
+        for extra in (None, *_FURTHER_IN):
+            if extra is not None:
                 flanks = training.flanks._replace(inset=training.flanks.inset + extra)
                 objective = objective._replace(flanks=flanks)
                 layout = self._descended(objective, layout, _SETTING_IN)
