@@ -15,8 +15,9 @@ from gabarites.fitting.fit import fit_gabarites
 
 FITS = [
     ("enclose", 1, "capsule"),
-    ("enclose", 8, "mixed"),
+    ("enclose", 8, "capsule"),
     *(("snug", 8, shapes) for shapes in ("capsule", "mixed", "hull")),
+    ("snug", 6, "hull"),
 ]
 FIGURES = "mean", *OBSTACLES, "stick_out"
 

@@ -33,7 +33,7 @@ def _fit(enclose: bool, count: int, shapes: str = "capsule") -> Callable[[Mesh],
 JOBS: dict[str, Callable[[Mesh], object]] = {
     "snug 8": _fit(False, 8),
     "mixed 8": _fit(False, 8, "mixed"),
-    "hull 8": _fit(False, 8, "hull"),
+    "hull 6": _fit(False, 6, "hull"),
     "enclose 1": _fit(True, 1),
     "enclose 8": _fit(True, 8),
     "gauge": lambda mesh: ErrorGauge(*mesh),
@@ -70,7 +70,7 @@ def run() -> None:
     box = trimesh.creation.box((2, 1, 4))
     for job in JOBS.values():
         job((box.vertices, box.faces))  # compiles
-    print("Fitting: seconds, median / slowest. Targets a car: 4 for mixed 8, and 10 for hull 8.")
+    print("Fitting: seconds, median / slowest.")
     print(f"{'meshes':28}{'most triangles':>15}" + "".join(f"{name:>15}" for name in JOBS))
     for name, meshes in groups():
         times = [[seconds(partial(job, mesh)) for mesh in meshes] for job in JOBS.values()]
