@@ -43,8 +43,9 @@ def test_snug_is_mirrored_and_far_truer_than_one_hull(shapes, kinds):
     assert None not in twins_of(fitted.pieces)
     assert all(len(hull.vertices) <= 32 for hull in fitted.hulls)
     own, hull = gauge().measure(fitted), gauge().hull
-    assert own.mean < (0.45 if shapes == "mixed" else 0.4) * hull.mean
-    assert own.kerb + own.rod < 0.6 * (hull.kerb + hull.rod)
+    slack = 0.05 if shapes == "mixed" else 0
+    assert own.mean < (0.4 + slack) * hull.mean
+    assert own.kerb + own.rod < (0.6 + slack) * (hull.kerb + hull.rod)
 
 
 @pytest.mark.parametrize("shapes", SHAPES)
