@@ -186,6 +186,16 @@ def test_edited_pieces_are_kept_but_for_those_of_the_wheels(tmp_path):
     assert result.pieces == 1 and "left out" in result.remarks[0] and "trimmed by 8 cm" in result.remarks[1]
 
 
+def test_an_edited_piece_under_both_tyres_of_an_axle_is_left_out_and_a_bumper_is_not(tmp_path):
+    model = model_of("car")
+    z = model.wheels[0].center[2]
+    treads = Box(np.array([0, 0.1, z]), np.eye(3), np.array([1.8, 0.2, 0.6]))
+    bumper = Box(np.array([0, 0.3, z + 0.5]), np.eye(3), np.array([1.8, 0.2, 0.2]))
+    result = exported(model.with_pieces([treads, bumper], ["treads", "bumper"]), "mujoco", tmp_path)
+    assert result.pieces == 1
+    assert in_mujoco(result.main)[0].geom("car_bumper")
+
+
 def test_a_trimmed_piece_just_clears_the_height():
     random = np.random.default_rng(0)
     for turn in Rotation.random(50, random_state=0).as_matrix():

@@ -74,11 +74,17 @@ def is_at_an_axle(piece: Piece, wheels: Sequence[Wheel]) -> bool:
 
 
 def is_in_a_wheel(piece: Piece, wheels: Sequence[Wheel]) -> bool:
-    """Return whether a piece stands for one of the wheels: it is about its hub, and about as large."""
+    """Return whether a piece stands for a wheel, or for those of one axle.
+
+    It is centred on a hub, or passes through a wheel; and from the side it is about as large as that wheel.
+    """
     corners, radius = core_of(piece)
     low, high = corners.min(axis=0) - radius, corners.max(axis=0) + radius
-    return any(
-        np.linalg.norm((low + high) / 2 - wheel.center) < wheel.radius / 2
-        and (high - low)[1:].max() < _LARGEST_WHEEL_PIECE * wheel.radius
-        for wheel in wheels
-    )
+    for wheel in wheels:
+        ends = (np.array([low, high]) - wheel.center) / wheel.radius
+        is_centred = np.linalg.norm(ends.mean(axis=0)) < 0.5
+        if is_centred and np.ptp(ends[:, 1:], axis=0).max() < _LARGEST_WHEEL_PIECE:
+            return True
+        if ends[0, 0] < 0 < ends[1, 0] and np.abs(ends[:, 1:]).max() < _LARGEST_WHEEL_PIECE / 2:
+            return True
+    return False
