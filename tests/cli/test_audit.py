@@ -52,6 +52,15 @@ def test_a_folder_gives_a_table_and_the_limit_a_status(capsys):
     assert main(["audit", "better.obj", "--limit", "100"]) == 0
 
 
+def test_the_body_and_the_wheels_of_an_export_are_not_audited_as_models(capsys):
+    export = ["export", "builtin:sedan.obj", "--to", "godot", "--body", "vehicle", "--shapes", "box"]
+    assert main([*export, "-o", "game"]) == 0
+    capsys.readouterr()
+    assert main(["audit", "game", "--json"]) == 0
+    (line,) = capsys.readouterr().out.splitlines()
+    assert Path(json.loads(line)["file"]).name == "sedan.tscn"
+
+
 def test_a_flag_for_one_model_refuses_several(capsys):
     assert main(["audit", ".", "--picture", "page.png"]) == 2
     assert "for one model" in capsys.readouterr().err

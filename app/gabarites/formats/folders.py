@@ -81,7 +81,7 @@ def without_meshes_of_descriptions(models: list[Path]) -> list[Path]:
     """Return these models without the meshes that are parts of a description among them.
 
     A part lies in the description's package, and is named in its text.
-    A Godot scene may be a whole level, so only a mesh with the scene's own name is a part of that.
+    A Godot scene may be a whole level, so only a mesh that is named after it is a part of that.
     """
     meshes = [model for model in models if model.suffix.lower() in MESH_SUFFIXES]
     parts: set[Path] = set()
@@ -94,7 +94,7 @@ def without_meshes_of_descriptions(models: list[Path]) -> list[Path]:
         except OSError:
             continue
         if model.suffix.lower() == ".tscn":
-            nearby = [mesh for mesh in meshes if mesh.stem == model.stem]
+            nearby = [mesh for mesh in meshes if f"{mesh.stem}-".startswith(f"{model.stem}-")]
         else:
             package = model.parent.parent if model.parent.name in _DESCRIPTION_FOLDERS else model.parent
             nearby = [mesh for mesh in meshes if mesh.is_relative_to(package)]

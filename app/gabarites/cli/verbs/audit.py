@@ -11,7 +11,7 @@ from gabarites.cli.batch import naming_the_file, on_all_cores
 from gabarites.cli.output import note, report_failure, say, say_json, warn, with_progress
 from gabarites.errors import BAD_INPUT, GabaritesError
 from gabarites.files import Permit, check_writable
-from gabarites.formats.folders import models_in, passed_over
+from gabarites.formats.folders import models_in, passed_over, without_meshes_of_descriptions
 from gabarites.loading.model import fit_in_words
 from gabarites.loading.model_loader import ModelLoader
 from gabarites.loading.options import OWN, LoadOptions
@@ -46,7 +46,7 @@ class _Row(NamedTuple):
 def run(arguments: argparse.Namespace) -> int:
     """Audit each model. Return 1 if a mean error is over the limit, or 2 if a model could not be read."""
     flags = LoadOptions(**load_flags(arguments))
-    paths = models_in(arguments.files)
+    paths = [path for file in arguments.files for path in without_meshes_of_descriptions(models_in([file]))]
     if len(paths) > 1 and (arguments.picture or arguments.collider):
         flag = "--picture" if arguments.picture else "--collider"
         raise GabaritesError(f"{flag} is for one model, and there are {len(paths)}")
