@@ -105,7 +105,7 @@ def test_a_bad_hitch_is_refused_by_its_cause_and_changes_nothing():
         "which it tows": lambda: tractor.hitch(second, **points),
         "scenery": lambda: first.hitch(place, **points),
         "another scene": lambda: first.hitch(Scene().add(BALL), **points),
-        "needs at": lambda: first.hitch(tractor),
+        "needs at": lambda: tractor.hitch(first),
         "kingpin": lambda: first.hitch(tractor, tail(), (0, math.nan, 0)),
         "limit": lambda: first.hitch(tractor, **points, limit=200),
         "so drive that": lambda: first.drive(1),
@@ -113,6 +113,18 @@ def test_a_bad_hitch_is_refused_by_its_cause_and_changes_nothing():
         with pytest.raises(GabaritesError, match=cause):
             attempt()
     assert [each.tractor for each in scene.subjects] == [None, tractor, first, None]
+
+
+def test_a_hitch_without_points_is_judged_from_the_meshes():
+    scene = Scene(ground=True)
+    tractor, trailer, car = (
+        scene.add(ModelLoader().load_model_standard(f"builtin:{name}.obj"))
+        for name in ("demo/tractor", "demo/semi_trailer", "sedan")
+    )
+    with pytest.raises(GabaritesError, match="needs at"):
+        trailer.hitch(car)
+    trailer.hitch(tractor)
+    assert trailer.position == pytest.approx([0, 0, -1.6 - 5.2], abs=0.02)  # as the two were drawn
 
 
 def test_rigs_outlast_the_coming_and_going_of_other_subjects():

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 import numpy as np
 
 from gabarites.collision.tables import Shapes, with_own_poses
 from gabarites.errors import GabaritesError
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Scenery
+from gabarites.loading.model import Model, Scenery
 from gabarites.motion.rigs.joints import TILT, VALUE
 from gabarites.motion.rigs.trailing import follow_leaders, stand_members
 from gabarites.motion.rigs.welding import welded, with_welded
@@ -22,10 +23,24 @@ from gabarites.scene.forms import Form, joints_of
 from gabarites.scene.storage.rigging import LINK, PARENT_SUBJECT, SUBJECT, Hitch, hitch_table
 from gabarites.scene.storage.state import SceneState
 from gabarites.scene.storage.store import Store
+from gabarites.vehicle.hitches import Kingpin, hitch_for, kingpin_of
 
 _ON_THE_GROUND = 0.01  # metres from the plane y = 0
 _NO_TILT = 1e-9
 _NO_SHAPES = Shapes(*np.empty((3, 0, 0)))
+
+
+@lru_cache(8)
+def judged_kingpin(trailer: Model) -> Kingpin | None:
+    """Return the kingpin that a model's mesh suggests, or None if it does not look like a trailer."""
+    return kingpin_of(trailer.mesh.triangles[0], trailer.wheels)
+
+
+@lru_cache(32)
+def judged_hitch(trailer: Model, tractor: Model) -> Floats | None:
+    """Return the point at which a vehicle's mesh would take a trailer, or None if it could not tow it."""
+    kingpin = judged_kingpin(trailer)
+    return hitch_for(kingpin, tractor.mesh.triangles[0], tractor.wheels) if kingpin else None
 
 
 def hitch_of(store: Store, row: int) -> tuple[int, Hitch] | None:

@@ -18,7 +18,7 @@ from gabarites.geometry.gabarites import Gabarites, balls_of, placed
 from gabarites.geometry.pieces import Piece, box_on
 from gabarites.geometry.transforms import yaw_of, yaw_rotations
 from gabarites.kernels.types import Floats
-from gabarites.loading.model import Loaded, Scenery
+from gabarites.loading.model import Loaded, Model, Scenery
 from gabarites.scene import rigs
 from gabarites.scene.contacts import Contacts, wanted_contacts
 from gabarites.scene.forms import form_for, gabarites_of, joints_of, piece_rows_of
@@ -225,8 +225,8 @@ class SceneSubj:
     ) -> None:
         """Hitch this subject's `kingpin` to the point `at` of a tractor, or with None unhitch it.
 
-        Each point is in its own subject's frame. The trailer is moved to the hitch, and from then on follows
-        it, swinging by at most `limit` degrees to either side.
+        Each point is in its own subject's frame. With neither, both are judged by the meshes. The trailer is
+        moved to the hitch, and from then on follows it, swinging by at most `limit` degrees to either side.
         """
         state, row = _place_of(self)
         state.refuse_inside("ignore_collision", "hitch a subject")
@@ -237,8 +237,11 @@ class SceneSubj:
             raise GabaritesError(f"a tractor must be a subject or None, not {tractor!r}")
         if _state_of(tractor) is not state:
             raise GabaritesError(f"subject {tractor.name!r} belongs to another scene")
+        has_models = isinstance(self.model, Model) and isinstance(tractor.model, Model)
+        if at is None and kingpin is None and has_models and (judged := rigs.judged_kingpin(self.model)):
+            at, kingpin = rigs.judged_hitch(self.model, tractor.model), judged.point
         if at is None or kingpin is None:
-            raise GabaritesError("a hitch needs at, on the tractor, and kingpin, on the trailer")
+            raise GabaritesError("this hitch needs at, on the tractor, and kingpin, on the trailer")
         limit = float(finite("limit", limit))
         if not 0 <= limit <= 180:
             raise GabaritesError(f"limit must be from 0 to 180 degrees, not {limit:g}")

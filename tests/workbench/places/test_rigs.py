@@ -134,6 +134,19 @@ def test_a_semi_trailer_that_is_dragged_to_a_tractor_couples_in_one_undo(name, c
     assert (trailer.tractor, trailer.position.tolist()) == (None, [3, 0, -20])
 
 
+@pytest.mark.parametrize("yaw", [100, 180, -130])
+def test_a_trailer_that_points_away_couples_too_and_is_lined_up(yaw):
+    scene = Scene(ground=True)
+    tractor = scene.add(built_in("demo/tractor.obj"))
+    trailer = scene.add(built_in("demo/semi_trailer.obj"), yaw=yaw)
+    ahead = rotated(trailer.rotation, (0, 0, 1))
+    trailer.position = 25 * ahead  # so that it comes tail first
+    drag_to(bench_of(scene, trailer), trailer, (0, 0, -1.6) - 5.2 * ahead)
+    assert trailer.tractor is tractor
+    assert not tractor.position.any(), "it was pushed away"
+    assert [*trailer.position, trailer.yaw] == pytest.approx([0, 0, -6.8, 0], abs=0.02)
+
+
 def test_a_trailer_with_a_drawbar_couples_to_the_tail_of_a_car(tmp_path):
     parts = (
         lorries.box("cart", "3 1.6 1", "0 0 1.1")

@@ -88,7 +88,7 @@ def let_go(bench: Workbench) -> None:
     coupling = coupling_of(bench.selection.subject) if controls.dragging else None
     controls.dragging = False
     if coupling and coupling.is_in_reach:
-        coupling.trailer.hitch(coupling.tractor, coupling.at, coupling.kingpin)
+        coupling.couple()
         bench.playback.disturb()
 
 
