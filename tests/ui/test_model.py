@@ -1,9 +1,14 @@
 """The Model view in the real window: its overlays, the selection of parts, and the editing of pieces."""
 
+import math
+
 import numpy as np
 import pytest
 
 from gabarites import ModelLoader
+from gabarites.fitting.fit import MOST_PIECES
+from gabarites.loading.model import piece_colour
+from gabarites.overlays.sketch import ORANGE
 from gabarites.overlays.subjects import OVERLAYS
 from loading.vehicles import CAR, box, write_obj
 
@@ -24,6 +29,11 @@ yaw = 30
 model = "builtin:van.obj"
 position = [1.5, 0, 0]
 """
+WITHHELD = {
+    "Scene": {"figures"},
+    **{view: {"aabbs", "contacts"} for view in ("Side", "Front", "Rear")},
+    **{view: {"aabbs", "contacts", "figures"} for view in ("3D", "Top", "Bottom")},
+}
 PANEL_WIDTH, BARS_HEIGHT = 304, 58
 
 
@@ -32,27 +42,20 @@ def view_of(viewer):
     return np.asarray(viewer.screen().convert("RGB"), int)[BARS_HEIGHT:, :-PANEL_WIDTH]
 
 
-@pytest.mark.parametrize(
-    ("view", "withheld"),
-    [
-        ("Scene", {"figures"}),
-        *((view, {"aabbs", "contacts"}) for view in ("Side", "Front", "Rear")),
-        *((view, {"aabbs", "contacts", "figures"}) for view in ("3D", "Top", "Bottom")),
-    ],
-)
-def test_each_overlay_changes_each_view_that_offers_it(view, withheld, open_viewer, tmp_path):
+def test_each_overlay_changes_each_view_that_offers_it(open_viewer, tmp_path):
     (tmp_path / "two.toml").write_text(OVERLAPPING)
     viewer = open_viewer("two.toml", "--size", "640x360")
-    if view != "Scene":
-        viewer.press("m")
-        viewer.click_on(view)
-    assert SWITCHES.keys() - viewer.at_ease()["offered"] == withheld
-    plain = view_of(viewer)
-    for name in SWITCHES.keys() - withheld:
-        viewer.press(SWITCHES[name])
-        assert (np.abs(view_of(viewer) - plain).max(axis=2) > 20).sum() > 30, name
-        viewer.press(SWITCHES[name])
-    assert (view_of(viewer) == plain).all()
+    for view, withheld in WITHHELD.items():
+        if view != "Scene":
+            viewer.press("m")
+            viewer.click_on(view)
+        assert SWITCHES.keys() - viewer.at_ease()["offered"] == withheld, view
+        plain = view_of(viewer)
+        for name in SWITCHES.keys() - withheld:
+            viewer.press(SWITCHES[name])
+            assert (np.abs(view_of(viewer) - plain).max(axis=2) > 20).sum() > 30, (view, name)
+            viewer.press(SWITCHES[name])
+        assert (view_of(viewer) == plain).all(), view
 
 
 def test_a_part_is_selected_hidden_and_given_pieces_which_are_saved(open_viewer, tmp_path):
@@ -84,6 +87,31 @@ def test_a_part_is_selected_hidden_and_given_pieces_which_are_saved(open_viewer,
     saved = ModelLoader().load_model_standard(car)
     assert (saved.piece_names[1], saved.locks) == ("tine", {1})
     assert saved.gabarites.pieces[1].center == pytest.approx(moved["frames"][1][:3])
+
+
+def test_the_editor_follows_the_habits_of_other_editors(open_viewer, tmp_path):
+    car = write_obj(tmp_path / "lift.obj", CAR | FORKS)
+    viewer = open_viewer(car, "--up", "+y", "--forward", "+z", "--shapes", "box")
+    viewer.press("Tab")
+    assert not viewer.press("alt+r")["unsaved"]  # it was level already
+    viewer.send("mousemove", *map(round, viewer.at_ease()["widest"][1]))
+    viewer.at_ease()
+    viewer.press("shift+a")
+    added = viewer.click_on("A box round left fork")
+    assert added["editing"] == [1] and added["frames"][1][3:] == pytest.approx([0.5, 0.2, 1])
+
+    viewer.click_on("Centre", 0.15)
+    assert viewer.type("0.75")["frames"][1][0] == pytest.approx(0.75)
+    viewer.send("click", "--repeat", 2, "--delay", 30, 1)
+    assert viewer.type("1")["frames"][1][0] == pytest.approx(1)
+
+    near, far = (np.ptp(viewer.press(key)["views"]["Side"], axis=0)[0] for key in ("f", "Home"))
+    assert near > 2 * far
+    assert viewer.press("alt+a")["editing"] == []
+
+
+def test_no_piece_has_the_colour_of_a_selected_part():
+    assert min(math.dist(piece_colour(row), ORANGE) for row in range(MOST_PIECES)) > 0.25
 
 
 def test_the_gizmo_keeps_to_an_axis_snaps_cancels_and_turns(open_viewer):

@@ -39,7 +39,7 @@ _SEARCHED_FITS = ("enclose", "snug")  # any other gives the same pieces on every
 _LEAST_STRETCH = 1e-6  # a flat box would leave a stand-in no normals
 
 _MOST_NAMED = 3
-_PIECE_COLOURS = "00b88c 56b4e9 f0e442 e073b8 e69f00 5c7cfa 9ccb3b f0644a a98be0 3fe0e0 c08a52 ffb3c1"
+_PIECE_COLOURS = "00b88c 56b4e9 f0e442 e073b8 c060ff 5c7cfa 9ccb3b f0644a a98be0 3fe0e0 c08a52 ffb3c1"
 
 
 class Link(NamedTuple):

@@ -249,6 +249,7 @@ def _edit_commands(ui: UiState) -> Commands:
             "Esc",
             "Select nothing, and put the ruler away",
             lambda: model_view.deselect() if ui.inspected else view.deselect(),
+            other_key="Alt+A",
         ),
     }
 
@@ -263,14 +264,15 @@ def _camera_commands(ui: UiState) -> Commands:
         return Command(label, key, tip, show, is_enabled=lambda: ui.inspected)
 
     return {
-        "frame": Command("Frame all", "F", "Bring everything into view", ui.frame_all, other_key="Home"),
         "frame selected": Command(
             "Frame selected",
-            "Num .",
+            "F",
             "In Model, bring the selection into view",
             lambda: ui.model_view.frame_selected(ui.inspected) if ui.inspected else None,
             is_enabled=lambda: ui.inspected,
+            other_key="Num .",
         ),
+        "frame": Command("Frame all", "Home", "Bring everything into view", ui.frame_all, other_key="F"),
         "frame pair": Command(
             "Show the gap",
             "G",
@@ -355,7 +357,7 @@ def _model_commands(bench: Workbench) -> Commands:
         return Command(label, key, tip, run, is_enabled=lambda: bench.is_loaded)
 
     def recount(label: str, key: str, tip: str, by: int) -> Command:
-        return Command(label, key, tip, partial(refitting.refit, bench, partial(refitting.with_more, by)))
+        return Command(label, key, tip, partial(refitting.recount, bench, by))
 
     return {
         Mode.SCENE: mode(Mode.SCENE, "S", "Arrange cars, and see why two collide"),

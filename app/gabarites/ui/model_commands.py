@@ -47,8 +47,8 @@ def piece_commands(ui: UiState) -> dict[str, Command]:
         "add piece": Command(
             "Add...",
             "Shift+A",
-            "Add a box or a capsule",
-            partial(setattr, view, "wanted_menu", "add"),
+            "Add a box or a capsule. With the pointer on a part, the key offers a box round it",
+            on_model(view.open_add_menu),
             is_enabled=is_editing,
         ),
         "all pieces": Command(

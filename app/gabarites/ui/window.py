@@ -105,6 +105,7 @@ class Window:
         io = self._io
         handle = self._handle
         io.set_ini_filename(None)
+        io.config_drag_click_to_input_text = True
         # A panel that raises leaves its pushes unpopped, which ImGui is to mend quietly.
         io.config_error_recovery_enable_assert = False
         io.config_error_recovery_enable_debug_log = False

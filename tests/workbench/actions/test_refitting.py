@@ -128,3 +128,14 @@ def test_a_links_children_follow_its_new_name_and_outlast_it(hinged):
     assert [(each.name, each.parent) for each in hinged.model.joints] == [("gate", 0), ("handle", 1)]
     joint_edits.change(hinged, hinged.model, gate, None)
     assert [(each.name, each.parent) for each in hinged.model.joints] == [("handle", 0)]
+
+
+@pytest.mark.parametrize(("edited", "extra"), [(3, 1), (3, -1), (2, -1)])
+def test_fewer_and_more_count_from_the_edited_pieces(bench, edited, extra):
+    bench.modes.current = Mode.MODEL
+    refitting.change_pieces(bench, bench.model, [*bench.model.gabarites.pieces] * edited, locks=[0])
+    refitting.recount(bench, extra)
+    assert "locked" in bench.confirmation.text
+    bench.confirmation.action()
+    finish(bench)
+    assert bench.model.options.pieces == edited + extra and not bench.model.is_edited

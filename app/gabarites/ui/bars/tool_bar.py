@@ -6,7 +6,7 @@ from imgui_bundle import imgui
 
 from gabarites.loading.model import Model
 from gabarites.render.camera import Rect
-from gabarites.ui.controls.widgets import button, fixed_panel, menu_item
+from gabarites.ui.controls.widgets import as_label, button, fixed_panel, menu_item
 from gabarites.ui.state import UiState
 from gabarites.workbench.actions.piece_edits import new_pieces
 
@@ -63,6 +63,8 @@ def _draw_menus(ui: UiState, model: Model) -> None:
         ui.board.menu_items("-", "frame selected", "edit pieces")
         imgui.end_popup()
     if imgui.begin_popup("add"):
+        if view.pointed_part and menu_item(f"A box round {as_label(view.pointed_part.label)}"):
+            ui.board.due.append(partial(view.give_pointed_part_a_piece, model))
         for label, (kind, is_pair) in _NEW_PIECES.items():
             if menu_item(label):
                 ui.board.due.append(

@@ -28,7 +28,7 @@ _PADDINGS_IN_A_BUTTON = 3.2  # one at each end, and a little more between the la
 _FIRST_KEYS = {
     "Drag, wheel": "Orbit and zoom. Right-drag pans",
     "Click": "Select a car, a part or a piece. Shift adds another",
-    "F": "Bring everything into view",
+    "F": "Bring everything into view, or in Model the selection",
     "S, M, L": "Go to Scene, Model or Gallery",
     "1, 2, X": "Show the pieces, the axes, or an X-ray",
     "Tab": "In Model, edit the pieces",

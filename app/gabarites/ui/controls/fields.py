@@ -52,7 +52,8 @@ class Fields:
             numbers = self._typed.numbers
         shown = numbers.round(3).astype(np.float32) + 0  # never -0.000
         field: Any = imgui.drag_float3 if len(shown) == 3 else imgui.drag_float
-        changed, entered = field(f"##{title}", shown.squeeze().tolist(), speed, format=style)
+        flags = imgui.SliderFlags_.color_markers if len(shown) == 3 else 0  # as on the gizmo's arms
+        changed, entered = field(f"##{title}", shown.squeeze().tolist(), speed, format=style, flags=flags)
         if changed:
             rounded = np.round(np.clip(entered, -_FARTHEST, _FARTHEST), 3)
             draft = _Draft(title, np.where(shown == entered, numbers, rounded), apply, changes_layout)
@@ -64,7 +65,11 @@ class Fields:
             self._finish_typing()
 
     def begin_frame(self) -> None:
-        """End the edit of a field that has been let go."""
+        """End the edit of a field that has been let go, and have a double click select all of a number."""
+        context = imgui.get_current_context()
+        is_double = imgui.is_mouse_released(0) and imgui.get_io().mouse_clicked_last_count[0] > 1
+        if is_double and context.active_id and context.active_id == context.temp_input_id:
+            context.input_text_state.select_all()  # ImGui would stop at the decimal point
         if not imgui.is_any_item_active():
             self._finish_typing()  # its field may no longer be drawn
             self._editing = None

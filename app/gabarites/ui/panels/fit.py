@@ -95,4 +95,5 @@ def _draw_count(ui: UiState, counts: Sequence[int]) -> None:
     # The count is fitted when the slider is let go, not at each notch.
     ui.dragged_budget = count if imgui.is_item_active() else None
     if imgui.is_item_deactivated_after_edit():
-        ui.board.due.append(partial(refitting.refit, ui.bench, partial(refitting.with_count, count)))
+        change = partial(refitting.with_count, count)
+        ui.board.due.append(partial(refitting.refit, ui.bench, change, keep_edits=False))

@@ -44,6 +44,7 @@ from gabarites.ui.viewports.wheel_editor import WheelEditor
 from gabarites.workbench.actions import piece_edits
 from gabarites.workbench.bench import Workbench
 from gabarites.workbench.pictures import error_range
+from gabarites.workbench.state.part_finder import Target
 
 ALL = "All"
 _FOUR_VIEWS = "Side", "Front", "Top", "3D"
@@ -72,6 +73,7 @@ class ModelView:
         self.joints = JointEditor(bench)
         self.mirrored = True  # whether an edit of a piece, a part or a wheel also changes its mirror image
         self.wanted_menu: Literal["context", "add"] | None = None
+        self.pointed_part: Target | None = None  # that the menu of new pieces offers a box for
         self._mesh: object = None  # of the model whose parts are selected and hidden
         self._framed: object = None  # stands for what the cameras were last fitted to
         self._held_camera: Camera | None = None  # of the view in which a button went down
@@ -94,6 +96,17 @@ class ModelView:
         self.editor.add(model, boxes)
         self.parts.select(None)
         self.wheels.is_shown = False
+
+    def open_add_menu(self, model: Model) -> None:
+        """Ask for the menu of new pieces, and note which part the pointer is on."""
+        self.wanted_menu = "add"
+        camera = next(filter(is_over, self.visible().values()), None)
+        self.pointed_part = self.parts.under_pointer(model, camera, self.mirrored) if camera else None
+
+    def give_pointed_part_a_piece(self, model: Model) -> None:
+        """Add a box round the `pointed_part`."""
+        self.parts.select(self.pointed_part)
+        self.give_parts_a_piece(model)
 
     def make_parts_move(self, model: Model) -> None:
         """Give the selected parts a link of their own."""

@@ -130,10 +130,11 @@ class PieceEditor:
         self.rows = []
 
     def change(self, model: Model, change: Callable[[Piece], Piece], mirrored: bool) -> None:
-        """Change each selected piece, as an edit of its own."""
+        """Change each selected piece, as an edit of its own, unless that would leave them as they are."""
         pieces = self.pieces(model)
         changes = {row: change(pieces[row]) for row in self.selected(model)}
-        refitting.change_pieces(self._bench, model, piece_edits.with_changes(pieces, changes, mirrored))
+        if any(fields_of(piece) != fields_of(pieces[row]) for row, piece in changes.items()):
+            refitting.change_pieces(self._bench, model, piece_edits.with_changes(pieces, changes, mirrored))
 
     def toggle_lock(self, model: Model, rows: Sequence[int], mirrored: bool) -> None:
         """Lock these pieces or, if they all are locked, unlock them."""

@@ -63,6 +63,17 @@ def refit(bench: Workbench, change: Change, keep_edits: bool = True, tolerance: 
         revise(bench, models_to_refit(bench), change, keep_edits)
 
 
+def recount(bench: Workbench, extra: int) -> None:
+    """Fit this many more pieces than are shown, or with a negative number fewer."""
+    wanted = wanted_options(bench)
+    if bench.modes.current != Mode.GALLERY and any(options.fit is None for options in wanted):
+        # Edited pieces have a number that their model's options know nothing of.
+        change = partial(with_count, max(options.pieces or 1 for options in wanted) + extra)
+    else:
+        change = partial(with_more, extra)
+    refit(bench, change, keep_edits=False)
+
+
 def fit_entries(bench: Workbench, entries: Sequence[Entry], goal: Goal) -> None:
     """Fit these models of the gallery, unless edited: those in use now, and the others when read."""
     bench.gallery.tolerance = goal.tolerance
@@ -110,6 +121,8 @@ def _ask(bench: Workbench, models: Sequence[Model], goal: Goal) -> None:
     if losing - earlier.may_lose_edits:
         edited = ", ".join(present[row].path.name for row in sorted(losing))
         text = f"A new fit replaces the pieces that you edited on {edited}."
+        if any(present[row].locks for row in losing):
+            text += ' The locked ones go too: to keep them, edit the pieces and click "Refit the rest".'
         bench.confirmation = Confirmation("Replace your edits?", text, "Refit", send)
     elif rows:
         send()
