@@ -114,11 +114,6 @@ class Gabarites:
         return tuple(piece for piece in self.pieces if isinstance(piece, Capsule))
 
     @property
-    def array(self) -> Floats:
-        """Return a row of a, b and radius for each of its capsules, as `fill_gabarites` takes them."""
-        return np.reshape([np.hstack(capsule) for capsule in self.capsules], (-1, _CAPSULE_COLUMNS))
-
-    @property
     def boxes(self) -> tuple[Box, ...]:
         """Return the pieces that are boxes."""
         return tuple(piece for piece in self.pieces if isinstance(piece, Box))
