@@ -16,7 +16,18 @@ from gabarites.errors import GabaritesError
 from gabarites.geometry.vectors import clamp, greater, lesser, subtract, vector_at
 from gabarites.kernels.compiling import inlined, signed, subroutine, unsigned
 from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.simd import LANES, as_lanes, lane, looked_up, rows_from, two_vectors_at, vectors_at
+from gabarites.kernels.simd import (
+    FIT_THE_CACHE,
+    LANES,
+    PREFETCH_AHEAD,
+    as_lanes,
+    lane,
+    looked_up,
+    prefetch,
+    rows_from,
+    two_vectors_at,
+    vectors_at,
+)
 from gabarites.kernels.simd_boxes import (
     BOX_LANES,
     AlignedBox,
@@ -72,6 +83,7 @@ class _Grid(NamedTuple):
 
     boxes: BoxColumns
     rows: Rows  # the caller's row of the box in each slot
+    keys: Rows  # the key of each slot
     starts: Rows  # the first slot of each key
     layers: Ints  # each slot's layer and mask; empty if layers keep no pair apart
     traits: Ints  # by the caller's row
@@ -167,6 +179,7 @@ def _fill_grid(grid: _Grid, cells: _Cells, boxes: Floats, group: Rows, keys: Row
         slot = starts[keys[i]] - np.uint32(1)
         starts[keys[i]] = slot
         grid.rows[slot] = i
+        grid.keys[slot] = keys[i]
 
     for key in range(_RUN):
         starts[table_size + key] = starts[key] + size
@@ -175,6 +188,10 @@ def _fill_grid(grid: _Grid, cells: _Cells, boxes: Floats, group: Rows, keys: Row
 
     slot_count = starts[table_size + _RUN - 1]
     for slot in range(slot_count):
+        if size > FIT_THE_CACHE and slot % LANES == 0 and slot + PREFETCH_AHEAD < slot_count:
+            coming = looked_up(grid.rows, rows_from(slot + PREFETCH_AHEAD, slot_count))
+            prefetch(boxes, coming, _LOW)
+            prefetch(boxes, coming, _HIGH + 2)  # a row may straddle two cache lines
         put_column(grid.boxes, slot, rounded(boxes, grid.rows[slot]))
     if len(grid.layers):
         for slot in range(slot_count):
@@ -183,7 +200,7 @@ def _fill_grid(grid: _Grid, cells: _Cells, boxes: Floats, group: Rows, keys: Row
 
 
 @subroutine
-def _pairs_within(grid: _Grid, cells: _Cells, size: int, keys: Rows, pairs: Pairs, found: int) -> int:
+def _pairs_within(grid: _Grid, cells: _Cells, size: int, pairs: Pairs, found: int) -> int:
     """List the overlaps inside a group, and return the new count of pairs.
 
     Each box looks at half of the cells around it, since the boxes in the other half look at it.
@@ -192,7 +209,7 @@ def _pairs_within(grid: _Grid, cells: _Cells, size: int, keys: Rows, pairs: Pair
     for slot in range(size):
         i = grid.rows[slot]
         box = column_at(grid.boxes, slot)
-        key = keys[i]
+        key = grid.keys[slot]
         if found > MOST_PAIRS:
             break
         found = _test_slots(grid, slot + 1, _first_slot(grid, key + 2), i, box, pairs, found)
@@ -304,13 +321,14 @@ def overlapping_pairs(boxes: Floats2, traits: Ints2) -> Ints2:
             grid = _Grid(
                 np.empty((6, slots), np.float32),
                 np.empty(slots, np.uint32),
+                np.empty(slots, np.uint32),
                 np.zeros(cells.key_mask + 1 + _RUN, np.uint32),
                 np.empty((0 if shared_layers else 2, slots), np.int64),
                 traits,
             )
             _fill_grid(grid, cells, boxes, waiting[left:count], keys)
             before = found
-            found = _pairs_within(grid, cells, count - left, keys, pairs, found)
+            found = _pairs_within(grid, cells, count - left, pairs, found)
             found = _pairs_with_smaller(grid, cells, boxes, waiting[:left], pairs, found)
             _slots_to_rows(grid, pairs, before, min(found, room))
             count = left

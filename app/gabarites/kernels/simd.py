@@ -23,6 +23,8 @@ from gabarites.kernels.types import Floats, Ints, Quaternion, Vector
 
 LANES = 4
 FourRows = tuple[int, int, int, int]
+FIT_THE_CACHE = 4096  # rows; those of a longer table are worth a `prefetch`
+PREFETCH_AHEAD = 32  # rows
 
 # A product and a sum may be rounded as one, so a lane can differ from a float in its last bit.
 _MAY_FUSE = ("contract",)

@@ -51,7 +51,9 @@ from gabarites.geometry.vectors import (
 from gabarites.kernels.compiling import inlined, subroutine, unsigned
 from gabarites.kernels.registry import KernelGroup, kernel, unnamed
 from gabarites.kernels.simd import (
+    FIT_THE_CACHE,
     LANES,
+    PREFETCH_AHEAD,
     FourRows,
     bits_of,
     capsules_at,
@@ -69,8 +71,6 @@ from gabarites.kernels.types import Floats, Floats1, Floats2, Indices2, Ints, In
 
 # The depth that marks a pair whose contact the SIMD test cannot give: parallel axes, or a borderline gap.
 _NEEDS_CARE = math.inf
-_FIT_THE_CACHE = 4096  # the axes of more subjects than this are prefetched
-_PREFETCH_AHEAD = 32  # pairs
 _MOST_KEPT = 1_390_000  # vectors in 32 MB: glibc hands any larger block straight back
 _ALL_LAYERS = -1
 
@@ -132,9 +132,9 @@ def _early_reject(
     kept = 0
     marked = 0
     for first in range(0, len(pairs), LANES):
-        if len(axes) > _FIT_THE_CACHE and first + _PREFETCH_AHEAD < len(pairs):
+        if len(axes) > FIT_THE_CACHE and first + PREFETCH_AHEAD < len(pairs):
             for side in range(2):
-                coming = column_of(pairs, rows_from(first + _PREFETCH_AHEAD, len(pairs)), side)
+                coming = column_of(pairs, rows_from(first + PREFETCH_AHEAD, len(pairs)), side)
                 prefetch(axes, coming, START)
                 prefetch(axes, coming, BOUND_RADIUS)
         rows = rows_from(first, len(pairs))
