@@ -77,7 +77,7 @@ def test_drag_read_the_verdict_edit_undo_save_and_reopen(origin, open_viewer, tm
     viewer.click_on("Edit pieces")
     before = viewer.until(lambda state: state["error"])
     x, y = viewer.press("s")["views"]["Side"][2]
-    edited = viewer.drag((x, y), (x, y - 20))
+    edited = viewer.drag((x, y), (x, y - 35))
     assert edited["capsules"][0][6] > before["capsules"][0][6] + 0.1
     viewer.until(lambda state: state["error"] > before["error"] + 0.2)
     assert viewer.press("ctrl+z")["capsules"] == before["capsules"]
