@@ -25,7 +25,10 @@ def test_a_ground_plane_or_stray_is_named_and_left_out(load, extra):
 
 def test_an_excluded_aerial_is_drawn_but_not_fitted(load):
     model = load(CAR | {"aerial": box((0, 1.4, 0), (0.01, 2, 0.01))}, exclude=["aerial", "mirror"])
-    assert [model.mesh.triangles[0][:, 1].max() for only in (True, False)] == [1.4, 2]
+    assert [vertices[:, 1].max() for vertices, _ in (model.fitted_triangles, model.mesh.triangles)] == [
+        1.4,
+        2,
+    ]
     assert "'mirror' matches no part" in model.warnings[0]
     with pytest.raises(GabaritesError, match="leaves no part"):
         load(CAR, exclude=["*"])

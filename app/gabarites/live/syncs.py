@@ -77,14 +77,14 @@ class Recorder:
 
         A pair that neither of the two syncs has cannot be shown, and is left out.
         """
-        for pairs, events in self._original.new_impacts():
+        for pairs, points, speeds in self._original.new_impacts():
             for row, key in enumerate(pair_keys(pairs[:MOST_HITS]).tolist()):
                 a, b = pairs[row].tolist()
-                first, second = (events.subjects[each].name for each in events.began[row])
-                point = tuple(events.point[row].tolist())
                 for shown in moment, self.last.moment:
-                    if shown.row_of(a) is not None and shown.row_of(b) is not None:
-                        yield Hit(key, (a, b), (first, second), point, float(events.hit_speed[row]), shown)
+                    first, second = shown.row_of(a), shown.row_of(b)
+                    if first is not None and second is not None:
+                        names = shown.roster.names[first], shown.roster.names[second]
+                        yield Hit(key, (a, b), names, tuple(points[row].tolist()), float(speeds[row]), shown)
                         break
 
     def _hit(self, moment: Moment, time: float, key: int, rows: list[int]) -> Hit:

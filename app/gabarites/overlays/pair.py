@@ -58,7 +58,7 @@ def sketch_pair(sketch: Sketch, pair: Explanation, shows_pieces: bool = True) ->
         if pair.stops_early:
             words = "colliders stop here"
         sketch.labels.append(Label(closest.points.mean(axis=0), words, colour, lift=2.2))
-    if pair.has_meshes:
+    if pair.has_meshes and (pair.first.model or pair.second.model):
         sketch.add_span(meshes.points, WHITE, 2.5)
         sketch.add_dots(meshes.points, WHITE, 6)
         words = f"meshes {distance_text(meshes.clearance)} apart" if meshes.clearance else "meshes touch"

@@ -19,7 +19,6 @@ from gabarites.geometry.transforms import rotated
 from gabarites.kernels.types import Floats, Ints
 from gabarites.motion.rigs.joints import VALUE
 from gabarites.scene.forms import ShapeSource
-from gabarites.scene.queries.results import StepEvents
 from gabarites.scene.scene import Scene, on_show, shown_for_now, state_of
 from gabarites.scene.storage.rigging import Rigging
 from gabarites.scene.storage.state import NO_PAIRS
@@ -180,8 +179,8 @@ class Original:
         self._in_contact = state.in_contact
         return NO_PAIRS if is_stale else state.in_contact
 
-    def new_impacts(self) -> list[tuple[Ints, StepEvents]]:
-        """Return the steps since the last call in which contacts began: their pairs' ids, and the events."""
+    def new_impacts(self) -> list[tuple[Ints, Floats, Floats]]:
+        """Return the ids, points and speeds of the new contacts, for each step since the last call."""
         kept = self._state.impacts
         if not kept or kept[-1] is self._last_impact:
             return []

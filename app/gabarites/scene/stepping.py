@@ -78,7 +78,7 @@ def step_scene(state: SceneState, duration: float) -> StepEvents:
         None if impacts.links is None else impacts.links.take(began, axis=0),
     )
     if len(began):
-        state.impacts.append((store["ids"][result.began], result))
+        state.impacts.append((store["ids"][result.began], result.point, result.hit_speed))
     if np.count_nonzero(store["reacts"]):
         _react(state, impacts)
     return result

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from gabarites.errors import GabaritesError
 from gabarites.geometry.checks import finite
-from gabarites.kernels.types import Ints
+from gabarites.kernels.types import Floats, Ints
 from gabarites.motion.bounds import Bounds
 from gabarites.scene.storage.store import Store
 
@@ -34,8 +34,8 @@ class SceneState:
         self.has_ground = False  # whether subjects keep to a plane even when there is no table
         self.record: Any = None  # what its file said beyond this, if it has one
         self.in_contact: Ints = NO_PAIRS  # the pairs that touched in the last step
-        # The latest steps in which a contact began: the ids of those pairs, and the step's events.
-        self.impacts: deque[tuple[Ints, Any]] = deque(maxlen=_MOST_STEPS_KEPT)
+        # The latest steps in which a contact began: the ids of those pairs, their points and their speeds.
+        self.impacts: deque[tuple[Ints, Floats, Floats]] = deque(maxlen=_MOST_STEPS_KEPT)
         self.was_edited = False  # whether a program may have moved any subject since then
         self.leaving: list[Any] | None = None  # removals that wait for a pair's reactions to end
         self.may_filter = False  # whether any subject has had an `ignore_collision` of its own
