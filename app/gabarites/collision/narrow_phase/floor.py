@@ -65,6 +65,7 @@ DEEPEST_WHEEL = 0.05  # metres by which the wheel of a standing vehicle may be i
 STEP_HEIGHT = 0.0301
 _FLUSH = 0.022  # unless the floor on both sides is within this of its top, as at the joint of two slabs
 _UPRIGHT = math.cos(math.radians(40))  # a vehicle that leans more is not on its wheels, on any floor
+_NOT_ON_A_SLOPE = math.cos(math.radians(0.5))
 _PROBE_OFFSET = 0.02  # metres towards the vehicle, which is enough to leave a kerb's top
 _THICKEST_SLAB = 0.5  # metres: what lies up to this far under the floor is buried in it
 
@@ -143,13 +144,13 @@ def floor_under(shapes: Shapes, mesh: int, frame: Pose, shape: int, in_world: Po
 
 @subroutine
 def has_only_floor_near(shapes: Shapes, mesh: int, frame: Pose, shape: int, pose: Pose, reach: float) -> bool:
-    """Return whether a vehicle is upright, and all the scenery within reach of it lies under its wheels.
+    """Return whether a vehicle is level, and all the scenery within reach of it lies under its wheels.
 
     It is one traversal that mostly ends at the root, and far cheaper than judging a floor.
     """
     pose = relative_pose(frame, pose)
     up = rotate(inverse(frame.rotation), UP)
-    if wheel_count(shapes, shape) == 0 or dot(rotate(pose.rotation, UP), up) < _UPRIGHT:
+    if wheel_count(shapes, shape) == 0 or dot(rotate(pose.rotation, UP), up) < _NOT_ON_A_SLOPE:
         return False
     level = math.inf
     for wheel in range(wheel_count(shapes, shape)):

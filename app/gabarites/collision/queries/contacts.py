@@ -71,8 +71,11 @@ from gabarites.kernels.types import Floats, Floats1, Floats2, Indices2, Ints, In
 
 # The depth that marks a pair whose contact the SIMD test cannot give: parallel axes, or a borderline gap.
 _NEEDS_CARE = math.inf
-_MOST_KEPT = 1_390_000  # vectors in 32 MB: glibc hands any larger block straight back
 _ALL_LAYERS = -1
+
+# glibc keeps twice its largest freed block of under 32 MB, and hands the rest back. Freeing one that was never
+# touched spares every large frame and step thousands of page faults.
+np.empty(31 << 20, np.uint8)
 
 
 @kernel(KernelGroup.COLLIDE, allocates=True)
@@ -224,9 +227,7 @@ def _contacts_if_few(
     count = len(pairs)
     pieces_a_shape = (len(shapes.pieces) - 1) / max(len(shapes.rows), 1)
     work = count * pieces_a_shape**2
-    # The spare part of `normals` is never touched. It makes this block as large as the frame's other arrays
-    # together: glibc keeps twice its largest freed block, so a big frame is spared thousands of page faults.
-    normals = np.empty((max(count, min(3 * count + 5 * len(axes), _MOST_KEPT)), 3))
+    normals = np.empty((count, 3))
     points = np.empty((count, 3))
     pieces = np.empty((count, 2), np.int32)
     depths = np.empty(count)
