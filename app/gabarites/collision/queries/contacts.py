@@ -73,8 +73,8 @@ from gabarites.kernels.types import Floats, Floats1, Floats2, Indices2, Ints, In
 _NEEDS_CARE = math.inf
 _ALL_LAYERS = -1
 
-# glibc keeps twice its largest freed block of under 32 MB, and hands the rest back. Freeing one that was never
-# touched spares every large frame and step thousands of page faults.
+# glibc keeps twice its largest freed block of under 32 MB, and hands the rest back. Freeing one that was
+# never touched spares every large frame and step thousands of page faults.
 np.empty(31 << 20, np.uint8)
 
 
