@@ -91,7 +91,7 @@ class Training:
         views = Views(vertices, faces, planned_rotations(random, _HEADINGS, _TUMBLES), _HEADINGS, _PIXELS)
         self._needles = views.needles()
         if shapes in ("box", "mixed"):
-            is_high = self._needles.rows[:, Y_RANGE] > self.floor + min(_LOW_NEEDLES, self.size[1] / 8)
+            is_high = self._needles.rows[:, Y_RANGE] > self.floor + min(_LOW_NEEDLES, self.size[1] / 5)
             self._needles = self._needles.picked(np.flatnonzero(is_high))
         self._ground = views.ground()
         self._foot_pull = _FOOT_PULLS[shapes]
