@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gabarites import GabaritesError
+from gabarites.export import storing
 from gabarites.export.storing import Destination, digest_of
-from gabarites.files import Permit
+from gabarites.files import Permit, check_writable
 
 OLD = {"meshes/a.obj": b"old a", "meshes/gone.obj": b"gone", "car.xml": b"old"}
 NEW = {"meshes/a.obj": b"new a", "textures/b.png": b"b", "car.xml": b"new"}
@@ -99,6 +100,19 @@ def test_exports_at_once_share_a_folder_and_move_nothing(tmp_path):
         list(pool.map(export_often, ["godot", "ros", "usd"]))
     assert files_in(folder).keys() == {*OLD, *MINE, "shared.png", "godot-19.txt", "ros-19.txt", "usd-19.txt"}
     assert (folder.stat().st_ino, (folder / "notes/mine.txt").stat().st_ino) == identities
+
+
+def test_a_file_that_another_export_has_just_written_alike_is_no_obstacle(tmp_path, monkeypatch):
+    folder = tmp_path / "car"
+
+    def check_after_the_other_export(*arguments):
+        monkeypatch.undo()
+        write(folder, {"shared.png": b"same", "car.urdf": b"robot"}, "ros")
+        check_writable(*arguments)
+
+    monkeypatch.setattr(storing, "check_writable", check_after_the_other_export)
+    write(folder, {"shared.png": b"same"})
+    assert files_in(folder) == {"shared.png": b"same", "car.urdf": b"robot"}
 
 
 def test_a_leftover_stays_if_it_was_edited_or_another_engine_uses_it(tmp_path):

@@ -13,6 +13,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,8 +54,8 @@ class Destination:
         """
         contents = {name: self._sealed(content) for name, content in files.items()}
         changed = {name: content for name, content in contents.items() if self._differs(name, content)}
-        for name in sorted(changed):
-            check_writable(self._folder / name, permit, self.objection)
+        for name, content in sorted(changed.items()):
+            check_writable(self._folder / name, permit, partial(self._objection_to, content))
         untouched = [name for name in self._listed if not self.objection(self._folder / name)]
         # The manifest goes first and lists the old files too, so an export that is killed can be run again.
         manifest = (
@@ -78,6 +79,10 @@ class Destination:
             if receipt.engine != self._engine:
                 return f"it is part of the export for {receipt.engine}"
         return None if current else "it has been edited since it was exported"
+
+    def _objection_to(self, content: bytes, path: Path) -> str | None:
+        """Say why a file may not be given this content. An export beside this one may just have done so."""
+        return None if content_of(path) == content else self.objection(path)
 
     def _receipts(self, path: Path) -> tuple[list[_Receipt], str]:
         """Return the receipts for a file, and the hash of what it holds now."""
