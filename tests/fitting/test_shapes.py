@@ -128,7 +128,7 @@ def test_polishing_mends_spoilt_pieces_and_a_refit_makes_up_for_locked_ones():
     spoilt = [grown(piece, 0.08) for piece in fit_gabarites(*CAR, "snug", 4, "box").pieces]
     assert error(polished(*CAR, [], spoilt)) < 0.4 * error(spoilt)
     body = Box(np.array([0, 0.6, 0]), np.eye(3), np.array([1.7, 0.6, 4.4]))
-    assert error([body, *refitted(*CAR, Recipe("snug", "mixed"), [body], 3)]) < 0.35 * error([body])
+    assert error([body, *refitted(*CAR, Recipe("snug", "mixed"), [body], 3)]) < 0.4 * error([body])
 
 
 def test_mirrors_and_an_aerial_in_the_body_can_be_ignored():

@@ -32,12 +32,13 @@ NO_COPY = -1  # as the second attitude: what comes in is an obstacle
 WORST = 0.25  # an error counts for at most this much of a length
 BEHIND = -4.0  # the X of a clean miss
 
-SHARP = 1e-6  # the blur of an approach that is only measured
+SHARP = 1e-4  # the blur of an approach that is only measured
 
 _KERB_HEIGHT = 0.03
 _POST_WIDTH = 0.02
 _ROD_WIDTH = 0.01
 _NEEDLE_RADIUS = 0.0035
+_THIN_NEEDLE_RADIUS = 0.0013  # from nose to tail, where long pieces leave narrow channels between them
 _WELL_INSIDE = 0.039  # a needle keeps this far inside the mesh's outline
 _SQUARE = 4  # the first attitudes are the square headings
 _ENDLESS = (-2.0, 2.0)  # a range that is wider than any mesh
@@ -53,6 +54,10 @@ class Approaches(NamedTuple):
     def picked(self, which: Ints) -> "Approaches":
         """Return the approaches with these indices."""
         return Approaches(self.rotations, self.attitudes.take(which, axis=0), self.rows.take(which, axis=0))
+
+    def sample(self, random: np.random.Generator, count: int) -> "Approaches":
+        """Return this many of the approaches, drawn with replacement."""
+        return self.picked(random.integers(len(self.rows), size=count))
 
     def between(self, start: int, end: int) -> "Approaches":
         """Return a slice of the approaches."""
@@ -152,7 +157,8 @@ class Views:
         views, *cells = np.nonzero(inside)
         places = (np.column_stack(cells) - (seen.shape[1] - 1) / 2) * self._maps.pixel
         attitudes = np.column_stack([views, np.full(len(views), NO_COPY)])
-        ranges = places.repeat(2, axis=1) + np.tile([-_NEEDLE_RADIUS, _NEEDLE_RADIUS], 2)
+        radii = np.where(views == 1, _THIN_NEEDLE_RADIUS, _NEEDLE_RADIUS)
+        ranges = places.repeat(2, axis=1) + np.outer(radii, [-1, 1, -1, 1])
         past_the_mesh = np.full(len(views), -1.0)
         return self._approaches(attitudes, ranges, past_the_mesh, past_the_mesh).weighted(0, 1, SHARP)
 

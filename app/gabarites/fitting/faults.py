@@ -52,7 +52,7 @@ def faults_of(vertices: Floats, faces: Indices, approaches: Approaches, gabarite
     points = np.vstack([mesh.vertices, surface_points(mesh.vertices, mesh.faces, _POINT_SPACING)])
 
     touches = np.zeros((len(approaches.rows), TOUCH_COLUMNS))
-    find_touches(table, approaches, 0, scratch_for(table), touches)
+    find_touches(table, approaches, 0, 0.0, scratch_for(table), touches)
     early = touches[:, TOUCH_X] - approaches.rows[:, TRUTH]
     worst_first = np.argsort(-early, kind="stable")[: np.count_nonzero(early > 0)]
     touches = touches[worst_first]
@@ -79,9 +79,9 @@ def faults_of(vertices: Floats, faces: Indices, approaches: Approaches, gabarite
 
 def _contacts(table: PieceTable, touches: Floats, rotations: Floats) -> tuple[Ints, Floats]:
     """Return the two pieces of each touch, and the point of contact on each in its own mesh's frame."""
-    pieces = touches[:, TOUCH_PIECES : TOUCH_PIECES + 2].astype(np.int64) % len(table.radii)
+    pieces = touches[:, TOUCH_PIECES : TOUCH_PIECES + 2].astype(np.int64)
     portals = touches[:, TOUCH_CORNERS:].reshape(-1, 3, 3)
-    corners = table.corners[portals[:, :, 1:].astype(np.int64) % len(table.corners)]
+    corners = table.corners[table.firsts[pieces][:, None] + portals[:, :, 1:].astype(np.int64)]
     on_cores = (portals[:, :, :1, None] * corners).sum(axis=1)
     normals = (touches[:, None, None, TOUCH_NORMAL : TOUCH_NORMAL + 3] @ rotations)[:, :, 0]
     outward = normals * np.array([[1], [-1]])

@@ -1,12 +1,17 @@
 """Finds where a set of pieces first touches its copy, or the flat face of an obstacle.
 
-This is a linear shape cast along X, by Minkowski portal refinement (MPR) on each pair of pieces.
+This is a linear shape cast along X, by Minkowski portal refinement (MPR: Snethen, 2008). Two pieces touch
+where the X axis leaves their Minkowski difference. Any plane that supports the difference puts a bound on
+that X. So the pair with the highest bound is refined, its last plane lowers the other bounds, and so on.
+
+Each SIMD lane follows one approach, and takes the next when it is done.
 """
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from gabarites.collision.threads import side_by_side
 from gabarites.fitting.approaches import (
@@ -21,304 +26,385 @@ from gabarites.fitting.approaches import (
     Approaches,
 )
 from gabarites.fitting.piece_table import PieceTable
-from gabarites.geometry.vectors import (
-    add,
-    along,
-    cross,
-    dot,
-    greater,
-    length,
-    lesser,
-    put_vector,
-    scaled,
-    subtract,
-    vector_at,
-)
-from gabarites.kernels.compiling import inlined, subroutine, unsigned
+from gabarites.geometry.vectors import add, along, cross, dot, greater, length, lesser, scaled, subtract
+from gabarites.kernels.compiling import inlined, signed, subroutine, unsigned
+from gabarites.kernels.memory import stack_ints
 from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.simd import choose
-from gabarites.kernels.types import Floats, Floats2, Ints, Ints1, Vector
+from gabarites.kernels.simd import (
+    WIDE_LANES,
+    WideTable,
+    as_wide_lanes,
+    bits_of,
+    choose,
+    put_wide,
+    put_wide_vector,
+    wide_at,
+    wide_table,
+    wide_vector_at,
+)
+from gabarites.kernels.types import Floats, Floats2, Singles, Vector
 
 # The columns of a table of touches.
 TOUCH_X = 0
 TOUCH_NORMAL = 1
 TOUCH_PIECES = 4  # the two pieces that touch
-TOUCH_CORNERS = 6  # for each corner of the last portal: its barycentric weight, and a corner of each piece
+# For each corner of the last portal: its barycentric weight, and which corner of each piece it is, or -1.
+TOUCH_CORNERS = 6
 TOUCH_COLUMNS = 15
 
-# The columns of `PlacedPieces.bounds`.
-_REACH = 0  # along X
-_Y_RANGE = 1
-_Z_RANGE = 3
-_RADIUS = 5
-_IS_PLACED = 6  # whether its corners and ranges have been worked out for this approach
+# The rows of `Casts.state`. It begins with the columns of the first touch so far.
+_ROTATIONS = 15  # two matrices. The copy's is negated, so that the sum of two pieces is their difference
+_RANGES = 33  # in Y and Z, negated likewise, over which the copy's centre or the obstacle's face spreads
+_HAS_COPY = 37  # an obstacle is a copy with one piece, which is a point
+_BLUR = 38
+_LIMIT = 39  # beyond this X, it does not matter where the touch is
+_IS_NEW = 40
+_PAIR = 41  # the two pieces that are being refined
+_STEPS_LEFT = 43  # none, while the lane waits for a pair
+_NORMAL = 44
+_PORTAL = 47  # three `_Corner`s
+_STATE_ROWS = 62
 
 _TOUCHING = 5e-5  # MPR stops when the portal is this near the surface
 _MOST_STEPS = 40
+_STEPS_A_ROUND = 6  # after which the lanes that wait are given a pair
 _SHARE_OF_BLUR = 1e-3  # a blurred approach only steers a descent, so its touch may be this much rougher
-# Pieces seldom touch this much later than the meshes. Looking no further at first rules out most pairs.
-_SELDOM_LATER = 0.02
-_BATCH = 8000  # approaches that are worth a thread
-_OFF_LINE = 1.3e-7, 0.7e-7  # keeps square, symmetric approaches off the edges of a triangle
+_BATCH = 16_000  # approaches that are worth a thread
+_OFF_LINE = 1.3e-6, 0.7e-6  # keeps square, symmetric approaches off the edges of a triangle
+
+# A corner of a portal: the sum of a corner of each piece, and which corner of each piece that is.
+_Corner = tuple[Vector, float, float]
 
 
-class PlacedPieces(NamedTuple):
-    """Scratch space for the pieces of one approach, a slot each: the set, its copy, and an obstacle.
+class Casts(NamedTuple):
+    """Scratch space for as many approaches as there are lanes."""
 
-    The copy and the obstacle are negated, so that the sum of two pieces is their Minkowski difference.
-    """
+    cores: Annotated[Singles, 3]  # for each piece, its corners and its radius. Its last corner is repeated
+    state: WideTable
+    pair: WideTable  # the corners of the pair that is being refined, rotated
+    reaches: WideTable  # of each piece of the set and of its copy, along the lane's normal
+    bounds: WideTable  # for each pair, an X beyond which it does not touch
 
-    corners: Floats2
-    firsts: Ints1
-    bounds: Floats2
 
-
-def scratch_for(table: PieceTable) -> PlacedPieces:
+def scratch_for(table: PieceTable) -> Casts:
     """Return scratch space for the approaches of these pieces."""
-    total = len(table.corners)
-    firsts = np.r_[table.firsts, total + table.firsts[1:], 2 * total + 4]
-    bounds = np.zeros((len(firsts) - 1, _IS_PLACED + 1))
-    bounds[:-1, _RADIUS] = np.tile(table.radii, 2)
-    return PlacedPieces(np.empty((firsts[-1], 3)), firsts, bounds)
+    count = len(table.radii)
+    most = (table.firsts[1:] - table.firsts[:-1]).max()
+    rows = _STATE_ROWS, 6 * most, 2 * count, count**2
+    return Casts(np.empty((count, most, 4), np.float32), *map(wide_table, rows))
 
 
 def first_touches(table: PieceTable, approaches: Approaches) -> Floats:
     """Return the X of the copy or obstacle when it first touches these pieces, in each approach."""
 
     def of_batch(first: int) -> Floats:
-        touches = np.empty((min(len(approaches.rows) - first, _BATCH), TOUCH_COLUMNS))
-        find_touches(table, approaches, first, scratch_for(table), touches)
-        return touches[:, TOUCH_X].copy()
+        touches = np.empty((min(len(approaches.rows) - first, _BATCH), TOUCH_X + 1))
+        find_touches(table, approaches, first, 0.0, scratch_for(table), touches)
+        return touches[:, TOUCH_X]
 
     return np.concatenate(side_by_side(of_batch, range(0, max(len(approaches.rows), 1), _BATCH)))
 
 
-@subroutine
-def _start_bounds(table: PieceTable, forward: Vector, bounds: Floats, first: int) -> int:
-    """Note how far each piece reaches forward, from slot `first` on, and return the foremost piece."""
-    foremost = 0
-    furthest = -math.inf
-    for piece in range(len(table.radii)):
-        reach = -math.inf
-        for row in range(unsigned(table.firsts[piece]), unsigned(table.firsts[piece + 1])):
-            reach = greater(reach, dot(vector_at(table.corners, row, 0), forward))
-        reach += table.radii[piece]
-        bounds[first + piece, _REACH] = reach
-        bounds[first + piece, _RADIUS] = table.radii[piece]
-        bounds[first + piece, _IS_PLACED] = 0.0
-        foremost = choose(reach > furthest, piece, foremost)
-        furthest = greater(reach, furthest)
-    return foremost
-
-
-@subroutine
-def _place(
-    table: PieceTable,
-    piece: int,
-    rotation: Floats,
-    sign: float,
-    shift: Vector,
-    placed: PlacedPieces,
-    slot: int,
-) -> None:
-    """Rotate a piece, negate it if `sign` is -1, and write its corners and ranges into a slot."""
-    x, y, z = vector_at(rotation, 0, 0), vector_at(rotation, 1, 0), vector_at(rotation, 2, 0)
-    bottom, top = math.inf, -math.inf
-    left, right = math.inf, -math.inf
-    target = unsigned(placed.firsts[slot])
-    for row in range(unsigned(table.firsts[piece]), unsigned(table.firsts[piece + 1])):
-        own = scaled(vector_at(table.corners, row, 0), sign)
-        corner = subtract((dot(x, own), dot(y, own), dot(z, own)), shift)
-        put_vector(placed.corners, target, 0, corner)
-        bottom, top = lesser(bottom, corner[1]), greater(top, corner[1])
-        left, right = lesser(left, corner[2]), greater(right, corner[2])
-        target += unsigned(1)
-    bounds = placed.bounds
-    radius = table.radii[piece]
-    bounds[slot, _Y_RANGE], bounds[slot, _Y_RANGE + 1] = bottom - radius, top + radius
-    bounds[slot, _Z_RANGE], bounds[slot, _Z_RANGE + 1] = left - radius, right + radius
-    bounds[slot, _IS_PLACED] = 1.0
-
-
-@inlined
-def _place_obstacle(rows: Floats, index: int, placed: PlacedPieces) -> None:
-    """Write the rectangular face of an approach's obstacle into the last slot."""
-    slot = len(placed.bounds) - 1
-    for corner in range(4):
-        y = rows[index, Y_RANGE + corner % 2] + _OFF_LINE[0]
-        z = rows[index, Z_RANGE + corner // 2] + _OFF_LINE[1]
-        put_vector(placed.corners, placed.firsts[slot] + corner, 0, (0.0, -y, -z))
-        placed.bounds[slot, _Y_RANGE + corner] = -rows[index, Y_RANGE + (corner ^ 1)]
-    placed.bounds[slot, _IS_PLACED] = 1.0
-
-
-@inlined
-def _support_corner(corners: Floats, firsts: Ints, slot: int, direction: Vector) -> int:
-    """Return the row of a placed piece's support point: its furthest corner in a direction."""
-    furthest = -math.inf
-    found = 0
-    for row in range(unsigned(firsts[slot]), unsigned(firsts[slot + 1])):
-        reach = dot(vector_at(corners, row, 0), direction)
-        found = choose(reach > furthest, np.int64(row), found)
-        furthest = greater(reach, furthest)
-    return found
-
-
-@inlined
-def _sideways_gap(bounds: Floats, i: int, j: int, column: int) -> float:
-    """Return the gap between two placed pieces' ranges in Y or Z, which is negative if they overlap."""
-    return greater(bounds[i, column] + bounds[j, column], -bounds[i, column + 1] - bounds[j, column + 1])
-
-
-@inlined
-def _reach_of_pair(placed: PlacedPieces, i: int, j: int, normal: Vector) -> float:
-    """Return how far the Minkowski sum of two placed pieces reaches along a normal."""
-    corners, firsts, bounds = placed
-    of_i = _support_corner(corners, firsts, i, normal)
-    of_j = _support_corner(corners, firsts, j, normal)
-    both = add(vector_at(corners, of_i, 0), vector_at(corners, of_j, 0))
-    return dot(both, normal) + bounds[i, _RADIUS] + bounds[j, _RADIUS]
-
-
-@subroutine
-def _mpr_touch(placed: PlacedPieces, i: int, j: int, blur: float, best: float, touch: Floats) -> float:
-    """Return the X at which two placed pieces touch and fill in `touch`, or return `best` if that is more.
-
-    It is where the X axis leaves their Minkowski sum, found by Snethen's portal refinement (2008). The first
-    portal is a triangle of size `blur` far behind, which counts as part of the sum: so a miss has an X too.
-    """
-    corners, firsts, bounds = placed
-    radius = bounds[i, _RADIUS] + bounds[j, _RADIUS]
-    a = BEHIND, blur, 0.0
-    b = BEHIND, -0.5 * blur, 0.866 * blur
-    c = BEHIND, -0.5 * blur, -0.866 * blur
-    # Each corner of the portal is the sum of a corner of each piece.
-    of_a = of_b = of_c = (-1, -1)
-    normal = 1.0, 0.0, 0.0
-    x = BEHIND
-    for _ in range(_MOST_STEPS):
-        of_w = _support_corner(corners, firsts, i, normal), _support_corner(corners, firsts, j, normal)
-        w = along(add(vector_at(corners, of_w[0], 0), vector_at(corners, of_w[1], 0)), normal, radius)
-        reach = dot(w, normal)
-        if reach <= best * normal[0]:
-            return best
-        if reach - x * normal[0] < (_TOUCHING + _SHARE_OF_BLUR * blur) * greater(normal[0], 0.1):
-            break
-        # The support point replaces the corner that leaves the X axis inside the portal.
-        to_a, to_b, to_c = cross(w, a)[0], cross(w, b)[0], cross(w, c)[0]
-        if (to_a >= 0.0) & (to_b <= 0.0):
-            c, of_c = w, of_w
-        elif (to_b >= 0.0) & (to_c <= 0.0):
-            a, of_a = w, of_w
-        else:
-            b, of_b = w, of_w
-        across = cross(subtract(b, a), subtract(c, a))
-        if not across[0] > 0.0:
-            break
-        normal = scaled(across, 1.0 / length(across))
-        x = dot(a, across) / across[0]
-    if x <= best:
-        return best
-    shares = cross(b, c)[0], cross(c, a)[0], cross(a, b)[0]
-    shares = scaled(shares, 1.0 / (shares[0] + shares[1] + shares[2] + 1e-300))
-    put_vector(touch, 0, TOUCH_NORMAL, normal)
-    touch[0, TOUCH_PIECES], touch[0, TOUCH_PIECES + 1] = i, j
-    put_vector(touch, 0, TOUCH_CORNERS, (shares[0], float(of_a[0]), float(of_a[1])))
-    put_vector(touch, 0, TOUCH_CORNERS + 3, (shares[1], float(of_b[0]), float(of_b[1])))
-    put_vector(touch, 0, TOUCH_CORNERS + 6, (shares[2], float(of_c[0]), float(of_c[1])))
-    return x
-
-
-@inlined
-def _in_order(rank: int, lead: int) -> int:
-    """Return the piece at this rank, in an order that has `lead` first and then the others as they come."""
-    if rank == 0:
-        return lead
-    return rank - 1 if rank <= lead else rank
-
-
 @kernel(KernelGroup.FIT)
 def find_touches(
-    table: PieceTable, approaches: Approaches, first: int, placed: PlacedPieces, touches: Floats2
+    table: PieceTable, approaches: Approaches, first: int, steepness: float, casts: Casts, touches: Floats2
 ) -> None:
-    """Fill a row of `touches` for each approach from `first` on, wrapping round at the end of the table."""
-    rotations, attitudes, rows = approaches
-    count = len(table.radii)
-    bounds = placed.bounds
-    for row in range(len(touches)):
-        index = (first + row) % len(rows)
-        rotation = rotations[attitudes[index, 0]]
-        copy_rotation = rotations[attitudes[index, 1]]
-        lead = _start_bounds(table, vector_at(rotation, 0, 0), bounds, 0)
-        if attitudes[index, 1] == NO_COPY:
-            _place_obstacle(rows, index, placed)
-            others = 2 * count
-            other_count = 1
-            other_lead = 0
-        else:
-            others = count
-            other_count = count
-            other_lead = _start_bounds(table, scaled(vector_at(copy_rotation, 0, 0), -1.0), bounds, count)
-        shift = 0.0, rows[index, Y_RANGE] + _OFF_LINE[0], rows[index, Z_RANGE] + _OFF_LINE[1]
-        floor = greater(rows[index, TRUTH] - _SELDOM_LATER, rows[index, LEAST])
-        best = floor
-        # The foremost pieces go first: their touch rules out most other pairs.
-        # If none touches near the truth, a second pass over them looks for a late touch.
-        for rank in range(2 * count):
-            if rank == count:
-                if (best > floor) | (floor == rows[index, LEAST]):
-                    break
-                floor = rows[index, LEAST]
-                best = floor
-            if (best > rows[index, TRUTH]) & (rows[index, EARLY_WEIGHT] == 0.0):
-                break  # it only has to hit something
-            i = _in_order(rank - count if rank >= count else rank, lead)
-            for other_rank in range(other_count):
-                j = others + _in_order(other_rank, other_lead)
-                reach = bounds[i, _REACH] + bounds[j, _REACH]
-                if reach <= best:
-                    continue
-                if not bounds[i, _IS_PLACED]:
-                    _place(table, i, rotation, 1.0, (0.0, 0.0, 0.0), placed, i)
-                if not bounds[j, _IS_PLACED]:
-                    _place(table, j - count, copy_rotation, -1.0, shift, placed, j)
-                aside = greater(_sideways_gap(bounds, i, j, _Y_RANGE), _sideways_gap(bounds, i, j, _Z_RANGE))
-                if (reach - best) * rows[index, BLUR] <= aside * (best - BEHIND):
-                    continue
-                # The plane of the best touch so far parts most of the others.
-                normal = vector_at(touches, row, TOUCH_NORMAL)
-                if best == floor or _reach_of_pair(placed, i, j, normal) > best * normal[0]:
-                    best = _mpr_touch(placed, i, j, rows[index, BLUR], best, touches[row : row + 1])
-        touches[row, TOUCH_X] = best
+    """Fill a row of `touches` for each approach from `first` on, wrapping round at the end of the table.
 
-
-@kernel(KernelGroup.FIT)
-def find_head_on_touches(
-    table: PieceTable, approaches: Approaches, steepness: float, placed: PlacedPieces, touches: Floats2
-) -> None:
-    """Fill a row of `touches` for each approach, with the first head-on touch of a copy that starts at TRUTH.
-
-    A touch is head-on if its normal has over `steepness` times as much X as Z. Pairs that only graze, or
-    that overlap from the start, pass through each other. The last row of `touches` is scratch space.
+    `touches` may have only its first few columns. With a `steepness` above 0, the copy starts at TRUTH, and
+    only a head-on touch counts: one whose normal has over that many times as much X as Z. Pairs that only
+    graze, or that overlap from the start, then pass through each other.
     """
+    state = casts.state
+    _fill_cores(table, casts.cores)
+    rows = stack_ints(1, WIDE_LANES)  # of `touches`, for each lane
+    started = 0
+    busy = 0
+    while busy or started < len(touches):
+        free = ~busy & (1 << WIDE_LANES) - 1
+        while free and started < len(touches):
+            lane = trailing_zeros(free)
+            _start(approaches, (first + started) % len(approaches.rows), steepness > 0, state, lane)
+            rows[0, lane] = started
+            started += 1
+            busy |= 1 << lane
+            free &= free - 1
+        _measure_reaches(casts)
+        done = busy & _choose_pairs(casts)
+        busy &= ~done
+        while done:
+            lane = trailing_zeros(done)
+            for column in range(unsigned(touches.shape[1])):
+                touches[unsigned(rows[0, lane]), column] = state[column, unsigned(lane)]
+            done &= done - 1
+        if busy:
+            _refine(casts, _place_pairs(casts), steepness)
+
+
+@inlined
+def _fill_cores(table: PieceTable, cores: Singles) -> None:
+    for piece in range(unsigned(len(cores))):
+        for corner in range(cores.shape[1]):
+            row = unsigned(min(table.firsts[piece] + corner, table.firsts[signed(piece) + 1] - 1))
+            for axis in range(3):
+                cores[piece, unsigned(corner), axis] = table.corners[row, axis]
+            cores[piece, unsigned(corner), 3] = table.radii[piece]
+
+
+@inlined
+def _start(approaches: Approaches, index: int, is_head_on: bool, state: WideTable, lane: int) -> None:
+    """Give a lane an approach."""
     rotations, attitudes, rows = approaches
-    count = len(table.radii)
-    bounds = placed.bounds
-    trial = touches[len(rows) :]
-    for row in range(len(rows)):
-        shift = 0.0, rows[row, Y_RANGE] + _OFF_LINE[0], rows[row, Z_RANGE] + _OFF_LINE[1]
-        for piece in range(count):
-            _place(table, piece, rotations[attitudes[row, 0]], 1.0, (0.0, 0.0, 0.0), placed, piece)
-            _place(table, piece, rotations[attitudes[row, 1]], -1.0, shift, placed, count + piece)
-        touches[row, TOUCH_X] = rows[row, LEAST]
-        for i in range(count):
-            for j in range(count, 2 * count):
-                aside = greater(_sideways_gap(bounds, i, j, _Y_RANGE), _sideways_gap(bounds, i, j, _Z_RANGE))
-                if aside > -_TOUCHING:
-                    continue
-                x = _mpr_touch(placed, i, j, rows[row, BLUR], touches[row, TOUCH_X], trial)
-                is_head_on = trial[0, TOUCH_NORMAL] > steepness * abs(trial[0, TOUCH_NORMAL + 2])
-                if touches[row, TOUCH_X] < x < rows[row, TRUTH] and is_head_on:
-                    for column in range(TOUCH_COLUMNS):
-                        touches[row, column] = trial[0, column]
-                    touches[row, TOUCH_X] = x
+    index = unsigned(index)
+    lane = unsigned(lane)
+    has_copy = attitudes[index, 1] != NO_COPY
+    own = unsigned(attitudes[index, 0])
+    other = unsigned(attitudes[index, 1] * has_copy)
+    for cell in range(9):
+        state[_ROTATIONS + cell, lane] = rotations[own, cell // 3, cell % 3]
+        state[_ROTATIONS + 9 + cell, lane] = -1.0 * has_copy * rotations[other, cell // 3, cell % 3]
+    for end in range(2):
+        state[_RANGES + end, lane] = -rows[index, Y_RANGE + end] - _OFF_LINE[0]
+        state[_RANGES + 2 + end, lane] = -rows[index, Z_RANGE + end] - _OFF_LINE[1]
+    state[_HAS_COPY, lane] = has_copy
+    state[_BLUR, lane] = rows[index, BLUR]
+    only_has_to_hit = rows[index, EARLY_WEIGHT] == 0.0
+    state[_LIMIT, lane] = choose(is_head_on | only_has_to_hit, rows[index, TRUTH], math.inf)
+    state[TOUCH_X, lane] = rows[index, LEAST]
+    state[_IS_NEW, lane] = 1.0
+    state[_NORMAL, lane] = 1.0
+    state[_NORMAL + 1, lane] = 0.0
+    state[_NORMAL + 2, lane] = 0.0
+
+
+@inlined
+def _core_corner(cores: Singles, piece: int, corner: int) -> Vector:
+    at = unsigned(piece), unsigned(corner)
+    return cores[at[0], at[1], 0], cores[at[0], at[1], 1], cores[at[0], at[1], 2]
+
+
+@inlined
+def _rotation(state: WideTable, side: int) -> tuple[Vector, Vector, Vector]:
+    """Return the rows of the rotation of the set (side 0) or of its copy (side 1)."""
+    row = _ROTATIONS + 9 * side
+    return wide_vector_at(state, row), wide_vector_at(state, row + 3), wide_vector_at(state, row + 6)
+
+
+@inlined
+def _support_of_ranges(state: WideTable, normal: Vector) -> Vector:
+    """Return the point of the ranges that reaches furthest along a normal."""
+    y = choose(normal[1] > 0.0, wide_at(state, _RANGES), wide_at(state, _RANGES + 1))
+    z = choose(normal[2] > 0.0, wide_at(state, _RANGES + 2), wide_at(state, _RANGES + 3))
+    return as_wide_lanes(0.0), y, z
+
+
+@subroutine
+def _measure_reaches(casts: Casts) -> None:
+    """Note for each piece the X at which its supporting plane, with the lane's normal, cuts the axis."""
+    cores, state, _, reaches, _ = casts
+    normal = wide_vector_at(state, _NORMAL)
+    per_x = 1.0 / normal[0]
+    has_copy = wide_at(state, _HAS_COPY)
+    ranges = dot(_support_of_ranges(state, normal), normal)
+    x, y, z = _rotation(state, 0)
+    own = along(along(scaled(x, normal[0]), y, normal[1]), z, normal[2])
+    x, y, z = _rotation(state, 1)
+    other = along(along(scaled(x, normal[0]), y, normal[1]), z, normal[2])
+    for piece in range(len(cores)):
+        own_reach = other_reach = as_wide_lanes(-math.inf)
+        for corner in range(cores.shape[1]):
+            point = _core_corner(cores, piece, corner)
+            own_reach = greater(own_reach, dot(own, point))
+            other_reach = greater(other_reach, dot(other, point))
+        radius = cores[unsigned(piece), 0, 3]
+        put_wide(reaches, 2 * piece, (own_reach + radius) * per_x)
+        other_reach = (other_reach + radius * has_copy + ranges) * per_x
+        put_wide(reaches, 2 * piece + 1, choose(has_copy >= min(piece, 1), other_reach, -math.inf))
+
+
+@subroutine
+def _choose_pairs(casts: Casts) -> int:
+    """Lower the bounds, give each waiting lane its likeliest pair, and return the bits of those done."""
+    cores, state, _, reaches, bounds = casts
+    count = len(cores)
+    is_new = wide_at(state, _IS_NEW) > 0.0
+    put_wide(state, _IS_NEW, as_wide_lanes(0.0))
+    highest = as_wide_lanes(-math.inf)
+    best_i = best_j = as_wide_lanes(0.0)
+    for i in range(count):
+        reach = wide_at(reaches, 2 * i)
+        highest_of_i = as_wide_lanes(-math.inf)
+        best_of_i = number = as_wide_lanes(0.0)
+        for j in range(count):
+            bound = reach + wide_at(reaches, 2 * j + 1)
+            bound = choose(is_new, bound, lesser(bound, wide_at(bounds, i * count + j)))
+            put_wide(bounds, i * count + j, bound)
+            best_of_i = choose(bound > highest_of_i, number, best_of_i)
+            highest_of_i = greater(bound, highest_of_i)
+            number = number + 1.0
+        best_i = choose(highest_of_i > highest, i, best_i)
+        best_j = choose(highest_of_i > highest, best_of_i, best_j)
+        highest = greater(highest_of_i, highest)
+
+    touch = wide_at(state, TOUCH_X)
+    waits = wide_at(state, _STEPS_LEFT) <= 0.0
+    begins = waits & (highest > touch + _TOUCHING) & (touch <= wide_at(state, _LIMIT))
+    _put_where(begins, state, _PAIR, best_i)
+    _put_where(begins, state, _PAIR + 1, best_j)
+    _open_portals(state, begins)
+    lanes = bits_of(begins)
+    while lanes:  # no pair is refined twice
+        lane = unsigned(trailing_zeros(lanes))
+        bounds[unsigned(state[_PAIR, lane] * count + state[_PAIR + 1, lane]), lane] = -math.inf
+        lanes &= lanes - 1
+    return bits_of(waits & ~begins)
+
+
+@inlined
+def _put_where(chosen: bool, state: WideTable, row: int, value: float) -> None:
+    put_wide(state, row, choose(chosen, value, wide_at(state, row)))
+
+
+@inlined
+def _open_portals(state: WideTable, chosen: bool) -> None:
+    """Begin with a triangle of size `blur`, far behind. It is part of the pair, so a miss has an X too."""
+    blur = wide_at(state, _BLUR)
+    _put_where(chosen, state, _STEPS_LEFT, _MOST_STEPS)
+    for axis in range(3):
+        _put_where(chosen, state, _NORMAL + axis, axis == 0)
+    for corner, (y, z) in enumerate(((1.0, 0.0), (-0.5, 0.866), (-0.5, -0.866))):
+        row = _PORTAL + 5 * corner
+        _put_where(chosen, state, row, BEHIND)
+        _put_where(chosen, state, row + 1, y * blur)
+        _put_where(chosen, state, row + 2, z * blur)
+        _put_where(chosen, state, row + 3, -1.0)
+        _put_where(chosen, state, row + 4, -1.0)
+
+
+@inlined
+def _either(condition: bool, a: Vector, b: Vector) -> Vector:
+    return choose(condition, a[0], b[0]), choose(condition, a[1], b[1]), choose(condition, a[2], b[2])
+
+
+@subroutine
+def _place_pairs(casts: Casts) -> float:
+    """Write the rotated corners of each lane's pair, and return the sum of its radii."""
+    cores, state, pair, _, _ = casts
+    radii = zero = as_wide_lanes(0.0)
+    for side in range(2):
+        chosen = wide_at(state, _PAIR + side)
+        x, y, z = _rotation(state, side)
+        for corner in range(cores.shape[1]):
+            point = zero, zero, zero
+            number = zero
+            for piece in range(len(cores)):
+                point = _either(chosen == number, _core_corner(cores, piece, corner), point)
+                number = number + 1.0
+            put_wide_vector(pair, 6 * corner + 3 * side, (dot(x, point), dot(y, point), dot(z, point)))
+        for piece in range(len(cores)):
+            radii = radii + choose(
+                (chosen == piece) & (wide_at(state, _HAS_COPY) >= side), cores[piece, 0, 3], 0.0
+            )
+    return radii
+
+
+@inlined
+def _support(casts: Casts, side: int, normal: Vector) -> tuple[Vector, float]:
+    """Return the furthest corner of one of the pair along a normal, and which corner that is."""
+    point = wide_vector_at(casts.pair, 3 * side)
+    furthest = dot(point, normal)
+    found = number = as_wide_lanes(0.0)
+    for corner in range(1, casts.cores.shape[1]):
+        other = wide_vector_at(casts.pair, 6 * corner + 3 * side)
+        reach = dot(other, normal)
+        number = number + 1.0
+        point = _either(reach > furthest, other, point)
+        found = choose(reach > furthest, number, found)
+        furthest = greater(reach, furthest)
+    return point, found
+
+
+@inlined
+def _portal(state: WideTable) -> tuple[Vector, Vector, Vector]:
+    return (
+        wide_vector_at(state, _PORTAL),
+        wide_vector_at(state, _PORTAL + 5),
+        wide_vector_at(state, _PORTAL + 10),
+    )
+
+
+@inlined
+def _crossing(a: Vector, b: Vector, c: Vector) -> tuple[float, Vector, float]:
+    """Return the X at which a portal cuts the axis, its corners' weights, and twice its area along X."""
+    areas = greater(cross(b, c)[0], 0.0), greater(cross(c, a)[0], 0.0), greater(cross(a, b)[0], 0.0)
+    whole = areas[0] + areas[1] + areas[2]
+    shares = scaled(areas, 1.0 / whole)
+    return dot(shares, (a[0], b[0], c[0])), shares, whole
+
+
+@inlined
+def _replace(chosen: bool, state: WideTable, corner: int, new: _Corner) -> None:
+    row = _PORTAL + 5 * corner
+    put_wide_vector(state, row, _either(chosen, new[0], wide_vector_at(state, row)))
+    _put_where(chosen, state, row + 3, new[1])
+    _put_where(chosen, state, row + 4, new[2])
+
+
+@subroutine
+def _refine(casts: Casts, radii: float, steepness: float) -> None:
+    """Move each portal a few steps towards the surface, and keep the touch of any that gets there first."""
+    state = casts.state
+    touch = wide_at(state, TOUCH_X)
+    limit = wide_at(state, _LIMIT)
+    tolerance = _TOUCHING + _SHARE_OF_BLUR * wide_at(state, _BLUR)
+    normal = wide_vector_at(state, _NORMAL)
+    steps_left = wide_at(state, _STEPS_LEFT)
+    was_open = is_open = steps_left > 0.0
+    a, b, c = _portal(state)
+    for _ in range(_STEPS_A_ROUND):
+        own, own_corner = _support(casts, 0, normal)
+        other, other_corner = _support(casts, 1, normal)
+        w = along(add(add(own, other), _support_of_ranges(state, normal)), normal, radii)
+        reach = dot(w, normal)
+        gain = reach - greater(greater(dot(a, normal), dot(b, normal)), dot(c, normal))
+        is_open = is_open & (reach > touch * normal[0]) & (gain > tolerance * greater(normal[0], 0.1))
+        # The support point replaces the corner that leaves the X axis inside the portal.
+        to_a, to_b, to_c = cross(w, a)[0], cross(w, b)[0], cross(w, c)[0]
+        is_c = (to_a >= 0.0) & (to_b <= 0.0)
+        is_a = (to_b >= 0.0) & (to_c <= 0.0) & ~is_c
+        _replace(is_open & is_a, state, 0, (w, own_corner, other_corner))
+        _replace(is_open & ~is_a & ~is_c, state, 1, (w, own_corner, other_corner))
+        _replace(is_open & is_c, state, 2, (w, own_corner, other_corner))
+        a, b, c = _portal(state)
+        x, _, area = _crossing(a, b, c)
+        across = cross(subtract(b, a), subtract(c, a))
+        across = area, across[1], across[2]  # the same, but true even for a sliver
+        is_open = is_open & (area > 0.0)
+        normal = _either(is_open, scaled(across, 1.0 / length(across)), normal)
+        steps_left = steps_left - 1.0
+        is_open = is_open & (steps_left > 0.0) & (x <= limit)
+        if not bits_of(is_open):
+            break
+    put_wide_vector(state, _NORMAL, normal)
+    put_wide(state, _STEPS_LEFT, choose(is_open, steps_left, 0.0))
+    _keep_touches(state, was_open & ~is_open, steepness)
+
+
+@inlined
+def _keep_touches(state: WideTable, has_ended: bool, steepness: float) -> None:
+    """Make each portal that has ended its lane's first touch, if it counts and is the first so far."""
+    x, shares, _ = _crossing(*_portal(state))
+    normal = wide_vector_at(state, _NORMAL)
+    is_first = has_ended & (x > wide_at(state, TOUCH_X))
+    if steepness > 0:
+        is_first = is_first & (x < wide_at(state, _LIMIT)) & (normal[0] > steepness * abs(normal[2]))
+    _put_where(is_first, state, TOUCH_X, x)
+    for k in range(3):
+        _put_where(is_first, state, TOUCH_NORMAL + k, normal[k])
+        _put_where(is_first, state, TOUCH_CORNERS + 3 * k, shares[k])
+    for side in range(2):
+        _put_where(is_first, state, TOUCH_PIECES + side, wide_at(state, _PAIR + side))
+        for k in range(3):
+            _put_where(
+                is_first, state, TOUCH_CORNERS + 3 * k + 1 + side, wide_at(state, _PORTAL + 5 * k + 3 + side)
+            )

@@ -14,7 +14,7 @@ from gabarites.fitting.first_touch import (
     TOUCH_NORMAL,
     TOUCH_PIECES,
     TOUCH_X,
-    find_head_on_touches,
+    find_touches,
     first_touches,
     scratch_for,
 )
@@ -32,6 +32,7 @@ _SINKING = 0.007  # metres, which is the first depth...
 _MOST_SINKING = 0.0035  # ...unless the collider is so small that it is over this share
 _LIFTS = 0.003, 0.012
 _STEEPNESS = 0.6  # the tangent of a slope that takes over a fifth of the speed
+_FLUSH = 1e-4
 _MISSED = -1.5  # the X of a copy that has touched nothing
 
 
@@ -67,12 +68,22 @@ def snag_of_table(table: PieceTable) -> Snag:
     depths = np.r_[min(_SINKING / length, _MOST_SINKING), np.negative(_LIFTS)]
     # Turned by a quarter, the copy travels along -X, and its offset to the side lies along Z.
     sliding = _passes(-90, (beside - depths[:, None, None]).ravel(), np.tile(-stations, len(depths)))
-    touches = np.zeros((len(sliding.rows) + 1, TOUCH_COLUMNS))
-    find_head_on_touches(unit, sliding, _STEEPNESS, scratch_for(unit), touches)
-    catches = _catches(beside, -touches[:-1, TOUCH_X].reshape(len(depths), *beside.shape))[..., _STARTS]
+    touches = np.zeros((len(sliding.rows), TOUCH_COLUMNS))
+    find_touches(_thinned(unit), sliding, 0, _STEEPNESS, scratch_for(unit), touches)
+    catches = _catches(beside, -touches[:, TOUCH_X].reshape(len(depths), *beside.shape))[..., _STARTS]
     if catches.max() < 0:
         return Snag(0.0)
     return Snag(float((catches >= 0).mean()), *_worst_edge(table, touches[catches[catches >= 0]]))
+
+
+def _thinned(table: PieceTable) -> PieceTable:
+    """Return the pieces a little less tall, so that one slides over another that it only lies on."""
+    counts = np.diff(table.firsts)
+    heights = table.corners[:, 1]
+    middles = (np.add.reduceat(heights, table.firsts[:-1]) / counts).repeat(counts)
+    corners = table.corners.copy()
+    corners[:, 1] -= (heights - middles).clip(-_FLUSH, _FLUSH)
+    return table._replace(corners=corners)
 
 
 def from_the_side() -> Approaches:
@@ -95,16 +106,17 @@ def _catches(beside: Floats, stops: Floats) -> Ints:
     `beside` is how far out the copy is at each yaw and station, and `stops` how far it would get straight on
     from there. It goes straight on until the flank pushes it further out, and is then a pass from there.
     """
+    is_further_out = np.triu(beside[:, None] > beside[:, :, None], 1)
+    is_further_out[..., -1] = True
+    pushed = is_further_out.argmax(axis=2)
+    is_stopped = stops <= _STATIONS[pushed]
+    is_stopped[..., -1] = False
+    # Each station points to the next one of its pass. Pointer jumping then finds where each pass ends.
     indices = np.arange(stops.size).reshape(stops.shape)
-    catches = np.full(stops.shape, -1)
-    yaws = np.arange(len(_YAWS))
-    for station in reversed(range(len(_STATIONS) - 1)):
-        is_further_out = beside[:, station + 1 :] > beside[:, station, None]
-        is_further_out[:, -1] = True
-        pushed = station + 1 + is_further_out.argmax(axis=1)
-        is_stopped = stops[..., station] <= _STATIONS[pushed]
-        catches[..., station] = np.where(is_stopped, indices[..., station], catches[:, yaws, pushed])
-    return catches
+    ends = np.where(is_stopped, indices, indices[..., :1] + pushed)
+    for _ in range(len(_STATIONS).bit_length()):
+        ends = ends.take(ends)
+    return np.where(is_stopped.take(ends), ends, -1)
 
 
 def _worst_edge(table: PieceTable, touches: Floats) -> tuple[int, Floats]:
@@ -112,7 +124,7 @@ def _worst_edge(table: PieceTable, touches: Floats) -> tuple[int, Floats]:
 
     Of the two edges that meet, the one nearer the middle is blamed: the other may be the nose or the tail.
     """
-    pairs = touches[:, TOUCH_PIECES : TOUCH_PIECES + 2].astype(np.int64) % len(table.radii)
+    pairs = touches[:, TOUCH_PIECES : TOUCH_PIECES + 2].astype(np.int64)
     distinct, counts = np.unique(pairs, axis=0, return_counts=True)
     pair = distinct[counts.argmax()]
     back, _, aside = touches[(pairs == pair).all(axis=1), TOUCH_NORMAL : TOUCH_NORMAL + 3].mean(axis=0)

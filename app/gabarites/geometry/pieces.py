@@ -21,6 +21,7 @@ _SIDE_PER_RADIUS = 1.75
 # A capsule's radius is a box's width plus its height over this. It is a little under 4, to reach the corners.
 _GIRTH_PER_RADIUS = 3.8
 _NO_LENGTH = 1e-150  # the square of a shorter vector underflows
+_MIRROR = np.diag([-1.0, 1, 1])
 _NEARLY_VERTICAL = 0.99  # as the Y of a unit vector
 # A turned box must be this much smaller than an axis-aligned one, so that rounding tilts no square shape.
 _WORTH_TURNING = 0.99
@@ -106,7 +107,7 @@ def moved(piece: Piece, turn: Floats, shift: Floats, scale: float = 1.0) -> Piec
 
 def mirrored(piece: Piece) -> Piece:
     """Return a piece's mirror image across the plane x = 0. The corners of its core keep their order."""
-    return moved(piece, np.diag([-1.0, 1, 1]), np.zeros(3))
+    return moved(piece, _MIRROR, np.zeros(3))
 
 
 def core_box(piece: Piece) -> tuple[Box, bool]:

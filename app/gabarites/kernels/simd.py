@@ -1,16 +1,17 @@
-"""SIMD lanes: four floats that compiled code treats as one, so that a formula serves four rows at a time.
+"""SIMD lanes: several floats that compiled code treats as one, so that a formula serves many rows at a time.
 
-LLVM will not vectorise a loop over rows that are picked by index, so the hot loops do it by hand. The
-arithmetic operators, comparisons, `abs`, `math.sqrt` and `math.floor` work lane by lane. Lanes are annotated
-as `float`.
+LLVM will not vectorise a loop over rows that are picked by index, so the hot loops do it by hand. Lanes hold
+four doubles, and *wide* lanes sixteen singles. The arithmetic operators, comparisons, `abs`, `math.sqrt` and
+`math.floor` work lane by lane. Lanes are annotated as `float`, or as `bool` if they come of a comparison.
 """
 
 import math
 import operator
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -19,9 +20,11 @@ from numpy.typing import NDArray
 
 from gabarites.kernels.bounds import check_cells
 from gabarites.kernels.compiling import inlined, signed, unsigned
-from gabarites.kernels.types import Floats, Ints, Quaternion, Vector
+from gabarites.kernels.types import Floats, Ints, Quaternion, Singles, Vector
 
 LANES = 4
+WIDE_LANES = 16
+WideTable = Annotated[Singles, 2]  # each row is wide lanes
 FourRows = tuple[int, int, int, int]
 FIT_THE_CACHE = 4096  # rows; those of a longer table are worth a `prefetch`
 PREFETCH_AHEAD = 32  # rows
@@ -29,25 +32,28 @@ PREFETCH_AHEAD = 32  # rows
 # A product and a sum may be rounded as one, so a lane can differ from a float in its last bit.
 _MAY_FUSE = ("contract",)
 _INDEX = ir.IntType(32)
-_DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
+_CACHE_LINE = 64  # bytes
 _TWO_DOUBLES = ir.VectorType(ir.DoubleType(), 2)
 # The arguments of llvm.prefetch after the address: for reading, into every level of the cache, as data.
 _PREFETCH_HINTS = (_INDEX(0), _INDEX(3), _INDEX(1))
 
 
 class _Lanes(types.Type):
-    """The numba type of four numbers, or four booleans, in one register."""
+    """The numba type of several numbers, or several booleans, in one register."""
 
-    def __init__(self, name: str, element: Any) -> None:
-        super().__init__(name)
-        self.element = element
+    def __init__(self, number: Any, element: Any, count: int) -> None:
+        super().__init__(f"{count} lanes of {number}")
+        self.number = number
+        self.vector = ir.VectorType(element, count)
 
 
-_FLOATS = _Lanes("float lanes", ir.DoubleType())
-_BOOLS = _Lanes("bool lanes", ir.IntType(1))
-register_model(_Lanes)(
-    lambda manager, kind: models.PrimitiveModel(manager, kind, ir.VectorType(kind.element, LANES))
-)
+_FLOATS = _Lanes(types.float64, ir.DoubleType(), LANES)
+_WIDE_FLOATS = _Lanes(types.float32, ir.FloatType(), WIDE_LANES)
+_BOOLS_OF = {
+    each: _Lanes(types.boolean, ir.IntType(1), each.vector.count) for each in (_FLOATS, _WIDE_FLOATS)
+}
+_FLOATS_OF = {bools: floats for floats, bools in _BOOLS_OF.items()}
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
 def _shuffled(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
@@ -64,64 +70,77 @@ def repeated(builder: Any, value: Any, count: int) -> Any:
 def _converted(context: Any, builder: Any, value: Any, given: Any, wanted: Any) -> Any:
     """Emit a value as another type. Four numbers become lanes, and one number fills all the lanes."""
     if isinstance(given, types.UniTuple):
-        lanes = _DOUBLES(None)
+        lanes = wanted.vector(None)
         for k, number in enumerate(cgutils.unpack_tuple(builder, value)):
-            double = context.cast(builder, number, given.dtype, types.float64)
+            double = context.cast(builder, number, given.dtype, wanted.number)
             lanes = builder.insert_element(lanes, double, _INDEX(k))
         return lanes
-    if wanted == _FLOATS and given != _FLOATS:
-        return repeated(builder, context.cast(builder, value, given, types.float64), LANES)
+    if isinstance(wanted, _Lanes) and given != wanted:
+        return repeated(builder, context.cast(builder, value, given, wanted.number), wanted.vector.count)
     return context.cast(builder, value, given, wanted)
 
 
-def _define_binary(function: Any, operands: _Lanes, result: _Lanes, emit: Callable[..., Any]) -> None:
-    """Teach numba an operator between lanes, or between lanes and a number."""
+def _lanes_among(kinds: Any) -> _Lanes | None:
+    return next((kind for kind in kinds if isinstance(kind, _Lanes)), None)
+
+
+def _define_binary(function: Any, results: dict[Any, _Lanes], emit: Callable[..., Any]) -> None:
+    """Teach numba an operator between lanes, or lanes and a number, given its result for each kind."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        operands = _lanes_among(signature.args)
         left = _converted(context, builder, values[0], signature.args[0], operands)
         right = _converted(context, builder, values[1], signature.args[1], operands)
         return emit(builder, left, right)
 
-    type_callable(function)(lambda _: lambda a, b: result if operands in (a, b) else None)
-    for kinds in (operands, operands), (operands, types.Number), (types.Number, operands):
+    type_callable(function)(lambda _: lambda a, b: results.get(_lanes_among((a, b))))
+    for kinds in (_Lanes, _Lanes), (_Lanes, types.Number), (types.Number, _Lanes):
         lower_builtin(function, *kinds)(lower)
 
 
-def _define_unary(function: Any, llvm_name: str) -> None:
-    """Teach numba that a function of lanes is this LLVM intrinsic."""
+def _define_unary(function: Any, results: dict[Any, _Lanes], emit: Callable[..., Any]) -> None:
+    """Teach numba a function of lanes, given its result for each kind of lanes."""
+    type_callable(function)(lambda _: lambda a: results.get(a))
+    lower_builtin(function, _Lanes)(lambda context, builder, signature, values: emit(builder, *values))
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(_DOUBLES, [_DOUBLES])
-        name = f"llvm.{llvm_name}.v{LANES}f64"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
-    type_callable(function)(lambda _: lambda a: a if a == _FLOATS else None)
-    lower_builtin(function, _FLOATS)(lower)
+def _calling(llvm_name: str) -> Callable[..., Any]:
+    def emit(builder: Any, lanes: Any) -> Any:
+        kind = lanes.type
+        name = f"llvm.{llvm_name}.v{kind.count}{kind.element.intrinsic_name}"
+        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), name)
+        return builder.call(function, [lanes])
+
+    return emit
 
 
 def _comparing(symbol: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.fcmp_ordered(symbol, a, b)
 
 
-_define_binary(operator.add, _FLOATS, _FLOATS, partial(ir.IRBuilder.fadd, flags=_MAY_FUSE))
-_define_binary(operator.sub, _FLOATS, _FLOATS, partial(ir.IRBuilder.fsub, flags=_MAY_FUSE))
-_define_binary(operator.mul, _FLOATS, _FLOATS, partial(ir.IRBuilder.fmul, flags=_MAY_FUSE))
-_define_binary(operator.truediv, _FLOATS, _FLOATS, ir.IRBuilder.fdiv)
-_define_binary(operator.lt, _FLOATS, _BOOLS, _comparing("<"))
-_define_binary(operator.le, _FLOATS, _BOOLS, _comparing("<="))
-_define_binary(operator.gt, _FLOATS, _BOOLS, _comparing(">"))
-_define_binary(operator.ge, _FLOATS, _BOOLS, _comparing(">="))
-_define_binary(operator.or_, _BOOLS, _BOOLS, ir.IRBuilder.or_)
-_define_binary(operator.and_, _BOOLS, _BOOLS, ir.IRBuilder.and_)
-_define_unary(math.sqrt, "sqrt")
-_define_unary(abs, "fabs")
-_define_unary(math.floor, "floor")
+_SAME_FLOATS = {each: each for each in _BOOLS_OF}
+_SAME_BOOLS = {each: each for each in _FLOATS_OF}
+_define_binary(operator.add, _SAME_FLOATS, partial(ir.IRBuilder.fadd, flags=_MAY_FUSE))
+_define_binary(operator.sub, _SAME_FLOATS, partial(ir.IRBuilder.fsub, flags=_MAY_FUSE))
+_define_binary(operator.mul, _SAME_FLOATS, partial(ir.IRBuilder.fmul, flags=_MAY_FUSE))
+_define_binary(operator.truediv, _SAME_FLOATS, ir.IRBuilder.fdiv)
+_define_binary(operator.eq, _BOOLS_OF, _comparing("=="))
+_define_binary(operator.lt, _BOOLS_OF, _comparing("<"))
+_define_binary(operator.le, _BOOLS_OF, _comparing("<="))
+_define_binary(operator.gt, _BOOLS_OF, _comparing(">"))
+_define_binary(operator.ge, _BOOLS_OF, _comparing(">="))
+_define_binary(operator.or_, _SAME_BOOLS, ir.IRBuilder.or_)
+_define_binary(operator.and_, _SAME_BOOLS, ir.IRBuilder.and_)
+_define_unary(operator.invert, _SAME_BOOLS, ir.IRBuilder.not_)
+_define_unary(math.sqrt, _SAME_FLOATS, _calling("sqrt"))
+_define_unary(abs, _SAME_FLOATS, _calling("fabs"))
+_define_unary(math.floor, _SAME_FLOATS, _calling("floor"))
 
 
 @intrinsic
 def choose(typing: Any, condition: Any, a: Any, b: Any) -> Any:
     """Return `a if condition else b` with no branch, for numbers or lane by lane."""
-    result = _FLOATS if condition == _BOOLS else typing.unify_types(a, b)
+    result = _FLOATS_OF.get(condition) or typing.unify_types(a, b)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         if_true = _converted(context, builder, values[1], signature.args[1], result)
@@ -131,14 +150,23 @@ def choose(typing: Any, condition: Any, a: Any, b: Any) -> Any:
     return result(condition, a, b), generate
 
 
-@intrinsic
-def as_lanes(typing: Any, numbers: Any) -> Any:
-    """Return lanes that hold a tuple of four numbers, or one number in all four."""
+def _maker_of(kind: _Lanes) -> Any:
+    """Return the intrinsic that makes this kind of lanes."""
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _converted(context, builder, values[0], signature.args[0], _FLOATS)
+    @intrinsic
+    def make(typing: Any, numbers: Any) -> Any:
+        """Return lanes that hold a tuple of numbers, or one number in them all."""
 
-    return _FLOATS(numbers), generate
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return _converted(context, builder, values[0], signature.args[0], kind)
+
+        return kind(numbers), generate
+
+    return make
+
+
+as_lanes = _maker_of(_FLOATS)
+as_wide_lanes = _maker_of(_WIDE_FLOATS)
 
 
 @intrinsic
@@ -146,9 +174,43 @@ def bits_of(typing: Any, bools: Any) -> Any:
     """Return boolean lanes as an integer whose bit k is lane k."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), ir.IntType(64))
+        return builder.zext(builder.bitcast(values[0], ir.IntType(bools.vector.count)), ir.IntType(64))
 
-    return types.int64(_BOOLS), generate
+    return types.int64(bools), generate
+
+
+def wide_table(rows: int) -> WideTable:
+    """Return a table of zeros, each of whose rows is one line of the processor's cache."""
+    cells = np.zeros((rows + 1) * WIDE_LANES, np.float32)
+    first = -cells.ctypes.data % _CACHE_LINE // cells.itemsize
+    return cells[first : first + rows * WIDE_LANES].reshape(rows, WIDE_LANES)
+
+
+def _wide_pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Emit a pointer to a row of a wide table, for an intrinsic that starts with (table, row)."""
+    table = context.make_array(signature.args[0])(context, builder, values[0])
+    check_cells(context, builder, table, values[1], cgutils.intp_t(0), WIDE_LANES)
+    return builder.gep(builder.bitcast(table.data, _WIDE_FLOATS.vector.as_pointer()), [values[1]])
+
+
+@intrinsic
+def wide_at(typing: Any, table: Any, row: Any) -> Any:
+    """Return a row of a wide table, as lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_wide_pointer(context, builder, signature, values), align=4)
+
+    return _WIDE_FLOATS(table, types.int64), generate
+
+
+@intrinsic
+def put_wide(typing: Any, table: Any, row: Any, lanes: Any) -> Any:
+    """Write lanes to a row of a wide table."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _wide_pointer(context, builder, signature, values), align=4)
+
+    return types.none(table, types.int64, _WIDE_FLOATS), generate
 
 
 def _pointers(context: Any, builder: Any, signature: Any, values: Any, is_checked: bool = True) -> list[Any]:
@@ -316,3 +378,17 @@ def put_two_vectors(table: Floats, rows: FourRows, a: Vector, b: Vector) -> None
     put_two_columns(table, rows, 0, a[0], a[1])
     put_two_columns(table, rows, 2, a[2], b[0])
     put_two_columns(table, rows, 4, b[1], b[2])
+
+
+@inlined
+def wide_vector_at(table: WideTable, row: int) -> Vector:
+    """Return the vector in three rows of a wide table, from this one on."""
+    return wide_at(table, row), wide_at(table, row + 1), wide_at(table, row + 2)
+
+
+@inlined
+def put_wide_vector(table: WideTable, row: int, v: Vector) -> None:
+    """Write a vector to three rows of a wide table, from this one on."""
+    put_wide(table, row, v[0])
+    put_wide(table, row + 1, v[1])
+    put_wide(table, row + 2, v[2])

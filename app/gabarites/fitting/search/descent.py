@@ -20,7 +20,7 @@ from gabarites.fitting.first_touch import (
     TOUCH_NORMAL,
     TOUCH_PIECES,
     TOUCH_X,
-    PlacedPieces,
+    Casts,
     find_touches,
     first_touches,
     scratch_for,
@@ -49,9 +49,10 @@ _GLANCING = 0.18
 # The weight of what reaches below the clearance, which outweighs any contact error that it would save.
 _SCRAPING = 0.1
 _OVERREACHING = 0.03  # likewise for what spoils a flank, on each side and at each heading
-_CATCHING = 0.1  # and for each pass in which a piece touches before the owners do
-_TOO_STEEP = 0.3  # and in which the owners meet at a slope that would catch
-_PASSES_A_STEP = 2
+_CATCHING = 0.05  # and for each pass in which a piece touches before the owners do
+_TOO_STEEP = 0.15  # and in which the owners meet at a slope that would catch
+_PASSES = 16  # that are tried at once, which fills the SIMD lanes
+_STEPS_BETWEEN_PASSES = 4
 _SAME_TOUCH = 1e-4
 _OUT_OF_REACH = 4.0
 # Adam's 1 - beta1, 1 - beta2 and epsilon. Its memory is short, since a descent has only a few hundred steps.
@@ -118,7 +119,7 @@ def descend(objective: Objective, layout: Layout, schedule: Schedule, first_appr
         np.zeros((3, *parameters.values.shape)),
         np.zeros(len(objective.points), np.int64),
         scratch_for(table),
-        np.empty((schedule.batch, TOUCH_COLUMNS)),
+        np.empty((max(schedule.batch, 2 * _PASSES), TOUCH_COLUMNS)),
     )
     return with_parameters(layout, parameters, table)
 
@@ -141,15 +142,18 @@ def _add_touch(
         # The normal, in the frame of this side's pieces.
         own = along(scaled(vector_at(rotation, 0, 0), normal[0]), vector_at(rotation, 1, 0), normal[1])
         own = scaled(along(own, vector_at(rotation, 2, 0), normal[2]), 1.0 - 2 * side)
-        gradient.radii[int(touch[0, TOUCH_PIECES + side]) - side * len(gradient.radii)] += weight
+        piece = int(touch[0, TOUCH_PIECES + side])
+        gradient.radii[piece] += weight
         whole = 1e-300
         for column in range(TOUCH_CORNERS, TOUCH_COLUMNS, 3):
             if touch[0, column + 1] >= 0:  # and not a corner of the first portal
                 whole += touch[0, column]
         for column in range(TOUCH_CORNERS, TOUCH_COLUMNS, 3):
-            corner = int(touch[0, column + 1 + side]) - side * len(gradient.corners)
+            corner = int(touch[0, column + 1 + side])
             if corner >= 0:
-                _add_to_corner(gradient, corner, own, weight * touch[0, column] / whole)
+                _add_to_corner(
+                    gradient, gradient.firsts[piece] + corner, own, weight * touch[0, column] / whole
+                )
 
 
 @subroutine
@@ -167,31 +171,31 @@ def _add_touches(approaches: Approaches, first: int, touches: Floats, gradient: 
 
 @subroutine
 def _add_passes(
-    flanks: Flanks, step: int, table: PieceTable, placed: PlacedPieces, touches: Floats, gradient: PieceTable
+    flanks: Flanks, step: int, table: PieceTable, casts: Casts, touches: Floats, gradient: PieceTable
 ) -> None:
     """Add the gradient of how much sooner than the flanks' owners other pieces touch, in this step's passes.
 
     An owner that is widest at different heights shields less than its outline from above promises.
     """
-    if len(flanks.passes.rows) == 0 or len(table.radii) == 1:
+    if len(flanks.passes.rows) == 0 or len(table.radii) == 1 or step % _STEPS_BETWEEN_PASSES:
         return
     left = owner_of(table, 1.0)
     right = owner_of(table, -1.0)
-    first = step * _PASSES_A_STEP
+    first = step // _STEPS_BETWEEN_PASSES * _PASSES
     # The other pieces are grown by their inset for one cast, and shrunk out of reach for the next.
     for cast, growth in enumerate((flanks.inset, -_OUT_OF_REACH)):
         for piece in range(len(table.radii)):
             if piece != left and piece != right:
                 table.radii[piece] += growth
-        rows = touches[cast * _PASSES_A_STEP : (cast + 1) * _PASSES_A_STEP]
-        find_touches(table, flanks.passes, first, placed, rows)
+        rows = touches[cast * _PASSES : (cast + 1) * _PASSES]
+        find_touches(table, flanks.passes, first, 0.0, casts, rows)
         for piece in range(len(table.radii)):
             if piece != left and piece != right:
                 table.radii[piece] -= growth
-    for row in range(_PASSES_A_STEP):
+    for row in range(_PASSES):
         index = (first + row) % len(flanks.passes.rows)
         of_all = touches[row : row + 1]
-        of_owners = touches[_PASSES_A_STEP + row : _PASSES_A_STEP + row + 1]
+        of_owners = touches[_PASSES + row : _PASSES + row + 1]
         if of_owners[0, TOUCH_X] <= 0:  # they miss each other
             continue
         if of_owners[0, TOUCH_X] < of_all[0, TOUCH_X] - _SAME_TOUCH:
@@ -255,7 +259,7 @@ def _descend(
     gradient: PieceTable,
     moments: Floats3,
     holders: Ints1,
-    placed: PlacedPieces,
+    casts: Casts,
     touches: Floats2,
 ) -> None:
     """Change the parameters and their table in place, by Adam (Kingma and Ba, 2015).
@@ -270,15 +274,16 @@ def _descend(
     bias = 1.0
     decay = (schedule.last_rate / rate) ** (1 / schedule.steps)
     for step in range(schedule.steps):
-        find_touches(table, objective.approaches, first, placed, touches)
-        _add_touches(objective.approaches, first, touches, gradient)
-        _add_passes(objective.flanks, step, table, placed, touches, gradient)
+        batch = touches[: schedule.batch]
+        find_touches(table, objective.approaches, first, 0.0, casts, batch)
+        _add_touches(objective.approaches, first, batch, gradient)
+        _add_passes(objective.flanks, step, table, casts, touches, gradient)
         _add_points(objective, step, table, holders, gradient)
         _add_sinking(objective, table, gradient)
         add_intrusions(objective.clearance, table, gradient, _SCRAPING)
         add_overreach(objective.flanks, table, gradient, _OVERREACHING)
         backpropagate(parameters, table, gradient, pulls)
-        first += len(touches)
+        first += schedule.batch
         rate *= decay
         bias *= 1 - _SQUARE_RATE
         for row in range(len(values)):

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gabarites.fitting.piece_table import table_of
+from gabarites.fitting.piece_table import PieceTable, table_of
 from gabarites.fitting.search.clearance import Clearance
 from gabarites.fitting.search.layouts import Layout, Member, Symmetry
-from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, core_of, corners_of
+from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, corners_of
 from gabarites.kernels.types import Floats
 
 _NEAR = 0.004  # of a length: a piece this near the floor is put on it
@@ -28,17 +28,19 @@ def set_down(layout: Layout, floor: float, ends: Sequence[int], clearance: Clear
         piece = _rested(members[row].piece, floor, near)
         if isinstance(piece, Capsule) and near > _NEAR:
             piece = _onto_feet(piece, floor, clearance)
-        if isinstance(piece, Box) and clearance.is_scraped_by(table_of([piece])):
+        scrapes = clearance.is_scraped_by(table_of([piece]))
+        if scrapes and isinstance(piece, Box):
             piece = _cut_to_a_foot(piece, clearance)
-        if clearance.is_scraped_by(table_of([piece])):
-            return False
-        members[row] = members[row]._replace(piece=piece)
-        return True
+            scrapes = clearance.is_scraped_by(table_of([piece]))
+        if not scrapes:
+            members[row] = members[row]._replace(piece=piece)
+        return not scrapes
 
-    for row in range(len(members)):
+    lowest = _heights_at(table_of(each.piece for each in members), 0)
+    for row in np.flatnonzero(lowest < clearance.heights.max(initial=floor + _NEAR)).tolist():
         lower(row, _NEAR)
     for end in ends:
-        heights = _heights_at([member.piece for member in members], end) - floor
+        heights = _heights_at(table_of(each.piece for each in members), end) - floor
         for row in np.argsort(heights, kind="stable").tolist():
             if not 1e-9 < heights[row] < np.inf or lower(row, heights[row] + 1e-9):
                 break
@@ -59,25 +61,22 @@ def _cut_to_a_foot(box: Box, clearance: Clearance) -> Box:
     """Shorten a level box that stands for an axle to the length of its foot. Leave any other as it is."""
     center, axes, size = box
     rear, front = (clearance.nearest_foot(center[2] + end * size[2] / 2) for end in (-1, 1))
-    if not np.allclose(axes, np.eye(3)) or size[2] > _LONGEST_AXLE or not 0 < front - rear < size[2]:
+    if size[2] > _LONGEST_AXLE or not 0 < front - rear < size[2] or not np.allclose(axes, np.eye(3)):
         return box
     return Box(np.r_[center[:2], (rear + front) / 2], axes, np.r_[size[:2], front - rear])
 
 
 def floats(pieces: Sequence[Piece], floor: float, ends: Sequence[int]) -> bool:
     """Return whether pieces are off the floor at one of these ends."""
-    return any(_heights_at(pieces, end).min() > floor + _NEAR for end in ends)
+    table = table_of(pieces)
+    return any(_heights_at(table, end).min() > floor + _NEAR for end in ends)
 
 
-def _heights_at(pieces: Sequence[Piece], end: int) -> Floats:
-    """Return the lowest point of each piece at one end of the mesh, or infinity if it is not there."""
-    cores = map(core_of, pieces)
-    return np.array(
-        [
-            (corners[corners[:, 2] * end > _OFF_CENTRE, 1] - radius).min(initial=np.inf)
-            for corners, radius in cores
-        ]
-    )
+def _heights_at(table: PieceTable, end: int) -> Floats:
+    """Return each piece's lowest point at one end of the mesh, or infinity. End 0 is the whole mesh."""
+    _, y, z = table.corners.T
+    heights = np.where(z * end >= _OFF_CENTRE * abs(end), y, np.inf)
+    return np.minimum.reduceat(heights, table.firsts[:-1]) - table.radii
 
 
 def foot_member(foot: Floats, floor: float, shapes: str, symmetric: bool) -> Member:
@@ -129,9 +128,9 @@ def _rested_box(box: Box, floor: float, near: float) -> Box:
     center, axes, size = box
     upright = int(np.abs(axes[:, 1]).argmax())
     if heights[3] - heights[0] <= near and abs(axes[upright, 1]) > 0.9:  # nearly on a face, so on it
-        first = axes[(upright + 1) % 3] * (1, 0, 1)
-        first /= np.linalg.norm(first)
-        axes = np.roll([(0, 1, 0), first, np.cross((0, 1, 0), first)], upright, axis=0)
+        x, _, z = axes[(upright + 1) % 3]
+        level = np.array([(0, np.hypot(x, z), 0), (x, 0, z), (z, 0, -x)]) / np.hypot(x, z)
+        axes = level[np.arange(3) - upright]
     lift = floor - corners_of(Box(center, axes, size))[:, 1].min()
     # The top stays where it is, if the box is tall enough.
     shrink = min(lift / abs(axes[upright, 1]), size[upright] / 2)

@@ -13,11 +13,13 @@ from gabarites.fitting.search.hull_cells import tidied
 from gabarites.fitting.search.layouts import Layout
 from gabarites.fitting.search.training import Training, plugs
 
-_PLUGS = 1500  # approaches that pull pieces over the holes, in each attempt
-_PLUGGING = Schedule(200, 32, 0.001, 0.00005)
-_PLUG_WEIGHTS = [0.3 * 2.1**attempt for attempt in range(6)]  # gentle at first, to spare the error
+# Each attempt descends on this many of the objective's approaches, and this many that pull pieces over holes.
+_USUAL = 5000
+_PLUGS = 350
+_PLUGGING = Schedule(160, 32, 0.001, 0.00005)
+_PLUG_WEIGHTS = [0.4 * 2.8**attempt for attempt in range(4)]  # gentle at first, to spare the error
 # Needles that are left then move the pieces beside them, with no regard to the error.
-_NUDGING = Schedule(60, 24, 0.0002, 0.0002)
+_NUDGING = Schedule(60, 16, 0.0002, 0.0002)
 _MOST_NUDGES = 8
 # Nudges may multiply the error by this. A lone capsule would swell far past the mesh to reach its corners.
 _WORTH_IT = 1.4
@@ -40,9 +42,8 @@ class HolePlugger(NamedTuple):
         for weight in _PLUG_WEIGHTS:
             if not len(needles[-1].rows):
                 return layout, needles
-            approaches = shuffled_together(
-                random, [objective.approaches, *_plugs_for(needles, weight, random)]
-            )
+            usual = objective.approaches.sample(random, _USUAL)
+            approaches = shuffled_together(random, [usual, *_plugs_for(needles, weight, random)])
             layout = self.descended(objective._replace(approaches=approaches), layout, _PLUGGING)
             layout, needles = self._rested(layout, needles)
         nudged = layout
@@ -68,4 +69,4 @@ class HolePlugger(NamedTuple):
 def _plugs_for(needles: list[Approaches], weight: float, random: np.random.Generator) -> list[Approaches]:
     """Return an equal sample of each attempt's needles, as approaches that close their holes."""
     count = _PLUGS // len(needles)
-    return [plugs(each.picked(random.integers(len(each.rows), size=count)), weight) for each in needles]
+    return [plugs(each.sample(random, count), weight) for each in needles]

@@ -150,7 +150,7 @@ def levelled(layout: Layout) -> Layout:
     """Return a layout in which each box that was only slightly tilted is level."""
     members = list(layout)
     for row, (_, piece, _) in enumerate(layout):
-        if isinstance(piece, Box) and np.abs(piece.axes).max(axis=1).min() > _NEARLY_LEVEL:
+        if isinstance(piece, Box) and (np.abs(piece.axes) > _NEARLY_LEVEL).sum() == 3:
             size = piece.size @ np.abs(piece.axes.round())
             members[row] = members[row]._replace(piece=Box(piece.center, np.eye(3), size))
     return tuple(members)

@@ -78,21 +78,24 @@ class _Round(NamedTuple):
 
 
 _ROUNDS = (
-    _Round(36, Schedule(160, 8, 0.008, 0.001), judged_on=600, stiffness=1.0),
-    _Round(4, Schedule(250, 16, 0.006, 0.0008), judged_on=1500, stiffness=5.0),
-    _Round(1, Schedule(450, 32, 0.003, 0.0002), judged_on=1, stiffness=25.0),
+    _Round(54, Schedule(180, 16, 0.008, 0.001), judged_on=1000, stiffness=1.0),
+    _Round(4, Schedule(250, 32, 0.006, 0.0008), judged_on=3000, stiffness=5.0),
+    _Round(2, Schedule(450, 64, 0.003, 0.0002), judged_on=3000, stiffness=25.0),
 )
-# Snug mixed pieces start from better guesses, which long first steps would spoil.
-_MIXED_ROUNDS = (_ROUNDS[0]._replace(schedule=Schedule(160, 8, 0.006, 0.001)), *_ROUNDS[1:])
+# Snug mixed pieces start from better guesses, and gain little from long descents.
+_MIXED_ROUNDS = (
+    _Round(36, Schedule(100, 16, 0.007, 0.001), judged_on=500),
+    _Round(4, Schedule(130, 32, 0.006, 0.0008), judged_on=1500),
+    _Round(2, Schedule(300, 32, 0.003, 0.0002), judged_on=3000),
+)
 _TOO_SHORT = 0.2  # the weight against a cut that leaves no hull long enough to own a flank
-_HULL_DESCENT = Schedule(400, 40, 0.0025, 0.0001)
+_HULL_DESCENT = Schedule(500, 64, 0.003, 0.0001)
 
 # The usual count, and twice that, are worth more tournaments, among changes of the winner.
 _USUAL_COUNT = 8
-_REMATCHES = 5
+_REMATCHES = 3
 _CHALLENGERS = 22
 _REMATCHES_JUDGED_ON = 6000
-_REMATCH_ROUNDS = (*_MIXED_ROUNDS[:2], _ROUNDS[2]._replace(entrants=2))
 _FINAL_ROUNDS = (
     _Round(4, Schedule(400, 32, 0.002, 0.0002), judged_on=8000),
     _Round(3, Schedule(300, 64, 0.001, 0.00005), judged_on=1000),
@@ -118,6 +121,7 @@ class Search:
         self._recipe = recipe
         self._enclose = recipe.encloses
         self._shapes = recipe.shapes
+        self._rounds = _MIXED_ROUNDS if recipe.shapes == "mixed" and not recipe.encloses else _ROUNDS
         self._random = np.random.default_rng(2)
         has_hulls = any(isinstance(piece, Hull) for piece in locked)
         self._training = Training(mesh, recipe._replace(shapes="hull") if has_hulls else recipe)
@@ -148,7 +152,7 @@ class Search:
     def _guessed_layouts(self) -> Iterator[list[Layout]]:
         """Yield the capsules and boxes for each count: the winners among changes of the smaller ones."""
         proposer = self._proposer()
-        rounds = _MIXED_ROUNDS if self._shapes == "mixed" and not self._enclose else _ROUNDS
+        rounds = self._rounds
         finalists = [self._tournament(self._lone_guesses(), rounds)]
         yield finalists[0][:1]
         for count in itertools.count(2):
@@ -162,7 +166,7 @@ class Search:
                 # Layouts that may scrape make the better parents, so only what is yielded is lifted.
                 finalists.append(self._tournament(guesses, rounds, may_scrape=True))
                 guesses = [*finalists[-1], *self._with_feet(*last_winners)]
-                lifting = rounds[1]._replace(entrants=len(guesses)), rounds[2]._replace(entrants=2)
+                lifting = rounds[1]._replace(entrants=len(guesses)), rounds[2]
                 yield self._tournament(guesses, lifting)[:2]
                 continue
             if count >= FEWEST_TO_KEEP_CLEAR:
@@ -235,16 +239,16 @@ class Search:
 
     def _after_rematches(self, best: list[Layout], propose: Callable[[list[Layout]], Layout]) -> list[Layout]:
         """Return the best layouts after changes of the best two have challenged them, again and again."""
-        objective = self._training.objective
-        ranking = self._judged(objective, best, _REMATCHES_JUDGED_ON)
+        judged = partial(self._judged, self._training.objective, _REMATCHES_JUDGED_ON)
+        ranking = sorted(side_by_side(judged, best), key=attrgetter("loss"))
         for _ in range(_REMATCHES):
-            leaders = [judged.layout for judged in ranking[:2]]
+            leaders = [each.layout for each in ranking[:2]]
             guesses = [propose(leaders) for _ in range(_CHALLENGERS)]
-            winners = self._tournament(guesses, _REMATCH_ROUNDS)[:2]
-            ranking += self._judged(objective, winners, _REMATCHES_JUDGED_ON)
+            winners = self._tournament(guesses, self._rounds)[:2]
+            ranking += side_by_side(judged, winners)
             ranking.sort(key=attrgetter("loss"))
         # Plugging and setting down cost some layouts more than others, so these are judged after it.
-        plugged = self._all_plugged([judged.layout for judged in ranking[: _FINAL_ROUNDS[0].entrants]])
+        plugged = self._all_plugged([each.layout for each in ranking[: _FINAL_ROUNDS[0].entrants]])
         return self._tournament([layout for layout, _ in plugged], _FINAL_ROUNDS)
 
     def _centred(self, pieces: Sequence[Piece]) -> list[Piece]:
@@ -277,24 +281,25 @@ class Search:
         self, layouts: list[Layout], rounds: Sequence[_Round], may_scrape: bool = False
     ) -> list[Layout]:
         """Return the layouts of the last round, the best first, and then the best that did not reach it."""
-        for entrants, schedule, judged_on, stiffness in rounds:
-            eliminated = layouts[entrants:]
-            layouts = layouts[:entrants]
+        for stage in rounds:
+            eliminated = layouts[stage.entrants :]
             objective = self._training.scraping_objective if may_scrape else self._training.objective
             if self._enclose:
-                objective = objective._replace(stiffness=stiffness)
+                objective = objective._replace(stiffness=stage.stiffness)
             first = int(self._random.integers(len(objective.approaches.rows)))
-            descended = partial(self._descended, objective, schedule=schedule, first=first)
-            layouts = side_by_side(descended, layouts)
-            layouts = [judged.layout for judged in self._judged(objective, layouts, judged_on)]
+            results = side_by_side(partial(self._played, objective, stage, first), layouts[: stage.entrants])
+            layouts = [judged.layout for judged in sorted(results, key=attrgetter("loss"))]
         return layouts + eliminated[:1]
 
-    def _judged(self, objective: Objective, layouts: list[Layout], approaches: int) -> list[_Judged]:
-        """Return the layouts with their losses over this many approaches, the least first."""
-        losses = side_by_side(lambda layout: loss(objective, self._table(layout), approaches), layouts)
-        prices = side_by_side(lambda layout: self._price(objective, layout, approaches), layouts)
-        losses = [each * (1 + price) for each, price in zip(losses, prices)]
-        return sorted(map(_Judged, losses, layouts), key=attrgetter("loss"))
+    def _played(self, objective: Objective, stage: _Round, first: int, layout: Layout) -> _Judged:
+        """Return a layout after one round's descent, with its loss."""
+        layout = self._descended(objective, layout, stage.schedule, first)
+        return self._judged(objective, stage.judged_on, layout)
+
+    def _judged(self, objective: Objective, approaches: int, layout: Layout) -> _Judged:
+        """Return a layout with its loss over this many approaches."""
+        price = self._price(objective, layout, approaches)
+        return _Judged(loss(objective, self._table(layout), approaches) * (1 + price), layout)
 
     def _price(self, objective: Objective, layout: Layout, approaches: int) -> float:
         """Return the share that is added to a layout's loss, for tilted boxes, floating and catching."""

@@ -42,7 +42,7 @@ _MOST_LEARNED_NEEDLES = 120  # from each fit that had holes
 # Of each obstacle: how many, and the weight of each.
 _OBSTACLES = {"wall": (500, 0.3), "kerb": (900, 0.7), "post": (800, 0.3), "rod": (1800, 0.2)}
 # Capsules do worst against obstacles, and boxes against cars: each is drilled in what it lacks.
-_OBSTACLE_WEIGHTS = {"capsule": 1.7, "box": 0.8, "mixed": 0.45, "hull": 1.0}
+_OBSTACLE_WEIGHTS = {"capsule": 1.7, "box": 0.8, "mixed": 0.8, "hull": 1.0}
 # Copies come in off centre, as a vehicle of another shape would: by these shares of the girth in Y and Z,
 # on the ground and turned freely.
 _SPREAD = (0.03, 0.02), (0.02, 0.02)
@@ -148,6 +148,8 @@ class Training:
 
     def learn(self, random: np.random.Generator, needles: Approaches) -> None:
         """Add some needles that found holes to the objective, so that later fits grow around those places."""
+        if len(needles.rows) == 0:
+            return
         some = needles.picked(random.permutation(len(needles.rows))[:_MOST_LEARNED_NEEDLES])
         self.objective, self.scraping_objective = (
             each._replace(approaches=shuffled_together(random, [each.approaches, plugs(some)]))
