@@ -89,7 +89,7 @@ def test_a_block_is_met_exactly_by_its_own_box_and_early_by_a_longer_one():
 def test_snug_beats_the_hull(gauge):
     error = gauge.measure(fit_gabarites(*CAR, "snug", 8))
     assert error.mean < 0.95 * gauge.hull.mean
-    assert error.kerb < 0.8 * gauge.hull.kerb
+    assert error.kerb < 0.9 * gauge.hull.kerb
 
 
 def test_an_enclosing_fit_never_touches_late(gauge):

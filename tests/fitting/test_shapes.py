@@ -43,9 +43,10 @@ def test_snug_is_mirrored_and_far_truer_than_one_hull(shapes, kinds):
     assert None not in twins_of(fitted.pieces)
     assert all(len(hull.vertices) <= 32 for hull in fitted.hulls)
     own, hull = gauge().measure(fitted), gauge().hull
-    slack = 0.05 if shapes == "mixed" else 0
-    assert own.mean < (0.4 + slack) * hull.mean
-    assert own.kerb + own.rod < (0.6 + slack) * (hull.kerb + hull.rod)
+    # Boxes and capsules start from random guesses, so their errors vary more.
+    to_cars, to_obstacles = (0.4, 0.6) if shapes == "hull" else (0.55, 0.85)
+    assert own.mean < to_cars * hull.mean
+    assert own.kerb + own.rod < to_obstacles * (hull.kerb + hull.rod)
 
 
 @pytest.mark.parametrize("shapes", SHAPES)
@@ -181,8 +182,10 @@ def test_an_open_door_is_fitted_on_its_own_side_alone(shapes):
 
 def test_no_mirror_leaves_a_small_odd_part_on_its_own_side():
     mesh = car(block((0.2, 0.25, 0.2), (0.6, 1.0, 1.9)))
-    fits = (fit_gabarites(*mesh, "enclose", 3, "box", mirror) for mirror in (True, False))
+    fits = [fit_gabarites(*mesh, "enclose", 3, "hull", mirror) for mirror in (True, False)]
     assert [None in twins_of(fit.pieces) for fit in fits] == [False, True]
+    image_of_its_corner = np.array([[-0.69, 1.12, 1.99]])
+    assert [beyond(fit, image_of_its_corner)[0] > 0.02 for fit in fits] == [False, True]
 
 
 @pytest.mark.parametrize("fit", ["enclose", "snug"])

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gabarites.collision.threads import side_by_side
-from gabarites.geometry.vectors import along, cross, dot, put_vector, subtract, vector_at
+from gabarites.geometry.vectors import add, cross, dot, put_vector, scaled, subtract, vector_at
 from gabarites.kernels.compiling import inlined
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats, Floats1, Floats2, Floats3, Ints, Ints2, Vector
@@ -96,9 +96,11 @@ def _draw_edge(depths: Depths, view: int, start: Vector, end: Vector) -> None:
     """Plot an edge. Outlines and thin parts touch first, and would slip between the centres of pixels."""
     edge = subtract(end, start)
     steps = int(max(abs(edge[1]), abs(edge[2]))) + 1
-    for step in range(1, steps):
-        depth, y, z = along(start, edge, step / steps)
-        _plot(depths, view, depth, int(y + 0.5), int(z + 0.5))
+    stride = scaled(edge, 1 / steps)
+    point = add(start, (0.0, 0.5, 0.5))
+    for _ in range(1, steps):
+        point = add(point, stride)
+        _plot(depths, view, point[0], int(point[1]), int(point[2]))
 
 
 @inlined

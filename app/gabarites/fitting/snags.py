@@ -4,6 +4,7 @@ In a *pass*, the copy leans on the collider's flank and slides forwards along it
 slopes, and catches on a steep face that looks forward or back. Lengths are shares of the collider's own.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -86,6 +87,7 @@ def _thinned(table: PieceTable) -> PieceTable:
     return table._replace(corners=corners)
 
 
+@cache
 def from_the_side() -> Approaches:
     """Return approaches in which the copy comes to lean on the flank, with each yaw at each station."""
     return _passes(0, np.tile(_STATIONS, len(_YAWS)), _MISSED)
@@ -93,11 +95,15 @@ def from_the_side() -> Approaches:
 
 def _passes(heading: float, offsets: Floats, starts: Floats | float) -> Approaches:
     """Return approaches of the copy at these offsets in Z, with each yaw in turn for all the stations."""
-    turns = yaw_rotations(heading + _YAWS)
-    rotations = np.ascontiguousarray(rotated(turns[:, None], np.eye(3)).transpose(0, 2, 1))
     yaws = np.arange(len(offsets)) // len(_STATIONS) % len(_YAWS)
     columns = np.broadcast_arrays(0.0, 0.0, offsets, offsets, starts, _MISSED, SHARP, 1.0, 1.0)
-    return Approaches(rotations, np.column_stack([0 * yaws, yaws]), np.column_stack(columns))
+    return Approaches(_rotations(heading), np.column_stack([0 * yaws, yaws]), np.column_stack(columns))
+
+
+@cache
+def _rotations(heading: float) -> Floats:
+    turns = yaw_rotations(heading + _YAWS)
+    return np.ascontiguousarray(rotated(turns[:, None], np.eye(3)).transpose(0, 2, 1))
 
 
 def _catches(beside: Floats, stops: Floats) -> Ints:

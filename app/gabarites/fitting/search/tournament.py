@@ -44,6 +44,7 @@ from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, grown, moved
 
 _PRICE_OF_A_TILT = 0.02  # a box must take this share off the loss, to be tilted
 _PRICE_OF_FLOATING = 0.5  # and likewise a layout, to leave an end off the floor
+_PRICE_OF_SCRAPING = 0.6
 _PRICE_OF_CATCHING = 0.06, 0.3  # and to catch at all, and by the share of passes: about what the cure costs
 _CLOSELY = 1000  # approaches. Layouts that are judged on fewer are too rough to be tried for snags
 
@@ -94,7 +95,7 @@ _HULL_DESCENT = Schedule(500, 64, 0.003, 0.0001)
 # The usual count, and twice that, are worth more tournaments, among changes of the winner.
 _USUAL_COUNT = 8
 _REMATCHES = 3
-_CHALLENGERS = 22
+_CHALLENGERS = 18
 _REMATCHES_JUDGED_ON = 6000
 _FINAL_ROUNDS = (
     _Round(4, Schedule(400, 32, 0.002, 0.0002), judged_on=8000),
@@ -297,20 +298,21 @@ class Search:
         return self._judged(objective, stage.judged_on, layout)
 
     def _judged(self, objective: Objective, approaches: int, layout: Layout) -> _Judged:
-        """Return a layout with its loss over this many approaches."""
-        price = self._price(objective, layout, approaches)
-        return _Judged(loss(objective, self._table(layout), approaches) * (1 + price), layout)
+        """Return a layout with its loss over this many approaches, once it is set down on the floor.
 
-    def _price(self, objective: Objective, layout: Layout, approaches: int) -> float:
-        """Return the share that is added to a layout's loss, for tilted boxes, floating and catching."""
+        A share is added to the loss for tilted boxes, for floating, for scraping and for catching.
+        """
         price = _PRICE_OF_A_TILT * tilts_in(layout)
+        table = self._table(layout)
         if len(objective.clearance.places):
             floor = self._training.floor
             rested = set_down(layout, floor, self._ends, objective.clearance)
+            table = self._table(rested)
             price += _PRICE_OF_FLOATING * floats(pieces_of(rested), floor, self._ends)
-            if approaches >= _CLOSELY and (share := self._snag(self._table(layout))):
+            price += _PRICE_OF_SCRAPING * objective.clearance.is_scraped_by(table)
+            if approaches >= _CLOSELY and (share := self._snag(table)):
                 price += _PRICE_OF_CATCHING[0] + _PRICE_OF_CATCHING[1] * share
-        return price
+        return _Judged(loss(objective, table, approaches) * (1 + price), layout)
 
     def _snag(self, table: PieceTable) -> float:
         return snag_of_table(table).share if len(self._training.flanks.places) == 2 else 0.0

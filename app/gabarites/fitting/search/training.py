@@ -26,7 +26,7 @@ from gabarites.fitting.unit_mesh import UnitMesh
 
 # The mesh is seen at this many attitudes on the ground, and this many turned freely, in maps this wide.
 _HEADINGS = 52
-_TUMBLES = 360
+_TUMBLES = 280
 _PIXELS = 161
 
 # How many approaches there are of each kind.
