@@ -81,6 +81,12 @@ class Audit:
         return f"{own}, about as true as the recommended fit's {other}."
 
     @property
+    def obstacles_sentence(self) -> str:
+        """A sentence on the mean errors against street furniture."""
+        wall, kerb, post = map(distance_text, (self.own.wall, self.own.kerb, self.own.post))
+        return f"It is {wall} out at a wall, {kerb} at a kerb, and {post} at a post."
+
+    @property
     def gap_sentence(self) -> str:
         """A sentence on the worst phantom hit."""
         if self.worst is None:

@@ -37,7 +37,8 @@ class Playback:
         self.driver = Driver()
         self.has_kernels = True  # whether those for driving are loaded
         self.after_driving: Callable[[SceneSubj], None] = lambda _: None  # called at each step of a drive
-        self.after_step: Callable[[SceneSubj | None], None] = lambda _: None  # given the selected subject
+        # It is given the selected subject, and whether the step was travel rather than a rearrangement.
+        self.after_step: Callable[[SceneSubj | None, bool], None] = lambda *_: None
         self._seconds_owed = 0.0
 
     @property
@@ -120,11 +121,12 @@ class Playback:
         if self._records and not self.timeline.moments:
             self.timeline.record()
         car = self.car
-        if car and self._is_driving:
+        is_driving = self._is_driving
+        if car and is_driving:
             self._step_driving(car)
         elif not self._step_mover(STEP):
             return
-        self.after_step(self._selection.subject)
+        self.after_step(self._selection.subject, is_driving or self._mover.simulates)
         if self._records:
             self.timeline.record()
 

@@ -50,7 +50,8 @@ class Request:
             return None
         if len(self.files) > 1 or self.demo or self.count:
             raise GabaritesError(
-                "a run opens alone: with no other file, --demo or --count; --model gives it models"
+                "a run opens alone: with no other file, --demo or --count;"
+                " --model gives it models, and --types takes SUMO's files of types"
             )
         return self.files[0]
 

@@ -82,7 +82,7 @@ def test_a_steady_turn_is_as_wide_as_its_radii_say_and_a_jump_begins_a_new_path(
     lorries.drive([tractor], 5, 15, 120)
     for _ in range(300):
         scene.step(1 / 40)
-        bench.swept_path.follow(tractor)
+        bench.swept_path.follow(tractor, is_travel=True)
     radius = lorries.WHEELBASE / math.tan(math.radians(15))
     inner = math.sqrt(radius**2 + lorries.AHEAD**2 - lorries.REACH**2) - 1.25
     outer = math.hypot(radius + 1.2, lorries.WHEELBASE + 0.5)  # the front of the tractor's outer wheel
@@ -91,6 +91,21 @@ def test_a_steady_turn_is_as_wide_as_its_radii_say_and_a_jump_begins_a_new_path(
     tractor.position, tractor.velocity, trailer.yaw = (99, 0, 0), (0, 0, 0), tractor.yaw
     hold(bench, 2, throttle=1)
     assert bench.swept_path.area.widest.width == pytest.approx(2.5, abs=0.02)
+    assert bench.swept_path.length == pytest.approx(6, abs=0.1)
+
+
+def test_a_rig_that_is_pushed_out_of_an_overlap_leaves_no_path():
+    scene = Scene(ground=True)
+    tractor, _ = lorries.coupled(scene)
+    bench = bench_of(scene, tractor)
+    post = scene.add(POST, tractor.position + (0.9, 0, 1), static=True)
+    before = tractor.position
+    bench.playback.disturb()
+    hold(bench, 3)
+    assert np.linalg.norm(tractor.position - before) > 0.1
+    assert bench.swept_path.area is None
+    scene.remove(post)
+    hold(bench, 2, throttle=1)
     assert bench.swept_path.length == pytest.approx(6, abs=0.1)
 
 

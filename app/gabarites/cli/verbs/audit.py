@@ -143,6 +143,7 @@ def _describe(path: Path, audit: Audit) -> None:
     say(f"{path}: {fit_in_words(audit.model)}")
     for sentence in (
         audit.verdict,
+        audit.obstacles_sentence,
         audit.gap_sentence,
         audit.stick_out_sentence,
         snag_sentence(audit.model, audit.snag),

@@ -85,8 +85,11 @@ class SweptPath:
             self._tasks.submit("", prepare, lambda _: self._prepared.add(meshes))
         return meshes in self._prepared
 
-    def follow(self, subject: SceneSubj | None) -> None:
-        """Take in where a step has left this subject's rig, if it is one that has a trailer."""
+    def follow(self, subject: SceneSubj | None, is_travel: bool) -> None:
+        """Take in where a step has left this subject's rig, if it is one that has a trailer.
+
+        Any move that is not travel, such as a push out of an overlap, ends the path.
+        """
         if subject is None or not self.is_ready_for(subject):
             return
         rig = rig_of(subject)
@@ -95,7 +98,7 @@ class SweptPath:
         is_same = rig == self._followed and len(links) == len(before)
         move = _distance(before, links) if is_same else math.inf
         self._followed = rig
-        if move > _JUMP or (self._last_footprint and self.length > _LONGEST):
+        if move > (_JUMP if is_travel else _STILL) or (self._last_footprint and self.length > _LONGEST):
             self._last_footprint = []
             return
         if move < _STILL and (not self._last_footprint or _distance(self._last_footprint, links) < _STILL):
