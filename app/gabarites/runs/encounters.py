@@ -9,7 +9,7 @@ import numpy as np
 from gabarites.collision.tables import OUTER_REACH
 from gabarites.errors import GabaritesError
 from gabarites.kernels.registry import prepare
-from gabarites.kernels.types import Floats, Ints
+from gabarites.kernels.types import Floats, Ints, Mask
 from gabarites.runs import limits
 from gabarites.runs.opening import RunInfo
 from gabarites.runs.recording import Progress, unwatched
@@ -27,7 +27,7 @@ from gabarites.runs.search.spans import (
     find_spans,
     least_gap_between,
     meeting_points,
-    overlap_at_a_sample,
+    overlaps_at_samples,
 )
 from gabarites.runs.search.windows import Window, close_pairs, windows_of
 from gabarites.scene.forms import form_for
@@ -221,6 +221,21 @@ def _merged(spans: Floats, owners: Ints) -> Floats:
     return joined
 
 
+def _are_sampled(run: RunInfo, tables: RunTables, spans: Floats) -> Mask:
+    """Return for each span whether any tracks of its two agents overlap at a logged time."""
+    rows = np.arange(len(spans))
+    of_tracks = spans
+    if len(run.owners) > len(run.agents):
+        agents = run.owners[spans[:, [FIRST, SECOND]].astype(np.int64)].tolist()
+        pairs = [_tracks_between(run, a, b) for a, b in agents]
+        rows = rows.repeat([len(each) for each in pairs])
+        of_tracks = spans[rows]
+        of_tracks[:, [FIRST, SECOND]] = np.reshape(list(itertools.chain(*pairs)), (-1, 2))
+    overlaps = np.empty(len(rows), bool)
+    overlaps_at_samples(tables, run.is_logged, of_tracks, overlaps)
+    return np.bincount(rows[overlaps], minlength=len(spans)) > 0
+
+
 def _encounters(run: RunInfo, spans: Floats) -> list[Encounter]:
     """Return an encounter for each span, worst first."""
     pairs = spans[:, [FIRST, SECOND]].astype(np.int64, order="C")
@@ -234,16 +249,15 @@ def _encounters(run: RunInfo, spans: Floats) -> list[Encounter]:
     order = np.lexsort((spans[:, TIME], -speeds, spans[:, GAP]))
     has_mesh = [agent_shape.has_mesh for agent_shape in run.agent_shapes]
     found = []
-    columns = run.owners[pairs], spans[:, START:], speeds, points
-    for (a, b), (start, end, gap, time), speed, point in zip(*(column[order].tolist() for column in columns)):
-        between = _tracks_between(run, a, b)
-        sampled = gap <= 0 and any(
-            overlap_at_a_sample(tables, run.is_logged, i, j, start, end) for i, j in between
-        )
+    # Flat columns make no list for each row, which would set off the garbage collector.
+    columns = *run.owners[pairs].T, *spans[:, START:].T, speeds, *points.T, _are_sampled(run, tables, spans)
+    rows = zip(*(column[order].tolist() for column in columns))
+    for a, b, start, end, gap, time, speed, x, y, z, sampled in rows:
         names = run.agents[a].id, run.agents[b].id
-        encounter = Encounter(*names, start, end, gap, time, speed, tuple(point), sampled)
+        encounter = Encounter(*names, start, end, gap, time, speed, (x, y, z), sampled)
         if has_mesh[a] or has_mesh[b]:
             meshes = _tables_of(run, exact=True)
+            between = _tracks_between(run, a, b)
             mesh_gap, mesh_time = min(least_gap_between(meshes, i, j, start, end) for i, j in between)
             verdict = verdict_of(gap <= 0, mesh_gap <= 0)
             encounter = replace(encounter, mesh_gap=mesh_gap, mesh_time=mesh_time, verdict=verdict)

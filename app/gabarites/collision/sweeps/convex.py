@@ -3,7 +3,8 @@
 It is branch and bound on time. GJK gives the gap and the normal at each end of a span. Along a fixed normal,
 the separation of two sets of corners in straight motion is a least of linear functions, so it is concave, and
 stays above the line between its two ends. The higher of the two normals' lines, less the sagitta of the
-turning, is therefore a lower bound on the gap for the whole span. A span whose bound could matter is halved.
+turning, is therefore a lower bound on the gap for the whole span. A span whose bound could matter is halved,
+or, if it ends in a touch, cut where the earlier line foretells that.
 
 The bound is exact for a shape that slides along a face, so a long wall costs no more than a short one.
 """
@@ -25,10 +26,11 @@ TOLERANCE = 5e-4  # metres by which the least gap that is found may be above the
 # A span is not halved once the shapes move less than this many metres in it, which places the first touch.
 RESOLUTION = 2e-5
 _SHORTEST_SPAN = 2.0**-48  # nor when its ends could hardly be told apart
+_MOST_GUESSES = 6  # at where the first touch is. A grazing touch defeats them, and is found by halving
 
 _FIRST_GUESS = 0.8, 0.0, 0.6  # at the normal; any unit vector will do
-# The stack of the samples that lie ahead, which gains a row each time a span is halved.
-_STACK_ROWS = 50
+# The stack of the samples that lie ahead, which gains a row each time a span is cut.
+_STACK_ROWS = 50 + _MOST_GUESSES
 _AT, _GAP, _NORMAL = 0, 1, 2
 _STACK_COLUMNS = 5
 
@@ -115,6 +117,21 @@ def _lower_bound(pair: LegPair, a: Convex, b: Convex, early: _Sample, late: _Sam
     return bound - pair.sagitta * (late.at - early.at) ** 2
 
 
+@subroutine
+def _share_before_touch(pair: LegPair, a: Convex, b: Convex, early: _Sample, late: _Sample) -> float:
+    """Return where to cut a span that ends in a touch: just before that, or once it is near, just after."""
+    span = late.at - early.at
+    room = early.gap - pair.touch
+    fall = early.gap - _separation(pair, a, b, late.at, early.normal)
+    if fall <= room:
+        return 0.5
+    share = room / fall
+    # It stops short by enough for the bound to clear the first part.
+    share -= 2 * pair.sagitta * (share * span) ** 2 / fall
+    resolution = RESOLUTION / (pair.travel * span)
+    return max(share - resolution / 4, 0.75 * resolution)
+
+
 @inlined
 def _put_sample(stack: Floats, row: int, sample: _Sample) -> None:
     stack[row, _AT] = sample.at
@@ -139,6 +156,7 @@ def sweep_convex(pair: LegPair, a: Convex, b: Convex, start: float, end: float, 
 
     stack = stack_floats(_STACK_ROWS, _STACK_COLUMNS)
     size = 0
+    guesses_left = _MOST_GUESSES
     late = _sample_at(pair, a, b, end, early.normal)
     while True:
         best = _improved(best, pair, late)
@@ -146,9 +164,13 @@ def sweep_convex(pair: LegPair, a: Convex, b: Convex, start: float, end: float, 
         span = late.at - early.at
         is_long = pair.travel * span > RESOLUTION and span > _SHORTEST_SPAN
         if is_long and bound < gap_to_beat(best, pair.touch):
+            share = 0.5
+            if guesses_left and _touches(pair, late.gap):
+                guesses_left -= 1
+                share = _share_before_touch(pair, a, b, early, late)
             _put_sample(stack, size, late)
             size += 1
-            late = _sample_at(pair, a, b, early.at + span / 2, early.normal)
+            late = _sample_at(pair, a, b, early.at + span * share, early.normal)
         elif _touches(pair, bound):  # also where something with no thickness crosses between the samples
             return LeastGap(pair.touch, late.at)
         elif size:

@@ -23,7 +23,7 @@ from gabarites.geometry.vectors import (
 )
 from gabarites.kernels.compiling import inlined, subroutine
 from gabarites.kernels.registry import KernelGroup, kernel
-from gabarites.kernels.types import Floats, Floats1, Floats2, Ints1, Ints2, Mask1, Vector
+from gabarites.kernels.types import Floats, Floats1, Floats2, Ints1, Ints2, Mask, Mask1, Vector
 from gabarites.runs.search.between import next_time, pose_at, position_at, row_before
 from gabarites.runs.tracks import Tracks
 
@@ -214,8 +214,19 @@ def meeting_points(tables: RunTables, pairs: Ints2, times: Floats1, points: Floa
 
 
 @kernel(KernelGroup.SWEEPS)
-def overlap_at_a_sample(
-    tables: RunTables, is_logged: Mask1, a: int, b: int, start: float, end: float
+def overlaps_at_samples(tables: RunTables, is_logged: Mask1, spans: Floats2, overlaps: Mask1) -> None:
+    """Store for each span whether it has a touch, and one that a sample shows."""
+    for row in range(len(spans)):
+        a = int(spans[row, FIRST])
+        b = int(spans[row, SECOND])
+        overlaps[row] = spans[row, GAP] <= 0 and _overlap_at_a_sample(
+            tables, is_logged, a, b, spans[row, START], spans[row, END]
+        )
+
+
+@subroutine
+def _overlap_at_a_sample(
+    tables: RunTables, is_logged: Mask, a: int, b: int, start: float, end: float
 ) -> bool:
     """Return whether two agents touch at a time from `start` to `end` at which either was logged."""
     tracks = tables.tracks
