@@ -31,6 +31,15 @@ def test_the_audit_names_the_guilty_piece_and_draws_it(capsys):
     assert Image.open("page.png").size == (1600, 1000)
 
 
+def test_the_audit_tells_the_errors_at_obstacles(capsys):
+    assert main(["audit", "worse.obj", "--json"]) == 0
+    own = json.loads(capsys.readouterr().out)["contact_error_cm"]["own"]
+    assert main(["audit", "worse.obj"]) == 0
+    wall, kerb, post = (own[name] for name in ("wall", "kerb", "post"))
+    said = f"It is {wall:.0f} cm out at a wall, {kerb:.0f} cm at a kerb, and {post:.0f} cm at a post."
+    assert said in capsys.readouterr().out
+
+
 def test_the_audit_and_the_fit_name_the_edge_that_snags(capsys):
     write_obj(Path("mirrors.obj"), CAR | BODY | {"UBX_mirrors": box((-1, 0.9, 0.5), (1, 1.1, 0.6))})
     for command in (["audit"], ["fit", "--fit", "own"]):
