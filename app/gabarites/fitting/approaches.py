@@ -12,7 +12,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from gabarites.fitting.depth_maps import DepthMaps
-from gabarites.geometry.transforms import rotated, yaw_rotations
+from gabarites.geometry.transforms import rotation_matrices, yaw_rotations
 from gabarites.geometry.vectors import along, dot, length, put_vector, subtract, vector_at
 from gabarites.kernels.registry import KernelGroup, kernel
 from gabarites.kernels.types import Floats, Floats2, Floats3, Indices, Ints, Ints2
@@ -180,7 +180,7 @@ def planned_rotations(random: np.random.Generator, headings: int, tumbles: int) 
     spread = (np.arange(headings - _SQUARE) + random.random(headings - _SQUARE)) / (headings - _SQUARE)
     level = yaw_rotations(360 * np.r_[np.arange(_SQUARE) / _SQUARE, spread])
     rotations = np.vstack([level, _tumbles(random, tumbles), np.sqrt([0, 0, 0.5, 0.5])])
-    return np.ascontiguousarray(rotated(rotations[:, None], np.eye(3)).transpose(0, 2, 1))
+    return rotation_matrices(rotations)
 
 
 def _tumbles(random: np.random.Generator, count: int) -> Floats:

@@ -26,7 +26,20 @@ from gabarites.fitting.approaches import (
     Approaches,
 )
 from gabarites.fitting.piece_table import PieceTable
-from gabarites.geometry.vectors import add, along, cross, dot, greater, length, lesser, scaled, subtract
+from gabarites.geometry.vectors import (
+    add,
+    along,
+    cross,
+    dot,
+    either,
+    from_frame,
+    greater,
+    in_frame,
+    length,
+    lesser,
+    scaled,
+    subtract,
+)
 from gabarites.kernels.compiling import inlined, signed, subroutine, unsigned
 from gabarites.kernels.memory import stack_ints
 from gabarites.kernels.registry import KernelGroup, kernel
@@ -89,7 +102,7 @@ class Casts(NamedTuple):
 def scratch_for(table: PieceTable) -> Casts:
     """Return scratch space for the approaches of these pieces."""
     count = len(table.radii)
-    most = (table.firsts[1:] - table.firsts[:-1]).max()
+    most = np.diff(table.firsts).max()
     rows = _STATE_ROWS, 6 * most, 2 * count, count**2
     return Casts(np.empty((count, most, 4), np.float32), *map(wide_table, rows))
 
@@ -206,10 +219,8 @@ def _measure_reaches(casts: Casts) -> None:
     per_x = 1.0 / normal[0]
     has_copy = wide_at(state, _HAS_COPY)
     ranges = dot(_support_of_ranges(state, normal), normal)
-    x, y, z = _rotation(state, 0)
-    own = along(along(scaled(x, normal[0]), y, normal[1]), z, normal[2])
-    x, y, z = _rotation(state, 1)
-    other = along(along(scaled(x, normal[0]), y, normal[1]), z, normal[2])
+    own = from_frame(_rotation(state, 0), normal)
+    other = from_frame(_rotation(state, 1), normal)
     for piece in range(len(cores)):
         own_reach = other_reach = as_wide_lanes(-math.inf)
         for corner in range(cores.shape[1]):
@@ -281,11 +292,6 @@ def _open_portals(state: WideTable, chosen: bool) -> None:
         _put_where(chosen, state, row + 4, -1.0)
 
 
-@inlined
-def _either(condition: bool, a: Vector, b: Vector) -> Vector:
-    return choose(condition, a[0], b[0]), choose(condition, a[1], b[1]), choose(condition, a[2], b[2])
-
-
 @subroutine
 def _place_pairs(casts: Casts) -> float:
     """Write the rotated corners of each lane's pair, and return the sum of its radii."""
@@ -293,18 +299,17 @@ def _place_pairs(casts: Casts) -> float:
     radii = zero = as_wide_lanes(0.0)
     for side in range(2):
         chosen = wide_at(state, _PAIR + side)
-        x, y, z = _rotation(state, side)
+        rotation = _rotation(state, side)
         for corner in range(cores.shape[1]):
             point = zero, zero, zero
             number = zero
             for piece in range(len(cores)):
-                point = _either(chosen == number, _core_corner(cores, piece, corner), point)
+                point = either(chosen == number, _core_corner(cores, piece, corner), point)
                 number = number + 1.0
-            put_wide_vector(pair, 6 * corner + 3 * side, (dot(x, point), dot(y, point), dot(z, point)))
+            put_wide_vector(pair, 6 * corner + 3 * side, in_frame(rotation, point))
+        is_piece = wide_at(state, _HAS_COPY) >= side  # an obstacle has no radius
         for piece in range(len(cores)):
-            radii = radii + choose(
-                (chosen == piece) & (wide_at(state, _HAS_COPY) >= side), cores[piece, 0, 3], 0.0
-            )
+            radii = radii + choose(is_piece & (chosen == piece), cores[piece, 0, 3], 0.0)
     return radii
 
 
@@ -318,7 +323,7 @@ def _support(casts: Casts, side: int, normal: Vector) -> tuple[Vector, float]:
         other = wide_vector_at(casts.pair, 6 * corner + 3 * side)
         reach = dot(other, normal)
         number = number + 1.0
-        point = _either(reach > furthest, other, point)
+        point = either(reach > furthest, other, point)
         found = choose(reach > furthest, number, found)
         furthest = greater(reach, furthest)
     return point, found
@@ -345,7 +350,7 @@ def _crossing(a: Vector, b: Vector, c: Vector) -> tuple[float, Vector, float]:
 @inlined
 def _replace(chosen: bool, state: WideTable, corner: int, new: _Corner) -> None:
     row = _PORTAL + 5 * corner
-    put_wide_vector(state, row, _either(chosen, new[0], wide_vector_at(state, row)))
+    put_wide_vector(state, row, either(chosen, new[0], wide_vector_at(state, row)))
     _put_where(chosen, state, row + 3, new[1])
     _put_where(chosen, state, row + 4, new[2])
 
@@ -380,7 +385,7 @@ def _refine(casts: Casts, radii: float, steepness: float) -> None:
         across = cross(subtract(b, a), subtract(c, a))
         across = area, across[1], across[2]  # the same, but true even for a sliver
         is_open = is_open & (area > 0.0)
-        normal = _either(is_open, scaled(across, 1.0 / length(across)), normal)
+        normal = either(is_open, scaled(across, 1.0 / length(across)), normal)
         steps_left = steps_left - 1.0
         is_open = is_open & (steps_left > 0.0) & (x <= limit)
         if not bits_of(is_open):

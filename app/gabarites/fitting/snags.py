@@ -21,7 +21,7 @@ from gabarites.fitting.first_touch import (
 )
 from gabarites.fitting.piece_table import PieceTable, table_of
 from gabarites.geometry.gabarites import Gabarites
-from gabarites.geometry.transforms import rotated, yaw_rotations
+from gabarites.geometry.transforms import rotation_matrices, yaw_rotations
 from gabarites.kernels.types import Floats, Ints
 
 _YAWS = np.array([0.0, -1, -2, -3])  # degrees, by which the copy's nose is turned in
@@ -33,7 +33,7 @@ _SINKING = 0.007  # metres, which is the first depth...
 _MOST_SINKING = 0.0035  # ...unless the collider is so small that it is over this share
 _LIFTS = 0.003, 0.012
 _STEEPNESS = 0.6  # the tangent of a slope that takes over a fifth of the speed
-_FLUSH = 1e-4
+_FLUSH = 1e-4  # pieces that overlap in height by less only lie on each other
 _MISSED = -1.5  # the X of a copy that has touched nothing
 
 
@@ -102,8 +102,7 @@ def _passes(heading: float, offsets: Floats, starts: Floats | float) -> Approach
 
 @cache
 def _rotations(heading: float) -> Floats:
-    turns = yaw_rotations(heading + _YAWS)
-    return np.ascontiguousarray(rotated(turns[:, None], np.eye(3)).transpose(0, 2, 1))
+    return rotation_matrices(yaw_rotations(heading + _YAWS))
 
 
 def _catches(beside: Floats, stops: Floats) -> Ints:

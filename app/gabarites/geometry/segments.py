@@ -3,7 +3,7 @@
 The first segment runs from the origin to `u`. The second runs from `offset` to `offset + v`.
 """
 
-from gabarites.geometry.vectors import along, clamp, cross, dot, length, scaled, subtract
+from gabarites.geometry.vectors import along, clamp, cross, dot, either, length, scaled, subtract
 from gabarites.kernels.compiling import inlined
 from gabarites.kernels.simd import choose
 from gabarites.kernels.types import Vector
@@ -81,7 +81,7 @@ def plain_normal(between: Vector, u: Vector, v: Vector) -> tuple[Vector, bool]:
     across = cross(u, v)
     meet = dot(between, between) <= _AXES_MEET * _AXES_MEET
     x, y, z = scaled(across, choose(dot(across, between) < 0.0, -1.0, 1.0))
-    direction = choose(meet, x, between[0]), choose(meet, y, between[1]), choose(meet, z, between[2])
+    direction = either(meet, (x, y, z), between)
     return scaled(direction, 1.0 / length(direction)), meet & _span_no_plane(u, v)
 
 

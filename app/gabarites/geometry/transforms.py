@@ -41,6 +41,11 @@ def rotation_matrix(rotation: ArrayLike) -> Floats:
     return matrix33.create_from_quaternion(_floats(rotation))
 
 
+def rotation_matrices(rotations: Floats) -> Floats:
+    """Return the (N, 3, 3) matrices of (N, 4) quaternions."""
+    return np.ascontiguousarray(rotated(rotations[:, None], np.eye(3)).transpose(0, 2, 1))
+
+
 def rotation_of(matrix: ArrayLike) -> Floats:
     """Return the quaternion of a 3x3 or 4x4 matrix."""
     return quaternion.normalize(quaternion.create_from_matrix(_floats(matrix)[:3, :3]))

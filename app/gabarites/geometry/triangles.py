@@ -9,7 +9,18 @@ import math
 from typing import NamedTuple
 
 from gabarites.geometry.segments import closest_fractions
-from gabarites.geometry.vectors import along, clamp, cross, dot, greater, length, lesser, scaled, subtract
+from gabarites.geometry.vectors import (
+    along,
+    clamp,
+    cross,
+    dot,
+    either,
+    greater,
+    length,
+    lesser,
+    scaled,
+    subtract,
+)
 from gabarites.kernels.compiling import inlined
 from gabarites.kernels.simd import as_lanes, bits_of, choose
 from gabarites.kernels.types import Vector
@@ -44,19 +55,13 @@ def normal_of(triangle: Triangle) -> Vector:
 
 
 @inlined
-def _either(condition: bool, a: Vector, b: Vector) -> Vector:
-    """Return the vector `a if condition else b`, lane by lane."""
-    return choose(condition, a[0], b[0]), choose(condition, a[1], b[1]), choose(condition, a[2], b[2])
-
-
-@inlined
 def _nearer(best: Nearest, square: float, on_first: Vector, between: Vector) -> Nearest:
     """Return the best pair of points so far or a new one, whichever is the closer in each lane."""
     wins = square < best.square
     return Nearest(
         lesser(square, best.square),
-        _either(wins, on_first, best.on_first),
-        _either(wins, between, best.between),
+        either(wins, on_first, best.on_first),
+        either(wins, between, best.between),
     )
 
 

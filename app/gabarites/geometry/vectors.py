@@ -108,6 +108,12 @@ def greater(a: float, b: float) -> float:
 
 
 @inlined
+def either(condition: bool, a: Vector, b: Vector) -> Vector:
+    """Return the vector `a if condition else b`, lane by lane."""
+    return choose(condition, a[0], b[0]), choose(condition, a[1], b[1]), choose(condition, a[2], b[2])
+
+
+@inlined
 def clamp(value: float, low: float, high: float) -> float:
     """Return the nearest number to `value` from `low` to `high`. NaN gives `low`."""
     return lesser(greater(value, low), high)

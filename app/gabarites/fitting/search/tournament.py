@@ -44,7 +44,7 @@ from gabarites.geometry.pieces import Box, Capsule, Hull, Piece, grown, moved
 
 _PRICE_OF_A_TILT = 0.02  # a box must take this share off the loss, to be tilted
 _PRICE_OF_FLOATING = 0.5  # and likewise a layout, to leave an end off the floor
-_PRICE_OF_SCRAPING = 0.6
+_PRICE_OF_SCRAPING = 0.6  # and to come near the ground away from its feet
 _PRICE_OF_CATCHING = 0.06, 0.3  # and to catch at all, and by the share of passes: about what the cure costs
 _CLOSELY = 1000  # approaches. Layouts that are judged on fewer are too rough to be tried for snags
 
@@ -303,11 +303,11 @@ class Search:
         A share is added to the loss for tilted boxes, for floating, for scraping and for catching.
         """
         price = _PRICE_OF_A_TILT * tilts_in(layout)
-        table = self._table(layout)
-        if len(objective.clearance.places):
-            floor = self._training.floor
-            rested = set_down(layout, floor, self._ends, objective.clearance)
-            table = self._table(rested)
+        floor = self._training.floor
+        keeps_clear = len(objective.clearance.places) > 0
+        rested = set_down(layout, floor, self._ends, objective.clearance) if keeps_clear else layout
+        table = self._table(rested)
+        if keeps_clear:
             price += _PRICE_OF_FLOATING * floats(pieces_of(rested), floor, self._ends)
             price += _PRICE_OF_SCRAPING * objective.clearance.is_scraped_by(table)
             if approaches >= _CLOSELY and (share := self._snag(table)):

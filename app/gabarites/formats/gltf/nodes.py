@@ -9,7 +9,7 @@ import numpy as np
 from gabarites.formats import solids
 from gabarites.formats.gltf.data import Data, Json, at
 from gabarites.formats.solids import Z_TO_Y, Solid
-from gabarites.geometry.transforms import rotated
+from gabarites.geometry.transforms import rotation_matrices
 from gabarites.kernels.types import Floats
 
 INSTANCING = "EXT_mesh_gpu_instancing"
@@ -99,7 +99,7 @@ def _transforms(shifts: Any, turns: Any, scales: Any) -> Floats:
     )
     matrices = np.tile(np.eye(4), (max(len(shifts), len(turns), len(scales)), 1, 1))
     turns = turns / np.maximum(np.linalg.norm(turns, axis=1, keepdims=True), 1e-300)
-    matrices[:, :3, :3] = rotated(turns[:, None], np.eye(3)).transpose(0, 2, 1) * scales[:, None]
+    matrices[:, :3, :3] = rotation_matrices(turns) * scales[:, None]
     matrices[:, :3, 3] = shifts
     return matrices
 
