@@ -110,7 +110,7 @@ console.log(JSON.stringify({ bounds: [min.asArray(), max.asArray()], hits, kilog
 
 
 def in_node(folder, model, body, script):
-    packages = re.findall(r'from "(three|@[\w-]+/[\w-]+)"', script)
+    packages = re.findall(r'(?:from|import) "(three(?=")|@[\w-]+/[\w-]+)', script)
     if not shutil.which("node") or not all((MODULES / each).is_dir() for each in packages):
         pytest.skip(f"needs Node, and NODE_PATH to name a node_modules with {', '.join(packages)}")
     export_folder(model, "web", folder, "car", Permit(), body)
